@@ -1,0 +1,1 @@
+//! The match-table bytecode and the .gmt format of gisel.

@@ -1,0 +1,1 @@
+//! The combiner of gisel: driver, analyses and helpers.

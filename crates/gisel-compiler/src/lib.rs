@@ -1,0 +1,1 @@
+//! Compiles TableGen patterns to gisel match tables.

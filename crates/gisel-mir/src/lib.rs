@@ -1,0 +1,1 @@
+//! LLVM machine IR as a host for gisel.

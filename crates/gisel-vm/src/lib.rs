@@ -1,0 +1,1 @@
+//! The match-table interpreter and instruction selector of gisel.

@@ -1,0 +1,1 @@
+//! Table-driven instruction selection and combining, after LLVM GlobalISel.

@@ -1,0 +1,3 @@
+//! Test, corpus and comparison chores.
+
+fn main() {}
