@@ -1,0 +1,181 @@
+//! Values and records as text, in the form of `llvm-tblgen --print-records`.
+
+use std::fmt::{self, Write};
+
+use crate::store::{Field, Kind, Op, RecordId, Store, TypeId, ValueId};
+
+/// Values quoted in messages are cut to this many bytes.
+const MAX_QUOTED_BYTES: usize = 400;
+
+/// A value that displays in TableGen's syntax.
+pub(crate) struct Shown<'a>(&'a Store, ValueId);
+
+/// What is left to print. A stack of these stands in for recursion.
+enum Piece<'a> {
+    Text(&'a str),
+    Value(ValueId),
+    Number(u32),
+    Type(TypeId),
+}
+
+impl Store {
+    pub(crate) fn show(&self, value: ValueId) -> Shown<'_> {
+        Shown(self, value)
+    }
+
+    /// A value for a message, cut short if it is long.
+    pub(crate) fn quote(&self, value: ValueId) -> String {
+        struct Limited(String);
+        impl Write for Limited {
+            fn write_str(&mut self, text: &str) -> fmt::Result {
+                for c in text.chars() {
+                    if self.0.len() >= MAX_QUOTED_BYTES {
+                        return Err(fmt::Error);
+                    }
+                    self.0.push(c);
+                }
+                Ok(())
+            }
+        }
+        let mut out = Limited(String::new());
+        if write!(out, "{}", self.show(value)).is_err() {
+            out.0.push('…');
+        }
+        out.0
+    }
+
+    /// Writes a record from its name to its closing brace.
+    pub(crate) fn write_record(&self, out: &mut impl Write, id: RecordId) -> fmt::Result {
+        out.write_str(self.record_name(id))?;
+        let params = self.records.signatures.get(&id).map_or(&[][..], |s| &s.params);
+        for (index, param) in params.iter().enumerate() {
+            out.write_str(if index == 0 { "<" } else { ", " })?;
+            let field = Field { name: param.qualified, ty: param.ty, lenient: false };
+            self.write_field(out, field, param.default)?;
+        }
+        out.write_str(if params.is_empty() { " {" } else { "> {" })?;
+        for (index, &class) in self.superclasses(id).iter().enumerate() {
+            write!(out, "{} {}", if index == 0 { "\t//" } else { "" }, self.record_name(class))?;
+        }
+        out.write_char('\n')?;
+        for lenient in [true, false] {
+            for (field, value) in self.fields(id).filter(|(field, _)| field.lenient == lenient) {
+                out.write_str(if lenient { "  field " } else { "  " })?;
+                self.write_field(out, field, value)?;
+                out.write_str(";\n")?;
+            }
+        }
+        out.write_str("}\n")
+    }
+
+    fn write_field(&self, out: &mut impl Write, field: Field, value: ValueId) -> fmt::Result {
+        let is_code = self.values.kind(value) == Kind::Code;
+        let ty = if is_code { "code".to_owned() } else { self.type_name(field.ty) };
+        write!(out, "{ty} {} = {}", self.values.name(field.name), self.show(value))
+    }
+}
+
+impl fmt::Display for Shown<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut pending = Vec::new();
+        self.open(self.1, f, &mut pending)?;
+        while let Some(piece) = pending.pop() {
+            match piece {
+                Piece::Text(text) => f.write_str(text)?,
+                Piece::Number(number) => write!(f, "{number}")?,
+                Piece::Type(ty) => f.write_str(&self.0.type_name(ty))?,
+                Piece::Value(value) => self.open(value, f, &mut pending)?,
+            }
+        }
+        Ok(())
+    }
+}
+
+impl<'a> Shown<'a> {
+    /// Writes a value that has no parts, or pushes its parts.
+    fn open(
+        &self,
+        id: ValueId,
+        f: &mut fmt::Formatter<'_>,
+        out: &mut Vec<Piece<'a>>,
+    ) -> fmt::Result {
+        use Piece::{Number, Text, Type, Value};
+        let values = &self.0.values;
+        let node = values.node(id);
+        let parts = || values.operands(id);
+        let first = out.len();
+        match node.kind {
+            Kind::Unset => f.write_str("?")?,
+            Kind::Bit | Kind::Int => write!(f, "{}", values.to_int(id).unwrap_or_default())?,
+            Kind::String => write!(f, "\"{}\"", values.name(id))?,
+            Kind::Code => write!(f, "[{{{}}}]", values.name(id))?,
+            Kind::Def => {
+                let name = self.0.records[RecordId(node.extra)].name;
+                out.push(values.as_str(name).map_or(Value(name), Text));
+            }
+            Kind::Var => f.write_str(values.name(parts()[0]))?,
+            Kind::AnonymousName => write!(f, "anonymous_{}", node.extra)?,
+            Kind::VarBit => {
+                out.extend([Value(parts()[0]), Text("{"), Number(node.extra), Text("}")])
+            }
+            Kind::Field => {
+                out.extend([Value(parts()[0]), Text("."), Text(values.name(parts()[1]))])
+            }
+            Kind::Bits => list(out, "{ ", parts().iter().rev().map(|&bit| [Value(bit)]), " }"),
+            Kind::List => list(out, "[", parts().iter().map(|&item| [Value(item)]), "]"),
+            Kind::Dag => {
+                for (index, pair) in parts().chunks(2).enumerate() {
+                    out.extend([Text(["(", " ", ", "][index.min(2)]), Value(pair[0])]);
+                    if let Some(name) = values.as_str(pair[1]) {
+                        out.extend([Text(":$"), Text(name)]);
+                    }
+                }
+                out.push(Text(")"));
+            }
+            Kind::Instance => {
+                out.push(Type(node.ty));
+                list(out, "<", parts().chunks(2).map(labelled), ">");
+            }
+            Kind::Op(Op::Element | Op::Slice) => {
+                out.extend([Value(parts()[0]), Text("["), Value(parts()[1]), Text("]")]);
+            }
+            Kind::Op(Op::Span) => out.extend([Value(parts()[0]), Text("..."), Value(parts()[1])]),
+            Kind::Op(Op::Cond) => list(out, "!cond(", parts().chunks(2).map(labelled), ")"),
+            Kind::Op(op) => {
+                out.extend([Text("!"), Text(op.name())]);
+                let ty = match op {
+                    Op::Cast | Op::GetDagArg => Some(node.ty),
+                    Op::IsA | Op::Exists => Some(TypeId(node.extra)),
+                    Op::Instances => self.0.types.element(node.ty),
+                    _ => None,
+                };
+                out.extend(ty.into_iter().flat_map(|ty| [Text("<"), Type(ty), Text(">")]));
+                let operands = parts().iter().enumerate().map(|(index, &part)| match (op, index) {
+                    (Op::Foreach | Op::Filter, 0) | (Op::Foldl, 2 | 3) => [Text(values.name(part))],
+                    _ => [Value(part)],
+                });
+                list(out, "(", operands, ")");
+            }
+        }
+        out[first..].reverse();
+        Ok(())
+    }
+}
+
+fn labelled<'a>(pair: &[ValueId]) -> [Piece<'a>; 3] {
+    [Piece::Value(pair[0]), Piece::Text(": "), Piece::Value(pair[1])]
+}
+
+fn list<'a, const N: usize>(
+    out: &mut Vec<Piece<'a>>,
+    open: &'a str,
+    items: impl Iterator<Item = [Piece<'a>; N]>,
+    close: &'a str,
+) {
+    out.push(Piece::Text(open));
+    for (index, item) in items.enumerate() {
+        out.extend((index > 0).then_some(Piece::Text(", ")));
+        out.extend(item);
+    }
+    out.push(Piece::Text(close));
+}

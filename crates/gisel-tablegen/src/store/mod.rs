@@ -1,0 +1,31 @@
+//! All that evaluation builds, in flat tables indexed by small ids.
+
+mod layouts;
+mod operators;
+mod records;
+mod types;
+mod values;
+
+use rustc_hash::FxHashMap;
+
+pub(crate) use layouts::{Field, Layout, Layouts};
+pub(crate) use operators::Op;
+pub(crate) use records::{
+    Ancestry, Check, Param, RecordData, RecordId, RecordKind, Signature, Trail,
+};
+pub(crate) use types::{Type, TypeId, Types};
+pub(crate) use values::{Kind, Role, Symbol, ValueId, Values, Vars};
+
+use crate::source::{Loc, Sources};
+
+#[derive(Default)]
+pub(crate) struct Store {
+    pub(crate) sources: Sources,
+    pub(crate) values: Values,
+    pub(crate) types: Types,
+    pub(crate) layouts: Layouts,
+    pub(crate) records: records::RecordTable,
+    pub(crate) classes: FxHashMap<Symbol, RecordId>,
+    pub(crate) defs: FxHashMap<Symbol, RecordId>,
+    pub(crate) dumps: Vec<(Loc, String)>,
+}
