@@ -1,1 +1,56 @@
-//! The match-table bytecode and the .gmt format of gisel.
+//! The match-table bytecode and the `.gmt` format of gisel.
+//!
+//! A [`Table`] is a [`Target`] description and a decision tree of checks whose leaves are rules.
+//! [`Table::from_bytes`] decodes and verifies one in a single pass; `gisel-vm` links and runs it.
+//! The crate also holds the vocabulary that tables and hosts share: [`Opcode`], [`Type`], [`Flags`].
+
+#![no_std]
+
+extern crate alloc;
+
+mod codec;
+mod disasm;
+mod error;
+mod expr;
+mod features;
+mod flags;
+mod format;
+mod hook;
+mod ids;
+mod ops;
+mod predicate;
+mod sources;
+mod standard;
+mod table;
+mod target;
+mod tree;
+mod types;
+
+pub use disasm::Listing;
+pub use error::LoadError;
+pub use features::{Features, UnknownFeature};
+pub use flags::{Flags, Properties, RegFlags};
+pub use hook::{HookDecl, HookKind, Param};
+pub use ids::{Bank, Class, Feature, Intrinsic, Opcode, PhysReg, RuleId, SubReg, TargetFlags};
+pub use predicate::{AtomicOrdering, Predicate};
+pub use sources::{Location, RuleSource, SkippedPattern, Sources};
+pub use table::{Table, TableKind};
+pub use target::Target;
+pub use types::Type;
+
+/// What gisel's own crates share. It may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::codec::Field;
+    pub use crate::disasm::Shown;
+    pub use crate::expr::{Binary, Expr, Inputs, Node, NodeId, Unary};
+    pub use crate::format::{Sizes, checksum, encode, reseal};
+    pub use crate::ops::*;
+    pub use crate::standard::{Shape, Standard};
+    pub use crate::table::{Contents, RulePath};
+    pub use crate::target::{
+        ClassDesc, DefaultClass, Description, FeatureDesc, InstrDesc, Legal, OperandDesc,
+        PhysRegDesc, Processor, Signature,
+    };
+    pub use crate::tree::{Block, Commit, MAX_TREE_DEPTH, Tail};
+}

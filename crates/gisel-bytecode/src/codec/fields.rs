@@ -1,0 +1,408 @@
+//! How each kind of field is stored and listed.
+
+use super::{Field, Reader, Writer};
+use crate::error::{Fault, Result};
+use crate::expr::{Binary, Expr, Node, Unary};
+use crate::ops::{ComplexSlot, ExprId, HookId, OPCODE_OF_RULE, Orderings, Place, Slot, Temp};
+use crate::standard::Standard;
+use crate::table::Contents;
+use crate::target::Signature;
+use crate::{
+    AtomicOrdering, Bank, Class, Feature, Flags, HookDecl, HookKind, Intrinsic, Opcode, Param,
+    PhysReg, Predicate, Properties, RegFlags, SubReg, TargetFlags, Type,
+};
+use alloc::{sync::Arc, vec::Vec};
+use core::fmt::{self, Formatter};
+
+macro_rules! numbers {
+    ($($ty:ty),*) => {$(
+        impl Field for $ty {
+            fn write(&self, out: &mut Writer) {
+                out.number((*self).into());
+            }
+
+            #[inline]
+            fn read(input: &mut Reader<'_>) -> Result<Self> {
+                input.number()?.try_into().map_err(|_| input.fault(Fault::OutOfRange("a number")))
+            }
+
+            fn is_default(&self) -> bool {
+                *self == 0
+            }
+        }
+    )*};
+}
+
+numbers!(u8, u32, u64);
+
+/// Zigzag, so that small negative numbers are short.
+impl Field for i64 {
+    fn write(&self, out: &mut Writer) {
+        out.number((self << 1 ^ self >> 63) as u64);
+    }
+
+    fn read(input: &mut Reader<'_>) -> Result<Self> {
+        input.number().map(|number| (number >> 1) as i64 ^ -(number as i64 & 1))
+    }
+}
+
+/// Values that are stored as their place in a list.
+macro_rules! choices {
+    ($($ty:ty = $all:expr;)*) => {$(
+        impl Field for $ty {
+            fn write(&self, out: &mut Writer) {
+                out.number($all.iter().take_while(|other| *other != self).count() as u64);
+            }
+
+            #[inline]
+            fn read(input: &mut Reader<'_>) -> Result<Self> {
+                Ok($all[input.index(concat!("a ", stringify!($ty)), $all.len())?])
+            }
+        }
+    )*};
+}
+
+choices! {
+    bool = [false, true];
+    Unary = Unary::ALL;
+    Binary = Binary::ALL;
+    Predicate = Predicate::ALL;
+    HookKind = [HookKind::Predicate, HookKind::Complex, HookKind::Renderer, HookKind::Action];
+    Param = [Param::Inst, Param::Operand, Param::Int, Param::Type];
+}
+
+crate::sources::fields! {
+    HookDecl { name, kind, params, results, digest }
+}
+
+macro_rules! flag_sets {
+    ($($ty:ident),*) => {$(
+        impl Field for $ty {
+            fn write(&self, out: &mut Writer) {
+                out.number(self.0.into());
+            }
+
+            fn read(input: &mut Reader<'_>) -> Result<Self> {
+                Ok($ty(input.index("a set of flags", $ty::ALL.0 as usize + 1)? as _))
+            }
+
+            fn show(&self, _: &Contents, f: &mut Formatter<'_>) -> fmt::Result {
+                match $ty::ALL.without(*self) {
+                    $ty::NONE => f.write_str("all"),
+                    rest if rest.0.count_ones() < self.0.count_ones() => write!(f, "all-{rest:?}"),
+                    _ => write!(f, "{self:?}"),
+                }
+            }
+
+            fn is_default(&self) -> bool {
+                self.is_empty()
+            }
+        }
+    )*};
+}
+
+flag_sets!(Flags, RegFlags, Properties);
+
+/// Ids, each with its bound, its name in listings and whether 0 means none.
+macro_rules! bounded {
+    ($($ty:ident $what:literal, |$input:ident| $bound:expr, |$table:ident, $id:ident| $name:expr, $optional:literal;)*) => {$(
+        impl Field for $ty {
+            fn write(&self, out: &mut Writer) {
+                out.number(self.0.into());
+            }
+
+            #[inline]
+            fn read($input: &mut Reader<'_>) -> Result<Self> {
+                Ok($ty($input.index($what, $bound)? as _))
+            }
+
+            fn show(&self, $table: &Contents, f: &mut Formatter<'_>) -> fmt::Result {
+                let $id = *self;
+                f.write_str($name.unwrap_or("none"))
+            }
+
+            fn is_default(&self) -> bool {
+                $optional && self.0 == 0
+            }
+        }
+    )*};
+}
+
+bounded! {
+    Class "a register class", |r| r.counts.classes, |t, id| t.target.class_name(id), false;
+    Bank "a register bank", |r| r.counts.banks, |t, id| t.target.bank_name(id), false;
+    Feature "a feature", |r| r.counts.features, |t, id| t.target.feature_name(id), false;
+    PhysReg "a physical register", |r| r.counts.regs + 1, |t, id| t.target.reg_name(id), false;
+    SubReg "a sub-register index", |r| r.counts.sub_regs + 1, |t, id| t.target.sub_reg_name(id), true;
+    TargetFlags "a target flag", |r| r.counts.target_flags + 1, |t, id| t.target.target_flags_text(id), false;
+    HookId "a hook", |r| r.hooks.len(), |t, id| t.hooks.get(id.0 as usize).map(|hook| &*hook.name), false;
+    ExprId "an expression", |r| r.exprs.len(), |t, id| t.exprs.get(id.0 as usize).map(|expr| &*expr.name), false;
+}
+
+/// One more than the number, so that [`OPCODE_OF_RULE`] takes a byte.
+impl Field for Opcode {
+    fn write(&self, out: &mut Writer) {
+        out.number(self.0.wrapping_add(1).into());
+    }
+
+    #[inline]
+    fn read(input: &mut Reader<'_>) -> Result<Self> {
+        let opcode = Opcode((input.index("an opcode", 1 << 16)? as u16).wrapping_sub(1));
+        let own = opcode.index().wrapping_sub(Opcode::FIRST_TARGET.index());
+        let of_rule = opcode == OPCODE_OF_RULE && input.temps.is_some();
+        if own < input.counts.instrs || Standard::of(opcode).is_some() || of_rule {
+            Ok(opcode)
+        } else {
+            Err(input.fault(Fault::OutOfRange("an opcode")))
+        }
+    }
+
+    fn show(&self, table: &Contents, f: &mut Formatter<'_>) -> fmt::Result {
+        f.write_str(table.target.opcode_name(*self).unwrap_or("none"))
+    }
+}
+
+impl Field for Intrinsic {
+    fn write(&self, out: &mut Writer) {
+        // One that the description lacks is out of range, and loading says so.
+        out.number(out.intrinsics.get(self).copied().unwrap_or(u64::MAX));
+    }
+
+    fn read(input: &mut Reader<'_>) -> Result<Self> {
+        input.index("an intrinsic", input.intrinsics.len()).map(|at| input.intrinsics[at])
+    }
+
+    fn show(&self, table: &Contents, f: &mut Formatter<'_>) -> fmt::Result {
+        f.write_str(table.target.intrinsic_name(*self).unwrap_or("none"))
+    }
+}
+
+/// Values that are stored once, and then by number.
+macro_rules! repeated {
+    ($($ty:ty, $seen:ident, |$value:ident, $out:ident| $write:expr, |$input:ident| $read:expr;)*) => {$(
+        impl Field for $ty {
+            fn write(&self, $out: &mut Writer) {
+                let number = $out.$seen.number(Clone::clone(self));
+                $out.number(number);
+                if number == 0 {
+                    let $value = self;
+                    $write;
+                }
+            }
+
+            #[inline]
+            fn read($input: &mut Reader<'_>) -> Result<Self> {
+                if let Some(at) = $input.earlier($input.$seen.len())? {
+                    return Ok(Clone::clone(&$input.$seen[at]));
+                }
+                let value: $ty = $read;
+                $input.$seen.push(Clone::clone(&value));
+                Ok(value)
+            }
+        }
+    )*};
+}
+
+repeated! {
+    Type, types, |ty, out| ty.key().write(out),
+        |input| Type::from_key(Field::read(input)?).ok_or_else(|| input.fault(Fault::Unknown("type")))?;
+    Arc<str>, texts, |text, out| out.text(text), |input| input.text()?.into();
+    Arc<Signature>, signatures, |signature, out| Signature::write(signature, out),
+        |input| Signature::read(input)?.into();
+}
+
+fn recorded(input: &Reader<'_>, what: &'static str, number: u8, count: u16) -> Result<u8> {
+    if u16::from(number) < count { Ok(number) } else { Err(input.fault(Fault::UsedEarly(what))) }
+}
+
+impl Field for Slot {
+    fn write(&self, out: &mut Writer) {
+        out.byte(self.0);
+    }
+
+    #[inline]
+    fn read(input: &mut Reader<'_>) -> Result<Self> {
+        let slot = input.byte()?;
+        recorded(input, "an instruction", slot, input.scope.slots).map(Slot)
+    }
+
+    fn show(&self, _: &Contents, f: &mut Formatter<'_>) -> fmt::Result {
+        write!(f, "i{}", self.0)
+    }
+
+    fn for_each_slot(&mut self, visit: &mut dyn FnMut(&mut Slot)) {
+        visit(self);
+    }
+}
+
+/// Two nibbles where they suffice; otherwise this byte, and then two more.
+const LONG_PLACE: u8 = 0xff;
+
+impl Field for Place {
+    fn write(&self, out: &mut Writer) {
+        if self.inst.0 < 15 && self.operand < 16 {
+            out.byte(self.inst.0 << 4 | self.operand);
+        } else {
+            out.bytes.extend([LONG_PLACE, self.inst.0, self.operand]);
+        }
+    }
+
+    #[inline]
+    fn read(input: &mut Reader<'_>) -> Result<Self> {
+        let (slot, operand) = match input.byte()? {
+            LONG_PLACE => (input.byte()?, input.byte()?),
+            both => (both >> 4, both & 15),
+        };
+        Ok(Slot(recorded(input, "an instruction", slot, input.scope.slots)?).operand(operand))
+    }
+
+    fn show(&self, _: &Contents, f: &mut Formatter<'_>) -> fmt::Result {
+        write!(f, "i{}.{}", self.inst.0, self.operand)
+    }
+
+    fn for_each_slot(&mut self, visit: &mut dyn FnMut(&mut Slot)) {
+        visit(&mut self.inst);
+    }
+}
+
+impl Field for ComplexSlot {
+    fn write(&self, out: &mut Writer) {
+        out.byte(self.0);
+    }
+
+    fn read(input: &mut Reader<'_>) -> Result<Self> {
+        let slot = input.byte()?;
+        recorded(input, "a complex pattern", slot, input.scope.complexes).map(ComplexSlot)
+    }
+
+    fn show(&self, _: &Contents, f: &mut Formatter<'_>) -> fmt::Result {
+        write!(f, "c{}", self.0)
+    }
+}
+
+impl Field for Temp {
+    fn write(&self, out: &mut Writer) {
+        out.byte(self.0);
+    }
+
+    fn read(input: &mut Reader<'_>) -> Result<Self> {
+        let temp = input.byte()?;
+        recorded(input, "a temporary", temp, input.temps.unwrap_or(0)).map(Temp)
+    }
+
+    fn show(&self, _: &Contents, f: &mut Formatter<'_>) -> fmt::Result {
+        write!(f, "t{}", self.0)
+    }
+}
+
+impl Field for Orderings {
+    fn write(&self, out: &mut Writer) {
+        out.byte(self.0);
+    }
+
+    fn read(input: &mut Reader<'_>) -> Result<Self> {
+        input.byte().map(Orderings)
+    }
+
+    fn show(&self, _: &Contents, f: &mut Formatter<'_>) -> fmt::Result {
+        let members = AtomicOrdering::ALL.iter().filter(|&&ordering| self.contains(ordering));
+        f.write_str(&members.map(|ordering| ordering.text()).collect::<Vec<_>>().join("|"))
+    }
+}
+
+impl<T: Field> Field for Vec<T> {
+    fn write(&self, out: &mut Writer) {
+        out.list(self);
+    }
+
+    fn read(input: &mut Reader<'_>) -> Result<Self> {
+        let length = input.length()?;
+        input.items(length)
+    }
+
+    fn show(&self, table: &Contents, f: &mut Formatter<'_>) -> fmt::Result {
+        for (at, item) in self.iter().enumerate() {
+            f.write_str(if at == 0 { "[" } else { ", " })?;
+            item.show(table, f)?;
+        }
+        f.write_str(if self.is_empty() { "[]" } else { "]" })
+    }
+
+    fn is_default(&self) -> bool {
+        self.is_empty()
+    }
+
+    fn for_each_slot(&mut self, visit: &mut dyn FnMut(&mut Slot)) {
+        self.iter_mut().for_each(|item| item.for_each_slot(visit));
+    }
+}
+
+impl<T: Field> Field for Option<T> {
+    fn write(&self, out: &mut Writer) {
+        out.list(self.as_slice());
+    }
+
+    fn read(input: &mut Reader<'_>) -> Result<Self> {
+        bool::read(input)?.then(|| T::read(input)).transpose()
+    }
+
+    fn show(&self, table: &Contents, f: &mut Formatter<'_>) -> fmt::Result {
+        self.iter().try_for_each(|value| value.show(table, f))
+    }
+
+    fn is_default(&self) -> bool {
+        self.is_none()
+    }
+
+    fn for_each_slot(&mut self, visit: &mut dyn FnMut(&mut Slot)) {
+        self.iter_mut().for_each(|value| value.for_each_slot(visit));
+    }
+}
+
+impl<A: Field, B: Field> Field for (A, B) {
+    fn write(&self, out: &mut Writer) {
+        self.0.write(out);
+        self.1.write(out);
+    }
+
+    fn read(input: &mut Reader<'_>) -> Result<Self> {
+        Ok((A::read(input)?, B::read(input)?))
+    }
+}
+
+impl Expr {
+    pub(crate) fn write_nodes(&self, out: &mut Writer) {
+        out.number(self.nodes.len() as u64);
+        for node in &self.nodes {
+            match *node {
+                Node::Const(value) => (0_u8, value).write(out),
+                Node::Arg(arg) => (1_u8, arg).write(out),
+                Node::Width(arg) => (2_u8, arg).write(out),
+                Node::Feature(feature) => (3_u8, feature).write(out),
+                Node::Undefined => out.byte(4),
+                Node::Unary(op, a) => (5_u8, (op, a)).write(out),
+                Node::Binary(op, a, b) => (6_u8, (op, (a, b))).write(out),
+                Node::Select(test, yes, no) => (7_u8, (test, (yes, no))).write(out),
+            }
+        }
+    }
+
+    pub(crate) fn read_nodes(input: &mut Reader<'_>) -> Result<Vec<Node>> {
+        let count = input.count("nodes in an expression", Expr::MAX_NODES)?;
+        let node = |at: usize| {
+            let earlier = |input: &mut Reader<'_>| input.index("an expression's node", at).map(|id| id as u8);
+            Ok(match input.byte()? {
+                0 => Node::Const(Field::read(input)?),
+                1 => Node::Arg(Field::read(input)?),
+                2 => Node::Width(Field::read(input)?),
+                3 => Node::Feature(Field::read(input)?),
+                4 => Node::Undefined,
+                5 => Node::Unary(Field::read(input)?, earlier(input)?),
+                6 => Node::Binary(Field::read(input)?, earlier(input)?, earlier(input)?),
+                7 => Node::Select(earlier(input)?, earlier(input)?, earlier(input)?),
+                _ => return Err(input.fault(Fault::Unknown("expression node"))),
+            })
+        };
+        (0..count).map(node).collect()
+    }
+}

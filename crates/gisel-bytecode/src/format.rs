@@ -1,0 +1,187 @@
+//! The `.gmt` file: a header and four sections. docs/format.md describes it.
+
+use crate::codec::{Field, Reader, Scope, Writer};
+use crate::error::{Fault, LoadError, Result};
+use crate::expr::Expr;
+use crate::table::Contents;
+use crate::target::Description;
+use crate::tree::TreeReader;
+use crate::{HookDecl, Intrinsic, Sources, TableKind, Target};
+use alloc::{string::String, vec::Vec};
+use byteorder::{ByteOrder, LittleEndian};
+use core::ops::Range;
+
+pub(crate) const VERSION: u32 = 1;
+const MAGIC: &[u8; 4] = b"\x7fGMT";
+const VERSION_AT: usize = 4;
+const CHECKSUM_AT: usize = 8;
+/// The kind and the length of each section, four bytes each. The checksum covers all from here on.
+const KIND_AT: usize = 16;
+const HEADER: usize = 36;
+/// Hooks and expressions have 16-bit ids.
+const MAX_POOL: usize = 1 << 16;
+
+/// The size in bytes of each section of a table.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Sizes {
+    /// The target description.
+    pub target: usize,
+    /// The declarations of hooks, and the names of expressions.
+    pub names: usize,
+    /// Expressions and the decision tree.
+    pub code: usize,
+    /// The rules' names, places and text.
+    pub sources: usize,
+}
+
+/// A 64-bit checksum. Each step is one-to-one, so a change within one word always shows.
+pub fn checksum(bytes: &[u8]) -> u64 {
+    let mix = |state: u64, word: u64| (state ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29);
+    let mut lanes = [1, 2, 3, 4];
+    let stripes = bytes.chunks_exact(32);
+    let rest = stripes.remainder().iter().map(|&byte| u64::from(byte));
+    for stripe in stripes {
+        for (lane, word) in lanes.iter_mut().zip(stripe.chunks_exact(8)) {
+            *lane = mix(*lane, LittleEndian::read_u64(word));
+        }
+    }
+    lanes.into_iter().chain(rest).fold(bytes.len() as u64, mix)
+}
+
+/// Makes the checksum of a file right, whatever the file holds.
+pub fn reseal(file: &mut [u8]) {
+    if let Some(covered) = file.get(KIND_AT..) {
+        let sum = checksum(covered);
+        LittleEndian::write_u64(&mut file[CHECKSUM_AT..], sum);
+    }
+}
+
+/// Encodes a table. Only loading the result proves it valid.
+pub fn encode(contents: &Contents, sources: Option<&Sources>) -> Vec<u8> {
+    let section = |fill: &dyn Fn(&mut Writer)| {
+        let mut out = Writer::default();
+        fill(&mut out);
+        out.bytes
+    };
+    let description = contents.target.description();
+    let sections = [
+        section(&|out| description.write(out)),
+        section(&|out| {
+            contents.hooks.write(out);
+            out.number(contents.exprs.len() as u64);
+            contents.exprs.iter().for_each(|expr| expr.name.write(out));
+        }),
+        section(&|out| {
+            out.intrinsics = intrinsics(description).zip(0..).collect();
+            contents.exprs.iter().for_each(|expr| expr.write_nodes(out));
+            contents.root.write(Scope::ROOT, out);
+        }),
+        section(&|out| sources.iter().for_each(|sources| sources.write(out))),
+    ];
+    assemble(contents.kind, sections.each_ref().map(Vec::as_slice))
+}
+
+pub(crate) fn assemble(kind: TableKind, sections: [&[u8]; 4]) -> Vec<u8> {
+    let mut file = alloc::vec![0; HEADER];
+    file[..VERSION_AT].copy_from_slice(MAGIC);
+    LittleEndian::write_u32(&mut file[VERSION_AT..], VERSION);
+    let [target, names, code, sources] = sections.map(|section| section.len() as u32);
+    LittleEndian::write_u32_into(&[kind as u32, target, names, code, sources], &mut file[KIND_AT..]);
+    sections.iter().for_each(|section| file.extend_from_slice(section));
+    reseal(&mut file);
+    file
+}
+
+fn intrinsics(description: &Description) -> impl Iterator<Item = Intrinsic> {
+    description.intrinsics.iter().map(|name| Intrinsic::named(name))
+}
+
+/// Where each section lies in a file whose header and checksum are right.
+#[derive(Clone)]
+pub(crate) struct Layout {
+    pub(crate) kind: TableKind,
+    pub(crate) sections: [Range<usize>; 4],
+}
+
+impl Layout {
+    pub(crate) fn of(file: &[u8]) -> Result<Layout> {
+        let fail = |offset, fault| Err(LoadError { offset, fault });
+        if file.is_empty() || !file.iter().zip(MAGIC).all(|(a, b)| a == b) {
+            return fail(0, Fault::NotATable);
+        }
+        match file.get(VERSION_AT..CHECKSUM_AT).map(LittleEndian::read_u32) {
+            Some(0) => return fail(VERSION_AT, Fault::Unknown("format version")),
+            Some(version) if version > VERSION => return fail(VERSION_AT, Fault::Newer(version)),
+            _ if file.len() < HEADER => return fail(file.len(), Fault::Truncated),
+            _ => {}
+        }
+        let mut words = [0; 5];
+        LittleEndian::read_u32_into(&file[KIND_AT..HEADER], &mut words);
+        let [kind, lengths @ ..] = words;
+        let mut end = HEADER;
+        let sections = lengths.map(|length| {
+            let start = end;
+            end = end.saturating_add(length as usize);
+            start..end
+        });
+        if file.len() < end {
+            return fail(file.len(), Fault::Truncated);
+        }
+        if checksum(&file[KIND_AT..]) != LittleEndian::read_u64(&file[CHECKSUM_AT..]) {
+            return fail(CHECKSUM_AT, Fault::Checksum);
+        }
+        if file.len() > end {
+            return fail(end, Fault::Malformed("there are bytes after the last section"));
+        }
+        match kind {
+            0 => Ok(Layout { kind: TableKind::Select, sections }),
+            1 => Ok(Layout { kind: TableKind::Combine, sections }),
+            _ => fail(KIND_AT, Fault::Unknown("table kind")),
+        }
+    }
+
+    fn reader<'a>(&self, file: &'a [u8], section: usize) -> Reader<'a> {
+        let range = self.sections[section].clone();
+        Reader::new(&file[range.clone()], range.start)
+    }
+
+    /// Decodes and verifies all but the sources, and counts the rules.
+    pub(crate) fn contents(&self, file: &[u8]) -> Result<(Contents, u32)> {
+        let mut input = self.reader(file, 0);
+        let description = Description::read(&mut input)?;
+        input.finish()?;
+
+        let mut input = self.reader(file, 1);
+        let count = input.count("hooks", MAX_POOL)?;
+        let hooks: Vec<HookDecl> = input.items(count)?;
+        let count = input.count("expressions", MAX_POOL)?;
+        let names: Vec<String> = input.items(count)?;
+        input.finish()?;
+
+        let mut input = self.reader(file, 2);
+        input.counts = description.counts();
+        input.intrinsics = intrinsics(&description).collect();
+        let expr = |name| Ok(Expr { name, nodes: Expr::read_nodes(&mut input)? });
+        let exprs = names.into_iter().map(expr).collect::<Result<Vec<_>>>()?;
+        (input.hooks, input.exprs) = (&hooks, &exprs);
+        let mut tree = TreeReader::new(input, self.kind);
+        let root = tree.block(0)?;
+        tree.input.finish()?;
+        let rules = tree.rules;
+        Ok((Contents { kind: self.kind, target: Target::new(description), hooks, exprs, root }, rules))
+    }
+
+    pub(crate) fn sources(&self, file: &[u8], target: &Target, rules: usize) -> Result<Option<Sources>> {
+        if self.sections[3].is_empty() {
+            return Ok(None);
+        }
+        let mut input = self.reader(file, 3);
+        input.counts = target.description().counts();
+        let sources = Sources::read(&mut input)?;
+        input.finish()?;
+        if sources.rules.len() != rules {
+            return Err(input.fault(Fault::Malformed("the sources are for another number of rules")));
+        }
+        Ok(Some(sources))
+    }
+}

@@ -1,0 +1,101 @@
+//! Where a table's rules came from. Nothing here is needed to run it.
+
+use crate::codec::{Field, Reader, Writer};
+use crate::error::Result;
+use crate::{Opcode, RuleId};
+use alloc::{string::String, sync::Arc, vec::Vec};
+use core::fmt;
+
+/// The names, places and text of a table's rules, and the patterns that were left out.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Sources {
+    /// Indexed by [`RuleId`].
+    pub rules: Vec<RuleSource>,
+    /// The patterns that the compiler could not import.
+    pub skipped: Vec<SkippedPattern>,
+}
+
+impl Sources {
+    /// The source of one rule.
+    pub fn rule(&self, rule: RuleId) -> Option<&RuleSource> {
+        self.rules.get(rule.index())
+    }
+}
+
+/// A place in a `.td` file.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Location {
+    /// The file, as the compiler was given it or found it.
+    pub file: Arc<str>,
+    /// From 1.
+    pub line: u32,
+    /// From 1.
+    pub column: u32,
+}
+
+/// Prints `file:line`.
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.file, self.line)
+    }
+}
+
+/// Where one rule came from. The variants of one pattern are rules of one name.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct RuleSource {
+    /// The name of its def.
+    pub name: String,
+    /// Where the pattern is written.
+    pub location: Location,
+    /// The `defm`s through which it came, innermost first.
+    pub instantiations: Vec<Location>,
+    /// The pattern and its result, for people.
+    pub pattern: String,
+    /// Its complexity with `AddedComplexity`. The higher is tried first.
+    pub priority: i64,
+    /// Its place among all rules: of those that match, the lowest wins.
+    pub rank: u32,
+    /// The author's names for operands. Each has the operand numbers that lead to it from the
+    /// root, every step but the last going on to the operand's defining instruction.
+    pub names: Vec<(String, Vec<u8>)>,
+}
+
+/// A pattern that is not in the table.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct SkippedPattern {
+    /// The name of its def.
+    pub name: String,
+    /// Where it is written.
+    pub location: Location,
+    /// The opcode that it would have matched, where that is known.
+    pub root: Option<Opcode>,
+    /// The kind of obstacle, in the same words for every pattern that meets it.
+    pub cause: Arc<str>,
+    /// What is in the way, and what to change.
+    pub reason: Arc<str>,
+}
+
+macro_rules! fields {
+    ($($name:ident { $($field:ident),* })*) => {$(
+        impl Field for $name {
+            fn write(&self, out: &mut Writer) {
+                $(self.$field.write(out);)*
+            }
+
+            fn read(input: &mut Reader<'_>) -> Result<Self> {
+                Ok($name { $($field: Field::read(input)?),* })
+            }
+        }
+    )*};
+}
+pub(crate) use fields;
+
+fields! {
+    Sources { rules, skipped }
+    Location { file, line, column }
+    RuleSource { name, location, instantiations, pattern, priority, rank, names }
+    SkippedPattern { name, location, root, cause, reason }
+}

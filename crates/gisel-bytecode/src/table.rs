@@ -1,0 +1,185 @@
+//! A loaded, verified table.
+
+use crate::disasm::Listing;
+use crate::error::LoadError;
+use crate::expr::Expr;
+use crate::format::{Layout, Sizes, assemble};
+use crate::ops::{Action, Check, HookId, Slot};
+use crate::tree::{Block, Commit, Tail};
+use crate::{HookDecl, Opcode, RuleId, Sources, Target};
+use alloc::{borrow::Cow, sync::Arc, vec::Vec};
+use core::fmt;
+
+/// What a table's rules do.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum TableKind {
+    /// They turn generic instructions into the target's.
+    #[default]
+    Select = 0,
+    /// They rewrite generic instructions.
+    Combine = 1,
+}
+
+/// All of a table that running it needs.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Contents {
+    /// What its rules do.
+    pub kind: TableKind,
+    /// The target description.
+    pub target: Target,
+    /// Indexed by [`HookId`].
+    pub hooks: Vec<HookDecl>,
+    /// Indexed by [`ExprId`](crate::ops::ExprId).
+    pub exprs: Vec<Expr>,
+    /// The decision tree.
+    pub root: Block,
+}
+
+/// A verified match table: the contents of a `.gmt` file.
+///
+/// It is immutable, cheap to clone and shared freely between threads.
+#[derive(Clone)]
+pub struct Table(Arc<Loaded>);
+
+struct Loaded {
+    file: Cow<'static, [u8]>,
+    layout: Layout,
+    contents: Contents,
+    rules: u32,
+}
+
+impl Table {
+    /// Loads a `.gmt` from a `Vec<u8>`, or from a `&'static [u8]` without copying it.
+    ///
+    /// Loading proves that every id is in range, that nothing is read before it is recorded, and
+    /// that hooks are called as they are declared. Any bytes are safe to pass.
+    pub fn from_bytes(bytes: impl Into<Cow<'static, [u8]>>) -> Result<Table, LoadError> {
+        Table::load(bytes.into())
+    }
+
+    fn load(file: Cow<'static, [u8]>) -> Result<Table, LoadError> {
+        let layout = Layout::of(&file)?;
+        let (contents, rules) = layout.contents(&file)?;
+        Ok(Table(Arc::new(Loaded { file, layout, contents, rules })))
+    }
+
+    /// The `.gmt` file.
+    pub fn as_bytes(&self) -> &[u8] {
+        &self.0.file
+    }
+
+    /// The `.gmt` file without its [`Sources`].
+    pub fn to_stripped_bytes(&self) -> Vec<u8> {
+        let [target, names, code, _] = self.0.layout.sections.clone().map(|range| &self.0.file[range]);
+        assemble(self.kind(), [target, names, code, &[]])
+    }
+
+    /// Whether it selects or combines.
+    pub fn kind(&self) -> TableKind {
+        self.0.contents.kind
+    }
+
+    /// The target that it was compiled for.
+    #[inline]
+    pub fn target(&self) -> &Target {
+        &self.0.contents.target
+    }
+
+    /// The hooks that its rules call.
+    pub fn hooks(&self) -> &[HookDecl] {
+        &self.0.contents.hooks
+    }
+
+    /// How many rules it has. Their ids count from 0.
+    pub fn rule_count(&self) -> usize {
+        self.0.rules as usize
+    }
+
+    /// The size of the bytecode and its constants, without names, places or the target description.
+    pub fn code_bytes(&self) -> usize {
+        self.sizes().code
+    }
+
+    /// Decodes the names and places of the rules, unless they were stripped. Keep the result.
+    pub fn sources(&self) -> Result<Option<Sources>, LoadError> {
+        self.0.layout.sources(&self.0.file, self.target(), self.rule_count())
+    }
+
+    /// The bytecode as text, commented from `sources` if they are given.
+    pub fn listing<'a>(&'a self, sources: Option<&'a Sources>) -> Listing<'a> {
+        Listing { table: self, sources }
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    pub fn contents(&self) -> &Contents {
+        &self.0.contents
+    }
+
+    #[doc(hidden)]
+    pub fn sizes(&self) -> Sizes {
+        let [target, names, code, sources] = self.0.layout.sections.clone().map(|range| range.len());
+        Sizes { target, names, code, sources }
+    }
+
+    /// Visits each rule in the order of their ids.
+    #[doc(hidden)]
+    pub fn for_each_rule(&self, mut visit: impl FnMut(RulePath<'_>)) {
+        walk(&self.contents().root, &mut Vec::new(), &mut visit);
+    }
+}
+
+impl fmt::Debug for Table {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Table({:?} for {}, {} rules)", self.kind(), self.target().name(), self.rule_count())
+    }
+}
+
+/// One rule, as the way through the tree that leads to it.
+#[derive(Clone, Copy, Debug)]
+pub struct RulePath<'a> {
+    /// All that must hold, in order, with each switch as the check for its case.
+    pub checks: &'a [Check],
+    /// The result.
+    pub commit: &'a Commit,
+}
+
+impl RulePath<'_> {
+    /// The rule.
+    pub fn id(&self) -> RuleId {
+        self.commit.rule
+    }
+
+    /// The opcode that it matches.
+    pub fn root(&self) -> Option<Opcode> {
+        self.checks.iter().find_map(|check| match *check {
+            Check::Opcode { inst: Slot::ROOT, opcode } => Some(opcode),
+            _ => None,
+        })
+    }
+
+    /// The hooks that it calls, perhaps with repeats.
+    pub fn hooks(&self) -> impl Iterator<Item = HookId> {
+        let of_actions = self.commit.template.iter().flat_map(Action::hooks);
+        self.checks.iter().filter_map(Check::hook).chain(of_actions)
+    }
+}
+
+fn walk(block: &Block, path: &mut Vec<Check>, visit: &mut dyn FnMut(RulePath<'_>)) {
+    let outer = path.len();
+    path.extend_from_slice(&block.checks);
+    match &block.tail {
+        Tail::Commit(commit) => visit(RulePath { checks: path, commit }),
+        Tail::Try(blocks) => blocks.iter().for_each(|block| walk(block, path, visit)),
+        Tail::Switch(key, cases) => {
+            let shared = path.len();
+            for (value, block) in cases {
+                path.extend(key.case(*value));
+                walk(block, path, visit);
+                path.truncate(shared);
+            }
+        }
+    }
+    path.truncate(outer);
+}

@@ -1,0 +1,378 @@
+//! The target description that a table carries.
+
+use crate::codec::{Field, Reader, Writer, record};
+use crate::error::{Fault, Result};
+use crate::standard::Standard;
+use crate::{
+    Bank, Class, Feature, Intrinsic, Opcode, PhysReg, Properties, SubReg, TargetFlags, Type,
+};
+use alloc::{string::String, sync::Arc, vec::Vec};
+
+/// A target's opcodes, registers, classes, banks and features, by name and by number.
+///
+/// Names are those of MIR: registers, classes, banks and sub-register indices are in lower case,
+/// and are looked up in any case. Questions about a number that the target lacks get no answer.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Target(Description);
+
+/// The parts of a [`Target`]. Each list is indexed by its id.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Description {
+    /// The name of the `Target` record, such as `RISCV`.
+    pub name: String,
+    /// The table's own opcodes from [`Opcode::FIRST_TARGET`], sorted by name.
+    pub instrs: Vec<InstrDesc>,
+    /// From 1, as 0 is `$noreg`.
+    pub regs: Vec<PhysRegDesc>,
+    /// No class comes after one of its proper sub-classes.
+    pub classes: Vec<ClassDesc>,
+    /// The names of the banks.
+    pub banks: Vec<String>,
+    /// From 1, as 0 is the whole register.
+    pub sub_regs: Vec<String>,
+    /// From 1, each as written between the brackets of `target-flags()`.
+    pub target_flags: Vec<String>,
+    /// The features.
+    pub features: Vec<FeatureDesc>,
+    /// The names of the intrinsics that rules mention.
+    pub intrinsics: Vec<String>,
+    /// The processors.
+    pub processors: Vec<Processor>,
+    /// The first that fits applies.
+    pub default_classes: Vec<DefaultClass>,
+    /// What may be made after legalization.
+    pub legal: Vec<Legal>,
+}
+
+record! {
+    /// An opcode of the target.
+    InstrDesc {
+        /// Its name, without a namespace.
+        name: String,
+        /// What it may do.
+        properties: Properties,
+        /// Its operands.
+        signature: Arc<Signature>,
+    }
+
+    /// The operands of an opcode.
+    Signature {
+        /// How many of `operands` are results.
+        defs: u8,
+        /// Whether more operands may follow.
+        variadic: bool,
+        /// The explicit operands, with sub-operands flattened.
+        operands: Vec<OperandDesc>,
+        /// The physical registers that it writes besides.
+        implicit_defs: Vec<PhysReg>,
+        /// The physical registers that it reads besides.
+        implicit_uses: Vec<PhysReg>,
+    }
+
+    /// An explicit operand of an opcode.
+    OperandDesc {
+        /// The class that a register here must be in.
+        class: Option<Class>,
+        /// Whether this result is written before the inputs are read.
+        early_clobber: bool,
+    }
+
+    /// A physical register.
+    PhysRegDesc {
+        /// Its name.
+        name: String,
+        /// The smallest class that has it and is in a bank, or else the smallest that has it.
+        class: Option<Class>,
+    }
+
+    /// A register class.
+    ClassDesc {
+        /// Its name.
+        name: String,
+        /// The bank that covers it.
+        bank: Option<Bank>,
+        /// The width of its registers, in the default hardware mode.
+        bits: u32,
+        /// Whether a virtual register may have it.
+        allocatable: bool,
+        /// Its sub-classes and itself, in rising order.
+        sub_classes: Vec<Class>,
+    }
+
+    /// A subtarget feature.
+    FeatureDesc {
+        /// Its name in `-mattr`.
+        name: String,
+        /// The features that it turns on.
+        implies: Vec<Feature>,
+    }
+
+    /// A value of `target-cpu`.
+    Processor {
+        /// Its name.
+        name: String,
+        /// The features that it turns on.
+        features: Vec<Feature>,
+    }
+
+    /// The class of a register that nothing else constrains, such as the result of a copy.
+    DefaultClass {
+        /// The register's bank.
+        bank: Bank,
+        /// The widest type that this entry takes.
+        bits: u32,
+        /// Whether it is for scalable types or for the others.
+        scalable: bool,
+        /// The features that this entry needs.
+        features: Vec<Feature>,
+        /// The class.
+        class: Class,
+    }
+
+    /// A legal form of a generic opcode.
+    Legal {
+        /// The opcode.
+        opcode: Opcode,
+        /// Its types, by type index.
+        types: Vec<Type>,
+        /// The width of its memory access; 0 for any.
+        memory_bits: u32,
+        /// The features that it needs.
+        features: Vec<Feature>,
+    }
+}
+
+fn position<T>(items: &[T], name: &str, name_of: impl Fn(&T) -> &str) -> Option<u16> {
+    items.iter().position(|item| name_of(item).eq_ignore_ascii_case(name)).map(|at| at as u16)
+}
+
+impl Target {
+    #[doc(hidden)]
+    pub fn new(description: Description) -> Target {
+        Target(description)
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    pub fn description(&self) -> &Description {
+        &self.0
+    }
+
+    /// The description of one of the table's own opcodes.
+    #[doc(hidden)]
+    #[inline]
+    pub fn instr(&self, opcode: Opcode) -> Option<&InstrDesc> {
+        self.0.instrs.get(opcode.index().wrapping_sub(Opcode::FIRST_TARGET.index()))
+    }
+
+    /// The name of the target's record, such as `RISCV`.
+    pub fn name(&self) -> &str {
+        &self.0.name
+    }
+
+    /// The opcode of this name.
+    pub fn opcode(&self, name: &str) -> Option<Opcode> {
+        match self.0.instrs.binary_search_by(|instr| instr.name.as_str().cmp(name)) {
+            Ok(at) => Some(Opcode(Opcode::FIRST_TARGET.0 + at as u16)),
+            Err(_) => Standard::opcode(name),
+        }
+    }
+
+    /// The name of an opcode.
+    #[inline]
+    pub fn opcode_name(&self, opcode: Opcode) -> Option<&str> {
+        match Standard::of(opcode) {
+            Some(standard) => Some(standard.name),
+            None => Some(&self.instr(opcode)?.name),
+        }
+    }
+
+    /// What an opcode may do; [`Properties::UNKNOWN`] for one that the target lacks.
+    #[inline]
+    pub fn properties(&self, opcode: Opcode) -> Properties {
+        match Standard::of(opcode) {
+            Some(standard) => standard.properties,
+            None => self.instr(opcode).map_or(Properties::UNKNOWN, |instr| instr.properties),
+        }
+    }
+
+    /// The physical register of this name.
+    pub fn reg(&self, name: &str) -> Option<PhysReg> {
+        position(&self.0.regs, name, |reg| &reg.name).map(|at| PhysReg(at + 1))
+    }
+
+    /// The name of a physical register.
+    pub fn reg_name(&self, reg: PhysReg) -> Option<&str> {
+        Some(&self.0.regs.get(reg.index().checked_sub(1)?)?.name)
+    }
+
+    /// The smallest class that has a physical register.
+    #[inline]
+    pub fn reg_class(&self, reg: PhysReg) -> Option<Class> {
+        self.0.regs.get(reg.index().checked_sub(1)?)?.class
+    }
+
+    /// The class of this name.
+    pub fn class(&self, name: &str) -> Option<Class> {
+        position(&self.0.classes, name, |class| &class.name).map(Class)
+    }
+
+    /// The name of a class.
+    pub fn class_name(&self, class: Class) -> Option<&str> {
+        Some(&self.0.classes.get(class.index())?.name)
+    }
+
+    /// The bank that covers a class.
+    #[inline]
+    pub fn class_bank(&self, class: Class) -> Option<Bank> {
+        self.0.classes.get(class.index())?.bank
+    }
+
+    /// The width of a class's registers.
+    #[inline]
+    pub fn class_bits(&self, class: Class) -> Option<u32> {
+        Some(self.0.classes.get(class.index())?.bits)
+    }
+
+    /// The largest allocatable class that is a sub-class of both.
+    pub fn common_class(&self, a: Class, b: Class) -> Option<Class> {
+        let classes = &self.0.classes;
+        let (a, b) = (classes.get(a.index())?, classes.get(b.index())?);
+        let shared = |class: &&Class| {
+            b.sub_classes.binary_search(class).is_ok()
+                && classes.get(class.index()).is_some_and(|desc| desc.allocatable)
+        };
+        a.sub_classes.iter().find(shared).copied()
+    }
+
+    /// The bank of this name.
+    pub fn bank(&self, name: &str) -> Option<Bank> {
+        position(&self.0.banks, name, |name| name).map(|at| Bank(at as u8))
+    }
+
+    /// The name of a bank.
+    pub fn bank_name(&self, bank: Bank) -> Option<&str> {
+        self.0.banks.get(bank.index()).map(String::as_str)
+    }
+
+    /// The sub-register index of this name.
+    pub fn sub_reg(&self, name: &str) -> Option<SubReg> {
+        position(&self.0.sub_regs, name, |name| name).map(|at| SubReg(at + 1))
+    }
+
+    /// The name of a sub-register index.
+    pub fn sub_reg_name(&self, sub: SubReg) -> Option<&str> {
+        self.0.sub_regs.get(sub.index().checked_sub(1)?).map(String::as_str)
+    }
+
+    /// The target flags that are written so, such as `aarch64-pageoff, aarch64-nc`.
+    pub fn target_flags(&self, text: &str) -> Option<TargetFlags> {
+        position(&self.0.target_flags, text, |text| text).map(|at| TargetFlags(at + 1))
+    }
+
+    /// How target flags are written.
+    pub fn target_flags_text(&self, flags: TargetFlags) -> Option<&str> {
+        self.0.target_flags.get(flags.index().checked_sub(1)?).map(String::as_str)
+    }
+
+    /// The feature of this name.
+    pub fn feature(&self, name: &str) -> Option<Feature> {
+        position(&self.0.features, name, |feature| &feature.name).map(Feature)
+    }
+
+    /// The name of a feature.
+    pub fn feature_name(&self, feature: Feature) -> Option<&str> {
+        Some(&self.0.features.get(feature.index())?.name)
+    }
+
+    /// The features that a processor has.
+    pub fn processor(&self, name: &str) -> Option<&[Feature]> {
+        Some(&self.0.processors.iter().find(|processor| processor.name == name)?.features)
+    }
+
+    /// The name of an intrinsic that the table's rules mention.
+    pub fn intrinsic_name(&self, intrinsic: Intrinsic) -> Option<&str> {
+        self.0.intrinsics.iter().map(String::as_str).find(|name| Intrinsic::named(name) == intrinsic)
+    }
+}
+
+/// How many of each thing a target has, which bounds the ids in a table.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Counts {
+    pub(crate) instrs: usize,
+    pub(crate) regs: usize,
+    pub(crate) classes: usize,
+    pub(crate) banks: usize,
+    pub(crate) sub_regs: usize,
+    pub(crate) target_flags: usize,
+    pub(crate) features: usize,
+}
+
+impl Description {
+    pub(crate) fn counts(&self) -> Counts {
+        Counts {
+            instrs: self.instrs.len(),
+            regs: self.regs.len(),
+            classes: self.classes.len(),
+            banks: self.banks.len(),
+            sub_regs: self.sub_regs.len(),
+            target_flags: self.target_flags.len(),
+            features: self.features.len(),
+        }
+    }
+
+    /// The counts come first, as the lists refer to each other.
+    pub(crate) fn write(&self, out: &mut Writer) {
+        let Counts { instrs, regs, classes, banks, sub_regs, target_flags, features } = self.counts();
+        for count in [instrs, regs, classes, banks, sub_regs, target_flags, features] {
+            out.number(count as u64);
+        }
+        self.name.write(out);
+        out.items(&self.instrs);
+        out.items(&self.regs);
+        out.items(&self.classes);
+        out.items(&self.banks);
+        out.items(&self.sub_regs);
+        out.items(&self.target_flags);
+        out.items(&self.features);
+        self.intrinsics.write(out);
+        self.processors.write(out);
+        self.default_classes.write(out);
+        self.legal.write(out);
+    }
+
+    pub(crate) fn read(input: &mut Reader<'_>) -> Result<Description> {
+        // Hosts number what the table does not name from the end of its lists, so leave room.
+        let counts = Counts {
+            instrs: input.count("opcodes", 60_000)?,
+            regs: input.count("physical registers", 60_000)?,
+            classes: input.count("register classes", 60_000)?,
+            banks: input.count("register banks", 200)?,
+            sub_regs: input.count("sub-register indices", 60_000)?,
+            target_flags: input.count("target flags", 60_000)?,
+            features: input.count("features", 60_000)?,
+        };
+        input.counts = counts;
+        let description = Description {
+            name: Field::read(input)?,
+            instrs: input.items(counts.instrs)?,
+            regs: input.items(counts.regs)?,
+            classes: input.items(counts.classes)?,
+            banks: input.items(counts.banks)?,
+            sub_regs: input.items(counts.sub_regs)?,
+            target_flags: input.items(counts.target_flags)?,
+            features: input.items(counts.features)?,
+            intrinsics: Field::read(input)?,
+            processors: Field::read(input)?,
+            default_classes: Field::read(input)?,
+            legal: Field::read(input)?,
+        };
+        if !description.instrs.is_sorted_by(|a, b| a.name < b.name) {
+            return Err(input.fault(Fault::Malformed("the opcodes are not sorted by name")));
+        }
+        if !description.classes.iter().all(|class| class.sub_classes.is_sorted()) {
+            return Err(input.fault(Fault::Malformed("a class's sub-classes are not sorted")));
+        }
+        Ok(description)
+    }
+}

@@ -1,0 +1,172 @@
+//! The types of virtual registers.
+
+use core::fmt;
+
+/// A low-level type: a scalar, a pointer, or a fixed or scalable vector of either.
+///
+/// The constructors keep only as many bits as [`Type::MAX_BITS`], [`Type::MAX_LANES`] and
+/// [`Type::MAX_ADDRESS_SPACE`] allow; check numbers from outside against those first.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Type(u64);
+
+// From bit 0: element width (20), lanes (16), scalable (1), kind (3), address space (24).
+const LANES_AT: u32 = 20;
+const SCALABLE: u64 = 1 << 36;
+const VECTOR_PART: u64 = ((Type::MAX_LANES as u64) << LANES_AT) | SCALABLE;
+const KIND: u64 = 7 << 37;
+const SCALAR: u64 = 1 << 37;
+const POINTER: u64 = 2 << 37;
+const SPACE_AT: u32 = 40;
+
+impl Type {
+    /// The type of a register that has none, such as one that only has a class.
+    pub const NONE: Type = Type(0);
+    /// The widest scalar or pointer.
+    pub const MAX_BITS: u32 = (1 << LANES_AT) - 1;
+    /// The most lanes in a vector.
+    pub const MAX_LANES: u32 = 0xffff;
+    /// The highest address space.
+    pub const MAX_ADDRESS_SPACE: u32 = (1 << 24) - 1;
+
+    /// `sN`.
+    #[inline]
+    pub const fn scalar(bits: u32) -> Type {
+        Type(SCALAR | (bits & Self::MAX_BITS) as u64)
+    }
+
+    /// `pA`, of the given width.
+    #[inline]
+    pub const fn pointer(address_space: u32, bits: u32) -> Type {
+        Type(POINTER | (address_space as u64) << SPACE_AT | (bits & Self::MAX_BITS) as u64)
+    }
+
+    /// `<N x element>`. As in LLVM, a vector of one lane is its element.
+    #[inline]
+    pub const fn vector(lanes: u32, element: Type) -> Type {
+        let lanes = if lanes == 1 { 0 } else { lanes & Self::MAX_LANES };
+        Type(element.element().0 | (lanes as u64) << LANES_AT)
+    }
+
+    /// `<vscale x N x element>`.
+    pub const fn scalable_vector(lanes: u32, element: Type) -> Type {
+        Type(element.element().0 | ((lanes & Self::MAX_LANES) as u64) << LANES_AT | SCALABLE)
+    }
+
+    /// Whether this is [`Type::NONE`].
+    #[inline]
+    pub const fn is_none(self) -> bool {
+        self.0 == 0
+    }
+
+    /// Whether this is neither a pointer nor a vector.
+    #[inline]
+    pub const fn is_scalar(self) -> bool {
+        self.0 & (KIND | VECTOR_PART) == SCALAR
+    }
+
+    /// Whether this is a pointer, and not a vector of them.
+    #[inline]
+    pub const fn is_pointer(self) -> bool {
+        self.0 & (KIND | VECTOR_PART) == POINTER
+    }
+
+    /// Whether this is a fixed or scalable vector.
+    #[inline]
+    pub const fn is_vector(self) -> bool {
+        self.0 & VECTOR_PART != 0
+    }
+
+    /// Whether this is a scalable vector.
+    #[inline]
+    pub const fn is_scalable(self) -> bool {
+        self.0 & SCALABLE != 0
+    }
+
+    /// The number of lanes: 1 for a scalar or pointer, the least number for a scalable vector.
+    #[inline]
+    pub const fn lanes(self) -> u32 {
+        let lanes = (self.0 >> LANES_AT) as u32 & Self::MAX_LANES;
+        if lanes == 0 { 1 } else { lanes }
+    }
+
+    /// The type of one lane; the type itself if it is no vector.
+    #[inline]
+    pub const fn element(self) -> Type {
+        Type(self.0 & !VECTOR_PART)
+    }
+
+    /// The same lanes with another element.
+    #[inline]
+    pub const fn with_element(self, element: Type) -> Type {
+        Type(self.0 & VECTOR_PART | element.element().0)
+    }
+
+    /// The width of one lane.
+    #[inline]
+    pub const fn element_bits(self) -> u32 {
+        self.0 as u32 & Self::MAX_BITS
+    }
+
+    /// The whole width; the least for a scalable vector.
+    #[inline]
+    pub const fn bits(self) -> u64 {
+        self.element_bits() as u64 * self.lanes() as u64
+    }
+
+    /// The address space of a pointer or a vector of pointers.
+    #[inline]
+    pub const fn address_space(self) -> Option<u32> {
+        if self.0 & KIND == POINTER { Some((self.0 >> SPACE_AT) as u32) } else { None }
+    }
+
+    /// What a type check compares. Kinds of scalar that patterns do not tell apart share a key.
+    #[doc(hidden)]
+    #[inline]
+    pub const fn key(self) -> i64 {
+        self.0 as i64
+    }
+
+    /// What a shape check compares: the key with pointers read as scalars of their width.
+    #[doc(hidden)]
+    #[inline]
+    pub const fn shape_key(self) -> i64 {
+        (self.0 & (VECTOR_PART | Self::MAX_BITS as u64) | SCALAR) as i64
+    }
+
+    /// The type with this key, if it is well formed.
+    #[doc(hidden)]
+    pub fn from_key(key: i64) -> Option<Type> {
+        let ty = Type(key as u64);
+        let element = match ty.address_space() {
+            Some(space) => Type::pointer(space, ty.element_bits()),
+            None => Type::scalar(ty.element_bits()),
+        };
+        let rebuilt = if ty.is_scalable() {
+            Type::scalable_vector(ty.lanes(), element)
+        } else {
+            Type::vector(ty.lanes(), element)
+        };
+        (ty.is_none() || rebuilt == ty).then_some(ty)
+    }
+}
+
+/// Prints the type as MIR does.
+impl fmt::Display for Type {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.is_vector() {
+            let vscale = if self.is_scalable() { "vscale x " } else { "" };
+            return write!(f, "<{vscale}{} x {}>", self.lanes(), self.element());
+        }
+        match self.address_space() {
+            Some(space) => write!(f, "p{space}"),
+            None if self.is_none() => f.write_str("untyped"),
+            None => write!(f, "s{}", self.element_bits()),
+        }
+    }
+}
+
+impl fmt::Debug for Type {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
