@@ -212,7 +212,8 @@ impl<'a> Reader<'a> {
     fn text(&mut self) -> Result<&'a str> {
         let length = self.length()?;
         let (text, rest) = self.bytes.split_at(length);
-        let text = str::from_utf8(text).map_err(|_| self.fault(Fault::Malformed("a name is not UTF-8")))?;
+        let text = str::from_utf8(text)
+            .map_err(|_| self.fault(Fault::Malformed("a name is not UTF-8")))?;
         self.bytes = rest;
         Ok(text)
     }

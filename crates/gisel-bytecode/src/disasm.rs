@@ -67,7 +67,13 @@ impl Listing<'_> {
         writeln!(f)
     }
 
-    fn block(&self, block: &Block, indent: usize, mut slots: usize, f: &mut Formatter<'_>) -> fmt::Result {
+    fn block(
+        &self,
+        block: &Block,
+        indent: usize,
+        mut slots: usize,
+        f: &mut Formatter<'_>,
+    ) -> fmt::Result {
         let contents = self.table.contents();
         for check in block.checks.iter() {
             write!(f, "{:indent$}{}", "", Shown(check, contents))?;
@@ -85,7 +91,9 @@ impl Listing<'_> {
                     write!(f, "{:indent$}case ", "")?;
                     match key.case(*value) {
                         Some(Check::Opcode { opcode, .. }) => opcode.show(contents, f),
-                        Some(Check::Type { ty, .. } | Check::Shape { ty, .. }) => ty.show(contents, f),
+                        Some(Check::Type { ty, .. } | Check::Shape { ty, .. }) => {
+                            ty.show(contents, f)
+                        }
                         Some(Check::Bank { bank, .. }) => bank.show(contents, f),
                         Some(Check::Predicate { predicate, .. }) => predicate.show(contents, f),
                         Some(Check::Intrinsic { intrinsic, .. }) => intrinsic.show(contents, f),

@@ -35,7 +35,9 @@ impl fmt::Display for LoadError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "byte {}: ", self.offset)?;
         match self.fault {
-            Fault::NotATable => f.write_str("this is not a .gmt table; make one with `gisel compile`"),
+            Fault::NotATable => {
+                f.write_str("this is not a .gmt table; make one with `gisel compile`")
+            }
             Fault::Newer(version) => write!(
                 f,
                 "the table has format version {version}, and this gisel reads up to {}; \
@@ -43,7 +45,9 @@ impl fmt::Display for LoadError {
                 crate::format::VERSION
             ),
             Fault::Truncated => f.write_str("the table is cut short; compile it again"),
-            Fault::Checksum => f.write_str("the checksum is wrong, so the table is damaged; compile it again"),
+            Fault::Checksum => {
+                f.write_str("the checksum is wrong, so the table is damaged; compile it again")
+            }
             Fault::Unknown(what) => write!(f, "unknown {what} number"),
             Fault::OutOfRange(what) => write!(f, "{what} is out of range"),
             Fault::UsedEarly(what) => write!(f, "{what} is used before it is recorded"),

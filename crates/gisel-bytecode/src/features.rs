@@ -60,7 +60,8 @@ impl Features {
         let mut pending = vec![feature];
         while let Some(feature) = pending.pop() {
             if self.set(feature, true) {
-                pending.extend(described.get(feature.index()).iter().flat_map(|desc| &desc.implies));
+                pending
+                    .extend(described.get(feature.index()).iter().flat_map(|desc| &desc.implies));
             }
         }
     }
@@ -72,7 +73,9 @@ impl Features {
         while let Some(feature) = pending.pop() {
             if self.set(feature, false) {
                 let all = (0..).map(Feature).zip(described);
-                pending.extend(all.filter(|(_, desc)| desc.implies.contains(&feature)).map(|(id, _)| id));
+                pending.extend(
+                    all.filter(|(_, desc)| desc.implies.contains(&feature)).map(|(id, _)| id),
+                );
             }
         }
     }

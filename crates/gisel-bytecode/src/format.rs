@@ -36,7 +36,8 @@ pub struct Sizes {
 
 /// A 64-bit checksum. Each step is one-to-one, so a change within one word always shows.
 pub fn checksum(bytes: &[u8]) -> u64 {
-    let mix = |state: u64, word: u64| (state ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29);
+    let mix =
+        |state: u64, word: u64| (state ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29);
     let mut lanes = [1, 2, 3, 4];
     let stripes = bytes.chunks_exact(32);
     let rest = stripes.remainder().iter().map(|&byte| u64::from(byte));
@@ -86,7 +87,10 @@ pub(crate) fn assemble(kind: TableKind, sections: [&[u8]; 4]) -> Vec<u8> {
     file[..VERSION_AT].copy_from_slice(MAGIC);
     LittleEndian::write_u32(&mut file[VERSION_AT..], VERSION);
     let [target, names, code, sources] = sections.map(|section| section.len() as u32);
-    LittleEndian::write_u32_into(&[kind as u32, target, names, code, sources], &mut file[KIND_AT..]);
+    LittleEndian::write_u32_into(
+        &[kind as u32, target, names, code, sources],
+        &mut file[KIND_AT..],
+    );
     sections.iter().for_each(|section| file.extend_from_slice(section));
     reseal(&mut file);
     file
@@ -168,10 +172,18 @@ impl Layout {
         let root = tree.block(0)?;
         tree.input.finish()?;
         let rules = tree.rules;
-        Ok((Contents { kind: self.kind, target: Target::new(description), hooks, exprs, root }, rules))
+        Ok((
+            Contents { kind: self.kind, target: Target::new(description), hooks, exprs, root },
+            rules,
+        ))
     }
 
-    pub(crate) fn sources(&self, file: &[u8], target: &Target, rules: usize) -> Result<Option<Sources>> {
+    pub(crate) fn sources(
+        &self,
+        file: &[u8],
+        target: &Target,
+        rules: usize,
+    ) -> Result<Option<Sources>> {
         if self.sections[3].is_empty() {
             return Ok(None);
         }
@@ -180,7 +192,9 @@ impl Layout {
         let sources = Sources::read(&mut input)?;
         input.finish()?;
         if sources.rules.len() != rules {
-            return Err(input.fault(Fault::Malformed("the sources are for another number of rules")));
+            return Err(
+                input.fault(Fault::Malformed("the sources are for another number of rules"))
+            );
         }
         Ok(Some(sources))
     }

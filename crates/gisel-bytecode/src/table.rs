@@ -71,7 +71,8 @@ impl Table {
 
     /// The `.gmt` file without its [`Sources`].
     pub fn to_stripped_bytes(&self) -> Vec<u8> {
-        let [target, names, code, _] = self.0.layout.sections.clone().map(|range| &self.0.file[range]);
+        let [target, names, code, _] =
+            self.0.layout.sections.clone().map(|range| &self.0.file[range]);
         assemble(self.kind(), [target, names, code, &[]])
     }
 
@@ -119,7 +120,8 @@ impl Table {
 
     #[doc(hidden)]
     pub fn sizes(&self) -> Sizes {
-        let [target, names, code, sources] = self.0.layout.sections.clone().map(|range| range.len());
+        let [target, names, code, sources] =
+            self.0.layout.sections.clone().map(|range| range.len());
         Sizes { target, names, code, sources }
     }
 
@@ -132,7 +134,13 @@ impl Table {
 
 impl fmt::Debug for Table {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Table({:?} for {}, {} rules)", self.kind(), self.target().name(), self.rule_count())
+        write!(
+            f,
+            "Table({:?} for {}, {} rules)",
+            self.kind(),
+            self.target().name(),
+            self.rule_count()
+        )
     }
 }
 

@@ -292,7 +292,11 @@ impl Target {
 
     /// The name of an intrinsic that the table's rules mention.
     pub fn intrinsic_name(&self, intrinsic: Intrinsic) -> Option<&str> {
-        self.0.intrinsics.iter().map(String::as_str).find(|name| Intrinsic::named(name) == intrinsic)
+        self.0
+            .intrinsics
+            .iter()
+            .map(String::as_str)
+            .find(|name| Intrinsic::named(name) == intrinsic)
     }
 }
 
@@ -323,7 +327,8 @@ impl Description {
 
     /// The counts come first, as the lists refer to each other.
     pub(crate) fn write(&self, out: &mut Writer) {
-        let Counts { instrs, regs, classes, banks, sub_regs, target_flags, features } = self.counts();
+        let Counts { instrs, regs, classes, banks, sub_regs, target_flags, features } =
+            self.counts();
         for count in [instrs, regs, classes, banks, sub_regs, target_flags, features] {
             out.number(count as u64);
         }

@@ -79,7 +79,10 @@ impl Commit {
     /// The actions, with the opcode put back.
     pub fn actions(&self) -> Vec<Action> {
         let mut actions = self.template.to_vec();
-        actions.iter_mut().filter_map(opcode_mut).for_each(|opcode| *opcode = self.resolve(*opcode));
+        actions
+            .iter_mut()
+            .filter_map(opcode_mut)
+            .for_each(|opcode| *opcode = self.resolve(*opcode));
         actions
     }
 }
@@ -228,7 +231,10 @@ impl<'a> TreeReader<'a> {
         let mut cases: Vec<(i64, Block)> = with_room_for(count);
         for _ in 0..count {
             let value = read_case(key, &mut self.input)?;
-            self.require(cases.last().is_none_or(|last| last.0 < value), "a switch's cases do not rise")?;
+            self.require(
+                cases.last().is_none_or(|last| last.0 < value),
+                "a switch's cases do not rise",
+            )?;
             cases.push((value, self.block(depth + 1)?));
         }
         Ok(Tail::Switch(key, cases))
@@ -267,7 +273,8 @@ impl<'a> TreeReader<'a> {
             self.input.temps = Some(temps);
             let action = Action::read(&mut self.input)?;
             self.verify_action(&action)?;
-            temps += u16::from(matches!(action, Action::MakeTemp { .. } | Action::MakeConstant { .. }));
+            temps +=
+                u16::from(matches!(action, Action::MakeTemp { .. } | Action::MakeConstant { .. }));
             self.limit(temps.into(), "temporaries in a rule", MAX_TEMPS)?;
             actions.push(action);
         }
@@ -341,7 +348,9 @@ impl<'a> TreeReader<'a> {
 
 fn reuse<T>(proved: &Proved<T>, input: &mut Reader<'_>) -> Result<Arc<[T]>> {
     if proved.before != input.scope {
-        return Err(input.fault(Fault::Malformed("shared opcodes are used where other slots are recorded")));
+        return Err(
+            input.fault(Fault::Malformed("shared opcodes are used where other slots are recorded"))
+        );
     }
     input.scope = proved.after;
     Ok(proved.items.clone())

@@ -390,7 +390,8 @@ impl Expr {
     pub(crate) fn read_nodes(input: &mut Reader<'_>) -> Result<Vec<Node>> {
         let count = input.count("nodes in an expression", Expr::MAX_NODES)?;
         let node = |at: usize| {
-            let earlier = |input: &mut Reader<'_>| input.index("an expression's node", at).map(|id| id as u8);
+            let earlier =
+                |input: &mut Reader<'_>| input.index("an expression's node", at).map(|id| id as u8);
             Ok(match input.byte()? {
                 0 => Node::Const(Field::read(input)?),
                 1 => Node::Arg(Field::read(input)?),

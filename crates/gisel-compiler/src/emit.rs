@@ -1,0 +1,32 @@
+//! From rules to a table: rank them, build the decision tree, encode it, and load it to prove it.
+
+mod pools;
+mod tree;
+
+use crate::rule::RuleSet;
+use gisel_bytecode::internal::{Contents, encode};
+use gisel_bytecode::{LoadError, Sources, Table, Target};
+use std::cmp::Reverse;
+
+/// Makes the table. Without `optimize` the rules are tried one after another.
+///
+/// An error means that a rule breaks a limit of the format, or that an importer is at fault.
+pub fn emit(set: RuleSet, optimize: bool) -> Result<Table, LoadError> {
+    let RuleSet { kind, mut target, pools, mut rules, skipped } = set;
+    rules.sort_by_key(|rule| Reverse(rule.source.priority));
+    for (rank, rule) in (0..).zip(&mut rules) {
+        rule.source.rank = rank;
+    }
+
+    let (hooks, exprs, intrinsics) = pools.into_parts();
+    let (hooks, exprs) = pools::keep_used(&mut rules, hooks, exprs);
+    target.intrinsics = intrinsics;
+
+    let (root, rule_sources) = tree::build(rules, optimize);
+    let mut sources = Sources::default();
+    (sources.rules, sources.skipped) = (rule_sources, skipped);
+    let contents = Contents { kind, target: Target::new(target), hooks, exprs, root };
+    let bytes = encode(&contents, Some(&sources));
+    drop((contents, sources));
+    Table::from_bytes(bytes)
+}

@@ -1,0 +1,154 @@
+//! The one form of a rule, whether it came from a selection pattern or a combine rule.
+
+use gisel_bytecode::internal::{Action, Check, Description, Expr, ExprId, HookId, Place, Slot};
+use gisel_bytecode::{HookDecl, Intrinsic, Properties, RuleSource, SkippedPattern, TableKind};
+use rustc_hash::FxHashMap;
+use std::hash::Hash;
+
+/// What must hold, and what is done then. This is the rule's plain bytecode.
+///
+/// One check gives the root's opcode. A slot is recorded before it is read. The optimiser may run
+/// the checks in any order that keeps that, except that hooks run last and in the order given, so
+/// a hook can count on every other check of its rule.
+#[derive(Clone, Debug, Default)]
+pub struct Rule {
+    /// Its name, place, text and priority. The rank is filled in later.
+    pub source: RuleSource,
+    /// The conditions.
+    pub checks: Vec<Check>,
+    /// The result.
+    pub actions: Vec<Action>,
+}
+
+impl Rule {
+    /// Adds a `Record` or `RecordThroughCopies`, and returns the slot that it fills.
+    ///
+    /// Returns `None` past the limit on instructions in a rule.
+    pub fn record(&mut self, check: Check) -> Option<Slot> {
+        let slot = u8::try_from(self.recorded().count() + 1).ok()?;
+        self.checks.push(check);
+        Some(Slot(slot))
+    }
+
+    /// For each slot from 1, the operand whose definition it holds.
+    pub fn recorded(&self) -> impl Iterator<Item = Place> {
+        self.checks.iter().filter_map(Check::records)
+    }
+
+    /// Notes the author's name for an operand, for explanations.
+    pub fn name_operand(&mut self, name: &str, mut at: Place) {
+        let mut path = vec![at.operand];
+        while let Some(user) = at.inst.0.checked_sub(1).and_then(|n| self.recorded().nth(n.into()))
+        {
+            path.push(user.operand);
+            at = user;
+        }
+        path.reverse();
+        self.source.names.push((name.to_owned(), path));
+    }
+
+    /// Adds the checks that make it sound to do the nested instructions at the root's place.
+    ///
+    /// One that is not pure must be movable, and must go away: so it, and every instruction on the
+    /// way from it to the root, may have one use only.
+    pub fn require_safe_folds(
+        &mut self,
+        properties: impl Fn(gisel_bytecode::Opcode) -> Properties,
+    ) {
+        let users: Vec<Place> = self.recorded().collect();
+        let mut added = Vec::new();
+        for check in &self.checks {
+            let Check::Opcode { inst, opcode } = *check else { continue };
+            // A copy may read a physical register, and a phi belongs to its block.
+            let placed =
+                [gisel_bytecode::Opcode::COPY, gisel_bytecode::Opcode::G_PHI].contains(&opcode);
+            let pure = properties(opcode).is_pure();
+            if inst == Slot::ROOT || (pure && !placed) {
+                continue;
+            }
+            let mut step = inst;
+            while let Some(&at) = users.get(usize::from(step.0).wrapping_sub(1)).filter(|_| !pure) {
+                added.push(Check::OneUse { at });
+                step = at.inst;
+            }
+            added.push(Check::SafeToFold { inst });
+        }
+        for check in added {
+            if !self.checks.contains(&check) {
+                self.checks.push(check);
+            }
+        }
+    }
+}
+
+/// A list without repeats, whose indices are 16-bit ids.
+#[derive(Debug)]
+struct Pool<T> {
+    items: Vec<T>,
+    ids: FxHashMap<T, u16>,
+}
+
+impl<T> Default for Pool<T> {
+    fn default() -> Self {
+        Pool { items: Vec::new(), ids: FxHashMap::default() }
+    }
+}
+
+impl<T: Clone + Eq + Hash> Pool<T> {
+    /// Past 65,536 items the id is wrong, and loading the table refuses it by that limit.
+    fn intern(&mut self, item: T) -> u16 {
+        *self.ids.entry(item).or_insert_with_key(|item| {
+            self.items.push(item.clone());
+            (self.items.len() - 1) as u16
+        })
+    }
+}
+
+/// What rules refer to by number. Whatever no rule uses is left out of the table.
+#[derive(Debug, Default)]
+pub struct Pools {
+    hooks: Pool<HookDecl>,
+    exprs: Pool<Expr>,
+    intrinsics: FxHashMap<Intrinsic, String>,
+}
+
+impl Pools {
+    /// The id of a hook.
+    pub fn hook(&mut self, decl: HookDecl) -> HookId {
+        HookId(self.hooks.intern(decl))
+    }
+
+    /// The id of an expression.
+    pub fn expr(&mut self, expr: Expr) -> ExprId {
+        ExprId(self.exprs.intern(expr))
+    }
+
+    /// The intrinsic with a name such as `llvm.trap`.
+    pub fn intrinsic(&mut self, name: &str) -> Intrinsic {
+        let intrinsic = Intrinsic::named(name);
+        self.intrinsics.entry(intrinsic).or_insert_with(|| name.to_owned());
+        intrinsic
+    }
+
+    /// The hooks, the expressions and the sorted names of the intrinsics.
+    pub(crate) fn into_parts(self) -> (Vec<HookDecl>, Vec<Expr>, Vec<String>) {
+        let mut intrinsics: Vec<String> = self.intrinsics.into_values().collect();
+        intrinsics.sort();
+        (self.hooks.items, self.exprs.items, intrinsics)
+    }
+}
+
+/// All that an importer hands to the back half of the compiler.
+#[derive(Debug, Default)]
+pub struct RuleSet {
+    /// What the rules do.
+    pub kind: TableKind,
+    /// The target, less the names of intrinsics, which come from `pools`.
+    pub target: Description,
+    /// What the rules refer to.
+    pub pools: Pools,
+    /// The highest priority wins, and among equals the earliest here.
+    pub rules: Vec<Rule>,
+    /// What could not be imported.
+    pub skipped: Vec<SkippedPattern>,
+}
