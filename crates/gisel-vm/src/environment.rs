@@ -1,0 +1,102 @@
+//! What a target's hooks may ask about the module and the frame around a function.
+
+use crate::{Operand, Reg, Symbol};
+use gisel_bytecode::{Class, PhysReg, Type};
+
+/// The surroundings of a function: linkage, the stack frame, the constant pool.
+///
+/// The engine itself needs none of this. The bundled targets' hooks do, and refuse an instruction
+/// for which the host has no answer, so a host implements only what its programs use.
+pub trait Environment {
+    /// What is known of a global or an external name.
+    fn global(&self, _symbol: Symbol) -> Option<Global> {
+        None
+    }
+
+    /// The name of a global or an external name.
+    fn symbol_name(&self, _symbol: Symbol) -> Option<&str> {
+        None
+    }
+
+    /// The objects of the stack frame.
+    fn frame_objects(&self) -> impl Iterator<Item = FrameObject> {
+        core::iter::empty()
+    }
+
+    /// A setting of the function or the module, as MIR writes it. The keys are `jumpTable.kind`,
+    /// `machineFunctionInfo.FIELD`, `frameInfo.FIELD`, `attribute.NAME` and `module.FLAG`.
+    fn setting(&self, _key: &str) -> Option<&str> {
+        None
+    }
+
+    /// Sets `frameInfo.FIELD` or `machineFunctionInfo.FIELD`, such as `frameInfo.hasCalls`.
+    fn set_setting(&mut self, _key: &str, _value: &str) {}
+
+    /// Finds or adds an entry of the constant pool, aligned to its size. `lanes` has an integer or
+    /// a float constant for each lane of `ty`.
+    fn pool_constant(&mut self, _ty: Type, _lanes: &[Operand]) -> Option<Symbol> {
+        None
+    }
+
+    /// A symbol for a name that the module need not declare.
+    fn external(&mut self, _name: &str) -> Option<Symbol> {
+        None
+    }
+
+    /// Makes a register that holds what `reg` held on entry to the function.
+    fn entry_value(&mut self, _reg: PhysReg, _class: Class) -> Option<Reg> {
+        None
+    }
+}
+
+/// What is known of a global.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Global {
+    /// Whether it is sure to be in the same linked object.
+    pub local: bool,
+    /// Whether it is a weak reference, whose address may be null.
+    pub extern_weak: bool,
+    /// Whether it is a function.
+    pub function: bool,
+    /// For a thread-local variable, the model that it declares.
+    pub tls: Option<TlsModel>,
+    /// Its address is a multiple of 2 to this power.
+    pub align_log2: u8,
+    /// Its size in bytes, if that is known.
+    pub size: Option<u64>,
+}
+
+/// A way to reach a thread-local variable, from the most general.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum TlsModel {
+    /// From any object.
+    GeneralDynamic,
+    /// From the shared object that defines it.
+    LocalDynamic,
+    /// From an object loaded with the program.
+    InitialExec,
+    /// From the program that defines it.
+    LocalExec,
+}
+
+/// An object in the stack frame.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct FrameObject {
+    /// The operand that names it.
+    pub symbol: Symbol,
+    /// Its size in bytes.
+    pub size: u64,
+    /// Its address is a multiple of 2 to this power.
+    pub align_log2: u8,
+    /// Its distance from the stack pointer on entry, if the calling convention fixes that.
+    pub fixed_offset: Option<i64>,
+}
+
+impl FrameObject {
+    /// An object that may go anywhere in the frame.
+    pub const fn new(symbol: Symbol, size: u64, align_log2: u8) -> FrameObject {
+        FrameObject { symbol, size, align_log2, fixed_offset: None }
+    }
+}

@@ -1,0 +1,80 @@
+//! The copies that selection leaves and nothing needs.
+
+use crate::{Ir, Reg};
+use alloc::vec::Vec;
+
+/// Pairs of registers that are joined by a `COPY` and have one class, so that one can serve for both.
+#[derive(Debug, Default)]
+pub struct RegMerges {
+    /// The result and the source of each copy between whole virtual registers.
+    copies: Vec<(Reg, Reg)>,
+    /// What each register becomes; empty if nothing merges.
+    into: Vec<Reg>,
+}
+
+impl RegMerges {
+    /// Whether no copy can go.
+    pub fn is_empty(&self) -> bool {
+        self.copies.is_empty()
+    }
+
+    /// The results of the copies that can go.
+    pub fn merged(&self) -> impl Iterator<Item = Reg> {
+        self.copies.iter().map(|&(result, _)| result)
+    }
+
+    /// The register to use for `reg` once all those copies are gone.
+    #[inline]
+    pub fn resolve(&self, reg: Reg) -> Reg {
+        self.into.get(reg.index()).copied().unwrap_or(reg)
+    }
+
+    pub(crate) fn clear(&mut self) {
+        self.copies.clear();
+        self.into.clear();
+    }
+
+    #[inline]
+    pub(crate) fn note_copy(&mut self, result: Reg, source: Reg) {
+        self.copies.push((result, source));
+    }
+
+    /// Keeps the copies whose classes came out equal. Generic instructions that remain need
+    /// `same_type` too.
+    pub(crate) fn settle(&mut self, ir: &impl Ir, same_type: bool) {
+        let regs = ir.num_regs();
+        self.copies.retain(|&(result, source)| {
+            let class = ir.class(result);
+            let known = result.index() < regs && source.index() < regs && class.is_some();
+            known && class == ir.class(source) && (!same_type || ir.ty(result) == ir.ty(source))
+        });
+        if self.copies.is_empty() {
+            return;
+        }
+        let into = &mut self.into;
+        into.extend((0..regs as u32).map(Reg));
+        // Definitions come first in this order, so chains stay short. A ring of copies, which only
+        // unreachable code can hold, keeps one of them.
+        self.copies.reverse();
+        self.copies.retain(|&(result, source)| {
+            let source = root(into, source);
+            let joins = source != result && into[result.index()] == result;
+            if joins {
+                into[result.index()] = source;
+            }
+            joins
+        });
+        for &(result, _) in &self.copies {
+            into[result.index()] = root(into, result);
+        }
+    }
+}
+
+fn root(into: &mut [Reg], mut reg: Reg) -> Reg {
+    while into[reg.index()] != reg {
+        let above = into[into[reg.index()].index()];
+        into[reg.index()] = above;
+        reg = above;
+    }
+    reg
+}
