@@ -172,8 +172,17 @@ pub enum Operand {
     Intrinsic(Intrinsic),
     /// A sub-register index, as in `INSERT_SUBREG`.
     SubRegIndex(SubReg),
-    /// An address.
-    Symbol(Symbol),
+    /// A [`Symbol`], spread out so that an operand takes 16 bytes. See [`Operand::symbol`].
+    Symbol {
+        /// What it names.
+        kind: SymbolKind,
+        /// Which one of that kind.
+        id: u32,
+        /// Bytes to add.
+        offset: i64,
+        /// The relocation that is wanted.
+        flags: TargetFlags,
+    },
     /// For [`Ir::shuffle_mask`](crate::Ir::shuffle_mask).
     ShuffleMask(u32),
     /// Anything else. The engine only copies it, and the host chooses the numbers.
@@ -223,7 +232,8 @@ impl Operand {
     /// The symbol, if it is one.
     #[inline]
     pub const fn symbol(self) -> Option<Symbol> {
-        if let Operand::Symbol(symbol) = self { Some(symbol) } else { None }
+        let Operand::Symbol { kind, id, offset, flags } = self else { return None };
+        Some(Symbol { kind, id, offset, flags })
     }
 
     /// Whether it writes a register.
@@ -261,5 +271,8 @@ conversions! {
     Block => |block| Operand::Block(block);
     Predicate => |predicate| Operand::Predicate(predicate);
     SubReg => |sub| Operand::SubRegIndex(sub);
-    Symbol => |symbol| Operand::Symbol(symbol);
+    Symbol => |symbol| {
+        let Symbol { kind, id, offset, flags } = symbol;
+        Operand::Symbol { kind, id, offset, flags }
+    };
 }
