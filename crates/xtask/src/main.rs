@@ -1,3 +1,54 @@
-//! Test, corpus and comparison chores.
+//! Test, corpus and comparison chores. `docs/testing.md` is their manual.
 
-fn main() {}
+mod cache;
+mod compare;
+mod corpus;
+mod llvm;
+mod mir;
+mod packages;
+mod process;
+mod stress;
+mod suite;
+mod tally;
+mod workspace;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// Test, corpus and comparison chores
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Chore {
+    /// Install the Debian packages that the tests need
+    Setup,
+    /// Set up, then run the workspace's tests and a few real programs
+    Test(suite::Options),
+    /// Compile real C programs through gisel and run them under qemu
+    Corpus(corpus::Options),
+    /// Find the function that breaks a corpus program
+    Bisect(corpus::Selection),
+    /// Measure gisel beside LLVM
+    Compare(compare::Options),
+    /// Select random functions from llvm-stress
+    Stress(stress::Options),
+}
+
+fn main() -> ExitCode {
+    let passed = match Chore::parse() {
+        Chore::Setup => Ok(packages::install()),
+        Chore::Test(options) => suite::run(&options),
+        Chore::Corpus(options) => corpus::run(&options).map(tally::Tally::finish),
+        Chore::Bisect(selection) => corpus::bisect(&selection),
+        Chore::Compare(options) => compare::run(&options),
+        Chore::Stress(options) => stress::run(&options).map(tally::Tally::finish),
+    };
+    match passed {
+        Ok(true) => ExitCode::SUCCESS,
+        Ok(false) => ExitCode::FAILURE,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}

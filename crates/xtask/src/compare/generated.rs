@@ -1,0 +1,114 @@
+//! MIR of any size, and the row that shows how cost grows with it.
+
+use std::fs;
+
+use anyhow::Result;
+
+use super::{Bench, Goal, Unit};
+use crate::llvm::{Stage, Target};
+
+/// Pieces of a function. Each makes `%out` of the last piece's `%in`, so that nothing is dead, and
+/// may use the arguments `%0` (an integer) and `%1` (a pointer). `@` stands for the bank.
+pub(super) const SHAPES: [&str; 12] = [
+    "%out:@(s64) = G_ADD %in, %0",
+    "%out:@(s64) = G_MUL %in, %0",
+    "%out:@(s64) = G_XOR %in, %0",
+    "%out:@(s64) = G_SUB %0, %in",
+    "%a:@(s64) = G_CONSTANT i64 24; %out:@(s64) = G_ADD %in, %a",
+    "%out:@(s64) = G_OR %in, %0",
+    "%a:@(s64) = G_CONSTANT i64 3; %out:@(s64) = G_SHL %in, %a(s64)",
+    "%a:@(s64) = G_LOAD %1(p0) :: (load (s64)); %out:@(s64) = G_ADD %in, %a",
+    "%a:@(s64) = G_CONSTANT i64 1023; %out:@(s64) = G_AND %in, %a",
+    "%out:@(s64) = G_UDIV %in, %0",
+    "%out:@(s64) = G_ASHR %in, %0(s64)",
+    "%a:@(s64) = G_CONSTANT i64 16; %b:@(p0) = G_PTR_ADD %1, %a(s64); \
+     G_STORE %in(s64), %b(p0) :: (store (s64)); %out:@(s64) = G_SUB %in, %0",
+];
+
+/// The smaller input of the scale row has some 100,000 instructions, the larger a million.
+const SMALL_SHAPES: usize = 64_000;
+const SHAPES_PER_FUNCTION: usize = 128;
+
+/// Input for `stage`: `functions` blocks, each one chain of `length` of the `shapes` in turn.
+pub(super) fn module(
+    target: Target,
+    stage: Stage,
+    shapes: &[&str],
+    functions: usize,
+    length: usize,
+) -> String {
+    let (bank, first, second, ret) = match target {
+        Target::Riscv64 => ("gprb", "$x10", "$x11", "PseudoRET"),
+        Target::Aarch64 => ("gpr", "$x0", "$x1", "RET_ReallyLR"),
+    };
+    let selecting = stage == Stage::Select;
+    let bank = if selecting { bank } else { "_" };
+
+    let mut body = format!(
+        "legalized: {selecting}\nregBankSelected: {selecting}\ntracksRegLiveness: true\n\
+         body: |\n  bb.0:\n    liveins: {first}, {second}\n\n    \
+         %0:{bank}(s64) = COPY {first}\n    %1:{bank}(p0) = COPY {second}\n    \
+         %2:{bank}(s64) = G_MUL %0, %0\n"
+    );
+    let mut last = 2;
+    for shape in shapes.iter().cycle().take(length) {
+        let mut text =
+            shape.replace("; ", "\n    ").replace('@', bank).replace("%in", &format!("%{last}"));
+        for name in ["%a", "%b", "%out"].into_iter().filter(|name| shape.contains(name)) {
+            last += 1;
+            text = text.replace(name, &format!("%{last}"));
+        }
+        body += &format!("    {text}\n");
+    }
+    body += &format!("    {first} = COPY %{last}(s64)\n    {ret} implicit {first}\n...\n");
+    (0..functions).flat_map(|index| [format!("---\nname: f{index}\n"), body.clone()]).collect()
+}
+
+pub(super) fn scale(bench: &mut Bench<'_>) -> Result<()> {
+    for &target in &bench.options.target {
+        for (stage, command) in [(Stage::Select, "select"), (Stage::PreLegalize, "combine")] {
+            for (growth, one_function) in [("more functions", false), ("one function", true)] {
+                let call = |shapes: usize| -> Result<_> {
+                    let length = if one_function { shapes } else { SHAPES_PER_FUNCTION };
+                    let input = bench.folder.join(format!("{shapes}.mir"));
+                    fs::write(&input, module(target, stage, &SHAPES, shapes / length, length))?;
+                    Ok(bench.gisel(stage, &input, 1).arg("--target").arg(target.to_string()))
+                };
+                let (large, small) = (call(10 * SMALL_SHAPES)?, call(SMALL_SHAPES)?);
+                let [large_time, small_time, large_peak, small_peak] = bench.best(|| {
+                    let (large, small) = (bench.cost(&large)?, bench.cost(&small)?);
+                    Ok([large.seconds, small.seconds, large.peak_bytes, small.peak_bytes])
+                })?;
+                let label = |figure| {
+                    format!("{figure} for ten times the input: {command}, {growth}, {target}")
+                };
+                bench.print(
+                    &label("time"),
+                    Unit::Seconds,
+                    [large_time, small_time],
+                    Goal::Within(12.0),
+                );
+                bench.print(
+                    &label("memory"),
+                    Unit::Bytes,
+                    [large_peak, small_peak],
+                    Goal::Within(12.0),
+                );
+            }
+        }
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn shapes_form_one_chain() {
+        let text = module(Target::Riscv64, Stage::Select, &SHAPES[3..], 1, 2);
+        let chain = "%3:gprb(s64) = G_SUB %0, %2\n    %4:gprb(s64) = G_CONSTANT i64 24\n    \
+            %5:gprb(s64) = G_ADD %3, %4\n    $x10 = COPY %5(s64)\n";
+        assert!(text.contains(chain), "{text}");
+    }
+}

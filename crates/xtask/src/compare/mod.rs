@@ -1,0 +1,162 @@
+//! `cargo xtask compare`: our figures beside LLVM's, from one run.
+
+mod generated;
+mod measure;
+mod passes;
+mod tables;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::ValueEnum;
+
+use crate::corpus::Kind;
+use crate::llvm::{self, Target};
+use crate::{packages, process, workspace};
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Row {
+    /// `pass_seconds` of selection against LLVM's InstructionSelect
+    Select,
+    /// `pass_seconds` of combining against LLVM's pre-legalizer combiner
+    Combine,
+    /// The whole `gisel select` on Lua against `llc -run-pass=instruction-select`
+    Command,
+    /// Two threads against one, on SQLite
+    Threads,
+    /// Peak memory against twice the input plus 50 MB
+    Memory,
+    /// Time, memory and table size against llvm-tblgen (needs an LLVM tree)
+    Compile,
+    /// LLVM's RISC-V table against the bundled one (needs an LLVM tree)
+    LargeTable,
+    /// Time and memory for ten times the input
+    Scale,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Options {
+    /// [default: all]
+    #[arg(long, value_delimiter = ',')]
+    row: Vec<Row>,
+    #[arg(long, value_delimiter = ',', default_value = "riscv64,aarch64")]
+    target: Vec<Target>,
+    /// The programs for the rows that use real code
+    #[arg(long, value_delimiter = ',', default_value = "lua,sqlite")]
+    program: Vec<Kind>,
+    /// The folders of LLVM's `lib/Target` for the compile row
+    #[arg(long, value_delimiter = ',', default_value = "RISCV,AArch64,X86,PowerPC")]
+    llvm_target: Vec<String>,
+    /// Each side runs this often, in turn, and its best figure counts
+    #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
+    runs: u32,
+    /// The binary to measure [default: a release build]
+    #[arg(long, value_name = "PATH")]
+    gisel: Option<PathBuf>,
+    /// Fail if a goal is missed or a row is skipped
+    #[arg(long)]
+    strict: bool,
+    /// Only make the real programs' MIR, and print where it is
+    #[arg(long)]
+    prepare: bool,
+}
+
+/// What a row needs to measure and to print.
+struct Bench<'a> {
+    options: &'a Options,
+    gisel: PathBuf,
+    folder: PathBuf,
+    /// Goals missed and rows skipped.
+    shortfalls: usize,
+}
+
+#[derive(Clone, Copy)]
+enum Goal {
+    /// The peer's figure over ours is at least this.
+    Faster(f64),
+    /// Our figure over the peer's is at most this.
+    Within(f64),
+}
+
+#[derive(Clone, Copy)]
+enum Unit {
+    Seconds,
+    Bytes,
+}
+
+impl Unit {
+    fn show(self, value: f64) -> String {
+        match self {
+            Self::Seconds if value < 1.0 => format!("{:.2} ms", value * 1e3),
+            Self::Seconds => format!("{value:.2} s"),
+            Self::Bytes if value < 1e7 => format!("{value:.0} B"),
+            Self::Bytes => format!("{:.1} MB", value / 1e6),
+        }
+    }
+}
+
+pub(crate) fn run(options: &Options) -> Result<bool> {
+    packages::require()?;
+    if options.prepare {
+        return passes::prepare(options).map(|()| true);
+    }
+    let gisel = workspace::gisel(options.gisel.as_deref(), "release")?;
+    let mut bench = Bench { options, gisel, folder: workspace::scratch("compare")?, shortfalls: 0 };
+    println!("{}; best of {} runs\n", machine(), options.runs);
+    println!("| work | gisel | peer | ratio | goal | |\n|---|---|---|---|---|---|");
+
+    let mut completed = true;
+    let rows = if options.row.is_empty() { Row::value_variants() } else { &options.row };
+    for row in rows {
+        let result = match row {
+            Row::Select => passes::select(&mut bench),
+            Row::Combine => passes::combine(&mut bench),
+            Row::Command => passes::command(&mut bench),
+            Row::Threads => passes::threads(&mut bench),
+            Row::Memory => passes::memory(&mut bench),
+            Row::Compile => tables::compile(&mut bench),
+            Row::LargeTable => tables::large_table(&mut bench),
+            Row::Scale => generated::scale(&mut bench),
+        };
+        if let Err(error) = result {
+            eprintln!("error: row {}: {error:#}", llvm::spelling(row));
+            completed = false;
+        }
+    }
+    std::fs::remove_dir_all(&bench.folder)?;
+    Ok(completed && !(options.strict && bench.shortfalls > 0))
+}
+
+impl Bench<'_> {
+    fn print(&mut self, work: &str, unit: Unit, [ours, peer]: [f64; 2], goal: Goal) {
+        let (ratio, goal, met) = match goal {
+            Goal::Faster(least) => {
+                let ratio = peer / ours;
+                (format!("{ratio:.2} times faster"), format!("at least {least}"), ratio >= least)
+            }
+            Goal::Within(most) => {
+                let ratio = ours / peer;
+                (format!("{ratio:.2} times"), format!("at most {most}"), ratio <= most)
+            }
+        };
+        self.shortfalls += usize::from(!met);
+        let (ours, peer, met) =
+            (unit.show(ours), unit.show(peer), if met { "met" } else { "MISSED" });
+        println!("| {work} | {ours} | {peer} | {ratio} | {goal} | {met} |");
+    }
+
+    fn skip(&mut self, work: &str, needs: &str) {
+        self.shortfalls += 1;
+        println!("| {work} | | | | | skipped: needs {needs} |");
+    }
+}
+
+/// The processor, and how busy it is: other work makes the times worthless.
+fn machine() -> String {
+    let read = |file: &str| process::read(file.as_ref()).unwrap_or_default();
+    let (cpu, load) = (read("/proc/cpuinfo"), read("/proc/loadavg"));
+    let model = cpu.lines().find_map(|line| line.strip_prefix("model name")?.split_once(": "));
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let model = model.map_or("unknown processor", |(_, model)| model);
+    format!("{model}, {cores} cores, load {}", load.split(' ').next().unwrap_or_default())
+}

@@ -1,0 +1,132 @@
+//! The rows on real programs, each as one module at `-O2`.
+
+use anyhow::Result;
+
+use super::measure::llvm_pass_seconds;
+use super::{Bench, Goal, Options, Unit};
+use crate::cache::Artifact;
+use crate::corpus::{Kind, Program};
+use crate::llvm::{self, Build, Level, Stage, Target};
+use crate::process::Call;
+
+/// Peak memory may be twice the input's size and this much more.
+const MEMORY_ALLOWANCE_BYTES: f64 = 50e6;
+
+struct Subject {
+    kind: Kind,
+    build: Build,
+    module: Artifact,
+}
+
+impl Subject {
+    fn mir(&self, stage: Stage) -> Artifact {
+        self.build.mir(&self.module, stage, &format!("whole/{}", llvm::spelling(&self.kind)))
+    }
+
+    fn llc(&self) -> Call {
+        Call::new(llvm::LLC).args(self.build.llc_flags())
+    }
+
+    fn label(&self, work: &str) -> String {
+        format!("{work}: {}, {}", llvm::spelling(&self.kind), self.build.target)
+    }
+}
+
+/// The chosen programs on the chosen targets; `only` narrows them for a row about one program.
+fn subjects(options: &Options, only: Option<Kind>) -> Result<Vec<Subject>> {
+    let mut subjects = Vec::new();
+    for &kind in options.program.iter().filter(|&&kind| only.is_none_or(|only| only == kind)) {
+        anyhow::ensure!(
+            matches!(kind, Kind::Lua | Kind::Sqlite | Kind::Zlib),
+            "choose lua, sqlite or zlib"
+        );
+        let program = Program::new(kind, 0)?;
+        for &target in &options.target {
+            let build = Build::new(target, Level::O2);
+            subjects.push(Subject { kind, module: program.whole(&build), build });
+        }
+    }
+    Ok(subjects)
+}
+
+pub(super) fn prepare(options: &Options) -> Result<()> {
+    for stage in [Stage::Select, Stage::PreLegalize] {
+        for subject in subjects(options, None)? {
+            println!("{}", subject.mir(stage).make()?.display());
+        }
+    }
+    Ok(())
+}
+
+/// `pass_seconds` on one thread, and the time of LLVM's `pass` on the same functions.
+fn pass_times(bench: &Bench<'_>, subject: &Subject, stage: Stage, pass: &str) -> Result<[f64; 2]> {
+    let ours = bench.gisel(stage, subject.mir(stage).make()?, 1);
+    // From IR, llc has the same functions at that pass, without minutes spent reading MIR.
+    let stop = if stage == Stage::Select { "instruction-select" } else { "legalizer" };
+    let llc =
+        subject.llc().args(["-time-passes", "-filetype=null", &format!("-stop-after={stop}")]);
+    let llc = llc.arg(subject.module.make()?);
+    bench.best(|| Ok([bench.pass_seconds(&ours)?, llvm_pass_seconds(&llc.run()?, pass)?]))
+}
+
+pub(super) fn select(bench: &mut Bench<'_>) -> Result<()> {
+    for subject in subjects(bench.options, None)? {
+        let times = pass_times(bench, &subject, Stage::Select, "InstructionSelect")?;
+        bench.print(&subject.label("selection"), Unit::Seconds, times, Goal::Faster(10.0));
+    }
+    Ok(())
+}
+
+pub(super) fn combine(bench: &mut Bench<'_>) -> Result<()> {
+    for subject in subjects(bench.options, None)? {
+        let pass = match subject.build.target {
+            Target::Riscv64 => "RISCVPreLegalizerCombiner",
+            Target::Aarch64 => "AArch64PreLegalizerCombiner",
+        };
+        let times = pass_times(bench, &subject, Stage::PreLegalize, pass)?;
+        bench.print(&subject.label("combining"), Unit::Seconds, times, Goal::Faster(5.0));
+    }
+    Ok(())
+}
+
+pub(super) fn command(bench: &mut Bench<'_>) -> Result<()> {
+    for subject in subjects(bench.options, Some(Kind::Lua))? {
+        let input = subject.mir(Stage::Select);
+        let input = input.make()?;
+        let llc = subject.llc().arg("-run-pass=instruction-select").arg(input);
+        let llc = llc.arg("-o").arg(bench.output());
+        let ours = bench.gisel(Stage::Select, input, 1);
+        let times = bench.best(|| Ok([bench.cost(&ours)?.seconds, bench.cost(&llc)?.seconds]))?;
+        let work = subject.label("whole command, one thread");
+        bench.print(&work, Unit::Seconds, times, Goal::Faster(40.0));
+    }
+    Ok(())
+}
+
+pub(super) fn threads(bench: &mut Bench<'_>) -> Result<()> {
+    for subject in subjects(bench.options, Some(Kind::Sqlite))? {
+        let input = subject.mir(Stage::Select);
+        let input = input.make()?;
+        let seconds =
+            |threads| anyhow::Ok(bench.cost(&bench.gisel(Stage::Select, input, threads))?.seconds);
+        let times = bench.best(|| Ok([seconds(2)?, seconds(1)?]))?;
+        let work = subject.label("whole command, two threads against one");
+        bench.print(&work, Unit::Seconds, times, Goal::Faster(1.5));
+    }
+    Ok(())
+}
+
+pub(super) fn memory(bench: &mut Bench<'_>) -> Result<()> {
+    for subject in subjects(bench.options, None)? {
+        let input = subject.mir(Stage::Select);
+        let input = input.make()?;
+        let bound = 2.0 * input.metadata()?.len() as f64 + MEMORY_ALLOWANCE_BYTES;
+        let peak = |threads| {
+            anyhow::Ok(bench.cost(&bench.gisel(Stage::Select, input, threads))?.peak_bytes)
+        };
+        let peak = peak(1)?.max(peak(2)?);
+        let work = subject.label("peak memory against its bound");
+        bench.print(&work, Unit::Bytes, [peak, bound], Goal::Within(1.0));
+    }
+    Ok(())
+}

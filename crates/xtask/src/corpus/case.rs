@@ -1,0 +1,415 @@
+//! One program, built one way, from its MIR to the verdict on its output.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+
+use anyhow::{Context, Result, bail, ensure};
+use clap::ValueEnum;
+use rayon::prelude::*;
+
+use super::programs::{Kind, Program, Unit};
+use crate::cache::{self, Artifact, Key, Step};
+use crate::llvm::{self, Build, Stage, Target};
+use crate::process::{self, Call};
+use crate::{mir, workspace};
+
+const GISEL_CPU_SECONDS: u32 = 120;
+const LLC_CPU_SECONDS: u32 = 600;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, ValueEnum)]
+pub(super) enum Route {
+    /// Our selector
+    Select,
+    /// Our pre-legalize combiner, with LLVM's selector
+    Combine,
+    /// Both our combiner stages and our selector
+    All,
+    /// LLVM alone, through the same files: a check of the harness
+    Llvm,
+}
+
+impl Route {
+    /// The stages that gisel does.
+    fn stages(self) -> &'static [Stage] {
+        match self {
+            Self::Select => &[Stage::Select],
+            Self::Combine => &[Stage::PreLegalize],
+            Self::All => &[Stage::PreLegalize, Stage::PostLegalize, Stage::Select],
+            Self::Llvm => &[],
+        }
+    }
+
+    pub(super) fn first_stage(self) -> Stage {
+        self.stages().first().copied().unwrap_or(Stage::Select)
+    }
+
+    pub(super) fn last_stage(self) -> Stage {
+        self.stages().last().copied().unwrap_or(Stage::Select)
+    }
+}
+
+/// What all cases of a run share.
+pub(super) struct Setup {
+    pub(super) gisel: PathBuf,
+    pub(super) table: Option<PathBuf>,
+    pub(super) combine_table: Option<PathBuf>,
+    pub(super) verify_each_pass: bool,
+}
+
+pub(super) struct Case<'a> {
+    pub(super) setup: &'a Setup,
+    pub(super) program: &'a Program,
+    pub(super) build: &'a Build,
+    pub(super) route: Route,
+}
+
+/// A case's scratch folder, and the commands that filled it.
+pub(super) struct Workshop {
+    pub(super) folder: PathBuf,
+    /// Each with the unit that it is for.
+    commands: Mutex<Vec<(String, String)>>,
+}
+
+/// The unit under which linking and running are noted.
+const WHOLE_PROGRAM: &str = "program";
+
+impl Workshop {
+    pub(super) fn new(name: &str) -> Result<Self> {
+        Ok(Self { folder: workspace::scratch(name)?, commands: Mutex::default() })
+    }
+
+    fn note(&self, unit: &str, call: &Call) {
+        let mut commands = self.commands.lock().unwrap_or_else(PoisonError::into_inner);
+        commands.push((unit.to_owned(), call.to_string()));
+    }
+
+    fn run(&self, unit: &str, call: &Call) -> Result<()> {
+        self.note(unit, call);
+        call.run().map(drop)
+    }
+
+    /// The commands for `unit`, or all of them, one a line.
+    pub(super) fn script(&self, unit: Option<&str>) -> String {
+        let commands = self.commands.lock().unwrap_or_else(PoisonError::into_inner);
+        let chosen = commands.iter().filter(|(name, _)| unit.is_none_or(|unit| unit == name));
+        chosen.flat_map(|(_, command)| [command, "\n"]).collect()
+    }
+}
+
+/// Marks an error with the unit in which it arose.
+#[derive(Debug)]
+pub(super) struct InUnit(pub(super) String);
+
+impl std::fmt::Display for InUnit {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Figures {
+    pub(super) rules_fired: f64,
+    pub(super) custom_actions: f64,
+    /// Functions that are left to SelectionDAG without gisel too.
+    pub(super) fallbacks: usize,
+    /// Our `.text` and LLVM's.
+    pub(super) text: Option<(u64, u64)>,
+}
+
+impl Figures {
+    pub(super) fn add(&mut self, other: Self) {
+        self.rules_fired += other.rules_fired;
+        self.custom_actions += other.custom_actions;
+        self.fallbacks += other.fallbacks;
+        self.text = self.text.or(other.text);
+    }
+}
+
+pub(super) struct Compiled {
+    /// What gisel's last stage wrote.
+    pub(super) mir: Artifact,
+    pub(super) object: Artifact,
+    figures: Figures,
+}
+
+impl Case<'_> {
+    pub(super) fn name(&self) -> String {
+        format!("{}-{}-{}", self.program.name, self.build, llvm::spelling(&self.route))
+    }
+
+    pub(super) fn cache_name(&self, unit: &Unit) -> String {
+        format!("{}/{}", self.program.name, unit.name)
+    }
+
+    /// The input of `stage` as LLVM alone makes it, mended where llc would lose track of the
+    /// variadic arguments in reading it back.
+    pub(super) fn input(&self, unit: &Unit, stage: Stage, llvm_selects: bool) -> Result<Artifact> {
+        let name = self.cache_name(unit);
+        let input = self.build.mir(&unit.module, stage, &name);
+        let mend = match self.build.target {
+            // Its legalizer expands `va_start`.
+            Target::Riscv64 if stage == Stage::PreLegalize => mir::reverse_varargs_indices,
+            // Its selector does, and the MIR lacks the save areas: SelectionDAG must stand in.
+            Target::Aarch64 if llvm_selects => mir::fail_variadic_functions,
+            _ => return Ok(input),
+        };
+        if !input.read()?.contains(mir::VA_START) {
+            return Ok(input);
+        }
+        Ok(input.edited(&format!("{}/{name}.{}.mended.mir", self.build, stage.name()), mend))
+    }
+
+    pub(super) fn first_input(&self, unit: &Unit) -> Result<Artifact> {
+        let llvm_selects = !self.route.stages().contains(&Stage::Select);
+        self.input(unit, self.route.first_stage(), llvm_selects)
+    }
+
+    /// The object that LLVM makes of the same input.
+    fn llvm_object(&self, unit: &Unit) -> Result<Artifact> {
+        let start = self.route.first_stage().redo(self.build.target);
+        let step = self.build.llc().args([&start, "-filetype=obj"]).input(&self.first_input(unit)?);
+        Ok(step.cached(&format!("{}/{}.llvm.o", self.build, self.cache_name(unit))))
+    }
+
+    fn reports_size(&self) -> bool {
+        self.program.kind != Kind::Csmith && !self.build.debug
+    }
+
+    /// Fills the cache with all that does not depend on gisel.
+    pub(super) fn prepare(&self) -> Result<()> {
+        self.program.native_output()?;
+        self.program.units(self.build).par_iter().try_for_each(|unit| {
+            self.first_input(unit)?.make()?;
+            if self.reports_size() {
+                self.llvm_object(unit)?.make()?;
+            }
+            Ok(())
+        })
+    }
+
+    pub(super) fn check(&self, workshop: &Workshop) -> Result<Figures> {
+        let units = self.program.units(self.build);
+        let compiled = self.compile_all(&units, workshop)?;
+        let objects: Vec<_> = compiled.iter().map(|unit| unit.object.clone()).collect();
+        self.link_and_run(&units, &objects, workshop)?;
+
+        let mut figures = Figures::default();
+        compiled.iter().for_each(|unit| figures.add(unit.figures));
+        if self.reports_size() {
+            let theirs = units.par_iter().map(|unit| self.llvm_object(unit));
+            figures.text =
+                Some((text_bytes(&objects)?, text_bytes(&theirs.collect::<Result<Vec<_>>>()?)?));
+        }
+        Ok(figures)
+    }
+
+    /// Whether a csmith program meets `error` without gisel too. Some do, since LLVM's own
+    /// GlobalISel passes have faults; those cases say nothing about us.
+    pub(super) fn fails_without_gisel(&self, error: &anyhow::Error) -> Result<bool> {
+        if self.program.kind != Kind::Csmith {
+            return Ok(false);
+        }
+        let units = self.program.units(self.build);
+        let input = self.build.mir(&units[0].module, self.route.first_stage(), &self.cache_name(&units[0]));
+        if process::verdict(input.make())?.is_err() {
+            return Ok(true);
+        }
+        if error.downcast_ref::<InUnit>().is_some() {
+            return Ok(false);
+        }
+        let workshop = Workshop::new(&format!("{}/without-gisel", self.name()))?;
+        let theirs = self.link_and_run(&units, &[self.llvm_object(&units[0])?], &workshop);
+        Ok(theirs.is_err_and(|theirs| theirs.to_string() == error.to_string()))
+    }
+
+    pub(super) fn compile_all(&self, units: &[Unit], workshop: &Workshop) -> Result<Vec<Compiled>> {
+        let compile = |unit| self.compile(unit, workshop).context(InUnit(unit.name.clone()));
+        units.par_iter().map(compile).collect()
+    }
+
+    fn compile(&self, unit: &Unit, workshop: &Workshop) -> Result<Compiled> {
+        let target = self.build.target;
+        let file = |suffix: String| workshop.folder.join(format!("{}.{suffix}", unit.name));
+        let mut figures = Figures::default();
+        let mut mir = self.first_input(unit)?;
+        let original = mir.read()?;
+        let original = mir::File::parse(&original);
+        let mut start = Stage::Select.redo(target);
+
+        for (index, &stage) in self.route.stages().iter().enumerate() {
+            let mut input = mir.make()?.to_owned();
+            if index > 0 {
+                input = file(format!("{}.mir", stage.name()));
+                let step = self.build.llc().args([&start, stage.stop(target)]).input(&mir);
+                workshop.run(&unit.name, &step.cpu_seconds(LLC_CPU_SECONDS).call(&input)?)?;
+            }
+            let output = file(format!("after-{}.mir", stage.name()));
+            let stats = file(format!("{}.json", stage.name()));
+            let call = self.gisel(stage, &input).arg("--stats").arg(&stats).arg("-o").arg(&output);
+            workshop.run(&unit.name, &call)?;
+
+            let text = process::read(&output)?;
+            check_functions(&original, &mir::File::parse(&text), stage)?;
+            if stage == Stage::Select {
+                figures.rules_fired = workspace::figure(&stats, "rules_fired")?;
+                figures.custom_actions = workspace::figure(&stats, "custom_actions")?;
+            }
+            mir = Artifact::mir(output, &text);
+            start = stage.resume(target).to_owned();
+        }
+
+        let step = self.back_half(&mir, &start);
+        workshop.note(&unit.name, &step.call(&file("o".into()))?);
+        let object = self.object(step, unit);
+        let fallbacks = llvm::fallbacks(&object.warnings()?);
+        figures.fallbacks = fallbacks.len();
+        self.check_fallbacks(unit, &original, fallbacks)?;
+        Ok(Compiled { mir, object, figures })
+    }
+
+    pub(super) fn gisel(&self, stage: Stage, input: &Path) -> Call {
+        let call = Call::new(&self.setup.gisel).cpu_seconds(GISEL_CPU_SECONDS);
+        let (call, table) = match stage {
+            Stage::Select => (call.arg("select"), &self.setup.table),
+            _ => (call.args(["combine", "--stage", stage.name()]), &self.setup.combine_table),
+        };
+        let call = call.arg(input).args(["-j", "1"]);
+        table.iter().fold(call, |call, table| call.arg("--table").arg(table))
+    }
+
+    pub(super) fn back_half(&self, mir: &Artifact, start: &str) -> Step {
+        let verify = self.setup.verify_each_pass.then_some("-verify-machineinstrs");
+        let step = self.build.llc().args([start, "-filetype=obj"]).args(verify);
+        step.input(mir).cpu_seconds(LLC_CPU_SECONDS)
+    }
+
+    /// Cached by the text of the MIR, so that an unchanged result is not compiled again.
+    pub(super) fn object(&self, back_half: Step, unit: &Unit) -> Artifact {
+        back_half.cached(&format!("results/{}/{}.o", self.build, self.cache_name(unit)))
+    }
+
+    fn check_fallbacks(
+        &self,
+        unit: &Unit,
+        original: &mir::File<'_>,
+        mut fallbacks: BTreeSet<String>,
+    ) -> Result<()> {
+        for function in original.functions.iter().filter(|function| function.has_failed()) {
+            fallbacks.remove(function.name());
+        }
+        // On the other routes, passes of LLVM's follow that may fail without us too.
+        if !fallbacks.is_empty() && self.route != Route::Select {
+            fallbacks = &fallbacks - &llvm::fallbacks(&self.llvm_object(unit)?.warnings()?);
+        }
+        ensure!(
+            fallbacks.is_empty(),
+            "left to llc's fallback: {}",
+            Vec::from_iter(fallbacks).join(", ")
+        );
+        Ok(())
+    }
+
+    /// Succeeds if the program made of `objects` prints what its ordinary build prints.
+    pub(super) fn link_and_run(
+        &self,
+        units: &[Unit],
+        objects: &[Artifact],
+        workshop: &Workshop,
+    ) -> Result<()> {
+        let native = self.program.native_output()?.context("the native build printed nothing")?;
+        let code = objects.iter().map(|object| Ok(Key::of(fs::read(object.make()?)?)));
+        let scripts = Vec::from_iter(self.program.scripts.iter().map(Artifact::key));
+        let key = Key::of((code.collect::<Result<Vec<_>>>()?, scripts, &native));
+
+        let name = format!("results/{}/{}/verdict", self.build, self.program.name);
+        let verdict = cache::remember(&name, key, || {
+            let executable = self.link(units, objects, workshop)?;
+            let output = workshop.folder.join("output.txt");
+            let call = self.program.call(&executable)?.under(self.build.emulator());
+            workshop.run(WHOLE_PROGRAM, &call.stdout_to(&output))?;
+            let output = process::read(&output)?;
+            if output != native {
+                let expected = self.program.ordinary_output(self.build)?;
+                fs::write(workshop.folder.join("expected.txt"), &expected)?;
+                compare_outputs(&output, &expected)?;
+            }
+            Ok("passed".into())
+        });
+        verdict.map(drop)
+    }
+
+    fn link(&self, units: &[Unit], objects: &[Artifact], workshop: &Workshop) -> Result<PathBuf> {
+        let executable = workshop.folder.join("program");
+        let mut link = Call::new(self.build.linker()).arg("-static");
+        for (unit, object) in units.iter().zip(objects) {
+            let copy = workshop.folder.join(format!("{}.o", unit.name));
+            fs::copy(object.make()?, &copy)?;
+            if self.build.debug {
+                // Debian's RISC-V linker crashes on some of LLVM's debug information.
+                let strip = Call::new("llvm-objcopy-22").arg("--strip-debug").arg(&copy);
+                workshop.run(WHOLE_PROGRAM, &strip)?;
+            }
+            link = link.arg(copy);
+        }
+        workshop.run(WHOLE_PROGRAM, &link.args(["-lm", "-o"]).arg(&executable))?;
+        Ok(executable)
+    }
+}
+
+fn text_bytes(objects: &[Artifact]) -> Result<u64> {
+    llvm::text_bytes(objects.par_iter().map(Artifact::make).collect::<Result<Vec<_>>>()?)
+}
+
+/// llc would quietly compile a lost or unselected function from the IR, which would hide the fault.
+fn check_functions(original: &mir::File<'_>, output: &mir::File<'_>, stage: Stage) -> Result<()> {
+    let names =
+        |file: &mir::File<'_>| Vec::from_iter(file.functions.iter().map(|f| f.name().to_owned()));
+    ensure!(names(original) == names(output), "{} lost or reordered functions", stage.name());
+    if stage == Stage::Select {
+        let unselected = output.functions.iter().find(|f| !f.is_selected() && !f.has_failed());
+        if let Some(function) = unselected {
+            bail!("{} is not marked as selected", function.name());
+        }
+    }
+    Ok(())
+}
+
+fn compare_outputs(output: &str, expected: &str) -> Result<()> {
+    let mut lines = (output.split_inclusive('\n'), expected.split_inclusive('\n'));
+    let pairs = std::iter::from_fn(|| Some((lines.0.next(), lines.1.next())));
+    for (index, pair) in pairs.take_while(|pair| *pair != (None, None)).enumerate() {
+        let show = |line: Option<&str>| line.map_or("(nothing)", str::trim_end).to_owned();
+        let (line, got, wanted) = (index + 1, pair.0, pair.1);
+        ensure!(
+            got == wanted,
+            "wrong output at line {line}\n     got: {}\nexpected: {}",
+            show(got),
+            show(wanted)
+        );
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn output_that_ends_early_is_wrong() {
+        compare_outputs("a\nb\n", "a\nb\n").unwrap();
+        let error = compare_outputs("a\n", "a\nb\n").unwrap_err().to_string();
+        assert_eq!(error, "wrong output at line 2\n     got: (nothing)\nexpected: b");
+    }
+
+    #[test]
+    fn a_lost_or_unselected_function_is_a_failure() {
+        let input = mir::File::parse("---\nname: f\n---\nname: g\n");
+        let check = |text| check_functions(&input, &mir::File::parse(text), Stage::Select);
+        let lost = check("---\nname: f\nselected: true\n").unwrap_err();
+        assert_eq!(lost.to_string(), "select lost or reordered functions");
+        let unselected = check("---\nname: f\nselected: true\n---\nname: g\n").unwrap_err();
+        assert_eq!(unselected.to_string(), "g is not marked as selected");
+    }
+}

@@ -1,0 +1,216 @@
+//! The C programs, their way to LLVM IR, and their ordinary builds.
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use clap::ValueEnum;
+
+use crate::cache::{self, Artifact, Key, Step};
+use crate::llvm::{self, Build};
+use crate::process::{self, Call};
+use crate::workspace;
+
+/// llc reads and writes MIR in time quadratic in the module, so SQLite goes in parts.
+const SQLITE_PARTS: usize = 48;
+/// csmith programs outside these sizes are next to empty, or cost more than they find.
+const CSMITH_BYTES: std::ops::RangeInclusive<u64> = 8_000..=150_000;
+/// Optimised debug information makes llc far slower still, so larger programs go without.
+const CSMITH_DEBUG_BYTES: u64 = 50_000;
+/// A csmith program ends at once or not at all.
+const CSMITH_NATIVE_CPU_SECONDS: u32 = 1;
+/// A replaced seed moves by this much, so that a range always means the same programs.
+pub(super) const SEED_STRIDE: u64 = 1_000_000;
+const MAX_REPLACEMENTS: u64 = 50;
+const PROGRAM_CPU_SECONDS: u32 = 30;
+
+macro_rules! own_files {
+    ($($name:literal),*) => {
+        [$(Artifact::text(
+            concat!("sources/", $name),
+            include_str!(concat!("../../programs/", $name)),
+        )),*]
+    };
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, ValueEnum)]
+pub(crate) enum Kind {
+    /// What the others lack: atomics, thread-local storage, wide integers, vector loops
+    Builtins,
+    Zlib,
+    Lua,
+    Csmith,
+    Sqlite,
+}
+
+pub(crate) struct Program {
+    pub(super) kind: Kind,
+    pub(super) name: String,
+    sources: Vec<(String, Artifact)>,
+    c_flags: Vec<String>,
+    /// Files that the program takes as arguments.
+    pub(super) scripts: Vec<Artifact>,
+}
+
+/// One LLVM module of a program.
+pub(super) struct Unit {
+    pub(super) name: String,
+    pub(super) module: Artifact,
+}
+
+impl Program {
+    /// `seed` matters to csmith alone.
+    pub(crate) fn new(kind: Kind, seed: u64) -> Result<Self> {
+        let name = llvm::spelling(&kind);
+        let mut program = Self { kind, name, sources: vec![], c_flags: vec![], scripts: vec![] };
+        let [driver] = match kind {
+            Kind::Csmith => return Self::csmith(seed),
+            Kind::Builtins => own_files!("builtins.c"),
+            Kind::Zlib => {
+                program.add_folder(&workspace::dependency("libz-sys")?.join("src/zlib"))?;
+                program.c_flags.push("-DHAVE_UNISTD_H".into());
+                own_files!("zlib.c")
+            }
+            Kind::Lua => {
+                program.add_folder(&workspace::dependency("lua-src")?.join("lua-5.4.9"))?;
+                program.c_flags.push("-DLUA_USE_POSIX".into());
+                program.scripts.extend(own_files!(
+                    "lua/strings.lua",
+                    "lua/numbers.lua",
+                    "lua/functions.lua",
+                    "lua/errors.lua",
+                    "lua/tables.lua",
+                    "lua/collector.lua"
+                ));
+                own_files!("lua.c")
+            }
+            Kind::Sqlite => {
+                let folder = workspace::dependency("libsqlite3-sys")?.join("sqlite3");
+                program.sources.push(("sqlite3".into(), Artifact::fixed(folder.join("sqlite3.c"))));
+                program.c_flags.push(format!("-I{}", folder.display()));
+                program.c_flags.push("-DSQLITE_OMIT_LOAD_EXTENSION".into());
+                program.scripts.extend(own_files!("sqlite.sql"));
+                own_files!("sqlite.c")
+            }
+        };
+        program.sources.push(("main".into(), driver));
+        Ok(program)
+    }
+
+    fn add_folder(&mut self, folder: &Path) -> Result<()> {
+        for entry in fs::read_dir(folder).with_context(|| folder.display().to_string())? {
+            let file = entry?.path();
+            let name = file.file_name().unwrap_or_default().to_string_lossy().into_owned();
+            if let Some(stem) = name.strip_suffix(".c") {
+                self.sources.push((stem.to_owned(), Artifact::fixed(file)));
+            }
+        }
+        self.sources.sort_by(|a, b| a.0.cmp(&b.0));
+        self.c_flags.push(format!("-I{}", folder.display()));
+        Ok(())
+    }
+
+    /// The program of `seed`, or of the first replacement that has a fair size and ends.
+    fn csmith(seed: u64) -> Result<Self> {
+        for seed in (0..MAX_REPLACEMENTS).map(|attempt| seed + attempt * SEED_STRIDE) {
+            let source = Step::new("csmith").args(["--seed".to_owned(), seed.to_string()]);
+            let source = source.cached(&format!("sources/csmith/{seed}.c"));
+            if !CSMITH_BYTES.contains(&source.make()?.metadata()?.len()) {
+                continue;
+            }
+            let program = Self {
+                kind: Kind::Csmith,
+                name: format!("csmith-{seed}"),
+                sources: vec![("main".into(), source)],
+                c_flags: vec!["-I/usr/include/csmith".into()],
+                scripts: Vec::new(),
+            };
+            if program.native_output()?.is_some() {
+                return Ok(program);
+            }
+        }
+        anyhow::bail!("{MAX_REPLACEMENTS} replacements of csmith seed {seed} were all unusable")
+    }
+
+    pub(super) fn is_too_large_for_debug(&self) -> Result<bool> {
+        let (_, source) = &self.sources[0];
+        Ok(self.kind == Kind::Csmith && source.make()?.metadata()?.len() > CSMITH_DEBUG_BYTES)
+    }
+
+    fn modules(&self, build: &Build) -> impl Iterator<Item = Unit> {
+        self.sources.iter().map(move |(name, source)| {
+            let step = build.clang().args(&self.c_flags).args(["-w", "-c", "-emit-llvm"]);
+            let module = step.input(source).cached(&format!("{build}/{}/{name}.bc", self.name));
+            Unit { name: name.clone(), module }
+        })
+    }
+
+    pub(super) fn units(&self, build: &Build) -> Vec<Unit> {
+        let mut units: Vec<_> = self.modules(build).collect();
+        if self.kind == Kind::Sqlite {
+            let split = Step::new("llvm-split-22").args([format!("-j={SQLITE_PARTS}")]);
+            let split = split.input(&units.remove(0).module).many_outputs("part");
+            let split = split.cached(&format!("{build}/sqlite/parts"));
+            units.extend((0..SQLITE_PARTS).map(|index| {
+                let name = format!("part{index}");
+                // Each part declares all that the others define.
+                let strip = Step::new(llvm::OPT).args(["-passes=strip-dead-prototypes"]);
+                let module = strip.input(&split.member(&name));
+                Unit { module: module.cached(&format!("{build}/sqlite/{name}.bc")), name }
+            }));
+        }
+        units
+    }
+
+    /// The library, without our driver, as one module.
+    pub(crate) fn whole(&self, build: &Build) -> Artifact {
+        let library = self.modules(build).filter(|unit| unit.name != "main");
+        let link = Step::new("llvm-link-22").inputs(library.map(|unit| unit.module));
+        link.cached(&format!("{build}/whole/{}.bc", self.name))
+    }
+
+    /// `executable` with this program's arguments and time limit.
+    pub(super) fn call(&self, executable: &Path) -> Result<Call> {
+        let scripts = self.scripts.iter().map(Artifact::make).collect::<Result<Vec<_>>>()?;
+        Ok(Call::new(executable).args(scripts).cpu_seconds(PROGRAM_CPU_SECONDS))
+    }
+
+    fn compile_ordinarily(&self, clang: Step, folder: &str) -> Artifact {
+        let sources = self.sources.iter().map(|(_, source)| source.clone());
+        let step = clang.args(&self.c_flags).args(["-w"]).inputs(sources).args(["-lm"]);
+        step.cached(&format!("{folder}/{}.exe", self.name))
+    }
+
+    fn run_key(&self, executable: &Artifact) -> Key {
+        Key::of((executable.key(), Vec::from_iter(self.scripts.iter().map(Artifact::key))))
+    }
+
+    /// What an unoptimised build for this machine prints: the cheapest reference, and one for all
+    /// targets and levels. `None` for a csmith program that does not end well.
+    pub(super) fn native_output(&self) -> Result<Option<String>> {
+        let clang = Step::new(llvm::CLANG).args(["-O0", "-funsigned-char"]);
+        let executable = self.compile_ordinarily(clang, "native");
+        let name = format!("native/{}.txt", self.name);
+        let output = cache::remember(&name, self.run_key(&executable), || {
+            let call = self.call(executable.make()?)?;
+            if self.kind != Kind::Csmith {
+                return call.read();
+            }
+            let ending = process::verdict(call.cpu_seconds(CSMITH_NATIVE_CPU_SECONDS).read())?;
+            Ok(ending.unwrap_or_default())
+        })?;
+        Ok((!output.is_empty()).then_some(output))
+    }
+
+    /// What clang's own build for the target prints, without GlobalISel. It settles a difference
+    /// from the native output, for which the machine or LLVM's optimiser may be to blame.
+    pub(super) fn ordinary_output(&self, build: &Build) -> Result<String> {
+        let build = Build { debug: false, ..build.clone() };
+        let clang = build.clang().args(["-fno-global-isel", "-static"]);
+        let executable = self.compile_ordinarily(clang, &format!("{build}/ordinary"));
+        let name = format!("{build}/ordinary/{}.txt", self.name);
+        cache::remember(&name, self.run_key(&executable), || {
+            self.call(executable.make()?)?.under(build.emulator()).read()
+        })
+    }
+}

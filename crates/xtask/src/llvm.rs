@@ -1,0 +1,189 @@
+//! How to call LLVM 22 for each target, and where its pipeline can stop and resume.
+
+use std::collections::BTreeSet;
+use std::fmt;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use clap::ValueEnum;
+
+use crate::cache::{Artifact, Step};
+use crate::process::Call;
+
+pub(crate) const LLC: &str = "llc-22";
+pub(crate) const CLANG: &str = "clang-22";
+pub(crate) const OPT: &str = "opt-22";
+
+#[derive(Clone, Copy, Debug, Hash, PartialEq, Eq, PartialOrd, Ord, ValueEnum)]
+pub(crate) enum Target {
+    Riscv64,
+    Aarch64,
+}
+
+impl Target {
+    pub(crate) const ALL: [Self; 2] = [Self::Riscv64, Self::Aarch64];
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&spelling(self))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, ValueEnum)]
+#[value(rename_all = "verbatim")]
+pub(crate) enum Level {
+    O0,
+    O2,
+    O3,
+}
+
+/// A value as the command line spells it.
+pub(crate) fn spelling(value: &impl ValueEnum) -> String {
+    value.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
+}
+
+/// A pass of llc's pipeline that gisel can stand in for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Stage {
+    PreLegalize,
+    PostLegalize,
+    Select,
+}
+
+impl Stage {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::PreLegalize => "pre-legalize",
+            Self::PostLegalize => "post-legalize",
+            Self::Select => "select",
+        }
+    }
+
+    /// The flag that stops llc with this stage's input.
+    pub(crate) fn stop(self, target: Target) -> &'static str {
+        match (self, target) {
+            (Self::PreLegalize, _) => "-stop-after=irtranslator",
+            (Self::PostLegalize, Target::Riscv64) => "-stop-after=legalizer",
+            (Self::PostLegalize, Target::Aarch64) => "-stop-before=aarch64-postlegalizer-lowering",
+            (Self::Select, _) => "-stop-before=instruction-select",
+        }
+    }
+
+    /// The flag that resumes llc on this stage's output.
+    pub(crate) fn resume(self, target: Target) -> &'static str {
+        match (self, target) {
+            (Self::PreLegalize, Target::Riscv64) => "-start-before=legalizer",
+            // Two passes lie between its combiner and its legalizer, and we replace neither.
+            (Self::PreLegalize, Target::Aarch64) => "-start-before=localizer",
+            (Self::PostLegalize, Target::Riscv64) => "-start-before=regbankselect",
+            (Self::PostLegalize, Target::Aarch64) => "-start-before=aarch64-postlegalizer-lowering",
+            (Self::Select, _) => "-start-after=instruction-select",
+        }
+    }
+
+    /// The flag that resumes llc on this stage's input, so that LLVM does the work.
+    pub(crate) fn redo(self, target: Target) -> String {
+        self.stop(target).replacen("-stop", "-start", 1)
+    }
+}
+
+/// The choices that clang and llc must agree on.
+#[derive(Clone, Debug)]
+pub(crate) struct Build {
+    pub(crate) target: Target,
+    pub(crate) level: Level,
+    pub(crate) debug: bool,
+    pub(crate) pic: bool,
+    /// Extensions beyond the baseline, without `+`.
+    pub(crate) features: Vec<String>,
+}
+
+impl Build {
+    pub(crate) fn new(target: Target, level: Level) -> Self {
+        Self { target, level, debug: false, pic: true, features: Vec::new() }
+    }
+
+    fn each_feature_after(&self, separator: &str) -> String {
+        self.features.iter().flat_map(|feature| [separator, feature]).collect()
+    }
+
+    pub(crate) fn clang(&self) -> Step {
+        let step = Step::new(CLANG)
+            .args([format!("--target={}-linux-gnu", self.target), format!("-{:?}", self.level)])
+            .args(self.debug.then_some("-g"))
+            .args((!self.pic).then_some("-fno-pic"));
+        match self.target {
+            Target::Riscv64 => {
+                step.args([format!("-march=rv64gc{}", self.each_feature_after("_"))])
+            }
+            // AArch64 MIR does not record the size of a jump table's entries.
+            Target::Aarch64 => step
+                .args([format!("-march=armv8-a{}", self.each_feature_after("+"))])
+                .args(["-fno-jump-tables"]),
+        }
+    }
+
+    pub(crate) fn llc_flags(&self) -> Vec<String> {
+        let baseline = match self.target {
+            // Without these, llc drops the hard-float ABI.
+            Target::Riscv64 => "+m,+a,+f,+d,+c",
+            Target::Aarch64 => "+neon",
+        };
+        vec![
+            format!("-{:?}", self.level),
+            format!("-mattr={baseline}{}", self.each_feature_after(",+")),
+            format!("-relocation-model={}", if self.pic { "pic" } else { "static" }),
+            "-global-isel".into(),
+            "-global-isel-abort=2".into(),
+            // Stack colouring crashes when llc resumes from MIR.
+            "-no-stack-coloring".into(),
+        ]
+    }
+
+    pub(crate) fn llc(&self) -> Step {
+        Step::new(LLC).args(self.llc_flags())
+    }
+
+    /// The input of `stage`, made from the IR `module`.
+    pub(crate) fn mir(&self, module: &Artifact, stage: Stage, name: &str) -> Artifact {
+        let step = self.llc().args([stage.stop(self.target)]).input(module);
+        step.cached(&format!("{self}/{name}.{}.mir", stage.name()))
+    }
+
+    /// LLVM's own selection of `input`.
+    pub(crate) fn select(&self, input: &Artifact, name: &str) -> Artifact {
+        let step = self.llc().args(["-run-pass=instruction-select"]).input(input);
+        step.cached(&format!("{self}/{name}.llvm-selected.mir"))
+    }
+
+    pub(crate) fn linker(&self) -> String {
+        format!("{}-linux-gnu-gcc", self.target)
+    }
+
+    pub(crate) fn emulator(&self) -> Call {
+        Call::new(format!("qemu-{}", self.target))
+    }
+}
+
+impl fmt::Display for Build {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let debug = if self.debug { "-g" } else { "" };
+        let model = if self.pic { "" } else { "-static" };
+        write!(f, "{}-{:?}{debug}{model}{}", self.target, self.level, self.each_feature_after("-"))
+    }
+}
+
+/// The functions that llc's `warnings` say it compiled by SelectionDAG.
+pub(crate) fn fallbacks(warnings: &str) -> BTreeSet<String> {
+    let names = warnings.lines().filter_map(|line| line.split_once("used fallback path for "));
+    names.map(|(_, name)| name.trim().to_owned()).collect()
+}
+
+/// The bytes of code in `objects`.
+pub(crate) fn text_bytes<'a>(objects: impl IntoIterator<Item = &'a Path>) -> Result<u64> {
+    let sections = Call::new("llvm-size-22").arg("-A").args(objects).read()?;
+    let size = |line: &str| line.split_whitespace().nth(1)?.parse::<u64>().ok();
+    let code = sections.lines().filter(|line| line.starts_with(".text"));
+    code.map(size).sum::<Option<u64>>().context("cannot read llvm-size's output")
+}

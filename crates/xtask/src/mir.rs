@@ -1,0 +1,129 @@
+//! Just enough of the `.mir` layout to take a file apart by function.
+//!
+//! The harness judges gisel's reader and writer, so it does not use them.
+
+pub(crate) const VA_START: &str = " G_VASTART ";
+
+/// A file as its YAML documents, each with its `---` line.
+pub(crate) struct File<'a> {
+    /// All that comes before the first function: the IR module, if there is one.
+    pub(crate) module: &'a str,
+    pub(crate) functions: Vec<Function<'a>>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Function<'a> {
+    pub(crate) text: &'a str,
+}
+
+impl<'a> File<'a> {
+    pub(crate) fn parse(text: &'a str) -> Self {
+        let mut starts = Vec::from_iter(text.starts_with("---\n").then_some(0));
+        starts.extend(text.match_indices("\n---\n").map(|(at, _)| at + 1));
+        starts.push(text.len());
+        let functions = starts.windows(2).map(|span| Function { text: &text[span[0]..span[1]] });
+        Self { module: &text[..starts[0]], functions: functions.collect() }
+    }
+
+    /// This file's module with other functions.
+    pub(crate) fn with(&self, functions: impl IntoIterator<Item = Function<'a>>) -> String {
+        functions.into_iter().fold(self.module.to_owned(), |text, function| text + function.text)
+    }
+}
+
+impl<'a> Function<'a> {
+    fn field(self, key: &str) -> Option<&'a str> {
+        let value = |line: &'a str| line.strip_prefix(key)?.strip_prefix(':');
+        self.text.lines().find_map(value).map(str::trim)
+    }
+
+    pub(crate) fn name(self) -> &'a str {
+        self.field("name").unwrap_or_default().trim_matches(['\'', '"'])
+    }
+
+    pub(crate) fn is_selected(self) -> bool {
+        self.field("selected") == Some("true")
+    }
+
+    /// Whether GlobalISel has given up, so that llc compiles the function by SelectionDAG.
+    pub(crate) fn has_failed(self) -> bool {
+        self.field("failedISel") == Some("true")
+    }
+
+    pub(crate) fn has_generic_instructions(self) -> bool {
+        self.text.contains(" G_")
+    }
+}
+
+fn edit_variadic_functions(text: &str, edit: impl Fn(Function<'_>) -> String) -> String {
+    let file = File::parse(text);
+    file.functions.into_iter().fold(file.module.to_owned(), |text, function| {
+        if function.text.contains(VA_START) { text + &edit(function) } else { text + function.text }
+    })
+}
+
+/// Marks each function that calls `va_start` as failed.
+pub(crate) fn fail_variadic_functions(text: &str) -> String {
+    edit_variadic_functions(text, |function| {
+        function.text.replacen("\nfailedISel:      false", "\nfailedISel:      true", 1)
+    })
+}
+
+/// Makes RISC-V's `varArgsFrameIndex` mean the same object once llc has read the file. llc prints
+/// that index raw, but reads the fixed stack objects back in reverse order.
+pub(crate) fn reverse_varargs_indices(text: &str) -> String {
+    const KEY: &str = "  varArgsFrameIndex";
+    edit_variadic_functions(text, |function| {
+        let Some(index) = function.field(KEY).and_then(|index| index.parse::<i64>().ok()) else {
+            return function.text.to_owned();
+        };
+        let lines = function.text.lines().skip_while(|line| !line.starts_with("fixedStack:"));
+        let lines = lines.skip(1).take_while(|line| line.starts_with(' '));
+        let objects = lines.filter(|line| line.starts_with("  - ")).count() as i64;
+        let reversed = -(index + objects + 1);
+        function.text.replacen(&format!("{KEY}: {index}"), &format!("{KEY}: {reversed}"), 1)
+    })
+}
+
+/// Leaves out the comment in which llc names its input, which differs between equal files.
+pub(crate) fn without_module_id(text: &str) -> &str {
+    let comment = text.strip_prefix("--- |\n  ; ModuleID = ");
+    comment.and_then(|rest| rest.split_once('\n')).map_or(text, |(_, rest)| rest)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const TEXT: &str = "--- |\n  ; ModuleID = 'a.ll'\n  declare void @g()\n...\n\
+        ---\nname:            f\nselected:        true\nfailedISel:      false\n...\n\
+        ---\nname: 'g.1'\nfailedISel:      false\nbody: |\n  bb.0:\n    G_VASTART %0\n...\n";
+
+    #[test]
+    fn a_file_comes_apart_and_goes_together() {
+        let file = File::parse(TEXT);
+        let headers = file.functions.iter().map(|f| (f.name(), f.is_selected()));
+        assert_eq!(Vec::from_iter(headers), [("f", true), ("g.1", false)]);
+        assert_eq!(file.with(file.functions.iter().copied()), TEXT);
+    }
+
+    #[test]
+    fn only_variadic_functions_are_marked() {
+        let edited = fail_variadic_functions(TEXT);
+        let failed = File::parse(&edited).functions.into_iter().map(Function::has_failed);
+        assert_eq!(Vec::from_iter(failed), [false, true]);
+    }
+
+    #[test]
+    fn the_varargs_index_counts_from_the_other_end() {
+        let text = "---\nfixedStack:\n  - { id: 0,\n      size: 8 }\n  - { id: 1 }\n\
+            stack:\n  - { id: 0 }\ninfo:\n  varArgsFrameIndex: -1\nbody: G_VASTART %0\n";
+        assert_eq!(reverse_varargs_indices(text), text.replace("-1", "-2"));
+    }
+
+    #[test]
+    fn the_name_of_the_input_does_not_count() {
+        assert_eq!(without_module_id(TEXT), without_module_id(&TEXT.replace("a.ll", "b.ll")));
+        assert_ne!(without_module_id(TEXT), without_module_id(&TEXT.replace("@g", "@h")));
+    }
+}
