@@ -26,25 +26,30 @@ APART static void mix_real(double value) {
   mix(bits);
 }
 
-#define ATOMICS(name, T)                                                           \
-  APART static void name(uint64_t a, uint64_t b) {                                 \
-    static T cells[4];                                                             \
-    T *cell = &cells[a & 3], expected = b;                                         \
-    __atomic_store_n(cell, a, __ATOMIC_RELEASE);                                   \
-    mix(__atomic_compare_exchange_n(cell, &expected, 9, 0, __ATOMIC_SEQ_CST, __ATOMIC_ACQUIRE)); \
-    mix(expected);                                                                 \
-    mix(__atomic_fetch_add(cell, b, __ATOMIC_RELAXED));                            \
-    mix(__atomic_fetch_max(cell, (T)a, __ATOMIC_ACQUIRE));                         \
-    mix(__atomic_sub_fetch(cell, 3, __ATOMIC_RELEASE));                            \
-    mix(__atomic_fetch_xor(cell, a, __ATOMIC_ACQ_REL));                            \
-    mix(__atomic_fetch_min(cell, (T)b, __ATOMIC_SEQ_CST));                         \
-    mix(__atomic_fetch_or(cell, 0x11, __ATOMIC_SEQ_CST));                          \
-    mix(__atomic_fetch_nand(cell, a, __ATOMIC_SEQ_CST));                           \
-    mix(__atomic_fetch_and(cell, b, __ATOMIC_SEQ_CST));                            \
-    atomic_thread_fence(memory_order_acquire);                                     \
-    mix(__atomic_exchange_n(cell, a + b, __ATOMIC_SEQ_CST));                       \
-    atomic_thread_fence(memory_order_seq_cst);                                     \
-    mix(__atomic_load_n(&cells[b & 3], __ATOMIC_ACQUIRE));                         \
+/* RISC-V's legalizer refuses the operations in `_others`, and with them their whole function. */
+#define ATOMICS(name, T)                                                                           \
+  APART static void name##_others(T *cell, T a, T b) {                                             \
+    mix(__atomic_fetch_max(cell, a, __ATOMIC_ACQUIRE));                                            \
+    mix(__atomic_fetch_xor(cell, a, __ATOMIC_ACQ_REL));                                            \
+    mix(__atomic_fetch_min(cell, b, __ATOMIC_SEQ_CST));                                            \
+    mix(__atomic_fetch_or(cell, 0x11, __ATOMIC_SEQ_CST));                                          \
+    mix(__atomic_fetch_nand(cell, a, __ATOMIC_SEQ_CST));                                           \
+    mix(__atomic_fetch_and(cell, b, __ATOMIC_SEQ_CST));                                            \
+    mix(__atomic_exchange_n(cell, a ^ b, __ATOMIC_SEQ_CST));                                       \
+  }                                                                                                \
+  APART static void name(uint64_t a, uint64_t b) {                                                 \
+    static T cells[4];                                                                             \
+    volatile T guess = b; /* LLVM's RISC-V selector forgets to sign-extend it. A load does. */     \
+    T *cell = &cells[a & 3], expected = guess;                                                     \
+    __atomic_store_n(cell, a, __ATOMIC_RELEASE);                                                   \
+    mix(__atomic_compare_exchange_n(cell, &expected, 9, 0, __ATOMIC_SEQ_CST, __ATOMIC_ACQUIRE));   \
+    mix(expected);                                                                                 \
+    mix(__atomic_fetch_add(cell, b, __ATOMIC_RELAXED));                                            \
+    atomic_thread_fence(memory_order_acquire);                                                     \
+    mix(__atomic_fetch_sub(cell, 3, __ATOMIC_RELEASE));                                            \
+    atomic_thread_fence(memory_order_seq_cst);                                                     \
+    name##_others(cell, a, b);                                                                     \
+    mix(__atomic_load_n(&cells[b & 3], __ATOMIC_ACQUIRE));                                         \
   }
 ATOMICS(atomics_8, int8_t)
 ATOMICS(atomics_16, uint16_t)
@@ -65,23 +70,23 @@ APART static uint64_t swap_half(uint32_t half) { return __builtin_bswap32(half);
 #define __builtin_bswap64(x) (swap_half(x) << 32 | swap_half((x) >> 32))
 #endif
 
-#define BITS(name, T, S, width)                                                    \
-  APART static void name(uint64_t wide_a, uint64_t wide_b) {                       \
-    T a = wide_a, b = wide_b, result;                                              \
-    S signed_result;                                                               \
-    unsigned n = b % width;                                                        \
-    mix(__builtin_clzg(a, width)), mix(__builtin_ctzg(a, width)), mix(__builtin_popcountg(a)); \
-    mix(__builtin_bswap##width(a)), mix(__builtin_bitreverse32(a));                \
-    mix(__builtin_rotateleft##width(a, b)), mix(__builtin_rotateright##width(a, 5)); \
+#define BITS(name, T, S, width)                                                                    \
+  APART static void name(uint64_t wide_a, uint64_t wide_b) {                                       \
+    T a = wide_a, b = wide_b, result;                                                              \
+    S signed_result;                                                                               \
+    unsigned n = b % width;                                                                        \
+    mix(__builtin_clzg(a, width)), mix(__builtin_ctzg(a, width)), mix(__builtin_popcountg(a));     \
+    mix(__builtin_bswap##width(a)), mix(__builtin_bitreverse32(a));                                \
+    mix(__builtin_rotateleft##width(a, b)), mix(__builtin_rotateright##width(a, 5));               \
     mix(a | (T)1 << n), mix(a & ~((T)1 << n)), mix(a >> n & 1), mix((T)(a ^ ~b)), mix(a >> 3 & 0x3f); \
-    mix(a < b ? a : b), mix((S)a > (S)b ? (S)a : (S)b), mix(a / 7), mix((S)a % 10); \
-    mix(wide_b + (uint64_t)a * 8), mix(wide_b - (S)a), mix((a & 0xf00f) | (b & 0x0ff0)); \
-    mix(__builtin_add_overflow(a, b, &result)), mix(result);                       \
-    mix(__builtin_sub_overflow(a, b, &result)), mix(result);                       \
-    mix(__builtin_mul_overflow(a, b, &result)), mix(result);                       \
-    mix(__builtin_add_overflow((S)a, (S)b, &signed_result)), mix(signed_result);   \
-    mix(__builtin_sub_overflow((S)a, (S)b, &signed_result)), mix(signed_result);   \
-    mix(__builtin_mul_overflow((S)a, (S)b, &signed_result)), mix(signed_result);   \
+    mix(a < b ? a : b), mix((S)a > (S)b ? (S)a : (S)b), mix(a / 7), mix((S)a % 10);                \
+    mix(wide_b + (uint64_t)a * 8), mix(wide_b - (S)a), mix((a & 0xf00f) | (b & 0x0ff0));           \
+    mix(__builtin_add_overflow(a, b, &result)), mix(result);                                       \
+    mix(__builtin_sub_overflow(a, b, &result)), mix(result);                                       \
+    mix(__builtin_mul_overflow(a, b, &result)), mix(result);                                       \
+    mix(__builtin_add_overflow((S)a, (S)b, &signed_result)), mix(signed_result);                   \
+    mix(__builtin_sub_overflow((S)a, (S)b, &signed_result)), mix(signed_result);                   \
+    mix(__builtin_mul_overflow((S)a, (S)b, &signed_result)), mix(signed_result);                   \
   }
 BITS(bits_16, uint16_t, int16_t, 16)
 BITS(bits_32, uint32_t, int32_t, 32)
@@ -95,18 +100,18 @@ APART static void wide_integers(uint64_t a, uint64_t b) {
   mix(x < y), mix((__int128)x >= (__int128)y);
 }
 
-#define FLOATS(name, T, suffix)                                                    \
-  APART static void name(uint64_t a, uint64_t b) {                                 \
-    T x = reals[a % COUNT(reals)], y = reals[b % COUNT(reals)];                    \
-    mix_real(x + y), mix_real(x - y), mix_real(x * y), mix_real(x / y), mix_real(-x); \
-    mix_real(fma##suffix(x, y, -x)), mix_real(sqrt##suffix(fabs##suffix(x)));      \
-    mix_real(floor##suffix(x)), mix_real(round##suffix(x)), mix_real(trunc##suffix(y)); \
-    mix_real(fmin##suffix(x, 1)), mix_real(y == y ? copysign##suffix(x, y) : 7);   \
-    mix(x < y), mix(x >= y), mix(x != y), mix(!(x > y)), mix(islessgreater(x, y)); \
-    mix(isunordered(x, y)), mix(!!isinf(x)), mix(!!isnormal(x)), mix_real(x <= y ? x : y); \
-    mix_real((T)a), mix_real((T)(int64_t)a), mix_real((T)(uint32_t)a), mix_real((T)(int16_t)a); \
-    if (fabs##suffix(x) < 1e9) mix((int32_t)x), mix((int64_t)x), mix((uint32_t)fabs##suffix(x)); \
-    if (x >= 0 && x < 1e9) mix((uint64_t)x), mix_real((float)(x / 3));             \
+#define FLOATS(name, T, suffix)                                                                    \
+  APART static void name(uint64_t a, uint64_t b) {                                                 \
+    T x = reals[a % COUNT(reals)], y = reals[b % COUNT(reals)];                                    \
+    mix_real(x + y), mix_real(x - y), mix_real(x * y), mix_real(x / y), mix_real(-x);              \
+    mix_real(fma##suffix(x, y, -x)), mix_real(sqrt##suffix(fabs##suffix(x)));                      \
+    mix_real(floor##suffix(x)), mix_real(round##suffix(x)), mix_real(trunc##suffix(y));            \
+    mix_real(fmin##suffix(x, 1)), mix_real(y == y ? copysign##suffix(x, y) : 7);                   \
+    mix(x < y), mix(x >= y), mix(x != y), mix(!(x > y)), mix(islessgreater(x, y));                 \
+    mix(isunordered(x, y)), mix(!!isinf(x)), mix(!!isnormal(x)), mix_real(x <= y ? x : y);         \
+    mix_real((T)a), mix_real((T)(int64_t)a), mix_real((T)(uint32_t)a), mix_real((T)(int16_t)a);    \
+    if (fabs##suffix(x) < 1e9) mix((int32_t)x), mix((int64_t)x), mix((uint32_t)fabs##suffix(x));   \
+    if (x >= 0 && x < 1e9) mix((uint64_t)x), mix_real((float)(x / 3));                             \
   }
 FLOATS(floats, float, f)
 FLOATS(doubles, double, )
@@ -140,24 +145,24 @@ APART static void dynamic_stack(uint64_t a, uint64_t b) {
 }
 
 enum { LANES = 100 };
-#define LOOPS(name, T, Wide)                                                       \
-  APART static void name##_kernels(T *restrict out, const T *x, const T *y, int n) { \
-    Wide sum = 0;                                                                  \
-    T most = 0;                                                                    \
-    for (int i = 0; i < n; i++) sum += (Wide)x[i] * y[i];                          \
-    for (int i = 0; i < n; i++) most = x[i] > most ? x[i] : most;                  \
-    mix(sum), mix(most);                                                           \
-    for (int i = 0; i < n; i++) out[i] = x[i] < y[i] ? y[i] - x[i] : (Wide)x[i] * 3 / 4; \
-    for (int i = 0; i < n; i++) out[i] += x[n - 1 - i];                            \
-    for (int i = 0; i < n / 2; i++) out[i] += x[2 * i] - y[2 * i + 1];             \
+#define LOOPS(name, T, Wide)                                                                       \
+  APART static void name##_kernels(T *restrict out, const T *x, const T *y, int n) {               \
+    Wide sum = 0;                                                                                  \
+    T most = 0;                                                                                    \
+    for (int i = 0; i < n; i++) sum += (Wide)x[i] * y[i];                                          \
+    for (int i = 0; i < n; i++) most = x[i] > most ? x[i] : most;                                  \
+    mix(sum), mix(most);                                                                           \
+    for (int i = 0; i < n; i++) out[i] = x[i] < y[i] ? y[i] - x[i] : (Wide)x[i] * 3 / 4;           \
+    for (int i = 0; i < n; i++) out[i] += x[n - 1 - i];                                            \
+    for (int i = 0; i < n / 2; i++) out[i] += x[2 * i] - y[2 * i + 1];                             \
     for (int i = 0; i < n / 3; i++) out[3 * i] -= x[i], out[3 * i + 1] += y[i], out[3 * i + 2] += i; \
-  }                                                                                \
-  APART static void name(uint64_t a, uint64_t b) {                                 \
-    T x[LANES], y[LANES], out[LANES];                                              \
-    int n = LANES - b % 16;                                                        \
-    for (int i = 0; i < n; i++) x[i] = (uint8_t)(a * i + b), y[i] = (uint8_t)(b >> i % 8 ^ i); \
-    name##_kernels(out, x, y, n);                                                  \
-    for (int i = 0; i < n; i++) mix((int64_t)out[i]);                              \
+  }                                                                                                \
+  APART static void name(uint64_t a, uint64_t b) {                                                 \
+    T x[LANES], y[LANES], out[LANES];                                                              \
+    int n = LANES - b % 16;                                                                        \
+    for (int i = 0; i < n; i++) x[i] = (uint8_t)(a * i + b), y[i] = (uint8_t)(b >> i % 8 ^ i);     \
+    name##_kernels(out, x, y, n);                                                                  \
+    for (int i = 0; i < n; i++) mix((int64_t)out[i]);                                              \
   }
 LOOPS(loops_u8, uint8_t, uint32_t)
 LOOPS(loops_i16, int16_t, int32_t)

@@ -212,7 +212,8 @@ impl Case<'_> {
             return Ok(false);
         }
         let units = self.program.units(self.build);
-        let input = self.build.mir(&units[0].module, self.route.first_stage(), &self.cache_name(&units[0]));
+        let input =
+            self.build.mir(&units[0].module, self.route.first_stage(), &self.cache_name(&units[0]));
         if process::verdict(input.make())?.is_err() {
             return Ok(true);
         }
