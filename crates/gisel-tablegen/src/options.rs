@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-type ProgressCallback = dyn Fn(Progress<'_>) + Send + Sync;
+pub(crate) type ProgressCallback = dyn Fn(Progress<'_>) + Send + Sync;
 
 /// Settings for one evaluation.
 #[derive(Clone, Default)]

@@ -2,6 +2,8 @@
 
 use std::fmt::{self, Write};
 
+use crate::Error;
+use crate::limits::{MAX_STRING_BYTES, exceeded};
 use crate::store::{Field, Kind, Op, RecordId, Store, TypeId, ValueId};
 
 /// Values quoted in messages are cut to this many bytes.
@@ -18,6 +20,21 @@ enum Piece<'a> {
     Type(TypeId),
 }
 
+/// A string that refuses to grow past a number of bytes.
+struct Limited(String, usize);
+
+impl Write for Limited {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        let room = self.1 - self.0.len();
+        if text.len() <= room {
+            self.0.push_str(text);
+            return Ok(());
+        }
+        self.0.push_str((0..=room).rev().find_map(|end| text.get(..end)).unwrap_or_default());
+        Err(fmt::Error)
+    }
+}
+
 impl Store {
     pub(crate) fn show(&self, value: ValueId) -> Shown<'_> {
         Shown(self, value)
@@ -25,23 +42,41 @@ impl Store {
 
     /// A value for a message, cut short if it is long.
     pub(crate) fn quote(&self, value: ValueId) -> String {
-        struct Limited(String);
-        impl Write for Limited {
-            fn write_str(&mut self, text: &str) -> fmt::Result {
-                for c in text.chars() {
-                    if self.0.len() >= MAX_QUOTED_BYTES {
-                        return Err(fmt::Error);
-                    }
-                    self.0.push(c);
-                }
-                Ok(())
-            }
-        }
-        let mut out = Limited(String::new());
+        let mut out = Limited(String::new(), MAX_QUOTED_BYTES);
         if write!(out, "{}", self.show(value)).is_err() {
             out.0.push('…');
         }
         out.0
+    }
+
+    /// What `!repr` gives: the text of a value, or the whole of a def.
+    pub(crate) fn represent(&self, value: ValueId) -> Result<String, Error> {
+        let mut out = Limited(String::new(), MAX_STRING_BYTES);
+        match self.values.as_def(value) {
+            Some(def) => self.write_record(&mut out, def),
+            None => write!(out, "{}", self.show(value)),
+        }
+        .map_err(|_| exceeded("string too long", "MAX_STRING_BYTES", MAX_STRING_BYTES))?;
+        Ok(out.0)
+    }
+
+    /// The error for a field that a def is left with unresolved.
+    pub(crate) fn unresolved(&self, field: Field, mut value: ValueId) -> Error {
+        let values = &self.values;
+        // Show the expression, and not each of its bits.
+        let open = values.operands_if(value, Kind::Bits).unwrap_or_default().iter();
+        let mut sources = open.filter_map(|&bit| values.operands_if(bit, Kind::VarBit));
+        if let Some(source) = sources.find(|source| values.kind(source[0]) != Kind::Var) {
+            value = source[0];
+        }
+        let name = values.name(field.name);
+        Error::new(match values.operands_if(value, Kind::Op(Op::Cast)) {
+            Some(&[known]) if known.is_concrete() => {
+                let (known, ty) = (self.quote(known), self.type_name(values.ty(value)));
+                format!("in field `{name}`, `{known}` does not fit the type `{ty}`")
+            }
+            _ => format!("field `{name}` cannot be resolved further than `{}`", self.quote(value)),
+        })
     }
 
     /// Writes a record from its name to its closing brace.

@@ -21,6 +21,12 @@ pub(crate) struct Layout {
     len: u32,
 }
 
+impl Layout {
+    pub(crate) fn len(self) -> usize {
+        self.len as usize
+    }
+}
+
 #[derive(Default)]
 struct Table {
     /// Apart from the rest, so that a search is a vector scan.

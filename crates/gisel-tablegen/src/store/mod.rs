@@ -10,9 +10,7 @@ use rustc_hash::FxHashMap;
 
 pub(crate) use layouts::{Field, Layout, Layouts};
 pub(crate) use operators::Op;
-pub(crate) use records::{
-    Ancestry, Check, Param, RecordData, RecordId, RecordKind, Signature, Trail,
-};
+pub(crate) use records::{Check, Param, RecordData, RecordId, RecordKind, Signature};
 pub(crate) use types::{Type, TypeId, Types};
 pub(crate) use values::{Kind, Role, Symbol, ValueId, Values, Vars};
 

@@ -231,6 +231,12 @@ impl Store {
         self.layouts.fields(record.layout).zip(record.values.iter().copied())
     }
 
+    /// Places `error` at `loc`, and notes the record that it arose in.
+    #[cold]
+    pub(crate) fn blame_at(&self, error: Error, loc: Loc, id: RecordId) -> Error {
+        self.blame(error.or_at(self.sources.locate(loc)), id)
+    }
+
     /// Places `error` at a record, or notes the record if it has a place already.
     #[cold]
     pub(crate) fn blame(&self, error: Error, id: RecordId) -> Error {

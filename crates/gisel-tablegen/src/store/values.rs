@@ -270,6 +270,14 @@ impl Values {
         Ok(id)
     }
 
+    /// Joins two strings, if both are known. The result is code if either is.
+    pub(crate) fn concatenate(&mut self, a: ValueId, b: ValueId) -> Result<Option<ValueId>> {
+        let (Some(left), Some(right)) = (self.as_str(a), self.as_str(b)) else { return Ok(None) };
+        let kind = if self.kind(a) == Kind::Code { Kind::Code } else { self.kind(b) };
+        let joined = [left, right].concat();
+        self.text(&joined, kind).map(Some)
+    }
+
     /// Makes the one value that stands for `record`.
     pub(crate) fn def(&mut self, record: RecordId, ty: TypeId) -> ValueId {
         self.push(Node { extra: record.0, ..Node::leaf(Kind::Def, ty, 0, 0) }, true)
