@@ -64,12 +64,6 @@ APART static void thread_local_storage(uint64_t a, uint64_t b) {
   mix(per_thread_table[b & 7]);
 }
 
-/* LLVM 22's legalizer expands a 64-bit byte swap wrongly, before any selector sees it. */
-#if defined(__riscv) && !defined(__riscv_zbb)
-APART static uint64_t swap_half(uint32_t half) { return __builtin_bswap32(half); }
-#define __builtin_bswap64(x) (swap_half(x) << 32 | swap_half((x) >> 32))
-#endif
-
 #define BITS(name, T, S, width)                                                                    \
   APART static void name(uint64_t wide_a, uint64_t wide_b) {                                       \
     T a = wide_a, b = wide_b, result;                                                              \

@@ -2,8 +2,6 @@
 //!
 //! The harness judges gisel's reader and writer, so it does not use them.
 
-pub(crate) const VA_START: &str = " G_VASTART ";
-
 /// A file as its YAML documents, each with its `---` line.
 pub(crate) struct File<'a> {
     /// All that comes before the first function: the IR module, if there is one.
@@ -32,7 +30,7 @@ impl<'a> File<'a> {
 }
 
 impl<'a> Function<'a> {
-    fn field(self, key: &str) -> Option<&'a str> {
+    pub(crate) fn field(self, key: &str) -> Option<&'a str> {
         let value = |line: &'a str| line.strip_prefix(key)?.strip_prefix(':');
         self.text.lines().find_map(value).map(str::trim)
     }
@@ -55,36 +53,6 @@ impl<'a> Function<'a> {
     }
 }
 
-fn edit_variadic_functions(text: &str, edit: impl Fn(Function<'_>) -> String) -> String {
-    let file = File::parse(text);
-    file.functions.into_iter().fold(file.module.to_owned(), |text, function| {
-        if function.text.contains(VA_START) { text + &edit(function) } else { text + function.text }
-    })
-}
-
-/// Marks each function that calls `va_start` as failed.
-pub(crate) fn fail_variadic_functions(text: &str) -> String {
-    edit_variadic_functions(text, |function| {
-        function.text.replacen("\nfailedISel:      false", "\nfailedISel:      true", 1)
-    })
-}
-
-/// Makes RISC-V's `varArgsFrameIndex` mean the same object once llc has read the file. llc prints
-/// that index raw, but reads the fixed stack objects back in reverse order.
-pub(crate) fn reverse_varargs_indices(text: &str) -> String {
-    const KEY: &str = "  varArgsFrameIndex";
-    edit_variadic_functions(text, |function| {
-        let Some(index) = function.field(KEY).and_then(|index| index.parse::<i64>().ok()) else {
-            return function.text.to_owned();
-        };
-        let lines = function.text.lines().skip_while(|line| !line.starts_with("fixedStack:"));
-        let lines = lines.skip(1).take_while(|line| line.starts_with(' '));
-        let objects = lines.filter(|line| line.starts_with("  - ")).count() as i64;
-        let reversed = -(index + objects + 1);
-        function.text.replacen(&format!("{KEY}: {index}"), &format!("{KEY}: {reversed}"), 1)
-    })
-}
-
 /// Leaves out the comment in which llc names its input, which differs between equal files.
 pub(crate) fn without_module_id(text: &str) -> &str {
     let comment = text.strip_prefix("--- |\n  ; ModuleID = ");
@@ -105,20 +73,6 @@ mod tests {
         let headers = file.functions.iter().map(|f| (f.name(), f.is_selected()));
         assert_eq!(Vec::from_iter(headers), [("f", true), ("g.1", false)]);
         assert_eq!(file.with(file.functions.iter().copied()), TEXT);
-    }
-
-    #[test]
-    fn only_variadic_functions_are_marked() {
-        let edited = fail_variadic_functions(TEXT);
-        let failed = File::parse(&edited).functions.into_iter().map(Function::has_failed);
-        assert_eq!(Vec::from_iter(failed), [false, true]);
-    }
-
-    #[test]
-    fn the_varargs_index_counts_from_the_other_end() {
-        let text = "---\nfixedStack:\n  - { id: 0,\n      size: 8 }\n  - { id: 1 }\n\
-            stack:\n  - { id: 0 }\ninfo:\n  varArgsFrameIndex: -1\nbody: G_VASTART %0\n";
-        assert_eq!(reverse_varargs_indices(text), text.replace("-1", "-2"));
     }
 
     #[test]

@@ -9,9 +9,10 @@ use anyhow::{Context, Result, bail, ensure};
 use clap::ValueEnum;
 use rayon::prelude::*;
 
+use super::mending;
 use super::programs::{Kind, Program, Unit};
 use crate::cache::{self, Artifact, Key, Step};
-use crate::llvm::{self, Build, Stage, Target};
+use crate::llvm::{self, Build, Stage};
 use crate::process::{self, Call};
 use crate::{mir, workspace};
 
@@ -143,22 +144,12 @@ impl Case<'_> {
         format!("{}/{}", self.program.name, unit.name)
     }
 
-    /// The input of `stage` as LLVM alone makes it, mended where llc would lose track of the
-    /// variadic arguments in reading it back.
+    /// The input of `stage`, as LLVM alone makes it.
     pub(super) fn input(&self, unit: &Unit, stage: Stage, llvm_selects: bool) -> Result<Artifact> {
         let name = self.cache_name(unit);
-        let input = self.build.mir(&unit.module, stage, &name);
-        let mend = match self.build.target {
-            // Its legalizer expands `va_start`.
-            Target::Riscv64 if stage == Stage::PreLegalize => mir::reverse_varargs_indices,
-            // Its selector does, and the MIR lacks the save areas: SelectionDAG must stand in.
-            Target::Aarch64 if llvm_selects => mir::fail_variadic_functions,
-            _ => return Ok(input),
-        };
-        if !input.read()?.contains(mir::VA_START) {
-            return Ok(input);
-        }
-        Ok(input.edited(&format!("{}/{name}.{}.mended.mir", self.build, stage.name()), mend))
+        let module = mending::module(self.build, &unit.module, &name)?;
+        let input = self.build.mir(&module, stage, &name);
+        mending::mir(self.build, input, stage, llvm_selects, &name)
     }
 
     pub(super) fn first_input(&self, unit: &Unit) -> Result<Artifact> {
@@ -212,9 +203,7 @@ impl Case<'_> {
             return Ok(false);
         }
         let units = self.program.units(self.build);
-        let input =
-            self.build.mir(&units[0].module, self.route.first_stage(), &self.cache_name(&units[0]));
-        if process::verdict(input.make())?.is_err() {
+        if process::verdict(self.first_input(&units[0]).and_then(|input| input.read()))?.is_err() {
             return Ok(true);
         }
         if error.downcast_ref::<InUnit>().is_some() {

@@ -5,6 +5,7 @@
 
 mod bisect;
 mod case;
+mod mending;
 mod programs;
 mod selection;
 
