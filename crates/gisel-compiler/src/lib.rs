@@ -1,11 +1,90 @@
 //! Compiles TableGen patterns to gisel match tables.
+//!
+//! ```no_run
+//! let options = gisel_compiler::Options::new().include_dir("tables");
+//! let compiled = gisel_compiler::compile_file("tables/toy.td", &options)?;
+//! std::fs::write("toy.gmt", compiled.table.as_bytes())?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
+mod cxx;
 mod emit;
+mod error;
+mod model;
+mod options;
+mod places;
 mod rule;
+
+pub use error::{Error, ErrorKind};
+pub use options::{Options, Progress};
+
+use gisel_bytecode::{Location, Table, TableKind};
+use gisel_tablegen::Records;
+use model::Model;
+use rule::RuleSet;
+use std::path::{Path, PathBuf};
+
+/// The result of a compilation.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Compiled {
+    /// The table. Its [`sources`](Table::sources) list the patterns that were skipped.
+    pub table: Table,
+    /// Every file that was read from disk.
+    pub files: Vec<PathBuf>,
+    /// What `dump` statements said, and where.
+    pub dumps: Vec<(Location, String)>,
+}
+
+/// Compiles the `.td` file at `path`.
+pub fn compile_file(path: impl AsRef<Path>, options: &Options) -> Result<Compiled, Error> {
+    let records = gisel_tablegen::evaluate_file(path, options.tablegen());
+    compile(records.map_err(Error::of(ErrorKind::TableGen))?, options)
+}
+
+/// Compiles `text`, which messages call `name`.
+pub fn compile_text(name: &str, text: &str, options: &Options) -> Result<Compiled, Error> {
+    let records = gisel_tablegen::evaluate_text(name, text, options.tablegen());
+    compile(records.map_err(Error::of(ErrorKind::TableGen))?, options)
+}
+
+fn compile(records: Records, options: &Options) -> Result<Compiled, Error> {
+    options.report(Progress::Modelling);
+    let mut model = Model::new(&records).map_err(Error::of(ErrorKind::Target))?;
+
+    options.report(Progress::Importing);
+    let mut set = import(&mut model, options).map_err(Error::of(ErrorKind::Rule))?;
+    set.target = model.describe().map_err(Error::of(ErrorKind::Target))?;
+    if let Some((dir, name)) = &options.source_root {
+        places::move_root(&mut set, dir, name);
+    }
+
+    let files = records.files().into_iter().map(Path::to_owned).collect();
+    let dumps = records.dumps().map(|d| (places::owned(d.location), d.message.into())).collect();
+    // The records are most of the memory, and the tree needs none of them.
+    drop(model);
+    drop(records);
+
+    options.report(Progress::Emitting { rules: set.rules.len() });
+    let table = emit::emit(set, options.optimize).map_err(Error::unloadable)?;
+    Ok(Compiled { table, files, dumps })
+}
+
+fn import(model: &mut Model<'_>, options: &Options) -> Result<RuleSet, gisel_tablegen::Error> {
+    let mut set = RuleSet::default();
+    if let Some(_combiner) = &options.combiner {
+        set.kind = TableKind::Combine;
+    } else {
+        model.require_target()?;
+    }
+    Ok(set)
+}
 
 /// What gisel's own crates and tests share. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::cxx::*;
     pub use crate::emit::emit;
+    pub use crate::model::*;
     pub use crate::rule::{Pools, Rule, RuleSet};
 }

@@ -1,0 +1,147 @@
+//! The target as the records describe it, on our prelude or on LLVM's `Target.td`.
+
+mod bits;
+mod classes;
+mod instrs;
+mod intrinsics;
+mod modes;
+mod operands;
+mod registers;
+mod types;
+
+pub use classes::{Classes, RegClass, RegSize};
+pub use instrs::{Instr, Instrs};
+pub use intrinsics::{IntrinsicInfo, IntrinsicType};
+pub use modes::{ByMode, Mode, Modes};
+pub use operands::{FlatOperand, Operand, Operands};
+pub use registers::{Register, Registers, SubRegIndex};
+pub use types::{TypeByMode, ValueTypes, Vt, VtInfo};
+
+use crate::cxx::Subtarget;
+use crate::rule::Pools;
+use gisel_bytecode::internal::{Check, Description};
+use gisel_bytecode::{Bank, TargetFlags};
+use gisel_tablegen::{Error, Record, Records};
+
+/// The most of any one thing that a table numbers: opcodes, registers, classes, features.
+const MAX_IDS: usize = 60_000;
+
+/// All that importers need to know of the target.
+#[derive(Debug)]
+pub struct Model<'a> {
+    /// The records that it was read from.
+    pub records: &'a Records,
+    /// The `Target` def. A table of combine rules may have none.
+    pub target: Option<Record<'a>>,
+    /// An integer type in a pattern also takes a pointer of its width: use `Check::Shape`.
+    pub pointers_are_integers: bool,
+    /// The hardware modes.
+    pub modes: Modes<'a>,
+    /// The value types.
+    pub types: ValueTypes<'a>,
+    /// The physical registers and the sub-register indices.
+    pub registers: Registers<'a>,
+    /// The register classes, each with its bank.
+    pub classes: Classes<'a>,
+    /// The instructions.
+    pub instrs: Instrs<'a>,
+    /// What C++ can ask of the subtarget. The functions of `cxx` take it.
+    pub subtarget: Subtarget,
+    banks: Vec<Record<'a>>,
+    target_flags: Vec<Record<'a>>,
+}
+
+impl<'a> Model<'a> {
+    /// Reads the target from `records`.
+    pub fn new(records: &'a Records) -> Result<Self, Error> {
+        let target = records.derived_from("Target").pop();
+        let modes = Modes::new(records)?;
+        let types = ValueTypes::new(records, &modes)?;
+        let registers = Registers::default();
+        Ok(Model {
+            records,
+            target,
+            pointers_are_integers: target.is_some_and(|def| flag(def, "GIPointersAreIntegers")),
+            instrs: Instrs::new(records, &registers)?,
+            modes,
+            types,
+            registers,
+            classes: Classes::default(),
+            subtarget: Subtarget::default(),
+            banks: records.derived_from("RegisterBank"),
+            target_flags: records.derived_from("GITargetFlags"),
+        })
+    }
+
+    /// Refuses records that describe no target, and so cannot be selection rules.
+    pub(crate) fn require_target(&self) -> Result<(), Error> {
+        if self.target.is_some() {
+            return Ok(());
+        }
+        Err(match self.records.derived_from("GICombiner").first() {
+            Some(combiner) => combiner.error(format!(
+                "there is no `Target` def; to compile combine rules, name the combiner: `{combiner}`"
+            )),
+            None => {
+                let message = "there is no `Target` def; add one, such as `def Toy : Target;`";
+                match self.records.defs().last() {
+                    Some(last) => last.error(message),
+                    None => Error::new(message),
+                }
+            }
+        })
+    }
+
+    /// The bank of a `RegisterBank` def.
+    pub fn bank(&self, def: Record<'a>) -> Option<Bank> {
+        self.banks.iter().position(|&bank| bank == def).map(|at| Bank(at as u8))
+    }
+
+    /// The flags of a `GITargetFlags` def.
+    pub fn target_flags(&self, def: Record<'a>) -> Option<TargetFlags> {
+        self.target_flags
+            .iter()
+            .position(|&flags| flags == def)
+            .map(|at| TargetFlags(at as u16 + 1))
+    }
+
+    /// The checks for a list of `Predicate` defs: feature tests, and hooks for the rest.
+    pub fn predicate_checks(
+        &self,
+        _predicates: &[Record<'a>],
+        _pools: &mut Pools,
+    ) -> Result<Vec<Check>, Error> {
+        Ok(Vec::new())
+    }
+
+    /// The checks that the subtarget is in `mode`.
+    ///
+    /// `among` has the modes for which the pattern has a variant. The default mode's variant is
+    /// for whenever none of the others applies.
+    pub fn mode_checks(
+        &self,
+        _mode: Mode,
+        _among: &[Mode],
+        _pools: &mut Pools,
+    ) -> Result<Vec<Check>, Error> {
+        Ok(Vec::new())
+    }
+
+    /// The description that the table carries.
+    pub fn describe(&self) -> Result<Description, Error> {
+        Ok(Description::default())
+    }
+}
+
+/// A bit field that not every version of a class has.
+pub(crate) fn flag(def: Record<'_>, field: &str) -> bool {
+    def.get(field).and_then(|value| value.as_bit()) == Some(true)
+}
+
+/// Refuses more defs of one kind than a table can number.
+fn within(defs: &[Record<'_>], what: &str) -> Result<(), Error> {
+    match defs.get(MAX_IDS) {
+        Some(extra) => Err(extra.error(format!("over the limit of {MAX_IDS} {what}"))),
+        None => Ok(()),
+    }
+}

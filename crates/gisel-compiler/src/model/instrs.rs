@@ -1,0 +1,156 @@
+//! Instructions and their opcodes.
+
+use super::operands::Operands;
+use super::{Registers, flag, within};
+use gisel_bytecode::internal::Standard;
+use gisel_bytecode::{Opcode, PhysReg, Properties};
+use gisel_tablegen::{Error, Record, Records};
+use rustc_hash::FxHashMap;
+use std::sync::Arc;
+
+/// The properties that a def states by a field of the same name.
+const STATED: [Properties; 11] = [
+    Properties::MAY_LOAD,
+    Properties::MAY_STORE,
+    Properties::SIDE_EFFECTS,
+    Properties::COMMUTATIVE,
+    Properties::TERMINATOR,
+    Properties::BRANCH,
+    Properties::BARRIER,
+    Properties::CALL,
+    Properties::RETURN,
+    Properties::CONVERGENT,
+    Properties::MAY_RAISE_FP_EXCEPTION,
+];
+
+/// An `Instruction` def, generic or of the target.
+#[derive(Debug)]
+pub struct Instr<'a> {
+    /// Its def, whose name is the opcode's.
+    pub record: Record<'a>,
+    /// Its number.
+    pub opcode: Opcode,
+    /// Its explicit operands. Instructions with the same lists share them.
+    pub operands: Arc<Operands<'a>>,
+    /// The physical registers that it writes besides.
+    pub implicit_defs: Vec<PhysReg>,
+    /// The physical registers that it reads besides.
+    pub implicit_uses: Vec<PhysReg>,
+    /// What it may do. Until [`Instrs::infer`], an unset `hasSideEffects` counts as true.
+    pub properties: Properties,
+    /// The properties that the def leaves as `?`.
+    pub unset: Properties,
+}
+
+/// Every instruction.
+#[derive(Debug, Default)]
+pub struct Instrs<'a> {
+    /// By opcode. The records need not define every standard one.
+    list: Vec<Option<Instr<'a>>>,
+    opcodes: FxHashMap<Record<'a>, Opcode>,
+}
+
+impl<'a> Instrs<'a> {
+    pub(super) fn new(records: &'a Records, registers: &Registers<'a>) -> Result<Self, Error> {
+        let mut defs = records.derived_from("Instruction");
+        // These only give a standard opcode the target's pointer class.
+        if let Some(class) = records.class("TargetSpecializedStandardPseudoInstruction") {
+            defs.retain(|def| !def.derives_from(class));
+        }
+        within(&defs, "instructions")?;
+        defs.sort_by_cached_key(|def| def.name());
+        let standard: FxHashMap<&str, Opcode> =
+            (0..).zip(Standard::ALL).map(|(at, standard)| (standard.name, Opcode(at))).collect();
+
+        let mut instrs = Instrs::default();
+        instrs.list.resize_with(Opcode::FIRST_TARGET.index(), || None);
+        let mut shared = FxHashMap::default();
+        for record in defs {
+            let opcode = standard.get(record.name()).copied().unwrap_or_else(|| {
+                instrs.list.push(None);
+                Opcode(instrs.list.len() as u16 - 1)
+            });
+            let constraints = record.get("Constraints").and_then(|text| text.as_str());
+            let (outs, ins) = (record.dag("OutOperandList")?, record.dag("InOperandList")?);
+            let key = (outs, ins, constraints.unwrap_or(""));
+            let operands = match shared.get(&key) {
+                Some(operands) => Arc::clone(operands),
+                None => {
+                    let operands = Arc::new(Operands::new(record, outs, ins, key.2)?);
+                    shared.insert(key, Arc::clone(&operands));
+                    operands
+                }
+            };
+            let implicit = |field| -> Result<Vec<PhysReg>, Error> {
+                let reg = |def| {
+                    registers.reg(def).ok_or_else(|| {
+                        record.error(format!("`{def}` in `{field}` is not a register"))
+                    })
+                };
+                record.defs(field)?.into_iter().map(reg).collect()
+            };
+            let (implicit_defs, implicit_uses) = (implicit("Defs")?, implicit("Uses")?);
+            let (properties, unset) = match Standard::of(opcode) {
+                Some(standard) => (standard.properties, Properties::NONE),
+                None => properties(record),
+            };
+            instrs.list[opcode.index()] = Some(Instr {
+                record,
+                opcode,
+                operands,
+                implicit_defs,
+                implicit_uses,
+                properties,
+                unset,
+            });
+            instrs.opcodes.insert(record, opcode);
+        }
+        Ok(instrs)
+    }
+
+    /// The instruction that a def is, if it is one.
+    pub fn of(&self, def: Record<'a>) -> Option<&Instr<'a>> {
+        self.get(*self.opcodes.get(&def)?)
+    }
+
+    /// The instruction with this opcode, if the records define it.
+    pub fn get(&self, opcode: Opcode) -> Option<&Instr<'a>> {
+        self.list.get(opcode.index())?.as_ref()
+    }
+
+    /// Every instruction, in order of opcode.
+    pub fn iter(&self) -> impl Iterator<Item = &Instr<'a>> + Clone {
+        self.list.iter().flatten()
+    }
+
+    /// What an opcode may do.
+    pub fn properties(&self, opcode: Opcode) -> Properties {
+        match Standard::of(opcode) {
+            Some(standard) => standard.properties,
+            None => self.get(opcode).map_or(Properties::UNKNOWN, |instr| instr.properties),
+        }
+    }
+
+    /// Settles what the def leaves unset: it has those of `found` and no others.
+    pub fn infer(&mut self, opcode: Opcode, found: Properties) {
+        if let Some(Some(instr)) = self.list.get_mut(opcode.index()) {
+            instr.properties = instr.properties.without(instr.unset) | (found & instr.unset);
+        }
+    }
+}
+
+/// What a def says of itself, and what it leaves unset.
+fn properties(record: Record<'_>) -> (Properties, Properties) {
+    let (mut set, mut unset) = (Properties::NONE, Properties::NONE);
+    for property in STATED {
+        match property.names().next().and_then(|field| record.get(field)) {
+            Some(value) if value.is_unset() => unset |= property,
+            Some(value) if value.as_bit() == Some(true) => set |= property,
+            _ => {}
+        }
+    }
+    if flag(record, "isPreISelOpcode") {
+        set |= Properties::GENERIC;
+    }
+    (set | (unset & Properties::SIDE_EFFECTS), unset)
+}

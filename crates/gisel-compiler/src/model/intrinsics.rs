@@ -1,0 +1,101 @@
+//! Intrinsics. LLVM has some 15,000, so each is read when a rule names it.
+
+use gisel_bytecode::{Opcode, Properties};
+use gisel_tablegen::{Error, Record};
+
+/// An `Intrinsic` def.
+#[derive(Clone, Debug)]
+pub struct IntrinsicInfo<'a> {
+    /// Its name in MIR, such as `llvm.trap`.
+    pub name: String,
+    /// Its results.
+    pub results: Vec<IntrinsicType<'a>>,
+    /// Its arguments.
+    pub params: Vec<IntrinsicType<'a>>,
+    /// `MAY_LOAD`, `MAY_STORE`, `SIDE_EFFECTS`, `CONVERGENT` and `COMMUTATIVE`, where they apply.
+    pub properties: Properties,
+}
+
+/// A result or an argument of an intrinsic.
+#[derive(Clone, Copy, Debug)]
+pub struct IntrinsicType<'a> {
+    /// Its `ValueType` def. For a plain `LLVMMatchType` it is that of the type matched; for a type
+    /// that is derived from another it is `None`, and may be anything.
+    pub value_type: Option<Record<'a>>,
+    /// It is a pointer.
+    pub is_pointer: bool,
+    /// It is an `ImmArg`.
+    pub is_immediate: bool,
+}
+
+impl<'a> IntrinsicInfo<'a> {
+    /// Reads an `Intrinsic` def.
+    pub fn read(def: Record<'a>) -> Result<Self, Error> {
+        let name = match def.string("LLVMName")? {
+            "" => match def.name().strip_prefix("int_") {
+                Some(rest) => format!("llvm.{}", rest.replace('_', ".")),
+                None => return Err(def.error("the name of an intrinsic must start with `int_`")),
+            },
+            name => name.to_owned(),
+        };
+
+        let mut all = def.defs("RetTypes")?;
+        let result_count = all.len();
+        all.extend(def.defs("ParamTypes")?);
+        let mut overloaded = Vec::new();
+        for &ty in &all {
+            let value_type = ty.def("VT")?;
+            if super::flag(value_type, "isOverloaded") {
+                overloaded.push(value_type);
+            }
+        }
+        let mut results = Vec::new();
+        for ty in all {
+            let value_type = match ty.superclasses().next_back().map(Record::name) {
+                Some("LLVMMatchType") => {
+                    usize::try_from(ty.int("Number")?).ok().and_then(|n| overloaded.get(n).copied())
+                }
+                _ if ty.is_a("LLVMMatchType") => None,
+                _ => Some(ty.def("VT")?),
+            };
+            let is_pointer =
+                value_type.is_some_and(|vt| matches!(vt.name(), "iPTR" | "iPTRAny" | "pAny"));
+            results.push(IntrinsicType { value_type, is_pointer, is_immediate: false });
+        }
+        let mut params = results.split_off(result_count);
+        results.retain(|ty| ty.value_type.is_none_or(|vt| vt.name() != "isVoid"));
+
+        let memory = Properties::MAY_LOAD | Properties::MAY_STORE;
+        let mut properties = memory;
+        for property in def.defs("IntrProperties")? {
+            match property.name() {
+                "IntrNoMem" => properties = properties.without(memory),
+                "IntrReadMem" => properties = properties.without(Properties::MAY_STORE),
+                "IntrWriteMem" => properties = properties.without(Properties::MAY_LOAD),
+                "IntrHasSideEffects" => properties |= Properties::SIDE_EFFECTS,
+                "IntrConvergent" => properties |= Properties::CONVERGENT,
+                "Commutative" => properties |= Properties::COMMUTATIVE,
+                _ if property.is_a("ImmArg") => {
+                    let at = usize::try_from(property.int("ArgNo")?).unwrap_or(0);
+                    let param = params.get_mut(at.wrapping_sub(1)).ok_or_else(|| {
+                        def.error(format!("an `ImmArg` of `{def}` names no argument of it"))
+                    })?;
+                    param.is_immediate = true;
+                }
+                _ => {}
+            }
+        }
+        Ok(IntrinsicInfo { name, results, params, properties })
+    }
+
+    /// The one of the four `G_INTRINSIC` opcodes that calls it.
+    pub fn opcode(&self) -> Opcode {
+        let effects = self.properties.intersects(Properties::UNKNOWN);
+        match (effects, self.properties.contains(Properties::CONVERGENT)) {
+            (false, false) => Opcode::G_INTRINSIC,
+            (true, false) => Opcode::G_INTRINSIC_W_SIDE_EFFECTS,
+            (false, true) => Opcode::G_INTRINSIC_CONVERGENT,
+            (true, true) => Opcode::G_INTRINSIC_CONVERGENT_W_SIDE_EFFECTS,
+        }
+    }
+}

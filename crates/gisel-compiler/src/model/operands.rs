@@ -1,0 +1,141 @@
+//! The operand lists of instructions.
+
+use gisel_tablegen::{Dag, Error, Record};
+use std::ops::Range;
+
+/// The most machine operands that an instruction declares.
+const MAX_OPERANDS: usize = 255;
+
+/// An operand as the def writes it, which may be several machine operands.
+#[derive(Debug)]
+pub struct Operand<'a> {
+    /// Its name, without the `$`; empty if it has none.
+    pub name: &'a str,
+    /// Its `RegisterClass`, `RegisterOperand`, `Operand`, `unknown` or the like.
+    pub record: Record<'a>,
+    /// Its machine operands, in [`Operands::flat`].
+    pub flat: Range<usize>,
+    /// The `DefaultOps` of an `OperandWithDefaultOps`.
+    pub defaults: Option<Dag<'a>>,
+}
+
+/// One machine operand.
+#[derive(Debug)]
+pub struct FlatOperand<'a> {
+    /// The name of the sub-operand, or of the operand if that has no others.
+    pub name: &'a str,
+    /// Its kind. [`Classes::of`](super::Classes::of) gives its class.
+    pub record: Record<'a>,
+    /// The earlier machine operand that must be the same register.
+    pub tied_to: Option<usize>,
+    /// It is written before the inputs are read.
+    pub early_clobber: bool,
+}
+
+/// The explicit operands of an instruction, results first.
+#[derive(Debug, Default)]
+pub struct Operands<'a> {
+    /// As written, without `variable_ops`.
+    pub list: Vec<Operand<'a>>,
+    /// How many of `list` are results.
+    pub defs: usize,
+    /// The machine operands.
+    pub flat: Vec<FlatOperand<'a>>,
+    /// How many of `flat` are results.
+    pub flat_defs: usize,
+    /// Either list has `variable_ops`.
+    pub variadic: bool,
+    /// The list of results has.
+    pub variadic_defs: bool,
+}
+
+impl<'a> Operands<'a> {
+    pub(super) fn new(
+        instr: Record<'a>,
+        outs: Dag<'a>,
+        ins: Dag<'a>,
+        constraints: &str,
+    ) -> Result<Self, Error> {
+        let mut operands = Operands::default();
+        operands.read(instr, outs, "outs")?;
+        (operands.defs, operands.flat_defs) = (operands.list.len(), operands.flat.len());
+        operands.variadic_defs = operands.variadic;
+        operands.read(instr, ins, "ins")?;
+        for constraint in constraints.split(',').map(str::trim).filter(|text| !text.is_empty()) {
+            operands.constrain(constraint).map_err(|why| {
+                instr.error(format!("in the constraint `{constraint}` of `{instr}`: {why}"))
+            })?;
+        }
+        Ok(operands)
+    }
+
+    fn read(&mut self, instr: Record<'a>, dag: Dag<'a>, operator: &str) -> Result<(), Error> {
+        if dag.operator_def().map(Record::name) != Some(operator) {
+            return Err(instr.error(format!("`{dag}` of `{instr}` should start with `{operator}`")));
+        }
+        for arg in dag.args() {
+            // `(address $base, $offset):$name` names the sub-operands.
+            let renamed = arg.value.as_dag();
+            let record = renamed.map_or(arg.value, Dag::operator).as_def().ok_or_else(|| {
+                instr.error(format!("`{}` cannot be an operand of `{instr}`", arg.value))
+            })?;
+            if record.name() == "variable_ops" {
+                self.variadic = true;
+                continue;
+            }
+            let name = arg.name.unwrap_or("");
+            if !name.is_empty() && self.list.iter().any(|operand| operand.name == name) {
+                return Err(instr.error(format!("`{instr}` has two operands named `${name}`")));
+            }
+            let start = self.flat.len();
+            let parts = record.get("MIOperandInfo").and_then(|parts| parts.as_dag());
+            for (at, part) in parts.into_iter().flat_map(Dag::args).enumerate() {
+                let name = renamed.and_then(|names| names.arg(at)?.name).or(part.name);
+                self.push(name.unwrap_or(""), part.value.as_def().unwrap_or(record));
+            }
+            if self.flat.len() == start {
+                self.push(name, record);
+            }
+            if self.flat.len() > MAX_OPERANDS {
+                let limit = format!("`{instr}` is over the limit of {MAX_OPERANDS} operands");
+                return Err(instr.error(limit));
+            }
+            let defaults = record.get("DefaultOps").and_then(|defaults| defaults.as_dag());
+            self.list.push(Operand { name, record, flat: start..self.flat.len(), defaults });
+        }
+        Ok(())
+    }
+
+    fn push(&mut self, name: &'a str, record: Record<'a>) {
+        self.flat.push(FlatOperand { name, record, tied_to: None, early_clobber: false });
+    }
+
+    fn constrain(&mut self, constraint: &str) -> Result<(), String> {
+        if let Some(name) = constraint.strip_prefix("@earlyclobber") {
+            let at = self.find(name)?;
+            self.flat[at].early_clobber = true;
+        } else {
+            let (a, b) =
+                constraint.split_once('=').ok_or("write `$a = $b` or `@earlyclobber $a`")?;
+            let (a, b) = (self.find(a)?, self.find(b)?);
+            self.flat[a.max(b)].tied_to = Some(a.min(b));
+        }
+        Ok(())
+    }
+
+    /// The machine operand for `$name` or `$name.part`.
+    fn find(&self, text: &str) -> Result<usize, String> {
+        let text = text.split_whitespace().next().unwrap_or("");
+        let missing = || format!("there is no operand `{text}`");
+        let path = text.strip_prefix('$').filter(|path| !path.is_empty()).ok_or_else(missing)?;
+        let among = |mut range: Range<usize>, name| range.find(|&at| self.flat[at].name == name);
+        let whole = |name| self.list.iter().find(|operand| operand.name == name);
+        let found = match path.split_once('.') {
+            Some((name, part)) => whole(name).and_then(|operand| among(operand.flat.clone(), part)),
+            None => whole(path)
+                .map(|operand| operand.flat.start)
+                .or_else(|| among(0..self.flat.len(), path)),
+        };
+        found.ok_or_else(missing)
+    }
+}

@@ -1,0 +1,86 @@
+//! Physical registers and their parts.
+
+use gisel_bytecode::{PhysReg, SubReg};
+use gisel_tablegen::Record;
+use rustc_hash::FxHashMap;
+use std::ops::Index;
+
+/// A physical register.
+#[derive(Debug, Default)]
+pub struct Register {
+    /// The name of its def, or for a tuple the names of its parts joined by `_`.
+    pub name: String,
+    /// It fills a gap, and no instruction can name it.
+    pub(super) artificial: bool,
+    /// All its parts, direct or not, in order of index.
+    pub(super) parts: Vec<(SubReg, PhysReg)>,
+}
+
+/// A sub-register index.
+#[derive(Debug, Default)]
+pub struct SubRegIndex {
+    /// The name of its def, or the name that LLVM makes up for it.
+    pub name: String,
+    /// The width of the part, where that is known.
+    pub bits: Option<u32>,
+    /// It leads to no register that an instruction can name.
+    pub(super) artificial: bool,
+    /// For each index that can follow this one, the index for both steps. In order of the first.
+    pub(super) composites: Vec<(SubReg, SubReg)>,
+}
+
+/// Every register and sub-register index. Index it with a [`PhysReg`] or a [`SubReg`].
+#[derive(Debug, Default)]
+pub struct Registers<'a> {
+    /// Entry 0 of each list stands for none.
+    pub(super) regs: Vec<Register>,
+    pub(super) indices: Vec<SubRegIndex>,
+    pub(super) reg_ids: FxHashMap<Record<'a>, PhysReg>,
+    pub(super) index_ids: FxHashMap<Record<'a>, SubReg>,
+}
+
+impl<'a> Registers<'a> {
+    /// The register of a `Register` def.
+    pub fn reg(&self, def: Record<'a>) -> Option<PhysReg> {
+        self.reg_ids.get(&def).copied()
+    }
+
+    /// The index of a `SubRegIndex` def.
+    pub fn sub_reg(&self, def: Record<'a>) -> Option<SubReg> {
+        self.index_ids.get(&def).copied()
+    }
+
+    /// The part of `reg` at `index`.
+    pub fn part(&self, reg: PhysReg, index: SubReg) -> Option<PhysReg> {
+        look_up(&self[reg].parts, index)
+    }
+
+    /// The index of part `inner` of part `outer`.
+    pub fn compose(&self, outer: SubReg, inner: SubReg) -> Option<SubReg> {
+        match (outer, inner) {
+            (SubReg::NONE, only) | (only, SubReg::NONE) => Some(only),
+            _ => look_up(&self[outer].composites, inner),
+        }
+    }
+}
+
+/// Searches a list that is in order of index.
+pub(super) fn look_up<T: Copy>(list: &[(SubReg, T)], index: SubReg) -> Option<T> {
+    list.binary_search_by_key(&index, |entry| entry.0).ok().map(|at| list[at].1)
+}
+
+impl Index<PhysReg> for Registers<'_> {
+    type Output = Register;
+
+    fn index(&self, reg: PhysReg) -> &Register {
+        &self.regs[reg.index()]
+    }
+}
+
+impl Index<SubReg> for Registers<'_> {
+    type Output = SubRegIndex;
+
+    fn index(&self, index: SubReg) -> &SubRegIndex {
+        &self.indices[index.index()]
+    }
+}

@@ -1,0 +1,29 @@
+//! Places in `.td` files, as a table records them.
+
+use crate::rule::RuleSet;
+use gisel_bytecode::Location;
+use rustc_hash::FxHashMap;
+use std::path::Path;
+use std::sync::Arc;
+
+/// A place that outlives the records.
+pub(crate) fn owned(at: gisel_tablegen::Location<'_>) -> Location {
+    Location { file: at.file().into(), line: at.line(), column: at.column() }
+}
+
+/// Records the files under `dir` as if they were under `name`, with `/` on every host.
+pub(crate) fn move_root(set: &mut RuleSet, dir: &Path, name: &str) {
+    let of_rules = set.rules.iter_mut().flat_map(|rule| {
+        std::iter::once(&mut rule.source.location).chain(&mut rule.source.instantiations)
+    });
+    let mut moved: FxHashMap<Arc<str>, Arc<str>> = FxHashMap::default();
+    for place in of_rules.chain(set.skipped.iter_mut().map(|pattern| &mut pattern.location)) {
+        let file = moved.entry(place.file.clone()).or_insert_with_key(|file| {
+            let Ok(rest) = Path::new(&**file).strip_prefix(dir) else { return file.clone() };
+            let steps =
+                std::iter::once(name.into()).chain(rest.iter().map(|s| s.to_string_lossy()));
+            steps.filter(|step| !step.is_empty()).collect::<Vec<_>>().join("/").into()
+        });
+        place.file = file.clone();
+    }
+}

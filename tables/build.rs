@@ -1,0 +1,50 @@
+//! Compiles each bundled table into `OUT_DIR`.
+
+use gisel_compiler::{Options, compile_file};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::{env, fs, thread};
+
+/// Each table is `NAME/NAME.td`. One of combine rules names its `GICombiner`.
+const TABLES: [(&str, Option<&str>); 3] =
+    [("riscv64", None), ("aarch64", None), ("combine", Some("Combiner"))];
+
+fn main() -> ExitCode {
+    let faults: Vec<String> = thread::scope(|scope| {
+        let jobs = TABLES.map(|(name, combiner)| scope.spawn(move || build(name, combiner)));
+        jobs.into_iter()
+            .filter_map(|job| job.join().expect("the compiler panicked").err())
+            .collect()
+    });
+    for fault in &faults {
+        eprintln!("{fault}");
+    }
+    if faults.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
+
+fn build(name: &str, combiner: Option<&str>) -> Result<(), String> {
+    let folder = |variable| env::var_os(variable).map(PathBuf::from).ok_or("run this by cargo");
+    let (root, out) = (folder("CARGO_MANIFEST_DIR")?, folder("OUT_DIR")?);
+    let out = out.join(format!("{name}.gmt"));
+    let source = root.join(name).join(format!("{name}.td"));
+    println!("cargo::rerun-if-changed={name}");
+    if !source.exists() {
+        return write(&out, &[]);
+    }
+
+    let mut options =
+        Options::new().include_dir(root.join(name)).include_dir(&root).source_root(&root, "tables");
+    if let Some(combiner) = combiner {
+        options = options.combiner(combiner);
+    }
+    let table = compile_file(source, &options).map_err(|error| error.render(false))?.table;
+    let sources = table.sources().map_err(|error| error.to_string())?.unwrap_or_default();
+    for pattern in &sources.skipped {
+        println!("cargo::warning={}: skipped: {}", pattern.location, pattern.reason);
+    }
+    write(&out, table.as_bytes())
+}
+
+fn write(path: &Path, bytes: &[u8]) -> Result<(), String> {
+    fs::write(path, bytes).map_err(|error| format!("cannot write {}: {error}", path.display()))
+}

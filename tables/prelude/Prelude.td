@@ -1,0 +1,25 @@
+// All that a table needs: include "prelude/Prelude.td".
+//
+// Classes and fields have LLVM's names, so that patterns move between the two unchanged.
+
+#ifndef GISEL_PRELUDE
+#define GISEL_PRELUDE
+
+// Describing a target.
+include "prelude/types.td"
+include "prelude/features.td"
+include "prelude/registers.td"
+include "prelude/operands.td"
+include "prelude/instructions.td"
+include "prelude/intrinsics.td"
+include "prelude/target.td"
+
+// Writing rules.
+include "prelude/opcodes.td"
+include "prelude/patterns.td"
+include "prelude/nodes.td"
+include "prelude/fragments.td"
+include "prelude/combine.td"
+include "prelude/rules.td"
+
+#endif

@@ -1,0 +1,40 @@
+// Instructions. The name of the def is the opcode's name in MIR.
+
+class Instruction {
+  string Namespace = "";
+  dag OutOperandList = (outs);
+  dag InOperandList = (ins);
+  string AsmString = "";
+  // Ties and early clobbers: "$rd = $rs, @earlyclobber $tmp".
+  string Constraints = "";
+  // The physical registers that it writes and reads besides its operands.
+  list<Register> Defs = [];
+  list<Register> Uses = [];
+
+  // A pattern of its own, with that pattern's conditions and priority.
+  list<dag> Pattern = ?;
+  list<Predicate> Predicates = [];
+  int AddedComplexity = 0;
+  // Of two patterns that are otherwise equal, the one with the smaller result wins.
+  int CodeSize = 0;
+  bit usesCustomInserter = false;
+
+  // Left unset, these follow from its patterns. With no pattern it is taken to have side effects.
+  bit mayLoad = ?;
+  bit mayStore = ?;
+  bit hasSideEffects = ?;
+
+  bit mayRaiseFPException = false;
+  bit isConvergent = false;
+  bit isCommutable = false;
+  bit isTerminator = false;
+  bit isBranch = false;
+  bit isIndirectBranch = false;
+  bit isBarrier = false;
+  bit isCall = false;
+  bit isReturn = false;
+  bit isPseudo = false;
+  // It is generic: selection must replace it.
+  bit isPreISelOpcode = false;
+  bit variadicOpsAreDefs = false;
+}

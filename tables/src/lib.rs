@@ -1,0 +1,14 @@
+//! The match tables that come with gisel, as the bytes of `.gmt` files.
+//!
+//! Load one with `Table::from_bytes`. Their hooks are in `gisel-targets` and `gisel-combine`.
+
+#![no_std]
+
+/// Selection rules for 64-bit RISC-V.
+pub static RISCV64: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/riscv64.gmt"));
+
+/// Selection rules for AArch64.
+pub static AARCH64: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/aarch64.gmt"));
+
+/// Combine rules, for any target.
+pub static COMBINE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/combine.gmt"));
