@@ -93,6 +93,7 @@ fn sample(build: &Build, seed: usize, size: u32) -> Result<Option<Sample>> {
     let mut module = generate.cached(&format!("sources/stress/{seed}.ll"));
     if build.target == Target::Riscv64 {
         // Without the V extension, few functions with vectors get past the legalizer.
+        module = module.edited(&format!("sources/stress/{seed}.wrapped.ll"), wrap_lane_indices);
         let scalarize = Step::new(llvm::OPT).args(["-passes=scalarizer<load-store>"]);
         module = scalarize.input(&module).cached(&format!("sources/stress/{seed}.scalar.bc"));
     }
@@ -113,6 +114,17 @@ fn sample(build: &Build, seed: usize, size: u32) -> Result<Option<Sample>> {
         Ok(if output.is_ok_and(|text| is_selected(&text)) { "selected" } else { "refused" }.into())
     })?;
     Ok((fate != "lost").then(|| Sample { seed, input, llvm_selects: fate == "selected" }))
+}
+
+/// llvm-stress picks lanes that do not exist, and the scalarizer crashes on those.
+fn wrap_lane_indices(module: &str) -> String {
+    let wrap = |line: &str| {
+        let (_, vector) = line.split_once("element <")?;
+        let lanes: i64 = vector.split_once(' ')?.0.parse().ok()?;
+        let (start, index) = line.rsplit_once(' ')?;
+        Some(format!("{start} {}", index.parse::<i64>().unwrap_or(0).rem_euclid(lanes)))
+    };
+    module.lines().map(|line| wrap(line).unwrap_or_else(|| line.to_owned()) + "\n").collect()
 }
 
 fn is_selected(text: &str) -> bool {
@@ -193,4 +205,16 @@ fn cause(message: &str) -> String {
         line.split_whitespace().filter(|word| !word.contains('/') && !word.contains("autogen"));
     let words = words.map(|word| if word.starts_with('%') { "%" } else { word });
     Vec::from_iter(words).join(" ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lane_indices_come_within_the_vector() {
+        let module = "%E = extractelement <4 x i16> %V, i32 39241\n\
+            %I = insertelement <2 x i8> %W, i8 7, i32 %3\nstore i16 229, ptr %A, align 16\n";
+        assert_eq!(wrap_lane_indices(module), module.replace("39241", "1").replace("%3", "0"));
+    }
 }
