@@ -7,6 +7,7 @@ mod llvm;
 mod mir;
 mod packages;
 mod process;
+mod records;
 mod stress;
 mod suite;
 mod tally;
@@ -30,6 +31,8 @@ enum Chore {
     Bisect(corpus::Selection),
     /// Measure gisel beside LLVM
     Compare(compare::Options),
+    /// Compare our records with llvm-tblgen's on an LLVM source tree
+    Records(records::Options),
     /// Select random functions from llvm-stress
     Stress(stress::Options),
 }
@@ -41,6 +44,7 @@ fn main() -> ExitCode {
         Chore::Corpus(options) => corpus::run(&options).map(tally::Tally::finish),
         Chore::Bisect(selection) => corpus::bisect(&selection),
         Chore::Compare(options) => compare::run(&options),
+        Chore::Records(options) => records::run(&options).map(tally::Tally::finish),
         Chore::Stress(options) => stress::run(&options).map(tally::Tally::finish),
     };
     match passed {
