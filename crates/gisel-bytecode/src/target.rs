@@ -351,7 +351,7 @@ impl Description {
         let counts = Counts {
             instrs: input.count("opcodes", 60_000)?,
             regs: input.count("physical registers", 60_000)?,
-            classes: input.count("register classes", 60_000)?,
+            classes: input.count("register classes", 8192)?,
             banks: input.count("register banks", 200)?,
             sub_regs: input.count("sub-register indices", 60_000)?,
             target_flags: input.count("target flags", 60_000)?,

@@ -1,6 +1,6 @@
 //! The copies that selection leaves and nothing needs.
 
-use crate::{Ir, Reg};
+use crate::{Ir, Operand, Reg, RegFlags, RegMode, SubReg};
 use alloc::vec::Vec;
 
 /// Pairs of registers that are joined by a `COPY` and have one class, so that one can serve for both.
@@ -34,9 +34,15 @@ impl RegMerges {
         self.into.clear();
     }
 
+    /// Takes the operands of a `COPY` in the output.
     #[inline]
-    pub(crate) fn note_copy(&mut self, result: Reg, source: Reg) {
-        self.copies.push((result, source));
+    pub(crate) fn note_copy(&mut self, operands: &[Operand]) {
+        if let [Operand::Reg(result, RegMode::DEF), Operand::Reg(source, mode)] = *operands
+            && mode.sub == SubReg::NONE
+            && !mode.flags.contains(RegFlags::UNDEF)
+        {
+            self.copies.push((result, source));
+        }
     }
 
     /// Keeps the copies whose classes came out equal. Generic instructions that remain need

@@ -1,0 +1,227 @@
+//! The meaning of each check. The interpreter's loop has quicker forms of the common ones.
+
+use crate::fold::{check_fold, reads_simply};
+use crate::link::Program;
+use crate::query::splat;
+use crate::state::{State, as_input};
+use crate::{Args, Inst, Ir, Operand, Operands, Query, Reg};
+use arrayvec::ArrayVec;
+use gisel_bytecode::internal::{Check, Key, MAX_ARGS, MAX_COMPLEX_SLOTS, Place, Slot};
+use gisel_bytecode::{Bank, Opcode, RuleId, Target, Type};
+
+/// What matching needs from the driver around it.
+pub trait Env {
+    /// Whether to call [`Env::step`].
+    const STEPS: bool = false;
+
+    /// The function.
+    type Ir: Ir;
+
+    /// The function.
+    fn ir(&self) -> &Self::Ir;
+
+    /// How many operands read `reg`, debug values aside.
+    fn use_count(&self, reg: Reg) -> u32;
+
+    /// Runs a predicate hook, by the number that binding gave it.
+    fn predicate(&mut self, hook: u32, args: &Args) -> bool;
+
+    /// Runs a complex pattern.
+    fn complex(&mut self, _hook: u32, _operand: Operand, _out: &mut Operands) -> bool {
+        false
+    }
+
+    /// Whether the target calls `opcode` legal at these types.
+    fn is_legal(&self, opcode: Opcode, types: &[Type]) -> bool;
+
+    /// A rule with an unbound hook has passed every check that could be made.
+    fn passed_over(&mut self, _rule: RuleId) {}
+
+    /// The opcode at `pc` is about to run; see [`Program::show_op`].
+    fn step(&mut self, _pc: u32) {}
+}
+
+/// The slots that a check fills, if it records an instruction or a complex pattern.
+#[derive(Clone, Copy, Debug)]
+pub struct Next {
+    /// For an instruction.
+    pub slot: u8,
+    /// For a complex pattern.
+    pub complex: u8,
+}
+
+impl Next {
+    /// At the start of a rule.
+    pub const FIRST: Next = Next { slot: 1, complex: 0 };
+
+    /// Those for the check after `check`.
+    pub fn after(self, check: &Check) -> Next {
+        Next {
+            slot: self.slot.wrapping_add(check.records().is_some().into()),
+            complex: self.complex + u8::from(matches!(check, Check::Complex { .. })),
+        }
+    }
+}
+
+/// The bank of a virtual or physical register.
+#[inline]
+pub(crate) fn bank_of(ir: &impl Ir, target: &Target, operand: Operand) -> Option<Bank> {
+    match operand {
+        Operand::Reg(reg, _) => ir.bank(reg),
+        Operand::PhysReg(reg, _) => target.class_bank(target.reg_class(reg)?),
+        _ => None,
+    }
+}
+
+impl State {
+    /// The value that a switch on `key` sees.
+    #[inline]
+    pub fn key(&self, ir: &impl Ir, target: &Target, key: Key) -> Option<i64> {
+        Some(match key {
+            Key::Opcode { inst } => ir.opcode(self.inst(inst)).0.into(),
+            Key::NumOperands { inst } => ir.num_operands(self.inst(inst)) as i64,
+            Key::Type { at } => ir.ty(self.reg(ir, at)?).key(),
+            Key::Shape { at } => ir.ty(self.reg(ir, at)?).shape_key(),
+            Key::Bank { at } => bank_of(ir, target, self.operand(ir, at)?)?.0.into(),
+            Key::Literal { at } => self.operand(ir, at)?.imm()?,
+            Key::Constant { at } => ir.constant_or_splat(self.reg(ir, at)?)?,
+            Key::Predicate { at } => self.operand(ir, at)?.predicate()? as i64,
+            Key::Intrinsic { at } => match self.operand(ir, at)? {
+                Operand::Intrinsic(intrinsic) => intrinsic.0 as i64,
+                _ => return None,
+            },
+            Key::MemorySize { inst } => self.memory_bits(ir, inst)? as i64,
+        })
+    }
+
+    /// Runs one check of `program`'s table. One whose hook is unbound fails.
+    pub fn holds(
+        &mut self,
+        program: &Program,
+        env: &mut impl Env,
+        check: &Check,
+        next: Next,
+    ) -> bool {
+        self.test(program, env, check, next) == Some(true)
+    }
+
+    fn test(
+        &mut self,
+        program: &Program,
+        env: &mut impl Env,
+        check: &Check,
+        next: Next,
+    ) -> Option<bool> {
+        let (ir, target) = (env.ir(), program.table().target());
+        let ty = |at: Place| self.reg(ir, at).map(|reg| ir.ty(reg));
+        let access = |inst: Slot| ir.memory(self.inst(inst), 0);
+        Some(match *check {
+            Check::Record { at } => self.record(next, ir.def(self.reg(ir, at)?)?),
+            Check::RecordThroughCopies { at } => {
+                self.record(next, ir.def(ir.source(self.reg(ir, at)?))?)
+            }
+            Check::Features { test } => self.evaluate(program, ir, test, &[])? != 0,
+            Check::OperandRange { inst, least, most } => {
+                (least as usize..=most as usize).contains(&ir.num_operands(self.inst(inst)))
+            }
+            Check::Pointer { at, bits } => {
+                ty(at)?.is_pointer() && (bits == 0 || ty(at)?.element_bits() == bits)
+            }
+            Check::IsImm { at } => matches!(self.operand(ir, at)?, Operand::Imm(_)),
+            Check::IsBlock { at } => matches!(self.operand(ir, at)?, Operand::Block(_)),
+            Check::IsReg { at } => self.reg(ir, at).is_some(),
+            Check::SameOperand { at, other } => {
+                self.operand(ir, at)?.same_as(self.operand(ir, other)?)
+            }
+            Check::SameThroughCopies { at, other } => match (self.reg(ir, at), self.reg(ir, other))
+            {
+                (Some(a), Some(b)) => ir.source(a) == ir.source(b),
+                _ => self.operand(ir, at)?.same_as(self.operand(ir, other)?),
+            },
+            Check::SameType { at, other } => ty(at)? == ty(other)?,
+            Check::OneUse { at } => env.use_count(self.reg(ir, at)?) == 1,
+            Check::NoUse { at } => env.use_count(self.reg(ir, at)?) == 0,
+            Check::SafeToFold { inst } => {
+                let (inst, root) = (self.inst(inst), self.inst(Slot::ROOT));
+                check_fold(ir, target, |reg| env.use_count(reg), inst, root).is_ok()
+            }
+            Check::BuildVectorOf { at, value } => {
+                let wanted = Operand::int(value, ty(at)?.element_bits()).imm();
+                splat(ir, self.reg(ir, at)?, true) == wanted
+            }
+            Check::MemoryFills { inst, at } => self.memory_bits(ir, inst)? == ty(at)?.bits(),
+            Check::MemoryNarrower { inst, at } => self.memory_bits(ir, inst)? < ty(at)?.bits(),
+            Check::MemoryAlign { inst, bytes } => {
+                1 << access(inst)?.align_log2.min(63) >= u64::from(bytes)
+            }
+            Check::AddressSpace { inst, ref spaces } => {
+                spaces.contains(&access(inst)?.address_space)
+            }
+            Check::Ordering { inst, allowed } => {
+                access(inst)?;
+                let mut accesses = (0..).map_while(|index| ir.memory(self.inst(inst), index));
+                accesses.all(|access| allowed.contains(access.ordering))
+            }
+            Check::SimpleMemory { inst } => reads_simply(ir, self.inst(inst)),
+            Check::Flags { inst, set, clear } => {
+                let flags = ir.flags(self.inst(inst));
+                flags.contains(set) && !flags.intersects(clear)
+            }
+            Check::CanReplace { old, new } => {
+                can_replace(ir, self.reg(ir, old)?, self.reg(ir, new)?)
+            }
+            Check::Legal { opcode, ref types } => {
+                let types = types.iter().map(|&ty| self.ty(ir, ty));
+                env.is_legal(opcode, &types.collect::<Option<ArrayVec<Type, MAX_ARGS>>>()?)
+            }
+            Check::Expr { test, ref args } => self.evaluate(program, ir, test, args)? != 0,
+            Check::Hook { hook, ref args } => {
+                let mut values = Args::default();
+                self.args(ir, args, &mut values)?;
+                env.predicate(program.bound(hook)?, &values)
+            }
+            Check::Complex { hook, at } => {
+                self.complex(env, program.bound(hook)?, at, next.complex)
+            }
+            Check::Opcode { .. }
+            | Check::NumOperands { .. }
+            | Check::Type { .. }
+            | Check::Shape { .. }
+            | Check::Bank { .. }
+            | Check::Literal { .. }
+            | Check::Constant { .. }
+            | Check::Predicate { .. }
+            | Check::Intrinsic { .. }
+            | Check::MemorySize { .. } => {
+                let (key, value) = check.as_case()?;
+                self.key(ir, target, key)? == value
+            }
+        })
+    }
+
+    fn record(&mut self, next: Next, inst: Inst) -> bool {
+        self.insts[usize::from(next.slot)] = inst;
+        true
+    }
+
+    #[inline]
+    pub(crate) fn complex(&mut self, env: &mut impl Env, hook: u32, at: Place, slot: u8) -> bool {
+        let Some(operand) = self.operand(env.ir(), at) else { return false };
+        let out = &mut self.complexes[usize::from(slot) % MAX_COMPLEX_SLOTS];
+        out.clear();
+        env.complex(hook, as_input(operand), out)
+    }
+
+    #[inline]
+    pub(crate) fn memory_bits(&self, ir: &impl Ir, inst: Slot) -> Option<u64> {
+        let ty = ir.memory(self.inst(inst), 0)?.ty;
+        (!ty.is_none()).then(|| ty.bits())
+    }
+}
+
+/// Whether every use of `old` could read `new` instead.
+pub fn can_replace(ir: &impl Ir, old: Reg, new: Reg) -> bool {
+    ir.ty(old) == ir.ty(new)
+        && (ir.bank(old).is_none() || ir.bank(old) == ir.bank(new))
+        && (ir.class(old).is_none() || ir.class(old) == ir.class(new))
+}

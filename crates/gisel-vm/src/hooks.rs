@@ -1,0 +1,286 @@
+//! Host code that a selection table calls.
+
+use crate::{Args, Builder, Context, Operand, Operands, Refusal};
+use alloc::{borrow::Cow, boxed::Box, vec::Vec};
+use gisel_bytecode::{HookDecl, HookKind};
+
+/// Says which of a table's hooks exist. It is asked once for each, when the table is linked.
+pub trait Bind {
+    /// The number by which [`Hooks`] knows this hook, below 2<sup>24</sup>. With `None`, every rule
+    /// that needs the hook is off.
+    fn bind(&self, decl: &HookDecl) -> Option<u32>;
+}
+
+/// Runs the hooks of a selection table over the host `H`.
+///
+/// [`HookSet`] makes one from closures. `()` has no hooks, and a pair `(A, B)` has those of `A`
+/// and then those of `B`.
+pub trait Hooks<H>: Bind {
+    /// Says whether a match holds. All the rule's checks that are not hooks have passed.
+    fn predicate(&self, _hook: u32, _cx: &Context<'_, H>, _args: &Args) -> bool {
+        false
+    }
+
+    /// Matches `operand`, and yields operands for the result.
+    fn complex(
+        &self,
+        _hook: u32,
+        _cx: &Context<'_, H>,
+        _operand: Operand,
+        _out: &mut Operands,
+    ) -> Option<()> {
+        None
+    }
+
+    /// Yields operands of a new instruction.
+    fn render(
+        &self,
+        _hook: u32,
+        _cx: &Context<'_, H>,
+        _args: &Args,
+        _out: &mut Operands,
+    ) -> Result<(), Refusal> {
+        Err(NOT_IMPLEMENTED.into())
+    }
+
+    /// Builds the instructions that replace the root. After a refusal, the next rule is tried if
+    /// nothing was built, and selection fails otherwise.
+    fn act(&self, _hook: u32, _builder: &mut Builder<'_, H>, _args: &Args) -> Result<(), Refusal> {
+        Err(NOT_IMPLEMENTED.into())
+    }
+}
+
+const NOT_IMPLEMENTED: &str = "the hook is bound but not implemented";
+
+impl Bind for () {
+    fn bind(&self, _: &HookDecl) -> Option<u32> {
+        None
+    }
+}
+
+impl<H> Hooks<H> for () {}
+
+/// Implements each method of [`Hooks`] by a macro that picks who runs it.
+macro_rules! forward {
+    ($call:ident) => {
+        #[inline]
+        fn predicate(&self, hook: u32, cx: &Context<'_, H>, args: &Args) -> bool {
+            $call!(self, predicate, hook, cx, args)
+        }
+
+        #[inline]
+        fn complex(
+            &self,
+            hook: u32,
+            cx: &Context<'_, H>,
+            operand: Operand,
+            out: &mut Operands,
+        ) -> Option<()> {
+            $call!(self, complex, hook, cx, operand, out)
+        }
+
+        #[inline]
+        fn render(
+            &self,
+            hook: u32,
+            cx: &Context<'_, H>,
+            args: &Args,
+            out: &mut Operands,
+        ) -> Result<(), Refusal> {
+            $call!(self, render, hook, cx, args, out)
+        }
+
+        #[inline]
+        fn act(&self, hook: u32, builder: &mut Builder<'_, H>, args: &Args) -> Result<(), Refusal> {
+            $call!(self, act, hook, builder, args)
+        }
+    };
+}
+
+macro_rules! inner {
+    ($boxed:ident, $method:ident, $($arg:ident),*) => { (**$boxed).$method($($arg),*) };
+}
+
+impl<K: Bind + ?Sized> Bind for Box<K> {
+    fn bind(&self, decl: &HookDecl) -> Option<u32> {
+        (**self).bind(decl)
+    }
+}
+
+impl<H, K: Hooks<H> + ?Sized> Hooks<H> for Box<K> {
+    forward!(inner);
+}
+
+macro_rules! either {
+    ($pair:ident, $method:ident, $hook:ident, $($arg:ident),*) => {
+        if $hook & 1 == 0 { $pair.0.$method($hook >> 1, $($arg),*) } else { $pair.1.$method($hook >> 1, $($arg),*) }
+    };
+}
+
+/// The low bit of a number says whose it is.
+impl<A: Bind, B: Bind> Bind for (A, B) {
+    fn bind(&self, decl: &HookDecl) -> Option<u32> {
+        self.0.bind(decl).map(|hook| hook << 1).or_else(|| Some(self.1.bind(decl)? << 1 | 1))
+    }
+}
+
+impl<H, A: Hooks<H>, B: Hooks<H>> Hooks<H> for (A, B) {
+    forward!(either);
+}
+
+type PredicateFn<H, S> = dyn Fn(&S, &Context<'_, H>, &Args) -> bool + Send + Sync;
+type ComplexFn<H, S> =
+    dyn Fn(&S, &Context<'_, H>, Operand, &mut Operands) -> Option<()> + Send + Sync;
+type RenderFn<H, S> =
+    dyn Fn(&S, &Context<'_, H>, &Args, &mut Operands) -> Result<(), Refusal> + Send + Sync;
+type ActionFn<H, S> = dyn Fn(&S, &mut Builder<'_, H>, &Args) -> Result<(), Refusal> + Send + Sync;
+
+/// Hooks given as closures, by name. Each is passed the set's state, `S`: a place for opcodes and
+/// classes that were looked up once.
+///
+/// Where the table has C++ for a hook, the closure binds only if [`Entry`] says that it means
+/// the same as that code.
+pub struct HookSet<H, S = ()> {
+    state: S,
+    entries: Vec<Entry>,
+    predicates: Vec<Box<PredicateFn<H, S>>>,
+    complexes: Vec<Box<ComplexFn<H, S>>>,
+    renderers: Vec<Box<RenderFn<H, S>>>,
+    actions: Vec<Box<ActionFn<H, S>>>,
+}
+
+/// One hook of a [`HookSet`], to say which C++ it stands for.
+#[derive(Debug)]
+pub struct Entry {
+    name: Cow<'static, str>,
+    kind: HookKind,
+    number: u32,
+    /// `None` for any code.
+    digests: Option<&'static [u64]>,
+}
+
+impl Entry {
+    /// It stands for the code with one of these digests, which `gisel disasm` shows. An edit of the
+    /// code then unbinds it.
+    pub fn for_code(&mut self, digests: &'static [u64]) {
+        self.digests = Some(digests);
+    }
+
+    /// It stands for whatever code has its name.
+    pub fn for_any_code(&mut self) {
+        self.digests = None;
+    }
+}
+
+impl<H, S: Default> Default for HookSet<H, S> {
+    fn default() -> Self {
+        HookSet::new(S::default())
+    }
+}
+
+impl<H, S> HookSet<H, S> {
+    /// A set without hooks.
+    pub fn new(state: S) -> Self {
+        let (predicates, complexes, renderers, actions) = Default::default();
+        HookSet { state, entries: Vec::new(), predicates, complexes, renderers, actions }
+    }
+
+    /// Adds a predicate; see [`Hooks::predicate`].
+    pub fn add_predicate(
+        &mut self,
+        name: impl Into<Cow<'static, str>>,
+        hook: impl Fn(&S, &Context<'_, H>, &Args) -> bool + Send + Sync + 'static,
+    ) -> &mut Entry {
+        self.predicates.push(Box::new(hook));
+        self.entry(name.into(), HookKind::Predicate, self.predicates.len())
+    }
+
+    /// Adds a complex pattern; see [`Hooks::complex`].
+    pub fn add_complex(
+        &mut self,
+        name: impl Into<Cow<'static, str>>,
+        hook: impl Fn(&S, &Context<'_, H>, Operand, &mut Operands) -> Option<()> + Send + Sync + 'static,
+    ) -> &mut Entry {
+        self.complexes.push(Box::new(hook));
+        self.entry(name.into(), HookKind::Complex, self.complexes.len())
+    }
+
+    /// Adds a renderer; see [`Hooks::render`].
+    pub fn add_renderer(
+        &mut self,
+        name: impl Into<Cow<'static, str>>,
+        hook: impl Fn(&S, &Context<'_, H>, &Args, &mut Operands) -> Result<(), Refusal>
+        + Send
+        + Sync
+        + 'static,
+    ) -> &mut Entry {
+        self.renderers.push(Box::new(hook));
+        self.entry(name.into(), HookKind::Renderer, self.renderers.len())
+    }
+
+    /// Adds an action; see [`Hooks::act`].
+    pub fn add_action(
+        &mut self,
+        name: impl Into<Cow<'static, str>>,
+        hook: impl Fn(&S, &mut Builder<'_, H>, &Args) -> Result<(), Refusal> + Send + Sync + 'static,
+    ) -> &mut Entry {
+        self.actions.push(Box::new(hook));
+        self.entry(name.into(), HookKind::Action, self.actions.len())
+    }
+
+    /// The name and kind of each hook.
+    pub fn names(&self) -> impl Iterator<Item = (&str, HookKind)> {
+        self.entries.iter().map(|entry| (&*entry.name, entry.kind))
+    }
+
+    fn entry(&mut self, name: Cow<'static, str>, kind: HookKind, count: usize) -> &mut Entry {
+        let at = self.entries.len();
+        self.entries.push(Entry { name, kind, number: count as u32 - 1, digests: Some(&[]) });
+        &mut self.entries[at]
+    }
+}
+
+impl<H, S> Bind for HookSet<H, S> {
+    fn bind(&self, decl: &HookDecl) -> Option<u32> {
+        let means = |entry: &Entry| {
+            decl.digest.zip(entry.digests).is_none_or(|(code, known)| known.contains(&code))
+        };
+        let fits =
+            |entry: &&Entry| entry.kind == decl.kind && entry.name == decl.name && means(entry);
+        self.entries.iter().find(fits).map(|entry| entry.number)
+    }
+}
+
+impl<H, S> Hooks<H> for HookSet<H, S> {
+    #[inline]
+    fn predicate(&self, hook: u32, cx: &Context<'_, H>, args: &Args) -> bool {
+        self.predicates.get(hook as usize).is_some_and(|hook| hook(&self.state, cx, args))
+    }
+
+    #[inline]
+    fn complex(
+        &self,
+        hook: u32,
+        cx: &Context<'_, H>,
+        operand: Operand,
+        out: &mut Operands,
+    ) -> Option<()> {
+        self.complexes.get(hook as usize)?(&self.state, cx, operand, out)
+    }
+
+    #[inline]
+    fn render(
+        &self,
+        hook: u32,
+        cx: &Context<'_, H>,
+        args: &Args,
+        out: &mut Operands,
+    ) -> Result<(), Refusal> {
+        self.renderers.get(hook as usize).ok_or(NOT_IMPLEMENTED)?(&self.state, cx, args, out)
+    }
+
+    #[inline]
+    fn act(&self, hook: u32, builder: &mut Builder<'_, H>, args: &Args) -> Result<(), Refusal> {
+        self.actions.get(hook as usize).ok_or(NOT_IMPLEMENTED)?(&self.state, builder, args)
+    }
+}

@@ -1,0 +1,120 @@
+//! Questions about an IR that need nothing but [`Ir`].
+
+use crate::{Inst, Ir, Operand, Reg};
+use gisel_bytecode::{Opcode, SubReg};
+
+/// How many copies and casts a question sees through. It keeps every answer constant in time,
+/// even on a ring of copies in unreachable code.
+const LOOK_THROUGH: usize = 16;
+
+/// Common questions, answered for every [`Ir`].
+pub trait Query: Ir {
+    /// An operand of `inst`, if it is a virtual register.
+    #[inline]
+    fn reg(&self, inst: Inst, index: usize) -> Option<Reg> {
+        self.operand(inst, index)?.reg()
+    }
+
+    /// The register of which `reg` is a copy, through any `COPY` or `G_ASSERT_*` that keeps the type.
+    #[inline]
+    fn source(&self, mut reg: Reg) -> Reg {
+        for _ in 0..LOOK_THROUGH {
+            let Some(def) = self.def(reg) else { break };
+            match (self.opcode(def), self.operand(def, 1)) {
+                (
+                    Opcode::COPY
+                    | Opcode::G_ASSERT_SEXT
+                    | Opcode::G_ASSERT_ZEXT
+                    | Opcode::G_ASSERT_ALIGN,
+                    Some(Operand::Reg(from, mode)),
+                ) if mode.sub == SubReg::NONE
+                    && self.ty(from) == self.ty(reg)
+                    && !self.ty(reg).is_none() =>
+                {
+                    reg = from;
+                }
+                _ => break,
+            }
+        }
+        reg
+    }
+
+    /// The instruction that defines `reg` through copies, if it has this opcode.
+    #[inline]
+    fn def_with(&self, reg: Reg, opcode: Opcode) -> Option<Inst> {
+        self.def(self.source(reg)).filter(|&def| self.opcode(def) == opcode)
+    }
+
+    /// The integer constant in `reg`, sign-extended from its width, if that fits. It sees through
+    /// copies, truncations, sign and zero extensions, and `G_INTTOPTR`.
+    #[inline]
+    fn constant(&self, reg: Reg) -> Option<i64> {
+        let def = self.def(reg)?;
+        match self.opcode(def) {
+            Opcode::G_CONSTANT => self.operand(def, 1)?.imm(),
+            Opcode::COPY
+            | Opcode::G_TRUNC
+            | Opcode::G_SEXT
+            | Opcode::G_ZEXT
+            | Opcode::G_INTTOPTR => cast_constant(self, reg, LOOK_THROUGH),
+            _ => None,
+        }
+    }
+
+    /// As [`Query::constant`], or for a vector the constant that is in every lane.
+    #[inline]
+    fn constant_or_splat(&self, reg: Reg) -> Option<i64> {
+        if self.ty(reg).is_vector() { splat(self, reg, false) } else { self.constant(reg) }
+    }
+}
+
+impl<I: Ir + ?Sized> Query for I {}
+
+fn wrap(value: i64, bits: u32) -> Option<i64> {
+    Operand::int(value, bits).imm()
+}
+
+fn cast_constant<I: Ir + ?Sized>(ir: &I, reg: Reg, fuel: usize) -> Option<i64> {
+    let def = ir.def(ir.source(reg))?;
+    let opcode = ir.opcode(def);
+    if opcode == Opcode::G_CONSTANT {
+        return ir.operand(def, 1)?.imm();
+    }
+    let zero_extends = match opcode {
+        Opcode::G_TRUNC | Opcode::G_SEXT => false,
+        Opcode::G_ZEXT | Opcode::G_INTTOPTR => true,
+        _ => return None,
+    };
+    let from = ir.reg(def, 1)?;
+    let value = cast_constant(ir, from, fuel.checked_sub(1)?)?;
+    let (narrow, wide) = (ir.ty(from).element_bits(), ir.ty(reg).element_bits());
+    if zero_extends && value < 0 && narrow < wide {
+        return (narrow < 64).then(|| value & !(-1 << narrow));
+    }
+    wrap(value, wide)
+}
+
+/// The constant in every lane of a vector, or with `undef` in every defined lane.
+pub(crate) fn splat<I: Ir + ?Sized>(ir: &I, reg: Reg, undef: bool) -> Option<i64> {
+    let def = ir.def(ir.source(reg))?;
+    let opcode = ir.opcode(def);
+    if !matches!(
+        opcode,
+        Opcode::G_BUILD_VECTOR | Opcode::G_BUILD_VECTOR_TRUNC | Opcode::G_SPLAT_VECTOR
+    ) {
+        return None;
+    }
+    let bits = ir.ty(reg).element_bits();
+    let mut common = None;
+    for lane in ir.operands(def).skip(1) {
+        let lane = lane.reg()?;
+        if undef && ir.def_with(lane, Opcode::G_IMPLICIT_DEF).is_some() {
+            continue;
+        }
+        let value = wrap(ir.constant(lane)?, bits)?;
+        if *common.get_or_insert(value) != value {
+            return None;
+        }
+    }
+    common
+}

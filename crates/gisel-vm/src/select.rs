@@ -1,0 +1,183 @@
+//! Instruction selection: the public face of the driver.
+
+mod actions;
+mod builder;
+mod classes;
+mod context;
+mod driver;
+mod error;
+mod order;
+mod uses;
+
+pub use builder::Builder;
+pub use context::Context;
+pub use driver::{Matching, Step};
+pub use error::{LinkError, SelectError, SelectErrorKind};
+pub use order::BlockOrder;
+pub use uses::UseCounts;
+
+use crate::link::Program;
+use crate::state::State;
+use crate::{Bind, Hooks, Inst, NewInst, SelectHost};
+use alloc::vec::Vec;
+use core::{fmt, ops};
+use gisel_bytecode::{Features, HookDecl, RuleId, Table, TableKind};
+
+/// A selection table, linked for one set of features and the hooks `K`.
+///
+/// It is immutable, so threads can share it; each needs a [`Scratch`] of its own.
+pub struct Selector<K = ()> {
+    linked: Linked,
+    hooks: K,
+    partial: bool,
+}
+
+/// All of a selector that does not depend on its hooks' type.
+#[derive(Debug)]
+pub(crate) struct Linked {
+    program: Program,
+    classes: classes::Classes,
+}
+
+impl<K: Bind> Selector<K> {
+    /// Links `table`. A rule that needs another feature or a hook that `hooks` lacks is off.
+    pub fn new(table: &Table, features: &Features, hooks: K) -> Result<Selector<K>, LinkError> {
+        if table.kind() != TableKind::Select {
+            return Err(LinkError::WrongKind);
+        }
+        let program = Program::link(table, features, &|decl| hooks.bind(decl), &|_| true);
+        let classes = classes::Classes::new(table.target(), features);
+        Ok(Selector { linked: Linked { program, classes }, hooks, partial: false })
+    }
+}
+
+impl<K> Selector<K> {
+    /// With `true`, an instruction that no rule takes stays generic instead of being an error.
+    pub fn partial(self, partial: bool) -> Selector<K> {
+        Selector { partial, ..self }
+    }
+
+    /// The table.
+    pub fn table(&self) -> &Table {
+        self.linked.program.table()
+    }
+
+    /// The table's hooks that `K` does not supply.
+    pub fn unbound_hooks(&self) -> impl Iterator<Item = &HookDecl> {
+        self.linked.program.unbound_hooks()
+    }
+
+    /// Selects one function. After an error the function is half done, and of no use.
+    pub fn select<H: SelectHost>(
+        &self,
+        host: &mut H,
+        scratch: &mut Scratch,
+    ) -> Result<SelectStats, SelectError>
+    where
+        K: Hooks<H>,
+    {
+        driver::run::<H, K, false>(self, host, scratch, None)
+    }
+
+    /// As [`Selector::select`], telling `observer` what happens.
+    pub fn select_observed<H: SelectHost>(
+        &self,
+        host: &mut H,
+        scratch: &mut Scratch,
+        observer: &mut dyn Observer<H>,
+    ) -> Result<SelectStats, SelectError>
+    where
+        K: Hooks<H>,
+    {
+        driver::run::<H, K, true>(self, host, scratch, Some(observer))
+    }
+
+    #[doc(hidden)]
+    pub fn program(&self) -> &Program {
+        &self.linked.program
+    }
+
+    /// What running checks one by one needs, at the instruction that `cx` is about.
+    #[doc(hidden)]
+    pub fn matching<'a, H>(&'a self, cx: &Context<'a, H>) -> Matching<'a, H, K> {
+        Matching::new(*cx, &self.hooks)
+    }
+}
+
+impl<K> fmt::Debug for Selector<K> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Selector").field(self.table()).finish()
+    }
+}
+
+/// Working memory for selection. Reuse one from function to function, and nothing is allocated
+/// once it has grown.
+#[derive(Debug, Default)]
+pub struct Scratch {
+    state: State,
+    order: order::BlockOrder,
+    output: builder::Output,
+    /// Instructions with effects that a later instruction's rule has taken over.
+    absorbed: Vec<Inst>,
+    passed_over: Vec<(RuleId, Inst)>,
+}
+
+impl Scratch {
+    /// Empty working memory.
+    pub fn new() -> Scratch {
+        Scratch::default()
+    }
+
+    /// The rules that might have won in the last function but for an unbound hook, each with the
+    /// first instruction at which that happened.
+    pub fn passed_over(&self) -> &[(RuleId, Inst)] {
+        &self.passed_over
+    }
+}
+
+/// What selection did.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct SelectStats {
+    /// Instructions before.
+    pub instructions_in: u64,
+    /// Instructions after, once the host has dropped the copies that it may.
+    pub instructions_out: u64,
+    /// Rules fired.
+    pub rules_fired: u64,
+    /// Those of them that called an action hook.
+    pub custom_actions: u64,
+    /// Instructions left generic by a [partial](Selector::partial) selector.
+    pub left_generic: u64,
+}
+
+impl ops::AddAssign for SelectStats {
+    fn add_assign(&mut self, other: SelectStats) {
+        self.instructions_in += other.instructions_in;
+        self.instructions_out += other.instructions_out;
+        self.rules_fired += other.rules_fired;
+        self.custom_actions += other.custom_actions;
+        self.left_generic += other.left_generic;
+    }
+}
+
+/// Watches selection, for traces and coverage.
+pub trait Observer<H> {
+    /// The table is about to be tried on [`Context::root`].
+    fn visiting(&mut self, _cx: &Context<'_, H>) {}
+
+    /// An opcode of the interpreter is about to run.
+    fn step(&mut self, _opcode: &dyn fmt::Display) {}
+
+    /// `rule` has matched these instructions, the root first, and they are still unchanged.
+    fn matched(&mut self, _host: &H, _rule: RuleId, _insts: &[Inst]) {}
+
+    /// An instruction is about to be added, by the rule that matched last or by the driver.
+    fn building(&mut self, _host: &H, _new: &NewInst<'_>) {}
+
+    /// The rule that matched last has replaced its root. Without this call, a hook refused it.
+    fn fired(&mut self, _host: &H, _rule: RuleId) {}
+
+    /// `inst` is about to be removed, as nothing needs it.
+    fn dead(&mut self, _host: &H, _inst: Inst) {}
+}

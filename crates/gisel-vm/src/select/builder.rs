@@ -1,0 +1,325 @@
+//! Building selected instructions: class constraints, implicit operands and use counts.
+
+use super::error::NO_CLASS;
+use super::{Context, Linked, Observer, UseCounts};
+use crate::{Inst, Memory, NewInst, Operand, Refusal, Reg, RegMerges, RegMode, SelectHost};
+use alloc::{format, vec::Vec};
+use core::ops::Deref;
+use gisel_bytecode::internal::{Signature, Standard};
+use gisel_bytecode::{Class, Flags, Opcode, Properties, RegFlags, SubReg};
+
+/// What selection has made of a function so far, and the buffers for making more.
+#[derive(Debug, Default)]
+pub(super) struct Output {
+    pub(super) uses: UseCounts,
+    pub(super) merges: RegMerges,
+    /// How many instructions have been built in this function.
+    pub(super) built: u64,
+    /// The operands of the instructions under way, innermost last.
+    pub(super) operands: Vec<Operand>,
+    pub(super) memory: Vec<Memory>,
+    pub(super) temps: Vec<Reg>,
+    /// Matched registers whose class conflicts with the rule's, and the copies that stand for them.
+    pub(super) stand_ins: Vec<(Reg, Reg)>,
+    /// Copies to build once their source is defined: result, source.
+    pub(super) late_copies: Vec<(Reg, Reg)>,
+}
+
+/// An instruction whose operands are at the end of [`Output::operands`].
+#[derive(Clone, Copy)]
+pub(super) struct Draft<'a> {
+    pub(super) opcode: Opcode,
+    /// Where its operands start.
+    pub(super) first: usize,
+    /// How many are results, besides those that the opcode or their own flags make so.
+    pub(super) defs: usize,
+    pub(super) flags: Flags,
+    pub(super) memory: &'a [Memory],
+    /// A bit for each implicit result that nothing reads.
+    pub(super) dead: u32,
+    /// Whether it completes the root's replacement.
+    pub(super) last: bool,
+}
+
+impl Draft<'_> {
+    #[inline]
+    pub(super) fn new(opcode: Opcode, first: usize) -> Self {
+        Draft { opcode, first, defs: 0, flags: Flags::NONE, memory: &[], dead: 0, last: false }
+    }
+}
+
+/// Builds the instructions that replace the root, for an action hook.
+///
+/// Instructions come out in the order in which they are built. Together they must define each
+/// result of the root that is used. It dereferences to the host, for reading.
+pub struct Builder<'a, H> {
+    pub(super) host: &'a mut H,
+    pub(super) linked: &'a Linked,
+    pub(super) output: &'a mut Output,
+    pub(super) observer: Option<&'a mut dyn Observer<H>>,
+    pub(super) root: Inst,
+    /// Whether the root is gone.
+    pub(super) replaced: bool,
+}
+
+impl<H> Deref for Builder<'_, H> {
+    type Target = H;
+
+    #[inline]
+    fn deref(&self) -> &H {
+        self.host
+    }
+}
+
+impl<H: SelectHost> Builder<'_, H> {
+    /// The root, the target, the features and use counts.
+    #[inline]
+    pub fn context(&self) -> Context<'_, H> {
+        Context { host: self.host, linked: self.linked, uses: &self.output.uses, root: self.root }
+    }
+
+    /// The host, for what lies around the instructions, such as an [`Environment`](crate::Environment).
+    /// Instructions must be made by [`Builder::build`], which keeps the use counts.
+    pub fn host_mut(&mut self) -> &mut H {
+        self.host
+    }
+
+    /// Makes a virtual register.
+    #[inline]
+    pub fn temp(&mut self, class: Class) -> Reg {
+        self.host.new_reg(self.linked.classes.allocatable(class).unwrap_or(class))
+    }
+
+    /// Narrows `reg` to `class`. Returns false, and changes nothing, if its class or bank conflicts.
+    #[inline]
+    pub fn constrain(&mut self, reg: Reg, class: Class) -> bool {
+        self.linked.classes.constrain(self.host, reg, class)
+    }
+
+    /// A register of `class` with the value of `reg`: itself if it can be narrowed, else a copy.
+    pub fn in_class(&mut self, reg: Reg, class: Class) -> Result<Reg, Refusal> {
+        if self.constrain(reg, class) {
+            return Ok(reg);
+        }
+        let copy = self.temp(class);
+        self.copy(copy, reg, false)?;
+        Ok(copy)
+    }
+
+    /// Builds an instruction from its explicit operands, results first.
+    ///
+    /// The opcode's description says which operands are results and what class each register needs,
+    /// and supplies the implicit operands. A copy is added where a class conflicts.
+    #[inline]
+    pub fn build(&mut self, opcode: Opcode, operands: &[Operand]) -> Result<(), Refusal> {
+        self.build_inst(&NewInst::new(opcode, operands))
+    }
+
+    /// As [`Builder::build`], with flags and memory accesses.
+    pub fn build_inst(&mut self, new: &NewInst<'_>) -> Result<(), Refusal> {
+        let first = self.output.operands.len();
+        self.output.operands.extend_from_slice(new.operands);
+        self.emit(Draft { flags: new.flags, memory: new.memory, ..Draft::new(new.opcode, first) })
+    }
+
+    /// Builds an instruction whose one result is a new register of `class`, and returns that.
+    pub fn compute(
+        &mut self,
+        opcode: Opcode,
+        class: Class,
+        inputs: &[Operand],
+    ) -> Result<Reg, Refusal> {
+        let (first, result) = (self.output.operands.len(), self.temp(class));
+        self.output.operands.push(Operand::def(result));
+        self.output.operands.extend_from_slice(inputs);
+        self.emit(Draft::new(opcode, first)).map(|()| result)
+    }
+
+    pub(super) fn copy(
+        &mut self,
+        result: Reg,
+        source: impl Into<Operand>,
+        last: bool,
+    ) -> Result<(), Refusal> {
+        let first = self.output.operands.len();
+        self.output.operands.extend([Operand::def(result), source.into()]);
+        self.emit(Draft { last, ..Draft::new(Opcode::COPY, first) })
+    }
+
+    /// Completes a draft, hands it to the host, and drops its operands.
+    pub(super) fn emit(&mut self, mut draft: Draft<'_>) -> Result<(), Refusal> {
+        let linked = self.linked;
+        let late = self.output.late_copies.len();
+        match linked.program.table().target().instr(draft.opcode) {
+            Some(instr) => {
+                self.fit_signature(&draft, &instr.signature)?;
+                let raises = |properties: Properties| {
+                    properties.contains(Properties::MAY_RAISE_FP_EXCEPTION)
+                };
+                if raises(instr.properties)
+                    && !raises(linked.program.root(self.host.opcode(self.root)).properties)
+                {
+                    draft.flags |= Flags::NO_FP_EXCEPT;
+                }
+            }
+            None => self.fit_standard(&draft)?,
+        }
+        let output = &mut *self.output;
+        let operands = &output.operands[draft.first..];
+        let new =
+            NewInst { opcode: draft.opcode, operands, flags: draft.flags, memory: draft.memory };
+        if let Some(observer) = &mut self.observer {
+            observer.building(self.host, &new);
+        }
+        output.built += 1;
+        if draft.last && output.late_copies.is_empty() {
+            output.uses.release(self.host, self.root);
+            self.host.replace(self.root, &new);
+            self.replaced = true;
+        } else {
+            self.host.insert(self.root, &new);
+        }
+        output.operands.truncate(draft.first);
+        self.flush_copies(late)
+    }
+
+    /// Builds the late copies from `first` on.
+    #[inline]
+    pub(super) fn flush_copies(&mut self, first: usize) -> Result<(), Refusal> {
+        while self.output.late_copies.len() > first
+            && let Some((result, source)) = self.output.late_copies.pop()
+        {
+            self.copy(result, source, false)?;
+        }
+        Ok(())
+    }
+
+    fn fit_signature(&mut self, draft: &Draft<'_>, signature: &Signature) -> Result<(), Refusal> {
+        let count = self.output.operands.len() - draft.first;
+        if count != signature.operands.len() {
+            self.check_extra_operands(draft, signature)?;
+        }
+        let defs = draft.defs.max(signature.defs.into());
+        for index in 0..count {
+            let desc = signature.operands.get(index);
+            let mut def = RegFlags::NONE;
+            if index < defs {
+                let early = desc.is_some_and(|desc| desc.early_clobber);
+                def = if early { RegFlags::DEF | RegFlags::EARLY_CLOBBER } else { RegFlags::DEF };
+            }
+            self.fit_operand(draft.first + index, def, desc.and_then(|desc| desc.class))?;
+        }
+        for (at, &reg) in (0..).zip(&signature.implicit_defs) {
+            let dead = draft.dead.checked_shr(at).is_some_and(|dead| dead & 1 != 0);
+            let flags = RegFlags::IMPLICIT
+                | RegFlags::DEF
+                | if dead { RegFlags::DEAD } else { RegFlags::NONE };
+            self.output.operands.push(Operand::PhysReg(reg, RegMode::new(flags, SubReg::NONE)));
+        }
+        for &reg in &signature.implicit_uses {
+            self.output
+                .operands
+                .push(Operand::PhysReg(reg, RegMode::new(RegFlags::IMPLICIT, SubReg::NONE)));
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn check_extra_operands(
+        &self,
+        draft: &Draft<'_>,
+        signature: &Signature,
+    ) -> Result<(), Refusal> {
+        let implicit = |operand: &&Operand| matches!(operand, Operand::Reg(_, mode) | Operand::PhysReg(_, mode) if mode.flags.contains(RegFlags::IMPLICIT));
+        let given =
+            self.output.operands[draft.first..].iter().filter(|operand| !implicit(operand)).count();
+        let wanted = signature.operands.len();
+        if given == wanted || given > wanted && signature.variadic {
+            return Ok(());
+        }
+        let name = self.context().target().opcode_name(draft.opcode).unwrap_or_default();
+        Err(format!("{name} takes {wanted} operands, and the rule gives it {given}").into())
+    }
+
+    fn fit_standard(&mut self, draft: &Draft<'_>) -> Result<(), Refusal> {
+        let standard =
+            Standard::of(draft.opcode).ok_or("a hook built an opcode that the target lacks")?;
+        if standard.properties.contains(Properties::GENERIC) {
+            return Err(format!("the rule builds {}, which is generic", standard.name).into());
+        }
+        let defs = draft.defs.max(usize::from(standard.shape.defs == b"r"));
+        for at in draft.first..self.output.operands.len() {
+            self.fit_operand(
+                at,
+                if at - draft.first < defs { RegFlags::DEF } else { RegFlags::NONE },
+                None,
+            )?;
+        }
+        if draft.opcode == Opcode::COPY {
+            self.output.merges.note_copy(&self.output.operands[draft.first..]);
+        }
+        Ok(())
+    }
+
+    /// Adds `flags` to a register operand, gives it a class, and counts it if it is a use.
+    #[inline]
+    fn fit_operand(
+        &mut self,
+        at: usize,
+        flags: RegFlags,
+        class: Option<Class>,
+    ) -> Result<(), Refusal> {
+        let (mut reg, mode) = match &mut self.output.operands[at] {
+            Operand::Reg(reg, mode) => {
+                mode.flags |= flags;
+                (*reg, *mode)
+            }
+            Operand::PhysReg(_, mode) => {
+                mode.flags |= flags;
+                return Ok(());
+            }
+            _ if flags.is_empty() => return Ok(()),
+            _ => return Err("the rule gives an instruction a result that is no register".into()),
+        };
+        if reg.index() >= self.host.num_regs() {
+            return Err("a hook gave a register that does not exist".into());
+        }
+        match class {
+            Some(class) if mode.sub == SubReg::NONE => {
+                if !self.constrain(reg, class) {
+                    reg = self.bridge(at, reg, mode, class)?;
+                }
+            }
+            // An input gets its class when its definition is selected.
+            _ if !mode.is_def() && self.host.def(reg).is_some() => {}
+            _ => self.linked.classes.settle(self.host, reg).then_some(()).ok_or(NO_CLASS)?,
+        }
+        if !mode.is_def() {
+            self.output.uses.add(self.host, reg);
+        }
+        Ok(())
+    }
+
+    /// Puts a new register of `class` in the place of one that cannot have it, joined by a copy.
+    #[cold]
+    fn bridge(&mut self, at: usize, reg: Reg, mode: RegMode, class: Class) -> Result<Reg, Refusal> {
+        let bridge = self.temp(class);
+        if mode.is_def() {
+            self.output.late_copies.push((reg, bridge));
+        } else {
+            self.copy(bridge, reg, false)?;
+        }
+        let flags = mode.flags.without(RegFlags::DEAD);
+        self.output.operands[at] = Operand::Reg(bridge, RegMode { flags, ..mode });
+        Ok(bridge)
+    }
+
+    /// Removes the root, unless the last instruction took its place.
+    #[inline]
+    pub(super) fn retire(&mut self) {
+        if !self.replaced {
+            self.output.uses.release(self.host, self.root);
+            self.host.remove(self.root);
+        }
+    }
+}

@@ -1,0 +1,63 @@
+//! Why selection fails.
+
+use crate::{Inst, Refusal, Reg};
+use core::fmt;
+use gisel_bytecode::RuleId;
+
+/// Why a table cannot be linked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum LinkError {
+    /// A combine table was given for selection, or the reverse.
+    WrongKind,
+}
+
+impl fmt::Display for LinkError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("the table is of the wrong kind: selection needs one compiled without --combiner, and combining one compiled with it")
+    }
+}
+
+impl core::error::Error for LinkError {}
+
+/// Why a function could not be selected.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct SelectError {
+    /// The instruction, which is still in the function.
+    pub inst: Inst,
+    /// The cause.
+    pub kind: SelectErrorKind,
+}
+
+/// The cause of a [`SelectError`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum SelectErrorKind {
+    /// No rule matches.
+    NoRule,
+    /// This rule matched and could not be applied, and no other rule could take over.
+    Refused(RuleId, Refusal),
+    /// Nothing constrains this register, and the target has no class for its bank and type.
+    NoClass(Reg),
+    /// The instruction has an effect that a later one's rule took over, yet is still needed.
+    Repeated,
+}
+
+impl fmt::Display for SelectError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.kind {
+            SelectErrorKind::NoRule => f.write_str("no rule takes this instruction"),
+            SelectErrorKind::Refused(_, reason) => write!(f, "cannot select this instruction: {reason}"),
+            SelectErrorKind::NoClass(_) => f.write_str(NO_CLASS),
+            SelectErrorKind::Repeated => f.write_str(
+                "a rule folds this instruction and also uses its result, so its effect would happen twice",
+            ),
+        }
+    }
+}
+
+pub(super) const NO_CLASS: &str =
+    "the target has no register class for the bank and type of a register here";
+
+impl core::error::Error for SelectError {}

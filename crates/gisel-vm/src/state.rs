@@ -1,0 +1,199 @@
+//! What a match has recorded, and how the bytecode's references read it.
+
+use crate::args::Value;
+use crate::{Args, Inst, Ir, Operand, Operands, Query, Reg, RegMode};
+use alloc::{boxed::Box, vec::Vec};
+use gisel_bytecode::internal::{
+    Arg, ExprId, Inputs, MAX_COMPLEX_SLOTS, MAX_SLOTS, Place, Render, Slot, TypeRef,
+};
+use gisel_bytecode::{Feature, Features, Flags, RegFlags, SubReg, Type};
+
+use crate::link::Program;
+
+/// The interpreter's registers. They are made once and reused, so matching allocates nothing.
+#[derive(Debug)]
+pub struct State {
+    pub(crate) insts: [Inst; MAX_SLOTS],
+    pub(crate) complexes: Box<[Operands; MAX_COMPLEX_SLOTS]>,
+}
+
+impl Default for State {
+    fn default() -> State {
+        State { insts: [Inst(0); MAX_SLOTS], complexes: Box::default() }
+    }
+}
+
+impl State {
+    /// Starts a match at `root`.
+    #[inline]
+    pub fn begin(&mut self, root: Inst) {
+        self.insts[0] = root;
+    }
+
+    /// A matched instruction.
+    #[inline]
+    pub fn inst(&self, slot: Slot) -> Inst {
+        self.insts[usize::from(slot.0)]
+    }
+
+    /// A matched operand.
+    #[inline]
+    pub fn operand(&self, ir: &impl Ir, at: Place) -> Option<Operand> {
+        ir.operand(self.inst(at.inst), at.operand.into())
+    }
+
+    /// A matched operand that is a virtual register.
+    #[inline]
+    pub fn reg(&self, ir: &impl Ir, at: Place) -> Option<Reg> {
+        self.operand(ir, at)?.reg()
+    }
+
+    /// The type that a rule names.
+    pub fn ty(&self, ir: &impl Ir, ty: TypeRef) -> Option<Type> {
+        Some(match ty {
+            TypeRef::Fixed { ty } => ty,
+            TypeRef::Of { at } => ir.ty(self.reg(ir, at)?),
+            TypeRef::ElementOf { at } => ir.ty(self.reg(ir, at)?).element(),
+        })
+    }
+
+    /// The number that an operand stands for in an expression.
+    #[inline]
+    pub fn value(&self, ir: &impl Ir, at: Place) -> Option<i64> {
+        match self.operand(ir, at)? {
+            Operand::Imm(value) | Operand::Int { value, .. } => Some(value),
+            Operand::Reg(reg, _) => ir.constant_or_splat(reg),
+            Operand::Float { bits, .. } => Some(bits as i64),
+            Operand::Predicate(predicate) => Some(predicate as i64),
+            _ => None,
+        }
+    }
+
+    /// The arguments for a hook; `None` if an operand is missing.
+    #[inline]
+    pub fn args(&self, ir: &impl Ir, args: &[Arg], out: &mut Args) -> Option<()> {
+        out.0.clear();
+        args.iter().try_for_each(|arg| {
+            let value = match *arg {
+                Arg::Inst { inst } => Value::Inst(self.inst(inst)),
+                Arg::Operand { at } => Value::Operand(as_input(self.operand(ir, at)?)),
+                Arg::Int { value } => Value::Operand(Operand::Imm(value)),
+                Arg::Type { ty } => Value::Type(self.ty(ir, ty)?),
+            };
+            out.0.try_push(value).ok()
+        })
+    }
+
+    /// The value of one of the table's expressions.
+    pub fn evaluate(
+        &self,
+        program: &Program,
+        ir: &impl Ir,
+        expr: ExprId,
+        args: &[Arg],
+    ) -> Option<i64> {
+        let expr = program.table().contents().exprs.get(usize::from(expr.0))?;
+        expr.evaluate(&ExprInputs { state: self, ir, args, features: program.features() })
+    }
+
+    /// The flags that all of `slots` have; none if there are no slots.
+    #[inline]
+    pub fn common_flags(&self, ir: &impl Ir, slots: &[Slot]) -> Flags {
+        slots.iter().map(|&slot| ir.flags(self.inst(slot))).reduce(|a, b| a & b).unwrap_or_default()
+    }
+
+    /// Appends what `render` yields, with registers as inputs. It fails if an operand is missing or
+    /// of the wrong kind, and on what only a driver can render: complex patterns and hooks.
+    #[inline]
+    pub fn render(
+        &self,
+        program: &Program,
+        ir: &impl Ir,
+        temps: &[Reg],
+        render: &Render,
+        out: &mut Vec<Operand>,
+    ) -> Option<()> {
+        out.push(match *render {
+            Render::Copy { at } => as_input(self.operand(ir, at)?),
+            Render::CopySubReg { at, sub } => Operand::part(self.reg(ir, at)?, sub),
+            Render::CopyRemaining { at } => {
+                let rest = ir.operands(self.inst(at.inst)).skip(at.operand.into());
+                out.extend(rest.map(as_input));
+                return Some(());
+            }
+            Render::CopyOrZero { at, zero } => match self.operand(ir, at)? {
+                Operand::Reg(reg, _) if ir.constant(reg) == Some(0) => zero.into(),
+                operand => as_input(operand),
+            },
+            Render::ConstantAsImm { at } => Operand::Imm(self.value(ir, at)?),
+            Render::CopyWithFlags { at, flags } => {
+                crate::Symbol { flags, ..self.operand(ir, at)?.symbol()? }.into()
+            }
+            Render::Imm { value } => Operand::Imm(value),
+            Render::Int { ty, value } => Operand::int(value, self.ty(ir, ty)?.element_bits()),
+            Render::Predicate { predicate } => predicate.into(),
+            Render::Intrinsic { intrinsic } => Operand::Intrinsic(intrinsic),
+            Render::PhysReg { reg, flags } => {
+                Operand::PhysReg(reg, RegMode::new(flags, SubReg::NONE))
+            }
+            Render::Temp { temp, sub, flags } => {
+                Operand::Reg(*temps.get(usize::from(temp.0))?, RegMode::new(flags, sub))
+            }
+            Render::SubRegIndex { sub } => sub.into(),
+            Render::Expr { value, ref args } => {
+                Operand::Imm(self.evaluate(program, ir, value, args)?)
+            }
+            Render::Complex { .. } | Render::ComplexOperand { .. } | Render::Custom { .. } => {
+                return None;
+            }
+        });
+        Some(())
+    }
+}
+
+/// A matched operand as a new instruction reads it. Whether it was the last use is lost in the move.
+#[inline]
+pub(crate) fn as_input(mut operand: Operand) -> Operand {
+    if let Operand::Reg(_, mode) | Operand::PhysReg(_, mode) = &mut operand {
+        *mode = RegMode::new(mode.flags & RegFlags::UNDEF, mode.sub);
+    }
+    operand
+}
+
+struct ExprInputs<'a, I> {
+    state: &'a State,
+    ir: &'a I,
+    args: &'a [Arg],
+    features: &'a Features,
+}
+
+impl<I: Ir> Inputs for ExprInputs<'_, I> {
+    #[inline]
+    fn value(&self, arg: u8) -> Option<i64> {
+        match *self.args.get(usize::from(arg))? {
+            Arg::Operand { at } => self.state.value(self.ir, at),
+            Arg::Int { value } => Some(value),
+            Arg::Inst { .. } | Arg::Type { .. } => None,
+        }
+    }
+
+    fn width(&self, arg: u8) -> Option<i64> {
+        let bits = match *self.args.get(usize::from(arg))? {
+            Arg::Operand { at } => match self.state.operand(self.ir, at)? {
+                Operand::Reg(reg, _) => self.ir.ty(reg).element_bits(),
+                Operand::Int { bits, .. } | Operand::WideInt { bits, .. } => bits,
+                Operand::Float { format, .. } | Operand::WideFloat { format, .. } => format.bits(),
+                Operand::Imm(_) => 64,
+                _ => return None,
+            },
+            Arg::Int { .. } => 64,
+            Arg::Type { ty } => self.state.ty(self.ir, ty)?.element_bits(),
+            Arg::Inst { .. } => return None,
+        };
+        Some(bits.into())
+    }
+
+    fn has(&self, feature: Feature) -> bool {
+        self.features.contains(feature)
+    }
+}
