@@ -1,5 +1,6 @@
 //! From rules to a table: rank them, build the decision tree, encode it, and load it to prove it.
 
+mod atoms;
 mod pools;
 mod tree;
 
