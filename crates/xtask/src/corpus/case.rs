@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::ValueEnum;
 use rayon::prelude::*;
 
@@ -133,6 +133,8 @@ pub(super) struct Compiled {
     pub(super) mir: Artifact,
     pub(super) object: Artifact,
     figures: Figures,
+    /// Functions that go to SelectionDAG because of gisel.
+    added_fallbacks: BTreeSet<String>,
 }
 
 impl Case<'_> {
@@ -185,6 +187,15 @@ impl Case<'_> {
         let compiled = self.compile_all(&units, workshop)?;
         let objects: Vec<_> = compiled.iter().map(|unit| unit.object.clone()).collect();
         self.link_and_run(&units, &objects, workshop)?;
+        // Only now, so that a fallback does not hide a miscompile.
+        for (unit, Compiled { added_fallbacks, .. }) in units.iter().zip(&compiled) {
+            if !added_fallbacks.is_empty() {
+                let names = Vec::from_iter(added_fallbacks.iter().cloned()).join(", ");
+                let error =
+                    anyhow!("the program runs right, but we left {names} to llc's fallback");
+                return Err(error.context(InUnit(unit.name.clone())));
+            }
+        }
 
         let mut figures = Figures::default();
         compiled.iter().for_each(|unit| figures.add(unit.figures));
@@ -255,8 +266,8 @@ impl Case<'_> {
         let object = self.object(step, unit);
         let fallbacks = llvm::fallbacks(&object.warnings()?);
         figures.fallbacks = fallbacks.len();
-        self.check_fallbacks(unit, &original, fallbacks)?;
-        Ok(Compiled { mir, object, figures })
+        let added_fallbacks = self.added_fallbacks(unit, &original, fallbacks)?;
+        Ok(Compiled { mir, object, figures, added_fallbacks })
     }
 
     pub(super) fn gisel(&self, stage: Stage, input: &Path) -> Call {
@@ -280,12 +291,12 @@ impl Case<'_> {
         back_half.cached(&format!("results/{}/{}.o", self.build, self.cache_name(unit)))
     }
 
-    fn check_fallbacks(
+    fn added_fallbacks(
         &self,
         unit: &Unit,
         original: &mir::File<'_>,
         mut fallbacks: BTreeSet<String>,
-    ) -> Result<()> {
+    ) -> Result<BTreeSet<String>> {
         for function in original.functions.iter().filter(|function| function.has_failed()) {
             fallbacks.remove(function.name());
         }
@@ -293,12 +304,7 @@ impl Case<'_> {
         if !fallbacks.is_empty() && self.route != Route::Select {
             fallbacks = &fallbacks - &llvm::fallbacks(&self.llvm_object(unit)?.warnings()?);
         }
-        ensure!(
-            fallbacks.is_empty(),
-            "left to llc's fallback: {}",
-            Vec::from_iter(fallbacks).join(", ")
-        );
-        Ok(())
+        Ok(fallbacks)
     }
 
     /// Succeeds if the program made of `objects` prints what its ordinary build prints.
