@@ -1,1 +1,84 @@
 //! Hooks for the targets that gisel bundles.
+//!
+//! [`TargetHooks`] supplies what a bundled table asks for. It also binds to LLVM's own description
+//! of the same target, wherever it has a hook of the same meaning.
+
+#![no_std]
+
+extern crate alloc;
+
+mod riscv64;
+
+use gisel_vm::{
+    Args, Bind, Builder, Context, Environment, HookDecl, Hooks, Operand, Operands, Refusal,
+    SelectHost, Target,
+};
+
+/// The selection hooks of one target, for any host.
+#[derive(Debug)]
+pub struct TargetHooks(Choice);
+
+#[derive(Debug)]
+enum Choice {
+    Riscv64(riscv64::Riscv64),
+    None,
+}
+
+impl TargetHooks {
+    /// The hooks for tables that describe `target`; none if no bundled target has its name.
+    ///
+    /// They hold its numbers for opcodes and classes, and so serve no other table.
+    pub fn new(target: &Target) -> TargetHooks {
+        TargetHooks(match target.name() {
+            "RISCV" => Choice::Riscv64(riscv64::Riscv64::new(target)),
+            _ => Choice::None,
+        })
+    }
+}
+
+macro_rules! chosen {
+    ($hooks:ident.$method:ident($($arg:ident),*)) => {
+        match &$hooks.0 {
+            Choice::Riscv64(hooks) => hooks.$method($($arg),*),
+            Choice::None => ().$method($($arg),*),
+        }
+    };
+}
+
+impl Bind for TargetHooks {
+    fn bind(&self, decl: &HookDecl) -> Option<u32> {
+        chosen!(self.bind(decl))
+    }
+}
+
+impl<H: SelectHost + Environment> Hooks<H> for TargetHooks {
+    #[inline]
+    fn predicate(&self, hook: u32, cx: &Context<'_, H>, args: &Args) -> bool {
+        chosen!(self.predicate(hook, cx, args))
+    }
+
+    #[inline]
+    fn complex(
+        &self,
+        hook: u32,
+        cx: &Context<'_, H>,
+        operand: Operand,
+        out: &mut Operands,
+    ) -> Option<()> {
+        chosen!(self.complex(hook, cx, operand, out))
+    }
+
+    fn render(
+        &self,
+        hook: u32,
+        cx: &Context<'_, H>,
+        args: &Args,
+        out: &mut Operands,
+    ) -> Result<(), Refusal> {
+        chosen!(self.render(hook, cx, args, out))
+    }
+
+    fn act(&self, hook: u32, builder: &mut Builder<'_, H>, args: &Args) -> Result<(), Refusal> {
+        chosen!(self.act(hook, builder, args))
+    }
+}

@@ -43,6 +43,11 @@ pub trait Environment {
         None
     }
 
+    /// The operand of a call that says which registers it keeps, by its name in MIR.
+    fn register_mask(&mut self, _name: &str) -> Option<Operand> {
+        None
+    }
+
     /// Makes a register that holds what `reg` held on entry to the function.
     fn entry_value(&mut self, _reg: PhysReg, _class: Class) -> Option<Reg> {
         None

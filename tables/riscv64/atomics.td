@@ -1,0 +1,71 @@
+// Atomic updates and fences. Atomic loads and stores are in memory.td.
+
+// An ordering, with LLVM's number for it and the bits that an AMO needs.
+class Ordering<GIOrdering ordering, int number, string suffix> {
+  GIOrdering Memory = ordering;
+  int Number = number;
+  string Suffix = suffix;
+}
+def monotonic : Ordering<GIMonotonic, 2, "">;
+def acquire   : Ordering<GIAcquire, 4, "_AQ">;
+def release   : Ordering<GIRelease, 5, "_RL">;
+def acq_rel   : Ordering<GIAcqRel, 6, "_AQRL">;
+def seq_cst   : Ordering<GISeqCst, 7, "_AQRL">;
+defvar Orderings = [monotonic, acquire, release, acq_rel, seq_cst];
+
+let Predicates = [HasZaamo] in
+multiclass Update<Instruction generic, string stem> {
+  foreach width = [32, 64] in
+    foreach ordering = [monotonic, acquire, release, seq_cst] in {
+      defvar opcode = !cast<Instruction>(stem # !if(!eq(width, 32), "_W", "_D") # ordering.Suffix);
+      defvar orderings = !if(!eq(ordering, seq_cst), (GIMemOrdering GIAcqRel, GISeqCst),
+                             (GIMemOrdering ordering.Memory));
+      def NAME # width # _ # ordering : Rule<(generic GPR:$d, $at, $x, (GIMemSize width), orderings),
+                                            (opcode $d, $x, $at)>;
+    }
+}
+defm amo_swap : Update<G_ATOMICRMW_XCHG, "AMOSWAP">;
+defm amo_add  : Update<G_ATOMICRMW_ADD, "AMOADD">;
+defm amo_and  : Update<G_ATOMICRMW_AND, "AMOAND">;
+defm amo_or   : Update<G_ATOMICRMW_OR, "AMOOR">;
+defm amo_xor  : Update<G_ATOMICRMW_XOR, "AMOXOR">;
+defm amo_smin : Update<G_ATOMICRMW_MIN, "AMOMIN">;
+defm amo_smax : Update<G_ATOMICRMW_MAX, "AMOMAX">;
+defm amo_umin : Update<G_ATOMICRMW_UMIN, "AMOMINU">;
+defm amo_umax : Update<G_ATOMICRMW_UMAX, "AMOMAXU">;
+
+let Predicates = [HasZalrsc] in {
+  foreach ordering = Orderings in {
+    defvar ordered = (GIMemOrdering ordering.Memory);
+    // The loop compares all 64 bits with what LR.W loads, which is sign-extended.
+    def exchange32_ # ordering : Rule<
+      (G_ATOMIC_CMPXCHG GPR:$d, $at, $expected, $x, (GIMemSize 32), ordered),
+      (PseudoCmpXchg32 $d, ?, $at, (ADDIW $expected, 0), $x, ordering.Number)>;
+    def exchange64_ # ordering : Rule<
+      (G_ATOMIC_CMPXCHG GPR:$d, $at, $expected, $x, (GIMemSize 64), ordered),
+      (PseudoCmpXchg64 $d, ?, $at, $expected, $x, ordering.Number)>;
+  }
+
+  def masked_add : Rule<
+    (int_riscv_masked_atomicrmw_add (i64 GPR:$d), $at, $x, $mask, $ordering),
+    (PseudoMaskedAtomicLoadAdd32 $d, ?, $at, $x, $mask, $ordering)>;
+  def masked_sub : Rule<
+    (int_riscv_masked_atomicrmw_sub (i64 GPR:$d), $at, $x, $mask, $ordering),
+    (PseudoMaskedAtomicLoadSub32 $d, ?, $at, $x, $mask, $ordering)>;
+  def masked_exchange : Rule<
+    (int_riscv_masked_cmpxchg (i64 GPR:$d), $at, $expected, $x, $mask, $ordering),
+    (PseudoMaskedCmpXchg32 $d, ?, $at, $expected, $x, $mask, $ordering)>;
+}
+
+// A fence names the accesses before and after it that it keeps apart.
+defvar Writes = 1;
+defvar Reads = 2;
+defvar Both = 3;
+def fence_acquire : Rule<(G_FENCE acquire.Number, ?), (FENCE Reads, Both)>;
+def fence_release : Rule<(G_FENCE release.Number, ?), (FENCE Both, Writes)>;
+def fence_acq_rel : Rule<(G_FENCE acq_rel.Number, ?), (FENCE_TSO)>;
+def fence_seq_cst : Rule<(G_FENCE seq_cst.Number, ?), (FENCE Both, Both)>;
+
+// Scope 0 is one thread and its signal handlers, for which only the compiler must keep order.
+let AddedComplexity = 1 in
+def fence_one_thread : Rule<(G_FENCE ?, 0), (MEMBARRIER)>;

@@ -1,0 +1,52 @@
+// Loads and stores.
+
+// A stronger ordering arrives as a monotonic access between fences.
+defvar Relaxed = (GIMemOrdering GINotAtomic, GIUnordered, GIMonotonic);
+
+// `from` and `to` lack their addresses.
+class Access<dag from, int width, dag to, dag address, dag operands>
+    : Rule<!con(from, !setdagop(address, !getdagop(from)),
+                !setdagop((ops (GIMemSize width), Relaxed), !getdagop(from))),
+           !con(to, !setdagop(operands, !getdagop(to)))>;
+
+multiclass Accesses<dag from, int width, dag to> {
+  def NAME : Access<from, width, to, (ops $at), (ops $at, 0)>;
+  def _offset : Access<from, width, to, (ops (G_PTR_ADD $at, simm12:$c)), (ops $at, $c)>;
+  def _frame : Access<from, width, to, (ops (G_FRAME_INDEX $object)), (ops $object, 0)>;
+  def _frame_offset : Access<from, width, to, (ops (G_PTR_ADD (G_FRAME_INDEX $object), simm12:$c)),
+                             (ops $object, $c)>;
+}
+
+// Where any extension will do, these are the ones that have a compressed form.
+defm load8  : Accesses<(G_LOAD GPR:$d), 8, (LBU $d)>;
+defm load16 : Accesses<(G_LOAD GPR:$d), 16, (LH $d)>;
+defm load32 : Accesses<(G_LOAD GPR:$d), 32, (LW $d)>;
+defm load64 : Accesses<(G_LOAD GPR:$d), 64, (LD $d)>;
+
+defm load_signed8  : Accesses<(G_SEXTLOAD GPR:$d), 8, (LB $d)>;
+defm load_signed16 : Accesses<(G_SEXTLOAD GPR:$d), 16, (LH $d)>;
+defm load_signed32 : Accesses<(G_SEXTLOAD GPR:$d), 32, (LW $d)>;
+
+defm load_unsigned8  : Accesses<(G_ZEXTLOAD GPR:$d), 8, (LBU $d)>;
+defm load_unsigned16 : Accesses<(G_ZEXTLOAD GPR:$d), 16, (LHU $d)>;
+defm load_unsigned32 : Accesses<(G_ZEXTLOAD GPR:$d), 32, (LWU $d)>;
+
+defm store8  : Accesses<(G_STORE GPR:$x), 8, (SB (GIOrZero $x, X0))>;
+defm store16 : Accesses<(G_STORE GPR:$x), 16, (SH (GIOrZero $x, X0))>;
+defm store32 : Accesses<(G_STORE GPR:$x), 32, (SW (GIOrZero $x, X0))>;
+defm store64 : Accesses<(G_STORE GPR:$x), 64, (SD (GIOrZero $x, X0))>;
+
+let Predicates = [HasF] in {
+  defm load_single  : Accesses<(G_LOAD (f32 FPRB:$d)), 32, (FLW $d)>;
+  defm store_single : Accesses<(G_STORE (f32 FPRB:$x)), 32, (FSW $x)>;
+
+  // Without Zfh, a half is passed in the low bits of a single.
+  def load_half : Rule<(G_LOAD (f32 FPRB:$d), $at, (GIMemSize 16), Relaxed),
+                       (FMV_W_X $d, (LHU $at, 0))>;
+  def store_half : Rule<(G_STORE (f32 FPRB:$x), $at, (GIMemSize 16), Relaxed),
+                        (SH (FMV_X_W $x), $at, 0)>;
+}
+let Predicates = [HasD] in {
+  defm load_double  : Accesses<(G_LOAD (f64 FPRB:$d)), 64, (FLD $d)>;
+  defm store_double : Accesses<(G_STORE (f64 FPRB:$x)), 64, (FSD $x)>;
+}

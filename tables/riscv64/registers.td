@@ -1,0 +1,50 @@
+// No rule takes a part of a register, so the three widths of an F register are unrelated here.
+
+foreach n = 0...31 in {
+  let isConstant = !eq(n, 0) in def X # n : Register<"x" # n>;
+  foreach width = ["H", "F", "D"] in def F # n # _ # width : Register<"f" # n>;
+}
+
+class Integers<dag members> : RegisterClass<"RISCV", [i64], 64, members>;
+
+def GPR : Integers<(sequence "X%u", 0, 31)>;
+
+// What an indirect jump, and a tail call, can go through. X7 carries a landing pad's label.
+def GPRJALR      : Integers<(sequence "X%u", 6, 31)>;
+def GPRTC        : Integers<(add X6, X7, (sequence "X%u", 10, 17), (sequence "X%u", 28, 31))>;
+def GPRJALRNonX7 : Integers<(sub GPRJALR, X7)>;
+def GPRTCNonX7   : Integers<(sub GPRTC, X7)>;
+
+// What the constraints `r` and `cr` of inline assembly give. The last is named as llc names it.
+def GPRNoX0        : Integers<(sub GPR, X0)>;
+def GPRC           : Integers<(sequence "X%u", 8, 15)>;
+def GPRC_and_GPRTC : Integers<(and GPRC, GPRTC)>;
+
+multiclass Floats<ValueType type, string names> {
+  def NAME : RegisterClass<"RISCV", [type], type.Size, (sequence names, 0, 31)>;
+  def C    : RegisterClass<"RISCV", [type], type.Size, (sequence names, 8, 15)>;
+}
+defm FPR16 : Floats<f16, "F%u_H">;
+defm FPR32 : Floats<f32, "F%u_F">;
+defm FPR64 : Floats<f64, "F%u_D">;
+
+def GPRB : RegisterBank<"GPRB", [GPR]>;
+def FPRB : RegisterBank<"FPRB", [FPR16, FPR32, FPR64]>;
+
+def : GIDefaultClass<GPRB, 64, GPR>;
+def : GIDefaultClass<FPRB, 16, FPR16>;
+def : GIDefaultClass<FPRB, 32, FPR32>;
+def : GIDefaultClass<FPRB, 64, FPR64>;
+
+def p0 : PtrValueType<i64, 0>;
+
+// A float format, with the suffix of its opcodes and the name that its rules end in.
+class Format<ValueType type, RegisterClass registers, string letter, Predicate needs> {
+  ValueType Type = type;
+  RegisterClass Class = registers;
+  string Letter = letter;
+  Predicate Needs = needs;
+}
+def single : Format<f32, FPR32, "S", HasF>;
+def double : Format<f64, FPR64, "D", HasD>;
+defvar Formats = [single, double];
