@@ -10,6 +10,7 @@
 mod cxx;
 mod emit;
 mod error;
+mod mir_pattern;
 mod model;
 mod options;
 mod places;
@@ -72,10 +73,12 @@ fn compile(records: Records, options: &Options) -> Result<Compiled, Error> {
 
 fn import(model: &mut Model<'_>, options: &Options) -> Result<RuleSet, gisel_tablegen::Error> {
     let mut set = RuleSet::default();
-    if let Some(_combiner) = &options.combiner {
+    if let Some(combiner) = &options.combiner {
         set.kind = TableKind::Combine;
+        mir_pattern::import_combiner(model, combiner, &mut set)?;
     } else {
         model.require_target()?;
+        mir_pattern::import_select_rules(model, &mut set)?;
     }
     Ok(set)
 }

@@ -13,7 +13,7 @@ pub struct Register {
     /// It fills a gap, and no instruction can name it.
     pub(super) artificial: bool,
     /// All its parts, direct or not, in order of index.
-    pub(super) parts: Vec<(SubReg, PhysReg)>,
+    pub(crate) parts: Vec<(SubReg, PhysReg)>,
 }
 
 /// A sub-register index.

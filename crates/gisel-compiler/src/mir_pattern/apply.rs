@@ -1,0 +1,339 @@
+//! Turns `apply` into actions.
+
+use super::builder::{Builder, flags, shown};
+use super::render::{Site, Temporary};
+use super::syntax::{Inst, Item, Kind, Name, Operand, Result, Term, Trait};
+use gisel_bytecode::internal::{Action, Check, Render, Slot, TypeRef};
+use gisel_bytecode::{Flags, HookKind, Opcode, PhysReg, Properties, RegFlags};
+use gisel_tablegen::Record;
+use rustc_hash::FxHashMap;
+
+const MEMORY: Properties = Properties::MAY_LOAD.with(Properties::MAY_STORE);
+
+/// The state of `apply`.
+pub(super) struct Applier<'b, 'm, 'a> {
+    pub b: &'b mut Builder<'m, 'a>,
+    pub temps: FxHashMap<Name, Temporary>,
+    pub temp_count: usize,
+    /// In a combine rule, the types of the temporaries.
+    pub types: FxHashMap<Name, TypeRef>,
+    /// The results of the root that have been defined or replaced.
+    pub settled: Vec<u8>,
+}
+
+impl<'a> Builder<'_, 'a> {
+    /// `part` is `apply`, or `combine` where the code does the matching too.
+    pub fn apply_items(&mut self, items: &[Item<'a>], part: &str) -> Result<()> {
+        let (temps, types) = Default::default();
+        let mut applier = Applier { b: self, temps, temp_count: 0, types, settled: Vec::new() };
+        if !applier.b.selects {
+            applier.infer_types(items)?;
+        }
+        for (index, item) in items.iter().enumerate() {
+            match item {
+                Item::Inst(inst) => applier
+                    .build(inst, &items[index + 1..])
+                    .map_err(|fault| format!("in `{}` of `apply`: {fault}", inst.opcode_name))?,
+                Item::Call(head, operands) => applier.step(*head, operands, items.len())?,
+                Item::Code(code) => {
+                    let (hook, args) = applier.b.code(code, HookKind::Action, part)?;
+                    applier.b.rule.actions.push(Action::Custom { hook, args });
+                }
+                Item::Label { .. } | Item::Choice(_) => {
+                    return Err("fragments and alternatives cannot be used in `apply`".into());
+                }
+            }
+        }
+        applier.require_results()?;
+        self.mutate_if_possible();
+        Ok(())
+    }
+
+    /// Uses the short form for a rule that only changes the opcode.
+    fn mutate_if_possible(&mut self) {
+        let [Action::Build { opcode, defs, operands, dead, memory, flags_of, keep, set }] =
+            &self.rule.actions[..]
+        else {
+            return;
+        };
+        let root = self.opcodes[0];
+        let shape = gisel_bytecode::internal::Standard::of(root).map(|standard| standard.shape);
+        let count = shape.filter(|it| !it.is_variadic()).map(|it| it.defs.len() + it.uses.len());
+        let in_place =
+            |(n, render): (u8, &Render)| *render == Render::Copy { at: Slot::ROOT.operand(n) };
+        let same_memory =
+            memory.is_empty() != self.model.instrs.properties(root).intersects(MEMORY);
+        if self.opcodes.len() == 1
+            && root != Opcode::COPY
+            && (count, self.root_defs) == (Some(operands.len()), Some(usize::from(*defs)))
+            && (0..).zip(operands).all(in_place)
+            && (same_memory && *flags_of == [Slot::ROOT] && *keep == Flags::ALL && set.is_empty())
+        {
+            self.rule.actions = vec![Action::Mutate { opcode: *opcode, dead: *dead }];
+        }
+    }
+}
+
+impl<'a> Applier<'_, '_, 'a> {
+    /// The type that an operand states, or has from the match or from inference so far.
+    pub fn type_of(&mut self, operand: &Operand<'a>) -> Result<Option<TypeRef>> {
+        let is_type =
+            |it: &&Trait<'_>| matches!(it, Trait::Type(_) | Trait::TypeOf(_) | Trait::ElementOf(_));
+        if let Some(stated) = operand.traits.iter().find(is_type) {
+            return self.b.type_ref(stated).map(Some);
+        }
+        Ok(operand.name.as_ref().and_then(|name| match self.b.operands.get(name) {
+            Some(bound) => Some(TypeRef::Of { at: bound.at }),
+            None => self.types.get(name).cloned(),
+        }))
+    }
+
+    /// The type of one operand, from itself or from another with its type index.
+    fn type_at(&mut self, inst: &Inst<'a>, at: usize) -> Result<Option<TypeRef>> {
+        let peer = |&other: &usize| {
+            matches!(inst.kinds[at], Kind::Reg(Some(_))) && inst.kinds[other] == inst.kinds[at]
+        };
+        for other in [at].into_iter().chain((0..inst.operands.len()).filter(peer)) {
+            if let Some(ty) = self.type_of(&inst.operands[other])? {
+                return Ok(Some(ty));
+            }
+        }
+        Ok(match (inst.opcode, at) {
+            (Opcode::COPY, _) => self.type_of(&inst.operands[1 - at])?,
+            (Opcode::G_BUILD_VECTOR, 1..) => match self.type_of(&inst.operands[0])? {
+                Some(TypeRef::Of { at }) => Some(TypeRef::ElementOf { at }),
+                Some(TypeRef::Fixed { ty }) => Some(TypeRef::Fixed { ty: ty.element() }),
+                _ => None,
+            },
+            _ => None,
+        })
+    }
+
+    /// Spreads types between instructions until nothing changes.
+    fn infer_types(&mut self, items: &[Item<'a>]) -> Result<()> {
+        loop {
+            let known = self.types.len();
+            for item in items {
+                match item {
+                    Item::Inst(inst) => {
+                        for (at, operand) in inst.operands.iter().enumerate() {
+                            let ty = self.type_at(inst, at)?;
+                            self.learn(operand, ty);
+                        }
+                    }
+                    Item::Call(head, operands) if head.name() == "GIReplaceReg" => {
+                        if let [old, new] = &operands[..] {
+                            let ty = self.type_of(old)?;
+                            self.learn(new, ty);
+                        }
+                    }
+                    _ => {}
+                }
+            }
+            if self.types.len() == known {
+                return Ok(());
+            }
+        }
+    }
+
+    fn learn(&mut self, operand: &Operand<'a>, ty: Option<TypeRef>) {
+        if let Some((name, ty)) = operand.name.clone().zip(ty) {
+            self.types.entry(name).or_insert(ty);
+        }
+    }
+
+    fn build(&mut self, inst: &Inst<'a>, later: &[Item<'a>]) -> Result<()> {
+        let model = self.b.model;
+        let described = model.instrs.get(inst.opcode).map(|instr| &instr.operands);
+        let properties = model.instrs.properties(inst.opcode);
+        if self.b.selects && properties.contains(Properties::GENERIC) {
+            return Err("selection must not build a generic instruction".into());
+        }
+        // Inputs come first, as one may not read a result of its own instruction.
+        let mut inputs = Vec::new();
+        let mut flat = inst.defs;
+        let site = |this: &mut Self, at: usize, flat: usize| -> Result<Site> {
+            let record = described.and_then(|operands| operands.flat.get(flat));
+            let class = record.and_then(|operand| this.b.class(operand.record));
+            let kind = inst.kinds.get(flat).copied().unwrap_or(Kind::Unknown);
+            let typed = if kind == Kind::Int { 0 } else { at };
+            let ty = if this.b.selects { None } else { this.type_at(inst, typed)? };
+            Ok(Site { kind, class, ty })
+        };
+        for (at, operand) in inst.operands.iter().enumerate().skip(inst.defs) {
+            let site = site(self, at, flat)?;
+            let (render, count) = self.input(operand, &site)?;
+            inputs.push(render);
+            flat += count;
+        }
+        let wanted =
+            described.filter(|_| inst.opcode >= Opcode::FIRST_TARGET).map(|it| it.flat.len());
+        if let Some(wanted) = wanted.filter(|&n| flat < n || (flat > n && !inst.variadic)) {
+            return Err(format!(
+                "it takes {wanted} operands, results included, but is given {flat}"
+            ));
+        }
+        let mut operands = Vec::new();
+        for (at, operand) in inst.operands[..inst.defs].iter().enumerate() {
+            let site = site(self, at, at)?;
+            operands.push(self.result(operand, &site)?);
+        }
+        operands.append(&mut inputs);
+        let opcode = lower_extraction(inst.opcode, &mut operands)?;
+
+        let slots = (0..).map(Slot).zip(self.b.opcodes.iter());
+        let accesses =
+            slots.filter(|(_, opcode)| model.instrs.properties(**opcode).intersects(MEMORY));
+        let mut memory: Vec<Slot> =
+            accesses.filter(|_| properties.intersects(MEMORY)).map(|(slot, _)| slot).collect();
+        let (mut flags_of, mut keep, mut set) = self.default_flags(properties, later);
+        for option in &inst.options {
+            let named = option.args.iter().filter(|arg| arg.name.is_some());
+            let insts =
+                named.map(|arg| self.b.inst(arg, option.name)).collect::<Result<Vec<_>>>()?;
+            match option.name {
+                "MIFlags" => {
+                    let (on, off) = flags(&option.args)?;
+                    (flags_of, keep, set) =
+                        (insts, Flags::ALL.without(off), (set | on).without(off));
+                }
+                "GIMemOf" => memory = insts,
+                "GIImplicitUse" | "GIImplicitDef" => {
+                    for arg in &option.args {
+                        let reg = self.b.phys_reg(arg, option.name)?;
+                        let mut flags = RegFlags::IMPLICIT;
+                        if option.name == "GIImplicitDef" {
+                            flags |= RegFlags::DEF;
+                            if !self.is_read(reg, later) {
+                                flags |= RegFlags::DEAD;
+                            }
+                        }
+                        operands.push(Render::PhysReg { reg, flags });
+                    }
+                }
+                other => return Err(format!("`{other}` is for `match`")),
+            }
+        }
+        if flags_of.is_empty() {
+            keep = Flags::NONE;
+        }
+        let implicit = model.instrs.get(inst.opcode).map_or(&[][..], |instr| &instr.implicit_defs);
+        let unread = (0..32).zip(implicit).filter(|&(_, &reg)| !self.is_read(reg, later));
+        let dead = unread.fold(0, |dead, (bit, _)| dead | 1 << bit);
+        let defs = inst.defs as u8;
+        let action = Action::Build { opcode, defs, operands, dead, memory, flags_of, keep, set };
+        self.b.rule.actions.push(action);
+        Ok(())
+    }
+
+    fn default_flags(&self, built: Properties, later: &[Item<'a>]) -> (Vec<Slot>, Flags, Flags) {
+        if !self.b.selects {
+            return (Vec::new(), Flags::NONE, Flags::NONE);
+        }
+        let raises =
+            |properties: Properties| properties.contains(Properties::MAY_RAISE_FP_EXCEPTION);
+        let matched_raises =
+            self.b.opcodes.iter().any(|&it| raises(self.b.model.instrs.properties(it)));
+        let set = if raises(built) && !matched_raises { Flags::NO_FP_EXCEPT } else { Flags::NONE };
+        // A promise of the root holds only for an instruction that does exactly its work.
+        let alone = self.b.opcodes.len() == 1 && self.b.rule.actions.is_empty() && later.is_empty();
+        (vec![Slot::ROOT], if alone { Flags::ALL } else { Flags::ALL.without(Flags::POISON) }, set)
+    }
+
+    /// Whether a later step may read `reg` before it is written again.
+    fn is_read(&self, reg: PhysReg, later: &[Item<'a>]) -> bool {
+        let model = self.b.model;
+        let units =
+            |reg: PhysReg| model.registers[reg].parts.iter().map(|part| part.1).chain([reg]);
+        let overlaps = |other: PhysReg| {
+            other != PhysReg::NONE && units(reg).any(|unit| units(other).any(|it| it == unit))
+        };
+        let names = |operand: &Operand<'a>| self.b.phys_reg(operand, "").is_ok_and(overlaps);
+        for item in later {
+            let Item::Inst(inst) = item else {
+                match item {
+                    Item::Call(head, _) if !head.is_a("GIAction") => continue,
+                    _ => return true,
+                }
+            };
+            let Some(instr) = model.instrs.get(inst.opcode) else { return true };
+            let extra = inst.options.iter().filter(|option| option.name == "GIImplicitUse");
+            let mut inputs = inst.operands[inst.defs..].iter().chain(extra.flat_map(|it| &it.args));
+            if inputs.any(names) || instr.implicit_uses.iter().copied().any(overlaps) {
+                return true;
+            }
+            if instr.implicit_defs.contains(&reg) {
+                return false;
+            }
+        }
+        false
+    }
+
+    fn step(&mut self, head: Record<'a>, operands: &[Operand<'a>], steps: usize) -> Result<()> {
+        match (head.name(), operands) {
+            ("GIReplaceReg", [old, new]) => {
+                let name = old.name_for("GIReplaceReg")?;
+                let at = self.settle(name)?;
+                let site =
+                    Site { kind: Kind::Reg(None), class: None, ty: Some(TypeRef::Of { at }) };
+                let (render, count) = self.input(new, &site)?;
+                match render {
+                    Render::Copy { at: new } if new == at => {
+                        return Err(format!("`GIReplaceReg` replaces {} by itself", shown(name)));
+                    }
+                    Render::Copy { at: new } if !self.b.selects => {
+                        self.b.check(Check::CanReplace { old: at, new });
+                    }
+                    _ if count == 1 && (self.b.selects || !matches!(new.term, Term::Def(_))) => {}
+                    _ => return Err("`GIReplaceReg` takes one virtual register".into()),
+                }
+                self.b.rule.actions.push(Action::ReplaceReg { old: at, new: render });
+            }
+            ("GIEraseRoot", []) if steps == 1 => {}
+            ("GIEraseRoot", []) => return Err("`GIEraseRoot` must be alone in `apply`".into()),
+            (name @ ("GIReplaceReg" | "GIEraseRoot"), _) => {
+                return Err(format!("`{name}` is given the wrong number of operands"));
+            }
+            _ if head.is_a("GIAction") => {
+                let (hook, args) = self.b.hook(head, HookKind::Action, operands)?;
+                self.b.rule.actions.push(Action::Custom { hook, args });
+            }
+            (name, _) => return Err(format!("`{name}` is no instruction or step of `apply`")),
+        }
+        Ok(())
+    }
+
+    /// The root is about to go, so nothing may still need it.
+    fn require_results(&self) -> Result<()> {
+        let rule = &self.b.rule;
+        if rule.actions.iter().any(|action| matches!(action, Action::Custom { .. })) {
+            return Ok(());
+        }
+        let root = self.b.model.instrs.get(self.b.opcodes[0]);
+        let defs = self.b.root_defs.or(root.map(|instr| instr.operands.flat_defs)).unwrap_or(0);
+        let unused =
+            |result| rule.checks.contains(&Check::NoUse { at: Slot::ROOT.operand(result) });
+        match (0..defs as u8).find(|&result| !self.settled.contains(&result) && !unused(result)) {
+            Some(result) => Err(format!(
+                "`apply` neither defines nor replaces result {result} of the root, which is removed"
+            )),
+            None => Ok(()),
+        }
+    }
+}
+
+/// `EXTRACT_SUBREG` is written as a copy of the sub-register.
+fn lower_extraction(opcode: Opcode, operands: &mut Vec<Render>) -> Result<Opcode> {
+    match (opcode, &operands[..]) {
+        (Opcode::EXTRACT_SUBREG, [_, whole, Render::SubRegIndex { sub }]) => {
+            operands[1] = super::render::part_of(whole.clone(), *sub)?;
+            operands.pop();
+            Ok(Opcode::COPY)
+        }
+        (Opcode::EXTRACT_SUBREG, _) => Err("its last operand must be a sub-register index".into()),
+        (Opcode::COPY_TO_REGCLASS, _) => {
+            Err("write `(COPY CLASS:$result, $source)` instead".into())
+        }
+        _ => Ok(opcode),
+    }
+}

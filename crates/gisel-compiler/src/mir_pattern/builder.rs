@@ -1,0 +1,194 @@
+//! The state of one variant of a rule on its way to the rule form.
+
+use super::syntax::{Name, Operand, Result, Term, Trait};
+use crate::model::{ByMode, IntrinsicInfo, Mode, Model};
+use crate::rule::{Pools, Rule};
+use gisel_bytecode::internal::{Check, ComplexSlot, Place, Slot, TypeRef};
+use gisel_bytecode::{Class, Flags, Intrinsic, Opcode, PhysReg, Type};
+use gisel_tablegen::Record;
+use rustc_hash::FxHashMap;
+
+/// What a name in `match` stands for.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Bound<'a> {
+    /// Its first mention, going from the root.
+    pub at: Place,
+    /// The result that it is, if the pattern has the instruction.
+    pub def: Option<Place>,
+    /// Where its value is, if it is known to be a constant.
+    pub value: Option<Place>,
+    /// The `ImmLeaf` that it passed.
+    pub leaf: Option<Record<'a>>,
+    /// The class that `match` gave it.
+    pub class: Option<Class>,
+    pub variadic: bool,
+    /// It is the operand of a complex pattern, which yields this many.
+    pub complex: Option<(ComplexSlot, usize)>,
+}
+
+/// One variant of a rule, in one hardware mode.
+pub(super) struct Builder<'m, 'a> {
+    pub model: &'m Model<'a>,
+    pub pools: &'m mut Pools,
+    pub selects: bool,
+    pub mode: Mode,
+    /// The modes that a type or class of the rule tells apart.
+    pub modes: Vec<Mode>,
+    pub match_data: &'m [Name],
+    pub rule: Rule,
+    /// The opcode in each slot.
+    pub opcodes: Vec<Opcode>,
+    /// How many results the root has, unless the pattern gives only its opcode.
+    pub root_defs: Option<usize>,
+    pub operands: FxHashMap<Name, Bound<'a>>,
+    pub insts: FxHashMap<Name, Slot>,
+    /// The named sub-operands of complex patterns.
+    pub parts: FxHashMap<Name, (ComplexSlot, u8)>,
+}
+
+/// A name as the author wrote it.
+pub(super) fn shown(name: &str) -> String {
+    match name.rsplit('.').next() {
+        Some(own) if !name.starts_with('.') => format!("`${own}`"),
+        _ => "the result of an instruction written in place".into(),
+    }
+}
+
+impl<'a> Builder<'_, 'a> {
+    pub fn check(&mut self, check: Check) {
+        if !self.rule.checks.contains(&check) {
+            self.rule.checks.push(check);
+        }
+    }
+
+    /// Adds a check that counts towards the rule's priority.
+    pub fn weigh(&mut self, weight: i64, check: Check) {
+        self.rule.source.priority += weight;
+        self.check(check);
+    }
+
+    pub fn bound(&self, name: &str) -> Result<Bound<'a>> {
+        self.operands.get(name).copied().ok_or_else(|| match () {
+            _ if self.parts.contains_key(name) => {
+                format!("{} comes from a complex pattern, so it can only be copied", shown(name))
+            }
+            _ if self.insts.contains_key(name) => {
+                format!("{} is an instruction, not an operand", shown(name))
+            }
+            _ => format!("{} is not an operand in `match`", shown(name)),
+        })
+    }
+
+    pub fn inst(&self, operand: &Operand<'a>, user: &str) -> Result<Slot> {
+        let name = operand.name_for(user)?;
+        let def = || self.operands.get(name)?.def.map(|def| def.inst);
+        let slot = self.insts.get(name).copied().or_else(def);
+        slot.ok_or_else(|| format!("{} is not an instruction in `match`", shown(name)))
+    }
+
+    fn in_mode<T: Copy>(&mut self, choices: &ByMode<T>) -> T {
+        for (mode, _) in choices.iter() {
+            if !self.modes.contains(&mode) {
+                self.modes.push(mode);
+            }
+        }
+        choices.get(self.mode).unwrap_or(choices.first())
+    }
+
+    /// The class of a `RegisterClass` or `RegisterOperand`.
+    pub fn class(&mut self, def: Record<'a>) -> Option<Class> {
+        let model = self.model;
+        Some(self.in_mode(model.classes.by_mode(def)?))
+    }
+
+    /// The type that a `ValueType` or `GIScalar` stands for.
+    pub fn fixed_type(&mut self, def: Record<'a>) -> Result<Type> {
+        let types = &self.model.types;
+        let ty = match types.of(def) {
+            Some(ty) => {
+                self.in_mode(&ty.types);
+                let first = ty.types.iter().next().map(|(mode, _)| mode);
+                types.low_level(ty, self.mode).or_else(|| types.low_level(ty, first?))
+            }
+            None => width(def).filter(|&bits| bits > 0 && def.is_a("GIScalar")).map(Type::scalar),
+        };
+        ty.ok_or_else(|| format!("`{def}` is not one type that a register can have"))
+    }
+
+    pub fn type_ref(&mut self, it: &Trait<'a>) -> Result<TypeRef> {
+        match it {
+            Trait::Type(def) => Ok(TypeRef::Fixed { ty: self.fixed_type(*def)? }),
+            Trait::TypeOf(name) => Ok(TypeRef::Of { at: self.bound(name)?.at }),
+            Trait::ElementOf(name) => Ok(TypeRef::ElementOf { at: self.bound(name)?.at }),
+            _ => Err("expected a type".into()),
+        }
+    }
+
+    pub fn intrinsic(&mut self, def: Record<'a>) -> Option<Intrinsic> {
+        let name = match def.string("IntrinsicName") {
+            Ok(name) => name.to_owned(),
+            Err(_) => IntrinsicInfo::read(def).ok()?.name,
+        };
+        Some(self.pools.intrinsic(&name))
+    }
+
+    pub fn phys_reg(&self, operand: &Operand<'a>, user: &str) -> Result<PhysReg> {
+        let reg = match operand.term {
+            Term::Def(def) if def.name() == "zero_reg" => Some(PhysReg::NONE),
+            Term::Def(def) => self.model.registers.reg(def),
+            _ => None,
+        };
+        reg.ok_or_else(|| format!("`{user}` takes a physical register"))
+    }
+}
+
+/// The `Size` of a `GIScalar` or `GIPointer`.
+pub(super) fn width(def: Record<'_>) -> Option<u32> {
+    u32::try_from(def.int("Size").ok()?).ok().filter(|&bits| bits <= Type::MAX_BITS)
+}
+
+/// The flag of an `MIFlagEnum`.
+pub(super) fn flag(operand: &Operand<'_>) -> Result<Flags> {
+    let name = match operand.term {
+        Term::Def(def) => def.string("EnumName").unwrap_or(def.name()),
+        _ => return Err("`MIFlags` takes flags, such as `NoSWrap` or `(not IsExact)`".into()),
+    };
+    Ok(match name.trim_start_matches("MachineInstr::") {
+        "FmNoNans" => Flags::NO_NANS,
+        "FmNoInfs" => Flags::NO_INFS,
+        "FmNsz" => Flags::NO_SIGNED_ZEROS,
+        "FmArcp" => Flags::ALLOW_RECIPROCAL,
+        "FmContract" => Flags::CONTRACT,
+        "FmAfn" => Flags::APPROX_FUNC,
+        "FmReassoc" => Flags::REASSOC,
+        "IsExact" => Flags::EXACT,
+        "NoSWrap" => Flags::NO_SIGNED_WRAP,
+        "NoUWrap" => Flags::NO_UNSIGNED_WRAP,
+        "NoUSWrap" => Flags::NO_UNSIGNED_SIGNED_WRAP,
+        "NonNeg" => Flags::NON_NEG,
+        "InBounds" => Flags::IN_BOUNDS,
+        "Disjoint" => Flags::DISJOINT,
+        "SameSign" => Flags::SAME_SIGN,
+        "NoFPExcept" => Flags::NO_FP_EXCEPT,
+        other => return Err(format!("`{other}` is not a flag of an instruction")),
+    })
+}
+
+/// The flags that `(MIFlags ...)` sets and those that it clears. Named operands are left out.
+pub(super) fn flags(args: &[Operand<'_>]) -> Result<(Flags, Flags)> {
+    let (mut set, mut clear) = (Flags::NONE, Flags::NONE);
+    for arg in args.iter().filter(|arg| arg.name.is_none()) {
+        match &arg.term {
+            Term::Call(head, negated) if head.name() == "not" => {
+                for operand in negated {
+                    clear |= flag(operand)?;
+                }
+            }
+            _ => set |= flag(arg)?,
+        }
+    }
+    match (set & clear).names().next() {
+        Some(both) => Err(format!("`MIFlags` has `{both}` both with and without `not`")),
+        None => Ok((set, clear)),
+    }
+}

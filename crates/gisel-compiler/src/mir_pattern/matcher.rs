@@ -1,0 +1,424 @@
+//! Turns `match` into checks, walking from the root to the instructions that define its operands.
+
+use super::builder::{Bound, Builder, flags, shown, width};
+use super::leaves::leaf_body;
+use super::opcodes::predicate;
+use super::parse::is_complex;
+use super::syntax::{Inst, Item, Kind, Modifier, Name, Operand, Result, Term, Trait};
+use gisel_bytecode::internal::{
+    Arg, Binary, Check, ComplexSlot, Expr, MAX_COMPLEX_SLOTS, MAX_SLOTS, Node, Orderings, Place,
+    Slot, TypeRef,
+};
+use gisel_bytecode::{AtomicOrdering, HookKind, Opcode};
+use gisel_tablegen::Record;
+
+// What each part of a pattern adds to its priority, as in a selection pattern.
+const INSTRUCTION: i64 = 3;
+const CONSTANT: i64 = 2;
+const CONDITION: i64 = 1;
+
+/// The instructions of a pattern, during the walk.
+struct Walk<'i, 'a> {
+    insts: Vec<&'i Inst<'a>>,
+    slots: Vec<Option<Slot>>,
+    through_copies: bool,
+    /// Types that name an operand which may not be bound yet.
+    same_types: Vec<(Place, Name)>,
+    complexes: u8,
+}
+
+impl<'a> Builder<'_, 'a> {
+    /// `root` names the root or its result. Without it the root is the first that feeds no other.
+    pub fn match_items(
+        &mut self,
+        items: &[Item<'a>],
+        root: Option<&str>,
+        through_copies: bool,
+    ) -> Result<()> {
+        let as_inst = |item| if let &Item::Inst(ref inst) = item { Some(inst) } else { None };
+        let insts: Vec<_> = items.iter().filter_map(as_inst).collect();
+        let mut labels: Vec<(&Name, usize)> = Vec::new();
+        for (index, inst) in insts.iter().enumerate() {
+            labels.extend(inst.names.iter().map(|name| (name, index)));
+            for name in inst.operands[..inst.defs].iter().filter_map(|def| def.name.as_ref()) {
+                let all = insts.iter().flat_map(|inst| &inst.operands[..inst.defs]);
+                if all.filter(|def| def.name.as_ref() == Some(name)).count() > 1 {
+                    return Err(format!("{} is defined twice in `match`", shown(name)));
+                }
+            }
+        }
+        let definer = |name: &str| insts.iter().position(|inst| inst.defines(name).is_some());
+        for item in items {
+            if let Item::Label { name, def } = item {
+                let missing = || format!("a fragment does not define its root {}", shown(def));
+                labels.push((name, definer(def).ok_or_else(missing)?));
+            }
+        }
+        let feeds = |inst: &Inst<'_>| {
+            let mut defs = inst.operands[..inst.defs].iter().filter_map(|def| def.name.as_ref());
+            defs.any(|def| insts.iter().any(|user| user.reads(def)))
+        };
+        let root = match root {
+            Some(root) => {
+                let labelled = labels.iter().find(|(name, _)| &***name == root);
+                labelled.map(|&(_, index)| index).or(definer(root)).ok_or_else(|| {
+                    format!("no instruction in `match` is named `${root}` or defines it")
+                })?
+            }
+            None => insts.iter().position(|inst| !feeds(inst)).ok_or("`match` has no root")?,
+        };
+        self.root_defs = (!insts[root].opcode_only).then_some(insts[root].defs);
+
+        let slots = vec![None; insts.len()];
+        let mut walk = Walk { insts, slots, through_copies, same_types: Vec::new(), complexes: 0 };
+        self.match_inst(&mut walk, root, Slot::ROOT)?;
+        if let Some(lost) = walk.slots.iter().position(Option::is_none) {
+            return Err(match walk.insts[lost] {
+                inst if inst.opcode_only => "`wip_match_opcode` can only match the root".into(),
+                inst => format!("`{}` defines nothing that leads to the root", inst.opcode_name),
+            });
+        }
+        for (name, index) in labels {
+            let slot = walk.slots[index].unwrap_or(Slot::ROOT);
+            if self.insts.insert(name.clone(), slot).is_some_and(|other| other != slot) {
+                return Err(format!("two instructions are named {}", shown(name)));
+            }
+        }
+        for (at, name) in walk.same_types {
+            self.check(Check::SameType { at, other: self.bound(&name)?.at });
+        }
+        for item in items {
+            match item {
+                Item::Call(head, operands) => self.condition(*head, operands)?,
+                Item::Code(code) => {
+                    let (hook, args) = self.code(code, HookKind::Predicate, "match")?;
+                    self.weigh(CONDITION, Check::Hook { hook, args });
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn match_inst(&mut self, walk: &mut Walk<'_, 'a>, index: usize, slot: Slot) -> Result<()> {
+        let inst = walk.insts[index];
+        walk.slots[index] = Some(slot);
+        self.match_opcode(slot, inst.opcode);
+        let count = inst.operands.len() as u32;
+        match inst.operands.last().and_then(Operand::variadic) {
+            Some((least, most)) => {
+                let most = if most == 0 { u32::MAX } else { count - 1 + most };
+                self.check(Check::OperandRange { inst: slot, least: count - 1 + least, most });
+            }
+            None if inst.variadic && !inst.opcode_only => {
+                self.check(Check::NumOperands { inst: slot, count });
+            }
+            None => {}
+        }
+        for (number, operand) in inst.operands.iter().enumerate() {
+            let at = slot.operand(number as u8);
+            self.match_operand(walk, operand, at, inst.kinds[number], number < inst.defs).map_err(
+                |fault| match fault.starts_with("in operand") {
+                    true => fault,
+                    false => format!("in operand {number} of `{}`: {fault}", inst.opcode_name),
+                },
+            )?;
+        }
+        inst.options.iter().try_for_each(|option| self.match_option(option, slot))
+    }
+
+    fn match_opcode(&mut self, inst: Slot, opcode: Opcode) {
+        self.opcodes.push(opcode);
+        self.weigh(INSTRUCTION, Check::Opcode { inst, opcode });
+    }
+
+    fn record(&mut self, at: Place, through_copies: bool) -> Result<Slot> {
+        let check = match through_copies {
+            true => Check::RecordThroughCopies { at },
+            false => Check::Record { at },
+        };
+        self.rule.record(check).ok_or_else(|| format!("over the limit of {MAX_SLOTS} instructions"))
+    }
+
+    fn match_operand(
+        &mut self,
+        walk: &mut Walk<'_, 'a>,
+        operand: &Operand<'a>,
+        at: Place,
+        kind: Kind,
+        is_def: bool,
+    ) -> Result<()> {
+        let kind = if operand.has(&Trait::Imm) { Kind::Imm } else { kind };
+        let earlier = operand.name.as_ref().and_then(|name| self.operands.get(name)).copied();
+        let mut bound = earlier.unwrap_or(Bound {
+            at,
+            def: None,
+            value: (kind == Kind::Int).then_some(at),
+            leaf: None,
+            class: None,
+            variadic: operand.variadic().is_some(),
+            complex: None,
+        });
+        if is_def {
+            bound.def = Some(at);
+        } else if let Some(earlier) = earlier {
+            if earlier.variadic || operand.variadic().is_some() {
+                return Err("a variadic operand can be matched only once".into());
+            }
+            self.check(same(at, earlier.at, walk.through_copies));
+        }
+        for it in &operand.traits {
+            self.match_trait(walk, it, at, kind, &mut bound)?;
+        }
+        self.match_term(walk, &operand.term, at, kind, &mut bound)?;
+
+        let Some(name) = &operand.name else { return Ok(()) };
+        if self.parts.contains_key(name) || self.match_data.contains(name) {
+            return Err(format!("{} already names something else", shown(name)));
+        }
+        self.operands.insert(name.clone(), bound);
+        if earlier.is_some() {
+            return Ok(());
+        }
+        if !name.starts_with('.') {
+            self.rule.name_operand(name.rsplit('.').next().unwrap_or(name), at);
+        }
+        let definer = walk.insts.iter().enumerate().filter(|_| !is_def);
+        let mut definer = definer.filter_map(|(index, inst)| Some((index, inst.defines(name)?)));
+        if let Some((index, result)) = definer.next() {
+            let inst = walk.insts[index];
+            // A copy cannot be found by looking through copies.
+            let through = inst.has_option("GIThroughCopies")
+                || (walk.through_copies && inst.opcode != Opcode::COPY && !is_hint(inst.opcode));
+            let slot = self.record(at, through)?;
+            self.match_inst(walk, index, slot)?;
+            if inst.defs > 1 || inst.variadic {
+                self.check(same(at, slot.operand(result as u8), through));
+            }
+        }
+        Ok(())
+    }
+
+    fn match_trait(
+        &mut self,
+        walk: &mut Walk<'_, 'a>,
+        it: &Trait<'a>,
+        at: Place,
+        kind: Kind,
+        bound: &mut Bound<'a>,
+    ) -> Result<()> {
+        let in_register = matches!(kind, Kind::Reg(_) | Kind::Unknown);
+        match *it {
+            // As in `(i32 0)`, which may be an immediate.
+            Trait::Type(_) if !in_register => {}
+            Trait::Type(def) if def.is_a("GIPointer") || def.name() == "iPTR" => {
+                let bits = if def.is_a("GIPointer") { width(def) } else { Some(0) };
+                self.check(Check::Pointer { at, bits: bits.ok_or("no pointer has that width")? });
+            }
+            Trait::Type(def) => {
+                let ty = self.fixed_type(def)?;
+                let integer = def.is_a("ValueType") && ty.address_space().is_none();
+                self.check(match integer && self.selects && self.model.pointers_are_integers {
+                    true => Check::Shape { at, ty },
+                    false => Check::Type { at, ty },
+                });
+            }
+            Trait::TypeOf(ref name) => walk.same_types.push((at, name.clone())),
+            Trait::Class(_) | Trait::Bank(_) if !in_register => {
+                return Err("it is no register, so it has no class or bank".into());
+            }
+            Trait::Class(def) => {
+                bound.class = self.class(def);
+                let bank = bound.class.and_then(|class| self.model.classes[class].bank);
+                let bank = bank.ok_or_else(|| format!("no `RegisterBank` covers `{def}`"))?;
+                self.check(Check::Bank { at, bank });
+            }
+            Trait::Bank(def) => {
+                let bank = self.model.bank(def).ok_or_else(|| format!("`{def}` is not a bank"))?;
+                self.check(Check::Bank { at, bank });
+            }
+            Trait::ImmLeaf(def) => {
+                let node = leaf_body(def).map(|(_, node)| node);
+                let direct = !in_register || (kind == Kind::Unknown && node == Some("timm"));
+                if bound.value.is_none_or(|value| value == bound.at) && !direct {
+                    let slot = self.record(at, walk.through_copies)?;
+                    let float = node == Some("fpimm");
+                    self.match_opcode(
+                        slot,
+                        if float { Opcode::G_FCONSTANT } else { Opcode::G_CONSTANT },
+                    );
+                    bound.value = Some(slot.operand(1));
+                }
+                let value = *bound.value.get_or_insert(at);
+                let check = self.imm_test(def, value);
+                self.weigh(CONDITION, check);
+                bound.leaf = Some(def);
+            }
+            Trait::Const => {
+                let nodes = vec![Node::Arg(0), Node::Binary(Binary::Eq, 0, 0)];
+                let test = self.pools.expr(Expr { name: "a constant".into(), nodes });
+                self.weigh(INSTRUCTION, Check::Expr { test, args: vec![Arg::Operand { at }] });
+                bound.value.get_or_insert(at);
+            }
+            Trait::Imm => self.check(Check::IsImm { at }),
+            Trait::Variadic(..) => {}
+            Trait::ElementOf(_) | Trait::Undef => {
+                return Err("`GIElementOf` and `GIUndef` are for `apply`".into());
+            }
+        }
+        Ok(())
+    }
+
+    fn match_term(
+        &mut self,
+        walk: &mut Walk<'_, 'a>,
+        term: &Term<'a>,
+        at: Place,
+        kind: Kind,
+        bound: &mut Bound<'a>,
+    ) -> Result<()> {
+        match *term {
+            Term::Any => {}
+            Term::Int(value) => match kind {
+                Kind::Reg(_) | Kind::Unknown => {
+                    self.weigh(INSTRUCTION + CONSTANT, Check::Constant { at, value });
+                    bound.value.get_or_insert(at);
+                }
+                Kind::Imm | Kind::Int => self.weigh(CONSTANT, Check::Literal { at, value }),
+                Kind::Predicate | Kind::Other => return Err("it cannot be a number".into()),
+            },
+            Term::Def(def) => match (predicate(def), kind) {
+                (Some(predicate), Kind::Predicate | Kind::Unknown | Kind::Imm) => {
+                    if predicate.is_int() == (self.opcodes[at.inst.0 as usize] == Opcode::G_FCMP) {
+                        return Err(format!("`{def}` is for the other kind of comparison"));
+                    }
+                    self.weigh(CONDITION, Check::Predicate { at, predicate });
+                }
+                _ => {
+                    let intrinsic = self.intrinsic(def).filter(|_| kind == Kind::Other);
+                    let intrinsic =
+                        intrinsic.ok_or_else(|| format!("`{def}` cannot be matched here"))?;
+                    self.weigh(CONSTANT, Check::Intrinsic { at, intrinsic });
+                }
+            },
+            Term::Call(def, ref parts) if is_complex(def) && self.selects => {
+                let (hook, count, complexity) = self.complex(def)?;
+                if usize::from(walk.complexes) == MAX_COMPLEX_SLOTS {
+                    return Err(format!("over the limit of {MAX_COMPLEX_SLOTS} complex patterns"));
+                }
+                if !parts.is_empty() && parts.len() != count {
+                    return Err(format!("`{def}` yields {count} operands, not {}", parts.len()));
+                }
+                let slot = ComplexSlot(walk.complexes);
+                walk.complexes += 1;
+                self.weigh(complexity, Check::Complex { hook, at });
+                bound.complex = Some((slot, count));
+                for (index, name) in
+                    (0..).zip(parts).filter_map(|(n, it)| Some((n, it.name.clone()?)))
+                {
+                    let taken = self.operands.contains_key(&name);
+                    if self.parts.insert(name.clone(), (slot, index)).is_some() || taken {
+                        return Err(format!("{} already names something else", shown(&name)));
+                    }
+                }
+            }
+            Term::Call(def, _) => return Err(format!("`({def} ...)` cannot be matched here")),
+            Term::Formula(_) => return Err("`GIExpr` is for `apply`; use `GICheck`".into()),
+        }
+        Ok(())
+    }
+
+    fn match_option(&mut self, option: &Modifier<'a>, inst: Slot) -> Result<()> {
+        let name = option.name;
+        let number = |arg: &Operand<'_>| match arg.term {
+            Term::Int(value) => u32::try_from(value).ok(),
+            _ => None,
+        };
+        let numbers = option.args.iter().map(number).collect::<Option<Vec<_>>>();
+        let at = inst.operand(0);
+        let check = match (name, numbers.as_deref()) {
+            ("GICommutable" | "GIThroughCopies", Some([])) => return Ok(()),
+            ("MIFlags", _) if option.args.iter().all(|arg| arg.name.is_none()) => {
+                let (set, clear) = flags(&option.args)?;
+                Check::Flags { inst, set, clear }
+            }
+            ("GIMemFills", Some([])) => Check::MemoryFills { inst, at },
+            ("GIMemNarrower", Some([])) => Check::MemoryNarrower { inst, at },
+            ("GIMemSimple", Some([])) => Check::SimpleMemory { inst },
+            ("GIMemSize", Some(&[bits])) => Check::MemorySize { inst, bits },
+            ("GIMemAlign", Some(&[bytes])) => Check::MemoryAlign { inst, bytes },
+            ("GIMemSpace", Some(spaces @ [_, ..])) => {
+                Check::AddressSpace { inst, spaces: spaces.to_vec() }
+            }
+            ("GIMemOrdering", None) => {
+                let listed = option.args.iter().map(ordering).collect::<Result<Vec<_>>>()?;
+                Check::Ordering { inst, allowed: Orderings::matching(|it| listed.contains(&it)) }
+            }
+            _ => return Err(format!("`{name}` cannot be used so in `match`")),
+        };
+        self.weigh(CONDITION, check);
+        Ok(())
+    }
+
+    fn condition(&mut self, head: Record<'a>, operands: &[Operand<'a>]) -> Result<()> {
+        let name = head.name();
+        let check = match (name, operands) {
+            ("GICheck", [Operand { term: Term::Formula(code), .. }]) => {
+                let (expr, args) = self.formula(code)?;
+                Check::Expr { test: self.pools.expr(expr), args }
+            }
+            ("GIHasOneUse", [operand]) => {
+                let Bound { at, def, .. } = self.bound(operand.name_for(name)?)?;
+                let recorded = Check::RecordThroughCopies { at };
+                if let Some(at) = def.filter(|_| self.rule.checks.contains(&recorded)) {
+                    self.check(Check::OneUse { at });
+                }
+                Check::OneUse { at }
+            }
+            ("GIHasNoUse", [operand]) => {
+                Check::NoUse { at: self.bound(operand.name_for(name)?)?.at }
+            }
+            ("GISameType", [a, b]) => {
+                let (a, b) = (self.bound(a.name_for(name)?)?, self.bound(b.name_for(name)?)?);
+                Check::SameType { at: a.at, other: b.at }
+            }
+            ("GIIsLegal", [Operand { term: Term::Def(def), .. }, types @ ..]) if !self.selects => {
+                let instr = self.model.instrs.of(*def);
+                let opcode = instr.ok_or_else(|| format!("`{def}` is not an opcode"))?.opcode;
+                let type_of = |operand: &Operand<'a>| match (&operand.name, &operand.traits[..]) {
+                    (None, [it]) => self.type_ref(it),
+                    _ => Ok(TypeRef::Of { at: self.bound(operand.name_for(name)?)?.at }),
+                };
+                Check::Legal { opcode, types: types.iter().map(type_of).collect::<Result<_>>()? }
+            }
+            _ if head.is_a("GIPredicate") => {
+                let (hook, args) = self.hook(head, HookKind::Predicate, operands)?;
+                Check::Hook { hook, args }
+            }
+            ("GICheck" | "GIHasOneUse" | "GIHasNoUse" | "GISameType" | "GIIsLegal", _) => {
+                return Err(format!("`{name}` is given the wrong operands"));
+            }
+            _ => return Err(format!("`{name}` is no instruction or condition of `match`")),
+        };
+        self.weigh(CONDITION, check);
+        Ok(())
+    }
+}
+
+fn same(at: Place, other: Place, through_copies: bool) -> Check {
+    if through_copies {
+        Check::SameThroughCopies { at, other }
+    } else {
+        Check::SameOperand { at, other }
+    }
+}
+
+fn is_hint(opcode: Opcode) -> bool {
+    [Opcode::G_ASSERT_SEXT, Opcode::G_ASSERT_ZEXT, Opcode::G_ASSERT_ALIGN].contains(&opcode)
+}
+
+fn ordering(operand: &Operand<'_>) -> Result<AtomicOrdering> {
+    let text = if let Term::Def(def) = operand.term { def.string("Text").ok() } else { None };
+    let found = AtomicOrdering::ALL.iter().find(|ordering| Some(ordering.text()) == text);
+    found.copied().ok_or_else(|| "`GIMemOrdering` takes orderings, such as `GIAcquire`".into())
+}

@@ -1,0 +1,274 @@
+//! The operands of the instructions that `apply` builds.
+
+use super::apply::Applier;
+use super::builder::{Bound, shown};
+use super::opcodes::predicate;
+use super::syntax::{Kind, Name, Operand, Result, Term, Trait};
+use gisel_bytecode::internal::{Action, MAX_TEMPS, Place, Render, Slot, Temp, TypeRef};
+use gisel_bytecode::{Class, HookKind, RegFlags, SubReg};
+use gisel_tablegen::Record;
+
+/// What an instruction takes in one place.
+pub(super) struct Site {
+    pub kind: Kind,
+    pub class: Option<Class>,
+    /// In a combine rule, the type that it must have.
+    pub ty: Option<TypeRef>,
+}
+
+/// A register that `apply` makes.
+#[derive(Clone, Copy)]
+pub(super) struct Temporary {
+    temp: Temp,
+    /// Which action makes it.
+    action: usize,
+}
+
+const UNTYPED: &str = "cannot be inferred: state it, as in `(i32 0)` or `GITypeOf<\"$x\">:$t`";
+
+fn whole(temp: Temp, flags: RegFlags) -> Render {
+    Render::Temp { temp, sub: SubReg::NONE, flags }
+}
+
+/// A sub-register of what `render` yields.
+pub(super) fn part_of(render: Render, sub: SubReg) -> Result<Render> {
+    match render {
+        Render::Copy { at } => Ok(Render::CopySubReg { at, sub }),
+        Render::Temp { temp, sub: SubReg::NONE, flags } => Ok(Render::Temp { temp, sub, flags }),
+        Render::ComplexOperand { slot, index, sub: SubReg::NONE } => {
+            Ok(Render::ComplexOperand { slot, index, sub })
+        }
+        _ => Err("only a whole virtual register has sub-registers here".into()),
+    }
+}
+
+impl<'a> Applier<'_, '_, 'a> {
+    fn make(&mut self, action: Action) -> Result<Temporary> {
+        if self.temp_count == MAX_TEMPS {
+            return Err(format!("over the limit of {MAX_TEMPS} temporaries"));
+        }
+        let made =
+            Temporary { temp: Temp(self.temp_count as u8), action: self.b.rule.actions.len() };
+        self.temp_count += 1;
+        self.b.rule.actions.push(action);
+        Ok(made)
+    }
+
+    fn stated_class(&mut self, operand: &Operand<'a>) -> Result<Option<Class>> {
+        let mut stated = None;
+        for it in &operand.traits {
+            match *it {
+                Trait::Class(def) if self.b.selects => stated = self.b.class(def),
+                Trait::Class(def) | Trait::Bank(def) | Trait::ImmLeaf(def) => {
+                    return Err(format!("`{def}` can only be matched"));
+                }
+                _ => {}
+            }
+        }
+        Ok(stated)
+    }
+
+    /// Notes that a result of the root gets its new value, and returns its place.
+    pub fn settle(&mut self, name: &Name) -> Result<Place> {
+        let at = self.b.bound(name)?.def.filter(|def| def.inst == Slot::ROOT).ok_or_else(|| {
+            format!("{} is matched but is no result of the root, so it cannot change", shown(name))
+        })?;
+        if self.settled.contains(&at.operand) {
+            return Err(format!("{} is defined or replaced twice", shown(name)));
+        }
+        self.settled.push(at.operand);
+        Ok(at)
+    }
+
+    /// Gives a matched register the class that is stated, or else one where the opcode has none.
+    fn constrain(&mut self, bound: &Bound<'a>, stated: Option<Class>, site: &Site) {
+        let implied = bound.class.filter(|_| site.class.is_none() && self.b.selects);
+        if let Some(class) = stated.or(implied) {
+            let class = self.b.model.classes.allocatable(class).unwrap_or(class);
+            let action = Action::Constrain { at: bound.at, class };
+            if !self.b.rule.actions.contains(&action) {
+                self.b.rule.actions.push(action);
+            }
+        }
+    }
+
+    pub fn result(&mut self, operand: &Operand<'a>, site: &Site) -> Result<Render> {
+        let stated = self.stated_class(operand)?;
+        match (&operand.term, &operand.name) {
+            (Term::Def(_), _) if self.b.selects => Ok(Render::PhysReg {
+                reg: self.b.phys_reg(operand, "a result")?,
+                flags: RegFlags::DEF,
+            }),
+            (Term::Any, Some(name)) if self.b.operands.contains_key(name) => {
+                let at = self.settle(name)?;
+                self.constrain(&self.b.bound(name)?, stated, site);
+                Ok(Render::Copy { at })
+            }
+            (Term::Any, name) => {
+                let what = name.as_deref().map_or("`?`".into(), shown);
+                let action = if self.b.selects {
+                    let class = stated.or(site.class).ok_or_else(|| {
+                        format!("{what} needs a register class: state one, as in `GPR:$t`")
+                    })?;
+                    let class = self.b.model.classes.allocatable(class).unwrap_or(class);
+                    Action::MakeTemp { class: Some(class), ty: None }
+                } else {
+                    let ty =
+                        site.ty.clone().ok_or_else(|| format!("the type of {what} {UNTYPED}"))?;
+                    Action::MakeTemp { class: None, ty: Some(ty) }
+                };
+                let made = self.make(action)?;
+                let Some(name) = name else {
+                    return Ok(whole(made.temp, RegFlags::DEF | RegFlags::DEAD));
+                };
+                if self.temps.insert(name.clone(), made).is_some()
+                    || self.b.parts.contains_key(name)
+                {
+                    return Err(format!("{what} is defined twice"));
+                }
+                Ok(whole(made.temp, RegFlags::DEF))
+            }
+            _ => Err("a result must be a register".into()),
+        }
+    }
+
+    /// An input, and how many machine operands it is.
+    pub fn input(&mut self, operand: &Operand<'a>, site: &Site) -> Result<(Render, usize)> {
+        // A combine makes a constant where the opcode takes a register.
+        let in_register = !operand.has(&Trait::Imm)
+            && match site.kind {
+                Kind::Reg(_) => true,
+                Kind::Unknown => !self.b.selects && site.ty.is_some(),
+                _ => false,
+            };
+        let number = match operand.term {
+            Term::Int(value) => Render::Imm { value },
+            Term::Formula(ref code) => {
+                let (value, args) = self.b.computed(code)?;
+                Render::Expr { value, args }
+            }
+            Term::Any => return self.named(operand, site),
+            Term::Def(def) => return Ok((self.fixed(def, operand)?, 1)),
+            Term::Call(head, ref args) => return self.call(head, args, site),
+        };
+        let ty = || site.ty.clone().ok_or_else(|| format!("the type of a constant {UNTYPED}"));
+        let render = match number {
+            _ if in_register && self.b.selects => {
+                return Err("a number is given for a register".into());
+            }
+            value if in_register => {
+                let made = self.make(Action::MakeConstant { ty: ty()?, value })?;
+                self.temps.extend(operand.name.clone().map(|name| (name, made)));
+                whole(made.temp, RegFlags::NONE)
+            }
+            Render::Imm { value } if site.kind == Kind::Int => Render::Int { ty: ty()?, value },
+            _ if !self.b.selects && matches!(site.kind, Kind::Predicate | Kind::Other) => {
+                return Err("a number is given where the opcode takes none".into());
+            }
+            immediate => immediate,
+        };
+        Ok((render, 1))
+    }
+
+    fn named(&mut self, operand: &Operand<'a>, site: &Site) -> Result<(Render, usize)> {
+        let name = operand.name.as_ref().ok_or("an input needs a name or a value")?;
+        let stated = self.stated_class(operand)?;
+        if let Some(&Temporary { temp, action }) = self.temps.get(name) {
+            if let Action::MakeTemp { class: Some(class), .. } = &mut self.b.rule.actions[action] {
+                let classes = &self.b.model.classes;
+                let narrower =
+                    stated.or(site.class).and_then(|it| classes.common_sub_class(*class, it));
+                match narrower.and_then(|it| classes.allocatable(it)) {
+                    Some(narrower) => *class = narrower,
+                    None if stated.is_none() => {}
+                    None => {
+                        return Err(format!(
+                            "{} is given classes that share no register",
+                            shown(name)
+                        ));
+                    }
+                }
+            }
+            let flags = if operand.has(&Trait::Undef) { RegFlags::UNDEF } else { RegFlags::NONE };
+            return Ok((whole(temp, flags), 1));
+        }
+        if let Some(&(slot, index)) = self.b.parts.get(name) {
+            return Ok((Render::ComplexOperand { slot, index, sub: SubReg::NONE }, 1));
+        }
+        let bound = self.b.bound(name).map_err(|fault| format!("{fault} or an earlier result"))?;
+        let result = bound.def.filter(|def| def.inst == Slot::ROOT);
+        if result.is_some_and(|def| !self.settled.contains(&def.operand)) {
+            return Err(format!(
+                "{} is a result of the root, read before it is defined",
+                shown(name)
+            ));
+        }
+        if let Some((slot, count)) = bound.complex {
+            return Ok((Render::Complex { slot }, count));
+        }
+        let immediate =
+            operand.has(&Trait::Imm) || (site.kind == Kind::Imm && bound.value.is_some());
+        let own_transform = bound.leaf.and_then(|leaf| leaf.def("OperandTransform").ok());
+        let render = match own_transform.filter(|def| def.name() != "NOOP_SDNodeXForm") {
+            _ if bound.variadic => Render::CopyRemaining { at: bound.at },
+            Some(transform) if immediate => self.b.transform(transform, &bound)?,
+            _ if immediate => Render::ConstantAsImm { at: bound.value.unwrap_or(bound.at) },
+            _ => {
+                self.constrain(&bound, stated, site);
+                Render::Copy { at: bound.at }
+            }
+        };
+        Ok((render, 1))
+    }
+
+    fn fixed(&mut self, def: Record<'a>, operand: &Operand<'a>) -> Result<Render> {
+        if let Ok(reg) = self.b.phys_reg(operand, "") {
+            let flags = if operand.has(&Trait::Undef) { RegFlags::UNDEF } else { RegFlags::NONE };
+            Ok(Render::PhysReg { reg, flags })
+        } else if let Some(sub) = self.b.model.registers.sub_reg(def) {
+            Ok(Render::SubRegIndex { sub })
+        } else if let Some(predicate) = predicate(def) {
+            Ok(Render::Predicate { predicate })
+        } else if let Some(intrinsic) = self.b.intrinsic(def) {
+            Ok(Render::Intrinsic { intrinsic })
+        } else {
+            Err(format!("`{def}` cannot be an operand"))
+        }
+    }
+
+    fn call(
+        &mut self,
+        head: Record<'a>,
+        args: &[Operand<'a>],
+        site: &Site,
+    ) -> Result<(Render, usize)> {
+        let model = self.b.model;
+        if head.is_a("GIRenderer") {
+            let count = head.int("NumOperands").ok().and_then(|count| u8::try_from(count).ok());
+            let count = count.ok_or("a renderer yields from 0 to 255 operands")?;
+            let (hook, args) = self.b.hook(head, HookKind::Renderer, args)?;
+            return Ok((Render::Custom { hook, args }, count.into()));
+        }
+        let matched = |this: &Self, arg: &Operand<'a>| this.b.bound(arg.name_for(head.name())?);
+        let render = match (args, model.registers.sub_reg(head), model.target_flags(head)) {
+            ([register], Some(sub), _) => {
+                let site = Site { kind: Kind::Reg(None), class: None, ty: site.ty.clone() };
+                part_of(self.input(register, &site)?.0, sub)?
+            }
+            ([symbol], _, Some(flags)) => {
+                Render::CopyWithFlags { at: matched(self, symbol)?.at, flags }
+            }
+            ([value], ..) if head.is_a("SDNodeXForm") => {
+                self.b.transform(head, &matched(self, value)?)?
+            }
+            ([register, zero], ..) if head.name() == "GIOrZero" => {
+                let zero = self.b.phys_reg(zero, head.name())?;
+                Render::CopyOrZero { at: matched(self, register)?.at, zero }
+            }
+            _ => {
+                return Err(format!("`({head} ...)` with {} operands cannot be built", args.len()));
+            }
+        };
+        Ok((render, 1))
+    }
+}

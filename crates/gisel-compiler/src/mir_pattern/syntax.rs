@@ -1,0 +1,174 @@
+//! A MIR pattern as the importer sees it: flat instructions over named operands.
+
+use gisel_bytecode::Opcode;
+use gisel_tablegen::Record;
+use std::rc::Rc;
+
+/// Why a rule is refused. The caller adds the rule's place.
+pub(super) type Result<T> = std::result::Result<T, String>;
+
+/// The name of an operand or an instruction. Those that the author did not write in the rule
+/// itself have a `.` in them.
+pub(super) type Name = Rc<str>;
+
+/// One operand, with all that is said about it.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Operand<'a> {
+    pub name: Option<Name>,
+    pub traits: Vec<Trait<'a>>,
+    pub term: Term<'a>,
+}
+
+impl<'a> Operand<'a> {
+    pub fn named(name: Name) -> Operand<'a> {
+        Operand { name: Some(name), ..Operand::default() }
+    }
+
+    /// Its name, where nothing else will do.
+    pub fn name_for(&self, user: &str) -> Result<&Name> {
+        self.name.as_ref().ok_or_else(|| format!("`{user}` takes a name, such as `$x`"))
+    }
+
+    pub fn has(&self, wanted: &Trait<'a>) -> bool {
+        self.traits.contains(wanted)
+    }
+
+    /// The least and most operands that it stands for, if it is variadic.
+    pub fn variadic(&self) -> Option<(u32, u32)> {
+        self.traits.iter().find_map(|it| match *it {
+            Trait::Variadic(least, most) => Some((least, most)),
+            _ => None,
+        })
+    }
+}
+
+/// What wraps an operand, or stands before its name.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Trait<'a> {
+    /// A `ValueType`, `GIScalar` or `GIPointer`.
+    Type(Record<'a>),
+    TypeOf(Name),
+    ElementOf(Name),
+    /// A `RegisterClass` or `RegisterOperand`.
+    Class(Record<'a>),
+    Bank(Record<'a>),
+    ImmLeaf(Record<'a>),
+    Const,
+    Imm,
+    Undef,
+    Variadic(u32, u32),
+}
+
+/// What an operand is.
+#[derive(Clone, Debug, Default)]
+pub(super) enum Term<'a> {
+    /// Whatever its name stands for.
+    #[default]
+    Any,
+    Int(i64),
+    /// A register, sub-register index, comparison predicate or intrinsic.
+    Def(Record<'a>),
+    Formula(Code<'a>),
+    /// A complex pattern, transform, renderer or the like, with its arguments.
+    Call(Record<'a>, Vec<Operand<'a>>),
+}
+
+/// C++, with what each name in it stands for, in the order of first mention.
+#[derive(Clone, Debug)]
+pub(super) struct Code<'a> {
+    pub text: &'a str,
+    pub names: Vec<(&'a str, Operand<'a>)>,
+}
+
+/// What an opcode takes in one place.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Kind {
+    /// A register. Those with one type index have one type.
+    Reg(Option<u8>),
+    /// An immediate, or for a target's instruction anything without a register class.
+    Imm,
+    /// The typed integer of `G_CONSTANT`.
+    Int,
+    Predicate,
+    /// A block, symbol, mask, float or intrinsic.
+    Other,
+    /// The opcode does not say.
+    Unknown,
+}
+
+/// One instruction.
+#[derive(Clone, Debug)]
+pub(super) struct Inst<'a> {
+    pub opcode: Opcode,
+    pub opcode_name: &'a str,
+    pub names: Vec<Name>,
+    /// How many of the operands are results.
+    pub defs: usize,
+    pub operands: Vec<Operand<'a>>,
+    /// One for each operand.
+    pub kinds: Vec<Kind>,
+    /// Whether the opcode leaves the number of operands open.
+    pub variadic: bool,
+    /// `wip_match_opcode` says nothing of the operands.
+    pub opcode_only: bool,
+    pub options: Vec<Modifier<'a>>,
+}
+
+impl<'a> Inst<'a> {
+    /// Which result has this name.
+    pub fn defines(&self, name: &str) -> Option<usize> {
+        self.operands[..self.defs].iter().position(|def| def.name.as_deref() == Some(name))
+    }
+
+    pub fn reads(&self, name: &str) -> bool {
+        self.operands[self.defs..].iter().any(|input| input.name.as_deref() == Some(name))
+    }
+
+    pub fn has_option(&self, name: &str) -> bool {
+        self.options.iter().any(|option| option.name == name)
+    }
+}
+
+/// An option after an instruction's operands, such as `(MIFlags NoSWrap)`.
+#[derive(Clone, Debug)]
+pub(super) struct Modifier<'a> {
+    pub name: &'a str,
+    pub args: Vec<Operand<'a>>,
+}
+
+/// One element of `match` or `apply`.
+#[derive(Clone, Debug)]
+pub(super) enum Item<'a> {
+    Inst(Inst<'a>),
+    /// A condition, a hook or a built-in step.
+    Call(Record<'a>, Vec<Operand<'a>>),
+    Code(Code<'a>),
+    /// Names the instruction that defines an operand, as `(fragment $dst):$name` does.
+    Label {
+        name: Name,
+        def: Name,
+    },
+    /// Alternatives, each of which gives a rule of its own.
+    Choice(Vec<Vec<Item<'a>>>),
+}
+
+/// Every way to take one alternative of each choice, the first alternatives first.
+pub(super) fn variants<'a>(items: &[Item<'a>], limit: usize) -> Option<Vec<Vec<Item<'a>>>> {
+    let mut all = vec![Vec::new()];
+    for item in items {
+        let Item::Choice(alternatives) = item else {
+            all.iter_mut().for_each(|variant| variant.push(item.clone()));
+            continue;
+        };
+        let mut tails = Vec::new();
+        for alternative in alternatives {
+            tails.extend(variants(alternative, limit)?);
+            if all.len() * tails.len() > limit {
+                return None;
+            }
+        }
+        let join = |head: &Vec<_>| tails.iter().map(|tail| [&head[..], tail].concat()).collect();
+        all = all.iter().flat_map::<Vec<_>, _>(join).collect();
+    }
+    Some(all)
+}
