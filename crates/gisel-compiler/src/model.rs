@@ -1,12 +1,20 @@
 //! The target as the records describe it, on our prelude or on LLVM's `Target.td`.
 
+mod banks;
 mod bits;
+mod class_defs;
 mod classes;
+mod conditions;
+mod describe;
+mod features;
 mod instrs;
 mod intrinsics;
 mod modes;
 mod operands;
+mod register_defs;
 mod registers;
+mod sub_registers;
+mod synthesis;
 mod types;
 
 pub use classes::{Classes, RegClass, RegSize};
@@ -18,10 +26,12 @@ pub use registers::{Register, Registers, SubRegIndex};
 pub use types::{TypeByMode, ValueTypes, Vt, VtInfo};
 
 use crate::cxx::Subtarget;
-use crate::rule::Pools;
-use gisel_bytecode::internal::{Check, Description};
+use conditions::Condition;
+use features::Features;
 use gisel_bytecode::{Bank, TargetFlags};
 use gisel_tablegen::{Error, Record, Records};
+use register_defs::RegisterDefs;
+use rustc_hash::FxHashMap;
 
 /// The most of any one thing that a table numbers: opcodes, registers, classes, features.
 const MAX_IDS: usize = 60_000;
@@ -47,6 +57,8 @@ pub struct Model<'a> {
     pub instrs: Instrs<'a>,
     /// What C++ can ask of the subtarget. The functions of `cxx` take it.
     pub subtarget: Subtarget,
+    features: Features<'a>,
+    conditions: FxHashMap<Record<'a>, Condition>,
     banks: Vec<Record<'a>>,
     target_flags: Vec<Record<'a>>,
 }
@@ -54,10 +66,30 @@ pub struct Model<'a> {
 impl<'a> Model<'a> {
     /// Reads the target from `records`.
     pub fn new(records: &'a Records) -> Result<Self, Error> {
-        let target = records.derived_from("Target").pop();
+        let targets = records.derived_from("Target");
+        if let [first, second, ..] = targets[..] {
+            return Err(
+                second.error(format!("`{first}` and `{second}` are both a `Target`; keep one"))
+            );
+        }
+        let target = targets.first().copied();
         let modes = Modes::new(records)?;
         let types = ValueTypes::new(records, &modes)?;
-        let registers = Registers::default();
+
+        let (defs, members) = RegisterDefs::read(records)?;
+        let registers = sub_registers::infer(defs)?;
+        let mut classes = class_defs::read(records, members, &registers, &types, &modes)?;
+        let banks = records.derived_from("RegisterBank");
+        banks::cover(&banks, &mut classes)?;
+
+        let features = Features::new(records)?;
+        let subtarget = features.subtarget(records, &modes, &types)?;
+        let predicates = records.derived_from("Predicate").into_iter();
+        let conditions = predicates.map(|def| Ok((def, Condition::new(def, &subtarget)?)));
+        let conditions = conditions.collect::<Result<_, Error>>()?;
+
+        let target_flags = records.derived_from("GITargetFlags");
+        within(&target_flags, "target flags")?;
         Ok(Model {
             records,
             target,
@@ -66,10 +98,12 @@ impl<'a> Model<'a> {
             modes,
             types,
             registers,
-            classes: Classes::default(),
-            subtarget: Subtarget::default(),
-            banks: records.derived_from("RegisterBank"),
-            target_flags: records.derived_from("GITargetFlags"),
+            classes,
+            subtarget,
+            features,
+            conditions,
+            banks,
+            target_flags,
         })
     }
 
@@ -103,33 +137,6 @@ impl<'a> Model<'a> {
             .iter()
             .position(|&flags| flags == def)
             .map(|at| TargetFlags(at as u16 + 1))
-    }
-
-    /// The checks for a list of `Predicate` defs: feature tests, and hooks for the rest.
-    pub fn predicate_checks(
-        &self,
-        _predicates: &[Record<'a>],
-        _pools: &mut Pools,
-    ) -> Result<Vec<Check>, Error> {
-        Ok(Vec::new())
-    }
-
-    /// The checks that the subtarget is in `mode`.
-    ///
-    /// `among` has the modes for which the pattern has a variant. The default mode's variant is
-    /// for whenever none of the others applies.
-    pub fn mode_checks(
-        &self,
-        _mode: Mode,
-        _among: &[Mode],
-        _pools: &mut Pools,
-    ) -> Result<Vec<Check>, Error> {
-        Ok(Vec::new())
-    }
-
-    /// The description that the table carries.
-    pub fn describe(&self) -> Result<Description, Error> {
-        Ok(Description::default())
     }
 }
 

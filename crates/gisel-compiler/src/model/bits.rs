@@ -35,6 +35,15 @@ impl BitSet {
         BitSet(self.0.iter().zip(&other.0).map(|(a, b)| a & b).collect())
     }
 
+    /// Drops what is not in `other`.
+    pub(super) fn keep(&mut self, other: &BitSet) {
+        self.0.iter_mut().zip(&other.0).for_each(|(a, b)| *a &= b);
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.0.iter().map(|word| word.count_ones() as usize).sum()
+    }
+
     /// The members in rising order.
     pub(super) fn iter(&self) -> impl Iterator<Item = usize> + Clone {
         self.0.iter().enumerate().flat_map(|(at, &word)| {

@@ -2,7 +2,7 @@
 
 use super::bits::BitSet;
 use super::registers::look_up;
-use super::{ByMode, Mode, TypeByMode, Vt};
+use super::{ByMode, Mode, Registers, TypeByMode, Vt};
 use gisel_bytecode::{Bank, Class, PhysReg, SubReg};
 use gisel_tablegen::Record;
 use rustc_hash::FxHashMap;
@@ -16,6 +16,15 @@ pub struct RegSize {
     pub bits: u32,
     pub(super) spill_bits: u32,
     pub(super) spill_alignment: u32,
+}
+
+impl RegSize {
+    /// Whether a class of this size can have a sub-class of size `sub`.
+    pub(super) fn admits(self, sub: RegSize) -> bool {
+        self.bits <= sub.bits
+            && self.spill_bits <= sub.spill_bits
+            && sub.spill_alignment.checked_rem(self.spill_alignment) == Some(0)
+    }
 }
 
 /// A register class.
@@ -35,6 +44,8 @@ pub struct RegClass<'a> {
     pub bank: Option<Bank>,
     /// How many registers it has.
     pub len: usize,
+    /// It has no register that an instruction can name.
+    pub(super) artificial: bool,
     pub(super) members: BitSet,
     /// Itself included.
     pub(super) sub_classes: BitSet,
@@ -42,6 +53,36 @@ pub struct RegClass<'a> {
     pub(super) with_part: Vec<(SubReg, Class)>,
     /// For each index that all its members have, the classes that hold all those parts.
     pub(super) part_classes: Vec<(SubReg, BitSet)>,
+}
+
+impl RegClass<'_> {
+    /// A class that is not yet related to any other.
+    pub(super) fn new(
+        name: String,
+        members: BitSet,
+        size: ByMode<RegSize>,
+        registers: &Registers<'_>,
+    ) -> Self {
+        let artificial = members.iter().all(|reg| registers.regs[reg].artificial);
+        RegClass {
+            name,
+            record: None,
+            types: Vec::new(),
+            size,
+            allocatable: false,
+            bank: None,
+            len: members.len(),
+            artificial,
+            members,
+            sub_classes: BitSet::default(),
+            with_part: Vec::new(),
+            part_classes: Vec::new(),
+        }
+    }
+
+    pub(super) fn narrowed_to(&self, index: SubReg) -> Option<Class> {
+        look_up(&self.with_part, index)
+    }
 }
 
 /// Every class, the synthesised ones too, in LLVM's order. Index it with a [`Class`].
@@ -99,13 +140,18 @@ impl<'a> Classes<'a> {
 
     /// The largest sub-class whose members all have a part at `index`.
     pub fn with_sub_reg(&self, class: Class, index: SubReg) -> Option<Class> {
-        look_up(&self[class].with_part, index)
+        self[class].narrowed_to(index)
     }
 
     /// The classes that hold the part at `index` of every member of `class`.
     pub fn part_classes(&self, class: Class, index: SubReg) -> impl Iterator<Item = Class> + Clone {
         let found = self[class].part_classes.iter().find(|entry| entry.0 == index);
         found.into_iter().flat_map(|entry| ids(&entry.1))
+    }
+
+    /// [`Classes::part_classes`] for every index.
+    pub(super) fn all_part_classes(&self, class: Class) -> impl Iterator<Item = Class> {
+        self[class].part_classes.iter().flat_map(|entry| ids(&entry.1))
     }
 
     /// The smallest class that holds the part at `index` of every member of `class`.

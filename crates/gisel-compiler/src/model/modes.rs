@@ -45,6 +45,10 @@ impl<T: Copy> ByMode<T> {
         self.0.iter().copied()
     }
 
+    pub(super) fn map<U>(&self, convert: impl Fn(T) -> U) -> ByMode<U> {
+        ByMode(self.iter().map(|(mode, value)| (mode, convert(value))).collect())
+    }
+
     pub(super) fn or_default(mut self, value: T) -> Self {
         if self.0[0].0 != Mode::DEFAULT {
             self.0.insert(0, (Mode::DEFAULT, value));
@@ -78,6 +82,11 @@ impl<'a> Modes<'a> {
     /// The `HwMode` def of any mode but the default.
     pub fn record(&self, mode: Mode) -> Option<Record<'a>> {
         self.records.get(usize::from(mode.0).checked_sub(1)?).copied()
+    }
+
+    /// The `Predicate` defs that put the subtarget in a mode. The default mode has none.
+    pub(super) fn predicates(&self, mode: Mode) -> Result<Vec<Record<'a>>, Error> {
+        self.record(mode).map_or(Ok(Vec::new()), |def| def.defs("Predicates"))
     }
 
     /// Reads each of the `Objects` of a `HwModeSelect`.

@@ -59,14 +59,31 @@ impl<'a> Registers<'a> {
     pub fn compose(&self, outer: SubReg, inner: SubReg) -> Option<SubReg> {
         match (outer, inner) {
             (SubReg::NONE, only) | (only, SubReg::NONE) => Some(only),
-            _ => look_up(&self[outer].composites, inner),
+            _ => look_up(&self[outer].composites, inner).or_else(|| {
+                // Any register that has both steps shows where they lead.
+                self.regs.iter().find_map(|reg| {
+                    let part = self.part(look_up(&reg.parts, outer)?, inner)?;
+                    reg.parts.iter().find(|entry| entry.1 == part).map(|entry| entry.0)
+                })
+            }),
         }
+    }
+
+    pub(super) fn add_index(&mut self, name: String, bits: Option<u32>) -> SubReg {
+        self.indices.push(SubRegIndex { name, bits, artificial: true, composites: Vec::new() });
+        SubReg(self.indices.len() as u16 - 1)
     }
 }
 
 /// Searches a list that is in order of index.
 pub(super) fn look_up<T: Copy>(list: &[(SubReg, T)], index: SubReg) -> Option<T> {
     list.binary_search_by_key(&index, |entry| entry.0).ok().map(|at| list[at].1)
+}
+
+/// Adds to such a list, unless it has the index. Returns whether it did.
+pub(super) fn put<T>(list: &mut Vec<(SubReg, T)>, index: SubReg, value: T) -> bool {
+    let place = list.binary_search_by_key(&index, |entry| entry.0).err();
+    place.map(|at| list.insert(at, (index, value))).is_some()
 }
 
 impl Index<PhysReg> for Registers<'_> {

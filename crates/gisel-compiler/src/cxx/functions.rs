@@ -1,0 +1,298 @@
+//! Names and free functions: LLVM's maths helpers, and a little of the standard library.
+
+use super::graph::{Graph, Id};
+use super::integers::{BOOL, I32, I64, Int, IntType, U32, U64};
+use super::methods::{ApInt, Object};
+use super::run::{Machine, Outcome, Value};
+use super::syntax::Call;
+use super::{Impure, Subtarget, refuse};
+use gisel_bytecode::internal::Binary::{
+    Add, And, Eq, IsInt, IsUInt, LShr, Ne, Or, SLt, Shl, SignExtend, Sub, ULe, ULt, URem, Xor,
+    ZeroExtend,
+};
+use gisel_bytecode::internal::Unary;
+
+/// Whether a `<` after this name opens template arguments.
+pub(super) fn is_template(name: &str) -> bool {
+    let families = ["isShifted", "SignExtend", "maskTrailing", "maskLeading", "countl_", "countr_"];
+    let names = [
+        "isInt",
+        "isUInt",
+        "static_cast",
+        "numeric_limits",
+        "popcount",
+        "has_single_bit",
+        "bit_width",
+        "rotl",
+        "rotr",
+        "byteswap",
+        "reverseBits",
+    ];
+    names.contains(&name) || families.iter().any(|family| name.starts_with(family))
+}
+
+impl<'c> Machine<'_, 'c> {
+    /// A name that is no variable.
+    pub(super) fn global<'t>(&mut self, scope: &str, name: &str) -> Outcome<'t, 'c> {
+        let integer_bits = name.strip_prefix('i').and_then(|bits| bits.parse::<u8>().ok());
+        Ok(match (scope, name) {
+            ("", "true" | "false") => Value::Int(self.graph.int((name == "true").into(), BOOL)),
+            ("", "Subtarget" | "STI") => Value::Object(Object::Subtarget),
+            ("", "MF") => Value::Object(Object::MachineFunction),
+            ("", "TM") => Value::Object(Object::TargetMachine),
+            ("", "CurDAG") => Value::Object(Object::Dag),
+            ("MVT", _) if integer_bits.is_some() => {
+                Value::Type(self.graph.constant(integer_bits.unwrap_or(0).into()))
+            }
+            ("", _) => match limit(name) {
+                Some((value, ty)) => Value::Int(self.graph.int(value as i64, ty.promoted())),
+                None => return refuse(format!("`{name}` is not known")),
+            },
+            _ => return refuse(format!("`{scope}::{name}` is not known")),
+        })
+    }
+
+    pub(super) fn function<'t>(
+        &mut self,
+        call: &Call<'c>,
+        args: &[Value<'t, 'c>],
+    ) -> Outcome<'t, 'c> {
+        let unknown = || refuse(format!("the function `{}` is not known", call.name));
+        let graph = &mut self.graph;
+        Ok(match (call.scope, call.name, call.ty, args) {
+            ("", "SDLoc", None, [] | [Value::IntNode(_) | Value::FloatNode(_)]) => {
+                Value::Object(Object::Location)
+            }
+            ("", "shouldOptForSize", None, [Value::Object(Object::MachineFunction)]) => {
+                Value::Int(Int { id: Subtarget::optimizes_size().build(graph), ty: BOOL })
+            }
+            ("", "APInt", None, &[Value::Int(width), Value::Int(value)]) => {
+                let width = graph.convert(width, U32).id;
+                let zero = ApInt { value: graph.constant(0), width };
+                Value::ApInt(graph.wide(Or, zero, value.id))
+            }
+            ("numeric_limits", "min" | "max", Some(ty), []) => {
+                let value = if call.name == "min" { ty.min() } else { ty.max() };
+                Value::Int(graph.int(value as i64, ty))
+            }
+            ("", ..) => {
+                let Ok(args) = args.iter().map(|arg| arg.int()).collect::<Result<Vec<_>, _>>()
+                else {
+                    return unknown();
+                };
+                let found = graph.on_widths(call, &args).or_else(|| graph.on_bits(call, &args));
+                match found.map(Ok).or_else(|| graph.standard(call, &args).transpose()) {
+                    Some(result) => Value::Int(result?),
+                    None => return unknown(),
+                }
+            }
+            _ => return unknown(),
+        })
+    }
+}
+
+/// `INT32_MAX` and its kin.
+fn limit(name: &str) -> Option<(i128, IntType)> {
+    let (stem, end) = name.split_once('_')?;
+    let ty = match stem {
+        "INT" => I32,
+        "UINT" => U32,
+        _ if stem.contains(char::is_lowercase) => return None,
+        _ => IntType::named(&format!("{}_t", stem.to_ascii_lowercase()))?,
+    };
+    match end {
+        "MAX" => Some((ty.max(), ty)),
+        "MIN" if ty.signed => Some((ty.min(), ty)),
+        _ => None,
+    }
+}
+
+impl Graph {
+    /// The helpers that take a number of bits.
+    fn on_widths(&mut self, call: &Call<'_>, args: &[Int]) -> Option<Int> {
+        let mut count = |int: Int| self.convert(int, U32).id;
+        let (id, ty) = match (call.name, call.template_args, args) {
+            ("isInt" | "isUInt", 1, &[bits, x]) | ("isIntN" | "isUIntN", 0, &[bits, x]) => {
+                let (op, bits) =
+                    (if call.name.contains('U') { IsUInt } else { IsInt }, count(bits));
+                (self.binary(op, x.id, bits), BOOL)
+            }
+            ("isShiftedInt" | "isShiftedUInt", 2, &[bits, shift, x]) => {
+                let (bits, shift) = (count(bits), count(shift));
+                let all = self.binary(Add, bits, shift);
+                let fits =
+                    self.binary(if call.name.contains('U') { IsUInt } else { IsInt }, x.id, all);
+                let low = self.binary(ZeroExtend, x.id, shift);
+                let aligned = self.not(low);
+                (self.and(fits, aligned), BOOL)
+            }
+            (name @ ("SignExtend32" | "SignExtend64"), 1, &[bits, x])
+            | (name @ ("SignExtend32" | "SignExtend64"), 0, &[x, bits]) => {
+                let (bits, ty) = (count(bits), if name == "SignExtend32" { I32 } else { I64 });
+                let (x, allowed) = (self.convert(x, ty).id, self.with(ULe, bits, ty.bits.into()));
+                let extended = self.binary(SignExtend, x, bits);
+                (self.provided(allowed, extended), ty)
+            }
+            ("maxUIntN", 0, &[bits]) => {
+                let bits = count(bits);
+                (self.ones(bits), U64)
+            }
+            ("maxIntN" | "minIntN", 0, &[bits]) => {
+                let bits = count(bits);
+                let below = self.with(Sub, bits, 1);
+                let max = self.ones(below);
+                (if call.name == "maxIntN" { max } else { self.unary(Unary::Not, max) }, I64)
+            }
+            (name, 0, &[bits]) if name.starts_with("mask") => {
+                let (ty, bits) = (call.ty?, count(bits));
+                let rest = self.taken_from(ty.bits.into(), bits);
+                let (low, invert) = match name {
+                    "maskTrailingOnes" => (bits, 0),
+                    "maskTrailingZeros" => (bits, -1),
+                    "maskLeadingZeros" => (rest, 0),
+                    "maskLeadingOnes" => (rest, -1),
+                    _ => return None,
+                };
+                let (ones, allowed) = (self.ones(low), self.with(ULe, bits, ty.bits.into()));
+                let mask = self.with(Xor, ones, invert);
+                let mask = self.wrap(mask, ty).id;
+                (self.provided(allowed, mask), ty)
+            }
+            _ => return None,
+        };
+        Some(Int { id, ty })
+    }
+
+    /// The helpers that look at the bits of one unsigned number.
+    fn on_bits(&mut self, call: &Call<'_>, args: &[Int]) -> Option<Int> {
+        let (&[x], 0) = (args, call.template_args) else { return None };
+        let sized =
+            |suffix, ty| Some((call.name.replacen(suffix, "", 1), ty)).filter(|s| s.0 != call.name);
+        let (name, ty) = match call.name {
+            "Hi_32" | "Lo_32" => (call.name.to_owned(), U64),
+            name => sized("_32", U32).or_else(|| sized("_64", U64)).unwrap_or_else(|| {
+                (format!("{name}<>"), IntType { signed: false, ..call.ty.unwrap_or(x.ty) })
+            }),
+        };
+        let (x, width) = (self.convert(x, ty).id, self.constant(ty.bits.into()));
+        let (id, ty) = match &*name {
+            "isMask" => (self.is_mask(x), BOOL),
+            "isShiftedMask" => (self.is_shifted_mask(x), BOOL),
+            "isPowerOf2" | "has_single_bit<>" => (self.is_power_of_two(x), BOOL),
+            "popcount<>" => (self.unary(Unary::CountOnes, x), I32),
+            "bit_width<>" => (self.active_bits(x), I32),
+            "Log2" => {
+                let active = self.active_bits(x);
+                let log = self.with(Sub, active, 1);
+                return Some(self.wrap(log, U32));
+            }
+            "Log2_Ceil" => {
+                let below = self.with(Sub, x, 1);
+                let below = self.wrap(below, ty).id;
+                (self.active_bits(below), U32)
+            }
+            "Hi_32" => (self.with(LShr, x, 32), U32),
+            "Lo_32" => return Some(self.wrap(x, U32)),
+            "byteswap<>" | "reverseBits<>" if ty != BOOL => {
+                let op = if name == "byteswap<>" { Unary::SwapBytes } else { Unary::ReverseBits };
+                let turned = self.unary(op, x);
+                let turned = self.with(LShr, turned, 64 - i64::from(ty.bits));
+                return Some(self.wrap(turned, call.ty.unwrap_or(args[0].ty)));
+            }
+            _ => (self.count_run(name.strip_suffix("<>")?, x, width)?, I32),
+        };
+        Some(Int { id, ty })
+    }
+
+    /// Casts, literals, and what the standard library has.
+    fn standard(&mut self, call: &Call<'_>, args: &[Int]) -> Result<Option<Int>, Impure> {
+        Ok(Some(match (call.name, call.ty, args) {
+            _ if call.template_args > 0 => return Ok(None),
+            ("static_cast", Some(ty), &[x]) => self.convert(x, ty),
+            ("UINT64_C", None, &[x]) => self.convert(x, U64),
+            ("INT64_C", None, &[x]) if x.ty != U64 => self.convert(x, I64),
+            ("UINT32_C", None, &[x]) if x.ty.bits == 32 => self.convert(x, U32),
+            ("Make_64", None, &[high, low]) => {
+                let (high, low) = (self.with(Shl, high.id, 32), self.convert(low, U32));
+                Int { id: self.binary(Or, high, low.id), ty: U64 }
+            }
+            ("abs", None, &[x]) if x.ty.promoted().signed => {
+                let (negative, negated) = (self.with(SLt, x.id, 0), self.taken_from(0, x.id));
+                let magnitude = self.select(negative, negated, x.id);
+                self.wrap(magnitude, x.ty.promoted())
+            }
+            ("min" | "max", None, &[a, b]) => {
+                let ty = if a.ty == b.ty { a.ty } else { a.ty.common(b.ty) };
+                let first = self.operate(if call.name == "min" { "<" } else { ">" }, a, b)?;
+                let (a, b) = (self.convert(a, ty), self.convert(b, ty));
+                Int { id: self.select(first.id, a.id, b.id), ty }
+            }
+            ("rotl" | "rotr", _, &[x, amount]) => {
+                let ty = IntType { signed: false, ..call.ty.unwrap_or(x.ty) };
+                let (x, bits) = (self.convert(x, ty).id, i64::from(ty.bits));
+                let [ahead, back] = [amount.id, self.taken_from(0, amount.id)]
+                    .map(|amount| self.with(URem, amount, bits));
+                let (left, right) = if call.name == "rotl" { (ahead, back) } else { (back, ahead) };
+                let (high, low) = (self.binary(Shl, x, left), self.binary(LShr, x, right));
+                let both = self.binary(Or, high, low);
+                self.wrap(both, ty)
+            }
+            _ => return Ok(None),
+        }))
+    }
+
+    fn ones(&mut self, bits: Id) -> Id {
+        let all = self.constant(-1);
+        self.binary(ZeroExtend, all, bits)
+    }
+
+    /// The place above the highest bit that is set.
+    pub(super) fn active_bits(&mut self, x: Id) -> Id {
+        let zeros = self.unary(Unary::LeadingZeros, x);
+        self.taken_from(64, zeros)
+    }
+
+    pub(super) fn is_power_of_two(&mut self, x: Id) -> Id {
+        let ones = self.unary(Unary::CountOnes, x);
+        self.with(Eq, ones, 1)
+    }
+
+    pub(super) fn is_mask(&mut self, x: Id) -> Id {
+        let next = self.with(Add, x, 1);
+        let shared = self.binary(And, x, next);
+        let (any, contiguous) = (self.with(Ne, x, 0), self.not(shared));
+        self.and(any, contiguous)
+    }
+
+    pub(super) fn is_shifted_mask(&mut self, x: Id) -> Id {
+        let below = self.with(Sub, x, 1);
+        let filled = self.binary(Or, x, below);
+        let (any, mask) = (self.with(Ne, x, 0), self.is_mask(filled));
+        self.and(any, mask)
+    }
+
+    /// `countr_zero` and its three kin, of `x`, which is zero-extended from `width` bits.
+    pub(super) fn count_run(&mut self, name: &str, x: Id, width: Id) -> Option<Id> {
+        let (end, bit) = name.split_once('_')?;
+        let x = match bit {
+            "zero" => x,
+            "one" => {
+                let inverse = self.unary(Unary::Not, x);
+                self.binary(ZeroExtend, inverse, width)
+            }
+            _ => return None,
+        };
+        match end {
+            "countl" => {
+                let active = self.active_bits(x);
+                Some(self.binary(Sub, width, active))
+            }
+            "countr" => {
+                let zeros = self.unary(Unary::TrailingZeros, x);
+                let (whole, within) = (self.known(width) == Some(64), self.with(ULt, zeros, 64));
+                Some(if whole { zeros } else { self.select(within, zeros, width) })
+            }
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,121 @@
+//! The part of the model that a table carries.
+
+use super::types::bounded;
+use super::{Instr, Mode, Model, banks};
+use gisel_bytecode::internal::{
+    ClassDesc, Description, InstrDesc, Legal, OperandDesc, PhysRegDesc, Signature,
+};
+use gisel_bytecode::{Class, Opcode, PhysReg, Properties, Type};
+use gisel_tablegen::{Error, Record, Value};
+use rustc_hash::FxHashMap;
+use std::sync::Arc;
+
+impl<'a> Model<'a> {
+    /// The description that the table carries.
+    pub fn describe(&self) -> Result<Description, Error> {
+        let lower = |name: &str| name.to_ascii_lowercase();
+        let texts = |defs: &[Record<'a>], field| {
+            defs.iter().map(|def| def.string(field).map(lower)).collect::<Result<Vec<_>, _>>()
+        };
+        let class = |class: Class| ClassDesc {
+            name: lower(&self.classes[class].name),
+            bank: self.classes[class].bank,
+            bits: self.classes[class].size.first().bits,
+            allocatable: self.classes[class].allocatable,
+            sub_classes: self.classes.sub_classes(class).collect(),
+        };
+        let reg = |reg: PhysReg| {
+            let homes = self.classes.containing(reg);
+            let banked = homes.clone().filter(|&class| self.classes[class].bank.is_some());
+            let class = self.classes.innermost(banked).or_else(|| self.classes.innermost(homes));
+            PhysRegDesc { name: lower(&self.registers[reg].name), class }
+        };
+        Ok(Description {
+            name: self.target.map_or("", Record::name).to_owned(),
+            instrs: self.describe_instrs(),
+            regs: (1..self.registers.regs.len() as u16).map(PhysReg).map(reg).collect(),
+            classes: self.classes.all().map(class).collect(),
+            banks: texts(&self.banks, "Name")?,
+            sub_regs: self.registers.indices[1..].iter().map(|index| lower(&index.name)).collect(),
+            target_flags: texts(&self.target_flags, "Text")?,
+            features: self.features.list.clone(),
+            intrinsics: Vec::new(),
+            processors: self.features.processors(self.records)?,
+            default_classes: banks::default_classes(self)?,
+            legal: self.legal()?,
+        })
+    }
+
+    fn describe_instrs(&self) -> Vec<InstrDesc> {
+        let mut signatures = FxHashMap::default();
+        let own = self.instrs.iter().filter(|instr| instr.opcode >= Opcode::FIRST_TARGET);
+        own.map(|instr| {
+            let key = (Arc::as_ptr(&instr.operands), &instr.implicit_defs, &instr.implicit_uses);
+            let signature =
+                signatures.entry(key).or_insert_with(|| Arc::new(self.signature(instr)));
+            InstrDesc {
+                name: instr.record.name().to_owned(),
+                properties: instr.properties,
+                signature: Arc::clone(signature),
+            }
+        })
+        .collect()
+    }
+
+    fn signature(&self, instr: &Instr<'a>) -> Signature {
+        // A class that depends on the mode is left to the rules, which know their mode.
+        let class = |def| {
+            let mut choices = self.classes.by_mode(def)?.iter().map(|(_, class)| class);
+            choices.next().filter(|&first| choices.all(|class| class == first))
+        };
+        let operands = instr.operands.flat.iter().map(|operand| OperandDesc {
+            class: class(operand.record),
+            early_clobber: operand.early_clobber,
+        });
+        Signature {
+            defs: instr.operands.flat_defs as u8,
+            variadic: instr.operands.variadic,
+            operands: operands.collect(),
+            implicit_defs: instr.implicit_defs.clone(),
+            implicit_uses: instr.implicit_uses.clone(),
+        }
+    }
+
+    fn legal(&self) -> Result<Vec<Legal>, Error> {
+        let mut legal = Vec::new();
+        for def in self.records.derived_from("GILegal") {
+            let features = self.required_features(def)?;
+            let memory_bits = bounded(def, "MemoryBits", u32::MAX)?;
+            let opcodes = def.defs("Opcodes")?.into_iter().map(|opcode| {
+                let instr = self.instrs.of(opcode);
+                let generic = instr.filter(|instr| instr.properties.contains(Properties::GENERIC));
+                generic.map(|instr| instr.opcode).ok_or_else(|| {
+                    def.error(format!("`{opcode}` is not generic, so it needs no `GILegal`"))
+                })
+            });
+            let opcodes = opcodes.collect::<Result<Vec<_>, _>>()?;
+            for tuple in def.list("Types")?.iter() {
+                let types = self.legal_types(def, tuple)?;
+                legal.extend(opcodes.iter().map(|&opcode| Legal {
+                    opcode,
+                    types: types.clone(),
+                    memory_bits,
+                    features: features.clone(),
+                }));
+            }
+        }
+        legal.sort_by_key(|form| form.opcode);
+        Ok(legal)
+    }
+
+    fn legal_types(&self, def: Record<'a>, tuple: Value<'a>) -> Result<Vec<Type>, Error> {
+        let low_level = |value: Value<'a>| {
+            let ty = value.as_def().and_then(|ty| self.types.of(ty));
+            let fixed = ty.filter(|ty| ty.types.simple().is_some());
+            fixed.and_then(|ty| self.types.low_level(ty, Mode::DEFAULT)).ok_or_else(|| {
+                def.error(format!("`{value}` is not one type of MIR; name one, such as `i64`"))
+            })
+        };
+        tuple.as_list().into_iter().flat_map(|list| list.iter()).map(low_level).collect()
+    }
+}
