@@ -1,0 +1,231 @@
+//! Splits a `.mir` file into its YAML documents as it is read.
+
+use crate::error::{Error, ErrorKind, Place};
+use crate::limits::MAX_DOCUMENT_BYTES;
+use crate::module::Module;
+use crate::text::{Cursor, Span};
+use memchr::memmem::Finder;
+use std::{fmt, io::Read, mem, sync::Arc};
+
+const CHUNK_BYTES: usize = 128 << 10;
+
+/// The text of one function, ready for [`Function::read`](crate::Function::read) on any thread.
+#[derive(Clone)]
+pub struct Document {
+    bytes: Vec<u8>,
+    pub(crate) line: usize,
+    pub(crate) module: Arc<Module>,
+}
+
+impl Document {
+    /// Its length in bytes.
+    pub fn size(&self) -> usize {
+        self.bytes.len()
+    }
+
+    pub(crate) fn take_text(&mut self) -> Result<String, Error> {
+        decode(mem::take(&mut self.bytes), self.line)
+    }
+}
+
+impl fmt::Debug for Document {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Document({} bytes from line {})", self.size(), self.line)
+    }
+}
+
+/// A `.mir` file: its IR module, and an iterator over its functions.
+///
+/// It holds one document at a time, however long the file is, and does its own buffering.
+pub struct Reader<R> {
+    splitter: Splitter<R>,
+    module: Arc<Module>,
+    /// The first document, if it turned out to be a function.
+    first: Option<(Vec<u8>, usize)>,
+}
+
+impl<R: Read> Reader<R> {
+    /// Reads as far as the end of the IR module.
+    pub fn new(input: R) -> Result<Reader<R>, Error> {
+        let mut splitter = Splitter::new(input)?;
+        let Some((bytes, line)) = splitter.next_with_content()? else {
+            return Err(Error::new(ErrorKind::Syntax, "the input holds no MIR", None));
+        };
+        if !content(&bytes).starts_with(b"|") {
+            refuse_llvm_ir(&bytes, line)?;
+            return Ok(Reader { splitter, module: Arc::default(), first: Some((bytes, line)) });
+        }
+        let module = Module::scan(decode(bytes, line)?, line)?;
+        Ok(Reader { splitter, module: Arc::new(module), first: None })
+    }
+
+    /// The IR module; an empty one if the file has none.
+    pub fn module(&self) -> &Arc<Module> {
+        &self.module
+    }
+
+    /// Overrides a module flag, such as `PIC Level`, for the functions that are yet to be read.
+    /// The module's text stays as it is.
+    pub fn set_module_flag(&mut self, name: &str, value: Option<&str>) {
+        Arc::make_mut(&mut self.module).set_flag(name, value);
+    }
+}
+
+impl<R: Read> Iterator for Reader<R> {
+    type Item = Result<Document, Error>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let next = self.first.take().map(Ok);
+        let next = next.or_else(|| self.splitter.next_with_content().transpose())?;
+        Some(next.map(|(bytes, line)| Document { bytes, line, module: self.module.clone() }))
+    }
+}
+
+impl<R> fmt::Debug for Reader<R> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Reader(at line {})", self.splitter.line)
+    }
+}
+
+struct Splitter<R> {
+    /// `None` once it has ended or failed.
+    input: Option<R>,
+    buffer: Vec<u8>,
+    /// Where the next document starts in `buffer`, and on which line.
+    start: usize,
+    line: usize,
+    marker: Finder<'static>,
+}
+
+impl<R: Read> Splitter<R> {
+    fn new(input: R) -> Result<Splitter<R>, Error> {
+        let (buffer, marker) = (Vec::new(), Finder::new(b"\n---"));
+        let mut splitter = Splitter { input: Some(input), buffer, start: 0, line: 1, marker };
+        splitter.refill()?;
+        let refusal = match splitter.buffer[..] {
+            [0xef, 0xbb, 0xbf, ..] => return Ok(Splitter { start: 3, ..splitter }),
+            [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => "the input is UTF-16; save it as UTF-8",
+            [b'B', b'C', 0xc0, 0xde, ..] => {
+                let error = Error::new(ErrorKind::Syntax, "this is LLVM bitcode, not MIR", None);
+                return Err(error.with_help(MAKE_MIR));
+            }
+            _ => return Ok(splitter),
+        };
+        Err(Error::new(ErrorKind::Syntax, refusal, None))
+    }
+
+    fn refill(&mut self) -> Result<(), Error> {
+        self.buffer.drain(..mem::take(&mut self.start));
+        if let Some(mut input) = self.input.take() {
+            self.buffer.reserve(CHUNK_BYTES);
+            let read = input.by_ref().take(CHUNK_BYTES as u64).read_to_end(&mut self.buffer);
+            if read.inspect_err(|_| self.buffer.clear())? == CHUNK_BYTES {
+                self.input = Some(input);
+            }
+        }
+        Ok(())
+    }
+
+    /// The length of the next document.
+    fn measure(&mut self) -> Result<usize, Error> {
+        let mut searched = 0;
+        loop {
+            let pending = &self.buffer[self.start..];
+            while let Some(by) = self.marker.find(&pending[searched..]) {
+                match pending.get(searched + by + 4) {
+                    Some(b' ' | b'\t' | b'\r' | b'\n') => return Ok(searched + by + 1),
+                    Some(_) => searched += by + 4,
+                    None if self.input.is_none() => return Ok(searched + by + 1),
+                    None => break,
+                }
+            }
+            if self.input.is_none() || pending.len() > MAX_DOCUMENT_BYTES {
+                return Ok(pending.len());
+            }
+            searched = pending.len().saturating_sub(4);
+            self.refill()?;
+        }
+    }
+
+    /// The next document that is more than markers and comments, and its first line.
+    fn next_with_content(&mut self) -> Result<Option<(Vec<u8>, usize)>, Error> {
+        loop {
+            let (length, line) = (self.measure()?, self.line);
+            if length > MAX_DOCUMENT_BYTES {
+                (self.input, self.buffer, self.start) = (None, Vec::new(), 0);
+                let message = format!(
+                    "the document at line {line} passes the limit of {MAX_DOCUMENT_BYTES} bytes \
+                     (MAX_DOCUMENT_BYTES)"
+                );
+                return Err(Error::new(ErrorKind::Limit, message, None));
+            }
+            let bytes = match length {
+                0 => return Ok(None),
+                // A large document takes the buffer with it, and so is in memory only once.
+                _ if self.start == 0 && length > 8 * CHUNK_BYTES => {
+                    let rest = self.buffer.split_off(length);
+                    mem::replace(&mut self.buffer, rest)
+                }
+                _ => {
+                    self.start += length;
+                    self.buffer[self.start - length..self.start].to_vec()
+                }
+            };
+            self.line += memchr::memchr_iter(b'\n', &bytes).count();
+            if !content(&bytes).is_empty() {
+                return Ok(Some((bytes, line)));
+            }
+        }
+    }
+}
+
+/// A document from its first byte that is no marker, directive, comment or space.
+fn content(mut bytes: &[u8]) -> &[u8] {
+    loop {
+        bytes = match bytes.trim_ascii_start() {
+            [b'-', b'-', b'-', rest @ ..] | [b'.', b'.', b'.', rest @ ..] => rest,
+            [b'#', rest @ ..] | [b'%', b'Y', b'A', b'M', b'L', rest @ ..] => {
+                &rest[memchr::memchr(b'\n', rest).unwrap_or(rest.len())..]
+            }
+            rest => return rest,
+        };
+    }
+}
+
+const MAKE_MIR: &str = "make MIR with `llc -global-isel -stop-before=instruction-select` for \
+    selection, or with `-stop-after=irtranslator` for the combiner";
+
+fn refuse_llvm_ir(bytes: &[u8], line: usize) -> Result<(), Error> {
+    let text = String::from_utf8_lossy(&bytes[..bytes.len().min(CHUNK_BYTES)]);
+    let mut cursor = Cursor::new(&text);
+    while !cursor.is_done() {
+        let start = cursor.at;
+        let starts = ["; ModuleID", "source_filename =", "target ", "define ", "declare ", "@"];
+        if starts.iter().any(|start| cursor.eat_str(start)) {
+            let place = Place::of(&text, line, cursor.since(start));
+            let error = Error::new(ErrorKind::Syntax, "this is LLVM IR, not MIR", Some(place));
+            return Err(error.with_help(MAKE_MIR));
+        }
+        if cursor.eat_str("name:") {
+            break;
+        }
+        cursor.next_line();
+    }
+    Ok(())
+}
+
+/// The text of a document, with each line ended by a line feed alone.
+fn decode(bytes: Vec<u8>, line: usize) -> Result<String, Error> {
+    let mut text = String::from_utf8(bytes).map_err(|error| {
+        let at = error.utf8_error().valid_up_to();
+        let place = Place::of(&String::from_utf8_lossy(error.as_bytes()), line, Span::new(at, at));
+        Error::new(ErrorKind::Syntax, "the text is not UTF-8", Some(place))
+    })?;
+    if memchr::memchr(b'\r', text.as_bytes()).is_some() {
+        text = text.replace("\r\n", "\n").replace('\r', "\n");
+    }
+    if !text.ends_with('\n') {
+        text.push('\n');
+    }
+    Ok(text)
+}

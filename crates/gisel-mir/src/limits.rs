@@ -1,0 +1,19 @@
+//! The limits on a `.mir` file. Those on types are constants of [`Type`](gisel_vm::Type).
+
+/// The most bytes in one document: the IR module, or one function. A file may have any number.
+pub const MAX_DOCUMENT_BYTES: usize = 1 << 30;
+
+/// A block's number may be this much, and one more for every four bytes of its function.
+pub const MAX_BLOCK_NUMBER: usize = 1 << 16;
+
+/// The highest number of a virtual register, a frame object, a constant or a jump table.
+pub const MAX_NUMBER: u32 = (1 << 31) - 1;
+
+/// The most names of one kind, such as opcodes, that a function uses and the table lacks.
+pub const MAX_FOREIGN_NAMES: usize = 4096;
+
+/// The most memory accesses of one instruction.
+pub const MAX_MEMORY_OPERANDS: usize = 255;
+
+/// The deepest nesting of YAML collections, and of the IR types whose size is worked out.
+pub const MAX_NESTING: usize = 64;

@@ -1,0 +1,254 @@
+//! Numbers for the names of opcodes, registers, classes and the like.
+//!
+//! A table describes only the part of a target that its rules use. A name that it lacks is
+//! *foreign*: it gets a number past the table's, for one function, and prints back as it came.
+
+use crate::limits::MAX_FOREIGN_NAMES;
+use gisel_vm::{Bank, Class, Intrinsic, Opcode, PhysReg, Properties, SubReg, Target, TargetFlags};
+use rustc_hash::FxHashMap;
+use std::sync::Arc;
+
+/// What the host notes of an opcode as instructions reach the output.
+pub(crate) mod traits {
+    pub(crate) const GENERIC: u8 = 1;
+    pub(crate) const CALL: u8 = 2;
+    pub(crate) const DEBUG: u8 = 4;
+    /// It opens or closes a call's stack frame, whose size is its first operand.
+    pub(crate) const CALL_FRAME: u8 = 8;
+    pub(crate) const INLINE_ASM: u8 = 16;
+}
+
+/// What follows the colon after a virtual register.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Home {
+    /// `_`.
+    None,
+    Bank(Bank),
+    Class(Class),
+}
+
+/// The names of one kind.
+#[derive(Clone, Default)]
+struct Space {
+    /// Those met so far, the table's included.
+    ids: FxHashMap<Box<str>, u16>,
+    first_foreign: usize,
+    foreign: Vec<Box<str>>,
+}
+
+impl Space {
+    fn new(first_foreign: usize) -> Space {
+        Space { first_foreign, ..Space::default() }
+    }
+
+    /// `None` if there are too many foreign names.
+    #[inline]
+    fn id(&mut self, name: &str, known: impl FnOnce() -> Option<u16>) -> Option<u16> {
+        if let Some(&id) = self.ids.get(name) {
+            return Some(id);
+        }
+        let id = known().or_else(|| {
+            (self.foreign.len() < MAX_FOREIGN_NAMES).then(|| {
+                self.foreign.push(name.into());
+                (self.first_foreign + self.foreign.len() - 1) as u16
+            })
+        })?;
+        self.ids.insert(name.into(), id);
+        Some(id)
+    }
+
+    fn foreign(&self, id: u16) -> Option<&str> {
+        self.foreign.get(usize::from(id).checked_sub(self.first_foreign)?).map(|name| &**name)
+    }
+
+    fn forget_foreign(&mut self) {
+        for name in self.foreign.drain(..) {
+            self.ids.remove(&name);
+        }
+    }
+}
+
+/// Banks share the space of classes, from this number on.
+const FIRST_BANK: u16 = 0xff00;
+
+/// What is printed for a number that a hook made up. No reader takes it for a name.
+const UNNAMED: &str = "<unknown>";
+
+#[derive(Clone)]
+pub(crate) struct Names {
+    pub(crate) target: Arc<Target>,
+    opcodes: Space,
+    regs: Space,
+    homes: Space,
+    subs: Space,
+    flags: Space,
+    intrinsics: FxHashMap<Intrinsic, Box<str>>,
+    /// By opcode.
+    traits: Vec<u8>,
+}
+
+impl Names {
+    pub(crate) fn new(target: Arc<Target>) -> Names {
+        let described = target.description();
+        let opcodes = Opcode::FIRST_TARGET.index() + described.instrs.len();
+        let traits = (0..opcodes as u16).map(Opcode).map(|opcode| {
+            traits_of(target.opcode_name(opcode).unwrap_or_default(), target.properties(opcode))
+        });
+        Names {
+            opcodes: Space::new(opcodes),
+            regs: Space::new(described.regs.len() + 1),
+            homes: Space::new(described.classes.len()),
+            subs: Space::new(described.sub_regs.len() + 1),
+            flags: Space::new(described.target_flags.len() + 1),
+            intrinsics: FxHashMap::default(),
+            traits: traits.collect(),
+            target,
+        }
+    }
+
+    pub(crate) fn forget_foreign(&mut self) {
+        let Names { opcodes, regs, homes, subs, flags, .. } = self;
+        [opcodes, regs, homes, subs, flags].into_iter().for_each(Space::forget_foreign);
+        self.traits.truncate(self.opcodes.first_foreign);
+        self.intrinsics.clear();
+    }
+
+    #[inline]
+    pub(crate) fn opcode(&mut self, name: &str) -> Option<Opcode> {
+        let id = self.opcodes.id(name, || self.target.opcode(name).map(|opcode| opcode.0))?;
+        if usize::from(id) == self.traits.len() {
+            let generic = name.starts_with("G_");
+            self.traits.push(traits_of(
+                name,
+                if generic { Properties::GENERIC } else { Properties::NONE },
+            ));
+        }
+        Some(Opcode(id))
+    }
+
+    #[inline]
+    pub(crate) fn is_foreign(&self, opcode: Opcode) -> bool {
+        opcode.index() >= self.opcodes.first_foreign
+    }
+
+    #[inline]
+    pub(crate) fn traits(&self, opcode: Opcode) -> u8 {
+        self.traits.get(opcode.index()).copied().unwrap_or(0)
+    }
+
+    #[inline]
+    pub(crate) fn is_generic(&self, opcode: Opcode) -> bool {
+        self.traits(opcode) & traits::GENERIC != 0
+    }
+
+    pub(crate) fn has_foreign_generic(&self) -> bool {
+        self.traits[self.opcodes.first_foreign..].iter().any(|all| all & traits::GENERIC != 0)
+    }
+
+    /// Notes that an instruction has a register mask, which is how a foreign call is known.
+    pub(crate) fn note_register_mask(&mut self, opcode: Opcode) {
+        if self.is_foreign(opcode) && !self.ends_flow(opcode) {
+            self.traits[opcode.index()] |= traits::CALL;
+        }
+    }
+
+    /// Whether control never passes from this opcode to the next instruction. For a foreign one,
+    /// the names that LLVM's targets give to returns, tail calls and jumps have to tell.
+    pub(crate) fn ends_flow(&self, opcode: Opcode) -> bool {
+        let Some(name) = self.opcodes.foreign(opcode.0) else {
+            return self
+                .target
+                .properties(opcode)
+                .intersects(Properties::BARRIER | Properties::RETURN);
+        };
+        ["RET", "Ret", "TAIL"].iter().any(|part| name.contains(part))
+            || ["JMP", "PseudoBR", "S_ENDPGM", "BLR8"].iter().any(|start| name.starts_with(start))
+            || matches!(name, "B" | "BR" | "J")
+    }
+
+    #[inline]
+    pub(crate) fn reg(&mut self, name: &str) -> Option<PhysReg> {
+        let known = || if name == "noreg" { Some(0) } else { Some(self.target.reg(name)?.0) };
+        self.regs.id(name, known).map(PhysReg)
+    }
+
+    /// As in LLVM, a class hides a bank of the same name.
+    #[inline]
+    pub(crate) fn home(&mut self, name: &str) -> Option<Home> {
+        if name == "_" {
+            return Some(Home::None);
+        }
+        let bank = || Some(FIRST_BANK + u16::from(self.target.bank(name)?.0));
+        let id =
+            self.homes.id(name, || self.target.class(name).map(|class| class.0).or_else(bank))?;
+        Some(
+            id.checked_sub(FIRST_BANK)
+                .map_or(Home::Class(Class(id)), |id| Home::Bank(Bank(id as u8))),
+        )
+    }
+
+    pub(crate) fn sub(&mut self, name: &str) -> Option<SubReg> {
+        self.subs.id(name, || Some(self.target.sub_reg(name)?.0)).map(SubReg)
+    }
+
+    pub(crate) fn flags(&mut self, text: &str) -> Option<TargetFlags> {
+        self.flags.id(text, || Some(self.target.target_flags(text)?.0)).map(TargetFlags)
+    }
+
+    pub(crate) fn intrinsic(&mut self, name: &str) -> Intrinsic {
+        let intrinsic = Intrinsic::named(name);
+        self.intrinsics.entry(intrinsic).or_insert_with(|| name.into());
+        intrinsic
+    }
+
+    #[inline]
+    pub(crate) fn opcode_name(&self, opcode: Opcode) -> &str {
+        let known = self.target.opcode_name(opcode);
+        known.or_else(|| self.opcodes.foreign(opcode.0)).unwrap_or(UNNAMED)
+    }
+
+    #[inline]
+    pub(crate) fn reg_name(&self, reg: PhysReg) -> &str {
+        let known = if reg == PhysReg::NONE { Some("noreg") } else { self.target.reg_name(reg) };
+        known.or_else(|| self.regs.foreign(reg.0)).unwrap_or(UNNAMED)
+    }
+
+    #[inline]
+    pub(crate) fn home_name(&self, home: Home) -> &str {
+        let name = match home {
+            Home::None => Some("_"),
+            Home::Bank(bank) => self.target.bank_name(bank),
+            Home::Class(class) => {
+                self.target.class_name(class).or_else(|| self.homes.foreign(class.0))
+            }
+        };
+        name.unwrap_or(UNNAMED)
+    }
+
+    pub(crate) fn sub_name(&self, sub: SubReg) -> &str {
+        self.target.sub_reg_name(sub).or_else(|| self.subs.foreign(sub.0)).unwrap_or(UNNAMED)
+    }
+
+    pub(crate) fn flags_text(&self, flags: TargetFlags) -> &str {
+        let known = self.target.target_flags_text(flags);
+        known.or_else(|| self.flags.foreign(flags.0)).unwrap_or(UNNAMED)
+    }
+
+    pub(crate) fn intrinsic_name(&self, intrinsic: Intrinsic) -> &str {
+        let read = self.intrinsics.get(&intrinsic).map(|name| &**name);
+        read.or_else(|| self.target.intrinsic_name(intrinsic)).unwrap_or(UNNAMED)
+    }
+}
+
+fn traits_of(name: &str, properties: Properties) -> u8 {
+    let call = properties.contains(Properties::CALL) && !properties.contains(Properties::RETURN);
+    [
+        (properties.contains(Properties::GENERIC), traits::GENERIC),
+        (call, traits::CALL),
+        (properties.contains(Properties::DEBUG), traits::DEBUG),
+        (name.starts_with("ADJCALLSTACK"), traits::CALL_FRAME),
+        (name.starts_with("INLINEASM"), traits::INLINE_ASM),
+    ]
+    .into_iter()
+    .fold(0, |all, (has, bit)| if has { all | bit } else { all })
+}

@@ -1,0 +1,92 @@
+//! Reads a function's document: the YAML header first, then the body.
+
+mod body;
+mod fields;
+mod header;
+mod memory;
+mod operand;
+mod registers;
+mod yaml;
+
+use crate::error::{Error, ErrorKind, Fault, Place};
+use crate::{Document, Function, Reader};
+use gisel_vm::Target;
+use std::{mem, sync::Arc};
+
+pub(crate) use fields::column;
+pub(crate) use header::{Entry, FIXED_OBJECT, Header, KEYS};
+pub(crate) use memory::AccessParts;
+pub(crate) use operand::operand_span;
+pub(crate) use registers::ListStyle;
+
+impl Function {
+    /// Reads the first function of a `.mir` file.
+    pub fn parse(text: &str, target: impl Into<Arc<Target>>) -> Result<Function, Error> {
+        let none = || Error::new(ErrorKind::Syntax, "the input holds no function", None);
+        let mut function = Function::new(target);
+        function.read(Reader::new(text.as_bytes())?.next().ok_or_else(none)??)?;
+        Ok(function)
+    }
+
+    /// Becomes the function in `document`. [`verify`](Self::verify) it before a pass sees it.
+    pub fn read(&mut self, document: Document) -> Result<(), Error> {
+        self.read_header(document)?;
+        self.read_body()
+    }
+
+    /// The first half of [`read`](Self::read): enough to know the function's name and state, and
+    /// to write it as it came.
+    pub fn read_header(&mut self, mut document: Document) -> Result<(), Error> {
+        self.clear_body();
+        self.header.clear();
+        self.text = document.take_text()?;
+        self.module = document.module;
+        let result = self.scan_header(document.line);
+        result.inspect_err(|_| self.header.clear())
+    }
+
+    fn scan_header(&mut self, line: usize) -> Result<(), Error> {
+        self.header.first_line = line;
+        let mut result = self.header.read(&self.text);
+        if let Err(header::Stop::BeyondSubset(_)) = result {
+            let (text, body_line) =
+                yaml::restate(&self.text).map_err(|fault| self.locate(fault))?;
+            self.header.clear();
+            self.text = text;
+            (self.header.first_line, self.header.restated) = (line, true);
+            result = self.header.read(&self.text);
+            self.header.body_line = line + body_line;
+        }
+        result.map_err(|stop| self.locate(stop.into()))?;
+        self.header.declaration = self.module.global_id(&self.header.name);
+        Ok(())
+    }
+
+    /// The second half of [`read`](Self::read).
+    pub fn read_body(&mut self) -> Result<(), Error> {
+        self.clear_body();
+        let text = mem::take(&mut self.text);
+        let result = body::read(self, &text);
+        self.text = text;
+        self.header.body_is_read = true;
+        result.map_err(|fault| {
+            self.clear_body();
+            self.locate(fault)
+        })
+    }
+
+    pub(crate) fn locate(&self, fault: Fault) -> Error {
+        let Header { body, first_line, body_line, restated, .. } = self.header;
+        fault.place(|span| {
+            if body.range().contains(&(span.start as usize)) {
+                let before = &self.text.as_bytes()[body.start as usize..span.start as usize];
+                let line = body_line + memchr::memchr_iter(b'\n', before).count();
+                Place::on_line(&self.text, line, span)
+            } else if restated {
+                Place::on_line(&self.text, first_line, span)
+            } else {
+                Place::of(&self.text, first_line, span)
+            }
+        })
+    }
+}

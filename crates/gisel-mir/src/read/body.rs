@@ -1,0 +1,430 @@
+//! The blocks and instructions of a function.
+
+use super::memory::AccessParts;
+use crate::error::{Fault, Parsed};
+use crate::function::{Access, BlockData, Function, InstData, NONE, Source};
+use crate::limits::{MAX_BLOCK_NUMBER, MAX_FOREIGN_NAMES, MAX_MEMORY_OPERANDS};
+use crate::names::traits;
+use crate::text::{Cursor, Span};
+use gisel_vm::{Block, Flags, Inst, Ir, Opcode, Operand, Reg, RegFlags};
+use rustc_hash::FxHashMap;
+
+pub(super) struct Parser<'a> {
+    pub(super) function: &'a mut Function,
+    /// The whole document.
+    pub(super) text: &'a str,
+    pub(super) cursor: Cursor<'a>,
+    pub(super) named: FxHashMap<&'a str, Reg>,
+    pub(super) renumbered: FxHashMap<u32, Reg>,
+    /// The first mention of each block that was not yet defined then.
+    forward: Vec<(Block, Span)>,
+    /// The instruction that is being read.
+    pub(super) opcode: Opcode,
+    pub(super) source: Source,
+    pub(super) first_operand: usize,
+}
+
+pub(super) fn read(function: &mut Function, text: &str) -> Parsed<()> {
+    let mut parser = Parser {
+        function,
+        text,
+        cursor: Cursor::new(text),
+        named: FxHashMap::default(),
+        renumbered: FxHashMap::default(),
+        forward: Vec::new(),
+        opcode: Opcode::COPY,
+        source: Source::default(),
+        first_operand: 0,
+    };
+    parser.declare_listed_registers()?;
+    parser.lines()?;
+    let blocks = &parser.function.blocks;
+    if let Some((block, span)) =
+        parser.forward.iter().find(|entry| blocks[entry.0.index()].label.is_empty())
+    {
+        return Err(Fault::malformed(*span, format!("there is no block bb.{}", block.0)));
+    }
+    infer_successors(function);
+    Ok(())
+}
+
+/// The words that end an instruction's operands.
+fn is_mark(word: &str) -> bool {
+    matches!(
+        word,
+        "pre-instr-symbol"
+            | "post-instr-symbol"
+            | "heap-alloc-marker"
+            | "pcsections"
+            | "mmra"
+            | "cfi-type"
+            | "deactivation-symbol"
+            | "debug-instr-number"
+            | "debug-location"
+    )
+}
+
+impl Parser<'_> {
+    #[cold]
+    pub(super) fn too_many(span: Span, what: &str) -> Fault {
+        let what = format!("the number of {what} that the table does not name");
+        Fault::limit(span, &what, MAX_FOREIGN_NAMES, "MAX_FOREIGN_NAMES")
+    }
+
+    fn lines(&mut self) -> Parsed<()> {
+        self.cursor = Cursor::within(self.text, self.function.header.body);
+        let mut line = 0;
+        while !self.cursor.is_done() {
+            self.skip_gap();
+            let start = self.cursor.at;
+            match (self.cursor.peek(), self.function.layout.last().copied()) {
+                (b'\n' | b';' | b'#', _) => self.cursor.at = self.cursor.line_end(),
+                (b'b', _) if self.cursor.eat_str("bb.") => self.label(start)?,
+                (_, None) => return Err(self.cursor.expected("a block, such as `bb.0:`")),
+                (b's', Some(block)) if self.cursor.eat_word("successors") => {
+                    self.note(block, start, Self::successor)?;
+                    self.function.blocks[block.index()].explicit_successors = true;
+                }
+                (b'l', Some(block)) if self.cursor.eat_word("liveins") => {
+                    self.note(block, start, Self::live_in)?;
+                }
+                (_, Some(block)) => {
+                    self.source = Source { start: start as u32, line, ..Source::default() };
+                    self.instruction(block)?;
+                }
+            }
+            self.skip_gap();
+            if !self.at_line_end() {
+                return Err(self.unexpected_tail());
+            }
+            self.cursor.next_line();
+            line += 1;
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn unexpected_tail(&self) -> Fault {
+        if self.cursor.peek() == b'{' {
+            let span = Span::new(self.cursor.at, self.cursor.at + 1);
+            return Fault::syntax(
+                span,
+                "instruction bundles are made after selection, and are not read",
+            );
+        }
+        self.cursor.expected("`,` or the end of the line")
+    }
+
+    #[inline]
+    fn at_line_end(&self) -> bool {
+        matches!(self.cursor.peek(), b'\n' | b';')
+    }
+
+    /// Passes blanks and `/* comments */`.
+    #[inline]
+    pub(super) fn skip_gap(&mut self) {
+        self.cursor.skip_blanks();
+        while self.cursor.peek() == b'/' && self.skip_comment() {
+            self.cursor.skip_blanks();
+        }
+    }
+
+    pub(super) fn skip_comment(&mut self) -> bool {
+        let Some(rest) = self.cursor.rest().strip_prefix(b"/*") else { return false };
+        let end = rest.windows(2).position(|pair| pair == b"*/" || pair[0] == b'\n');
+        let end = end.filter(|&end| rest[end] == b'*');
+        self.cursor.at += end.map_or(0, |end| end + 4);
+        end.is_some()
+    }
+
+    /// Reads what follows `bb.`. The IR block's name may come after the number.
+    fn block_number(&mut self) -> Parsed<Block> {
+        let start = self.cursor.at;
+        let block = Block(self.cursor.number()?);
+        let limit = MAX_BLOCK_NUMBER + self.text.len() / 4;
+        if block.index() > limit {
+            return Err(Fault::limit(
+                self.cursor.since(start),
+                "this number",
+                limit,
+                "MAX_BLOCK_NUMBER",
+            ));
+        }
+        if self.cursor.eat(b'.') {
+            self.cursor.name()?;
+        }
+        if block.index() >= self.function.blocks.len() {
+            self.function.blocks.resize(block.index() + 1, BlockData::ABSENT);
+        }
+        Ok(block)
+    }
+
+    /// Reads what follows `%bb.`.
+    pub(super) fn block_reference(&mut self) -> Parsed<Block> {
+        let start = self.cursor.at - "%bb.".len();
+        let block = self.block_number()?;
+        if self.function.blocks[block.index()].label.is_empty() {
+            self.forward.push((block, self.cursor.since(start)));
+        }
+        Ok(block)
+    }
+
+    fn label(&mut self, start: usize) -> Parsed<()> {
+        let block = self.block_number()?;
+        if self.cursor.eat_token(b'(') {
+            while self.cursor.balanced().map(|_| self.cursor.eat(b','))? {}
+            self.cursor.expect(b')')?;
+        }
+        self.cursor.expect(b':')?;
+        let Function { blocks, layout, successors, pools, .. } = &mut *self.function;
+        let (data, label) = (&mut blocks[block.index()], self.cursor.since(start));
+        if !data.label.is_empty() {
+            return Err(Fault::malformed(label, format!("bb.{} is defined twice", block.0)));
+        }
+        data.label = label;
+        data.successors = Span::new(successors.len(), successors.len());
+        data.notes = Span::new(pools.notes.len(), pools.notes.len());
+        layout.push(block);
+        Ok(())
+    }
+
+    /// A `successors:` or `liveins:` line, which is kept as text.
+    fn note(
+        &mut self,
+        block: Block,
+        start: usize,
+        item: fn(&mut Self) -> Parsed<()>,
+    ) -> Parsed<()> {
+        self.cursor.expect(b':')?;
+        let mut text = self.cursor.since(start);
+        if self.function.first_inst(block).is_some() {
+            return Err(Fault::syntax(text, "this list must come before the block's instructions"));
+        }
+        self.skip_gap();
+        let mut more = !self.at_line_end();
+        while more {
+            item(self)?;
+            text = self.cursor.since(start);
+            more = self.cursor.eat_token(b',');
+        }
+        let Function { blocks, successors, pools, .. } = &mut *self.function;
+        pools.notes.push(text);
+        blocks[block.index()].notes.end = pools.notes.len() as u32;
+        blocks[block.index()].successors.end = successors.len() as u32;
+        Ok(())
+    }
+
+    fn successor(&mut self) -> Parsed<()> {
+        if !self.cursor.eat_str("%bb.") {
+            return Err(self.cursor.expected("a block, such as `%bb.1`"));
+        }
+        let block = self.block_reference()?;
+        self.function.successors.push(block);
+        let mut after = self.cursor;
+        if after.eat_token(b'(') {
+            if !after.peek().is_ascii_digit() {
+                return Err(after.expected("a probability"));
+            }
+            after.word();
+            after.expect(b')')?;
+            self.cursor = after;
+        }
+        Ok(())
+    }
+
+    fn live_in(&mut self) -> Parsed<()> {
+        if !self.cursor.eat(b'$') || self.cursor.word().is_empty() {
+            return Err(self.cursor.expected("a physical register"));
+        }
+        if self.cursor.eat(b':') {
+            self.cursor.name()?;
+        }
+        Ok(())
+    }
+
+    fn instruction(&mut self, block: Block) -> Parsed<()> {
+        self.first_operand = self.function.operands.len();
+        self.results()?;
+        let flags = self.flags_and_opcode()?;
+        self.skip_gap();
+        if self.opcode == Opcode::CFI_INSTRUCTION {
+            self.frame_directive()?;
+        }
+        let mut more = !self.at_line_end() && !matches!(self.cursor.peek(), b':' | b'{');
+        while more {
+            if !self.mark()? {
+                let operand = self.operand()?;
+                self.function.operands.push(operand);
+            }
+            self.skip_gap();
+            more = self.cursor.eat(b',');
+            self.skip_gap();
+        }
+        let first_access = self.function.accesses.len();
+        if self.cursor.eat_str("::") {
+            self.accesses(first_access)?;
+        }
+        let function = &mut *self.function;
+        let inst = Inst(function.insts.len() as u32);
+        function.insts.push(InstData {
+            opcode: self.opcode,
+            pristine: true,
+            access_count: (function.accesses.len() - first_access) as u8,
+            flags,
+            first_operand: self.first_operand as u32,
+            operand_count: (function.operands.len() - self.first_operand) as u32,
+            first_access: first_access as u32,
+            prev: NONE,
+            next: NONE,
+            block: NONE,
+        });
+        function.sources.push(self.source);
+        function.link(inst, block, None);
+        Ok(())
+    }
+
+    /// The registers before the `=`, if there are any.
+    fn results(&mut self) -> Parsed<()> {
+        let mut ahead = self.cursor;
+        match ahead.peek() {
+            b'%' | b'$' => {}
+            b'A'..=b'Z' => return Ok(()),
+            _ if super::operand::starts_register(ahead.word()) => {}
+            _ => return Ok(()),
+        }
+        loop {
+            let operand = self.register(RegFlags::DEF)?;
+            self.function.operands.push(operand);
+            if !self.cursor.eat_token(b',') {
+                break;
+            }
+        }
+        self.cursor.expect(b'=')?;
+        self.skip_gap();
+        Ok(())
+    }
+
+    fn flags_and_opcode(&mut self) -> Parsed<Flags> {
+        let mut flags = Flags::NONE;
+        loop {
+            let (start, first) = (self.cursor.at, self.cursor.peek());
+            if !first.is_ascii_alphabetic() && first != b'_' {
+                return Err(self.cursor.expected("an opcode"));
+            }
+            let word = self.cursor.word();
+            let span = self.cursor.since(start);
+            if first.is_ascii_lowercase() {
+                self.skip_gap();
+                if let Some(flag) = Flags::named(word) {
+                    flags |= flag;
+                    continue;
+                }
+                if self.cursor.rest().starts_with(b"G_") {
+                    return Err(Fault::syntax(
+                        span,
+                        format!("`{word}` is not an instruction flag"),
+                    ));
+                }
+            }
+            let opcode = self.function.names.opcode(word);
+            self.opcode = opcode.ok_or_else(|| Parser::too_many(span, "opcodes"))?;
+            return Ok(flags);
+        }
+    }
+
+    /// The one operand of a `CFI_INSTRUCTION`, which has commas in it.
+    fn frame_directive(&mut self) -> Parsed<()> {
+        let mut text = self.cursor.balanced()?;
+        while self.cursor.eat_token(b',') && !is_mark({ self.cursor }.word()) {
+            text.end = self.cursor.balanced()?.end;
+        }
+        let operand = self.opaque(text);
+        self.function.operands.push(operand);
+        Ok(())
+    }
+
+    /// Reads a debug location or the like, if one is next.
+    #[inline]
+    fn mark(&mut self) -> Parsed<bool> {
+        let start = self.cursor.at;
+        let mut after = self.cursor;
+        let word = if matches!(after.peek(), b'c' | b'd' | b'h' | b'm' | b'p') {
+            after.word()
+        } else {
+            ""
+        };
+        if !is_mark(word) {
+            if self.source.location.is_empty() && self.source.marks.is_empty() {
+                return Ok(false);
+            }
+            return Err(Fault::syntax(
+                Span::new(start, start + 1),
+                "operands must come before the debug location and other marks",
+            ));
+        }
+        after.skip_blanks();
+        let value = after.balanced()?;
+        if value.is_empty() {
+            return Err(after.expected(&format!("a value for `{word}`")));
+        }
+        let Source { marks, location, .. } = &mut self.source;
+        if !location.is_empty() {
+            return Err(Fault::syntax(after.since(start), "the debug location must come last"));
+        } else if word == "debug-location" {
+            *location = value;
+        } else {
+            *marks =
+                Span { start: if marks.is_empty() { start as u32 } else { marks.start }, ..value };
+        }
+        self.cursor = after;
+        Ok(true)
+    }
+
+    fn accesses(&mut self, first: usize) -> Parsed<()> {
+        loop {
+            self.skip_gap();
+            let start = self.cursor.at;
+            let facts = AccessParts::read(&mut self.cursor, &self.function.module)?.facts;
+            let text = self.cursor.since(start);
+            if self.function.accesses.len() - first == MAX_MEMORY_OPERANDS {
+                let what = "the number of memory accesses";
+                return Err(Fault::limit(text, what, MAX_MEMORY_OPERANDS, "MAX_MEMORY_OPERANDS"));
+            }
+            self.function.accesses.push(Access { facts, text });
+            if !self.cursor.eat_token(b',') {
+                return Ok(());
+            }
+        }
+    }
+}
+
+/// A block that lists no successors has those that it names, and the next if it can fall through.
+fn infer_successors(function: &mut Function) {
+    let mut found = Vec::new();
+    for at in 0..function.layout.len() {
+        let block = function.layout[at];
+        if function.blocks[block.index()].explicit_successors {
+            continue;
+        }
+        let mut falls_through = true;
+        for inst in function.block_insts(block) {
+            let opcode = function.opcode(inst);
+            if matches!(opcode, Opcode::PHI | Opcode::G_PHI)
+                || function.names.traits(opcode) & traits::DEBUG != 0
+            {
+                continue;
+            }
+            found.extend(function.operands(inst).filter_map(|operand| match operand {
+                Operand::Block(target) => Some(target),
+                _ => None,
+            }));
+            falls_through = !function.names.ends_flow(opcode);
+        }
+        found.extend(function.layout.get(at + 1).filter(|_| falls_through));
+        found.sort_unstable();
+        found.dedup();
+        let start = function.successors.len();
+        function.successors.append(&mut found);
+        function.blocks[block.index()].successors = Span::new(start, function.successors.len());
+    }
+}

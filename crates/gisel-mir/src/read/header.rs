@@ -1,0 +1,339 @@
+//! The keys of a function's document. Each is kept as text; a few are understood as well.
+
+use super::fields::{self, Field, skip_space};
+use super::registers::RegisterList;
+use super::yaml;
+use crate::error::Fault;
+use crate::limits::MAX_NUMBER;
+use crate::module::GlobalId;
+use crate::text::{Cursor, Span};
+use gisel_vm::{FrameObject, Symbol, SymbolKind, TargetFlags};
+use std::str::FromStr;
+
+/// The keys of LLVM 19 to 22, in the order in which it writes them.
+#[rustfmt::skip]
+pub(crate) const KEYS: &[&str] = &[
+    "name", "alignment", "exposesReturnsTwice", "legalized", "regBankSelected", "selected",
+    "failedISel", "tracksRegLiveness", "hasWinCFI", "noPhis", "isSSA", "noVRegs", "hasFakeUses",
+    "callsEHReturn", "callsUnwindInit", "hasEHCatchret", "hasEHContTarget", "hasEHScopes",
+    "hasEHFunclets", "isOutlined", "debugInstrRef", "failsVerification", "tracksDebugUserValues",
+    "registers", "liveins", "calleeSavedRegisters", "frameInfo", "fixedStack", "stack",
+    "entry_values", "callSites", "debugValueSubstitutions", "constants", "machineFunctionInfo",
+    "jumpTable", "machineMetadataNodes", "calledGlobals", "body",
+];
+
+/// Set in the symbol of a `%fixed-stack` object.
+pub(crate) const FIXED_OBJECT: u32 = MAX_NUMBER + 1;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Entry {
+    /// The place of its key in [`KEYS`]; for an unknown key, that of the one before.
+    pub(crate) rank: usize,
+    pub(crate) unknown: bool,
+    /// All its lines.
+    pub(crate) text: Span,
+    /// From its colon on.
+    pub(crate) value: Span,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct FrameSlot {
+    pub(crate) object: FrameObject,
+    pub(crate) name: Span,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Header {
+    pub(crate) name: String,
+    pub(crate) declaration: Option<GlobalId>,
+    pub(crate) legalized: bool,
+    pub(crate) banks_selected: bool,
+    pub(crate) selected: bool,
+    pub(crate) failed: bool,
+    /// By rank.
+    pub(crate) entries: Vec<Entry>,
+    pub(crate) registers: RegisterList,
+    /// The fields of `frameInfo`, `machineFunctionInfo` and `jumpTable`, with that key's rank.
+    pub(crate) settings: Vec<Field>,
+    /// The physical and virtual register of each of `liveins`.
+    pub(crate) live_ins: Vec<(Span, Span)>,
+    /// These three are sorted by number.
+    pub(crate) frame: Vec<FrameSlot>,
+    pub(crate) constants: Vec<u32>,
+    pub(crate) jump_tables: Vec<u32>,
+    pub(crate) body: Span,
+    pub(crate) body_is_read: bool,
+    /// The lines of the file on which the document and its body start.
+    pub(crate) first_line: usize,
+    pub(crate) body_line: usize,
+    /// Whether the text is not the file's, but a [restatement](yaml::restate).
+    pub(crate) restated: bool,
+    scratch: Vec<Field>,
+}
+
+/// Why a header was not read.
+pub(super) enum Stop {
+    BeyondSubset(Span),
+    Fault(Fault),
+}
+
+impl From<Fault> for Stop {
+    fn from(fault: Fault) -> Stop {
+        Stop::Fault(fault)
+    }
+}
+
+impl From<Stop> for Fault {
+    fn from(stop: Stop) -> Fault {
+        match stop {
+            Stop::Fault(fault) => fault,
+            Stop::BeyondSubset(span) => {
+                Fault::syntax(span, "the value of this key does not have the form that MIR needs")
+            }
+        }
+    }
+}
+
+/// One map of a list.
+#[derive(Clone, Copy)]
+pub(super) struct Item<'a> {
+    pub(super) text: &'a str,
+    pub(super) fields: &'a [Field],
+}
+
+impl<'a> Item<'a> {
+    pub(super) fn all(text: &'a str, fields: &'a [Field]) -> impl Iterator<Item = Item<'a>> {
+        fields.chunk_by(|a, b| a.item == b.item).map(move |fields| Item { text, fields })
+    }
+
+    pub(super) fn raw(self, key: &str) -> Option<Span> {
+        self.fields.iter().find(|field| field.key.of(self.text) == key).map(|field| field.value)
+    }
+
+    /// A scalar that needs no escapes, without its quotes.
+    pub(super) fn get(self, key: &str) -> Option<Span> {
+        self.raw(key).map(|value| unquoted(self.text, value))
+    }
+
+    pub(super) fn required(self, key: &str) -> Result<Span, Fault> {
+        let lacks = || Fault::syntax(self.fields[0].key, format!("this entry lacks `{key}`"));
+        self.get(key).ok_or_else(lacks)
+    }
+
+    fn number<T: FromStr + Default>(self, key: &str) -> Result<T, Fault> {
+        let Some(value) = self.get(key) else { return Ok(T::default()) };
+        let fault = |_| Fault::syntax(value, format!("expected a decimal number for `{key}`"));
+        value.of(self.text).parse().map_err(fault)
+    }
+
+    pub(super) fn id(self) -> Result<u32, Fault> {
+        let mut cursor = Cursor::within(self.text, self.required("id")?);
+        let id = cursor.number()?;
+        if cursor.is_done() { Ok(id) } else { Err(cursor.expected("the end of the number")) }
+    }
+}
+
+fn unquoted(text: &str, value: Span) -> Span {
+    let quotes = u32::from(value.of(text).starts_with(['\'', '"']));
+    Span { start: value.start + quotes, end: value.end - quotes }
+}
+
+impl Header {
+    pub(super) fn clear(&mut self) {
+        self.name.clear();
+        self.entries.clear();
+        self.registers.clear();
+        self.settings.clear();
+        self.live_ins.clear();
+        self.frame.clear();
+        self.constants.clear();
+        self.jump_tables.clear();
+        (self.legalized, self.banks_selected, self.selected, self.failed) = Default::default();
+        (self.declaration, self.body, self.body_is_read, self.restated) = Default::default();
+    }
+
+    pub(crate) fn setting<'a>(&self, text: &'a str, section: &str, key: &str) -> Option<&'a str> {
+        let named =
+            |field: &&Field| field.key.of(text) == key && KEYS[field.item as usize] == section;
+        Some(unquoted(text, self.settings.iter().find(named)?.value).of(text))
+    }
+
+    pub(crate) fn frame_slot(&self, id: u32) -> Option<&FrameSlot> {
+        let at = self.frame.binary_search_by_key(&id, |slot| slot.object.symbol.id).ok()?;
+        Some(&self.frame[at])
+    }
+
+    pub(super) fn read(&mut self, text: &str) -> Result<(), Stop> {
+        let mut cursor = Cursor::new(text);
+        cursor.eat_str("---");
+        skip_space(&mut cursor);
+        let (start, mut rank, mut seen) = (cursor.at, 0, 0_u64);
+        while !cursor.is_done() && !cursor.eat_str("...") {
+            let from = cursor.at;
+            let beyond = || Stop::BeyondSubset(Span::new(from, from + 1));
+            let key = fields::key(&mut cursor).filter(|_| fields::column(text, from) == 0);
+            let key = key.ok_or_else(beyond)?;
+            let known = (rank..KEYS.len()).chain(0..rank).find(|&at| KEYS[at] == key.of(text));
+            rank = known.unwrap_or(rank.min(KEYS.len() - 2));
+            let bit = u64::from(known.is_some()) << rank;
+            if seen & bit != 0 {
+                return Err(Fault::syntax(key, format!("`{}` is given twice", KEYS[rank])).into());
+            }
+            seen |= bit;
+            let colon = cursor.at;
+            let listed =
+                key.of(text) == "registers" && self.registers.read_as_llc_writes(&mut cursor);
+            if !listed {
+                skip_value(&mut cursor);
+            }
+            let (text_span, value) = (cursor.since(from), cursor.since(colon));
+            self.entries.push(Entry { rank, unknown: known.is_none(), text: text_span, value });
+            if !listed {
+                self.scratch.clear();
+                self.understand(text, key.of(text), rank, value)?.ok_or_else(beyond)?;
+            }
+            skip_space(&mut cursor);
+        }
+        skip_space(&mut cursor);
+        if !cursor.is_done() {
+            return Err(cursor.expected("`---` before the next function").into());
+        }
+        if seen & 1 == 0 {
+            return Err(
+                Fault::syntax(Span::new(start, start + 1), "this function has no `name`").into()
+            );
+        }
+        self.entries.sort_by_key(|entry| (entry.rank, entry.unknown));
+        self.frame.sort_by_key(|slot| slot.object.symbol.id);
+        Ok(())
+    }
+
+    /// `Ok(None)` if the value is beyond the subset.
+    fn understand(
+        &mut self,
+        text: &str,
+        key: &str,
+        rank: usize,
+        value: Span,
+    ) -> Result<Option<()>, Fault> {
+        match key {
+            "name" | "legalized" | "regBankSelected" | "selected" | "failedISel" => {
+                let Some(value) = scalar(text, value) else { return Ok(None) };
+                return self.understand_scalar(text, key, value).map(Some);
+            }
+            "body" => return Ok(self.understand_body(text, value)),
+            "frameInfo" | "machineFunctionInfo" | "jumpTable" => {
+                let first = self.settings.len();
+                let Some(()) = fields::map(text, value, &mut self.settings) else {
+                    return Ok(None);
+                };
+                self.settings[first..].iter_mut().for_each(|field| field.item = rank as u32);
+                let section = Item { text, fields: &self.settings[first..] };
+                if let Some(entries) = section.raw("entries").filter(|_| key == "jumpTable")
+                    && fields::list(text, entries, true, &mut self.scratch).is_none()
+                {
+                    return Ok(None);
+                }
+            }
+            "registers" | "liveins" | "fixedStack" | "stack" | "constants" => {
+                let Some(()) = fields::list(text, value, false, &mut self.scratch) else {
+                    return Ok(None);
+                };
+            }
+            _ => {}
+        }
+        for item in Item::all(text, &self.scratch) {
+            match key {
+                "registers" => self.registers.add(item)?,
+                "liveins" => {
+                    let value = item.get("virtual-reg").unwrap_or_default();
+                    self.live_ins.push((item.required("reg")?, value));
+                }
+                "constants" => self.constants.push(item.id()?),
+                "jumpTable" => self.jump_tables.push(item.id()?),
+                _ => self.frame.push(frame_slot(item, key == "fixedStack")?),
+            }
+        }
+        match key {
+            "constants" => self.constants.sort_unstable(),
+            "jumpTable" => self.jump_tables.sort_unstable(),
+            _ => {}
+        }
+        Ok(Some(()))
+    }
+
+    fn understand_scalar(&mut self, text: &str, key: &str, span: Span) -> Result<(), Fault> {
+        let value = yaml::scalar(span.of(text)).filter(|_| !span.of(text).starts_with(['[', '{']));
+        let value = value.filter(|value| !value.is_empty());
+        let flag = match key {
+            "legalized" => &mut self.legalized,
+            "regBankSelected" => &mut self.banks_selected,
+            "selected" => &mut self.selected,
+            "failedISel" => &mut self.failed,
+            _ => {
+                self.name.push_str(&value.ok_or_else(|| Fault::syntax(span, "expected a name"))?);
+                return Ok(());
+            }
+        };
+        let is = |words: [&str; 4]| {
+            words
+                .iter()
+                .any(|word| value.as_ref().is_some_and(|value| value.eq_ignore_ascii_case(word)))
+        };
+        *flag = is(["true", "yes", "on", "y"]);
+        if !*flag && !is(["false", "no", "off", "n"]) {
+            return Err(Fault::syntax(span, format!("expected `true` or `false` for `{key}`")));
+        }
+        Ok(())
+    }
+
+    fn understand_body(&mut self, text: &str, value: Span) -> Option<()> {
+        let mut cursor = Cursor::within(text, value);
+        cursor.eat_token(b'|').then_some(())?;
+        cursor.next_line();
+        self.body = Span::new(cursor.at, cursor.text.len());
+        let before = memchr::memchr_iter(b'\n', &text.as_bytes()[..cursor.at]).count();
+        self.body_line = self.first_line + before;
+        Some(())
+    }
+}
+
+/// Moves to the end of the last line that belongs to a key of the top level.
+fn skip_value(cursor: &mut Cursor<'_>) {
+    cursor.next_line();
+    let mut line = *cursor;
+    while !line.is_done() {
+        let first = line.peek();
+        if !matches!(first, b' ' | b'\t' | b'\n' | b'#' | b'-' | b']' | b'}') {
+            break;
+        }
+        line.next_line();
+        if !matches!(first, b'\n' | b'#') {
+            *cursor = line;
+        }
+    }
+}
+
+/// The value in `span`, if it is one token.
+fn scalar(text: &str, span: Span) -> Option<Span> {
+    let mut cursor = Cursor::within(text, span);
+    skip_space(&mut cursor);
+    let value = fields::value(&mut cursor, false)?;
+    skip_space(&mut cursor);
+    cursor.is_done().then_some(value)
+}
+
+fn frame_slot(item: Item<'_>, fixed: bool) -> Result<FrameSlot, Fault> {
+    let id = item.id()? | if fixed { FIXED_OBJECT } else { 0 };
+    let symbol = Symbol { kind: SymbolKind::Frame, id, offset: 0, flags: TargetFlags::NONE };
+    let align_log2 = item.number::<u64>("alignment")?.checked_ilog2().unwrap_or(0);
+    let mut object = FrameObject::new(symbol, item.number("size")?, align_log2 as u8);
+    if fixed {
+        object.fixed_offset = Some(item.number("offset")?);
+    }
+    // A reference need not repeat the object's name, and can only if that is a word.
+    let is_word = |name: &Span| {
+        name.of(item.text).bytes().all(|byte| byte.is_ascii() && crate::text::is_word_byte(byte))
+    };
+    Ok(FrameSlot { object, name: item.get("name").filter(is_word).unwrap_or_default() })
+}

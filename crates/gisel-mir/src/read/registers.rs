@@ -1,0 +1,262 @@
+//! Virtual registers: the `registers:` list, their numbers, classes and types.
+
+use super::body::Parser;
+use super::fields;
+use super::header::Item;
+use crate::error::{Fault, Parsed};
+use crate::function::{RegData, RegState};
+use crate::module::Module;
+use crate::text::{Cursor, Span};
+use gisel_vm::{Reg, Type};
+
+/// Which keys the entries of the list have. An older llc refuses the newer ones.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum ListStyle {
+    #[default]
+    Short,
+    Preferred,
+    Flags,
+}
+
+impl ListStyle {
+    /// What follows the class in an entry that has nothing more to say.
+    pub(crate) fn tail(self) -> &'static str {
+        match self {
+            ListStyle::Short => " }\n",
+            ListStyle::Preferred => ", preferred-register: '' }\n",
+            ListStyle::Flags => ", preferred-register: '', flags: [  ] }\n",
+        }
+    }
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct RegisterList {
+    /// The number of each register, and the name of its class or bank.
+    entries: Vec<(u32, Span)>,
+    pub(crate) style: ListStyle,
+    /// The `preferred-register` and `flags` of those entries that have any.
+    pub(crate) extras: rustc_hash::FxHashMap<u32, [Option<Span>; 2]>,
+}
+
+impl RegisterList {
+    pub(super) fn clear(&mut self) {
+        self.entries.clear();
+        self.extras.clear();
+        self.style = ListStyle::Short;
+    }
+
+    /// Reads a list, from its colon, whose every line is as llc writes it. This list is a third of
+    /// the text of a function, and the general reader is several times slower.
+    pub(super) fn read_as_llc_writes(&mut self, cursor: &mut Cursor<'_>) -> bool {
+        let mut line = *cursor;
+        let mut style = ListStyle::Flags;
+        let mut regular = line.eat(b'\n');
+        while regular && line.eat_str("  - { id: ") {
+            let id = line.number().ok().filter(|_| line.eat_str(", class: "));
+            let start = line.at;
+            let class = Span::new(start, start + line.word().len());
+            if self.entries.is_empty() {
+                let styles = [ListStyle::Short, ListStyle::Preferred];
+                let fits = |style: &ListStyle| line.rest().starts_with(style.tail().as_bytes());
+                style = styles.into_iter().find(fits).unwrap_or(style);
+            }
+            regular = id.is_some() && !class.is_empty() && line.eat_str(style.tail());
+            self.entries.push((id.unwrap_or(0), class));
+        }
+        regular &= !self.entries.is_empty() && line.peek().is_ascii_alphabetic();
+        if regular {
+            (*cursor, self.style) = (line, style);
+        } else {
+            self.entries.clear();
+        }
+        regular
+    }
+
+    pub(super) fn add(&mut self, item: Item<'_>) -> Parsed<()> {
+        let id = item.id()?;
+        self.entries.push((id, item.required("class")?));
+        let (preferred, flags) = (item.raw("preferred-register"), item.raw("flags"));
+        self.style = self.style.max(match (preferred, flags) {
+            (_, Some(_)) => ListStyle::Flags,
+            (Some(_), _) => ListStyle::Preferred,
+            _ => ListStyle::Short,
+        });
+        let extras = [
+            preferred
+                .filter(|_| item.get("preferred-register").is_some_and(|name| !name.is_empty())),
+            flags.filter(|&flags| !fields::is_empty(item.text, flags)),
+        ];
+        if extras != [None; 2] {
+            self.extras.insert(id, extras);
+        }
+        Ok(())
+    }
+}
+
+/// Numbers up to this, and one more for every four bytes of the function, are kept as they are.
+const DENSE_NUMBERS: usize = 4096;
+
+impl<'a> Parser<'a> {
+    pub(super) fn declare_listed_registers(&mut self) -> Parsed<()> {
+        for at in 0..self.function.header.registers.entries.len() {
+            let (number, class) = self.function.header.registers.entries[at];
+            let reg = self.numbered_register(number);
+            if self.function.regs[reg.index()].state == RegState::Declared {
+                return Err(Fault::malformed(class, format!("%{number} is listed twice")));
+            }
+            self.set_home(reg, class)?;
+        }
+        for at in 0..self.function.header.live_ins.len() {
+            let value = self.function.header.live_ins[at].1;
+            self.cursor = Cursor::within(self.text, value);
+            if self.cursor.eat(b'%') && !self.cursor.rest().iter().all(u8::is_ascii_digit) {
+                self.virtual_register()?;
+            } else if let Ok(number) = self.cursor.number()
+                && self.numbered_register(number).0 != number
+            {
+                let limit = self.dense_limit();
+                return Err(Fault::limit(
+                    value,
+                    "a live-in's number",
+                    limit,
+                    "for this function's size",
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    fn dense_limit(&self) -> usize {
+        DENSE_NUMBERS + self.text.len() / 4
+    }
+
+    /// Reads what follows a `%`.
+    #[inline]
+    pub(super) fn virtual_register(&mut self) -> Parsed<Reg> {
+        if self.cursor.peek().is_ascii_digit() {
+            let number = self.cursor.number()?;
+            return Ok(self.numbered_register(number));
+        }
+        let start = self.cursor.at;
+        let name = self.cursor.register_name();
+        if name.is_empty() {
+            return Err(self.cursor.expected("a register's number or name"));
+        }
+        if let Some(&reg) = self.named.get(name) {
+            return Ok(reg);
+        }
+        let reg = self.register_past_numbers();
+        self.named.insert(name, reg);
+        self.function.pools.reg_names.insert(reg, self.cursor.since(start));
+        Ok(reg)
+    }
+
+    #[inline]
+    fn numbered_register(&mut self, number: u32) -> Reg {
+        let index = number as usize;
+        if index >= self.dense_limit() {
+            return self.renumbered_register(number);
+        }
+        let regs = &mut self.function.regs;
+        if index >= regs.len() {
+            regs.resize(index + 1, RegData::ABSENT);
+        }
+        regs[index].state = regs[index].state.max(RegState::Mentioned);
+        Reg(number)
+    }
+
+    /// A huge number must not size a table, so its register gets another.
+    #[cold]
+    fn renumbered_register(&mut self, number: u32) -> Reg {
+        self.renumbered.get(&number).copied().unwrap_or_else(|| {
+            let reg = self.register_past_numbers();
+            self.renumbered.insert(number, reg);
+            reg
+        })
+    }
+
+    /// A register whose index no `%number` of the function has.
+    fn register_past_numbers(&mut self) -> Reg {
+        if self.named.is_empty() && self.renumbered.is_empty() {
+            let written = memchr::memchr_iter(b'%', self.text.as_bytes())
+                .filter_map(|at| Cursor { text: self.text, at: at + 1 }.digits());
+            let listed = self.function.header.registers.entries.iter().map(|entry| entry.0.into());
+            let dense = written.chain(listed).filter(|&number| number < self.dense_limit() as u64);
+            let count = dense.max().map_or(0, |last| last as usize + 1);
+            self.function.regs.resize(count, RegData::ABSENT);
+        }
+        let mut data = RegData::ABSENT;
+        data.state = RegState::Mentioned;
+        self.function.regs.push(data);
+        Reg(self.function.regs.len() as u32 - 1)
+    }
+
+    #[inline]
+    pub(super) fn set_home(&mut self, reg: Reg, name: Span) -> Parsed<()> {
+        let names = &mut self.function.names;
+        let home =
+            names.home(name.of(self.text)).ok_or_else(|| Parser::too_many(name, "classes"))?;
+        let data = &mut self.function.regs[reg.index()];
+        if data.state != RegState::Declared {
+            data.set_home(home, &names.target);
+        } else if data.home() != home {
+            let before = names.home_name(data.home());
+            return Err(Fault::malformed(name, format!("this register was `{before}` before")));
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub(super) fn read_register_type(&mut self, reg: Reg) -> Parsed<()> {
+        let start = self.cursor.at;
+        let ty = read_type(&mut self.cursor, &self.function.module)?;
+        let before = std::mem::replace(&mut self.function.regs[reg.index()].ty, ty);
+        if !before.is_none() && before != ty {
+            let message = format!("this register had the type {before} before");
+            return Err(Fault::malformed(self.cursor.since(start), message));
+        }
+        Ok(())
+    }
+}
+
+#[inline]
+pub(super) fn read_type(cursor: &mut Cursor<'_>, module: &Module) -> Parsed<Type> {
+    if !cursor.eat(b'<') {
+        return element_type(cursor, module);
+    }
+    cursor.skip_blanks();
+    let scalable = cursor.eat_word("vscale") && cursor.eat_token(b'x');
+    let lanes = bounded(cursor, "the number of lanes", Type::MAX_LANES, "Type::MAX_LANES")?;
+    if lanes == 0 {
+        return Err(Fault::syntax(cursor.since(cursor.at - 1), "a vector needs at least one lane"));
+    }
+    cursor.expect(b'x')?;
+    cursor.skip_blanks();
+    let element = element_type(cursor, module)?;
+    cursor.expect(b'>')?;
+    Ok(if scalable { Type::scalable_vector(lanes, element) } else { Type::vector(lanes, element) })
+}
+
+#[inline]
+fn element_type(cursor: &mut Cursor<'_>, module: &Module) -> Parsed<Type> {
+    let numbered = cursor.ahead(1).is_ascii_digit();
+    if numbered && cursor.eat(b's') {
+        Ok(Type::scalar(bounded(cursor, "this width", Type::MAX_BITS, "Type::MAX_BITS")?))
+    } else if numbered && cursor.eat(b'p') {
+        let limit = Type::MAX_ADDRESS_SPACE;
+        let space = bounded(cursor, "this address space", limit, "Type::MAX_ADDRESS_SPACE")?;
+        Ok(Type::pointer(space, module.pointer_bits(space)))
+    } else {
+        Err(cursor.expected("a type such as `s32`, `p0` or `<4 x s32>`"))
+    }
+}
+
+#[inline]
+pub(super) fn bounded(cursor: &mut Cursor<'_>, what: &str, limit: u32, name: &str) -> Parsed<u32> {
+    let start = cursor.at;
+    match cursor.digits() {
+        Some(number) if number <= limit.into() => Ok(number as u32),
+        _ if cursor.at == start => Err(cursor.expected("a number")),
+        _ => Err(Fault::limit(cursor.since(start), what, limit, name)),
+    }
+}

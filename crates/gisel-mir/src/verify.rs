@@ -1,0 +1,105 @@
+//! Refuses malformed MIR, so that passes need not check what they read.
+
+mod dominance;
+mod flow;
+mod shapes;
+mod types;
+
+use crate::error::{Error, ErrorKind, Place};
+use crate::names::Home;
+use crate::{Function, read};
+use gisel_vm::{Inst, Ir, Opcode, Operand};
+
+pub(crate) use shapes::type_index;
+
+/// What is wrong with an instruction, and the operand to blame.
+struct Breach {
+    operand: Option<usize>,
+    message: String,
+}
+
+type Checked = Result<(), Breach>;
+
+#[cold]
+fn breach(operand: impl Into<Option<usize>>, message: String) -> Checked {
+    Err(Breach { operand: operand.into(), message })
+}
+
+impl Function {
+    /// Checks that the function is well-formed SSA: the operands and types of each
+    /// target-independent instruction, definitions and their dominance, phis and terminators.
+    pub fn verify(&self) -> Result<(), Error> {
+        let mut flow = flow::Flow::new(self);
+        for block in self.blocks() {
+            flow.enter(block);
+            for inst in self.block_insts(block) {
+                shapes::check(self, inst)
+                    .and_then(|()| types::check(self, inst))
+                    .and_then(|()| flow.check(inst))
+                    .map_err(|breach| self.refusal(ErrorKind::Malformed, inst, breach))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Checks that every register of a generic instruction or a copy has a bank or a class of the
+    /// target's, as selection needs.
+    pub fn verify_banks(&self) -> Result<(), Error> {
+        for inst in self.insts() {
+            let opcode = self.opcode(inst);
+            let generic = self.names.is_generic(opcode);
+            if !generic && opcode != Opcode::COPY {
+                continue;
+            }
+            for (index, operand) in self.operands(inst).enumerate() {
+                let Operand::Reg(reg, _) = operand else { continue };
+                let data = &self.regs[reg.index()];
+                let known = |class| !generic || self.target().class_name(class).is_some();
+                if data.bank().is_none() && !data.class().is_some_and(known) {
+                    return Err(self.lacks_bank(inst, index, operand, data.home()));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn lacks_bank(&self, inst: Inst, index: usize, operand: Operand, home: Home) -> Error {
+        let refuse =
+            |kind, message| self.refusal(kind, inst, Breach { operand: Some(index), message });
+        let (reg, name) = (self.operand_text(operand), self.name());
+        if home != Home::None {
+            let (home, target) = (self.names.home_name(home), self.target());
+            let banks = target.description().banks.join(", ");
+            let message = format!(
+                "`{home}` is neither a bank nor a class of {}, whose banks are {banks}",
+                target.name()
+            );
+            return refuse(ErrorKind::Malformed, message)
+                .with_help("is this MIR for another target?");
+        }
+        let pass = match (self.is_legalized(), self.has_banks()) {
+            (_, true) => {
+                return refuse(ErrorKind::Malformed, format!("{reg} has no register bank"));
+            }
+            (true, false) => "register bank selection",
+            (false, false) => "the legalizer",
+        };
+        let message =
+            format!("{reg} has no register bank, as `{name}` has not been through {pass}");
+        refuse(ErrorKind::NotReady, message).with_help(
+            "selection takes what `llc -global-isel -stop-before=instruction-select` writes",
+        )
+    }
+
+    #[cold]
+    fn refusal(&self, kind: ErrorKind, inst: Inst, breach: Breach) -> Error {
+        let start = self.source(inst).start as usize;
+        let operand = breach.operand.filter(|_| self.insts[inst.index()].pristine);
+        let place = match operand.and_then(|index| read::operand_span(&self.text, start, index)) {
+            Some(span) => Place::on_line(&self.text, self.line(inst), span),
+            None => self.place(inst),
+        };
+        Error::new(kind, breach.message, Some(place))
+    }
+}

@@ -1,0 +1,200 @@
+//! Definitions, uses, phis and terminators.
+
+use super::dominance::{Dominance, Predecessors};
+use super::{Checked, breach, shapes};
+use crate::Function;
+use crate::function::RegState;
+use crate::names::traits;
+use gisel_vm::{Block, Inst, Ir, Opcode, Operand, Properties, Reg, RegFlags, SubReg};
+
+/// Checks the instructions of each block in order.
+pub(super) struct Flow<'a> {
+    function: &'a Function,
+    predecessors: Predecessors,
+    dominance: Dominance,
+    /// By register: whether its definition has been checked.
+    defined: Vec<bool>,
+    /// By block: the last block that had it as a successor and as a predecessor, and the last phi
+    /// that named it.
+    marks: Vec<(Option<Block>, Option<Block>, Option<Inst>)>,
+    block: Block,
+    past_phis: bool,
+    terminator: Option<Opcode>,
+}
+
+impl<'a> Flow<'a> {
+    pub(super) fn new(function: &'a Function) -> Flow<'a> {
+        let predecessors = Predecessors::of(function);
+        Flow {
+            function,
+            dominance: Dominance::of(function, &predecessors),
+            predecessors,
+            defined: vec![false; function.num_regs()],
+            marks: vec![(None, None, None); function.num_blocks()],
+            block: Block(0),
+            past_phis: false,
+            terminator: None,
+        }
+    }
+
+    pub(super) fn enter(&mut self, block: Block) {
+        (self.block, self.past_phis, self.terminator) = (block, false, None);
+        for successor in self.function.successors(block) {
+            self.marks[successor.index()].0 = Some(block);
+        }
+        for predecessor in self.predecessors.get(block) {
+            self.marks[predecessor.index()].1 = Some(block);
+        }
+    }
+
+    pub(super) fn check(&mut self, inst: Inst) -> Checked {
+        let function = self.function;
+        let opcode = function.opcode(inst);
+        if function.names.traits(opcode) & traits::DEBUG != 0 {
+            return Ok(());
+        }
+        if matches!(opcode, Opcode::PHI | Opcode::G_PHI) {
+            self.phi(inst)?;
+        } else {
+            self.past_phis = true;
+            self.order(opcode)?;
+            for (at, operand) in function.operands(inst).enumerate() {
+                match operand {
+                    Operand::Reg(reg, mode)
+                        if !mode.flags.intersects(RegFlags::DEF | RegFlags::UNDEF) =>
+                    {
+                        self.read(at, reg, None)?;
+                    }
+                    Operand::Block(target) if self.terminator.is_some() => {
+                        self.branch(at, target)?
+                    }
+                    _ => {}
+                }
+            }
+        }
+        self.definitions(inst)
+    }
+
+    fn order(&mut self, opcode: Opcode) -> Checked {
+        let names = &self.function.names;
+        if names.is_foreign(opcode) || opcode == Opcode::G_INVOKE_REGION_START {
+            return Ok(());
+        }
+        if names.target.properties(opcode).contains(Properties::TERMINATOR) {
+            self.terminator = Some(opcode);
+        } else if let Some(terminator) = self.terminator {
+            let (this, terminator) = (names.opcode_name(opcode), names.opcode_name(terminator));
+            return breach(None, format!("{this} comes after {terminator}, which ends its block"));
+        }
+        Ok(())
+    }
+
+    fn branch(&self, at: usize, target: Block) -> Checked {
+        if self.marks[target.index()].0 == Some(self.block) {
+            return Ok(());
+        }
+        breach(at, format!("bb.{} is not among the successors of bb.{}", target.0, self.block.0))
+    }
+
+    fn definitions(&mut self, inst: Inst) -> Checked {
+        let function = self.function;
+        for (at, operand) in function.operands(inst).enumerate() {
+            let Operand::Reg(reg, mode) = operand else { continue };
+            let data = &function.regs[reg.index()];
+            if data.ty.is_none() && data.class().is_none() {
+                let (reg, lacks) = (
+                    self.name(reg),
+                    if data.state == RegState::Declared { "type" } else { "type or class" },
+                );
+                return breach(at, format!("{reg} has no {lacks}"));
+            }
+            if !mode.is_def() {
+                continue;
+            }
+            if std::mem::replace(&mut self.defined[reg.index()], true) {
+                let first = function.def(reg).map_or(0, |def| function.line(def));
+                return breach(
+                    at,
+                    format!("{} is already defined at line {first}", self.name(reg)),
+                );
+            }
+            if mode.sub != SubReg::NONE && !mode.flags.contains(RegFlags::UNDEF) {
+                return breach(
+                    at,
+                    format!("SSA form needs {} to be defined whole", self.name(reg)),
+                );
+            }
+        }
+        Ok(())
+    }
+
+    fn name(&self, reg: Reg) -> String {
+        self.function.operand_text(reg.into())
+    }
+
+    /// A use here, or at the end of the block that a phi takes it from.
+    #[inline]
+    fn read(&self, at: usize, reg: Reg, from: Option<Block>) -> Checked {
+        let function = self.function;
+        let Some(def) = function.def(reg).filter(|&def| function.is_linked(def)) else {
+            return breach(at, format!("{} is never defined", self.name(reg)));
+        };
+        let (home, user) = (function.block_of(def), from.unwrap_or(self.block));
+        if home == user && from.is_none() && !self.defined[reg.index()] {
+            let (reg, line) = (self.name(reg), function.line(def));
+            return breach(at, format!("{reg} is used before its definition at line {line}"));
+        }
+        if home != user && !self.dominance.dominates(home, user) {
+            let (reg, line) = (self.name(reg), function.line(def));
+            let message = format!(
+                "bb.{} can be reached without passing the definition of {reg} at line {line}",
+                user.0
+            );
+            return breach(at, message);
+        }
+        Ok(())
+    }
+
+    fn phi(&mut self, inst: Inst) -> Checked {
+        let (function, block) = (self.function, self.block);
+        if self.past_phis {
+            return breach(
+                None,
+                "a phi must come before the other instructions of its block".into(),
+            );
+        }
+        let operands = shapes::explicit(function, inst);
+        let ty = operands[0]
+            .reg()
+            .map(|reg| function.ty(reg))
+            .filter(|_| function.opcode(inst) == Opcode::G_PHI);
+        for (at, pair) in (1..).step_by(2).zip(operands[1..].chunks(2)) {
+            let &[Operand::Reg(reg, mode), Operand::Block(from)] = pair else {
+                return breach(at, "a phi takes pairs of a virtual register and a block".into());
+            };
+            if self.marks[from.index()].1 != Some(block) {
+                return breach(
+                    at + 1,
+                    format!("bb.{} is not a predecessor of bb.{}", from.0, block.0),
+                );
+            }
+            self.marks[from.index()].2 = Some(inst);
+            if !mode.flags.contains(RegFlags::UNDEF) {
+                self.read(at, reg, Some(from))?;
+            }
+            if let Some(ty) = ty.filter(|&ty| ty != function.ty(reg)) {
+                let (name, found) = (self.name(reg), function.ty(reg));
+                return breach(at, format!("this phi is {ty}, but {name} is {found}"));
+            }
+        }
+        let unnamed = |from: &&Block| {
+            self.marks[from.index()].2 != Some(inst) && self.dominance.is_reachable(**from)
+        };
+        match self.predecessors.get(block).iter().find(unnamed) {
+            Some(from) => {
+                breach(None, format!("this phi has no value for its predecessor bb.{}", from.0))
+            }
+            None => Ok(()),
+        }
+    }
+}

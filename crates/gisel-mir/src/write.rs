@@ -1,0 +1,38 @@
+//! Writes a function as llc would.
+
+mod body;
+mod header;
+
+use crate::Function;
+use crate::text::push_number;
+use gisel_vm::{Inst, Operand};
+
+impl Function {
+    /// Appends the function's document to `out`. Comments are left out.
+    pub fn write(&self, out: &mut String) {
+        out.push_str("---\n");
+        self.write_header(out);
+        out.push_str("...\n");
+    }
+
+    /// One instruction as MIR, on one line.
+    pub fn inst_text(&self, inst: Inst) -> String {
+        let mut out = String::new();
+        self.write_inst(&mut out, inst);
+        out
+    }
+
+    /// One operand as MIR. A register comes without its flags, class and type.
+    pub fn operand_text(&self, operand: Operand) -> String {
+        let mut out = String::new();
+        self.write_operand(&mut out, operand);
+        out
+    }
+}
+
+pub(crate) fn push_offset(out: &mut String, offset: i64) {
+    if offset != 0 {
+        out.push_str(if offset < 0 { " - " } else { " + " });
+        push_number(out, offset.unsigned_abs());
+    }
+}

@@ -1,0 +1,258 @@
+//! Blocks, instructions and operands.
+
+use super::push_offset;
+use crate::constants::{push_float, push_int, push_wide_int};
+use crate::function::{Function, NONE, RegData, Source};
+use crate::read::FIXED_OBJECT;
+use crate::text::push_number;
+use gisel_vm::internal::bytecode::Standard;
+use gisel_vm::{
+    Block, Inst, Operand, Reg, RegFlags, RegMode, SubReg, Symbol, SymbolKind, TargetFlags, Type,
+};
+use std::fmt::Write;
+
+impl Function {
+    pub(super) fn write_body(&self, out: &mut String) {
+        out.push_str("body:             |\n");
+        for (at, &block) in self.layout.iter().enumerate() {
+            out.push_str(if at == 0 { "  " } else { "  \n  " });
+            out.push_str(self.blocks[block.index()].label.of(&self.text));
+            out.push('\n');
+            let start = out.len();
+            self.write_notes(out, block);
+            if out.len() > start && self.first_inst(block).is_some() {
+                out.push_str("  \n");
+            }
+            for inst in self.block_insts(block) {
+                out.push_str("    ");
+                self.write_inst(out, inst);
+                out.push('\n');
+            }
+        }
+    }
+
+    fn write_notes(&self, out: &mut String, block: Block) {
+        let notes = &self.pools.notes[self.blocks[block.index()].notes.range()];
+        let notes = notes.iter().map(|note| note.of(&self.text));
+        for note in notes.clone() {
+            out.extend(["    ", note, "\n"]);
+        }
+        if self.layout.first() != Some(&block) {
+            return;
+        }
+        let mut open = notes.clone().next_back().is_some_and(|note| note.contains('$'));
+        for name in self.entry_registers().into_iter().map(|reg| self.operand_text(reg.into())) {
+            if !notes.clone().any(|note| note.split([' ', '\t', ',', ':']).any(|word| word == name))
+            {
+                out.truncate(out.len() - usize::from(open));
+                out.extend([if open { ", " } else { "    liveins: " }, &name, "\n"]);
+                open = true;
+            }
+        }
+    }
+
+    pub(super) fn write_inst(&self, out: &mut String, inst: Inst) {
+        let (data, source) = (&self.insts[inst.index()], self.source(inst));
+        let operands = self.operand_list(inst);
+        let typed = self.typed_operands(inst, source);
+        let is_result = |operand: &&Operand| {
+            matches!(operand, Operand::Reg(_, mode) | Operand::PhysReg(_, mode)
+                if mode.is_def() && !mode.flags.contains(RegFlags::IMPLICIT))
+        };
+        let results = operands.iter().take_while(is_result).count();
+        for (at, &operand) in operands[..results].iter().enumerate() {
+            self.write_in_place(out, operand, true, typed >> at.min(31) & 1 != 0);
+            out.push_str(if at + 1 == results { " = " } else { ", " });
+        }
+        if !data.flags.is_empty() {
+            data.flags.names().for_each(|flag| out.extend([flag, " "]));
+        }
+        out.push_str(self.names.opcode_name(data.opcode));
+        let mut first = true;
+        let mut separate = |out: &mut String| {
+            if std::mem::take(&mut first) { out.push(' ') } else { out.push_str(", ") }
+        };
+        for (at, &operand) in operands.iter().enumerate().skip(results) {
+            separate(out);
+            self.write_in_place(out, operand, false, typed >> at.min(31) & 1 != 0);
+        }
+        if !source.marks.is_empty() && inst.index() < self.sources.len() {
+            separate(out);
+            out.push_str(source.marks.of(&self.text));
+        }
+        if !source.location.is_empty() {
+            separate(out);
+            out.extend(["debug-location ", source.location.of(&self.text)]);
+        }
+        for (at, access) in self.access_list(inst).iter().enumerate() {
+            out.push_str(if at == 0 { " :: " } else { ", " });
+            out.push_str(access.text.of(&self.text));
+        }
+    }
+
+    /// A bit for each operand that shows its type. Of the operands that a generic opcode gives one
+    /// type, only the first does.
+    fn typed_operands(&self, inst: Inst, source: Source) -> u32 {
+        let data = &self.insts[inst.index()];
+        if self.changes.selected {
+            return 0;
+        }
+        if !self.names.is_generic(data.opcode) {
+            return u32::MAX;
+        }
+        let shape = match Standard::of(data.opcode) {
+            Some(standard) if !standard.shape.is_variadic() => standard.shape,
+            // A table does not hold the type indices of its own generic opcodes.
+            None if data.pristine => return source.typed | 1,
+            _ => return u32::MAX,
+        };
+        let (mut typed, mut seen) = (u32::MAX, 0_u8);
+        for (at, kind) in shape.defs.iter().chain(shape.uses).enumerate() {
+            if let Some(index) = crate::verify::type_index(*kind) {
+                typed &= !(u32::from(seen >> index & 1) << at);
+                seen |= 1 << index;
+            }
+        }
+        typed
+    }
+
+    #[inline]
+    fn write_in_place(&self, out: &mut String, operand: Operand, is_result: bool, typed: bool) {
+        let (Operand::Reg(_, mode) | Operand::PhysReg(_, mode)) = operand else {
+            return self.write_operand(out, operand);
+        };
+        if mode.flags != RegFlags::NONE && !(is_result && mode.flags == RegFlags::DEF) {
+            write_flags(out, mode, is_result);
+        }
+        let mut ty = Type::NONE;
+        if let Operand::Reg(reg, _) = operand {
+            self.write_reg(out, reg, mode.sub);
+            let data = self.regs.get(reg.index()).unwrap_or(&RegData::ABSENT);
+            let undefined = data.def == NONE;
+            // A result that is not at the front gets its class from the list, if it is there.
+            let unlisted = || self.reg_name(reg).is_some() || !self.lists_registers();
+            if is_result || undefined || (mode.is_def() && unlisted()) {
+                out.push(':');
+                out.push_str(self.names.home_name(data.home()));
+            }
+            if typed || (undefined && !self.changes.selected) {
+                ty = data.ty;
+            }
+        } else {
+            self.write_operand(out, operand);
+        }
+        if let Some(index) = mode.tied_to {
+            let _ = write!(out, "(tied-def {index})");
+        }
+        if !ty.is_none() {
+            write_type(out, ty);
+        }
+    }
+
+    #[inline]
+    pub(super) fn reg_name(&self, reg: Reg) -> Option<&str> {
+        let names = &self.pools.reg_names;
+        if names.is_empty() { None } else { Some(names.get(&reg)?.of(&self.text)) }
+    }
+
+    #[inline]
+    fn write_reg(&self, out: &mut String, reg: Reg, sub: SubReg) {
+        out.push('%');
+        match self.reg_name(reg) {
+            Some(name) => out.push_str(name),
+            None => push_number(out, reg.0),
+        }
+        if sub != SubReg::NONE {
+            out.extend([".", self.names.sub_name(sub)]);
+        }
+    }
+
+    pub(super) fn write_operand(&self, out: &mut String, operand: Operand) {
+        match operand {
+            Operand::Reg(reg, mode) => self.write_reg(out, reg, mode.sub),
+            Operand::PhysReg(reg, _) => {
+                out.push('$');
+                out.push_str(self.names.reg_name(reg));
+            }
+            Operand::Imm(value) => push_number(out, value),
+            Operand::Int { value, bits } => push_int(out, value, bits),
+            Operand::WideInt { id, bits } => push_wide_int(out, self.pools.wide.get(id), bits),
+            Operand::Float { bits, format } => push_float(out, bits.into(), format),
+            Operand::WideFloat { id, format } => {
+                let words = self.pools.wide.get(id).iter().take(2).rev();
+                push_float(out, words.fold(0, |bits, &word| bits << 64 | u128::from(word)), format);
+            }
+            Operand::Block(block) => {
+                out.push_str("%bb.");
+                push_number(out, block.0);
+            }
+            Operand::Predicate(predicate) => out.push_str(predicate.text()),
+            Operand::Intrinsic(intrinsic) => {
+                out.extend(["intrinsic(@", self.names.intrinsic_name(intrinsic), ")"]);
+            }
+            Operand::SubRegIndex(sub) => out.extend(["%subreg.", self.names.sub_name(sub)]),
+            Operand::Symbol { kind, id, offset, flags } => {
+                self.write_symbol(out, Symbol { kind, id, offset, flags });
+            }
+            Operand::ShuffleMask(id) => {
+                out.push_str("shufflemask(");
+                for (at, &lane) in self.pools.masks.get(id).iter().enumerate() {
+                    out.push_str(if at == 0 { "" } else { ", " });
+                    if lane < 0 { out.push_str("undef") } else { push_number(out, lane) }
+                }
+                out.push(')');
+            }
+            Operand::Opaque(id) if (id as usize) < self.pools.opaque.len() => {
+                out.push_str(self.pools.opaque[id as usize].of(&self.text));
+            }
+            _ => out.push_str("<unknown>"),
+        }
+    }
+
+    fn write_symbol(&self, out: &mut String, Symbol { kind, id, offset, flags }: Symbol) {
+        if flags != TargetFlags::NONE {
+            out.extend(["target-flags(", self.names.flags_text(flags), ") "]);
+        }
+        let list = match kind {
+            SymbolKind::Frame if id & FIXED_OBJECT != 0 => "%fixed-stack.",
+            SymbolKind::Frame => "%stack.",
+            SymbolKind::ConstantPool => "%const.",
+            SymbolKind::JumpTable => "%jump-table.",
+            _ => {
+                let symbol = self.pools.symbols.get(id as usize);
+                out.push_str(symbol.map_or("<unknown>", |symbol| &symbol.text));
+                return push_offset(out, offset);
+            }
+        };
+        out.push_str(list);
+        push_number(out, id & !FIXED_OBJECT);
+        let slot = self.header.frame_slot(id).filter(|_| kind == SymbolKind::Frame);
+        if let Some(slot) = slot.filter(|slot| !slot.name.is_empty()) {
+            out.extend([".", slot.name.of(&self.text)]);
+        }
+        push_offset(out, offset);
+    }
+}
+
+fn write_flags(out: &mut String, mode: RegMode, is_result: bool) {
+    match (mode.flags.contains(RegFlags::IMPLICIT), mode.is_def()) {
+        (true, true) => out.push_str("implicit-def "),
+        (true, false) => out.push_str("implicit "),
+        (false, true) if !is_result => out.push_str("def "),
+        _ => {}
+    }
+    let rest = mode.flags.without(RegFlags::IMPLICIT | RegFlags::DEF);
+    if !rest.is_empty() {
+        rest.names().for_each(|flag| out.extend([flag, " "]));
+    }
+}
+
+fn write_type(out: &mut String, ty: Type) {
+    if ty.is_vector() {
+        let _ = write!(out, "({ty})");
+        return;
+    }
+    out.push_str(if ty.is_pointer() { "(p" } else { "(s" });
+    push_number(out, ty.address_space().unwrap_or(ty.element_bits()));
+    out.push(')');
+}

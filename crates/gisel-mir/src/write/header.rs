@@ -1,0 +1,189 @@
+//! The keys of a function's document, in LLVM's order, with what passes have changed.
+
+use crate::function::{Function, RegState};
+use crate::names::traits;
+use crate::read::{KEYS, ListStyle};
+use crate::text::{Span, push_number};
+use gisel_vm::{PhysReg, Reg};
+use std::fmt::Write;
+
+/// The targets whose selector records the largest call frame.
+const SIZES_CALL_FRAMES: [&str; 2] = ["AArch64", "ARM"];
+
+impl Function {
+    pub(super) fn write_header(&self, out: &mut String) {
+        let mut entries = self.header.entries.iter().peekable();
+        for (rank, &key) in KEYS.iter().enumerate() {
+            let own = entries.next_if(|entry| entry.rank == rank && !entry.unknown);
+            let (text, value) =
+                own.map_or_else(Default::default, |entry| (entry.text, entry.value));
+            let read = self.header.body_is_read;
+            match key {
+                "selected" if self.changes.selected => out.push_str("selected:        true\n"),
+                "failedISel" if self.changes.failed => out.push_str("failedISel:      true\n"),
+                "registers" if read && self.lists_registers() => self.write_registers(out),
+                "liveins" => self.write_list(out, key, text, value, &self.new_live_ins()),
+                "constants" => self.write_list(out, key, text, value, &self.new_constants()),
+                "frameInfo" | "machineFunctionInfo" => self.write_settings(out, rank, text),
+                "body" if read && !self.layout.is_empty() => self.write_body(out),
+                "body" => out.push_str(text.of(&self.text)),
+                _ => push_lines(out, text.of(&self.text)),
+            }
+            while let Some(entry) = entries.next_if(|entry| entry.rank == rank) {
+                out.push_str(entry.text.of(&self.text));
+            }
+        }
+    }
+
+    /// A function that came without the list gets one only from selection.
+    pub(super) fn lists_registers(&self) -> bool {
+        let listed = |entry: &crate::read::Entry| KEYS[entry.rank] == "registers" && !entry.unknown;
+        self.changes.selected || self.header.entries.iter().any(listed)
+    }
+
+    fn write_registers(&self, out: &mut String) {
+        out.push_str("registers:\n");
+        let (start, list) = (out.len(), &self.header.registers);
+        for (id, data) in (0_u32..).zip(&self.regs) {
+            if data.state == RegState::Absent || self.reg_name(Reg(id)).is_some() {
+                continue;
+            }
+            out.push_str("  - { id: ");
+            push_number(out, id);
+            out.push_str(", class: ");
+            out.push_str(self.names.home_name(data.home()));
+            match list.extras.get(&id).filter(|_| !list.extras.is_empty()) {
+                None => out.push_str(list.style.tail()),
+                Some(extras) => {
+                    let [preferred, flags] = extras.map(|value| Some(value?.of(&self.text)));
+                    let _ = write!(out, ", preferred-register: {}", preferred.unwrap_or("''"));
+                    if list.style == ListStyle::Flags {
+                        let _ = write!(out, ", flags: {}", flags.unwrap_or("[  ]"));
+                    }
+                    out.push_str(" }\n");
+                }
+            }
+        }
+        if out.len() == start {
+            out.pop();
+            out.push_str("       []\n");
+        }
+    }
+
+    /// The registers whose values on entry hooks asked for, each once.
+    pub(super) fn entry_registers(&self) -> Vec<PhysReg> {
+        let mut regs: Vec<_> = self.changes.entry_values.iter().map(|entry| entry.0).collect();
+        regs.sort_unstable();
+        regs.dedup();
+        regs
+    }
+
+    fn new_live_ins(&self) -> Vec<String> {
+        let names = self.entry_registers().into_iter().map(|reg| self.operand_text(reg.into()));
+        let listed =
+            |name: &str| self.header.live_ins.iter().any(|entry| entry.0.of(&self.text) == name);
+        names
+            .filter(|name| !listed(name))
+            .map(|name| format!("{{ reg: '{name}', virtual-reg: '' }}"))
+            .collect()
+    }
+
+    fn new_constants(&self) -> Vec<String> {
+        let first = self.header.constants.last().map_or(0, |last| last + 1);
+        let entry = |(id, (value, align)): (u32, &(String, u64))| {
+            format!(
+                "id:              {id}\nvalue:           '{value}'\nalignment:       {align}\n\
+                 isTargetSpecific: false"
+            )
+        };
+        (first..).zip(&self.changes.constants).map(entry).collect()
+    }
+
+    fn write_list(&self, out: &mut String, key: &str, text: Span, value: Span, added: &[String]) {
+        if added.is_empty() {
+            return push_lines(out, text.of(&self.text));
+        }
+        let mut lines = value.of(&self.text).lines().skip(1);
+        let indent = lines
+            .find_map(|line| line.split_once('-').filter(|(before, _)| before.trim().is_empty()));
+        match indent {
+            Some(_) => push_lines(out, text.of(&self.text)),
+            None => out.extend([key, ":\n"]),
+        }
+        let indent = indent.map_or("  ", |(indent, _)| indent);
+        for item in added {
+            for (at, line) in item.lines().enumerate() {
+                out.extend([indent, if at == 0 { "- " } else { "  " }, line, "\n"]);
+            }
+        }
+    }
+
+    fn write_settings(&self, out: &mut String, rank: usize, text: Span) {
+        let section = KEYS[rank];
+        let set = self.changes.settings.iter().filter_map(|(key, value)| {
+            Some((key.strip_prefix(section)?.strip_prefix('.')?, value.as_str()))
+        });
+        let mut changed: Vec<(&str, &str)> = set.collect();
+        let mut digits = itoa::Buffer::new();
+        if section == "frameInfo" && self.changes.selected {
+            let calls = self.output_traits & traits::CALL != 0;
+            let sized = SIZES_CALL_FRAMES.contains(&self.target().name());
+            let size = digits.format(self.changes.call_frame_size);
+            for (applies, key, value) in
+                [(calls, "hasCalls", "true"), (sized, "maxCallFrameSize", size)]
+            {
+                if applies && !changed.iter().any(|entry| entry.0 == key) {
+                    changed.push((key, value));
+                }
+            }
+        }
+        if changed.is_empty() {
+            return push_lines(out, text.of(&self.text));
+        }
+        let fields = self.header.settings.iter().filter(|field| field.item as usize == rank);
+        let indent = fields
+            .clone()
+            .next()
+            .map_or(2, |field| crate::read::column(&self.text, field.key.start as usize));
+        let write_field = |out: &mut String, (key, value): (&str, &str)| {
+            let _ = writeln!(
+                out,
+                "{:indent$}{key}:{:gap$} {value}",
+                "",
+                "",
+                gap = 15_usize.saturating_sub(key.len())
+            );
+        };
+        out.extend([section, ":\n"]);
+        for field in fields {
+            match changed.iter().position(|entry| entry.0 == field.key.of(&self.text)) {
+                Some(at) => write_field(out, changed.remove(at)),
+                None => {
+                    out.extend(std::iter::repeat_n(' ', indent));
+                    push_lines(out, Span { end: field.value.end, ..field.key }.of(&self.text));
+                }
+            }
+        }
+        changed.into_iter().for_each(|entry| write_field(out, entry));
+    }
+}
+
+/// Copies lines without comments or blanks at their ends, but for the one that llc leaves after a
+/// comma.
+fn push_lines(out: &mut String, text: &str) {
+    for line in text.lines() {
+        let line = without_comment(line).trim_ascii_end();
+        if !line.is_empty() {
+            out.push_str(line);
+            out.push_str(if line.ends_with(',') { " \n" } else { "\n" });
+        }
+    }
+}
+
+fn without_comment(line: &str) -> &str {
+    let Some(at) = memchr::memchr(b'#', line.as_bytes()) else { return line };
+    let before = &line[..at];
+    let is_comment = before.is_empty() || before.ends_with([' ', '\t']);
+    // With a quote on the line the sign may be in a string, and a comment does no harm.
+    if is_comment && !before.contains(['\'', '"']) { before } else { line }
+}
