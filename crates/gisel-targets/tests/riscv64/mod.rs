@@ -1,0 +1,107 @@
+//! `tables/riscv64`.
+
+use crate::suite::{Suite, has_tool, run};
+use std::fs;
+
+const SUITE: Suite = Suite {
+    table: gisel_tables::RISCV64,
+    folder: "riscv64",
+    triple: "riscv64-unknown-linux-gnu",
+    baseline: "+m,+a,+f,+d,+c",
+};
+
+#[test]
+fn files_select_as_expected() {
+    SUITE.check_expectations();
+}
+
+#[test]
+fn every_rule_fires() {
+    SUITE.check_every_rule_fires();
+}
+
+#[test]
+fn llc_verifies_the_output() {
+    SUITE.check_llc_verifies();
+}
+
+#[test]
+fn llc_knows_every_class() {
+    SUITE.check_llc_knows_every_class();
+}
+
+#[test]
+fn llc_agrees_on_what_is_legal() {
+    SUITE.check_legality();
+}
+
+/// Why the first instruction that cannot be selected cannot.
+fn refusal(head: &str, body: &str) -> String {
+    let text = format!("{head}---\nname: f\nlegalized: true\nregBankSelected: true\nbody: |\n  bb.0:\n    {body}\n    FAKE_USE %0\n...\n");
+    SUITE.select(&text).unwrap_err().to_string()
+}
+
+#[test]
+fn the_large_code_model_is_refused_by_name() {
+    let module = "--- |\n  @g = global i64 0\n  define void @f() { ret void }\n  \
+                  !llvm.module.flags = !{!0}\n  !0 = !{i32 1, !\"Code Model\", i32 4}\n...\n";
+    let reason = refusal(module, "%0:gprb(p0) = G_GLOBAL_VALUE @g");
+    assert!(reason.contains("the large code model is not covered"), "{reason}");
+}
+
+#[test]
+fn what_would_be_selected_wrongly_has_no_rule() {
+    let inputs = "%1:gprb(p0) = COPY $x10\n    %2:gprb(s64) = COPY $x11\n    %3:gprb(s32) = G_TRUNC %2\n    ";
+    for (features, inst) in [
+        ("+m", "%0:gprb(s64) = G_LOAD %1(p0) :: (load acquire (s64))"),
+        ("+m", "%0:gprb(s64) = G_ICMP intpred(slt), %3(s32), %3"),
+        ("+m", "%0:gprb(s32) = G_LSHR %3, %3(s32)"),
+        ("+m", "%0:gprb(s64) = G_CTPOP %2(s64)"),
+        ("-m,-zmmul", "%0:gprb(s64) = G_MUL %2, %2"),
+    ] {
+        let reason = refusal(&format!("# features: {features}\n"), &format!("{inputs}{inst}"));
+        assert!(reason.contains("no rule"), "{inst}: {reason}");
+    }
+}
+
+/// Compiles a file of `programs/` with these module flags, and runs it.
+fn run_program(name: &str, relocation: &str, flags: &[(&str, u8)]) {
+    let tools = [("llc-22", "llvm-22"), ("riscv64-linux-gnu-gcc", "gcc-riscv64-linux-gnu"), ("qemu-riscv64", "qemu-user")];
+    if !tools.iter().all(|(program, package)| has_tool(program, package)) {
+        return;
+    }
+    let mut module = fs::read_to_string(SUITE.path("programs").join(name)).unwrap();
+    let nodes: Vec<_> = (0..flags.len()).map(|at| format!("!{at}")).collect();
+    module += &format!("!llvm.module.flags = !{{{}}}\n", nodes.join(", "));
+    for (node, (flag, value)) in nodes.iter().zip(flags) {
+        module += &format!("{node} = !{{i32 7, !\"{flag}\", i32 {value}}}\n");
+    }
+
+    let relocation = format!("-relocation-model={relocation}");
+    let llc = |stage: &[&str], input: &str| {
+        let common = ["-global-isel", "-global-isel-abort=1", "-no-stack-coloring", "-target-abi=lp64d", &relocation];
+        SUITE.llc("", &[&common, stage].concat(), input)
+    };
+    let generic = String::from_utf8(llc(&["-stop-before=instruction-select"], &module)).unwrap();
+    let resume = ["-x=mir", "-start-after=instruction-select", "-verify-machineinstrs", "-filetype=obj"];
+    let object = llc(&resume, &SUITE.select(&generic).unwrap());
+
+    let folder = tempfile::tempdir().unwrap();
+    let [object_path, program] = ["p.o", "p"].map(|name| folder.path().join(name).display().to_string());
+    fs::write(&object_path, object).unwrap();
+    run("riscv64-linux-gnu-gcc", &["-static", &object_path, "-o", &program], b"");
+    run("qemu-riscv64", &[&program], b"");
+}
+
+#[test]
+fn symbols_are_reached_in_every_model() {
+    run_program("threads.ll", "static", &[]);
+    run_program("threads.ll", "static", &[("Code Model", 3)]);
+    run_program("threads.ll", "pic", &[("PIC Level", 2), ("PIE Level", 2)]);
+    run_program("threads.ll", "pic", &[("PIC Level", 2)]);
+}
+
+#[test]
+fn a_negative_word_is_exchanged() {
+    run_program("exchange.ll", "static", &[]);
+}

@@ -1,0 +1,104 @@
+//! Checks a table's `GILegal` records against llc's legalizer.
+
+use super::{Suite, has_tool};
+use gisel_mir::{Function, Reader};
+use gisel_vm::internal::bytecode::{Legal, Standard};
+use gisel_vm::{Ir, Opcode, Type};
+use std::collections::BTreeMap;
+
+/// The instruction, after one that defines each of its inputs.
+fn instructions(form: &Legal) -> Vec<String> {
+    let standard = Standard::of(form.opcode).unwrap();
+    let mut lines = Vec::new();
+    let type_of = |kind: u8| match kind {
+        b'P' => form.types[0],
+        b'Q' => form.types[1],
+        _ => form.types[usize::from(kind - b'0')],
+    };
+    let mut operand = |(at, &kind): (usize, &u8)| match kind {
+        b'i' => "1".to_owned(),
+        b'k' => format!("i{} 1", form.types[0].bits()),
+        b'f' => format!("{} 1.0", float_name(form.types[0])),
+        b'c' if form.opcode == Opcode::G_FCMP => "floatpred(olt)".to_owned(),
+        b'c' => "intpred(slt)".to_owned(),
+        b'b' => "%bb.1".to_owned(),
+        b's' => "%stack.0".to_owned(),
+        _ => {
+            lines.push(format!("%in{at}:_({}) = IMPLICIT_DEF", type_of(kind)));
+            format!("%in{at}")
+        }
+    };
+    let inputs: Vec<_> = match form.opcode {
+        Opcode::G_PHI => vec![operand((0, &b'0')), "%bb.0\n".to_owned()],
+        _ => standard.shape.uses.iter().enumerate().map(&mut operand).collect(),
+    };
+    let results = || standard.shape.defs.iter().enumerate();
+    let defined: Vec<_> = results().map(|(at, &kind)| format!("%out{at}:_({})", type_of(kind))).collect();
+    let equals = if defined.is_empty() { "" } else { " = " };
+    let start = if form.opcode == Opcode::G_PHI { "\n  bb.2:\n    " } else { "" };
+    let (defined, inputs) = (defined.join(", "), inputs.join(", "));
+    lines.push(format!("{start}{defined}{equals}{} {inputs}{}", standard.name, access(form)));
+    lines.extend(results().map(|(at, _)| format!("FAKE_USE %out{at}")));
+    lines
+}
+
+fn float_name(ty: Type) -> &'static str {
+    match ty.bits() {
+        16 => "half",
+        32 => "float",
+        64 => "double",
+        _ => "fp128",
+    }
+}
+
+fn access(form: &Legal) -> String {
+    let kind = match form.opcode {
+        Opcode::G_STORE => "store",
+        Opcode::G_LOAD | Opcode::G_SEXTLOAD | Opcode::G_ZEXTLOAD => "load",
+        _ => return String::new(),
+    };
+    let whole = form.memory_bits == 0 || form.types[0].bits() == form.memory_bits.into();
+    format!(" :: ({kind} ({}))", if whole { form.types[0] } else { Type::scalar(form.memory_bits) })
+}
+
+impl Suite {
+    /// With just the features that a form names, llc's legalizer must leave it as it is.
+    pub(crate) fn check_legality(&self) {
+        if !has_tool("llc-22", "llvm-22") {
+            return;
+        }
+        let table = self.load();
+        let target = table.target();
+        let mut groups = BTreeMap::<String, Vec<&Legal>>::new();
+        for form in &target.description().legal {
+            let names = form.features.iter().map(|&feature| format!("+{}", target.feature_name(feature).unwrap()));
+            groups.entry(names.collect::<Vec<_>>().join(",")).or_default().push(form);
+        }
+        assert!(!groups.is_empty());
+
+        let mut changed = Vec::new();
+        for (features, forms) in groups {
+            let function = |(at, form): (usize, &&Legal)| {
+                let body = instructions(form).join("\n    ");
+                let frame = "stack:\n  - { id: 0, size: 8 }";
+                format!("---\nname: f{at}\n{frame}\nbody: |\n  bb.0:\n    {body}\n  bb.1:\n...\n")
+            };
+            let input: String = forms.iter().enumerate().map(function).collect();
+            let arguments = [&format!("-mtriple={}", self.triple), &format!("-mattr={features}"), "-x=mir",
+                             "-run-pass=legalizer", "-global-isel-abort=2"];
+            let output = super::run("llc-22", &arguments, input.as_bytes());
+            let documents: Vec<_> = Reader::new(&output[..]).unwrap().collect();
+            assert_eq!(documents.len(), forms.len());
+            let mut function = Function::new(target.clone());
+            for (form, document) in forms.into_iter().zip(documents) {
+                function.read(document.unwrap()).unwrap();
+                let kept = function.insts().any(|inst| function.opcode(inst) == form.opcode);
+                let lines = instructions(form);
+                if function.is_failed() || !kept || function.insts().count() != lines.len() {
+                    changed.push(format!("{} with `{features}`", lines.join("; ")));
+                }
+            }
+        }
+        assert!(changed.is_empty(), "llc does not call these legal:\n{}", changed.join("\n"));
+    }
+}
