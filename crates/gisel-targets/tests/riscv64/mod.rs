@@ -38,7 +38,7 @@ fn llc_agrees_on_what_is_legal() {
 /// Why the first instruction that cannot be selected cannot.
 fn refusal(head: &str, body: &str) -> String {
     let text = format!("{head}---\nname: f\nlegalized: true\nregBankSelected: true\nbody: |\n  bb.0:\n    {body}\n    FAKE_USE %0\n...\n");
-    SUITE.select(&text).unwrap_err().to_string()
+    SUITE.select(&text).unwrap_err()
 }
 
 #[test]

@@ -7,7 +7,7 @@ pub(crate) use tools::{has_tool, run};
 
 use gisel_mir::{Function, Reader};
 use gisel_targets::TargetHooks;
-use gisel_vm::{Features, Observer, RuleId, Scratch, SelectError, Selector, Table};
+use gisel_vm::{Features, Observer, RuleId, Scratch, Selector, Table};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
@@ -61,7 +61,7 @@ impl Suite {
         own.fold(self.baseline.to_owned(), |all, more| format!("{all},{more}"))
     }
 
-    fn select_observed(&self, text: &str, fired: &mut Fired) -> Result<Selected, SelectError> {
+    fn select_observed(&self, text: &str, fired: &mut Fired) -> Result<Selected, String> {
         let (table, reader) = (self.load(), Reader::new(text.as_bytes()).unwrap());
         let target = table.target();
         let mut features = Features::parse(target, &self.features_of(text)).unwrap();
@@ -76,7 +76,9 @@ impl Suite {
         for document in reader {
             function.read(document.unwrap()).unwrap();
             function.verify().unwrap();
-            selector.select_observed(&mut function, &mut scratch, fired)?;
+            if let Err(error) = selector.select_observed(&mut function, &mut scratch, fired) {
+                return Err(format!("{}: {error}", function.inst_text(error.inst)));
+            }
             function.write(&mut out.text);
             out.listing += &format!("{}:\n", function.name());
             out.listing.extend(function.insts().map(|inst| format!("  {}\n", function.inst_text(inst))));
@@ -84,8 +86,8 @@ impl Suite {
         Ok(out)
     }
 
-    /// Selects the text of a `.mir` file.
-    pub(crate) fn select(&self, text: &str) -> Result<String, SelectError> {
+    /// Selects the text of a `.mir` file, or says what stopped it.
+    pub(crate) fn select(&self, text: &str) -> Result<String, String> {
         Ok(self.select_observed(text, &mut Fired::default())?.text)
     }
 
