@@ -21,7 +21,7 @@ fn instructions(form: &Legal) -> Vec<String> {
         b'f' => format!("{} 1.0", float_name(form.types[0])),
         b'c' if form.opcode == Opcode::G_FCMP => "floatpred(olt)".to_owned(),
         b'c' => "intpred(slt)".to_owned(),
-        b'b' => "%bb.1".to_owned(),
+        b'b' => "%bb.2".to_owned(),
         b's' => "%stack.0".to_owned(),
         _ => {
             lines.push(format!("%in{at}:_({}) = IMPLICIT_DEF", type_of(kind)));
@@ -35,7 +35,7 @@ fn instructions(form: &Legal) -> Vec<String> {
     let results = || standard.shape.defs.iter().enumerate();
     let defined: Vec<_> = results().map(|(at, &kind)| format!("%out{at}:_({})", type_of(kind))).collect();
     let equals = if defined.is_empty() { "" } else { " = " };
-    let start = if form.opcode == Opcode::G_PHI { "\n  bb.2:\n    " } else { "" };
+    let start = if form.opcode == Opcode::G_PHI { "\n  bb.1:\n    " } else { "" };
     let (defined, inputs) = (defined.join(", "), inputs.join(", "));
     lines.push(format!("{start}{defined}{equals}{} {inputs}{}", standard.name, access(form)));
     lines.extend(results().map(|(at, _)| format!("FAKE_USE %out{at}")));
@@ -80,8 +80,8 @@ impl Suite {
         for (features, forms) in groups {
             let function = |(at, form): (usize, &&Legal)| {
                 let body = instructions(form).join("\n    ");
-                let frame = "stack:\n  - { id: 0, size: 8 }";
-                format!("---\nname: f{at}\n{frame}\nbody: |\n  bb.0:\n    {body}\n  bb.1:\n...\n")
+                let frame = "tracksRegLiveness: true\nstack:\n  - { id: 0, size: 8 }";
+                format!("---\nname: f{at}\n{frame}\nbody: |\n  bb.0:\n    {body}\n  bb.2:\n...\n")
             };
             let input: String = forms.iter().enumerate().map(function).collect();
             let arguments = [&format!("-mtriple={}", self.triple), &format!("-mattr={features}"), "-x=mir",
