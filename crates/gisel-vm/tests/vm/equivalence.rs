@@ -16,7 +16,9 @@ pub(crate) struct Choices(std::vec::IntoIter<u8>);
 pub(crate) fn choices(count: usize) -> impl Strategy<Value = Choices> {
     any::<u64>().prop_map(move |mut seed| {
         let mut next = || {
-            seed = seed.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+            seed = seed
+                .wrapping_mul(6_364_136_223_846_793_005)
+                .wrapping_add(1_442_695_040_888_963_407);
             (seed >> 56) as u8
         };
         Choices((0..count).map(|_| next()).collect::<Vec<_>>().into_iter())
@@ -66,7 +68,8 @@ pub(crate) fn function(choose: &mut Choices) -> Source {
         f.bank = choose.of(&BANKS);
         let mut input = |ty: Type| {
             let regs = (0..f.values.len() as u32).rev().map(Reg);
-            let recent: Vec<Reg> = regs.filter(|reg| f.values[reg.index()].ty == ty).take(3).collect();
+            let recent: Vec<Reg> =
+                regs.filter(|reg| f.values[reg.index()].ty == ty).take(3).collect();
             Operand::from(choose.of(&recent))
         };
         let inputs = match opcode {
@@ -100,7 +103,11 @@ fn rule(choose: &mut Choices, pools: &mut Pools) -> Rule {
         let args = vec![Arg::Operand { at }];
         let check = match choose.below(22) {
             kind @ 0..6 => {
-                let record = if kind == 0 { Check::RecordThroughCopies { at } } else { Check::Record { at } };
+                let record = if kind == 0 {
+                    Check::RecordThroughCopies { at }
+                } else {
+                    Check::Record { at }
+                };
                 let (inst, opcode) = (rule.record(record).unwrap(), choose.of(&OPCODES));
                 insts.push((inst, opcode));
                 Check::Opcode { inst, opcode }
@@ -112,7 +119,12 @@ fn rule(choose: &mut Choices, pools: &mut Pools) -> Rule {
             14 => Check::Literal { at: at.inst.operand(1), value: choose.of(&VALUES) },
             15 => Check::Predicate { at: at.inst.operand(1), predicate: choose.of(&PREDICATES) },
             16 => Check::MemorySize { inst: at.inst, bits: choose.of(&[32, 64]) },
-            17 => [Check::SameOperand { at, other }, Check::OneUse { at }, Check::Pointer { at, bits: 0 }][choose.below(3)].clone(),
+            17 => [
+                Check::SameOperand { at, other },
+                Check::OneUse { at },
+                Check::Pointer { at, bits: 0 },
+            ][choose.below(3)]
+            .clone(),
             18 => {
                 let fits = Node::Binary(choose.of(&[Binary::IsInt, Binary::IsUInt]), 0, 1);
                 let nodes = vec![Node::Arg(0), Node::Const(choose.of(&[1, 2, 63])), fits];
@@ -123,11 +135,19 @@ fn rule(choose: &mut Choices, pools: &mut Pools) -> Rule {
                 Check::Features { test: pools.expr(Expr { name: "feature".into(), nodes }) }
             }
             20 => {
-                let decl = HookDecl::new(choose.of(&["2", "3", "unbound"]), HookKind::Predicate, vec![Param::Operand]);
+                let decl = HookDecl::new(
+                    choose.of(&["2", "3", "unbound"]),
+                    HookKind::Predicate,
+                    vec![Param::Operand],
+                );
                 Check::Hook { hook: pools.hook(decl), args }
             }
             _ => {
-                let decl = HookDecl::new(choose.of(&["2", "3", "unbound"]), HookKind::Complex, vec![Param::Operand]);
+                let decl = HookDecl::new(
+                    choose.of(&["2", "3", "unbound"]),
+                    HookKind::Complex,
+                    vec![Param::Operand],
+                );
                 Check::Complex { hook: pools.hook(decl), at }
             }
         };
@@ -140,7 +160,8 @@ fn rule(choose: &mut Choices, pools: &mut Pools) -> Rule {
 
 /// The same random rules as a decision tree and as a plain list.
 pub(crate) fn tables(choose: &mut Choices) -> [Table; 2] {
-    let (count, rest): (_, Vec<u8>) = (1 + choose.below(60), choose.0.by_ref().take(4000).collect());
+    let (count, rest): (_, Vec<u8>) =
+        (1 + choose.below(60), choose.0.by_ref().take(4000).collect());
     [true, false].map(|optimize| {
         let mut choose = Choices(rest.clone().into_iter());
         let mut set = RuleSet { target: TOY.target().description().clone(), ..RuleSet::default() };
@@ -187,7 +208,9 @@ fn link(table: &Table) -> Program {
 type Match = (u32, Option<Operand>);
 
 fn outcome(actions: &[Action], rank: u32, state: &State, env: &Plain<'_>) -> Match {
-    let [Action::ReplaceReg { new: Render::Copy { at }, .. }] = actions else { panic!("another result") };
+    let [Action::ReplaceReg { new: Render::Copy { at }, .. }] = actions else {
+        panic!("another result")
+    };
     (rank, state.operand(env.ir(), *at))
 }
 
@@ -200,7 +223,12 @@ fn interpreted(table: &Table, f: &Source) -> Vec<Vec<Match>> {
         let (mut pc, mut found) = (program.root(env.0.opcode(inst)).entry, Vec::new());
         while let Some(hit) = program.find(&mut env, &mut state, pc) {
             let commit = &hit.leaf.commit;
-            found.push(outcome(&commit.template, sources.rule(commit.rule).unwrap().rank, &state, &env));
+            found.push(outcome(
+                &commit.template,
+                sources.rule(commit.rule).unwrap().rank,
+                &state,
+                &env,
+            ));
             pc = hit.resume;
         }
         found
@@ -216,7 +244,9 @@ fn checked_one_by_one(table: &Table, f: &Source) -> Vec<Vec<Match>> {
     table.for_each_rule(|rule| {
         for (inst, found) in (0..).map(Inst).zip(&mut found) {
             state.begin(inst);
-            let step = |next: Next, check| state.holds(&program, &mut env, check, next).then(|| next.after(check));
+            let step = |next: Next, check| {
+                state.holds(&program, &mut env, check, next).then(|| next.after(check))
+            };
             if rule.checks.iter().try_fold(Next::FIRST, step).is_some() {
                 found.push(outcome(&rule.commit.template, rule.id().0, &state, &env));
             }
@@ -243,10 +273,17 @@ fn the_random_rules_overlap_and_nest() {
     let mut runner = proptest::test_runner::TestRunner::new(seeded(1));
     let (mut contested, mut switches) = (0, 0);
     for _ in 0..20 {
-        let mut choose = proptest::strategy::ValueTree::current(&choices(5000).new_tree(&mut runner).unwrap());
+        let mut choose =
+            proptest::strategy::ValueTree::current(&choices(5000).new_tree(&mut runner).unwrap());
         let [optimized, _] = tables(&mut choose);
-        contested += interpreted(&optimized, &function(&mut choose)).iter().filter(|found| found.len() > 1).count();
+        contested += interpreted(&optimized, &function(&mut choose))
+            .iter()
+            .filter(|found| found.len() > 1)
+            .count();
         switches += optimized.listing(None).to_string().matches("GIM_SwitchOpcode inst=i1").count();
     }
-    assert!(contested > 100 && switches > 5, "{contested} contested instructions, {switches} nested switches");
+    assert!(
+        contested > 100 && switches > 5,
+        "{contested} contested instructions, {switches} nested switches"
+    );
 }

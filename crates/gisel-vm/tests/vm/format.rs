@@ -4,8 +4,8 @@ use crate::equivalence::{choices, function, tables};
 use crate::host::Lowering;
 use crate::{TOY, seeded};
 use gisel_vm::internal::bytecode::{
-    Action, Block, Check, Commit, ComplexSlot, Contents, ExprId, HookId, Key, MAX_TREE_DEPTH, Render,
-    Slot, Tail, Temp, encode, reseal,
+    Action, Block, Check, Commit, ComplexSlot, Contents, ExprId, HookId, Key, MAX_TREE_DEPTH,
+    Render, Slot, Tail, Temp, encode, reseal,
 };
 use gisel_vm::{Class, Features, Opcode, RegFlags, RuleId, Scratch, Selector, SubReg, Table};
 use proptest::prelude::*;
@@ -79,22 +79,41 @@ fn the_verifier_names_each_fault() {
     let record = || block(vec![Check::Record { at }], Tail::default());
     let read = || block(vec![Check::IsReg { at: Slot(1).operand(0) }], Tail::default());
     let unsorted = Tail::Switch(Key::Literal { at }, vec![(2, record()), (1, record())]);
-    let deep = (0..=MAX_TREE_DEPTH).fold(record(), |inner, _| block(vec![], Tail::Try(vec![inner])));
+    let deep =
+        (0..=MAX_TREE_DEPTH).fold(record(), |inner, _| block(vec![], Tail::Try(vec![inner])));
     let constrain = vec![Action::Constrain { at, class: Class(99) }];
 
     for (message, cause) in [
         (refused(read()), "an instruction is used before it is recorded"),
-        (refused(block(vec![], Tail::Try(vec![record(), read()]))), "an instruction is used before it is recorded"),
+        (
+            refused(block(vec![], Tail::Try(vec![record(), read()]))),
+            "an instruction is used before it is recorded",
+        ),
         (render(Render::Complex { slot: ComplexSlot(0) }), "a complex pattern is used before"),
-        (render(Render::Temp { temp: Temp(0), sub: SubReg::NONE, flags: RegFlags::NONE }), "a temporary is used before"),
-        (check(Check::Opcode { inst: Slot::ROOT, opcode: Opcode(511) }), "an opcode is out of range"),
+        (
+            render(Render::Temp { temp: Temp(0), sub: SubReg::NONE, flags: RegFlags::NONE }),
+            "a temporary is used before",
+        ),
+        (
+            check(Check::Opcode { inst: Slot::ROOT, opcode: Opcode(511) }),
+            "an opcode is out of range",
+        ),
         (check(Check::Hook { hook: HookId(99), args: vec![] }), "a hook is out of range"),
-        (check(Check::Hook { hook: HookId(0), args: vec![] }), "a hook is called against its declaration"),
+        (
+            check(Check::Hook { hook: HookId(0), args: vec![] }),
+            "a hook is called against its declaration",
+        ),
         (check(Check::Features { test: ExprId(99) }), "an expression is out of range"),
-        (refused(block(vec![], Tail::Commit(Commit::new(RuleId(0), constrain)))), "a register class is out of range"),
+        (
+            refused(block(vec![], Tail::Commit(Commit::new(RuleId(0), constrain)))),
+            "a register class is out of range",
+        ),
         (refused(block(vec![], unsorted)), "a switch's cases do not rise"),
         (refused(deep), "over the limit of 256 nested blocks"),
-        (refused(block(vec![Check::Record { at }; 256], Tail::default())), "over the limit of 256 instructions in a rule"),
+        (
+            refused(block(vec![Check::Record { at }; 256], Tail::default())),
+            "over the limit of 256 instructions in a rule",
+        ),
     ] {
         assert!(message.contains(cause), "`{message}` lacks `{cause}`");
     }

@@ -54,7 +54,13 @@ impl Source {
     pub(crate) fn effect(&mut self, opcode: Opcode, operands: &[Operand]) -> &mut Node {
         let block = Block(self.blocks.len() as u32 - 1);
         self.blocks[block.index()].0.end += 1;
-        self.nodes.push(Node { opcode, operands: operands.to_vec(), flags: Flags::NONE, access: None, block });
+        self.nodes.push(Node {
+            opcode,
+            operands: operands.to_vec(),
+            flags: Flags::NONE,
+            access: None,
+            block,
+        });
         self.last()
     }
 
@@ -119,7 +125,12 @@ impl<'a> Lowering<'a> {
         let room = 8 * (source.nodes.len() + source.values.len());
         let mut classes = Vec::with_capacity(room);
         classes.resize(source.values.len(), None);
-        Lowering { source, classes, emitted: Vec::with_capacity(room), operands: Vec::with_capacity(4 * room) }
+        Lowering {
+            source,
+            classes,
+            emitted: Vec::with_capacity(room),
+            operands: Vec::with_capacity(4 * room),
+        }
     }
 
     /// The output in program order, a line for each instruction.
@@ -129,7 +140,11 @@ impl<'a> Lowering<'a> {
         let line = |emitted: &Emitted| {
             let mut words: Vec<String> = emitted.flags.names().map(String::from).collect();
             words.push(target.opcode_name(emitted.opcode).unwrap().into());
-            words.extend(self.operands[emitted.operands.clone()].iter().map(|&operand| self.word(operand, target)));
+            words.extend(
+                self.operands[emitted.operands.clone()]
+                    .iter()
+                    .map(|&operand| self.word(operand, target)),
+            );
             words.extend(std::iter::repeat_n("mem".into(), emitted.accesses));
             words.join(" ")
         };
@@ -139,7 +154,11 @@ impl<'a> Lowering<'a> {
     fn word(&self, operand: Operand, target: &Target) -> String {
         match operand {
             Operand::Reg(reg, mode) if mode.is_def() => {
-                format!("v{}:{}", reg.0, self.class(reg).and_then(|class| target.class_name(class)).unwrap_or("_"))
+                format!(
+                    "v{}:{}",
+                    reg.0,
+                    self.class(reg).and_then(|class| target.class_name(class)).unwrap_or("_")
+                )
             }
             Operand::Reg(reg, mode) => match target.sub_reg_name(mode.sub) {
                 Some(sub) => format!("v{}.{sub}", reg.0),
@@ -239,7 +258,13 @@ impl SelectHost for Lowering<'_> {
     fn insert(&mut self, root: Inst, new: &NewInst<'_>) {
         let operands = self.operands.len()..self.operands.len() + new.operands.len();
         self.operands.extend_from_slice(new.operands);
-        self.emitted.push(Emitted { root, opcode: new.opcode, operands, flags: new.flags, accesses: new.memory.len() });
+        self.emitted.push(Emitted {
+            root,
+            opcode: new.opcode,
+            operands,
+            flags: new.flags,
+            accesses: new.memory.len(),
+        });
     }
 
     fn remove(&mut self, _: Inst) {}
@@ -251,8 +276,11 @@ impl SelectHost for Lowering<'_> {
 
     fn finish(&mut self, merges: &RegMerges) {
         let operands = &mut self.operands;
-        let merged = |operand: Operand| operand.reg().is_some_and(|reg| operand.is_def() && merges.resolve(reg) != reg);
-        self.emitted.retain(|emitted| !operands[emitted.operands.clone()].iter().copied().any(merged));
+        let merged = |operand: Operand| {
+            operand.reg().is_some_and(|reg| operand.is_def() && merges.resolve(reg) != reg)
+        };
+        self.emitted
+            .retain(|emitted| !operands[emitted.operands.clone()].iter().copied().any(merged));
         for operand in operands {
             if let Operand::Reg(reg, _) = operand {
                 *reg = merges.resolve(*reg);

@@ -10,7 +10,11 @@ use proptest::test_runner::{Config, RngSeed};
 use std::sync::LazyLock;
 
 static TOY: LazyLock<Table> = LazyLock::new(|| {
-    let compiled = gisel_compiler::compile_text("toy.td", include_str!("toy.td"), &gisel_compiler::Options::new());
+    let compiled = gisel_compiler::compile_text(
+        "toy.td",
+        include_str!("toy.td"),
+        &gisel_compiler::Options::new(),
+    );
     let table = compiled.unwrap_or_else(|error| panic!("{error}")).table;
     assert_eq!(table.sources().unwrap().unwrap().skipped, []);
     table

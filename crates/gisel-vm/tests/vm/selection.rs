@@ -13,23 +13,33 @@ fn hooks<H: SelectHost>() -> HookSet<H> {
     let (add, addi, shli) = (opcode("ADD"), opcode("ADDI"), opcode("SHLI"));
     let gpr = TOY.target().class("gpr").unwrap();
     let mut hooks = HookSet::<H>::new(());
-    hooks.add_predicate("power", |_, _, args| args.int(0).is_some_and(|value| value.count_ones() == 1));
+    hooks.add_predicate("power", |_, _, args| {
+        args.int(0).is_some_and(|value| value.count_ones() == 1)
+    });
     hooks.add_renderer("log2", |_, cx, args, out| {
-        let value = args.inst(0).and_then(|constant| cx.operand(constant, 1)?.imm()).ok_or("no constant")?;
+        let value = args
+            .inst(0)
+            .and_then(|constant| cx.operand(constant, 1)?.imm())
+            .ok_or("no constant")?;
         out.push(i64::from(value.trailing_zeros()));
         Ok(())
     });
     hooks.add_complex("address", move |_, cx, address, out| {
         let parts = |sum| Some((cx.reg(sum, 1)?, cx.constant(cx.reg(sum, 2)?)?));
-        let (base, offset) = cx.def_with(address.reg()?, Opcode::G_PTR_ADD).and_then(parts).unwrap_or((address.reg()?, 0));
+        let (base, offset) = cx
+            .def_with(address.reg()?, Opcode::G_PTR_ADD)
+            .and_then(parts)
+            .unwrap_or((address.reg()?, 0));
         let (high, low) = (offset & !127, offset & 127);
-        let base = if high == 0 { base } else { out.compute(addi, gpr, &[base.into(), high.into()]) };
+        let base =
+            if high == 0 { base } else { out.compute(addi, gpr, &[base.into(), high.into()]) };
         out.push(base);
         out.push(low);
         Some(())
     });
     hooks.add_action("shift", move |_, builder, args| {
-        let (result, value) = (args.operand(0).ok_or("no result")?, args.operand(1).ok_or("no value")?);
+        let (result, value) =
+            (args.operand(0).ok_or("no result")?, args.operand(1).ok_or("no value")?);
         match args.reg(2).and_then(|amount| builder.constant(amount)) {
             Some(1) => builder.build(add, &[result, value, value]),
             Some(2) => builder.build(shli, &[result, value]),
@@ -72,7 +82,10 @@ fn a_constant_that_fits_is_folded_and_removed() {
 
 #[test]
 fn the_least_integer_survives() {
-    assert_eq!(select(&with_constant(Opcode::G_SUB, i64::MIN))[0], "LI v1:gpr -9223372036854775808");
+    assert_eq!(
+        select(&with_constant(Opcode::G_SUB, i64::MIN))[0],
+        "LI v1:gpr -9223372036854775808"
+    );
 }
 
 #[test]
@@ -89,7 +102,11 @@ fn a_rule_with_an_unbound_hook_is_off_and_reported() {
     selector.select(&mut host, &mut scratch).unwrap();
     assert_eq!(host.lines(TOY.target())[1], "MUL v2:gpr v0 v1");
     let sources = TOY.sources().unwrap().unwrap();
-    let passed: Vec<_> = scratch.passed_over().iter().map(|&(rule, at)| (&*sources.rule(rule).unwrap().name, at)).collect();
+    let passed: Vec<_> = scratch
+        .passed_over()
+        .iter()
+        .map(|&(rule, at)| (&*sources.rule(rule).unwrap().name, at))
+        .collect();
     assert_eq!(passed, [("mul_power", Inst(1))]);
     assert_eq!(selector.unbound_hooks().count(), 4);
 }
@@ -141,7 +158,8 @@ fn a_load_folds_only_where_that_is_safe() {
     let other_load = |f: &mut Source, _, at| _ = f.load(S64, at);
     assert!(load_folds(false, |_, _, _| {}));
     assert!(load_folds(false, other_load));
-    assert!(load_folds(false, |f, loaded, _| (0..100).for_each(|_| _ = f.effect(Opcode::DBG_VALUE, &[loaded.into()]))));
+    assert!(load_folds(false, |f, loaded, _| (0..100)
+        .for_each(|_| _ = f.effect(Opcode::DBG_VALUE, &[loaded.into()]))));
     assert!(!load_folds(false, |f, _, at| f.store(Reg(0), at)));
     assert!(!load_folds(false, |f, _, _| _ = f.effect(Opcode::INLINEASM, &[])));
     assert!(!load_folds(false, |f, _, _| f.end_block(&[1])));
@@ -174,7 +192,13 @@ fn conflicting_classes_are_joined_by_copies() {
     f.output(second);
     assert_eq!(
         select(&f),
-        ["COPY v4:odd v0", "DIV v3:even v0 v4", "COPY v1:odd v3", "DIV v2:even v0 v1", "FAKE_USE v2"]
+        [
+            "COPY v4:odd v0",
+            "DIV v3:even v0 v4",
+            "COPY v1:odd v3",
+            "DIV v2:even v0 v1",
+            "FAKE_USE v2"
+        ]
     );
 }
 
@@ -196,7 +220,11 @@ fn a_value_used_only_around_a_loop_is_kept() {
     let mut f = source();
     let start = f.param(S64);
     f.end_block(&[1]);
-    let phi = f.value(Opcode::G_PHI, S64, &[start.into(), Block(0).into(), Reg(3).into(), Block(2).into()]);
+    let phi = f.value(
+        Opcode::G_PHI,
+        S64,
+        &[start.into(), Block(0).into(), Reg(3).into(), Block(2).into()],
+    );
     f.output(phi);
     f.end_block(&[2]);
     let one = f.constant(S64, 1);
@@ -221,9 +249,16 @@ fn an_action_builds_or_refuses() {
     assert_eq!(lines, ["ADD v2:gpr v0 v0 implicit-def-$cc", "FAKE_USE v2"]);
     assert_eq!((stats.rules_fired, stats.custom_actions), (1, 1));
 
-    let error = |amount| try_select(&with_constant(Opcode::G_SHL, amount), "").unwrap_err().to_string();
-    assert_eq!(error(2), "cannot select this instruction: SHLI takes 3 operands, and the rule gives it 2");
-    assert_eq!(error(3), "cannot select this instruction: a hook gave a register that does not exist");
+    let error =
+        |amount| try_select(&with_constant(Opcode::G_SHL, amount), "").unwrap_err().to_string();
+    assert_eq!(
+        error(2),
+        "cannot select this instruction: SHLI takes 3 operands, and the rule gives it 2"
+    );
+    assert_eq!(
+        error(3),
+        "cannot select this instruction: a hook gave a register that does not exist"
+    );
     assert_eq!(error(4), "cannot select this instruction: only shifts by 1 are covered");
 }
 
@@ -247,17 +282,23 @@ fn selection_allocates_nothing_once_its_scratch_has_grown() {
         let constant = f.constant(S64, round * 2);
         let at = f.binary(Opcode::G_PTR_ADD, base, constant);
         let loaded = f.load(S64, at);
-        for (opcode, other) in [(Opcode::G_MUL, constant), (Opcode::G_ADD, loaded), (Opcode::G_SDIV, value)] {
+        for (opcode, other) in
+            [(Opcode::G_MUL, constant), (Opcode::G_ADD, loaded), (Opcode::G_SDIV, value)]
+        {
             value = f.binary(opcode, value, other);
         }
         value = f.value(Opcode::COPY, S64, &[value.into()]);
         f.store(value, at);
     }
-    let selector = Selector::new(&TOY, &Features::parse(TOY.target(), "+mac").unwrap(), hooks()).unwrap();
+    let selector =
+        Selector::new(&TOY, &Features::parse(TOY.target(), "+mac").unwrap(), hooks()).unwrap();
     let mut scratch = Scratch::new();
     let mut allocations = || {
         let mut host = Lowering::new(&f);
-        allocation_counter::measure(|| assert!(selector.select(&mut host, &mut scratch).unwrap().rules_fired > 800)).count_total
+        allocation_counter::measure(|| {
+            assert!(selector.select(&mut host, &mut scratch).unwrap().rules_fired > 800)
+        })
+        .count_total
     };
     assert_ne!(allocations(), 0, "the counter must see the scratch grow");
     assert_eq!(allocations(), 0);

@@ -1,0 +1,124 @@
+//! What can be known of a register's value.
+//!
+//! A fact about a vector holds of each lane. A fact holds of every value but poison, which may be
+//! taken for anything. No fact rests on an instruction's flags, so dropping a flag spoils none.
+
+mod constants;
+mod defined;
+mod known_bits;
+mod sign_bits;
+mod transfer;
+
+pub use constants::{Constants, UndefLanes};
+pub use defined::Defined;
+pub use known_bits::KnownBits;
+
+use alloc::vec::Vec;
+use gisel_vm::{Ir, Opcode, Query, Reg};
+
+/// How many definitions deep a question looks.
+const DEPTH: u8 = 6;
+
+/// What a comparison leaves in a result wider than one bit.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Booleans {
+    /// The answer in bit 0, and anything above it.
+    #[default]
+    Undefined,
+    /// 0 or 1.
+    ZeroOrOne,
+    /// 0 or -1.
+    ZeroOrAllOnes,
+}
+
+/// The answers for one register of at most 64 bits. Each has the depth to which it was sought.
+#[derive(Clone, Copy, Debug, Default)]
+struct Remembered {
+    zero: u64,
+    one: u64,
+    known_depth: u8,
+    sign_bits: u8,
+    sign_depth: u8,
+}
+
+/// Answers questions about values, and remembers the answers.
+///
+/// A rewrite that keeps a value keeps the facts about it, so forgetting only gains precision.
+#[derive(Debug, Default)]
+pub struct Analysis {
+    remembered: Vec<Remembered>,
+    scalar_booleans: Booleans,
+    vector_booleans: Booleans,
+}
+
+impl Analysis {
+    /// Starts on another function, for a target with these booleans.
+    pub fn reset(&mut self, scalar_booleans: Booleans, vector_booleans: Booleans) {
+        self.remembered.clear();
+        (self.scalar_booleans, self.vector_booleans) = (scalar_booleans, vector_booleans);
+    }
+
+    /// Drops what is remembered of `reg`, whose definition or one of whose inputs has changed.
+    #[inline]
+    pub fn forget(&mut self, reg: Reg) {
+        if let Some(remembered) = self.remembered.get_mut(reg.index()) {
+            *remembered = Remembered::default();
+        }
+    }
+
+    /// The bits of `reg` that are known.
+    pub fn known_bits(&mut self, ir: &impl Ir, reg: Reg) -> KnownBits {
+        self.known_at(ir, reg, DEPTH)
+    }
+
+    /// How many of the top bits of `reg` are known to be equal: 1 at least.
+    pub fn sign_bits(&mut self, ir: &impl Ir, reg: Reg) -> u32 {
+        self.sign_bits_at(ir, reg, DEPTH)
+    }
+
+    /// Whether `reg` is known not to be 0.
+    pub fn is_non_zero(&mut self, ir: &impl Ir, reg: Reg) -> bool {
+        !self.known_bits(ir, reg).one().is_zero() || self.is_power_of_two(ir, reg)
+    }
+
+    /// Whether `reg` is known to have exactly one bit set.
+    pub fn is_power_of_two(&mut self, ir: &impl Ir, reg: Reg) -> bool {
+        let Some(def) = ir.def(ir.source(reg)) else { return false };
+        let shifted = || ir.reg(def, 1).and_then(|value| ir.splat(value, UndefLanes::Refuse));
+        // To shift the bit out would be to shift too far, which is poison.
+        match ir.opcode(def) {
+            Opcode::G_SHL if shifted().is_some_and(|value| value.is_one()) => true,
+            Opcode::G_LSHR if shifted().is_some_and(|value| value.is_signed_min()) => true,
+            _ => {
+                ir.all_lanes(reg, UndefLanes::Refuse, |lane| lane.exact_log2().is_some())
+                    || self
+                        .known_bits(ir, reg)
+                        .constant()
+                        .is_some_and(|value| value.exact_log2().is_some())
+            }
+        }
+    }
+
+    fn booleans(&self, ir: &impl Ir, reg: Reg) -> Booleans {
+        if ir.ty(reg).is_vector() { self.vector_booleans } else { self.scalar_booleans }
+    }
+
+    /// The entry for `reg`, if it is narrow enough to have one.
+    #[inline]
+    fn entry(&mut self, ir: &impl Ir, reg: Reg) -> Option<&mut Remembered> {
+        if ir.ty(reg).element_bits() > 64 {
+            return None;
+        }
+        if reg.index() >= self.remembered.len() {
+            self.remembered.resize(ir.num_regs(), Remembered::default());
+        }
+        self.remembered.get_mut(reg.index())
+    }
+}
+
+/// The most inputs of one phi or vector that a question visits, and half as many at each level
+/// below, which bounds its cost where answers are not remembered.
+fn fan_out(depth: u8) -> usize {
+    1 << (depth + 1)
+}
