@@ -8,6 +8,7 @@
 //! ```
 
 mod cxx;
+mod dag;
 mod emit;
 mod error;
 mod mir_pattern;
@@ -78,6 +79,7 @@ fn import(model: &mut Model<'_>, options: &Options) -> Result<RuleSet, gisel_tab
         mir_pattern::import_combiner(model, combiner, &mut set)?;
     } else {
         model.require_target()?;
+        dag::import(model, &mut set)?;
         mir_pattern::import_select_rules(model, &mut set)?;
     }
     Ok(set)
