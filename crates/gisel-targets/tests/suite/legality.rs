@@ -6,6 +6,11 @@ use gisel_vm::internal::bytecode::{Legal, Standard};
 use gisel_vm::{Ir, Opcode, Type};
 use std::collections::BTreeMap;
 
+const HEADER: &str = "tracksRegLiveness: true
+stack: [ { id: 0, size: 8 } ]
+constants: [ { id: 0, value: 'i64 1' } ]
+jumpTable: { kind: block-address, entries: [ { id: 0, blocks: [ '%bb.2' ] } ] }";
+
 /// The instruction, after one that defines each of its inputs.
 fn instructions(form: &Legal) -> Vec<String> {
     let standard = Standard::of(form.opcode).unwrap();
@@ -22,6 +27,8 @@ fn instructions(form: &Legal) -> Vec<String> {
         b'c' if form.opcode == Opcode::G_FCMP => "floatpred(olt)".to_owned(),
         b'c' => "intpred(slt)".to_owned(),
         b'b' => "%bb.2".to_owned(),
+        b's' if form.opcode == Opcode::G_CONSTANT_POOL => "%const.0".to_owned(),
+        b's' if form.opcode == Opcode::G_JUMP_TABLE => "%jump-table.0".to_owned(),
         b's' => "%stack.0".to_owned(),
         _ => {
             lines.push(format!("%in{at}:_({}) = IMPLICIT_DEF", type_of(kind)));
@@ -80,8 +87,7 @@ impl Suite {
         for (features, forms) in groups {
             let function = |(at, form): (usize, &&Legal)| {
                 let body = instructions(form).join("\n    ");
-                let frame = "tracksRegLiveness: true\nstack:\n  - { id: 0, size: 8 }";
-                format!("---\nname: f{at}\n{frame}\nbody: |\n  bb.0:\n    {body}\n  bb.2:\n...\n")
+                format!("---\nname: f{at}\n{HEADER}\nbody: |\n  bb.0:\n    {body}\n  bb.2:\n...\n")
             };
             let input: String = forms.iter().enumerate().map(function).collect();
             let arguments = [&format!("-mtriple={}", self.triple), &format!("-mattr={features}"), "-x=mir",
