@@ -15,6 +15,7 @@
 //! The stages: `lex` turns files into tokens, `parse` reads statements and hands each to `eval`,
 //! which builds values and records in the `store`. `view` shows the finished store to callers.
 
+mod dialect;
 mod error;
 mod eval;
 mod lex;
@@ -56,7 +57,8 @@ pub fn evaluate_text(name: &str, text: &str, options: &Options) -> Result<Record
 }
 
 /// Works on a thread of its own, because the caller's stack may be of any size.
-fn evaluate(store: Store, options: &Options) -> Result<Records, Error> {
+fn evaluate(mut store: Store, options: &Options) -> Result<Records, Error> {
+    store.values.dialect = options.dialect;
     std::thread::scope(|scope| {
         std::thread::Builder::new()
             .name("tablegen".to_owned())

@@ -14,6 +14,8 @@ pub const MAX_NESTING: usize = 1_000;
 pub const MAX_VALUE_DEPTH: usize = 2_000;
 /// Parts of one value, a shared part counted each time it appears.
 pub const MAX_VALUE_SIZE: usize = 1 << 24;
+/// The same for an expression that still holds variables.
+pub const MAX_EXPRESSION_SIZE: usize = 1 << 28;
 /// Depth of evaluation, which recursive classes use up.
 pub const MAX_RECURSION: usize = 10_000;
 /// Elements of one list, and arguments of one dag.
@@ -28,10 +30,10 @@ pub const MAX_FIELDS: usize = 10_000;
 pub const MAX_SUPERCLASSES: usize = 2_000;
 /// Records alive at once, those in multiclasses included.
 pub const MAX_RECORDS: usize = 2_000_000;
-/// Bytes of values and fields held.
-pub const MAX_STORE_BYTES: usize = 512 << 20;
+/// Bytes of records and values held.
+pub const MAX_STORE_BYTES: usize = 384 << 20;
 /// Steps of evaluation: values resolved or built, fields copied and loop iterations.
-pub const MAX_STEPS: usize = 1_000_000_000;
+pub const MAX_STEPS: usize = 300_000_000;
 /// Nesting of a set expression, through the sets that it names.
 pub const MAX_SET_DEPTH: usize = 100;
 

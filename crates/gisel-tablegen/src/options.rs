@@ -4,6 +4,8 @@ use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use crate::dialect::Dialect;
+
 pub(crate) type ProgressCallback = dyn Fn(Progress<'_>) + Send + Sync;
 
 /// Settings for one evaluation.
@@ -12,6 +14,7 @@ pub struct Options {
     pub(crate) include_dirs: Vec<PathBuf>,
     pub(crate) defines: Vec<String>,
     pub(crate) builtin_files: Vec<(String, &'static str)>,
+    pub(crate) dialect: Dialect,
     pub(crate) progress: Option<Arc<ProgressCallback>>,
 }
 
@@ -42,6 +45,16 @@ impl Options {
         self
     }
 
+    /// Follows this major version of llvm-tblgen where versions differ. The default is 22.
+    ///
+    /// The differences are slight: they show in the numbers of anonymous records and in the names
+    /// of dag operators.
+    #[must_use]
+    pub fn llvm_version(mut self, major: u32) -> Self {
+        self.dialect = Dialect(major);
+        self
+    }
+
     /// Calls `callback`, on the evaluator's own thread, after every thousand or so defs.
     #[must_use]
     pub fn on_progress(mut self, callback: impl Fn(Progress<'_>) + Send + Sync + 'static) -> Self {
@@ -55,6 +68,7 @@ impl fmt::Debug for Options {
         f.debug_struct("Options")
             .field("include_dirs", &self.include_dirs)
             .field("defines", &self.defines)
+            .field("llvm_version", &self.dialect.0)
             .finish_non_exhaustive()
     }
 }

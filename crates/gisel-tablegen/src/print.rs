@@ -12,6 +12,15 @@ const MAX_QUOTED_BYTES: usize = 400;
 /// A value that displays in TableGen's syntax.
 pub(crate) struct Shown<'a>(&'a Store, ValueId);
 
+/// A record that displays from its name to its closing brace.
+pub(crate) struct WholeRecord<'a>(pub(crate) &'a Store, pub(crate) RecordId);
+
+impl fmt::Display for WholeRecord<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.write_record(f, self.1)
+    }
+}
+
 /// What is left to print. A stack of these stands in for recursion.
 enum Piece<'a> {
     Text(&'a str),
@@ -35,18 +44,23 @@ impl Write for Limited {
     }
 }
 
+/// Text for a message, cut short if it is long.
+pub(crate) fn brief(text: impl fmt::Display) -> String {
+    let mut out = Limited(String::new(), MAX_QUOTED_BYTES);
+    if write!(out, "{text}").is_err() {
+        out.0.push('…');
+    }
+    out.0
+}
+
 impl Store {
     pub(crate) fn show(&self, value: ValueId) -> Shown<'_> {
         Shown(self, value)
     }
 
-    /// A value for a message, cut short if it is long.
+    /// A value for a message.
     pub(crate) fn quote(&self, value: ValueId) -> String {
-        let mut out = Limited(String::new(), MAX_QUOTED_BYTES);
-        if write!(out, "{}", self.show(value)).is_err() {
-            out.0.push('…');
-        }
-        out.0
+        brief(self.show(value))
     }
 
     /// What `!repr` gives: the text of a value, or the whole of a def.
@@ -79,8 +93,7 @@ impl Store {
         })
     }
 
-    /// Writes a record from its name to its closing brace.
-    pub(crate) fn write_record(&self, out: &mut impl Write, id: RecordId) -> fmt::Result {
+    fn write_record(&self, out: &mut impl Write, id: RecordId) -> fmt::Result {
         out.write_str(self.record_name(id))?;
         let params = self.records.signatures.get(&id).map_or(&[][..], |s| &s.params);
         for (index, param) in params.iter().enumerate() {
@@ -162,7 +175,8 @@ impl<'a> Shown<'a> {
                 for (index, pair) in parts().chunks(2).enumerate() {
                     out.extend([Text(["(", " ", ", "][index.min(2)]), Value(pair[0])]);
                     if let Some(name) = values.as_str(pair[1]) {
-                        out.extend([Text(":$"), Text(name)]);
+                        let bare = index == 0 && !values.dialect.maps_and_prints_operator_names();
+                        out.extend([Text(if bare { ":" } else { ":$" }), Text(name)]);
                     }
                 }
                 out.push(Text(")"));

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::limits::{MAX_LIST_LENGTH, MAX_SET_DEPTH, exceeded};
+use crate::print::brief;
 use crate::{Dag, Error, Record, Value};
 
 /// The widest number that a `sequence` format may ask for.
@@ -125,7 +126,7 @@ impl<'a, E: Clone + Eq + Hash> SetTheory<'a, E> {
     where
         D: SetDomain<'a, Element = E> + ?Sized,
     {
-        let refuse = |why: &str| owner.error(format!("{why}, in the set `{dag}`"));
+        let refuse = |why: &str| owner.error(format!("{why}, in the set `{}`", brief(dag)));
         let args: Vec<Value<'a>> = dag.args().map(|arg| arg.value).collect();
         match (dag.operator_def().map_or("", Record::name), &args[..]) {
             ("add", _) => self.union(domain, &mut args.iter().copied(), owner),

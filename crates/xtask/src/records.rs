@@ -13,6 +13,7 @@ use std::{env, fs};
 use anyhow::{Context, Result, ensure};
 
 use crate::cache::{self, Key};
+use crate::process::Call;
 use crate::tally::Tally;
 use crate::{process, workspace};
 
@@ -36,6 +37,7 @@ pub(crate) fn run(options: &Options) -> Result<Tally> {
     let tree = folder("GISEL_LLVM_TREE")?;
     let peer = folder("GISEL_LLVM_BIN")?.join("llvm-tblgen");
     let gisel = workspace::gisel(options.gisel.as_deref(), "quick")?;
+    let version = major_version(&peer)?;
     let mut tally = Tally::default();
     for top in descriptions(&tree)? {
         let name = top.file_stem().unwrap_or_default().display().to_string();
@@ -47,7 +49,9 @@ pub(crate) fn run(options: &Options) -> Result<Tally> {
             args.push(format!("-I{}", dir.display()).into());
         }
         let mut ours = Command::new(&gisel);
-        ours.arg("records").args(&args).args(options.json.then_some("--json"));
+        ours.args(["records", "--llvm-version", &version])
+            .args(&args)
+            .args(options.json.then_some("--json"));
         let mut theirs = Command::new(&peer);
         theirs.args(&args).args(options.json.then_some("--dump-json"));
 
@@ -67,6 +71,12 @@ pub(crate) fn run(options: &Options) -> Result<Tally> {
     }
     ensure!(tally != Tally::default(), "{} has no such target", tree.display());
     Ok(tally)
+}
+
+fn major_version(tool: &Path) -> Result<String> {
+    let banner = Call::new(tool).arg("--version").read()?;
+    let major = banner.split_once("LLVM version ").and_then(|(_, rest)| rest.split_once('.'));
+    Ok(major.with_context(|| format!("{} states no version", tool.display()))?.0.to_owned())
 }
 
 fn entries(folder: &Path) -> Result<Vec<PathBuf>> {

@@ -18,8 +18,8 @@ impl Evaluator {
         let last = args[args.len() - 1];
         let slot = match op {
             Op::Con => return self.concatenate_dags(args[0], args[1]),
-            Op::GetDagOp | Op::SetDagOp => 0,
-            Op::GetDagOpName | Op::SetDagOpName => 1,
+            Op::GetDagOperator | Op::SetDagOperator => 0,
+            Op::GetDagOperatorName | Op::SetDagOperatorName => 1,
             _ => match self.argument_slot(op, pairs, args[1])? {
                 Some(slot) => slot + usize::from(matches!(op, Op::GetDagName | Op::SetDagName)),
                 None => return Ok(None),
@@ -27,21 +27,23 @@ impl Evaluator {
         };
         let (old, old_type) = (pairs[slot], store.values.ty(pairs[slot]));
         match op {
-            Op::GetDagOp if !store.is_subtype(old_type, ty) => {
+            Op::GetDagOperator if !store.is_subtype(old_type, ty) => {
                 let (operator, ty) = (store.quote_typed(old), store.type_name(ty));
                 Err(Error::new(format!(
                     "`!getdagop` finds {operator}, which is not a record of `{ty}`"
                 )))
             }
             Op::GetDagArg if !store.is_convertible(old_type, ty) => Ok(Some(UNSET)),
-            Op::GetDagOp | Op::GetDagArg | Op::GetDagOpName | Op::GetDagName => Ok(Some(old)),
-            Op::SetDagOp if store.values.kind(last) != Kind::Def => Ok(None),
-            Op::SetDagOpName | Op::SetDagName if !self.is_name(last) => Ok(None),
+            Op::GetDagOperator | Op::GetDagArg | Op::GetDagOperatorName | Op::GetDagName => {
+                Ok(Some(old))
+            }
+            Op::SetDagOperator if store.values.kind(last) != Kind::Def => Ok(None),
+            Op::SetDagOperatorName | Op::SetDagName if !self.is_name(last) => Ok(None),
             _ => {
                 let mark = self.scratch.len();
                 self.scratch.extend_from_slice(pairs);
                 self.scratch[mark + slot] = last;
-                if op == Op::SetDagOp {
+                if op == Op::SetDagOperator {
                     self.scratch[mark + 1] = UNSET;
                 }
                 self.build(Kind::Dag, TypeId::DAG, 0, mark).map(Some)
@@ -87,6 +89,9 @@ impl Evaluator {
         }
         let mark = self.scratch.len();
         self.scratch.extend([0, 1].map(|slot| if a[slot] == UNSET { b[slot] } else { a[slot] }));
+        if !values.dialect.joins_operator_names() {
+            self.scratch[mark + 1] = UNSET;
+        }
         self.scratch.extend(a[2..].iter().chain(&b[2..]));
         self.build(Kind::Dag, TypeId::DAG, 0, mark).map(Some)
     }

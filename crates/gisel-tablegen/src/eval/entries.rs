@@ -92,7 +92,7 @@ impl Evaluator {
     }
 
     fn expand_body(&mut self, body: &[Entry], expansion: &mut Expansion) -> Result<()> {
-        self.spend(1 + expansion.bindings.len())?;
+        self.spend(4 + expansion.bindings.len())?;
         // Resolving changes bindings, and a loop within may give them another meaning.
         let bindings = expansion.bindings.clone();
         let env = Env::new(&self.store.values, &bindings, None);

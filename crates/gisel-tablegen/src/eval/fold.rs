@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 
 use super::Evaluator;
 use crate::Error;
+use crate::dialect::Dialect;
 use crate::error::Result;
 use crate::store::{Kind, Op, RecordId, Store, TypeId, ValueId};
 use crate::view::defs_derived_from;
@@ -75,11 +76,12 @@ impl Evaluator {
         let folded = match op {
             Add | Sub | Mul | Div | And | Or | Xor | Shl | Sra | Srl | Not | LogTwo => {
                 match (values.to_int(args[0]), values.to_int(args[args.len() - 1])) {
-                    (Some(a), Some(b)) => Some(values.int(arithmetic(op, a, b)?)),
+                    (Some(a), Some(b)) => Some(values.int(arithmetic(op, a, b, values.dialect)?)),
                     _ => None,
                 }
             }
             Eq | Ne | Lt | Le | Gt | Ge => self.store.compare(args[0], args[1]).map(|order| {
+                self.steps += self.store.values.node(args[0]).size as usize / 4;
                 ValueId::bit(match order {
                     Ordering::Less => matches!(op, Ne | Lt | Le),
                     Ordering::Equal => matches!(op, Eq | Le | Ge),
@@ -104,8 +106,10 @@ impl Evaluator {
             | Element | Slice | Span | Range => self.fold_list_operator(op, ty, args)?,
             Foreach | Filter => self.fold_mapping(op, ty, args, context)?,
             Foldl => self.fold_left(args, context)?,
-            Con | Dag | GetDagOp | SetDagOp | GetDagOpName | SetDagOpName | GetDagArg
-            | SetDagArg | GetDagName | SetDagName => self.fold_dag_operator(op, ty, args)?,
+            Con | Dag | GetDagOperator | SetDagOperator | GetDagOperatorName
+            | SetDagOperatorName | GetDagArg | SetDagArg | GetDagName | SetDagName => {
+                self.fold_dag_operator(op, ty, args)?
+            }
         };
         match folded {
             Some(value) => Ok(value),
@@ -132,7 +136,7 @@ impl Evaluator {
                 return Ok(Some(store.records[def].name));
             }
             if let Some(int) = store.values.to_int(value) {
-                return store.values.string(&int.to_string()).map(Some);
+                return store.values.numbered("", int).map(Some);
             }
         }
         if store.types.classes(to).is_none() || store.values.as_str(value).is_none() {
@@ -177,7 +181,10 @@ impl Evaluator {
             return Some(true);
         }
         // A variable of one class may yet turn out to be a def of another too.
-        (store.types.classes(tested).is_none() || value.is_concrete()).then_some(false)
+        let may_narrow = store.values.dialect.isa_waits()
+            || store.is_convertible(tested, store.values.ty(value));
+        (store.types.classes(tested).is_none() || value.is_concrete() || !may_narrow)
+            .then_some(false)
     }
 
     fn fold_instances(&mut self, pattern: ValueId, ty: TypeId, context: Context) -> Folded {
@@ -187,22 +194,41 @@ impl Evaluator {
             return Ok(None);
         }
         let regex = self.regex(pattern)?;
-        self.spend(self.store.defs.len() * 16)?;
+        self.spend(self.store.defs.len() * 8)?;
         let store = &self.store;
-        let class = store.types.element(ty).and_then(|element| store.types.classes(element));
-        let found = match class {
-            Some(&[class]) => defs_derived_from(store, store.defs.values().copied(), class),
+        let (prefix, mut steps) = (required_prefix(store.values.name(pattern)), 0);
+        let matches = |name: &str| {
+            name.starts_with(prefix) && {
+                steps += name.len();
+                regex.is_match(name)
+            }
+        };
+        let found = match store.types.element(ty).and_then(|class| store.types.classes(class)) {
+            Some(&[class]) => {
+                defs_derived_from(store, store.defs.values().copied(), class, matches)
+            }
             _ => Vec::new(),
         };
-        let matching = found.into_iter().filter(|&def| regex.is_match(store.record_name(def)));
-        let defs: Vec<_> = matching.map(|def| store.records[def].value).collect();
+        let defs: Vec<_> = found.into_iter().map(|def| store.records[def].value).collect();
+        self.spend(steps)?;
         self.store.values.compound(Kind::List, ty, 0, &defs).map(Some)
     }
 }
 
+/// Text that every match of a regular expression begins with. Most names fail this cheap test.
+fn required_prefix(pattern: &str) -> &str {
+    let Some(anchored) = pattern.strip_prefix('^').filter(|rest| !rest.contains('|')) else {
+        return "";
+    };
+    let word =
+        anchored.bytes().take_while(|&byte| byte.is_ascii_alphanumeric() || byte == b'_').count();
+    // What follows may make the last character optional.
+    &anchored[..word.saturating_sub(1)]
+}
+
 /// The unary operators take `a`.
-fn arithmetic(op: Op, a: i64, b: i64) -> Result<i64> {
-    let shift = u32::try_from(b).ok().filter(|&amount| amount < 64);
+fn arithmetic(op: Op, a: i64, b: i64, dialect: Dialect) -> Result<i64> {
+    let shift = ((0..64).contains(&b) || !dialect.checks_shifts()).then_some(b & 63);
     let result = match op {
         Op::Add => Some(a.wrapping_add(b)),
         Op::Sub => Some(a.wrapping_sub(b)),

@@ -38,9 +38,8 @@ impl Evaluator {
                 self.scratch.extend_from_slice(right);
             }
             (Op::ListRemove, Some(items), Some(unwanted)) => {
-                let steps = self.steps + items.len().saturating_mul(unwanted.len());
-                within!(steps, MAX_STEPS, "evaluation takes too long");
-                self.steps = steps;
+                self.steps = self.steps.saturating_add(items.len().saturating_mul(unwanted.len()));
+                within!(self.steps, MAX_STEPS, "evaluation takes too long");
                 let equal = |a, b| self.store.compare(a, b).is_some_and(|order| order.is_eq());
                 self.scratch
                     .extend(items.iter().filter(|&&a| !unwanted.iter().any(|&b| equal(a, b))));
@@ -101,6 +100,7 @@ impl Evaluator {
 
     fn progression(&mut self, start: i64, step: i64, count: u64, ty: TypeId) -> Result<ValueId> {
         within!(usize::try_from(count).unwrap_or(usize::MAX), MAX_LIST_LENGTH, "list too long");
+        self.spend(count as usize)?;
         let mark = self.scratch.len();
         let numbers = (0..count as i64).map(|index| start.wrapping_add(index.wrapping_mul(step)));
         self.scratch.extend(numbers.map(|number| self.store.values.int(number)));
@@ -170,6 +170,12 @@ impl Evaluator {
                 self.with_item(name, part, body, at)?
             };
             self.scratch.extend([mapped, self.store.values.operand_at(position + 1)]);
+        }
+        let values = &self.store.values;
+        if !values.dialect.maps_and_prints_operator_names()
+            && self.scratch[mark..] != *values.operands(dag)
+        {
+            self.scratch[mark + 1] = ValueId::UNSET;
         }
         self.build(Kind::Dag, TypeId::DAG, 0, mark)
     }

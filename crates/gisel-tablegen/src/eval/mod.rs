@@ -26,6 +26,9 @@ use crate::limits::within;
 use crate::options::ProgressCallback;
 use crate::store::{Kind, Layout, Store, TypeId, ValueId};
 
+/// Steps between two tests of the limits on time and memory.
+const AUDIT_INTERVAL: usize = 256;
+
 pub(crate) struct Evaluator {
     pub(crate) store: Store,
     /// The `defset`s that are open.
@@ -38,6 +41,7 @@ pub(crate) struct Evaluator {
     anonymous_names: u32,
     depth: usize,
     steps: usize,
+    next_audit: usize,
     /// Bytes held by records, their checks and dumped messages.
     held_bytes: usize,
     progress: Option<Arc<ProgressCallback>>,
@@ -54,21 +58,32 @@ impl Evaluator {
             anonymous_names: 0,
             depth: 0,
             steps: 0,
+            next_audit: 0,
             held_bytes: 0,
             progress,
         }
     }
 
+    /// Counts work against the limits, which are tested once in a while.
+    #[inline]
     pub(crate) fn spend(&mut self, steps: usize) -> Result<()> {
-        self.steps += steps;
-        within!(self.steps + self.store.values.work, MAX_STEPS, "evaluation takes too long");
+        self.steps = self.steps.saturating_add(steps);
+        if self.steps < self.next_audit { Ok(()) } else { self.audit() }
+    }
+
+    #[cold]
+    fn audit(&mut self) -> Result<()> {
+        let Store { values, layouts, records, .. } = &self.store;
+        within!(self.steps.saturating_add(values.work), MAX_STEPS, "evaluation takes too long");
+        let tables = values.bytes() + layouts.bytes() + records.bytes();
+        let total = tables + self.held_bytes + size_of_val(&self.scratch[..]);
+        within!(total, MAX_STORE_BYTES, "too many records and values");
+        self.next_audit = self.steps + AUDIT_INTERVAL;
         Ok(())
     }
 
     fn hold(&mut self, bytes: usize) -> Result<()> {
         self.held_bytes += bytes;
-        let total = self.held_bytes + self.store.values.bytes() + self.store.layouts.bytes();
-        within!(total, MAX_STORE_BYTES, "too many fields and values");
         self.spend(1 + bytes / 32)
     }
 
@@ -85,6 +100,8 @@ impl Evaluator {
 
     /// Interns a value whose operands are on the scratch stack from `mark` up, and pops them.
     fn build(&mut self, kind: Kind, ty: TypeId, extra: u32, mark: usize) -> Result<ValueId> {
+        // Interning counts its own work; this brings the next audit nearer for long values.
+        self.steps += (self.scratch.len() - mark) / 64;
         let value = self.store.values.compound(kind, ty, extra, &self.scratch[mark..]);
         self.scratch.truncate(mark);
         value

@@ -14,6 +14,9 @@ use crate::{Error, Progress};
 /// How many defs are made between two reports of progress.
 const PROGRESS_INTERVAL: usize = 1024;
 
+/// What keeping a dumped message costs beside its text, generously.
+const DUMP_OVERHEAD_BYTES: usize = 256;
+
 /// `let name{bits} = value`.
 pub(crate) struct Let {
     pub(crate) name: Symbol,
@@ -262,7 +265,7 @@ impl Evaluator {
         };
         let Some(condition) = check.condition else {
             let message = message()?;
-            self.hold(size_of::<(Loc, String)>() + message.len())?;
+            self.hold(DUMP_OVERHEAD_BYTES + message.len())?;
             self.store.dumps.push((check.loc, message));
             return Ok(());
         };
@@ -303,6 +306,7 @@ impl Evaluator {
         let def = self
             .nested(|this| {
                 this.copy_members(record, class)?;
+                this.spend(this.store.records.signatures[&class].params.len())?;
                 let bindings = this.bind_arguments(class, this.store.values.operands(instance));
                 this.resolve_record(
                     record,

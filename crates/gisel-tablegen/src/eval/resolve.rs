@@ -119,6 +119,7 @@ impl Evaluator {
     fn look_up(&mut self, name: Symbol, env: &Env<'_>) -> Result<Option<ValueId>> {
         match env.scope {
             Scope::Bindings(bindings) => {
+                self.steps += bindings.len() / 32;
                 let Some(binding) = bindings.iter().rfind(|b| b.name == name) else {
                     return Ok(None);
                 };
@@ -288,16 +289,13 @@ impl Evaluator {
         }
         let mut new = old;
         new[0] = self.resolve(old[0], env)?;
-        if matches!(op, Op::If | Op::And | Op::Or) {
-            match (op, self.store.values.to_int(new[0])) {
-                (Op::If, Some(holds)) => {
-                    return self.resolve(old[if holds != 0 { 1 } else { 2 }], env);
-                }
-                (Op::And, Some(all @ 0)) | (Op::Or, Some(all @ -1)) => {
-                    return Ok(self.store.values.int(all));
-                }
-                _ => {}
-            }
+        if op == Op::If
+            && let Some(holds) = self.store.values.to_int(new[0])
+        {
+            return self.resolve(old[if holds != 0 { 1 } else { 2 }], env);
+        }
+        if let Some(result) = self.store.values.short_circuit(op, new[0]) {
+            return Ok(self.store.values.int(result));
         }
         for index in 1..count {
             let hidden = if index + 1 == count { bound_names(op, &old) } else { &[] };
@@ -328,7 +326,7 @@ impl Evaluator {
 
     pub(super) fn spell_anonymous_name(&mut self, name: ValueId) -> Result<Symbol> {
         let number = self.store.values.node(name).extra;
-        self.store.values.string(&format!("anonymous_{number}"))
+        self.store.values.numbered("anonymous_", number.into())
     }
 }
 
@@ -363,8 +361,7 @@ impl Search<'_> {
                 self.wanted.is_none_or(|name| name == operands[0])
                     && !self.hidden.contains(&operands[0])
             }
-            Kind::Op(Op::And) if values.to_int(operands[0]) == Some(0) => false,
-            Kind::Op(Op::Or) if values.to_int(operands[0]) == Some(-1) => false,
+            Kind::Op(op) if values.short_circuit(op, operands[0]).is_some() => false,
             Kind::Op(op @ (Op::Foreach | Op::Filter | Op::Foldl)) => {
                 let (outside, body) = operands.split_at(operands.len() - 1);
                 if outside.iter().any(|&operand| self.finds(operand)) {

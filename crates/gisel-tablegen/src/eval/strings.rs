@@ -12,7 +12,7 @@ use crate::store::{Kind, Op, TypeId, ValueId};
 /// The most memory that a compiled regular expression may take.
 const REGEX_BYTES: usize = 1 << 16;
 /// What compiling one counts as.
-const REGEX_STEPS: usize = 1_000;
+const REGEX_STEPS: usize = 3_000;
 
 impl Evaluator {
     pub(super) fn fold_string_operator(&mut self, op: Op, ty: TypeId, args: &[ValueId]) -> Folded {

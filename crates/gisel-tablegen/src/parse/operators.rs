@@ -71,12 +71,12 @@ fn signature(op: Op) -> (&'static [Want], Arity, Option<TypeId>) {
         Op::Range => (&[Typed, Int, Int], From(1), None),
         Op::Con => (&[Dag, Dag], OrMore, DAG),
         Op::Dag => (&[Anything, ListOrUnset, ListOrUnset], Exact, DAG),
-        Op::GetDagOp => (&[Dag], Exact, None),
-        Op::GetDagOpName => (&[Dag], Exact, STRING),
+        Op::GetDagOperator => (&[Dag], Exact, None),
+        Op::GetDagOperatorName => (&[Dag], Exact, STRING),
         Op::GetDagArg => (&[Dag, Key], Exact, None),
         Op::GetDagName => (&[Dag, Number], Exact, STRING),
-        Op::SetDagOp => (&[Dag, Record], Exact, DAG),
-        Op::SetDagOpName => (&[Dag, StringOrUnset], Exact, DAG),
+        Op::SetDagOperator => (&[Dag, Record], Exact, DAG),
+        Op::SetDagOperatorName => (&[Dag, StringOrUnset], Exact, DAG),
         Op::SetDagArg => (&[Dag, Key, Anything], Exact, DAG),
         Op::SetDagName => (&[Dag, Key, StringOrUnset], Exact, DAG),
         // These have a syntax of their own.
@@ -118,7 +118,7 @@ impl Parser<'_> {
             Op::Cast | Op::IsA | Op::Exists | Op::Instances | Op::GetDagArg => {
                 self.type_argument()?
             }
-            Op::GetDagOp if self.at(b'<') => self.type_argument()?,
+            Op::GetDagOperator if self.at(b'<') => self.type_argument()?,
             _ => TypeId::ANY_RECORD,
         };
         self.expect(b'(')?;

@@ -242,8 +242,10 @@ impl Parser<'_> {
         self.advance()?;
         let (name, loc) = self.identifier("the name of a field")?;
         let Some(ty) = self.store().field_type(value, name) else {
+            let is_pasted_def = self.store().defs.contains_key(&value);
+            let hint = if is_pasted_def { "; after `#` a def's name is only text" } else { "" };
             let (value, name) = (self.store().quote_typed(value), self.text(name));
-            return Err(self.error(loc, format!("{value} has no field `{name}`")));
+            return Err(self.error(loc, format!("{value} has no field `{name}`{hint}")));
         };
         self.eval.field_of(value, name, ty, self.context())
     }

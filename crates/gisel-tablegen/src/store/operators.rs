@@ -9,8 +9,8 @@ macro_rules! operators {
             pub(crate) fn from_name(name: &str) -> Option<Self> {
                 match name {
                     $($name => Some(Self::$op),)*
-                    "getop" => Some(Self::GetDagOp),
-                    "setop" => Some(Self::SetDagOp),
+                    "getop" => Some(Self::GetDagOperator),
+                    "setop" => Some(Self::SetDagOperator),
                     _ => None,
                 }
             }
@@ -29,12 +29,12 @@ macro_rules! operators {
 operators! {
     Add "add" And "and" Cast "cast" Con "con" Cond "cond" Dag "dag" Div "div" Empty "empty" Eq "eq"
     Exists "exists" Filter "filter" Find "find" Foldl "foldl" Foreach "foreach" Ge "ge"
-    GetDagArg "getdagarg" GetDagName "getdagname" GetDagOp "getdagop" GetDagOpName "getdagopname"
+    GetDagArg "getdagarg" GetDagName "getdagname" GetDagOperator "getdagop" GetDagOperatorName "getdagopname"
     Gt "gt" Head "head" If "if" Initialized "initialized" Instances "instances"
     Interleave "interleave" IsA "isa" Le "le" ListConcat "listconcat" ListFlatten "listflatten"
     ListRemove "listremove" ListSplat "listsplat" LogTwo "logtwo" Lt "lt" Match "match" Mul "mul"
     Ne "ne" Not "not" Or "or" Range "range" Repr "repr" SetDagArg "setdagarg"
-    SetDagName "setdagname" SetDagOp "setdagop" SetDagOpName "setdagopname" Shl "shl" Size "size"
+    SetDagName "setdagname" SetDagOperator "setdagop" SetDagOperatorName "setdagopname" Shl "shl" Size "size"
     Sra "sra" Srl "srl" StrConcat "strconcat" Sub "sub" Subst "subst" Substr "substr" Tail "tail"
     ToLower "tolower" ToUpper "toupper" Xor "xor";
     Element Slice Span

@@ -89,6 +89,7 @@ pub(crate) struct RecordTable {
     ancestries: Vec<AncestryData>,
     derived: FxHashMap<(Ancestry, RecordId), Ancestry>,
     trails: Vec<(Loc, Trail)>,
+    ancestry_bytes: usize,
 }
 
 impl Default for RecordTable {
@@ -102,6 +103,7 @@ impl Default for RecordTable {
             ancestries: vec![root],
             derived: FxHashMap::default(),
             trails: Vec::new(),
+            ancestry_bytes: 0,
         }
     }
 }
@@ -174,6 +176,10 @@ impl RecordTable {
         self.ancestries.iter().map(|ancestry| &*ancestry.all)
     }
 
+    pub(crate) fn bytes(&self) -> usize {
+        size_of_val(&self.slots[..]) + size_of_val(&self.trails[..]) + self.ancestry_bytes
+    }
+
     fn ancestry(&self, id: RecordId) -> &AncestryData {
         &self.ancestries[self[id].ancestry.0 as usize]
     }
@@ -207,6 +213,7 @@ impl Store {
                 within!(all.len(), MAX_SUPERCLASSES, "too many superclasses");
                 let direct = [self.direct_superclasses(id), &[class]].concat();
                 let ty = self.record_type(direct.clone());
+                self.records.ancestry_bytes += size_of_val(&all[..]) + 3 * size_of_val(&direct[..]);
                 let ancestry = Ancestry(self.records.ancestries.len() as u32);
                 self.records.ancestries.push(AncestryData {
                     direct: direct.into(),

@@ -1,11 +1,13 @@
 //! Interned values: equal values have equal ids.
 
+use std::fmt::Write;
 use std::hash::{BuildHasher, Hasher};
 
 use hashbrown::HashTable;
 use rustc_hash::{FxBuildHasher, FxHasher};
 
 use super::{Op, RecordId, TypeId};
+use crate::dialect::Dialect;
 use crate::error::Result;
 use crate::limits::within;
 
@@ -94,7 +96,8 @@ pub(crate) struct Node {
     /// The range of operands or of text, or the halves of an integer.
     start: u32,
     len: u32,
-    size: u32,
+    /// Its parts, a shared one counted each time; a string counts one for every 16 bytes.
+    pub(crate) size: u32,
     depth: u16,
     pub(crate) kind: Kind,
 }
@@ -138,8 +141,9 @@ pub(crate) struct Values {
     strings: Index,
     others: Index,
     next_var: [u32; 3],
-    /// Operands and words of text hashed so far.
+    /// Steps spent on interning, which count towards `MAX_STEPS`.
     pub(crate) work: usize,
+    pub(crate) dialect: Dialect,
 }
 
 impl Default for Values {
@@ -155,6 +159,7 @@ impl Default for Values {
             others: Index::default(),
             next_var: [0; 3],
             work: 0,
+            dialect: Dialect::default(),
         }
     }
 }
@@ -222,10 +227,22 @@ impl Values {
         }
     }
 
+    /// The result of `!and` or `!or`, if its left operand alone decides it.
+    #[inline]
+    pub(crate) fn short_circuit(&self, op: Op, left: ValueId) -> Option<i64> {
+        let decisive = match op {
+            Op::And => 0,
+            Op::Or => -1,
+            _ => return None,
+        };
+        self.to_int(left).filter(|&left| left == decisive && self.dialect.short_circuits())
+    }
+
     pub(crate) fn int(&mut self, value: i64) -> ValueId {
         if SMALL_INTS.contains(&value) {
             return ValueId((value - SMALL_INTS.start) as u32 + 3);
         }
+        self.work += 8;
         let hash = FxBuildHasher.hash_one(value) as u32;
         self.others.find(hash, |id| self.as_int(id) == Some(value)).unwrap_or_else(|| {
             let id = self.push(Node::int(value), true);
@@ -255,27 +272,49 @@ impl Values {
 
     /// Interns text as a string or as code.
     pub(crate) fn text(&mut self, text: &str, kind: Kind) -> Result<ValueId> {
-        self.work += text.len() / 8;
-        let (hash, found) = self.find_text(text, kind);
-        if let Some(id) = found {
-            return Ok(id);
-        }
-        within!(text.len(), MAX_STRING_BYTES, "string too long");
-        within!(self.bytes(), MAX_STORE_BYTES, "too many values");
-        let mut node = Node::leaf(kind, TypeId::STRING, self.text.len() as u32, text.len() as u32);
-        node.size += node.len / 16;
+        let start = self.text.len();
         self.text.push_str(text);
-        let id = self.push(node, true);
-        self.strings.insert(hash, id);
-        Ok(id)
+        self.intern_tail(start, kind)
+    }
+
+    /// Interns `prefix` followed by a number in decimal.
+    pub(crate) fn numbered(&mut self, prefix: &str, number: i64) -> Result<ValueId> {
+        let start = self.text.len();
+        self.text.push_str(prefix);
+        write!(self.text, "{number}").expect("a string takes any text");
+        self.intern_tail(start, Kind::String)
     }
 
     /// Joins two strings, if both are known. The result is code if either is.
     pub(crate) fn concatenate(&mut self, a: ValueId, b: ValueId) -> Result<Option<ValueId>> {
-        let (Some(left), Some(right)) = (self.as_str(a), self.as_str(b)) else { return Ok(None) };
-        let kind = if self.kind(a) == Kind::Code { Kind::Code } else { self.kind(b) };
-        let joined = [left, right].concat();
-        self.text(&joined, kind).map(Some)
+        let (left, right) = (*self.node(a), *self.node(b));
+        let kind = match (left.kind, right.kind) {
+            (Kind::String, Kind::String) => Kind::String,
+            (Kind::String | Kind::Code, Kind::String | Kind::Code) => Kind::Code,
+            _ => return Ok(None),
+        };
+        let start = self.text.len();
+        self.text.extend_from_within(left.range());
+        self.text.extend_from_within(right.range());
+        self.intern_tail(start, kind).map(Some)
+    }
+
+    /// Interns the text from `start` on, which is taken back if it is known already.
+    fn intern_tail(&mut self, start: usize, kind: Kind) -> Result<ValueId> {
+        let len = self.text.len() - start;
+        self.work += len / 8;
+        let (hash, found) = self.find_text(&self.text[start..], kind);
+        if let Some(id) = found {
+            self.text.truncate(start);
+            return Ok(id);
+        }
+        within!(len, MAX_STRING_BYTES, "string too long");
+        within!(self.bytes(), MAX_STORE_BYTES, "too many values");
+        let mut node = Node::leaf(kind, TypeId::STRING, start as u32, len as u32);
+        node.size += node.len / 16;
+        let id = self.push(node, true);
+        self.strings.insert(hash, id);
+        Ok(id)
     }
 
     /// Makes the one value that stands for `record`.
@@ -355,24 +394,25 @@ impl Values {
             Kind::Var => self.var_bit(operands[0]),
             Kind::Op(Op::Cast | Op::Exists | Op::Instances) => LATE,
             // These fold at their next resolution, whatever it binds.
-            Kind::Op(Op::And) if self.to_int(operands[0]) == Some(0) => Vars::MAX,
-            Kind::Op(Op::Or) if self.to_int(operands[0]) == Some(-1) => Vars::MAX,
+            Kind::Op(op) if self.short_circuit(op, operands[0]).is_some() => Vars::MAX,
             _ => 0,
         };
         let mut concrete = matches!(kind, Kind::Bits | Kind::List | Kind::Dag);
-        let (mut depth, mut size) = (0, 1);
+        let (mut depth, mut size) = (0, 1_usize);
         for &operand in operands {
             let node = self.node(operand);
             vars |= node.vars;
             depth = depth.max(node.depth);
-            // The bits of one expression share it, and resolving visits it once.
-            size += if kind == Kind::Bits { 1 } else { node.size as usize };
+            size = size.saturating_add(node.size as usize);
             concrete &= operand.is_concrete();
         }
         let length = if kind == Kind::Dag { operands.len() / 2 - 1 } else { operands.len() };
         within!(length, MAX_LIST_LENGTH, "list too long");
         within!(usize::from(depth) + 1, MAX_VALUE_DEPTH, "value nested too deeply");
-        within!(size, MAX_VALUE_SIZE, "value too large");
+        within!(size, MAX_EXPRESSION_SIZE, "expression too large");
+        if concrete {
+            within!(size, MAX_VALUE_SIZE, "value too large");
+        }
         within!(self.bytes(), MAX_STORE_BYTES, "too many values");
         let (start, len) = (self.operands.len() as u32, operands.len() as u32);
         self.operands.extend_from_slice(operands);
@@ -386,7 +426,8 @@ impl Values {
     }
 
     pub(crate) fn bytes(&self) -> usize {
-        size_of_val(&self.nodes[..]) + size_of_val(&self.operands[..]) + self.text.len()
+        let indices = self.strings.0.allocation_size() + self.others.0.allocation_size();
+        indices + size_of_val(&self.nodes[..]) + size_of_val(&self.operands[..]) + self.text.len()
     }
 
     /// Frees what only building new values needs.

@@ -105,6 +105,7 @@ impl<'a> Record<'a> {
     ) -> Result<T, Error> {
         let value = self.value(field)?;
         convert(value).ok_or_else(|| {
+            let value = crate::print::brief(value);
             self.error(format!("field `{field}` of `{self}` should be {wanted}, but is `{value}`"))
         })
     }

@@ -9,6 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Record;
 use crate::Location;
+use crate::print::WholeRecord;
 use crate::store::{RecordId, Store, Symbol};
 
 /// Every class and def of an evaluated file.
@@ -71,7 +72,7 @@ impl Records {
     /// They are in LLVM's order: by name, with runs of digits compared as numbers.
     pub fn derived_from(&self, class: &str) -> Vec<Record<'_>> {
         let Some(class) = self.class(class) else { return Vec::new() };
-        let defs = defs_derived_from(&self.store, self.defs.iter().copied(), class.id);
+        let defs = defs_derived_from(&self.store, self.defs.iter().copied(), class.id, |_| true);
         defs.into_iter().map(|id| self.record(id)).collect()
     }
 
@@ -96,9 +97,7 @@ impl Records {
         for (title, keyword, table) in sections {
             writeln!(out, "------------- {title} -----------------")?;
             for id in self.in_byte_order(table) {
-                let mut text = String::new();
-                self.store.write_record(&mut text, id).map_err(io::Error::other)?;
-                write!(out, "{keyword} {text}")?;
+                write!(out, "{keyword} {}", WholeRecord(&self.store, id))?;
             }
         }
         out.flush()
@@ -117,18 +116,20 @@ impl fmt::Debug for Records {
     }
 }
 
-/// Those of `defs` that derive from `class`, in name order.
+/// Those of `defs` that derive from `class` and have a `wanted` name, in name order.
 pub(crate) fn defs_derived_from(
     store: &Store,
     defs: impl Iterator<Item = RecordId>,
     class: RecordId,
+    mut wanted: impl FnMut(&str) -> bool,
 ) -> Vec<RecordId> {
     let derives: Vec<bool> = store.records.ancestries().map(|all| all.contains(&class)).collect();
     let mut named: Vec<_> = defs
         .filter(|&id| derives[store.records[id].ancestry.0 as usize])
-        .map(|id| (store.record_name(id).as_bytes(), id))
+        .map(|id| (store.record_name(id), id))
+        .filter(|(name, _)| wanted(name))
         .collect();
-    named.sort_by(|a, b| compare_names(a.0, b.0));
+    named.sort_by(|a, b| compare_names(a.0.as_bytes(), b.0.as_bytes()));
     named.into_iter().map(|(_, id)| id).collect()
 }
 

@@ -1,0 +1,145 @@
+//! Past each limit comes a refusal that names it, on however small a stack.
+
+use std::fmt::Write;
+
+use gisel_tablegen::limits::*;
+use gisel_tablegen::{Options, evaluate_file, evaluate_text};
+
+use crate::{error, records};
+
+fn on_small_stack(test: impl FnOnce() + Send) {
+    std::thread::scope(|scope| {
+        std::thread::Builder::new().stack_size(64 << 10).spawn_scoped(scope, test).unwrap();
+    });
+}
+
+#[track_caller]
+fn refused(text: &str, limit: &str) {
+    let error = error(text);
+    assert!(error.message().contains(&format!("the limit {limit} is")), "{error}");
+    assert!(error.place().is_some(), "{error}");
+}
+
+fn lines(count: usize, line: impl Fn(usize) -> String) -> String {
+    (0..count).fold(String::new(), |mut text, n| {
+        writeln!(text, "{}", line(n)).unwrap();
+        text
+    })
+}
+
+#[test]
+fn source_bytes() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    file.as_file().set_len(MAX_SOURCE_BYTES as u64 + 1).unwrap();
+    let error = evaluate_file(file.path(), &Options::new()).unwrap_err();
+    assert!(error.message().contains("MAX_SOURCE_BYTES"), "{error}");
+}
+
+#[test]
+fn includes() {
+    let options =
+        Options::new().builtin_file("loop.td", "include \"loop.td\"").builtin_file("empty.td", "");
+    let message = |text: &str| evaluate_text("t.td", text, &options).unwrap_err().to_string();
+    assert!(message("include \"loop.td\"").contains("MAX_INCLUDE_DEPTH"));
+    assert!(message(&"include \"empty.td\"\n".repeat(MAX_INCLUDES + 1)).contains("MAX_INCLUDES"));
+}
+
+#[test]
+fn nesting() {
+    on_small_stack(|| {
+        for (start, open) in [
+            ("defvar x = ", "["),
+            ("defvar x = ", "!not("),
+            ("defvar x = ", "1 # "),
+            ("class C<int n>; defvar x = ", "C<"),
+            ("deftype T = ", "list<"),
+            ("", "if 1 then "),
+            ("", "foreach i = [1] in {"),
+        ] {
+            refused(&format!("{start}{}", open.repeat(MAX_NESTING + 1)), "MAX_NESTING");
+        }
+        let waiting = "multiclass M0<bit b> { def X; }".to_owned()
+            + &lines(MAX_NESTING + 1, |n| {
+                format!("multiclass M{}<bit b> {{ if b then defm Y : M{n}<b>; }}", n + 1)
+            });
+        refused(&waiting, "MAX_NESTING");
+    });
+}
+
+#[test]
+fn the_deepest_value_can_be_printed() {
+    let nest = |depth| {
+        format!("def op; def A {{ dag d = !foldl((op), !range({depth}), d2, n, (op d2)); }}")
+    };
+    on_small_stack(|| {
+        refused(&nest(MAX_VALUE_DEPTH), "MAX_VALUE_DEPTH");
+        let records = records(&nest(MAX_VALUE_DEPTH - 1));
+        let printed = records.def("A").unwrap().dag("d").unwrap().to_string();
+        assert_eq!(printed.matches('(').count(), MAX_VALUE_DEPTH);
+        records.write_json(std::io::sink()).unwrap();
+    });
+}
+
+#[test]
+fn recursion() {
+    on_small_stack(|| {
+        refused("class C<int n> { int v = C<!add(n, 1)>.v; } def A : C<0>;", "MAX_RECURSION");
+        refused(
+            "class C<int n> { list<int> v = !foreach(x, [n], !foldl(0, C<!add(x, 1)>.v, a, b, b)); }
+             def A : C<0>;",
+            "MAX_RECURSION",
+        );
+    });
+}
+
+#[test]
+fn sizes_of_values() {
+    refused("def op; defvar d = !foldl((op), !range(64), d, n, (op d, d));", "MAX_VALUE_SIZE");
+    refused(
+        "class C<int x> { int y = !foldl(x, !range(64), a, n, !add(a, a)); }",
+        "MAX_EXPRESSION_SIZE",
+    );
+    refused("defvar s = !foldl(\"x\", !range(64), s, n, s # s);", "MAX_STRING_BYTES");
+    refused(&format!("defvar l = !range({});", MAX_LIST_LENGTH + 1), "MAX_LIST_LENGTH");
+    refused("defvar l = !listsplat(0, 0x7fffffffffffffff);", "MAX_LIST_LENGTH");
+    refused("defvar l = [0][0...0x7fffffffffffffff];", "MAX_LIST_LENGTH");
+    refused("foreach i = 0...4000000000 in def;", "MAX_LIST_LENGTH");
+    refused(&format!("def A {{ bits<{}> b; }}", MAX_BITS + 1), "MAX_BITS");
+}
+
+#[test]
+fn sizes_of_records() {
+    refused(
+        &format!("def A {{ {} }}", lines(MAX_FIELDS + 1, |n| format!("int f{n};"))),
+        "MAX_FIELDS",
+    );
+    let chain = lines(MAX_SUPERCLASSES + 1, |n| format!("class C{} : C{n};", n + 1));
+    refused(&format!("class C0; {chain}"), "MAX_SUPERCLASSES");
+}
+
+#[test]
+fn record_count() {
+    let doubling = lines(64, |n| format!("multiclass M{} : M{n}, M{n};", n + 1));
+    refused(&format!("multiclass M0 {{ def; }} {doubling}"), "MAX_RECORDS");
+}
+
+#[test]
+fn memory() {
+    let doubling = "defvar long = !foldl(\"x\", !range(23), s, n, s # s);";
+    refused(
+        &format!("{doubling} foreach i = 0...99 in def {{ string s = long # i; }}"),
+        "MAX_STORE_BYTES",
+    );
+}
+
+#[test]
+fn steps() {
+    refused("defvar l = !range(20000); defvar none = !listremove(l, l);", "MAX_STEPS");
+}
+
+#[test]
+fn set_depth() {
+    let set = |depth: usize| format!("{}R0{}", "(add ".repeat(depth), ")".repeat(depth));
+    assert_eq!(crate::sets::members(&set(MAX_SET_DEPTH - 1)), "R0");
+    assert!(crate::sets::members(&set(MAX_SET_DEPTH)).contains("MAX_SET_DEPTH"));
+}
