@@ -94,13 +94,15 @@ fn the_files_that_a_target_includes() {
     compare(&file, &dir);
 }
 
-/// No dump shows record ids, but a searchable table with no key has its rows in their order.
+/// No dump shows record ids, but the option parser lists marshalled options in their order.
 #[test]
 fn definition_order() {
     let Some(dir) = include_dir() else { return };
     let file = tempfile::NamedTempFile::new().unwrap();
-    let text = r#"include "llvm/TableGen/SearchableTable.td"
-        class Row<string tag> { string Tag = tag; }
+    let text = r#"include "llvm/Option/OptParser.td"
+        class Row<string tag> : Flag<["-"], tag>, MarshallingInfoFlag<KeyPathAndMacro<"", "@" # tag>> {
+          string Tag = tag;
+        }
         class Holder<string tag> : Row<tag> { Row Held = Row<tag # "-held">; }
         multiclass Inner<string tag> { def Z : Holder<tag # "z">; def : Row<tag # "a">; }
         multiclass Outer<string tag, list<int> l> : Inner<tag> {
@@ -109,13 +111,13 @@ fn definition_order() {
         }
         def Q : Holder<"q">;
         defm P : Outer<"p", [2, 1]>;
-        foreach i = [9, 8] in { def N # i : Holder<"n" # i>; defm M # i : Outer<"m" # i, [i]>; }
-        def T : GenericTable { let FilterClass = "Row"; let Fields = ["Tag"]; }"#;
+        foreach i = [9, 8] in { def N # i : Holder<"n" # i>; defm M # i : Outer<"m" # i, [i]>; }"#;
     std::fs::write(&file, text).unwrap();
     let mut peer = Command::new("llvm-tblgen-22");
     let table =
-        output_of(peer.args(["--gen-searchable-tables", "-I", &dir]).arg(file.path())).unwrap();
-    let theirs: Vec<_> = table.split('"').skip(1).step_by(2).collect();
+        output_of(peer.args(["--gen-opt-parser-defs", "-I", &dir]).arg(file.path())).unwrap();
+    let theirs: Vec<_> =
+        table.lines().filter_map(|line| line.split_once('@')?.1.split(',').next()).collect();
     let records = evaluate_file(&file, &Options::new().include_dir(dir)).unwrap();
     let ours: Vec<_> = records.defs().filter_map(|def| def.get("Tag")?.as_str()).collect();
     assert_eq!(ours, theirs);
