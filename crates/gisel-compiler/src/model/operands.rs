@@ -128,13 +128,16 @@ impl<'a> Operands<'a> {
         let text = text.split_whitespace().next().unwrap_or("");
         let missing = || format!("there is no operand `{text}`");
         let path = text.strip_prefix('$').filter(|path| !path.is_empty()).ok_or_else(missing)?;
-        let among = |mut range: Range<usize>, name| range.find(|&at| self.flat[at].name == name);
         let whole = |name| self.list.iter().find(|operand| operand.name == name);
         let found = match path.split_once('.') {
-            Some((name, part)) => whole(name).and_then(|operand| among(operand.flat.clone(), part)),
+            // The part goes by the name that its `Operand` gives it, whatever the def calls it.
+            Some((name, part)) => whole(name).and_then(|operand| {
+                let mut parts = operand.record.get("MIOperandInfo")?.as_dag()?.args();
+                Some(operand.flat.start + parts.position(|arg| arg.name == Some(part))?)
+            }),
             None => whole(path)
                 .map(|operand| operand.flat.start)
-                .or_else(|| among(0..self.flat.len(), path)),
+                .or_else(|| self.flat.iter().position(|operand| operand.name == path)),
         };
         found.ok_or_else(missing)
     }
