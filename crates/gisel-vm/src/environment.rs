@@ -1,6 +1,6 @@
 //! What a target's hooks may ask about the module and the frame around a function.
 
-use crate::{Operand, Reg, Symbol};
+use crate::{Inst, Operand, Reg, Symbol};
 use gisel_bytecode::{Class, PhysReg, Type};
 
 /// The surroundings of a function: linkage, the stack frame, the constant pool.
@@ -15,6 +15,11 @@ pub trait Environment {
 
     /// The name of a global or an external name.
     fn symbol_name(&self, _symbol: Symbol) -> Option<&str> {
+        None
+    }
+
+    /// The instruction after `inst` in its block, in a host that selects in place.
+    fn following(&self, _inst: Inst) -> Option<Inst> {
         None
     }
 

@@ -4,7 +4,7 @@ use super::Function;
 use crate::names::Home;
 use crate::text::quote;
 use gisel_vm::{
-    Class, Environment, FrameObject, Global, NewInst, Opcode, Operand, PhysReg, Reg, Symbol,
+    Class, Environment, FrameObject, Global, Inst, NewInst, Opcode, Operand, PhysReg, Reg, Symbol,
     SymbolKind, TargetFlags, Type,
 };
 use rustc_hash::FxHashMap;
@@ -28,6 +28,10 @@ fn symbol(kind: SymbolKind, id: u32) -> Symbol {
 }
 
 impl Environment for Function {
+    fn following(&self, inst: Inst) -> Option<Inst> {
+        self.next_inst(inst)
+    }
+
     fn global(&self, symbol: Symbol) -> Option<Global> {
         matches!(symbol.kind, SymbolKind::Global | SymbolKind::External).then_some(())?;
         let declared = self.pools.symbols.get(symbol.id as usize)?.global;

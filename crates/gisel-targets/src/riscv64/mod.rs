@@ -5,10 +5,12 @@ mod names;
 mod operands;
 mod sequence;
 mod symbols;
+mod users;
 
+use alloc::vec::Vec;
 use gisel_vm::{
-    Args, Bind, Builder, Context, Environment, HookDecl, HookKind, Hooks, Operand, Operands,
-    Refusal, SelectHost, Target, TlsModel,
+    Args, Bind, Builder, Context, Environment, Feature, HookDecl, HookKind, Hooks, Operand,
+    Operands, Query, Refusal, SelectHost, Target, TlsModel,
 };
 use names::Names;
 use symbols::Reach;
@@ -16,6 +18,10 @@ use symbols::Reach;
 #[derive(Clone, Copy)]
 enum Predicate {
     Reached(Reach),
+    HasOneUse,
+    UsersReadAtMost(u32),
+    SecondIsNoSimm12,
+    Feature(&'static str),
 }
 
 #[derive(Clone, Copy)]
@@ -30,6 +36,12 @@ enum Complex {
 }
 
 #[derive(Clone, Copy)]
+enum Renderer {
+    FrameObject,
+    OneMore,
+}
+
+#[derive(Clone, Copy)]
 enum Action {
     Integer,
     Float,
@@ -38,10 +50,27 @@ enum Action {
 
 // A hook's number is its place in the list of its kind.
 
-const PREDICATES: &[(&str, Predicate)] = &[
-    ("isPcRelative", Predicate::Reached(Reach::PcRelative)),
-    ("isAbsolute", Predicate::Reached(Reach::Absolute)),
-    ("isLocalExec", Predicate::Reached(Reach::Thread(TlsModel::LocalExec))),
+/// What a predicate is known by.
+#[derive(PartialEq)]
+enum Key<'a> {
+    Name(&'a str),
+    /// The digest of LLVM's C++. Most of the records that hold it have no name.
+    Code(u64),
+}
+
+const PREDICATES: &[(Key<'_>, Predicate)] = &[
+    (Key::Name("isPcRelative"), Predicate::Reached(Reach::PcRelative)),
+    (Key::Name("isAbsolute"), Predicate::Reached(Reach::Absolute)),
+    (Key::Name("isLocalExec"), Predicate::Reached(Reach::Thread(TlsModel::LocalExec))),
+    (Key::Code(0xea4a_8812_22a2_b6fe), Predicate::HasOneUse),
+    (Key::Code(0xcd7d_dd20_78ff_98c2), Predicate::UsersReadAtMost(16)),
+    (Key::Code(0x3aae_b8ee_f0d4_3eed), Predicate::UsersReadAtMost(32)),
+    (Key::Code(0x6d92_6bf3_3314_0361), Predicate::SecondIsNoSimm12),
+    // Getters of the subtarget that the records do not spell out.
+    (Key::Code(0x60a8_476f_b34c_157f), Predicate::Feature("zvfh")),
+    (Key::Code(0xde93_9b38_f5d7_b12c), Predicate::Feature("zve64d")),
+    (Key::Code(0xaa60_82c0_f03d_0487), Predicate::Feature("v")),
+    (Key::Code(0x0c6b_9b51_8958_43dc), Predicate::Feature("xmipscmov")),
 ];
 
 const COMPLEXES: &[(&str, Complex)] = &[
@@ -64,32 +93,68 @@ const COMPLEXES: &[(&str, Complex)] = &[
     ("selectSHXADD_UWOp<3>", Complex::ScaledWordIndex(3)),
 ];
 
+const RENDERERS: &[(&str, Renderer)] =
+    &[("renderFrameIndex", Renderer::FrameObject), ("renderImmPlus1", Renderer::OneMore)];
+
 const ACTIONS: &[(&str, Action)] = &[
     ("buildConstant", Action::Integer),
     ("buildFloat", Action::Float),
     ("buildIndirectAddress", Action::IndirectAddress),
 ];
 
+const UNKNOWN: &str = "the hook is not one of RISC-V's";
+
 #[derive(Debug)]
 pub(crate) struct Riscv64 {
     names: Names,
+    /// For each predicate, the feature that it asks about.
+    features: Vec<Option<Feature>>,
 }
 
 impl Riscv64 {
     pub(crate) fn new(target: &Target) -> Riscv64 {
-        Riscv64 { names: Names::new(target) }
+        let features = PREDICATES.iter().map(|(_, predicate)| match predicate {
+            Predicate::Feature(name) => target.feature(name),
+            _ => None,
+        });
+        Riscv64 { names: Names::new(target), features: features.collect() }
+    }
+
+    fn holds<H: SelectHost + Environment>(
+        &self,
+        hook: usize,
+        cx: &Context<'_, H>,
+        args: &Args,
+    ) -> Option<bool> {
+        Some(match PREDICATES.get(hook)?.1 {
+            Predicate::Reached(way) => {
+                symbols::reach(&self.names, cx, args.operand(0)?.symbol()?) == Ok(way)
+            }
+            Predicate::HasOneUse => cx.use_count(cx.reg(args.inst(0)?, 0)?) == 1,
+            Predicate::UsersReadAtMost(bits) => {
+                users::all_read_at_most(&self.names, cx, args.inst(0)?, bits)
+            }
+            Predicate::SecondIsNoSimm12 => {
+                let constant = args.operand(2)?.reg().and_then(|reg| cx.constant(reg));
+                !constant.is_some_and(operands::is_simm12)
+            }
+            Predicate::Feature(_) => cx.features().contains((*self.features.get(hook)?)?),
+        })
     }
 }
 
 impl Bind for Riscv64 {
     fn bind(&self, decl: &HookDecl) -> Option<u32> {
-        fn place<T>(hooks: &[(&str, T)], name: &str) -> Option<usize> {
-            hooks.iter().position(|(known, _)| *known == name)
+        fn place<K: PartialEq, T>(hooks: &[(K, T)], key: K) -> Option<usize> {
+            hooks.iter().position(|(known, _)| *known == key)
         }
+        let name = decl.name.as_str();
         let place = match (decl.kind, decl.digest) {
-            (HookKind::Predicate, None) => place(PREDICATES, &decl.name),
-            (HookKind::Complex, None) => place(COMPLEXES, &decl.name),
-            (HookKind::Action, None) => place(ACTIONS, &decl.name),
+            (HookKind::Predicate, Some(digest)) => place(PREDICATES, Key::Code(digest)),
+            (HookKind::Predicate, None) => place(PREDICATES, Key::Name(name)),
+            (HookKind::Complex, None) => place(COMPLEXES, name),
+            (HookKind::Renderer, None) => place(RENDERERS, name),
+            (HookKind::Action, None) => place(ACTIONS, name),
             _ => None,
         };
         place?.try_into().ok()
@@ -98,13 +163,7 @@ impl Bind for Riscv64 {
 
 impl<H: SelectHost + Environment> Hooks<H> for Riscv64 {
     fn predicate(&self, hook: u32, cx: &Context<'_, H>, args: &Args) -> bool {
-        match PREDICATES.get(hook as usize) {
-            Some(&(_, Predicate::Reached(way))) => {
-                let symbol = args.operand(0).and_then(Operand::symbol);
-                symbol.is_some_and(|symbol| symbols::reach(&self.names, cx, symbol) == Ok(way))
-            }
-            None => false,
-        }
+        self.holds(hook as usize, cx, args) == Some(true)
     }
 
     fn complex(
@@ -132,8 +191,26 @@ impl<H: SelectHost + Environment> Hooks<H> for Riscv64 {
         }
     }
 
+    fn render(
+        &self,
+        hook: u32,
+        cx: &Context<'_, H>,
+        args: &Args,
+        out: &mut Operands,
+    ) -> Result<(), Refusal> {
+        let input = args.inst(0).and_then(|inst| cx.operand(inst, 1));
+        let rendered = match RENDERERS.get(hook as usize).ok_or(UNKNOWN)?.1 {
+            Renderer::FrameObject => input.filter(|input| input.symbol().is_some()),
+            Renderer::OneMore => {
+                input.and_then(Operand::imm).map(|value| value.wrapping_add(1).into())
+            }
+        };
+        out.push(rendered.ok_or("the renderer is given the wrong kind of instruction")?);
+        Ok(())
+    }
+
     fn act(&self, hook: u32, builder: &mut Builder<'_, H>, args: &Args) -> Result<(), Refusal> {
-        match ACTIONS.get(hook as usize).ok_or("the hook is not one of RISC-V's")?.1 {
+        match ACTIONS.get(hook as usize).ok_or(UNKNOWN)?.1 {
             Action::Integer => constants::build_integer(&self.names, builder, args),
             Action::Float => constants::build_float(&self.names, builder, args),
             Action::IndirectAddress => symbols::build_indirect(&self.names, builder, args),

@@ -6,8 +6,12 @@ use gisel_vm::{Context, Ir, Opcode, Operand, Operands, Query, Reg};
 /// How many instructions one question looks through.
 const DEPTH: usize = 4;
 
+pub(super) fn is_simm12(value: i64) -> bool {
+    (-2048..2048).contains(&value)
+}
+
 /// The other input of `reg`'s definition, if that is `opcode` with a constant on the right.
-pub(super) fn with_constant(ir: &impl Ir, reg: Reg, opcode: Opcode) -> Option<(Reg, i64)> {
+fn with_constant(ir: &impl Ir, reg: Reg, opcode: Opcode) -> Option<(Reg, i64)> {
     let def = ir.def(reg).filter(|&def| ir.opcode(def) == opcode)?;
     Some((ir.reg(def, 1)?, ir.constant(ir.reg(def, 2)?)?))
 }
@@ -65,8 +69,8 @@ fn negated_amount<H: Ir>(
 
 /// A register or a frame object, and an offset of 12 bits.
 pub(super) fn address(ir: &impl Ir, pointer: Reg, out: &mut Operands) -> Option<()> {
-    let near = with_constant(ir, pointer, Opcode::G_PTR_ADD)
-        .filter(|(_, offset)| (-2048..2048).contains(offset));
+    let near =
+        with_constant(ir, pointer, Opcode::G_PTR_ADD).filter(|&(_, offset)| is_simm12(offset));
     let (base, offset) = near.unwrap_or((pointer, 0));
     let object = ir.def(base).filter(|&def| ir.opcode(def) == Opcode::G_FRAME_INDEX);
     out.push(object.and_then(|def| ir.operand(def, 1)).unwrap_or(base.into()));

@@ -1,6 +1,9 @@
 //! `tables/riscv64`.
 
 use crate::suite::{Suite, has_tool, run};
+use gisel_compiler::{Options, compile_text};
+use gisel_targets::TargetHooks;
+use gisel_vm::Bind;
 use std::fs;
 
 const SUITE: Suite = Suite {
@@ -37,7 +40,9 @@ fn llc_agrees_on_what_is_legal() {
 
 /// Why the first instruction that cannot be selected cannot.
 fn refusal(head: &str, body: &str) -> String {
-    let text = format!("{head}---\nname: f\nlegalized: true\nregBankSelected: true\nbody: |\n  bb.0:\n    {body}\n    FAKE_USE %0\n...\n");
+    let text = format!(
+        "{head}---\nname: f\nlegalized: true\nregBankSelected: true\nbody: |\n  bb.0:\n    {body}\n    FAKE_USE %0\n...\n"
+    );
     SUITE.select(&text).unwrap_err()
 }
 
@@ -66,7 +71,11 @@ fn what_would_be_selected_wrongly_has_no_rule() {
 
 /// Compiles a file of `programs/` with these module flags, and runs it.
 fn run_program(name: &str, relocation: &str, flags: &[(&str, u8)]) {
-    let tools = [("llc-22", "llvm-22"), ("riscv64-linux-gnu-gcc", "gcc-riscv64-linux-gnu"), ("qemu-riscv64", "qemu-user")];
+    let tools = [
+        ("llc-22", "llvm-22"),
+        ("riscv64-linux-gnu-gcc", "gcc-riscv64-linux-gnu"),
+        ("qemu-riscv64", "qemu-user"),
+    ];
     if !tools.iter().all(|(program, package)| has_tool(program, package)) {
         return;
     }
@@ -79,15 +88,23 @@ fn run_program(name: &str, relocation: &str, flags: &[(&str, u8)]) {
 
     let relocation = format!("-relocation-model={relocation}");
     let llc = |stage: &[&str], input: &str| {
-        let common = ["-global-isel", "-global-isel-abort=1", "-no-stack-coloring", "-target-abi=lp64d", &relocation];
+        let common = [
+            "-global-isel",
+            "-global-isel-abort=1",
+            "-no-stack-coloring",
+            "-target-abi=lp64d",
+            &relocation,
+        ];
         SUITE.llc("", &[&common, stage].concat(), input)
     };
     let generic = String::from_utf8(llc(&["-stop-before=instruction-select"], &module)).unwrap();
-    let resume = ["-x=mir", "-start-after=instruction-select", "-verify-machineinstrs", "-filetype=obj"];
+    let resume =
+        ["-x=mir", "-start-after=instruction-select", "-verify-machineinstrs", "-filetype=obj"];
     let object = llc(&resume, &SUITE.select(&generic).unwrap());
 
     let folder = tempfile::tempdir().unwrap();
-    let [object_path, program] = ["p.o", "p"].map(|name| folder.path().join(name).display().to_string());
+    let [object_path, program] =
+        ["p.o", "p"].map(|name| folder.path().join(name).display().to_string());
     fs::write(&object_path, object).unwrap();
     run("riscv64-linux-gnu-gcc", &["-static", &object_path, "-o", &program], b"");
     run("qemu-riscv64", &[&program], b"");
@@ -104,4 +121,40 @@ fn symbols_are_reached_in_every_model() {
 #[test]
 fn a_negative_word_is_exchanged() {
     run_program("exchange.ll", "static", &[]);
+}
+
+/// The suite of `llvm-hooks/`, with one piece of its table's text replaced.
+fn with_llvm_hooks(old: &str, new: &str) -> Suite {
+    let text = fs::read_to_string(SUITE.path("llvm-hooks/table.td")).unwrap().replace(old, new);
+    let options = Options::new().include_dir(SUITE.path("../../../../tables/riscv64"));
+    let compiled = compile_text("table.td", &text, &options)
+        .unwrap_or_else(|error| panic!("{}", error.render(false)));
+    Suite {
+        table: compiled.table.as_bytes().to_vec().leak(),
+        folder: "riscv64/llvm-hooks",
+        ..SUITE
+    }
+}
+
+#[test]
+fn hooks_serve_under_llvms_names() {
+    let suite = with_llvm_hooks(
+        "{ return hasAll",
+        "{ /* Spacing and comments are no edit. */ return  hasAll",
+    );
+    suite.check_expectations();
+    suite.check_every_rule_fires();
+}
+
+#[test]
+fn edited_code_unbinds_its_hook() {
+    let table = with_llvm_hooks("hasAllWUsers(MI)", "!hasAllWUsers(MI)").load();
+    let hooks = TargetHooks::new(table.target());
+    let unbound: Vec<_> = table
+        .hooks()
+        .iter()
+        .filter(|decl| hooks.bind(decl).is_none())
+        .map(|decl| &decl.name)
+        .collect();
+    assert_eq!(unbound, ["add_for_words"]);
 }

@@ -40,7 +40,8 @@ fn instructions(form: &Legal) -> Vec<String> {
         _ => standard.shape.uses.iter().enumerate().map(&mut operand).collect(),
     };
     let results = || standard.shape.defs.iter().enumerate();
-    let defined: Vec<_> = results().map(|(at, &kind)| format!("%out{at}:_({})", type_of(kind))).collect();
+    let defined: Vec<_> =
+        results().map(|(at, &kind)| format!("%out{at}:_({})", type_of(kind))).collect();
     let equals = if defined.is_empty() { "" } else { " = " };
     let start = if form.opcode == Opcode::G_PHI { "\n  bb.1:\n    " } else { "" };
     let (defined, inputs) = (defined.join(", "), inputs.join(", "));
@@ -78,7 +79,10 @@ impl Suite {
         let target = table.target();
         let mut groups = BTreeMap::<String, Vec<&Legal>>::new();
         for form in &target.description().legal {
-            let names = form.features.iter().map(|&feature| format!("+{}", target.feature_name(feature).unwrap()));
+            let names = form
+                .features
+                .iter()
+                .map(|&feature| format!("+{}", target.feature_name(feature).unwrap()));
             groups.entry(names.collect::<Vec<_>>().join(",")).or_default().push(form);
         }
         assert!(!groups.is_empty());
@@ -90,8 +94,13 @@ impl Suite {
                 format!("---\nname: f{at}\n{HEADER}\nbody: |\n  bb.0:\n    {body}\n  bb.2:\n...\n")
             };
             let input: String = forms.iter().enumerate().map(function).collect();
-            let arguments = [&format!("-mtriple={}", self.triple), &format!("-mattr={features}"), "-x=mir",
-                             "-run-pass=legalizer", "-global-isel-abort=2"];
+            let arguments = [
+                &format!("-mtriple={}", self.triple),
+                &format!("-mattr={features}"),
+                "-x=mir",
+                "-run-pass=legalizer",
+                "-global-isel-abort=2",
+            ];
             let output = super::run("llc-22", &arguments, input.as_bytes());
             let documents: Vec<_> = Reader::new(&output[..]).unwrap().collect();
             assert_eq!(documents.len(), forms.len());

@@ -81,7 +81,8 @@ impl Suite {
             }
             function.write(&mut out.text);
             out.listing += &format!("{}:\n", function.name());
-            out.listing.extend(function.insts().map(|inst| format!("  {}\n", function.inst_text(inst))));
+            out.listing
+                .extend(function.insts().map(|inst| format!("  {}\n", function.inst_text(inst))));
         }
         Ok(out)
     }
@@ -106,9 +107,18 @@ impl Suite {
                 fs::write(&path, &listing).unwrap();
             }
             let expected = fs::read_to_string(&path).unwrap_or_default();
-            let lines = |text: &str| text.lines().map(str::to_owned).chain([String::new()]).collect::<Vec<_>>();
-            for (number, (ours, expected)) in (1..).zip(lines(&listing).iter().zip(lines(&expected))) {
-                assert_eq!(*ours, expected, "{}:{number} (GISEL_BLESS=1 rewrites it)", path.display());
+            let lines = |text: &str| {
+                text.lines().map(str::to_owned).chain([String::new()]).collect::<Vec<_>>()
+            };
+            for (number, (ours, expected)) in
+                (1..).zip(lines(&listing).iter().zip(lines(&expected)))
+            {
+                assert_eq!(
+                    *ours,
+                    expected,
+                    "{}:{number} (GISEL_BLESS=1 rewrites it)",
+                    path.display()
+                );
             }
         }
     }
@@ -120,14 +130,17 @@ impl Suite {
         let skipped: Vec<_> = sources.skipped.iter().map(|pattern| &pattern.name).collect();
         assert!(skipped.is_empty(), "skipped at import: {skipped:?}");
         let idle = (0..).zip(&sources.rules).filter(|&(id, _)| !fired.0.contains(&RuleId(id)));
-        let idle: Vec<_> = idle.map(|(_, rule)| format!("{}: {}", rule.name, rule.pattern)).collect();
+        let idle: Vec<_> =
+            idle.map(|(_, rule)| format!("{}: {}", rule.name, rule.pattern)).collect();
         assert!(idle.is_empty(), "no file test fires:\n{}", idle.join("\n"));
     }
 
     /// Runs llc on `input` for this target, with the features that a file's `text` asks for.
     pub(crate) fn llc(&self, text: &str, arguments: &[&str], input: &str) -> Vec<u8> {
-        let target = [format!("-mtriple={}", self.triple), format!("-mattr={}", self.features_of(text))];
-        let all: Vec<_> = target.iter().map(String::as_str).chain(arguments.iter().copied()).collect();
+        let target =
+            [format!("-mtriple={}", self.triple), format!("-mattr={}", self.features_of(text))];
+        let all: Vec<_> =
+            target.iter().map(String::as_str).chain(arguments.iter().copied()).collect();
         run("llc-22", &all, input.as_bytes())
     }
 
@@ -148,7 +161,9 @@ impl Suite {
         }
         let table = self.load();
         let classes = table.target().description().classes.iter().filter(|class| class.allocatable);
-        let uses = (0..).zip(classes).map(|(at, class)| format!("    %{at}:{} = IMPLICIT_DEF\n", class.name));
+        let uses = (0..)
+            .zip(classes)
+            .map(|(at, class)| format!("    %{at}:{} = IMPLICIT_DEF\n", class.name));
         let text = format!("---\nname: f\nbody: |\n  bb.0:\n{}...\n", uses.collect::<String>());
         self.llc("", &["-x=mir", "-run-pass=none"], &text);
     }

@@ -19,6 +19,11 @@ pub(crate) fn run(program: &str, arguments: &[&str], input: &[u8]) -> Vec<u8> {
     file.write_all(input).and_then(|()| file.rewind()).unwrap();
     let output = Command::new(program).args(arguments).stdin(file).output().unwrap();
     let errors = String::from_utf8_lossy(&output.stderr);
-    assert!(output.status.success(), "{program} {}: {}\n{errors}", arguments.join(" "), output.status);
+    assert!(
+        output.status.success(),
+        "{program} {}: {}\n{errors}",
+        arguments.join(" "),
+        output.status
+    );
     output.stdout
 }
