@@ -7,7 +7,10 @@
 
 extern crate alloc;
 
+mod aarch64;
+mod names;
 mod riscv64;
+mod threads;
 
 use gisel_vm::{
     Args, Bind, Builder, Context, Environment, HookDecl, Hooks, Operand, Operands, Refusal,
@@ -20,6 +23,7 @@ pub struct TargetHooks(Choice);
 
 #[derive(Debug)]
 enum Choice {
+    Aarch64(aarch64::Aarch64),
     Riscv64(riscv64::Riscv64),
     None,
 }
@@ -30,6 +34,7 @@ impl TargetHooks {
     /// They hold its numbers for opcodes and classes, and so serve no other table.
     pub fn new(target: &Target) -> TargetHooks {
         TargetHooks(match target.name() {
+            "AArch64" => Choice::Aarch64(aarch64::Aarch64::new(target)),
             "RISCV" => Choice::Riscv64(riscv64::Riscv64::new(target)),
             _ => Choice::None,
         })
@@ -39,6 +44,7 @@ impl TargetHooks {
 macro_rules! chosen {
     ($hooks:ident.$method:ident($($arg:ident),*)) => {
         match &$hooks.0 {
+            Choice::Aarch64(hooks) => hooks.$method($($arg),*),
             Choice::Riscv64(hooks) => hooks.$method($($arg),*),
             Choice::None => ().$method($($arg),*),
         }

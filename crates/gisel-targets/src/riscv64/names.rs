@@ -1,45 +1,7 @@
-//! The table's numbers for what the hooks build, looked up once.
+//! What the hooks build.
 
-use alloc::format;
-use gisel_vm::{Class, Feature, Features, Opcode, PhysReg, Refusal, Target, TargetFlags};
-
-/// Something that a table may lack.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Named<T> {
-    name: &'static str,
-    found: Option<T>,
-}
-
-impl<T: Copy> Named<T> {
-    pub(super) fn get(self) -> Result<T, Refusal> {
-        self.found.ok_or_else(|| format!("the table does not define {}", self.name).into())
-    }
-
-    pub(super) fn found(self) -> Option<T> {
-        self.found
-    }
-}
-
-impl Named<Feature> {
-    pub(super) fn is_in(self, features: &Features) -> bool {
-        self.found.is_some_and(|feature| features.contains(feature))
-    }
-}
-
-macro_rules! names {
-    ($($lookup:ident -> $ty:ty { $($field:ident $name:literal)* })*) => {
-        #[derive(Debug)]
-        pub(super) struct Names {
-            $($(pub(super) $field: Named<$ty>,)*)*
-        }
-
-        impl Names {
-            pub(super) fn new(target: &Target) -> Names {
-                Names { $($($field: Named { name: $name, found: target.$lookup($name) },)*)* }
-            }
-        }
-    };
-}
+use crate::names::names;
+use gisel_vm::{Class, Feature, Opcode, PhysReg, TargetFlags};
 
 names! {
     opcode -> Opcode {

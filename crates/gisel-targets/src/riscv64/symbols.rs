@@ -1,9 +1,10 @@
 //! How the address of a symbol is reached, and the ways that a rule cannot say.
 
 use super::names::Names;
-use alloc::{format, vec::Vec};
+use crate::threads::{self, Pending};
+use alloc::format;
 use gisel_vm::{
-    Args, Builder, Context, Environment, Memory, NewInst, Opcode, Operand, PhysReg, Properties,
+    Args, Builder, Context, Environment, Memory, NewInst, Opcode, Operand,
     Refusal, Reg, RegFlags, RegMode, SelectHost, SubReg, Symbol, SymbolKind, TlsModel, Type,
 };
 
@@ -37,8 +38,7 @@ pub(super) fn reach<H: SelectHost + Environment>(
         let global = cx.global(symbol);
         (local, weak) = global.map_or((false, true), |global| (global.local, global.extern_weak));
         if let Some(declared) = global.and_then(|global| global.tls) {
-            let shared = pic && cx.setting("module.PIE Level").is_none_or(|level| level == "0");
-            return Ok(Reach::Thread(declared.max(best_model(shared, local))));
+            return Ok(Reach::Thread(threads::model(&**cx, pic, local, declared)));
         }
         if names.tagged_globals.is_in(cx.features()) {
             return Ok(Reach::Got);
@@ -53,15 +53,6 @@ pub(super) fn reach<H: SelectHost + Environment>(
         Some(MEDIUM) => Ok(if weak { Reach::Got } else { Reach::PcRelative }),
         Some(LARGE) => Err("the large code model is not covered".into()),
         Some(other) => Err(format!("code model {other} is not covered").into()),
-    }
-}
-
-fn best_model(in_shared_object: bool, local: bool) -> TlsModel {
-    match (in_shared_object, local) {
-        (true, false) => TlsModel::GeneralDynamic,
-        (true, true) => TlsModel::LocalDynamic,
-        (false, false) => TlsModel::InitialExec,
-        (false, true) => TlsModel::LocalExec,
     }
 }
 
@@ -110,33 +101,6 @@ fn load_entry<H: SelectHost>(
     )
 }
 
-/// What is under way at the root. LLVM puts an address just before its first use, which may be
-/// among the copies that set up a call or a return.
-#[derive(Default)]
-struct Pending {
-    in_call_frame: bool,
-    set: Vec<PhysReg>,
-}
-
-fn pending<H: SelectHost>(names: &Names, cx: &Context<'_, H>) -> Pending {
-    let mut pending = Pending::default();
-    let earlier = core::iter::successors(cx.prev_inst(cx.root()), |&inst| cx.prev_inst(inst));
-    for inst in earlier {
-        let opcode = cx.opcode(inst);
-        pending.in_call_frame = Some(opcode) == names.call_start.found();
-        if pending.in_call_frame || cx.target().properties(opcode).contains(Properties::CALL) {
-            break;
-        }
-        if let (Opcode::COPY, Some(Operand::PhysReg(reg, _))) = (opcode, cx.operand(inst, 0))
-            && Some(reg) != names.stack.found()
-            && !pending.set.contains(&reg)
-        {
-            pending.set.push(reg);
-        }
-    }
-    pending
-}
-
 /// The registers that a call keeps, by the name of their mask in MIR.
 fn kept_by_calls<H: SelectHost + Environment>(
     names: &Names,
@@ -161,8 +125,7 @@ fn ask_library<H: SelectHost + Environment>(
     symbol: Symbol,
 ) -> Result<(), Refusal> {
     const NO_CALLS: &str = "dynamic thread-local storage needs a call, which this host cannot make";
-    let (mask, pending) =
-        (kept_by_calls(names, &builder.context())?, pending(names, &builder.context()));
+    let mask = kept_by_calls(names, &builder.context())?;
     let mask = builder.host_mut().register_mask(mask).ok_or(NO_CALLS)?;
     let callee = builder.host_mut().external("__tls_get_addr").ok_or(NO_CALLS)?;
     let callee = Symbol { flags: names.call_flags.get()?, ..callee };
@@ -171,19 +134,7 @@ fn ask_library<H: SelectHost + Environment>(
     let (reads, writes) = (RegFlags::IMPLICIT, RegFlags::IMPLICIT | RegFlags::DEF);
     let frame = [0.into(), 0.into(), touch(stack, writes | RegFlags::DEAD), touch(stack, reads)];
 
-    let mut saved = Vec::new();
-    for &reg in &pending.set {
-        let cx = builder.context();
-        let class = cx.target().reg_class(reg).and_then(|class| {
-            cx.default_class(
-                cx.target().class_bank(class)?,
-                Type::scalar(cx.target().class_bits(class)?),
-            )
-        });
-        let class = class
-            .ok_or("a register that is set before this address cannot be kept across a call")?;
-        saved.push((reg, builder.compute(Opcode::COPY, class, &[reg.into()])?));
-    }
+    let pending = Pending::save(builder, names.call_start.get()?, stack)?;
     // Call frames do not nest, and this call takes no stack.
     if !pending.in_call_frame {
         builder.build(names.call_start.get()?, &frame)?;
@@ -197,9 +148,7 @@ fn ask_library<H: SelectHost + Environment>(
         builder.build(names.call_end.get()?, &frame)?;
     }
     builder.build(Opcode::COPY, &[Operand::def(result), argument.into()])?;
-    for (reg, value) in saved {
-        builder.build(Opcode::COPY, &[touch(reg, RegFlags::DEF), value.into()])?;
-    }
+    pending.restore(builder)?;
     builder.host_mut().set_setting("frameInfo.hasCalls", "true");
     Ok(())
 }

@@ -1,0 +1,1 @@
+// What the combiner may make after legalization.

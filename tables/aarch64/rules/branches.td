@@ -1,0 +1,50 @@
+// Branches.
+
+def jump : Rule<(match (G_BR $to)), (apply (B $to))>;
+
+// Unless the function asks that they be signed or hardened.
+defvar plain_jumps = (GIPredicate<"hasPlainJumps">);
+def jump_indirect : Rule<(match (G_BRINDIRECT $to), plain_jumps), (apply (BR $to))>;
+def jump_by_table : Rule<
+  (match (G_BRJT $base, $table, $index), plain_jumps),
+  (apply (JumpTableDest32 $to, ?, $base, $index, $table), (BR $to))>;
+
+foreach comparison = !listconcat(PlainComparisons, FoldingComparisons, FloatComparisons, ChainComparisons) in
+  def branch_#comparison : ReadsFlags<
+    (match (G_BRCOND $cond, $to)), comparison, (apply (Bcc comparison.Holds, $to))>;
+
+// The branches below need no flags, and outrank those that do.
+defvar flagless = 20;
+
+def branch_bit : Rule<(match (G_BRCOND $cond, $to)), (apply (TBNZW $cond, 0, $to))>;
+def branch_masked_bit : Rule<(match (G_BRCOND (G_AND $a, 1), $to)), (apply (TBNZW $a, 0, $to))>;
+def branch_inverted_bit : Rule<(match (G_BRCOND (G_XOR $a, 1), $to)), (apply (TBZW $a, 0, $to))>;
+
+// A register, and the bit of it that decides whether the operand, an `and`, is zero. TBZX takes
+// only bits from 32 up, so there is one for each half.
+def tested_bit_w : ComplexHook<untyped, 2, "selectTestedBit<32>", 2>;
+def tested_bit_x : ComplexHook<untyped, 2, "selectTestedBit<64>", 1>;
+
+foreach test = ["Z", "NZ"] in foreach width = IntWidths in {
+  defvar predicate = !if(!eq(test, "Z"), ICMP_EQ, ICMP_NE);
+  defvar tested_bit = !cast<ComplexHook>("tested_bit_" # width);
+  def branch_#test#_#width : Rule<
+    (match (G_BRCOND (G_ICMP predicate, width.Type:$a, (G_CONSTANT 0)), $to)),
+    (apply (Op<"CB" # test # width.Letter>.Code $a, $to)), flagless>;
+  def branch_bit_#test#_#width : Rule<
+    (match (G_BRCOND (G_ICMP predicate, tested_bit:$bit, (G_CONSTANT 0)), $to), (G_AND $bit, ?, ?)),
+    (apply (Op<"TB" # test # width.Letter>.Code $bit, $to)), flagless>;
+}
+
+// The comparisons that only ask for the sign.
+class SignTest<GICmpPredicate predicate, int bound, string test> {
+  GICmpPredicate Predicate = predicate;
+  int Bound = bound;
+  string Test = test;
+}
+foreach sign = [SignTest<ICMP_SLT, 0, "NZ">, SignTest<ICMP_SLE, -1, "NZ">,
+                SignTest<ICMP_SGE, 0, "Z">, SignTest<ICMP_SGT, -1, "Z">] in
+foreach width = IntWidths in
+  def branch_sign_#sign.Predicate#_#width : Rule<
+    (match (G_BRCOND (G_ICMP sign.Predicate, width.Type:$a, (G_CONSTANT sign.Bound)), $to)),
+    (apply (Op<"TB" # sign.Test # width.Letter>.Code $a, !sub(width.Bits, 1), $to)), flagless>;

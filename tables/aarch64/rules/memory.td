@@ -1,0 +1,146 @@
+// Loads and stores that need no barrier.
+
+// The hooks for the address of an access of `size` bits, in the order in which they are tried.
+// The first takes most addresses, and the last takes whatever the others leave.
+class AddressMode<string hook, AddressForm form, int complexity>
+    : ComplexHook<untyped, !size(form.Operands), hook, complexity> {
+  AddressForm Form = form;
+}
+foreach size = [8, 16, 32, 64, 128] in {
+  def offset_#size : AddressMode<"selectAddrModeScaled<" # size # ">", scaled, 5>;
+  def near_#size : AddressMode<"selectAddrModeUnscaled" # size, unscaled, 4>;
+  def word_index_#size : AddressMode<"selectAddrModeWRO<" # size # ">", w_indexed, 3>;
+  def index_#size : AddressMode<"selectAddrModeXRO<" # size # ">", x_indexed, 2>;
+  def any_#size : AddressMode<"selectAddrModeAny<" # size # ">", scaled, 1>;
+}
+defvar AllModes = ["offset", "near", "word_index", "index", "any"];
+
+defvar relaxed = (GIMemOrdering GINotAtomic, GIUnordered, GIMonotonic);
+
+// `value` describes the register $value. Where that is wider than those of the instruction, the
+// instruction moves its `part`.
+class Access<Transfer moved, dag value, list<SubRegIndex> part = [],
+             int bonus = !mul(!size(part), 10)> {
+  Transfer Moved = moved;
+  dag Value = value;
+  list<SubRegIndex> Part = part;
+  // One that asks for the type outranks one of the same size that does not.
+  int Bonus = bonus;
+}
+
+// A load into $narrow, or straight into $value.
+multiclass Load<string kind, Access access, list<string> modes = AllModes> {
+  defvar whole = !empty(access.Part);
+  defvar size = (GIMemSize access.Moved.Bits);
+  defvar widen = !if(whole, (apply),
+    !dag(apply, !foreach(part, access.Part, (SUBREG_TO_REG $value, 0, $narrow, part)), ?));
+
+  foreach mode = modes in {
+    defvar address = !cast<AddressMode>(mode # "_" # access.Moved.Bits);
+    defvar opcode = Op<"LD" # address.Form.Before # access.Moved.Stem # address.Form.After>.Code;
+    def _#mode : Rule<
+      (match (Op<"G_" # kind>.Code access.Value, address:$address, size, relaxed)),
+      !con((apply !if(whole, (opcode $value, $address), (opcode $narrow, $address))), widen),
+      access.Bonus>;
+  }
+  foreach before = [0, 1] in {
+    defvar when = !if(before, "pre", "post");
+    defvar opcode = Op<"LDR" # access.Moved.Stem # when>.Code;
+    def _#when : Rule<
+      (match (Op<"G_INDEXED_" # kind>.Code access.Value, $next, $base, GIConst:$step, before, size, relaxed),
+             (GICheck "isInt<9>($step)")),
+      !con((apply !if(whole, (opcode $next, $value, $base, $step), (opcode $next, $narrow, $base, $step))),
+           widen),
+      access.Bonus>;
+  }
+}
+
+multiclass Store<Access access, list<string> modes = AllModes> {
+  defvar whole = !empty(access.Part);
+  defvar size = (GIMemSize access.Moved.Bits);
+  defvar regs = access.Moved.Regs;
+  defvar narrow = !dag(apply, !foreach(part, access.Part, (COPY regs:$narrow, (part $value))), ?);
+  defvar stored = !cond(
+    !not(whole): (regs $narrow),
+    !eq(regs, GPR32): (GIOrZero $value, WZR),
+    !eq(regs, GPR64): (GIOrZero $value, XZR),
+    true: (regs $value));
+
+  foreach mode = modes in {
+    defvar address = !cast<AddressMode>(mode # "_" # access.Moved.Bits);
+    defvar opcode = Op<"ST" # address.Form.Before # access.Moved.Stem # address.Form.After>.Code;
+    def _#mode : Rule<
+      (match (G_STORE access.Value, address:$address, size, relaxed)),
+      !con(narrow, (apply (opcode stored, $address))), access.Bonus>;
+  }
+  foreach before = [0, 1] in {
+    defvar when = !if(before, "pre", "post");
+    def _#when : Rule<
+      (match (G_INDEXED_STORE $next, access.Value, $base, GIConst:$step, before, size, relaxed),
+             (GICheck "isInt<9>($step)")),
+      !con(narrow, (apply (Op<"STR" # access.Moved.Stem # when>.Code $next, stored, $base, $step))),
+      access.Bonus>;
+  }
+}
+
+defvar in_gpr = (GPR $value);
+defvar in_x = (i64 GPR:$value);
+
+foreach moved = IntTransfers in {
+  defm load_#moved : Load<"LOAD", Access<moved, in_gpr>>;
+  defm store_#moved : Store<Access<moved, in_gpr>>;
+  if !lt(moved.Bits, 32) then defm load_zero_#moved : Load<"ZEXTLOAD", Access<moved, in_gpr>>;
+  if !lt(moved.Bits, 64) then {
+    defvar low = Access<moved, in_x, [sub_32]>;
+    defm load_zero_x_#moved : Load<"ZEXTLOAD", low>;
+    defm load_x_#moved : Load<"LOAD", low, !if(!eq(moved.Bits, 32), AllModes, ["any"])>;
+    defm store_x_#moved : Store<low>;
+  }
+}
+
+foreach moved = [signed8_w, signed16_w] in
+  defm load_#moved : Load<"SEXTLOAD", Access<moved, in_gpr>>;
+foreach moved = [signed8_x, signed16_x, signed32_x] in
+  defm load_#moved : Load<"SEXTLOAD", Access<moved, in_x, [], 10>>;
+
+foreach moved = SimdTransfers in {
+  defm load_#moved : Load<"LOAD", Access<moved, (FPR $value)>>;
+  defm store_#moved : Store<Access<moved, (FPR $value)>>;
+}
+
+// An integer that is wider than its memory may be in a vector register too.
+foreach lane = [b, h, s] in foreach wider = [h, s, d] in if !lt(lane.Bits, wider.Bits) then {
+  defvar low = Access<!cast<Transfer>("simd" # lane.Bits), (wider.Type FPR:$value), [lane.Part]>;
+  defm load_#lane#_in_#wider : Load<"LOAD", low, ["any"]>;
+  defm store_#lane#_of_#wider : Store<low, ["any"]>;
+}
+
+def prefetch_hint : Rule<
+  (match (G_AARCH64_PREFETCH $kind, any_64:$address)), (apply (PRFMui $kind, $address))>;
+
+// The step that puts $m0 and on in the consecutive registers $run.
+class Gather<int count, bit full> {
+  defvar run = Run<count, full>;
+  dag Step = !foldl((REG_SEQUENCE run.Regs:$run), !range(count), so_far, n,
+    !con(so_far, !dag(REG_SEQUENCE, [!if(full, FPR128, FPR64)], ["m" # n]), (REG_SEQUENCE run.Parts[n])));
+}
+
+// Structures: the members go to registers $m0 and on.
+foreach structure = Structures in foreach v = Arrangements in {
+  defvar count = structure.Count;
+  defvar run = Run<count, v.Full>;
+  defvar names = !foreach(n, !range(count), "m" # n);
+  defvar members = !dag(G_INTRINSIC_W_SIDE_EFFECTS, !listsplat(v.Type, count), names);
+  defvar suffix = count # structure.Word # v.Lanes;
+
+  def load_#count#_#v : Rule<
+    (match !con(members,
+      (G_INTRINSIC_W_SIDE_EFFECTS GIIntrinsic<"llvm.aarch64.neon.ld" # count>, $address))),
+    !con((apply (Op<"LD" # suffix>.Code $run, $address)),
+         !dag(apply, !foreach(n, !range(count),
+           !con(!dag(COPY, [v.Regs], [names[n]]), (COPY (run.Parts[n] $run)))), ?))>;
+  def store_#count#_#v : Rule<
+    (match !con((G_INTRINSIC_W_SIDE_EFFECTS GIIntrinsic<"llvm.aarch64.neon.st" # count>), members,
+                (G_INTRINSIC_W_SIDE_EFFECTS $address))),
+    (apply Gather<count, v.Full>.Step, (Op<"ST" # suffix>.Code $run, $address))>;
+}

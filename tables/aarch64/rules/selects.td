@@ -1,0 +1,53 @@
+// Conditional selection.
+
+// Each yields the register that the instruction turns into the operand: for the constant 1,
+// `incremented` yields the zero register.
+def incremented : ComplexHook<untyped, 1, "selectIncremented", 3>;
+def inverted : ComplexHook<untyped, 1, "selectInverted", 2>;
+def negated : ComplexHook<untyped, 1, "selectNegated", 1>;
+
+class ChangedArm<ComplexHook arm, string stem> {
+  ComplexHook Arm = arm;
+  string Stem = stem;
+}
+
+defvar BitComparisons = [bit_set, masked_bit_set]<Comparison>;
+
+foreach width = IntWidths in {
+  defvar yes = (GIOrZero $yes, width.Zero);
+  defvar no = (GIOrZero $no, width.Zero);
+
+  foreach comparison = !listconcat(PlainComparisons, MaskComparisons, FoldingComparisons,
+                                   FloatComparisons, ChainComparisons, BitComparisons) in
+    def select_#width#_#comparison : ReadsFlags<
+      (match (G_SELECT (width.Type GPR:$dst), $cond, $yes, $no)), comparison,
+      (apply (Op<"CSEL" # width.Letter # "r">.Code $dst, yes, no, comparison.Holds))>;
+
+  foreach comparison = !listconcat(PlainComparisons, [tst_imm_w, bit_set]) in
+  foreach change = [ChangedArm<incremented, "CSINC">, ChangedArm<inverted, "CSINV">,
+                    ChangedArm<negated, "CSNEG">] in {
+    defvar opcode = Op<change.Stem # width.Letter # "r">.Code;
+    def select_#width#_#comparison#_else_#change.Arm : ReadsFlags<
+      (match (G_SELECT (width.Type GPR:$dst), $cond, $yes, change.Arm:$changed)), comparison,
+      (apply (opcode $dst, yes, $changed, comparison.Holds))>;
+    def select_#width#_#comparison#_then_#change.Arm : ReadsFlags<
+      (match (G_SELECT (width.Type GPR:$dst), $cond, change.Arm:$changed, $no)), comparison,
+      (apply (opcode $dst, no, $changed, comparison.Fails))>;
+  }
+}
+
+foreach float = [s, d] in
+foreach comparison = !listconcat(PlainComparisons, FloatComparisons, [bit_set]) in
+  def select_#float#_#comparison : ReadsFlags<
+    (match (G_SELECT (float.Type FPR:$dst), $cond, $yes, $no)), comparison,
+    (apply (Op<"FCSEL" # float.Letter # "rrr">.Code $dst, $yes, $no, comparison.Holds))>;
+
+// Counting: a number plus a condition.
+foreach comparison = PlainComparisons in {
+  def count_w_#comparison : ReadsFlags<
+    (match (G_ADD i32:$dst, $count, $cond, GICommutable), (GIHasOneUse $cond)), comparison,
+    (apply (CSINCWr $dst, $count, $count, comparison.Fails)), 4>;
+  def count_x_#comparison : ReadsFlags<
+    (match (G_ADD i64:$dst, $count, (G_ZEXT $cond), GICommutable), (GIHasOneUse $cond)), comparison,
+    (apply (CSINCXr $dst, $count, $count, comparison.Fails)), 4>;
+}
