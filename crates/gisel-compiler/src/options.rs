@@ -73,6 +73,13 @@ impl Options {
         self
     }
 
+    /// Reads TableGen as this major version of `llvm-tblgen` does, where versions differ.
+    #[must_use]
+    pub fn llvm_version(mut self, major: u32) -> Self {
+        self.tablegen = self.tablegen.llvm_version(major);
+        self
+    }
+
     /// Compiles the rules of this `GICombiner` instead of the selection rules.
     #[must_use]
     pub fn combiner(mut self, name: impl Into<String>) -> Self {

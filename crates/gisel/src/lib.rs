@@ -1,1 +1,44 @@
-//! Table-driven instruction selection and combining, after LLVM GlobalISel.
+//! Table-driven instruction selection and combining, after LLVM's GlobalISel.
+//!
+//! This crate is the front door. It has the [`CommandLine`], the [`BundledTarget`]s, and each
+//! stage under a short name. A compiler that only embeds the selector needs just `gisel-vm`.
+//!
+//! ```
+//! use gisel::mir::Function;
+//! use gisel::vm::{Scratch, Selector};
+//! use gisel::{BundledTarget, targets::TargetHooks};
+//!
+//! let table = BundledTarget::Riscv64.table()?;
+//! let features = gisel::baseline_features(table.target());
+//! let selector = Selector::new(&table, &features, TargetHooks::new(table.target()))?;
+//!
+//! let text = "
+//! name: negate
+//! body: |
+//!   bb.0:
+//!     %0:gprb(s64) = COPY $x10
+//!     %1:gprb(s64) = G_CONSTANT i64 -1
+//!     %2:gprb(s64) = G_XOR %0, %1
+//!     $x10 = COPY %2
+//! ";
+//! let mut function = Function::parse(text, table.target().clone())?;
+//! function.verify()?;
+//! selector.select(&mut function, &mut Scratch::new())?;
+//! assert!(function.to_string().contains("%2:gpr = XORI %0, -1"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod bundled;
+mod cli;
+mod subtarget;
+
+pub use bundled::BundledTarget;
+pub use cli::{CommandLine, Streams};
+pub use subtarget::{baseline_features, function_features};
+
+pub use gisel_combine as combine;
+pub use gisel_compiler as compiler;
+pub use gisel_mir as mir;
+pub use gisel_tablegen as tablegen;
+pub use gisel_targets as targets;
+pub use gisel_vm as vm;

@@ -3,7 +3,8 @@
 //! Selection keeps no list of users. Those that matter follow the definition closely and are
 //! already selected, so a short look ahead finds them.
 
-use super::names::{Named, Names};
+use super::names::Names;
+use crate::names::Named;
 use gisel_vm::{Context, Environment, Inst, Ir, Opcode, Properties, Query};
 
 const LOOK_AHEAD: usize = 8;

@@ -1,0 +1,42 @@
+//! The targets that come with gisel.
+
+use gisel_vm::{LoadError, Table};
+use std::{fmt, sync::OnceLock};
+
+/// A target whose selection table is built in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[non_exhaustive]
+pub enum BundledTarget {
+    /// RV64GC, with Zba, Zbb and Zbs.
+    Riscv64,
+    /// Armv8-A.
+    #[value(alias = "arm64")]
+    Aarch64,
+}
+
+impl BundledTarget {
+    /// The target that a triple such as `riscv64-unknown-linux-gnu` names.
+    pub fn of_triple(triple: &str) -> Option<BundledTarget> {
+        clap::ValueEnum::from_str(triple.split('-').next()?, false).ok()
+    }
+
+    /// Its selection table, which is loaded once.
+    pub fn table(self) -> Result<Table, LoadError> {
+        static LOADED: [OnceLock<Result<Table, LoadError>>; 2] = [OnceLock::new(), OnceLock::new()];
+        let bytes = match self {
+            BundledTarget::Riscv64 => gisel_tables::RISCV64,
+            BundledTarget::Aarch64 => gisel_tables::AARCH64,
+        };
+        LOADED[self as usize].get_or_init(|| Table::from_bytes(bytes)).clone()
+    }
+}
+
+/// Prints the name that `--target` takes.
+impl fmt::Display for BundledTarget {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            BundledTarget::Riscv64 => "riscv64",
+            BundledTarget::Aarch64 => "aarch64",
+        })
+    }
+}

@@ -1,0 +1,31 @@
+//! The subcommands, a file each.
+
+mod compile;
+mod completions;
+mod disasm;
+mod records;
+mod select;
+
+use super::message::Outcome;
+use super::{CommandLine, Console};
+
+#[derive(clap::Subcommand)]
+pub(super) enum Command {
+    Select(select::Select),
+    Compile(compile::Compile),
+    Records(records::Records),
+    Disasm(disasm::Disasm),
+    Completions(completions::Completions),
+}
+
+impl Command {
+    pub(super) fn run(self, tool: &CommandLine, console: &mut Console<'_>) -> Outcome {
+        match self {
+            Command::Select(command) => command.run(tool, console),
+            Command::Compile(command) => command.run(tool, console),
+            Command::Records(command) => command.run(console),
+            Command::Disasm(command) => command.run(console),
+            Command::Completions(command) => command.run(console),
+        }
+    }
+}

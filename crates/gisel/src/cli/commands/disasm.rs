@@ -1,0 +1,66 @@
+//! `gisel disasm`.
+
+use crate::BundledTarget;
+use crate::cli::Console;
+use crate::cli::input::bundled_table;
+use crate::cli::message::{Message, Outcome};
+use crate::cli::output::Output;
+use crate::cli::source::SourceArgs;
+use gisel_vm::Table;
+use std::path::PathBuf;
+
+const EXAMPLES: &str = "\
+Examples:
+  gisel disasm my.gmt
+  gisel disasm my.td -I inc
+  gisel disasm --target riscv64";
+
+/// List a match table's bytecode, with the places of its rules
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Disasm {
+    /// Where to write the listing [default: standard output]
+    #[arg(short, long, value_name = "OUT")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    table: TableArgs,
+}
+
+/// The one table that a command is about.
+#[derive(clap::Args)]
+pub(super) struct TableArgs {
+    /// A .gmt, or a .td to compile first
+    #[arg(value_name = "TABLE", required_unless_present_any = ["target", "table"])]
+    file: Option<PathBuf>,
+    /// The same as TABLE
+    #[arg(long, value_name = "FILE", conflicts_with = "file")]
+    table: Option<PathBuf>,
+    /// Take the table that is bundled for this target
+    #[arg(long, value_name = "T", conflicts_with_all = ["file", "table"])]
+    target: Option<BundledTarget>,
+    /// Take the rules of this GICombiner from the .td, not its selection rules
+    #[arg(long, value_name = "NAME", conflicts_with = "target")]
+    combiner: Option<String>,
+    #[command(flatten)]
+    source: SourceArgs,
+}
+
+impl TableArgs {
+    pub(super) fn load(&self, console: &mut Console<'_>) -> Outcome<Table> {
+        match (self.file.as_ref().or(self.table.as_ref()), self.target) {
+            (Some(path), _) => self.source.load(path, self.combiner.as_deref(), console),
+            (None, Some(target)) => bundled_table(target),
+            (None, None) => Err(Message::error("give a table or --target").wrong_call()),
+        }
+    }
+}
+
+impl Disasm {
+    pub(super) fn run(self, console: &mut Console<'_>) -> Outcome {
+        let table = self.table.load(console)?;
+        let sources = table.sources().map_err(Message::error)?;
+        Output::whole(self.output.as_deref(), console, |out| {
+            write!(out, "{}", table.listing(sources.as_ref()))
+        })
+    }
+}

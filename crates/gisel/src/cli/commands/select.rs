@@ -1,0 +1,200 @@
+//! `gisel select`.
+
+use crate::cli::input::{Links, RecentLinks, TargetArgs};
+use crate::cli::message::{Message, Outcome};
+use crate::cli::pipeline::{Log, Pass, PassArgs};
+use crate::cli::{CommandLine, Console, SelectHooks};
+use gisel_bytecode::Sources;
+use gisel_mir::Function;
+use gisel_vm::{
+    Inst, Ir, RuleId, Scratch, SelectError, SelectErrorKind, SelectStats, Selector, Table,
+};
+use rustc_hash::FxHashSet;
+use serde_json::Value;
+use std::{ops::AddAssign, path::PathBuf, sync::OnceLock};
+
+const EXAMPLES: &str = "\
+Examples:
+  llc -global-isel -stop-before=instruction-select p.ll -o p.mir
+  gisel select p.mir -o selected.mir
+  llc -global-isel -start-after=instruction-select -no-stack-coloring selected.mir -o p.s
+
+  gisel select test.mir --target riscv64 --features +zba,+zbb
+  gisel select p.mir --table RISCVGISel.td -I llvm/include -I llvm/lib/Target/RISCV --partial";
+
+/// Turn the generic instructions of a .mir file into the target's
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Select {
+    /// MIR that is legalized and has register banks; `-` for standard input
+    #[arg(value_name = "IN.mir")]
+    input: PathBuf,
+    #[command(flatten)]
+    pass: PassArgs,
+    /// Leave an instruction that no rule takes generic, for llc to finish
+    #[arg(long)]
+    partial: bool,
+    /// Mark a function that cannot be selected `failedISel: true`, warn, and go on
+    #[arg(long)]
+    keep_going: bool,
+    #[command(flatten)]
+    target: TargetArgs,
+}
+
+impl Select {
+    pub(super) fn run(self, tool: &CommandLine, console: &mut Console<'_>) -> Outcome {
+        let file = self.target.open(&self.input, console)?;
+        let table = self.target.select_table(&file, console)?;
+        let pass = Selection {
+            options: &self,
+            tool,
+            file: file.name.clone(),
+            table: &table,
+            links: self.target.links(table.target())?,
+            sources: OnceLock::new(),
+            hooks_by_rule: OnceLock::new(),
+        };
+        self.pass.run(&pass, file, table.target(), console)
+    }
+}
+
+struct Selection<'a> {
+    options: &'a Select,
+    tool: &'a CommandLine,
+    file: String,
+    table: &'a Table,
+    links: Links<Selector<SelectHooks>>,
+    /// These two are worked out for the first message that needs them.
+    sources: OnceLock<Option<Sources>>,
+    hooks_by_rule: OnceLock<Vec<Vec<usize>>>,
+}
+
+#[derive(Default)]
+struct Worker {
+    scratch: Scratch,
+    recent: RecentLinks<Selector<SelectHooks>>,
+    warned: FxHashSet<RuleId>,
+}
+
+#[derive(Default)]
+struct Stats {
+    selection: SelectStats,
+    failed: u64,
+}
+
+impl AddAssign for Stats {
+    fn add_assign(&mut self, other: Stats) {
+        self.selection += other.selection;
+        self.failed += other.failed;
+    }
+}
+
+impl Pass for Selection<'_> {
+    type Worker = Worker;
+    type Stats = Stats;
+
+    fn verify(&self, function: &Function) -> Result<(), gisel_mir::Error> {
+        function.verify_banks()
+    }
+
+    fn run(&self, worker: &mut Worker, function: &mut Function, log: &mut Log) -> Outcome<Stats> {
+        let selector = self.links.get(function, &mut worker.recent, |features| {
+            let selector =
+                Selector::new(self.table, features, self.tool.select_hooks(self.table.target()));
+            Ok(selector.map_err(Message::error)?.partial(self.options.partial))
+        })?;
+        let message = match function.unknown_generic().filter(|_| !self.options.partial) {
+            Some(inst) => self.no_rule(function, inst).note("the table does not know this opcode"),
+            None => {
+                let result = log.timed(|| selector.select(function, &mut worker.scratch));
+                for &(rule, inst) in worker.scratch.passed_over() {
+                    if worker.warned.insert(rule) {
+                        let message =
+                            self.passed_over(&selector, rule).at(&self.file, function.place(inst));
+                        log.tell_once(self.describe(rule), message);
+                    }
+                }
+                match result {
+                    Ok(selection) => return Ok(Stats { selection, failed: 0 }),
+                    Err(error) => self.failure(function, &error),
+                }
+            }
+        };
+        if !self.options.keep_going {
+            let help =
+                "--partial leaves such an instruction for llc, and --keep-going its whole function";
+            return Err(message.help(help).into());
+        }
+        log.tell(message.into_warning().note("the function is marked `failedISel: true`"));
+        function.mark_failed();
+        Ok(Stats { selection: SelectStats::default(), failed: 1 })
+    }
+
+    fn figures(Stats { selection, failed }: &Stats) -> Vec<(&'static str, Value)> {
+        vec![
+            ("instructions_in", selection.instructions_in.into()),
+            ("instructions_out", selection.instructions_out.into()),
+            ("rules_fired", selection.rules_fired.into()),
+            ("custom_actions", selection.custom_actions.into()),
+            ("left_generic", selection.left_generic.into()),
+            ("functions_failed", (*failed).into()),
+        ]
+    }
+}
+
+impl Selection<'_> {
+    fn no_rule(&self, function: &Function, inst: Inst) -> Message {
+        let (opcode, name) = (function.opcode_name(function.opcode(inst)), function.name());
+        Message::error(format!("cannot select {opcode} in `{name}`: no rule takes it"))
+            .at(&self.file, function.place(inst))
+    }
+
+    fn failure(&self, function: &Function, error: &SelectError) -> Message {
+        let (opcode, name) = (function.opcode_name(function.opcode(error.inst)), function.name());
+        let cause = match &error.kind {
+            SelectErrorKind::NoRule => return self.no_rule(function, error.inst),
+            SelectErrorKind::Refused(_, reason) => reason.to_string(),
+            SelectErrorKind::NoClass(reg) => {
+                let (ty, reg) = (function.ty(*reg), function.operand_text((*reg).into()));
+                format!("the target has no register class for the bank and type of {reg}({ty})")
+            }
+            _ => error.to_string(),
+        };
+        let message = Message::error(format!("cannot select {opcode} in `{name}`: {cause}"));
+        let message = message.at(&self.file, function.place(error.inst));
+        match error.kind {
+            SelectErrorKind::Refused(rule, _) => {
+                message.note(format!("it matched {}", self.describe(rule)))
+            }
+            _ => message,
+        }
+    }
+
+    /// `the rule NAME at FILE:LINE`, as far as the table knows.
+    fn describe(&self, rule: RuleId) -> String {
+        let sources = self.sources.get_or_init(|| self.table.sources().ok().flatten());
+        match sources.as_ref().and_then(|sources| sources.rule(rule)) {
+            Some(source) => format!("the rule `{}` at {}", source.name, source.location),
+            None => format!("rule {}", rule.0),
+        }
+    }
+
+    fn passed_over(&self, selector: &Selector<SelectHooks>, rule: RuleId) -> Message {
+        let by_rule = self.hooks_by_rule.get_or_init(|| {
+            let mut all = Vec::new();
+            self.table
+                .for_each_rule(|path| all.push(path.hooks().map(|hook| hook.0 as usize).collect()));
+            all
+        });
+        let needed =
+            |hook: &&_| by_rule[rule.index()].iter().any(|&at| self.table.hooks()[at] == **hook);
+        let hooks: Vec<_> = selector
+            .unbound_hooks()
+            .filter(needed)
+            .map(|hook| format!("`{}`", hook.name))
+            .collect();
+        let (rule, hooks) = (self.describe(rule), hooks.join(", "));
+        Message::warning(format!("{rule} might have won here, but is off for want of a hook"))
+            .note(format!("unbound: {hooks}"))
+    }
+}

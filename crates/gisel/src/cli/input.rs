@@ -1,0 +1,192 @@
+//! A `.mir` file named on the command line, and the table and features that go with it.
+
+use super::console::{Console, Input, input_name};
+use super::message::{Message, Outcome};
+use super::source::{SourceArgs, expect_kind};
+use crate::BundledTarget;
+use crate::subtarget::{self, Request};
+use gisel_mir::{Function, Module, Reader};
+use gisel_vm::{Features, Table, TableKind, Target};
+use rustc_hash::FxHashMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+/// An open `.mir` file, read as far as its first function.
+pub(crate) struct MirFile<'a> {
+    /// What messages call it.
+    pub(crate) name: String,
+    pub(crate) reader: Reader<Input<'a>>,
+}
+
+impl<'a> MirFile<'a> {
+    pub(crate) fn open(path: &Path, console: &mut Console<'a>) -> Outcome<MirFile<'a>> {
+        let name = input_name(path);
+        let reader =
+            Reader::new(console.open(path)?).map_err(|error| Message::of_mir(&name, &error))?;
+        Ok(MirFile { name, reader })
+    }
+
+    pub(crate) fn module(&self) -> &Module {
+        self.reader.module()
+    }
+
+    /// An error that points at the file's target triple.
+    fn about_triple(&self, text: String) -> Message {
+        let place = self.module().triple_place().cloned();
+        place.into_iter().fold(Message::error(text), |message, place| message.at(&self.name, place))
+    }
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum RelocationModel {
+    Static,
+    Pic,
+}
+
+/// What to compile for.
+#[derive(clap::Args)]
+pub(crate) struct TargetArgs {
+    /// The target [default: that of the file's IR module]
+    #[arg(long, value_name = "T")]
+    pub(crate) target: Option<BundledTarget>,
+    /// A .gmt or a .td to use in place of the bundled table
+    #[arg(long, value_name = "FILE")]
+    pub(crate) table: Option<PathBuf>,
+    /// Features to turn on or off, after those that each function names
+    #[arg(long, value_name = "+a,-b", allow_hyphen_values = true)]
+    features: Vec<String>,
+    /// How code reaches addresses [default: as the file's IR module says]
+    #[arg(long, value_name = "MODEL")]
+    relocation_model: Option<RelocationModel>,
+    #[command(flatten)]
+    pub(crate) source: SourceArgs,
+}
+
+pub(crate) fn bundled_table(target: BundledTarget) -> Outcome<Table> {
+    let broken =
+        |error| Message::error(format!("the bundled table for {target} does not load: {error}"));
+    Ok(target.table().map_err(broken)?)
+}
+
+impl TargetArgs {
+    pub(crate) fn open<'a>(&self, path: &Path, console: &mut Console<'a>) -> Outcome<MirFile<'a>> {
+        let mut file = MirFile::open(path, console)?;
+        match self.relocation_model {
+            Some(RelocationModel::Pic) => file.reader.set_module_flag("PIC Level", Some("2")),
+            Some(RelocationModel::Static) => {
+                file.reader.set_module_flag("PIC Level", Some("0"));
+                file.reader.set_module_flag("PIE Level", None);
+            }
+            None => {}
+        }
+        Ok(file)
+    }
+
+    /// The target that `--target` or the file names.
+    pub(crate) fn bundled_target(&self, file: &MirFile<'_>) -> Outcome<BundledTarget> {
+        let Some(triple) = file.module().triple() else {
+            let message =
+                Message::error(format!("{} does not say which target it is for", file.name));
+            let help = "give --target riscv64, --target aarch64 or --table";
+            return self.target.ok_or_else(|| message.help(help).wrong_call());
+        };
+        let message = match (BundledTarget::of_triple(triple), self.target) {
+            (Some(found), asked) if asked.is_none_or(|asked| asked == found) => return Ok(found),
+            (_, Some(asked)) => file
+                .about_triple(format!("this file is for {triple}, but --target is {asked}"))
+                .help("leave --target out, or make the MIR again for that target"),
+            (_, None) => file
+                .about_triple(format!("no table for {triple} is bundled"))
+                .help("riscv64 and aarch64 are; for another target, give its rules with --table"),
+        };
+        Err(message.into())
+    }
+
+    /// The table of selection rules for `file`.
+    pub(crate) fn select_table(
+        &self,
+        file: &MirFile<'_>,
+        console: &mut Console<'_>,
+    ) -> Outcome<Table> {
+        let Some(path) = &self.table else { return bundled_table(self.bundled_target(file)?) };
+        let table = self.source.load(path, None, console)?;
+        expect_kind(&table, TableKind::Select, path)?;
+        let mismatch = |name: &str| {
+            let (path, target) = (input_name(path), table.target().name());
+            subtarget::is_mismatch(name, table.target())
+                .then(|| format!("{name}, but {path} is for {target}"))
+        };
+        if let Some(clash) = self.target.and_then(|target| mismatch(&target.to_string())) {
+            return Err(Message::error(format!("--target is {clash}")).wrong_call());
+        }
+        match file.module().triple().and_then(mismatch) {
+            Some(clash) => Err(file.about_triple(format!("this file is for {clash}")).into()),
+            None => Ok(table),
+        }
+    }
+
+    /// A cache of what is linked for each set of features. It checks `--features` against `target`.
+    pub(crate) fn links<T>(&self, target: &Target) -> Outcome<Links<T>> {
+        let overrides = self.features.join(",");
+        if let Err(unknown) = Features::parse(target, &overrides) {
+            let known = target.description().features.iter().map(|feature| feature.name.as_str());
+            let message = Message::error(format!("--features: {unknown}"));
+            return Err(match known.collect::<Vec<_>>() {
+                known if known.len() > MAX_LISTED_FEATURES => message.wrong_call(),
+                known => {
+                    message.note(format!("its rules ask about {}", known.join(", "))).wrong_call()
+                }
+            });
+        }
+        Ok(Links { overrides, linked: Mutex::default() })
+    }
+}
+
+const MAX_LISTED_FEATURES: usize = 60;
+
+/// How many linked tables are kept at once.
+const MAX_LINKS: usize = 32;
+
+/// A selector or a combiner for each set of features, shared by all threads.
+pub(crate) struct Links<T> {
+    overrides: String,
+    linked: Mutex<FxHashMap<Features, Arc<T>>>,
+}
+
+/// One thread's way from a function's attributes to what is linked for it.
+pub(crate) struct RecentLinks<T>(Vec<(Request<String>, Arc<T>)>);
+
+impl<T> Default for RecentLinks<T> {
+    fn default() -> Self {
+        RecentLinks(Vec::new())
+    }
+}
+
+impl<T> Links<T> {
+    pub(crate) fn get(
+        &self,
+        function: &Function,
+        RecentLinks(recent): &mut RecentLinks<T>,
+        link: impl FnOnce(&Features) -> Outcome<T>,
+    ) -> Outcome<Arc<T>> {
+        let request = Request::of(function);
+        if let Some((_, found)) = recent.iter().find(|entry| request.is(&entry.0)) {
+            return Ok(found.clone());
+        }
+        let mut features = request.features(function.target());
+        let applied = features.apply(function.target(), &self.overrides);
+        applied.map_err(|unknown| Message::error(unknown).wrong_call())?;
+        let mut linked = self.linked.lock().unwrap_or_else(PoisonError::into_inner);
+        let found = match linked.get(&features) {
+            Some(found) => found.clone(),
+            None => Arc::new(link(&features)?),
+        };
+        if linked.len().max(recent.len()) == MAX_LINKS {
+            linked.clear();
+            recent.clear();
+        }
+        linked.insert(features, found.clone());
+        recent.push((request.to_owned(), found.clone()));
+        Ok(found)
+    }
+}

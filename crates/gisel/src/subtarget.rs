@@ -1,0 +1,121 @@
+//! Which features a function is compiled for.
+
+use gisel_mir::Function;
+use gisel_vm::{Features, Target};
+
+/// What LLVM knows of an architecture without being told, and what Linux assumes of it.
+struct Architecture {
+    /// The starts of its names in a triple.
+    names: &'static [&'static str],
+    /// The name of its `Target` record.
+    target: &'static str,
+    processor: &'static str,
+    implied: &'static str,
+    baseline: &'static str,
+}
+
+const fn architecture(
+    names: &'static [&'static str],
+    target: &'static str,
+    [processor, implied, baseline]: [&'static str; 3],
+) -> Architecture {
+    Architecture { names, target, processor, implied, baseline }
+}
+
+/// The first entry of a target serves where there is no triple.
+const ARCHITECTURES: &[Architecture] = &[
+    architecture(&["riscv64"], "RISCV", ["generic-rv64", "+64bit", "+m,+a,+f,+d,+c,+zifencei"]),
+    architecture(&["riscv32"], "RISCV", ["generic-rv32", "+32bit", "+m,+a,+f,+d,+c,+zifencei"]),
+    architecture(&["aarch64", "arm64"], "AArch64", ["generic", "", "+v8a,+fp-armv8,+neon"]),
+    architecture(&["x86_64", "amd64"], "X86", ["x86-64", "+64bit-mode,+64bit,+sse2", ""]),
+    architecture(&["i386", "i486", "i586", "i686"], "X86", ["i686", "+32bit-mode", ""]),
+    architecture(&["powerpc64", "ppc64"], "PPC", ["ppc64le", "+64bit,+64bitregs", ""]),
+    architecture(&["powerpc", "ppc"], "PPC", ["ppc", "", ""]),
+    architecture(&["arm"], "ARM", ["generic", "", "+armv7-a,+vfp3"]),
+    architecture(&["thumb"], "ARM", ["generic", "+thumb-mode", "+armv7-a,+vfp3"]),
+];
+
+fn named_by(triple: &str) -> impl Iterator<Item = &'static Architecture> {
+    ARCHITECTURES
+        .iter()
+        .filter(move |entry| entry.names.iter().any(|name| triple.starts_with(name)))
+}
+
+/// Whether `triple` and `target` are both known, and are of different architectures.
+pub(crate) fn is_mismatch(triple: &str, target: &Target) -> bool {
+    let known = ARCHITECTURES.iter().any(|entry| entry.target == target.name());
+    known && named_by(triple).next().is_some_and(|entry| entry.target != target.name())
+}
+
+/// All that decides a function's features. Most functions of a module have the same.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Request<S> {
+    triple: Option<S>,
+    processor: Option<S>,
+    list: Option<S>,
+    /// For each of [`FUNCTION_FEATURES`].
+    flags: [bool; 4],
+}
+
+/// The features that every table has, for what rules may ask about the function.
+const FUNCTION_FEATURES: [&str; 4] = ["optsize", "minsize", "optnone", "pic"];
+
+impl<'a> Request<&'a str> {
+    pub(crate) fn of(function: &'a Function) -> Self {
+        let module = function.module();
+        let flags = FUNCTION_FEATURES.map(|name| match name {
+            "pic" => {
+                module.flag("PIC Level").map_or(module.text().is_empty(), |level| level != "0")
+            }
+            _ => function.attribute(name).is_some(),
+        });
+        let [processor, list] =
+            ["target-cpu", "target-features"].map(|key| function.attribute(key));
+        Request { triple: module.triple(), processor, list, flags }
+    }
+
+    pub(crate) fn to_owned(self) -> Request<String> {
+        let [triple, processor, list] =
+            [self.triple, self.processor, self.list].map(|text| text.map(String::from));
+        Request { triple, processor, list, flags: self.flags }
+    }
+
+    pub(crate) fn is(self, other: &Request<String>) -> bool {
+        let [triple, processor, list] =
+            [&other.triple, &other.processor, &other.list].map(Option::as_deref);
+        self == Request { triple, processor, list, flags: other.flags }
+    }
+
+    pub(crate) fn features(self, target: &Target) -> Features {
+        let ours = |entry: &&Architecture| entry.target == target.name();
+        let architecture = named_by(self.triple.unwrap_or("")).chain(ARCHITECTURES).find(ours);
+        let mut features = Features::new();
+        let processor = self.processor.or(architecture.map(|entry| entry.processor));
+        for &feature in processor.and_then(|name| target.processor(name)).unwrap_or_default() {
+            features.enable(target, feature);
+        }
+        let (implied, baseline) =
+            architecture.map_or(("", ""), |entry| (entry.implied, entry.baseline));
+        let own = FUNCTION_FEATURES
+            .into_iter()
+            .zip(self.flags)
+            .filter_map(|(name, on)| on.then_some(name));
+        for item in implied.split(',').chain(self.list.unwrap_or(baseline).split(',')).chain(own) {
+            // A table lists only the features that its rules ask about, and the rest do not matter.
+            let _ = features.apply(target, item);
+        }
+        features
+    }
+}
+
+/// The features of a function: its `target-cpu` and `target-features`, or else the target's usual
+/// Linux baseline, and `optsize`, `minsize`, `optnone` and `pic` where they hold.
+pub fn function_features(function: &Function) -> Features {
+    Request::of(function).features(function.target())
+}
+
+/// The features that Linux assumes of `target`, for position-independent code.
+pub fn baseline_features(target: &Target) -> Features {
+    Request { flags: FUNCTION_FEATURES.map(|name| name == "pic"), ..Request::default() }
+        .features(target)
+}
