@@ -3,6 +3,7 @@
 //! What a pass touches for every instruction lies in three vectors of small records: instructions,
 //! operands and registers. The rest is kept beside them, mostly as spans of the source text.
 
+mod combine;
 mod debug;
 mod edit;
 mod environment;

@@ -8,9 +8,12 @@
 extern crate alloc;
 
 mod aarch64;
+mod lowering;
 mod names;
 mod riscv64;
 mod threads;
+
+pub use lowering::lowering;
 
 use gisel_vm::{
     Args, Bind, Builder, Context, Environment, HookDecl, Hooks, Operand, Operands, Refusal,

@@ -12,18 +12,18 @@ const MEMORY: Properties = Properties::MAY_LOAD.with(Properties::MAY_STORE);
 
 /// The state of `apply`.
 pub(super) struct Applier<'b, 'm, 'a> {
-    pub b: &'b mut Builder<'m, 'a>,
-    pub temps: FxHashMap<Name, Temporary>,
-    pub temp_count: usize,
+    pub(super) b: &'b mut Builder<'m, 'a>,
+    pub(super) temps: FxHashMap<Name, Temporary>,
+    pub(super) temp_count: usize,
     /// In a combine rule, the types of the temporaries.
-    pub types: FxHashMap<Name, TypeRef>,
+    pub(super) types: FxHashMap<Name, TypeRef>,
     /// The results of the root that have been defined or replaced.
-    pub settled: Vec<u8>,
+    pub(super) settled: Vec<u8>,
 }
 
 impl<'a> Builder<'_, 'a> {
     /// `part` is `apply`, or `combine` where the code does the matching too.
-    pub fn apply_items(&mut self, items: &[Item<'a>], part: &str) -> Result<()> {
+    pub(super) fn apply_items(&mut self, items: &[Item<'a>], part: &str) -> Result<()> {
         let (temps, types) = Default::default();
         let mut applier = Applier { b: self, temps, temp_count: 0, types, settled: Vec::new() };
         if !applier.b.selects {
@@ -76,7 +76,7 @@ impl<'a> Builder<'_, 'a> {
 
 impl<'a> Applier<'_, '_, 'a> {
     /// The type that an operand states, or has from the match or from inference so far.
-    pub fn type_of(&mut self, operand: &Operand<'a>) -> Result<Option<TypeRef>> {
+    pub(super) fn type_of(&mut self, operand: &Operand<'a>) -> Result<Option<TypeRef>> {
         let is_type =
             |it: &&Trait<'_>| matches!(it, Trait::Type(_) | Trait::TypeOf(_) | Trait::ElementOf(_));
         if let Some(stated) = operand.traits.iter().find(is_type) {

@@ -12,38 +12,38 @@ use rustc_hash::FxHashMap;
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Bound<'a> {
     /// Its first mention, going from the root.
-    pub at: Place,
+    pub(super) at: Place,
     /// The result that it is, if the pattern has the instruction.
-    pub def: Option<Place>,
+    pub(super) def: Option<Place>,
     /// Where its value is, if it is known to be a constant.
-    pub value: Option<Place>,
+    pub(super) value: Option<Place>,
     /// The `ImmLeaf` that it passed.
-    pub leaf: Option<Record<'a>>,
+    pub(super) leaf: Option<Record<'a>>,
     /// The class that `match` gave it.
-    pub class: Option<Class>,
-    pub variadic: bool,
+    pub(super) class: Option<Class>,
+    pub(super) variadic: bool,
     /// It is the operand of a complex pattern, which yields this many.
-    pub complex: Option<(ComplexSlot, usize)>,
+    pub(super) complex: Option<(ComplexSlot, usize)>,
 }
 
 /// One variant of a rule, in one hardware mode.
 pub(super) struct Builder<'m, 'a> {
-    pub model: &'m Model<'a>,
-    pub pools: &'m mut Pools,
-    pub selects: bool,
-    pub mode: Mode,
+    pub(super) model: &'m Model<'a>,
+    pub(super) pools: &'m mut Pools,
+    pub(super) selects: bool,
+    pub(super) mode: Mode,
     /// The modes that a type or class of the rule tells apart.
-    pub modes: Vec<Mode>,
-    pub match_data: &'m [Name],
-    pub rule: Rule,
+    pub(super) modes: Vec<Mode>,
+    pub(super) match_data: &'m [Name],
+    pub(super) rule: Rule,
     /// The opcode in each slot.
-    pub opcodes: Vec<Opcode>,
+    pub(super) opcodes: Vec<Opcode>,
     /// How many results the root has, unless the pattern gives only its opcode.
-    pub root_defs: Option<usize>,
-    pub operands: FxHashMap<Name, Bound<'a>>,
-    pub insts: FxHashMap<Name, Slot>,
+    pub(super) root_defs: Option<usize>,
+    pub(super) operands: FxHashMap<Name, Bound<'a>>,
+    pub(super) insts: FxHashMap<Name, Slot>,
     /// The named sub-operands of complex patterns.
-    pub parts: FxHashMap<Name, (ComplexSlot, u8)>,
+    pub(super) parts: FxHashMap<Name, (ComplexSlot, u8)>,
 }
 
 /// A name as the author wrote it.
@@ -55,19 +55,19 @@ pub(super) fn shown(name: &str) -> String {
 }
 
 impl<'a> Builder<'_, 'a> {
-    pub fn check(&mut self, check: Check) {
+    pub(super) fn check(&mut self, check: Check) {
         if !self.rule.checks.contains(&check) {
             self.rule.checks.push(check);
         }
     }
 
     /// Adds a check that counts towards the rule's priority.
-    pub fn weigh(&mut self, weight: i64, check: Check) {
+    pub(super) fn weigh(&mut self, weight: i64, check: Check) {
         self.rule.source.priority += weight;
         self.check(check);
     }
 
-    pub fn bound(&self, name: &str) -> Result<Bound<'a>> {
+    pub(super) fn bound(&self, name: &str) -> Result<Bound<'a>> {
         self.operands.get(name).copied().ok_or_else(|| match () {
             _ if self.parts.contains_key(name) => {
                 format!("{} comes from a complex pattern, so it can only be copied", shown(name))
@@ -79,7 +79,7 @@ impl<'a> Builder<'_, 'a> {
         })
     }
 
-    pub fn inst(&self, operand: &Operand<'a>, user: &str) -> Result<Slot> {
+    pub(super) fn inst(&self, operand: &Operand<'a>, user: &str) -> Result<Slot> {
         let name = operand.name_for(user)?;
         let def = || self.operands.get(name)?.def.map(|def| def.inst);
         let slot = self.insts.get(name).copied().or_else(def);
@@ -96,13 +96,13 @@ impl<'a> Builder<'_, 'a> {
     }
 
     /// The class of a `RegisterClass` or `RegisterOperand`.
-    pub fn class(&mut self, def: Record<'a>) -> Option<Class> {
+    pub(super) fn class(&mut self, def: Record<'a>) -> Option<Class> {
         let model = self.model;
         Some(self.in_mode(model.classes.by_mode(def)?))
     }
 
     /// The type that a `ValueType` or `GIScalar` stands for.
-    pub fn fixed_type(&mut self, def: Record<'a>) -> Result<Type> {
+    pub(super) fn fixed_type(&mut self, def: Record<'a>) -> Result<Type> {
         let types = &self.model.types;
         let ty = match types.of(def) {
             Some(ty) => {
@@ -115,7 +115,7 @@ impl<'a> Builder<'_, 'a> {
         ty.ok_or_else(|| format!("`{def}` is not one type that a register can have"))
     }
 
-    pub fn type_ref(&mut self, it: &Trait<'a>) -> Result<TypeRef> {
+    pub(super) fn type_ref(&mut self, it: &Trait<'a>) -> Result<TypeRef> {
         match it {
             Trait::Type(def) => Ok(TypeRef::Fixed { ty: self.fixed_type(*def)? }),
             Trait::TypeOf(name) => Ok(TypeRef::Of { at: self.bound(name)?.at }),
@@ -124,7 +124,7 @@ impl<'a> Builder<'_, 'a> {
         }
     }
 
-    pub fn intrinsic(&mut self, def: Record<'a>) -> Option<Intrinsic> {
+    pub(super) fn intrinsic(&mut self, def: Record<'a>) -> Option<Intrinsic> {
         let name = match def.string("IntrinsicName") {
             Ok(name) => name.to_owned(),
             Err(_) => IntrinsicInfo::read(def).ok()?.name,
@@ -132,7 +132,7 @@ impl<'a> Builder<'_, 'a> {
         Some(self.pools.intrinsic(&name))
     }
 
-    pub fn phys_reg(&self, operand: &Operand<'a>, user: &str) -> Result<PhysReg> {
+    pub(super) fn phys_reg(&self, operand: &Operand<'a>, user: &str) -> Result<PhysReg> {
         let reg = match operand.term {
             Term::Def(def) if def.name() == "zero_reg" => Some(PhysReg::NONE),
             Term::Def(def) => self.model.registers.reg(def),

@@ -79,7 +79,7 @@ fn literal(tokens: &[Token<'_>]) -> Option<i64> {
 
 impl<'a> Builder<'_, 'a> {
     /// Compiles a `GICheck` or a `GIExpr`.
-    pub fn formula(&mut self, code: &Code<'a>) -> Result<(Expr, Vec<Arg>)> {
+    pub(super) fn formula(&mut self, code: &Code<'a>) -> Result<(Expr, Vec<Arg>)> {
         let text = braced(code.text);
         let (expr, names) = cxx::on_operands(code.text.trim(), &text, &self.model.subtarget)
             .map_err(|why| format!("`{}` is not a pure expression: {why}", code.text.trim()))?;
@@ -94,7 +94,7 @@ impl<'a> Builder<'_, 'a> {
     }
 
     /// Compiles a `GIExpr`, and makes the rule match only where it has a value.
-    pub fn computed(&mut self, code: &Code<'a>) -> Result<(ExprId, Vec<Arg>)> {
+    pub(super) fn computed(&mut self, code: &Code<'a>) -> Result<(ExprId, Vec<Arg>)> {
         let (expr, args) = self.formula(code)?;
         if expr.nodes.len() < Expr::MAX_NODES {
             let mut defined = expr.clone();
@@ -108,7 +108,7 @@ impl<'a> Builder<'_, 'a> {
     }
 
     /// A `GIPredicate`, `GIRenderer` or `GIAction` with its arguments.
-    pub fn hook(
+    pub(super) fn hook(
         &mut self,
         def: Record<'a>,
         kind: HookKind,
@@ -146,7 +146,7 @@ impl<'a> Builder<'_, 'a> {
     }
 
     /// The hook that stands for C++ in `part` of a combine rule.
-    pub fn code(
+    pub(super) fn code(
         &mut self,
         code: &Code<'a>,
         kind: HookKind,

@@ -25,7 +25,7 @@ pub(super) fn leaf_body(leaf: Record<'_>) -> Option<(&str, &str)> {
 
 impl<'a> Builder<'_, 'a> {
     /// The check that the constant at `at` passes an `ImmLeaf`.
-    pub fn imm_test(&mut self, leaf: Record<'a>, at: Place) -> Check {
+    pub(super) fn imm_test(&mut self, leaf: Record<'a>, at: Place) -> Check {
         let args = vec![Arg::Operand { at }];
         let mut decl = HookDecl::new(leaf.name(), HookKind::Predicate, vec![Param::Operand]);
         if !flag(leaf, "GIIsHook") {
@@ -45,7 +45,7 @@ impl<'a> Builder<'_, 'a> {
     }
 
     /// A matched constant, through an `SDNodeXForm`.
-    pub fn transform(&mut self, xform: Record<'a>, of: &Bound<'a>) -> Result<Render> {
+    pub(super) fn transform(&mut self, xform: Record<'a>, of: &Bound<'a>) -> Result<Render> {
         let input = xform.def("Opcode").map_or("imm", Record::name);
         let at = of.value.unwrap_or(of.at);
         let code = xform.string("XFormFunction").unwrap_or_default();
@@ -82,7 +82,7 @@ impl<'a> Builder<'_, 'a> {
     }
 
     /// The hook of a complex pattern, how many operands it yields, and its complexity.
-    pub fn complex(&mut self, def: Record<'a>) -> Result<(HookId, usize, i64)> {
+    pub(super) fn complex(&mut self, def: Record<'a>) -> Result<(HookId, usize, i64)> {
         let matcher = equivalent(def, "GIComplexOperandMatcher")
             .ok_or_else(|| format!("no `GIComplexOperandMatcher` stands for `{def}`"))?;
         let pattern = def.def("SelDAGEquivalent").unwrap_or(def);

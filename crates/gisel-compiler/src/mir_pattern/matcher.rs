@@ -29,7 +29,7 @@ struct Walk<'i, 'a> {
 
 impl<'a> Builder<'_, 'a> {
     /// `root` names the root or its result. Without it the root is the first that feeds no other.
-    pub fn match_items(
+    pub(super) fn match_items(
         &mut self,
         items: &[Item<'a>],
         root: Option<&str>,

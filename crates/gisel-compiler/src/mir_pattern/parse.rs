@@ -63,16 +63,16 @@ pub(super) struct Parser<'m, 'a> {
     instructions: usize,
     fresh: usize,
     /// The product of the numbers of alternatives of the fragments that the rule uses.
-    pub permutations: usize,
+    pub(super) permutations: usize,
 }
 
 impl<'m, 'a> Parser<'m, 'a> {
-    pub fn new(model: &'m Model<'a>) -> Self {
+    pub(super) fn new(model: &'m Model<'a>) -> Self {
         Parser { model, depth: 0, instructions: 0, fresh: 0, permutations: 1 }
     }
 
     /// The elements of a dag whose operator must be `keyword`.
-    pub fn list(&mut self, dag: Dag<'a>, keyword: &str) -> Result<Vec<Item<'a>>> {
+    pub(super) fn list(&mut self, dag: Dag<'a>, keyword: &str) -> Result<Vec<Item<'a>>> {
         self.items(dag, keyword, &Scope::default())
     }
 
@@ -372,7 +372,9 @@ fn as_trait<'a>(record: Record<'a>, scope: &Scope<'a>) -> Result<Option<Trait<'a
                     Trait::Variadic(least.into(), most.into())
                 }
                 _ => {
-                    return Err("`GIVariadic` needs 1 <= least <= most <= 255, or 0 for most".into());
+                    return Err(
+                        "`GIVariadic` needs 1 <= least <= most <= 255, or 0 for most".into()
+                    );
                 }
             }
         }

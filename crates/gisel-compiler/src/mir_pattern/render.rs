@@ -10,10 +10,10 @@ use gisel_tablegen::Record;
 
 /// What an instruction takes in one place.
 pub(super) struct Site {
-    pub kind: Kind,
-    pub class: Option<Class>,
+    pub(super) kind: Kind,
+    pub(super) class: Option<Class>,
     /// In a combine rule, the type that it must have.
-    pub ty: Option<TypeRef>,
+    pub(super) ty: Option<TypeRef>,
 }
 
 /// A register that `apply` makes.
@@ -69,7 +69,7 @@ impl<'a> Applier<'_, '_, 'a> {
     }
 
     /// Notes that a result of the root gets its new value, and returns its place.
-    pub fn settle(&mut self, name: &Name) -> Result<Place> {
+    pub(super) fn settle(&mut self, name: &Name) -> Result<Place> {
         let at = self.b.bound(name)?.def.filter(|def| def.inst == Slot::ROOT).ok_or_else(|| {
             format!("{} is matched but is no result of the root, so it cannot change", shown(name))
         })?;
@@ -92,7 +92,7 @@ impl<'a> Applier<'_, '_, 'a> {
         }
     }
 
-    pub fn result(&mut self, operand: &Operand<'a>, site: &Site) -> Result<Render> {
+    pub(super) fn result(&mut self, operand: &Operand<'a>, site: &Site) -> Result<Render> {
         let stated = self.stated_class(operand)?;
         match (&operand.term, &operand.name) {
             (Term::Def(_), _) if self.b.selects => Ok(Render::PhysReg {
@@ -133,7 +133,7 @@ impl<'a> Applier<'_, '_, 'a> {
     }
 
     /// An input, and how many machine operands it is.
-    pub fn input(&mut self, operand: &Operand<'a>, site: &Site) -> Result<(Render, usize)> {
+    pub(super) fn input(&mut self, operand: &Operand<'a>, site: &Site) -> Result<(Render, usize)> {
         // A combine makes a constant where the opcode takes a register.
         let in_register = !operand.has(&Trait::Imm)
             && match site.kind {

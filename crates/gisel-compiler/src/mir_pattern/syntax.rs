@@ -14,27 +14,27 @@ pub(super) type Name = Rc<str>;
 /// One operand, with all that is said about it.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Operand<'a> {
-    pub name: Option<Name>,
-    pub traits: Vec<Trait<'a>>,
-    pub term: Term<'a>,
+    pub(super) name: Option<Name>,
+    pub(super) traits: Vec<Trait<'a>>,
+    pub(super) term: Term<'a>,
 }
 
 impl<'a> Operand<'a> {
-    pub fn named(name: Name) -> Operand<'a> {
+    pub(super) fn named(name: Name) -> Operand<'a> {
         Operand { name: Some(name), ..Operand::default() }
     }
 
     /// Its name, where nothing else will do.
-    pub fn name_for(&self, user: &str) -> Result<&Name> {
+    pub(super) fn name_for(&self, user: &str) -> Result<&Name> {
         self.name.as_ref().ok_or_else(|| format!("`{user}` takes a name, such as `$x`"))
     }
 
-    pub fn has(&self, wanted: &Trait<'a>) -> bool {
+    pub(super) fn has(&self, wanted: &Trait<'a>) -> bool {
         self.traits.contains(wanted)
     }
 
     /// The least and most operands that it stands for, if it is variadic.
-    pub fn variadic(&self) -> Option<(u32, u32)> {
+    pub(super) fn variadic(&self) -> Option<(u32, u32)> {
         self.traits.iter().find_map(|it| match *it {
             Trait::Variadic(least, most) => Some((least, most)),
             _ => None,
@@ -76,8 +76,8 @@ pub(super) enum Term<'a> {
 /// C++, with what each name in it stands for, in the order of first mention.
 #[derive(Clone, Debug)]
 pub(super) struct Code<'a> {
-    pub text: &'a str,
-    pub names: Vec<(&'a str, Operand<'a>)>,
+    pub(super) text: &'a str,
+    pub(super) names: Vec<(&'a str, Operand<'a>)>,
 }
 
 /// What an opcode takes in one place.
@@ -99,32 +99,32 @@ pub(super) enum Kind {
 /// One instruction.
 #[derive(Clone, Debug)]
 pub(super) struct Inst<'a> {
-    pub opcode: Opcode,
-    pub opcode_name: &'a str,
-    pub names: Vec<Name>,
+    pub(super) opcode: Opcode,
+    pub(super) opcode_name: &'a str,
+    pub(super) names: Vec<Name>,
     /// How many of the operands are results.
-    pub defs: usize,
-    pub operands: Vec<Operand<'a>>,
+    pub(super) defs: usize,
+    pub(super) operands: Vec<Operand<'a>>,
     /// One for each operand.
-    pub kinds: Vec<Kind>,
+    pub(super) kinds: Vec<Kind>,
     /// Whether the opcode leaves the number of operands open.
-    pub variadic: bool,
+    pub(super) variadic: bool,
     /// `wip_match_opcode` says nothing of the operands.
-    pub opcode_only: bool,
-    pub options: Vec<Modifier<'a>>,
+    pub(super) opcode_only: bool,
+    pub(super) options: Vec<Modifier<'a>>,
 }
 
 impl<'a> Inst<'a> {
     /// Which result has this name.
-    pub fn defines(&self, name: &str) -> Option<usize> {
+    pub(super) fn defines(&self, name: &str) -> Option<usize> {
         self.operands[..self.defs].iter().position(|def| def.name.as_deref() == Some(name))
     }
 
-    pub fn reads(&self, name: &str) -> bool {
+    pub(super) fn reads(&self, name: &str) -> bool {
         self.operands[self.defs..].iter().any(|input| input.name.as_deref() == Some(name))
     }
 
-    pub fn has_option(&self, name: &str) -> bool {
+    pub(super) fn has_option(&self, name: &str) -> bool {
         self.options.iter().any(|option| option.name == name)
     }
 }
@@ -132,8 +132,8 @@ impl<'a> Inst<'a> {
 /// An option after an instruction's operands, such as `(MIFlags NoSWrap)`.
 #[derive(Clone, Debug)]
 pub(super) struct Modifier<'a> {
-    pub name: &'a str,
-    pub args: Vec<Operand<'a>>,
+    pub(super) name: &'a str,
+    pub(super) args: Vec<Operand<'a>>,
 }
 
 /// One element of `match` or `apply`.

@@ -1,0 +1,320 @@
+//! The worklist: visits each instruction, tries the table on it, and commits the first good plan.
+
+mod actions;
+mod commit;
+mod review;
+mod sink;
+
+use crate::graph::{ConstantCache, Graph};
+use crate::rewrite::Plan;
+use crate::{
+    Analysis, CombineError, CombineHost, CombineStats, Combiner, Observer, Rejection, Rewrite,
+    Stage,
+};
+use alloc::vec::Vec;
+use core::{cell::RefCell, fmt};
+use gisel_vm::internal::bytecode::{Action, Slot};
+use gisel_vm::internal::{BlockOrder, Env, Leaf, Program, State};
+use gisel_vm::{Args, Inst, Memory, Opcode, Operand, Reg, RuleId, Type};
+use sink::{Observed, Sink};
+
+/// A function may have this many rewrites, and [`REWRITES_PER_OPERAND`] more for each operand.
+/// Real code needs under one for each.
+const BASE_REWRITES: u64 = 4096;
+const REWRITES_PER_OPERAND: u64 = 8;
+/// How many of the last rewrites are searched for the rules of a cycle.
+const CYCLE_WINDOW: u64 = 256;
+/// The most passes over the whole function. The worklist follows each rewrite to its neighbours,
+/// so a later pass finds only what a distant change made possible.
+const MAX_SWEEPS: usize = 8;
+
+/// Working memory for combining. Reuse one from function to function.
+#[derive(Debug, Default)]
+pub struct Scratch {
+    function: Function,
+    state: State,
+    buffers: actions::Buffers,
+    order: BlockOrder,
+}
+
+impl Scratch {
+    /// Empty working memory.
+    pub fn new() -> Scratch {
+        Scratch::default()
+    }
+
+    /// The rules that might have fired in the last function but for an unbound helper.
+    pub fn passed_over(&self) -> &[RuleId] {
+        &self.function.passed_over
+    }
+}
+
+/// What the driver keeps of one function.
+#[derive(Debug, Default)]
+struct Function {
+    graph: Graph,
+    plan: Plan,
+    analysis: RefCell<Analysis>,
+    constants: ConstantCache,
+    /// A stack.
+    worklist: Vec<Inst>,
+    /// To be queued once a commit is done.
+    woken: Vec<Inst>,
+    /// Registers that have lost a use.
+    released: Vec<Reg>,
+    /// What a commit has made or changed.
+    touched: Vec<Inst>,
+    /// What each planned register becomes.
+    numbers: Vec<Reg>,
+    /// For an instruction, the last that a commit has put after it.
+    tails: Vec<(Inst, Inst)>,
+    /// The plan's wide constants and masks, each with the host's id.
+    exported: Vec<(Operand, Operand)>,
+    operands: Vec<Operand>,
+    memory: Vec<Memory>,
+    passed_over: Vec<RuleId>,
+    /// The rules that fired just before the bound was reached.
+    cycle: Vec<RuleId>,
+}
+
+/// The combining of one function.
+struct Run<'a> {
+    combiner: &'a Combiner,
+    scratch: &'a mut Function,
+    host: &'a mut dyn Sink,
+    observed: bool,
+    stats: CombineStats,
+    budget: u64,
+}
+
+pub(crate) fn run<H: CombineHost>(
+    combiner: &Combiner,
+    host: &mut H,
+    scratch: &mut Scratch,
+    observer: Option<&mut dyn Observer<H>>,
+) -> Result<CombineStats, CombineError> {
+    scratch.function.graph.import(host, &combiner.machine.target, &mut scratch.order)?;
+    let observed = observer.is_some();
+    let result = combine(combiner, &mut Observed { host, observer }, scratch, observed);
+    host.finish_combining();
+    result
+}
+
+fn combine(
+    combiner: &Combiner,
+    host: &mut dyn Sink,
+    scratch: &mut Scratch,
+    observed: bool,
+) -> Result<CombineStats, CombineError> {
+    let Scratch { function, state, buffers, .. } = scratch;
+    let count = function.graph.nodes.len() as u64;
+    let stats =
+        CombineStats { instructions_in: count, instructions_out: count, ..Default::default() };
+    let budget = BASE_REWRITES + REWRITES_PER_OPERAND * function.graph.operands.len() as u64;
+    let mut run = Run { combiner, scratch: function, host, observed, stats, budget };
+    run.begin();
+    for _ in 0..MAX_SWEEPS {
+        let fired = run.stats.rules_fired;
+        run.queue_all();
+        while let Some(inst) = run.scratch.worklist.pop() {
+            run.visit(inst, state, buffers)?;
+        }
+        if run.stats.rules_fired == fired {
+            break;
+        }
+    }
+    Ok(run.stats)
+}
+
+impl Run<'_> {
+    fn rewrite(&mut self) -> Rewrite<'_> {
+        let Function { graph, plan, analysis, .. } = &mut *self.scratch;
+        Rewrite { graph, plan, analysis, machine: &self.combiner.machine }
+    }
+
+    /// Removes what is dead from the start, users first, so that use counts are true.
+    fn begin(&mut self) {
+        let s = &mut *self.scratch;
+        s.plan.settle(&s.graph);
+        s.worklist.clear();
+        s.woken.clear();
+        s.released.clear();
+        s.exported.clear();
+        s.passed_over.clear();
+        s.cycle.clear();
+        for inst in (0..s.graph.nodes.len() as u32).map(Inst) {
+            if !self.scratch.graph.node(inst).erased && self.scratch.graph.is_dead(inst) {
+                self.remove_unused(inst);
+            }
+        }
+        self.remove_dead();
+        self.scratch.constants.reset(&self.scratch.graph);
+    }
+
+    /// Queues every instruction, so that definitions come out before their users.
+    fn queue_all(&mut self) {
+        let s = &mut *self.scratch;
+        let lowering = &self.combiner.machine.lowering;
+        s.analysis.get_mut().reset(lowering.booleans(false), lowering.booleans(true));
+        s.worklist.clear();
+        for (inst, node) in (0..).map(Inst).zip(&mut s.graph.nodes) {
+            node.queued = !node.erased && !node.is_debug();
+            if node.queued {
+                s.worklist.push(inst);
+            }
+        }
+    }
+
+    #[inline]
+    fn visit(
+        &mut self,
+        inst: Inst,
+        state: &mut State,
+        buffers: &mut actions::Buffers,
+    ) -> Result<(), CombineError> {
+        let node = &mut self.scratch.graph.nodes[inst.index()];
+        node.queued = false;
+        let (opcode, host) = (node.opcode, node.host);
+        if node.erased {
+            return Ok(());
+        }
+        if self.scratch.graph.is_dead(inst) {
+            self.remove_unused(inst);
+            self.remove_dead();
+            return Ok(());
+        }
+        let program = &self.combiner.program;
+        let mut pc = program.root(opcode).entry;
+        if pc == 0 {
+            return Ok(());
+        }
+        if self.observed {
+            self.host.visiting(host);
+        }
+        self.scratch.plan.root = inst;
+        state.begin(inst);
+        loop {
+            let hit = match self.observed {
+                false => program.find(&mut Matching::<false>(self), state, pc),
+                true => program.find(&mut Matching::<true>(self), state, pc),
+            };
+            let Some(hit) = hit else { return Ok(()) };
+            match self.prepare(hit.leaf, state, buffers) {
+                Ok(()) => return self.fire(hit.leaf, state),
+                Err(why) if self.observed => self.host.rejected(hit.leaf.commit.rule, host, why),
+                Err(_) => {}
+            }
+            self.discard();
+            pc = hit.resume;
+        }
+    }
+
+    #[inline]
+    fn prepare(
+        &mut self,
+        leaf: &Leaf,
+        state: &State,
+        buffers: &mut actions::Buffers,
+    ) -> Result<(), Rejection> {
+        self.plan_actions(&leaf.commit, state, buffers).ok_or(Rejection::Refused)?;
+        self.rewrite().review()?;
+        self.export_constants()
+    }
+
+    #[inline]
+    fn discard(&mut self) {
+        let s = &mut *self.scratch;
+        if s.plan.started {
+            (s.plan.marks.values..s.graph.values.len())
+                .for_each(|reg| s.analysis.get_mut().forget(Reg(reg as u32)));
+            s.plan.discard(&mut s.graph);
+        }
+    }
+
+    fn fire(&mut self, leaf: &Leaf, state: &State) -> Result<(), CombineError> {
+        let rule = leaf.commit.rule;
+        let s = &mut *self.scratch;
+        if self.stats.rules_fired + CYCLE_WINDOW >= self.budget && !s.cycle.contains(&rule) {
+            s.cycle.push(rule);
+        }
+        if self.stats.rules_fired == self.budget {
+            s.cycle.sort();
+            return Err(CombineError::Cycle { rules: s.cycle.clone(), rewrites: self.budget });
+        }
+        if self.observed {
+            let mut insts: Vec<Inst> =
+                (0..leaf.slots).map(|slot| state.inst(Slot(slot as u8))).collect();
+            for inst in s.plan.erased.iter().copied().chain(s.plan.changed.iter().map(|it| it.0)) {
+                if !insts.contains(&inst) {
+                    insts.push(inst);
+                }
+            }
+            let insts: Vec<Inst> = insts.into_iter().map(|inst| s.graph.node(inst).host).collect();
+            self.host.firing(rule, &insts);
+        }
+        self.commit()?;
+        if self.observed {
+            let nodes = self.scratch.touched.iter().map(|&inst| self.scratch.graph.node(inst));
+            let insts: Vec<Inst> =
+                nodes.filter(|node| !node.erased).map(|node| node.host).collect();
+            self.host.fired(rule, &insts);
+        }
+        self.remove_dead();
+        let is_custom = |action: &Action| matches!(action, Action::Custom { .. });
+        self.stats.rules_fired += 1;
+        self.stats.custom_actions += u64::from(leaf.commit.template.iter().any(is_custom));
+        Ok(())
+    }
+}
+
+/// The driver, as the interpreter sees it.
+struct Matching<'r, 'a, const STEPS: bool>(&'r mut Run<'a>);
+
+impl<const STEPS: bool> Env for Matching<'_, '_, STEPS> {
+    const STEPS: bool = STEPS;
+    type Ir = Graph;
+
+    #[inline]
+    fn ir(&self) -> &Graph {
+        &self.0.scratch.graph
+    }
+
+    #[inline]
+    fn use_count(&self, reg: Reg) -> u32 {
+        self.ir().value(reg).uses
+    }
+
+    /// Hooks are a rule's last checks, so a plan that one leaves is always for the rule that fires.
+    #[inline]
+    fn predicate(&mut self, hook: u32, args: &Args) -> bool {
+        let holds = self.0.combiner.helpers.run(hook, &mut self.0.rewrite(), args).is_some();
+        if !holds {
+            self.0.discard();
+        }
+        holds
+    }
+
+    fn is_legal(&self, opcode: Opcode, types: &[Type]) -> bool {
+        let machine = &self.0.combiner.machine;
+        machine.stage == Stage::PreLegalize || machine.supports(opcode, types, None)
+    }
+
+    fn passed_over(&mut self, rule: RuleId) {
+        self.0.discard();
+        if !self.0.scratch.passed_over.contains(&rule) {
+            self.0.scratch.passed_over.push(rule);
+        }
+    }
+
+    fn step(&mut self, pc: u32) {
+        self.0.host.step(&ShownOp(&self.0.combiner.program, pc));
+    }
+}
+
+struct ShownOp<'a>(&'a Program, u32);
+
+impl fmt::Display for ShownOp<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.show_op(self.1, f)
+    }
+}

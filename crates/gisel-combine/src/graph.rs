@@ -1,0 +1,397 @@
+//! The combiner's own picture of a function, with use lists and an order within each block.
+//!
+//! Registers and blocks have the host's numbers; instructions have their own. Working on one
+//! compact form keeps the helpers free of type parameters, and asks little of a host.
+
+mod constants;
+mod dominators;
+mod import;
+
+pub(crate) use constants::ConstantCache;
+
+use crate::Position;
+use alloc::vec::Vec;
+use core::cell::OnceCell;
+use core::ops::Range;
+use gisel_vm::{
+    Bank, Block, Class, Flags, Inst, Ir, MemAccess, Opcode, Operand, Properties, Reg, Type,
+};
+
+/// Ends a list, or stands for no instruction or register.
+pub(crate) const NONE: u32 = u32::MAX;
+/// The distance between the ranks of neighbours at first.
+const RANK_GAP: u64 = 1 << 30;
+/// The distance that is restored when there is no room between two ranks.
+const LEAST_GAP: u64 = 1 << 12;
+
+/// An instruction. A debug value is one too, but is in no block's list.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Node {
+    pub(crate) opcode: Opcode,
+    pub(crate) queued: bool,
+    /// It is erased, or the plan will erase it.
+    pub(crate) erased: bool,
+    pub(crate) properties: Properties,
+    pub(crate) flags: Flags,
+    pub(crate) first_operand: u32,
+    pub(crate) operands: u32,
+    pub(crate) first_access: u32,
+    pub(crate) accesses: u32,
+    pub(crate) block: Block,
+    pub(crate) prev: u32,
+    pub(crate) next: u32,
+    /// The host's name for it.
+    pub(crate) host: Inst,
+    /// Rises through a block.
+    pub(crate) rank: u64,
+}
+
+impl Node {
+    pub(crate) fn is_debug(&self) -> bool {
+        self.properties.contains(Properties::DEBUG)
+    }
+
+    /// Its operands, in the pool.
+    pub(crate) fn slots(&self) -> Range<usize> {
+        self.first_operand as usize..(self.first_operand + self.operands) as usize
+    }
+}
+
+/// A virtual register.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Value {
+    pub(crate) ty: Type,
+    pub(crate) def: u32,
+    pub(crate) first_use: u32,
+    /// Debug values aside.
+    pub(crate) uses: u32,
+    /// What the plan replaces it by.
+    pub(crate) replacement: u32,
+    pub(crate) bank: Option<Bank>,
+    pub(crate) class: Option<Class>,
+}
+
+impl Value {
+    pub(crate) fn new(ty: Type, bank: Option<Bank>, class: Option<Class>) -> Value {
+        Value { ty, def: NONE, first_use: NONE, uses: 0, replacement: NONE, bank, class }
+    }
+}
+
+/// An operand's place in the list of its register's uses.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Link {
+    pub(crate) inst: Inst,
+    pub(crate) prev: u32,
+    pub(crate) next: u32,
+}
+
+#[derive(Clone, Debug)]
+struct BlockInfo {
+    last: u32,
+    /// The block after it in the function's layout.
+    next: u32,
+    successors: Range<u32>,
+}
+
+/// Slices of one pool, by id.
+#[derive(Debug, Default)]
+pub(crate) struct Slices<T> {
+    items: Vec<T>,
+    ends: Vec<usize>,
+}
+
+impl<T: Copy> Slices<T> {
+    pub(crate) fn len(&self) -> usize {
+        self.ends.len()
+    }
+
+    pub(crate) fn add(&mut self, slice: &[T]) -> u32 {
+        self.items.extend_from_slice(slice);
+        self.ends.push(self.items.len());
+        self.ends.len() as u32 - 1
+    }
+
+    pub(crate) fn get(&self, id: u32) -> &[T] {
+        let start = (id as usize).checked_sub(1).and_then(|before| self.ends.get(before));
+        let end = self.ends.get(id as usize);
+        end.map_or(&[], |&end| &self.items[start.copied().unwrap_or(0)..end])
+    }
+
+    pub(crate) fn truncate(&mut self, len: usize) {
+        self.ends.truncate(len);
+        self.items.truncate(self.ends.last().copied().unwrap_or(0));
+    }
+}
+
+/// One function. Planned instructions and registers are at the ends of its lists, unlinked.
+#[derive(Debug, Default)]
+pub(crate) struct Graph {
+    pub(crate) nodes: Vec<Node>,
+    pub(crate) values: Vec<Value>,
+    pub(crate) operands: Vec<Operand>,
+    /// One for each operand.
+    pub(crate) links: Vec<Link>,
+    pub(crate) accesses: Vec<MemAccess>,
+    pub(crate) wides: Slices<u64>,
+    pub(crate) masks: Slices<i32>,
+    /// Whether any register has a bank.
+    pub(crate) has_banks: bool,
+    layout: Vec<Block>,
+    blocks: Vec<BlockInfo>,
+    successors: Vec<Block>,
+    dominators: OnceCell<dominators::Dominators>,
+}
+
+pub(crate) fn some_inst(number: u32) -> Option<Inst> {
+    (number != NONE).then_some(Inst(number))
+}
+
+/// The register that an operand reads.
+#[inline]
+pub(crate) fn read(operand: Operand) -> Option<Reg> {
+    match operand {
+        Operand::Reg(reg, mode) if !mode.is_def() => Some(reg),
+        _ => None,
+    }
+}
+
+/// The register that an operand writes.
+#[inline]
+pub(crate) fn written(operand: Operand) -> Option<Reg> {
+    match operand {
+        Operand::Reg(reg, mode) if mode.is_def() => Some(reg),
+        _ => None,
+    }
+}
+
+impl Graph {
+    #[inline]
+    pub(crate) fn node(&self, inst: Inst) -> &Node {
+        &self.nodes[inst.index()]
+    }
+
+    #[inline]
+    pub(crate) fn value(&self, reg: Reg) -> &Value {
+        &self.values[reg.index()]
+    }
+
+    #[inline]
+    pub(crate) fn operands_of(&self, inst: Inst) -> &[Operand] {
+        &self.operands[self.node(inst).slots()]
+    }
+
+    pub(crate) fn results(&self, inst: Inst) -> impl Iterator<Item = Reg> {
+        self.operands_of(inst).iter().copied().filter_map(written)
+    }
+
+    /// The operands that read `reg`, those of debug values included.
+    #[inline]
+    pub(crate) fn use_slots(&self, reg: Reg) -> impl Iterator<Item = usize> {
+        let some = |slot: u32| (slot != NONE).then_some(slot as usize);
+        core::iter::successors(some(self.value(reg).first_use), move |&at| {
+            some(self.links[at].next)
+        })
+    }
+
+    /// The instruction for each use of `reg`, debug values aside.
+    #[inline]
+    pub(crate) fn users(&self, reg: Reg) -> impl Iterator<Item = Inst> {
+        let users = self.use_slots(reg).map(|slot| self.links[slot].inst);
+        users.filter(|&user| !self.node(user).is_debug()).take(self.value(reg).uses as usize)
+    }
+
+    pub(crate) fn next_block(&self, block: Block) -> Option<Block> {
+        Some(Block(self.blocks.get(block.index())?.next)).filter(|next| next.0 != NONE)
+    }
+
+    /// Whether control reaches `later` only through `earlier`, or they are one.
+    pub(crate) fn dominates(&self, earlier: Inst, later: Inst) -> bool {
+        let (a, b) = (self.node(earlier), self.node(later));
+        if a.block == b.block {
+            return a.rank <= b.rank;
+        }
+        self.dominators
+            .get_or_init(|| dominators::Dominators::new(self))
+            .dominates(a.block, b.block)
+    }
+
+    /// Whether nothing needs `inst`.
+    #[inline]
+    pub(crate) fn is_dead(&self, inst: Inst) -> bool {
+        let mut defines = false;
+        for &operand in self.operands_of(inst) {
+            match operand {
+                Operand::Reg(reg, mode) if mode.is_def() && self.value(reg).uses == 0 => {
+                    defines = true
+                }
+                _ if operand.is_def() => return false,
+                _ => {}
+            }
+        }
+        defines && gisel_vm::internal::is_removable(self, inst, self.node(inst).properties)
+    }
+
+    /// Enters the operand in `slot` in the use list of its register, or as its definition.
+    #[inline]
+    pub(crate) fn link(&mut self, slot: usize) {
+        let Operand::Reg(reg, mode) = self.operands[slot] else { return };
+        let (value, inst) = (&mut self.values[reg.index()], self.links[slot].inst);
+        if mode.is_def() {
+            value.def = inst.0;
+            return;
+        }
+        value.uses += u32::from(!self.nodes[inst.index()].is_debug());
+        let next = core::mem::replace(&mut value.first_use, slot as u32);
+        self.links[slot] = Link { inst, prev: NONE, next };
+        if let Some(next) = self.links.get_mut(next as usize) {
+            next.prev = slot as u32;
+        }
+    }
+
+    /// Takes the operand in `slot` out of the use list of the register that it reads.
+    #[inline]
+    pub(crate) fn unlink(&mut self, slot: usize) -> Option<Reg> {
+        let reg = read(self.operands[slot])?;
+        let (value, Link { inst, prev, next }) = (&mut self.values[reg.index()], self.links[slot]);
+        value.uses -= u32::from(!self.nodes[inst.index()].is_debug());
+        match self.links.get_mut(prev as usize) {
+            Some(prev) => prev.next = next,
+            None => value.first_use = next,
+        }
+        if let Some(next) = self.links.get_mut(next as usize) {
+            next.prev = prev;
+        }
+        Some(reg)
+    }
+
+    /// Puts `inst` in a block's list.
+    pub(crate) fn place(&mut self, inst: Inst, at: Position) {
+        let (prev, next, block) = match at {
+            Position::Before(other) => (self.node(other).prev, other.0, self.node(other).block),
+            Position::After(other) => (other.0, self.node(other).next, self.node(other).block),
+        };
+        let low = self.nodes.get(prev as usize).map_or(0, |node| node.rank);
+        let high = self.nodes.get(next as usize).map_or(low + RANK_GAP, |node| node.rank);
+        // A rewrite adds its instructions from first to last, so leave most of the room after.
+        let mut rank = low + ((high - low) / 16).max(1);
+        let node = &mut self.nodes[inst.index()];
+        (node.prev, node.next, node.block, node.rank) = (prev, next, block, rank);
+        self.join(prev, inst.0, block);
+        self.join(inst.0, next, block);
+        let mut later = next;
+        while let Some(node) = self.nodes.get_mut(later as usize).filter(|node| node.rank <= rank) {
+            rank += LEAST_GAP;
+            (node.rank, later) = (rank, node.next);
+        }
+    }
+
+    /// Takes `inst` out of its block's list.
+    pub(crate) fn displace(&mut self, inst: Inst) {
+        let Node { prev, next, block, .. } = *self.node(inst);
+        self.join(prev, next, block);
+    }
+
+    fn join(&mut self, prev: u32, next: u32, block: Block) {
+        if let Some(node) = self.nodes.get_mut(prev as usize) {
+            node.next = next;
+        }
+        match self.nodes.get_mut(next as usize) {
+            Some(node) => node.prev = prev,
+            None => self.blocks[block.index()].last = prev,
+        }
+    }
+}
+
+impl Ir for Graph {
+    fn num_blocks(&self) -> usize {
+        self.blocks.len()
+    }
+
+    fn blocks(&self) -> impl Iterator<Item = Block> {
+        self.layout.iter().copied()
+    }
+
+    fn successors(&self, block: Block) -> impl Iterator<Item = Block> {
+        let range = self.blocks.get(block.index()).map_or(0..0, |block| block.successors.clone());
+        self.successors[range.start as usize..range.end as usize].iter().copied()
+    }
+
+    fn last_inst(&self, block: Block) -> Option<Inst> {
+        some_inst(self.blocks.get(block.index())?.last)
+    }
+
+    #[inline]
+    fn prev_inst(&self, inst: Inst) -> Option<Inst> {
+        some_inst(self.node(inst).prev)
+    }
+
+    #[inline]
+    fn block_of(&self, inst: Inst) -> Block {
+        self.node(inst).block
+    }
+
+    #[inline]
+    fn opcode(&self, inst: Inst) -> Opcode {
+        self.node(inst).opcode
+    }
+
+    #[inline]
+    fn num_operands(&self, inst: Inst) -> usize {
+        self.node(inst).operands as usize
+    }
+
+    #[inline]
+    fn operand(&self, inst: Inst, index: usize) -> Option<Operand> {
+        let node = self.node(inst);
+        (index < node.operands as usize).then(|| self.operands[node.first_operand as usize + index])
+    }
+
+    #[inline]
+    fn operands(&self, inst: Inst) -> impl Iterator<Item = Operand> {
+        self.operands_of(inst).iter().copied()
+    }
+
+    #[inline]
+    fn flags(&self, inst: Inst) -> Flags {
+        self.node(inst).flags
+    }
+
+    #[inline]
+    fn memory(&self, inst: Inst, index: usize) -> Option<MemAccess> {
+        let node = self.node(inst);
+        (index < node.accesses as usize).then(|| self.accesses[node.first_access as usize + index])
+    }
+
+    #[inline]
+    fn num_regs(&self) -> usize {
+        self.values.len()
+    }
+
+    #[inline]
+    fn def(&self, reg: Reg) -> Option<Inst> {
+        some_inst(self.value(reg).def)
+    }
+
+    #[inline]
+    fn ty(&self, reg: Reg) -> Type {
+        self.value(reg).ty
+    }
+
+    #[inline]
+    fn bank(&self, reg: Reg) -> Option<Bank> {
+        self.value(reg).bank
+    }
+
+    #[inline]
+    fn class(&self, reg: Reg) -> Option<Class> {
+        self.value(reg).class
+    }
+
+    fn wide_constant(&self, id: u32) -> &[u64] {
+        self.wides.get(id)
+    }
+
+    fn shuffle_mask(&self, id: u32) -> &[i32] {
+        self.masks.get(id)
+    }
+}

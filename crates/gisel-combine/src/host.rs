@@ -1,0 +1,49 @@
+//! What a compiler implements to have its IR combined.
+
+use gisel_vm::{Bank, Flags, Inst, Ir, NewInst, Operand, Reg, Type};
+
+/// A place in a block.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Position {
+    /// Just before this instruction.
+    Before(Inst),
+    /// Just after it.
+    After(Inst),
+}
+
+/// A function that the combiner can change.
+///
+/// The combiner reads the function once, through [`Ir`], and keeps use lists and order itself. It
+/// then tells the host of each rewrite: new registers, new instructions, changed operands, and last
+/// the instructions to remove. Blocks and their successors never change.
+pub trait CombineHost: Ir {
+    /// Makes a virtual register. Its number must be the old [`Ir::num_regs`], which grows by one.
+    fn new_typed_reg(&mut self, ty: Type, bank: Option<Bank>) -> Reg;
+
+    /// Adds an instruction, with the source location of `origin`. It may define a register whose
+    /// old definition is about to be removed.
+    fn insert_at(&mut self, at: Position, origin: Inst, new: &NewInst<'_>) -> Inst;
+
+    /// Removes an instruction.
+    fn erase(&mut self, inst: Inst);
+
+    /// Changes one operand.
+    fn set_operand(&mut self, inst: Inst, index: usize, operand: Operand);
+
+    /// Changes the flags of an instruction. A host that shows any [`Ir::flags`] must implement it.
+    fn set_flags(&mut self, _inst: Inst, _flags: Flags) {}
+
+    /// An id for [`Ir::wide_constant`]. Without one, rewrites that need it are not made.
+    fn add_wide_constant(&mut self, _words: &[u64]) -> Option<u32> {
+        None
+    }
+
+    /// An id for [`Ir::shuffle_mask`]. Without one, rewrites that need it are not made.
+    fn add_shuffle_mask(&mut self, _lanes: &[i32]) -> Option<u32> {
+        None
+    }
+
+    /// Ends the combining of a function. Debug values have followed each replaced register, but may
+    /// still name one whose definition was dead and is gone.
+    fn finish_combining(&mut self) {}
+}

@@ -1,0 +1,302 @@
+//! How a helper records its plan.
+
+use super::{Change, Rewrite};
+use crate::graph::{Link, NONE, Node, Value};
+use crate::{Int, Position};
+use core::iter::{repeat_n, successors};
+use gisel_vm::{
+    Block, Flags, FloatFormat, Inst, Ir, Memory, Opcode, Operand, Properties, Query, Reg, RegMode,
+    Type,
+};
+
+fn is_phi(opcode: Opcode) -> bool {
+    matches!(opcode, Opcode::G_PHI | Opcode::PHI)
+}
+
+/// Planning new instructions. They go before the root, in order, unless another place is chosen.
+impl Rewrite<'_> {
+    /// An instruction with one result: `cx.build(Opcode::G_ADD, ty, [x, y])`. It has no flags.
+    pub fn build<T: Into<Operand>>(
+        &mut self,
+        opcode: Opcode,
+        ty: Type,
+        inputs: impl IntoIterator<Item = T>,
+    ) -> Reg {
+        self.build_with(opcode, ty, inputs, Flags::NONE)
+    }
+
+    /// The same with flags. Pass only those that the rewrite proves.
+    pub fn build_with<T: Into<Operand>>(
+        &mut self,
+        opcode: Opcode,
+        ty: Type,
+        inputs: impl IntoIterator<Item = T>,
+        flags: Flags,
+    ) -> Reg {
+        let result = self.new_reg(ty);
+        let inst = self.build_inst(opcode, &[result], inputs);
+        self.graph.nodes[inst.index()].flags = flags;
+        result
+    }
+
+    /// A register for [`build_inst`](Self::build_inst) to define.
+    pub fn new_reg(&mut self, ty: Type) -> Reg {
+        self.plan.started = true;
+        self.graph.values.push(Value::new(ty, None, None));
+        Reg(self.graph.values.len() as u32 - 1)
+    }
+
+    /// An instruction with any number of results, each from [`new_reg`](Self::new_reg).
+    pub fn build_inst<T: Into<Operand>>(
+        &mut self,
+        opcode: Opcode,
+        results: &[Reg],
+        inputs: impl IntoIterator<Item = T>,
+    ) -> Inst {
+        let position = self.position_for(opcode);
+        let (Position::Before(anchor) | Position::After(anchor)) = position;
+        let (graph, plan) = (&mut *self.graph, &mut *self.plan);
+        let (inst, first) = (Inst(graph.nodes.len() as u32), graph.operands.len());
+        for &result in results {
+            if plan.is_new_reg(result) && graph.value(result).def == NONE {
+                graph.values[result.index()].def = inst.0;
+            } else {
+                plan.broken = Some("a result is not a new register");
+            }
+            graph.operands.push(Operand::def(result));
+        }
+        graph.operands.extend(inputs.into_iter().map(|input| as_input(input.into())));
+        graph.links.resize(graph.operands.len(), Link { inst, prev: NONE, next: NONE });
+        graph.nodes.push(Node {
+            opcode,
+            queued: false,
+            erased: false,
+            properties: self.machine.target.properties(opcode),
+            flags: Flags::NONE,
+            first_operand: first as u32,
+            operands: (graph.operands.len() - first) as u32,
+            first_access: graph.accesses.len() as u32,
+            accesses: 0,
+            prev: NONE,
+            next: NONE,
+            ..*graph.node(anchor)
+        });
+        plan.positions.push(position);
+        plan.started = true;
+        inst
+    }
+
+    /// Gives the instruction that was planned last the memory accesses of an existing one:
+    /// [`Memory::Of`] it, or [`Memory::Moved`] for another width or offset.
+    pub fn add_memory(&mut self, memory: Memory) {
+        let (graph, plan) = (&mut *self.graph, &mut *self.plan);
+        let (Memory::Of(from) | Memory::Moved(from, ..), Some(inst)) =
+            (memory, plan.new_insts().next_back())
+        else {
+            plan.broken = Some("a memory access has no instruction to come from or go to");
+            return;
+        };
+        let Node { first_access, accesses, .. } = *graph.node(from);
+        let before = graph.accesses.len();
+        match (memory, graph.memory(from, 0)) {
+            _ if plan.is_new(from) => plan.broken = Some("a memory access comes from the plan"),
+            (Memory::Moved(_, offset, ty), Some(mut access)) => {
+                access.ty = ty;
+                access.align_log2 = access.align_log2.min(offset.trailing_zeros() as u8);
+                graph.accesses.push(access);
+            }
+            (Memory::Moved(..), None) => plan.broken = Some("there is no memory access to move"),
+            _ => graph
+                .accesses
+                .extend_from_within(first_access as usize..(first_access + accesses) as usize),
+        }
+        graph.nodes[inst.index()].accesses += (graph.accesses.len() - before) as u32;
+        plan.memory.push((inst, memory));
+    }
+
+    /// An integer constant, truncated or sign-extended to the width; for a vector, in every lane.
+    pub fn build_int(&mut self, ty: Type, value: i64) -> Reg {
+        self.build_literal(ty, Operand::int(value, ty.element_bits()))
+    }
+
+    /// The same for a value that is as wide as a lane of `ty`.
+    pub fn build_constant(&mut self, ty: Type, value: &Int) -> Reg {
+        let value = self.int_literal(value);
+        self.build_literal(ty, value)
+    }
+
+    /// The float with this encoding; for a vector, in every lane.
+    pub fn build_float(&mut self, ty: Type, format: FloatFormat, bits: u128) -> Reg {
+        let value = match format.bits() {
+            ..=64 => Operand::Float { bits: bits as u64, format },
+            _ => Operand::WideFloat {
+                id: self.add_wide_constant(&[bits as u64, (bits >> 64) as u64]),
+                format,
+            },
+        };
+        self.build_literal(ty, value)
+    }
+
+    /// The operand for a typed integer, as in `G_VSCALE`.
+    pub fn int_literal(&mut self, value: &Int) -> Operand {
+        let bits = value.bits();
+        match value.to_i64() {
+            Some(value) => Operand::Int { value, bits },
+            None => Operand::WideInt { id: self.add_wide_constant(value.words()), bits },
+        }
+    }
+
+    /// A `G_CONSTANT` or `G_FCONSTANT` with this operand; for a vector, in every lane.
+    pub(crate) fn build_literal(&mut self, ty: Type, value: Operand) -> Reg {
+        let float = matches!(value, Operand::Float { .. } | Operand::WideFloat { .. });
+        let opcode = if float { Opcode::G_FCONSTANT } else { Opcode::G_CONSTANT };
+        let lane = self.build(opcode, ty.element(), [value]);
+        self.build_splat(ty, lane)
+    }
+
+    /// A vector with `lane` in every lane, or `lane` itself if `ty` is no vector.
+    pub fn build_splat(&mut self, ty: Type, lane: Reg) -> Reg {
+        match (ty.is_vector(), ty.is_scalable()) {
+            (false, _) => lane,
+            (_, true) => self.build(Opcode::G_SPLAT_VECTOR, ty, [lane]),
+            _ => self.build(Opcode::G_BUILD_VECTOR, ty, repeat_n(lane, ty.lanes() as usize)),
+        }
+    }
+
+    /// A `G_IMPLICIT_DEF`.
+    pub fn build_undef(&mut self, ty: Type) -> Reg {
+        self.build::<Reg>(Opcode::G_IMPLICIT_DEF, ty, [])
+    }
+
+    /// `value` at the width of `ty`: itself, truncated, or extended by the opcode `extend`.
+    pub fn build_resize(&mut self, extend: Opcode, ty: Type, value: Reg) -> Reg {
+        match ty.element_bits().cmp(&self.ty(value).element_bits()) {
+            core::cmp::Ordering::Equal => value,
+            core::cmp::Ordering::Less => self.build(Opcode::G_TRUNC, ty, [value]),
+            core::cmp::Ordering::Greater => self.build(extend, ty, [value]),
+        }
+    }
+
+    /// The id for an [`Operand::WideInt`] or [`Operand::WideFloat`] with these words.
+    fn add_wide_constant(&mut self, words: &[u64]) -> u32 {
+        self.plan.started = true;
+        self.graph.wides.add(words)
+    }
+
+    /// The operand for a shuffle that takes these lanes.
+    pub fn mask(&mut self, lanes: &[i32]) -> Operand {
+        self.plan.started = true;
+        Operand::ShuffleMask(self.graph.masks.add(lanes))
+    }
+
+    /// Chooses where the next instructions go, beside one that is in the function. What is no phi
+    /// goes after the block's phis.
+    pub fn place(&mut self, at: Position) {
+        let (Position::Before(anchor) | Position::After(anchor)) = at;
+        self.plan.started = true;
+        if self.plan.is_new(anchor) {
+            self.plan.broken = Some("a place is beside a planned instruction");
+        } else {
+            self.plan.position = Some(at);
+        }
+    }
+
+    /// Chooses the end of `block`, before its terminators. An empty block has no place.
+    pub fn place_at_end(&mut self, block: Block) -> Option<()> {
+        let last = self.last_inst(block)?;
+        let terminators = successors(Some(last), |&inst| self.prev_inst(inst))
+            .take_while(|&inst| self.properties(inst).contains(Properties::TERMINATOR));
+        self.place(terminators.last().map_or(Position::After(last), Position::Before));
+        Some(())
+    }
+
+    fn position_for(&self, opcode: Opcode) -> Position {
+        let position = self.plan.position.unwrap_or(Position::Before(self.root()));
+        let (Position::Before(anchor) | Position::After(anchor)) = position;
+        if is_phi(opcode) || !is_phi(self.opcode(anchor)) {
+            return position;
+        }
+        let phis = successors(Some(anchor), |&inst| self.next_inst(inst));
+        Position::After(phis.take_while(|&inst| is_phi(self.opcode(inst))).last().unwrap_or(anchor))
+    }
+}
+
+/// Planning changes to what exists. Those that return an `Option` always give `Some`, so that they
+/// can end a helper.
+impl Rewrite<'_> {
+    /// Every present use of `old` reads `new`, through a copy if their banks or classes differ.
+    /// The definition of `new` must dominate that of `old`, or stand right beside it.
+    ///
+    /// What is left without uses is removed, unless it has effects or is a volatile or atomic load.
+    pub fn replace(&mut self, old: Reg, new: Reg) -> Option<()> {
+        let value = &mut self.graph.values[old.index()];
+        self.plan.started = true;
+        if self.plan.is_new_reg(old) || value.replacement != NONE || old == new {
+            self.plan.broken = Some("a register is new, or is replaced twice or by itself");
+        } else {
+            value.replacement = new.0;
+            self.plan.replaced.push((old, new));
+        }
+        Some(())
+    }
+
+    /// [`replace`](Self::replace) for the root's first result.
+    pub fn replace_root(&mut self, new: Reg) -> Option<()> {
+        self.replace(self.reg(self.root(), 0)?, new)
+    }
+
+    /// Replaces the root's first result by that of a new instruction without flags.
+    pub fn replace_root_with<T: Into<Operand>>(
+        &mut self,
+        opcode: Opcode,
+        inputs: impl IntoIterator<Item = T>,
+    ) -> Option<()> {
+        let new = self.build(opcode, self.ty(self.reg(self.root(), 0)?), inputs);
+        self.replace_root(new)
+    }
+
+    /// Removes `inst`, whatever it does. Each of its results must be replaced or no longer used.
+    pub fn erase(&mut self, inst: Inst) -> Option<()> {
+        self.plan.started = true;
+        if self.plan.is_new(inst) {
+            self.plan.broken = Some("a planned instruction is erased");
+        } else if !core::mem::replace(&mut self.graph.nodes[inst.index()].erased, true) {
+            self.plan.erased.push(inst);
+        }
+        Some(())
+    }
+
+    /// Changes an input of `inst`, counting from its results. Its flags stay: see that they hold.
+    pub fn set_operand(&mut self, inst: Inst, index: usize, new: impl Into<Operand>) -> Option<()> {
+        let new = as_input(new.into());
+        if self.operand(inst, index).is_none_or(Operand::is_def) {
+            self.plan.broken = Some("the operand to change is no input");
+        } else if self.plan.is_new(inst) {
+            let slot = self.graph.node(inst).slots().start + index;
+            self.graph.operands[slot] = new;
+        } else {
+            self.plan.changed.push((inst, Change::Operand(index, new)));
+        }
+        self.plan.started = true;
+        Some(())
+    }
+
+    /// Changes the flags of `inst`, which may be planned.
+    pub fn set_flags(&mut self, inst: Inst, flags: Flags) -> Option<()> {
+        if self.plan.is_new(inst) {
+            self.graph.nodes[inst.index()].flags = flags;
+        } else if flags != self.flags(inst) {
+            self.plan.changed.push((inst, Change::Flags(flags)));
+        }
+        self.plan.started = true;
+        Some(())
+    }
+}
+
+/// An operand that was a result somewhere else is read here.
+fn as_input(operand: Operand) -> Operand {
+    match operand {
+        Operand::Reg(reg, mode) if mode.is_def() => Operand::Reg(reg, RegMode::USE),
+        other => other,
+    }
+}

@@ -1,0 +1,185 @@
+//! Functions to combine, each of whose names says how.
+//!
+//! A name is words joined by dots. The first is the rule. These among the others mean something:
+//!
+//! | word | meaning |
+//! |---|---|
+//! | `not` | the rule must not fire |
+//! | `post` | after legalization |
+//! | `riscv64`, `aarch64` | that target and its answers, in place of `toy.td` and the cautious answers |
+//! | `+NAME` | with that feature |
+//! | `eager`, `big` | the answers of a target that has everything; and that is big-endian |
+
+use gisel_combine::{
+    Booleans, CombineError, Combiner, Helpers, Lowering, Machine, Observer, Rejection, Scratch,
+    Stage,
+};
+use gisel_compiler::{Options, compile_text};
+use gisel_mir::{Function, Reader};
+use gisel_vm::{Features, Inst, MemAccess, RuleId, Table, Target, Type};
+use std::sync::LazyLock;
+
+/// A table of combine rules, with their names.
+pub(crate) struct Rules {
+    pub(crate) table: Table,
+    pub(crate) names: Vec<String>,
+}
+
+impl Rules {
+    pub(crate) fn new(table: Table) -> Rules {
+        let rules = table.sources().unwrap().unwrap().rules;
+        Rules { table, names: rules.into_iter().map(|rule| rule.name).collect() }
+    }
+}
+
+pub(crate) static BUNDLED: LazyLock<Rules> =
+    LazyLock::new(|| Rules::new(Table::from_bytes(gisel_tables::COMBINE).unwrap()));
+
+static TARGETS: LazyLock<[Table; 2]> = LazyLock::new(|| {
+    let toy = compile_text("toy.td", include_str!("toy.td"), &Options::new());
+    let toy = toy.unwrap_or_else(|error| panic!("{}", error.render(false)));
+    [toy.table, Table::from_bytes(gisel_tables::RISCV64).unwrap()]
+});
+static AARCH64: LazyLock<Table> =
+    LazyLock::new(|| Table::from_bytes(gisel_tables::AARCH64).unwrap());
+
+/// A function and its settings.
+pub(crate) struct Case {
+    pub(crate) function: Function,
+}
+
+/// What combining a case gave.
+pub(crate) struct Outcome {
+    pub(crate) function: Function,
+    pub(crate) fired: Vec<RuleId>,
+    pub(crate) rejections: Vec<Rejection>,
+}
+
+fn has_word(name: &str, word: &str) -> bool {
+    name.split('.').skip(1).any(|it| it == word)
+}
+
+fn target_of(name: &str) -> &'static Target {
+    match has_word(name, "aarch64") {
+        true => AARCH64.target(),
+        false => TARGETS[usize::from(has_word(name, "riscv64"))].target(),
+    }
+}
+
+/// The functions of a `.mir` file.
+pub(crate) fn cases(text: &str) -> Vec<Case> {
+    let names = text.lines().filter_map(|line| line.strip_prefix("name:")).map(str::trim);
+    let read = |(document, name): (Result<_, gisel_mir::Error>, &str)| {
+        let mut function = Function::new(target_of(name).clone());
+        let read = document.and_then(|it| function.read(it)).and_then(|()| function.verify());
+        read.unwrap_or_else(|error| panic!("{name}: {error}"));
+        Case { function }
+    };
+    Reader::new(text.as_bytes()).unwrap().zip(names).map(read).collect()
+}
+
+impl Case {
+    pub(crate) fn name(&self) -> &str {
+        self.function.name()
+    }
+
+    pub(crate) fn rule(&self) -> &str {
+        self.name().split('.').next().unwrap()
+    }
+
+    pub(crate) fn has(&self, word: &str) -> bool {
+        has_word(self.name(), word)
+    }
+
+    pub(crate) fn machine(&self) -> Machine {
+        let target = self.function.target();
+        let own = self.name().split('.').filter(|word| word.starts_with('+'));
+        let baseline = self.has("riscv64").then_some("+m,+a,+f,+d,+c");
+        let features =
+            Features::parse(target, &baseline.into_iter().chain(own).collect::<Vec<_>>().join(","))
+                .unwrap();
+        let lowering = match self.has("eager") || self.has("big") {
+            true => Box::new(Eager { big_endian: self.has("big") }),
+            false => gisel_targets::lowering(target, &features),
+        };
+        let stage = if self.has("post") { Stage::PostLegalize } else { Stage::PreLegalize };
+        Machine::new(target, &features).lowering(lowering).stage(stage)
+    }
+
+    /// Combines with the rules of one name, or with all.
+    pub(crate) fn combine(&self, rules: &Rules, only: Option<&str>) -> Outcome {
+        let enabled = |rule: RuleId| only.is_none_or(|name| rules.names[rule.index()] == name);
+        let combiner =
+            Combiner::with_rules(&rules.table, self.machine(), Helpers::library(), enabled);
+        self.run(&combiner.unwrap()).unwrap_or_else(|error| match &error {
+            CombineError::Cycle { rules: ids, .. } => {
+                let names: Vec<_> = ids.iter().map(|id| &rules.names[id.index()]).collect();
+                panic!("{}: {error}: {names:?}", self.name())
+            }
+            _ => panic!("{}: {error}", self.name()),
+        })
+    }
+
+    pub(crate) fn run(&self, combiner: &Combiner) -> Result<Outcome, CombineError> {
+        let mut function = self.function.clone();
+        let mut seen = Seen::default();
+        combiner.combine_observed(&mut function, &mut Scratch::new(), &mut seen)?;
+        if let Err(error) = function.verify() {
+            panic!("{}: the result is malformed: {error}\n{}", self.name(), listing(&function));
+        }
+        Ok(Outcome { function, fired: seen.fired, rejections: seen.rejections })
+    }
+}
+
+/// The instructions, one to a line.
+pub(crate) fn listing(function: &Function) -> String {
+    function.insts().map(|inst| format!("  {}\n", function.inst_text(inst))).collect()
+}
+
+#[derive(Default)]
+struct Seen {
+    fired: Vec<RuleId>,
+    rejections: Vec<Rejection>,
+}
+
+impl Observer<Function> for Seen {
+    fn rejected(&mut self, _: &Function, _: RuleId, _: Inst, why: Rejection) {
+        self.rejections.push(why);
+    }
+
+    fn fired(&mut self, _: &Function, rule: RuleId, _: &[Inst]) {
+        self.fired.push(rule);
+    }
+}
+
+struct Eager {
+    big_endian: bool,
+}
+
+macro_rules! yes {
+    ($($question:ident($($ty:ty),*))*) => {$(
+        fn $question(&self, $(_: $ty),*) -> bool {
+            true
+        }
+    )*};
+}
+
+impl Lowering for Eager {
+    yes! {
+        has_indexed(&MemAccess, i64, bool) is_fast_access(&MemAccess) is_fma_faster(Type)
+        has_fmad(Type) fuses_aggressively(Type) folds_fpext(Type, Type) is_trunc_free(Type, Type)
+        is_zext_free(Type, Type) prefers_sext(Type, Type)
+    }
+
+    fn is_big_endian(&self) -> bool {
+        self.big_endian
+    }
+
+    fn folds_offset(&self, _: &MemAccess, offset: i64) -> bool {
+        (0..256).contains(&offset)
+    }
+
+    fn booleans(&self, vector: bool) -> Booleans {
+        if vector { Booleans::ZeroOrAllOnes } else { Booleans::ZeroOrOne }
+    }
+}

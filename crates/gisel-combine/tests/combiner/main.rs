@@ -1,0 +1,4 @@
+//! The combiner, run on MIR.
+
+mod cases;
+mod library;

@@ -1,0 +1,46 @@
+//! The function as the combiner changes it.
+
+use super::Function;
+use crate::names::Home;
+use gisel_combine::{CombineHost, Position};
+use gisel_vm::{Bank, Flags, Inst, Ir, NewInst, Operand, Reg, Type};
+
+impl CombineHost for Function {
+    fn new_typed_reg(&mut self, ty: Type, bank: Option<Bank>) -> Reg {
+        self.add_reg(ty, bank.map_or(Home::None, Home::Bank))
+    }
+
+    fn insert_at(&mut self, at: Position, origin: Inst, new: &NewInst<'_>) -> Inst {
+        let (anchor, next) = match at {
+            Position::Before(anchor) => (anchor, Some(anchor)),
+            Position::After(anchor) => (anchor, self.next_inst(anchor)),
+        };
+        let inst = self.build(new, Some(origin));
+        self.link(inst, self.block_of(anchor), next);
+        inst
+    }
+
+    fn erase(&mut self, inst: Inst) {
+        self.unlink(inst);
+    }
+
+    fn set_operand(&mut self, inst: Inst, index: usize, operand: Operand) {
+        self.operand_list_mut(inst)[index] = operand;
+    }
+
+    fn set_flags(&mut self, inst: Inst, flags: Flags) {
+        self.insts[inst.index()].flags = flags;
+    }
+
+    fn add_wide_constant(&mut self, words: &[u64]) -> Option<u32> {
+        Some(self.pools.wide.add(words))
+    }
+
+    fn add_shuffle_mask(&mut self, lanes: &[i32]) -> Option<u32> {
+        Some(self.pools.masks.add(lanes))
+    }
+
+    fn finish_combining(&mut self) {
+        self.repair_debug_values();
+    }
+}

@@ -1,0 +1,101 @@
+//! The bundled targets' answers to the combiner.
+
+use alloc::boxed::Box;
+use gisel_combine::{Booleans, Lowering};
+use gisel_vm::{Features, MemAccess, Target, Type};
+
+/// The answers for `target` with these features; the cautious ones if no bundled target has its name.
+pub fn lowering(target: &Target, features: &Features) -> Box<dyn Lowering> {
+    let has = |name| target.feature(name).is_some_and(|feature| features.contains(feature));
+    match target.name() {
+        "RISCV" => Box::new(Riscv64 { single: has("f"), double: has("d") }),
+        "AArch64" => Box::new(AArch64 {
+            half: has("fullfp16"),
+            strict_align: has("strict-align"),
+            smallest: has("minsize"),
+        }),
+        _ => Box::new(()),
+    }
+}
+
+fn scalars(from: Type, to: Type) -> Option<(u64, u64)> {
+    (from.is_scalar() && to.is_scalar()).then(|| (from.bits(), to.bits()))
+}
+
+struct Riscv64 {
+    single: bool,
+    double: bool,
+}
+
+impl Lowering for Riscv64 {
+    fn folds_offset(&self, access: &MemAccess, offset: i64) -> bool {
+        offset == 0 || (!access.ty.is_vector() && (-2048..2048).contains(&offset))
+    }
+
+    fn is_fma_faster(&self, ty: Type) -> bool {
+        ty.is_scalar() && ((ty.bits() == 32 && self.single) || (ty.bits() == 64 && self.double))
+    }
+
+    fn is_trunc_free(&self, from: Type, to: Type) -> bool {
+        scalars(from, to) == Some((64, 32))
+    }
+
+    fn prefers_sext(&self, from: Type, to: Type) -> bool {
+        scalars(from, to) == Some((32, 64))
+    }
+
+    fn booleans(&self, _vector: bool) -> Booleans {
+        Booleans::ZeroOrOne
+    }
+}
+
+struct AArch64 {
+    half: bool,
+    strict_align: bool,
+    smallest: bool,
+}
+
+const UNSCALED: core::ops::Range<i64> = -256..256;
+
+impl Lowering for AArch64 {
+    fn folds_offset(&self, access: &MemAccess, offset: i64) -> bool {
+        let bytes = (access.ty.bits() / 8) as i64;
+        let scaled = matches!(bytes, 1 | 2 | 4 | 8 | 16)
+            && offset % bytes == 0
+            && (0..4096).contains(&(offset / bytes));
+        offset == 0 || (!access.ty.is_scalable() && (scaled || UNSCALED.contains(&offset)))
+    }
+
+    fn folds_index(&self, access: &MemAccess) -> bool {
+        !access.ty.is_scalable()
+    }
+
+    fn has_indexed(&self, access: &MemAccess, offset: i64, _pre: bool) -> bool {
+        let sized = matches!(access.ty.bits(), 8 | 16 | 32 | 64 | 128) && !access.ty.is_scalable();
+        sized && offset != 0 && UNSCALED.contains(&offset)
+    }
+
+    fn is_fast_access(&self, access: &MemAccess) -> bool {
+        !self.strict_align || ().is_fast_access(access)
+    }
+
+    fn is_fma_faster(&self, ty: Type) -> bool {
+        matches!(ty.element_bits(), 32 | 64) || (ty.element_bits() == 16 && self.half)
+    }
+
+    fn is_division_cheap(&self, ty: Type) -> bool {
+        self.smallest && !ty.is_vector()
+    }
+
+    fn is_trunc_free(&self, from: Type, to: Type) -> bool {
+        scalars(from, to).is_some_and(|(from, to)| from > to)
+    }
+
+    fn is_zext_free(&self, from: Type, to: Type) -> bool {
+        scalars(from, to) == Some((32, 64))
+    }
+
+    fn booleans(&self, vector: bool) -> Booleans {
+        if vector { Booleans::ZeroOrAllOnes } else { Booleans::ZeroOrOne }
+    }
+}
