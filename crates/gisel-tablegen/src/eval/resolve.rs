@@ -75,7 +75,7 @@ impl<'a> Env<'a> {
 }
 
 impl Evaluator {
-    #[inline]
+    #[inline(always)]
     pub(super) fn resolve(&mut self, value: ValueId, env: &Env<'_>) -> Result<ValueId> {
         if value.is_concrete() || self.store.values.node(value).vars & env.vars == 0 {
             return Ok(value);
@@ -88,32 +88,37 @@ impl Evaluator {
         self.resolve(value, &Env::new(&self.store.values, &[], None).last())
     }
 
+    /// Only dispatches, so that the commonest case, a variable, pays for no large stack frame.
     fn resolve_open(&mut self, value: ValueId, env: &Env<'_>) -> Result<ValueId> {
-        let node = *self.store.values.node(value);
-        let first = |this: &Self| this.store.values.operand_at(node.range().start);
-        self.nested(|this| match node.kind {
-            Kind::Var => Ok(this.look_up(first(this), env)?.unwrap_or(value)),
+        let node = self.store.values.node(value);
+        let (kind, start) = (node.kind, node.range().start);
+        self.nested(|this| match kind {
+            Kind::Var => {
+                Ok(this.look_up(this.store.values.operand_at(start), env)?.unwrap_or(value))
+            }
             Kind::Op(op) => this.resolve_operator(value, op, env),
             Kind::Bits => this.resolve_bits(value, env),
             Kind::List | Kind::Dag => this.resolve_parts(value, env),
             Kind::Instance => this.resolve_instance(value, env),
-            Kind::VarBit => match this.resolve(first(this), env)? {
-                same if same == first(this) => Ok(value),
-                new => this.store.bit_of(new, node.extra),
-            },
-            Kind::Field => match this.resolve(first(this), env)? {
-                same if same == first(this) => Ok(value),
-                new => {
-                    this.field_of(new, this.store.values.operands(value)[1], node.ty, env.context)
-                }
-            },
+            Kind::VarBit | Kind::Field => this.resolve_access(value, env),
             Kind::AnonymousName => match this.look_up(value, env)? {
-                Some(renamed) => Ok(renamed),
                 None if env.context.last => this.spell_anonymous_name(value),
-                None => Ok(value),
+                renamed => Ok(renamed.unwrap_or(value)),
             },
             _ => Ok(value),
         })
+    }
+
+    /// A bit or a field of another value.
+    #[inline(never)]
+    fn resolve_access(&mut self, value: ValueId, env: &Env<'_>) -> Result<ValueId> {
+        let node = *self.store.values.node(value);
+        let old = self.store.values.operand_at(node.range().start);
+        match self.resolve(old, env)? {
+            new if new == old => Ok(value),
+            new if node.kind == Kind::VarBit => self.store.bit_of(new, node.extra),
+            new => self.field_of(new, self.store.values.operands(value)[1], node.ty, env.context),
+        }
     }
 
     fn look_up(&mut self, name: Symbol, env: &Env<'_>) -> Result<Option<ValueId>> {
@@ -147,6 +152,7 @@ impl Evaluator {
         }
     }
 
+    #[inline(never)]
     fn look_up_field(
         &mut self,
         name: Symbol,
@@ -185,6 +191,7 @@ impl Evaluator {
         Ok(changed)
     }
 
+    #[inline(never)]
     fn resolve_parts(&mut self, value: ValueId, env: &Env<'_>) -> Result<ValueId> {
         let node = *self.store.values.node(value);
         let (mark, mut parts) = (self.scratch.len(), node.range());
@@ -214,6 +221,7 @@ impl Evaluator {
         self.build(node.kind, node.ty, node.extra, mark)
     }
 
+    #[inline(never)]
     fn resolve_bits(&mut self, value: ValueId, env: &Env<'_>) -> Result<ValueId> {
         // An encoding keeps naming the operand fields that are never given a value.
         let keep_unset = matches!(env.scope, Scope::Fields(..));
@@ -249,6 +257,7 @@ impl Evaluator {
         self.rebuild(value, changed, mark)
     }
 
+    #[inline(never)]
     fn resolve_instance(&mut self, value: ValueId, env: &Env<'_>) -> Result<ValueId> {
         let any_left = Cell::new(false);
         let watching = Env {
@@ -269,6 +278,7 @@ impl Evaluator {
         if ready { self.instantiate(value) } else { Ok(value) }
     }
 
+    #[inline(never)]
     fn resolve_operator(&mut self, value: ValueId, op: Op, env: &Env<'_>) -> Result<ValueId> {
         let node = *self.store.values.node(value);
         let positions = node.range();
@@ -284,9 +294,9 @@ impl Evaluator {
         }
         let count = positions.len();
         let mut old = [ValueId::UNSET; 5];
-        for (slot, position) in old.iter_mut().zip(positions) {
-            *slot = self.store.values.operand_at(position);
-        }
+        old.iter_mut()
+            .zip(self.store.values.operands(value))
+            .for_each(|(slot, &part)| *slot = part);
         let mut new = old;
         new[0] = self.resolve(old[0], env)?;
         if op == Op::If

@@ -18,8 +18,21 @@ pub(super) struct Cursor {
     pub(super) conditionals: Vec<Conditional>,
 }
 
+static IS_PUNCTUATION: [bool; 256] = byte_set(b",<>;:=(){}[].#?-+");
+static IS_WORD: [bool; 256] =
+    byte_set(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_");
+
+const fn byte_set(mut members: &[u8]) -> [bool; 256] {
+    let mut set = [false; 256];
+    while let [first, rest @ ..] = members {
+        set[*first as usize] = true;
+        members = rest;
+    }
+    set
+}
+
 fn is_word_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_'
+    IS_WORD[usize::from(byte)]
 }
 
 impl Cursor {
@@ -38,7 +51,8 @@ impl Cursor {
 
     fn take_while(&mut self, wanted: impl Fn(u8) -> bool) -> &str {
         let start = self.at;
-        self.at += self.rest().iter().take_while(|&&byte| wanted(byte)).count();
+        let rest = self.rest();
+        self.at += rest.iter().position(|&byte| !wanted(byte)).unwrap_or(rest.len());
         &self.text[start..self.at]
     }
 
@@ -51,14 +65,20 @@ impl Cursor {
     }
 
     /// Skips spaces and comments, and tells whether what follows is the first thing on its line.
+    #[inline]
     pub(super) fn skip_blanks(&mut self) -> Result<bool> {
         let mut line_start = self.at == 0;
         loop {
-            match self.rest() {
-                [b' ' | b'\t', ..] => self.at += 1,
-                [b'\n', ..] => (self.at, line_start) = (self.at + 1, true),
-                [b'/', b'/', ..] => self.skip_to_line_end(),
-                [b'/', b'*', ..] => self.skip_block_comment()?,
+            let mut rest = self.rest();
+            while let [blank @ (b' ' | b'\t' | b'\n'), after @ ..] = rest {
+                line_start |= *blank == b'\n';
+                rest = after;
+            }
+            let comment = if let [b'/', second, ..] = rest { *second } else { 0 };
+            self.at = self.text.len() - rest.len();
+            match comment {
+                b'/' => self.skip_to_line_end(),
+                b'*' => self.skip_block_comment()?,
                 _ => return Ok(line_start),
             }
         }
@@ -83,6 +103,7 @@ impl Cursor {
     }
 
     /// Reads the token that begins here.
+    #[inline]
     pub(super) fn token(&mut self, store: &mut Store) -> Result<Token> {
         self.start = self.at;
         match *self.rest() {
@@ -127,7 +148,7 @@ impl Cursor {
                 self.at += 3;
                 Ok(Token::Ellipsis)
             }
-            [byte, ..] if b",<>;:=(){}[].#?-+".contains(&byte) => {
+            [byte, ..] if IS_PUNCTUATION[usize::from(byte)] => {
                 self.at += 1;
                 Ok(Token::Punctuation(byte))
             }

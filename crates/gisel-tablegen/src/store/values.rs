@@ -365,7 +365,9 @@ impl Values {
         let mut hasher = FxHasher::default();
         hasher.write_u64(u64::from(ty.0) << 32 | u64::from(identity));
         hasher.write_u8(if let Kind::Op(op) = kind { op as u8 } else { u8::MAX });
-        operands.iter().for_each(|operand| hasher.write_u32(operand.0));
+        let (pairs, odd) = operands.as_chunks::<2>();
+        pairs.iter().for_each(|[a, b]| hasher.write_u64(u64::from(a.0) << 32 | u64::from(b.0)));
+        odd.iter().for_each(|last| hasher.write_u32(last.0));
         let hash = hasher.finish() as u32;
         self.work += operands.len();
         let found = self.others.find(hash, |id| {
@@ -383,6 +385,7 @@ impl Values {
         }
     }
 
+    #[inline(never)]
     fn add_compound(
         &mut self,
         kind: Kind,
