@@ -24,6 +24,9 @@ mod tree;
 mod type_sets;
 mod variants;
 
+pub(crate) use leaves::{Constant, Leaves};
+pub(crate) use operators::complex_size;
+
 use crate::model::Model;
 use crate::rule::RuleSet;
 use gisel_bytecode::Properties;

@@ -13,6 +13,7 @@ mod parse;
 mod render;
 mod syntax;
 
+use crate::dag::Leaves;
 use crate::model::{Mode, Model};
 use crate::places;
 use crate::rule::{Rule, RuleSet};
@@ -30,6 +31,7 @@ const MAX_VARIANTS: usize = 4096;
 pub(crate) fn import_select_rules(model: &Model<'_>, set: &mut RuleSet) -> Result<(), Error> {
     let mut defs = model.records.derived_from("GISelectRule");
     defs.sort_by_key(|def| def.id());
+    let mut leaves = Leaves::new(model)?;
     for def in defs {
         let (matched, applied) = (def.dag("Match")?, def.dag("Apply")?);
         let mut parser = Parser::new(model);
@@ -40,7 +42,7 @@ pub(crate) fn import_select_rules(model: &Model<'_>, set: &mut RuleSet) -> Resul
             text: format!("{matched} => {applied}"),
             combine: None,
         };
-        parsed.import(model, set)?;
+        parsed.import(model, &mut leaves, set)?;
     }
     Ok(())
 }
@@ -52,13 +54,15 @@ pub(crate) fn import_combiner(
     set: &mut RuleSet,
 ) -> Result<(), Error> {
     let mut seen = FxHashSet::default();
-    let mut pending = vec![find_combiner(model, name)?];
+    let mut leaves = Leaves::new(model)?;
+    let mut pending = find_combiner(model, name)?;
+    pending.reverse();
     while let Some(def) = pending.pop() {
         if !seen.insert(def) {
             continue;
         }
         if def.is_a("GICombineRule") {
-            parse_combine(model, def)?.import(model, set)?;
+            parse_combine(model, def)?.import(model, &mut leaves, set)?;
         } else {
             pending.extend(def.defs("Rules")?.into_iter().rev());
         }
@@ -66,15 +70,25 @@ pub(crate) fn import_combiner(
     Ok(())
 }
 
-/// A group or a single rule will do too, as `Combine.td` has no combiner of its own.
-fn find_combiner<'a>(model: &Model<'a>, name: &str) -> Result<Record<'a>, Error> {
-    if let Some(def) = model.records.def(name).filter(|def| def.is_a("GICombine")) {
-        return Ok(def);
+/// A group or a single rule will do too, as `Combine.td` has no combiner of its own. An empty name
+/// is the only combiner, or else every rule.
+fn find_combiner<'a>(model: &Model<'a>, name: &str) -> Result<Vec<Record<'a>>, Error> {
+    let records = model.records;
+    if let Some(def) = records.def(name).filter(|def| def.is_a("GICombine")) {
+        return Ok(vec![def]);
     }
-    let known = model.records.derived_from("GICombiner");
-    let names: Vec<_> = known.iter().map(|def| format!("`{def}`")).collect();
-    let message = format!("no combiner, group or combine rule is named `{name}`");
-    Err(match known.first() {
+    let combiners = records.derived_from("GICombiner");
+    let mut rules = records.derived_from("GICombineRule");
+    rules.sort_by_key(|def| def.id());
+    let message = match (name, combiners.len()) {
+        ("", 1) => return Ok(combiners),
+        ("", 0) if !rules.is_empty() => return Ok(rules),
+        ("", 0) => "there is no `GICombineRule`".into(),
+        ("", _) => "name a combiner".into(),
+        _ => format!("no combiner, group or combine rule is named `{name}`"),
+    };
+    let names: Vec<_> = combiners.iter().map(|def| format!("`{def}`")).collect();
+    Err(match combiners.first() {
         Some(first) => first.error(format!("{message}; the combiners are {}", names.join(", "))),
         None => Error::new(message),
     })
@@ -140,7 +154,12 @@ fn parse_combine<'a>(model: &Model<'a>, def: Record<'a>) -> Result<Parsed<'a>, E
 }
 
 impl<'a> Parsed<'a> {
-    fn import(&self, model: &Model<'a>, set: &mut RuleSet) -> Result<(), Error> {
+    fn import(
+        &self,
+        model: &Model<'a>,
+        leaves: &mut Leaves<'a>,
+        set: &mut RuleSet,
+    ) -> Result<(), Error> {
         let def = self.def;
         let predicates = model.predicate_checks(&def.defs("Predicates")?, &mut set.pools)?;
         let variants = syntax::variants(&self.matched, MAX_VARIANTS)
@@ -161,6 +180,7 @@ impl<'a> Parsed<'a> {
                 let mut builder = Builder {
                     model,
                     pools: &mut set.pools,
+                    leaves,
                     selects: self.combine.is_none(),
                     mode,
                     modes,

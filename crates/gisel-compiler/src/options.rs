@@ -80,7 +80,8 @@ impl Options {
         self
     }
 
-    /// Compiles the rules of this `GICombiner` instead of the selection rules.
+    /// Compiles the rules of this `GICombiner`, group or combine rule instead of the selection
+    /// rules. An empty name stands for the only combiner, or without one for every combine rule.
     #[must_use]
     pub fn combiner(mut self, name: impl Into<String>) -> Self {
         self.combiner = Some(name.into());

@@ -31,6 +31,11 @@ impl BundledTarget {
     }
 }
 
+/// The bundled combine rules, which serve every target.
+pub fn combine_table() -> Result<Table, LoadError> {
+    Table::from_bytes(gisel_tables::COMBINE)
+}
+
 /// Prints the name that `--target` takes.
 impl fmt::Display for BundledTarget {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -12,6 +12,7 @@ mod source;
 use clap::{ColorChoice, Parser};
 use commands::Command;
 use console::Console;
+use gisel_combine::Helpers;
 use gisel_mir::Function;
 use gisel_targets::TargetHooks;
 use gisel_vm::{Hooks, Target};
@@ -23,6 +24,7 @@ const EXAMPLES: &str = "\
 Examples:
   gisel select in.mir -o out.mir            Select with the bundled table for the file's target
   gisel select in.mir --table my.td -I inc  Try rules of your own, in one step
+  gisel combine in.mir -o out.mir           Simplify generic MIR with the bundled rules
   gisel compile my.td -o my.gmt             Compile them once
   gisel disasm my.gmt                       List the bytecode
 
@@ -41,6 +43,7 @@ struct Arguments {
 
 type UserHooks = Box<dyn Hooks<Function> + Send + Sync>;
 type MakeHooks = dyn Fn(&Target) -> UserHooks + Send + Sync;
+type AddHelpers = dyn Fn(&mut Helpers) + Send + Sync;
 
 /// The user's selection hooks, and then the bundled ones.
 type SelectHooks = (UserHooks, TargetHooks);
@@ -62,6 +65,7 @@ type SelectHooks = (UserHooks, TargetHooks);
 #[derive(Default)]
 pub struct CommandLine {
     hooks: Vec<Box<MakeHooks>>,
+    helpers: Vec<Box<AddHelpers>>,
 }
 
 /// What a command reads and writes in place of the process's own streams.
@@ -97,6 +101,19 @@ impl CommandLine {
     {
         self.hooks.push(Box::new(move |target| Box::new(make(target))));
         self
+    }
+
+    /// Adds helpers for combine rules. They hide bundled ones of the same name.
+    #[must_use]
+    pub fn with_helpers(mut self, add: impl Fn(&mut Helpers) + Send + Sync + 'static) -> Self {
+        self.helpers.push(Box::new(add));
+        self
+    }
+
+    fn combine_helpers(&self) -> Helpers {
+        let mut helpers = Helpers::library();
+        self.helpers.iter().for_each(|add| add(&mut helpers));
+        helpers
     }
 
     fn select_hooks(&self, target: &Target) -> SelectHooks {

@@ -32,7 +32,7 @@ mod bundled;
 mod cli;
 mod subtarget;
 
-pub use bundled::BundledTarget;
+pub use bundled::{BundledTarget, combine_table};
 pub use cli::{CommandLine, Streams};
 pub use subtarget::{baseline_features, function_features};
 

@@ -1,6 +1,7 @@
 //! The state of one variant of a rule on its way to the rule form.
 
 use super::syntax::{Name, Operand, Result, Term, Trait};
+use crate::dag::Leaves;
 use crate::model::{ByMode, IntrinsicInfo, Mode, Model};
 use crate::rule::{Pools, Rule};
 use gisel_bytecode::internal::{Check, ComplexSlot, Place, Slot, TypeRef};
@@ -30,6 +31,7 @@ pub(super) struct Bound<'a> {
 pub(super) struct Builder<'m, 'a> {
     pub(super) model: &'m Model<'a>,
     pub(super) pools: &'m mut Pools,
+    pub(super) leaves: &'m mut Leaves<'a>,
     pub(super) selects: bool,
     pub(super) mode: Mode,
     /// The modes that a type or class of the rule tells apart.

@@ -250,8 +250,9 @@ impl<'a> Builder<'_, 'a> {
                     bound.value = Some(slot.operand(1));
                 }
                 let value = *bound.value.get_or_insert(at);
-                let check = self.imm_test(def, value);
-                self.weigh(CONDITION, check);
+                if let Some(check) = self.imm_test(def, value) {
+                    self.weigh(CONDITION, check);
+                }
                 bound.leaf = Some(def);
             }
             Trait::Const => {

@@ -1,5 +1,6 @@
 //! The subcommands, a file each.
 
+mod combine;
 mod compile;
 mod completions;
 mod disasm;
@@ -12,6 +13,7 @@ use super::{CommandLine, Console};
 #[derive(clap::Subcommand)]
 pub(super) enum Command {
     Select(select::Select),
+    Combine(combine::Combine),
     Compile(compile::Compile),
     Records(records::Records),
     Disasm(disasm::Disasm),
@@ -22,6 +24,7 @@ impl Command {
     pub(super) fn run(self, tool: &CommandLine, console: &mut Console<'_>) -> Outcome {
         match self {
             Command::Select(command) => command.run(tool, console),
+            Command::Combine(command) => command.run(tool, console),
             Command::Compile(command) => command.run(tool, console),
             Command::Records(command) => command.run(console),
             Command::Disasm(command) => command.run(console),

@@ -7,7 +7,7 @@ use crate::cli::{CommandLine, Console};
 use gisel_bytecode::internal::{Action, RulePath};
 use gisel_bytecode::{SkippedPattern, Sources};
 use gisel_compiler::Options;
-use gisel_vm::{Bind, Opcode, Table};
+use gisel_vm::{Bind, Opcode, Table, TableKind};
 use serde_json::{Value, json};
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -74,7 +74,10 @@ impl Compile {
             output.write(console, table.as_bytes())?;
         }
         if let Some(report) = &mut report {
-            let hooks = tool.select_hooks(table.target());
+            let hooks: Box<dyn Bind> = match table.kind() {
+                TableKind::Combine => Box::new(tool.combine_helpers()),
+                _ => Box::new(tool.select_hooks(table.target())),
+            };
             let bound = table.hooks().iter().map(|hook| hooks.bind(hook).is_some()).collect();
             report.write_with(console, |out| {
                 Report { table: &table, sources: &sources, bound }.write(out)
