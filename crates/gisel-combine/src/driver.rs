@@ -216,7 +216,7 @@ impl Run<'_> {
         state: &State,
         buffers: &mut actions::Buffers,
     ) -> Result<(), Rejection> {
-        self.plan_actions(&leaf.commit, state, buffers).ok_or(Rejection::Refused)?;
+        self.plan_actions(leaf, state, buffers).ok_or(Rejection::Refused)?;
         self.rewrite().review()?;
         self.export_constants()
     }

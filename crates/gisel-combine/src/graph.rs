@@ -21,8 +21,6 @@ use gisel_vm::{
 pub(crate) const NONE: u32 = u32::MAX;
 /// The distance between the ranks of neighbours at first.
 const RANK_GAP: u64 = 1 << 30;
-/// The distance that is restored when there is no room between two ranks.
-const LEAST_GAP: u64 = 1 << 12;
 
 /// An instruction. A debug value is one too, but is in no block's list.
 #[derive(Clone, Copy, Debug)]
@@ -272,16 +270,34 @@ impl Graph {
         };
         let low = self.nodes.get(prev as usize).map_or(0, |node| node.rank);
         let high = self.nodes.get(next as usize).map_or(low + RANK_GAP, |node| node.rank);
-        // A rewrite adds its instructions from first to last, so leave most of the room after.
-        let mut rank = low + ((high - low) / 16).max(1);
         let node = &mut self.nodes[inst.index()];
-        (node.prev, node.next, node.block, node.rank) = (prev, next, block, rank);
+        // A rewrite adds its instructions from first to last, so leave most of the room after.
+        (node.prev, node.next, node.block, node.rank) =
+            (prev, next, block, low + (high - low) / 16);
         self.join(prev, inst.0, block);
         self.join(inst.0, next, block);
-        let mut later = next;
-        while let Some(node) = self.nodes.get_mut(later as usize).filter(|node| node.rank <= rank) {
-            rank += LEAST_GAP;
-            (node.rank, later) = (rank, node.next);
+        if self.node(inst).rank == low {
+            self.spread(inst, low);
+        }
+    }
+
+    /// Makes room above `low` by spacing out the shortest run from `first` that is sparse enough.
+    /// Asking for room in the square of its length keeps the cost of an insertion logarithmic.
+    fn spread(&mut self, first: Inst, low: u64) {
+        let (mut count, mut beyond) = (1, self.node(first).next);
+        let gap = loop {
+            let Some(node) = self.nodes.get(beyond as usize) else { break RANK_GAP };
+            count += 1;
+            if node.rank - low > count * count {
+                count -= 1;
+                break (node.rank - low) / (count + 1);
+            }
+            beyond = node.next;
+        };
+        let mut next = first.0;
+        for step in 1..=count {
+            let node = &mut self.nodes[next as usize];
+            (node.rank, next) = (low + step * gap, node.next);
         }
     }
 

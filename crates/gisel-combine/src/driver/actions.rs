@@ -4,7 +4,7 @@ use super::Run;
 use crate::Rewrite;
 use alloc::vec::Vec;
 use gisel_vm::internal::bytecode::{Action, Commit, Render, Slot};
-use gisel_vm::internal::{Program, State};
+use gisel_vm::internal::{Leaf, Program, State};
 use gisel_vm::{Args, Ir, Memory, Opcode, Operand, Reg, Type};
 
 /// Buffers for the actions of one rule.
@@ -19,10 +19,11 @@ impl Run<'_> {
     /// `None` if a helper refuses, or a value cannot be worked out.
     pub(super) fn plan_actions(
         &mut self,
-        commit: &Commit,
+        leaf: &Leaf,
         state: &State,
         buffers: &mut Buffers,
     ) -> Option<()> {
+        let commit = &leaf.commit;
         let combiner = self.combiner;
         let program = &combiner.program;
         let mut cx = self.rewrite();
@@ -39,7 +40,31 @@ impl Run<'_> {
                 _ => Pattern { cx: &mut cx, program, state, buffers }.plan(action, commit)?,
             }
         }
-        if by_helper { Some(()) } else { cx.erase(cx.root()) }
+        if by_helper {
+            return Some(());
+        }
+        // A folded instruction with effects would not go as dead code, and its work is now done twice.
+        if leaf.folds.iter().any(|&slot| !cx.properties(state.inst(slot)).is_pure()) {
+            absorb(&mut cx, leaf, state);
+        }
+        cx.erase(cx.root())
+    }
+}
+
+/// Erases the matched instructions that only other erased ones use, from the root down.
+fn absorb(cx: &mut Rewrite<'_>, leaf: &Leaf, state: &State) {
+    cx.erase(cx.root());
+    for inst in (1..leaf.slots).map(|slot| state.inst(Slot(slot as u8))) {
+        let graph = &*cx.graph;
+        let needed = |result: Reg| {
+            let reads = |new| graph.operands(new).any(|operand| operand.reg() == Some(result));
+            graph.users(result).any(|user| !graph.node(user).erased)
+                || cx.plan.new_insts().any(reads)
+                || cx.plan.replaced.iter().any(|&(_, new)| new == result)
+        };
+        if !graph.results(inst).any(needed) {
+            cx.erase(inst);
+        }
     }
 }
 

@@ -12,7 +12,9 @@ impl ConstantCache {
     /// Starts on a function, with the constants that it has.
     pub(crate) fn reset(&mut self, graph: &Graph) {
         self.0.clear();
-        self.0.resize((2 * graph.nodes.len() + 256).next_power_of_two(), NONE);
+        // Debug values must not change which constants collide.
+        let size = graph.nodes.iter().filter(|node| !node.is_debug()).count();
+        self.0.resize((2 * size + 256).next_power_of_two(), NONE);
         for inst in (0..graph.nodes.len() as u32).map(Inst) {
             self.add(graph, inst);
         }

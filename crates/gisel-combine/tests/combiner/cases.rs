@@ -78,7 +78,45 @@ pub(crate) fn cases(text: &str) -> Vec<Case> {
     Reader::new(text.as_bytes()).unwrap().zip(names).map(read).collect()
 }
 
+/// Compiles every combine rule in `text`, which has the prelude.
+pub(crate) fn rules(text: &str) -> Rules {
+    let text = format!("include \"prelude/Prelude.td\"\n{text}");
+    let compiled = compile_text("rules.td", &text, &Options::new().combiner(""));
+    Rules::new(compiled.unwrap_or_else(|error| panic!("{}", error.render(false))).table)
+}
+
+/// A function of these lines, joined by `;`. They may read `%x` and `%y`, and must define `%d`.
+pub(crate) fn body(name: &str, lines: &str) -> Case {
+    let lines = format!("%x:_(s32) = COPY $x; %y:_(s32) = COPY $y; {lines}; FAKE_USE %d");
+    let lines = lines.split(';').map(str::trim).filter(|line| !line.is_empty());
+    let lines: String = lines.map(|line| format!("    {line}\n")).collect();
+    let mut case = cases(&format!("---\nname: {name}\nbody: |\n  bb.0:\n{lines}...\n")).remove(0);
+    case.function = case.combine(&BUNDLED, Some("")).function;
+    case
+}
+
+impl Outcome {
+    /// The instructions on one line, without types or the definitions of `%x` and `%y`.
+    pub(crate) fn summary(&self) -> String {
+        let untyped = |word: &str| match word.find([':', '(']).filter(|_| word.starts_with('%')) {
+            Some(end) => format!("{}{}", &word[..end], if word.ends_with(',') { "," } else { "" }),
+            None => word.to_owned(),
+        };
+        let text = listing(&self.function);
+        let lines =
+            text.lines().map(|line| line.split_whitespace().map(untyped).collect::<Vec<_>>());
+        let lines = lines.filter(|words| !matches!(&*words[0], "%x" | "%y"));
+        lines.map(|words| words.join(" ")).collect::<Vec<_>>().join("; ")
+    }
+}
+
 impl Case {
+    /// The [`Outcome::summary`] of combining with `rules`, or `unchanged`.
+    pub(crate) fn summary(&self, rules: &Rules) -> String {
+        let outcome = self.combine(rules, None);
+        if outcome.fired.is_empty() { "unchanged".into() } else { outcome.summary() }
+    }
+
     pub(crate) fn name(&self) -> &str {
         self.function.name()
     }

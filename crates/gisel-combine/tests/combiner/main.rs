@@ -1,4 +1,6 @@
 //! The combiner, run on MIR.
 
 mod cases;
+mod driver;
+mod language;
 mod library;

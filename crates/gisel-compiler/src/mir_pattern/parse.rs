@@ -154,6 +154,10 @@ impl<'m, 'a> Parser<'m, 'a> {
         } else if head.name() == "wip_match_opcode" {
             out.push(self.any_opcode(&operands, name)?);
         } else if head.is_a("GICombinePatFrag") {
+            if scope.prefix.is_empty() {
+                let count = head.list("Alternatives").map_or(1, |list| list.len());
+                self.permutations = self.permutations.saturating_mul(count);
+            }
             self.nested(|this| this.fragment(head, operands, name, out))
                 .map_err(|fault| within(head, fault))?;
         } else {
@@ -221,9 +225,6 @@ impl<'m, 'a> Parser<'m, 'a> {
         }
         if alternatives.is_empty() {
             return Err("it has no alternatives".into());
-        }
-        if self.depth == 1 {
-            self.permutations = self.permutations.saturating_mul(alternatives.len());
         }
         out.push(Item::Choice(alternatives));
         out.extend(name.zip(root).map(|(name, def)| Item::Label { name, def }));
