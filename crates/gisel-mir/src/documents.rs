@@ -109,6 +109,9 @@ impl<R: Read> Splitter<R> {
                 let error = Error::new(ErrorKind::Syntax, "this is LLVM bitcode, not MIR", None);
                 return Err(error.with_help(MAKE_MIR));
             }
+            _ if splitter.buffer.contains(&b'\r') && !splitter.buffer.contains(&b'\n') => {
+                "the input's lines end in a carriage return alone; save it with line feeds"
+            }
             _ => return Ok(splitter),
         };
         Err(Error::new(ErrorKind::Syntax, refusal, None))

@@ -8,6 +8,7 @@ mod debug;
 mod edit;
 mod environment;
 mod host;
+mod variadic;
 
 use crate::error::Place;
 use crate::module::{GlobalId, Module};

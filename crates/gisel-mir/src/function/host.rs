@@ -153,7 +153,10 @@ impl SelectHost for Function {
         if self.output_traits & traits::DEBUG != 0 {
             self.repair_debug_values();
         }
-        if merges.is_empty() {
+        // The selector takes a generic opcode that its table lacks for the target's, and so does not
+        // know that types still matter.
+        let retypes = |result| self.ty(result) != self.ty(merges.resolve(result));
+        if merges.is_empty() || (!self.changes.selected && merges.merged().any(retypes)) {
             return;
         }
         for result in merges.merged() {

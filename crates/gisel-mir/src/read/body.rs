@@ -171,6 +171,11 @@ impl Parser<'_> {
 
     fn label(&mut self, start: usize) -> Parsed<()> {
         let block = self.block_number()?;
+        // llc writes the IR block's name without quotes, whatever is in it.
+        if self.text[start + "bb.".len()..self.cursor.at].contains('.') {
+            self.cursor.at +=
+                self.cursor.rest().iter().take_while(|byte| !b"(:\n".contains(byte)).count();
+        }
         if self.cursor.eat_token(b'(') {
             while self.cursor.balanced().map(|_| self.cursor.eat(b','))? {}
             self.cursor.expect(b')')?;

@@ -40,6 +40,8 @@ pub(crate) struct Entry {
 pub(crate) struct FrameSlot {
     pub(crate) object: FrameObject,
     pub(crate) name: Span,
+    /// Its place in its list.
+    pub(crate) position: u32,
 }
 
 #[derive(Clone, Default)]
@@ -335,5 +337,6 @@ fn frame_slot(item: Item<'_>, fixed: bool) -> Result<FrameSlot, Fault> {
     let is_word = |name: &Span| {
         name.of(item.text).bytes().all(|byte| byte.is_ascii() && crate::text::is_word_byte(byte))
     };
-    Ok(FrameSlot { object, name: item.get("name").filter(is_word).unwrap_or_default() })
+    let name = item.get("name").filter(is_word).unwrap_or_default();
+    Ok(FrameSlot { object, name, position: item.fields[0].item })
 }

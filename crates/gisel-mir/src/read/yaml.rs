@@ -3,7 +3,7 @@
 use crate::error::{Fault, Parsed};
 use crate::limits::MAX_NESTING;
 use crate::text::Span;
-use saphyr_parser::{Event, Parser, ScalarStyle, StrInput};
+use saphyr_parser::{Event, Parser, StrInput};
 use std::{borrow::Cow, fmt::Write};
 
 /// The string that a scalar stands for.
@@ -143,7 +143,7 @@ impl<'a> Restater<'a> {
         }
         let mut separator = " ";
         match event {
-            Event::Scalar(value, style, ..) => push_scalar(&mut self.out, &value, style),
+            Event::Scalar(value, ..) => push_scalar(&mut self.out, &value),
             Event::MappingStart(..) => {
                 self.out.push('{');
                 while let Some(key) = self.key()? {
@@ -176,11 +176,8 @@ impl<'a> Restater<'a> {
     }
 }
 
-fn push_scalar(out: &mut String, value: &str, style: ScalarStyle) {
-    if style == ScalarStyle::Plain
-        && !value.is_empty()
-        && value.bytes().all(crate::text::is_word_byte)
-    {
+fn push_scalar(out: &mut String, value: &str) {
+    if !matches!(value, "" | "-") && value.bytes().all(crate::text::is_word_byte) {
         out.push_str(value);
     } else if !value.contains(char::is_control) {
         let _ = write!(out, "'{}'", value.replace('\'', "''"));

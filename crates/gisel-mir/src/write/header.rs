@@ -25,7 +25,7 @@ impl Function {
                 "liveins" => self.write_list(out, key, text, value, &self.new_live_ins()),
                 "constants" => self.write_list(out, key, text, value, &self.new_constants()),
                 "frameInfo" | "machineFunctionInfo" => self.write_settings(out, rank, text),
-                "body" if read && !self.layout.is_empty() => self.write_body(out),
+                "body" if read && own.is_some() => self.write_body(out),
                 "body" => out.push_str(text.of(&self.text)),
                 _ => push_lines(out, text.of(&self.text)),
             }
