@@ -3,7 +3,7 @@
 use crate::error::{Fault, Parsed};
 use crate::limits::MAX_NESTING;
 use crate::text::Span;
-use saphyr_parser::{Event, Parser, StrInput};
+use saphyr_parser::{Event, Parser, ScalarStyle, StrInput};
 use std::{borrow::Cow, fmt::Write};
 
 /// The string that a scalar stands for.
@@ -74,10 +74,11 @@ impl<'a> Restater<'a> {
         while let Some(key) = self.key()? {
             let _ = write!(self.out, "{:16}", format!("{key}:"));
             match self.next()? {
-                Event::Scalar(body, ..) if key == "body" => {
-                    body_line = self.line.saturating_sub(1);
+                Event::Scalar(body, style, ..) if key == "body" => {
+                    body_line =
+                        self.line.saturating_sub(usize::from(style != ScalarStyle::Literal));
                     self.out.push_str("  |\n");
-                    for line in body.trim_start_matches('\n').lines() {
+                    for line in body.lines() {
                         let _ = writeln!(self.out, "  {line}");
                     }
                 }

@@ -186,6 +186,7 @@ impl<P: Pass> Worker<'_, P> {
             timed(verify, || function.verify().and_then(|()| pass.verify(function)))
                 .map_err(refuse)?;
             totals.stats += pass.run(own, function, log)?;
+            function.repair_variadic_index();
         }
         timed(write, || function.write(text));
         Ok(())

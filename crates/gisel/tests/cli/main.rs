@@ -1,6 +1,10 @@
 //! Tests of the command line.
 
 mod files;
+mod hooks;
+mod outputs;
+#[cfg(unix)]
+mod process;
 
 use gisel::{CommandLine, Streams};
 
