@@ -50,6 +50,11 @@ impl Combiner {
         self.program.table()
     }
 
+    /// The answers of the target that it is linked for.
+    pub fn lowering(&self) -> &dyn crate::Lowering {
+        &*self.machine.lowering
+    }
+
     /// The table's hooks that no helper supplies.
     pub fn unbound_hooks(&self) -> impl Iterator<Item = &HookDecl> {
         self.program.unbound_hooks()

@@ -31,6 +31,7 @@
 mod constants;
 mod documents;
 mod error;
+mod eval;
 mod function;
 pub mod limits;
 mod module;
@@ -44,3 +45,9 @@ pub use documents::{Document, Reader};
 pub use error::{Error, ErrorKind, Place};
 pub use function::Function;
 pub use module::Module;
+
+/// What gisel's own crates share. It may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::eval::*;
+}

@@ -17,3 +17,15 @@ pub const MAX_MEMORY_OPERANDS: usize = 255;
 
 /// The deepest nesting of YAML collections, and of the IR types whose size is worked out.
 pub const MAX_NESTING: usize = 64;
+
+/// The widest vector that the evaluator holds, in bits.
+pub const MAX_VALUE_BITS: u64 = 1 << 20;
+
+/// The most memory that an evaluated program has at one time, in bytes.
+pub const MAX_MEMORY_BYTES: u64 = 1 << 28;
+
+/// The longest access of a function whose rewrite is checked, in bytes.
+pub const MAX_OUTSIDE_ACCESS: u64 = 1 << 12;
+
+/// The deepest nesting of calls in an evaluated program.
+pub const MAX_CALL_DEPTH: usize = 10_000;

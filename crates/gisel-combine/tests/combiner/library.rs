@@ -13,7 +13,7 @@ use std::process::Command;
 use std::sync::LazyLock;
 use std::{env, fs};
 
-static FILES: LazyLock<Vec<(PathBuf, Vec<Case>)>> = LazyLock::new(|| {
+pub(crate) static FILES: LazyLock<Vec<(PathBuf, Vec<Case>)>> = LazyLock::new(|| {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/combines");
     let paths: BTreeSet<_> = fs::read_dir(folder).unwrap().map(|it| it.unwrap().path()).collect();
     let inputs = paths.into_iter().filter(|path| path.extension().is_some_and(|it| it == "mir"));
@@ -21,7 +21,7 @@ static FILES: LazyLock<Vec<(PathBuf, Vec<Case>)>> = LazyLock::new(|| {
 });
 
 /// `all_combines` of LLVM 22.
-static LLVM: LazyLock<Option<Rules>> = LazyLock::new(|| {
+pub(crate) static LLVM: LazyLock<Option<Rules>> = LazyLock::new(|| {
     let include = Command::new("llvm-config-22").arg("--includedir").output().ok();
     let include =
         include.map(|output| PathBuf::from(String::from_utf8(output.stdout).unwrap().trim()));

@@ -4,3 +4,4 @@ mod cases;
 mod driver;
 mod language;
 mod library;
+mod meaning;

@@ -1,0 +1,293 @@
+//! Tries a combiner on function after function, keeping those in which it fires to breed from.
+
+use crate::chance::Chance;
+use crate::machines::machines;
+use crate::refine::{Budget, compare};
+use crate::sketch::{Guide, Sketch};
+use crate::{Counterexample, Error, Report};
+use fastrand::Rng;
+use gisel_combine::{Combiner, Helpers, Observer, Scratch};
+use gisel_mir::Function;
+use gisel_mir::internal::Settings;
+use gisel_vm::{Inst, RuleId, Table, Target};
+use rustc_hash::{FxBuildHasher, FxHashSet};
+use std::hash::BuildHasher;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+
+/// Of the rewrites in one function, this many are compared with the state just before them.
+const REWRITES_COMPARED: usize = 12;
+/// How many functions may be tried for each that is wanted.
+const TRIES_PER_FUNCTION: u32 = 8;
+/// The search for a first function in which a rule fires goes on for at least this many.
+const FIRST_TRIES: u32 = 1_000;
+
+/// Checks combine rules. The same settings give the same results.
+#[derive(Clone, Copy, Debug)]
+pub struct Checker {
+    functions: u32,
+    inputs: u32,
+    seed: u64,
+}
+
+impl Default for Checker {
+    fn default() -> Checker {
+        Checker::new()
+    }
+}
+
+impl Checker {
+    /// The default of [`Checker::functions`].
+    pub const FUNCTIONS: u32 = 200;
+    /// The default of [`Checker::inputs`].
+    pub const INPUTS: u32 = 64;
+
+    /// A checker with the default settings.
+    pub fn new() -> Checker {
+        Checker { functions: Checker::FUNCTIONS, inputs: Checker::INPUTS, seed: 0 }
+    }
+
+    /// Sets how many functions to seek in which a rule fires, beside the examples.
+    #[must_use]
+    pub fn functions(self, functions: u32) -> Checker {
+        Checker { functions, ..self }
+    }
+
+    /// Sets how many inputs of a function to sample. One with up to five times as many gets all.
+    #[must_use]
+    pub fn inputs(self, inputs: u32) -> Checker {
+        Checker { inputs, ..self }
+    }
+
+    /// Sets the seed of all that is random.
+    #[must_use]
+    pub fn seed(self, seed: u64) -> Checker {
+        Checker { seed, ..self }
+    }
+
+    /// Checks the rules of one name alone, on targets of both byte orders. Functions are made from
+    /// their patterns, and from those of `examples` in which they fire.
+    pub fn rule(
+        &self,
+        table: &Table,
+        name: &str,
+        helpers: &dyn Fn() -> Helpers,
+        examples: &[Function],
+    ) -> Result<Report, Error> {
+        let sources = table.sources().ok().flatten().unwrap_or_default();
+        let is_named = |rule: RuleId| sources.rule(rule).is_some_and(|source| source.name == name);
+        let link = |machine| Combiner::with_rules(table, machine, helpers(), is_named);
+        let combiners = machines(table.target()).into_iter().map(link);
+        let combiners = combiners.collect::<Result<Vec<_>, _>>().map_err(Error::Link)?;
+        let (mut guides, mut unbound) = (Vec::new(), None);
+        table.for_each_rule(|rule| {
+            if is_named(rule.id()) {
+                let hooks: Vec<_> =
+                    rule.hooks().filter_map(|id| table.hooks().get(usize::from(id.0))).collect();
+                unbound =
+                    unbound.or(combiners[0].unbound_hooks().find(|hook| hooks.contains(hook)));
+                guides.extend(Guide::new(rule.checks, name));
+            }
+        });
+        if let Some(hook) = unbound {
+            return Err(Error::Unbound(hook.name.clone()));
+        }
+        if guides.is_empty() {
+            return Err(Error::NoSuchRule(name.into()));
+        }
+        let mut campaign = Campaign::new(self, name, table.target(), combiners.iter().collect());
+        for example in examples
+            .iter()
+            .map(Sketch::of)
+            .filter(|it| guides.iter().any(|guide| it.has(guide.root())))
+        {
+            (0..combiners.len()).any(|at| campaign.try_sketch(example.clone(), at, true));
+        }
+        Ok(campaign.breed(&guides))
+    }
+
+    /// Checks what `combiner` does to `function`, and to mutants of it.
+    pub fn example(&self, combiner: &Combiner, function: &Function) -> Report {
+        let mut campaign = Campaign::new(self, function.name(), function.target(), vec![combiner]);
+        let trial = campaign.try_function(function, 0, true);
+        campaign.note(trial);
+        campaign.stock.push((Sketch::of(function), 0));
+        campaign.breed(&[])
+    }
+}
+
+struct Campaign<'a> {
+    checker: &'a Checker,
+    target: Arc<Target>,
+    combiners: Vec<&'a Combiner>,
+    rng: Rng,
+    /// Functions in which a rule fires, each with the combiner that showed it.
+    stock: Vec<(Sketch, usize)>,
+    seen: FxHashSet<u64>,
+    scratch: Scratch,
+    report: Report,
+}
+
+/// The function before each rewrite.
+#[derive(Default)]
+struct Stages(Vec<(RuleId, Function)>);
+
+impl Observer<Function> for Stages {
+    fn firing(&mut self, function: &Function, rule: RuleId, _: &[Inst]) {
+        if self.0.len() <= REWRITES_COMPARED {
+            self.0.push((rule, function.clone()));
+        }
+    }
+}
+
+impl<'a> Campaign<'a> {
+    fn new(
+        checker: &'a Checker,
+        name: &str,
+        target: &Target,
+        combiners: Vec<&'a Combiner>,
+    ) -> Self {
+        Campaign {
+            checker,
+            target: Arc::new(target.clone()),
+            combiners,
+            rng: Rng::with_seed(
+                name.bytes()
+                    .fold(checker.seed, |seed, byte| seed.wrapping_mul(131) ^ u64::from(byte)),
+            ),
+            stock: Vec::new(),
+            seen: FxHashSet::default(),
+            scratch: Scratch::new(),
+            report: Report::default(),
+        }
+    }
+
+    fn breed(mut self, guides: &[Guide]) -> Report {
+        let (wanted, founders) = (self.report.fired + self.checker.functions, self.stock.len());
+        let tries = self.checker.functions.saturating_mul(TRIES_PER_FUNCTION);
+        for tried in 0..tries.max(FIRST_TRIES) {
+            let enough = self.report.fired >= wanted || tried >= tries && !self.stock.is_empty();
+            if enough || self.report.counterexample.is_some() {
+                break;
+            }
+            let mut combiner = self.rng.usize(..self.combiners.len());
+            let sketch = if !guides.is_empty() && (self.stock.is_empty() || self.rng.one_in(3)) {
+                guides[self.rng.usize(..guides.len())].generate(&mut self.rng)
+            } else {
+                // Going back to the examples keeps the functions small and near to the rule.
+                let among =
+                    if founders > 0 && self.rng.one_in(3) { founders } else { self.stock.len() };
+                let (parent, same) = &self.stock[self.rng.usize(..among)];
+                combiner = if self.rng.bool() { *same } else { combiner };
+                parent.mutant(&mut self.rng)
+            };
+            if let Some(sketch) = sketch {
+                self.try_sketch(sketch, combiner, false);
+            }
+        }
+        self.report
+    }
+
+    /// Gives whether a rule fired.
+    fn try_sketch(&mut self, sketch: Sketch, combiner: usize, is_example: bool) -> bool {
+        let text = sketch.to_string();
+        let is_new = self.seen.insert(FxBuildHasher.hash_one((&text, combiner)));
+        let Some(function) = is_new.then(|| sketch.function(&text, &self.target)).flatten() else {
+            return false;
+        };
+        let mut trial = self.try_function(&function, combiner, is_example);
+        if trial.counterexample.is_some() {
+            trial = self.shrink(sketch.clone(), combiner, trial);
+        }
+        let fired = trial.fired > 0;
+        // A function that is undefined on every input tells nothing, nor would most of its mutants.
+        if trial.inputs > 0 || fired && self.stock.is_empty() {
+            self.stock.push((sketch, combiner));
+        }
+        self.note(trial);
+        fired
+    }
+
+    fn note(&mut self, trial: Report) {
+        let report = &mut self.report;
+        report.fired += trial.fired;
+        report.exhausted += trial.exhausted;
+        report.sampled += trial.sampled;
+        report.inputs += trial.inputs;
+        report.undecided += trial.undecided;
+        report.counterexample = report.counterexample.take().or(trial.counterexample);
+    }
+
+    /// Takes away what the fault does not need.
+    fn shrink(&mut self, mut sketch: Sketch, combiner: usize, mut trial: Report) -> Report {
+        'smaller: loop {
+            for simpler in sketch.simplifications() {
+                let Some(function) = simpler.function(&simpler.to_string(), &self.target) else {
+                    continue;
+                };
+                let again = self.try_function(&function, combiner, true);
+                if again.counterexample.is_some() {
+                    (sketch, trial) = (simpler, again);
+                    continue 'smaller;
+                }
+            }
+            return trial;
+        }
+    }
+
+    fn try_function(&mut self, function: &Function, combiner: usize, thorough: bool) -> Report {
+        let combiner = self.combiners[combiner];
+        let (mut result, mut stages) = (function.clone(), Stages::default());
+        let combine = || combiner.combine_observed(&mut result, &mut self.scratch, &mut stages);
+        let outcome = catch_unwind(AssertUnwindSafe(combine));
+        let mut trial = Report { fired: u32::from(!stages.0.is_empty()), ..Report::default() };
+        let last_rule = stages.0.last().map(|stage| stage.0);
+        let failure = match outcome {
+            Err(_) => {
+                self.scratch = Scratch::new();
+                Some(("the combiner panics".into(), None))
+            }
+            Ok(Err(error)) => Some((error.to_string(), None)),
+            Ok(Ok(_)) if stages.0.is_empty() => None,
+            Ok(Ok(_)) => result.verify().err().map(|error| {
+                (format!("the result is malformed: {}", error.message()), Some(result.clone()))
+            }),
+        };
+        if let Some((cause, rewritten)) = failure {
+            let (original, options) = (function.clone(), Vec::new());
+            trial.counterexample =
+                Some(Counterexample { rule: last_rule, cause, original, rewritten, options });
+            return trial;
+        }
+
+        let answers = combiner.lowering();
+        let settings = Settings {
+            big_endian: answers.is_big_endian(),
+            vscale: self.rng.pick(&[1, 2, 2, 4]),
+            scalar_booleans: answers.booleans(false),
+            vector_booleans: answers.booleans(true),
+            ..Settings::default()
+        };
+        let samples = u64::from(self.checker.inputs) * if thorough { 2 } else { 1 };
+        let budget = Budget { every: 5 * samples, samples, steps: 200 * samples.max(32) };
+        // One rewrite at a time, since each may use all the freedom that undef leaves it.
+        let mut exhausted = true;
+        for (at, (rule, original)) in stages.0.iter().enumerate().take(REWRITES_COMPARED) {
+            let rewritten = stages.0.get(at + 1).map_or(&result, |next| &next.1);
+            let found = compare(original, rewritten, settings, budget, &mut self.rng);
+            exhausted &= found.exhausted;
+            trial.inputs += found.agreed;
+            trial.undecided += found.undecided;
+            if let Some((cause, options)) = found.fault {
+                let (original, rewritten) = (original.clone(), Some(rewritten.clone()));
+                trial.counterexample =
+                    Some(Counterexample { rule: Some(*rule), cause, original, rewritten, options });
+                return trial;
+            }
+        }
+        if trial.inputs > 0 {
+            *if exhausted { &mut trial.exhausted } else { &mut trial.sampled } = 1;
+        }
+        trial
+    }
+}

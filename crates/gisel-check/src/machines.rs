@@ -1,0 +1,55 @@
+//! Targets on which to try a rule that is written for any.
+
+use gisel_combine::{Booleans, Lowering, Machine};
+use gisel_vm::{Feature, Features, MemAccess, Target, Type};
+
+/// A target that has all that a rule may ask for.
+#[derive(Clone, Copy)]
+struct Eager {
+    big_endian: bool,
+    scalar_booleans: Booleans,
+    has_fmad: bool,
+}
+
+/// One with the cautious answers, and eager ones of both byte orders and both kinds of boolean.
+pub(crate) fn machines(target: &Target) -> Vec<Machine> {
+    let mut all = Features::new();
+    for (number, _) in (0..).zip(&target.description().features) {
+        all.enable(target, Feature(number));
+    }
+    let little = Eager { big_endian: false, scalar_booleans: Booleans::ZeroOrOne, has_fmad: false };
+    let big = Eager { big_endian: true, scalar_booleans: Booleans::ZeroOrAllOnes, has_fmad: true };
+    vec![
+        Machine::new(target, &all).lowering(Box::new(little)),
+        Machine::new(target, &all).lowering(Box::new(big)),
+        Machine::new(target, &Features::new()),
+    ]
+}
+
+macro_rules! yes {
+    ($($question:ident($($ty:ty),*))*) => {$(
+        fn $question(&self, $(_: $ty),*) -> bool {
+            true
+        }
+    )*};
+}
+
+impl Lowering for Eager {
+    yes! {
+        has_indexed(&MemAccess, i64, bool) is_fast_access(&MemAccess) is_fma_faster(Type)
+        fuses_aggressively(Type) folds_fpext(Type, Type) is_trunc_free(Type, Type)
+        is_zext_free(Type, Type) prefers_sext(Type, Type)
+    }
+
+    fn is_big_endian(&self) -> bool {
+        self.big_endian
+    }
+
+    fn has_fmad(&self, _: Type) -> bool {
+        self.has_fmad
+    }
+
+    fn booleans(&self, vector: bool) -> Booleans {
+        if vector { Booleans::ZeroOrAllOnes } else { self.scalar_booleans }
+    }
+}

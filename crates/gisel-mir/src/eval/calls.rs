@@ -1,0 +1,386 @@
+//! What lies outside a function's own registers: physical registers, symbols, calls and returns.
+
+use super::machine::{Frame, Machine};
+use super::outcome::{Step, undefined, unsupported};
+use super::parts::pieces;
+use super::{End, Label, Lane, Number, Role, Value};
+use crate::Function;
+use crate::limits::MAX_CALL_DEPTH;
+use gisel_vm::internal::bytecode::Standard;
+use gisel_vm::{Environment, Inst, Ir, Opcode as O, Operand, Properties, Symbol, SymbolKind, Type};
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use std::{hash::BuildHasher, mem};
+
+/// Room for the arguments that one call passes on the stack.
+const ARGUMENT_BYTES: u64 = 4096;
+
+pub(super) struct Surroundings<'a> {
+    entry: &'a Function,
+    others: &'a [Function],
+    callers: Vec<Frame<'a>>,
+    /// The physical registers that have been written, in that order.
+    pub(super) registers: Vec<(&'a str, Value)>,
+    /// Whether a call has been made, after which no register holds an input.
+    has_called: bool,
+    pub(super) globals: FxHashMap<Box<str>, u64>,
+}
+
+impl<'a> Surroundings<'a> {
+    pub(super) fn new(entry: &'a Function, others: &'a [Function]) -> Self {
+        let (callers, registers, globals) = (Vec::new(), Vec::new(), FxHashMap::default());
+        Surroundings { entry, others, callers, registers, has_called: false, globals }
+    }
+}
+
+/// Whether two names stand for one register, as AArch64's `w0` and `x0` or RISC-V's `f10_f` and
+/// `f10_d` do.
+pub(super) fn overlap(a: &str, b: &str) -> bool {
+    fn whole(name: &str) -> (&str, &str) {
+        let name = name.split('_').next().unwrap_or(name);
+        match name
+            .split_at_checked(1)
+            .filter(|(_, rest)| rest.starts_with(|c: char| c.is_ascii_digit()))
+        {
+            Some(("w" | "x", number)) => ("x", number),
+            Some(("b" | "h" | "s" | "d" | "q", number)) => ("q", number),
+            _ => (name, ""),
+        }
+    }
+    a == b || whole(a) == whole(b)
+}
+
+/// Whether an instruction of the target's calls, and whether it returns. A tail call does both.
+/// A table for combining describes no such instruction, so the names count too.
+fn calls_and_returns(function: &Function, opcode: O) -> (bool, bool) {
+    let (name, properties) = (function.opcode_name(opcode), function.target().properties(opcode));
+    let tail = name.starts_with("PseudoTAIL") || name.starts_with("TCRETURN");
+    let calls = name.starts_with("PseudoCALL") || matches!(name, "BL" | "BLR");
+    let returns = name.starts_with("RET") || name == "PseudoRET";
+    (
+        tail || calls || properties.contains(Properties::CALL),
+        tail || returns || properties.contains(Properties::RETURN),
+    )
+}
+
+impl<'a> Machine<'a, '_> {
+    fn register_name(&self, operand: Operand) -> Option<&'a str> {
+        let Operand::PhysReg(reg, _) = operand else { return None };
+        Some(self.frame.function.names.reg_name(reg))
+    }
+
+    pub(super) fn copy(&mut self, to: Operand, from: Operand) -> Step {
+        let value = match self.register_name(from) {
+            Some(name) => self.read_register(name, self.ty(to))?,
+            None => self.read(from)?,
+        };
+        match self.register_name(to) {
+            Some(name) => self.write_register(name, value),
+            None => self.set(to, value),
+        }
+        Ok(())
+    }
+
+    pub(super) fn write_register(&mut self, name: &'a str, value: Value) {
+        if self.settings.role != Role::Program {
+            return self.record(Label::Register(name), vec![value]);
+        }
+        self.surroundings.registers.retain(|(other, _)| !overlap(other, name));
+        self.surroundings.registers.push((name, value));
+    }
+
+    /// Outside a program every read is of an input, as the writes are compared where they happen.
+    pub(super) fn read_register(&mut self, name: &str, ty: Type) -> Step<Value> {
+        // A register that has only a class is taken to hold an address, as for an indirect call.
+        let ty = if ty.is_none() { Type::scalar(64) } else { ty };
+        if let Some((_, value)) = self.surroundings.registers.iter().find(|it| overlap(it.0, name))
+        {
+            let bits = pieces(value, false);
+            return Ok(self.assemble(&bits, ty, false));
+        }
+        let input = (!self.surroundings.has_called).then(|| self.world.input(name, ty));
+        match input {
+            Some(Some(value)) => Ok(value),
+            _ if ty.is_pointer() && self.is_stack_pointer(name) => {
+                Ok(Value::number(ty, self.outgoing()?))
+            }
+            Some(None) => unsupported(format!("${name} is read as {ty}, but has no such value")),
+            None => Ok(Value::splat(ty, Lane::UNDEF, self.settings)),
+        }
+    }
+
+    pub(super) fn is_riscv(&self) -> bool {
+        let function = self.frame.function;
+        function
+            .module()
+            .triple()
+            .unwrap_or(function.target().name())
+            .to_lowercase()
+            .starts_with("riscv")
+    }
+
+    fn is_stack_pointer(&self, name: &str) -> bool {
+        name == "sp" || name == "x2" && self.is_riscv()
+    }
+
+    pub(super) fn outgoing(&mut self) -> Step<u64> {
+        let address =
+            self.frame.outgoing.map_or_else(|| self.allocate_in_frame(ARGUMENT_BYTES, 4), Ok)?;
+        Ok(*self.frame.outgoing.insert(address))
+    }
+
+    fn allocate_in_frame(&mut self, size: u64, align_log2: u8) -> Step<u64> {
+        let address = self.memory.allocate(size, align_log2)?;
+        self.frame.allocations.push(address);
+        Ok(address)
+    }
+
+    /// Runs `inst` if it is one of this file's.
+    pub(super) fn outside(&mut self, inst: Inst, opcode: O, operands: &[Operand]) -> Step<bool> {
+        let function = self.frame.function;
+        let is_program = self.settings.role == Role::Program;
+        match opcode {
+            O::G_FRAME_INDEX | O::G_GLOBAL_VALUE => {
+                let Some(symbol) = operands[1].symbol() else { return self.cannot_run(opcode) };
+                let address = self.symbol_address(symbol)?;
+                self.set_number(operands[0], address.wrapping_add_signed(symbol.offset));
+            }
+            O::G_TRAP | O::G_UBSANTRAP => return Err(End::Trapped),
+            O::FAKE_USE => self.announce_instruction(opcode, operands)?,
+            O::G_FENCE if is_program => {
+                if self.settings.trace {
+                    self.announce_instruction(opcode, operands)?;
+                }
+            }
+            O::G_DYN_STACKALLOC if is_program => {
+                let size = self.address(operands[1])?;
+                let align = operands[2].imm().unwrap_or(0).max(16).ilog2();
+                let address = self.allocate_in_frame(size, align as u8)?;
+                self.set_number(operands[0], address);
+            }
+            O::G_STACKSAVE if is_program => {
+                self.set_number(operands[0], self.frame.allocations.len())
+            }
+            O::G_JUMP_TABLE | O::G_BLOCK_ADDR if is_program => self.set_number(operands[0], 0),
+            O::G_STACKRESTORE | O::G_PREFETCH | O::MEMBARRIER if is_program => {}
+            O::G_BRJT | O::G_BRINDIRECT => self.jump_indirectly(opcode, operands)?,
+            O::G_INVOKE_REGION_START => {}
+            _ if is_computed(opcode) => return Ok(false),
+            _ => {
+                let properties = function.target().properties(opcode);
+                let (calls, returns) = calls_and_returns(function, opcode);
+                if properties.intersects(Properties::DEBUG | Properties::MARKER)
+                    || function.opcode_name(opcode).starts_with("ADJCALLSTACK")
+                {
+                } else if !is_program {
+                    self.opaque(opcode, operands, properties)?;
+                    if returns {
+                        return Err(End::Returned);
+                    }
+                } else if calls {
+                    self.frame.leaving = returns;
+                    self.call(inst, operands)?;
+                } else if returns {
+                    self.leave(Some(operands))?;
+                } else {
+                    self.intrinsic(opcode, operands)?;
+                }
+            }
+        }
+        Ok(true)
+    }
+
+    fn jump_indirectly(&mut self, opcode: O, _operands: &[Operand]) -> Step {
+        self.cannot_run(opcode)
+    }
+
+    /// The few intrinsics that reach MIR from ordinary C, and change nothing.
+    fn intrinsic(&mut self, opcode: O, operands: &[Operand]) -> Step {
+        let names = &self.frame.function.names;
+        let name = operands.iter().find_map(|operand| match *operand {
+            Operand::Intrinsic(intrinsic) => Some(names.intrinsic_name(intrinsic)),
+            _ => None,
+        });
+        match (name, operands) {
+            (Some("llvm.threadlocal.address"), &[result, _, input]) => self.copy(result, input),
+            (Some(name), _) => unsupported(format!("the evaluator cannot run {name}")),
+            (None, _) => self.cannot_run(opcode),
+        }
+    }
+
+    fn other_operands(&self, operands: &[Operand]) -> String {
+        let others = operands
+            .iter()
+            .filter(|operand| !matches!(operand, Operand::Reg(..) | Operand::PhysReg(..)));
+        others.map(|&operand| format!(" {}", self.frame.function.operand_text(operand))).collect()
+    }
+
+    fn announce_instruction(&mut self, opcode: O, operands: &[Operand]) -> Step {
+        let label = Label::Instruction(
+            self.frame.function.opcode_name(opcode),
+            self.other_operands(operands),
+        );
+        let values = self.read_all(operands)?;
+        self.record(label, values);
+        Ok(())
+    }
+
+    /// An instruction of unknown meaning. If it is pure, equal inputs give equal results.
+    fn opaque(&mut self, opcode: O, operands: &[Operand], properties: Properties) -> Step {
+        let name = self.frame.function.opcode_name(opcode);
+        let mut key = FxBuildHasher.hash_one((name, self.other_operands(operands)));
+        let mut poison = false;
+        if properties.has_effects() || properties.contains(Properties::MAY_LOAD) {
+            self.publish_memory();
+            self.announce_instruction(opcode, operands)?;
+            key ^= u64::from(self.memory.epoch);
+        } else {
+            for value in self.read_all(operands)? {
+                for lane in value.lanes() {
+                    poison |= lane.is_poison();
+                    if !poison {
+                        key = FxBuildHasher.hash_one((key, self.resolve(lane, value.bits())));
+                    }
+                }
+            }
+        }
+        for &result in operands.iter().filter(|operand| operand.is_def() && operand.reg().is_some())
+        {
+            let ty = Some(self.ty(result)).filter(|ty| !ty.is_none()).unwrap_or(Type::scalar(64));
+            let lane = |_| {
+                key = FxBuildHasher.hash_one(key + 1);
+                if poison {
+                    Lane::Poison
+                } else {
+                    Lane::Bits(Number::from(key).wrap(ty.element_bits()))
+                }
+            };
+            let lanes = (0..self.settings.lanes(ty)).map(lane).collect();
+            self.set_frozen(result, Value::new(ty, lanes));
+        }
+        Ok(())
+    }
+
+    fn symbol_address(&mut self, symbol: Symbol) -> Step<u64> {
+        let function = self.frame.function;
+        let object = function
+            .frame_objects()
+            .find(|object| (object.symbol.kind, object.symbol.id) == (symbol.kind, symbol.id));
+        let name = function.symbol_name(symbol).unwrap_or_default();
+        if self.settings.role != Role::Program {
+            // The same in both functions, far from others, and no more aligned than it must be.
+            let (place, align_log2) = match object {
+                Some(object) => (0x7000 + u64::from(symbol.id % 0xffd), object.align_log2),
+                None => {
+                    let align_log2 = function.global(symbol).map_or(0, |global| global.align_log2);
+                    let declared = function.module().global_id(name).is_some();
+                    (
+                        0x4000 + FxBuildHasher.hash_one(name) % 0x2fff,
+                        if declared { align_log2 } else { 4 },
+                    )
+                }
+            };
+            return Ok((place << 16) + (1_u64 << align_log2.min(16)));
+        }
+        if symbol.kind != SymbolKind::Frame {
+            return self.global_address(name);
+        }
+        if let Some(&(_, address)) = self.frame.objects.iter().find(|known| known.0 == symbol.id) {
+            return Ok(address);
+        }
+        let Some(object) = object else { return unsupported("this stack object is not declared") };
+        let incoming = self.surroundings.callers.last().and_then(|caller| caller.outgoing);
+        let address = match (incoming, object.fixed_offset) {
+            (Some(arguments), Some(offset @ 0..)) => arguments + offset as u64,
+            _ => self.allocate_in_frame(object.size, object.align_log2)?,
+        };
+        self.frame.objects.push((symbol.id, address));
+        Ok(address)
+    }
+
+    fn call(&mut self, inst: Inst, operands: &[Operand]) -> Step {
+        let function = self.frame.function;
+        let named = operands.iter().find_map(|operand| function.symbol_name(operand.symbol()?));
+        let name: Box<str> = match (named, operands.iter().find(|operand| operand.reg().is_some()))
+        {
+            (Some(name), _) => name.into(),
+            (None, Some(&pointer)) => {
+                let address = self.address(pointer)?;
+                match self.surroundings.globals.iter().find(|global| *global.1 == address) {
+                    Some((name, _)) => name.clone(),
+                    None => {
+                        return undefined(format!("it calls {address:#x}, which is no function"));
+                    }
+                }
+            }
+            (None, None) => return self.cannot_run(function.opcode(inst)),
+        };
+        self.surroundings.has_called = true;
+        let Surroundings { entry, others, .. } = self.surroundings;
+        let Some(callee) = others.iter().chain([entry]).find(|it| it.name() == &*name) else {
+            self.call_library(&name, operands)?;
+            return if self.frame.leaving { self.leave(None) } else { Ok(()) };
+        };
+        if callee.is_failed() || callee.layout.is_empty() {
+            return unsupported(format!("`{name}` has no generic MIR"));
+        }
+        if self.surroundings.callers.len() >= MAX_CALL_DEPTH {
+            return Err(End::Limit(format!(
+                "calls nest deeper than the limit of {MAX_CALL_DEPTH}"
+            )));
+        }
+        if self.frame.leaving {
+            // A tail call passes its stack arguments where the caller's own came.
+            self.frame.outgoing =
+                self.surroundings.callers.last().and_then(|caller| caller.outgoing);
+        }
+        self.surroundings.callers.push(mem::replace(&mut self.frame, Frame::new(callee)));
+        Ok(())
+    }
+
+    /// A function written for a test may simply end. One that has been called may not.
+    pub(super) fn run_off_the_end(&mut self) -> Step {
+        if self.surroundings.callers.is_empty() {
+            self.leave(None)
+        } else {
+            undefined("it reaches unreachable code")
+        }
+    }
+
+    /// Returns. The results are the registers among `operands`, or else all that were written.
+    fn leave(&mut self, operands: Option<&[Operand]>) -> Step {
+        let named = |operands: &[Operand]| {
+            operands.iter().filter_map(|&it| self.register_name(it)).collect()
+        };
+        let results: Option<Vec<_>> = operands.map(named);
+        while let Some(caller) = self.surroundings.callers.pop() {
+            for address in mem::replace(&mut self.frame, caller).allocations {
+                self.memory.free(address);
+            }
+            if !self.frame.leaving {
+                return Ok(());
+            }
+        }
+        for (name, value) in mem::take(&mut self.surroundings.registers) {
+            if results.as_ref().is_none_or(|results| results.iter().any(|it| overlap(it, name))) {
+                self.record(Label::Register(name), vec![value]);
+            }
+        }
+        Err(End::Returned)
+    }
+
+    fn global_address(&mut self, name: &str) -> Step<u64> {
+        unsupported(format!("@{name} has no memory"))
+    }
+
+    fn call_library(&mut self, name: &str, _operands: &[Operand]) -> Step {
+        unsupported(format!("`{name}` is not in this file"))
+    }
+}
+
+/// Whether an opcode computes its results from its inputs, lane by lane.
+fn is_computed(opcode: O) -> bool {
+    Standard::of(opcode).is_some()
+        && ((O::G_ASSERT_SEXT..=O::G_ASSERT_ALIGN).contains(&opcode)
+            || (O::G_PTR_ADD..=O::G_UCMP).contains(&opcode)
+            || (O::G_FADD..=O::G_UDIVFIXSAT).contains(&opcode))
+}
