@@ -42,7 +42,7 @@ pub struct ComplexSlot(pub u8);
 
 /// A new register. Each [`Action::MakeTemp`] of a rule takes the next number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Temp(pub u8);
+pub struct Temp(pub u16);
 
 /// One of the table's hooks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -75,7 +75,7 @@ pub const MAX_SLOTS: usize = 256;
 /// The most complex patterns in one rule.
 pub const MAX_COMPLEX_SLOTS: usize = 16;
 /// The most new registers in one rule.
-pub const MAX_TEMPS: usize = 256;
+pub const MAX_TEMPS: usize = 4096;
 /// The most arguments of one hook or expression.
 pub const MAX_ARGS: usize = 32;
 /// In a [`Commit`](crate::tree::Commit)'s actions, the opcode that the commit itself names.

@@ -282,12 +282,14 @@ impl Field for ComplexSlot {
 
 impl Field for Temp {
     fn write(&self, out: &mut Writer) {
-        out.byte(self.0);
+        out.number(self.0.into());
     }
 
     fn read(input: &mut Reader<'_>) -> Result<Self> {
-        let temp = input.byte()?;
-        recorded(input, "a temporary", temp, input.temps.unwrap_or(0)).map(Temp)
+        match u16::try_from(input.number()?) {
+            Ok(temp) if temp < input.temps.unwrap_or(0) => Ok(Temp(temp)),
+            _ => Err(input.fault(Fault::UsedEarly("a temporary"))),
+        }
     }
 
     fn show(&self, _: &Contents, f: &mut Formatter<'_>) -> fmt::Result {

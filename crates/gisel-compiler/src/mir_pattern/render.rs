@@ -48,7 +48,7 @@ impl<'a> Applier<'_, '_, 'a> {
             return Err(format!("over the limit of {MAX_TEMPS} temporaries"));
         }
         let made =
-            Temporary { temp: Temp(self.temp_count as u8), action: self.b.rule.actions.len() };
+            Temporary { temp: Temp(self.temp_count as u16), action: self.b.rule.actions.len() };
         self.temp_count += 1;
         self.b.rule.actions.push(action);
         Ok(made)

@@ -124,6 +124,7 @@ impl<H: SelectHost> Builder<'_, H> {
         let Operand::Reg(reg, mode) = state.operand(self.host, at).ok_or(MISSING)? else {
             return Ok(());
         };
+        self.output.stand_ins.retain(|&(matched, _)| matched != reg);
         if !self.constrain(reg, class) {
             let stand_in = self.temp(class);
             if mode.is_def() && at.inst == Slot::ROOT {
@@ -131,7 +132,6 @@ impl<H: SelectHost> Builder<'_, H> {
             } else {
                 self.copy(stand_in, reg, false)?;
             }
-            self.output.stand_ins.retain(|&(matched, _)| matched != reg);
             self.output.stand_ins.push((reg, stand_in));
         }
         Ok(())
