@@ -3,6 +3,7 @@
 mod cache;
 mod compare;
 mod corpus;
+mod import;
 mod llvm;
 mod mir;
 mod packages;
@@ -33,6 +34,8 @@ enum Chore {
     Compare(compare::Options),
     /// Compare our records with llvm-tblgen's on an LLVM source tree
     Records(records::Options),
+    /// Compare our imported rules with llvm-tblgen's on an LLVM source tree
+    Import(import::Options),
     /// Select random functions from llvm-stress
     Stress(stress::Options),
 }
@@ -45,6 +48,7 @@ fn main() -> ExitCode {
         Chore::Bisect(selection) => corpus::bisect(&selection),
         Chore::Compare(options) => compare::run(&options),
         Chore::Records(options) => records::run(&options).map(tally::Tally::finish),
+        Chore::Import(options) => import::run(&options).map(tally::Tally::finish),
         Chore::Stress(options) => stress::run(&options).map(tally::Tally::finish),
     };
     match passed {

@@ -88,7 +88,7 @@ fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
 }
 
 /// The top files: those that include `Target.td`, and those that add GlobalISel to one that does.
-fn descriptions(tree: &Path) -> Result<Vec<PathBuf>> {
+pub(crate) fn descriptions(tree: &Path) -> Result<Vec<PathBuf>> {
     let mut tops = Vec::new();
     for folder in entries(&tree.join("lib/Target"))?.iter().filter(|path| path.is_dir()) {
         let own_top =
@@ -105,13 +105,13 @@ fn descriptions(tree: &Path) -> Result<Vec<PathBuf>> {
     Ok(tops)
 }
 
-fn stamp(file: &Path) -> Result<Key> {
+pub(crate) fn stamp(file: &Path) -> Result<Key> {
     let metadata = fs::metadata(file).with_context(|| format!("cannot find {}", file.display()))?;
     Ok(Key::of((file, metadata.len(), metadata.modified().ok())))
 }
 
 /// Changes when a `.td` file that `top` may include does.
-fn sources_stamp(tree: &Path, top: &Path) -> Result<Key> {
+pub(crate) fn sources_stamp(tree: &Path, top: &Path) -> Result<Key> {
     let (mut pending, mut stamps) =
         (vec![tree.join("include"), top.with_file_name("")], Vec::new());
     while let Some(path) = pending.pop() {
