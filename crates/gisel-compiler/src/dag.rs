@@ -35,8 +35,11 @@ use gisel_tablegen::Error;
 
 /// The deepest nesting of nodes and fragments in a pattern.
 const MAX_DEPTH: u32 = 100;
-/// The most nodes in a pattern, with its fragments expanded.
-const MAX_NODES: u32 = 1 << 10;
+/// The most nodes in a pattern's source and in its result, with their fragments expanded.
+const MAX_SOURCE_NODES: u32 = 1 << 10;
+const MAX_NODES: u32 = 1 << 16;
+/// The most nodes in all variants of one pattern together.
+const MAX_WORK: usize = 1 << 21;
 /// The most alternatives and commuted forms of one pattern.
 const MAX_VARIANTS: usize = 1 << 14;
 

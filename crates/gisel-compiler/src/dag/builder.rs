@@ -13,7 +13,7 @@ use super::operators::Op;
 use super::output::Output;
 use crate::model::{Instr, Model};
 use crate::rule::{Pools, Rule};
-use gisel_bytecode::internal::{Action, Check, Render, Slot, Temp};
+use gisel_bytecode::internal::{Action, Check, MAX_TEMPS, Render, Slot, Temp};
 use gisel_bytecode::{Class, Flags, Opcode, PhysReg, Properties, RegFlags, SubReg};
 
 pub(super) struct Builder<'m, 't, 'a> {
@@ -24,6 +24,7 @@ pub(super) struct Builder<'m, 't, 'a> {
     pub types: &'m Types,
     pub matched: &'m Matched<'t, 'a>,
     pub rule: &'m mut Rule,
+    pub temps: usize,
 }
 
 /// Whether an opcode only moves registers about, so that its description gives no classes.
@@ -53,7 +54,8 @@ impl<'a> Builder<'_, '_, 'a> {
         for at in 0..explicit {
             let class = match real {
                 Some(instr) => self.operand_class(instr.operands.list[at].record),
-                None => self.class(output, None),
+                None if self.cache.has_defaults => self.class(output, None),
+                None => self.class(output, None).or_else(|| self.class_for_type(output)),
             };
             if class.is_none() && !self.cache.has_defaults {
                 return Err(classes::unknown(output));
@@ -113,8 +115,9 @@ impl<'a> Builder<'_, '_, 'a> {
         self.copy(Render::Copy { at }, Render::PhysReg { reg, flags: RegFlags::NONE });
     }
 
-    /// Builds an instruction that is an operand of another, and returns its first result.
-    fn nested(&mut self, output: &Output<'a>, wanted: Option<Class>) -> Result<Temp> {
+    /// Builds an instruction that is an operand of another. Returns its first result, and whether
+    /// that could be put in the class that is wanted.
+    fn nested(&mut self, output: &Output<'a>, wanted: Option<Class>) -> Result<(Temp, bool)> {
         if let Op::Instr(instr) = output.node.op
             && instr.operands.defs == 0
         {
@@ -131,7 +134,7 @@ impl<'a> Builder<'_, '_, 'a> {
         let mut operands = vec![Render::Temp { temp, sub: SubReg::NONE, flags: RegFlags::NONE }];
         let opcode = self.operands(output, Some(class), &mut operands)?;
         self.build(opcode, operands);
-        Ok(temp)
+        Ok((temp, narrowed.is_some()))
     }
 
     /// Completes `operands`, which has the results that are wanted. The first is in `class`.
@@ -215,10 +218,13 @@ impl<'a> Builder<'_, '_, 'a> {
     }
 
     fn temp(&mut self, class: Class) -> Result<Temp> {
-        let made =
-            self.rule.actions.iter().filter(|action| matches!(action, Action::MakeTemp { .. }));
-        let too_many = |_| Cause::Size.because("a rule may make 256 registers at most");
-        let temp = Temp(u8::try_from(made.count()).map_err(too_many)?);
+        if self.temps == MAX_TEMPS {
+            return Err(
+                Cause::Size.because(format!("a rule may make {MAX_TEMPS} registers at most"))
+            );
+        }
+        let temp = Temp(self.temps as u16);
+        self.temps += 1;
         let class = Some(self.allocatable(class));
         self.rule.actions.push(Action::MakeTemp { class, ty: None });
         Ok(temp)
@@ -272,11 +278,15 @@ impl<'a> Builder<'_, '_, 'a> {
     /// Gives the instruction that stands for the root the flags that still hold.
     fn inherit(&mut self, main: usize, real: Option<&Instr<'a>>) {
         let builds = self.rule.actions.iter().filter(|action| action.opcode().is_some()).count();
-        let Matched { folds, floats, memory: accessed, root_operands, .. } = self.matched;
+        let Matched { folds, has_literal, floats, memory: accessed, root_operands, .. } =
+            self.matched;
         let action = &mut self.rule.actions[main];
         let Action::Build { opcode, operands, dead, flags_of, keep, .. } = action else { return };
-        let computed =
-            |render: &Render| matches!(render, Render::Expr { .. } | Render::Custom { .. });
+        // With another constant, as in `add x, 128` to `SUB x, -128`, it wraps at other values.
+        let computed = |render: &Render| match render {
+            Render::Imm { .. } => *has_literal,
+            _ => matches!(render, Render::Expr { .. } | Render::Custom { .. }),
+        };
         if *folds || builds > 1 || operands.iter().any(computed) {
             if real.is_some() && !floats.is_empty() {
                 (*flags_of, *keep) = (floats.clone(), Flags::FAST_MATH);

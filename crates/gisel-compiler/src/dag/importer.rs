@@ -7,7 +7,7 @@ use super::leaves::Leaves;
 use super::matcher::{self, Matcher};
 use super::operators::Op;
 use super::output::Output;
-use super::parse::{Parser, within_variants};
+use super::parse::Parser;
 use super::priority;
 use super::sources::Source;
 use super::tree::Node;
@@ -49,8 +49,7 @@ pub(super) struct Importer<'s, 'a> {
     strings: FxHashSet<Arc<str>>,
     rules: Vec<Ranked<'a>>,
     effects: FxHashMap<Opcode, Properties>,
-    /// Where the current pattern's entries start among the rules and among those skipped.
-    first_rule: usize,
+    /// Where the current pattern's entries start among those skipped.
     first_skipped: usize,
 }
 
@@ -67,13 +66,13 @@ impl<'s, 'a> Importer<'s, 'a> {
             strings: FxHashSet::default(),
             rules: Vec::new(),
             effects: FxHashMap::default(),
-            first_rule: 0,
+
             first_skipped: 0,
         })
     }
 
     pub(super) fn pattern(&mut self, source: &Source<'a>) -> Result<(), Error> {
-        (self.first_rule, self.first_skipped) = (self.rules.len(), self.set.skipped.len());
+        (self.parser.work, self.first_skipped) = (0, self.set.skipped.len());
         let trees = match source.trees(&mut self.parser) {
             Ok(trees) => trees,
             Err(failure) => return self.fail(source.def, None, failure),
@@ -98,10 +97,10 @@ impl<'s, 'a> Importer<'s, 'a> {
 
     /// Hands over the rules, and returns what the patterns of each instruction may do.
     pub(super) fn finish(mut self) -> FxHashMap<Opcode, Properties> {
-        // A commuted form gives way to a pattern that is written so, or to an earlier such form.
+        // A commuted form gives way to a pattern that is written so.
         let written = self.rules.iter().filter(|ranked| !ranked.is_variant);
-        let mut taken: FxHashSet<_> = written.map(|ranked| ranked.identity).collect();
-        self.rules.retain(|ranked| !ranked.is_variant || taken.insert(ranked.identity));
+        let taken: FxHashSet<_> = written.map(|ranked| ranked.identity).collect();
+        self.rules.retain(|ranked| !ranked.is_variant || !taken.contains(&ranked.identity));
 
         let mut order: Vec<usize> = (0..self.rules.len()).collect();
         order.sort_by_key(|&at| (&self.rules[at].specificity, self.rules[at].is_variant));
@@ -133,6 +132,7 @@ impl<'s, 'a> Importer<'s, 'a> {
         for (number, form) in variants(tree, &solutions)?.iter().enumerate() {
             let complexity = priority::complexity(form).saturating_add(shared.added_complexity);
             for types in &solutions {
+                self.parser.spend((tree.size + result.node.size) as usize)?;
                 let mut rule = match self.rule(form, &result, types, &modes, shared) {
                     Ok(rule) => rule,
                     Err(failure) => {
@@ -150,7 +150,6 @@ impl<'s, 'a> Importer<'s, 'a> {
                     is_variant: number > 0,
                     identity: (form.digest, types.mode, shared.predicates),
                 });
-                within_variants(self.rules.len() - self.first_rule)?;
             }
         }
         Ok(())
@@ -171,7 +170,8 @@ impl<'s, 'a> Importer<'s, 'a> {
         let matcher =
             Matcher { model, sets, leaves, pools, types, rule: &mut rule, through_copies, state };
         let matched = &matcher.root(form)?;
-        let builder = Builder { model, cache, leaves, pools, types, matched, rule: &mut rule };
+        let builder =
+            Builder { model, cache, leaves, pools, types, matched, rule: &mut rule, temps: 0 };
         builder.root(result, form.node.op.results())?;
         rule.require_safe_folds(|opcode| model.instrs.properties(opcode));
 

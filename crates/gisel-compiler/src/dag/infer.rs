@@ -109,6 +109,8 @@ struct Solver<'s, 't, 'a> {
     relations: Vec<(Var, Relation, Var)>,
     /// Constraints that name a type, which need a variable after those of the source.
     named_types: Vec<(Record<'a>, Relation, Var)>,
+    /// Where an intrinsic has one overloaded type. LLVM does not hold patterns to that.
+    overloads: Vec<(Var, Var)>,
     /// The first contradiction. Work goes on after it, to meet every mode that matters.
     clash: Option<Clash>,
 }
@@ -123,8 +125,8 @@ impl<'s, 't, 'a> Solver<'s, 't, 'a> {
             outputs: Vec::with_capacity(room),
         };
         let (owners, names) = (Vec::with_capacity(room), Vec::with_capacity(size));
-        let (relations, named_types) = (Vec::new(), Vec::new());
-        Solver { sets, modes, types, owners, names, relations, named_types, clash: None }
+        let (relations, named_types, overloads) = Default::default();
+        Solver { sets, modes, types, owners, names, relations, named_types, overloads, clash: None }
     }
 
     fn pattern(&mut self, source: &'t Node<'a>, result: &'t Output<'a>) {
@@ -148,12 +150,20 @@ impl<'s, 't, 'a> Solver<'s, 't, 'a> {
         }
 
         self.propagate();
+        for (a, b) in std::mem::take(&mut self.overloads) {
+            if !(self.types.of(a).types & self.types.of(b).types).is_empty() {
+                self.unite(a, b);
+            }
+        }
         // What is still open can only be a type that the target has.
         if (0..source_vars).any(|var| self.types.only(var).is_none()) {
-            for value in self.types.values.iter_mut().filter(|value| !value.pointer) {
-                let legal = value.types & self.sets.legal;
-                if !legal.is_empty() {
-                    value.types = legal;
+            for var in 0..self.owners.len() {
+                let Inferred { types, pointer, .. } = *self.types.of(var);
+                // Where there is none, the pattern is for another mode.
+                let rules_out_mode = var < source_vars && self.modes.len() > 1;
+                let fits = !(types & self.sets.legal).is_empty();
+                if !pointer && types.only().is_none() && (fits || rules_out_mode) {
+                    self.narrow(var, self.sets.legal);
                 }
             }
             self.propagate();
@@ -177,11 +187,16 @@ impl<'s, 't, 'a> Solver<'s, 't, 'a> {
             Op::Int(_) => self.narrow(var, self.sets.integers),
             Op::Node(info) => self.profile(node, info, var, &inputs),
             Op::Intrinsic(info) => {
-                let results = info.results.iter().zip(var..);
-                for (&IntrinsicType { value_type, .. }, var) in
-                    results.chain(info.params.iter().zip(inputs))
-                {
+                let all = info
+                    .results
+                    .iter()
+                    .zip(var..)
+                    .chain(info.params.iter().zip(inputs.iter().copied()));
+                for (&IntrinsicType { value_type, overload, .. }, var) in all.clone() {
                     value_type.into_iter().for_each(|ty| self.allow(var, ty));
+                    let first =
+                        all.clone().find(|(ty, _)| overload.is_some() && ty.overload == overload);
+                    self.overloads.extend(first.map(|first| (first.1, var)));
                 }
             }
             _ => {}
@@ -223,7 +238,9 @@ impl<'s, 't, 'a> Solver<'s, 't, 'a> {
                 Constraint::Float => self.narrow(this, self.sets.floats),
                 Constraint::Vector => self.narrow(this, self.sets.vectors),
                 Constraint::SameAs(other) => {
-                    var_of(other).into_iter().for_each(|other| self.unite(other, this));
+                    var_of(other)
+                        .into_iter()
+                        .for_each(|other| self.unite(this.max(other), this.min(other)));
                 }
                 Constraint::NamesSmaller(other) => {
                     let child = node.children.get(at.wrapping_sub(info.results));
@@ -257,10 +274,11 @@ impl<'s, 't, 'a> Solver<'s, 't, 'a> {
         } else if !matches!(node.op, Op::Class) {
             self.state(node, var, 1);
         }
-        // Only registers and matched values have types that matter.
+        // Only registers and matched values have types that matter, but any operand can name modes.
         let typed = node.name.is_some() || matches!(node.op, Op::Instr(_));
-        if let Some(operand) = output.operand.filter(|_| typed && node.transform.is_none()) {
-            self.allow(var, operand);
+        if let Some(operand) = output.operand {
+            let value = if typed && node.transform.is_none() { var } else { self.fresh(node) };
+            self.allow(value, operand);
         }
         for (at, input) in output.inputs.iter().enumerate() {
             let input = self.output(input);

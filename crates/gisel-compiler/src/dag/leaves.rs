@@ -4,18 +4,16 @@ use super::operators::{complex_size, equivalents};
 use crate::cxx::{self, Impure, Subject};
 use crate::model::{Model, Vt, flag};
 use crate::rule::Pools;
-use gisel_bytecode::internal::{Arg, Check, ExprId, HookId, Place, Render, Slot};
+use gisel_bytecode::internal::{Arg, Check, ExprId, HookId, Render, Slot};
 use gisel_bytecode::{HookDecl, HookKind, Param};
 use gisel_tablegen::{Error, Record, Value};
 use rustc_hash::FxHashMap;
 
-/// A matched constant or immediate.
+/// A constant or an immediate.
 #[derive(Clone, Copy)]
 pub(crate) struct Constant {
-    /// The operand that has its value.
-    pub at: Place,
-    /// The `G_CONSTANT` or `G_FCONSTANT` of which that is an operand, if the rule matched one.
-    pub inst: Option<Slot>,
+    /// The operand that has its value, or the value itself.
+    pub value: Arg,
     /// Its type, if the pattern gives one.
     pub vt: Option<Vt>,
 }
@@ -26,6 +24,8 @@ pub(crate) struct Leaves<'a> {
     renderers: FxHashMap<Record<'a>, Record<'a>>,
     exprs: FxHashMap<(Record<'a>, Subject, Option<Vt>), Result<ExprId, Impure>>,
     hooks: FxHashMap<(Record<'a>, Param), HookId>,
+    /// Before version 21, which also added leaf predicates, LLVM imports bf16 patterns.
+    imports_bfloat: bool,
 }
 
 impl<'a> Leaves<'a> {
@@ -39,6 +39,10 @@ impl<'a> Leaves<'a> {
             renderers: under("GICustomOperandRenderer", "GISDNodeXFormEquiv")?,
             exprs: FxHashMap::default(),
             hooks: FxHashMap::default(),
+            imports_bfloat: model
+                .records
+                .class("PatLeaf")
+                .is_some_and(|class| class.get("GISelLeafPredicateCode").is_none()),
         })
     }
 
@@ -59,7 +63,7 @@ impl<'a> Leaves<'a> {
             (_, true) => Subject::ApInt,
             _ => Subject::Imm,
         };
-        let args = vec![Arg::Operand { at: constant.at }];
+        let args = vec![constant.value];
         Some(match self.expr(model, pools, def, code, subject, constant.vt) {
             Ok(test) => Check::Expr { test, args },
             Err(_) => self.predicate(pools, def, code, args),
@@ -76,7 +80,7 @@ impl<'a> Leaves<'a> {
     ) -> Result<Check, Impure> {
         let (code, subject) = (text(def, "PredicateCode"), node_subject(model, constant));
         let test = self.expr(model, pools, def, code, subject, constant.vt)?;
-        Ok(Check::Expr { test, args: vec![Arg::Operand { at: constant.at }] })
+        Ok(Check::Expr { test, args: vec![constant.value] })
     }
 
     /// Asks the hook that stands for a fragment's code.
@@ -96,7 +100,7 @@ impl<'a> Leaves<'a> {
         Check::Hook { hook, args }
     }
 
-    /// What an `SDNodeXForm` makes of a constant. An error says why it has no expression.
+    /// What an `SDNodeXForm` makes of a constant.
     pub(crate) fn transform(
         &mut self,
         model: &Model<'a>,
@@ -105,10 +109,8 @@ impl<'a> Leaves<'a> {
         constant: Constant,
     ) -> Result<Render, Impure> {
         let (code, subject) = (text(def, "XFormFunction"), node_subject(model, constant));
-        match self.expr(model, pools, def, code, subject, constant.vt) {
-            Ok(value) => Ok(Render::Expr { value, args: vec![Arg::Operand { at: constant.at }] }),
-            Err(why) => self.renderer(pools, def, constant.at, constant.inst).ok_or(why),
-        }
+        let value = self.expr(model, pools, def, code, subject, constant.vt)?;
+        Ok(Render::Expr { value, args: vec![constant.value] })
     }
 
     /// Calls the renderer of an `SDNodeXForm`, on the operand or the instruction that defines it.
@@ -116,20 +118,26 @@ impl<'a> Leaves<'a> {
         &mut self,
         pools: &mut Pools,
         def: Record<'a>,
-        at: Place,
+        value: Arg,
         inst: Option<Slot>,
     ) -> Option<Render> {
         let renderer = *self.renderers.get(&def)?;
         let input = def.get("Opcode").and_then(Value::as_def);
         let arg = match inst.filter(|_| input.is_none_or(|node| node.name() != "timm")) {
             Some(inst) => Arg::Inst { inst },
-            None => Arg::Operand { at },
+            None => value,
         };
         let hook = *self.hooks.entry((def, arg.param())).or_insert_with(|| {
             let name = text(renderer, "RendererFn");
             pools.hook(HookDecl::new(name, HookKind::Renderer, vec![arg.param()]))
         });
         Some(Render::Custom { hook, args: vec![arg] })
+    }
+
+    /// Asks the host whether a register of 16-bit floats holds bf16, which MIR does not say.
+    pub(super) fn is_bfloat(&self, pools: &mut Pools, value: Arg) -> Option<Check> {
+        let decl = || HookDecl::new("isBFloat16", HookKind::Predicate, vec![value.param()]);
+        self.imports_bfloat.then(|| Check::Hook { hook: pools.hook(decl()), args: vec![value] })
     }
 
     pub(super) fn has_matcher(&self, def: Record<'a>) -> bool {

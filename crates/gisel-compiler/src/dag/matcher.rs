@@ -13,7 +13,7 @@ use super::variants::Form;
 use crate::model::{Model, flag};
 use crate::rule::{Pools, Rule};
 use fragments::OpenHook;
-use gisel_bytecode::internal::{Check, ComplexSlot, MAX_COMPLEX_SLOTS, Place, Slot, Standard};
+use gisel_bytecode::internal::{Arg, Check, ComplexSlot, MAX_COMPLEX_SLOTS, Place, Slot, Standard};
 use gisel_bytecode::{Class, Opcode, PhysReg, Predicate, Properties, Type};
 use gisel_tablegen::Value;
 use std::ops::Range;
@@ -49,6 +49,8 @@ pub(super) struct Matched<'t, 'a> {
     pub floats: Vec<Slot>,
     /// Whether more than the root and its constants is replaced.
     pub folds: bool,
+    /// Whether a register must be a given constant.
+    pub has_literal: bool,
     pub root_operands: usize,
 }
 
@@ -349,6 +351,7 @@ impl<'t, 'a> Matcher<'_, 't, 'a> {
 
     fn register(&mut self, form: &'t Form<'t, 'a>, at: Place, holds: Holds) -> Result<()> {
         let (node, classes) = (form.node, &self.model.classes);
+        self.state.matched.has_literal |= matches!(node.op, Op::Int(_));
         let class: Option<Class> = match node.op {
             Op::Class => node.def.and_then(|def| classes.of(def, self.types.mode)),
             Op::Register(reg) if reg != PhysReg::NONE => {
@@ -462,14 +465,15 @@ impl<'t, 'a> Matcher<'_, 't, 'a> {
         };
         let info = &self.model.types[vt];
         if self.model.types[info.element].name == "bf16" {
-            return Err(Cause::Bfloat
-                .because("MIR does not tell bf16 from f16; use an intrinsic on integers"));
+            let reason =
+                "MIR does not tell bf16 from f16; write the pattern on integers of its width";
+            let check = self.leaves.is_bfloat(self.pools, Arg::Operand { at });
+            self.check(check.ok_or_else(|| Cause::Bfloat.because(reason))?);
         }
         let Some(ty) = info.ty else {
             return Err(Cause::NoType.because(format!(
-                "`{}` has no low-level type; cast `{}` to an integer, a float or a vector",
-                info.name,
-                node.operator()
+                "`{}` has no low-level type; use an integer, a float or a vector of them",
+                info.name
             )));
         };
         self.check(match (inferred.address_space, holds) {
@@ -509,11 +513,11 @@ pub(super) fn constant(
     let holds_value =
         matches!(op, Op::Int(_)) || matches!(op.role(), Some(Role::Constant | Role::FloatConstant));
     match *kind {
-        Bound::Immediate => Some(Constant { at, inst: None, vt }),
+        Bound::Immediate => Some(Constant { value: Arg::Operand { at }, vt }),
         Bound::Instruction(inst) if holds_value => {
-            Some(Constant { at: inst.operand(1), inst: Some(inst), vt })
+            Some(Constant { value: Arg::Operand { at: inst.operand(1) }, vt })
         }
-        Bound::Operand if holds_value => Some(Constant { at, inst: None, vt }),
+        Bound::Operand if holds_value => Some(Constant { value: Arg::Operand { at }, vt }),
         _ => None,
     }
 }

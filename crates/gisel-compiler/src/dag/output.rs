@@ -71,6 +71,7 @@ impl<'p, 'a> Completer<'p, 'a> {
 
     fn complete(&mut self, node: &Tree<'a>, operand: Option<Record<'a>>) -> Result<Output<'a>> {
         // A default can be an instruction that has defaults.
+        self.parser.spend(1)?;
         self.depth += 1;
         if self.depth > MAX_DEPTH {
             return malformed(format!(

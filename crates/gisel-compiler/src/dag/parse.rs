@@ -4,7 +4,7 @@ use super::conditions::Conditions;
 use super::failure::{Failure, Result, counted, malformed};
 use super::operators::{Op, Operators};
 use super::tree::{Node, Tree, product, product_size};
-use super::{MAX_DEPTH, MAX_NODES, MAX_VARIANTS};
+use super::{MAX_DEPTH, MAX_NODES, MAX_VARIANTS, MAX_WORK};
 use crate::model::Model;
 use gisel_tablegen::{Dag, DagArg, Error, Record, Value};
 use rustc_hash::FxHashMap;
@@ -24,12 +24,14 @@ pub(super) struct Parser<'a> {
     fragments: FxHashMap<Record<'a>, Rc<Fragment<'a>>>,
     /// How many dags and fragments are open.
     depth: u32,
+    /// How many nodes the current pattern has cost.
+    pub work: usize,
 }
 
 impl<'a> Parser<'a> {
     pub(super) fn new(model: &'a Model<'a>) -> Result<Self, Error> {
         let operators = Operators::new(model)?;
-        Ok(Parser { model, operators, fragments: FxHashMap::default(), depth: 0 })
+        Ok(Parser { model, operators, fragments: FxHashMap::default(), depth: 0, work: 0 })
     }
 
     /// The trees of an argument. One that holds `null_frag` has none.
@@ -48,6 +50,17 @@ impl<'a> Parser<'a> {
         };
         self.depth -= 1;
         trees
+    }
+
+    /// Counts nodes against the limit for one pattern.
+    pub(super) fn spend(&mut self, nodes: usize) -> Result<()> {
+        self.work = self.work.saturating_add(nodes);
+        if self.work > MAX_WORK {
+            return malformed(format!(
+                "over the limit of {MAX_WORK} nodes in all variants of a pattern"
+            ));
+        }
+        Ok(())
     }
 
     fn dag(&mut self, dag: Dag<'a>, name: Option<&'a str>) -> Result<Vec<Tree<'a>>> {
@@ -112,6 +125,7 @@ impl<'a> Parser<'a> {
             _ => Some(0),
         };
         check_count(def, expected, args.len())?;
+        self.spend(product_size(&args).saturating_mul(args.len() + 1))?;
         let node =
             |children| bounded(Node::leaf(op.clone(), Some(def), name).with_children(children));
         product(&args).map(node).collect()
@@ -129,6 +143,7 @@ impl<'a> Parser<'a> {
         let mut trees = Vec::new();
         for body in &fragment.alternatives {
             for mut args in product(args) {
+                self.spend(body.size as usize + args.len())?;
                 if fragment.marks_parameters {
                     for (at, arg) in args.iter_mut().enumerate() {
                         Rc::make_mut(arg).parameters.push((def, at));
@@ -213,8 +228,8 @@ fn substitute<'a>(body: &Tree<'a>, names: &[&str], args: &[Tree<'a>]) -> Result<
         node.parameters.extend(parameters);
         node.transform = transform.or(node.transform);
         node.through_copies = node.through_copies.or(*through_copies);
-        if node.casts.len() + node.conditions.len() + node.parameters.len() > MAX_NODES as usize {
-            return malformed(format!("over the limit of {MAX_NODES} conditions on one node"));
+        if node.casts.len() + node.conditions.len() + node.parameters.len() > MAX_DEPTH as usize {
+            return malformed(format!("over the limit of {MAX_DEPTH} conditions on one node"));
         }
     }
     Ok(arg)

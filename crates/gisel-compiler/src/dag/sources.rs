@@ -4,6 +4,7 @@ use super::failure::{Cause, Result, malformed};
 use super::output::{Completer, Output};
 use super::parse::Parser;
 use super::tree::{Node, Tree};
+use super::{MAX_DEPTH, MAX_SOURCE_NODES};
 use crate::model::{Instr, Model};
 use gisel_bytecode::Opcode;
 use gisel_tablegen::{Dag, DagArg, Record, Value};
@@ -66,10 +67,15 @@ impl<'a> Source<'a> {
         }
         let (pattern, results) = self.written()?;
         let mut trees = parser.parse(pattern)?;
+        if trees.iter().any(|tree| tree.size > MAX_SOURCE_NODES) {
+            return malformed(format!("over the limit of {MAX_SOURCE_NODES} nodes to match"));
+        }
+        parser.spend(trees.iter().map(|tree| tree.size as usize).sum())?;
+        if trees.is_empty() {
+            return Ok(trees);
+        }
         // What a result is set as says what its type is.
-        for (at, &result) in
-            results.iter().enumerate().filter(|_| !trees.is_empty()).collect::<Vec<_>>()
-        {
+        for (at, &result) in results.iter().enumerate() {
             let Some(result) = parser.parse(result)?.pop() else { return Ok(Vec::new()) };
             let types = result.casts.iter().map(|cast| cast.1).chain(result.def);
             for tree in &mut trees {
@@ -124,7 +130,7 @@ impl<'a> Source<'a> {
                 dag.operator_def().and_then(|def| model.instrs.of(def)).map(|it| it.opcode),
             );
             for inner in dag.args().filter_map(|arg| arg.value.as_dag()) {
-                if depth < super::MAX_DEPTH && found.len() < 2 {
+                if depth < MAX_DEPTH && found.len() < 2 {
                     count(model, inner, found, depth + 1);
                 }
             }

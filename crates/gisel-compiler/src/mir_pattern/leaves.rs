@@ -5,7 +5,7 @@ use super::builder::{Bound, Builder};
 use super::syntax::Result;
 use crate::dag::{Constant, complex_size};
 use gisel_bytecode::Opcode;
-use gisel_bytecode::internal::{Check, HookId, Place, Render};
+use gisel_bytecode::internal::{Arg, Check, HookId, Place, Render};
 use gisel_tablegen::Record;
 
 /// The value type of an `ImmLeaf`, and which of `imm`, `timm` and `fpimm` it is about.
@@ -17,10 +17,11 @@ pub(super) fn leaf_body(leaf: Record<'_>) -> Option<(&str, &str)> {
 impl<'a> Builder<'_, 'a> {
     /// An integer's width is read when the rule runs, as a leaf does not check its type here.
     fn constant(&self, at: Place, leaf: Option<Record<'a>>) -> Constant {
-        let opcode = self.opcodes[usize::from(at.inst.0)];
-        let inst = matches!(opcode, Opcode::G_CONSTANT | Opcode::G_FCONSTANT).then_some(at.inst);
         let float = leaf.and_then(leaf_body).filter(|&(_, node)| node == "fpimm");
-        Constant { at, inst, vt: float.and_then(|(vt, _)| self.model.types.named(vt)) }
+        Constant {
+            value: Arg::Operand { at },
+            vt: float.and_then(|(vt, _)| self.model.types.named(vt)),
+        }
     }
 
     /// The check that the constant at `at` passes an `ImmLeaf`, unless that takes any.
@@ -31,14 +32,18 @@ impl<'a> Builder<'_, 'a> {
 
     /// A matched constant, through an `SDNodeXForm`.
     pub(super) fn transform(&mut self, xform: Record<'a>, of: &Bound<'a>) -> Result<Render> {
-        let constant = self.constant(of.value.unwrap_or(of.at), of.leaf);
-        let render = self.leaves.transform(self.model, self.pools, xform, constant);
+        let at = of.value.unwrap_or(of.at);
+        let constant = self.constant(at, of.leaf);
+        let opcode = self.opcodes[usize::from(at.inst.0)];
+        let inst = matches!(opcode, Opcode::G_CONSTANT | Opcode::G_FCONSTANT).then_some(at.inst);
+        let render =
+            self.leaves.transform(self.model, self.pools, xform, constant).or_else(|why| {
+                self.leaves.renderer(self.pools, xform, constant.value, inst).ok_or(why)
+            });
         let render =
             render.map_err(|why| format!("`{xform}` has no renderer and is not pure: {why}"))?;
         let input = xform.def("Opcode").map_or("imm", Record::name);
-        if matches!((&render, input), (Render::Custom { .. }, "imm" | "fpimm"))
-            && constant.inst.is_none()
-        {
+        if matches!((&render, input), (Render::Custom { .. }, "imm" | "fpimm")) && inst.is_none() {
             return Err(format!("`{xform}` needs a constant register that an `ImmLeaf` matched"));
         }
         Ok(render)

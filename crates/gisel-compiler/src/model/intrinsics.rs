@@ -22,6 +22,8 @@ pub struct IntrinsicType<'a> {
     /// Its `ValueType` def. For a plain `LLVMMatchType` it is that of the type matched; for a type
     /// that is derived from another it is `None`, and may be anything.
     pub value_type: Option<Record<'a>>,
+    /// Which of the intrinsic's overloaded types it is.
+    pub overload: Option<usize>,
     /// It is a pointer.
     pub is_pointer: bool,
     /// It is an `ImmArg`.
@@ -50,17 +52,22 @@ impl<'a> IntrinsicInfo<'a> {
             }
         }
         let mut results = Vec::new();
+        let mut numbers = 0..;
         for ty in all {
-            let value_type = match ty.superclasses().next_back().map(Record::name) {
+            let (value_type, overload) = match ty.superclasses().next_back().map(Record::name) {
                 Some("LLVMMatchType") => {
-                    usize::try_from(ty.int("Number")?).ok().and_then(|n| overloaded.get(n).copied())
+                    let number = usize::try_from(ty.int("Number")?).ok();
+                    (number.and_then(|n| overloaded.get(n).copied()), number)
                 }
-                _ if ty.is_a("LLVMMatchType") => None,
-                _ => Some(ty.def("VT")?),
+                _ if ty.is_a("LLVMMatchType") => (None, None),
+                _ => {
+                    let vt = ty.def("VT")?;
+                    (Some(vt), super::flag(vt, "isOverloaded").then(|| numbers.next()).flatten())
+                }
             };
             let is_pointer =
                 value_type.is_some_and(|vt| matches!(vt.name(), "iPTR" | "iPTRAny" | "pAny"));
-            results.push(IntrinsicType { value_type, is_pointer, is_immediate: false });
+            results.push(IntrinsicType { value_type, overload, is_pointer, is_immediate: false });
         }
         let mut params = results.split_off(result_count);
         results.retain(|ty| ty.value_type.is_none_or(|vt| vt.name() != "isVoid"));

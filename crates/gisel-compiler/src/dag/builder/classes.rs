@@ -75,8 +75,12 @@ impl<'a> Builder<'_, '_, 'a> {
     pub(super) fn extracted(&mut self, output: &Output<'a>) -> Option<(Class, Class)> {
         let [value, at] = &output.inputs[..] else { return None };
         let at = index(at)?;
-        let whole = self.class(value, None).or_else(|| self.whole(value, at, None))?;
-        self.extraction(whole, at)
+        let own = self.class(value, None).and_then(|whole| self.extraction(whole, at));
+        // A value in a class that lacks the part is copied to one that has it.
+        own.or_else(|| {
+            let whole = self.whole(value, at, None)?;
+            self.extraction(whole, at)
+        })
     }
 
     pub(super) fn extraction(&mut self, class: Class, at: SubReg) -> Option<(Class, Class)> {

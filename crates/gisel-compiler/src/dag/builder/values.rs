@@ -2,10 +2,11 @@
 
 use super::Builder;
 use crate::dag::failure::{Cause, Failure, Result};
+use crate::dag::leaves::Constant;
 use crate::dag::matcher::{Binding, Bound, constant, has_payload};
 use crate::dag::operators::{Op, Role};
 use crate::dag::output::Output;
-use gisel_bytecode::internal::{Action, Render, Slot};
+use gisel_bytecode::internal::{Action, Arg, Render, Slot, Temp};
 use gisel_bytecode::{Class, Opcode, RegFlags, SubReg};
 use gisel_tablegen::{Record, Value};
 
@@ -16,17 +17,17 @@ impl<'m, 't, 'a> Builder<'m, 't, 'a> {
         let flags = RegFlags::NONE;
         let render = match (&node.op, node.def, node.transform) {
             (Op::Transform, Some(def), _) if output.inputs[0].node.transform.is_none() => {
-                self.transform(def, &output.inputs[0])?
+                self.transform(def, &output.inputs[0], output.operand)?
             }
             (Op::Transform, ..) => return Err(chained(node.operator())),
-            (.., Some(def)) => self.transform(def, output)?,
+            (.., Some(def)) => self.transform(def, output, output.operand)?,
             (Op::Instr(_) | Op::Undefined, ..) => {
                 let wanted = output.operand.and_then(|operand| self.operand_class(operand));
                 let temp = match node.op {
                     Op::Instr(instr) if !super::is_pseudo(instr.opcode) => {
-                        self.nested(output, None)?
+                        self.nested(output, None)?.0
                     }
-                    Op::Instr(_) => self.nested(output, wanted)?,
+                    Op::Instr(_) => self.nested(output, wanted)?.0,
                     _ => self.undefined(output, wanted)?,
                 };
                 Render::Temp { temp, sub: SubReg::NONE, flags }
@@ -56,7 +57,16 @@ impl<'m, 't, 'a> Builder<'m, 't, 'a> {
     ) -> Result<()> {
         let flags = RegFlags::NONE;
         let render = match output.node.op {
-            Op::Instr(_) => Render::Temp { temp: self.nested(output, class)?, sub, flags },
+            Op::Instr(_) => {
+                let (mut temp, fits) = self.nested(output, class)?;
+                // Only a class that has the part will do.
+                if let Some(class) = class.filter(|_| !fits && sub != SubReg::NONE) {
+                    let whole = |temp| Render::Temp { temp, sub: SubReg::NONE, flags };
+                    let source = std::mem::replace(&mut temp, self.temp(class)?);
+                    self.copy(whole(temp), whole(source));
+                }
+                Render::Temp { temp, sub, flags }
+            }
             Op::Undefined => Render::Temp { temp: self.undefined(output, class)?, sub, flags },
             _ => {
                 let mut renders = Vec::new();
@@ -98,11 +108,7 @@ impl<'m, 't, 'a> Builder<'m, 't, 'a> {
         self.binding(output).is_some_and(|binding| !matches!(binding.kind, Bound::Immediate))
     }
 
-    fn undefined(
-        &mut self,
-        output: &Output<'a>,
-        class: Option<Class>,
-    ) -> Result<gisel_bytecode::internal::Temp> {
+    fn undefined(&mut self, output: &Output<'a>, class: Option<Class>) -> Result<Temp> {
         let class = class.or_else(|| self.class_for_type(output));
         let temp = self.temp(class.ok_or_else(|| super::classes::unknown(output))?)?;
         let result = Render::Temp { temp, sub: SubReg::NONE, flags: RegFlags::NONE };
@@ -140,7 +146,7 @@ impl<'m, 't, 'a> Builder<'m, 't, 'a> {
                 }));
                 return Ok(());
             }
-            Bound::Instruction(inst) if as_value && self.has_payload(form.node.op.clone()) => {
+            Bound::Instruction(inst) if as_value && self.has_payload(&form.node.op) => {
                 let at = inst.operand(1);
                 match form.node.op.role() {
                     None | Some(Role::Constant) => Render::ConstantAsImm { at },
@@ -170,7 +176,7 @@ impl<'m, 't, 'a> Builder<'m, 't, 'a> {
         Ok(())
     }
 
-    fn has_payload(&self, op: Op<'a>) -> bool {
+    fn has_payload(&self, op: &Op<'a>) -> bool {
         match op {
             Op::Int(_) => true,
             Op::Node(info) => info.equivalent.as_ref().is_some_and(|it| has_payload(it.opcode)),
@@ -184,28 +190,46 @@ impl<'m, 't, 'a> Builder<'m, 't, 'a> {
             || operand.get("Type").and_then(Value::as_def).is_none_or(|ty| ty.name() == "untyped")
     }
 
-    fn transform(&mut self, def: Record<'a>, input: &Output<'a>) -> Result<Render> {
+    fn transform(
+        &mut self,
+        def: Record<'a>,
+        input: &Output<'a>,
+        operand: Option<Record<'a>>,
+    ) -> Result<Render> {
         if matches!(input.node.op, Op::Transform) {
             return Err(chained(def.name()));
         }
         let binding = self.binding(input).filter(|it| !matches!(it.kind, Bound::Complex(..)));
-        let Some(&Binding { form, at, ref kind }) = binding else {
-            return Err(Cause::ResultOperand.because(format!(
-                "`{def}` is applied to `{}`; apply it to a named operand of an instruction",
-                input.node
-            )));
+        let (constant, arg, inst) = match (binding, &input.node.op) {
+            (Some(&Binding { form, at, ref kind }), _) => {
+                let inst = if let Bound::Instruction(inst) = *kind { Some(inst) } else { None };
+                (constant(form, at, kind, self.types), Arg::Operand { at }, inst)
+            }
+            (None, &Op::Int(value)) => {
+                let (value, vt) = (Arg::Int { value }, self.types.of_output(input).types.only());
+                (Some(Constant { value, vt }), value, None)
+            }
+            _ => {
+                return Err(Cause::ResultOperand.because(format!(
+                    "`{def}` is applied to `{}`; apply it to a named operand of an instruction",
+                    input.node
+                )));
+            }
         };
-        let inst = if let Bound::Instruction(inst) = *kind { Some(inst) } else { None };
-        let render = match constant(form, at, kind, self.types) {
+        let expression = match constant {
+            // SelectionDAG would go on to select the constant that it gives.
+            _ if operand.is_some_and(|operand| operand.is_a("RegisterClass")) => {
+                Err("its operand takes a register".to_owned())
+            }
             Some(constant) => {
                 let render = self.leaves.transform(self.model, self.pools, def, constant);
                 render.map_err(|why| why.to_string())
             }
-            None => {
-                let render = self.leaves.renderer(self.pools, def, at, inst);
-                render.ok_or_else(|| "its input is no constant".to_owned())
-            }
+            None => Err("its input is no constant".to_owned()),
         };
+        let arg = constant.map_or(arg, |constant| constant.value);
+        let render =
+            expression.or_else(|why| self.leaves.renderer(self.pools, def, arg, inst).ok_or(why));
         render.map_err(|why| {
             Cause::NoRenderer.because(format!(
                 "`{def}` is not a pure expression ({why}); add a `GICustomOperandRenderer` with \
