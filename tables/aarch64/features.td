@@ -4,11 +4,17 @@ def FeatureLSE : SubtargetFeature<"lse", "HasLSE">;
 def FeatureRCPC : SubtargetFeature<"rcpc", "HasRCPC">;
 def FeatureDotProd : SubtargetFeature<"dotprod", "HasDotProd">;
 def FeatureFullFP16 : SubtargetFeature<"fullfp16", "HasFullFP16">;
+def FeatureStrictAlign : SubtargetFeature<"strict-align", "RequiresStrictAlign">;
+// This one is an attribute of the function.
+def FeatureHardening : SubtargetFeature<"speculative_load_hardening", "HardensLoads">;
 
 def HasLSE : Predicate<"Subtarget->hasLSE()">;
 def HasRCPC : Predicate<"Subtarget->hasRCPC()">;
 def HasDotProd : Predicate<"Subtarget->hasDotProd()">;
 def HasFullFP16 : Predicate<"Subtarget->hasFullFP16()">;
+def StrictAlign : Predicate<"Subtarget->requiresStrictAlign()">;
+def NoStrictAlign : Predicate<"!Subtarget->requiresStrictAlign()">;
+def NoHardening : Predicate<"!Subtarget->hardensLoads()">;
 
 // Other names that turn those on.
 class Implying<string name, list<SubtargetFeature> implied>

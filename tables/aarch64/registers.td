@@ -51,6 +51,9 @@ defm GPR64 : GeneralRegisters<64, i64, (add (sequence "X%u", 0, 28), FP, LR), XZ
 // The lowering of calls gives these to the address of an indirect one.
 def GPR64noip : Registers<64, i64, (sub GPR64, X16, X17, LR)>;
 def tcGPR64 : Registers<64, i64, (sequence "X%u", 0, 18)>;
+def tcGPRnotx16 : Registers<64, i64, (sub tcGPR64, X16)>;
+def tcGPRnotx16x17 : Registers<64, i64, (sub tcGPR64, X16, X17)>;
+def tcGPRx17 : Registers<64, i64, (add X17)>;
 def tcGPRx16x17 : Registers<64, i64, (sequence "X%u", 16, 17)>;
 
 def FPR8 : Registers<8, i8, (sequence "B%u", 0, 31)>;

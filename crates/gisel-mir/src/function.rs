@@ -8,6 +8,7 @@ mod debug;
 mod edit;
 mod environment;
 mod host;
+mod phis;
 mod variadic;
 
 use crate::error::Place;

@@ -68,7 +68,10 @@ impl Pending {
     }
 
     /// Sets those registers again.
-    pub(crate) fn restore<H: SelectHost>(self, builder: &mut Builder<'_, H>) -> Result<(), Refusal> {
+    pub(crate) fn restore<H: SelectHost>(
+        self,
+        builder: &mut Builder<'_, H>,
+    ) -> Result<(), Refusal> {
         self.saved.into_iter().try_for_each(|(reg, value)| {
             builder.build(Opcode::COPY, &[Operand::PhysReg(reg, RegMode::DEF), value.into()])
         })

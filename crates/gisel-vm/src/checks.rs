@@ -90,7 +90,11 @@ impl State {
                 Operand::Intrinsic(intrinsic) => intrinsic.0 as i64,
                 _ => return None,
             },
-            Key::MemorySize { inst } => self.memory_bits(ir, inst)? as i64,
+            Key::MemorySize { inst } => {
+                // A scalable access has no one width.
+                let ty = ir.memory(self.inst(inst), 0)?.ty;
+                (!ty.is_none() && !ty.is_scalable()).then(|| ty.bits())? as i64
+            }
         })
     }
 

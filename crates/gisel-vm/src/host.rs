@@ -87,6 +87,10 @@ pub trait Ir {
 /// [`insert`](Self::insert) for it. It never looks at an instruction that it has built, so [`Ir`]
 /// may go on showing the original function.
 pub trait SelectHost: Ir {
+    /// Starts the selection of a function, before anything is asked about it. The host may still
+    /// change the function.
+    fn begin(&mut self) {}
+
     /// Makes a virtual register with a class. Its number must be the old [`Ir::num_regs`], which
     /// grows by one.
     fn new_reg(&mut self, class: Class) -> Reg;

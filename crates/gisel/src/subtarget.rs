@@ -54,11 +54,12 @@ pub(crate) struct Request<S> {
     processor: Option<S>,
     list: Option<S>,
     /// For each of [`FUNCTION_FEATURES`].
-    flags: [bool; 4],
+    flags: [bool; FUNCTION_FEATURES.len()],
 }
 
-/// The features that every table has, for what rules may ask about the function.
-const FUNCTION_FEATURES: [&str; 4] = ["optsize", "minsize", "optnone", "pic"];
+/// The features for what rules may ask about the function. Every table has the first four.
+const FUNCTION_FEATURES: [&str; 5] =
+    ["optsize", "minsize", "optnone", "pic", "speculative_load_hardening"];
 
 impl<'a> Request<&'a str> {
     pub(crate) fn of(function: &'a Function) -> Self {
@@ -109,7 +110,8 @@ impl<'a> Request<&'a str> {
 }
 
 /// The features of a function: its `target-cpu` and `target-features`, or else the target's usual
-/// Linux baseline, and `optsize`, `minsize`, `optnone` and `pic` where they hold.
+/// Linux baseline, and `optsize`, `minsize`, `optnone`, `pic` and `speculative_load_hardening`
+/// where they hold.
 pub fn function_features(function: &Function) -> Features {
     Request::of(function).features(function.target())
 }

@@ -28,7 +28,8 @@ let hasSideEffects = true in {
     let isCall = true, Uses = [SP] in {
       def TCRETURNdi : Computes<[], [Imm, Imm]>;
       def TCRETURNri : Computes<[], [tcGPR64, Imm]>;
-      def TCRETURNrix16x17 : Computes<[], [tcGPRx16x17, Imm]>;
+      foreach regs = ["x16x17", "x17", "notx16"] in
+        def TCRETURNri#regs : Computes<[], [!cast<RegisterClass>("tcGPR" # regs), Imm]>;
     }
   }
 

@@ -9,16 +9,19 @@ def jump_by_table : Rule<
   (match (G_BRJT $base, $table, $index), plain_jumps),
   (apply (JumpTableDest32 $to, ?, $base, $index, $table), (BR $to))>;
 
-foreach comparison = !listconcat(PlainComparisons, FoldingComparisons, FloatComparisons, ChainComparisons) in
+foreach comparison = !listconcat(PlainComparisons, FoldingComparisons, FloatComparisons, ChainComparisons,
+                                 [bit_set]) in
   def branch_#comparison : ReadsFlags<
     (match (G_BRCOND $cond, $to)), comparison, (apply (Bcc comparison.Holds, $to))>;
 
-// The branches below need no flags, and outrank those that do.
-defvar flagless = 20;
+// A branch that needs no flags. The pass that hardens loads can follow only those that do.
+class Flagless<dag matched, dag applied, int bonus = 20> : Rule<matched, applied, bonus> {
+  let Predicates = [NoHardening];
+}
 
-def branch_bit : Rule<(match (G_BRCOND $cond, $to)), (apply (TBNZW $cond, 0, $to))>;
-def branch_masked_bit : Rule<(match (G_BRCOND (G_AND $a, 1), $to)), (apply (TBNZW $a, 0, $to))>;
-def branch_inverted_bit : Rule<(match (G_BRCOND (G_XOR $a, 1), $to)), (apply (TBZW $a, 0, $to))>;
+def branch_bit : Flagless<(match (G_BRCOND $cond, $to)), (apply (TBNZW $cond, 0, $to)), 1>;
+def branch_masked_bit : Flagless<(match (G_BRCOND (G_AND $a, 1), $to)), (apply (TBNZW $a, 0, $to)), 0>;
+def branch_inverted_bit : Flagless<(match (G_BRCOND (G_XOR $a, 1), $to)), (apply (TBZW $a, 0, $to)), 0>;
 
 // A register, and the bit of it that decides whether the operand, an `and`, is zero. TBZX takes
 // only bits from 32 up, so there is one for each half.
@@ -28,12 +31,12 @@ def tested_bit_x : ComplexHook<untyped, 2, "selectTestedBit<64>", 1>;
 foreach test = ["Z", "NZ"] in foreach width = IntWidths in {
   defvar predicate = !if(!eq(test, "Z"), ICMP_EQ, ICMP_NE);
   defvar tested_bit = !cast<ComplexHook>("tested_bit_" # width);
-  def branch_#test#_#width : Rule<
+  def branch_#test#_#width : Flagless<
     (match (G_BRCOND (G_ICMP predicate, width.Type:$a, (G_CONSTANT 0)), $to)),
-    (apply (Op<"CB" # test # width.Letter>.Code $a, $to)), flagless>;
-  def branch_bit_#test#_#width : Rule<
+    (apply (Op<"CB" # test # width.Letter>.Code $a, $to))>;
+  def branch_bit_#test#_#width : Flagless<
     (match (G_BRCOND (G_ICMP predicate, tested_bit:$bit, (G_CONSTANT 0)), $to), (G_AND $bit, ?, ?)),
-    (apply (Op<"TB" # test # width.Letter>.Code $bit, $to)), flagless>;
+    (apply (Op<"TB" # test # width.Letter>.Code $bit, $to))>;
 }
 
 // The comparisons that only ask for the sign.
@@ -45,6 +48,6 @@ class SignTest<GICmpPredicate predicate, int bound, string test> {
 foreach sign = [SignTest<ICMP_SLT, 0, "NZ">, SignTest<ICMP_SLE, -1, "NZ">,
                 SignTest<ICMP_SGE, 0, "Z">, SignTest<ICMP_SGT, -1, "Z">] in
 foreach width = IntWidths in
-  def branch_sign_#sign.Predicate#_#width : Rule<
+  def branch_sign_#sign.Predicate#_#width : Flagless<
     (match (G_BRCOND (G_ICMP sign.Predicate, width.Type:$a, (G_CONSTANT sign.Bound)), $to)),
-    (apply (Op<"TB" # sign.Test # width.Letter>.Code $a, !sub(width.Bits, 1), $to)), flagless>;
+    (apply (Op<"TB" # sign.Test # width.Letter>.Code $a, !sub(width.Bits, 1), $to))>;

@@ -133,9 +133,9 @@ foreach v = FloatArrangements in let Predicates = v.Lane.FloatNeeds in {
   def distance_#v : Rule<
     (match (G_FABS T:$dst, (G_FSUB $a, $b))), (apply (Op<"FABD" # v.Floats>.Code $dst, $a, $b))>;
   def fused_#v : Rule<
-    (match (G_FMA T:$dst, $a, $b, $c)), (apply (Op<"FMLA" # v.Floats>.Code $dst, $c, $a, $b))>;
+    (match (G_FMA T:$dst, $a, $b, $c)), (apply (Op<"FMLA" # v.Floats>.Code $dst, $c, $b, $a))>;
   defvar subtract = (apply (Op<"FMLS" # v.Floats>.Code $dst, $c, $a, $b));
-  def fused_minus_a_#v : Rule<(match (G_FMA T:$dst, (G_FNEG $a), $b, $c)), subtract>;
+  def fused_minus_a_#v : Rule<(match (G_FMA T:$dst, (G_FNEG $b), $a, $c)), subtract>;
   def fused_minus_b_#v : Rule<(match (G_FMA T:$dst, $a, (G_FNEG $b), $c)), subtract>;
 
   foreach lanes = [LaneTest<"EQ", "EQ">, LaneTest<"GE", "LE">, LaneTest<"GT", "LT">] in {

@@ -28,6 +28,11 @@ class Access<Transfer moved, dag value, list<SubRegIndex> part = [],
   int Bonus = bonus;
 }
 
+// The legalizer splits no access that is out of line, so none is safe where that traps.
+class AnyAlignment<dag matched, dag applied, int bonus> : Rule<matched, applied, bonus> {
+  let Predicates = [NoStrictAlign];
+}
+
 // A load into $narrow, or straight into $value.
 multiclass Load<string kind, Access access, list<string> modes = AllModes> {
   defvar whole = !empty(access.Part);
@@ -38,7 +43,7 @@ multiclass Load<string kind, Access access, list<string> modes = AllModes> {
   foreach mode = modes in {
     defvar address = !cast<AddressMode>(mode # "_" # access.Moved.Bits);
     defvar opcode = Op<"LD" # address.Form.Before # access.Moved.Stem # address.Form.After>.Code;
-    def _#mode : Rule<
+    def _#mode : AnyAlignment<
       (match (Op<"G_" # kind>.Code access.Value, address:$address, size, relaxed)),
       !con((apply !if(whole, (opcode $value, $address), (opcode $narrow, $address))), widen),
       access.Bonus>;
@@ -46,7 +51,7 @@ multiclass Load<string kind, Access access, list<string> modes = AllModes> {
   foreach before = [0, 1] in {
     defvar when = !if(before, "pre", "post");
     defvar opcode = Op<"LDR" # access.Moved.Stem # when>.Code;
-    def _#when : Rule<
+    def _#when : AnyAlignment<
       (match (Op<"G_INDEXED_" # kind>.Code access.Value, $next, $base, GIConst:$step, before, size, relaxed),
              (GICheck "isInt<9>($step)")),
       !con((apply !if(whole, (opcode $next, $value, $base, $step), (opcode $next, $narrow, $base, $step))),
@@ -69,13 +74,13 @@ multiclass Store<Access access, list<string> modes = AllModes> {
   foreach mode = modes in {
     defvar address = !cast<AddressMode>(mode # "_" # access.Moved.Bits);
     defvar opcode = Op<"ST" # address.Form.Before # access.Moved.Stem # address.Form.After>.Code;
-    def _#mode : Rule<
+    def _#mode : AnyAlignment<
       (match (G_STORE access.Value, address:$address, size, relaxed)),
       !con(narrow, (apply (opcode stored, $address))), access.Bonus>;
   }
   foreach before = [0, 1] in {
     defvar when = !if(before, "pre", "post");
-    def _#when : Rule<
+    def _#when : AnyAlignment<
       (match (G_INDEXED_STORE $next, access.Value, $base, GIConst:$step, before, size, relaxed),
              (GICheck "isInt<9>($step)")),
       !con(narrow, (apply (Op<"STR" # access.Moved.Stem # when>.Code $next, stored, $base, $step))),

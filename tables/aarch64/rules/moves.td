@@ -34,12 +34,11 @@ foreach lane = LaneWidths in
     (match (G_TRUNC (lane.Type FPR:$dst), (i128 FPR:$src))),
     (apply (COPY lane.Regs:$dst, (lane.Part FPR128:$src)))>;
 
-// No instruction moves fewer than 32 bits between the banks. One side may be a physical
-// register, which has no type, so each rule asks for the type of the side that is narrow in
-// any case, or of the virtual one.
+// No instruction moves fewer than 32 bits between the banks. The vector side may be a physical
+// register, which has no type.
 foreach lane = [b, h] in {
   defvar to_general = (apply
-    (SUBREG_TO_REG FPR32:$wide, 0, lane.Regs:$src, lane.Part), (COPY $dst, $wide));
+    (COPY lane.Regs:$narrow, $src), (SUBREG_TO_REG FPR32:$wide, 0, $narrow, lane.Part), (COPY $dst, $wide));
   defvar to_vector = (apply (COPY FPR32:$wide, $src), (COPY $dst, (lane.Part $wide)));
   def copy_to_general_#lane : Rule<(match (COPY (lane.Type GPR:$dst), FPR:$src)), to_general>;
   def copy_to_vector_#lane : Rule<(match (COPY FPR:$dst, (lane.Type GPR:$src))), to_vector>;

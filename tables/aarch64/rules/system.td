@@ -26,6 +26,9 @@ foreach opcode = [G_LOAD, G_STORE, G_ADD, G_SUB, G_AND, G_OR, G_XOR, G_SADDSAT, 
     (match (wip_match_opcode opcode):$root, (GIPredicate<"isScalable"> $root)), (GIAction<"refuseScalable">)>;
 def refuse_vector_length : Refused<(match (G_VSCALE ?, ?)), (GIAction<"refuseScalable">)>;
 
+let Predicates = [StrictAlign] in foreach opcode = [G_LOAD, G_SEXTLOAD, G_ZEXTLOAD, G_STORE] in
+  def refuse_strict_#opcode : Refused<(match (wip_match_opcode opcode):$root), (GIAction<"refuseStrictAlign">)>;
+
 def refuse_signed_address : Refused<
   (match (wip_match_opcode G_PTRAUTH_GLOBAL_VALUE):$root), (GIAction<"refuseSigned">)>;
 foreach name = ["sign", "auth", "resign", "strip", "blend", "sign.generic"] in {

@@ -108,6 +108,10 @@ impl Ir for Function {
 }
 
 impl SelectHost for Function {
+    fn begin(&mut self) {
+        self.spell_out_phi_copies();
+    }
+
     #[inline]
     fn new_reg(&mut self, class: Class) -> Reg {
         self.add_reg(Type::NONE, Home::Class(class))

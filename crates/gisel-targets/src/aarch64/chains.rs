@@ -113,7 +113,8 @@ impl Chain {
 /// a comparison can be a last link, and the second input is tried first.
 pub(super) fn condition(ir: &impl Ir, value: Reg, holds: bool) -> Option<i64> {
     let join = ir.def(value)?;
-    let compare = |input| ir.def(ir.reg(join, input)?).filter(|&def| ir.opcode(def) == Opcode::G_ICMP);
+    let compare =
+        |input| ir.def(ir.reg(join, input)?).filter(|&def| ir.opcode(def) == Opcode::G_ICMP);
     let last = compare(2).or_else(|| compare(1))?;
     Some(Condition::of(ir.operand(last, 1)?.predicate()?)?.being(holds).0)
 }

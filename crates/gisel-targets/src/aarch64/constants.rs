@@ -106,7 +106,8 @@ pub(super) fn emit_vector<H: SelectHost + Environment>(
     let halves = [bits as u64, (bits >> 64) as u64];
     if let Some(fill) = fill(names, halves[0]).filter(|_| !full || halves[0] == halves[1]) {
         let operands = [Operand::def(result), fill.field.into()];
-        let operands: ArrayVec<_, 3> = operands.into_iter().chain(fill.shift.map(Into::into)).collect();
+        let operands: ArrayVec<_, 3> =
+            operands.into_iter().chain(fill.shift.map(Into::into)).collect();
         return builder.build(fill.opcodes[usize::from(full)].get()?, &operands);
     }
     let [low, high] = halves.map(|half| Operand::int(half as i64, 64));

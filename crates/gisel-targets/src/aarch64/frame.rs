@@ -52,7 +52,9 @@ fn save_area<H: Ir + Environment>(
     let saves_last = |&inst: &Inst| {
         let copy = ir.reg(inst, 0).and_then(|value| ir.def_with(value, Opcode::COPY));
         ir.opcode(inst) == Opcode::G_STORE
-            && copy.and_then(|copy| ir.operand(copy, 1)).is_some_and(|from| from.same_as(last.into()))
+            && copy
+                .and_then(|copy| ir.operand(copy, 1))
+                .is_some_and(|from| from.same_as(last.into()))
             && ir.memory(inst, 0).is_some_and(|access| access.align_log2 == 0)
     };
     let earlier = core::iter::successors(end, |&inst| ir.prev_inst(inst));

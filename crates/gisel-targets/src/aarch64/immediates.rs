@@ -102,7 +102,11 @@ mod tests {
             assert_eq!(masks.len(), count);
             for &mask in masks.keys() {
                 for value in (0..bits).map(|bit| mask ^ 1 << bit).chain([mask]) {
-                    assert_eq!(logical(value as i64, bits), masks.get(&value).copied(), "{value:#x}");
+                    assert_eq!(
+                        logical(value as i64, bits),
+                        masks.get(&value).copied(),
+                        "{value:#x}"
+                    );
                 }
             }
         }

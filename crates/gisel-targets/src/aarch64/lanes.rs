@@ -36,7 +36,9 @@ impl<H: SelectHost + Environment> Lanes<'_, '_, H> {
         let whole = self.builder.reg(inst, at).ok_or(ODD_SHAPE)?;
         let mut parts = ArrayVec::new();
         for index in (0..self.builder.num_operands(inst)).filter(|&index| index != at) {
-            parts.try_push(self.builder.reg(inst, index).ok_or(ODD_SHAPE)?).map_err(|_| ODD_SHAPE)?;
+            parts
+                .try_push(self.builder.reg(inst, index).ok_or(ODD_SHAPE)?)
+                .map_err(|_| ODD_SHAPE)?;
         }
         let part = parts.first().map_or(0, |&part| self.bits(part));
         let most = if self.is_general(whole) { 64 } else { 128 };
@@ -60,7 +62,11 @@ impl<H: SelectHost + Environment> Lanes<'_, '_, H> {
         let (lane, rest) = (self.names.lane(self.bits(value))?, self.undefined()?);
         let class = self.names.fpr128.get()?;
         if self.is_general(value) {
-            return self.builder.compute(lane.set.get()?, class, &[rest.into(), 0.into(), value.into()]);
+            return self.builder.compute(
+                lane.set.get()?,
+                class,
+                &[rest.into(), 0.into(), value.into()],
+            );
         }
         let value = self.builder.in_class(value, lane.class.get()?)?;
         let inputs = [rest.into(), value.into(), lane.part.get()?.into()];
@@ -75,7 +81,9 @@ impl<H: SelectHost + Environment> Lanes<'_, '_, H> {
         }
         let lane = self.names.lane(self.bits(result))?;
         match (self.is_general(result), index) {
-            (false, 0) => self.builder.build(Opcode::COPY, &[def, Operand::part(full, lane.part.get()?)]),
+            (false, 0) => {
+                self.builder.build(Opcode::COPY, &[def, Operand::part(full, lane.part.get()?)])
+            }
             (false, _) => self.builder.build(lane.pick.get()?, &[def, full.into(), index.into()]),
             (true, _) => self.builder.build(lane.get.get()?, &[def, full.into(), index.into()]),
         }
@@ -93,7 +101,8 @@ impl<H: SelectHost + Environment> Lanes<'_, '_, H> {
                 continue;
             }
             let (lane, class) = (self.names.lane(self.bits(part))?, self.names.fpr128.get()?);
-            let (before, index) = (so_far.map_or_else(|| self.undefined(), Ok)?.into(), index.into());
+            let (before, index) =
+                (so_far.map_or_else(|| self.undefined(), Ok)?.into(), index.into());
             so_far = Some(if self.is_general(part) {
                 self.builder.compute(lane.set.get()?, class, &[before, index, part.into()])?
             } else {
@@ -154,8 +163,11 @@ impl<H: SelectHost + Environment> Lanes<'_, '_, H> {
         let names = self.names;
         let wide = self.bits(source) == 64;
         if index != 0 {
-            let (shift, class, last) =
-                if wide { (names.ubfm_x, names.gpr64, 63) } else { (names.ubfm_w, names.gpr32, 31) };
+            let (shift, class, last) = if wide {
+                (names.ubfm_x, names.gpr64, 63)
+            } else {
+                (names.ubfm_w, names.gpr32, 31)
+            };
             let inputs = [source.into(), (index * self.bits(result) as i64).into(), last.into()];
             source = self.builder.compute(shift.get()?, class.get()?, &inputs)?;
         }
@@ -166,14 +178,16 @@ impl<H: SelectHost + Environment> Lanes<'_, '_, H> {
     /// Selects a `G_SHUFFLE_VECTOR` that is no known permute, as a look-up of bytes.
     pub(super) fn shuffle(&mut self, inst: Inst) -> Result<(), Refusal> {
         let names = self.names;
-        let [Some(result), Some(a), Some(b)] = [0, 1, 2].map(|at| self.builder.reg(inst, at)) else {
+        let [Some(result), Some(a), Some(b)] = [0, 1, 2].map(|at| self.builder.reg(inst, at))
+        else {
             return Err(ODD_SHAPE.into());
         };
         let Some(Operand::ShuffleMask(mask)) = self.builder.operand(inst, 3) else {
             return Err(ODD_SHAPE.into());
         };
         let (ty, mask) = (self.builder.ty(result), self.builder.shuffle_mask(mask));
-        let indices = byte_indices(ty, mask).filter(|_| self.builder.ty(a) == ty).ok_or(ODD_SHAPE)?;
+        let indices =
+            byte_indices(ty, mask).filter(|_| self.builder.ty(a) == ty).ok_or(ODD_SHAPE)?;
         let reads_b = mask.iter().any(|&lane| i64::from(lane) >= ty.lanes().into());
         let full = ty.bits() == 128;
 
@@ -184,8 +198,10 @@ impl<H: SelectHost + Environment> Lanes<'_, '_, H> {
             (false, true) => (names.look_up_half, self.gather(&[a, b])?),
             (true, false) => (names.look_up, a),
             (true, true) => {
-                let inputs = [a.into(), names.qsub0.get()?.into(), b.into(), names.qsub1.get()?.into()];
-                let run = self.builder.compute(Opcode::REG_SEQUENCE, names.two_q.get()?, &inputs)?;
+                let inputs =
+                    [a.into(), names.qsub0.get()?.into(), b.into(), names.qsub1.get()?.into()];
+                let run =
+                    self.builder.compute(Opcode::REG_SEQUENCE, names.two_q.get()?, &inputs)?;
                 (names.look_up_two, run)
             }
         };
@@ -196,12 +212,20 @@ impl<H: SelectHost + Environment> Lanes<'_, '_, H> {
 /// For each byte of a shuffle's result, the byte of its two inputs that goes there.
 fn byte_indices(ty: Type, mask: &[i32]) -> Option<u128> {
     let bytes = ty.element_bits() / 8;
-    if !matches!(ty.bits(), 64 | 128) || ty.is_scalable() || mask.len() as u64 * u64::from(bytes) * 8 != ty.bits() {
+    if !matches!(ty.bits(), 64 | 128)
+        || ty.is_scalable()
+        || mask.len() as u64 * u64::from(bytes) * 8 != ty.bits()
+    {
         return None;
     }
     let of_lane = |&lane: &i32| {
         let first = lane.max(0) as u32 % (2 * ty.lanes()) * bytes;
         first..first + bytes
     };
-    Some(mask.iter().flat_map(of_lane).rev().fold(0, |indices, byte| indices << 8 | u128::from(byte)))
+    Some(
+        mask.iter()
+            .flat_map(of_lane)
+            .rev()
+            .fold(0, |indices, byte| indices << 8 | u128::from(byte)),
+    )
 }

@@ -140,6 +140,7 @@ const ACTIONS: &[(&str, Action)] = &[
     ("emitReturnAddress", Action::ReturnAddress),
     ("refuseJump", Action::RefuseJump),
     ("refuseScalable", Action::Refuse("the scalable vectors of SVE and SME are not covered")),
+    ("refuseStrictAlign", Action::Refuse("the feature strict-align is not covered")),
     ("refuseSigned", Action::Refuse("pointer authentication is not covered")),
 ];
 
@@ -164,7 +165,8 @@ fn place<T>(hooks: &[(&str, T)], name: &str) -> Option<u32> {
 fn address_hook(name: &str) -> Option<u32> {
     let (mode, bits) = name.split_at(name.find(|c: char| !c.is_ascii_alphabetic())?);
     let scale = (0..).zip(["8", "16", "32", "64", "128"]);
-    let (scale, _) = scale.into_iter().find(|&(_, width)| width == bits.trim_matches(['<', '>']))?;
+    let (scale, _) =
+        scale.into_iter().find(|&(_, width)| width == bits.trim_matches(['<', '>']))?;
     Some(place(COMPLEXES, mode)? | scale << SCALE_BIT)
 }
 
@@ -229,7 +231,9 @@ impl Aarch64 {
     ) -> Option<Result<(), Refusal>> {
         let names = &*self.names;
         Some(match action {
-            Action::CompareChain => Chain::of(&builder.context(), args.reg(0)?)?.emit(names, builder),
+            Action::CompareChain => {
+                Chain::of(&builder.context(), args.reg(0)?)?.emit(names, builder)
+            }
             Action::GlobalAddress => {
                 symbols::emit_address(names, builder, args.reg(0)?, args.operand(1)?.symbol()?)
             }
@@ -285,7 +289,9 @@ impl<H: SelectHost + Environment> Hooks<H> for Aarch64 {
                     Mode::WordIndexed => addressing::word_indexed(names, ir, address, scale, out),
                     Mode::Indexed => addressing::indexed(cx, address, scale, out),
                     Mode::Any => addressing::any(names, ir, address, scale, out),
-                    Mode::UnlessUnscaled => addressing::unless_unscaled(names, ir, address, scale, out),
+                    Mode::UnlessUnscaled => {
+                        addressing::unless_unscaled(names, ir, address, scale, out)
+                    }
                 };
             }
             Complex::Arithmetic => {
@@ -304,11 +310,16 @@ impl<H: SelectHost + Environment> Hooks<H> for Aarch64 {
                 operands::shifted(names, cx, operand.reg()?, may_rotate, out)?;
             }
             Complex::Extended => operands::extended(names, cx, operand.reg()?, out)?,
-            Complex::TestedBit(width) => operands::tested_bit(names, cx, operand.reg()?, width, out)?,
-            Complex::Changed(change) => operands::before_change(names, ir, operand.reg()?, change, out)?,
+            Complex::TestedBit(width) => {
+                operands::tested_bit(names, cx, operand.reg()?, width, out)?
+            }
+            Complex::Changed(change) => {
+                operands::before_change(names, ir, operand.reg()?, change, out)?
+            }
             Complex::HighHalf => out.push(operands::whole_of_high_half(ir, operand.reg()?)?),
             Complex::LaneShift => {
-                let (by, ty) = (constants::splat(names, ir, operand.reg()?)?, ir.ty(operand.reg()?));
+                let (by, ty) =
+                    (constants::splat(names, ir, operand.reg()?)?, ir.ty(operand.reg()?));
                 out.push((by < ty.element_bits().into()).then_some(by as i64)?);
             }
         }

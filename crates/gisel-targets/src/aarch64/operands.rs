@@ -159,7 +159,8 @@ fn bit_source(ir: &impl Ir, reg: Reg, bit: i64) -> Option<(Reg, i64)> {
     };
     let source = ir.reg(def, 1)?;
     let width = ir.ty(source).bits();
-    ((bit as u64) < width && width <= 64 && ir.bank(source) == ir.bank(reg)).then_some((source, bit))
+    ((bit as u64) < width && width <= 64 && ir.bank(source) == ir.bank(reg))
+        .then_some((source, bit))
 }
 
 /// What a conditional select can do to its second register.

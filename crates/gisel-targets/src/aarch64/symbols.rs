@@ -50,6 +50,10 @@ pub(super) fn emit_address<H: SelectHost + Environment>(
     let (local, declared) = variable
         .filter(|_| symbol.offset == 0)
         .ok_or("an entry of the global offset table cannot hold an offset from its symbol")?;
+    let triple = builder.setting("module.triple").unwrap_or_default();
+    if ["apple", "darwin", "windows"].iter().any(|system| triple.contains(system)) {
+        return Err("thread-local storage is covered for ELF only".into());
+    }
     let pic = names.pic.is_in(builder.context().features());
     let with = |flags: TargetFlags| Operand::from(Symbol { flags, ..symbol });
     let (class, result) = (names.address.get()?, Operand::def(result));
@@ -57,7 +61,8 @@ pub(super) fn emit_address<H: SelectHost + Environment>(
     let offset = match threads::model(&**builder, pic, local, declared) {
         TlsModel::LocalExec => {
             let thread = builder.compute(names.thread_pointer.get()?, class, &[])?;
-            let (add, high, low) = (names.add_imm.get()?, names.tls_high.get()?, names.tls_low.get()?);
+            let (add, high, low) =
+                (names.add_imm.get()?, names.tls_high.get()?, names.tls_low.get()?);
             let near = builder.compute(add, class, &[thread.into(), with(high), 0.into()])?;
             return builder.build(add, &[result, near.into(), with(low), 0.into()]);
         }

@@ -4,8 +4,8 @@ use super::names::Names;
 use crate::threads::{self, Pending};
 use alloc::format;
 use gisel_vm::{
-    Args, Builder, Context, Environment, Memory, NewInst, Opcode, Operand,
-    Refusal, Reg, RegFlags, RegMode, SelectHost, SubReg, Symbol, SymbolKind, TlsModel, Type,
+    Args, Builder, Context, Environment, Memory, NewInst, Opcode, Operand, Refusal, Reg, RegFlags,
+    RegMode, SelectHost, SubReg, Symbol, SymbolKind, TlsModel, Type,
 };
 
 /// A way to reach a symbol.

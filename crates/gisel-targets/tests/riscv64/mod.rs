@@ -1,6 +1,6 @@
 //! `tables/riscv64`.
 
-use crate::suite::{Suite, has_tool, run};
+use crate::suite::Suite;
 use gisel_compiler::{Options, compile_text};
 use gisel_targets::TargetHooks;
 use gisel_vm::Bind;
@@ -69,58 +69,19 @@ fn what_would_be_selected_wrongly_has_no_rule() {
     }
 }
 
-/// Compiles a file of `programs/` with these module flags, and runs it.
-fn run_program(name: &str, relocation: &str, flags: &[(&str, u8)]) {
-    let tools = [
-        ("llc-22", "llvm-22"),
-        ("riscv64-linux-gnu-gcc", "gcc-riscv64-linux-gnu"),
-        ("qemu-riscv64", "qemu-user"),
-    ];
-    if !tools.iter().all(|(program, package)| has_tool(program, package)) {
-        return;
-    }
-    let mut module = fs::read_to_string(SUITE.path("programs").join(name)).unwrap();
-    let nodes: Vec<_> = (0..flags.len()).map(|at| format!("!{at}")).collect();
-    module += &format!("!llvm.module.flags = !{{{}}}\n", nodes.join(", "));
-    for (node, (flag, value)) in nodes.iter().zip(flags) {
-        module += &format!("{node} = !{{i32 7, !\"{flag}\", i32 {value}}}\n");
-    }
-
-    let relocation = format!("-relocation-model={relocation}");
-    let llc = |stage: &[&str], input: &str| {
-        let common = [
-            "-global-isel",
-            "-global-isel-abort=1",
-            "-no-stack-coloring",
-            "-target-abi=lp64d",
-            &relocation,
-        ];
-        SUITE.llc("", &[&common, stage].concat(), input)
-    };
-    let generic = String::from_utf8(llc(&["-stop-before=instruction-select"], &module)).unwrap();
-    let resume =
-        ["-x=mir", "-start-after=instruction-select", "-verify-machineinstrs", "-filetype=obj"];
-    let object = llc(&resume, &SUITE.select(&generic).unwrap());
-
-    let folder = tempfile::tempdir().unwrap();
-    let [object_path, program] =
-        ["p.o", "p"].map(|name| folder.path().join(name).display().to_string());
-    fs::write(&object_path, object).unwrap();
-    run("riscv64-linux-gnu-gcc", &["-static", &object_path, "-o", &program], b"");
-    run("qemu-riscv64", &[&program], b"");
-}
+const ABI: &[&str] = &["-target-abi=lp64d"];
 
 #[test]
 fn symbols_are_reached_in_every_model() {
-    run_program("threads.ll", "static", &[]);
-    run_program("threads.ll", "static", &[("Code Model", 3)]);
-    run_program("threads.ll", "pic", &[("PIC Level", 2), ("PIE Level", 2)]);
-    run_program("threads.ll", "pic", &[("PIC Level", 2)]);
+    SUITE.run_program("../threads.ll", ABI, "static", &[]);
+    SUITE.run_program("../threads.ll", ABI, "static", &[("Code Model", 3)]);
+    SUITE.run_program("../threads.ll", ABI, "pic", &[("PIC Level", 2), ("PIE Level", 2)]);
+    SUITE.run_program("../threads.ll", ABI, "pic", &[("PIC Level", 2)]);
 }
 
 #[test]
 fn a_negative_word_is_exchanged() {
-    run_program("exchange.ll", "static", &[]);
+    SUITE.run_program("programs/exchange.ll", ABI, "static", &[]);
 }
 
 /// The suite of `llvm-hooks/`, with one piece of its table's text replaced.

@@ -63,10 +63,13 @@ fn access(form: &Legal) -> String {
     let kind = match form.opcode {
         Opcode::G_STORE => "store",
         Opcode::G_LOAD | Opcode::G_SEXTLOAD | Opcode::G_ZEXTLOAD => "load",
+        Opcode::G_INDEXED_LOAD | Opcode::G_INDEXED_SEXTLOAD | Opcode::G_INDEXED_ZEXTLOAD => "load",
+        Opcode::G_INDEXED_STORE => "store",
         _ => return String::new(),
     };
-    let whole = form.memory_bits == 0 || form.types[0].bits() == form.memory_bits.into();
-    format!(" :: ({kind} ({}))", if whole { form.types[0] } else { Type::scalar(form.memory_bits) })
+    let value = form.types[usize::from(form.opcode == Opcode::G_INDEXED_STORE)];
+    let whole = form.memory_bits == 0 || value.bits() == form.memory_bits.into();
+    format!(" :: ({kind} ({}))", if whole { value } else { Type::scalar(form.memory_bits) })
 }
 
 impl Suite {

@@ -1,13 +1,14 @@
 //! What is asked of every bundled target.
 
 mod legality;
+mod programs;
 mod tools;
 
 pub(crate) use tools::{has_tool, run};
 
 use gisel_mir::{Function, Reader};
 use gisel_targets::TargetHooks;
-use gisel_vm::{Features, Observer, RuleId, Scratch, Selector, Table};
+use gisel_vm::{Context, Features, Inst, Observer, RuleId, Scratch, Selector, Table};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
@@ -23,10 +24,19 @@ pub(crate) struct Suite {
     pub(crate) baseline: &'static str,
 }
 
+/// The rules that have fired, and the first to match the latest root.
 #[derive(Default)]
-struct Fired(BTreeSet<RuleId>);
+struct Fired(BTreeSet<RuleId>, Option<RuleId>);
 
 impl Observer<Function> for Fired {
+    fn visiting(&mut self, _: &Context<'_, Function>) {
+        self.1 = None;
+    }
+
+    fn matched(&mut self, _: &Function, rule: RuleId, _: &[Inst]) {
+        self.1.get_or_insert(rule);
+    }
+
     fn fired(&mut self, _: &Function, rule: RuleId) {
         self.0.insert(rule);
     }
@@ -77,7 +87,10 @@ impl Suite {
             function.read(document.unwrap()).unwrap();
             function.verify().unwrap();
             if let Err(error) = selector.select_observed(&mut function, &mut scratch, fired) {
-                return Err(format!("{}: {error}", function.inst_text(error.inst)));
+                // A rule that exists to refuse has done its work.
+                fired.0.extend(fired.1);
+                let inst = function.inst_text(error.inst);
+                return Err(format!("{}: {inst}: {error}", function.name()));
             }
             function.write(&mut out.text);
             out.listing += &format!("{}:\n", function.name());
@@ -124,8 +137,14 @@ impl Suite {
     }
 
     pub(crate) fn check_every_rule_fires(&self) {
+        self.check_every_rule_fires_with([]);
+    }
+
+    /// `more` are further files, which other tests judge.
+    pub(crate) fn check_every_rule_fires_with(&self, more: impl IntoIterator<Item = String>) {
         let mut fired = Fired::default();
         self.select_all(&mut fired);
+        more.into_iter().for_each(|text| drop(self.select_observed(&text, &mut fired)));
         let sources = self.load().sources().unwrap().unwrap();
         let skipped: Vec<_> = sources.skipped.iter().map(|pattern| &pattern.name).collect();
         assert!(skipped.is_empty(), "skipped at import: {skipped:?}");

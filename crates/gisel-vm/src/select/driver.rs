@@ -22,6 +22,7 @@ pub(super) fn run<H: SelectHost, K: Hooks<H>, const OBSERVED: bool>(
 ) -> Result<SelectStats, SelectError> {
     let Scratch { state, order, output, absorbed, passed_over } = scratch;
     let Selector { linked, hooks, partial } = selector;
+    host.begin();
     output.uses.compute(host, &linked.program);
     output.merges.clear();
     output.built = 0;

@@ -37,6 +37,8 @@ macro_rules! own_files {
 pub(crate) enum Kind {
     /// What the others lack: atomics, thread-local storage, wide integers, vector loops
     Builtins,
+    /// Each kind of vector operation, from the vectorisers and from vector types
+    Vectors,
     Zlib,
     Lua,
     Csmith,
@@ -66,6 +68,7 @@ impl Program {
         let [driver] = match kind {
             Kind::Csmith => return Self::csmith(seed),
             Kind::Builtins => own_files!("builtins.c"),
+            Kind::Vectors => own_files!("vectors.c"),
             Kind::Zlib => {
                 program.add_folder(&workspace::dependency("libz-sys")?.join("src/zlib"))?;
                 program.c_flags.push("-DHAVE_UNISTD_H".into());

@@ -97,12 +97,16 @@ impl Selection {
         let debug_level = match kind {
             Kind::Lua => Some(Level::O0),
             Kind::Builtins | Kind::Zlib | Kind::Csmith => Some(Level::O2),
-            Kind::Sqlite => None,
+            Kind::Vectors | Kind::Sqlite => None,
         };
         let features = self.features.iter().map(|name| name.trim_start_matches('+').to_owned());
         let features = Vec::from_iter(features);
         let mut builds = Vec::new();
         for &target in or_all(&self.target, &Target::ALL) {
+            // The baseline of RISC-V has no vectors, and LLVM gives up on most functions with them.
+            if kind == Kind::Vectors && target == Target::Riscv64 {
+                continue;
+            }
             let usual: &[_] = match target {
                 Target::Riscv64 => &[Level::O0, Level::O2],
                 Target::Aarch64 => &[Level::O0, Level::O2, Level::O3],

@@ -1,7 +1,6 @@
 ; Thread-local variables of each model, globals, a jump table and a pooled constant. It returns 0 if
 ; all is well. Clang would wrap the variables in llvm.threadlocal.address, which llc leaves to
 ; SelectionDAG.
-target triple = "riscv64-unknown-linux-gnu"
 
 @general = thread_local global i64 1
 @local = internal thread_local(localdynamic) global i64 20

@@ -1,0 +1,126 @@
+//! `tables/aarch64`.
+
+mod family;
+mod refusals;
+
+use crate::suite::Suite;
+use family::Case;
+use std::fs;
+
+const SUITE: Suite = Suite {
+    table: gisel_tables::AARCH64,
+    folder: "aarch64",
+    triple: "aarch64-unknown-linux-gnu",
+    baseline: "-lse",
+};
+
+#[test]
+fn files_select_as_expected() {
+    SUITE.check_expectations();
+}
+
+#[test]
+fn llc_verifies_the_output() {
+    SUITE.check_llc_verifies();
+}
+
+#[test]
+fn llc_knows_every_class() {
+    SUITE.check_llc_knows_every_class();
+}
+
+#[test]
+fn llc_agrees_on_what_is_legal() {
+    SUITE.check_legality();
+}
+
+/// A file of `families/`.
+struct Family {
+    /// Its `# features:` line, if it has one.
+    head: String,
+    cases: Vec<Case>,
+}
+
+impl Family {
+    fn read(name: &str) -> Family {
+        let text = fs::read_to_string(SUITE.path(&format!("families/{name}.cases"))).unwrap();
+        let head = text.lines().find(|line| line.starts_with("# features: ")).unwrap_or_default();
+        Family { head: format!("{head}\n"), cases: family::cases(&text) }
+    }
+
+    /// The cases that pass `wanted`, as a `.mir` file whose functions are named `SIDE_NUMBER`.
+    fn file(&self, side: &str, wanted: impl Fn(&Case) -> bool) -> String {
+        let cases = self.cases.iter().enumerate().filter(|(_, case)| wanted(case));
+        cases.fold(self.head.clone(), |text, (at, case)| {
+            text + &case.function(&format!("{side}_{at}"))
+        })
+    }
+
+    /// Our selection of each case must pass llc's verifier, and do what LLVM's does.
+    fn check(&self) {
+        let selected = SUITE.select(&self.file("ours", |_| true)).unwrap();
+        if !SUITE.can_run() {
+            return;
+        }
+        let compile = |start: &str, mir: &str| {
+            let common = ["-x=mir", "-O0", "-global-isel", "-global-isel-abort=1", "-filetype=obj"];
+            SUITE.llc(&self.head, &[&common[..], &[start, "-verify-machineinstrs"]].concat(), mir)
+        };
+        let ours = compile("-start-after=instruction-select", &selected);
+        let theirs =
+            compile("-start-before=instruction-select", &self.file("theirs", |case| case.has_peer));
+
+        let paired = self.cases.iter().enumerate().filter(|(_, case)| case.has_peer);
+        let pairs: String = paired.map(|(at, _)| format!(" X({at})")).collect();
+        let driver = fs::read_to_string(SUITE.path("programs/compare.c")).unwrap();
+        let driver = format!("#define PAIRS(X){pairs}\n{driver}");
+        let files =
+            [("ours.o", &ours[..]), ("theirs.o", &theirs), ("compare.c", driver.as_bytes())];
+        let output = SUITE.link_and_run(&files);
+        let differing =
+            output.lines().map(|line| self.cases[line.parse::<usize>().unwrap()].text.as_str());
+        let differing = Vec::from_iter(differing);
+        assert!(differing.is_empty(), "these differ from LLVM's:\n{}", differing.join("\n"));
+    }
+}
+
+macro_rules! families {
+    ($($name:ident)*) => {
+        const FAMILIES: &[&str] = &[$(stringify!($name)),*];
+
+        mod runs_as_llvms_selection_does {
+            $(#[test]
+            fn $name() {
+                super::Family::read(stringify!($name)).check();
+            })*
+        }
+    };
+}
+families!(integers conditions memory ordered lse floats vectors lanes);
+
+#[test]
+fn every_rule_fires() {
+    let families = FAMILIES.iter().map(|name| Family::read(name).file("case", |_| true));
+    SUITE.check_every_rule_fires_with(
+        families.chain(refusals::all().into_iter().map(|(file, _)| file)),
+    );
+}
+
+#[test]
+fn symbols_are_reached_in_every_model() {
+    SUITE.run_program("../threads.ll", &[], "static", &[]);
+    SUITE.run_program("../threads.ll", &[], "pic", &[("PIC Level", 2), ("PIE Level", 2)]);
+    SUITE.run_program("../threads.ll", &[], "pic", &[("PIC Level", 2)]);
+}
+
+#[test]
+fn save_areas_are_found_after_any_named_arguments() {
+    for level in ["-O0", "-O2"] {
+        SUITE.run_program("programs/variadic.ll", &[level], "static", &[]);
+    }
+}
+
+#[test]
+fn frames_and_return_addresses_are_found() {
+    SUITE.run_program("programs/frames.ll", &[], "static", &[]);
+}
