@@ -19,6 +19,7 @@ def ExtG   : Extension<"G", [ExtM, ExtA, ExtD]>;
 
 def LandingPads   : SubtargetFeature<"experimental-zicfilp", "HasLandingPads">;
 def TaggedGlobals : SubtargetFeature<"tagged-globals", "HasTaggedGlobals">;
+def FastUnaligned : SubtargetFeature<"unaligned-scalar-mem", "HasFastUnaligned">;
 
 foreach name = ["Zmmul", "M", "Zaamo", "Zalrsc", "F", "D", "Zba", "Zbb", "Zbs"] in
   def Has # name : Predicate<"Subtarget->has" # name # "()">;
