@@ -8,7 +8,12 @@ use gisel_vm::{Features, MemAccess, Target, Type};
 pub fn lowering(target: &Target, features: &Features) -> Box<dyn Lowering> {
     let has = |name| target.feature(name).is_some_and(|feature| features.contains(feature));
     match target.name() {
-        "RISCV" => Box::new(Riscv64 { single: has("f"), double: has("d") }),
+        "RISCV" => Box::new(Riscv64 {
+            single: has("f"),
+            double: has("d"),
+            unaligned: has("unaligned-scalar-mem"),
+            smallest: has("minsize"),
+        }),
         "AArch64" => Box::new(AArch64 {
             half: has("fullfp16"),
             strict_align: has("strict-align"),
@@ -25,11 +30,21 @@ fn scalars(from: Type, to: Type) -> Option<(u64, u64)> {
 struct Riscv64 {
     single: bool,
     double: bool,
+    unaligned: bool,
+    smallest: bool,
 }
 
 impl Lowering for Riscv64 {
     fn folds_offset(&self, access: &MemAccess, offset: i64) -> bool {
         offset == 0 || (!access.ty.is_vector() && (-2048..2048).contains(&offset))
+    }
+
+    fn is_fast_access(&self, access: &MemAccess) -> bool {
+        (self.unaligned && !access.ty.is_vector()) || ().is_fast_access(access)
+    }
+
+    fn is_division_cheap(&self, ty: Type) -> bool {
+        self.smallest && !ty.is_vector()
     }
 
     fn is_fma_faster(&self, ty: Type) -> bool {
