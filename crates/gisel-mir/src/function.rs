@@ -8,6 +8,7 @@ mod debug;
 mod edit;
 mod environment;
 mod host;
+mod partial;
 mod phis;
 mod variadic;
 

@@ -157,6 +157,9 @@ impl SelectHost for Function {
         if self.output_traits & traits::DEBUG != 0 {
             self.repair_debug_values();
         }
+        if !self.changes.selected {
+            self.restore_casts();
+        }
         // The selector takes a generic opcode that its table lacks for the target's, and so does not
         // know that types still matter.
         let retypes = |result| self.ty(result) != self.ty(merges.resolve(result));

@@ -91,7 +91,8 @@ impl<H: SelectHost, K: Hooks<H>, const OBSERVED: bool> Driver<'_, H, K, OBSERVED
             {
                 observer.visiting(&Context { host, linked, uses: &output.uses, root: inst });
             }
-            if root.entry != REJECT && self.try_rules(root.entry, &mut failure)? {
+            let held = self.partial && opcode == Opcode::G_BR && self.follows_generic_branch(inst);
+            if root.entry != REJECT && !held && self.try_rules(root.entry, &mut failure)? {
                 return Ok(());
             }
         }
@@ -177,6 +178,23 @@ impl<H: SelectHost, K: Hooks<H>, const OBSERVED: bool> Driver<'_, H, K, OBSERVED
                 Err(reason) => self.refused(rule, reason, built, failure)?,
             }
             pc = hit.resume;
+        }
+    }
+
+    /// Whether the branch before `jump` will stay generic. Then `jump` must too: LLVM goes by the
+    /// last branch of a block, and would read the other as one of the target's.
+    #[cold]
+    fn follows_generic_branch(&mut self, jump: Inst) -> bool {
+        let Builder { host, linked, output, .. } = &self.builder;
+        let Some(branch) = host.prev_inst(jump) else { return false };
+        let root = linked.program.root(host.opcode(branch));
+        root.properties.contains(Properties::GENERIC | Properties::TERMINATOR) && {
+            let cx = Context { host: &**host, linked, uses: &output.uses, root: branch };
+            self.state.begin(branch);
+            linked
+                .program
+                .find(&mut Matching::new(cx, self.hooks), self.state, root.entry)
+                .is_none()
         }
     }
 
