@@ -96,15 +96,13 @@ impl Module {
         let opening = cursor.at;
         cursor.next_line();
         let mut metadata = Metadata::default();
-        let mut end = cursor.at;
         while !cursor.is_done() && matches!(cursor.peek(), b' ' | b'\t' | b'\n') {
-            let blank = cursor.peek() == b'\n';
             cursor.skip_blanks();
             let line = Span::new(cursor.at, cursor.line_end());
             module.index_line(Cursor::within(&text, line), &mut metadata, first_line);
             cursor.at = line.end as usize + 1;
-            end = if blank { end } else { cursor.at };
         }
+        let end = cursor.at;
         while !cursor.is_done() {
             cursor.eat_str("...");
             cursor.skip_blanks();

@@ -89,7 +89,7 @@ fn search(case: &Case<'_>, workshop: &Workshop) -> Result<bool> {
 /// MIR that can stand in for ours: LLVM's selection, or the combiner's input.
 fn sound(case: &Case<'_>, unit: &Unit) -> Result<Artifact> {
     let stage = case.route.last_stage();
-    let input = case.input(unit, stage, true)?;
+    let input = case.for_llc(unit, stage, case.input(unit, stage, true)?)?;
     Ok(if stage == Stage::Select {
         case.build.select(&input, &case.cache_name(unit))
     } else {

@@ -159,10 +159,16 @@ impl Case<'_> {
         self.input(unit, self.route.first_stage(), llvm_selects)
     }
 
+    /// The `input` of `stage`, for llc to read without gisel in between.
+    pub(super) fn for_llc(&self, unit: &Unit, stage: Stage, input: Artifact) -> Result<Artifact> {
+        mending::mir_for_llc(self.build, input, stage, &self.cache_name(unit))
+    }
+
     /// The object that LLVM makes of the same input.
     fn llvm_object(&self, unit: &Unit) -> Result<Artifact> {
         let start = self.route.first_stage().redo(self.build.target);
-        let step = self.build.llc().args([&start, "-filetype=obj"]).input(&self.first_input(unit)?);
+        let input = self.for_llc(unit, self.route.first_stage(), self.first_input(unit)?)?;
+        let step = self.build.llc().args([&start, "-filetype=obj"]).input(&input);
         Ok(step.cached(&format!("{}/{}.llvm.o", self.build, self.cache_name(unit))))
     }
 

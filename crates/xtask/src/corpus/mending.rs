@@ -22,7 +22,8 @@ pub(super) fn module(build: &Build, module: &Artifact, name: &str) -> Result<Art
     Ok(text.edited(&format!("{build}/{name}.mended.ll"), spell_out_wide_swaps))
 }
 
-/// llc loses track of variadic arguments in reading back the `input` of `stage`.
+/// AArch64's selector expands `va_start`, and the MIR lacks the save areas: where that selector is
+/// LLVM's, SelectionDAG must stand in.
 pub(super) fn mir(
     build: &Build,
     input: Artifact,
@@ -30,13 +31,29 @@ pub(super) fn mir(
     llvm_selects: bool,
     name: &str,
 ) -> Result<Artifact> {
-    let mend = match build.target {
-        // Its legalizer expands `va_start`.
-        Target::Riscv64 if stage == Stage::PreLegalize => reverse_varargs_indices,
-        // Its selector does, and the MIR lacks the save areas: SelectionDAG must stand in.
-        Target::Aarch64 if llvm_selects => fail_variadic_functions,
-        _ => return Ok(input),
-    };
+    let at_risk = build.target == Target::Aarch64 && llvm_selects;
+    if at_risk { variadics(build, input, stage, name, fail_variadic_functions) } else { Ok(input) }
+}
+
+/// RISC-V's legalizer expands `va_start` with the wrong object. gisel mends what it writes, so this
+/// is for the `input` that goes straight back to llc.
+pub(super) fn mir_for_llc(
+    build: &Build,
+    input: Artifact,
+    stage: Stage,
+    name: &str,
+) -> Result<Artifact> {
+    let at_risk = build.target == Target::Riscv64 && stage == Stage::PreLegalize;
+    if at_risk { variadics(build, input, stage, name, reverse_varargs_indices) } else { Ok(input) }
+}
+
+fn variadics(
+    build: &Build,
+    input: Artifact,
+    stage: Stage,
+    name: &str,
+    mend: fn(&str) -> String,
+) -> Result<Artifact> {
     if !input.read()?.contains(VA_START) {
         return Ok(input);
     }
