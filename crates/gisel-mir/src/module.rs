@@ -20,6 +20,7 @@ pub struct Module {
     layout: DataLayout,
     flags: Vec<(String, String)>,
     globals: Vec<Declaration>,
+    defines_functions: bool,
     global_ids: FxHashMap<Box<str>, GlobalId>,
     /// The definitions of named types.
     types: FxHashMap<Box<str>, (Span, OnceLock<Option<layout::Extent>>)>,
@@ -80,6 +81,10 @@ impl Module {
 
     pub(crate) fn is_absent(&self) -> bool {
         self.text.is_empty()
+    }
+
+    pub(crate) fn defines_functions(&self) -> bool {
+        self.defines_functions
     }
 
     pub(crate) fn global_id(&self, name: &str) -> Option<GlobalId> {
@@ -143,6 +148,7 @@ impl Module {
                 }
             }
             b'd' if line.eat_word("define") || line.eat_word("declare") => {
+                self.defines_functions |= text[start..].starts_with("define");
                 let Some(by) = memchr::memchr(b'@', line.rest()) else { return };
                 let head = Span::new(line.at, line.at + by);
                 line.at += by + 1;

@@ -59,6 +59,11 @@ impl Function {
         }
         result.map_err(|stop| self.locate(stop.into()))?;
         self.header.declaration = self.module.global_id(&self.header.name);
+        // Its attributes would be lost. A module of only a triple or globals has none to lose.
+        if self.header.declaration.is_none() && self.module.defines_functions() {
+            let message = format!("the IR module does not define {:?}", self.header.name);
+            return Err(self.locate(Fault::malformed(self.header.name_span, message)));
+        }
         Ok(())
     }
 

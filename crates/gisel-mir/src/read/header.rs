@@ -47,6 +47,7 @@ pub(crate) struct FrameSlot {
 #[derive(Clone, Default)]
 pub(crate) struct Header {
     pub(crate) name: String,
+    pub(crate) name_span: Span,
     pub(crate) declaration: Option<GlobalId>,
     pub(crate) legalized: bool,
     pub(crate) banks_selected: bool,
@@ -273,6 +274,7 @@ impl Header {
             "selected" => &mut self.selected,
             "failedISel" => &mut self.failed,
             _ => {
+                self.name_span = span;
                 self.name.push_str(&value.ok_or_else(|| Fault::syntax(span, "expected a name"))?);
                 return Ok(());
             }

@@ -80,7 +80,10 @@ impl Parser<'_> {
                 )
             }
             b'<' if self.cursor.eat_str("<mcsymbol ") => {
-                self.cursor.name()?;
+                // llc writes a temporary label without its name.
+                if self.cursor.peek() != b'>' {
+                    self.cursor.name()?;
+                }
                 self.cursor.expect(b'>')?;
                 self.named_symbol(SymbolKind::Label, start)
             }

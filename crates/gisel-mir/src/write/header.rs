@@ -174,7 +174,10 @@ fn push_lines(out: &mut String, text: &str) {
     for line in text.lines() {
         let line = without_comment(line).trim_ascii_end();
         if !line.is_empty() {
-            out.push_str(line);
+            // YAML forbids tabs in an indent, and llc would refuse them.
+            let rest = line.trim_start_matches('\t');
+            out.extend(std::iter::repeat_n("  ", line.len() - rest.len()));
+            out.push_str(rest);
             out.push_str(if line.ends_with(',') { " \n" } else { "\n" });
         }
     }

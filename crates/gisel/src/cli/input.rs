@@ -71,6 +71,13 @@ pub(crate) fn bundled_table(target: BundledTarget) -> Outcome<Table> {
 impl TargetArgs {
     pub(crate) fn open<'a>(&self, path: &Path, console: &mut Console<'a>) -> Outcome<MirFile<'a>> {
         let mut file = MirFile::open(path, console)?;
+        if self.table.is_none() && file.module().triple().is_none() && self.target.is_none() {
+            // A file that is not MIR at all names no target either, and that is the fault to report.
+            let mut function = Function::new(Target::default());
+            let first = file.reader.next().map_or(Ok(()), |document| function.read(document?));
+            first.map_err(|error| Message::of_mir(&file.name, &error))?;
+            self.bundled_target(&file)?;
+        }
         match self.relocation_model {
             Some(RelocationModel::Pic) => file.reader.set_module_flag("PIC Level", Some("2")),
             Some(RelocationModel::Static) => {

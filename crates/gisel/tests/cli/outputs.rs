@@ -55,6 +55,7 @@ fn a_failure_leaves_every_file_as_it_was() {
             "no rule takes it",
         ),
         (&["select", "-", "--target", "riscv64"], "name: f\nbody: |\n  oops\n", "<stdin>:3:3"),
+        (&["select", "-"], "not MIR", "<stdin>:1:1"),
         (&["select", SUM, "--table", "-"], "not a table", "<stdin>: "),
         (&["select", SUM, "--stats", &missing], "", "cannot write"),
         (&["select", &missing], "", "cannot read"),
