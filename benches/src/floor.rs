@@ -15,7 +15,10 @@ struct Counts(BTreeMap<String, u64>);
 impl Observer<Function> for Counts {
     fn step(&mut self, opcode: &dyn Display) {
         let text = opcode.to_string();
-        let names: Vec<&str> = text.split(' ').filter(|word| word.starts_with("GI")).collect();
+        let names: Vec<&str> = text
+            .split(' ')
+            .filter(|word| ["GI", "test=", "hook="].iter().any(|start| word.starts_with(start)))
+            .collect();
         *self.0.entry(names.join(" ")).or_default() += 1;
     }
 }

@@ -11,7 +11,7 @@ pub type Result<T> = std::result::Result<T, Box<dyn Error>>;
 /// The bundled table for the MIR in `text`, and the features of its usual Linux baseline.
 pub fn table_for(text: &str) -> (&'static [u8], &'static str) {
     if text.contains("target triple = \"aarch64") {
-        (gisel_tables::AARCH64, "+neon,+pic")
+        (gisel_tables::AARCH64, "+pic")
     } else {
         (gisel_tables::RISCV64, "+m,+a,+f,+d,+c,+pic")
     }

@@ -162,7 +162,18 @@ impl Expr {
     }
 
     /// Its value, if it has one.
+    #[inline]
     pub fn evaluate(&self, inputs: &(impl Inputs + ?Sized)) -> Option<i64> {
+        match self.nodes[..] {
+            [Node::Arg(arg), Node::Const(value), Node::Binary(op, 0, 1)] => {
+                op.apply(inputs.value(arg)?, value)
+            }
+            _ => self.evaluate_nodes(inputs),
+        }
+    }
+
+    #[inline(never)]
+    fn evaluate_nodes(&self, inputs: &(impl Inputs + ?Sized)) -> Option<i64> {
         let mut values = ArrayVec::<Option<i64>, { Self::MAX_NODES }>::new();
         for &node in &self.nodes {
             let value = node.evaluate(&values, inputs);

@@ -1,7 +1,7 @@
 //! What a hook is given, and what it gives back.
 
 use crate::{Inst, Operand, Reg};
-use alloc::{borrow::Cow, string::String};
+use alloc::{borrow::Cow, boxed::Box, string::String};
 use arrayvec::ArrayVec;
 use core::fmt;
 use gisel_bytecode::internal::MAX_ARGS;
@@ -108,6 +108,12 @@ impl Operands {
         &self.items
     }
 
+    /// Whether it is within its limits and has no instruction to build.
+    #[inline]
+    pub(crate) fn is_plain(&self) -> bool {
+        !self.overflowed && self.deferred.is_empty()
+    }
+
     #[inline]
     pub(crate) fn clear(&mut self) {
         self.items.clear();
@@ -118,17 +124,21 @@ impl Operands {
 
 /// Why a hook will not do an instruction, in words for the user.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Refusal(Cow<'static, str>);
+pub struct Refusal(
+    // Boxed, so that a result that may be one fits a register.
+    Box<Cow<'static, str>>,
+);
 
 impl From<&'static str> for Refusal {
+    #[cold]
     fn from(reason: &'static str) -> Refusal {
-        Refusal(reason.into())
+        Refusal(Box::new(reason.into()))
     }
 }
 
 impl From<String> for Refusal {
     fn from(reason: String) -> Refusal {
-        Refusal(reason.into())
+        Refusal(Box::new(reason.into()))
     }
 }
 

@@ -6,7 +6,7 @@ use crate::query::splat;
 use crate::state::{State, as_input};
 use crate::{Args, Inst, Ir, Operand, Operands, Query, Reg};
 use arrayvec::ArrayVec;
-use gisel_bytecode::internal::{Check, Key, MAX_ARGS, MAX_COMPLEX_SLOTS, Place, Slot};
+use gisel_bytecode::internal::{Check, Key, MAX_ARGS, MAX_COMPLEX_SLOTS, Orderings, Place, Slot};
 use gisel_bytecode::{Bank, Opcode, RuleId, Target, Type};
 
 /// What matching needs from the driver around it.
@@ -75,7 +75,7 @@ pub(crate) fn bank_of(ir: &impl Ir, target: &Target, operand: Operand) -> Option
 
 impl State {
     /// The value that a switch on `key` sees.
-    #[inline]
+    #[inline(never)]
     pub fn key(&self, ir: &impl Ir, target: &Target, key: Key) -> Option<i64> {
         Some(match key {
             Key::Opcode { inst } => ir.opcode(self.inst(inst)).0.into(),
@@ -90,11 +90,7 @@ impl State {
                 Operand::Intrinsic(intrinsic) => intrinsic.0 as i64,
                 _ => return None,
             },
-            Key::MemorySize { inst } => {
-                // A scalable access has no one width.
-                let ty = ir.memory(self.inst(inst), 0)?.ty;
-                (!ty.is_none() && !ty.is_scalable()).then(|| ty.bits())? as i64
-            }
+            Key::MemorySize { inst } => self.memory_size(ir, inst)?,
         })
     }
 
@@ -109,6 +105,7 @@ impl State {
         self.test(program, env, check, next) == Some(true)
     }
 
+    #[inline(never)]
     fn test(
         &mut self,
         program: &Program,
@@ -161,11 +158,7 @@ impl State {
             Check::AddressSpace { inst, ref spaces } => {
                 spaces.contains(&access(inst)?.address_space)
             }
-            Check::Ordering { inst, allowed } => {
-                access(inst)?;
-                let mut accesses = (0..).map_while(|index| ir.memory(self.inst(inst), index));
-                accesses.all(|access| allowed.contains(access.ordering))
-            }
+            Check::Ordering { inst, allowed } => self.is_ordered(ir, inst, allowed),
             Check::SimpleMemory { inst } => reads_simply(ir, self.inst(inst)),
             Check::Flags { inst, set, clear } => {
                 let flags = ir.flags(self.inst(inst));
@@ -217,7 +210,25 @@ impl State {
     }
 
     #[inline]
-    pub(crate) fn memory_bits(&self, ir: &impl Ir, inst: Slot) -> Option<u64> {
+    pub(crate) fn is_ordered(&self, ir: &impl Ir, inst: Slot, allowed: Orderings) -> bool {
+        let mut index = 0;
+        while let Some(access) = ir.memory(self.inst(inst), index) {
+            if !allowed.contains(access.ordering) {
+                return false;
+            }
+            index += 1;
+        }
+        index != 0
+    }
+
+    /// A scalable access has no one width.
+    #[inline]
+    pub(crate) fn memory_size(&self, ir: &impl Ir, inst: Slot) -> Option<i64> {
+        let ty = ir.memory(self.inst(inst), 0)?.ty;
+        (!ty.is_none() && !ty.is_scalable()).then(|| ty.bits() as i64)
+    }
+
+    fn memory_bits(&self, ir: &impl Ir, inst: Slot) -> Option<u64> {
         let ty = ir.memory(self.inst(inst), 0)?.ty;
         (!ty.is_none()).then(|| ty.bits())
     }

@@ -1,11 +1,13 @@
 //! The interpreter's opcodes and its loop.
+//!
+//! Which checks have opcodes of their own, and which are fused, follows how often they run on real
+//! programs: see `floor --opcodes` in benches/.
 
 use crate::checks::{Env, Next, bank_of};
 use crate::link::{Leaf, Program};
 use crate::state::State;
-use crate::{Ir, Operand};
-use alloc::{vec, vec::Vec};
-use gisel_bytecode::internal::{Arg, Binary, Check, ExprId, HookId, Key, Node, Place, Slot};
+use crate::{Ir, Operand, Query};
+use gisel_bytecode::internal::{Key, Orderings, Place, Slot};
 use gisel_bytecode::{Bank, Opcode, RuleId, Type};
 
 /// An index into a [`Program`]'s opcodes.
@@ -14,186 +16,91 @@ pub type Pc = u32;
 /// Where matching ends without a rule.
 pub(crate) const REJECT: Pc = 0;
 
-/// Where a switch keeps its targets.
+/// A jump table in [`Program::jumps`], for the `span` values from `base`.
+#[derive(Clone, Copy, Debug)]
+#[repr(Rust, packed(2))]
+pub(crate) struct Jumps {
+    pub(crate) start: u32,
+    pub(crate) base: i16,
+    pub(crate) span: u8,
+}
+
+impl Jumps {
+    #[inline]
+    fn target(self, program: &Program, value: Option<i64>) -> Option<Pc> {
+        let index = value?.wrapping_sub(self.base.into()) as u64;
+        (index < self.span.into()).then(|| program.jumps[self.start as usize + index as usize])
+    }
+}
+
+/// A sorted list of values and targets in [`Program::cases`].
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Cases {
-    start: u32,
-    base: i16,
-    /// The length of a jump table from `base`; 0 for a sorted list, whose first entry is its length.
-    span: u8,
+    pub(crate) start: u32,
+    pub(crate) count: u32,
 }
 
 impl Cases {
-    pub(crate) fn dense(start: u32, base: i16, span: u8) -> Cases {
-        Cases { start, base, span }
-    }
-
-    pub(crate) fn sparse(start: u32) -> Cases {
-        Cases { start, base: 0, span: 0 }
-    }
+    /// Up to this many, a scan is quicker than a binary search.
+    const SCANNED: usize = 8;
 
     #[inline]
-    fn target(self, program: &Program, value: i64) -> Option<Pc> {
-        let start = self.start as usize;
-        if self.span != 0 {
-            let index = value.wrapping_sub(self.base.into()) as u64;
-            return (index < self.span.into()).then(|| program.jumps[start + index as usize]);
+    fn target(self, program: &Program, value: Option<i64>) -> Option<Pc> {
+        let (value, cases) = (value?, &program.cases[self.start as usize..][..self.count as usize]);
+        if cases.len() <= Self::SCANNED {
+            return cases.iter().find(|case| case.0 == value).map(|case| case.1);
         }
-        let cases = &program.cases[start + 1..][..program.cases[start].0 as usize];
         cases.binary_search_by_key(&value, |case| case.0).ok().map(|at| cases[at].1)
     }
 }
 
 /// A linked opcode. One that passes goes on to the index below it, and one that fails to `fail`.
 #[derive(Clone, Copy, Debug)]
+#[rustfmt::skip]
 pub(crate) enum Op {
     Reject,
-    Commit {
-        leaf: u32,
-        fail: Pc,
-    },
+    Commit { leaf: u32, fail: Pc },
     /// Stands for the commit of a rule with an unbound hook.
-    PassOver {
-        rule: RuleId,
-        fail: Pc,
-    },
+    PassOver { rule: RuleId, fail: Pc },
     /// Any check, by way of [`State::holds`].
-    Check {
-        check: u32,
-        next: Next,
-        fail: Pc,
-    },
-    Switch {
-        key: Key,
-        cases: Cases,
-        fail: Pc,
-    },
-    Opcode {
-        inst: Slot,
-        opcode: Opcode,
-        fail: Pc,
-    },
+    Check { check: u32, next: Next, fail: Pc },
+
+    /// Any switch, by a search.
+    Switch { key: Key, cases: Cases, fail: Pc },
+    SwitchType { at: Place, cases: Cases, fail: Pc },
+    SwitchShape { at: Place, cases: Cases, fail: Pc },
+    SwitchOpcode { inst: Slot, jumps: Jumps, fail: Pc },
+    /// `Record`, then `SwitchOpcode`.
+    SwitchDef { at: Place, slot: u8, jumps: Jumps, fail: Pc },
+    /// The same, where the opcodes lie too far apart for a jump table.
+    SearchDef { at: Place, slot: u8, cases: Cases, fail: Pc },
+    SwitchBank { at: Place, jumps: Jumps, fail: Pc },
+    SwitchPredicate { at: Place, jumps: Jumps, fail: Pc },
+    SwitchMemory { inst: Slot, jumps: Jumps, fail: Pc },
+
+    Record { at: Place, slot: u8, fail: Pc },
+    Opcode { inst: Slot, opcode: Opcode, fail: Pc },
     /// `Record`, then `Opcode`.
-    Def {
-        at: Place,
-        slot: u8,
-        opcode: Opcode,
-        fail: Pc,
-    },
-    /// `Record`, then a switch on the opcode.
-    SwitchDef {
-        at: Place,
-        slot: u8,
-        cases: Cases,
-        fail: Pc,
-    },
-    Type {
-        at: Place,
-        ty: Type,
-        fail: Pc,
-    },
-    Shape {
-        at: Place,
-        ty: Type,
-        fail: Pc,
-    },
-    Bank {
-        at: Place,
-        bank: Bank,
-        fail: Pc,
-    },
-    /// An `Expr` that says whether a value fits so many bits.
-    Fits {
-        at: Place,
-        test: ExprId,
-        signed: bool,
-        bits: u8,
-        fail: Pc,
-    },
-    Complex {
-        at: Place,
-        id: HookId,
-        hook: u32,
-        slot: u8,
-        fail: Pc,
-    },
+    Def { at: Place, slot: u8, opcode: Opcode, fail: Pc },
+    /// An `Expr` that is one of [`Program::ranges`].
+    InRange { at: Place, range: u16, fail: Pc },
+    /// `Def` of a `G_CONSTANT`, then `InRange` of its value.
+    DefInRange { at: Place, slot: u8, range: u16, fail: Pc },
+    Literal { at: Place, value: i64, fail: Pc },
+    Constant { at: Place, value: i64, fail: Pc },
+    Type { at: Place, ty: Type, fail: Pc },
+    Shape { at: Place, ty: Type, fail: Pc },
+    /// `Bank` of each operand whose bit is set.
+    Banks { inst: Slot, operands: u8, bank: Bank, fail: Pc },
+    /// `Shape` of the first of those operands, then `Banks`.
+    ShapeBanks { inst: Slot, operands: u8, bank: Bank, ty: Type, fail: Pc },
+    Ordering { inst: Slot, allowed: Orderings, fail: Pc },
+    OneUse { at: Place, fail: Pc },
+    /// `check` is the stored check, for traces.
+    Complex { at: Place, slot: u8, hook: u32, check: u32, fail: Pc },
 }
 
-impl Op {
-    pub(crate) fn switch(key: Key, cases: Cases, fail: Pc) -> Op {
-        Op::Switch { key, cases, fail }
-    }
-
-    /// The opcode for `check`, if it has one of its own.
-    pub(crate) fn quick(check: &Check, next: Next, fail: Pc, program: &Program) -> Option<Op> {
-        Some(match *check {
-            Check::Opcode { inst, opcode } => Op::Opcode { inst, opcode, fail },
-            Check::Type { at, ty } => Op::Type { at, ty, fail },
-            Check::Shape { at, ty } => Op::Shape { at, ty, fail },
-            Check::Bank { at, bank } => Op::Bank { at, bank, fail },
-            Check::Complex { hook: id, at } => {
-                Op::Complex { at, id, hook: program.bound(id)?, slot: next.complex, fail }
-            }
-            Check::Expr { test, ref args } => {
-                let [Arg::Operand { at }] = args[..] else { return None };
-                let [Node::Arg(0), Node::Const(bits @ 1..64), Node::Binary(op, 0, 1)] =
-                    program.table().contents().exprs[usize::from(test.0)].nodes[..]
-                else {
-                    return None;
-                };
-                let signed = match op {
-                    Binary::IsInt => true,
-                    Binary::IsUInt => false,
-                    _ => return None,
-                };
-                Op::Fits { at, test, signed, bits: bits as u8, fail }
-            }
-            _ => return None,
-        })
-    }
-
-    /// One opcode that does `check` and then this. Both must fail to the same place.
-    pub(crate) fn fused_after(self, check: &Check, next: Next, to: Pc) -> Option<Op> {
-        let slot = next.slot;
-        match (check, self) {
-            (&Check::Record { at }, Op::Opcode { inst, opcode, fail })
-                if inst.0 == slot && fail == to =>
-            {
-                Some(Op::Def { at, slot, opcode, fail })
-            }
-            (&Check::Record { at }, Op::Switch { key: Key::Opcode { inst }, cases, fail })
-                if inst.0 == slot && fail == to =>
-            {
-                Some(Op::SwitchDef { at, slot, cases, fail })
-            }
-            _ => None,
-        }
-    }
-
-    /// The stored checks and the switch that this opcode does.
-    pub(crate) fn meaning(self, program: &Program) -> (Vec<Check>, Option<Key>) {
-        let checks = match self {
-            Op::Reject | Op::Commit { .. } | Op::PassOver { .. } => vec![],
-            Op::Switch { key, .. } => return (vec![], Some(key)),
-            Op::SwitchDef { at, slot, .. } => {
-                return (vec![Check::Record { at }], Some(Key::Opcode { inst: Slot(slot) }));
-            }
-            Op::Check { check, .. } => vec![program.checks[check as usize].clone()],
-            Op::Opcode { inst, opcode, .. } => vec![Check::Opcode { inst, opcode }],
-            Op::Def { at, slot, opcode, .. } => {
-                vec![Check::Record { at }, Check::Opcode { inst: Slot(slot), opcode }]
-            }
-            Op::Type { at, ty, .. } => vec![Check::Type { at, ty }],
-            Op::Shape { at, ty, .. } => vec![Check::Shape { at, ty }],
-            Op::Bank { at, bank, .. } => vec![Check::Bank { at, bank }],
-            Op::Fits { at, test, .. } => {
-                vec![Check::Expr { test, args: vec![Arg::Operand { at }] }]
-            }
-            Op::Complex { at, id, .. } => vec![Check::Complex { hook: id, at }],
-        };
-        (checks, None)
-    }
-}
+const _: () = assert!(size_of::<Op>() == 16);
 
 /// A rule that has matched.
 #[derive(Clone, Copy, Debug)]
@@ -207,20 +114,39 @@ pub struct Hit<'a> {
 impl Program {
     /// Runs from `pc` until a rule matches. `pc` is an opcode's [`Root::entry`](crate::link::Root),
     /// after [`State::begin`], or the [`Hit::resume`] of the last match.
-    #[inline]
+    #[inline(always)]
     pub fn find<E: Env>(&self, env: &mut E, state: &mut State, mut pc: Pc) -> Option<Hit<'_>> {
-        let target = self.table().target();
+        let ops = self.ops.as_slice();
         loop {
             if E::STEPS {
                 env.step(pc);
             }
             let ir = env.ir();
             let ty = |at| state.reg(ir, at).map(|reg| ir.ty(reg));
-            let go = |passed: bool, fail: Pc| if passed { pc - 1 } else { fail };
-            pc = match self.ops[pc as usize] {
+            let in_range = |range: u16, value: Option<i64>| {
+                value
+                    .zip(self.ranges.get(usize::from(range)))
+                    .is_some_and(|(value, range)| range.0.contains(value))
+            };
+            let bank_at = |at| match state.reg(ir, at) {
+                Some(reg) => ir.bank(reg),
+                None => state.physical_bank(ir, self, at),
+            };
+            let in_bank = |inst: Slot, mut operands: u8, bank: Bank| {
+                while operands != 0 {
+                    if bank_at(inst.operand(operands.trailing_zeros() as u8)) != Some(bank) {
+                        return false;
+                    }
+                    operands &= operands - 1;
+                }
+                true
+            };
+            // A branch, not a conditional move: it is settled sooner than the jump that follows.
+            let go = |passed: bool, fail: Pc| if passed { pc - 1 } else { unlikely(fail) };
+            pc = match ops[pc as usize] {
                 Op::Reject => return None,
-                Op::Commit { leaf, fail } => {
-                    return Some(Hit { leaf: &self.leaves[leaf as usize], resume: fail });
+                Op::Commit { leaf: index, fail } => {
+                    return Some(Hit { leaf: &self.leaves[index as usize], resume: fail });
                 }
                 Op::PassOver { rule, fail } => {
                     env.passed_over(rule);
@@ -229,40 +155,77 @@ impl Program {
                 Op::Check { check, next, fail } => {
                     go(state.holds(self, env, &self.checks[check as usize], next), fail)
                 }
-                Op::Switch { key, cases, fail } => state
-                    .key(ir, target, key)
-                    .and_then(|value| cases.target(self, value))
+
+                Op::Switch { key, cases, fail } => {
+                    cases.target(self, state.key(ir, self.table().target(), key)).unwrap_or(fail)
+                }
+                Op::SwitchType { at, cases, fail } => {
+                    cases.target(self, ty(at).map(Type::key)).unwrap_or(fail)
+                }
+                Op::SwitchShape { at, cases, fail } => {
+                    cases.target(self, ty(at).map(Type::shape_key)).unwrap_or(fail)
+                }
+                Op::SwitchOpcode { inst, jumps, fail } => {
+                    jumps.target(self, Some(ir.opcode(state.inst(inst)).0.into())).unwrap_or(fail)
+                }
+                Op::SwitchDef { at, slot, jumps, fail } => jumps
+                    .target(self, state.record_def(ir, at, slot).map(|opcode| opcode.0.into()))
                     .unwrap_or(fail),
+                Op::SearchDef { at, slot, cases, fail } => cases
+                    .target(self, state.record_def(ir, at, slot).map(|opcode| opcode.0.into()))
+                    .unwrap_or(fail),
+                Op::SwitchBank { at, jumps, fail } => {
+                    jumps.target(self, bank_at(at).map(|bank| bank.0.into())).unwrap_or(fail)
+                }
+                Op::SwitchPredicate { at, jumps, fail } => {
+                    let predicate = state.operand(ir, at).and_then(Operand::predicate);
+                    jumps.target(self, predicate.map(|predicate| predicate as i64)).unwrap_or(fail)
+                }
+                Op::SwitchMemory { inst, jumps, fail } => {
+                    jumps.target(self, state.memory_size(ir, inst)).unwrap_or(fail)
+                }
+
+                Op::Record { at, slot, fail } => go(state.record_def(ir, at, slot).is_some(), fail),
                 Op::Opcode { inst, opcode, fail } => {
                     go(ir.opcode(state.inst(inst)) == opcode, fail)
                 }
                 Op::Def { at, slot, opcode, fail } => {
                     go(state.record_def(ir, at, slot) == Some(opcode), fail)
                 }
-                Op::SwitchDef { at, slot, cases, fail } => {
-                    let opcode = state.record_def(ir, at, slot);
-                    opcode.and_then(|opcode| cases.target(self, opcode.0.into())).unwrap_or(fail)
+                Op::InRange { at, range, fail } => go(in_range(range, state.value(ir, at)), fail),
+                Op::DefInRange { at, slot, range, fail } => {
+                    let constant = state.record_def(ir, at, slot) == Some(Opcode::G_CONSTANT);
+                    go(constant && in_range(range, state.value(ir, Slot(slot).operand(1))), fail)
                 }
+                Op::Literal { at, value, fail } => {
+                    go(state.operand(ir, at).and_then(Operand::imm) == Some(value), fail)
+                }
+                Op::Constant { at, value, fail } => go(
+                    state.reg(ir, at).and_then(|reg| ir.constant_or_splat(reg)) == Some(value),
+                    fail,
+                ),
                 Op::Type { at, ty: wanted, fail } => {
-                    go(ty(at).is_some_and(|ty| ty.key() == wanted.key()), fail)
+                    go(ty(at).map(Type::key) == Some(wanted.key()), fail)
                 }
                 Op::Shape { at, ty: wanted, fail } => {
-                    go(ty(at).is_some_and(|ty| ty.shape_key() == wanted.shape_key()), fail)
+                    go(ty(at).map(Type::shape_key) == Some(wanted.key()), fail)
                 }
-                Op::Bank { at, bank, fail } => {
-                    let found = state
-                        .operand(ir, at)
-                        .and_then(|operand: Operand| bank_of(ir, target, operand));
-                    go(found == Some(bank), fail)
-                }
-                Op::Fits { at, signed, bits, fail, .. } => {
-                    let bias = i64::from(signed) << (bits - 1);
+                Op::Banks { inst, operands, bank, fail } => go(in_bank(inst, operands, bank), fail),
+                Op::ShapeBanks { inst, operands, bank, ty: wanted, fail } => {
+                    let first = state.reg(ir, inst.operand(operands.trailing_zeros() as u8));
+                    let fits =
+                        |reg| ir.ty(reg).shape_key() == wanted.key() && ir.bank(reg) == Some(bank);
                     go(
-                        state
-                            .value(ir, at)
-                            .is_some_and(|value| value.wrapping_add(bias) as u64 >> bits == 0),
+                        first.is_some_and(fits)
+                            && in_bank(inst, operands & operands.wrapping_sub(1), bank),
                         fail,
                     )
+                }
+                Op::Ordering { inst, allowed, fail } => {
+                    go(state.is_ordered(ir, inst, allowed), fail)
+                }
+                Op::OneUse { at, fail } => {
+                    go(state.reg(ir, at).is_some_and(|reg| env.use_count(reg) == 1), fail)
                 }
                 Op::Complex { at, hook, slot, fail, .. } => {
                     go(state.complex(env, hook, at, slot), fail)
@@ -272,9 +235,20 @@ impl Program {
     }
 }
 
+#[cold]
+#[inline]
+fn unlikely(pc: Pc) -> Pc {
+    pc
+}
+
 impl State {
+    #[inline(never)]
+    fn physical_bank(&self, ir: &impl Ir, program: &Program, at: Place) -> Option<Bank> {
+        bank_of(ir, program.table().target(), self.operand(ir, at)?)
+    }
+
     /// Records the definition of an operand, and gives its opcode.
-    #[inline]
+    #[inline(always)]
     fn record_def(&mut self, ir: &impl Ir, at: Place, slot: u8) -> Option<Opcode> {
         let def = ir.def(self.reg(ir, at)?)?;
         self.insts[usize::from(slot)] = def;

@@ -19,6 +19,7 @@ mod link;
 mod merges;
 mod operand;
 mod query;
+mod range;
 mod select;
 mod state;
 
@@ -46,7 +47,7 @@ pub mod internal {
     pub use crate::fold::{FOLD_DISTANCE, Obstacle, check_fold, is_removable, reads_simply};
     pub use crate::interpreter::{Hit, Pc};
     pub use crate::link::{Leaf, Program, Root};
-    pub use crate::select::{BlockOrder, Matching, Step, UseCounts};
+    pub use crate::select::{BlockOrder, Matching, Step};
     pub use crate::state::State;
     pub use gisel_bytecode::internal as bytecode;
 }

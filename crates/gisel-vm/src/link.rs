@@ -4,15 +4,15 @@
 //! The program is laid down from its end, so each opcode's failure target exists before it does and
 //! a block whose rules are all off leaves nothing behind. It therefore runs towards index 0.
 
-use crate::checks::Next;
-use crate::interpreter::{Cases, Op, Pc, REJECT};
-use alloc::{vec, vec::Vec};
-use core::fmt;
-use gisel_bytecode::internal::{Block, Check, Commit, HookId, Key, Shown, Slot, Tail};
-use gisel_bytecode::{Features, HookDecl, Opcode, Properties, RuleId, Table};
+mod opcodes;
 
-/// A switch gets a jump table if its values span no more than this.
-const DENSE_SPAN: i64 = 255;
+use crate::checks::Next;
+use crate::interpreter::{Op, Pc, REJECT};
+use crate::range::Range;
+use crate::select::Template;
+use alloc::{vec, vec::Vec};
+use gisel_bytecode::internal::{Block, Check, Commit, ExprId, HookId, Key, Slot, Standard, Tail};
+use gisel_bytecode::{Features, HookDecl, Opcode, Properties, RuleId, Table};
 
 /// A rule that can fire.
 #[derive(Debug)]
@@ -23,6 +23,13 @@ pub struct Leaf {
     pub slots: u16,
     /// The slots whose instructions it has proved safe to fold.
     pub folds: Vec<Slot>,
+    /// The opcode that it matches.
+    pub(crate) root: Option<Opcode>,
+    /// How many operands each of its first complex patterns says that it yields.
+    pub(crate) yields: [Option<u8>; 2],
+    /// For selection: a template that does all of it, and where its actions' own templates start.
+    pub(crate) whole: Option<Template>,
+    pub(crate) first_step: u32,
 }
 
 /// What the drivers ask of each opcode.
@@ -32,6 +39,10 @@ pub struct Root {
     pub entry: Pc,
     /// What the opcode may do.
     pub properties: Properties,
+    /// Whether its first operand is its only explicit result.
+    pub first_is_result: bool,
+    /// Whether it is also generic, and neither loads nor has an effect.
+    pub is_value: bool,
 }
 
 /// A linked table.
@@ -48,6 +59,7 @@ pub struct Program {
     pub(crate) cases: Vec<(i64, Pc)>,
     /// The checks that have no opcode of their own.
     pub(crate) checks: Vec<Check>,
+    pub(crate) ranges: Vec<(Range, ExprId)>,
     pub(crate) leaves: Vec<Leaf>,
 }
 
@@ -61,9 +73,19 @@ impl Program {
     ) -> Program {
         let contents = table.contents();
         let opcodes = Opcode::FIRST_TARGET.index() + contents.target.description().instrs.len();
-        let root = |at: usize| Root {
-            entry: REJECT,
-            properties: contents.target.properties(Opcode(at as u16)),
+        let root = |at: usize| {
+            let (opcode, entry) = (Opcode(at as u16), REJECT);
+            let properties = contents.target.properties(opcode);
+            let one_result = Standard::of(opcode)
+                .is_some_and(|standard| matches!(standard.shape.defs, [b'0' | b'P' | b'r']));
+            Root {
+                entry,
+                properties,
+                first_is_result: one_result,
+                is_value: one_result
+                    && properties.is_pure()
+                    && properties.contains(Properties::GENERIC),
+            }
         };
         let program = Program {
             table: table.clone(),
@@ -74,17 +96,26 @@ impl Program {
             jumps: Vec::new(),
             cases: Vec::new(),
             checks: Vec::new(),
-            leaves: Vec::new(),
+            ranges: Vec::new(),
+            leaves: Vec::with_capacity(table.rule_count()),
         };
         let settled = vec![None; contents.exprs.len()];
-        let mut linker =
-            Linker { program, table, enabled, settled, folds: Vec::new(), targets: Vec::new() };
-        let start = Path { next: Next::FIRST, unbound: false };
+        let mut linker = Linker {
+            program,
+            table,
+            enabled,
+            settled,
+            ranges: vec![None; contents.exprs.len()],
+            folds: Vec::new(),
+            targets: Vec::new(),
+        };
+        let start = Path { next: Next::FIRST, unbound: false, root: None, yields: [None; 2] };
         match &contents.root {
             Block { checks, tail: Tail::Switch(Key::Opcode { .. }, cases) }
                 if checks.is_empty() =>
             {
                 for (opcode, block) in cases {
+                    let start = Path { root: Some(Opcode(*opcode as u16)), ..start };
                     let entry = linker.block(block, start, REJECT).unwrap_or(REJECT);
                     linker.program.roots[*opcode as usize].entry = entry;
                 }
@@ -128,33 +159,12 @@ impl Program {
     /// How to treat an opcode.
     #[inline]
     pub fn root(&self, opcode: Opcode) -> Root {
-        *self
-            .roots
-            .get(opcode.index())
-            .unwrap_or(&Root { entry: REJECT, properties: Properties::UNKNOWN })
-    }
-
-    /// Prints the opcode at `pc`, for a trace.
-    pub fn show_op(&self, pc: Pc, f: &mut dyn fmt::Write) -> fmt::Result {
-        let contents = self.table.contents();
-        let Some(op) = self.ops.get(pc as usize) else { return Ok(()) };
-        let (checks, switch) = op.meaning(self);
-        for (at, check) in checks.iter().enumerate() {
-            write!(f, "{}{}", if at == 0 { "" } else { "; " }, Shown(check, contents))?;
-        }
-        match (switch, op) {
-            (Some(key), _) => {
-                write!(f, "{}{}", if checks.is_empty() { "" } else { "; " }, Shown(&key, contents))
-            }
-            (_, Op::Reject) => f.write_str("GIM_Reject"),
-            (_, Op::Commit { leaf, .. }) => {
-                write!(f, "GIM_Commit rule={}", self.leaves[*leaf as usize].commit.rule.0)
-            }
-            (_, Op::PassOver { rule, .. }) => {
-                write!(f, "GIM_Reject rule={} (unbound hook)", rule.0)
-            }
-            _ => Ok(()),
-        }
+        *self.roots.get(opcode.index()).unwrap_or(&Root {
+            entry: REJECT,
+            properties: Properties::UNKNOWN,
+            first_is_result: false,
+            is_value: false,
+        })
     }
 }
 
@@ -164,6 +174,8 @@ struct Path {
     next: Next,
     /// Whether an unbound hook was passed. No later hook is called, as it may count on that one.
     unbound: bool,
+    root: Option<Opcode>,
+    yields: [Option<u8>; 2],
 }
 
 struct Linker<'a> {
@@ -172,6 +184,8 @@ struct Linker<'a> {
     enabled: &'a dyn Fn(RuleId) -> bool,
     /// The outcome of each feature test, once it has been needed.
     settled: Vec<Option<bool>>,
+    /// The range that each expression is, if any, once that has been needed.
+    ranges: Vec<Option<Option<u16>>>,
     /// The slots of the `SafeToFold` checks on the path.
     folds: Vec<Slot>,
     /// The cases of the switches that are under way.
@@ -190,6 +204,13 @@ impl Linker<'_> {
             }
             if check.hook().is_some_and(|hook| self.program.bound(hook).is_none()) {
                 (path.unbound, first_unbound) = (true, first_unbound.min(at));
+            }
+            match (check, path.yields.get_mut(usize::from(path.next.complex))) {
+                (&Check::Opcode { inst: Slot::ROOT, opcode }, _) => path.root = Some(opcode),
+                (Check::Complex { hook, .. }, Some(yields)) => {
+                    *yields = self.table.hooks()[usize::from(hook.0)].results
+                }
+                _ => {}
             }
             path.next = path.next.after(check);
         }
@@ -238,10 +259,7 @@ impl Linker<'_> {
                 match self.targets[first..] {
                     [] => return None,
                     [(value, _)] => self.check(&key.case(value)?, path.next, fail),
-                    _ => {
-                        let cases = self.cases(first, fail);
-                        self.program.ops.push(Op::switch(*key, cases, fail));
-                    }
+                    _ => self.switch(*key, first, fail),
                 }
                 self.targets.truncate(first);
                 Some(())
@@ -262,48 +280,15 @@ impl Linker<'_> {
                 commit: commit.clone(),
                 slots,
                 folds: self.folds.clone(),
+                root: path.root,
+                yields: path.yields,
+                whole: None,
+                first_step: 0,
             });
             Op::Commit { leaf: self.program.leaves.len() as u32 - 1, fail }
         };
         self.program.ops.push(op);
         Some(())
-    }
-
-    /// Stores the cases from `first` on, of which there are at least two.
-    fn cases(&mut self, first: usize, fail: Pc) -> Cases {
-        let (targets, program) = (&self.targets[first..], &mut self.program);
-        let (low, high) = (targets[0].0, targets[targets.len() - 1].0);
-        match i16::try_from(low) {
-            Ok(base) if high.saturating_sub(low) < DENSE_SPAN => {
-                let start = program.jumps.len();
-                program.jumps.resize(start + (high - low) as usize + 1, fail);
-                targets
-                    .iter()
-                    .for_each(|&(value, pc)| program.jumps[start + (value - low) as usize] = pc);
-                Cases::dense(start as u32, base, (high - low) as u8 + 1)
-            }
-            _ => {
-                let start = program.cases.len();
-                program.cases.push((targets.len() as i64, REJECT));
-                program.cases.extend_from_slice(targets);
-                Cases::sparse(start as u32)
-            }
-        }
-    }
-
-    /// Puts a check before the last opcode, or into it where one opcode can do both.
-    fn check(&mut self, check: &Check, next: Next, fail: Pc) {
-        let program = &mut self.program;
-        let last = program.ops.len() - 1;
-        if let Some(fused) = program.ops[last].fused_after(check, next, fail) {
-            program.ops[last] = fused;
-            return;
-        }
-        let op = Op::quick(check, next, fail, program).unwrap_or_else(|| {
-            program.checks.push(check.clone());
-            Op::Check { check: program.checks.len() as u32 - 1, next, fail }
-        });
-        program.ops.push(op);
     }
 
     fn last(&self) -> Pc {

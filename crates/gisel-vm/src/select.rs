@@ -6,15 +6,17 @@ mod classes;
 mod context;
 mod driver;
 mod error;
+mod matching;
 mod order;
+mod templates;
 mod uses;
 
 pub use builder::Builder;
 pub use context::Context;
-pub use driver::{Matching, Step};
 pub use error::{LinkError, SelectError, SelectErrorKind};
+pub use matching::{Matching, Step};
 pub use order::BlockOrder;
-pub use uses::UseCounts;
+pub(crate) use templates::Template;
 
 use crate::link::Program;
 use crate::state::State;
@@ -37,6 +39,7 @@ pub struct Selector<K = ()> {
 pub(crate) struct Linked {
     program: Program,
     classes: classes::Classes,
+    templates: templates::Templates,
 }
 
 impl<K: Bind> Selector<K> {
@@ -45,9 +48,10 @@ impl<K: Bind> Selector<K> {
         if table.kind() != TableKind::Select {
             return Err(LinkError::WrongKind);
         }
-        let program = Program::link(table, features, &|decl| hooks.bind(decl), &|_| true);
+        let mut program = Program::link(table, features, &|decl| hooks.bind(decl), &|_| true);
         let classes = classes::Classes::new(table.target(), features);
-        Ok(Selector { linked: Linked { program, classes }, hooks, partial: false })
+        let templates = templates::prepare(&mut program, &classes);
+        Ok(Selector { linked: Linked { program, classes, templates }, hooks, partial: false })
     }
 }
 
@@ -115,7 +119,7 @@ impl<K> fmt::Debug for Selector<K> {
 #[derive(Debug, Default)]
 pub struct Scratch {
     state: State,
-    order: order::BlockOrder,
+
     output: builder::Output,
     /// Instructions with effects that a later instruction's rule has taken over.
     absorbed: Vec<Inst>,

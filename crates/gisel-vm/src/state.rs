@@ -37,13 +37,13 @@ impl State {
     }
 
     /// A matched operand.
-    #[inline]
+    #[inline(always)]
     pub fn operand(&self, ir: &impl Ir, at: Place) -> Option<Operand> {
         ir.operand(self.inst(at.inst), at.operand.into())
     }
 
     /// A matched operand that is a virtual register.
-    #[inline]
+    #[inline(always)]
     pub fn reg(&self, ir: &impl Ir, at: Place) -> Option<Reg> {
         self.operand(ir, at)?.reg()
     }
@@ -58,15 +58,9 @@ impl State {
     }
 
     /// The number that an operand stands for in an expression.
-    #[inline]
+    #[inline(always)]
     pub fn value(&self, ir: &impl Ir, at: Place) -> Option<i64> {
-        match self.operand(ir, at)? {
-            Operand::Imm(value) | Operand::Int { value, .. } => Some(value),
-            Operand::Reg(reg, _) => ir.constant_or_splat(reg),
-            Operand::Float { bits, .. } => Some(bits as i64),
-            Operand::Predicate(predicate) => Some(predicate as i64),
-            _ => None,
-        }
+        self.operand(ir, at)?.imm().or_else(|| indirect_value(ir, self, at))
     }
 
     /// The arguments for a hook; `None` if an operand is missing.
@@ -113,14 +107,29 @@ impl State {
         render: &Render,
         out: &mut Vec<Operand>,
     ) -> Option<()> {
+        if let Render::CopyRemaining { at } = *render {
+            out.extend(ir.operands(self.inst(at.inst)).skip(at.operand.into()).map(as_input));
+            return Some(());
+        }
         out.push(match *render {
+            Render::Temp { temp, sub, flags } => {
+                Operand::Reg(*temps.get(usize::from(temp.0))?, RegMode::new(flags, sub))
+            }
+            _ => self.render_one(program, ir, render)?,
+        });
+        Some(())
+    }
+
+    /// What a render yields, if that is one operand and no temporary.
+    pub(crate) fn render_one(
+        &self,
+        program: &Program,
+        ir: &impl Ir,
+        render: &Render,
+    ) -> Option<Operand> {
+        Some(match *render {
             Render::Copy { at } => as_input(self.operand(ir, at)?),
             Render::CopySubReg { at, sub } => Operand::part(self.reg(ir, at)?, sub),
-            Render::CopyRemaining { at } => {
-                let rest = ir.operands(self.inst(at.inst)).skip(at.operand.into());
-                out.extend(rest.map(as_input));
-                return Some(());
-            }
             Render::CopyOrZero { at, zero } => match self.operand(ir, at)? {
                 Operand::Reg(reg, _) if ir.constant(reg) == Some(0) => zero.into(),
                 operand => as_input(operand),
@@ -129,25 +138,34 @@ impl State {
             Render::CopyWithFlags { at, flags } => {
                 crate::Symbol { flags, ..self.operand(ir, at)?.symbol()? }.into()
             }
-            Render::Imm { value } => Operand::Imm(value),
             Render::Int { ty, value } => Operand::int(value, self.ty(ir, ty)?.element_bits()),
-            Render::Predicate { predicate } => predicate.into(),
-            Render::Intrinsic { intrinsic } => Operand::Intrinsic(intrinsic),
-            Render::PhysReg { reg, flags } => {
-                Operand::PhysReg(reg, RegMode::new(flags, SubReg::NONE))
-            }
-            Render::Temp { temp, sub, flags } => {
-                Operand::Reg(*temps.get(usize::from(temp.0))?, RegMode::new(flags, sub))
-            }
-            Render::SubRegIndex { sub } => sub.into(),
             Render::Expr { value, ref args } => {
                 Operand::Imm(self.evaluate(program, ir, value, args)?)
             }
-            Render::Complex { .. } | Render::ComplexOperand { .. } | Render::Custom { .. } => {
-                return None;
-            }
-        });
-        Some(())
+            _ => fixed_operand(render)?,
+        })
+    }
+}
+
+/// What a render yields, if that does not depend on the match.
+pub(crate) fn fixed_operand(render: &Render) -> Option<Operand> {
+    Some(match *render {
+        Render::Imm { value } => Operand::Imm(value),
+        Render::Predicate { predicate } => predicate.into(),
+        Render::Intrinsic { intrinsic } => Operand::Intrinsic(intrinsic),
+        Render::PhysReg { reg, flags } => Operand::PhysReg(reg, RegMode::new(flags, SubReg::NONE)),
+        Render::SubRegIndex { sub } => sub.into(),
+        _ => return None,
+    })
+}
+
+#[inline(never)]
+fn indirect_value(ir: &impl Ir, state: &State, at: Place) -> Option<i64> {
+    match state.operand(ir, at)? {
+        Operand::Reg(reg, _) => ir.constant_or_splat(reg),
+        Operand::Float { bits, .. } => Some(bits as i64),
+        Operand::Predicate(predicate) => Some(predicate as i64),
+        _ => None,
     }
 }
 

@@ -163,7 +163,8 @@ impl Builder {
                     (3, node, u16::from(at.operand))
                 }
                 Check::Bank { at, .. } => (4, node, u16::from(at.operand)),
-                Check::SafeToFold { .. } => (5, None, 0),
+                Check::OneUse { .. } => (5, None, 0),
+                Check::SafeToFold { .. } => (5, None, 1),
                 Check::Hook { .. } | Check::Complex { .. } => (6, None, 0),
                 _ => (2, None, 0),
             }
@@ -245,7 +246,10 @@ impl Builder {
             Check::Record { .. } | Check::RecordThroughCopies { .. } => Worth::Record,
             // Linking removes it, so sharing it only saves room: never split a switch for that.
             Check::Features { .. } if group.members.len() == rules => Worth::Plain,
-            Check::Features { .. } | Check::Bank { .. } | Check::SafeToFold { .. } => Worth::Late,
+            Check::Features { .. }
+            | Check::Bank { .. }
+            | Check::OneUse { .. }
+            | Check::SafeToFold { .. } => Worth::Late,
             _ => Worth::Plain,
         }
     }

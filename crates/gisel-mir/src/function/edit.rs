@@ -46,22 +46,26 @@ impl Function {
     }
 
     /// Turns `inst` into `new` where it stands, in the room of its operands if they fit.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn rebuild(&mut self, inst: Inst, new: &NewInst<'_>) {
         let (first_access, access_count) = self.gather_accesses(new.memory);
         let data = &mut self.insts[inst.index()];
         let count = new.operands.len();
         if count <= data.operand_count as usize {
             let room = &mut self.operands[data.first_operand as usize..][..count];
-            // Most instructions have two or three operands, for which a call of memcpy is slow.
+            // Most instructions have few operands, for which a call of memcpy is slow.
             match (room, new.operands) {
+                ([a], [x]) => *a = *x,
                 ([a, b], [x, y]) => (*a, *b) = (*x, *y),
                 ([a, b, c], [x, y, z]) => (*a, *b, *c) = (*x, *y, *z),
                 (room, operands) => room.copy_from_slice(operands),
             }
         } else {
             data.first_operand = self.operands.len() as u32;
-            self.operands.extend_from_slice(new.operands);
+            match <&[Operand; 3]>::try_from(new.operands) {
+                Ok(three) => self.operands.extend_from_slice(three),
+                Err(_) => self.operands.extend_from_slice(new.operands),
+            }
         }
         (data.opcode, data.flags, data.pristine) = (new.opcode, new.flags, false);
         data.operand_count = count as u32;
@@ -124,7 +128,7 @@ impl Function {
     }
 
     /// The start and length of a run of accesses that holds all of `memory`.
-    #[inline]
+    #[inline(always)]
     fn gather_accesses(&mut self, memory: &[Memory]) -> (u32, u8) {
         match *memory {
             [] => (0, 0),

@@ -136,7 +136,7 @@ impl SelectHost for Function {
         self.unlink(inst);
     }
 
-    #[inline]
+    #[inline(always)]
     fn replace(&mut self, root: Inst, new: &NewInst<'_>) {
         self.output_traits |= self.names.traits(new.opcode);
         self.rebuild(root, new);

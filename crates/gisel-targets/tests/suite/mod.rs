@@ -86,12 +86,16 @@ impl Suite {
         for document in reader {
             function.read(document.unwrap()).unwrap();
             function.verify().unwrap();
+            let mut unobserved = function.clone();
             if let Err(error) = selector.select_observed(&mut function, &mut scratch, fired) {
                 // A rule that exists to refuse has done its work.
                 fired.0.extend(fired.1);
                 let inst = function.inst_text(error.inst);
                 return Err(format!("{}: {inst}: {error}", function.name()));
             }
+            // Only without an observer does the selector take its quickest ways.
+            selector.select(&mut unobserved, &mut scratch).unwrap();
+            assert_eq!(unobserved.to_string(), function.to_string());
             function.write(&mut out.text);
             out.listing += &format!("{}:\n", function.name());
             out.listing

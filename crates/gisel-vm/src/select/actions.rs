@@ -1,7 +1,8 @@
 //! Runs the actions of a selection rule.
 
 use super::builder::{Builder, Draft};
-use crate::state::{State, as_input};
+use crate::link::Leaf;
+use crate::state::State;
 use crate::{Args, Hooks, Memory, Operand, Operands, Refusal, Reg, SelectHost};
 use arrayvec::ArrayVec;
 use core::mem;
@@ -15,81 +16,120 @@ const MISSING: &str =
 
 impl<H: SelectHost> Builder<'_, H> {
     /// Replaces the root. Returns whether an action hook had a part in it.
-    #[inline]
     pub(super) fn apply(
         &mut self,
-        commit: &Commit,
+        leaf: &Leaf,
         state: &mut State,
         hooks: &impl Hooks<H>,
     ) -> Result<bool, Refusal> {
-        let output = &mut *self.output;
-        output.operands.clear();
-        output.temps.clear();
-        output.stand_ins.clear();
-        output.late_copies.clear();
-        let mut custom = false;
-        for (at, action) in commit.template.iter().enumerate() {
+        let (commit, mut custom) = (&leaf.commit, false);
+        self.output.temps.clear();
+        // Once a copy stands in for a matched register, templates no longer say what to build.
+        let mut plain = true;
+        let steps = &self.linked.templates.steps[leaf.first_step as usize..];
+        for (at, (action, template)) in commit.template.iter().zip(steps).enumerate() {
             let last = at + 1 == commit.template.len();
-            match *action {
-                Action::Build {
-                    opcode,
-                    defs,
-                    ref operands,
-                    dead,
-                    ref memory,
-                    ref flags_of,
-                    keep,
-                    set,
-                } => {
-                    for render in operands {
-                        self.render(render, state, hooks)?;
-                    }
-                    let flags = state.common_flags(self.host, flags_of) & keep | set;
-                    let draft = Draft {
-                        defs: defs.into(),
-                        flags,
-                        dead,
-                        last,
-                        ..Draft::new(commit.resolve(opcode), 0)
-                    };
-                    self.emit_matched(draft, memory, state)?;
+            match (template, action) {
+                (Some(template), _)
+                    if plain
+                        && template.stamp(
+                            self.host,
+                            self.linked,
+                            self.output,
+                            state,
+                            leaf,
+                            &mut self.observer,
+                            last,
+                        ) =>
+                {
+                    self.replaced = last;
                 }
-                Action::Mutate { opcode, dead } => {
-                    self.output.operands.extend(self.host.operands(self.root));
-                    let flags = self.host.flags(self.root);
-                    let draft =
-                        Draft { flags, dead, last, ..Draft::new(commit.resolve(opcode), 0) };
-                    let accesses = self.host.memory(self.root, 0).is_some();
-                    self.emit_matched(draft, if accesses { &[Slot::ROOT] } else { &[] }, state)?;
-                }
-                Action::MakeTemp { class: Some(class), .. } => {
+                (_, &Action::MakeTemp { class: Some(class), .. }) => {
                     let temp = self.temp(class);
                     self.output.temps.push(temp);
                 }
-                Action::Constrain { at, class } => self.constrain_matched(at, class, state)?,
-                Action::ReplaceReg { old, ref new } => {
-                    self.output.operands.push(state.operand(self.host, old).ok_or(MISSING)?);
-                    self.render(new, state, hooks)?;
-                    self.emit_matched(
-                        Draft { last, ..Draft::new(gisel_bytecode::Opcode::COPY, 0) },
-                        &[],
-                        state,
-                    )?;
-                }
-                Action::Custom { hook, ref args } => {
-                    let mut values = Args::default();
-                    state.args(self.host, args, &mut values).ok_or(MISSING)?;
-                    hooks.act(self.linked.program.bound(hook).ok_or(MISSING)?, self, &values)?;
-                    custom = true;
-                }
-                Action::MakeTemp { class: None, .. } | Action::MakeConstant { .. } => {
-                    return Err("the rule has an action that only a combine rule may have".into());
+                (_, &Action::Constrain { at, class })
+                    if plain
+                        && state
+                            .reg(self.host, at)
+                            .is_some_and(|reg| self.constrain(reg, class)) => {}
+                _ => {
+                    custom |= self.run(action, commit, last, state, hooks)?;
+                    plain = self.output.stand_ins.is_empty();
                 }
             }
         }
-        self.flush_copies(0)?;
+        if !plain {
+            self.output.stand_ins.clear();
+            self.flush_copies(0)?;
+        }
         self.retire();
         Ok(custom)
+    }
+
+    /// Runs any action. Returns whether it was a hook.
+    #[inline(never)]
+    fn run(
+        &mut self,
+        action: &Action,
+        commit: &Commit,
+        last: bool,
+        state: &mut State,
+        hooks: &impl Hooks<H>,
+    ) -> Result<bool, Refusal> {
+        self.output.operands.clear();
+        match *action {
+            Action::Build {
+                opcode,
+                defs,
+                ref operands,
+                dead,
+                ref memory,
+                ref flags_of,
+                keep,
+                set,
+            } => {
+                for render in operands {
+                    self.render(render, state, hooks)?;
+                }
+                let flags = state.common_flags(self.host, flags_of) & keep | set;
+                let draft = Draft {
+                    defs: defs.into(),
+                    flags,
+                    dead,
+                    last,
+                    ..Draft::new(commit.resolve(opcode), 0)
+                };
+                self.emit_matched(draft, memory, state)?;
+            }
+            Action::Mutate { opcode, dead } => {
+                self.output.operands.extend(self.host.operands(self.root));
+                let flags = self.host.flags(self.root);
+                let draft = Draft { flags, dead, last, ..Draft::new(commit.resolve(opcode), 0) };
+                let accesses = self.host.memory(self.root, 0).is_some();
+                self.emit_matched(draft, if accesses { &[Slot::ROOT] } else { &[] }, state)?;
+            }
+            Action::Constrain { at, class } => self.constrain_matched(at, class, state)?,
+            Action::ReplaceReg { old, ref new } => {
+                self.output.operands.push(state.operand(self.host, old).ok_or(MISSING)?);
+                self.render(new, state, hooks)?;
+                self.emit_matched(
+                    Draft { last, ..Draft::new(gisel_bytecode::Opcode::COPY, 0) },
+                    &[],
+                    state,
+                )?;
+            }
+            Action::Custom { hook, ref args } => {
+                let mut values = Args::default();
+                state.args(self.host, args, &mut values).ok_or(MISSING)?;
+                hooks.act(self.linked.program.bound(hook).ok_or(MISSING)?, self, &values)?;
+                return Ok(true);
+            }
+            Action::MakeTemp { .. } | Action::MakeConstant { .. } => {
+                return Err("the rule has an action that only a combine rule may have".into());
+            }
+        }
+        Ok(false)
     }
 
     #[inline]
@@ -145,9 +185,6 @@ impl<H: SelectHost> Builder<'_, H> {
         hooks: &impl Hooks<H>,
     ) -> Result<(), Refusal> {
         match *render {
-            Render::Copy { at } => {
-                self.output.operands.push(as_input(state.operand(self.host, at).ok_or(MISSING)?));
-            }
             Render::Complex { slot } => {
                 let yielded = self.yielded(state, slot)?;
                 self.output.operands.extend_from_slice(yielded);
@@ -191,7 +228,7 @@ impl<H: SelectHost> Builder<'_, H> {
         slot: ComplexSlot,
     ) -> Result<&'s [Operand], Refusal> {
         let yielded = &mut state.complexes[usize::from(slot.0) % MAX_COMPLEX_SLOTS];
-        if yielded.overflowed || !yielded.deferred.is_empty() {
+        if !yielded.is_plain() {
             self.build_deferred(yielded)?;
         }
         Ok(&yielded.items)

@@ -1,8 +1,11 @@
 //! Building selected instructions: class constraints, implicit operands and use counts.
 
 use super::error::NO_CLASS;
-use super::{Context, Linked, Observer, UseCounts};
-use crate::{Inst, Memory, NewInst, Operand, Refusal, Reg, RegMerges, RegMode, SelectHost};
+use super::templates::Form;
+use super::uses::UseCounts;
+use super::{Context, Linked, Observer};
+use crate::link::Program;
+use crate::{Inst, Ir, Memory, NewInst, Operand, Refusal, Reg, RegMerges, RegMode, SelectHost};
 use alloc::{format, vec::Vec};
 use core::ops::Deref;
 use gisel_bytecode::internal::{Signature, Standard};
@@ -17,12 +20,23 @@ pub(super) struct Output {
     pub(super) built: u64,
     /// The operands of the instructions under way, innermost last.
     pub(super) operands: Vec<Operand>,
+    pub(super) form: Form,
     pub(super) memory: Vec<Memory>,
     pub(super) temps: Vec<Reg>,
     /// Matched registers whose class conflicts with the rule's, and the copies that stand for them.
     pub(super) stand_ins: Vec<(Reg, Reg)>,
     /// Copies to build once their source is defined: result, source.
     pub(super) late_copies: Vec<(Reg, Reg)>,
+}
+
+impl Output {
+    pub(super) fn begin(&mut self, ir: &impl Ir, program: &Program) {
+        self.uses.begin(ir, program);
+        self.merges.clear();
+        self.built = 0;
+        self.stand_ins.clear();
+        self.late_copies.clear();
+    }
 }
 
 /// An instruction whose operands are at the end of [`Output::operands`].
@@ -168,17 +182,9 @@ impl<H: SelectHost> Builder<'_, H> {
         let operands = &output.operands[draft.first..];
         let new =
             NewInst { opcode: draft.opcode, operands, flags: draft.flags, memory: draft.memory };
-        if let Some(observer) = &mut self.observer {
-            observer.building(self.host, &new);
-        }
         output.built += 1;
-        if draft.last && output.late_copies.is_empty() {
-            output.uses.release(self.host, self.root);
-            self.host.replace(self.root, &new);
-            self.replaced = true;
-        } else {
-            self.host.insert(self.root, &new);
-        }
+        let last = draft.last && output.late_copies.is_empty();
+        self.replaced = hand_over(self.host, &mut self.observer, self.root, &new, last);
         output.operands.truncate(draft.first);
         self.flush_copies(late)
     }
@@ -209,18 +215,7 @@ impl<H: SelectHost> Builder<'_, H> {
             }
             self.fit_operand(draft.first + index, def, desc.and_then(|desc| desc.class))?;
         }
-        for (at, &reg) in (0..).zip(&signature.implicit_defs) {
-            let dead = draft.dead.checked_shr(at).is_some_and(|dead| dead & 1 != 0);
-            let flags = RegFlags::IMPLICIT
-                | RegFlags::DEF
-                | if dead { RegFlags::DEAD } else { RegFlags::NONE };
-            self.output.operands.push(Operand::PhysReg(reg, RegMode::new(flags, SubReg::NONE)));
-        }
-        for &reg in &signature.implicit_uses {
-            self.output
-                .operands
-                .push(Operand::PhysReg(reg, RegMode::new(RegFlags::IMPLICIT, SubReg::NONE)));
-        }
+        self.output.operands.extend(implicit_operands(signature, draft.dead));
         Ok(())
     }
 
@@ -294,9 +289,7 @@ impl<H: SelectHost> Builder<'_, H> {
             _ if !mode.is_def() && self.host.def(reg).is_some() => {}
             _ => self.linked.classes.settle(self.host, reg).then_some(()).ok_or(NO_CLASS)?,
         }
-        if !mode.is_def() {
-            self.output.uses.add(self.host, reg);
-        }
+        self.output.uses.add(reg, (!mode.is_def()).into());
         Ok(())
     }
 
@@ -318,8 +311,39 @@ impl<H: SelectHost> Builder<'_, H> {
     #[inline]
     pub(super) fn retire(&mut self) {
         if !self.replaced {
-            self.output.uses.release(self.host, self.root);
             self.host.remove(self.root);
         }
     }
+}
+
+/// The implicit operands of an opcode. `dead` has a bit for each result that nothing reads.
+pub(super) fn implicit_operands(signature: &Signature, dead: u32) -> impl Iterator<Item = Operand> {
+    let operand =
+        |reg, flags| Operand::PhysReg(reg, RegMode::new(RegFlags::IMPLICIT | flags, SubReg::NONE));
+    let def = move |(at, &reg)| match dead.checked_shr(at).unwrap_or(0) & 1 {
+        0 => operand(reg, RegFlags::DEF),
+        _ => operand(reg, RegFlags::DEF | RegFlags::DEAD),
+    };
+    let uses = signature.implicit_uses.iter().map(move |&reg| operand(reg, RegFlags::NONE));
+    (0..).zip(&signature.implicit_defs).map(def).chain(uses)
+}
+
+/// Gives the host an instruction, in the root's place if it is the `last`. Returns `last`.
+#[inline(always)]
+pub(super) fn hand_over<H: SelectHost>(
+    host: &mut H,
+    observer: &mut Option<&mut dyn Observer<H>>,
+    root: Inst,
+    new: &NewInst<'_>,
+    last: bool,
+) -> bool {
+    if let Some(observer) = observer {
+        observer.building(host, new);
+    }
+    if last {
+        host.replace(root, new);
+    } else {
+        host.insert(root, new);
+    }
+    last
 }

@@ -53,6 +53,12 @@ impl Classes {
         self.infos.get(class.index())?.allocatable
     }
 
+    /// `class` and its bank, if it has one and a virtual register may have it.
+    pub(super) fn home(&self, class: Class) -> Option<(Class, Bank)> {
+        let info = self.infos.get(class.index())?;
+        info.allocatable.filter(|&allocatable| allocatable == class).zip(info.bank)
+    }
+
     fn common(&self, a: Class, b: Class) -> Option<Class> {
         let subs = |class: Class| {
             self.subs.get(class.index() * self.words..(class.index() + 1) * self.words)
@@ -63,7 +69,7 @@ impl Classes {
     }
 
     /// Narrows `reg` to `class`. Returns false, and changes nothing, if its class or bank conflicts.
-    #[inline]
+    #[inline(always)]
     pub(super) fn constrain(&self, host: &mut impl SelectHost, reg: Reg, class: Class) -> bool {
         let narrowed = match host.class(reg) {
             Some(current) if current == class => return true,
@@ -87,7 +93,7 @@ impl Classes {
     }
 
     /// Gives `reg` the default class of its bank unless it has a class. Returns false if there is none.
-    #[inline]
+    #[inline(always)]
     pub(super) fn settle(&self, host: &mut impl SelectHost, reg: Reg) -> bool {
         host.class(reg).is_some() || {
             let class = host.bank(reg).and_then(|bank| self.default_for(bank, host.ty(reg)));

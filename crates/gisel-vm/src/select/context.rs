@@ -1,6 +1,7 @@
 //! What a hook can see while matching.
 
-use super::{Linked, UseCounts};
+use super::Linked;
+use super::uses::UseCounts;
 use crate::checks::bank_of;
 use crate::fold::{check_fold, is_removable};
 use crate::{Inst, Ir, Operand, Reg};
@@ -54,10 +55,11 @@ impl<'a, H: Ir> Context<'a, H> {
         self.linked.program.features()
     }
 
-    /// How many operands read `reg` at this point of selection, debug values aside.
+    /// How many operands read `reg`, debug values aside, or more: the answer is never too low for a
+    /// result of the root. For another register, counting may stop at 2.
     #[inline]
     pub fn use_count(&self, reg: Reg) -> u32 {
-        self.uses.get(reg)
+        self.uses.get(self.host, &self.linked.program, self.root, reg)
     }
 
     /// The bank of a virtual or physical register.

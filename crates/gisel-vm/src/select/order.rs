@@ -3,38 +3,86 @@
 use crate::{Block, Ir};
 use alloc::vec::Vec;
 
+// A block's state: one of these, or once it is done its place in the order.
+const UNSEEN: u32 = u32::MAX;
+const OPEN: u32 = u32::MAX - 1;
+const OPEN_HEADER: u32 = u32::MAX - 2;
+
 /// Blocks in post-order, so that a register's users are selected before its definition, phis aside.
 #[derive(Debug, Default)]
 pub struct BlockOrder {
     order: Vec<Block>,
-    seen: Vec<bool>,
+    states: Vec<u32>,
     /// Blocks to enter, and with `true` blocks whose successors are done.
     stack: Vec<(Block, bool)>,
+    headers: Vec<Block>,
+    unreachable: usize,
 }
 
 impl BlockOrder {
     /// Every block of `ir`. Unreachable ones come first, as they may use what the others define.
     pub fn compute(&mut self, ir: &impl Ir) -> &[Block] {
         self.order.clear();
-        self.seen.clear();
-        self.seen.resize(ir.num_blocks(), false);
-        let mut reachable = None;
-        for start in ir.blocks() {
-            self.stack.push((start, false));
-            while let Some((block, done)) = self.stack.pop() {
-                if done {
-                    self.order.push(block);
-                } else if let Some(seen @ false) = self.seen.get_mut(block.index()) {
-                    *seen = true;
-                    self.stack.push((block, true));
-                    let unseen = |next: &Block| self.seen.get(next.index()) == Some(&false);
-                    self.stack
-                        .extend(ir.successors(block).filter(unseen).map(|next| (next, false)));
+        self.headers.clear();
+        self.states.clear();
+        self.states.resize(ir.num_blocks(), UNSEEN);
+        let mut blocks = ir.blocks();
+        blocks.by_ref().take(1).for_each(|entry| self.search(ir, entry));
+        let reachable = self.order.len();
+        if reachable < self.states.len() {
+            blocks.for_each(|start| self.search(ir, start));
+            self.order.rotate_left(reachable);
+        }
+        self.unreachable = self.order.len() - reachable;
+        &self.order
+    }
+
+    fn search(&mut self, ir: &impl Ir, start: Block) {
+        self.stack.push((start, false));
+        while let Some((block, done)) = self.stack.pop() {
+            let Some(state) = self.states.get_mut(block.index()) else { continue };
+            if done {
+                *state = self.order.len() as u32;
+                self.order.push(block);
+            } else if *state == UNSEEN {
+                *state = OPEN;
+                self.stack.push((block, true));
+                for next in ir.successors(block) {
+                    match self.states.get_mut(next.index()) {
+                        Some(&mut UNSEEN) => self.stack.push((next, false)),
+                        Some(state @ &mut OPEN) => {
+                            *state = OPEN_HEADER;
+                            self.headers.push(next);
+                        }
+                        _ => {}
+                    }
                 }
             }
-            reachable.get_or_insert(self.order.len());
         }
-        self.order.rotate_left(reachable.unwrap_or(0));
+    }
+
+    pub(super) fn blocks(&self) -> &[Block] {
         &self.order
+    }
+
+    pub(super) fn unreachable(&self) -> &[Block] {
+        &self.order[..self.unreachable]
+    }
+
+    /// The blocks that come after one of their predecessors, or are one.
+    pub(super) fn loop_headers(&self) -> &[Block] {
+        &self.headers
+    }
+
+    /// The blocks that are selected after `block`.
+    pub(super) fn after(&self, block: Block) -> &[Block] {
+        let finished = self.states.get(block.index()).map_or(0, |&state| state as usize);
+        let at = (finished + self.unreachable) % self.order.len().max(1);
+        self.order.get(at + 1..).unwrap_or_default()
+    }
+
+    /// For reachable blocks.
+    pub(super) fn comes_before(&self, a: Block, b: Block) -> bool {
+        self.states.get(a.index()) < self.states.get(b.index())
     }
 }

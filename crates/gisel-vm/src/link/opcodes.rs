@@ -1,0 +1,215 @@
+//! Which of the interpreter's opcodes stands for which stored checks, in both directions.
+
+use super::{Linker, Program};
+use crate::checks::Next;
+use crate::interpreter::{Cases, Jumps, Op, Pc};
+use crate::range::Range;
+use alloc::{vec, vec::Vec};
+use core::fmt;
+use gisel_bytecode::internal::{Arg, Check, ExprId, Key, Shown, Slot};
+use gisel_bytecode::{Opcode, Type};
+
+impl Linker<'_> {
+    /// Puts a check before the last opcode, or into it where one opcode can do both.
+    pub(super) fn check(&mut self, check: &Check, next: Next, fail: Pc) {
+        let mut op = self.own_opcode(check, next, fail).unwrap_or_else(|| Op::Check {
+            check: self.store(check),
+            next,
+            fail,
+        });
+        let ops = &mut self.program.ops;
+        while let Some(both) = ops.last().and_then(|&last| fused(op, last)) {
+            op = both;
+            ops.pop();
+        }
+        ops.push(op);
+    }
+
+    fn store(&mut self, check: &Check) -> u32 {
+        self.program.checks.push(check.clone());
+        self.program.checks.len() as u32 - 1
+    }
+
+    fn own_opcode(&mut self, check: &Check, next: Next, fail: Pc) -> Option<Op> {
+        Some(match *check {
+            Check::Record { at } => Op::Record { at, slot: next.slot, fail },
+            Check::Opcode { inst, opcode } => Op::Opcode { inst, opcode, fail },
+            Check::Literal { at, value } => Op::Literal { at, value, fail },
+            Check::Constant { at, value } => Op::Constant { at, value, fail },
+            Check::Type { at, ty } => Op::Type { at, ty, fail },
+            Check::Shape { at, ty } => Op::Shape { at, ty: Type::from_key(ty.shape_key())?, fail },
+            Check::Bank { at, bank } => Op::Banks {
+                inst: at.inst,
+                operands: 1_u8.checked_shl(at.operand.into())?,
+                bank,
+                fail,
+            },
+            Check::Ordering { inst, allowed } => Op::Ordering { inst, allowed, fail },
+            Check::OneUse { at } => Op::OneUse { at, fail },
+            Check::Complex { hook, at } => {
+                let hook = self.program.bound(hook)?;
+                Op::Complex { at, hook, slot: next.complex, check: self.store(check), fail }
+            }
+            Check::Expr { test, ref args } => match args[..] {
+                [Arg::Operand { at }] => Op::InRange { at, range: self.range(test)?, fail },
+                _ => return None,
+            },
+            _ => return None,
+        })
+    }
+
+    fn range(&mut self, test: ExprId) -> Option<u16> {
+        let (at, ranges) = (usize::from(test.0), &mut self.program.ranges);
+        *self.ranges[at].get_or_insert_with(|| {
+            ranges.push((Range::of(&self.table.contents().exprs[at])?, test));
+            Some((ranges.len() - 1) as u16)
+        })
+    }
+
+    /// Adds a switch on the cases from `first` on, of which there are at least two.
+    pub(super) fn switch(&mut self, key: Key, first: usize, fail: Pc) {
+        let (targets, program) = (&self.targets[first..], &mut self.program);
+        let (low, high) = (targets[0].0, targets[targets.len() - 1].0);
+        let span = u8::try_from(high.saturating_sub(low).saturating_add(1));
+        let start = program.jumps.len();
+        let dense = i16::try_from(low).ok().zip(span.ok()).and_then(|(base, span)| {
+            let jumps = Jumps { start: start as u32, base, span };
+            Some(match key {
+                Key::Opcode { inst } => Op::SwitchOpcode { inst, jumps, fail },
+                Key::Bank { at } => Op::SwitchBank { at, jumps, fail },
+                Key::Predicate { at } => Op::SwitchPredicate { at, jumps, fail },
+                Key::MemorySize { inst } => Op::SwitchMemory { inst, jumps, fail },
+                _ => return None,
+            })
+        });
+        if let Some(op) = dense {
+            program.jumps.resize(start + (high - low) as usize + 1, fail);
+            targets
+                .iter()
+                .for_each(|&(value, pc)| program.jumps[start + (value - low) as usize] = pc);
+            return program.ops.push(op);
+        }
+        let cases = Cases { start: program.cases.len() as u32, count: targets.len() as u32 };
+        program.cases.extend_from_slice(targets);
+        program.ops.push(match key {
+            Key::Type { at } => Op::SwitchType { at, cases, fail },
+            Key::Shape { at } => Op::SwitchShape { at, cases, fail },
+            _ => Op::Switch { key, cases, fail },
+        });
+    }
+}
+
+/// One opcode that does both. They must fail to the same place, which also keeps a check from being
+/// fused into the first of several alternatives, as that fails to the second.
+fn fused(first: Op, then: Op) -> Option<Op> {
+    match (first, then) {
+        (Op::Record { at, slot, fail }, Op::Opcode { inst, opcode, fail: to })
+            if (inst.0, to) == (slot, fail) =>
+        {
+            Some(Op::Def { at, slot, opcode, fail })
+        }
+        (Op::Record { at, slot, fail }, Op::SwitchOpcode { inst, jumps, fail: to })
+            if (inst.0, to) == (slot, fail) =>
+        {
+            Some(Op::SwitchDef { at, slot, jumps, fail })
+        }
+        (
+            Op::Record { at, slot, fail },
+            Op::Switch { key: Key::Opcode { inst }, cases, fail: to },
+        ) if (inst.0, to) == (slot, fail) => Some(Op::SearchDef { at, slot, cases, fail }),
+        (
+            Op::Def { at, slot, opcode: Opcode::G_CONSTANT, fail },
+            Op::InRange { at: value, range, fail: to },
+        ) if (value, to) == (Slot(slot).operand(1), fail) => {
+            Some(Op::DefInRange { at, slot, range, fail })
+        }
+        (
+            Op::Banks { inst, operands, bank, fail },
+            Op::Banks { inst: other, operands: more, bank: same, fail: to },
+        ) if (other, same, to) == (inst, bank, fail) => {
+            Some(Op::Banks { inst, operands: operands | more, bank, fail })
+        }
+        (Op::Shape { at, ty, fail }, Op::Banks { inst, operands, bank, fail: to })
+            if (inst.operand(operands.trailing_zeros() as u8), to) == (at, fail) =>
+        {
+            Some(Op::ShapeBanks { inst, operands, bank, ty, fail })
+        }
+        _ => None,
+    }
+}
+
+impl Program {
+    /// Prints the opcode at `pc` as the stored opcodes that it does, for a trace.
+    pub fn show_op(&self, pc: Pc, f: &mut dyn fmt::Write) -> fmt::Result {
+        let contents = self.table.contents();
+        let op = *self.ops.get(pc as usize).unwrap_or(&Op::Reject);
+        let mut separator = "";
+        for check in self.checks_of(op) {
+            write!(f, "{separator}{}", Shown(&check, contents))?;
+            separator = "; ";
+        }
+        let key = match op {
+            Op::Reject => return f.write_str("GIM_Reject"),
+            Op::Commit { leaf, .. } => {
+                return write!(f, "GIM_Commit rule={}", self.leaves[leaf as usize].commit.rule.0);
+            }
+            Op::PassOver { rule, .. } => {
+                return write!(f, "GIM_Reject rule={} (unbound hook)", rule.0);
+            }
+            Op::Switch { key, .. } => key,
+            Op::SwitchType { at, .. } => Key::Type { at },
+            Op::SwitchShape { at, .. } => Key::Shape { at },
+            Op::SwitchOpcode { inst, .. } => Key::Opcode { inst },
+            Op::SwitchDef { slot, .. } | Op::SearchDef { slot, .. } => {
+                Key::Opcode { inst: Slot(slot) }
+            }
+            Op::SwitchBank { at, .. } => Key::Bank { at },
+            Op::SwitchPredicate { at, .. } => Key::Predicate { at },
+            Op::SwitchMemory { inst, .. } => Key::MemorySize { inst },
+            _ => return Ok(()),
+        };
+        write!(f, "{separator}{}", Shown(&key, contents))
+    }
+
+    fn checks_of(&self, op: Op) -> Vec<Check> {
+        let in_range = |at, range: u16| Check::Expr {
+            test: self.ranges[usize::from(range)].1,
+            args: vec![Arg::Operand { at }],
+        };
+        let def = |at, slot, opcode| {
+            vec![Check::Record { at }, Check::Opcode { inst: Slot(slot), opcode }]
+        };
+        let banks = |inst: Slot, operands: u8, bank| {
+            (0..8)
+                .filter(move |at| operands >> at & 1 != 0)
+                .map(move |at| Check::Bank { at: inst.operand(at), bank })
+        };
+        match op {
+            Op::Check { check, .. } | Op::Complex { check, .. } => {
+                vec![self.checks[check as usize].clone()]
+            }
+            Op::Record { at, .. } | Op::SwitchDef { at, .. } | Op::SearchDef { at, .. } => {
+                vec![Check::Record { at }]
+            }
+            Op::Opcode { inst, opcode, .. } => vec![Check::Opcode { inst, opcode }],
+            Op::Def { at, slot, opcode, .. } => def(at, slot, opcode),
+            Op::InRange { at, range, .. } => vec![in_range(at, range)],
+            Op::DefInRange { at, slot, range, .. } => {
+                [def(at, slot, Opcode::G_CONSTANT), vec![in_range(Slot(slot).operand(1), range)]]
+                    .concat()
+            }
+            Op::Literal { at, value, .. } => vec![Check::Literal { at, value }],
+            Op::Constant { at, value, .. } => vec![Check::Constant { at, value }],
+            Op::Type { at, ty, .. } => vec![Check::Type { at, ty }],
+            Op::Shape { at, ty, .. } => vec![Check::Shape { at, ty }],
+            Op::Banks { inst, operands, bank, .. } => banks(inst, operands, bank).collect(),
+            Op::ShapeBanks { inst, operands, bank, ty, .. } => {
+                let at = inst.operand(operands.trailing_zeros() as u8);
+                [Check::Shape { at, ty }].into_iter().chain(banks(inst, operands, bank)).collect()
+            }
+            Op::Ordering { inst, allowed, .. } => vec![Check::Ordering { inst, allowed }],
+            Op::OneUse { at, .. } => vec![Check::OneUse { at }],
+            _ => Vec::new(),
+        }
+    }
+}
