@@ -21,8 +21,10 @@ defm pointer_mask : OrImmediate<G_PTRMASK, AND, ANDI>;
 def sub_registers : Rule<(G_SUB (i64 GPR:$d), $a, $b), (SUB $d, (GIOrZero $a, X0), $b)>;
 def sub_immediate : Rule<(G_SUB (i64 GPR:$d), $a, negatable:$c), (ADDI $d, $a, (GIExpr "-$c"))>;
 
-// Two ADDIs are shorter than a constant that is made for one addition.
+// Two ADDIs are shorter than a constant that is made for one addition. They rank below the one
+// ADDI only so that the common case is tried first.
 def two_addends : ImmLeaf<i64, [{ return Imm >= -4096 && Imm <= 4094 && !isInt<12>(Imm); }]>;
+let AddedComplexity = -2 in
 class AddTwice<Instruction generic> : Rule<
   (generic (i64 GPR:$d), $a, two_addends:$c),
   (ADDI $d, (ADDI $a, (GIExpr "$c < 0 ? -2048 : 2047")), (GIExpr "$c < 0 ? $c + 2048 : $c - 2047")),

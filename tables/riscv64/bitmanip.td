@@ -17,11 +17,11 @@ let Predicates = [HasZba] in {
               [(G_SHL $term, $wide, n), (zext32 $wide, $x)]>;
   }
 
-  let AddedComplexity = 5 in {
-    def zba_keep_low_word : Rule<(G_AND (i64 GPR:$d), $a, 0xffffffff), (ADD_UW $d, $a, X0)>;
-    def zba_shl : Rule<(G_SHL (i64 GPR:$d), $wide, uimm5:$c), (SLLI_UW $d, $a, $c),
-                       [(zext32 $wide, $a)]>;
-  }
+  let AddedComplexity = 5 in
+  def zba_shl : Rule<(G_SHL (i64 GPR:$d), $wide, uimm5:$c), (SLLI_UW $d, $a, $c),
+                     [(zext32 $wide, $a)]>;
+  let AddedComplexity = 1 in
+  def zba_keep_low_word : Rule<(G_AND (i64 GPR:$d), $a, 0xffffffff), (ADD_UW $d, $a, X0)>;
   let AddedComplexity = 3 in
   def zba_zext_word : Rule<(G_ZEXT (i64 GPR:$d), i32:$a), (ADD_UW $d, $a, X0)>;
 }
@@ -84,7 +84,6 @@ let Predicates = [HasZbs] in {
 
   def clear_bit_register : Rule<
     (G_AND (i64 GPR:$d), $a, (G_XOR (G_SHL 1, amount64:$n), -1), GICommutable), (BCLR $d, $a, $n)>;
-  let AddedComplexity = 2 in
   def clear_bit_immediate : Rule<(G_AND (i64 GPR:$d), $a, all_but_high_bit:$mask),
                                  (BCLRI $d, $a, (GIExpr "countr_one<uint64_t>($mask)"))>;
 

@@ -21,16 +21,17 @@ def lshr_widened : Rule<(G_LSHR (i64 GPR:$d), $wide, from_1_to_31:$c), (SRLIW $d
 def ashr_widened : Rule<(G_ASHR (i64 GPR:$d), $wide, uimm5:$c), (SRAIW $d, $a, $c),
                         [(sext32 $wide, $a)]>;
 
-// Two shifts are shorter than a mask that is made for one AND.
-def keep_low_word : Rule<(G_AND (i64 GPR:$d), $a, 0xffffffff), (SRLI $d, (SLLI $a, 32), 32)> {
-  let AddedComplexity = 3;
-}
+// Two shifts are shorter than a mask that is made for one AND. They rank below ANDI only so that
+// the common case is tried first.
+def keep_low_word : Rule<(G_AND (i64 GPR:$d), $a, 0xffffffff), (SRLI $d, (SLLI $a, 32), 32)>;
 defvar Leading = (GIExpr "countl_zero<uint64_t>($mask)");
+let AddedComplexity = -3 in
 def keep_low_bits : Rule<(G_AND (i64 GPR:$d), $a, long_mask:$mask),
                          (SRLI $d, (SLLI $a, Leading), Leading), [(GIHasOneUse $mask)]>;
 
 def high_mask : ImmLeaf<i64, [{ return !isInt<32>(Imm) && isMask_64(~Imm); }]>;
 defvar Trailing = (GIExpr "countr_zero<uint64_t>($mask)");
+let AddedComplexity = -3 in
 def keep_high_bits : Rule<(G_AND (i64 GPR:$d), $a, high_mask:$mask),
                           (SLLI $d, (SRLI $a, Trailing), Trailing), [(GIHasOneUse $mask)]>;
 

@@ -16,7 +16,8 @@ pub(super) fn all_read_at_most<H: Ir + Environment>(
     inst: Inst,
     bits: u32,
 ) -> bool {
-    let Some(result) = cx.reg(inst, 0) else { return false };
+    // Uses are counted exactly for the root alone.
+    let Some(result) = cx.reg(inst, 0).filter(|_| inst == cx.root()) else { return false };
     let mut unseen = cx.use_count(result);
     let later = core::iter::successors(cx.following(inst), |&inst| cx.following(inst));
     let real =
