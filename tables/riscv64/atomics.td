@@ -20,8 +20,8 @@ multiclass Update<Instruction generic, string stem> {
       defvar opcode = !cast<Instruction>(stem # !if(!eq(width, 32), "_W", "_D") # ordering.Suffix);
       defvar orderings = !if(!eq(ordering, seq_cst), (GIMemOrdering GIAcqRel, GISeqCst),
                              (GIMemOrdering ordering.Memory));
-      def NAME # width # _ # ordering : Rule<(generic GPR:$d, $at, $x, (GIMemSize width), orderings),
-                                            (opcode $d, $x, $at)>;
+      def NAME # width # _ # ordering
+          : Rule<(generic GPR:$d, $at, $x, (GIMemSize width), orderings), (opcode $d, $x, $at)>;
     }
 }
 defm amo_swap : Update<G_ATOMICRMW_XCHG, "AMOSWAP">;

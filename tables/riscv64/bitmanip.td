@@ -49,7 +49,8 @@ let Predicates = [HasZbb] in {
   def leading_zeros_word  : Unary<G_CLZW, CLZW>;
   def trailing_zeros_word : Unary<G_CTZW, CTZW>;
   def count_ones          : Unary<G_CTPOP, CPOP>;
-  def count_ones_word : Rule<(G_CTPOP (i64 GPR:$d), i64:$wide), (CPOPW $d, $a), [(zext32 $wide, $a)]>;
+  def count_ones_word : Rule<(G_CTPOP (i64 GPR:$d), i64:$wide), (CPOPW $d, $a),
+                             [(zext32 $wide, $a)]>;
 
   defm rotate_right      : Shift<G_ROTR, ROR, RORI, amount64, uimm6>;
   defm rotate_right_word : Shift<G_RORW, RORW, RORIW, amount32, uimm5>;

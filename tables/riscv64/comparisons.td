@@ -27,7 +27,8 @@ multiclass Orders<string sign, Instruction less, Instruction lessThanImmediate> 
   def le : Compare<atMost, (XORI $d, (less $b, $a), 1)>;
   def lt_immediate : CompareWith<below, simm12, (lessThanImmediate $d, $a, $c)>;
   def ge_immediate : CompareWith<atLeast, simm12, (XORI $d, (lessThanImmediate $a, $c), 1)>;
-  def le_immediate : CompareWith<atMost, incrementable, (lessThanImmediate $d, $a, (GIExpr "$c + 1"))>;
+  def le_immediate
+      : CompareWith<atMost, incrementable, (lessThanImmediate $d, $a, (GIExpr "$c + 1"))>;
 }
 defm set_s : Orders<"S", SLT, SLTI>;
 defm set_u : Orders<"U", SLTU, SLTIU>;

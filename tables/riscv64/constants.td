@@ -4,7 +4,8 @@ def upper20 : ImmLeaf<i64, [{ return isShiftedInt<20, 12>(Imm); }]>;
 def simm32  : ImmLeaf<i64, [{ return isInt<32>(Imm); }]>;
 
 // C.LI and C.SLLI take four bytes, where LUI and ADDIW take six or eight.
-def shifted_simm6 : ImmLeaf<i64, [{ return Imm != 0 && isInt<6>(Imm >> countr_zero<uint64_t>(Imm)); }]>;
+def shifted_simm6
+    : ImmLeaf<i64, [{ return Imm != 0 && isInt<6>(Imm >> countr_zero<uint64_t>(Imm)); }]>;
 
 // From the shortest to the longest.
 let AddedComplexity = 6 in

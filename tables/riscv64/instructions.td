@@ -50,7 +50,8 @@ def MO_CALL      : GITargetFlags<"riscv-call">;
 
 // Memory.
 let mayLoad = true in {
-  defm L : Ops<["B", "BU", "H", "HU", "W", "WU", "D"], (outs GPR:$d), (ins GPR:$at, literal:$offset)>;
+  defm L : Ops<["B", "BU", "H", "HU", "W", "WU", "D"],
+               (outs GPR:$d), (ins GPR:$at, literal:$offset)>;
   def FLW : Op<(outs FPR32:$d), (ins GPR:$at, literal:$offset)>;
   def FLD : Op<(outs FPR64:$d), (ins GPR:$at, literal:$offset)>;
 }
