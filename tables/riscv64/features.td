@@ -16,12 +16,14 @@ def Zbb    : Extension<"Zbb">;
 def Zbs    : Extension<"Zbs">;
 def ExtB   : Extension<"B", [Zba, Zbb, Zbs]>;
 def ExtG   : Extension<"G", [ExtM, ExtA, ExtD]>;
+def Zve32x : Extension<"Zve32x">;
+def ExtV   : Extension<"V", [Zve32x, ExtD]>;
 
 def LandingPads   : SubtargetFeature<"experimental-zicfilp", "HasLandingPads">;
 def TaggedGlobals : SubtargetFeature<"tagged-globals", "HasTaggedGlobals">;
 def FastUnaligned : SubtargetFeature<"unaligned-scalar-mem", "HasFastUnaligned">;
 
-foreach name = ["Zmmul", "M", "Zaamo", "Zalrsc", "F", "D", "Zba", "Zbb", "Zbs"] in
+foreach name = ["Zmmul", "M", "Zaamo", "Zalrsc", "F", "D", "Zba", "Zbb", "Zbs", "Zve32x"] in
   def Has # name : Predicate<"Subtarget->has" # name # "()">;
 def NoLandingPads : Predicate<"!Subtarget->hasLandingPads()">;
 

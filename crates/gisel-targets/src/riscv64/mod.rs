@@ -46,6 +46,7 @@ enum Action {
     Integer,
     Float,
     IndirectAddress,
+    RefuseVectors,
 }
 
 // A hook's number is its place in the list of its kind.
@@ -100,6 +101,7 @@ const ACTIONS: &[(&str, Action)] = &[
     ("buildConstant", Action::Integer),
     ("buildFloat", Action::Float),
     ("buildIndirectAddress", Action::IndirectAddress),
+    ("refuseVectors", Action::RefuseVectors),
 ];
 
 const UNKNOWN: &str = "the hook is not one of RISC-V's";
@@ -213,6 +215,7 @@ impl<H: SelectHost + Environment> Hooks<H> for Riscv64 {
         match ACTIONS.get(hook as usize).ok_or(UNKNOWN)?.1 {
             Action::Integer => constants::build_integer(&self.names, builder, args),
             Action::Float => constants::build_float(&self.names, builder, args),
+            Action::RefuseVectors => Err("the vector extension, V, is not covered".into()),
             Action::IndirectAddress => symbols::build_indirect(&self.names, builder, args),
         }
     }

@@ -20,7 +20,7 @@ fn files_select_as_expected() {
 
 #[test]
 fn every_rule_fires() {
-    SUITE.check_every_rule_fires();
+    SUITE.check_every_rule_fires_with(vector_files());
 }
 
 #[test]
@@ -38,12 +38,15 @@ fn llc_agrees_on_what_is_legal() {
     SUITE.check_legality();
 }
 
+/// A file of one function, whose `body` defines `%0`.
+fn file(head: &str, body: &str) -> String {
+    let state = "legalized: true\nregBankSelected: true";
+    format!("{head}---\nname: f\n{state}\nbody: |\n  bb.0:\n    {body}\n    FAKE_USE %0\n...\n")
+}
+
 /// Why the first instruction that cannot be selected cannot.
 fn refusal(head: &str, body: &str) -> String {
-    let text = format!(
-        "{head}---\nname: f\nlegalized: true\nregBankSelected: true\nbody: |\n  bb.0:\n    {body}\n    FAKE_USE %0\n...\n"
-    );
-    SUITE.select(&text).unwrap_err()
+    SUITE.select(&file(head, body)).unwrap_err()
 }
 
 #[test]
@@ -52,6 +55,39 @@ fn the_large_code_model_is_refused_by_name() {
                   !llvm.module.flags = !{!0}\n  !0 = !{i32 1, !\"Code Model\", i32 4}\n...\n";
     let reason = refusal(module, "%0:gprb(p0) = G_GLOBAL_VALUE @g");
     assert!(reason.contains("the large code model is not covered"), "{reason}");
+}
+
+/// One for each opcode that may have vectors.
+fn vector_files() -> Vec<String> {
+    let (wide, narrow) = ("<vscale x 2 x s32>", "<vscale x 2 x s16>");
+    let inputs = format!(
+        "%p:gprb(p0) = COPY $x10\n    %x:gprb(s64) = COPY $x11\n    %v:vrb({wide}) = COPY $v8\n    \
+         %n:vrb({narrow}) = COPY $v9\n    %m:vrb(<vscale x 2 x s1>) = COPY $v0\n    "
+    );
+    let binary = ["ADD", "SUB", "AND", "OR", "XOR"].map(|name| format!("G_{name} %v, %v"));
+    let extends = ["SEXT", "ZEXT", "ANYEXT"].map(|name| format!("G_{name} %n"));
+    let others = ["G_IMPLICIT_DEF", "G_FREEZE %v", "G_SPLAT_VECTOR %x", "G_SELECT %m, %v, %v"]
+        .map(String::from);
+    let same_type = binary
+        .into_iter()
+        .chain(extends)
+        .chain(others)
+        .map(|inst| format!("%0:vrb({wide}) = {inst}"));
+    let rest = [
+        format!("%0:vrb({wide}) = G_LOAD %p :: (load ({wide}))"),
+        format!("%0:gprb(s64) = COPY %x\n    G_STORE %v, %p :: (store ({wide}))"),
+        "%0:vrb(<vscale x 4 x s16>) = G_BITCAST %v".to_owned(),
+        "%0:vrb(<vscale x 2 x s1>) = G_ICMP intpred(eq), %v, %v".to_owned(),
+    ];
+    same_type.chain(rest).map(|inst| file("# features: +v\n", &format!("{inputs}{inst}"))).collect()
+}
+
+#[test]
+fn vectors_are_refused_by_name() {
+    for text in vector_files() {
+        let reason = SUITE.select(&text).unwrap_err();
+        assert!(reason.contains("the vector extension, V, is not covered"), "{reason}");
+    }
 }
 
 #[test]
