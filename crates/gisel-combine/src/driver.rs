@@ -4,6 +4,7 @@ mod actions;
 mod commit;
 mod review;
 mod sink;
+mod worklist;
 
 use crate::graph::{ConstantCache, Graph};
 use crate::rewrite::Plan;
@@ -14,9 +15,10 @@ use crate::{
 use alloc::vec::Vec;
 use core::{cell::RefCell, fmt};
 use gisel_vm::internal::bytecode::{Action, Slot};
-use gisel_vm::internal::{BlockOrder, Env, Leaf, Program, State};
+use gisel_vm::internal::{BlockOrder, Env, Leaf, Pc, Program, State};
 use gisel_vm::{Args, Inst, Memory, Opcode, Operand, Reg, RuleId, Type};
 use sink::{Observed, Sink};
+use worklist::Worklist;
 
 /// A function may have this many rewrites, and [`REWRITES_PER_OPERAND`] more for each operand.
 /// Real code needs under one for each.
@@ -24,8 +26,8 @@ const BASE_REWRITES: u64 = 4096;
 const REWRITES_PER_OPERAND: u64 = 8;
 /// How many of the last rewrites are searched for the rules of a cycle.
 const CYCLE_WINDOW: u64 = 256;
-/// The most passes over the whole function. The worklist follows each rewrite to its neighbours,
-/// so a later pass finds only what a distant change made possible.
+/// The most passes over the whole function. A second is needed only where the worklist could not
+/// follow a rewrite to all that it may affect.
 const MAX_SWEEPS: usize = 8;
 
 /// Working memory for combining. Reuse one from function to function.
@@ -56,10 +58,7 @@ struct Function {
     plan: Plan,
     analysis: RefCell<Analysis>,
     constants: ConstantCache,
-    /// A stack.
-    worklist: Vec<Inst>,
-    /// To be queued once a commit is done.
-    woken: Vec<Inst>,
+    worklist: Worklist,
     /// Registers that have lost a use.
     released: Vec<Reg>,
     /// What a commit has made or changed.
@@ -114,12 +113,17 @@ fn combine(
     let mut run = Run { combiner, scratch: function, host, observed, stats, budget };
     run.begin();
     for _ in 0..MAX_SWEEPS {
-        let fired = run.stats.rules_fired;
-        run.queue_all();
-        while let Some(inst) = run.scratch.worklist.pop() {
-            run.visit(inst, state, buffers)?;
+        let (s, lowering) = (&mut *run.scratch, &combiner.machine.lowering);
+        s.analysis.get_mut().reset(lowering.booleans(false), lowering.booleans(true));
+        s.worklist.start(&s.graph);
+        while let Some(inst) = run.scratch.worklist.next(&mut run.scratch.graph) {
+            let node = run.scratch.graph.node(inst);
+            let entry = combiner.program.root(node.opcode).entry;
+            if entry != 0 && !node.erased && !node.is_debug() {
+                run.visit(inst, entry, state, buffers)?;
+            }
         }
-        if run.stats.rules_fired == fired {
+        if run.scratch.worklist.is_complete() {
             break;
         }
     }
@@ -136,58 +140,31 @@ impl Run<'_> {
     fn begin(&mut self) {
         let s = &mut *self.scratch;
         s.plan.settle(&s.graph);
-        s.worklist.clear();
-        s.woken.clear();
         s.released.clear();
         s.exported.clear();
         s.passed_over.clear();
         s.cycle.clear();
+        s.worklist.start(&s.graph);
+        s.constants.reset(&s.graph);
         for inst in (0..s.graph.nodes.len() as u32).map(Inst) {
-            if !self.scratch.graph.node(inst).erased && self.scratch.graph.is_dead(inst) {
+            let s = &mut *self.scratch;
+            if s.graph.is_dead(inst) {
                 self.remove_unused(inst);
+            } else {
+                s.constants.add(&s.graph, inst);
             }
         }
         self.remove_dead();
-        self.scratch.constants.reset(&self.scratch.graph);
     }
 
-    /// Queues every instruction, so that definitions come out before their users.
-    fn queue_all(&mut self) {
-        let s = &mut *self.scratch;
-        let lowering = &self.combiner.machine.lowering;
-        s.analysis.get_mut().reset(lowering.booleans(false), lowering.booleans(true));
-        s.worklist.clear();
-        for (inst, node) in (0..).map(Inst).zip(&mut s.graph.nodes) {
-            node.queued = !node.erased && !node.is_debug();
-            if node.queued {
-                s.worklist.push(inst);
-            }
-        }
-    }
-
-    #[inline]
     fn visit(
         &mut self,
         inst: Inst,
+        mut pc: Pc,
         state: &mut State,
         buffers: &mut actions::Buffers,
     ) -> Result<(), CombineError> {
-        let node = &mut self.scratch.graph.nodes[inst.index()];
-        node.queued = false;
-        let (opcode, host) = (node.opcode, node.host);
-        if node.erased {
-            return Ok(());
-        }
-        if self.scratch.graph.is_dead(inst) {
-            self.remove_unused(inst);
-            self.remove_dead();
-            return Ok(());
-        }
-        let program = &self.combiner.program;
-        let mut pc = program.root(opcode).entry;
-        if pc == 0 {
-            return Ok(());
-        }
+        let (program, host) = (&self.combiner.program, self.scratch.graph.node(inst).host);
         if self.observed {
             self.host.visiting(host);
         }
@@ -231,6 +208,7 @@ impl Run<'_> {
         }
     }
 
+    #[inline(never)]
     fn fire(&mut self, leaf: &Leaf, state: &State) -> Result<(), CombineError> {
         let rule = leaf.commit.rule;
         let s = &mut *self.scratch;

@@ -13,12 +13,15 @@ use crate::Position;
 use alloc::vec::Vec;
 use core::cell::OnceCell;
 use core::ops::Range;
+use gisel_vm::internal::is_removable;
 use gisel_vm::{
     Bank, Block, Class, Flags, Inst, Ir, MemAccess, Opcode, Operand, Properties, Reg, Type,
 };
 
 /// Ends a list, or stands for no instruction or register.
 pub(crate) const NONE: u32 = u32::MAX;
+/// An instruction is needed while any of its results is.
+const SEVERAL: u32 = NONE - 1;
 /// The distance between the ranks of neighbours at first.
 const RANK_GAP: u64 = 1 << 30;
 
@@ -38,6 +41,8 @@ pub(crate) struct Node {
     pub(crate) block: Block,
     pub(crate) prev: u32,
     pub(crate) next: u32,
+    /// The register whose last use takes it away; or [`NONE`] if it stays, or [`SEVERAL`].
+    pub(crate) vital: u32,
     /// The host's name for it.
     pub(crate) host: Inst,
     /// Rises through a block.
@@ -134,6 +139,8 @@ pub(crate) struct Graph {
     pub(crate) masks: Slices<i32>,
     /// Whether any register has a bank.
     pub(crate) has_banks: bool,
+    /// How many instructions it came with, debug values aside.
+    pub(crate) size: usize,
     layout: Vec<Block>,
     blocks: Vec<BlockInfo>,
     successors: Vec<Block>,
@@ -216,17 +223,25 @@ impl Graph {
     /// Whether nothing needs `inst`.
     #[inline]
     pub(crate) fn is_dead(&self, inst: Inst) -> bool {
-        let mut defines = false;
-        for &operand in self.operands_of(inst) {
-            match operand {
-                Operand::Reg(reg, mode) if mode.is_def() && self.value(reg).uses == 0 => {
-                    defines = true
-                }
-                _ if operand.is_def() => return false,
-                _ => {}
-            }
+        let vital = self.node(inst).vital;
+        match self.values.get(vital as usize) {
+            Some(value) => value.uses == 0,
+            None => vital == SEVERAL && self.results(inst).all(|reg| self.value(reg).uses == 0),
         }
-        defines && gisel_vm::internal::is_removable(self, inst, self.node(inst).properties)
+    }
+
+    /// Works out [`Node::vital`] from the number of results, physical ones included.
+    #[inline]
+    pub(crate) fn note_results(&mut self, inst: Inst, count: usize) {
+        let operands = self.operands_of(inst);
+        let vital = match (count, operands.first().copied().and_then(written)) {
+            (_, None) => NONE,
+            _ if !is_removable(self, inst, self.node(inst).properties) => NONE,
+            (1, Some(result)) => result.0,
+            _ if self.results(inst).count() == count => SEVERAL,
+            _ => NONE,
+        };
+        self.nodes[inst.index()].vital = vital;
     }
 
     /// Enters the operand in `slot` in the use list of its register, or as its definition.

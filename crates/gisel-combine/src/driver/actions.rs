@@ -10,6 +10,7 @@ use gisel_vm::{Args, Ir, Memory, Opcode, Operand, Reg, Type};
 /// Buffers for the actions of one rule.
 #[derive(Debug, Default)]
 pub(super) struct Buffers {
+    args: Args,
     temps: Vec<Reg>,
     results: Vec<Reg>,
     operands: Vec<Operand>,
@@ -17,6 +18,7 @@ pub(super) struct Buffers {
 
 impl Run<'_> {
     /// `None` if a helper refuses, or a value cannot be worked out.
+    #[inline]
     pub(super) fn plan_actions(
         &mut self,
         leaf: &Leaf,
@@ -32,9 +34,8 @@ impl Run<'_> {
         for action in &*commit.template {
             match *action {
                 Action::Custom { hook, ref args } => {
-                    let mut values = Args::default();
-                    state.args(cx.graph, args, &mut values)?;
-                    combiner.helpers.run(program.bound(hook)?, &mut cx, &values)?;
+                    state.args(cx.graph, args, &mut buffers.args)?;
+                    combiner.helpers.run(program.bound(hook)?, &mut cx, &buffers.args)?;
                     by_helper = true;
                 }
                 _ => Pattern { cx: &mut cx, program, state, buffers }.plan(action, commit)?,
@@ -52,6 +53,7 @@ impl Run<'_> {
 }
 
 /// Erases the matched instructions that only other erased ones use, from the root down.
+#[cold]
 fn absorb(cx: &mut Rewrite<'_>, leaf: &Leaf, state: &State) {
     cx.erase(cx.root());
     for inst in (1..leaf.slots).map(|slot| state.inst(Slot(slot as u8))) {
@@ -76,6 +78,7 @@ struct Pattern<'p, 'a> {
 }
 
 impl Pattern<'_, '_> {
+    #[inline(never)]
     fn plan(&mut self, action: &Action, commit: &Commit) -> Option<()> {
         let state = self.state;
         match *action {

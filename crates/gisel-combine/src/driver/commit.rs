@@ -1,6 +1,7 @@
 //! Carries out a plan, in the graph and in the host, and queues what it may have affected.
 
 use super::Run;
+use super::worklist::Reach;
 use crate::graph::{NONE, Value, read, written};
 use crate::rewrite::Change;
 use crate::{CombineError, Position, Rejection};
@@ -73,17 +74,18 @@ impl Run<'_> {
             self.remove(self.scratch.plan.erased[at]);
         }
 
-        // The worklist is a stack: users go in first, so that they come out after what they read.
         let s = &mut *self.scratch;
         for &inst in &s.touched {
-            for result in
-                s.graph.node(inst).slots().filter_map(|slot| written(s.graph.operands[slot]))
-            {
+            s.worklist.wake(inst, Reach::Users);
+            for input in s.graph.operands(inst).filter_map(read) {
+                s.worklist.gained_use(&s.graph, input);
+            }
+            for result in s.graph.results(inst) {
                 s.analysis.get_mut().forget(result);
-                s.woken.extend(s.graph.users(result));
+                // A helper may build more than it ends up using.
+                s.released.extend((s.graph.value(result).uses == 0).then_some(result));
             }
         }
-        s.woken.extend(s.touched.iter().rev());
         s.plan.settle(&s.graph);
         Ok(())
     }
@@ -184,6 +186,7 @@ impl Run<'_> {
                 }
             }
             s.graph.place(inst, position);
+            s.graph.note_results(inst, s.operands.iter().filter(|it| it.is_def()).count());
 
             let host = |inst| s.graph.node(inst).host;
             s.memory.clear();
@@ -234,15 +237,13 @@ impl Run<'_> {
                 && !(lives && s.plan.is_new(link.inst))
                 && !s.graph.node(link.inst).erased
             {
-                s.woken.push(link.inst);
+                s.worklist.wake(link.inst, Reach::Users);
                 self.set_slot(slot, Operand::Reg(new, mode));
             }
         }
-        // It may have become worth extending or folding into its new users.
-        let s = &mut *self.scratch;
-        s.woken.extend(
-            s.graph.def(new).filter(|_| old != new && s.graph.value(new).uses <= WATCHED_USES),
-        );
+        if old != new {
+            self.scratch.worklist.gained_use(&self.scratch.graph, new);
+        }
     }
 
     /// Takes an instruction out of the function.
@@ -259,6 +260,7 @@ impl Run<'_> {
                 s.graph.values[result.index()].def = NONE;
             }
         }
+        self.scratch.worklist.removing(&self.scratch.graph, inst);
         self.scratch.graph.displace(inst);
         self.host.erase(self.scratch.graph.node(inst).host);
         self.stats.instructions_out -= 1;
@@ -269,22 +271,14 @@ impl Run<'_> {
         while let Some(reg) = self.scratch.released.pop() {
             let s = &mut *self.scratch;
             let Some(def) = s.graph.def(reg) else { continue };
-            match s.graph.value(reg).uses {
-                0 if s.graph.is_dead(def) => self.remove_unused(def),
-                0 => s.woken.push(def),
-                // Rules that need a single use may now apply.
-                1 => s.woken.extend(s.graph.users(reg).chain([def])),
-                _ => {}
+            if s.graph.value(reg).uses == 0 && s.graph.is_dead(def) {
+                self.remove_unused(def);
+            } else {
+                s.worklist.lost_use(&s.graph, reg);
             }
         }
         let s = &mut *self.scratch;
-        for inst in s.woken.drain(..) {
-            let node = &mut s.graph.nodes[inst.index()];
-            if !node.queued && !node.erased && !node.is_debug() {
-                node.queued = true;
-                s.worklist.push(inst);
-            }
-        }
+        s.worklist.settle(&mut s.graph, s.analysis.get_mut());
     }
 
     pub(super) fn remove_unused(&mut self, inst: Inst) {
@@ -294,7 +288,3 @@ impl Run<'_> {
         self.remove(inst);
     }
 }
-
-/// A definition with more uses than this is not looked at again for one more, which could cost
-/// time in the square of their number.
-const WATCHED_USES: u32 = 8;

@@ -11,6 +11,7 @@ use Rejection::Malformed;
 
 impl Rewrite<'_> {
     /// Checks the plan, and completes it with banks and the removal of a root that it leaves idle.
+    #[inline(never)]
     pub(super) fn review(&mut self) -> Result<(), Rejection> {
         if let Some(fault) = self.plan.broken {
             return Err(Malformed(fault));

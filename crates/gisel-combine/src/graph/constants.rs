@@ -9,21 +9,15 @@ use gisel_vm::{Inst, Ir, Opcode, Operand};
 pub(crate) struct ConstantCache(Vec<u32>);
 
 impl ConstantCache {
-    /// Starts on a function, with the constants that it has.
+    /// Starts on a function. Debug values must not change which constants collide.
     pub(crate) fn reset(&mut self, graph: &Graph) {
         self.0.clear();
-        // Debug values must not change which constants collide.
-        let size = graph.nodes.iter().filter(|node| !node.is_debug()).count();
-        self.0.resize((2 * size + 256).next_power_of_two(), NONE);
-        for inst in (0..graph.nodes.len() as u32).map(Inst) {
-            self.add(graph, inst);
-        }
+        self.0.resize((graph.size + 256).next_power_of_two(), NONE);
     }
 
-    #[inline]
     fn entry(&self, graph: &Graph, inst: Inst) -> Option<usize> {
         let node = graph.node(inst);
-        if !matches!(node.opcode, Opcode::G_CONSTANT | Opcode::G_FCONSTANT) || node.erased {
+        if !matches!(node.opcode, Opcode::G_CONSTANT | Opcode::G_FCONSTANT) {
             return None;
         }
         let (value, bits) = match *graph.operands_of(inst) {
@@ -41,7 +35,9 @@ impl ConstantCache {
     /// Remembers `inst`, if it is a constant.
     #[inline]
     pub(crate) fn add(&mut self, graph: &Graph, inst: Inst) {
-        if let Some(entry) = self.entry(graph, inst) {
+        if matches!(graph.opcode(inst), Opcode::G_CONSTANT | Opcode::G_FCONSTANT)
+            && let Some(entry) = self.entry(graph, inst)
+        {
             self.0[entry] = inst.0;
         }
     }

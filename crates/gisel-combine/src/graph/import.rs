@@ -3,7 +3,7 @@
 use super::{BlockInfo, Graph, Link, NONE, Node, RANK_GAP, Value};
 use crate::{CombineError, CombineHost};
 use gisel_vm::internal::BlockOrder;
-use gisel_vm::{Block, Inst, Operand, Properties, Reg, RegFlags, Target};
+use gisel_vm::{Inst, Operand, Properties, Reg, RegFlags, Target};
 
 /// A rewrite may add a use after the last one, so these marks would go stale.
 const LIVENESS: RegFlags = RegFlags::KILL.with(RegFlags::DEAD);
@@ -33,18 +33,53 @@ impl Graph {
             self.values.iter().any(|value| value.bank.is_some() && value.class.is_none());
         self.import_blocks(host)?;
 
+        self.size = 0;
         for &block in order.compute(host) {
             let (mut next, mut rank) = (NONE, LAST_RANK);
             let mut cursor = host.last_inst(block);
             while let Some(original) = cursor {
                 cursor = host.prev_inst(original);
-                let inst = self.import_inst(host, target, original, block)?;
-                if !self.node(inst).is_debug() {
-                    self.nodes[inst.index()].rank = rank;
-                    self.join(inst.0, next, block);
+                let (inst, opcode) = (Inst(self.nodes.len() as u32), host.opcode(original));
+                let (first_operand, first_access) = (self.operands.len(), self.accesses.len());
+                let properties = target.properties(opcode);
+                let debug = properties.contains(Properties::DEBUG);
+                let (results, unusual) = self.import_operands(host, original, inst, debug)?;
+                if properties.intersects(Properties::MAY_LOAD | Properties::MAY_STORE) {
+                    self.accesses.extend((0..).map_while(|index| host.memory(original, index)));
+                }
+                self.nodes.push(Node {
+                    opcode,
+                    queued: false,
+                    erased: false,
+                    properties,
+                    flags: host.flags(original),
+                    first_operand: first_operand as u32,
+                    operands: (self.operands.len() - first_operand) as u32,
+                    first_access: first_access as u32,
+                    accesses: (self.accesses.len() - first_access) as u32,
+                    block,
+                    prev: NONE,
+                    next,
+                    vital: NONE,
+                    host: original,
+                    rank,
+                });
+                self.note_results(inst, results);
+                if unusual {
+                    self.adopt_operands(host, inst);
+                }
+                if !debug {
+                    match self.nodes.get_mut(next as usize) {
+                        Some(next) => next.prev = inst.0,
+                        None => self.blocks[block.index()].last = inst.0,
+                    }
                     (next, rank) = (inst.0, rank - RANK_GAP);
+                    self.size += 1;
                 }
             }
+        }
+        if self.operands.len() >= NONE as usize / 2 {
+            return Err(CombineError::Host("the function is over the limit of 2^31 operands"));
         }
         Ok(())
     }
@@ -70,53 +105,53 @@ impl Graph {
         }
     }
 
-    #[inline]
-    fn import_inst(
+    /// Gives the number of results, and whether [`Graph::adopt_operands`] has work to do.
+    #[inline(never)]
+    fn import_operands(
         &mut self,
-        host: &mut impl CombineHost,
-        target: &Target,
+        host: &impl CombineHost,
         original: Inst,
-        block: Block,
-    ) -> Result<Inst, CombineError> {
-        let inst = Inst(self.nodes.len() as u32);
-        let opcode = host.opcode(original);
-        let properties = target.properties(opcode);
-        let (first, first_access) = (self.operands.len(), self.accesses.len());
+        inst: Inst,
+        debug: bool,
+    ) -> Result<(usize, bool), CombineError> {
+        let first = self.operands.len();
         self.operands.extend(host.operands(original));
-        if self.operands.len() >= NONE as usize / 2 {
-            return Err(CombineError::Host("the function is over the limit of 2^31 operands"));
+        let unlinked = Link { inst, prev: NONE, next: NONE };
+        self.links.extend(core::iter::repeat_n(unlinked, self.operands.len() - first));
+        let (values, links) = (&mut self.values[..], &mut self.links[..]);
+        let (mut results, mut unusual) = (0, false);
+        for (operand, slot) in self.operands[first..].iter().zip(first as u32..) {
+            let Operand::Reg(reg, mode) = operand else {
+                results += usize::from(operand.is_def());
+                unusual |= is_pooled(operand);
+                continue;
+            };
+            let Some(value) = values.get_mut(reg.index()) else {
+                return Err(CombineError::Host("a register is not numbered below `num_regs`"));
+            };
+            unusual |= mode.flags.intersects(LIVENESS);
+            if mode.is_def() {
+                (value.def, results) = (inst.0, results + 1);
+            } else {
+                value.uses += u32::from(!debug);
+                let next = core::mem::replace(&mut value.first_use, slot);
+                // Without a next use this writes to the operand's own link, and saves a branch.
+                links[next.min(slot) as usize].prev = slot;
+                links[slot as usize] = Link { next, ..unlinked };
+            }
         }
-        self.links.resize(self.operands.len(), Link { inst, prev: NONE, next: NONE });
-        if properties.intersects(Properties::MAY_LOAD | Properties::MAY_STORE) {
-            self.accesses.extend((0..).map_while(|index| host.memory(original, index)));
-        }
-        self.nodes.push(Node {
-            opcode,
-            queued: false,
-            erased: false,
-            properties,
-            flags: host.flags(original),
-            first_operand: first as u32,
-            operands: (self.operands.len() - first) as u32,
-            first_access: first_access as u32,
-            accesses: (self.accesses.len() - first_access) as u32,
-            block,
-            prev: NONE,
-            next: NONE,
-            host: original,
-            rank: 0,
-        });
-        for slot in first..self.operands.len() {
-            match &mut self.operands[slot] {
-                Operand::Reg(reg, _) if reg.index() >= self.values.len() => {
-                    return Err(CombineError::Host("a register is not numbered below `num_regs`"));
-                }
-                Operand::Reg(_, mode) => {
-                    if mode.flags.intersects(LIVENESS) {
-                        mode.flags = mode.flags.without(LIVENESS);
-                        host.set_operand(original, slot - first, self.operands[slot]);
-                    }
-                    self.link(slot);
+        Ok((results, unusual))
+    }
+
+    /// Copies wide constants and masks, and drops marks of liveness.
+    #[cold]
+    fn adopt_operands(&mut self, host: &mut impl CombineHost, inst: Inst) {
+        let node = *self.node(inst);
+        for (index, operand) in self.operands[node.slots()].iter_mut().enumerate() {
+            match operand {
+                Operand::Reg(_, mode) if mode.flags.intersects(LIVENESS) => {
+                    mode.flags = mode.flags.without(LIVENESS);
+                    host.set_operand(node.host, index, *operand);
                 }
                 Operand::WideInt { id, .. } | Operand::WideFloat { id, .. } => {
                     *id = self.wides.add(host.wide_constant(*id));
@@ -125,6 +160,11 @@ impl Graph {
                 _ => {}
             }
         }
-        Ok(inst)
     }
+}
+
+/// Whether the operand holds an id of the host's that must become the graph's.
+#[inline]
+fn is_pooled(operand: &Operand) -> bool {
+    matches!(operand, Operand::WideInt { .. } | Operand::WideFloat { .. } | Operand::ShuffleMask(_))
 }
