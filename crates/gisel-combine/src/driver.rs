@@ -136,7 +136,7 @@ impl Run<'_> {
         Rewrite { graph, plan, analysis, machine: &self.combiner.machine }
     }
 
-    /// Removes what is dead from the start, users first, so that use counts are true.
+    /// Removes what is dead from the start, so that use counts are true.
     fn begin(&mut self) {
         let s = &mut *self.scratch;
         s.plan.settle(&s.graph);
@@ -147,13 +147,10 @@ impl Run<'_> {
         s.worklist.start(&s.graph);
         s.constants.reset(&s.graph);
         for inst in (0..s.graph.nodes.len() as u32).map(Inst) {
-            let s = &mut *self.scratch;
-            if s.graph.is_dead(inst) {
-                self.remove_unused(inst);
-            } else {
-                s.constants.add(&s.graph, inst);
-            }
+            s.constants.add(&s.graph, inst);
         }
+        let unused = (0..).map(Reg).zip(&s.graph.values).filter(|(_, value)| value.uses == 0);
+        s.released.extend(unused.map(|(reg, _)| reg));
         self.remove_dead();
     }
 

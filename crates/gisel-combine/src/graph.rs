@@ -20,8 +20,6 @@ use gisel_vm::{
 
 /// Ends a list, or stands for no instruction or register.
 pub(crate) const NONE: u32 = u32::MAX;
-/// An instruction is needed while any of its results is.
-const SEVERAL: u32 = NONE - 1;
 /// The distance between the ranks of neighbours at first.
 const RANK_GAP: u64 = 1 << 30;
 
@@ -41,8 +39,6 @@ pub(crate) struct Node {
     pub(crate) block: Block,
     pub(crate) prev: u32,
     pub(crate) next: u32,
-    /// The register whose last use takes it away; or [`NONE`] if it stays, or [`SEVERAL`].
-    pub(crate) vital: u32,
     /// The host's name for it.
     pub(crate) host: Inst,
     /// Rises through a block.
@@ -223,25 +219,11 @@ impl Graph {
     /// Whether nothing needs `inst`.
     #[inline]
     pub(crate) fn is_dead(&self, inst: Inst) -> bool {
-        let vital = self.node(inst).vital;
-        match self.values.get(vital as usize) {
-            Some(value) => value.uses == 0,
-            None => vital == SEVERAL && self.results(inst).all(|reg| self.value(reg).uses == 0),
-        }
-    }
-
-    /// Works out [`Node::vital`] from the number of results, physical ones included.
-    #[inline]
-    pub(crate) fn note_results(&mut self, inst: Inst, count: usize) {
+        let unused = |operand: Operand| written(operand).is_some_and(|it| self.value(it).uses == 0);
         let operands = self.operands_of(inst);
-        let vital = match (count, operands.first().copied().and_then(written)) {
-            (_, None) => NONE,
-            _ if !is_removable(self, inst, self.node(inst).properties) => NONE,
-            (1, Some(result)) => result.0,
-            _ if self.results(inst).count() == count => SEVERAL,
-            _ => NONE,
-        };
-        self.nodes[inst.index()].vital = vital;
+        operands.first().copied().is_some_and(unused)
+            && operands.iter().all(|&operand| !operand.is_def() || unused(operand))
+            && is_removable(self, inst, self.node(inst).properties)
     }
 
     /// Enters the operand in `slot` in the use list of its register, or as its definition.

@@ -186,7 +186,6 @@ impl Run<'_> {
                 }
             }
             s.graph.place(inst, position);
-            s.graph.note_results(inst, s.operands.iter().filter(|it| it.is_def()).count());
 
             let host = |inst| s.graph.node(inst).host;
             s.memory.clear();

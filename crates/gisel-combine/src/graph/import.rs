@@ -42,8 +42,10 @@ impl Graph {
                 let (inst, opcode) = (Inst(self.nodes.len() as u32), host.opcode(original));
                 let (first_operand, first_access) = (self.operands.len(), self.accesses.len());
                 let properties = target.properties(opcode);
-                let debug = properties.contains(Properties::DEBUG);
-                let (results, unusual) = self.import_operands(host, original, inst, debug)?;
+                for operand in host.operands(original) {
+                    self.operands.push(operand);
+                    self.links.push(Link { inst, prev: NONE, next: NONE });
+                }
                 if properties.intersects(Properties::MAY_LOAD | Properties::MAY_STORE) {
                     self.accesses.extend((0..).map_while(|index| host.memory(original, index)));
                 }
@@ -60,15 +62,10 @@ impl Graph {
                     block,
                     prev: NONE,
                     next,
-                    vital: NONE,
                     host: original,
                     rank,
                 });
-                self.note_results(inst, results);
-                if unusual {
-                    self.adopt_operands(host, inst);
-                }
-                if !debug {
+                if !properties.contains(Properties::DEBUG) {
                     match self.nodes.get_mut(next as usize) {
                         Some(next) => next.prev = inst.0,
                         None => self.blocks[block.index()].last = inst.0,
@@ -80,6 +77,9 @@ impl Graph {
         }
         if self.operands.len() >= NONE as usize / 2 {
             return Err(CombineError::Host("the function is over the limit of 2^31 operands"));
+        }
+        if self.link_all()? | self.operands.iter().fold(false, |any, it| any | is_pooled(it)) {
+            self.adopt_operands(host);
         }
         Ok(())
     }
@@ -105,53 +105,39 @@ impl Graph {
         }
     }
 
-    /// Gives the number of results, and whether [`Graph::adopt_operands`] has work to do.
-    #[inline(never)]
-    fn import_operands(
-        &mut self,
-        host: &impl CombineHost,
-        original: Inst,
-        inst: Inst,
-        debug: bool,
-    ) -> Result<(usize, bool), CombineError> {
-        let first = self.operands.len();
-        self.operands.extend(host.operands(original));
-        let unlinked = Link { inst, prev: NONE, next: NONE };
-        self.links.extend(core::iter::repeat_n(unlinked, self.operands.len() - first));
-        let (values, links) = (&mut self.values[..], &mut self.links[..]);
-        let (mut results, mut unusual) = (0, false);
-        for (operand, slot) in self.operands[first..].iter().zip(first as u32..) {
-            let Operand::Reg(reg, mode) = operand else {
-                results += usize::from(operand.is_def());
-                unusual |= is_pooled(operand);
-                continue;
-            };
+    /// Finds each register's definition and uses. Says whether any operand has a mark of liveness.
+    fn link_all(&mut self) -> Result<bool, CombineError> {
+        let Graph { nodes, values, links, operands, .. } = self;
+        let mut flags = RegFlags::NONE;
+        for (operand, slot) in operands.iter().zip(0..) {
+            let Operand::Reg(reg, mode) = operand else { continue };
             let Some(value) = values.get_mut(reg.index()) else {
                 return Err(CombineError::Host("a register is not numbered below `num_regs`"));
             };
-            unusual |= mode.flags.intersects(LIVENESS);
+            let inst = links[slot as usize].inst;
+            flags |= mode.flags;
             if mode.is_def() {
-                (value.def, results) = (inst.0, results + 1);
-            } else {
-                value.uses += u32::from(!debug);
-                let next = core::mem::replace(&mut value.first_use, slot);
-                // Without a next use this writes to the operand's own link, and saves a branch.
-                links[next.min(slot) as usize].prev = slot;
-                links[slot as usize] = Link { next, ..unlinked };
+                value.def = inst.0;
+                continue;
             }
+            value.uses += u32::from(!nodes[inst.index()].is_debug());
+            let next = core::mem::replace(&mut value.first_use, slot);
+            // Without a next use this writes to the operand's own link, which saves a branch.
+            links[next.min(slot) as usize].prev = slot;
+            links[slot as usize] = Link { inst, prev: NONE, next };
         }
-        Ok((results, unusual))
+        Ok(flags.intersects(LIVENESS))
     }
 
     /// Copies wide constants and masks, and drops marks of liveness.
     #[cold]
-    fn adopt_operands(&mut self, host: &mut impl CombineHost, inst: Inst) {
-        let node = *self.node(inst);
-        for (index, operand) in self.operands[node.slots()].iter_mut().enumerate() {
+    fn adopt_operands(&mut self, host: &mut impl CombineHost) {
+        for (slot, operand) in self.operands.iter_mut().enumerate() {
             match operand {
                 Operand::Reg(_, mode) if mode.flags.intersects(LIVENESS) => {
+                    let node = &self.nodes[self.links[slot].inst.index()];
                     mode.flags = mode.flags.without(LIVENESS);
-                    host.set_operand(node.host, index, *operand);
+                    host.set_operand(node.host, slot - node.slots().start, *operand);
                 }
                 Operand::WideInt { id, .. } | Operand::WideFloat { id, .. } => {
                     *id = self.wides.add(host.wide_constant(*id));

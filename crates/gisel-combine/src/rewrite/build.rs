@@ -79,7 +79,6 @@ impl Rewrite<'_> {
             accesses: 0,
             prev: NONE,
             next: NONE,
-            vital: NONE,
             ..*graph.node(anchor)
         });
         plan.positions.push(position);
