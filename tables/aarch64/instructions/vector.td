@@ -56,11 +56,18 @@ foreach step = Widenings in {
       def sign#stem#step.Low : Computes<[FPR128], [FPR64, FPR64]>;
       def sign#stem#step.High : Computes<[FPR128], [FPR128, FPR128]>;
     }
-    foreach stem = ["ADDW", "SUBW"] in def sign#stem#step.Low : Computes<[FPR128], [FPR128, FPR64]>;
-    foreach stem = ["MLAL", "MLSL"] in def sign#stem#step.Low : Updates<FPR128, [FPR64, FPR64]>;
+    foreach stem = ["ADDW", "SUBW"] in {
+      def sign#stem#step.Low : Computes<[FPR128], [FPR128, FPR64]>;
+      def sign#stem#step.High : Computes<[FPR128], [FPR128, FPR128]>;
+    }
+    foreach stem = ["MLAL", "MLSL"] in {
+      def sign#stem#step.Low : Updates<FPR128, [FPR64, FPR64]>;
+      def sign#stem#step.High : Updates<FPR128, [FPR128, FPR128]>;
+    }
   }
   foreach stem = ["XTN", "SQXTN", "UQXTN", "SQXTUN"] in def stem#step.Half.Ints : Computes<[FPR64], [FPR128]>;
   def SHRN#step.Half.Ints#_shift : Computes<[FPR64], [FPR128, Imm]>;
+  def SHRN#step.Full.Ints#_shift : Updates<FPR128, [FPR128, Imm]>;
 }
 
 foreach lane = LaneWidths in {

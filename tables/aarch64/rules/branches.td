@@ -27,16 +27,25 @@ def branch_inverted_bit : Flagless<(match (G_BRCOND (G_XOR $a, 1), $to)), (apply
 // only bits from 32 up, so there is one for each half.
 def tested_bit_w : ComplexHook<untyped, 2, "selectTestedBit<32>", 2>;
 def tested_bit_x : ComplexHook<untyped, 2, "selectTestedBit<64>", 1>;
+def inverted_bit_w : ComplexHook<untyped, 2, "selectInvertedBit<32>", 1>;
+def inverted_bit_x : ComplexHook<untyped, 2, "selectInvertedBit<64>", 1>;
+
+def branch_masked_inverted_bit : Flagless<
+  (match (G_BRCOND (G_AND (G_XOR $a, (G_CONSTANT $flips)), 1), $to), (GICheck "$flips & 1")),
+  (apply (TBZW $a, 0, $to)), 0>;
 
 foreach test = ["Z", "NZ"] in foreach width = IntWidths in {
   defvar predicate = !if(!eq(test, "Z"), ICMP_EQ, ICMP_NE);
-  defvar tested_bit = !cast<ComplexHook>("tested_bit_" # width);
   def branch_#test#_#width : Flagless<
     (match (G_BRCOND (G_ICMP predicate, width.Type:$a, (G_CONSTANT 0)), $to)),
     (apply (Op<"CB" # test # width.Letter>.Code $a, $to))>;
-  def branch_bit_#test#_#width : Flagless<
-    (match (G_BRCOND (G_ICMP predicate, tested_bit:$bit, (G_CONSTANT 0)), $to), (G_AND $bit, ?, ?)),
-    (apply (Op<"TB" # test # width.Letter>.Code $bit, $to))>;
+  foreach kind = ["tested", "inverted"] in {
+    defvar found = !cast<ComplexHook>(kind # "_bit_" # width);
+    defvar when = !if(!eq(!eq(kind, "tested"), !eq(test, "Z")), "Z", "NZ");
+    def branch_#kind#_bit_#test#_#width : Flagless<
+      (match (G_BRCOND (G_ICMP predicate, found:$bit, (G_CONSTANT 0)), $to), (G_AND $bit, ?, ?)),
+      (apply (Op<"TB" # when # width.Letter>.Code $bit, $to))>;
+  }
 }
 
 // The comparisons that only ask for the sign.

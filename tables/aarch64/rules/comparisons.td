@@ -77,9 +77,9 @@ foreach float = FloatWidths in {
 }
 
 // Comparisons joined by `and` and `or`, as one CMP and a CCMP for each of the others.
-foreach join = [G_AND, G_OR] in
-  def chain_#join : Comparison<
-    (match (join $cond, (G_ICMP ?, ?, ?), ?, GICommutable), (GIPredicate<"isCompareChain"> $cond)),
+foreach join = [G_AND, G_OR] in foreach last = [G_ICMP, G_FCMP] in
+  def chain_#join#_#last : Comparison<
+    (match (join $cond, (last ?, ?, ?), ?, GICommutable), (GIPredicate<"isCompareChain"> $cond)),
     (apply (GIAction<"emitCompareChain"> $cond)),
     (GIRenderer<"renderChainCondition"> $cond, 1), (GIRenderer<"renderChainCondition"> $cond, 0)>;
 
@@ -95,7 +95,8 @@ defvar FoldingComparisons =
   [cmp_shifted_w, cmp_shifted_x, cmp_extended_w, cmp_extended_x, cmn_w, cmn_x]<Comparison>;
 defvar FloatComparisons = [fcmp_h, fcmp_s, fcmp_d, fcmp_zero_h, fcmp_zero_s, fcmp_zero_d,
                            fcmp_twice_h, fcmp_twice_s, fcmp_twice_d]<Comparison>;
-defvar ChainComparisons = [chain_G_AND, chain_G_OR]<Comparison>;
+defvar ChainComparisons =
+  [chain_G_AND_G_ICMP, chain_G_OR_G_ICMP, chain_G_AND_G_FCMP, chain_G_OR_G_FCMP]<Comparison>;
 
 // `reader` is the root, which reads $cond, and `result` follows the comparison.
 class ReadsFlags<dag reader, Comparison comparison, dag result, int bonus = 0>

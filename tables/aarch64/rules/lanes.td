@@ -76,6 +76,13 @@ foreach v = Arrangements in {
     (match (G_INSERT_VECTOR_ELT T:$dst, $v, (lane.Type FPR:$scalar), GIConst:$index)),
     !con(full.Enter, InLaneZero<lane>.Steps,
          (apply (Op<insert # "lane">.Code $changed, $full, full.Lane, $vector, 0)), full.Leave)>;
+  defvar source = !if(v.Full, (apply (COPY FPR128:$other, $from)),
+    (apply (IMPLICIT_DEF FPR128:$unset), (INSERT_SUBREG FPR128:$other, $unset, FPR64:$from, dsub)));
+  def move_lane_#v : Rule<
+    (match (G_INSERT_VECTOR_ELT T:$dst, $v, (G_EXTRACT_VECTOR_ELT T:$from, GIConst:$at), GIConst:$index)),
+    !con(full.Enter, source,
+         (apply (Op<insert # "lane">.Code $changed, $full, full.Lane, $other,
+                                          (GIExpr "$at & " # !sub(v.Count, 1)))), full.Leave)>;
   def set_lane_loaded_#v : Rule<
     (match (G_INSERT_VECTOR_ELT T:$dst, $v, $loaded, GIConst:$index), lane_load),
     !con(full.Enter, (apply (Op<"LD1i" # lane.Bits>.Code $changed, $full, full.Lane, $address)), full.Leave)>;

@@ -120,6 +120,13 @@ foreach lane = [b, h, s] in foreach wider = [h, s, d] in if !lt(lane.Bits, wider
   defm store_#lane#_of_#wider : Store<low, ["any"]>;
 }
 
+// A value need not cross to the general registers to be stored.
+foreach lane = [s, d] in
+  def store_uncopied_#lane : AnyAlignment<
+    (match (G_STORE (COPY (lane.Type FPR:$value)), !cast<AddressMode>("offset_" # lane.Bits):$address,
+                    (GIMemSize lane.Bits), relaxed)),
+    (apply (Op<"STR" # lane.Letter # "ui">.Code $value, $address)), 0>;
+
 def prefetch_hint : Rule<
   (match (G_AARCH64_PREFETCH $kind, any_64:$address)), (apply (PRFMui $kind, $address))>;
 

@@ -19,6 +19,16 @@ def undefined : Rule<(match (G_IMPLICIT_DEF $dst)), (apply (IMPLICIT_DEF $dst))>
 foreach opcode = [G_FREEZE, G_BITCAST, G_PTRTOINT, G_INTTOPTR] in
   def same_bits_#opcode : Rule<(match (opcode $dst, $src)), (apply (COPY $dst, $src))>;
 
+// Each use of an undefined register may see another value, which a freeze must prevent.
+def frozen_w : Rule<(match (G_FREEZE GPR:$dst, (G_IMPLICIT_DEF))), (apply (COPY $dst, WZR))>;
+def frozen_x : Rule<(match (G_FREEZE (i64 GPR:$dst), (G_IMPLICIT_DEF))), (apply (COPY $dst, XZR)), 1>;
+foreach v = Arrangements in
+  def frozen_#v : Rule<
+    (match (G_FREEZE v.Type:$dst, (G_IMPLICIT_DEF))), (apply (Op<!if(v.Full, "MOVIv2d_ns", "MOVID")>.Code $dst, 0))>;
+foreach float = [s, d] in
+  def frozen_#float : Rule<
+    (match (G_FREEZE (float.Type FPR:$dst), (G_IMPLICIT_DEF))), (apply (Op<"FMOV" # float.Letter # "0">.Code $dst))>;
+
 // Every integer of up to 32 bits is in a W register already.
 def truncate_w : Rule<(match (G_TRUNC GPR:$dst, GPR:$src)), (apply (COPY $dst, $src))>;
 def truncate_x : Rule<

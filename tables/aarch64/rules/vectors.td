@@ -28,6 +28,10 @@ foreach v = Arrangements in {
   def invert_#v : Rule<(match (G_XOR T:$dst, $a, -1)), (apply (Op<"NOT" # v.Bytes>.Code $dst, $a))>;
   def blend_#v : Rule<
     (match (G_BSP T:$dst, $mask, $a, $b)), (apply (Op<"BSP" # v.Bytes>.Code $dst, $mask, $a, $b))>;
+  // A select of lanes, as the legalizer spells it.
+  def blend_spelled_out_#v : Rule<
+    (match (G_OR T:$dst, (G_AND $a, $mask), (G_AND $b, (G_XOR $mask, -1)))),
+    (apply (Op<"BSP" # v.Bytes>.Code $dst, $mask, $a, $b))>;
 
   def shift_left_imm_#v : Rule<
     (match (G_SHL T:$dst, $a, lane_shift:$by)), (apply (Op<"SHL" # v.Ints # "_shift">.Code $dst, $a, $by))>;
@@ -85,6 +89,7 @@ foreach v = NarrowLaneArrangements in {
         (apply (Op<stem # "Pv2i32">.Code $both, $a, $a), (COPY $dst, (ssub $both)))>;
   }
 }
+def G_PTR_ADD_v2d : Binary<G_PTR_ADD, v2i64, "ADDv2i64">;
 def G_VECREDUCE_ADD_v2d : Conversion<G_VECREDUCE_ADD, i64, v2i64, "ADDPv2i64p">;
 
 foreach v = [v8b, v16b] in {

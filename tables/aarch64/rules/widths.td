@@ -38,13 +38,19 @@ foreach step = Widenings in {
       def sum#"_long_high"#name : Rule<
         (match (sum.Opcode Wide:$dst, (extend (Half high_half:$a)), (extend (Half high_half:$b)))),
         (apply (Op<stem # "L" # step.High>.Code $dst, $a, $b))>;
-      def sum#"_wide"#name : Rule<
-        (match !con((sum.Opcode Wide:$dst, $a, (extend Half:$b)), sum.Options)),
-        (apply (Op<stem # "W" # step.Low>.Code $dst, $a, $b))>;
-      def sum#"_long_product"#name : Rule<
-        (match !con((sum.Opcode Wide:$dst, $a, (multiply $b, $c):$product), sum.Options),
-               (GIHasOneUse $product)),
-        (apply (Op<sign # !if(!eq(sum, plus), "MLAL", "MLSL") # step.Low>.Code $dst, $a, $b, $c))>;
+      defvar accumulate = sign # !if(!eq(sum, plus), "MLAL", "MLSL");
+      foreach high = [false, true] in {
+        defvar suffix = !if(high, step.High, step.Low);
+        defvar left = !if(high, (Half high_half:$b), (Half $b));
+        defvar right = !if(high, (Half high_half:$c), (Half $c));
+        def sum#"_wide_"#sign#"_"#suffix : Rule<
+          (match !con((sum.Opcode Wide:$dst, $a, (extend left)), sum.Options)),
+          (apply (Op<stem # "W" # suffix>.Code $dst, $a, $b))>;
+        def sum#"_long_product_"#sign#"_"#suffix : Rule<
+          (match !con((sum.Opcode Wide:$dst, $a, (multiply left, right):$product), sum.Options),
+                 (GIHasOneUse $product)),
+          (apply (Op<accumulate # suffix>.Code $dst, $a, $b, $c))>;
+      }
     }
   }
 
@@ -52,10 +58,17 @@ foreach step = Widenings in {
                 Direct<"TRUNC_SSAT_U", "SQXTUN">, Direct<"TRUNC_USAT_U", "UQXTN">] in
     def op.Opcode#"_"#step : Conversion<op.Opcode, Half, Wide, op.Stem # step.Half.Ints>;
   // Up to half the width, the bits that a shift brings in do not reach the narrow lane.
-  foreach shift = [G_VLSHR, G_VASHR] in
+  foreach shift = [G_VLSHR, G_VASHR] in {
+    defvar narrow = Op<"SHRN" # step.Half.Ints # "_shift">.Code;
+    defvar in_reach = (GICheck "$by <= " # step.Half.Lane.Bits);
     def shift#"_narrowed_"#step : Rule<
-      (match (G_TRUNC Half:$dst, (shift Wide:$a, $by)), (GICheck "$by <= " # step.Half.Lane.Bits)),
-      (apply (Op<"SHRN" # step.Half.Ints # "_shift">.Code $dst, $a, $by))>;
+      (match (G_TRUNC Half:$dst, (shift Wide:$a, $by)), in_reach), (apply (narrow $dst, $a, $by))>;
+    def shift#"_narrowed_both_"#step : Rule<
+      (match (G_CONCAT_VECTORS step.Full.Type:$dst, (G_TRUNC (shift Wide:$a, $by)),
+                               (G_TRUNC (shift Wide:$b, $by))), in_reach),
+      (apply (narrow $low, $a, $by), (SUBREG_TO_REG FPR128:$started, 0, $low, dsub),
+             (Op<"SHRN" # step.Full.Ints # "_shift">.Code $dst, $started, $b, $by))>;
+  }
   def narrow_both_#step : Rule<
     (match (G_CONCAT_VECTORS step.Full.Type:$dst, (G_TRUNC Wide:$low), (G_TRUNC Wide:$high))),
     (apply (Op<"UZP1" # step.Full.Ints>.Code $dst, $low, $high))>;

@@ -10,7 +10,10 @@ use gisel_vm::{
 /// A function that takes the address of `@x`, after a module with these lines.
 fn in_module(lines: &str) -> Function {
     let module: String = lines.lines().flat_map(|line| ["  ", line.trim_start(), "\n"]).collect();
-    parse(&format!("--- |\n  declare void @f()\n{module}{}", with_block("%0:_(p0) = G_GLOBAL_VALUE @x")))
+    parse(&format!(
+        "--- |\n  declare void @f()\n{module}{}",
+        with_block("%0:_(p0) = G_GLOBAL_VALUE @x")
+    ))
 }
 
 fn global(lines: &str) -> Global {

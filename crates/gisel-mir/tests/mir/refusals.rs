@@ -225,7 +225,10 @@ fn faults_outside_the_body() {
         "2:1: expected `---` or an indented line of LLVM IR, found `define`",
     );
     assert_refused("---\nlegalized: true\n", "2:1: this function has no `name`");
-    assert_refused("--- |\n  define void @g() {\n---\nname: f\n", "4:7: the IR module does not define \"f\"");
+    assert_refused(
+        "--- |\n  define void @g() {\n---\nname: f\n",
+        "4:7: the IR module does not define \"f\"",
+    );
     assert_refused("name: f\nname: g\n", "2:1: `name` is given twice");
     assert_refused(
         "name: f\n...\nname: g\n",

@@ -46,7 +46,9 @@ fn comments_make_no_difference() {
 
 #[test]
 fn blanks_make_no_difference() {
-    assert_reads_as_forms(&FORMS.replace("  maxAlignment", "\tmaxAlignment").replace("  stackP", "\tstackP"));
+    assert_reads_as_forms(
+        &FORMS.replace("  maxAlignment", "\tmaxAlignment").replace("  stackP", "\tstackP"),
+    );
     assert_reads_as_forms(&edit_functions(|text| text.replace('\n', " \t \n")));
     assert_reads_as_forms(&edit_functions(|text| {
         text.replace("\n    %", "\n  \t%").replace(" = ", "\t=\t")

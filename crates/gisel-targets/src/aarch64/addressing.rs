@@ -161,7 +161,8 @@ pub(super) fn indexed<H: Ir>(
     let is_cheap = |offset: i64| {
         arithmetic(offset.wrapping_abs()).is_some() || in_two_steps(offset, scale).is_some()
     };
-    if !is_scaled && cx.constant(index).is_some_and(is_cheap) {
+    // A sum that something else needs is made anyway, and can take in a shift of its own.
+    if !is_scaled && (cx.use_count(address) > 1 || cx.constant(index).is_some_and(is_cheap)) {
         return None;
     }
     push_pair(out, from, index);

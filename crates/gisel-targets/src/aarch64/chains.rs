@@ -6,7 +6,9 @@
 use super::immediates::{arithmetic, negated_arithmetic};
 use super::names::Names;
 use arrayvec::ArrayVec;
-use gisel_vm::{Builder, Context, Ir, Opcode, Operand, Predicate, Query, Refusal, Reg, SelectHost};
+use gisel_vm::{
+    Builder, Context, Inst, Ir, Opcode, Operand, Predicate, Query, Refusal, Reg, SelectHost,
+};
 
 /// The most comparisons in one chain.
 const MAX_LINKS: usize = 8;
@@ -19,16 +21,20 @@ impl Condition {
     fn of(predicate: Predicate) -> Option<Condition> {
         use Predicate::*;
         Some(Condition(match predicate {
-            Eq => 0,
-            Ne => 1,
+            Eq | FOeq => 0,
+            Ne | FUne => 1,
             Uge => 2,
             Ult => 3,
-            Ugt => 8,
-            Ule => 9,
-            Sge => 10,
-            Slt => 11,
-            Sgt => 12,
-            Sle => 13,
+            FOlt => 4,
+            FUge => 5,
+            FUno => 6,
+            FOrd => 7,
+            Ugt | FUgt => 8,
+            Ule | FOle => 9,
+            Sge | FOge => 10,
+            Slt | FUlt => 11,
+            Sgt | FOgt => 12,
+            Sle | FUle => 13,
             _ => return None,
         }))
     }
@@ -43,10 +49,12 @@ impl Condition {
         const NEGATIVE: i64 = 8;
         const ZERO: i64 = 4;
         const CARRY: i64 = 2;
+        const OVERFLOW: i64 = 1;
         match self.0 {
             0 | 13 => ZERO,
             2 | 8 => CARRY,
-            11 => NEGATIVE,
+            4 | 11 => NEGATIVE,
+            6 => OVERFLOW,
             _ => 0,
         }
     }
@@ -57,8 +65,13 @@ struct Link {
     condition: Condition,
     left: Reg,
     right: Reg,
+    floats: bool,
     /// Whether `and` joins it to the comparisons before it.
     both: bool,
+}
+
+fn comparison(ir: &impl Ir, reg: Reg) -> Option<Inst> {
+    ir.def(reg).filter(|&def| matches!(ir.opcode(def), Opcode::G_ICMP | Opcode::G_FCMP))
 }
 
 /// The comparisons, from the last to the first.
@@ -68,11 +81,18 @@ impl Chain {
     /// The chain that computes `value`, if nothing else needs a part of it.
     pub(super) fn of<H: Ir>(cx: &Context<'_, H>, mut value: Reg) -> Option<Chain> {
         let link = |reg: Reg, both: bool| {
-            let def = cx.def(reg).filter(|&def| cx.opcode(def) == Opcode::G_ICMP)?;
+            let def = comparison(&**cx, reg)?;
             let condition = Condition::of(cx.operand(def, 1)?.predicate()?)?;
             let (left, right) = (cx.reg(def, 2)?, cx.reg(def, 3)?);
             let fits = !cx.ty(left).is_vector() && matches!(cx.ty(left).bits(), 32 | 64);
-            (fits && cx.use_count(reg) == 1).then_some(Link { condition, left, right, both })
+            let floats = cx.opcode(def) == Opcode::G_FCMP;
+            (fits && cx.use_count(reg) == 1).then_some(Link {
+                condition,
+                left,
+                right,
+                floats,
+                both,
+            })
         };
         let mut links = ArrayVec::new();
         loop {
@@ -113,8 +133,7 @@ impl Chain {
 /// a comparison can be a last link, and the second input is tried first.
 pub(super) fn condition(ir: &impl Ir, value: Reg, holds: bool) -> Option<i64> {
     let join = ir.def(value)?;
-    let compare =
-        |input| ir.def(ir.reg(join, input)?).filter(|&def| ir.opcode(def) == Opcode::G_ICMP);
+    let compare = |input| comparison(ir, ir.reg(join, input)?);
     let last = compare(2).or_else(|| compare(1))?;
     Some(Condition::of(ir.operand(last, 1)?.predicate()?)?.being(holds).0)
 }
@@ -125,7 +144,12 @@ impl Link {
         names: &Names,
         builder: &mut Builder<'_, H>,
     ) -> Result<(), Refusal> {
-        let (class, [registers, minus, plus]) = if builder.ty(self.left).bits() == 64 {
+        let wide = builder.ty(self.left).bits() == 64;
+        if self.floats {
+            let opcode = if wide { names.fcmp_d } else { names.fcmp_s };
+            return builder.build(opcode.get()?, &[self.left.into(), self.right.into()]);
+        }
+        let (class, [registers, minus, plus]) = if wide {
             (names.gpr64, [names.cmp_x, names.cmp_imm_x, names.cmn_imm_x])
         } else {
             (names.gpr32, [names.cmp_w, names.cmp_imm_w, names.cmn_imm_w])
@@ -149,12 +173,16 @@ impl Link {
         builder: &mut Builder<'_, H>,
         open: Condition,
     ) -> Result<(), Refusal> {
-        let [registers, minus, plus] = if builder.ty(self.left).bits() == 64 {
+        let wide = builder.ty(self.left).bits() == 64;
+        let [registers, minus, plus] = if wide {
             [names.ccmp_x, names.ccmp_imm_x, names.ccmn_imm_x]
         } else {
             [names.ccmp_w, names.ccmp_imm_w, names.ccmn_imm_w]
         };
         let (opcode, right): (_, Operand) = match builder.constant(self.right) {
+            _ if self.floats => {
+                (if wide { names.fccmp_d } else { names.fccmp_s }, self.right.into())
+            }
             Some(value @ 0..32) => (minus, value.into()),
             Some(value @ -31..0) => (plus, (-value).into()),
             _ => (registers, self.right.into()),

@@ -38,7 +38,7 @@ enum Complex {
     Float,
     Shifted { may_rotate: bool },
     Extended,
-    TestedBit(u32),
+    TestedBit(u32, bool),
     Changed(Change),
     HighHalf,
     LaneShift,
@@ -100,8 +100,10 @@ const COMPLEXES: &[(&str, Complex)] = &[
     ("selectArithShiftedRegister", Complex::Shifted { may_rotate: false }),
     ("selectLogicalShiftedRegister", Complex::Shifted { may_rotate: true }),
     ("selectArithExtendedRegister", Complex::Extended),
-    ("selectTestedBit<32>", Complex::TestedBit(32)),
-    ("selectTestedBit<64>", Complex::TestedBit(64)),
+    ("selectTestedBit<32>", Complex::TestedBit(32, false)),
+    ("selectTestedBit<64>", Complex::TestedBit(64, false)),
+    ("selectInvertedBit<32>", Complex::TestedBit(32, true)),
+    ("selectInvertedBit<64>", Complex::TestedBit(64, true)),
     ("selectIncremented", Complex::Changed(Change::Increment)),
     ("selectInverted", Complex::Changed(Change::Invert)),
     ("selectNegated", Complex::Changed(Change::Negate)),
@@ -186,7 +188,6 @@ impl Bind for Aarch64 {
 
 fn float_field(operand: Operand) -> Option<i64> {
     let Operand::Float { bits, format } = operand else { return None };
-    // FMOV reads 16 bits as an IEEE half whatever they mean, which gives the same bits back.
     immediates::float(bits, format.bits())
 }
 
@@ -310,8 +311,8 @@ impl<H: SelectHost + Environment> Hooks<H> for Aarch64 {
                 operands::shifted(names, cx, operand.reg()?, may_rotate, out)?;
             }
             Complex::Extended => operands::extended(names, cx, operand.reg()?, out)?,
-            Complex::TestedBit(width) => {
-                operands::tested_bit(names, cx, operand.reg()?, width, out)?
+            Complex::TestedBit(width, inverted) => {
+                operands::tested_bit(names, cx, operand.reg()?, (width, inverted), out)?
             }
             Complex::Changed(change) => {
                 operands::before_change(names, ir, operand.reg()?, change, out)?

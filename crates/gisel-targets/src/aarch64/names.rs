@@ -9,6 +9,7 @@ names! {
         cmp_w "SUBSWrr" cmp_x "SUBSXrr" cmp_imm_w "SUBSWri" cmp_imm_x "SUBSXri"
         cmn_imm_w "ADDSWri" cmn_imm_x "ADDSXri" ccmp_w "CCMPWr" ccmp_x "CCMPXr"
         ccmp_imm_w "CCMPWi" ccmp_imm_x "CCMPXi" ccmn_imm_w "CCMNWi" ccmn_imm_x "CCMNXi"
+        fcmp_s "FCMPSrr" fcmp_d "FCMPDrr" fccmp_s "FCCMPSrr" fccmp_d "FCCMPDrr"
         bfm_w "BFMWri" bfm_x "BFMXri" ubfm_w "UBFMWri" ubfm_x "UBFMXri"
         load_x "LDRXui" store_w "STRWui" store_x "STRXui"
         load_b "LDRBui" load_h "LDRHui" load_s "LDRSui" load_d "LDRDui" load_q "LDRQui"

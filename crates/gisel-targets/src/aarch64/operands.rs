@@ -118,12 +118,13 @@ pub(super) fn shifted<H: Ir>(
 }
 
 /// Yields a register and the one bit of it that `masked`, an `and`, keeps, if that is a bit for
-/// the instruction of this `width`: TBZW takes those below 32, and TBZX the others.
+/// the instruction of this `width`: TBZW takes those below 32, and TBZX the others. It must be
+/// `inverted` on the way, or not.
 pub(super) fn tested_bit<H: Ir>(
     names: &Names,
     cx: &Context<'_, H>,
     masked: Reg,
-    width: u32,
+    (width, mut inverted): (u32, bool),
     out: &mut Operands,
 ) -> Option<()> {
     let ir = &**cx;
@@ -133,13 +134,15 @@ pub(super) fn tested_bit<H: Ir>(
     let mut bit = i64::from(mask.checked_ilog2().filter(|_| mask.is_power_of_two())?);
     for _ in 0..BIT_STEPS {
         match bit_source(ir, reg, bit) {
-            Some(earlier) if cx.use_count(reg) == 1 => (reg, bit) = earlier,
+            Some((source, at, flips)) if cx.use_count(reg) == 1 => {
+                (reg, bit, inverted) = (source, at, inverted != flips);
+            }
             _ => break,
         }
     }
-    let reg = match (width, bit) {
-        (32, ..32) => low_word(names, ir, reg, out)?,
-        (64, 32..) => reg,
+    let reg = match (inverted, width, bit) {
+        (false, 32, ..32) => low_word(names, ir, reg, out)?,
+        (false, 64, 32..) => reg,
         _ => return None,
     };
     out.push(reg);
@@ -147,11 +150,13 @@ pub(super) fn tested_bit<H: Ir>(
     Some(())
 }
 
-/// The bit of an earlier general register that this bit of `reg` is a copy of.
-fn bit_source(ir: &impl Ir, reg: Reg, bit: i64) -> Option<(Reg, i64)> {
+/// The bit of an earlier general register that this bit of `reg` is a copy of, and whether it
+/// is inverted.
+fn bit_source(ir: &impl Ir, reg: Reg, bit: i64) -> Option<(Reg, i64, bool)> {
     let def = ir.def(reg)?;
     let amount = || with_constant(ir, def).map(|(_, by)| by).filter(|by| (0..64).contains(by));
     let bit = match ir.opcode(def) {
+        Opcode::G_XOR => return with_constant(ir, def).map(|(a, b)| (a, bit, b >> bit & 1 != 0)),
         Opcode::G_TRUNC | Opcode::G_ANYEXT | Opcode::G_ZEXT | Opcode::G_SEXT => bit,
         Opcode::G_LSHR | Opcode::G_ASHR => bit + amount()?,
         Opcode::G_SHL => bit - amount()?,
@@ -160,7 +165,7 @@ fn bit_source(ir: &impl Ir, reg: Reg, bit: i64) -> Option<(Reg, i64)> {
     let source = ir.reg(def, 1)?;
     let width = ir.ty(source).bits();
     ((bit as u64) < width && width <= 64 && ir.bank(source) == ir.bank(reg))
-        .then_some((source, bit))
+        .then_some((source, bit, false))
 }
 
 /// What a conditional select can do to its second register.

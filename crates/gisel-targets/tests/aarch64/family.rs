@@ -18,6 +18,7 @@
 //!
 //! Each case becomes `void f(const char in[4][16], char out[16][16], char *m)`.
 
+use std::collections::BTreeMap;
 use std::fmt::Write;
 
 pub(super) struct Case {
@@ -97,6 +98,8 @@ struct Writer<'a> {
     rest: &'a str,
     body: String,
     regs: usize,
+    /// The inputs so far, by number and type.
+    inputs: BTreeMap<(usize, &'a str), String>,
 }
 
 impl<'a> Writer<'a> {
@@ -144,10 +147,15 @@ impl<'a> Writer<'a> {
         self.value("p0", &format!("G_PTR_ADD {base}, {offset}"))
     }
 
-    fn input(&mut self, ty: &str, index: usize) -> String {
+    fn input(&mut self, ty: &'a str, index: usize) -> String {
+        if let Some(earlier) = self.inputs.get(&(index, ty)) {
+            return earlier.clone();
+        }
         let (address, memory) = (self.slot("%0", index), bank_and_type(ty).1);
         let loaded = self.value(ty, &format!("G_LOAD {address} :: (load ({memory}))"));
-        self.value(ty, &format!("G_FREEZE {loaded}"))
+        let input = self.value(ty, &format!("G_FREEZE {loaded}"));
+        self.inputs.insert((index, ty), input.clone());
+        input
     }
 
     /// `value` is first cut off from the store, so that the two are selected apart.
@@ -203,7 +211,8 @@ impl<'a> Writer<'a> {
 impl Case {
     /// The case as a function of a `.mir` file.
     pub(super) fn function(&self, name: &str) -> String {
-        let mut writer = Writer { rest: &self.text, body: String::new(), regs: 0 };
+        let mut writer =
+            Writer { rest: &self.text, body: String::new(), regs: 0, inputs: BTreeMap::new() };
         for argument in 0..3 {
             writer.value("p0", &format!("COPY $x{argument}"));
         }
