@@ -44,6 +44,8 @@ foreach wide = [i16, i32, i64] in foreach narrow = [i8, i16, i32] in
 foreach step = Widenings in {
   def : GILegal<[G_ANYEXT, G_SEXT, G_ZEXT], [[step.Wide.Type, step.Half.Type]]>;
   def : GILegal<[G_TRUNC], [[step.Half.Type, step.Wide.Type]]>;
+  def : GILegal<[G_TRUNC_SSAT_S, G_TRUNC_SSAT_U, G_TRUNC_USAT_U],
+                [[step.Half.Type, step.Wide.Type]]>;
 }
 
 def : LegalFor<[G_FRAME_INDEX, G_BRINDIRECT], [p0]>;

@@ -2,10 +2,30 @@
 
 include "prelude/Prelude.td"
 
+include "shapes.td"
+
 include "basics.td"
+include "division.td"
+include "extends.td"
+include "folding.td"
+include "logic.td"
+include "overflow.td"
+include "redundancy.td"
+include "selects.td"
+include "shifts.td"
+include "sums.td"
 
 // Of the rules that apply to an instruction, the first here fires. So those that remove it come
 // before those that only reshape it.
 def Combiner : GICombiner<"Combiner", [
   basics,
+  folding,
+  redundancy,
+  sums,
+  extends,
+  logic,
+  selects,
+  shifts,
+  division,
+  overflow,
 ]>;

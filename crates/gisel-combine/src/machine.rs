@@ -84,6 +84,17 @@ pub trait Lowering: Send + Sync {
         false
     }
 
+    /// Whether an address or a shift can extend its operand for nothing.
+    fn folds_extends(&self) -> bool {
+        false
+    }
+
+    /// Whether the legalizer makes about one instruction of a rotate, an absolute value, or a
+    /// funnel shift or bit-field extract by constants, though it is not legal as it stands.
+    fn adapts(&self, _opcode: Opcode, _ty: Type) -> bool {
+        false
+    }
+
     /// Whether to turn `(x op c) << k` into `(x << k) op (c << k)`.
     fn commutes_shifts(&self) -> bool {
         true

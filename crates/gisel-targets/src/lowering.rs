@@ -2,7 +2,7 @@
 
 use alloc::boxed::Box;
 use gisel_combine::{Booleans, Lowering};
-use gisel_vm::{Features, MemAccess, Target, Type};
+use gisel_vm::{Features, MemAccess, Opcode, Target, Type};
 
 /// The answers for `target` with these features; the cautious ones if no bundled target has its name.
 pub fn lowering(target: &Target, features: &Features) -> Box<dyn Lowering> {
@@ -13,6 +13,8 @@ pub fn lowering(target: &Target, features: &Features) -> Box<dyn Lowering> {
             double: has("d"),
             unaligned: has("unaligned-scalar-mem"),
             smallest: has("minsize"),
+            multiplies: has("zmmul") || has("m"),
+            rotates: has("zbb"),
         }),
         "AArch64" => Box::new(AArch64 {
             half: has("fullfp16"),
@@ -27,11 +29,22 @@ fn scalars(from: Type, to: Type) -> Option<(u64, u64)> {
     (from.is_scalar() && to.is_scalar()).then(|| (from.bits(), to.bits()))
 }
 
+/// Whether it is a scalar of a width that both targets multiply in one register.
+fn is_machine_integer(ty: Type) -> bool {
+    ty.is_scalar() && matches!(ty.bits(), 8 | 16 | 32 | 64)
+}
+
+fn is_word(ty: Type) -> bool {
+    ty.is_scalar() && matches!(ty.bits(), 32 | 64)
+}
+
 struct Riscv64 {
     single: bool,
     double: bool,
     unaligned: bool,
     smallest: bool,
+    multiplies: bool,
+    rotates: bool,
 }
 
 impl Lowering for Riscv64 {
@@ -43,12 +56,16 @@ impl Lowering for Riscv64 {
         (self.unaligned && !access.ty.is_vector()) || ().is_fast_access(access)
     }
 
-    fn is_division_cheap(&self, ty: Type) -> bool {
-        self.smallest && !ty.is_vector()
-    }
-
     fn is_fma_faster(&self, ty: Type) -> bool {
         ty.is_scalar() && ((ty.bits() == 32 && self.single) || (ty.bits() == 64 && self.double))
+    }
+
+    fn is_division_cheap(&self, ty: Type) -> bool {
+        self.smallest || !(self.multiplies && is_machine_integer(ty))
+    }
+
+    fn adapts(&self, opcode: Opcode, ty: Type) -> bool {
+        self.rotates && is_word(ty) && matches!(opcode, Opcode::G_ROTL | Opcode::G_ROTR)
     }
 
     fn is_trunc_free(&self, from: Type, to: Type) -> bool {
@@ -99,7 +116,25 @@ impl Lowering for AArch64 {
     }
 
     fn is_division_cheap(&self, ty: Type) -> bool {
-        self.smallest && !ty.is_vector()
+        match ty.is_vector() {
+            // The legalizer has no high product of other vectors.
+            true => ty.is_scalable() || ty.element_bits() > 32 || !matches!(ty.bits(), 64 | 128),
+            false => self.smallest || !is_machine_integer(ty),
+        }
+    }
+
+    fn folds_extends(&self) -> bool {
+        true
+    }
+
+    fn adapts(&self, opcode: Opcode, ty: Type) -> bool {
+        use Opcode as O;
+        match opcode {
+            O::G_ROTL | O::G_ROTR | O::G_FSHL | O::G_FSHR | O::G_SBFX | O::G_UBFX | O::G_ABS => {
+                is_word(ty)
+            }
+            _ => false,
+        }
     }
 
     fn is_trunc_free(&self, from: Type, to: Type) -> bool {

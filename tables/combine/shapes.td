@@ -1,0 +1,41 @@
+// How a rule says what it applies to, so that the decision tree refuses before a helper is called.
+
+// `$dst` is the result of any of these instructions, whose other `names` the rule can use.
+class OneOf<list<dag> shapes, dag names = (ins)>
+    : GICombinePatFrag<(outs root:$dst), names, !foreach(shape, shapes, (pattern shape))>;
+
+// A rule that hands the root to a helper if it has one of the shapes.
+class ByShape<string helper, list<dag> shapes>
+    : GICombineRule<(defs root:$dst), (match (OneOf<shapes> $dst)), (apply (GIAction<helper>))> {
+  let MaxPermutations = -1;
+}
+
+// A rule for shapes whose value is their own `$x`.
+class IsOperand<list<dag> shapes> : GICombineRule<(defs root:$dst),
+  (match (OneOf<shapes, (ins $x)> $dst, $x)),
+  (apply (GIReplaceReg $dst, $x))> {
+  let MaxPermutations = -1;
+}
+
+// A rule for shapes whose value is a constant.
+class IsConstant<list<dag> shapes, int value> : GICombineRule<(defs root:$dst),
+  (match (OneOf<shapes> $dst)),
+  (apply (G_CONSTANT $dst, value))>;
+
+// What may be an integer constant of any width, with any lanes. `GIConst` takes only splats that
+// fit 64 bits.
+defvar Constants =
+  [(G_CONSTANT ?), (G_BUILD_VECTOR GIVariadic<>:$lanes), (G_SPLAT_VECTOR ?)];
+
+// Each of the opcodes with each of the operands: as its only one, its first, or its second.
+class Of<list<Instruction> opcodes, list<dag> operands> {
+  list<dag> Only = !listflatten(!foreach(op, opcodes, !foreach(it, operands, (op $dst, it))));
+  list<dag> Left = !listflatten(!foreach(op, opcodes, !foreach(it, operands, (op $dst, it, ?))));
+  list<dag> Right = !listflatten(!foreach(op, opcodes, !foreach(it, operands, (op $dst, ?, it))));
+}
+
+defvar Logic = [G_AND, G_OR, G_XOR];
+defvar Shifts = [G_SHL, G_LSHR, G_ASHR];
+defvar Extends = [G_ANYEXT, G_SEXT, G_ZEXT];
+defvar Extremes = [G_SMIN, G_SMAX, G_UMIN, G_UMAX];
+defvar Divisions = [G_SDIV, G_UDIV, G_SREM, G_UREM];
