@@ -43,6 +43,8 @@ pub struct Function {
     pub(crate) accesses: Vec<Access>,
     /// The [`traits`](crate::names::traits) of all that selection has put in the output.
     pub(crate) output_traits: u8,
+    /// Whether any operand was read with `killed`.
+    pub(crate) has_kills: bool,
     pub(crate) pools: Pools,
     /// One for each instruction that was read. Those come first in `insts`.
     pub(crate) sources: Vec<Source>,
@@ -264,6 +266,7 @@ impl Function {
             successors: Vec::new(),
             accesses: Vec::new(),
             output_traits: 0,
+            has_kills: false,
             pools: Pools::default(),
             sources: Vec::new(),
             origins: Vec::new(),
@@ -284,7 +287,7 @@ impl Function {
         self.layout.clear();
         self.successors.clear();
         self.accesses.clear();
-        self.output_traits = 0;
+        (self.output_traits, self.has_kills) = (0, false);
         self.pools.clear();
         self.sources.clear();
         self.origins.clear();

@@ -104,7 +104,7 @@ impl Module {
         while !cursor.is_done() && matches!(cursor.peek(), b' ' | b'\t' | b'\n') {
             cursor.skip_blanks();
             let line = Span::new(cursor.at, cursor.line_end());
-            module.index_line(Cursor::within(&text, line), &mut metadata, first_line);
+            module.index_line(Cursor::within(&text, line), &mut metadata);
             cursor.at = line.end as usize + 1;
         }
         let end = cursor.at;
@@ -118,7 +118,8 @@ impl Module {
             cursor.next_line();
         }
         module.flags = metadata.flags(&text);
-        if let Some((triple, _)) = &module.triple {
+        if let Some(triple) = metadata.triple {
+            module.triple = Some((triple, Place::of(&text, first_line, triple)));
             module.layout.default_from(triple.of(&text));
         }
         text.truncate(end);
@@ -131,7 +132,7 @@ impl Module {
         Ok(module)
     }
 
-    fn index_line(&mut self, mut line: Cursor<'_>, metadata: &mut Metadata, first_line: usize) {
+    fn index_line(&mut self, mut line: Cursor<'_>, metadata: &mut Metadata) {
         let (text, start) = (line.text, line.at);
         match line.peek() {
             // Most lines are instructions that start so, and a type is told from them by one word.
@@ -169,7 +170,7 @@ impl Module {
                 if line.peek() == b'"' && line.quoted().is_ok() {
                     let value = Span::new(start + 1, line.at - 1);
                     match key {
-                        "triple" => self.triple = Some((value, Place::of(text, first_line, value))),
+                        "triple" => metadata.triple = Some(value),
                         "datalayout" => self.layout = DataLayout::parse(value.of(text)),
                         _ => {}
                     }
@@ -193,9 +194,11 @@ impl fmt::Debug for Module {
     }
 }
 
-/// The list of module flags, and the nodes that have the form of one.
+/// What is settled after the last line: the triple, the list of module flags, and the nodes that
+/// have the form of one.
 #[derive(Default)]
 struct Metadata {
+    triple: Option<Span>,
     list: Span,
     nodes: FxHashMap<u64, Span>,
 }

@@ -132,21 +132,38 @@ impl<'a> Cursor<'a> {
     pub(crate) fn eat_token(&mut self, byte: u8) -> bool {
         self.skip_blanks();
         let found = self.eat(byte);
-        self.skip_blanks();
+        if found {
+            self.skip_blanks();
+        }
         found
     }
 
     #[inline]
     pub(crate) fn expect(&mut self, byte: u8) -> Parsed<()> {
         self.skip_blanks();
-        if self.eat(byte) { Ok(()) } else { Err(self.expected(&format!("`{}`", byte as char))) }
+        if self.eat(byte) { Ok(()) } else { Err(self.expected_byte(byte)) }
+    }
+
+    #[cold]
+    fn expected_byte(&self, byte: u8) -> Fault {
+        self.expected(&format!("`{}`", byte as char))
     }
 
     #[inline]
     pub(crate) fn skip_blanks(&mut self) {
-        while matches!(self.peek(), b' ' | b'\t') {
-            self.at += 1;
+        if self.peek() <= b' ' {
+            self.skip_while(|byte| matches!(byte, b' ' | b'\t'));
         }
+    }
+
+    /// The position stays in a register, which it would not in a loop over `peek`.
+    #[inline]
+    fn skip_while(&mut self, mut wanted: impl FnMut(u8) -> bool) {
+        let (bytes, mut at) = (self.text.as_bytes(), self.at);
+        while at < bytes.len() && wanted(bytes[at]) {
+            at += 1;
+        }
+        self.at = at;
     }
 
     #[inline]
@@ -163,9 +180,7 @@ impl<'a> Cursor<'a> {
     #[inline]
     fn take_class(&mut self, class: u8) -> &'a str {
         let start = self.at;
-        while CLASSES[self.peek() as usize] & class != 0 {
-            self.at += 1;
-        }
+        self.skip_while(|byte| CLASSES[byte as usize] & class != 0);
         self.text.get(start..self.at).unwrap_or_default()
     }
 
@@ -184,14 +199,21 @@ impl<'a> Cursor<'a> {
     pub(crate) fn digits(&mut self) -> Option<u64> {
         let start = self.at;
         let mut value = 0_u64;
-        while let digit @ b'0'..=b'9' = self.peek() {
-            value = value.wrapping_mul(10).wrapping_add(u64::from(digit - b'0'));
-            self.at += 1;
-        }
+        self.skip_while(|byte| {
+            if byte.is_ascii_digit() {
+                value = value.wrapping_mul(10).wrapping_add(u64::from(byte - b'0'));
+            }
+            byte.is_ascii_digit()
+        });
         match self.at - start {
             1..=19 => Some(value),
-            _ => self.text.get(start..self.at)?.parse().ok(),
+            _ => self.checked_digits(start),
         }
+    }
+
+    #[cold]
+    fn checked_digits(&self, start: usize) -> Option<u64> {
+        self.text.get(start..self.at)?.parse().ok()
     }
 
     /// The number of a register, a block or the like.

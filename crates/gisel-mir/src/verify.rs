@@ -33,8 +33,9 @@ impl Function {
         for block in self.blocks() {
             flow.enter(block);
             for inst in self.block_insts(block) {
-                shapes::check(self, inst)
-                    .and_then(|()| types::check(self, inst))
+                let explicit = shapes::explicit(self, inst);
+                shapes::check(self, inst, explicit)
+                    .and_then(|()| types::check(self, inst, explicit))
                     .and_then(|()| flow.check(inst))
                     .map_err(|breach| self.refusal(ErrorKind::Malformed, inst, breach))?;
             }
@@ -43,8 +44,11 @@ impl Function {
     }
 
     /// Checks that every register of a generic instruction or a copy has a bank or a class of the
-    /// target's, as selection needs.
+    /// target's, as selection needs. The function has passed [`verify`](Self::verify).
     pub fn verify_banks(&self) -> Result<(), Error> {
+        if self.regs.iter().all(|data| data.ty.is_none() || data.bank().is_some()) {
+            return Ok(());
+        }
         for inst in self.insts() {
             let opcode = self.opcode(inst);
             let generic = self.names.is_generic(opcode);

@@ -41,6 +41,7 @@ impl CombineHost for Function {
     }
 
     fn finish_combining(&mut self) {
+        self.drop_kills();
         self.repair_debug_values();
     }
 }

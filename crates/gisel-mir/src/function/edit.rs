@@ -5,7 +5,7 @@ use crate::limits::MAX_MEMORY_OPERANDS;
 use crate::names::Home;
 use crate::read::AccessParts;
 use crate::text::{Cursor, Span};
-use gisel_vm::{Block, Inst, MemAccess, Memory, NewInst, Operand, Reg, Type};
+use gisel_vm::{Block, Inst, MemAccess, Memory, NewInst, Operand, Reg, RegFlags, Type};
 use std::fmt::Write;
 
 impl Function {
@@ -107,6 +107,18 @@ impl Function {
         let Some(block) = self.blocks.get_mut(block as usize) else { return };
         *self.insts.get_mut(prev as usize).map_or(&mut block.first, |prev| &mut prev.next) = next;
         *self.insts.get_mut(next as usize).map_or(&mut block.last, |next| &mut next.prev) = prev;
+    }
+
+    /// A pass moves uses past each other, and `killed` is only a hint.
+    pub(crate) fn drop_kills(&mut self) {
+        if !std::mem::take(&mut self.has_kills) {
+            return;
+        }
+        for operand in &mut self.operands {
+            if let Operand::Reg(_, mode) = operand {
+                mode.flags = mode.flags.without(RegFlags::KILL);
+            }
+        }
     }
 
     /// Whether `inst` is in a block.

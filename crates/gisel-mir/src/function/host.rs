@@ -109,6 +109,7 @@ impl Ir for Function {
 
 impl SelectHost for Function {
     fn begin(&mut self) {
+        self.drop_kills();
         self.spell_out_phi_copies();
     }
 

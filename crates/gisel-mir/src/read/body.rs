@@ -4,9 +4,9 @@ use super::memory::AccessParts;
 use crate::error::{Fault, Parsed};
 use crate::function::{Access, BlockData, Function, InstData, NONE, Source};
 use crate::limits::{MAX_BLOCK_NUMBER, MAX_FOREIGN_NAMES, MAX_MEMORY_OPERANDS};
-use crate::names::traits;
+use crate::names::{Home, traits};
 use crate::text::{Cursor, Span};
-use gisel_vm::{Block, Flags, Inst, Ir, Opcode, Operand, Reg, RegFlags};
+use gisel_vm::{Block, Flags, Inst, Ir, Opcode, Operand, Reg, RegFlags, RegMode};
 use rustc_hash::FxHashMap;
 
 pub(super) struct Parser<'a> {
@@ -18,6 +18,8 @@ pub(super) struct Parser<'a> {
     pub(super) renumbered: FxHashMap<u32, Reg>,
     /// The first mention of each block that was not yet defined then.
     forward: Vec<(Block, Span)>,
+    pub(super) last_home: (&'a str, Home),
+    pub(super) wide_bytes: usize,
     /// The instruction that is being read.
     pub(super) opcode: Opcode,
     pub(super) source: Source,
@@ -32,6 +34,8 @@ pub(super) fn read(function: &mut Function, text: &str) -> Parsed<()> {
         named: FxHashMap::default(),
         renumbered: FxHashMap::default(),
         forward: Vec::new(),
+        last_home: ("_", Home::None),
+        wide_bytes: 0,
         opcode: Opcode::COPY,
         source: Source::default(),
         first_operand: 0,
@@ -257,7 +261,10 @@ impl Parser<'_> {
         }
         let mut more = !self.at_line_end() && !matches!(self.cursor.peek(), b':' | b'{');
         while more {
-            if !self.mark()? {
+            let unmarked = self.source.location.is_empty() && self.source.marks.is_empty();
+            if unmarked && let Some(operand) = self.plain_register(RegMode::USE) {
+                self.function.operands.push(operand);
+            } else if !self.mark()? {
                 let operand = self.operand()?;
                 self.function.operands.push(operand);
             }
@@ -290,6 +297,14 @@ impl Parser<'_> {
 
     /// The registers before the `=`, if there are any.
     fn results(&mut self) -> Parsed<()> {
+        if let Some(result) = self.plain_register(RegMode::DEF) {
+            self.function.operands.push(result);
+            if self.cursor.eat_str(" = ") {
+                self.skip_gap();
+                return Ok(());
+            }
+            return self.more_results();
+        }
         let mut ahead = self.cursor;
         match ahead.peek() {
             b'%' | b'$' => {}
@@ -297,12 +312,15 @@ impl Parser<'_> {
             _ if super::operand::starts_register(ahead.word()) => {}
             _ => return Ok(()),
         }
-        loop {
-            let operand = self.register(RegFlags::DEF)?;
-            self.function.operands.push(operand);
-            if !self.cursor.eat_token(b',') {
-                break;
-            }
+        let result = self.register(RegFlags::DEF)?;
+        self.function.operands.push(result);
+        self.more_results()
+    }
+
+    fn more_results(&mut self) -> Parsed<()> {
+        while self.cursor.eat_token(b',') {
+            let result = self.register(RegFlags::DEF)?;
+            self.function.operands.push(result);
         }
         self.cursor.expect(b'=')?;
         self.skip_gap();

@@ -6,6 +6,7 @@ use super::registers::bounded;
 use crate::constants::{float_format, narrow, parse_float, parse_words};
 use crate::error::{Fault, Parsed};
 use crate::function::NONE;
+use crate::limits::MAX_WIDE_CONSTANT_BYTES;
 use crate::text::{Cursor, Span, unquote};
 use gisel_vm::{
     FloatFormat, Operand, PhysReg, Predicate, RegFlags, RegMode, SubReg, Symbol, SymbolKind,
@@ -117,6 +118,7 @@ impl Parser<'_> {
             let before = self.cursor;
             flags |=
                 register_flag(self.cursor.word()).ok_or_else(|| before.expected("a register"))?;
+            self.function.has_kills |= flags.contains(RegFlags::KILL);
             self.skip_gap();
         };
         let mut mode = RegMode::new(flags, SubReg::NONE);
@@ -397,11 +399,23 @@ impl Parser<'_> {
                 value: if negative { -(size as i64) } else { size as i64 },
                 bits,
             }),
+            _ if self.wide_bytes + bits as usize / 8 > MAX_WIDE_CONSTANT_BYTES => {
+                let (what, name) = ("the size of the wide constants", "MAX_WIDE_CONSTANT_BYTES");
+                return Err(Fault::limit(
+                    self.cursor.since(start),
+                    what,
+                    MAX_WIDE_CONSTANT_BYTES,
+                    name,
+                ));
+            }
             _ => parse_words(negative, digits, bits).map(|words| match narrow(&words, bits) {
                 Some(value) => Operand::Int { value, bits },
                 None => Operand::WideInt { id: self.function.pools.wide.add(&words), bits },
             }),
         };
+        if let Some(Operand::WideInt { .. }) = operand {
+            self.wide_bytes += bits as usize / 8;
+        }
         let span = self.cursor.since(start);
         operand.ok_or_else(|| Fault::malformed(span, format!("this value does not fit i{bits}")))
     }

@@ -4,10 +4,10 @@ use super::body::Parser;
 use super::fields;
 use super::header::Item;
 use crate::error::{Fault, Parsed};
-use crate::function::{RegData, RegState};
+use crate::function::{Function, NONE, RegData, RegState};
 use crate::module::Module;
 use crate::text::{Cursor, Span};
-use gisel_vm::{Reg, Type};
+use gisel_vm::{Operand, Reg, RegMode, Type};
 
 /// Which keys the entries of the list have. An older llc refuses the newer ones.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -130,6 +130,41 @@ impl<'a> Parser<'a> {
         DENSE_NUMBERS + self.text.len() / 4
     }
 
+    /// Reads `%5`, `%5(s32)` or `%5:bank(s32)` where the list has `%5` and nothing conflicts. Most
+    /// of llc's text is such operands, and this takes a third of the time of the general way.
+    #[inline(always)]
+    pub(super) fn plain_register(&mut self, mode: RegMode) -> Option<Operand> {
+        let mut cursor = self.cursor;
+        cursor.eat(b'%').then_some(())?;
+        let number = cursor.digits().filter(|&number| number < self.dense_limit() as u64)?;
+        let Function { regs, names, insts, operands, module, .. } = &mut *self.function;
+        let data = regs.get_mut(number as usize).filter(|data| data.state == RegState::Declared)?;
+        if cursor.eat(b':') {
+            names.home_name(data.home()).bytes().all(|byte| cursor.eat(byte)).then_some(())?;
+        }
+        let mut ty = data.ty;
+        let typed = cursor.eat(b'(');
+        if typed {
+            let kind = cursor.peek();
+            cursor.at += 1;
+            ty = match (kind, cursor.digits()?) {
+                (b's', bits @ ..=0xffff) => Type::scalar(bits as u32),
+                (b'p', 0) => Type::pointer(0, module.pointer_bits(0)),
+                _ => return None,
+            };
+            (cursor.eat(b')') && (data.ty.is_none() || data.ty == ty)).then_some(())?;
+        }
+        matches!(cursor.rest(), [b',' | b'\n', ..] | [b' ', b'=', ..] | [b' ', b':', b':', ..])
+            .then_some(())?;
+        data.ty = ty;
+        if mode.is_def() && data.def == NONE {
+            data.def = insts.len() as u32;
+        }
+        self.source.typed |= u32::from(typed) << (operands.len() - self.first_operand).min(31);
+        self.cursor.at = cursor.at;
+        Some(Operand::Reg(Reg(number as u32), mode))
+    }
+
     /// Reads what follows a `%`.
     #[inline]
     pub(super) fn virtual_register(&mut self) -> Parsed<Reg> {
@@ -193,9 +228,13 @@ impl<'a> Parser<'a> {
 
     #[inline]
     pub(super) fn set_home(&mut self, reg: Reg, name: Span) -> Parsed<()> {
-        let names = &mut self.function.names;
-        let home =
-            names.home(name.of(self.text)).ok_or_else(|| Parser::too_many(name, "classes"))?;
+        let (names, text) = (&mut self.function.names, name.of(self.text));
+        // Runs of registers have one bank, and a short comparison is cheaper than a hash.
+        let (last, mut home) = self.last_home;
+        if text.len() != last.len() || !text.bytes().eq(last.bytes()) {
+            home = names.home(text).ok_or_else(|| Parser::too_many(name, "classes"))?;
+            self.last_home = (text, home);
+        }
         let data = &mut self.function.regs[reg.index()];
         if data.state != RegState::Declared {
             data.set_home(home, &names.target);

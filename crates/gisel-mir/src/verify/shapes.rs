@@ -2,7 +2,7 @@
 
 use super::{Checked, breach};
 use crate::Function;
-use gisel_vm::internal::bytecode::Standard;
+use gisel_vm::internal::bytecode::{Shape, Standard};
 use gisel_vm::{Inst, Ir, Opcode, Operand, Properties, RegFlags, SubReg, Type};
 
 /// The type index that a character of a shape stands for.
@@ -21,21 +21,48 @@ fn is_implicit(operand: &Operand) -> bool {
 }
 
 /// The operands of `inst` without the implicit ones at the end.
+#[inline]
 pub(super) fn explicit(function: &Function, inst: Inst) -> &[Operand] {
     let operands = function.operand_list(inst);
     &operands[..operands.iter().rposition(|operand| !is_implicit(operand)).map_or(0, |at| at + 1)]
 }
 
-pub(super) fn check(function: &Function, inst: Inst) -> Checked {
+pub(super) fn check(function: &Function, inst: Inst, operands: &[Operand]) -> Checked {
     let opcode = function.opcode(inst);
-    let operands = explicit(function, inst);
     let results = operands.iter().take_while(|operand| operand.is_def()).count();
     let Some(standard) = Standard::of(opcode) else {
         return check_target_generic(function, opcode, operands, results);
     };
+    if is_plainly_right(function, standard.shape, operands, results) {
+        return Ok(());
+    }
     let mut checker = Checker { function, standard, operands, first_of_type: [None; 3] };
     checker.part(standard.shape.defs, 0..results, "result")?;
     checker.part(standard.shape.uses, results..operands.len(), "input")
+}
+
+/// A quick answer for the commonest shapes. With `false`, [`Checker`] decides and says why.
+#[inline]
+fn is_plainly_right(
+    function: &Function,
+    shape: Shape,
+    operands: &[Operand],
+    results: usize,
+) -> bool {
+    let ty = |at: usize| match operands[at] {
+        Operand::Reg(reg, mode) if mode.sub == SubReg::NONE => function.ty(reg),
+        _ => Type::NONE,
+    };
+    let is_reg = |at: usize| matches!(operands[at], Operand::Reg(..) | Operand::PhysReg(..));
+    let typed = |at| !ty(at).is_none();
+    match (shape.defs, shape.uses, results, operands.len()) {
+        (b"r", b"r", 1, 2) => is_reg(1),
+        (b"0", b"k", 1, 2) => typed(0) && matches!(operands[1], Operand::Int { .. }),
+        (b"0", b"00", 1, 3) => typed(0) && ty(0) == ty(1) && ty(0) == ty(2),
+        (b"P", b"P1", 1, 3) => ty(0).is_pointer() && ty(0) == ty(1) && typed(2),
+        (b"0", b"Q", 1, 2) | (b"", b"0Q", 0, 2) => typed(0) && ty(1).is_pointer(),
+        _ => false,
+    }
 }
 
 fn check_target_generic(

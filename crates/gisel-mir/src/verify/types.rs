@@ -1,6 +1,6 @@
 //! How the types of an instruction's operands relate, beyond being equal. Its shape has passed.
 
-use super::{Checked, breach, shapes};
+use super::{Checked, breach};
 use crate::Function;
 use gisel_vm::{Inst, Ir, Opcode, Operand, SymbolKind, Type};
 
@@ -18,9 +18,9 @@ struct Types<'a> {
     operands: &'a [Operand],
 }
 
-pub(super) fn check(function: &Function, inst: Inst) -> Checked {
+pub(super) fn check(function: &Function, inst: Inst, operands: &[Operand]) -> Checked {
     use Opcode as O;
-    let types = Types { function, inst, operands: shapes::explicit(function, inst) };
+    let types = Types { function, inst, operands };
     let (opcode, result, input) = (function.opcode(inst), types.of(0), types.of(1));
     match opcode {
         O::COPY => {

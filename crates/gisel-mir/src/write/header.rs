@@ -1,6 +1,6 @@
 //! The keys of a function's document, in LLVM's order, with what passes have changed.
 
-use crate::function::{Function, RegState};
+use crate::function::{Function, RegState, link};
 use crate::names::traits;
 use crate::read::{KEYS, ListStyle};
 use crate::text::{Span, push_number};
@@ -44,15 +44,20 @@ impl Function {
     fn write_registers(&self, out: &mut String) {
         out.push_str("registers:\n");
         let (start, list) = (out.len(), &self.header.registers);
+        // Half the registers are of no use after selection. Only these two lists could name one.
+        let named_elsewhere =
+            !list.extras.is_empty() || self.header.live_ins.iter().any(|entry| !entry.1.is_empty());
+        let defined_only = self.changes.selected && !named_elsewhere;
         for (id, data) in (0_u32..).zip(&self.regs) {
-            if data.state == RegState::Absent || self.reg_name(Reg(id)).is_some() {
+            let unused = defined_only && !link(data.def).is_some_and(|def| self.is_linked(def));
+            if unused || data.state == RegState::Absent || self.reg_name(Reg(id)).is_some() {
                 continue;
             }
             out.push_str("  - { id: ");
             push_number(out, id);
             out.push_str(", class: ");
             out.push_str(self.names.home_name(data.home()));
-            match list.extras.get(&id).filter(|_| !list.extras.is_empty()) {
+            match list.extras.get(&id) {
                 None => out.push_str(list.style.tail()),
                 Some(extras) => {
                     let [preferred, flags] = extras.map(|value| Some(value?.of(&self.text)));

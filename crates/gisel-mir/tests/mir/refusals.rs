@@ -206,6 +206,21 @@ fn breaches_of_ssa_form() {
 }
 
 #[test]
+fn a_listed_register_is_held_to_its_entry() {
+    let listed = |lines: &str| {
+        with_block(lines).replace("body:", "registers:\n  - { id: 0, class: gpr }\nbody:")
+    };
+    assert_refused(listed("%0:gpr64 = OP"), "7:8: this register was `gpr` before");
+    assert_refused(listed("%0:gp = OP"), "7:8: this register was `gpr` before");
+    assert_refused(
+        listed("%0:gpr(s8) = OP\nOP %0(p0)"),
+        "8:11: this register had the type s8 before",
+    );
+    assert_refused(listed("%0 = OP\n%0 = OP"), "8:5: %0 is already defined at line 7");
+    assert_refused(listed("%0, = OP"), "7:9: expected a register, found `=`");
+}
+
+#[test]
 fn faults_outside_the_body() {
     assert_refused("# nothing\n", "the input holds no MIR");
     assert_refused("; ModuleID = 'a.c'\ndefine void @f() {\n", "1:1: this is LLVM IR, not MIR");
@@ -259,9 +274,13 @@ fn each_limit_is_named_just_past_it() {
     let nested =
         |depth| format!("{{ name: f, notes: {}{} }}", "[".repeat(depth), "]".repeat(depth));
     let typed = |ty: String| with_block(&format!("%0:_({ty}) = G_IMPLICIT_DEF"));
-    let limits: [(&str, usize, &dyn Fn(usize) -> String); 8] = [
+    type FileOfSize<'a> = &'a dyn Fn(usize) -> String;
+    let limits: [(&str, usize, FileOfSize<'_>); 9] = [
         ("MAX_FOREIGN_NAMES", limits::MAX_FOREIGN_NAMES, &|count| with_block(&foreign(count))),
         ("MAX_MEMORY_OPERANDS", limits::MAX_MEMORY_OPERANDS, &|count| with_block(&accesses(count))),
+        ("MAX_WIDE_CONSTANT_BYTES", limits::MAX_WIDE_CONSTANT_BYTES / 65536, &|count| {
+            with_block(&"OP i524288 99999999999999999999\n".repeat(count))
+        }),
         ("MAX_NESTING", limits::MAX_NESTING + 1, &nested),
         ("MAX_NUMBER", limits::MAX_NUMBER as usize, &|number| {
             with_block(&format!("%{number}:_(s8) = G_IMPLICIT_DEF"))
