@@ -35,8 +35,7 @@ impl<'a> Builder<'_, 'a> {
         root: Option<&str>,
         through_copies: bool,
     ) -> Result<()> {
-        let as_inst = |item| if let &Item::Inst(ref inst) = item { Some(inst) } else { None };
-        let insts: Vec<_> = items.iter().filter_map(as_inst).collect();
+        let insts: Vec<_> = items.iter().filter_map(Item::inst).collect();
         let mut labels: Vec<(&Name, usize)> = Vec::new();
         for (index, inst) in insts.iter().enumerate() {
             labels.extend(inst.names.iter().map(|name| (name, index)));

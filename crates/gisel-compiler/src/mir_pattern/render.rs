@@ -113,8 +113,7 @@ impl<'a> Applier<'_, '_, 'a> {
                     let class = self.b.model.classes.allocatable(class).unwrap_or(class);
                     Action::MakeTemp { class: Some(class), ty: None }
                 } else {
-                    let ty =
-                        site.ty.clone().ok_or_else(|| format!("the type of {what} {UNTYPED}"))?;
+                    let ty = site.ty.ok_or_else(|| format!("the type of {what} {UNTYPED}"))?;
                     Action::MakeTemp { class: None, ty: Some(ty) }
                 };
                 let made = self.make(action)?;
@@ -151,7 +150,7 @@ impl<'a> Applier<'_, '_, 'a> {
             Term::Def(def) => return Ok((self.fixed(def, operand)?, 1)),
             Term::Call(head, ref args) => return self.call(head, args, site),
         };
-        let ty = || site.ty.clone().ok_or_else(|| format!("the type of a constant {UNTYPED}"));
+        let ty = || site.ty.ok_or_else(|| format!("the type of a constant {UNTYPED}"));
         let render = match number {
             _ if in_register && self.b.selects => {
                 return Err("a number is given for a register".into());
@@ -252,7 +251,7 @@ impl<'a> Applier<'_, '_, 'a> {
         let matched = |this: &Self, arg: &Operand<'a>| this.b.bound(arg.name_for(head.name())?);
         let render = match (args, model.registers.sub_reg(head), model.target_flags(head)) {
             ([register], Some(sub), _) => {
-                let site = Site { kind: Kind::Reg(None), class: None, ty: site.ty.clone() };
+                let site = Site { kind: Kind::Reg(None), class: None, ty: site.ty };
                 part_of(self.input(register, &site)?.0, sub)?
             }
             ([symbol], _, Some(flags)) => {

@@ -152,6 +152,12 @@ pub(super) enum Item<'a> {
     Choice(Vec<Vec<Item<'a>>>),
 }
 
+impl<'a> Item<'a> {
+    pub(super) fn inst(&self) -> Option<&Inst<'a>> {
+        if let Item::Inst(inst) = self { Some(inst) } else { None }
+    }
+}
+
 /// Every way to take one alternative of each choice, the first alternatives first.
 pub(super) fn variants<'a>(items: &[Item<'a>], limit: usize) -> Option<Vec<Vec<Item<'a>>>> {
     let mut all = vec![Vec::new()];
