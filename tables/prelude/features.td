@@ -27,7 +27,8 @@ class Requires<list<Predicate> all> {
   list<Predicate> Predicates = all;
 }
 
-// What is known of the function: the features `optsize`, `minsize`, `optnone` and `pic`.
+// What is known of the function: the features `optsize`, `minsize`, `optnone`, `pic` and
+// `big-endian`.
 def GIOptSize : Predicate<"MF->getFunction().hasOptSize()">;
 def GINotOptSize : Predicate<"!MF->getFunction().hasOptSize()">;
 def GIMinSize : Predicate<"MF->getFunction().hasMinSize()">;

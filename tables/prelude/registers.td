@@ -85,7 +85,8 @@ class RegisterBank<string name, list<RegisterClass> classes> {
 
 // The class of a register of this bank, at most `width` wide, that no instruction constrains.
 // A bank that has none of these gets the largest class of each width.
-class GIDefaultClass<RegisterBank bank, int width, RegisterClass chosen> : Requires<[]> {
+class GIDefaultClass<RegisterBank bank, int width, RegisterClass chosen> {
+  list<Predicate> Predicates = [];
   RegisterBank Bank = bank;
   int Size = width;
   RegisterClass Class = chosen;

@@ -34,6 +34,7 @@ pub(super) enum Object {
     MachineFunction,
     Function,
     Properties,
+    DataLayout,
     Dag,
     Location,
 }
@@ -270,6 +271,11 @@ impl<'c> Machine<'_, 'c> {
             (MachineFunction, "getProperties") => return Some(Value::Object(Properties)),
             (MachineFunction, "getSubtarget") => return Some(Value::Object(Object::Subtarget)),
             (MachineFunction, "getTarget") => return Some(Value::Object(TargetMachine)),
+            (MachineFunction, "getDataLayout") => return Some(Value::Object(Object::DataLayout)),
+            (Object::DataLayout, "isBigEndian") => Subtarget::of_function("big-endian")?,
+            (Object::Subtarget | Object::DataLayout, "isLittleEndian") => {
+                Subtarget::of_function("big-endian")?.negated()
+            }
             (Function, "hasOptSize") => Subtarget::optimizes_size(),
             (Function, "hasMinSize") => Subtarget::of_function("minsize")?,
             (Function, "hasOptNone") => Subtarget::of_function("optnone")?,

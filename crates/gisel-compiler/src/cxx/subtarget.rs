@@ -18,6 +18,10 @@ pub(crate) enum Formula {
 }
 
 impl Formula {
+    pub(crate) fn any(mut parts: Vec<Formula>) -> Formula {
+        if parts.len() == 1 { parts.remove(0) } else { Formula::Any(parts) }
+    }
+
     pub(crate) fn negated(self) -> Formula {
         if let Formula::Not(inner) = self { *inner } else { Formula::Not(Box::new(self)) }
     }
@@ -65,7 +69,8 @@ pub struct Subtarget {
 
 impl Subtarget {
     /// The first features of every table, which describe the function and how it is compiled.
-    pub(crate) const FUNCTION_FEATURES: [&str; 4] = ["optsize", "minsize", "optnone", "pic"];
+    pub(crate) const FUNCTION_FEATURES: [&str; 5] =
+        ["optsize", "minsize", "optnone", "pic", "big-endian"];
 
     /// Gives a getter its meaning, unless it has one.
     pub(crate) fn define(&mut self, getter: String, meaning: Meaning) {
@@ -74,6 +79,11 @@ impl Subtarget {
 
     pub(crate) fn define_feature(&mut self, def: &str, feature: Feature) {
         self.features.insert(def.to_owned(), feature);
+    }
+
+    /// The meaning of a getter that returns a `bool`.
+    pub(crate) fn flag(&self, getter: &str) -> Option<&Formula> {
+        if let Meaning::Flag(formula) = self.meaning(getter)? { Some(formula) } else { None }
     }
 
     pub(super) fn meaning(&self, getter: &str) -> Option<&Meaning> {

@@ -120,7 +120,8 @@ fn derived(
             let scalable = types(class).any(|ty| ty.is_scalable);
             let bits = info.size.get(mode).map_or(0, |size| size.bits);
             let typed = types(class).any(|ty| ty.ty.is_some());
-            let merit = (typed, info.record.is_some(), info.len, listed.contains(&class));
+            let exact = scalable || !has_wider_member(model, class, bits);
+            let merit = (typed, exact, info.record.is_some(), info.len, info.types.len());
             let entry = best.entry((scalable, bits)).or_insert((merit, class));
             if merit > entry.0 {
                 *entry = (merit, class);
@@ -135,4 +136,12 @@ fn derived(
         class,
     };
     best.into_iter().map(entry).collect()
+}
+
+/// Whether a member has a part as wide as the class, as in a class of 32-bit addresses that also
+/// has the 64-bit instruction pointer.
+fn has_wider_member(model: &Model<'_>, class: Class, bits: u32) -> bool {
+    let members = model.classes[class].members.iter();
+    let mut parts = members.flat_map(|reg| &model.registers.regs[reg].parts);
+    parts.any(|&(index, _)| model.registers[index].bits.is_some_and(|part| part >= bits))
 }

@@ -84,7 +84,7 @@ impl<'a> Features<'a> {
         }
         keys.sort_by_key(|&(_, value)| !matches!(value, "true" | "false"));
         for key @ (field, value) in keys {
-            let any = Formula::Any(setters[&key].clone());
+            let any = Formula::any(setters[&key].clone());
             let (head, tail) = field.split_at_checked(1).unwrap_or_default();
             let getter = head.to_ascii_lowercase() + tail;
             match value {
@@ -108,22 +108,45 @@ impl<'a> Features<'a> {
         into: &mut Subtarget,
     ) -> Result<(), Error> {
         use Token::{Punct, Word};
-        let mut meanings: FxHashMap<&str, Option<Formula>> = FxHashMap::default();
+        let mut spelled = Vec::new();
         for def in records.derived_from("Predicate") {
             let Some(condition @ Value::Dag(_)) = def.get("AssemblerCondDag") else { continue };
-            let tokens = cxx::tokenize(def.string("CondString")?);
+            let tokens = cxx::tokenize(def.value("CondString")?.as_str().unwrap_or(""));
             let call = tokens.strip_prefix(&[Punct("!")]).unwrap_or(&tokens);
-            let &[Word("Subtarget"), Punct("->"), Word(getter), Punct("("), Punct(")")] = call
-            else {
-                continue;
-            };
-            let Some(mut formula) = self.formula(condition, 0) else { continue };
-            if call.len() < tokens.len() {
-                formula = formula.negated();
+            if let [Word("Subtarget"), Punct("->"), Word(getter), Punct("("), Punct(")")] = *call
+                && let Some(formula) = self.formula(condition, 0)
+            {
+                spelled.push((getter, call.len() < tokens.len(), formula));
             }
+        }
+
+        // An alternative beside a getter's known meaning is for the assembler alone, such as a
+        // feature that turns every instruction on.
+        let assembler_only: Vec<Formula> = (spelled.iter())
+            .filter_map(|(getter, negated, formula)| match (into.flag(getter)?, formula) {
+                (known, Formula::Any(parts)) if !negated && parts.contains(known) => {
+                    Some(parts.iter().filter(move |&part| part != known).cloned())
+                }
+                _ => None,
+            })
+            .flatten()
+            .collect();
+        let is_common = |part: &Formula| {
+            assembler_only.iter().filter(|&other| other == part).count() * 2 > spelled.len()
+        };
+
+        let mut meanings: FxHashMap<&str, Option<Formula>> = FxHashMap::default();
+        for &(getter, negated, ref formula) in &spelled {
+            let formula = match formula {
+                Formula::Any(parts) => {
+                    Formula::any(parts.iter().filter(|part| !is_common(part)).cloned().collect())
+                }
+                other => other.clone(),
+            };
             // The assembler takes an instruction that any mode of the processor has. A getter that
             // is not named `has…` may ask which mode it is in.
             let certain = getter.starts_with("has") || !matches!(formula, Formula::Any(_));
+            let formula = if negated { formula.negated() } else { formula };
             let meaning = meanings.entry(getter).or_insert_with(|| Some(formula.clone()));
             meaning.take_if(|earlier| !certain || *earlier != formula);
         }
@@ -166,7 +189,11 @@ fn define_widths<'a>(
         for (mode, vt) in ty.types.iter() {
             let mut tests = Vec::new();
             for predicate in modes.predicates(mode)? {
-                match cxx::condition("", predicate.string("CondString")?, into) {
+                match cxx::condition(
+                    "",
+                    predicate.value("CondString")?.as_str().unwrap_or(""),
+                    into,
+                ) {
                     Ok(test) => tests.push(Formula::Test(test)),
                     Err(_) => continue 'types,
                 }
