@@ -31,10 +31,12 @@
 mod bundled;
 mod cli;
 mod subtarget;
+mod witness;
 
 pub use bundled::{BundledTarget, combine_table};
 pub use cli::{CommandLine, Streams};
 pub use subtarget::{baseline_features, function_features};
+pub use witness::{NoWitness, Verdict, Witness, Witnesses};
 
 pub use gisel_combine as combine;
 pub use gisel_compiler as compiler;

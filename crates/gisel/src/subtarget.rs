@@ -1,7 +1,7 @@
 //! Which features a function is compiled for.
 
 use gisel_mir::Function;
-use gisel_vm::{Features, Target};
+use gisel_vm::{Feature, Features, Target};
 
 /// What LLVM knows of an architecture without being told, and what Linux assumes of it.
 struct Architecture {
@@ -57,9 +57,9 @@ pub(crate) struct Request<S> {
     flags: [bool; FUNCTION_FEATURES.len()],
 }
 
-/// The features for what rules may ask about the function. Every table has the first four.
-const FUNCTION_FEATURES: [&str; 5] =
-    ["optsize", "minsize", "optnone", "pic", "speculative_load_hardening"];
+/// The features for what rules may ask about the function. Every table has the first five.
+pub(crate) const FUNCTION_FEATURES: [&str; 6] =
+    ["optsize", "minsize", "optnone", "pic", "big-endian", "speculative_load_hardening"];
 
 impl<'a> Request<&'a str> {
     pub(crate) fn of(function: &'a Function) -> Self {
@@ -68,6 +68,7 @@ impl<'a> Request<&'a str> {
             "pic" => {
                 module.flag("PIC Level").map_or(module.text().is_empty(), |level| level != "0")
             }
+            "big-endian" => module.is_big_endian(),
             _ => function.attribute(name).is_some(),
         });
         let [processor, list] =
@@ -110,8 +111,8 @@ impl<'a> Request<&'a str> {
 }
 
 /// The features of a function: its `target-cpu` and `target-features`, or else the target's usual
-/// Linux baseline, and `optsize`, `minsize`, `optnone`, `pic` and `speculative_load_hardening`
-/// where they hold.
+/// Linux baseline, and `optsize`, `minsize`, `optnone`, `pic`, `big-endian` and
+/// `speculative_load_hardening` where they hold.
 pub fn function_features(function: &Function) -> Features {
     Request::of(function).features(function.target())
 }
@@ -120,4 +121,52 @@ pub fn function_features(function: &Function) -> Features {
 pub fn baseline_features(target: &Target) -> Features {
     Request { flags: FUNCTION_FEATURES.map(|name| name == "pic"), ..Request::default() }
         .features(target)
+}
+
+/// An architecture for which a function can be made up.
+pub(crate) struct Platform {
+    /// The start of its triple; empty if the table names no target.
+    name: String,
+    pub(crate) pointer_bits: u32,
+    /// The `target-features` of an ordinary function.
+    pub(crate) baseline: &'static str,
+    /// The features that such a function has.
+    pub(crate) features: Features,
+    /// The features that only the triple turns on or off.
+    pub(crate) fixed: Vec<Feature>,
+}
+
+impl Platform {
+    pub(crate) fn triple(&self, big_endian: bool) -> Option<String> {
+        let order = match (self.name.as_str(), big_endian) {
+            ("", _) => return None,
+            ("aarch64", true) => "_be",
+            ("arm" | "thumb", true) => "eb",
+            ("powerpc" | "powerpc64", false) => "le",
+            _ => "",
+        };
+        Some(format!("{}{order}-unknown-linux-gnu", self.name))
+    }
+}
+
+/// The architectures that a target serves, the most usual first.
+pub(crate) fn platforms(target: &Target) -> Vec<Platform> {
+    let own = ARCHITECTURES.iter().filter(|entry| entry.target == target.name());
+    let implied = own.clone().flat_map(|entry| entry.implied.split_terminator(','));
+    let fixed: Vec<Feature> = implied.filter_map(|item| target.feature(&item[1..])).collect();
+    let platform = |name: String, pointer_bits, baseline| {
+        let features =
+            Request { triple: Some(name.as_str()), ..Request::default() }.features(target);
+        Platform { name, pointer_bits, baseline, features, fixed: fixed.clone() }
+    };
+    let mut found: Vec<Platform> = own
+        .map(|&Architecture { names, baseline, .. }| {
+            platform(names[0].into(), if names[0].contains("64") { 64 } else { 32 }, baseline)
+        })
+        .collect();
+    if found.is_empty() {
+        let name = target.name().to_ascii_lowercase();
+        found.push(platform(name.replace(|c: char| !c.is_ascii_alphanumeric(), "_"), 64, ""));
+    }
+    found
 }

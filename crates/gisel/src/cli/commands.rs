@@ -6,6 +6,7 @@ mod completions;
 mod disasm;
 mod records;
 mod select;
+mod witness;
 
 use super::message::Outcome;
 use super::{CommandLine, Console};
@@ -17,6 +18,7 @@ pub(super) enum Command {
     Compile(compile::Compile),
     Records(records::Records),
     Disasm(disasm::Disasm),
+    Witness(witness::Witness),
     Completions(completions::Completions),
 }
 
@@ -28,6 +30,7 @@ impl Command {
             Command::Compile(command) => command.run(tool, console),
             Command::Records(command) => command.run(console),
             Command::Disasm(command) => command.run(console),
+            Command::Witness(command) => command.run(tool, console),
             Command::Completions(command) => command.run(console),
         }
     }

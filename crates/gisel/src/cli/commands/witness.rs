@@ -1,0 +1,157 @@
+//! `gisel witness`.
+
+use super::disasm::TableArgs;
+use crate::cli::message::{Failure, Message, Outcome, count};
+use crate::cli::output::Output;
+use crate::cli::{CommandLine, Console};
+use crate::witness::{File, Verdict, Witnesses};
+use gisel_bytecode::{RuleId, Sources};
+use std::path::{Path, PathBuf};
+
+const EXAMPLES: &str = "\
+Examples:
+  gisel witness --target riscv64 --rule integers.td:42
+  gisel witness my.td --rule add_shifted | gisel select - --table my.td
+  gisel witness my.gmt --all -o witnesses";
+
+/// Write a small MIR function that a rule matches
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Witness {
+    /// The rule: the name of its def, its FILE:LINE, or its number in `gisel disasm`
+    #[arg(long, value_name = "R", required_unless_present = "all")]
+    rule: Option<String>,
+    /// Do every rule, or with --rule every variant of it, and write to the folder OUT
+    #[arg(long, requires = "output")]
+    all: bool,
+    /// Where to write the function [default: standard output]
+    #[arg(short, long, value_name = "OUT")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    table: TableArgs,
+}
+
+/// Names rules for people, as far as the table knows.
+struct Names(Sources);
+
+impl Names {
+    fn of(&self, rule: RuleId) -> String {
+        match self.0.rule(rule) {
+            Some(source) => format!("`{}` at {}", source.name, source.location),
+            None => format!("rule {}", rule.0),
+        }
+    }
+
+    fn verdict(&self, verdict: Verdict) -> String {
+        match verdict {
+            Verdict::Fires => "fires".to_owned(),
+            Verdict::Refused => "is refused by its own hook".to_owned(),
+            Verdict::Outranked(winner) => format!("is outranked by {}", self.of(winner)),
+            Verdict::Unbound => "is off for want of a hook".to_owned(),
+        }
+    }
+
+    /// The rules that `wanted` names, the highest in rank first.
+    fn look_up(&self, wanted: &str, rule_count: usize) -> Outcome<Vec<RuleId>> {
+        if let Some(number) = wanted.parse().ok().filter(|&n: &u32| (n as usize) < rule_count) {
+            return Ok(vec![RuleId(number)]);
+        }
+        let is_at = |at: &gisel_bytecode::Location| {
+            let place = wanted.rsplit_once(':');
+            place.is_some_and(|(file, line)| {
+                line.parse() == Ok(at.line) && Path::new(&*at.file).ends_with(file)
+            })
+        };
+        let mut found: Vec<_> = ((0..).map(RuleId).zip(&self.0.rules))
+            .filter(|(_, rule)| {
+                rule.name == wanted
+                    || is_at(&rule.location)
+                    || rule.instantiations.iter().any(is_at)
+            })
+            .collect();
+        found.sort_by_key(|(_, rule)| rule.rank);
+        if !found.is_empty() {
+            return Ok(found.into_iter().map(|(id, _)| id).collect());
+        }
+        Err(match self.0.skipped.iter().find(|it| it.name == wanted || is_at(&it.location)) {
+            Some(skipped) => Message::error(format!(
+                "`{}` at {} is not in the table: {}",
+                skipped.name, skipped.location, skipped.reason
+            ))
+            .into(),
+            None => Message::error(format!("the table has no rule `{wanted}`"))
+                .help("`gisel disasm` lists the rules with their names, places and numbers")
+                .wrong_call(),
+        })
+    }
+}
+
+impl Witness {
+    pub(super) fn run(self, tool: &CommandLine, console: &mut Console<'_>) -> Outcome {
+        let table = self.table.load(console)?;
+        let names = Names(table.sources().map_err(Message::error)?.unwrap_or_default());
+        let rules = match &self.rule {
+            Some(wanted) => names.look_up(wanted, table.rule_count())?,
+            None => (0..table.rule_count() as u32).map(RuleId).collect(),
+        };
+        let mut witnesses = Witnesses::new(&table, |target| tool.select_hooks(target));
+        let (mut found, mut missing) = (Vec::new(), Vec::new());
+        for rule in rules {
+            match witnesses.find(rule) {
+                Ok(mut witness) => {
+                    let verdict = witness.verdict();
+                    witness.comment =
+                        Some(format!("{} {}", names.of(rule), names.verdict(verdict)));
+                    found.push(witness);
+                    if verdict == Verdict::Fires && !self.all {
+                        break;
+                    }
+                }
+                Err(why) => missing.push(format!("no witness for {}: {why}", names.of(rule))),
+            }
+        }
+        if let Some(folder) = self.output.as_deref().filter(|_| self.all) {
+            return write_all(folder, found, &missing, console);
+        }
+
+        let Some(best) = found.iter().min_by_key(|witness| witness.verdict()) else {
+            return Err(Message::error(missing.first().map_or("no witness", |why| why)).into());
+        };
+        if let Some(comment) = best.comment.as_ref().filter(|_| best.verdict() != Verdict::Fires) {
+            console.tell(&Message::warning(format!("the function matches, but {comment}")));
+        }
+        Output::whole(self.output.as_deref(), console, |out| write!(out, "{best}"))
+    }
+}
+
+/// Writes a file for each triple and relocation model.
+fn write_all(
+    folder: &Path,
+    mut found: Vec<crate::Witness>,
+    missing: &[String],
+    console: &mut Console<'_>,
+) -> Outcome {
+    std::fs::create_dir_all(folder).map_err(|error| Failure::io("write", folder, error))?;
+    found.sort_by(|a, b| a.setting.cmp(&b.setting));
+    let mut outputs = Vec::new();
+    for group in found.chunk_by(|a, b| a.setting == b.setting) {
+        let mut output = Output::create(Some(&folder.join(group[0].setting.file_name())))?;
+        output.write(console, File(group).to_string())?;
+        outputs.push(output);
+    }
+    Output::commit(outputs, console)?;
+
+    missing.iter().for_each(|why| console.tell(&Message::warning(why)));
+    let having = |test: fn(Verdict) -> bool| found.iter().filter(|it| test(it.verdict())).count();
+    console.tell(&Message::remark(format!(
+        "of {}, {} fire on their witness, {} refuse it, {} are outranked, {} want a hook, \
+         and {} have none",
+        count(found.len() + missing.len(), "rule"),
+        having(|verdict| verdict == Verdict::Fires),
+        having(|verdict| verdict == Verdict::Refused),
+        having(|verdict| matches!(verdict, Verdict::Outranked(_))),
+        having(|verdict| verdict == Verdict::Unbound),
+        missing.len()
+    )));
+    Ok(())
+}
