@@ -1,17 +1,21 @@
 //! Test, corpus and comparison chores. `docs/testing.md` is their manual.
 
 mod cache;
+mod classes;
 mod compare;
 mod corpus;
 mod import;
 mod llvm;
 mod mir;
 mod packages;
+mod predicates;
 mod process;
 mod records;
 mod stress;
 mod suite;
 mod tally;
+mod tree;
+mod witnesses;
 mod workspace;
 
 use std::process::ExitCode;
@@ -36,6 +40,12 @@ enum Chore {
     Records(records::Options),
     /// Compare our imported rules with llvm-tblgen's on an LLVM source tree
     Import(import::Options),
+    /// Compare our register classes with llvm-tblgen's on an LLVM source tree
+    Classes(classes::Options),
+    /// Compare compiled predicates and transforms with the same C++ built by clang
+    Predicates(predicates::Options),
+    /// Compare how we and llc select the witness of each rule of an LLVM target
+    Witnesses(witnesses::Options),
     /// Select random functions from llvm-stress
     Stress(stress::Options),
 }
@@ -49,6 +59,9 @@ fn main() -> ExitCode {
         Chore::Compare(options) => compare::run(&options),
         Chore::Records(options) => records::run(&options).map(tally::Tally::finish),
         Chore::Import(options) => import::run(&options).map(tally::Tally::finish),
+        Chore::Classes(options) => classes::run(&options).map(tally::Tally::finish),
+        Chore::Predicates(options) => predicates::run(&options).map(tally::Tally::finish),
+        Chore::Witnesses(options) => witnesses::run(&options).map(tally::Tally::finish),
         Chore::Stress(options) => stress::run(&options).map(tally::Tally::finish),
     };
     match passed {

@@ -73,7 +73,7 @@ pub(crate) fn run(options: &Options) -> Result<Tally> {
     Ok(tally)
 }
 
-fn major_version(tool: &Path) -> Result<String> {
+pub(crate) fn major_version(tool: &Path) -> Result<String> {
     let banner = Call::new(tool).arg("--version").read()?;
     let major = banner.split_once("LLVM version ").and_then(|(_, rest)| rest.split_once('.'));
     Ok(major.with_context(|| format!("{} states no version", tool.display()))?.0.to_owned())
