@@ -2,7 +2,7 @@
 
 use crate::codec::Field;
 use crate::expr::{Expr, Node};
-use crate::ops::{Action, Check};
+use crate::ops::{Action, Check, Key};
 use crate::table::Contents;
 use crate::tree::{Block, Commit, Tail};
 use crate::{Sources, Table};
@@ -28,6 +28,23 @@ impl<T: Field> Display for Shown<'_, T> {
     }
 }
 
+/// The value of one case of a switch.
+pub(crate) struct Case<'a>(pub(crate) Key, pub(crate) i64, pub(crate) &'a Contents);
+
+impl Display for Case<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let Case(key, value, contents) = *self;
+        match key.case(value) {
+            Some(Check::Opcode { opcode, .. }) => opcode.show(contents, f),
+            Some(Check::Type { ty, .. } | Check::Shape { ty, .. }) => ty.show(contents, f),
+            Some(Check::Bank { bank, .. }) => bank.show(contents, f),
+            Some(Check::Predicate { predicate, .. }) => predicate.show(contents, f),
+            Some(Check::Intrinsic { intrinsic, .. }) => intrinsic.show(contents, f),
+            _ => write!(f, "{value}"),
+        }
+    }
+}
+
 impl Display for Listing<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let (contents, sizes) = (self.table.contents(), self.table.sizes());
@@ -38,6 +55,11 @@ impl Display for Listing<'_> {
             "; bytes: {} code, {} target description, {} names, {} sources",
             sizes.code, sizes.target, sizes.names, sizes.sources
         )?;
+        let mut by_root = crate::format::bytes_by_root(contents);
+        by_root.sort_by_key(|&(_, bytes)| core::cmp::Reverse(bytes));
+        for (root, bytes) in by_root {
+            writeln!(f, ";{bytes:>8} of the code for {}", Shown(&root, contents))?;
+        }
         for hook in &contents.hooks {
             write!(f, "hook {} {} {:?}", hook.kind, hook.name, hook.params)?;
             hook.digest.iter().try_for_each(|digest| write!(f, " digest={digest:#018x}"))?;
@@ -88,18 +110,7 @@ impl Listing<'_> {
             Tail::Switch(key, cases) => {
                 writeln!(f, "{:indent$}{}", "", Shown(key, contents))?;
                 cases.iter().try_for_each(|(value, block)| {
-                    write!(f, "{:indent$}case ", "")?;
-                    match key.case(*value) {
-                        Some(Check::Opcode { opcode, .. }) => opcode.show(contents, f),
-                        Some(Check::Type { ty, .. } | Check::Shape { ty, .. }) => {
-                            ty.show(contents, f)
-                        }
-                        Some(Check::Bank { bank, .. }) => bank.show(contents, f),
-                        Some(Check::Predicate { predicate, .. }) => predicate.show(contents, f),
-                        Some(Check::Intrinsic { intrinsic, .. }) => intrinsic.show(contents, f),
-                        _ => write!(f, "{value}"),
-                    }?;
-                    writeln!(f, ":")?;
+                    writeln!(f, "{:indent$}case {}:", "", Case(*key, *value, contents))?;
                     self.block(block, indent + 2, slots, f)
                 })
             }

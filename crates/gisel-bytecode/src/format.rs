@@ -3,10 +3,11 @@
 use crate::codec::{Field, Reader, Scope, Writer};
 use crate::error::{Fault, LoadError, Result};
 use crate::expr::Expr;
+use crate::ops::{Key, Slot};
 use crate::table::Contents;
 use crate::target::Description;
-use crate::tree::TreeReader;
-use crate::{HookDecl, Intrinsic, Sources, TableKind, Target};
+use crate::tree::{Block, Tail, TreeReader};
+use crate::{HookDecl, Intrinsic, Opcode, Sources, TableKind, Target};
 use alloc::{string::String, vec::Vec};
 use byteorder::{ByteOrder, LittleEndian};
 use core::ops::Range;
@@ -80,6 +81,21 @@ pub fn encode(contents: &Contents, sources: Option<&Sources>) -> Vec<u8> {
         section(&|out| sources.iter().for_each(|sources| sources.write(out))),
     ];
     assemble(contents.kind, sections.each_ref().map(Vec::as_slice))
+}
+
+/// The bytes of code under each root opcode. What rules share counts for the first that has it.
+pub(crate) fn bytes_by_root(contents: &Contents) -> Vec<(Opcode, usize)> {
+    let Tail::Switch(Key::Opcode { inst: Slot::ROOT }, cases) = &contents.root.tail else {
+        return Vec::new();
+    };
+    let mut out = Writer::default();
+    out.intrinsics = intrinsics(contents.target.description()).zip(0..).collect();
+    let measure = |(root, block): &(i64, Block)| {
+        out.bytes.clear();
+        block.write(Scope::ROOT, &mut out);
+        (Opcode(*root as u16), out.bytes.len())
+    };
+    cases.iter().map(measure).collect()
 }
 
 pub(crate) fn assemble(kind: TableKind, sections: [&[u8]; 4]) -> Vec<u8> {

@@ -14,6 +14,8 @@ pub struct Sources {
     pub rules: Vec<RuleSource>,
     /// The patterns that the compiler could not import.
     pub skipped: Vec<SkippedPattern>,
+    /// The hooks that the source declares and no rule calls.
+    pub unused_hooks: Vec<(String, Location)>,
 }
 
 impl Sources {
@@ -94,7 +96,7 @@ macro_rules! fields {
 pub(crate) use fields;
 
 fields! {
-    Sources { rules, skipped }
+    Sources { rules, skipped, unused_hooks }
     Location { file, line, column }
     RuleSource { name, location, instantiations, pattern, priority, rank, names }
     SkippedPattern { name, location, root, cause, reason }

@@ -6,7 +6,7 @@ use crate::expr::Expr;
 use crate::format::{Layout, Sizes, assemble};
 use crate::ops::{Action, Check, HookId, Slot};
 use crate::tree::{Block, Commit, Tail};
-use crate::{HookDecl, Opcode, RuleId, Sources, Target};
+use crate::{Graph, HookDecl, Opcode, RuleId, Sources, Target};
 use alloc::{borrow::Cow, sync::Arc, vec::Vec};
 use core::fmt;
 
@@ -110,6 +110,11 @@ impl Table {
     /// The bytecode as text, commented from `sources` if they are given.
     pub fn listing<'a>(&'a self, sources: Option<&'a Sources>) -> Listing<'a> {
         Listing { table: self, sources }
+    }
+
+    /// The decision tree for the instructions with one opcode, in Graphviz's DOT.
+    pub fn graph<'a>(&'a self, root: Opcode, sources: Option<&'a Sources>) -> Graph<'a> {
+        Graph { table: self, sources, root }
     }
 
     #[doc(hidden)]

@@ -50,6 +50,11 @@ impl Combiner {
         self.program.table()
     }
 
+    #[doc(hidden)]
+    pub fn program(&self) -> &Program {
+        &self.program
+    }
+
     /// The answers of the target that it is linked for.
     pub fn lowering(&self) -> &dyn crate::Lowering {
         &*self.machine.lowering

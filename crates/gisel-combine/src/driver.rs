@@ -15,7 +15,7 @@ use crate::{
 use alloc::vec::Vec;
 use core::{cell::RefCell, fmt};
 use gisel_vm::internal::bytecode::{Action, Slot};
-use gisel_vm::internal::{BlockOrder, Env, Leaf, Pc, Program, State};
+use gisel_vm::internal::{BlockOrder, Env, Leaf, Obstacle, Pc, Program, State};
 use gisel_vm::{Args, Inst, Memory, Opcode, Operand, Reg, RuleId, Type};
 use sink::{Observed, Sink};
 use worklist::Worklist;
@@ -119,7 +119,7 @@ fn combine(
         while let Some(inst) = run.scratch.worklist.next(&mut run.scratch.graph) {
             let node = run.scratch.graph.node(inst);
             let entry = combiner.program.root(node.opcode).entry;
-            if entry != 0 && !node.erased && !node.is_debug() {
+            if (entry != 0 || observed) && !node.erased && !node.is_debug() {
                 run.visit(inst, entry, state, buffers)?;
             }
         }
@@ -162,10 +162,14 @@ impl Run<'_> {
         buffers: &mut actions::Buffers,
     ) -> Result<(), CombineError> {
         let (program, host) = (&self.combiner.program, self.scratch.graph.node(inst).host);
+        self.scratch.plan.root = inst;
         if self.observed {
+            self.try_each_rule(inst, state, buffers);
+            if pc == 0 {
+                return Ok(());
+            }
             self.host.visiting(host);
         }
-        self.scratch.plan.root = inst;
         state.begin(inst);
         loop {
             let hit = match self.observed {
@@ -180,6 +184,27 @@ impl Run<'_> {
             }
             self.discard();
             pc = hit.resume;
+        }
+    }
+
+    /// Tries the rules that the observer asks about, and leaves all as it was.
+    #[cold]
+    fn try_each_rule(&mut self, inst: Inst, state: &mut State, buffers: &mut actions::Buffers) {
+        let (program, mut rules) = (&self.combiner.program, Vec::new());
+        self.host.rules_to_try(self.scratch.graph.node(inst).host, &mut rules);
+        for (rule, checks) in rules {
+            let mut trial = state.trial(program, &mut Matching::<false>(self), inst, &checks);
+            let leaf = program.leaf(rule).filter(|_| trial.failed.is_empty());
+            let rejection = leaf.and_then(|leaf| self.prepare(leaf, state, buffers).err());
+            self.discard();
+            let graph = &self.scratch.graph;
+            trial.insts.iter_mut().flatten().for_each(|inst| *inst = graph.node(*inst).host);
+            for (_, obstacle) in &mut trial.failed {
+                if let Some(Obstacle::Across(other)) = obstacle {
+                    *other = graph.node(*other).host;
+                }
+            }
+            self.host.tried(rule, &trial, rejection);
         }
     }
 

@@ -1,8 +1,9 @@
 //! What the combiner reports.
 
-use alloc::{string::String, vec::Vec};
+use alloc::{string::String, sync::Arc, vec::Vec};
 use core::{fmt, ops};
-use gisel_vm::internal::bytecode::Standard;
+use gisel_vm::internal::Trial;
+use gisel_vm::internal::bytecode::{Check, Standard};
 use gisel_vm::{Inst, Opcode, RuleId};
 
 /// What combining did.
@@ -120,6 +121,14 @@ impl fmt::Display for Rejection {
 pub trait Observer<H> {
     /// The table is about to be tried on `inst`.
     fn visiting(&mut self, _host: &H, _inst: Inst) {}
+
+    /// Gives the rules, each with its checks, to try one by one at `inst` before the table is.
+    #[doc(hidden)]
+    fn rules_to_try(&mut self, _host: &H, _inst: Inst, _rules: &mut Vec<(RuleId, Arc<[Check]>)>) {}
+
+    /// How one of them fared, and if it matched, why its plan would be turned down.
+    #[doc(hidden)]
+    fn tried(&mut self, _host: &H, _rule: RuleId, _trial: &Trial, _rejection: Option<Rejection>) {}
 
     /// An opcode of the interpreter is about to run.
     fn step(&mut self, _host: &H, _opcode: &dyn fmt::Display) {}

@@ -13,7 +13,7 @@ use std::cmp::Reverse;
 ///
 /// An error means that a rule breaks a limit of the format, or that an importer is at fault.
 pub fn emit(set: RuleSet, optimize: bool) -> Result<Table, LoadError> {
-    let RuleSet { kind, mut target, pools, mut rules, skipped } = set;
+    let RuleSet { kind, mut target, pools, mut rules, skipped, mut declared_hooks } = set;
     rules.sort_by_key(|rule| Reverse(rule.source.priority));
     for (rank, rule) in (0..).zip(&mut rules) {
         rule.source.rank = rank;
@@ -25,7 +25,9 @@ pub fn emit(set: RuleSet, optimize: bool) -> Result<Table, LoadError> {
 
     let (root, rule_sources) = tree::build(rules, optimize);
     let mut sources = Sources::default();
-    (sources.rules, sources.skipped) = (rule_sources, skipped);
+    declared_hooks.retain(|(name, _)| hooks.iter().all(|used| used.name != *name));
+    (sources.rules, sources.skipped, sources.unused_hooks) =
+        (rule_sources, skipped, declared_hooks);
     let contents = Contents { kind, target: Target::new(target), hooks, exprs, root };
     let bytes = encode(&contents, Some(&sources));
     drop((contents, sources));

@@ -81,8 +81,27 @@ fn import(model: &mut Model<'_>, options: &Options) -> Result<RuleSet, gisel_tab
         model.require_target()?;
         dag::import(model, &mut set)?;
         mir_pattern::import_select_rules(model, &mut set)?;
+        set.declared_hooks = declared_hooks(model.records);
     }
     Ok(set)
+}
+
+/// The hooks that have a def of their own.
+fn declared_hooks(records: &Records) -> Vec<(String, Location)> {
+    let named =
+        [("GIComplexOperandMatcher", "MatcherFn"), ("GICustomOperandRenderer", "RendererFn")];
+    let functions = named.into_iter().flat_map(|(class, field)| {
+        records
+            .derived_from(class)
+            .into_iter()
+            .filter_map(move |def| Some((def.string(field).ok()?, def)))
+    });
+    let predicates = records
+        .derived_from("PatFrags")
+        .into_iter()
+        .filter(|def| def.bit("GIIsHook").unwrap_or(false));
+    let all = functions.chain(predicates.map(|def| (def.name(), def)));
+    all.map(|(name, def)| (name.to_owned(), places::owned(def.location()))).collect()
 }
 
 /// What gisel's own crates and tests share. It may change in any release.

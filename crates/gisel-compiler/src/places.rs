@@ -17,7 +17,10 @@ pub(crate) fn move_root(set: &mut RuleSet, dir: &Path, name: &str) {
         std::iter::once(&mut rule.source.location).chain(&mut rule.source.instantiations)
     });
     let mut moved: FxHashMap<Arc<str>, Arc<str>> = FxHashMap::default();
-    for place in of_rules.chain(set.skipped.iter_mut().map(|pattern| &mut pattern.location)) {
+    let of_skipped = set.skipped.iter_mut().map(|pattern| &mut pattern.location);
+    for place in
+        of_rules.chain(of_skipped).chain(set.declared_hooks.iter_mut().map(|hook| &mut hook.1))
+    {
         let file = moved.entry(place.file.clone()).or_insert_with_key(|file| {
             let Ok(rest) = Path::new(&**file).strip_prefix(dir) else { return file.clone() };
             let steps =

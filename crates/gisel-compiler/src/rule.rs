@@ -1,7 +1,9 @@
 //! The one form of a rule, whether it came from a selection pattern or a combine rule.
 
 use gisel_bytecode::internal::{Action, Check, Description, Expr, ExprId, HookId, Place, Slot};
-use gisel_bytecode::{HookDecl, Intrinsic, Properties, RuleSource, SkippedPattern, TableKind};
+use gisel_bytecode::{
+    HookDecl, Intrinsic, Location, Properties, RuleSource, SkippedPattern, TableKind,
+};
 use rustc_hash::FxHashMap;
 use std::hash::Hash;
 
@@ -151,4 +153,6 @@ pub struct RuleSet {
     pub rules: Vec<Rule>,
     /// What could not be imported.
     pub skipped: Vec<SkippedPattern>,
+    /// The hooks that the source declares, whether or not a rule calls them.
+    pub declared_hooks: Vec<(String, Location)>,
 }

@@ -22,6 +22,7 @@ mod query;
 mod range;
 mod select;
 mod state;
+mod trial;
 
 pub use args::{Args, Operands, Refusal};
 pub use environment::{Environment, FrameObject, Global, TlsModel};
@@ -47,7 +48,9 @@ pub mod internal {
     pub use crate::fold::{FOLD_DISTANCE, Obstacle, check_fold, is_removable, reads_simply};
     pub use crate::interpreter::{Hit, Pc};
     pub use crate::link::{Leaf, Program, Root};
+    pub use crate::range::Range;
     pub use crate::select::{BlockOrder, Matching, Step};
     pub use crate::state::State;
+    pub use crate::trial::Trial;
     pub use gisel_bytecode::internal as bytecode;
 }

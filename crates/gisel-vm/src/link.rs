@@ -156,6 +156,11 @@ impl Program {
             .map(|(decl, _)| decl)
     }
 
+    /// A rule, if it can fire.
+    pub fn leaf(&self, rule: RuleId) -> Option<&Leaf> {
+        self.leaves.iter().find(|leaf| leaf.commit.rule == rule)
+    }
+
     /// How to treat an opcode.
     #[inline]
     pub fn root(&self, opcode: Opcode) -> Root {

@@ -5,7 +5,7 @@ use gisel_bytecode::internal::{Binary, Expr, Node};
 
 /// The values from `least` to `most` that have none of the bits of `clear`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Range {
+pub struct Range {
     least: i64,
     most: i64,
     clear: i64,
@@ -29,8 +29,40 @@ enum Form {
 impl Range {
     const ALL: Range = Range::between(i64::MIN, i64::MAX);
 
-    const fn between(least: i64, most: i64) -> Range {
+    /// The values from `least` to `most`.
+    pub const fn between(least: i64, most: i64) -> Range {
         Range { least, most, clear: 0 }
+    }
+
+    /// The values of both.
+    pub fn and(self, other: Range) -> Range {
+        Range {
+            least: self.least.max(other.least),
+            most: self.most.min(other.most),
+            clear: self.clear | other.clear,
+        }
+    }
+
+    /// Whether `other` is sure to have all its values.
+    pub fn is_within(self, other: Range) -> bool {
+        self.and(other) == self
+    }
+
+    /// Its value, if it has one alone.
+    pub fn only_value(self) -> Option<i64> {
+        (self.least == self.most).then_some(self.least)
+    }
+
+    /// Its least value, if it has any.
+    pub fn witness(self) -> Option<i64> {
+        // Adding one below the highest forbidden bit that is set carries past it.
+        let mut value = self.least;
+        while value & self.clear != 0 {
+            let highest = 63 - (value & self.clear).leading_zeros();
+            value =
+                if highest == 63 { 0 } else { (value | ((1 << highest) - 1)).checked_add(1)? };
+        }
+        (value <= self.most).then_some(value)
     }
 
     #[inline]
@@ -40,7 +72,7 @@ impl Range {
 
     /// The values of its first argument for which `expr` holds, if they are a range, it reads nothing
     /// else, and it fails where that argument has no value.
-    pub(crate) fn of(expr: &Expr) -> Option<Range> {
+    pub fn of(expr: &Expr) -> Option<Range> {
         let mut forms = Vec::with_capacity(expr.nodes.len());
         for &node in &expr.nodes {
             forms.push(form(node, &forms));
@@ -64,7 +96,7 @@ fn form(node: Node, earlier: &[Form]) -> Form {
             binary(op, get(a), get(b)).unwrap_or_else(|| total(op, get(a), get(b)))
         }
         Node::Select(test, yes, no) => match (get(test), get(yes), get(no)) {
-            (Form::Test(a), Form::Test(b), Form::Const(0)) => both(a, b),
+            (Form::Test(a), Form::Test(b), Form::Const(0)) => Form::Test(a.and(b)),
             (Form::Other | Form::Const(_), ..) | (_, Form::Other, _) | (.., Form::Other) => {
                 Form::Other
             }
@@ -72,14 +104,6 @@ fn form(node: Node, earlier: &[Form]) -> Form {
         },
         _ => Form::Other,
     }
-}
-
-fn both(a: Range, b: Range) -> Form {
-    Form::Test(Range {
-        least: a.least.max(b.least),
-        most: a.most.min(b.most),
-        clear: a.clear | b.clear,
-    })
 }
 
 fn binary(op: Binary, a: Form, b: Form) -> Option<Form> {
@@ -103,7 +127,7 @@ fn binary(op: Binary, a: Form, b: Form) -> Option<Form> {
             Some(Masked(divisor - 1))
         }
         (B::Ne, Test(range), Const(0)) => Some(Test(range)),
-        (B::And, Test(a), Test(b)) => Some(both(a, b)),
+        (B::And, Test(a), Test(b)) => Some(Form::Test(a.and(b))),
         _ => None,
     }
 }

@@ -20,7 +20,7 @@ pub(crate) use templates::Template;
 
 use crate::link::Program;
 use crate::state::State;
-use crate::{Bind, Hooks, Inst, NewInst, SelectHost};
+use crate::{Bind, Hooks, Inst, NewInst, Refusal, SelectHost};
 use alloc::vec::Vec;
 use core::{fmt, ops};
 use gisel_bytecode::{Features, HookDecl, RuleId, Table, TableKind};
@@ -179,7 +179,10 @@ pub trait Observer<H> {
     /// An instruction is about to be added, by the rule that matched last or by the driver.
     fn building(&mut self, _host: &H, _new: &NewInst<'_>) {}
 
-    /// The rule that matched last has replaced its root. Without this call, a hook refused it.
+    /// The rule that matched last could not be applied.
+    fn refused(&mut self, _host: &H, _rule: RuleId, _reason: &Refusal) {}
+
+    /// The rule that matched last has replaced its root.
     fn fired(&mut self, _host: &H, _rule: RuleId) {}
 
     /// `inst` is about to be removed, as nothing needs it.

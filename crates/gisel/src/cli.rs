@@ -2,6 +2,7 @@
 
 mod commands;
 mod console;
+mod engine;
 mod input;
 mod message;
 mod ordered;
@@ -25,7 +26,8 @@ Examples:
   gisel select in.mir -o out.mir            Select with the bundled table for the file's target
   gisel select in.mir --table my.td -I inc  Try rules of your own, in one step
   gisel combine in.mir -o out.mir           Simplify generic MIR with the bundled rules
-  gisel compile my.td -o my.gmt             Compile them once
+  gisel explain in.mir --line 41            Learn why a rule did or did not fire
+  gisel compile my.td -o my.gmt             Compile your rules once
   gisel disasm my.gmt                       List the bytecode
 
 Exit codes: 0 on success, 1 for a fault in the input, 2 for a wrong call.";

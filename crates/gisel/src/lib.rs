@@ -29,13 +29,20 @@
 //! ```
 
 mod bundled;
+mod catalog;
 mod cli;
+mod coverage;
+pub mod explain;
+pub mod lint;
 mod subtarget;
+mod trace;
 mod witness;
 
 pub use bundled::{BundledTarget, combine_table};
 pub use cli::{CommandLine, Streams};
+pub use coverage::Coverage;
 pub use subtarget::{baseline_features, function_features};
+pub use trace::Trace;
 pub use witness::{NoWitness, Verdict, Witness, Witnesses};
 
 pub use gisel_combine as combine;
@@ -44,3 +51,8 @@ pub use gisel_mir as mir;
 pub use gisel_tablegen as tablegen;
 pub use gisel_targets as targets;
 pub use gisel_vm as vm;
+
+/// `1 rule`, `2 rules`.
+fn plural(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}

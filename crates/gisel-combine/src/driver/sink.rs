@@ -1,7 +1,9 @@
 //! The host and the observer behind one dynamic interface, so that the driver is compiled once.
 
 use crate::{CombineHost, Observer, Position, Rejection};
+use alloc::{sync::Arc, vec::Vec};
 use core::fmt;
+use gisel_vm::internal::{Trial, bytecode::Check};
 use gisel_vm::{Bank, Flags, Inst, NewInst, Operand, Reg, RuleId, Type};
 
 pub(super) struct Observed<'a, 'o, H> {
@@ -44,6 +46,8 @@ sink! {
     }
     observer {
         fn visiting(inst: Inst);
+        fn rules_to_try(inst: Inst, rules: &mut Vec<(RuleId, Arc<[Check]>)>);
+        fn tried(rule: RuleId, trial: &Trial, rejection: Option<Rejection>);
         fn step(opcode: &dyn fmt::Display);
         fn rejected(rule: RuleId, root: Inst, why: Rejection);
         fn firing(rule: RuleId, insts: &[Inst]);

@@ -237,7 +237,9 @@ impl<'a, H: SelectHost, K: Hooks<H>, const OBSERVED: bool> Driver<'a, H, K, OBSE
         match builder.apply(hit.leaf, state, hooks) {
             Ok(custom) => self.stats.custom_actions += u64::from(custom),
             Err(reason) => {
-                return self.refused(root, hit.leaf.commit.rule, reason, built).map(|()| false);
+                let rule = hit.leaf.commit.rule;
+                self.observe(|observer| observer.refused(host, rule, &reason));
+                return self.refused(root, rule, reason, built).map(|()| false);
             }
         }
         // A folded instruction that would not go by being dead is marked to go all the same.

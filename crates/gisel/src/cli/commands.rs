@@ -3,7 +3,10 @@
 mod combine;
 mod compile;
 mod completions;
+mod coverage;
 mod disasm;
+mod explain;
+mod lint;
 mod records;
 mod select;
 mod witness;
@@ -17,6 +20,9 @@ pub(super) enum Command {
     Combine(combine::Combine),
     Compile(compile::Compile),
     Records(records::Records),
+    Explain(explain::Explain),
+    Lint(lint::Lint),
+    Coverage(coverage::Coverage),
     Disasm(disasm::Disasm),
     Witness(witness::Witness),
     Completions(completions::Completions),
@@ -29,6 +35,9 @@ impl Command {
             Command::Combine(command) => command.run(tool, console),
             Command::Compile(command) => command.run(tool, console),
             Command::Records(command) => command.run(console),
+            Command::Explain(command) => command.run(tool, console),
+            Command::Lint(command) => command.run(tool, console),
+            Command::Coverage(command) => command.run(tool, console),
             Command::Disasm(command) => command.run(console),
             Command::Witness(command) => command.run(tool, console),
             Command::Completions(command) => command.run(console),

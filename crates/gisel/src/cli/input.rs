@@ -118,8 +118,17 @@ impl TargetArgs {
         let Some(path) = &self.table else { return bundled_table(self.bundled_target(file)?) };
         let table = self.source.load(path, None, console)?;
         expect_kind(&table, TableKind::Select, path)?;
+        self.expect_same_target(&table, file)?;
+        Ok(table)
+    }
+
+    /// Refuses a table of selection rules that is for another target than `--target` or the file.
+    pub(crate) fn expect_same_target(&self, table: &Table, file: &MirFile<'_>) -> Outcome {
         let mismatch = |name: &str| {
-            let (path, target) = (input_name(path), table.target().name());
+            let (path, target) = (
+                self.table.as_deref().map_or("the table".into(), input_name),
+                table.target().name(),
+            );
             subtarget::is_mismatch(name, table.target())
                 .then(|| format!("{name}, but {path} is for {target}"))
         };
@@ -128,7 +137,7 @@ impl TargetArgs {
         }
         match file.module().triple().and_then(mismatch) {
             Some(clash) => Err(file.about_triple(format!("this file is for {clash}")).into()),
-            None => Ok(table),
+            None => Ok(()),
         }
     }
 

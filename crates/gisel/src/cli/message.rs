@@ -106,8 +106,3 @@ impl Message {
         renderer.render(&[group.elements(footers)])
     }
 }
-
-/// `1 rule`, `2 rules`.
-pub(crate) fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}

@@ -2,9 +2,10 @@
 
 use super::console::Console;
 use super::input::MirFile;
-use super::message::{Failure, Message, Outcome, count};
+use super::message::{Failure, Message, Outcome};
 use super::ordered;
 use super::output::Output;
+use crate::plural;
 use gisel_mir::{Document, Function};
 use gisel_vm::Target;
 use rustc_hash::FxHashSet;
@@ -110,7 +111,7 @@ impl PassedThrough {
         let which = match self.count {
             0 => return,
             1 => format!("`{}` is", self.first),
-            all => format!("`{}` and {} are", self.first, count(all - 1, "other function")),
+            all => format!("`{}` and {} are", self.first, plural(all - 1, "other function")),
         };
         console.tell(&Message::remark(format!("{which} passed through unchanged: {cause}")));
     }

@@ -1,7 +1,8 @@
 //! `.td` and `.gmt` files named on the command line.
 
 use super::console::{Console, input_name, is_dash};
-use super::message::{Failure, Message, Outcome, count};
+use super::message::{Failure, Message, Outcome};
+use crate::plural;
 use gisel_compiler::{Options, Progress};
 use gisel_tablegen::Records;
 use gisel_vm::{Table, TableKind};
@@ -104,7 +105,7 @@ impl SourceArgs {
         combiner: Option<&str>,
         console: &mut Console<'_>,
     ) -> Outcome<Table> {
-        if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("td")) {
+        if is_td(path) {
             let table = compile(
                 path,
                 combiner.into_iter().fold(self.options(), Options::combiner),
@@ -117,6 +118,10 @@ impl SourceArgs {
         let table = Table::from_bytes(console.read(path, MAX_FILE_BYTES)?);
         Ok(table.map_err(|error| Message::error(format!("{}: {error}", input_name(path))))?)
     }
+}
+
+pub(crate) fn is_td(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("td"))
 }
 
 pub(crate) fn compile(path: &Path, options: Options, console: &mut Console<'_>) -> Outcome<Table> {
@@ -136,7 +141,7 @@ pub(crate) fn compile(path: &Path, options: Options, console: &mut Console<'_>) 
 
 pub(crate) fn warn_of_skipped(skipped: usize, how_to_list: &str, console: &mut Console<'_>) {
     if skipped > 0 {
-        let patterns = count(skipped, "pattern");
+        let patterns = plural(skipped, "pattern");
         console.tell(&Message::warning(format!("skipped {patterns}; `{how_to_list}` says why")));
     }
 }

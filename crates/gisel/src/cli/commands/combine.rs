@@ -1,19 +1,17 @@
 //! `gisel combine`.
 
-use crate::cli::input::{Links, MirFile, RecentLinks, TargetArgs, bundled_table};
+use crate::cli::engine::{CombineArgs, TraceArgs, describer};
+use crate::cli::input::{Links, RecentLinks, TargetArgs};
 use crate::cli::message::{Message, Outcome};
 use crate::cli::pipeline::{Log, Pass, PassArgs};
-use crate::cli::source::expect_kind;
 use crate::cli::{CommandLine, Console};
+use crate::trace::title;
 use gisel_bytecode::Sources;
-use gisel_combine::{
-    CombineError, CombineStats, Combiner, Helpers, Lowering, Machine, Observer, Rejection, Scratch,
-    Stage,
-};
+use gisel_combine::{CombineError, CombineStats, Combiner, Scratch};
 use gisel_mir::Function;
-use gisel_vm::{Features, Inst, RuleId, Table, TableKind};
+use gisel_vm::{RuleId, Table};
 use serde_json::Value;
-use std::fmt::{self, Write};
+
 use std::path::PathBuf;
 
 const EXAMPLES: &str = "\
@@ -34,46 +32,25 @@ pub(crate) struct Combine {
     input: PathBuf,
     #[command(flatten)]
     pass: PassArgs,
-    /// After legalization, rules may make only what the target calls legal [default: pre-legalize]
-    #[arg(long)]
-    stage: Option<StageName>,
+    #[command(flatten)]
+    rules: CombineArgs,
     /// Use only these rules; `*` stands for any text
     #[arg(long, value_name = "R,…", value_delimiter = ',')]
     only: Option<Vec<String>>,
     /// Do not use these rules
     #[arg(long, value_name = "R,…", value_delimiter = ',')]
     disable: Vec<String>,
-    /// The GICombiner, group or rule to use, when --table is a .td [default: its one GICombiner]
-    #[arg(long, value_name = "NAME", requires = "table")]
-    combiner: Option<String>,
-    /// Show each rule that fires; at level 2 also those that are turned down, and each opcode
-    #[arg(long, value_name = "LEVEL", num_args = 0..=1, require_equals = true, default_value_t = 0,
-          default_missing_value = "1", hide_default_value = true,
-          value_parser = clap::value_parser!(u8).range(..=2))]
-    trace: u8,
+    #[command(flatten)]
+    trace: TraceArgs,
     #[command(flatten)]
     target: TargetArgs,
-}
-
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum StageName {
-    PreLegalize,
-    PostLegalize,
 }
 
 impl Combine {
     pub(super) fn run(self, tool: &CommandLine, console: &mut Console<'_>) -> Outcome {
         let file = self.target.open(&self.input, console)?;
-        let table = match &self.target.table {
-            Some(path) => {
-                let combiner = self.combiner.as_deref().unwrap_or_default();
-                let table = self.target.source.load(path, Some(combiner), console)?;
-                expect_kind(&table, TableKind::Combine, path)?;
-                table
-            }
-            None => crate::bundled::combine_table().map_err(Message::error)?,
-        };
-        let describer = self.describer(&table, &file)?;
+        let table = self.rules.table(&self.target, console)?;
+        let describer = describer(&self.target, &table, &file)?;
         let sources = table.sources().map_err(Message::error)?;
         let pass = Combining {
             options: &self,
@@ -85,23 +62,6 @@ impl Combine {
             links: self.target.links(describer.target())?,
         };
         self.pass.run(&pass, file, describer.target(), console)
-    }
-
-    /// The table that describes the target: the bundled one, unless the rules bring their own.
-    fn describer(&self, rules: &Table, file: &MirFile<'_>) -> Outcome<Table> {
-        let bundled = match self.target.bundled_target(file) {
-            Err(_) if self.target.table.is_some() && self.target.target.is_none() => {
-                return Ok(rules.clone());
-            }
-            found => bundled_table(found?)?,
-        };
-        let machine = Machine::new(bundled.target(), &Features::new());
-        let fits = Combiner::new(rules, machine, Helpers::new()).is_ok();
-        Ok(if fits && rules.target().description().legal.is_empty() {
-            bundled
-        } else {
-            rules.clone()
-        })
     }
 
     /// For each rule, whether `--only` and `--disable` leave it on.
@@ -158,15 +118,6 @@ struct Worker {
     warned: Vec<RuleId>,
 }
 
-/// A target of which only the byte order is known.
-struct BigEndian;
-
-impl Lowering for BigEndian {
-    fn is_big_endian(&self) -> bool {
-        true
-    }
-}
-
 impl Pass for Combining<'_> {
     type Worker = Worker;
     type Stats = CombineStats;
@@ -177,31 +128,31 @@ impl Pass for Combining<'_> {
         function: &mut Function,
         log: &mut Log,
     ) -> Outcome<CombineStats> {
-        let combiner = self
-            .links
-            .get(function, &mut worker.recent, |features| self.link(function, features))?;
-        if function.is_legalized() && self.options.stage.is_none() {
+        let combiner = self.links.get(function, &mut worker.recent, |features| {
+            self.options
+                .rules
+                .link(self.table, self.tool, function, features, |rule| self.enabled[rule.index()])
+        })?;
+        if function.is_legalized() && self.options.rules.stage.is_none() {
             let text = format!("`{}` is legalized, and may not stay so", function.name());
             log.tell_once(
                 "stage".into(),
                 Message::warning(text).help("give --stage post-legalize"),
             );
         }
-        let result = if self.options.trace == 0 {
-            log.timed(|| combiner.combine(function, &mut worker.scratch))
-        } else {
-            let mut trace = Trace { pass: self, text: String::new() };
-            let result =
-                log.timed(|| combiner.combine_observed(function, &mut worker.scratch, &mut trace));
-            if !trace.text.is_empty() {
-                log.tell(Message::remark(format!("in `{}`:{}", function.name(), trace.text)));
-            }
-            result
-        };
+        let mut trace = self.options.trace.start(|| &self.sources);
+        let result = log.timed(|| match &mut trace {
+            Some(trace) => combiner.combine_observed(function, &mut worker.scratch, trace),
+            None => combiner.combine(function, &mut worker.scratch),
+        });
+        TraceArgs::report(trace, function, log);
         for &rule in worker.scratch.passed_over() {
             if !worker.warned.contains(&rule) {
                 worker.warned.push(rule);
-                log.tell_once(self.describe(rule), self.passed_over(&combiner, rule, function));
+                log.tell_once(
+                    title(&self.sources, rule),
+                    self.passed_over(&combiner, rule, function),
+                );
             }
         }
         Ok(result.map_err(|error| self.failure(function, &error))?)
@@ -218,35 +169,10 @@ impl Pass for Combining<'_> {
 }
 
 impl Combining<'_> {
-    fn link(&self, function: &Function, features: &Features) -> Outcome<Combiner> {
-        let target = function.target();
-        let lowering = match function.module().is_big_endian() {
-            true => Box::new(BigEndian),
-            false => gisel_targets::lowering(target, features),
-        };
-        let stage = match self.options.stage {
-            Some(StageName::PostLegalize) => Stage::PostLegalize,
-            _ => Stage::PreLegalize,
-        };
-        let machine = Machine::new(target, features).lowering(lowering).stage(stage);
-        let enabled = |rule: RuleId| self.enabled[rule.index()];
-        let combiner =
-            Combiner::with_rules(self.table, machine, self.tool.combine_helpers(), enabled);
-        Ok(combiner.map_err(Message::error)?)
-    }
-
-    /// `NAME at FILE:LINE`, as far as the table knows.
-    fn describe(&self, rule: RuleId) -> String {
-        match self.sources.rule(rule) {
-            Some(source) => format!("`{}` at {}", source.name, source.location),
-            None => format!("rule {}", rule.0),
-        }
-    }
-
     fn failure(&self, function: &Function, error: &CombineError) -> Message {
         let message = Message::error(format!("{}: in `{}`: {error}", self.file, function.name()));
         let CombineError::Cycle { rules, .. } = error else { return message };
-        let mut rules: Vec<_> = rules.iter().map(|&rule| self.describe(rule)).collect();
+        let mut rules: Vec<_> = rules.iter().map(|&rule| title(&self.sources, rule)).collect();
         rules.sort();
         rules.dedup();
         let message =
@@ -262,66 +188,10 @@ impl Combining<'_> {
                 .filter(|&hook| path.id() == rule && combiner.unbound_hooks().any(|it| it == hook));
             names.extend(unbound.map(|hook| format!("`{}`", hook.name)));
         });
-        let (rule, name) = (self.describe(rule), function.name());
+        let (rule, name) = (title(&self.sources, rule), function.name());
         Message::warning(format!(
             "the rule {rule} might have fired in `{name}`, but is off for want of a helper"
         ))
         .note(format!("unbound: {}", names.join(", ")))
-    }
-}
-
-/// The text of `--trace` for one function.
-struct Trace<'a> {
-    pass: &'a Combining<'a>,
-    text: String,
-}
-
-impl Trace<'_> {
-    fn line(&mut self, level: u8, line: fmt::Arguments<'_>) {
-        if self.pass.options.trace >= level {
-            let _ = write!(self.text, "\n{line}");
-        }
-    }
-
-    fn insts(&mut self, mark: char, function: &Function, insts: &[Inst]) {
-        for &inst in insts {
-            self.line(1, format_args!("  {mark} {}", function.inst_text(inst)));
-        }
-    }
-}
-
-impl Observer<Function> for Trace<'_> {
-    fn visiting(&mut self, function: &Function, inst: Inst) {
-        self.line(
-            2,
-            format_args!("line {}: try {}", function.line(inst), function.inst_text(inst)),
-        );
-    }
-
-    fn step(&mut self, _: &Function, opcode: &dyn fmt::Display) {
-        self.line(2, format_args!("    {opcode}"));
-    }
-
-    fn rejected(&mut self, _: &Function, rule: RuleId, _: Inst, why: Rejection) {
-        self.line(2, format_args!("  not {}: {why}", self.pass.describe(rule)));
-    }
-
-    fn firing(&mut self, function: &Function, rule: RuleId, insts: &[Inst]) {
-        self.line(
-            1,
-            format_args!("line {}: {}", function.line(insts[0]), self.pass.describe(rule)),
-        );
-        self.insts('-', function, insts);
-    }
-
-    fn fired(&mut self, function: &Function, _: RuleId, insts: &[Inst]) {
-        self.insts('+', function, insts);
-    }
-
-    fn dead(&mut self, function: &Function, inst: Inst) {
-        self.line(
-            1,
-            format_args!("line {}: dead: {}", function.line(inst), function.inst_text(inst)),
-        );
     }
 }

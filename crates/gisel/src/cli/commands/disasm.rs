@@ -13,7 +13,8 @@ const EXAMPLES: &str = "\
 Examples:
   gisel disasm my.gmt
   gisel disasm my.td -I inc
-  gisel disasm --target riscv64";
+  gisel disasm --target riscv64
+  gisel disasm --target riscv64 --dot G_ADD | dot -Tsvg -o add.svg";
 
 /// List a match table's bytecode, with the places of its rules
 #[derive(clap::Args)]
@@ -22,6 +23,9 @@ pub(crate) struct Disasm {
     /// Where to write the listing [default: standard output]
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
+    /// Draw the decision tree under this opcode, for Graphviz
+    #[arg(long, value_name = "OPCODE")]
+    dot: Option<String>,
     #[command(flatten)]
     table: TableArgs,
 }
@@ -30,7 +34,7 @@ pub(crate) struct Disasm {
 #[derive(clap::Args)]
 pub(super) struct TableArgs {
     /// A .gmt, or a .td to compile first
-    #[arg(value_name = "TABLE", required_unless_present_any = ["target", "table"])]
+    #[arg(value_name = "TABLE", required_unless_present_any = ["target", "table", "combine"])]
     file: Option<PathBuf>,
     /// The same as TABLE
     #[arg(long, value_name = "FILE", conflicts_with = "file")]
@@ -38,6 +42,9 @@ pub(super) struct TableArgs {
     /// Take the table that is bundled for this target
     #[arg(long, value_name = "T", conflicts_with_all = ["file", "table"])]
     target: Option<BundledTarget>,
+    /// Take the bundled combine rules, or the one GICombiner of the .td
+    #[arg(long, conflicts_with = "target")]
+    combine: bool,
     /// Take the rules of this GICombiner from the .td, not its selection rules
     #[arg(long, value_name = "NAME", conflicts_with = "target")]
     combiner: Option<String>,
@@ -48,7 +55,12 @@ pub(super) struct TableArgs {
 impl TableArgs {
     pub(super) fn load(&self, console: &mut Console<'_>) -> Outcome<Table> {
         match (self.file.as_ref().or(self.table.as_ref()), self.target) {
-            (Some(path), _) => self.source.load(path, self.combiner.as_deref(), console),
+            (Some(path), _) => self.source.load(
+                path,
+                self.combiner.as_deref().or(self.combine.then_some("")),
+                console,
+            ),
+            (None, _) if self.combine => Ok(crate::combine_table().map_err(Message::error)?),
             (None, Some(target)) => bundled_table(target),
             (None, None) => Err(Message::error("give a table or --target").wrong_call()),
         }
@@ -59,8 +71,15 @@ impl Disasm {
     pub(super) fn run(self, console: &mut Console<'_>) -> Outcome {
         let table = self.table.load(console)?;
         let sources = table.sources().map_err(Message::error)?;
-        Output::whole(self.output.as_deref(), console, |out| {
-            write!(out, "{}", table.listing(sources.as_ref()))
+        let root = self.dot.as_ref().map(|name| {
+            let unknown =
+                || Message::error(format!("--dot: the table has no opcode `{name}`")).wrong_call();
+            table.target().opcode(name).ok_or_else(unknown)
+        });
+        let root = root.transpose()?;
+        Output::whole(self.output.as_deref(), console, |out| match root {
+            Some(root) => write!(out, "{}", table.graph(root, sources.as_ref())),
+            None => write!(out, "{}", table.listing(sources.as_ref())),
         })
     }
 }

@@ -1,9 +1,11 @@
 //! `gisel select`.
 
+use crate::cli::engine::TraceArgs;
 use crate::cli::input::{Links, RecentLinks, TargetArgs};
 use crate::cli::message::{Message, Outcome};
 use crate::cli::pipeline::{Log, Pass, PassArgs};
 use crate::cli::{CommandLine, Console, SelectHooks};
+use crate::explain::{Explainer, Question};
 use gisel_bytecode::Sources;
 use gisel_mir::Function;
 use gisel_vm::{
@@ -38,6 +40,8 @@ pub(crate) struct Select {
     #[arg(long)]
     keep_going: bool,
     #[command(flatten)]
+    trace: TraceArgs,
+    #[command(flatten)]
     target: TargetArgs,
 }
 
@@ -53,6 +57,7 @@ impl Select {
             links: self.target.links(table.target())?,
             sources: OnceLock::new(),
             hooks_by_rule: OnceLock::new(),
+            explainer: OnceLock::new(),
         };
         self.pass.run(&pass, file, table.target(), console)
     }
@@ -64,8 +69,9 @@ struct Selection<'a> {
     file: String,
     table: &'a Table,
     links: Links<Selector<SelectHooks>>,
-    /// These two are worked out for the first message that needs them.
-    sources: OnceLock<Option<Sources>>,
+    /// These are worked out for the first message that needs them.
+    sources: OnceLock<Sources>,
+    explainer: OnceLock<Option<Explainer>>,
     hooks_by_rule: OnceLock<Vec<Vec<usize>>>,
 }
 
@@ -106,7 +112,12 @@ impl Pass for Selection<'_> {
         let message = match function.unknown_generic().filter(|_| !self.options.partial) {
             Some(inst) => self.no_rule(function, inst).note("the table does not know this opcode"),
             None => {
-                let result = log.timed(|| selector.select(function, &mut worker.scratch));
+                let mut trace = self.options.trace.start(|| self.sources());
+                let result = log.timed(|| match &mut trace {
+                    Some(trace) => selector.select_observed(function, &mut worker.scratch, trace),
+                    None => selector.select(function, &mut worker.scratch),
+                });
+                TraceArgs::report(trace, function, log);
                 for &(rule, inst) in worker.scratch.passed_over() {
                     if worker.warned.insert(rule) {
                         let message =
@@ -116,7 +127,7 @@ impl Pass for Selection<'_> {
                 }
                 match result {
                     Ok(selection) => return Ok(Stats { selection, failed: 0 }),
-                    Err(error) => self.failure(function, &error),
+                    Err(error) => self.failure(&selector, function, &error),
                 }
             }
         };
@@ -149,10 +160,52 @@ impl Selection<'_> {
             .at(&self.file, function.place(inst))
     }
 
-    fn failure(&self, function: &Function, error: &SelectError) -> Message {
+    /// Adds the nearest miss at `inst`, which takes selecting the function again.
+    fn with_best_miss(
+        &self,
+        message: Message,
+        selector: &Selector<SelectHooks>,
+        function: &Function,
+        inst: Inst,
+    ) -> Message {
+        let (mut again, line) = (function.clone(), function.line(inst));
+        let explainer = self.explainer.get_or_init(|| Explainer::new(self.table).ok());
+        let Some(explainer) = explainer.as_ref().filter(|_| again.read_body().is_ok()) else {
+            return message;
+        };
+        let answers = explainer.selection(selector, &mut again, &Question::new().misses(1));
+        let message = match answers
+            .iter()
+            .find(|answer| answer.inst == inst)
+            .and_then(|answer| answer.rules.first())
+        {
+            Some(miss) => message.note(format!(
+                "the nearest rule is `{}` at {}: {}",
+                miss.name,
+                miss.location,
+                miss.reasons.join("; and ")
+            )),
+            None => message.note("the table has no rule for this opcode"),
+        };
+        message.help(format!("`gisel explain --line {line}` shows how each rule fares"))
+    }
+
+    fn failure(
+        &self,
+        selector: &Selector<SelectHooks>,
+        function: &Function,
+        error: &SelectError,
+    ) -> Message {
         let (opcode, name) = (function.opcode_name(function.opcode(error.inst)), function.name());
         let cause = match &error.kind {
-            SelectErrorKind::NoRule => return self.no_rule(function, error.inst),
+            SelectErrorKind::NoRule => {
+                return self.with_best_miss(
+                    self.no_rule(function, error.inst),
+                    selector,
+                    function,
+                    error.inst,
+                );
+            }
             SelectErrorKind::Refused(_, reason) => reason.to_string(),
             SelectErrorKind::NoClass(reg) => {
                 let (ty, reg) = (function.ty(*reg), function.operand_text((*reg).into()));
@@ -172,11 +225,11 @@ impl Selection<'_> {
 
     /// `the rule NAME at FILE:LINE`, as far as the table knows.
     fn describe(&self, rule: RuleId) -> String {
-        let sources = self.sources.get_or_init(|| self.table.sources().ok().flatten());
-        match sources.as_ref().and_then(|sources| sources.rule(rule)) {
-            Some(source) => format!("the rule `{}` at {}", source.name, source.location),
-            None => format!("rule {}", rule.0),
-        }
+        format!("the rule {}", crate::trace::title(self.sources(), rule))
+    }
+
+    fn sources(&self) -> &Sources {
+        self.sources.get_or_init(|| self.table.sources().ok().flatten().unwrap_or_default())
     }
 
     fn passed_over(&self, selector: &Selector<SelectHooks>, rule: RuleId) -> Message {

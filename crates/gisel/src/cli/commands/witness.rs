@@ -1,9 +1,10 @@
 //! `gisel witness`.
 
 use super::disasm::TableArgs;
-use crate::cli::message::{Failure, Message, Outcome, count};
+use crate::cli::message::{Failure, Message, Outcome};
 use crate::cli::output::Output;
 use crate::cli::{CommandLine, Console};
+use crate::plural;
 use crate::witness::{File, Verdict, Witnesses};
 use gisel_bytecode::{RuleId, Sources};
 use std::path::{Path, PathBuf};

@@ -1,0 +1,63 @@
+//! Tries one rule's checks one at a time, and goes on past those that fail, for explanations.
+
+use crate::Inst;
+use crate::checks::{Env, Next};
+use crate::fold::{Obstacle, check_fold};
+use crate::link::Program;
+use crate::state::State;
+use alloc::{vec, vec::Vec};
+use gisel_bytecode::internal::{Check, Field, Slot};
+
+/// How one rule fares at one instruction.
+#[derive(Clone, Debug, Default)]
+pub struct Trial {
+    /// What each slot recorded.
+    pub insts: Vec<Option<Inst>>,
+    /// The checks that failed, by index, each with what stood in the way if it was a fold.
+    pub failed: Vec<(usize, Option<Obstacle>)>,
+    /// How many passed.
+    pub passed: usize,
+    /// How many could not be made, as they are about an instruction that is not there.
+    pub unreached: usize,
+}
+
+impl State {
+    /// Tries `checks` at `root`. Hooks run only if all else has passed, as they may count on that.
+    pub fn trial(
+        &mut self,
+        program: &Program,
+        env: &mut impl Env,
+        root: Inst,
+        checks: &[Check],
+    ) -> Trial {
+        self.begin(root);
+        let mut trial = Trial { insts: vec![Some(root)], ..Trial::default() };
+        let (mut right, mut next) = (vec![true], Next::FIRST);
+        for (index, check) in checks.iter().enumerate() {
+            let mut reached = true;
+            check.clone().for_each_slot(&mut |slot| reached &= right[usize::from(slot.0)]);
+            let made = reached && (check.hook().is_none() || trial.failed.is_empty());
+            let holds = made && self.holds(program, env, check, next);
+            trial.unreached += usize::from(!reached);
+            trial.passed += usize::from(holds);
+            if made && !holds {
+                let obstacle = if let Check::SafeToFold { inst } = *check {
+                    let target = program.table().target();
+                    check_fold(env.ir(), target, |reg| env.use_count(reg), self.inst(inst), root)
+                        .err()
+                } else {
+                    None
+                };
+                trial.failed.push((index, obstacle));
+            }
+            if check.records().is_some() {
+                trial.insts.push(holds.then(|| self.inst(Slot(next.slot))));
+                right.push(holds);
+            } else if let Check::Opcode { inst, .. } = *check {
+                right[usize::from(inst.0)] &= holds;
+            }
+            next = next.after(check);
+        }
+        trial
+    }
+}

@@ -1,0 +1,81 @@
+//! A table's rules one by one, with their sources.
+
+use gisel_bytecode::internal::{Check, Commit};
+use gisel_bytecode::{LoadError, RuleSource, SkippedPattern, Sources};
+use gisel_vm::{Opcode, RuleId, Table};
+use rustc_hash::FxHashMap;
+use std::sync::Arc;
+
+pub(crate) struct Rule {
+    pub(crate) source: RuleSource,
+    /// All that must hold, in the order of the tree.
+    pub(crate) checks: Arc<[Check]>,
+    pub(crate) commit: Commit,
+}
+
+pub(crate) struct Catalog {
+    pub(crate) table: Table,
+    /// By id.
+    pub(crate) rules: Vec<Rule>,
+    pub(crate) skipped: Vec<SkippedPattern>,
+    by_root: FxHashMap<Opcode, Vec<RuleId>>,
+}
+
+/// The sources of `table`. A stripped one gets a number for each name, and ranks in the tree's order.
+pub(crate) fn sources_of(table: &Table) -> Result<Sources, LoadError> {
+    Ok(table.sources()?.unwrap_or_else(|| {
+        let mut sources = Sources::default();
+        sources.rules.resize_with(table.rule_count(), RuleSource::default);
+        for (id, source) in (0..).zip(&mut sources.rules) {
+            (source.name, source.rank, source.location.file) =
+                (format!("rule {id}"), id, "stripped".into());
+        }
+        sources
+    }))
+}
+
+impl Catalog {
+    pub(crate) fn new(table: &Table) -> Result<Catalog, LoadError> {
+        let sources = sources_of(table)?;
+        let (mut rules, mut by_root) = (Vec::new(), FxHashMap::<_, Vec<_>>::default());
+        let mut each_source = sources.rules.into_iter();
+        table.for_each_rule(|path| {
+            path.root()
+                .into_iter()
+                .for_each(|root| by_root.entry(root).or_default().push(path.id()));
+            let source = each_source.next().unwrap_or_default();
+            rules.push(Rule { source, checks: path.checks.into(), commit: path.commit.clone() });
+        });
+        by_root
+            .values_mut()
+            .for_each(|ids| ids.sort_by_key(|id: &RuleId| rules[id.index()].source.rank));
+        Ok(Catalog { table: table.clone(), rules, skipped: sources.skipped, by_root })
+    }
+
+    /// The rules for an opcode, in the order in which they win.
+    pub(crate) fn of_root(&self, root: Opcode) -> impl Iterator<Item = &Rule> {
+        self.by_root.get(&root).into_iter().flatten().map(|id| &self.rules[id.index()])
+    }
+
+    pub(crate) fn roots(&self) -> Vec<Opcode> {
+        let mut roots: Vec<_> = self.by_root.keys().copied().collect();
+        roots.sort();
+        roots
+    }
+}
+
+impl Rule {
+    pub(crate) fn id(&self) -> RuleId {
+        self.commit.rule
+    }
+
+    /// Whether both are variants of one pattern.
+    pub(crate) fn is_kin(&self, other: &Rule) -> bool {
+        (&self.source.name, &self.source.location) == (&other.source.name, &other.source.location)
+    }
+
+    /// `` `NAME` at FILE:LINE``.
+    pub(crate) fn title(&self) -> String {
+        format!("`{}` at {}", self.source.name, self.source.location)
+    }
+}

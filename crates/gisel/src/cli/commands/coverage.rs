@@ -1,0 +1,107 @@
+//! `gisel coverage`.
+
+use crate::cli::engine::{Engine, EngineArgs};
+use crate::cli::message::{Message, Outcome};
+use crate::cli::output::Output;
+use crate::cli::{CommandLine, Console};
+use crate::plural;
+use std::cmp::Reverse;
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+const EXAMPLES: &str = "\
+Examples:
+  gisel coverage tests/*.mir --table my.td
+  gisel coverage *.mir --lcov rules.info && genhtml rules.info -o html
+  gisel coverage *.mir --combine";
+
+/// Count how often each rule fires over .mir files
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Coverage {
+    /// MIR for one target
+    #[arg(value_name = "IN.mir", required = true)]
+    inputs: Vec<PathBuf>,
+    /// Also write an lcov trace file, keyed to the lines of the .td files
+    #[arg(long, value_name = "FILE")]
+    lcov: Option<PathBuf>,
+    /// Where to write the summary [default: standard output]
+    #[arg(short, long, value_name = "OUT")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    engine: EngineArgs,
+}
+
+impl Coverage {
+    pub(super) fn run(self, tool: &CommandLine, console: &mut Console<'_>) -> Outcome {
+        let mut summary = Output::create(self.output.as_deref())?;
+        let mut lcov = Output::optional(self.lcov.as_deref())?;
+        let (mut counted, mut functions, mut left) = (None, 0, 0);
+        let (mut selecting, mut combining) =
+            (gisel_vm::Scratch::new(), gisel_combine::Scratch::new());
+        for path in &self.inputs {
+            let file = self.engine.target.open(path, console)?;
+            let (table, coverage) = match &mut counted {
+                Some(counted) => counted,
+                None => {
+                    let table = self.engine.table(&file, console)?;
+                    counted.insert((
+                        table.clone(),
+                        crate::Coverage::new(&table).map_err(Message::error)?,
+                    ))
+                }
+            };
+            let name = file.name.clone();
+            self.engine.for_each_function(table, tool, file, |engine, function| {
+                functions += 1;
+                let result = match engine {
+                    Engine::Selector(selector) => selector
+                        .select_observed(function, &mut selecting, coverage)
+                        .map(|stats| left += stats.left_generic)
+                        .map_err(|error| {
+                            Message::error(&error).at(&name, function.place(error.inst))
+                        }),
+                    Engine::Combiner(combiner) => combiner
+                        .combine_observed(function, &mut combining, coverage)
+                        .map(drop)
+                        .map_err(|error| {
+                            Message::error(format!("{name}: in `{}`: {error}", function.name()))
+                        }),
+                };
+                Ok(result?)
+            })?;
+        }
+        let Some((_, coverage)) = counted else { return Ok(()) };
+        if left != 0 {
+            let message =
+                Message::warning(format!("no rule takes {}", plural(left as usize, "instruction")));
+            console.tell(&message.help("`gisel explain` says why"));
+        }
+        summary.write_with(console, |out| write_summary(&coverage, functions, out))?;
+        if let Some(lcov) = &mut lcov {
+            lcov.write_with(console, |out| coverage.write_lcov(out))?;
+        }
+        Output::commit([summary].into_iter().chain(lcov), console)
+    }
+}
+
+fn write_summary(
+    coverage: &crate::Coverage,
+    functions: usize,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let mut patterns = coverage.patterns();
+    patterns.sort_by_key(|&(_, firings)| Reverse(firings));
+    let fired = patterns.iter().filter(|(_, firings)| *firings != 0).count();
+    let (all, firings) =
+        (plural(patterns.len(), "pattern"), patterns.iter().map(|it| it.1).sum::<u64>() as usize);
+    writeln!(
+        out,
+        "{fired} of {all} fired: {} in {}",
+        plural(firings, "firing"),
+        plural(functions, "function")
+    )?;
+    patterns.iter().try_for_each(|(source, firings)| {
+        writeln!(out, "{firings:>9}  {}  {}", source.name, source.location)
+    })
+}

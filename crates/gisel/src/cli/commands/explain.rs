@@ -1,0 +1,140 @@
+//! `gisel explain`.
+
+use crate::cli::engine::{Engine, EngineArgs};
+use crate::cli::message::{Message, Outcome};
+use crate::cli::output::Output;
+use crate::cli::{CommandLine, Console};
+use crate::explain::{Explainer, Question};
+use gisel_vm::Ir;
+use std::fmt::Write;
+use std::path::PathBuf;
+
+const EXAMPLES: &str = "\
+Examples:
+  gisel explain p.mir                          Each instruction that no rule takes
+  gisel explain p.mir --line 41                What won at line 41, and what came close
+  gisel explain p.mir --table my.td --rule mac Why that rule does or does not fire
+  gisel explain p.mir --combine --line 12      The same for combine rules";
+
+/// Say why a rule did or did not fire
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Explain {
+    /// The MIR to select or combine; `-` for standard input
+    #[arg(value_name = "IN.mir")]
+    input: PathBuf,
+    /// The instruction on this line [default: each that no rule takes]
+    #[arg(long, value_name = "N")]
+    line: Option<usize>,
+    /// Only this rule, by its name or as FILE:LINE
+    #[arg(long, value_name = "R")]
+    rule: Option<String>,
+    /// How many of the rules that do not match to show, nearest first
+    #[arg(long, value_name = "N", default_value_t = 3)]
+    misses: usize,
+    /// Where to write the answer [default: standard output]
+    #[arg(short, long, value_name = "OUT")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    engine: EngineArgs,
+}
+
+impl Explain {
+    pub(super) fn run(self, tool: &CommandLine, console: &mut Console<'_>) -> Outcome {
+        let file = self.engine.target.open(&self.input, console)?;
+        let table = self.engine.table(&file, console)?;
+        let explainer = Explainer::new(&table).map_err(Message::error)?;
+        let (name, mut text) = (file.name.clone(), String::new());
+        let mut question = Question::new().misses(self.misses);
+        if let Some(rule) = &self.rule {
+            let mut reasons: Vec<_> =
+                explainer.skipped(rule).map(|it| (&it.location, &it.name, &it.reason)).collect();
+            reasons.dedup();
+            for (location, name, reason) in reasons {
+                _ = writeln!(
+                    text,
+                    "{location}: `{name}` is not in the table\n  skipped at import: {reason}"
+                );
+            }
+            match (explainer.has_rule(rule), text.is_empty()) {
+                (false, true) => {
+                    let message = Message::error(format!("--rule: the table has no rule `{rule}`"));
+                    return Err(message
+                        .help("give a def's name, or FILE:LINE; `gisel disasm` lists the rules")
+                        .wrong_call());
+                }
+                (false, false) => {
+                    return Output::whole(self.output.as_deref(), console, |out| {
+                        out.write_all(text.as_bytes())
+                    });
+                }
+                (true, _) => question = question.rule(rule),
+            }
+        }
+
+        let mut answered = false;
+        self.engine.for_each_function(&table, tool, file, |engine, function| {
+            let on_line: Vec<_> =
+                function.insts().filter(|&inst| Some(function.line(inst)) == self.line).collect();
+            if self.line.is_some() && on_line.is_empty() {
+                return Ok(());
+            }
+            let question =
+                if self.line.is_some() { question.clone().at(on_line) } else { question.clone() };
+            let is_foreign = |&inst: &_| {
+                let opcode = function.opcode(inst);
+                table.target().opcode_name(opcode).is_none()
+                    && function.opcode_name(opcode).starts_with("G_")
+            };
+            let asked = |&inst: &_| {
+                self.rule.is_none() && self.line.is_none_or(|line| line == function.line(inst))
+            };
+            let selects = matches!(engine, Engine::Selector(_));
+            let foreign: Vec<_> =
+                function.insts().filter(|_| selects).filter(is_foreign).filter(asked).collect();
+            for &inst in &foreign {
+                let (line, inst) = (function.line(inst), function.inst_text(inst));
+                _ = writeln!(
+                    text,
+                    "{name}:{line}: {inst}\n  no rule takes it: the table does not know this opcode"
+                );
+            }
+            let answers = match engine {
+                Engine::Selector(selector) => explainer.selection(selector, function, &question),
+                Engine::Combiner(combiner) => explainer.combination(combiner, function, &question),
+            };
+            answered |= !answers.is_empty() || !foreign.is_empty();
+            for answer in answers.iter().filter(|answer| !foreign.contains(&answer.inst)) {
+                _ = write!(
+                    text,
+                    "{name}:{}: {}\n{answer}",
+                    answer.line.unwrap_or_default(),
+                    answer.text
+                );
+            }
+            Ok(())
+        })?;
+        match (answered, self.line, &self.rule) {
+            (true, ..) => {}
+            (_, Some(line), _) => {
+                return Err(Message::error(format!(
+                    "{name}:{line}: no instruction of a generic function is on this line"
+                ))
+                .into());
+            }
+            (_, _, Some(rule)) => {
+                _ = writeln!(
+                    text,
+                    "`{rule}` is never tried: no instruction that is needed in {name} has its opcode"
+                )
+            }
+            _ => {
+                _ = writeln!(
+                    text,
+                    "{name}: no instruction lacks a rule; --line and --rule ask about the others"
+                )
+            }
+        }
+        Output::whole(self.output.as_deref(), console, |out| out.write_all(text.as_bytes()))
+    }
+}

@@ -1,0 +1,189 @@
+//! The selector or the combiner that a command line asks for.
+
+use super::input::{Links, MirFile, RecentLinks, TargetArgs, bundled_table};
+use super::message::{Message, Outcome};
+use super::source::{expect_kind, is_td};
+use super::{CommandLine, Console, SelectHooks};
+use gisel_combine::{Combiner, Helpers, Lowering, Machine, Stage};
+use gisel_mir::Function;
+use gisel_vm::{Features, RuleId, Selector, Table, TableKind};
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub(crate) enum StageName {
+    PreLegalize,
+    PostLegalize,
+}
+
+/// Which combine rules to use, and when.
+#[derive(clap::Args)]
+pub(crate) struct CombineArgs {
+    /// After legalization, rules may make only what the target calls legal [default: pre-legalize]
+    #[arg(long)]
+    pub(crate) stage: Option<StageName>,
+    /// The GICombiner, group or rule to use, when --table is a .td [default: its one GICombiner]
+    #[arg(long, value_name = "NAME", requires = "table")]
+    combiner: Option<String>,
+}
+
+/// A target of which only the byte order is known.
+struct BigEndian;
+
+impl Lowering for BigEndian {
+    fn is_big_endian(&self) -> bool {
+        true
+    }
+}
+
+impl CombineArgs {
+    pub(crate) fn table(&self, target: &TargetArgs, console: &mut Console<'_>) -> Outcome<Table> {
+        let Some(path) = &target.table else {
+            return Ok(crate::bundled::combine_table().map_err(Message::error)?);
+        };
+        let table = target.source.load(
+            path,
+            Some(self.combiner.as_deref().unwrap_or_default()),
+            console,
+        )?;
+        expect_kind(&table, TableKind::Combine, path)?;
+        Ok(table)
+    }
+
+    pub(crate) fn link(
+        &self,
+        table: &Table,
+        tool: &CommandLine,
+        function: &Function,
+        features: &Features,
+        enabled: impl Fn(RuleId) -> bool,
+    ) -> Outcome<Combiner> {
+        let target = function.target();
+        let lowering = match function.module().is_big_endian() {
+            true => Box::new(BigEndian),
+            false => gisel_targets::lowering(target, features),
+        };
+        let stage = match self.stage {
+            Some(StageName::PostLegalize) => Stage::PostLegalize,
+            _ => Stage::PreLegalize,
+        };
+        let machine = Machine::new(target, features).lowering(lowering).stage(stage);
+        Ok(Combiner::with_rules(table, machine, tool.combine_helpers(), enabled)
+            .map_err(Message::error)?)
+    }
+}
+
+/// The table that describes the target to combine rules: the bundled one, unless they bring their own.
+pub(crate) fn describer(target: &TargetArgs, rules: &Table, file: &MirFile<'_>) -> Outcome<Table> {
+    let bundled = match target.bundled_target(file) {
+        Err(_) if target.table.is_some() && target.target.is_none() => return Ok(rules.clone()),
+        found => bundled_table(found?)?,
+    };
+    let machine = Machine::new(bundled.target(), &Features::new());
+    let fits = Combiner::new(rules, machine, Helpers::new()).is_ok();
+    Ok(if fits && rules.target().description().legal.is_empty() { bundled } else { rules.clone() })
+}
+
+/// For a command that looks at either kind of rule.
+#[derive(clap::Args)]
+pub(crate) struct EngineArgs {
+    /// Use combine rules, not selection rules; a .gmt says which it has by itself
+    #[arg(long)]
+    combine: bool,
+    #[command(flatten)]
+    rules: CombineArgs,
+    #[command(flatten)]
+    pub(crate) target: TargetArgs,
+}
+
+/// A table, linked for one function.
+pub(crate) enum Engine {
+    /// It is partial, so that it goes on past an instruction that it cannot select.
+    Selector(Selector<SelectHooks>),
+    Combiner(Combiner),
+}
+
+impl EngineArgs {
+    pub(crate) fn table(&self, file: &MirFile<'_>, console: &mut Console<'_>) -> Outcome<Table> {
+        if self.combine || self.rules.stage.is_some() || self.rules.combiner.is_some() {
+            return self.rules.table(&self.target, console);
+        }
+        match self.target.table.as_ref().filter(|path| !is_td(path)) {
+            Some(path) => self.target.source.load(path, None, console),
+            None => self.target.select_table(file, console),
+        }
+    }
+
+    /// Reads and verifies each function of `file` that is still generic, and links `table` for it.
+    pub(crate) fn for_each_function(
+        &self,
+        table: &Table,
+        tool: &CommandLine,
+        file: MirFile<'_>,
+        mut each: impl FnMut(&Engine, &mut Function) -> Outcome,
+    ) -> Outcome {
+        let selects = table.kind() == TableKind::Select;
+        let describer =
+            if selects { table.clone() } else { describer(&self.target, table, &file)? };
+        if selects {
+            self.target.expect_same_target(table, &file)?;
+        }
+        let (links, mut recent): (Links<Engine>, _) =
+            (self.target.links(describer.target())?, RecentLinks::default());
+        let mut function = Function::new(describer.target().clone());
+        let refuse = |error| Message::of_mir(&file.name, &error);
+        for document in file.reader {
+            document.and_then(|document| function.read_header(document)).map_err(refuse)?;
+            if function.is_failed() || function.is_selected() {
+                continue;
+            }
+            function.read_body().and_then(|()| function.verify()).map_err(refuse)?;
+            let engine = links.get(&function, &mut recent, |features| {
+                Ok(match selects {
+                    true => {
+                        let selector =
+                            Selector::new(table, features, tool.select_hooks(table.target()));
+                        Engine::Selector(selector.map_err(Message::error)?.partial(true))
+                    }
+                    false => Engine::Combiner(self.rules.link(
+                        table,
+                        tool,
+                        &function,
+                        features,
+                        |_| true,
+                    )?),
+                })
+            })?;
+            each(&engine, &mut function)?;
+        }
+        Ok(())
+    }
+}
+
+/// `--trace`.
+#[derive(clap::Args)]
+pub(crate) struct TraceArgs {
+    /// Show each rule that fires; at level 2 also those that are turned down, and each opcode
+    #[arg(long, value_name = "LEVEL", num_args = 0..=1, require_equals = true, default_value_t = 0,
+          default_missing_value = "1", hide_default_value = true,
+          value_parser = clap::value_parser!(u8).range(..=2))]
+    trace: u8,
+}
+
+impl TraceArgs {
+    /// A trace for one function, if one is wanted.
+    pub(crate) fn start<'a>(
+        &self,
+        sources: impl FnOnce() -> &'a gisel_bytecode::Sources,
+    ) -> Option<crate::Trace<'a>> {
+        (self.trace != 0).then(|| crate::Trace::new(sources(), self.trace > 1))
+    }
+
+    pub(crate) fn report(
+        trace: Option<crate::Trace<'_>>,
+        function: &Function,
+        log: &mut super::pipeline::Log,
+    ) {
+        if let Some(trace) = trace.filter(|trace| !trace.is_empty()) {
+            log.tell(Message::remark(format!("in `{}`:\n{trace}", function.name())));
+        }
+    }
+}

@@ -1,0 +1,259 @@
+//! What a rule asks of the instructions, in terms that can be compared with another rule's.
+//!
+//! Every answer errs towards silence: `implies` and `overlaps` say yes only where that is certain.
+
+use crate::catalog::Rule;
+use gisel_bytecode::internal::{
+    Action, Arg, Check, Expr, ExprId, Field, Inputs, Key, Node, Place, Slot, Standard,
+};
+use gisel_vm::internal::Range;
+use gisel_vm::{Bank, Feature, Features, Opcode, Table};
+use rustc_hash::FxHashMap;
+
+/// The most features that are tried in every combination.
+const MAX_FEATURES: usize = 10;
+
+/// Numbers each matched instruction by the way to it, the same for all rules of one opcode.
+#[derive(Default)]
+pub(super) struct Slots(FxHashMap<Check, Slot>);
+
+/// A rule, with those numbers for its slots.
+pub(super) struct Conditions<'a> {
+    pub(super) rule: &'a Rule,
+    /// Sorted, without tests of features.
+    checks: Vec<Check>,
+    cases: Vec<(Key, i64)>,
+    features: Vec<ExprId>,
+    /// Each operand that it looks through, and the slot of its definition.
+    recorded: Vec<(Place, Slot)>,
+    pub(super) actions: Vec<Action>,
+}
+
+impl<'a> Conditions<'a> {
+    /// `None` if the opcode's rules look at more instructions than slots can number.
+    pub(super) fn of(rule: &'a Rule, slots: &mut Slots) -> Option<Conditions<'a>> {
+        let (mut own, mut checks, mut features) = (vec![Slot::ROOT], Vec::new(), Vec::new());
+        let mut recorded = Vec::new();
+        for mut check in rule.checks.iter().cloned() {
+            check.for_each_slot(&mut |slot| *slot = own[usize::from(slot.0)]);
+            if let Some(from) = check.records() {
+                own.push(match slots.0.get(&check) {
+                    Some(&slot) => slot,
+                    None => {
+                        let slot = Slot(u8::try_from(slots.0.len() + 1).ok()?);
+                        *slots.0.entry(check.clone()).or_insert(slot)
+                    }
+                });
+                recorded.extend(own.last().map(|&slot| (from, slot)));
+            }
+            match check {
+                Check::Features { test } => features.push(test),
+                check => checks.push(check),
+            }
+        }
+        checks.sort();
+        let mut cases: Vec<_> = checks.iter().filter_map(Check::as_case).collect();
+        cases.sort();
+        let mut actions = rule.commit.actions();
+        actions.for_each_slot(&mut |slot| *slot = own[usize::from(slot.0)]);
+        Some(Conditions { rule, checks, cases, features, recorded, actions })
+    }
+
+    /// What only rules for the same instruction share: its intrinsic, if it has one.
+    pub(super) fn family(&self) -> Option<i64> {
+        let own = |&&(key, _): &&(Key, i64)| matches!(key, Key::Intrinsic { at } if at.inst == Slot::ROOT);
+        self.cases.iter().find(own).map(|case| case.1)
+    }
+
+    /// Why nothing can match it, if that is so.
+    pub(super) fn contradiction(&self, table: &Table) -> Option<&'static str> {
+        if self.cases.windows(2).any(|pair| pair[0].0 == pair[1].0 && pair[0].1 != pair[1].1) {
+            return Some("it wants two different things of one operand");
+        }
+        if self
+            .tested_values()
+            .any(|at| self.range(at, table).is_some_and(|range| range.witness().is_none()))
+        {
+            return Some("no constant passes all its conditions");
+        }
+        (assignments(table, &self.features)
+            .is_some_and(|mut all| !all.any(|it| self.allows(&it, table))))
+        .then_some("no set of features passes all its predicates")
+    }
+
+    /// Whether `other` matches wherever this does.
+    pub(super) fn implies(&self, other: &Conditions<'_>, table: &Table) -> bool {
+        let follows = |check: &Check| {
+            self.checks.binary_search(check).is_ok()
+                || match *check {
+                    Check::Bank { at, bank } => self.shares_bank(at, bank),
+Check::Shape { at, ty } => self.checks.iter().any(|own| {
+                        matches!(*own, Check::Type { at: here, ty: exact } if here == at && exact.shape_key() == ty.shape_key())
+                    }),
+                    _ => value_test(check, table).is_some_and(|(at, test)| {
+                        let own = self.range(at, table);
+                        own.zip(Range::of(test)).is_some_and(|(own, wanted)| own.is_within(wanted))
+                            || own.and_then(Range::only_value).is_some_and(|value| test.holds(&Value(value)))
+                    }),
+                }
+        };
+        let features_follow = || {
+            other.features.iter().all(|test| self.features.contains(test))
+                || assignments(table, &[&*self.features, &other.features].concat()).is_some_and(
+                    |mut all| all.all(|it| !self.allows(&it, table) || other.allows(&it, table)),
+                )
+        };
+        other.checks.iter().all(follows) && features_follow()
+    }
+
+    /// Whether both look at the same instructions, and some instruction is sure to match both.
+    pub(super) fn overlaps(&self, other: &Conditions<'_>, table: &Table) -> bool {
+        // Types and banks are checked wherever an author states them. All else must be the same,
+        // but for tests of one value that some value passes together.
+        let own = |one: &'_ Conditions<'_>| {
+            let is_free = |check: &Check| {
+                matches!(check, Check::Type { .. } | Check::Shape { .. } | Check::Bank { .. })
+            };
+            one.checks
+                .iter()
+                .filter(|check| !is_free(check) && value_test(check, table).is_none())
+                .cloned()
+                .collect::<Vec<_>>()
+        };
+        let differ = |&(key, value): &(Key, i64)| {
+            let shape =
+                |at: Place, key: i64| gisel_vm::Type::from_key(key).map(|ty| (at, ty.shape_key()));
+            let as_shape = |key: Key, value| {
+                if let Key::Type { at } | Key::Shape { at } = key { shape(at, value) } else { None }
+            };
+            other.cases.iter().any(|&(theirs, wanted)| {
+                theirs == key && wanted != value
+                    || as_shape(key, value)
+                        .zip(as_shape(theirs, wanted))
+                        .is_some_and(|(a, b)| a.0 == b.0 && a.1 != b.1)
+            })
+        };
+        if self.cases.iter().any(differ) || own(self) != own(other) {
+            return false;
+        }
+        let share_a_value = |at: Place| {
+            let tests: Vec<_> =
+                self.value_tests(at, table).chain(other.value_tests(at, table)).collect();
+            let ranges = tests.iter().filter_map(|test| Range::of(test)).reduce(Range::and);
+            let mut candidates = ranges
+                .and_then(Range::witness)
+                .into_iter()
+                .chain(-64..=64)
+                .chain((6..63).map(|bit| 1 << bit));
+            candidates.any(|value| tests.iter().all(|test| test.holds(&Value(value))))
+        };
+        self.tested_values().chain(other.tested_values()).all(share_a_value)
+            && assignments(table, &[&*self.features, &other.features].concat()).is_some_and(
+                |mut all| all.any(|it| self.allows(&it, table) && other.allows(&it, table)),
+            )
+    }
+
+    /// Whether a folded operand, whose bank the rule does not state, is in `bank` as one beside it
+    /// is. Banks are assigned so: alike for operands of one type index, and for a constant amount.
+    fn shares_bank(&self, at: Place, bank: Bank) -> bool {
+        let opcode_of = |inst| {
+            self.cases
+                .iter()
+                .find(|case| case.0 == Key::Opcode { inst })
+                .map(|case| Opcode(case.1 as u16))
+        };
+        let Some(&(_, nested)) = self.recorded.iter().find(|(from, _)| *from == at) else {
+            return false;
+        };
+        let Some(Standard { shape, .. }) =
+            opcode_of(at.inst).and_then(Standard::of).filter(|it| !it.shape.is_variadic())
+        else {
+            return false;
+        };
+        let kinds = [shape.defs, shape.uses].concat();
+        let is_amount =
+            matches!(&*kinds, b"001" | b"PP1") && opcode_of(nested) == Some(Opcode::G_CONSTANT);
+        let alike = |other: u8| {
+            is_amount || kinds.get(usize::from(other)) == kinds.get(usize::from(at.operand))
+        };
+        let stated = |at: Place| {
+            self.cases.iter().find(|case| case.0 == Key::Bank { at }).map(|case| case.1)
+        };
+        stated(at).is_none()
+            && (0..kinds.len() as u8)
+                .any(|other| alike(other) && stated(at.inst.operand(other)) == Some(bank.0.into()))
+    }
+
+    fn allows(&self, features: &Features, table: &Table) -> bool {
+        self.features.iter().all(|&test| expr(table, test).holds(features))
+    }
+
+    fn tested_values(&self) -> impl Iterator<Item = Place> {
+        self.checks.iter().filter_map(|check| match check {
+            Check::Expr { args, .. } => only_operand(args),
+            _ => None,
+        })
+    }
+
+    fn value_tests<'t>(&self, at: Place, table: &'t Table) -> impl Iterator<Item = &'t Expr> {
+        self.checks.iter().filter_map(move |check| {
+            value_test(check, table).filter(|test| test.0 == at).map(|test| test.1)
+        })
+    }
+
+    /// A range that holds the value at `at`, if the rule wants it to have one.
+    fn range(&self, at: Place, table: &Table) -> Option<Range> {
+        let exact = self.cases.iter().filter_map(|&(key, value)| {
+            matches!(key, Key::Literal { at: here } | Key::Constant { at: here } if here == at)
+                .then(|| Range::between(value, value))
+        });
+        self.value_tests(at, table).filter_map(Range::of).chain(exact).reduce(Range::and)
+    }
+}
+
+fn expr(table: &Table, id: ExprId) -> &Expr {
+    &table.contents().exprs[usize::from(id.0)]
+}
+
+fn only_operand(args: &[Arg]) -> Option<Place> {
+    if let [Arg::Operand { at }] = *args { Some(at) } else { None }
+}
+
+/// The place and the test, if `check` is about one operand's value and nothing else.
+fn value_test<'t>(check: &Check, table: &'t Table) -> Option<(Place, &'t Expr)> {
+    let Check::Expr { test, args } = check else { return None };
+    let reads_more = |node: &Node| matches!(node, Node::Width(_) | Node::Feature(_));
+    only_operand(args)
+        .zip(Some(expr(table, *test)).filter(|test| !test.nodes.iter().any(reads_more)))
+}
+
+struct Value(i64);
+
+impl Inputs for Value {
+    fn value(&self, _: u8) -> Option<i64> {
+        Some(self.0)
+    }
+
+    fn has(&self, _: Feature) -> bool {
+        false
+    }
+}
+
+/// Every way to set the features that `tests` read, with what they imply; `None` if they are too many.
+fn assignments(table: &Table, tests: &[ExprId]) -> Option<impl Iterator<Item = Features>> {
+    let nodes = tests.iter().flat_map(|&test| &expr(table, test).nodes);
+    let mut read: Vec<Feature> = nodes
+        .filter_map(|node| if let Node::Feature(it) = node { Some(*it) } else { None })
+        .collect();
+    read.sort();
+    read.dedup();
+    let count = Some(read.len()).filter(|&count| count <= MAX_FEATURES)?;
+    Some((0..1_u32 << count).map(move |bits| {
+        let mut features = Features::new();
+        (0..)
+            .zip(&read)
+            .filter(|(at, _)| bits >> at & 1 != 0)
+            .for_each(|(_, &it)| features.enable(table.target(), it));
+        features
+    }))
+}

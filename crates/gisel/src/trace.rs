@@ -1,0 +1,145 @@
+//! What a pass does to a function, as text.
+
+use gisel_bytecode::Sources;
+use gisel_combine::Rejection;
+use gisel_mir::Function;
+use gisel_vm::{Block, Context, Inst, Ir, Refusal, RuleId};
+use std::fmt::{self, Display, Write};
+
+/// Writes down each rule that fires, with the instructions before and after. It is an observer for
+/// both the selector and the combiner, and its [`Display`] gives the text.
+#[derive(Debug)]
+pub struct Trace<'a> {
+    sources: &'a Sources,
+    detailed: bool,
+    text: String,
+    /// Of the selection rule that matched last: what it matched, and what lies around its root.
+    matched: String,
+    around: Option<(Block, Option<Inst>, Option<Inst>)>,
+}
+
+/// `` `NAME` at FILE:LINE``, as far as `sources` know.
+pub(crate) fn title(sources: &Sources, rule: RuleId) -> String {
+    match sources.rule(rule) {
+        Some(source) => format!("`{}` at {}", source.name, source.location),
+        None => format!("rule {}", rule.0),
+    }
+}
+
+impl<'a> Trace<'a> {
+    /// An empty trace, which names rules from `sources`. With `detailed` it also has each opcode
+    /// that the interpreter runs, and the rules that are turned down.
+    pub fn new(sources: &'a Sources, detailed: bool) -> Trace<'a> {
+        Trace { sources, detailed, text: String::new(), matched: String::new(), around: None }
+    }
+
+    /// Whether nothing has happened.
+    pub fn is_empty(&self) -> bool {
+        self.text.is_empty()
+    }
+
+    fn detail(&mut self, line: fmt::Arguments<'_>) {
+        if self.detailed {
+            _ = writeln!(self.text, "{line}");
+        }
+    }
+
+    fn visit(&mut self, function: &Function, inst: Inst) {
+        if self.detailed {
+            self.detail(format_args!(
+                "line {}: try {}",
+                function.line(inst),
+                function.inst_text(inst)
+            ));
+        }
+    }
+
+    fn turned_down(&mut self, rule: RuleId, why: &dyn Display) {
+        if self.detailed {
+            self.detail(format_args!("  not {}: {why}", title(self.sources, rule)));
+        }
+    }
+
+    fn before(&self, function: &Function, rule: RuleId, insts: &[Inst]) -> String {
+        let line = insts.first().map_or(0, |&root| function.line(root));
+        format!(
+            "line {line}: {}\n{}",
+            title(self.sources, rule),
+            listed('-', function, insts.iter().copied())
+        )
+    }
+
+    fn removed(&mut self, function: &Function, inst: Inst) {
+        _ = writeln!(self.text, "line {}: dead: {}", function.line(inst), function.inst_text(inst));
+    }
+}
+
+fn listed(mark: char, function: &Function, insts: impl Iterator<Item = Inst>) -> String {
+    insts.map(|inst| format!("  {mark} {}\n", function.inst_text(inst))).collect()
+}
+
+impl Display for Trace<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.text.trim_end())
+    }
+}
+
+impl gisel_vm::Observer<Function> for Trace<'_> {
+    fn visiting(&mut self, cx: &Context<'_, Function>) {
+        self.visit(cx, cx.root());
+    }
+
+    fn step(&mut self, opcode: &dyn Display) {
+        self.detail(format_args!("    {opcode}"));
+    }
+
+    fn matched(&mut self, function: &Function, rule: RuleId, insts: &[Inst]) {
+        self.matched = self.before(function, rule, insts);
+        self.around = insts.first().map(|&root| {
+            (function.block_of(root), function.prev_inst(root), function.next_inst(root))
+        });
+    }
+
+    fn refused(&mut self, _: &Function, rule: RuleId, reason: &Refusal) {
+        self.turned_down(rule, reason);
+    }
+
+    fn fired(&mut self, function: &Function, _: RuleId) {
+        let Some((block, prev, next)) = self.around else { return };
+        let first = prev.map_or(function.first_inst(block), |prev| function.next_inst(prev));
+        let built = std::iter::successors(first, |&inst| function.next_inst(inst))
+            .take_while(|&inst| Some(inst) != next);
+        self.text += &self.matched;
+        self.text += &listed('+', function, built);
+    }
+
+    fn dead(&mut self, function: &Function, inst: Inst) {
+        self.removed(function, inst);
+    }
+}
+
+impl gisel_combine::Observer<Function> for Trace<'_> {
+    fn visiting(&mut self, function: &Function, inst: Inst) {
+        self.visit(function, inst);
+    }
+
+    fn step(&mut self, _: &Function, opcode: &dyn Display) {
+        self.detail(format_args!("    {opcode}"));
+    }
+
+    fn rejected(&mut self, _: &Function, rule: RuleId, _: Inst, why: Rejection) {
+        self.turned_down(rule, &why);
+    }
+
+    fn firing(&mut self, function: &Function, rule: RuleId, insts: &[Inst]) {
+        self.text += &self.before(function, rule, insts);
+    }
+
+    fn fired(&mut self, function: &Function, _: RuleId, insts: &[Inst]) {
+        self.text += &listed('+', function, insts.iter().copied());
+    }
+
+    fn dead(&mut self, function: &Function, inst: Inst) {
+        self.removed(function, inst);
+    }
+}
