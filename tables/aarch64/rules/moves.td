@@ -20,7 +20,7 @@ foreach opcode = [G_FREEZE, G_BITCAST, G_PTRTOINT, G_INTTOPTR] in
   def same_bits_#opcode : Rule<(match (opcode $dst, $src)), (apply (COPY $dst, $src))>;
 
 // Each use of an undefined register may see another value, which a freeze must prevent.
-def frozen_w : Rule<(match (G_FREEZE GPR:$dst, (G_IMPLICIT_DEF))), (apply (COPY $dst, WZR))>;
+def frozen_w : Rule<(match (G_FREEZE GPR:$dst, (G_IMPLICIT_DEF))), (apply (COPY $dst, WZR)), -1>;
 def frozen_x : Rule<(match (G_FREEZE (i64 GPR:$dst), (G_IMPLICIT_DEF))), (apply (COPY $dst, XZR)), 1>;
 foreach v = Arrangements in
   def frozen_#v : Rule<
@@ -29,12 +29,12 @@ foreach float = [s, d] in
   def frozen_#float : Rule<
     (match (G_FREEZE (float.Type FPR:$dst), (G_IMPLICIT_DEF))), (apply (Op<"FMOV" # float.Letter # "0">.Code $dst))>;
 
-// Every integer of up to 32 bits is in a W register already.
-def truncate_w : Rule<(match (G_TRUNC GPR:$dst, GPR:$src)), (apply (COPY $dst, $src))>;
+// Every integer of up to 32 bits is in a W register already. Any rule that states a type comes first.
+def truncate_w : Rule<(match (G_TRUNC GPR:$dst, GPR:$src)), (apply (COPY $dst, $src)), -1>;
 def truncate_x : Rule<
   (match (G_TRUNC GPR:$dst, (i64 GPR:$src))),
   (apply (COPY $dst, (sub_32 GPR64all:$src))), 1>;
-def any_extend_w : Rule<(match (G_ANYEXT GPR:$dst, GPR:$src)), (apply (COPY $dst, $src))>;
+def any_extend_w : Rule<(match (G_ANYEXT GPR:$dst, GPR:$src)), (apply (COPY $dst, $src)), -1>;
 def any_extend_x : Rule<
   (match (G_ANYEXT (i64 GPR:$dst), GPR:$src)),
   (apply (IMPLICIT_DEF GPR64all:$rest), (INSERT_SUBREG GPR64all:$dst, $rest, GPR32all:$src, sub_32)), 1>;

@@ -1,10 +1,12 @@
 //! Tests of the command line.
 
+mod agreement;
 mod files;
 mod hooks;
 mod outputs;
 #[cfg(unix)]
 mod process;
+mod walkthrough;
 
 use gisel::{CommandLine, Streams};
 

@@ -147,7 +147,7 @@ fn write_all(
     console.tell(&Message::remark(format!(
         "of {}, {} fire on their witness, {} refuse it, {} are outranked, {} want a hook, \
          and {} have none",
-        count(found.len() + missing.len(), "rule"),
+        plural(found.len() + missing.len(), "rule"),
         having(|verdict| verdict == Verdict::Fires),
         having(|verdict| verdict == Verdict::Refused),
         having(|verdict| matches!(verdict, Verdict::Outranked(_))),
