@@ -143,6 +143,7 @@ pub(crate) struct Graph {
     dominators: OnceCell<dominators::Dominators>,
 }
 
+#[inline]
 pub(crate) fn some_inst(number: u32) -> Option<Inst> {
     (number != NONE).then_some(Inst(number))
 }
@@ -343,7 +344,7 @@ impl Ir for Graph {
         self.node(inst).block
     }
 
-    #[inline]
+    #[inline(always)]
     fn opcode(&self, inst: Inst) -> Opcode {
         self.node(inst).opcode
     }
@@ -353,7 +354,7 @@ impl Ir for Graph {
         self.node(inst).operands as usize
     }
 
-    #[inline]
+    #[inline(always)]
     fn operand(&self, inst: Inst, index: usize) -> Option<Operand> {
         let node = self.node(inst);
         (index < node.operands as usize).then(|| self.operands[node.first_operand as usize + index])
@@ -380,7 +381,7 @@ impl Ir for Graph {
         self.values.len()
     }
 
-    #[inline]
+    #[inline(always)]
     fn def(&self, reg: Reg) -> Option<Inst> {
         some_inst(self.value(reg).def)
     }

@@ -82,6 +82,10 @@ pub(crate) enum Op {
     Opcode { inst: Slot, opcode: Opcode, fail: Pc },
     /// `Record`, then `Opcode`.
     Def { at: Place, slot: u8, opcode: Opcode, fail: Pc },
+    /// `RecordThroughCopies`, which is how combine rules record; then with `Opcode` or a switch.
+    RecordSource { at: Place, slot: u8, fail: Pc },
+    Source { at: Place, slot: u8, opcode: Opcode, fail: Pc },
+    SwitchSource { at: Place, slot: u8, jumps: Jumps, fail: Pc },
     /// An `Expr` that is one of [`Program::ranges`].
     InRange { at: Place, range: u16, fail: Pc },
     /// `Def` of a `G_CONSTANT`, then `InRange` of its value.
@@ -192,6 +196,15 @@ impl Program {
                 Op::Def { at, slot, opcode, fail } => {
                     go(state.record_def(ir, at, slot) == Some(opcode), fail)
                 }
+                Op::RecordSource { at, slot, fail } => {
+                    go(state.record_source(ir, at, slot).is_some(), fail)
+                }
+                Op::Source { at, slot, opcode, fail } => {
+                    go(state.record_source(ir, at, slot) == Some(opcode), fail)
+                }
+                Op::SwitchSource { at, slot, jumps, fail } => jumps
+                    .target(self, state.record_source(ir, at, slot).map(|opcode| opcode.0.into()))
+                    .unwrap_or(fail),
                 Op::InRange { at, range, fail } => go(in_range(range, state.value(ir, at)), fail),
                 Op::DefInRange { at, slot, range, fail } => {
                     let constant = state.record_def(ir, at, slot) == Some(Opcode::G_CONSTANT);
@@ -251,6 +264,14 @@ impl State {
     #[inline(always)]
     fn record_def(&mut self, ir: &impl Ir, at: Place, slot: u8) -> Option<Opcode> {
         let def = ir.def(self.reg(ir, at)?)?;
+        self.insts[usize::from(slot)] = def;
+        Some(ir.opcode(def))
+    }
+
+    /// The same, through copies.
+    #[inline(always)]
+    fn record_source(&mut self, ir: &impl Ir, at: Place, slot: u8) -> Option<Opcode> {
+        let def = ir.def(crate::Query::source(ir, self.reg(ir, at)?))?;
         self.insts[usize::from(slot)] = def;
         Some(ir.opcode(def))
     }

@@ -16,27 +16,12 @@ pub trait Query: Ir {
     }
 
     /// The register of which `reg` is a copy, through any `COPY` or `G_ASSERT_*` that keeps the type.
-    #[inline]
-    fn source(&self, mut reg: Reg) -> Reg {
-        for _ in 0..LOOK_THROUGH {
-            let Some(def) = self.def(reg) else { break };
-            match (self.opcode(def), self.operand(def, 1)) {
-                (
-                    Opcode::COPY
-                    | Opcode::G_ASSERT_SEXT
-                    | Opcode::G_ASSERT_ZEXT
-                    | Opcode::G_ASSERT_ALIGN,
-                    Some(Operand::Reg(from, mode)),
-                ) if mode.sub == SubReg::NONE
-                    && self.ty(from) == self.ty(reg)
-                    && !self.ty(reg).is_none() =>
-                {
-                    reg = from;
-                }
-                _ => break,
-            }
+    #[inline(always)]
+    fn source(&self, reg: Reg) -> Reg {
+        match self.def(reg) {
+            Some(def) if is_copy(self.opcode(def)) => copied_from(self, reg),
+            _ => reg,
         }
-        reg
     }
 
     /// The instruction that defines `reg` through copies, if it has this opcode.
@@ -69,6 +54,29 @@ pub trait Query: Ir {
 }
 
 impl<I: Ir + ?Sized> Query for I {}
+
+#[inline]
+fn is_copy(opcode: Opcode) -> bool {
+    matches!(
+        opcode,
+        Opcode::COPY | Opcode::G_ASSERT_SEXT | Opcode::G_ASSERT_ZEXT | Opcode::G_ASSERT_ALIGN
+    )
+}
+
+#[inline(never)]
+fn copied_from<I: Ir + ?Sized>(ir: &I, mut reg: Reg) -> Reg {
+    for _ in 0..LOOK_THROUGH {
+        let copy = ir.def(reg).filter(|&def| is_copy(ir.opcode(def)));
+        let Some(Operand::Reg(from, mode)) = copy.and_then(|copy| ir.operand(copy, 1)) else {
+            break;
+        };
+        if mode.sub != SubReg::NONE || ir.ty(from) != ir.ty(reg) || ir.ty(reg).is_none() {
+            break;
+        }
+        reg = from;
+    }
+    reg
+}
 
 fn wrap(value: i64, bits: u32) -> Option<i64> {
     Operand::int(value, bits).imm()

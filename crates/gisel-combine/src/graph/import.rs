@@ -42,10 +42,7 @@ impl Graph {
                 let (inst, opcode) = (Inst(self.nodes.len() as u32), host.opcode(original));
                 let (first_operand, first_access) = (self.operands.len(), self.accesses.len());
                 let properties = target.properties(opcode);
-                for operand in host.operands(original) {
-                    self.operands.push(operand);
-                    self.links.push(Link { inst, prev: NONE, next: NONE });
-                }
+                self.operands.extend(host.operands(original));
                 if properties.intersects(Properties::MAY_LOAD | Properties::MAY_STORE) {
                     self.accesses.extend((0..).map_while(|index| host.memory(original, index)));
                 }
@@ -108,13 +105,20 @@ impl Graph {
     /// Finds each register's definition and uses. Says whether any operand has a mark of liveness.
     fn link_all(&mut self) -> Result<bool, CombineError> {
         let Graph { nodes, values, links, operands, .. } = self;
-        let mut flags = RegFlags::NONE;
+        // Marking only each instruction's first operand saves a loop of unforeseeable length.
+        links.resize(operands.len() + 1, Link { inst: Inst(0), prev: NONE, next: NONE });
+        for (node, number) in nodes.iter().zip(0..) {
+            links[node.first_operand as usize].inst = Inst(number);
+        }
+        links.pop();
+        let (mut flags, mut inst) = (RegFlags::NONE, Inst(0));
         for (operand, slot) in operands.iter().zip(0..) {
+            inst = inst.max(links[slot as usize].inst);
+            links[slot as usize].inst = inst;
             let Operand::Reg(reg, mode) = operand else { continue };
             let Some(value) = values.get_mut(reg.index()) else {
                 return Err(CombineError::Host("a register is not numbered below `num_regs`"));
             };
-            let inst = links[slot as usize].inst;
             flags |= mode.flags;
             if mode.is_def() {
                 value.def = inst.0;

@@ -33,6 +33,7 @@ impl Linker<'_> {
     fn own_opcode(&mut self, check: &Check, next: Next, fail: Pc) -> Option<Op> {
         Some(match *check {
             Check::Record { at } => Op::Record { at, slot: next.slot, fail },
+            Check::RecordThroughCopies { at } => Op::RecordSource { at, slot: next.slot, fail },
             Check::Opcode { inst, opcode } => Op::Opcode { inst, opcode, fail },
             Check::Literal { at, value } => Op::Literal { at, value, fail },
             Check::Constant { at, value } => Op::Constant { at, value, fail },
@@ -113,6 +114,16 @@ fn fused(first: Op, then: Op) -> Option<Op> {
         {
             Some(Op::SwitchDef { at, slot, jumps, fail })
         }
+        (Op::RecordSource { at, slot, fail }, Op::Opcode { inst, opcode, fail: to })
+            if (inst.0, to) == (slot, fail) =>
+        {
+            Some(Op::Source { at, slot, opcode, fail })
+        }
+        (Op::RecordSource { at, slot, fail }, Op::SwitchOpcode { inst, jumps, fail: to })
+            if (inst.0, to) == (slot, fail) =>
+        {
+            Some(Op::SwitchSource { at, slot, jumps, fail })
+        }
         (
             Op::Record { at, slot, fail },
             Op::Switch { key: Key::Opcode { inst }, cases, fail: to },
@@ -160,9 +171,9 @@ impl Program {
             Op::SwitchType { at, .. } => Key::Type { at },
             Op::SwitchShape { at, .. } => Key::Shape { at },
             Op::SwitchOpcode { inst, .. } => Key::Opcode { inst },
-            Op::SwitchDef { slot, .. } | Op::SearchDef { slot, .. } => {
-                Key::Opcode { inst: Slot(slot) }
-            }
+            Op::SwitchDef { slot, .. }
+            | Op::SearchDef { slot, .. }
+            | Op::SwitchSource { slot, .. } => Key::Opcode { inst: Slot(slot) },
             Op::SwitchBank { at, .. } => Key::Bank { at },
             Op::SwitchPredicate { at, .. } => Key::Predicate { at },
             Op::SwitchMemory { inst, .. } => Key::MemorySize { inst },
@@ -190,6 +201,12 @@ impl Program {
             }
             Op::Record { at, .. } | Op::SwitchDef { at, .. } | Op::SearchDef { at, .. } => {
                 vec![Check::Record { at }]
+            }
+            Op::RecordSource { at, .. } | Op::SwitchSource { at, .. } => {
+                vec![Check::RecordThroughCopies { at }]
+            }
+            Op::Source { at, slot, opcode, .. } => {
+                vec![Check::RecordThroughCopies { at }, Check::Opcode { inst: Slot(slot), opcode }]
             }
             Op::Opcode { inst, opcode, .. } => vec![Check::Opcode { inst, opcode }],
             Op::Def { at, slot, opcode, .. } => def(at, slot, opcode),
