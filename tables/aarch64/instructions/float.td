@@ -6,7 +6,8 @@ class Rounds<list<DAGOperand> results, list<DAGOperand> inputs> : Computes<resul
   let mayRaiseFPException = true;
 }
 
-defvar FloatUnaryStems = ["FSQRT", "FRINTA", "FRINTI", "FRINTM", "FRINTN", "FRINTP", "FRINTX", "FRINTZ"];
+defvar FloatUnaryStems =
+  ["FSQRT", "FRINTA", "FRINTI", "FRINTM", "FRINTN", "FRINTP", "FRINTX", "FRINTZ"];
 defvar FloatBinaryStems = ["FADD", "FSUB", "FMUL", "FDIV", "FMIN", "FMAX", "FMINNM", "FMAXNM"];
 
 foreach float = FloatWidths in {
@@ -18,7 +19,8 @@ foreach float = FloatWidths in {
   foreach stem = ["FABS", "FNEG"] in def stem#L#"r" : Computes<[R], [R]>;
   foreach stem = FloatUnaryStems in def stem#L#"r" : Rounds<[R], [R]>;
   foreach stem = !listconcat(FloatBinaryStems, ["FNMUL"]) in def stem#L#"rr" : Rounds<[R], [R, R]>;
-  foreach stem = ["FMADD", "FMSUB", "FNMADD", "FNMSUB"] in def stem#L#"rrr" : Rounds<[R], [R, R, R]>;
+  foreach stem = ["FMADD", "FMSUB", "FNMADD", "FNMSUB"] in
+    def stem#L#"rrr" : Rounds<[R], [R, R, R]>;
   def FABD#float.Bits : Rounds<[R], [R, R]>;
 
   let Defs = [NZCV] in {
@@ -38,7 +40,8 @@ foreach float = FloatWidths in {
     }
     // The integer is in a vector register too.
     if !ge(float.Bits, 32) then
-      foreach stem = [sign # "CVTF", "FCVTZ" # sign] in def stem#"v1i"#float.Bits : Rounds<[R], [R]>;
+      foreach stem = [sign # "CVTF", "FCVTZ" # sign] in
+        def stem#"v1i"#float.Bits : Rounds<[R], [R]>;
   }
 
   // They join the two lanes of a vector.

@@ -47,5 +47,6 @@ foreach width = IntWidths in {
 
 foreach sign = ["S", "U"] in {
   def sign#"MULHrr" : Computes<[GPR64], [GPR64, GPR64]>;
-  foreach stem = ["MADDL", "MSUBL"] in def sign#stem#"rrr" : Computes<[GPR64], [GPR32, GPR32, GPR64]>;
+  foreach stem = ["MADDL", "MSUBL"] in
+    def sign#stem#"rrr" : Computes<[GPR64], [GPR32, GPR32, GPR64]>;
 }

@@ -106,7 +106,8 @@ foreach size = AtomicWidths in {
 
   foreach order = ["", "A", "L", "AL"] in {
     let Constraints = "$r0 = $i0" in def CAS#order#size.Letter : Exchanges<[R], [R, R, GPR64sp]>;
-    foreach stem = ["SWP", "LDADD", "LDCLR", "LDSET", "LDEOR", "LDSMAX", "LDSMIN", "LDUMAX", "LDUMIN"] in
+    foreach stem =
+      ["SWP", "LDADD", "LDCLR", "LDSET", "LDEOR", "LDSMAX", "LDSMIN", "LDUMAX", "LDUMIN"] in
       def stem#order#size.Letter : Exchanges<[R], [R, GPR64sp]>;
   }
 }

@@ -19,7 +19,8 @@ foreach v = NarrowLaneArrangements in {
   def MUL#v.Ints : Computes<[R], [R, R]>;
   foreach stem = ["MLA", "MLS"] in def stem#v.Ints : Updates<R, [R, R]>;
   foreach sign = ["S", "U"] in
-    foreach stem = ["MIN", "MAX", "ABD", "HADD", "RHADD"] in def sign#stem#v.Ints : Computes<[R], [R, R]>;
+    foreach stem = ["MIN", "MAX", "ABD", "HADD", "RHADD"] in
+      def sign#stem#v.Ints : Computes<[R], [R, R]>;
   // They reverse the lanes in each part of so many bits.
   foreach part = [16, 32, 64] in
     if !gt(part, v.Lane.Bits) then def REV#part#v.Ints : Computes<[R], [R]>;
@@ -33,7 +34,8 @@ foreach v = NarrowLaneArrangements in {
   foreach stem = ["SADDLP", "UADDLP"] in
     def stem#v.Ints#"_v"#!div(v.Count, 2)#"i"#!mul(v.Lane.Bits, 2) : Computes<[R], [R]>;
 }
-foreach stem = ["SMINP", "SMAXP", "UMINP", "UMAXP"] in def stem#"v2i32" : Computes<[FPR64], [FPR64, FPR64]>;
+foreach stem = ["SMINP", "SMAXP", "UMINP", "UMAXP"] in
+  def stem#"v2i32" : Computes<[FPR64], [FPR64, FPR64]>;
 def ADDPv2i64p : Computes<[FPR64], [FPR128]>;
 
 foreach v = [v8b, v16b] in {
@@ -65,7 +67,8 @@ foreach step = Widenings in {
       def sign#stem#step.High : Updates<FPR128, [FPR128, FPR128]>;
     }
   }
-  foreach stem = ["XTN", "SQXTN", "UQXTN", "SQXTUN"] in def stem#step.Half.Ints : Computes<[FPR64], [FPR128]>;
+  foreach stem = ["XTN", "SQXTN", "UQXTN", "SQXTUN"] in
+    def stem#step.Half.Ints : Computes<[FPR64], [FPR128]>;
   def SHRN#step.Half.Ints#_shift : Computes<[FPR64], [FPR128, Imm]>;
   def SHRN#step.Full.Ints#_shift : Updates<FPR128, [FPR128, Imm]>;
 }

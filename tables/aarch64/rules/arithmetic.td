@@ -41,7 +41,8 @@ def offset_negated : Rule<
 foreach width = IntWidths in {
   defvar L = width.Letter;
   def negate_#width : Rule<
-    (match (G_SUB width.Type:$dst, 0, $a)), (apply (Op<"SUB" # L # "rr">.Code $dst, width.Zero, $a))>;
+    (match (G_SUB width.Type:$dst, 0, $a)),
+    (apply (Op<"SUB" # L # "rr">.Code $dst, width.Zero, $a))>;
   def negate_shifted_#width : Rule<
     (match (G_SUB width.Type:$dst, 0, arith_shifted:$a)),
     (apply (Op<"SUB" # L # "rs">.Code $dst, width.Zero, $a))>;
@@ -64,7 +65,8 @@ foreach sign = ["S", "U"] in foreach constant = [false, true] in {
   defvar factor = !if(constant, (apply (MOVi32imm $b, $c)), (apply));
   defvar name = "long_product_" # sign # !if(constant, "_imm", "");
 
-  def name : Rule<product, !con(factor, (apply (Op<sign # "MADDLrrr">.Code $product, $a, $b, XZR)))>;
+  def name : Rule<
+    product, !con(factor, (apply (Op<sign # "MADDLrrr">.Code $product, $a, $b, XZR)))>;
   foreach sum = [plus, minus, offset] in
     def name#"_"#sum : Rule<
       !con((match !con((sum.Opcode i64:$dst, $base, $product), sum.Options)), product,

@@ -19,7 +19,8 @@ class Modify<string operation, string stem, string prepare = ""> {
 defvar Modifications = [
   Modify<"XCHG", "SWP">, Modify<"ADD", "LDADD">, Modify<"SUB", "LDADD", "SUB">,
   Modify<"AND", "LDCLR", "ORN">, Modify<"OR", "LDSET">, Modify<"XOR", "LDEOR">,
-  Modify<"MAX", "LDSMAX">, Modify<"MIN", "LDSMIN">, Modify<"UMAX", "LDUMAX">, Modify<"UMIN", "LDUMIN">];
+  Modify<"MAX", "LDSMAX">, Modify<"MIN", "LDSMIN">, Modify<"UMAX", "LDUMAX">,
+  Modify<"UMIN", "LDUMIN">];
 
 foreach size = AtomicWidths in {
   defvar L = size.Letter;
@@ -77,7 +78,8 @@ foreach size = AtomicWidths in {
       (match (G_ATOMIC_CMPXCHG size.Int.Type:$old, $address, $expected, $new, memory, order.Test)),
       (apply (Op<"CAS" # order.Letters # L>.Code $old, $expected, $new, $address))>;
     foreach modify = Modifications in {
-      defvar matched = (match (modify.Opcode size.Int.Type:$old, $address, $value, memory, order.Test));
+      defvar matched =
+        (match (modify.Opcode size.Int.Type:$old, $address, $value, memory, order.Test));
       defvar opcode = Op<modify.Stem # order.Letters # L>.Code;
       defvar name = modify.Opcode # "_" # order.Letters # L;
       if !empty(modify.Prepare) then
@@ -92,7 +94,8 @@ foreach size = AtomicWidths in {
 
 foreach stem = ["LDXP", "LDAXP"] in
   def exclusive_#stem : Rule<
-    (match (G_INTRINSIC_W_SIDE_EFFECTS $low, $high, GIIntrinsic<"llvm.aarch64." # !tolower(stem)>, $address)),
+    (match (G_INTRINSIC_W_SIDE_EFFECTS $low, $high, GIIntrinsic<"llvm.aarch64." # !tolower(stem)>,
+            $address)),
     (apply (Op<stem # "X">.Code $low, $high, $address))>;
 foreach stem = ["STXP", "STLXP"] in
   def exclusive_#stem : Rule<

@@ -55,7 +55,8 @@ foreach width = IntWidths in {
              (GICheck "$from >= 0 && $count > 0 && $count <= " # width.Bits # " - $from")),
       (apply (Op<sign # "BFM" # L # "ri">.Code $dst, $a, $from, (GIExpr "$from + $count - 1")))>;
   def extend_in_place_#width : Rule<
-    (match (G_SEXT_INREG width.Type:$dst, $a, $bits)), (apply (sbfm $dst, $a, 0, (GIExpr "$bits - 1")))>;
+    (match (G_SEXT_INREG width.Type:$dst, $a, $bits)),
+    (apply (sbfm $dst, $a, 0, (GIExpr "$bits - 1")))>;
 
   // Low bits, moved up.
   def place_field_#width : Rule<

@@ -9,8 +9,8 @@ def jump_by_table : Rule<
   (match (G_BRJT $base, $table, $index), plain_jumps),
   (apply (JumpTableDest32 $to, ?, $base, $index, $table), (BR $to))>;
 
-foreach comparison = !listconcat(PlainComparisons, FoldingComparisons, FloatComparisons, ChainComparisons,
-                                 [bit_set]) in
+foreach comparison =
+  !listconcat(PlainComparisons, FoldingComparisons, FloatComparisons, ChainComparisons, [bit_set]) in
   def branch_#comparison : ReadsFlags<
     (match (G_BRCOND $cond, $to)), comparison, (apply (Bcc comparison.Holds, $to))>;
 
@@ -20,8 +20,10 @@ class Flagless<dag matched, dag applied, int bonus = 20> : Rule<matched, applied
 }
 
 def branch_bit : Flagless<(match (G_BRCOND $cond, $to)), (apply (TBNZW $cond, 0, $to)), 1>;
-def branch_masked_bit : Flagless<(match (G_BRCOND (G_AND $a, 1), $to)), (apply (TBNZW $a, 0, $to)), 0>;
-def branch_inverted_bit : Flagless<(match (G_BRCOND (G_XOR $a, 1), $to)), (apply (TBZW $a, 0, $to)), 0>;
+def branch_masked_bit : Flagless<
+  (match (G_BRCOND (G_AND $a, 1), $to)), (apply (TBNZW $a, 0, $to)), 0>;
+def branch_inverted_bit : Flagless<
+  (match (G_BRCOND (G_XOR $a, 1), $to)), (apply (TBZW $a, 0, $to)), 0>;
 
 // A register, and the bit of it that decides whether the operand, an `and`, is zero. TBZX takes
 // only bits from 32 up, so there is one for each half.

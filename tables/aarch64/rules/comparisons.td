@@ -32,7 +32,8 @@ foreach width = IntWidths in {
   def cmp_#width : IntComparison<
     (match (G_ICMP $cond, $p, T:$a, $b)), (Op<"SUBS" # L # "rr">.Code ?, $a, $b)>;
   def cmp_imm_#width : IntComparison<
-    (match (G_ICMP $cond, $p, T:$a, (G_CONSTANT arith_imm:$b))), (Op<"SUBS" # L # "ri">.Code ?, $a, $b)>;
+    (match (G_ICMP $cond, $p, T:$a, (G_CONSTANT arith_imm:$b))),
+    (Op<"SUBS" # L # "ri">.Code ?, $a, $b)>;
   def cmn_imm_#width : IntComparison<
     (match (G_ICMP $cond, $p, T:$a, (G_CONSTANT negated_arith_imm:$b))),
     (Op<"ADDS" # L # "ri">.Code ?, $a, $b)>;
@@ -41,7 +42,8 @@ foreach width = IntWidths in {
   def cmp_extended_#width : IntComparison<
     (match (G_ICMP $cond, $p, T:$a, arith_extended:$b)), (Op<"SUBS" # L # "rx">.Code ?, $a, $b)>;
   def cmn_#width : IntComparison<
-    (match (G_ICMP $cond, $p, T:$a, (G_SUB 0, $b)), is_equality), (Op<"ADDS" # L # "rr">.Code ?, $a, $b)>;
+    (match (G_ICMP $cond, $p, T:$a, (G_SUB 0, $b)), is_equality),
+    (Op<"ADDS" # L # "rr">.Code ?, $a, $b)>;
   def tst_#width : IntComparison<
     (match (G_ICMP $cond, $p, T:$masked, (G_CONSTANT 0)), (G_AND $masked, $a, $b),
            (GIHasOneUse $masked), ignores_carry),
@@ -49,7 +51,8 @@ foreach width = IntWidths in {
     let Bonus = 8;
   }
   def tst_imm_#width : IntComparison<
-    (match (G_ICMP $cond, $p, T:$masked, (G_CONSTANT 0)), (G_AND $masked, $a, (G_CONSTANT logical_imm:$b)),
+    (match (G_ICMP $cond, $p, T:$masked, (G_CONSTANT 0)),
+           (G_AND $masked, $a, (G_CONSTANT logical_imm:$b)),
            ignores_carry),
     (Op<"ANDS" # L # "ri">.Code ?, $a, $b)>;
 }
@@ -100,14 +103,17 @@ defvar ChainComparisons =
 
 // `reader` is the root, which reads $cond, and `result` follows the comparison.
 class ReadsFlags<dag reader, Comparison comparison, dag result, int bonus = 0>
-    : Rule<!con(reader, comparison.Match), !con(comparison.Apply, result), !add(bonus, comparison.Bonus)> {
+    : Rule<
+      !con(reader, comparison.Match), !con(comparison.Apply, result),
+      !add(bonus, comparison.Bonus)> {
   let Predicates = comparison.Needs;
 }
 
 // A condition as a number.
 foreach comparison = !listconcat(PlainComparisons, MaskComparisons, FoldingComparisons,
                                  FloatComparisons, ChainComparisons) in
-  def set_#comparison : ReadsFlags<(match), comparison, (apply (CSINCWr $cond, WZR, WZR, comparison.Fails))>;
+  def set_#comparison : ReadsFlags<
+    (match), comparison, (apply (CSINCWr $cond, WZR, WZR, comparison.Fails))>;
 
 def set_false : Rule<(match (G_FCMP i32:$dst, FCMP_FALSE, ?, ?)), (apply (MOVi32imm $dst, 0))>;
 def set_true : Rule<(match (G_FCMP i32:$dst, FCMP_TRUE, ?, ?)), (apply (MOVi32imm $dst, 1))>;

@@ -35,16 +35,20 @@ class Fused<ScalarWidth float, dag inputs, string stem> : Rule<
 foreach float = FloatWidths in {
   defvar dst = (float.Type FPR:$dst);
   def float_zero_#float : Rule<
-    (match (G_FCONSTANT dst, $c), (GICheck "$c == 0")), (apply (Op<"FMOV" # float.Letter # "0">.Code $dst)), 3>;
+    (match (G_FCONSTANT dst, $c), (GICheck "$c == 0")),
+    (apply (Op<"FMOV" # float.Letter # "0">.Code $dst)), 3>;
   let Predicates = float.FloatNeeds in
   def float_imm_#float : Rule<
-    (match (G_FCONSTANT dst, float_imm:$c)), (apply (Op<"FMOV" # float.Letter # "i">.Code $dst, $c))>;
+    (match (G_FCONSTANT dst, float_imm:$c)),
+    (apply (Op<"FMOV" # float.Letter # "i">.Code $dst, $c))>;
 }
 def float_bits_h : Rule<
   (match (G_FCONSTANT (i16 FPR:$dst), $c)),
-  (apply (MOVi32imm $bits, (GIExpr "$c")), (COPY FPR32:$wide, $bits), (COPY $dst, (hsub $wide))), 1>;
+  (apply (MOVi32imm $bits, (GIExpr "$c")), (COPY FPR32:$wide, $bits), (COPY $dst, (hsub $wide))),
+  1>;
 def float_bits_s : Rule<
-  (match (G_FCONSTANT i32:$dst, $c)), (apply (MOVi32imm $bits, (GIExpr "$c")), (COPY $dst, $bits)), 1>;
+  (match (G_FCONSTANT i32:$dst, $c)),
+  (apply (MOVi32imm $bits, (GIExpr "$c")), (COPY $dst, $bits)), 1>;
 def float_bits_d : Rule<
   (match (G_FCONSTANT i64:$dst, $c), (GICheck "($c << 16) == 0")),
   (apply (MOVi64imm $bits, (GIExpr "$c")), (COPY $dst, $bits))>;
@@ -86,7 +90,8 @@ foreach float = FloatWidths in let Predicates = float.FloatNeeds in {
     foreach op = [G_INTRINSIC_LRINT, G_INTRINSIC_LLRINT] in
       def op#name : Rule<
         (match (op width.Type:$dst, T:$a)),
-        (apply (Op<"FRINTX" # L # "r">.Code $whole, $a), (Op<"FCVTZS" # letters # "r">.Code $dst, $whole))>;
+        (apply (Op<"FRINTX" # L # "r">.Code $whole, $a),
+               (Op<"FCVTZS" # letters # "r">.Code $dst, $whole))>;
     if !ge(float.Bits, 32) then
       foreach op = [Direct<"FFLOOR", "FCVTMS">, Direct<"FCEIL", "FCVTPS">] in
         def op.Opcode#"_to_int"#name : Rule<
@@ -107,11 +112,13 @@ foreach to = FloatWidths in foreach from = FloatWidths in if !ne(to.Bits, from.B
 def round_to_odd : Conversion<G_FPTRUNC_ODD, i32, i64, "FCVTXNv1i64">;
 
 foreach step = [h_to_s, s_to_d] in {
-  def widen_floats_#step : Conversion<G_FPEXT, step.Wide.Type, step.Half.Type, "FCVTL" # step.Half.Ints>;
+  def widen_floats_#step : Conversion<G_FPEXT, step.Wide.Type, step.Half.Type,
+                                      "FCVTL" # step.Half.Ints>;
   def widen_high_floats_#step : Rule<
     (match (G_FPEXT step.Wide.Type:$dst, (step.Half.Type high_half:$a))),
     (apply (Op<"FCVTL" # step.Full.Ints>.Code $dst, $a))>;
-  def narrow_floats_#step : Conversion<G_FPTRUNC, step.Half.Type, step.Wide.Type, "FCVTN" # step.Half.Ints>;
+  def narrow_floats_#step : Conversion<G_FPTRUNC, step.Half.Type, step.Wide.Type,
+                                       "FCVTN" # step.Half.Ints>;
 }
 def round_lanes_to_odd : Conversion<G_FPTRUNC_ODD, v2i32, v2i64, "FCVTXNv2f32">;
 
@@ -162,7 +169,8 @@ foreach v = FloatArrangements in let Predicates = v.Lane.FloatNeeds in {
   def sum_floats_#v : Rule<(match (G_VECREDUCE_FADD v.Lane.Type:$dst, T:$a)), !cond(
     !eq(v.Count, 2): (apply (last $dst, $a)),
     !not(v.Full): (apply (last $dst, (halve $a, $a))),
-    !eq(v.Count, 4): (apply (halve $two, $a, $a), (COPY FPR64:$low, (dsub $two)), (last $dst, $low)),
+    !eq(v.Count, 4): (apply (halve $two, $a, $a), (COPY FPR64:$low, (dsub $two)),
+                            (last $dst, $low)),
     true: (apply (halve $four, $a, $a), (halve $two, $four, $four), (COPY FPR64:$low, (dsub $two)),
                  (last $dst, $low)))>;
 }

@@ -29,7 +29,8 @@ foreach v = Arrangements in {
   foreach part = [16, 32, 64] in if !gt(part, lane.Bits) then
     def G_REV#part#_#v : Unary<Op<"G_REV" # part>.Code, T, "REV" # part # v.Ints>;
   def G_EXT_#v : Rule<
-    (match (G_EXT T:$dst, $a, $b, GIConst:$bytes)), (apply (Op<"EXT" # v.Bytes>.Code $dst, $a, $b, $bytes))>;
+    (match (G_EXT T:$dst, $a, $b, GIConst:$bytes)),
+    (apply (Op<"EXT" # v.Bytes>.Code $dst, $a, $b, $bytes))>;
 
   defvar repeat_lane = Op<"DUP" # v.Ints # "lane">.Code;
   def repeat_general_#v : Rule<
@@ -50,7 +51,8 @@ foreach v = Arrangements in {
     (match (G_EXTRACT_VECTOR_ELT (lane.Type FPR:$dst), T:$v, GIConst:$index)),
     !con(full.Enter, (apply (Op<"DUPi" # lane.Bits>.Code $dst, $full, full.Lane)))>;
 
-  defvar to_general = !con(full.Enter, (apply (Op<"UMOVvi" # lane.Bits>.Code $dst, $full, full.Lane)));
+  defvar to_general =
+    !con(full.Enter, (apply (Op<"UMOVvi" # lane.Bits>.Code $dst, $full, full.Lane)));
   def lane_to_general_#v : Rule<
     (match (G_EXTRACT_VECTOR_ELT GPR:$dst, T:$v, GIConst:$index)), to_general>;
   if !lt(lane.Bits, 32) then {
@@ -71,7 +73,8 @@ foreach v = Arrangements in {
   defvar insert = "INSvi" # lane.Bits;
   def set_lane_general_#v : Rule<
     (match (G_INSERT_VECTOR_ELT T:$dst, $v, GPR:$scalar, GIConst:$index)),
-    !con(full.Enter, (apply (Op<insert # "gpr">.Code $changed, $full, full.Lane, $scalar)), full.Leave)>;
+    !con(full.Enter, (apply (Op<insert # "gpr">.Code $changed, $full, full.Lane, $scalar)),
+         full.Leave)>;
   def set_lane_#v : Rule<
     (match (G_INSERT_VECTOR_ELT T:$dst, $v, (lane.Type FPR:$scalar), GIConst:$index)),
     !con(full.Enter, InLaneZero<lane>.Steps,
@@ -79,16 +82,19 @@ foreach v = Arrangements in {
   defvar source = !if(v.Full, (apply (COPY FPR128:$other, $from)),
     (apply (IMPLICIT_DEF FPR128:$unset), (INSERT_SUBREG FPR128:$other, $unset, FPR64:$from, dsub)));
   def move_lane_#v : Rule<
-    (match (G_INSERT_VECTOR_ELT T:$dst, $v, (G_EXTRACT_VECTOR_ELT T:$from, GIConst:$at), GIConst:$index)),
+    (match (G_INSERT_VECTOR_ELT T:$dst, $v, (G_EXTRACT_VECTOR_ELT T:$from, GIConst:$at),
+            GIConst:$index)),
     !con(full.Enter, source,
          (apply (Op<insert # "lane">.Code $changed, $full, full.Lane, $other,
                                           (GIExpr "$at & " # !sub(v.Count, 1)))), full.Leave)>;
   def set_lane_loaded_#v : Rule<
     (match (G_INSERT_VECTOR_ELT T:$dst, $v, $loaded, GIConst:$index), lane_load),
-    !con(full.Enter, (apply (Op<"LD1i" # lane.Bits>.Code $changed, $full, full.Lane, $address)), full.Leave)>;
+    !con(full.Enter, (apply (Op<"LD1i" # lane.Bits>.Code $changed, $full, full.Lane, $address)),
+         full.Leave)>;
   def set_only_lane_#v : Rule<
     (match (G_INSERT_VECTOR_ELT T:$dst, (G_IMPLICIT_DEF), (lane.Type FPR:$scalar), 0)),
-    (apply (IMPLICIT_DEF v.Regs:$unset), (INSERT_SUBREG v.Regs:$dst, $unset, lane.Regs:$scalar, lane.Part)),
+    (apply (IMPLICIT_DEF v.Regs:$unset),
+           (INSERT_SUBREG v.Regs:$dst, $unset, lane.Regs:$scalar, lane.Part)),
     4>;
   if !ge(lane.Bits, 32) then
     def set_only_lane_general_#v : Rule<
@@ -101,7 +107,8 @@ foreach step = Widenings in {
   defvar half = step.Half;
   def join_halves_#half : Rule<
     (match (G_CONCAT_VECTORS step.Full.Type:$dst, half.Type:$v, $scalar)),
-    !con(InFull<half>.Enter, InLaneZero<d>.Steps, (apply (INSvi64lane $dst, $full, 1, $vector, 0)))>;
+    !con(InFull<half>.Enter, InLaneZero<d>.Steps,
+         (apply (INSvi64lane $dst, $full, 1, $vector, 0)))>;
   def pad_half_#half : Rule<
     (match (G_CONCAT_VECTORS step.Full.Type:$dst, half.Type:$v, (G_IMPLICIT_DEF))),
     !con(InFull<half>.Enter, (apply (COPY $dst, $full)))>;
@@ -122,7 +129,8 @@ foreach v = [v8b, v16b] in {
       (match !con((G_INTRINSIC v.Type:$dst, GIIntrinsic<"llvm.aarch64.neon.tbl" # table.Count>),
                   !dag(G_INTRINSIC, ?, !foreach(n, !range(table.Count), "m" # n)),
                   (G_INTRINSIC $indices))),
-      (apply Gather<table.Count, true>.Step, (Op<"TBL" # v.Ints # table.Word>.Code $dst, $run, $indices))>;
+      (apply Gather<table.Count, true>.Step,
+             (Op<"TBL" # v.Ints # table.Word>.Code $dst, $run, $indices))>;
 }
 
 // What has any number of operands, or needs the constant pool, is left to an action.

@@ -52,9 +52,11 @@ multiclass Load<string kind, Access access, list<string> modes = AllModes> {
     defvar when = !if(before, "pre", "post");
     defvar opcode = Op<"LDR" # access.Moved.Stem # when>.Code;
     def _#when : AnyAlignment<
-      (match (Op<"G_INDEXED_" # kind>.Code access.Value, $next, $base, GIConst:$step, before, size, relaxed),
+      (match (Op<"G_INDEXED_" # kind>.Code access.Value, $next, $base, GIConst:$step, before, size,
+              relaxed),
              (GICheck "isInt<9>($step)")),
-      !con((apply !if(whole, (opcode $next, $value, $base, $step), (opcode $next, $narrow, $base, $step))),
+      !con((apply !if(whole, (opcode $next, $value, $base, $step),
+                      (opcode $next, $narrow, $base, $step))),
            widen),
       access.Bonus>;
   }
@@ -123,7 +125,8 @@ foreach lane = [b, h, s] in foreach wider = [h, s, d] in if !lt(lane.Bits, wider
 // A value need not cross to the general registers to be stored.
 foreach lane = [s, d] in
   def store_uncopied_#lane : AnyAlignment<
-    (match (G_STORE (COPY (lane.Type FPR:$value)), !cast<AddressMode>("offset_" # lane.Bits):$address,
+    (match (G_STORE (COPY (lane.Type FPR:$value)),
+            !cast<AddressMode>("offset_" # lane.Bits):$address,
                     (GIMemSize lane.Bits), relaxed)),
     (apply (Op<"STR" # lane.Letter # "ui">.Code $value, $address)), 0>;
 
@@ -134,7 +137,8 @@ def prefetch_hint : Rule<
 class Gather<int count, bit full> {
   defvar run = Run<count, full>;
   dag Step = !foldl((REG_SEQUENCE run.Regs:$run), !range(count), so_far, n,
-    !con(so_far, !dag(REG_SEQUENCE, [!if(full, FPR128, FPR64)], ["m" # n]), (REG_SEQUENCE run.Parts[n])));
+    !con(so_far, !dag(REG_SEQUENCE, [!if(full, FPR128, FPR64)], ["m" # n]),
+         (REG_SEQUENCE run.Parts[n])));
 }
 
 // Structures: the members go to registers $m0 and on.

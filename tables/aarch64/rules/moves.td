@@ -21,15 +21,19 @@ foreach opcode = [G_FREEZE, G_BITCAST, G_PTRTOINT, G_INTTOPTR] in
 
 // Each use of an undefined register may see another value, which a freeze must prevent.
 def frozen_w : Rule<(match (G_FREEZE GPR:$dst, (G_IMPLICIT_DEF))), (apply (COPY $dst, WZR)), -1>;
-def frozen_x : Rule<(match (G_FREEZE (i64 GPR:$dst), (G_IMPLICIT_DEF))), (apply (COPY $dst, XZR)), 1>;
+def frozen_x : Rule<
+  (match (G_FREEZE (i64 GPR:$dst), (G_IMPLICIT_DEF))), (apply (COPY $dst, XZR)), 1>;
 foreach v = Arrangements in
   def frozen_#v : Rule<
-    (match (G_FREEZE v.Type:$dst, (G_IMPLICIT_DEF))), (apply (Op<!if(v.Full, "MOVIv2d_ns", "MOVID")>.Code $dst, 0))>;
+    (match (G_FREEZE v.Type:$dst, (G_IMPLICIT_DEF))),
+    (apply (Op<!if(v.Full, "MOVIv2d_ns", "MOVID")>.Code $dst, 0))>;
 foreach float = [s, d] in
   def frozen_#float : Rule<
-    (match (G_FREEZE (float.Type FPR:$dst), (G_IMPLICIT_DEF))), (apply (Op<"FMOV" # float.Letter # "0">.Code $dst))>;
+    (match (G_FREEZE (float.Type FPR:$dst), (G_IMPLICIT_DEF))),
+    (apply (Op<"FMOV" # float.Letter # "0">.Code $dst))>;
 
-// Every integer of up to 32 bits is in a W register already. Any rule that states a type comes first.
+// Every integer of up to 32 bits is in a W register already. Any rule that states a type comes
+// first.
 def truncate_w : Rule<(match (G_TRUNC GPR:$dst, GPR:$src)), (apply (COPY $dst, $src)), -1>;
 def truncate_x : Rule<
   (match (G_TRUNC GPR:$dst, (i64 GPR:$src))),
@@ -37,7 +41,8 @@ def truncate_x : Rule<
 def any_extend_w : Rule<(match (G_ANYEXT GPR:$dst, GPR:$src)), (apply (COPY $dst, $src)), -1>;
 def any_extend_x : Rule<
   (match (G_ANYEXT (i64 GPR:$dst), GPR:$src)),
-  (apply (IMPLICIT_DEF GPR64all:$rest), (INSERT_SUBREG GPR64all:$dst, $rest, GPR32all:$src, sub_32)), 1>;
+  (apply (IMPLICIT_DEF GPR64all:$rest),
+         (INSERT_SUBREG GPR64all:$dst, $rest, GPR32all:$src, sub_32)), 1>;
 
 foreach lane = LaneWidths in
   def truncate_q_#lane : Rule<
@@ -48,7 +53,8 @@ foreach lane = LaneWidths in
 // register, which has no type.
 foreach lane = [b, h] in {
   defvar to_general = (apply
-    (COPY lane.Regs:$narrow, $src), (SUBREG_TO_REG FPR32:$wide, 0, $narrow, lane.Part), (COPY $dst, $wide));
+    (COPY lane.Regs:$narrow, $src), (SUBREG_TO_REG FPR32:$wide, 0, $narrow, lane.Part),
+    (COPY $dst, $wide));
   defvar to_vector = (apply (COPY FPR32:$wide, $src), (COPY $dst, (lane.Part $wide)));
   def copy_to_general_#lane : Rule<(match (COPY (lane.Type GPR:$dst), FPR:$src)), to_general>;
   def copy_to_vector_#lane : Rule<(match (COPY FPR:$dst, (lane.Type GPR:$src))), to_vector>;

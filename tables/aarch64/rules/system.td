@@ -3,7 +3,8 @@
 // The numbers are those that debuggers and kernels expect.
 def stop : Rule<(match (G_TRAP)), (apply (BRK 1))>;
 def stop_in_debugger : Rule<(match (G_DEBUGTRAP)), (apply (BRK 0xF000))>;
-def stop_in_sanitizer : Rule<(match (G_UBSANTRAP $check)), (apply (BRK (GIExpr "0x5500 | ($check & 255)")))>;
+def stop_in_sanitizer : Rule<
+  (match (G_UBSANTRAP $check)), (apply (BRK (GIExpr "0x5500 | ($check & 255)")))>;
 
 def start_variadic : ByAction<G_VASTART, "emitVaStart">;
 def frame_of_caller : Rule<
@@ -19,20 +20,25 @@ class Refused<dag matched, dag refusal> : Rule<matched, (apply refusal), -100>;
 foreach opcode = [G_BRINDIRECT, G_BRJT, G_BLOCK_ADDR] in
   def refuse_#opcode : Refused<(match (wip_match_opcode opcode):$root), (GIAction<"refuseJump">)>;
 
-foreach opcode = [G_LOAD, G_STORE, G_ADD, G_SUB, G_AND, G_OR, G_XOR, G_SADDSAT, G_UADDSAT, G_SSUBSAT,
-                  G_USUBSAT, G_SPLAT_VECTOR, G_INSERT_VECTOR_ELT, G_EXTRACT_VECTOR_ELT, G_INTRINSIC,
-                  G_INTRINSIC_W_SIDE_EFFECTS] in
+foreach opcode =
+  [G_LOAD, G_STORE, G_ADD, G_SUB, G_AND, G_OR, G_XOR, G_SADDSAT, G_UADDSAT, G_SSUBSAT,
+   G_USUBSAT, G_SPLAT_VECTOR, G_INSERT_VECTOR_ELT, G_EXTRACT_VECTOR_ELT, G_INTRINSIC,
+   G_INTRINSIC_W_SIDE_EFFECTS] in
   def refuse_scalable_#opcode : Refused<
-    (match (wip_match_opcode opcode):$root, (GIPredicate<"isScalable"> $root)), (GIAction<"refuseScalable">)>;
+    (match (wip_match_opcode opcode):$root, (GIPredicate<"isScalable"> $root)),
+    (GIAction<"refuseScalable">)>;
 def refuse_vector_length : Refused<(match (G_VSCALE ?, ?)), (GIAction<"refuseScalable">)>;
 
 let Predicates = [StrictAlign] in foreach opcode = [G_LOAD, G_SEXTLOAD, G_ZEXTLOAD, G_STORE] in
-  def refuse_strict_#opcode : Refused<(match (wip_match_opcode opcode):$root), (GIAction<"refuseStrictAlign">)>;
+  def refuse_strict_#opcode : Refused<(match (wip_match_opcode opcode):$root),
+                                      (GIAction<"refuseStrictAlign">)>;
 
 def refuse_signed_address : Refused<
   (match (wip_match_opcode G_PTRAUTH_GLOBAL_VALUE):$root), (GIAction<"refuseSigned">)>;
 foreach name = ["sign", "auth", "resign", "strip", "blend", "sign.generic"] in {
-  defvar opcode = !if(!or(!eq(name, "auth"), !eq(name, "resign")), G_INTRINSIC_W_SIDE_EFFECTS, G_INTRINSIC);
+  defvar opcode =
+    !if(!or(!eq(name, "auth"), !eq(name, "resign")), G_INTRINSIC_W_SIDE_EFFECTS, G_INTRINSIC);
   def refuse_#!subst(".", "_", name) : Refused<
-    (match (opcode ?, GIIntrinsic<"llvm.ptrauth." # name>, GIVariadic<1, 0>:$rest)), (GIAction<"refuseSigned">)>;
+    (match (opcode ?, GIIntrinsic<"llvm.ptrauth." # name>, GIVariadic<1, 0>:$rest)),
+    (GIAction<"refuseSigned">)>;
 }

@@ -34,7 +34,8 @@ foreach v = Arrangements in {
     (apply (Op<"BSP" # v.Bytes>.Code $dst, $mask, $a, $b))>;
 
   def shift_left_imm_#v : Rule<
-    (match (G_SHL T:$dst, $a, lane_shift:$by)), (apply (Op<"SHL" # v.Ints # "_shift">.Code $dst, $a, $by))>;
+    (match (G_SHL T:$dst, $a, lane_shift:$by)),
+    (apply (Op<"SHL" # v.Ints # "_shift">.Code $dst, $a, $by))>;
   foreach sign = ["S", "U"] in {
     defvar kind = !if(!eq(sign, "S"), "ASHR", "LSHR");
     defvar by_imm = Op<"G_V" # kind>.Code;
@@ -49,16 +50,19 @@ foreach v = Arrangements in {
   }
 
   defvar equal = Op<"CMEQ" # v.Ints>.Code;
-  def lanes_ICMP_EQ_#v : Rule<(match (G_ICMP T:$dst, ICMP_EQ, T:$a, $b)), (apply (equal $dst, $a, $b))>;
+  def lanes_ICMP_EQ_#v : Rule<
+    (match (G_ICMP T:$dst, ICMP_EQ, T:$a, $b)), (apply (equal $dst, $a, $b))>;
   def lanes_ICMP_NE_#v : Rule<
-    (match (G_ICMP T:$dst, ICMP_NE, T:$a, $b)), (apply (Op<"NOT" # v.Bytes>.Code $dst, (equal $a, $b)))>;
+    (match (G_ICMP T:$dst, ICMP_NE, T:$a, $b)),
+    (apply (Op<"NOT" # v.Bytes>.Code $dst, (equal $a, $b)))>;
   foreach order = [LaneOrder<ICMP_SGT, "CMGT">, LaneOrder<ICMP_SGE, "CMGE">,
                    LaneOrder<ICMP_UGT, "CMHI">, LaneOrder<ICMP_UGE, "CMHS">] in
     def lanes_#order.Predicate#_#v : Rule<
       (match (G_ICMP T:$dst, order.Predicate, T:$a, $b, GICommutable)),
       (apply (Op<order.Stem # v.Ints>.Code $dst, $a, $b))>;
-  foreach order = [LaneOrder<ICMP_EQ, "CMEQ">, LaneOrder<ICMP_SGT, "CMGT">, LaneOrder<ICMP_SGE, "CMGE">,
-                   LaneOrder<ICMP_SLT, "CMLT">, LaneOrder<ICMP_SLE, "CMLE">] in
+  foreach order =
+    [LaneOrder<ICMP_EQ, "CMEQ">, LaneOrder<ICMP_SGT, "CMGT">, LaneOrder<ICMP_SGE, "CMGE">,
+     LaneOrder<ICMP_SLT, "CMLT">, LaneOrder<ICMP_SLE, "CMLE">] in
     def lanes_#order.Predicate#_zero_#v : Rule<
       (match (G_ICMP T:$dst, order.Predicate, T:$a, 0)),
       (apply (Op<order.Stem # v.Ints # "rz">.Code $dst, $a))>;
@@ -72,10 +76,12 @@ foreach v = NarrowLaneArrangements in {
   def G_MUL_#v : Binary<G_MUL, T, "MUL" # v.Ints>;
   foreach sum = [plus, minus] in
     def sum#"_product_"#v : Rule<
-      (match !con((sum.Opcode T:$dst, $a, (G_MUL $b, $c):$product), sum.Options), (GIHasOneUse $product)),
+      (match !con((sum.Opcode T:$dst, $a, (G_MUL $b, $c):$product), sum.Options),
+             (GIHasOneUse $product)),
       (apply (Op<!if(!eq(sum, plus), "MLA", "MLS") # v.Ints>.Code $dst, $a, $b, $c))>;
   foreach sign = ["S", "U"] in
-  foreach op = [Direct<sign # "MIN", "MIN">, Direct<sign # "MAX", "MAX">, Direct<"ABD" # sign, "ABD">,
+  foreach op = [Direct<sign # "MIN", "MIN">, Direct<sign # "MAX", "MAX">,
+                Direct<"ABD" # sign, "ABD">,
                 Direct<sign # "AVGFLOOR", "HADD">, Direct<sign # "AVGCEIL", "RHADD">] in
     def op.Opcode#"_"#v : Binary<op.Opcode, T, sign # op.Stem # v.Ints>;
 

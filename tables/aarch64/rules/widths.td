@@ -7,7 +7,8 @@ foreach step = Widenings in {
   foreach extend = [G_SEXT, G_ZEXT, G_ANYEXT] in {
     defvar stem = !if(!eq(extend, G_SEXT), "SSHLL", "USHLL");
     def extend#"_"#step : Rule<
-      (match (extend Wide:$dst, Half:$a)), (apply (Op<stem # step.Half.Ints # "_shift">.Code $dst, $a, 0))>;
+      (match (extend Wide:$dst, Half:$a)),
+      (apply (Op<stem # step.Half.Ints # "_shift">.Code $dst, $a, 0))>;
     def extend#"_high_"#step : Rule<
       (match (extend Wide:$dst, (Half high_half:$a))),
       (apply (Op<stem # step.Full.Ints # "_shift">.Code $dst, $a, 0))>;

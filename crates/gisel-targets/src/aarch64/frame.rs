@@ -29,10 +29,26 @@ fn place_in_frame(ir: &impl Ir, mut address: Reg) -> Option<(Symbol, i64)> {
                 let (from, step) = with_constant(ir, def)?;
                 (address, offset) = (from, offset.checked_add(step)?);
             }
+            // Its result is the base after the step.
+            Opcode::G_INDEXED_STORE => {
+                let step = ir.constant(ir.reg(def, 3)?)?;
+                (address, offset) = (ir.reg(def, 2)?, offset.checked_add(step)?);
+            }
             _ => break,
         }
     }
     None
+}
+
+/// A store, its value and its address. A combiner may have made it an indexed one.
+fn as_store(ir: &impl Ir, inst: Inst) -> Option<(Inst, Reg, Reg)> {
+    let (value, address) = match ir.opcode(inst) {
+        Opcode::G_STORE => (0, 1),
+        Opcode::G_INDEXED_STORE if ir.operand(inst, 4)?.imm()? != 0 => (1, 0),
+        Opcode::G_INDEXED_STORE => (1, 2),
+        _ => return None,
+    };
+    Some((inst, ir.reg(inst, value)?, ir.reg(inst, address)?))
 }
 
 /// The object in which the entry block saves the unnamed arguments of one kind; `None` if the
@@ -49,19 +65,16 @@ fn save_area<H: Ir + Environment>(
 ) -> Result<Option<FrameObject>, Refusal> {
     let entry = ir.blocks().next().ok_or(UNCERTAIN)?;
     let end = if ir.block_of(root) == entry { Some(root) } else { ir.last_inst(entry) };
-    let saves_last = |&inst: &Inst| {
-        let copy = ir.reg(inst, 0).and_then(|value| ir.def_with(value, Opcode::COPY));
-        ir.opcode(inst) == Opcode::G_STORE
-            && copy
-                .and_then(|copy| ir.operand(copy, 1))
-                .is_some_and(|from| from.same_as(last.into()))
+    let saves_last = |&(inst, value, _): &(Inst, Reg, _)| {
+        let from = ir.def_with(value, Opcode::COPY).and_then(|copy| ir.operand(copy, 1));
+        from.is_some_and(|from| from.same_as(last.into()))
             && ir.memory(inst, 0).is_some_and(|access| access.align_log2 == 0)
     };
     let earlier = core::iter::successors(end, |&inst| ir.prev_inst(inst));
-    let Some(store) = earlier.filter(saves_last).last() else { return Ok(None) };
+    let stores = earlier.filter_map(|inst| as_store(ir, inst));
+    let Some((_, _, address)) = stores.filter(saves_last).last() else { return Ok(None) };
 
-    let (slot, offset) =
-        ir.reg(store, 1).and_then(|address| place_in_frame(ir, address)).ok_or(UNCERTAIN)?;
+    let (slot, offset) = place_in_frame(ir, address).ok_or(UNCERTAIN)?;
     let mut first = ir.frame_objects().filter(|object| object.fixed_offset.is_none()).take(2);
     let area = first.find(|object| object.symbol.id == slot.id).filter(|area| {
         (offset as u64).checked_add(bytes) == Some(area.size)
