@@ -39,14 +39,26 @@ defm store64 : Accesses<(G_STORE GPR:$x), 64, (SD (GIOrZero $x, X0))>;
 let Predicates = [HasF] in {
   defm load_single  : Accesses<(G_LOAD (f32 FPRB:$d)), 32, (FLW $d)>;
   defm store_single : Accesses<(G_STORE (f32 FPRB:$x)), 32, (FSW $x)>;
-
-  // Without Zfh, a half is passed in the low bits of a single.
-  def load_half : Rule<(G_LOAD (f32 FPRB:$d), $at, (GIMemSize 16), Relaxed),
-                       (FMV_W_X $d, (LHU $at, 0))>;
-  def store_half : Rule<(G_STORE (f32 FPRB:$x), $at, (GIMemSize 16), Relaxed),
-                        (SH (FMV_X_W $x), $at, 0)>;
 }
 let Predicates = [HasD] in {
   defm load_double  : Accesses<(G_LOAD (f64 FPRB:$d)), 64, (FLD $d)>;
   defm store_double : Accesses<(G_STORE (f64 FPRB:$x)), 64, (FSD $x)>;
 }
+
+// The low part of an F register goes through an X register. Without Zfh, a half is such a part.
+multiclass LowPart<Format format, int width, Instruction read, Instruction write> {
+  defvar type = format.Type;
+  defvar toFloat = !if(!eq(format, single), FMV_W_X, FMV_D_X);
+  defvar toInteger = !if(!eq(format, single), FMV_X_W, FMV_X_D);
+  let Predicates = [format.Needs] in {
+    def load_ # NAME : Rule<(G_LOAD (type FPRB:$d), $at, (GIMemSize width), Relaxed),
+                            (toFloat $d, (read $at, 0))>;
+    def store_ # NAME : Rule<(G_STORE (type FPRB:$x), $at, (GIMemSize width), Relaxed),
+                             (write (toInteger $x), $at, 0)>;
+  }
+}
+foreach format = Formats in {
+  defm low8_ # format  : LowPart<format, 8, LBU, SB>;
+  defm low16_ # format : LowPart<format, 16, LHU, SH>;
+}
+defm low32_double : LowPart<double, 32, LW, SW>;

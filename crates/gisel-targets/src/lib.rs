@@ -15,6 +15,7 @@ mod threads;
 
 pub use lowering::lowering;
 
+use alloc::boxed::Box;
 use gisel_vm::{
     Args, Bind, Builder, Context, Environment, HookDecl, Hooks, Operand, Operands, Refusal,
     SelectHost, Target,
@@ -27,7 +28,7 @@ pub struct TargetHooks(Choice);
 #[derive(Debug)]
 enum Choice {
     Aarch64(aarch64::Aarch64),
-    Riscv64(riscv64::Riscv64),
+    Riscv64(Box<riscv64::Riscv64>),
     None,
 }
 
@@ -38,7 +39,7 @@ impl TargetHooks {
     pub fn new(target: &Target) -> TargetHooks {
         TargetHooks(match target.name() {
             "AArch64" => Choice::Aarch64(aarch64::Aarch64::new(target)),
-            "RISCV" => Choice::Riscv64(riscv64::Riscv64::new(target)),
+            "RISCV" => Choice::Riscv64(Box::new(riscv64::Riscv64::new(target))),
             _ => Choice::None,
         })
     }
