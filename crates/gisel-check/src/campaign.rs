@@ -86,7 +86,7 @@ impl Checker {
                     rule.hooks().filter_map(|id| table.hooks().get(usize::from(id.0))).collect();
                 unbound =
                     unbound.or(combiners[0].unbound_hooks().find(|hook| hooks.contains(hook)));
-                guides.extend(Guide::new(rule.checks, name));
+                guides.extend(Guide::new(rule.checks, &table.contents().exprs, name));
             }
         });
         if let Some(hook) = unbound {

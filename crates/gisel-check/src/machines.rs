@@ -1,6 +1,6 @@
 //! Targets on which to try a rule that is written for any.
 
-use gisel_combine::{Booleans, Lowering, Machine};
+use gisel_combine::{Booleans, Lowering, Machine, Stage};
 use gisel_vm::{Feature, Features, MemAccess, Target, Type};
 
 /// A target that has all that a rule may ask for.
@@ -11,7 +11,7 @@ struct Eager {
     has_fmad: bool,
 }
 
-/// One with the cautious answers, and eager ones of both byte orders and both kinds of boolean.
+/// Eager ones of both byte orders and both stages, and one with the cautious answers.
 pub(crate) fn machines(target: &Target) -> Vec<Machine> {
     let mut all = Features::new();
     for (number, _) in (0..).zip(&target.description().features) {
@@ -19,9 +19,12 @@ pub(crate) fn machines(target: &Target) -> Vec<Machine> {
     }
     let little = Eager { big_endian: false, scalar_booleans: Booleans::ZeroOrOne, has_fmad: false };
     let big = Eager { big_endian: true, scalar_booleans: Booleans::ZeroOrAllOnes, has_fmad: true };
+    let eager =
+        |lowering: Eager| Machine::new(target, &all).with_all_legal().lowering(Box::new(lowering));
     vec![
-        Machine::new(target, &all).lowering(Box::new(little)),
-        Machine::new(target, &all).lowering(Box::new(big)),
+        eager(little),
+        eager(big),
+        eager(little).stage(Stage::PostLegalize),
         Machine::new(target, &Features::new()),
     ]
 }

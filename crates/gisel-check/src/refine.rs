@@ -37,6 +37,7 @@ pub(crate) struct Budget {
 /// What a comparison found.
 #[derive(Debug, Default)]
 pub(crate) struct Comparison {
+    /// Whether it has inputs, and all were tried.
     pub(crate) exhausted: bool,
     pub(crate) agreed: u64,
     pub(crate) undecided: u64,
@@ -80,7 +81,8 @@ pub(crate) fn compare(
     let inputs = Inputs::of(original, &settings);
     let every = inputs.count(budget.every);
     let mut comparer = Comparer { original, rewritten, settings, rng, steps: 0 };
-    let mut found = Comparison { exhausted: every.is_some(), ..Comparison::default() };
+    let mut found =
+        Comparison { exhausted: every.is_some_and(|count| count > 1), ..Comparison::default() };
     for index in 0..every.unwrap_or(budget.samples) {
         if comparer.steps > budget.steps {
             found.exhausted = false;

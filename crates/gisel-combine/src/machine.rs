@@ -127,6 +127,7 @@ pub struct Machine {
     pub(crate) stage: Stage,
     /// The forms that the features allow, sorted by opcode.
     legal: Vec<Legal>,
+    all_is_legal: bool,
 }
 
 impl Machine {
@@ -138,7 +139,14 @@ impl Machine {
             target.description().legal.iter().filter(allowed).cloned().collect();
         legal.sort_by_key(|form| form.opcode);
         let (target, features) = (target.clone(), features.clone());
-        Machine { target, features, lowering: Box::new(()), stage: Stage::PreLegalize, legal }
+        Machine {
+            target,
+            features,
+            lowering: Box::new(()),
+            stage: Stage::PreLegalize,
+            legal,
+            all_is_legal: false,
+        }
     }
 
     /// Sets the target's answers.
@@ -153,6 +161,13 @@ impl Machine {
         Machine { stage, ..self }
     }
 
+    /// Makes every instruction legal, for testing rules that ask.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_all_legal(self) -> Machine {
+        Machine { all_is_legal: true, ..self }
+    }
+
     /// `memory_bits` is `None` for any width of access.
     pub(crate) fn supports(
         &self,
@@ -161,11 +176,12 @@ impl Machine {
         memory_bits: Option<u64>,
     ) -> bool {
         let first = self.legal.partition_point(|form| form.opcode < opcode);
-        self.legal[first..].iter().take_while(|form| form.opcode == opcode).any(|form| {
-            let any_width = form.memory_bits == 0;
-            form.types.iter().zip(types).all(|(legal, ty)| legal.key() == ty.key())
-                && (any_width || memory_bits.is_none_or(|bits| bits == form.memory_bits.into()))
-        })
+        self.all_is_legal
+            || self.legal[first..].iter().take_while(|form| form.opcode == opcode).any(|form| {
+                let any_width = form.memory_bits == 0;
+                form.types.iter().zip(types).all(|(legal, ty)| legal.key() == ty.key())
+                    && (any_width || memory_bits.is_none_or(|bits| bits == form.memory_bits.into()))
+            })
     }
 }
 

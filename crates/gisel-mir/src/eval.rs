@@ -6,7 +6,9 @@
 mod access;
 mod calls;
 mod float;
+mod globals;
 mod integer;
+mod library;
 mod machine;
 mod memory;
 mod number;

@@ -32,3 +32,6 @@ pub const MAX_OUTSIDE_ACCESS: u64 = 1 << 12;
 
 /// The deepest nesting of calls in an evaluated program.
 pub const MAX_CALL_DEPTH: usize = 10_000;
+
+/// The most results and traced accesses of one evaluation.
+pub const MAX_EVENTS: usize = 1 << 20;

@@ -2,6 +2,7 @@
 //!
 //! One pass finds its top-level lines. Each is parsed only when a pass asks about it.
 
+mod data;
 mod globals;
 mod layout;
 
@@ -11,6 +12,8 @@ use gisel_vm::Global;
 use layout::DataLayout;
 use rustc_hash::FxHashMap;
 use std::{fmt, sync::OnceLock};
+
+pub(crate) use data::{Address, Definition, Part};
 
 /// What selection needs to know of a file's LLVM IR, and its text.
 #[derive(Clone, Default)]

@@ -45,6 +45,7 @@ pub use subtarget::{baseline_features, function_features};
 pub use trace::Trace;
 pub use witness::{NoWitness, Verdict, Witness, Witnesses};
 
+pub use gisel_check as check;
 pub use gisel_combine as combine;
 pub use gisel_compiler as compiler;
 pub use gisel_mir as mir;

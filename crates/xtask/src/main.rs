@@ -4,6 +4,7 @@ mod cache;
 mod classes;
 mod compare;
 mod corpus;
+mod evaluate;
 mod import;
 mod llvm;
 mod mir;
@@ -34,6 +35,8 @@ enum Chore {
     Corpus(corpus::Options),
     /// Find the function that breaks a corpus program
     Bisect(corpus::Selection),
+    /// Run csmith programs under the evaluator and under qemu
+    Evaluate(evaluate::Options),
     /// Measure gisel beside LLVM
     Compare(compare::Options),
     /// Compare our records with llvm-tblgen's on an LLVM source tree
@@ -56,6 +59,7 @@ fn main() -> ExitCode {
         Chore::Test(options) => suite::run(&options),
         Chore::Corpus(options) => corpus::run(&options).map(tally::Tally::finish),
         Chore::Bisect(selection) => corpus::bisect(&selection),
+        Chore::Evaluate(options) => evaluate::run(&options).map(tally::Tally::finish),
         Chore::Compare(options) => compare::run(&options),
         Chore::Records(options) => records::run(&options).map(tally::Tally::finish),
         Chore::Import(options) => import::run(&options).map(tally::Tally::finish),

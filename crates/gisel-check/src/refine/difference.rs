@@ -1,7 +1,9 @@
 //! Whether one run of a rewritten function does what one run of the original does.
 
 use super::Outside;
+use gisel_mir::Function;
 use gisel_mir::internal::{Byte, End, Event, Outcome};
+use gisel_vm::Inst;
 use std::{collections::BTreeMap, ops::Range};
 
 /// How the rewritten run departs from the original.
@@ -62,10 +64,10 @@ pub(super) fn find(
 impl Difference {
     pub(super) fn describe(self, original: &Outcome<'_>, rewritten: &Outcome<'_>) -> String {
         let text =
-            |inst| rewritten.last.map(|(function, _)| function.inst_text(inst)).unwrap_or_default();
+            |at: Option<(&Function, Inst)>| at.map(|(function, inst)| function.inst_text(inst));
         match self {
             Difference::End => {
-                let place = rewritten.last.map(|(_, inst)| text(inst)).unwrap_or_default();
+                let place = text(rewritten.last).unwrap_or_default();
                 format!("original:  {}\nrewritten: {}, at `{place}`", original.end, rewritten.end)
             }
             Difference::Event(at) => {
@@ -75,7 +77,7 @@ impl Difference {
                 format!("original:  {}\nrewritten: {}", event(original), event(rewritten))
             }
             Difference::Misaligned => {
-                let place = rewritten.misaligned.map(text).unwrap_or_default();
+                let place = text(rewritten.misaligned).unwrap_or_default();
                 format!("the address of `{place}` lacks the alignment that it claims")
             }
             Difference::Reads(at) => {

@@ -6,7 +6,7 @@ use crate::chance::Chance;
 use fastrand::Rng;
 use gisel_mir::Function;
 use gisel_mir::internal::{Number, is_float_opcode, is_float_width};
-use gisel_vm::internal::bytecode::{self, Check, Place, Slot, Standard};
+use gisel_vm::internal::bytecode::{self, Check, Expr, Place, Slot, Standard};
 use gisel_vm::{
     AtomicOrdering, Flags, MemAccess, Opcode as O, Predicate, Properties, Target, Type,
 };
@@ -39,10 +39,12 @@ pub(crate) struct Guide {
     records: Vec<Place>,
     /// Opcodes that the rule's name mentions, which its helper may well look for.
     hints: Vec<O>,
+    /// The numbers in its expressions.
+    numbers: Vec<i64>,
 }
 
 impl Guide {
-    pub(crate) fn new(checks: &[Check], name: &str) -> Option<Guide> {
+    pub(crate) fn new(checks: &[Check], exprs: &[Expr], name: &str) -> Option<Guide> {
         let record = |check: &Check| match *check {
             Check::Record { at } | Check::RecordThroughCopies { at } => Some(at),
             _ => None,
@@ -56,7 +58,16 @@ impl Guide {
         let hints = hints
             .filter(|&opcode| !Standard::ALL[opcode.index()].properties.has_effects())
             .collect();
+        let tests = checks.iter().filter_map(|check| match check {
+            Check::Expr { test, .. } => exprs.get(usize::from(test.0)),
+            _ => None,
+        });
+        let number = |node: &bytecode::Node| {
+            if let bytecode::Node::Const(value) = *node { Some(value) } else { None }
+        };
+        let numbers = tests.flat_map(|test| &test.nodes).filter_map(number).collect();
         let guide = Guide {
+            numbers,
             checks: checks.to_vec(),
             records: checks.iter().filter_map(record).collect(),
             hints,
@@ -490,7 +501,12 @@ impl<'a> Maker<'a> {
                 self.result(opcode, ty, slot, which, depth.min(1))?
             }
             (None, Some(value)) => self.constant(ty, false, value),
-            (None, None) if is_tested && !self.rng.one_in(3) => self.constant(ty, false, None),
+            (None, None) if is_tested && !self.rng.one_in(3) => {
+                let named = self.rng.any(guide.numbers.iter()).filter(|_| self.rng.bool());
+                let near = named
+                    .map(|&number| Number::from(number) + &self.rng.pick(&[-1, 0, 0, 0, 1]).into());
+                self.constant(ty, false, near)
+            }
             (None, None) if guide.records.len() > 1 && self.rng.bool() => self.input(ty),
             (None, None) => self.value(ty, is_float, user, depth),
         };

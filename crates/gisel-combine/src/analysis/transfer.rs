@@ -225,6 +225,7 @@ impl<I: Ir> Transfer<'_, I> {
         }
         Some(match opcode {
             Opcode::G_SHL => KnownBits::zeros(bits, 0, by(least).trailing_zeros()),
+            Opcode::G_LSHR => KnownBits::zeros(bits, by(least).leading_zeros(), 0),
             _ => by(least).moved(|known| Int::high_mask(bits, known.leading_ones())),
         })
     }

@@ -113,7 +113,7 @@ impl<'a> Machine<'a, '_> {
         values: Vec<Value>,
     ) {
         if address.trailing_zeros() < facts.align_log2.into() {
-            self.outcome.misaligned.get_or_insert(inst);
+            self.outcome.misaligned.get_or_insert((self.frame.function, inst));
         }
         if facts.is_simple() || !self.settings.trace {
             return;

@@ -6,6 +6,7 @@ use super::parts::pieces;
 use super::{End, Label, Lane, Number, Role, Value};
 use crate::Function;
 use crate::limits::MAX_CALL_DEPTH;
+use crate::text::Cursor;
 use gisel_vm::internal::bytecode::Standard;
 use gisel_vm::{Environment, Inst, Ir, Opcode as O, Operand, Properties, Symbol, SymbolKind, Type};
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -97,15 +98,14 @@ impl<'a> Machine<'a, '_> {
             let bits = pieces(value, false);
             return Ok(self.assemble(&bits, ty, false));
         }
-        let input = (!self.surroundings.has_called).then(|| self.world.input(name, ty));
-        match input {
-            Some(Some(value)) => Ok(value),
-            _ if ty.is_pointer() && self.is_stack_pointer(name) => {
-                Ok(Value::number(ty, self.outgoing()?))
-            }
-            Some(None) => unsupported(format!("${name} is read as {ty}, but has no such value")),
-            None => Ok(Value::splat(ty, Lane::UNDEF, self.settings)),
+        if self.settings.role == Role::Program && self.is_stack_pointer(name) {
+            return Ok(Value::number(ty, self.outgoing()?));
         }
+        if self.surroundings.has_called {
+            return Ok(Value::splat(ty, Lane::UNDEF, self.settings));
+        }
+        let input = self.world.input(name, ty);
+        input.map_or_else(|| unsupported(format!("${name} has no value of type {ty}")), Ok)
     }
 
     pub(super) fn is_riscv(&self) -> bool {
@@ -160,9 +160,10 @@ impl<'a> Machine<'a, '_> {
             O::G_STACKSAVE if is_program => {
                 self.set_number(operands[0], self.frame.allocations.len())
             }
-            O::G_JUMP_TABLE | O::G_BLOCK_ADDR if is_program => self.set_number(operands[0], 0),
+            O::G_JUMP_TABLE => self.set_number(operands[0], 0),
             O::G_STACKRESTORE | O::G_PREFETCH | O::MEMBARRIER if is_program => {}
-            O::G_BRJT | O::G_BRINDIRECT => self.jump_indirectly(opcode, operands)?,
+            O::G_BRJT => self.jump_by_table(operands)?,
+            O::G_BRINDIRECT => return self.cannot_run(opcode),
             O::G_INVOKE_REGION_START => {}
             _ if is_computed(opcode) => return Ok(false),
             _ => {
@@ -189,8 +190,19 @@ impl<'a> Machine<'a, '_> {
         Ok(true)
     }
 
-    fn jump_indirectly(&mut self, opcode: O, _operands: &[Operand]) -> Step {
-        self.cannot_run(opcode)
+    fn jump_by_table(&mut self, operands: &[Operand]) -> Step {
+        let (function, index) = (self.frame.function, self.address(operands[2])?);
+        let number = |text: &str| Cursor::new(text.trim_start()).digits();
+        let mut tables =
+            function.setting("jumpTable.entries").unwrap_or_default().split("id:").skip(1);
+        let table = tables.find(|text| number(text) == operands[1].symbol().map(|it| it.id.into()));
+        let entry =
+            table.and_then(|text| text.split("%bb.").skip(1).nth(usize::try_from(index).ok()?));
+        let block = entry.and_then(number);
+        match function.blocks().find(|it| Some(it.0.into()) == block) {
+            Some(block) => self.enter(block),
+            None => undefined(format!("the jump table has no entry {index}")),
+        }
     }
 
     /// The few intrinsics that reach MIR from ordinary C, and change nothing.
@@ -317,7 +329,7 @@ impl<'a> Machine<'a, '_> {
         self.surroundings.has_called = true;
         let Surroundings { entry, others, .. } = self.surroundings;
         let Some(callee) = others.iter().chain([entry]).find(|it| it.name() == &*name) else {
-            self.call_library(&name, operands)?;
+            self.call_library(&name)?;
             return if self.frame.leaving { self.leave(None) } else { Ok(()) };
         };
         if callee.is_failed() || callee.layout.is_empty() {
@@ -366,14 +378,6 @@ impl<'a> Machine<'a, '_> {
             }
         }
         Err(End::Returned)
-    }
-
-    fn global_address(&mut self, name: &str) -> Step<u64> {
-        unsupported(format!("@{name} has no memory"))
-    }
-
-    fn call_library(&mut self, name: &str, _operands: &[Operand]) -> Step {
-        unsupported(format!("`{name}` is not in this file"))
     }
 }
 

@@ -6,7 +6,7 @@ use super::outcome::{Step, undefined, unsupported};
 use super::{End, Event, Label, Lane, Latitude, Number, Outcome, Role, Settings, Value, World};
 use super::{float, integer, real};
 use crate::Function;
-use crate::limits::MAX_VALUE_BITS;
+use crate::limits::{MAX_EVENTS, MAX_VALUE_BITS};
 use gisel_combine::Booleans;
 use gisel_vm::{Block, Flags, Inst, Ir, Opcode as O, Operand, Predicate, Reg, Type};
 use std::mem;
@@ -135,6 +135,9 @@ impl<'a, 'w> Machine<'a, 'w> {
         if self.outcome.steps > self.settings.max_steps {
             let limit = self.settings.max_steps;
             return Err(End::Limit(format!("it has not ended at the limit of {limit} steps")));
+        }
+        if self.outcome.events.len() > MAX_EVENTS {
+            return Err(End::Limit(format!("its trace passes the limit of {MAX_EVENTS} events")));
         }
         let function = self.frame.function;
         let Some(inst) = self.frame.next else { return self.fall_through() };

@@ -140,7 +140,7 @@ pub struct Outcome<'a> {
     /// The memory that it wrote there.
     pub writes: Vec<Range<u64>>,
     /// The first access whose address lacks the alignment that it claims.
-    pub misaligned: Option<Inst>,
+    pub misaligned: Option<(&'a Function, Inst)>,
     /// What is not promised of its floats.
     pub latitude: Latitude,
     /// How many instructions ran.

@@ -1,5 +1,6 @@
 //! The subcommands, a file each.
 
+mod check;
 mod combine;
 mod compile;
 mod completions;
@@ -8,6 +9,7 @@ mod disasm;
 mod explain;
 mod lint;
 mod records;
+mod run;
 mod select;
 mod witness;
 
@@ -25,6 +27,8 @@ pub(super) enum Command {
     Coverage(coverage::Coverage),
     Disasm(disasm::Disasm),
     Witness(witness::Witness),
+    Run(run::Run),
+    Check(check::Check),
     Completions(completions::Completions),
 }
 
@@ -40,6 +44,8 @@ impl Command {
             Command::Coverage(command) => command.run(tool, console),
             Command::Disasm(command) => command.run(console),
             Command::Witness(command) => command.run(tool, console),
+            Command::Run(command) => command.run(console),
+            Command::Check(command) => command.run(tool, console),
             Command::Completions(command) => command.run(console),
         }
     }

@@ -6,6 +6,7 @@ mod hooks;
 mod outputs;
 #[cfg(unix)]
 mod process;
+mod qemu;
 mod walkthrough;
 
 use gisel::{CommandLine, Streams};

@@ -165,6 +165,12 @@ impl Program {
         units
     }
 
+    /// The generic MIR of a program that has one module, as LLVM translates it.
+    pub(crate) fn translated(&self, build: &Build) -> Artifact {
+        let Unit { name, module } = self.units(build).remove(0);
+        build.mir(&module, llvm::Stage::PreLegalize, &format!("{}/{name}", self.name))
+    }
+
     /// The library, without our driver, as one module.
     pub(crate) fn whole(&self, build: &Build) -> Artifact {
         let library = self.modules(build).filter(|unit| unit.name != "main");
@@ -207,7 +213,7 @@ impl Program {
 
     /// What clang's own build for the target prints, without GlobalISel. It settles a difference
     /// from the native output, for which the machine or LLVM's optimiser may be to blame.
-    pub(super) fn ordinary_output(&self, build: &Build) -> Result<String> {
+    pub(crate) fn ordinary_output(&self, build: &Build) -> Result<String> {
         let build = Build { debug: false, ..build.clone() };
         let clang = build.clang().args(["-fno-global-isel", "-static"]);
         let executable = self.compile_ordinarily(clang, &format!("{build}/ordinary"));

@@ -56,38 +56,40 @@ impl Combine {
             options: &self,
             tool,
             file: file.name.clone(),
-            enabled: self.enabled(&table, sources.as_ref())?,
+            enabled: enabled_rules(self.only.as_deref(), &self.disable, &table, sources.as_ref())?,
             sources: sources.unwrap_or_default(),
             table: &table,
             links: self.target.links(describer.target())?,
         };
         self.pass.run(&pass, file, describer.target(), console)
     }
+}
 
-    /// For each rule, whether `--only` and `--disable` leave it on.
-    fn enabled(&self, table: &Table, sources: Option<&Sources>) -> Outcome<Vec<bool>> {
-        let mut enabled = vec![self.only.is_none(); table.rule_count()];
-        let only = self.only.iter().flatten().map(|pattern| ("--only", pattern, true));
-        for (option, pattern, on) in
-            only.chain(self.disable.iter().map(|it| ("--disable", it, false)))
-        {
-            let stripped = || Message::error(format!("{option}: the table has no names of rules"));
-            let rules =
-                &sources.ok_or_else(|| stripped().help("compile it without --strip"))?.rules;
-            let named: Vec<_> =
-                (0..rules.len()).filter(|&at| is_like(&rules[at].name, pattern)).collect();
-            if named.is_empty() {
-                let message = Message::error(format!("{option}: no rule is named `{pattern}`"));
-                let near = rules.iter().find(|rule| rule.name.contains(pattern.as_str()));
-                let help = near.map_or("`gisel disasm` lists the rules".into(), |rule| {
-                    format!("there is `{}`; `*` stands for any text", rule.name)
-                });
-                return Err(message.help(help).wrong_call());
-            }
-            named.into_iter().for_each(|at| enabled[at] = on);
+/// For each rule, whether `--only` and `--disable` leave it on.
+pub(super) fn enabled_rules(
+    only: Option<&[String]>,
+    disable: &[String],
+    table: &Table,
+    sources: Option<&Sources>,
+) -> Outcome<Vec<bool>> {
+    let mut enabled = vec![only.is_none(); table.rule_count()];
+    let only = only.into_iter().flatten().map(|pattern| ("--only", pattern, true));
+    for (option, pattern, on) in only.chain(disable.iter().map(|it| ("--disable", it, false))) {
+        let stripped = || Message::error(format!("{option}: the table has no names of rules"));
+        let rules = &sources.ok_or_else(|| stripped().help("compile it without --strip"))?.rules;
+        let named: Vec<_> =
+            (0..rules.len()).filter(|&at| is_like(&rules[at].name, pattern)).collect();
+        if named.is_empty() {
+            let message = Message::error(format!("{option}: no rule is named `{pattern}`"));
+            let near = rules.iter().find(|rule| rule.name.contains(pattern.as_str()));
+            let help = near.map_or("`gisel disasm` lists the rules".into(), |rule| {
+                format!("there is `{}`; `*` stands for any text", rule.name)
+            });
+            return Err(message.help(help).wrong_call());
         }
-        Ok(enabled)
+        named.into_iter().for_each(|at| enabled[at] = on);
     }
+    Ok(enabled)
 }
 
 /// Whether `name` is `pattern`, with any text for each `*`.

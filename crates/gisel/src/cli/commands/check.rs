@@ -1,0 +1,204 @@
+//! `gisel check`.
+
+use super::combine::enabled_rules;
+use super::run::read_functions;
+use crate::cli::input::MirFile;
+use crate::cli::message::{Failure, Message, Outcome, count};
+use crate::cli::output::Output;
+use crate::cli::source::{SourceArgs, expect_kind};
+use crate::cli::{CommandLine, Console, ordered};
+use gisel_bytecode::RuleSource;
+use gisel_check::{Checker, Error, Report, Verdict};
+use gisel_mir::Function;
+use gisel_vm::{Table, TableKind};
+use std::io::{self, Write};
+use std::{fs, path::PathBuf, sync::Arc, thread};
+
+const EXAMPLES: &str = "\
+Examples:
+  gisel check my.td
+  gisel check my.td --only 'shl_*' --functions 5000 --seed 7
+  gisel check my.td --examples tests/ --strict";
+
+const CAVEAT: &str =
+    "This is testing, not proof: other widths, constants and inputs were not tried.";
+
+/// Test combine rules under the evaluator, and print a counterexample for each that is wrong
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Check {
+    /// A .td or a .gmt of combine rules [default: the bundled rules]
+    #[arg(value_name = "RULES")]
+    rules: Option<PathBuf>,
+    /// The GICombiner, group or rule to take from the .td [default: its one GICombiner]
+    #[arg(long, value_name = "NAME", requires = "rules")]
+    combiner: Option<String>,
+    /// Check only these rules; `*` stands for any text
+    #[arg(long, value_name = "R,…", value_delimiter = ',')]
+    only: Option<Vec<String>>,
+    /// Do not check these rules
+    #[arg(long, value_name = "R,…", value_delimiter = ',')]
+    disable: Vec<String>,
+    /// A .mir file, or a folder of them, with functions in which rules fire, to try and to mutate
+    #[arg(long, value_name = "PATH")]
+    examples: Vec<PathBuf>,
+    /// How many functions to seek for each rule, in which it fires
+    #[arg(long, value_name = "N", default_value_t = Checker::FUNCTIONS, value_parser = clap::value_parser!(u32).range(1..=1 << 24))]
+    functions: u32,
+    /// How many inputs of a function to sample; one with up to five times as many gets all
+    #[arg(long, value_name = "N", default_value_t = Checker::INPUTS, value_parser = clap::value_parser!(u32).range(1..))]
+    inputs: u32,
+    /// The seed of all that is random
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// Fail also where a rule could not be tested
+    #[arg(long)]
+    strict: bool,
+    /// How many threads to use; 0 for one on each core
+    #[arg(short, long, value_name = "N", default_value_t = 0)]
+    jobs: u16,
+    #[command(flatten)]
+    source: SourceArgs,
+}
+
+/// How many rules have each result.
+#[derive(Default)]
+struct Tally {
+    exhausted: usize,
+    sampled: usize,
+    untested: usize,
+    wrong: usize,
+}
+
+impl Check {
+    pub(super) fn run(self, tool: &CommandLine, console: &mut Console<'_>) -> Outcome {
+        let table = match &self.rules {
+            Some(path) => {
+                let table = self.source.load(
+                    path,
+                    Some(self.combiner.as_deref().unwrap_or_default()),
+                    console,
+                )?;
+                expect_kind(&table, TableKind::Combine, path)?;
+                table
+            }
+            None => crate::bundled::combine_table().map_err(Message::error)?,
+        };
+        let stripped =
+            || Message::error("the table has no names of rules").help("compile it without --strip");
+        let sources = table.sources().map_err(Message::error)?.ok_or_else(stripped)?;
+        let enabled = enabled_rules(self.only.as_deref(), &self.disable, &table, Some(&sources))?;
+        let mut rules: Vec<_> =
+            sources.rules.iter().zip(enabled).filter(|it| it.1).map(|it| it.0).collect();
+        rules.sort_by_key(|rule| (&rule.name, rule.rank));
+        rules.dedup_by_key(|rule| &rule.name);
+        rules.sort_by_key(|rule| rule.rank);
+        let examples = self.read_examples(&table, console)?;
+
+        let checker = Checker::new().functions(self.functions).inputs(self.inputs).seed(self.seed);
+        let check = |rule: &RuleSource| {
+            checker.rule(&table, &rule.name, &|| tool.combine_helpers(), &examples)
+        };
+        let threads = match self.jobs {
+            0 => thread::available_parallelism().map_or(1, usize::from),
+            jobs => jobs.into(),
+        };
+        let mut tally = Tally { untested: sources.skipped.len(), ..Tally::default() };
+        let mut output = Output::create(None)?;
+
+        let worker = || |rule| (rule, check(rule));
+        ordered::map(threads, rules.into_iter(), worker, |(rule, result)| {
+            output
+                .write_with(console, |out| tally.add(rule, &result, out).and_then(|()| out.flush()))
+        })?;
+        let Tally { exhausted, sampled, untested, wrong } = tally;
+        let rules = count(exhausted + sampled + untested + wrong, "rule");
+        let summary = format!(
+            "{rules}: {exhausted} exhausted, {sampled} sampled, {untested} not tested, {wrong} wrong"
+        );
+        output.write(console, format!("\n{summary}\n{CAVEAT}\n"))?;
+        Output::commit([output], console)?;
+        match (wrong, untested) {
+            (1.., _) => {
+                Err(Message::error(format!("found a fault in {}", count(wrong, "rule"))).into())
+            }
+            (_, 1..) if self.strict => {
+                let message = Message::error(format!("could not test {}", count(untested, "rule")));
+                Err(message.help("--examples gives functions in which a rule fires").into())
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn read_examples(&self, table: &Table, console: &mut Console<'_>) -> Outcome<Vec<Function>> {
+        let (target, mut functions) = (Arc::new(table.target().clone()), Vec::new());
+        for given in &self.examples {
+            let mut paths = vec![given.clone()];
+            if given.is_dir() {
+                let listed = fs::read_dir(given)
+                    .and_then(|entries| entries.map(|it| Ok(it?.path())).collect());
+                paths = listed.map_err(|error| Failure::io("read", given, error))?;
+                paths.retain(|path| path.extension().is_some_and(|it| it == "mir"));
+                paths.sort();
+            }
+            for path in paths {
+                functions.extend(read_functions(MirFile::open(&path, console)?, &target)?);
+            }
+        }
+        Ok(functions)
+    }
+}
+
+impl Tally {
+    /// Counts one rule's result, and prints it.
+    fn add(
+        &mut self,
+        rule: &RuleSource,
+        result: &Result<Report, Error>,
+        out: &mut dyn Write,
+    ) -> io::Result<()> {
+        let name = &rule.name;
+        let report = match result {
+            Ok(report) => report,
+            Err(error) => {
+                self.untested += 1;
+                return writeln!(out, "not tested  {name}: {error}");
+            }
+        };
+        let functions = |number: u32| count(number as usize, "function");
+        let (counter, word, detail) = match report.verdict() {
+            Verdict::Exhausted => {
+                let (all, some) = (functions(report.exhausted), report.sampled);
+                (
+                    &mut self.exhausted,
+                    "exhausted",
+                    format!("every input of {all}, samples of {some} more"),
+                )
+            }
+            Verdict::Sampled => {
+                let inputs = count(report.inputs as usize, "input");
+                (&mut self.sampled, "sampled", format!("{inputs} of {}", functions(report.sampled)))
+            }
+            Verdict::Wrong => (&mut self.wrong, "WRONG", rule.location.to_string()),
+            Verdict::NeverFired => {
+                (&mut self.untested, "not tested", "it could not be made to fire".into())
+            }
+            _ => {
+                let cause = format!(
+                    "it fired in {}, but none had a defined result to compare",
+                    functions(report.fired)
+                );
+                (&mut self.untested, "not tested", cause)
+            }
+        };
+        *counter += 1;
+        write!(out, "{word:10}  {name}: {detail}")?;
+        match (&report.counterexample, report.undecided) {
+            (Some(counterexample), _) => writeln!(out, "\n{counterexample}"),
+            (None, 0) => writeln!(out),
+            (None, undecided) => {
+                writeln!(out, "; {} undecided", count(undecided as usize, "input"))
+            }
+        }
+    }
+}
