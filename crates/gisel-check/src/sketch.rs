@@ -32,6 +32,8 @@ pub(crate) struct Sketch {
     blocks: Vec<(u32, Vec<u32>)>,
     /// The size and alignment of each stack object.
     objects: Vec<(u64, u64)>,
+    /// Numbers that the rule mentions, for its constants to try.
+    numbers: Vec<i64>,
 }
 
 #[derive(Clone, Debug)]

@@ -65,7 +65,9 @@ impl Guide {
         let number = |node: &bytecode::Node| {
             if let bytecode::Node::Const(value) = *node { Some(value) } else { None }
         };
-        let numbers = tests.flat_map(|test| &test.nodes).filter_map(number).collect();
+        let numbers = tests.flat_map(|test| &test.nodes).filter_map(number);
+        // The smallest come up often enough anyway.
+        let numbers = numbers.filter(|number| !(-1..=1).contains(number)).collect();
         let guide = Guide {
             numbers,
             checks: checks.to_vec(),
@@ -113,7 +115,8 @@ impl Guide {
 
     /// A function in which the rule may fire.
     pub(crate) fn generate(&self, rng: &mut Rng) -> Option<Sketch> {
-        let mut sketch = Sketch { blocks: vec![(0, Vec::new())], ..Sketch::default() };
+        let numbers = self.numbers.clone();
+        let mut sketch = Sketch { blocks: vec![(0, Vec::new())], numbers, ..Sketch::default() };
         let mut maker = Maker::new(&mut sketch, 0, self, rng);
         maker.root(self.root(), Some(Slot::ROOT), 2)?;
         Some(sketch)

@@ -107,6 +107,7 @@ impl Sketch {
                         1 => &*value ^ &Number::power(rng.u32(..bits)),
                         2 => rng.u32(..=counted).into(),
                         3 => rng.integer(counted, &known),
+                        4 | 5 if !self.numbers.is_empty() => rng.pick(&self.numbers).into(),
                         _ => rng.integer(bits, &known),
                     };
                     *value = changed.wrap(bits);

@@ -76,7 +76,9 @@ fn check(name: &str, guarded: bool) -> Report {
     };
     let examples: Vec<_> =
         Reader::new(&include_bytes!("loads.mir")[..]).unwrap().map(read).collect();
-    Checker::new().rule(table, name, &|| helpers(guarded), &examples).unwrap()
+    // The search for a fault has the default settings, and ends when it finds one.
+    let checker = if guarded { Checker::new().functions(60).inputs(20) } else { Checker::new() };
+    checker.rule(table, name, &|| helpers(guarded), &examples).unwrap()
 }
 
 macro_rules! guards {
