@@ -171,13 +171,16 @@ impl<'a> Campaign<'a> {
                 break;
             }
             let mut combiner = self.rng.usize(..self.combiners.len());
-            let sketch = if !guides.is_empty() && (self.stock.is_empty() || self.rng.one_in(3)) {
+            let sketch = if !guides.is_empty() && (self.stock.is_empty() || self.rng.bool()) {
                 guides[self.rng.usize(..guides.len())].generate(&mut self.rng)
             } else {
                 // Going back to the examples keeps the functions small and near to the rule.
                 let among =
                     if founders > 0 && self.rng.one_in(3) { founders } else { self.stock.len() };
-                let (parent, same) = &self.stock[self.rng.usize(..among)];
+                // One that has no inputs tests little, unless the rule takes only such.
+                let drawn = [(); 3].map(|()| &self.stock[self.rng.usize(..among)]);
+                let (parent, same) =
+                    drawn.into_iter().find(|it| it.0.has_inputs()).unwrap_or(drawn[0]);
                 combiner = if self.rng.bool() { *same } else { combiner };
                 parent.mutant(&mut self.rng)
             };

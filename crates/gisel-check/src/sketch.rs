@@ -185,6 +185,10 @@ impl Sketch {
         self.nodes.iter().any(|node| node.opcode == opcode)
     }
 
+    pub(crate) fn has_inputs(&self) -> bool {
+        self.nodes.iter().any(|node| node.opcode == Opcode::COPY && node.inputs().next().is_none())
+    }
+
     fn ty(&self, reg: usize) -> Type {
         self.regs[reg].0
     }

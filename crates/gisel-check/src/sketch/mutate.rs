@@ -26,6 +26,7 @@ const MUTATIONS: &[(u32, Mutation)] = &[
     (2, Sketch::change_opcode),
     (1, Sketch::swap_inputs),
     (2, Sketch::make_undef),
+    (3, Sketch::make_input),
     (3, Sketch::replace_input),
     (2, Sketch::add_user),
     (4, Sketch::add_effect),
@@ -180,6 +181,17 @@ impl Sketch {
         let at = self.some_node(rng, is_leaf)?;
         let node = &mut self.nodes[at];
         (node.opcode, node.name, node.uses) = (O::G_IMPLICIT_DEF, None, Vec::new());
+        Some(())
+    }
+
+    /// Makes a constant or an undef an input. Without this, inputs would only ever be lost.
+    fn make_input(&mut self, rng: &mut Rng) -> Option<()> {
+        let at = self.some_node(rng, |node| {
+            matches!(node.opcode, O::G_CONSTANT | O::G_FCONSTANT | O::G_IMPLICIT_DEF)
+        })?;
+        let node = &mut self.nodes[at];
+        let name = format!("$in{}", node.result()?);
+        (node.opcode, node.uses) = (O::COPY, vec![Arg::Text(name.into())]);
         Some(())
     }
 
