@@ -3,10 +3,11 @@
 use super::combine::enabled_rules;
 use super::run::read_functions;
 use crate::cli::input::MirFile;
-use crate::cli::message::{Failure, Message, Outcome, count};
+use crate::cli::message::{Failure, Message, Outcome};
 use crate::cli::output::Output;
 use crate::cli::source::{SourceArgs, expect_kind};
 use crate::cli::{CommandLine, Console, ordered};
+use crate::plural;
 use gisel_bytecode::RuleSource;
 use gisel_check::{Checker, Error, Report, Verdict};
 use gisel_mir::Function;
@@ -112,7 +113,7 @@ impl Check {
                 .write_with(console, |out| tally.add(rule, &result, out).and_then(|()| out.flush()))
         })?;
         let Tally { exhausted, sampled, untested, wrong } = tally;
-        let rules = count(exhausted + sampled + untested + wrong, "rule");
+        let rules = plural(exhausted + sampled + untested + wrong, "rule");
         let summary = format!(
             "{rules}: {exhausted} exhausted, {sampled} sampled, {untested} not tested, {wrong} wrong"
         );
@@ -120,10 +121,11 @@ impl Check {
         Output::commit([output], console)?;
         match (wrong, untested) {
             (1.., _) => {
-                Err(Message::error(format!("found a fault in {}", count(wrong, "rule"))).into())
+                Err(Message::error(format!("found a fault in {}", plural(wrong, "rule"))).into())
             }
             (_, 1..) if self.strict => {
-                let message = Message::error(format!("could not test {}", count(untested, "rule")));
+                let message =
+                    Message::error(format!("could not test {}", plural(untested, "rule")));
                 Err(message.help("--examples gives functions in which a rule fires").into())
             }
             _ => Ok(()),
@@ -165,7 +167,7 @@ impl Tally {
                 return writeln!(out, "not tested  {name}: {error}");
             }
         };
-        let functions = |number: u32| count(number as usize, "function");
+        let functions = |number: u32| plural(number as usize, "function");
         let (counter, word, detail) = match report.verdict() {
             Verdict::Exhausted => {
                 let (all, some) = (functions(report.exhausted), report.sampled);
@@ -176,7 +178,7 @@ impl Tally {
                 )
             }
             Verdict::Sampled => {
-                let inputs = count(report.inputs as usize, "input");
+                let inputs = plural(report.inputs as usize, "input");
                 (&mut self.sampled, "sampled", format!("{inputs} of {}", functions(report.sampled)))
             }
             Verdict::Wrong => (&mut self.wrong, "WRONG", rule.location.to_string()),
@@ -197,7 +199,7 @@ impl Tally {
             (Some(counterexample), _) => writeln!(out, "\n{counterexample}"),
             (None, 0) => writeln!(out),
             (None, undecided) => {
-                writeln!(out, "; {} undecided", count(undecided as usize, "input"))
+                writeln!(out, "; {} undecided", plural(undecided as usize, "input"))
             }
         }
     }

@@ -3,8 +3,9 @@
 use crate::BundledTarget;
 use crate::cli::Console;
 use crate::cli::input::{MirFile, bundled_table};
-use crate::cli::message::{Message, Outcome, count};
+use crate::cli::message::{Message, Outcome};
 use crate::cli::output::Output;
+use crate::plural;
 use gisel_combine::Booleans;
 use gisel_mir::Function;
 use gisel_mir::internal::{self as eval, End, Number, Settings, Value, World};
@@ -202,7 +203,7 @@ impl Run {
                 (None, end) => failure = Some(placed(Message::error(end)).into()),
             }
             if given.choices > 0 {
-                let places = count(given.choices, "place");
+                let places = plural(given.choices, "place");
                 messages.push(Message::remark(format!(
                     "bits were left open in {places}; --undef chooses them"
                 )));
