@@ -5,6 +5,7 @@ mod refusals;
 
 use crate::suite::Suite;
 use family::Case;
+use gisel_compiler::{Options, compile_file};
 use std::fs;
 
 const SUITE: Suite = Suite {
@@ -123,4 +124,15 @@ fn save_areas_are_found_after_any_named_arguments() {
 #[test]
 fn frames_and_return_addresses_are_found() {
     SUITE.run_program("programs/frames.ll", &[], "static", &[]);
+}
+
+#[test]
+fn hooks_serve_under_llvms_names() {
+    let options = Options::new().include_dir(SUITE.path("../../../../tables/aarch64"));
+    let compiled = compile_file(SUITE.path("llvm-hooks/table.td"), &options)
+        .unwrap_or_else(|error| panic!("{}", error.render(false)));
+    let table = compiled.table.as_bytes().to_vec().leak();
+    let suite = Suite { table, folder: "aarch64/llvm-hooks", ..SUITE };
+    suite.check_expectations();
+    suite.check_every_rule_fires();
 }
