@@ -86,13 +86,13 @@ impl<'a> Parser<'a> {
         name: Option<&'a str>,
     ) -> Result<Vec<Tree<'a>>> {
         let Some(arg) = dag.arg(0).filter(|_| dag.len() == 1) else {
-            return malformed(format!("a cast takes one operand, and `{dag}` has {}", dag.len()));
+            return malformed(format!("a cast takes 1 operand, and is given {}", dag.len()));
         };
         let mut trees = self.parse(DagArg { name: arg.name.or(name), ..arg })?;
         for tree in &mut trees {
             if tree.op.results() < types.len() && !matches!(tree.op, Op::Instr(_)) {
                 let results = counted(tree.op.results(), "result");
-                return malformed(format!("`{dag}` casts `{}`, which has {results}", arg.value));
+                return malformed(format!("a cast gives too many types to `{}`, which has {results}", tree.operator()));
             }
             Rc::make_mut(tree).casts.extend(types.iter().copied().enumerate());
         }

@@ -4,7 +4,7 @@ use super::failure::{Cause, Result, malformed};
 use super::output::{Completer, Output};
 use super::parse::Parser;
 use super::tree::{Node, Tree};
-use super::{MAX_DEPTH, MAX_SOURCE_NODES};
+use super::MAX_SOURCE_NODES;
 use crate::model::{Instr, Model};
 use gisel_bytecode::Opcode;
 use gisel_tablegen::{Dag, DagArg, Record, Value};
@@ -125,22 +125,21 @@ impl<'a> Source<'a> {
 
     /// The instruction that does all the work of the pattern, if one does.
     pub(super) fn only_instruction(&self, model: &Model<'a>) -> Option<Opcode> {
-        fn count(model: &Model<'_>, dag: Dag<'_>, found: &mut Vec<Opcode>, depth: u32) {
-            found.extend(
-                dag.operator_def().and_then(|def| model.instrs.of(def)).map(|it| it.opcode),
-            );
-            for inner in dag.args().filter_map(|arg| arg.value.as_dag()) {
-                if depth < MAX_DEPTH && found.len() < 2 {
-                    count(model, inner, found, depth + 1);
-                }
-            }
-        }
         if let Some(instr) = self.instr {
             return Some(instr.opcode);
         }
-        let mut found = Vec::new();
-        count(model, self.written_result().ok()??.as_dag()?, &mut found, 0);
-        found.pop().filter(|_| found.is_empty())
+        let (mut pending, mut found) = (vec![self.written_result().ok()??.as_dag()?], None);
+        for _ in 0..MAX_SOURCE_NODES {
+            let Some(dag) = pending.pop() else { return found };
+            let operator = dag.operator_def();
+            match operator.and_then(|def| model.instrs.of(def)) {
+                Some(instr) if found.is_none() => found = Some(instr.opcode),
+                None if !operator.is_some_and(|def| def.is_a("OutPatFrag")) => {}
+                _ => return None,
+            }
+            pending.extend(dag.args().filter_map(|arg| arg.value.as_dag()));
+        }
+        None
     }
 
     /// The pattern and its result, for people.
