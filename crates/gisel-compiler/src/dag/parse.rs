@@ -92,7 +92,10 @@ impl<'a> Parser<'a> {
         for tree in &mut trees {
             if tree.op.results() < types.len() && !matches!(tree.op, Op::Instr(_)) {
                 let results = counted(tree.op.results(), "result");
-                return malformed(format!("a cast gives too many types to `{}`, which has {results}", tree.operator()));
+                return malformed(format!(
+                    "a cast gives too many types to `{}`, which has {results}",
+                    tree.operator()
+                ));
             }
             Rc::make_mut(tree).casts.extend(types.iter().copied().enumerate());
         }

@@ -1,10 +1,10 @@
 //! The patterns that the records hold: in `Pattern` defs, and inside instructions.
 
+use super::MAX_SOURCE_NODES;
 use super::failure::{Cause, Result, malformed};
 use super::output::{Completer, Output};
 use super::parse::Parser;
 use super::tree::{Node, Tree};
-use super::MAX_SOURCE_NODES;
 use crate::model::{Instr, Model};
 use gisel_bytecode::Opcode;
 use gisel_tablegen::{Dag, DagArg, Record, Value};

@@ -15,7 +15,11 @@ pub(super) enum Node {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) struct AtomId(u32);
+pub(super) struct AtomId {
+    index: u32,
+    /// The first atom with the same key, or else itself: one test settles atoms that share this.
+    pub(super) family: u32,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct KeyId(u32);
@@ -70,7 +74,7 @@ impl std::ops::Index<AtomId> for Atoms {
     type Output = Atom;
 
     fn index(&self, id: AtomId) -> &Atom {
-        &self.atoms[id.0 as usize]
+        &self.atoms[id.index as usize]
     }
 }
 
@@ -106,12 +110,12 @@ impl Atoms {
         });
         let entry = recorded.then(|| self.ids.entry((check, nodes)))?;
         Some(*entry.or_insert_with_key(|(check, nodes)| {
+            let index = self.atoms.len() as u32;
             let case = check.as_case().map(|(key, value)| {
-                let next = KeyId(self.keys.len() as u32);
-                (*self.keys.entry((key, nodes[0])).or_insert(next), value)
+                (*self.keys.entry((key, nodes[0])).or_insert(KeyId(index)), value)
             });
             self.atoms.push(Atom { check: check.clone(), nodes: nodes.clone(), case });
-            AtomId(self.atoms.len() as u32 - 1)
+            AtomId { index, family: case.map_or(index, |(key, _)| key.0) }
         }))
     }
 }

@@ -217,22 +217,23 @@ impl Builder {
             return None;
         }
         let mut best: Option<(_, Group)> = None;
-        let mut keys = Vec::new();
+
         for (at, &test) in self.lowered[rules[0]].atoms.iter().enumerate() {
             let atom = &self.atoms[test];
-            let key = atom.case.map(|(key, _)| key);
+
             let recorded = atom.nodes.iter().all(|node| self.slots.contains(node));
-            if !recorded
-                || key.is_some() && keys.contains(&key)
-                || self.own_atom(rules[0], test) != Some(at)
-            {
+            if !recorded || self.own_atom(rules[0], test) != Some(at) {
                 continue;
             }
-            keys.push(key);
-            let group = self.group(test, rules);
+            // A smaller group cannot beat one that is worth testing early.
+            let least = match best {
+                Some(((true, size, _), _)) => size,
+                _ => 2,
+            };
+            let Some(group) = self.group(test, rules, least) else { continue };
             let worth = self.worth(&group, rules.len());
             let score = (worth > Worth::Late, group.members.len(), worth);
-            if group.members.len() > 1 && best.as_ref().is_none_or(|(best, _)| score > *best) {
+            if best.as_ref().is_none_or(|(best, _)| score > *best) {
                 best = Some((score, group));
             }
         }
@@ -254,7 +255,8 @@ impl Builder {
         }
     }
 
-    fn group(&self, test: AtomId, rules: &[Rank]) -> Group {
+    /// The rules that can be tried behind `test`, if there are `least` of them.
+    fn group(&self, test: AtomId, rules: &[Rank], least: usize) -> Option<Group> {
         let mut group = Group { test, members: Vec::new(), switches: false };
         let mut passed: Vec<&Lowered> = Vec::new();
         for &rule in rules {
@@ -264,11 +266,11 @@ impl Builder {
                     group.switches |= lowered.atoms[at] != test;
                     group.members.push(rule);
                 }
-                _ if passed.len() == MAX_PASSED => break,
+                _ if passed.len() == MAX_PASSED.min(rules.len() - least) => break,
                 _ => passed.push(lowered),
             }
         }
-        group
+        (group.members.len() >= least).then_some(group)
     }
 
     /// Where among a rule's atoms is the one that `test` would settle, if that may run now.
@@ -278,11 +280,6 @@ impl Builder {
             let only_hooks = atoms.iter().all(|&atom| self.atoms[atom].check.hook().is_some());
             return (only_hooks && atoms.first() == Some(&test)).then_some(0);
         }
-        match wanted.case {
-            Some((key, _)) => atoms
-                .iter()
-                .position(|&atom| self.atoms[atom].case.is_some_and(|case| case.0 == key)),
-            None => atoms.iter().position(|&atom| atom == test),
-        }
+        atoms.iter().position(|atom| atom.family == test.family)
     }
 }
