@@ -106,7 +106,7 @@ impl<'t, 'a> Matcher<'_, 't, 'a> {
                 self.check(Check::BuildVectorOf { at, value });
                 self.conditions(form, at, Bound::Instruction(inst))?;
             }
-            _ if node.op.is_instruction() => self.instruction(form, inst, 0)?,
+            _ if node.op.is_instruction() => self.instruction(form, inst, self.opcode(form)?, 0)?,
             _ => {
                 return Err(Cause::Root.because(format!(
                     "`{node}` matches an operand; put a node such as `add` or `imm` at the top"
@@ -129,11 +129,16 @@ impl<'t, 'a> Matcher<'_, 't, 'a> {
     }
 
     /// The types of its first `checked` results have been checked.
-    fn instruction(&mut self, form: &'t Form<'t, 'a>, inst: Slot, checked: usize) -> Result<()> {
+    fn instruction(
+        &mut self,
+        form: &'t Form<'t, 'a>,
+        inst: Slot,
+        opcode: Opcode,
+        checked: usize,
+    ) -> Result<()> {
         let node = form.node;
         let outer = self.through_copies;
         self.through_copies = node.through_copies.unwrap_or(outer);
-        let opcode = self.opcode(form)?;
         self.check(Check::Opcode { inst, opcode });
 
         let results = node.op.results();
@@ -382,7 +387,12 @@ impl<'t, 'a> Matcher<'_, 't, 'a> {
     }
 
     fn nested(&mut self, form: &'t Form<'t, 'a>, at: Place, holds: Holds) -> Result<()> {
-        let (node, opcode) = (form.node, self.opcode(form)?);
+        let node = form.node;
+        let opcode = match self.opcode(form)? {
+            // SelectionDAG adds addresses as integers, and in MIR no `G_ADD` gives a pointer.
+            Opcode::G_ADD if holds == Holds::Pointer => Opcode::G_PTR_ADD,
+            opcode => opcode,
+        };
         let results = node.op.results();
         if results == 0 {
             return malformed(format!("`{}` has no result to be an operand", node.operator()));
@@ -396,7 +406,7 @@ impl<'t, 'a> Matcher<'_, 't, 'a> {
         let too_many = || Cause::Size.because("a rule may match 256 instructions at most");
         let inst = self.rule.record(record).ok_or_else(too_many)?;
         self.bind(form, at, Bound::Instruction(inst));
-        self.instruction(form, inst, 1)?;
+        self.instruction(form, inst, opcode, 1)?;
         if results > 1 {
             let other = inst.operand(0);
             self.check(match self.through_copies {

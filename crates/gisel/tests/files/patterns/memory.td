@@ -25,3 +25,6 @@ def : Pat<(truncstorei8 W:$value, X:$at), (SB $value, $at)>;
 def : Pat<(add W:$a, W:$b), (ADD $a, $b)>;
 def : Pat<(add W:$a, (load X:$at)), (ADDM $a, $at)>;
 def : Pat<(sub W:$a, (load X:$at)), (ADD $a, (LW $at))>;
+// An `add` that gives an address is a G_PTR_ADD.
+def LWO : Op<(outs W:$d), (ins X:$base, i64imm:$offset)>;
+def : Pat<(load (add X:$base, imm:$offset)), (LWO $base, $offset)>;
