@@ -15,6 +15,7 @@ use serde_json::Value;
 use crate::cache::{self, Key};
 use crate::process::{self, Call};
 use crate::tally::Tally;
+use crate::tree::{Description, Tree};
 use crate::{records, workspace};
 
 const RULES_SHOWN: usize = 10;
@@ -42,22 +43,15 @@ fn count(lines: impl IntoIterator<Item = impl Into<String>>) -> Counts {
 }
 
 pub(crate) fn run(options: &Options) -> Result<Tally> {
-    let folder = |name| std::env::var_os(name).map(PathBuf::from).context(format!("set {name}"));
-    let tree = folder("GISEL_LLVM_TREE")?;
-    let peer = folder("GISEL_LLVM_BIN")?.join("llvm-tblgen");
+    let tree = Tree::from_environment()?;
+    let peer = tree.tool("llvm-tblgen");
     let gisel = workspace::gisel(options.gisel.as_deref(), "quick")?;
     let scratch = workspace::scratch("import")?;
     let mut tally = Tally::default();
-    for top in selectors(&tree)? {
-        let name = top.file_stem().unwrap_or_default().display().to_string();
-        if !options.target.is_empty() && !options.target.contains(&name) {
-            continue;
-        }
-        let mut args: Vec<OsString> = vec![top.clone().into()];
-        for dir in [top.with_file_name(""), tree.join("include")] {
-            args.push(format!("-I{}", dir.display()).into());
-        }
-        let key = Key::of((&args, records::stamp(&peer)?, records::sources_stamp(&tree, &top)?));
+    for description in selectors(tree.descriptions(&options.target)?) {
+        let (args, Description { name, top, .. }) = (description.arguments(), description);
+        let key =
+            Key::of((&args, records::stamp(&peer)?, records::sources_stamp(&tree.root, &top)?));
         let theirs = cache::remember(&format!("import/{name}.txt"), key, || summary(&peer, &args))?;
 
         let report = scratch.join(format!("{name}.json"));
@@ -80,22 +74,21 @@ pub(crate) fn run(options: &Options) -> Result<Tally> {
         };
         *if passed { &mut tally.passed } else { &mut tally.failed } += 1;
     }
-    ensure!(tally != Tally::default(), "{} has no such target", tree.display());
+    ensure!(tally != Tally::default(), "no such target has GlobalISel");
     Ok(tally)
 }
 
 /// The top file of each target that has register banks, or the one that adds GlobalISel to it.
-fn selectors(tree: &Path) -> Result<Vec<PathBuf>> {
+fn selectors(descriptions: Vec<Description>) -> impl Iterator<Item = Description> {
     let mut chosen = BTreeMap::new();
-    for top in records::descriptions(tree)? {
-        let (folder, stem) = (top.with_file_name(""), top.file_stem().unwrap_or_default());
-        let stem = stem.display().to_string();
-        let banks = format!("{}RegisterBanks.td", stem.trim_end_matches("GISel"));
+    for description in descriptions {
+        let folder = description.top.with_file_name("");
+        let banks = format!("{}RegisterBanks.td", description.name.trim_end_matches("GISel"));
         if [&folder, &folder.join("GISel")].iter().any(|folder| folder.join(&banks).exists()) {
-            chosen.insert(folder, top);
+            chosen.insert(folder, description);
         }
     }
-    Ok(chosen.into_values().collect())
+    chosen.into_values()
 }
 
 /// A line `rule ROOT OPCODES…` for each rule that llvm-tblgen imports, and
