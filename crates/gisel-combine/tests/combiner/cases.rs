@@ -9,6 +9,7 @@
 //! | `riscv64`, `aarch64` | that target and its answers, in place of `toy.td` and the cautious answers |
 //! | `+NAME` | with that feature |
 //! | `eager`, `big` | the answers of a target that has everything; and that is big-endian |
+//! | a rule of LLVM's | it is a case of that rule too, where ours has another name |
 
 use gisel_combine::{
     Booleans, CombineError, Combiner, Helpers, Lowering, Machine, Observer, Rejection, Scratch,
@@ -123,6 +124,10 @@ impl Case {
 
     pub(crate) fn rule(&self) -> &str {
         self.name().split('.').next().unwrap()
+    }
+
+    pub(crate) fn is_for(&self, rule: &str) -> bool {
+        self.rule() == rule || self.has(rule)
     }
 
     pub(crate) fn has(&self, word: &str) -> bool {

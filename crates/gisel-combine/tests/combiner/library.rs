@@ -119,9 +119,9 @@ fn every_rule_of_llvm_is_bound_and_fires() {
     // What is left is shadowed by other rules.
     idle.retain(|&name| {
         let mut cases: Vec<_> = all_cases().filter(|case| !case.has("not")).collect();
-        cases.sort_by_key(|case| case.rule() != name);
+        cases.sort_by_key(|case| !case.is_for(name));
         // With helpers missing, the search through all cases would be long and in vain.
-        cases.retain(|case| unbound.is_empty() || case.rule() == name);
+        cases.retain(|case| unbound.is_empty() || case.is_for(name));
         cases.iter().all(|case| case.combine(llvm, Some(name)).fired.is_empty())
     });
     assert!(

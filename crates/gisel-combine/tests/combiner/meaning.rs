@@ -33,7 +33,7 @@ fn chosen(rules: &Rules) -> Vec<(&str, Vec<&'static Case>)> {
             is_asked(name) || is_asked(path.file_stem().unwrap().to_str().unwrap())
         });
         let cases: Vec<_> =
-            files.flat_map(|(_, cases)| cases).filter(|case| case.rule() == name).collect();
+            files.flat_map(|(_, cases)| cases).filter(|case| case.is_for(name)).collect();
         (is_asked(name) || !cases.is_empty()).then_some((name, cases))
     };
     names.into_iter().filter_map(with_cases).collect()
@@ -76,7 +76,7 @@ fn bundled_rules_refine() {
 }
 
 #[test]
-#[ignore = "it doubles the time, and differs from the above only in the patterns"]
+#[ignore = "it doubles the time, and most of its helpers are those of the above"]
 fn rules_of_llvm_refine() {
     LLVM.iter().for_each(check);
 }
