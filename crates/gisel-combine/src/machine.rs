@@ -69,6 +69,11 @@ pub trait Lowering: Send + Sync {
         false
     }
 
+    /// Whether a select is one instruction, with no branch.
+    fn is_select_cheap(&self, _ty: Type) -> bool {
+        false
+    }
+
     /// Whether truncation costs nothing.
     fn is_trunc_free(&self, _from: Type, _to: Type) -> bool {
         false

@@ -123,6 +123,10 @@ impl Lowering for AArch64 {
         }
     }
 
+    fn is_select_cheap(&self, ty: Type) -> bool {
+        !ty.is_vector()
+    }
+
     fn folds_extends(&self) -> bool {
         true
     }

@@ -68,6 +68,11 @@ fn of_constants(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
         }
         (recipe, _) => (recipe?, condition, no),
     };
+    // The others take two instructions after the comparison.
+    let short = matches!(recipe, Recipe::Extend(_) | Recipe::Join(_, O::G_ADD));
+    if !short && cx.lowering().is_select_cheap(ty) {
+        return None;
+    }
     let result = match recipe {
         Recipe::Extend(extend) => cx.build_resize(extend, ty, condition),
         Recipe::Shift(by) => {
@@ -96,10 +101,14 @@ fn of_booleans(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
         (Some(false), _) => (O::G_AND, true, no),
         (None, None) => return None,
     };
+    // A freeze would hide a comparison from the selector, which can chain those.
+    let defined = cx.is_defined(other);
+    if !defined && cx.lowering().is_select_cheap(cx.ty(other)) {
+        return None;
+    }
     let condition = if inverts { build_not(cx, condition) } else { condition };
     // The select hid poison in the arm that it did not choose.
-    let other =
-        if cx.is_defined(other) { other } else { cx.build(O::G_FREEZE, cx.ty(other), [other]) };
+    let other = if defined { other } else { cx.build(O::G_FREEZE, cx.ty(other), [other]) };
     cx.replace_root_with(opcode, [condition, other])
 }
 

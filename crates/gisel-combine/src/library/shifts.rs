@@ -90,7 +90,8 @@ fn shift_of_extend(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
     let x = cx.reg(extend, 1).filter(|_| !cx.lowering().folds_extends())?;
     // A shift by 0 would prove nothing of the sign.
     let by = amount(cx, by, cx.ty(x).element_bits()).filter(|&by| by > 0)?;
-    if cx.known_bits(x).leading_zeros() < by {
+    let types = [cx.ty(x), cx.lowering().shift_amount_type(cx.ty(x))];
+    if !cx.is_legal(O::G_SHL, &types) || cx.known_bits(x).leading_zeros() < by {
         return None;
     }
     let shifted = build_shift(cx, O::G_SHL, x, by);
