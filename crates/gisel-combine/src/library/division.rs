@@ -63,7 +63,8 @@ fn by_power_of_two(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
     }
     // A shift rounds down, so a negative dividend first gains all but 1 of the divisor.
     let mut rounded = x;
-    if power > 0 && !(is_quotient && !exact.is_empty()) && !cx.known_bits(x).is_non_negative() {
+    let may_round = power > 0 && (exact.is_empty() || !is_quotient);
+    if may_round && !cx.known_bits(x).is_non_negative() {
         let sign = if power == 1 { x } else { build_shift(cx, O::G_ASHR, x, bits - 1) };
         let bias = build_shift(cx, O::G_LSHR, sign, bits - power);
         rounded = cx.build(O::G_ADD, cx.ty(x), [x, bias]);
