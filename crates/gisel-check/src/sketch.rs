@@ -3,12 +3,13 @@
 
 mod families;
 mod generate;
+mod guide;
 mod mutate;
 mod retype;
 mod text;
 
-pub(crate) use generate::Guide;
 pub use generate::random_function;
+pub(crate) use guide::Guide;
 
 use gisel_mir::Function;
 use gisel_mir::internal::{Number, is_float_opcode, is_float_width};

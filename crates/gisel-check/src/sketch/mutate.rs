@@ -2,16 +2,17 @@
 
 use super::families::{self, has_float_result};
 use super::generate::{
-    Guide, Maker, random_access, random_flags, random_imm, random_mask, random_predicate,
+    Maker, random_access, random_flags, random_imm, random_mask, random_predicate,
 };
+use super::guide::Guide;
 use super::{Arg, Node, Sketch};
 use crate::chance::Chance;
 use fastrand::Rng;
 use gisel_mir::internal::{Number, is_float_opcode};
 use gisel_vm::{AtomicOrdering, Flags, Opcode as O, Properties, Type};
 
-/// A mutant grows no further than this many instructions past the size at which it would be slow.
-const MAX_GROWTH: usize = 24;
+/// A mutant of more instructions than this may be only a little longer than its parent.
+const LONG: usize = 24;
 
 type Mutation = fn(&mut Sketch, &mut Rng) -> Option<()>;
 
@@ -49,7 +50,7 @@ impl Sketch {
             }
         }
         mutant.prune();
-        (mutant.nodes.len() <= self.nodes.len().max(MAX_GROWTH) + MAX_GROWTH / 4).then_some(mutant)
+        (mutant.nodes.len() <= self.nodes.len().max(LONG) + LONG / 4).then_some(mutant)
     }
 
     fn some_node(&self, rng: &mut Rng, test: impl Fn(&Node) -> bool) -> Option<usize> {

@@ -1,6 +1,7 @@
 //! Gives a whole function other widths or other lanes, keeping what its constants stand for.
 
-use super::generate::{Guide, Maker};
+use super::generate::Maker;
+use super::guide::Guide;
 use super::{Arg, Node, Sketch};
 use crate::chance::Chance;
 use fastrand::Rng;
