@@ -8,6 +8,8 @@ use num_bigint::{BigInt, Sign};
 const WIDTHS: [u32; 16] = [1, 2, 3, 7, 8, 31, 32, 63, 64, 65, 72, 127, 128, 129, 192, 257];
 const PAIRS: usize = 150;
 
+type Operation = fn(&Int, &Int) -> Int;
+
 fn power(exponent: u32) -> BigInt {
     BigInt::from(1) << exponent
 }
@@ -95,7 +97,7 @@ fn arithmetic() {
                 divided.map(|(q, r)| (read(&q), read(&r))),
                 is_defined.then(|| (&x / &y, &x % &y))
             );
-            let operations: [(fn(&Int, &Int) -> Int, BigInt); 3] =
+            let operations: [(Operation, BigInt); 3] =
                 [(|a, b| a + b, &x + &y), (|a, b| a - b, &x - &y), (|a, b| a * b, &x * &y)];
             for (operation, exact) in operations {
                 let (result, lost) = a.exactly(b, is_signed, operation);
@@ -126,7 +128,7 @@ fn moving_bits() {
         );
         let reversed = |unit: u32| {
             (0..bits / unit)
-                .fold(BigInt::ZERO, |all, at| all << unit | (&x >> (at * unit)) % power(unit))
+                .fold(BigInt::ZERO, |all, at| (all << unit) + (&x >> (at * unit)) % power(unit))
         };
         assert_is(a.reverse_bits(), bits, reversed(1));
         if bits % 8 == 0 {
