@@ -174,7 +174,14 @@ impl<'t, 'a> Matcher<'_, 't, 'a> {
         let open = self.state.open_hooks.len();
         self.conditions(form, inst.operand(0), Bound::Instruction(inst))?;
         for (input, operand) in inputs.iter().zip(next..) {
-            self.operand(input, place(operand)?, self.holds(node, opcode, operand))?;
+            // LLVM's targets call some operands of their own opcodes immediates, and then put a
+            // `G_CONSTANT` there. So for those opcodes it is the pattern's `imm` or `timm` that says.
+            let says = matches!(input.node.op.role(), Some(Role::Constant | Role::Immediate));
+            let holds = match self.holds(node, opcode, operand) {
+                Holds::Immediate if says && opcode >= Opcode::FIRST_TARGET => Holds::Value,
+                holds => holds,
+            };
+            self.operand(input, place(operand)?, holds)?;
         }
         self.close_hooks(open)?;
         self.through_copies = outer;
