@@ -18,7 +18,7 @@ pub use file::Witness;
 
 use crate::subtarget::{Platform, platforms};
 use dice::Dice;
-use gisel_bytecode::internal::{Check, Commit, Expr};
+use gisel_bytecode::internal::{Action, Check, Commit, Expr};
 use gisel_mir::Function;
 use gisel_vm::{Features, Hooks, RuleId, Table, TableKind, Target};
 use habits::Habits;
@@ -91,7 +91,7 @@ impl std::error::Error for NoWitness {}
 pub struct Witnesses<'a, K> {
     table: &'a Table,
     rules: Vec<(Vec<Check>, Commit)>,
-    habits: Habits,
+    habits: Habits<'a>,
     platforms: Vec<Platform>,
     bench: Bench<'a, K>,
 }
@@ -100,7 +100,7 @@ pub struct Witnesses<'a, K> {
 struct Attempt<'a> {
     target: &'a Target,
     exprs: &'a [Expr],
-    habits: &'a Habits,
+    habits: &'a Habits<'a>,
     features: &'a Features,
     pointer_bits: u32,
     sketch: Sketch,
@@ -124,7 +124,7 @@ impl<'a, K: Hooks<Function>> Witnesses<'a, K> {
     /// Prepares for `table`. `hooks` makes the selection hooks, once for each set of features.
     /// Combine rules are tried one at a time, with the bundled helpers.
     pub fn new(table: &'a Table, hooks: impl Fn(&Target) -> K + 'a) -> Self {
-        let (mut rules, mut habits) = (Vec::new(), Habits::default());
+        let (mut rules, mut habits) = (Vec::new(), Habits::new(table.target()));
         table.for_each_rule(|rule| {
             habits.learn(rule);
             rules.push((rule.checks.to_vec(), rule.commit.clone()));
@@ -143,8 +143,9 @@ impl<'a, K: Hooks<Function>> Witnesses<'a, K> {
         let (platform, (features, mentioned)) = settings.next().ok_or(NoWitness::Features)?;
         let actions = commit.actions();
         let sketch = Sketch::new(target, checks, &actions).ok_or(NoWitness::Unmatched)?;
-        let hooked = checks.iter().any(|check| check.hook().is_some())
-            || actions.iter().any(|action| action.hooks().next().is_some());
+        let of_actions = actions.iter().flat_map(Action::hooks);
+        let mut hooks = checks.iter().filter_map(Check::hook).chain(of_actions);
+        let hooked = hooks.any(|hook| self.bench.can_call(hook));
         let pic = target.feature("pic").filter(|pic| hooked && !mentioned.contains(pic));
 
         let mut best: Result<Witness, NoWitness> = Err(NoWitness::Constants);

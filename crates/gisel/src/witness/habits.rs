@@ -1,7 +1,7 @@
 //! What a table shows of its target beyond the description: where values of each type live.
 
-use gisel_bytecode::internal::{Check, RulePath};
-use gisel_bytecode::{Bank, Features, Opcode, PhysReg, Target, Type};
+use gisel_bytecode::internal::{Check, DefaultClass, Description, RulePath};
+use gisel_bytecode::{Bank, Class, Features, Intrinsic, Opcode, PhysReg, Target, Type};
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
 
@@ -13,11 +13,43 @@ enum Role {
     Type(Type),
 }
 
-/// How often the rules ask for each bank in each role.
-#[derive(Debug, Default)]
-pub(super) struct Habits(FxHashMap<Role, FxHashMap<Bank, u32>>);
+#[derive(Debug)]
+pub(super) struct Habits<'a> {
+    /// How often the rules ask for each bank in each role.
+    banks: FxHashMap<Role, FxHashMap<Bank, u32>>,
+    defaults: Vec<(&'a DefaultClass, Vec<PhysReg>)>,
+    intrinsics: FxHashMap<Intrinsic, &'a str>,
+}
 
-impl Habits {
+impl<'a> Habits<'a> {
+    pub(super) fn new(target: &'a Target) -> Self {
+        let Description { default_classes, intrinsics, .. } = target.description();
+        Habits {
+            banks: FxHashMap::default(),
+            defaults: default_classes.iter().map(|it| (it, members(target, it.class))).collect(),
+            intrinsics: intrinsics.iter().map(|name| (Intrinsic::named(name), &**name)).collect(),
+        }
+    }
+
+    pub(super) fn intrinsic_name(&self, intrinsic: Intrinsic) -> Option<&'a str> {
+        self.intrinsics.get(&intrinsic).copied()
+    }
+
+    /// The physical registers that can bring in or take out a value, and their width.
+    pub(super) fn carriers(
+        &self,
+        features: &Features,
+        bank: Bank,
+        ty: Type,
+    ) -> Option<(&[PhysReg], u32)> {
+        let (entry, regs) = self.defaults.iter().find(|(entry, _)| {
+            (entry.bank, entry.scalable) == (bank, ty.is_scalable())
+                && ty.bits() <= entry.bits.into()
+                && entry.features.iter().all(|&feature| features.contains(feature))
+        })?;
+        (!regs.is_empty()).then_some((regs, entry.bits))
+    }
+
     pub(super) fn learn(&mut self, rule: RulePath<'_>) {
         for check in rule.checks {
             let Check::Bank { at, bank } = *check else { continue };
@@ -42,13 +74,13 @@ impl Habits {
                 ty.map(Role::Type),
             ];
             for role in roles.into_iter().flatten() {
-                *self.0.entry(role).or_default().entry(bank).or_default() += 1;
+                *self.banks.entry(role).or_default().entry(bank).or_default() += 1;
             }
         }
     }
 
     fn usual(&self, role: Role) -> Option<Bank> {
-        let counts = self.0.get(&role)?.iter();
+        let counts = self.banks.get(&role)?.iter();
         counts.max_by_key(|&(&bank, &count)| (count, Reverse(bank))).map(|(&bank, _)| bank)
     }
 
@@ -76,33 +108,18 @@ impl Habits {
     }
 }
 
-/// The physical registers that can bring in or take out a value, and their width.
-///
-/// Those with low numbers or with none tend to be special, so they come last.
-pub(super) fn carriers(
-    target: &Target,
-    features: &Features,
-    bank: Bank,
-    ty: Type,
-) -> Option<(Vec<PhysReg>, u32)> {
+/// The members of a class. Those with low numbers or with none tend to be special, and come last.
+fn members(target: &Target, class: Class) -> Vec<PhysReg> {
     const FIRST_ORDINARY: u32 = 10;
     let description = target.description();
-    let entry = description.default_classes.iter().find(|entry| {
-        (entry.bank, entry.scalable) == (bank, ty.is_scalable())
-            && ty.bits() <= entry.bits.into()
-            && entry.features.iter().all(|&feature| features.contains(feature))
-    })?;
-    let sub_classes = &description.classes[entry.class.index()].sub_classes;
+    let sub_classes = &description.classes[class.index()].sub_classes;
     let mut regs: Vec<_> = ((1..).map(PhysReg).zip(&description.regs))
-        .filter(|(_, reg)| reg.class.is_some_and(|class| sub_classes.contains(&class)))
-        .map(|(id, reg)| {
-            let mut runs = reg.name.split(|c: char| !c.is_ascii_digit());
-            (runs.find_map(|digits| digits.parse::<u32>().ok()), id)
-        })
+        .filter(|(_, reg)| reg.class.is_some_and(|own| sub_classes.binary_search(&own).is_ok()))
         .collect();
-    regs.sort_by_key(|&(number, _)| {
-        number.map_or(u32::MAX, |n| n.wrapping_sub(FIRST_ORDINARY) >> 1)
+    regs.sort_by_cached_key(|(_, reg)| {
+        let mut runs = reg.name.split(|c: char| !c.is_ascii_digit());
+        let number = runs.find_map(|digits| digits.parse::<u32>().ok());
+        number.map_or(u64::MAX, |number| number.wrapping_sub(FIRST_ORDINARY).into())
     });
-    let regs: Vec<PhysReg> = regs.into_iter().map(|(_, id)| id).collect();
-    (!regs.is_empty()).then_some((regs, entry.bits))
+    regs.into_iter().map(|(id, _)| id).collect()
 }

@@ -1,7 +1,6 @@
 //! Writes a finished sketch as the body of a MIR function.
 
 use super::Attempt;
-use super::habits::carriers;
 use super::sketch::{Inst, Kind, ValueId};
 use gisel_bytecode::{AtomicOrdering, Bank, Intrinsic, Opcode, Predicate, Properties, Type};
 use rustc_hash::FxHashMap;
@@ -76,10 +75,10 @@ impl Printer<'_, '_> {
 
     /// The next physical register for a value, and the width that it has beyond the value's.
     fn carrier(&mut self, id: ValueId) -> Option<(String, Option<u32>)> {
-        let Attempt { target, features, .. } = *self.attempt;
+        let Attempt { target, features, habits, .. } = *self.attempt;
         let value = &self.attempt.sketch.values[id];
         let (bank, ty) = (value.bank?, value.ty?);
-        let (regs, bits) = carriers(target, features, bank, ty)?;
+        let (regs, bits) = habits.carriers(features, bank, ty)?;
         let taken = self.taken.entry(bank).or_default();
         *taken += 1;
         let wider = Some(bits).filter(|&bits| !ty.is_scalable() && u64::from(bits) != ty.bits());
@@ -143,7 +142,7 @@ impl Printer<'_, '_> {
     }
 
     fn operand(&mut self, inst: &Inst, id: ValueId) -> Option<String> {
-        let Attempt { sketch, target, dice, .. } = &mut *self.attempt;
+        let Attempt { sketch, habits, dice, .. } = &mut *self.attempt;
         let (number, bits) = (sketch.values[id].number, sketch.width(id));
         Some(match sketch.values[id].kind {
             Kind::Reg => format!("%{}", self.numbers.get(&id)?),
@@ -154,7 +153,7 @@ impl Printer<'_, '_> {
             Kind::Predicate => Predicate::from_number(number?)?.text().to_owned(),
             Kind::Block => "%bb.2".to_owned(),
             Kind::Intrinsic => {
-                format!("intrinsic(@{})", target.intrinsic_name(Intrinsic(number? as u64))?)
+                format!("intrinsic(@{})", habits.intrinsic_name(Intrinsic(number? as u64))?)
             }
             Kind::Mask => {
                 let lanes = |at: usize| sketch.values[inst.operands[at]].ty.map(Type::lanes);

@@ -7,7 +7,8 @@ use gisel_combine::{Combiner, Helpers, Machine};
 use gisel_mir::{Function, Reader};
 use gisel_vm::internal::{Next, State};
 use gisel_vm::{
-    Context, Features, Hooks, Inst, Observer, RuleId, Scratch, Selector, Table, TableKind, Target,
+    Bind, Context, Features, Hooks, Inst, Observer, RuleId, Scratch, Selector, Table, TableKind,
+    Target,
 };
 use rustc_hash::FxHashMap;
 
@@ -17,6 +18,8 @@ const MAX_LINKS: usize = 64;
 pub(super) struct Bench<'a, K> {
     table: &'a Table,
     hooks: Box<dyn Fn(&Target) -> K + 'a>,
+    /// For each of the table's hooks, whether anything supplies it.
+    bound: Vec<bool>,
     selectors: FxHashMap<Features, Selector<K>>,
     combiner: Option<(RuleId, Features, Combiner)>,
     function: Function,
@@ -26,7 +29,17 @@ pub(super) struct Bench<'a, K> {
 impl<'a, K: Hooks<Function>> Bench<'a, K> {
     pub(super) fn new(table: &'a Table, hooks: Box<dyn Fn(&Target) -> K + 'a>) -> Self {
         let (function, scratch) = (Function::new(table.target().clone()), Scratch::new());
-        Bench { table, hooks, selectors: FxHashMap::default(), combiner: None, function, scratch }
+        let supplier: Box<dyn Bind + '_> = match table.kind() {
+            TableKind::Select => Box::new(hooks(table.target())),
+            _ => Box::new(Helpers::library()),
+        };
+        let bound = table.hooks().iter().map(|decl| supplier.bind(decl).is_some()).collect();
+        let selectors = FxHashMap::default();
+        Bench { table, hooks, bound, selectors, combiner: None, function, scratch }
+    }
+
+    pub(super) fn can_call(&self, hook: HookId) -> bool {
+        self.bound[usize::from(hook.0)]
     }
 
     pub(super) fn judge(
@@ -81,7 +94,7 @@ impl<'a, K: Hooks<Function>> Bench<'a, K> {
 
         let mut hooks =
             checks.iter().filter_map(Check::hook).chain(actions.iter().flat_map(Action::hooks));
-        let is_off = hooks.any(|hook: HookId| selector.program().bound(hook).is_none());
+        let is_off = hooks.any(|hook| !self.can_call(hook));
         match watch.winner {
             Some(winner) if winner == rule => finished.is_ok().then_some(Verdict::Fires),
             _ if watch.chosen => Some(Verdict::Refused),

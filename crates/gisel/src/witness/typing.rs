@@ -2,7 +2,7 @@
 
 use super::Attempt;
 use super::sketch::{Inst, Kind, MAX_OPERANDS, Value, ValueId, spell, type_index};
-use gisel_bytecode::{Opcode, Type};
+use gisel_bytecode::{Bank, Opcode, Type};
 
 impl Attempt<'_> {
     pub(super) fn choose_types(&mut self) {
@@ -198,9 +198,12 @@ impl Attempt<'_> {
         }
         for (value, uses) in self.sketch.values.iter_mut().zip(uses) {
             if let (None, Some(ty), 1..) = (value.bank, value.ty, banks) {
+                let all = (0..banks as u8).map(Bank);
+                let holds = |&bank: &Bank| self.habits.carriers(self.features, bank, ty).is_some();
+                let roomy: Vec<Bank> = all.filter(holds).collect();
                 let usual = self.habits.bank(ty, &uses).filter(|_| self.dice.below(16) != 1);
-                value.bank =
-                    usual.or_else(|| Some(gisel_bytecode::Bank(self.dice.below(banks) as u8)));
+                let any = Bank(self.dice.below(banks) as u8);
+                value.bank = usual.or_else(|| self.dice.pick(&roomy)).or(Some(any));
             }
         }
     }

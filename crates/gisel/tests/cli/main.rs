@@ -8,6 +8,7 @@ mod outputs;
 mod process;
 mod qemu;
 mod walkthrough;
+mod witnesses;
 
 use gisel::{CommandLine, Streams};
 

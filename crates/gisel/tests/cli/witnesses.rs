@@ -1,0 +1,31 @@
+//! Witnesses for the bundled tables, whose hooks have to be satisfied by guessing.
+
+use crate::run;
+use gisel::targets::TargetHooks;
+use gisel::vm::RuleId;
+use gisel::{BundledTarget, NoWitness, Verdict, Witnesses};
+
+/// Tries every `step`th rule, and selects each witness that fires as a user would.
+fn nearly_all_fire(target: BundledTarget, step: usize) {
+    let table = target.table().unwrap();
+    let mut witnesses = Witnesses::new(&table, TargetHooks::new);
+    let rules: Vec<_> = (0..table.rule_count() as u32).step_by(step).map(RuleId).collect();
+    let found = rules.iter().filter_map(|&rule| witnesses.find(rule).ok());
+    let firing: Vec<_> = found.filter(|witness| witness.verdict() == Verdict::Fires).collect();
+    assert!(firing.len() * 10 >= rules.len() * 9, "{} of {}", firing.len(), rules.len());
+    for witness in firing.iter().step_by(4) {
+        let selected = run(&["select", "-", "--partial"], &witness.to_string());
+        assert_eq!((selected.code, &*selected.errors), (0, ""), "{witness}");
+    }
+    assert_eq!(witnesses.find(RuleId(u32::MAX)), Err(NoWitness::NoSuchRule));
+}
+
+#[test]
+fn riscv_rules_fire_on_their_witnesses() {
+    nearly_all_fire(BundledTarget::Riscv64, 3);
+}
+
+#[test]
+fn aarch64_rules_fire_on_their_witnesses() {
+    nearly_all_fire(BundledTarget::Aarch64, 23);
+}
