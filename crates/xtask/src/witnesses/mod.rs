@@ -30,6 +30,15 @@ pub(crate) struct Options {
     gisel: Option<PathBuf>,
 }
 
+/// What llc makes of a witness.
+enum Answer {
+    Selected(String),
+    /// The complaint of its verifier.
+    Invalid(String),
+    /// It cannot select it, or crashes.
+    Failed,
+}
+
 /// A `.mir` file, as its module and its functions by name.
 #[derive(Default)]
 struct Mir {
@@ -64,12 +73,12 @@ pub(crate) fn run(options: &Options) -> Result<Tally> {
     let gisel = workspace::gisel(options.gisel.as_deref(), "quick")?;
     let mut tally = Tally::default();
     for description in tree.descriptions(&options.target)? {
-        tally += compare(&gisel, &tree.tool("llc"), &description)?;
+        tally += compare(&gisel, &tree, &description)?;
     }
     Ok(tally)
 }
 
-fn compare(gisel: &Path, llc: &Path, description: &Description) -> Result<Tally> {
+fn compare(gisel: &Path, tree: &Tree, description: &Description) -> Result<Tally> {
     let folder = workspace::scratch(&format!("witnesses/{}", description.name))?;
     let [table, report, made, ours] =
         ["table.gmt", "report.json", "made", "ours.mir"].map(|name| folder.join(name));
@@ -80,7 +89,8 @@ fn compare(gisel: &Path, llc: &Path, description: &Description) -> Result<Tally>
     fs::write(folder.join("missing.txt"), &told)?;
     println!("{}: {}", description.name, told.lines().last().unwrap_or_default());
 
-    let causes = Causes::new(&description.name, &serde_json::from_str(&process::read(&report)?)?);
+    let report = serde_json::from_str(&process::read(&report)?)?;
+    let causes = Causes::new(tree, description, &report)?;
     let (mut tally, mut groups) = (Tally::default(), BTreeMap::<String, Vec<String>>::new());
     for entry in fs::read_dir(&made)? {
         let file = entry?.path();
@@ -91,25 +101,27 @@ fn compare(gisel: &Path, llc: &Path, description: &Description) -> Result<Tally>
         let select = Call::new(gisel).arg("select").arg(&file).args(["--partial", "--keep-going"]);
         select.arg("--table").arg(&table).arg("-o").arg(&ours).run()?;
         let ours = Mir::parse(&process::read(&ours)?);
-        let theirs = select_with_llc(llc, &witnesses, &folder)?;
+        let mut answers = select_with_llc(&tree.tool("llc"), &witnesses, &folder)?;
 
         for (name, witness) in &witnesses.functions {
             let original = Original::new(witness).with_context(|| format!("{name} has no root"))?;
             let ours = original.outcome(ours.functions.get(name).context("a function is lost")?);
-            let theirs = theirs.get(name).map(|selected| original.outcome(selected));
-            if theirs.as_ref() == Some(&ours) {
+            let mut answer = answers.remove(name).unwrap_or(Answer::Failed);
+            let mut theirs = String::new();
+            if let Answer::Selected(selected) = &mut answer {
+                *selected = original.outcome(selected);
+                theirs.clone_from(selected);
+            }
+            if matches!(answer, Answer::Selected(_)) && theirs == ours {
                 tally.passed += 1;
                 continue;
             }
-            let cause = causes.of(&original.root, witness, &ours, theirs.as_deref());
-            match (&cause, &theirs) {
-                (None, _) => tally.failed += 1,
-                _ => tally.skipped += 1,
-            }
+            let cause = causes.of(&original.root, witness, &ours, &answer);
+            tally.failed += usize::from(cause.is_none());
+            tally.skipped += usize::from(cause.is_some());
             let cause =
                 cause.unwrap_or_else(|| format!("FAILED: not traced, at {}", original.root));
-            let (origin, theirs) =
-                (witness.lines().next().unwrap_or_default(), theirs.unwrap_or_default());
+            let origin = witness.lines().next().unwrap_or_default();
             let case = format!("{name} {origin}\n    ours {ours}\n    llc  {theirs}");
             groups.entry(cause).or_default().push(case);
         }
@@ -127,19 +139,22 @@ fn compare(gisel: &Path, llc: &Path, description: &Description) -> Result<Tally>
     Ok(tally)
 }
 
-/// The functions that llc selects. Those on which it gives up or crashes are left out.
-fn select_with_llc(llc: &Path, witnesses: &Mir, folder: &Path) -> Result<BTreeMap<String, String>> {
+/// Functions on which llc gives up or crashes are left out.
+fn select_with_llc(llc: &Path, witnesses: &Mir, folder: &Path) -> Result<BTreeMap<String, Answer>> {
     let (input, output) = (folder.join("batch.mir"), folder.join("llc.mir"));
     let names: Vec<&str> = witnesses.functions.keys().map(String::as_str).collect();
     let mut pending: Vec<&[&str]> = names.chunks(BATCH).collect();
-    let mut selected = BTreeMap::new();
+    let mut answers = BTreeMap::new();
     while let Some(batch) = pending.pop() {
         fs::write(&input, witnesses.with(batch))?;
         let call = Call::new(llc).args(["-O2", "-run-pass=instruction-select", "-simplify-mir"]);
         let call =
             call.args(["-global-isel", "-global-isel-abort=0"]).arg(&input).arg("-o").arg(&output);
         let Err(failure) = process::verdict(call.run())? else {
-            selected.extend(Mir::parse(&process::read(&output)?).functions);
+            let failed = |line: &str| line.starts_with("failedISel") && line.ends_with("true");
+            let functions = Mir::parse(&process::read(&output)?).functions.into_iter();
+            let selected = functions.filter(|(_, text)| !text.lines().any(failed));
+            answers.extend(selected.map(|(name, text)| (name, Answer::Selected(text))));
             continue;
         };
         // A crash and the verifier both name the function.
@@ -147,15 +162,18 @@ fn select_with_llc(llc: &Path, witnesses: &Mir, folder: &Path) -> Result<BTreeMa
             ["'", "\n"].iter().any(|end| failure.stderr.contains(&format!("{name}{end}")))
         };
         let (before, after) = match batch.iter().position(named) {
-            Some(culprit) => (&batch[..culprit], &batch[culprit + 1..]),
+            Some(culprit) => {
+                let complaint = failure.stderr.split_once("*** Bad machine code: ");
+                if let Some((why, _)) = complaint.and_then(|(_, rest)| rest.split_once(" ***")) {
+                    answers.insert(batch[culprit].to_owned(), Answer::Invalid(why.into()));
+                }
+                (&batch[..culprit], &batch[culprit + 1..])
+            }
             None if batch.len() > 1 => batch.split_at(batch.len() / 2),
             None if failure.status.code().is_none() => continue,
             None => bail!("llc cannot read {}: {failure}", input.display()),
         };
         pending.extend([before, after].into_iter().filter(|part| !part.is_empty()));
     }
-    selected.retain(|_, text| {
-        !text.lines().any(|line| line.starts_with("failedISel") && line.ends_with("true"))
-    });
-    Ok(selected)
+    Ok(answers)
 }

@@ -19,7 +19,7 @@ fn lines(function: &str) -> Vec<Line> {
     let is_instruction = |line: &&str| {
         line.starts_with("    ") && !line.trim().is_empty() && !line.contains("successors:")
     };
-    body.lines().filter(is_instruction).map(|line| Line::parse(line.trim())).collect()
+    body.lines().skip(1).filter(is_instruction).map(|line| Line::parse(line.trim())).collect()
 }
 
 /// `%3.sub_32:gpr(s32)` becomes `%3.sub_32`.
