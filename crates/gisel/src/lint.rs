@@ -10,6 +10,7 @@
 //! ```
 
 mod conditions;
+mod cycles;
 mod order;
 
 use crate::catalog::{Catalog, Rule};
@@ -110,6 +111,7 @@ pub fn lint(table: &Table, hooks: &dyn Bind) -> Result<Vec<Finding>, LoadError> 
     let catalog = Catalog::new(table)?;
     let mut findings = order::findings(&catalog, hooks);
     findings.extend(skipped(&catalog));
+    findings.extend(cycles::findings(&catalog));
     findings.extend(unbound(&catalog, hooks));
     for (name, location) in table.sources()?.into_iter().flat_map(|sources| sources.unused_hooks) {
         let message = format!("no rule calls the hook `{name}`");

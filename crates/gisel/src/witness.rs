@@ -94,6 +94,7 @@ pub struct Witnesses<'a, K> {
     habits: Habits<'a>,
     platforms: Vec<Platform>,
     bench: Bench<'a, K>,
+    hooked_tries: u32,
 }
 
 /// One try at filling in a sketch.
@@ -130,7 +131,12 @@ impl<'a, K: Hooks<Function>> Witnesses<'a, K> {
             rules.push((rule.checks.to_vec(), rule.commit.clone()));
         });
         let (platforms, bench) = (platforms(table.target()), Bench::new(table, Box::new(hooks)));
-        Witnesses { table, rules, habits, platforms, bench }
+        Witnesses { table, rules, habits, platforms, bench, hooked_tries: HOOKED_TRIES }
+    }
+
+    /// Tries no longer for a rule with a hook than for any other.
+    pub(crate) fn hasty(self) -> Self {
+        Witnesses { hooked_tries: PLAIN_TRIES, ..self }
     }
 
     /// The best witness that is found: if possible, one on which the rule fires.
@@ -149,7 +155,7 @@ impl<'a, K: Hooks<Function>> Witnesses<'a, K> {
         let pic = target.feature("pic").filter(|pic| hooked && !mentioned.contains(pic));
 
         let mut best: Result<Witness, NoWitness> = Err(NoWitness::Constants);
-        for attempt in 0..if hooked { HOOKED_TRIES } else { PLAIN_TRIES } {
+        for attempt in 0..if hooked { self.hooked_tries } else { PLAIN_TRIES } {
             let mut features = features.clone();
             if let Some(pic) = pic.filter(|_| attempt % 2 == 1) {
                 features.enable(target, pic);

@@ -203,9 +203,11 @@ Check::Shape { at, ty } => self.checks.iter().any(|own| {
 
     /// A range that holds the value at `at`, if the rule wants it to have one.
     fn range(&self, at: Place, table: &Table) -> Option<Range> {
-        let exact = self.cases.iter().filter_map(|&(key, value)| {
-            matches!(key, Key::Literal { at: here } | Key::Constant { at: here } if here == at)
-                .then(|| Range::between(value, value))
+        let exact = self.cases.iter().filter_map(|&(key, value)| match key {
+            Key::Literal { at: here } | Key::Constant { at: here } if here == at => {
+                Some(Range::between(value, value))
+            }
+            _ => None,
         });
         self.value_tests(at, table).filter_map(Range::of).chain(exact).reduce(Range::and)
     }

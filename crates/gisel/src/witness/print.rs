@@ -231,8 +231,7 @@ impl Printer<'_, '_> {
         if memory.align > bits.div_ceil(8) {
             _ = write!(text, ", align {}", memory.align.next_power_of_two());
         }
-        if let Some(space @ 1..) =
-            types().filter(|ty| ty.is_pointer()).last().and_then(Type::address_space)
+        if let Some(space @ 1..) = types().rfind(|ty| ty.is_pointer()).and_then(Type::address_space)
         {
             _ = write!(text, ", addrspace {space}");
         }

@@ -3,7 +3,7 @@
 use super::{NoWitness, Verdict, Witness};
 use crate::function_features;
 use gisel_bytecode::internal::{Action, Check, HookId};
-use gisel_combine::{Combiner, Helpers, Machine};
+use gisel_combine::{CombineError, Combiner, Helpers, Machine};
 use gisel_mir::{Function, Reader};
 use gisel_vm::internal::{Next, State};
 use gisel_vm::{
@@ -111,7 +111,10 @@ impl<'a, K: Hooks<Function>> Bench<'a, K> {
             self.combiner = Some((rule, features, alone.ok()?));
         }
         let mut scratch = gisel_combine::Scratch::new();
-        let stats = self.combiner.as_ref()?.2.combine(&mut self.function, &mut scratch).ok()?;
+        let stats = match self.combiner.as_ref()?.2.combine(&mut self.function, &mut scratch) {
+            Err(CombineError::Cycle { .. }) => return Some(Verdict::Fires),
+            stats => stats.ok()?,
+        };
         match stats.rules_fired {
             0 => scratch.passed_over().contains(&rule).then_some(Verdict::Unbound),
             _ => Some(Verdict::Fires),
