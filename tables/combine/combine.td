@@ -14,13 +14,20 @@ include "redundancy.td"
 include "selects.td"
 include "shifts.td"
 include "sums.td"
+include "undef.td"
+include "floats.td"
+include "memory.td"
+include "vectors.td"
 
 // Of the rules that apply to an instruction, the first here fires. So those that remove it come
 // before those that only reshape it.
 def Combiner : GICombiner<"Combiner", [
   basics,
+  undefined,
   folding,
   redundancy,
+  pointers,
+  loads,
   sums,
   extends,
   logic,
@@ -28,4 +35,8 @@ def Combiner : GICombiner<"Combiner", [
   shifts,
   division,
   overflow,
+  merges,
+  lanes,
+  floats,
+  opt_brcond_by_inverting_cond,
 ]>;

@@ -64,6 +64,11 @@ pub trait Lowering: Send + Sync {
         false
     }
 
+    /// How many float divisions by one value it takes to pay for its reciprocal, if any number does.
+    fn divisions_for_reciprocal(&self) -> Option<u32> {
+        None
+    }
+
     /// Whether a division is better than the multiplication that could stand for it.
     fn is_division_cheap(&self, _ty: Type) -> bool {
         false

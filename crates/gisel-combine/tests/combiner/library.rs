@@ -103,7 +103,6 @@ fn all_rules_together_come_to_an_end() {
 }
 
 #[test]
-#[ignore = "until the library is complete"]
 fn every_rule_of_llvm_is_bound_and_fires() {
     let Some(llvm) = &*LLVM else { return };
     let helpers = Helpers::library();

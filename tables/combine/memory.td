@@ -1,0 +1,57 @@
+// Addresses, loads and stores, and branches.
+
+def ptr_add_immed_chain : ByShape<"matchPtrAddImmedChain",
+  !foreach(c, Constants, (G_PTR_ADD $dst, (G_PTR_ADD ?, GIConst:$first), c))>;
+
+def reassoc_ptradd : ByShape<"moveOffsetLast", [
+  (G_PTR_ADD $dst, ?, (G_ADD ?, GIConst:$c)), (G_PTR_ADD $dst, (G_PTR_ADD ?, GIConst:$c), ?)]>;
+
+def const_ptradd_to_i2p : ByShape<"matchCombineConstPtrAddToI2P",
+  !foreach(base, [(G_CONSTANT ?), (G_INTTOPTR ?)], (G_PTR_ADD $dst, base, (G_CONSTANT ?)))>;
+
+def ptr_add_with_zero :
+  ByShape<"matchPtrAddZero", Of<[G_PTR_ADD], !listconcat(Constants, [(G_INTTOPTR 0)])>.Left>;
+
+def p2i_to_i2p : GICombineRule<(defs root:$dst),
+  (match (G_INTTOPTR $dst, (G_PTRTOINT $p):$bits),
+         (GISameType $dst, $p), (GICheck "width($bits) >= width($p)")),
+  (apply (GIReplaceReg $dst, $p))>;
+
+def i2p_to_p2i : ByShape<"applyCombineP2IToI2P", [(G_PTRTOINT $dst, (G_INTTOPTR ?))]>;
+
+def add_p2i_to_ptradd : ByShape<"matchCombineAddP2IToPtrAdd",
+  [(G_ADD $dst, (G_PTRTOINT ?), ?), (G_ADD $dst, ?, (G_PTRTOINT ?))]>;
+
+def pointers : GICombineGroup<[
+  const_ptradd_to_i2p, ptr_add_with_zero, ptr_add_immed_chain, reassoc_ptradd, p2i_to_i2p,
+  i2p_to_p2i, add_p2i_to_ptradd]>;
+
+defvar LoadOpcodes = [G_LOAD, G_SEXTLOAD, G_ZEXTLOAD];
+defvar Loads = !foreach(op, LoadOpcodes, (op ?));
+
+// The root is the extension, so that the many loads without one cost nothing.
+def extending_loads : ByShape<"extendLoad", Of<Extends, Loads>.Only>;
+
+def load_and_mask :
+  ByShape<"matchCombineLoadWithAndMask", !foreach(load, Loads, (G_AND $dst, load, GIConst:$mask))>;
+
+def sext_trunc_sextload : ByShape<"matchSextTruncSextLoad",
+  Of<[G_SEXT_INREG], [(G_SEXTLOAD ?), (G_TRUNC (G_SEXTLOAD ?))]>.Left>;
+
+def sext_inreg_of_load : ByShape<"matchSextInRegOfLoad", Of<[G_SEXT_INREG], Loads>.Left>;
+
+def combine_extracted_vector_load : ByShape<"matchCombineExtractedVectorLoad",
+  [(G_EXTRACT_VECTOR_ELT $dst, (G_LOAD ?), GIConst:$lane)]>;
+
+defvar Gathered = [(G_OR ?, ?), (G_SHL ?, GIConst:$by)];
+def load_or_combine : ByShape<"matchLoadOrCombine",
+  !listconcat(Of<[G_OR], Gathered>.Left, Of<[G_OR], Gathered>.Right)>;
+
+def combine_indexed_load_store :
+  GIHelperRule<"matchCombineIndexedLoadStore", !listconcat(LoadOpcodes, [G_STORE])>;
+
+def loads : GICombineGroup<[
+  extending_loads, load_and_mask, sext_trunc_sextload, sext_inreg_of_load,
+  combine_extracted_vector_load, load_or_combine, combine_indexed_load_store]>;
+
+def opt_brcond_by_inverting_cond : GIHelperRule<"matchOptBrCondByInvertingCond", [G_BR]>;
