@@ -9,7 +9,13 @@ def int_zero_to_fp : GICombineRule<(defs root:$dst),
 
 def right_identity_fp : GIHelperRule<"floatIdentity", [G_FADD, G_FSUB, G_FMUL, G_FDIV]>;
 
-def fneg_fneg_fold : IsOperand<[(G_FNEG $dst, (G_FNEG $x))]>;
+// With `nsz` the inner operation may give either zero, so only an outer one with `nsz` can skip it.
+class Undoes<Instruction outer, Instruction inner> {
+  list<dag> Shapes = [(outer $dst, (inner $x, (MIFlags (not FmNsz)))),
+                      (outer $dst, (inner $x, (MIFlags FmNsz)), (MIFlags FmNsz))];
+}
+
+def fneg_fneg_fold : IsOperand<Undoes<G_FNEG, G_FNEG>.Shapes>;
 
 // With `nsz` the inner one may give -0.0, which the outer one would not.
 def idempotent_fp :
@@ -20,7 +26,7 @@ def fabs_fneg_fold : GICombineRule<(defs root:$dst),
   (apply (G_FABS $dst, $x))>;
 
 def fptrunc_fpext_fold : GICombineRule<(defs root:$dst),
-  (match (G_FPTRUNC $dst, (G_FPEXT $x)), (GISameType $dst, $x)),
+  (match (OneOf<Undoes<G_FPTRUNC, G_FPEXT>.Shapes, (ins $x)> $dst, $x), (GISameType $dst, $x)),
   (apply (GIReplaceReg $dst, $x))>;
 
 def fsub_to_fneg : GIHelperRule<"matchFsubToFneg", [G_FSUB]>;

@@ -48,6 +48,10 @@ impl Lowering for Eager {
         self.big_endian
     }
 
+    fn divisions_for_reciprocal(&self) -> Option<u32> {
+        Some(2)
+    }
+
     fn has_fmad(&self, _: Type) -> bool {
         self.has_fmad
     }

@@ -72,6 +72,10 @@ impl Lowering for Riscv64 {
         scalars(from, to) == Some((64, 32))
     }
 
+    fn divisions_for_reciprocal(&self) -> Option<u32> {
+        Some(2)
+    }
+
     fn prefers_sext(&self, from: Type, to: Type) -> bool {
         scalars(from, to) == Some((32, 64))
     }
@@ -125,6 +129,10 @@ impl Lowering for AArch64 {
 
     fn is_select_cheap(&self, ty: Type) -> bool {
         !ty.is_vector()
+    }
+
+    fn divisions_for_reciprocal(&self) -> Option<u32> {
+        Some(3)
     }
 
     fn folds_extends(&self) -> bool {

@@ -3,7 +3,8 @@
 use super::numbers::{Lanes, build_negation, build_op, build_shift, build_shift_with};
 use super::numbers::{is_constant, same_value, splat};
 use super::reciprocals::{Signed, Unsigned};
-use crate::{Constants, Helpers, Int, Position, Rewrite};
+use super::undef::has_undef;
+use crate::{Helpers, Int, Position, Rewrite};
 use gisel_vm::{Args, Flags, Ir, Opcode as O, Query, Reg};
 
 /// The search for a factor takes time in the cube of the width.
@@ -32,7 +33,7 @@ pub(super) fn register(helpers: &mut Helpers) {
 
 /// The dividend. An expansion reads it several times, and each read of undef could differ.
 fn dividend(cx: &Rewrite<'_>) -> Option<Reg> {
-    cx.reg(cx.root(), 1).filter(|&x| !cx.is_undef(x))
+    cx.reg(cx.root(), 1).filter(|&x| !has_undef(cx, x))
 }
 
 /// `x` shifted by each lane's own amount.

@@ -2,6 +2,7 @@
 
 use super::numbers::{Comparison, replace_by_bool};
 use super::reals::{Real, format_of, is_quiet_nan, sign_bit};
+use super::undef::has_undef;
 use crate::{Constants, Defined, Helpers, Rewrite, UndefLanes};
 use alloc::vec::Vec;
 use core::cmp::Ordering;
@@ -98,7 +99,13 @@ fn identity(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
 fn drop_negations(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
     let root = cx.root();
     let [dst, x, y] = cx.regs(root)?;
-    let negated = |reg| cx.defined_by(reg, Opcode::G_FNEG).map(|[_, inner]| inner);
+    // A negation with `nsz` may keep the sign of a zero, and its other users see whether it did.
+    let any_zero = |inst| cx.flags(inst).contains(Flags::NO_SIGNED_ZEROS);
+    let negated = |reg| {
+        let negation =
+            cx.def_with(reg, Opcode::G_FNEG).filter(|&it| !any_zero(it) || any_zero(root))?;
+        cx.reg(negation, 1)
+    };
     let (opcode, inputs) = match (cx.opcode(root), negated(x), negated(y)) {
         (Opcode::G_FADD, _, Some(y)) => (Opcode::G_FSUB, [x, y]),
         (Opcode::G_FADD, Some(x), None) => (Opcode::G_FSUB, [y, x]),
@@ -182,7 +189,7 @@ fn expand_power(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
     (count == 0 || count.count_ones() + count.ilog2() < 7 || !cx.has_feature("optsize"))
         .then_some(())?;
     // Each use of undef may differ, and a square is never negative.
-    (!cx.is_undef(x)).then_some(())?;
+    (!has_undef(cx, x)).then_some(())?;
     let (mut product, mut square) = (None, x);
     for bit in 0..u64::BITS - count.leading_zeros() {
         if bit != 0 {

@@ -157,7 +157,7 @@ fn rejoined(cx: &Rewrite<'_>, mut parts: impl Iterator<Item = Reg>, padded: bool
 /// `vector` followed by undefined lanes, up to those of `ty`.
 fn build_padded(cx: &mut Rewrite<'_>, vector: Reg, ty: Type) -> Option<Reg> {
     let own = Some(cx.ty(vector)).filter(|own| {
-        own.is_vector() && own.element() == ty.element() && ty.lanes() % own.lanes() == 0
+        own.is_vector() && own.element() == ty.element() && ty.lanes().is_multiple_of(own.lanes())
     })?;
     if own == ty {
         return Some(vector);

@@ -1,11 +1,12 @@
 //! Arithmetic that also reports a carry or an overflow.
 
 use super::numbers::{is_constant, replace_by_bool, replace_by_int, splat};
-use crate::{Constants, Helpers, Int, Rewrite};
+use super::undef::has_undef;
+use crate::{Helpers, Int, Rewrite};
 use gisel_vm::{Args, Flags, Ir, Opcode as O, Query, Reg};
 
 pub(super) fn register(helpers: &mut Helpers) {
-    helpers.add("isNotUndef", |cx, args| (!cx.is_undef(args.reg(0)?)).then_some(()));
+    helpers.add("isNotUndef", |cx, args| (!has_undef(cx, args.reg(0)?)).then_some(()));
     helpers.add("matchMulOBy2", double);
     helpers.add("matchMulOBy0", |cx, _| {
         let [_, carry, _, factor] = cx.regs(cx.root())?;
@@ -35,7 +36,7 @@ fn replace_both(cx: &mut Rewrite<'_>, opcode: O, inputs: [Reg; 2]) -> Option<()>
 fn double(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
     let [_, _, x, factor] = cx.regs(cx.root())?;
     let sum = if cx.opcode(cx.root()) == O::G_SMULO { O::G_SADDO } else { O::G_UADDO };
-    let doubles = splat(cx, factor)?.to_i64() == Some(2) && !cx.is_undef(x);
+    let doubles = splat(cx, factor)?.to_i64() == Some(2) && !has_undef(cx, x);
     doubles.then(|| replace_both(cx, sum, [x, x]))?
 }
 

@@ -36,6 +36,18 @@ pub(super) fn inputs<'a>(cx: &'a Rewrite<'_>, inst: Inst) -> impl Iterator<Item 
         .filter_map(|operand| operand.reg())
 }
 
+/// Whether `reg`, or a lane that it is built from, is undef. Two reads of it need not agree.
+pub(super) fn has_undef(cx: &Rewrite<'_>, reg: Reg) -> bool {
+    use Opcode as O;
+    match cx.producer(reg) {
+        Some((
+            def,
+            O::G_BUILD_VECTOR | O::G_BUILD_VECTOR_TRUNC | O::G_SPLAT_VECTOR | O::G_CONCAT_VECTORS,
+        )) => inputs(cx, def).any(|lane| cx.is_undef(lane)),
+        _ => cx.is_undef(reg),
+    }
+}
+
 /// An undefined amount of a shift counts only if it could be too large, which makes any result right.
 fn operand_is_undef(cx: &mut Rewrite<'_>, args: &Args) -> Option<()> {
     let (inst, index) = (args.inst(0)?, args.int(1)?.try_into().ok()?);

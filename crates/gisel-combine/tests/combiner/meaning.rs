@@ -39,9 +39,9 @@ fn chosen(rules: &Rules) -> Vec<(&str, Vec<&'static Case>)> {
     names.into_iter().filter_map(with_cases).collect()
 }
 
-fn check(rules: &Rules) {
+fn check(rules: &Rules, unsound: &[&str]) {
     let mut faults = Vec::new();
-    for (name, cases) in chosen(rules) {
+    for (name, cases) in chosen(rules).into_iter().filter(|(name, _)| !unsound.contains(name)) {
         let mut reports: Vec<(&str, Report)> = Vec::new();
         match checker(12).rule(&rules.table, name, &Helpers::library, &[]) {
             Err(Error::Unbound(_)) => continue,
@@ -72,11 +72,12 @@ fn check(rules: &Rules) {
 
 #[test]
 fn bundled_rules_refine() {
-    check(&BUNDLED);
+    check(&BUNDLED, &[]);
 }
 
 #[test]
-#[ignore = "it doubles the time, and most of its helpers are those of the above"]
 fn rules_of_llvm_refine() {
-    LLVM.iter().for_each(check);
+    // Their patterns skip an operation with `nsz`, and no helper of ours has a say in that.
+    let unsound = ["idempotent_prop", "fneg_fneg_fold", "fptrunc_fpext_fold"];
+    LLVM.iter().for_each(|rules| check(rules, &unsound));
 }
