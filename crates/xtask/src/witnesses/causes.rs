@@ -70,6 +70,9 @@ impl Causes {
             Answer::Failed if witness.contains("x s1>)") && witness.contains("vscale") => {
                 return Some("LLVM has no register bank for scalable predicates".into());
             }
+            Answer::Failed if witness.contains("(p0) = G_INTRINSIC") && !is_skipped => {
+                return Some("LLVM's rule wants s64 where an intrinsic returns a pointer".into());
+            }
             Answer::Failed => {
                 return is_skipped.then(|| "LLVM skips that line's pattern, and llc fails".into());
             }
