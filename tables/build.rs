@@ -28,9 +28,6 @@ fn build(name: &str, combiner: Option<&str>) -> Result<(), String> {
     let out = out.join(format!("{name}.gmt"));
     let source = root.join(name).join(format!("{name}.td"));
     println!("cargo::rerun-if-changed={name}");
-    if !source.exists() {
-        return write(&out, &[]);
-    }
 
     let mut options =
         Options::new().include_dir(root.join(name)).include_dir(&root).source_root(&root, "tables");
