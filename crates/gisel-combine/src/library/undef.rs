@@ -4,6 +4,9 @@ use crate::{Constants, Defined, Helpers, Rewrite};
 use alloc::vec::Vec;
 use gisel_vm::{Args, Flags, Inst, Ir, Opcode, Operand, Query, Reg};
 
+/// How many parts of a vector are searched for undef. One with more counts as having it.
+const MAX_SEARCHED: usize = 256;
+
 pub(super) fn register(helpers: &mut Helpers) {
     helpers.add("matchAnyExplicitUseIsUndef", |cx, args| {
         inputs(cx, args.inst(0)?).any(|input| cx.is_undef(input)).then_some(())
@@ -36,16 +39,35 @@ pub(super) fn inputs<'a>(cx: &'a Rewrite<'_>, inst: Inst) -> impl Iterator<Item 
         .filter_map(|operand| operand.reg())
 }
 
-/// Whether `reg`, or a lane that it is built from, is undef. Two reads of it need not agree.
+/// Whether `reg`, or a lane that was put into it, may be undef. Two reads of it need not agree.
 pub(super) fn has_undef(cx: &Rewrite<'_>, reg: Reg) -> bool {
     use Opcode as O;
-    match cx.producer(reg) {
-        Some((
-            def,
-            O::G_BUILD_VECTOR | O::G_BUILD_VECTOR_TRUNC | O::G_SPLAT_VECTOR | O::G_CONCAT_VECTORS,
-        )) => inputs(cx, def).any(|lane| cx.is_undef(lane)),
-        _ => cx.is_undef(reg),
+    let (mut open, mut next) = (Vec::new(), Some(reg));
+    for _ in 0..MAX_SEARCHED {
+        let Some(reg) = next else { return false };
+        match cx.producer(reg) {
+            Some((_, O::G_IMPLICIT_DEF)) => return true,
+            Some((def, O::G_SHUFFLE_VECTOR)) => match cx.operand(def, 3) {
+                Some(Operand::ShuffleMask(mask)) if !cx.shuffle_mask(mask).contains(&-1) => {
+                    open.extend(inputs(cx, def));
+                }
+                _ => return true,
+            },
+            Some((
+                def,
+                O::G_BUILD_VECTOR
+                | O::G_BUILD_VECTOR_TRUNC
+                | O::G_SPLAT_VECTOR
+                | O::G_CONCAT_VECTORS
+                | O::G_INSERT_VECTOR_ELT,
+            )) => {
+                open.extend(inputs(cx, def));
+            }
+            _ => {}
+        }
+        next = open.pop();
     }
+    true
 }
 
 /// An undefined amount of a shift counts only if it could be too large, which makes any result right.
