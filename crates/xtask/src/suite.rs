@@ -148,6 +148,6 @@ mod tests {
     #[test]
     fn each_line_of_programs_chooses_cases_on_both_targets() {
         let cases = PROGRAMS.map(|line| corpus_options(line).unwrap().least_cases());
-        assert_eq!(cases, [4, 2, 66]);
+        assert_eq!(cases, [4, 2, 65]);
     }
 }

@@ -87,7 +87,14 @@ impl Selection {
             for build in self.builds(kind) {
                 let group =
                     |&route| Group { kind, build: build.clone(), route, seeds: seeds.clone() };
-                groups.extend(self.route.iter().map(group));
+                // llc's verifier refuses what its own legalizer and selector make of this one.
+                let llc_fails =
+                    kind == Kind::Builtins && build.debug && build.target == Target::Riscv64;
+                let routes = self
+                    .route
+                    .iter()
+                    .filter(|route| !(llc_fails && matches!(route, Route::Combine | Route::Llvm)));
+                groups.extend(routes.map(group));
             }
         }
         groups
