@@ -71,46 +71,9 @@ impl Program {
         bind: &dyn Fn(&HookDecl) -> Option<u32>,
         enabled: &dyn Fn(RuleId) -> bool,
     ) -> Program {
-        let contents = table.contents();
-        let opcodes = Opcode::FIRST_TARGET.index() + contents.target.description().instrs.len();
-        let root = |at: usize| {
-            let (opcode, entry) = (Opcode(at as u16), REJECT);
-            let properties = contents.target.properties(opcode);
-            let one_result = Standard::of(opcode)
-                .is_some_and(|standard| matches!(standard.shape.defs, [b'0' | b'P' | b'r']));
-            Root {
-                entry,
-                properties,
-                first_is_result: one_result,
-                is_value: one_result
-                    && properties.is_pure()
-                    && properties.contains(Properties::GENERIC),
-            }
-        };
-        let program = Program {
-            table: table.clone(),
-            features: features.clone(),
-            bound: contents.hooks.iter().map(bind).collect(),
-            roots: (0..opcodes).map(root).collect(),
-            ops: vec![Op::Reject],
-            jumps: Vec::new(),
-            cases: Vec::new(),
-            checks: Vec::new(),
-            ranges: Vec::new(),
-            leaves: Vec::with_capacity(table.rule_count()),
-        };
-        let settled = vec![None; contents.exprs.len()];
-        let mut linker = Linker {
-            program,
-            table,
-            enabled,
-            settled,
-            ranges: vec![None; contents.exprs.len()],
-            folds: Vec::new(),
-            targets: Vec::new(),
-        };
-        let start = Path { next: Next::FIRST, unbound: false, root: None, yields: [None; 2] };
-        match &contents.root {
+        let mut linker = Linker::new(table, features, bind, enabled);
+        let start = Path::START;
+        match &table.contents().root {
             Block { checks, tail: Tail::Switch(Key::Opcode { .. }, cases) }
                 if checks.is_empty() =>
             {
@@ -126,6 +89,21 @@ impl Program {
             }
         }
         linker.program
+    }
+
+    /// Links only `parts`, each a run of alternatives from the top of the tree, and gives the entry
+    /// of each: 0 if none of its rules is on. Matching ends where a part does.
+    pub fn link_parts<'t>(
+        table: &'t Table,
+        features: &Features,
+        bind: &dyn Fn(&HookDecl) -> Option<u32>,
+        enabled: &dyn Fn(RuleId) -> bool,
+        parts: impl Iterator<Item = &'t [Block]>,
+    ) -> (Program, Vec<Pc>) {
+        let mut linker = Linker::new(table, features, bind, enabled);
+        let link = |part| linker.alternatives(part, Path::START, REJECT).unwrap_or(REJECT);
+        let entries = parts.map(link).collect();
+        (linker.program, entries)
     }
 
     /// The table.
@@ -183,6 +161,10 @@ struct Path {
     yields: [Option<u8>; 2],
 }
 
+impl Path {
+    const START: Path = Path { next: Next::FIRST, unbound: false, root: None, yields: [None; 2] };
+}
+
 struct Linker<'a> {
     program: Program,
     table: &'a Table,
@@ -197,7 +179,53 @@ struct Linker<'a> {
     targets: Vec<(i64, Pc)>,
 }
 
-impl Linker<'_> {
+impl<'a> Linker<'a> {
+    fn new(
+        table: &'a Table,
+        features: &Features,
+        bind: &dyn Fn(&HookDecl) -> Option<u32>,
+        enabled: &'a dyn Fn(RuleId) -> bool,
+    ) -> Linker<'a> {
+        let contents = table.contents();
+        let opcodes = Opcode::FIRST_TARGET.index() + contents.target.description().instrs.len();
+        let root = |at: usize| {
+            let (opcode, entry) = (Opcode(at as u16), REJECT);
+            let properties = contents.target.properties(opcode);
+            let one_result = Standard::of(opcode)
+                .is_some_and(|standard| matches!(standard.shape.defs, [b'0' | b'P' | b'r']));
+            Root {
+                entry,
+                properties,
+                first_is_result: one_result,
+                is_value: one_result
+                    && properties.is_pure()
+                    && properties.contains(Properties::GENERIC),
+            }
+        };
+        let program = Program {
+            table: table.clone(),
+            features: features.clone(),
+            bound: contents.hooks.iter().map(bind).collect(),
+            roots: (0..opcodes).map(root).collect(),
+            ops: vec![Op::Reject],
+            jumps: Vec::new(),
+            cases: Vec::new(),
+            checks: Vec::new(),
+            ranges: Vec::new(),
+            leaves: Vec::with_capacity(table.rule_count()),
+        };
+        let settled = vec![None; contents.exprs.len()];
+        Linker {
+            program,
+            table,
+            enabled,
+            settled,
+            ranges: vec![None; contents.exprs.len()],
+            folds: Vec::new(),
+            targets: Vec::new(),
+        }
+    }
+
     /// Lays down a block and returns its entry, which is the last opcode so far; or lays down
     /// nothing, if none of its rules is on.
     fn block(&mut self, block: &Block, outer: Path, fail: Pc) -> Option<Pc> {
@@ -249,12 +277,7 @@ impl Linker<'_> {
     fn tail(&mut self, tail: &Tail, path: Path, fail: Pc) -> Option<()> {
         match tail {
             Tail::Commit(commit) => self.commit(commit, path, fail),
-            Tail::Try(blocks) => {
-                let link = |later: Option<Pc>, block| {
-                    self.block(block, path, later.unwrap_or(fail)).or(later)
-                };
-                blocks.iter().rev().fold(None, link).map(drop)
-            }
+            Tail::Try(blocks) => self.alternatives(blocks, path, fail).map(drop),
             Tail::Switch(key, cases) => {
                 let first = self.targets.len();
                 for (value, block) in cases {
@@ -270,6 +293,12 @@ impl Linker<'_> {
                 Some(())
             }
         }
+    }
+
+    fn alternatives(&mut self, blocks: &[Block], path: Path, fail: Pc) -> Option<Pc> {
+        let link =
+            |later: Option<Pc>, block| self.block(block, path, later.unwrap_or(fail)).or(later);
+        blocks.iter().rev().fold(None, link)
     }
 
     fn commit(&mut self, commit: &Commit, path: Path, fail: Pc) -> Option<()> {
