@@ -28,6 +28,12 @@ class RegisterOperand<RegisterClassLike registers> : DAGOperand {
   Register GIZeroRegister = ?;
 }
 
+// A virtual register of a class, which the allocator must put in one register for this instruction
+// alone. Selection adds no copy for it.
+class GIFixedOperand<RegisterClassLike registers, Register fixed> : RegisterOperand<registers> {
+  Register GIFixedRegister = fixed;
+}
+
 // An operand that a pattern's result may leave out.
 class OperandWithDefaultOps<ValueType type, dag values> : Operand<type> {
   dag DefaultOps = values;

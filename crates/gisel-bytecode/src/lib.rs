@@ -37,7 +37,7 @@ pub use ids::{Bank, Class, Feature, Intrinsic, Opcode, PhysReg, RuleId, SubReg, 
 pub use predicate::{AtomicOrdering, Predicate};
 pub use sources::{Location, RuleSource, SkippedPattern, Sources};
 pub use table::{Table, TableKind};
-pub use target::Target;
+pub use target::{Constraint, Target};
 pub use types::Type;
 
 /// What gisel's own crates share. It may change in any release.

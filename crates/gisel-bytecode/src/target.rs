@@ -75,6 +75,10 @@ record! {
         class: Option<Class>,
         /// Whether this result is written before the inputs are read.
         early_clobber: bool,
+        /// The earlier operand that must get the same register.
+        tied_to: Option<u8>,
+        /// The register that it must get.
+        fixed: Option<PhysReg>,
     }
 
     /// A physical register.
@@ -142,6 +146,23 @@ record! {
     }
 }
 
+/// What a register allocator must know of one explicit operand of an opcode.
+///
+/// Selection gives each virtual register its class. The rest is for the host to enforce.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Constraint {
+    /// The class of a register here. `None` if the operand is no register, or its class depends on
+    /// the hardware mode.
+    pub class: Option<Class>,
+    /// The index of an earlier operand that must get the same register: `Constraints = "$d = $a"`.
+    pub tied_to: Option<usize>,
+    /// The register that the value must be in at this instruction: a `GIFixedOperand`.
+    pub fixed: Option<PhysReg>,
+    /// Whether this result is written before the inputs are read.
+    pub early_clobber: bool,
+}
+
 fn position<T>(items: &[T], name: &str, name_of: impl Fn(&T) -> &str) -> Option<u16> {
     items.iter().position(|item| name_of(item).eq_ignore_ascii_case(name)).map(|at| at as u16)
 }
@@ -194,6 +215,22 @@ impl Target {
             Some(standard) => standard.properties,
             None => self.instr(opcode).map_or(Properties::UNKNOWN, |instr| instr.properties),
         }
+    }
+
+    /// The table's own opcodes, in rising order.
+    pub fn opcodes(&self) -> impl Iterator<Item = Opcode> {
+        (Opcode::FIRST_TARGET.0..).take(self.0.instrs.len()).map(Opcode)
+    }
+
+    /// The constraint on each explicit operand of one of the table's own opcodes, results first.
+    pub fn constraints(&self, opcode: Opcode) -> impl Iterator<Item = Constraint> {
+        let operands = self.instr(opcode).map_or(&[][..], |instr| &instr.signature.operands);
+        operands.iter().map(|&OperandDesc { class, early_clobber, tied_to, fixed }| Constraint {
+            class,
+            tied_to: tied_to.map(usize::from),
+            fixed,
+            early_clobber,
+        })
     }
 
     /// The physical register of this name.
@@ -374,6 +411,13 @@ impl Description {
         };
         if !description.instrs.is_sorted_by(|a, b| a.name < b.name) {
             return Err(input.fault(Fault::Malformed("the opcodes are not sorted by name")));
+        }
+        let ties_back = |instr: &InstrDesc| {
+            let mut operands = instr.signature.operands.iter().enumerate();
+            operands.all(|(at, operand)| operand.tied_to.is_none_or(|to| usize::from(to) < at))
+        };
+        if !description.instrs.iter().all(ties_back) {
+            return Err(input.fault(Fault::Malformed("an operand is tied to no earlier one")));
         }
         if !description.classes.iter().all(|class| class.sub_classes.is_sorted()) {
             return Err(input.fault(Fault::Malformed("a class's sub-classes are not sorted")));

@@ -27,9 +27,9 @@ mod trial;
 pub use args::{Args, Operands, Refusal};
 pub use environment::{Environment, FrameObject, Global, TlsModel};
 pub use gisel_bytecode::{
-    AtomicOrdering, Bank, Class, Feature, Features, Flags, HookDecl, HookKind, Intrinsic,
-    LoadError, Opcode, Param, PhysReg, Predicate, Properties, RegFlags, RuleId, SubReg, Table,
-    TableKind, Target, TargetFlags, Type, UnknownFeature,
+    AtomicOrdering, Bank, Class, Constraint, Feature, Features, Flags, HookDecl, HookKind,
+    Intrinsic, LoadError, Opcode, Param, PhysReg, Predicate, Properties, RegFlags, RuleId, SubReg,
+    Table, TableKind, Target, TargetFlags, Type, UnknownFeature,
 };
 pub use hooks::{Bind, Entry, HookSet, Hooks};
 pub use host::{Ir, MemAccess, Memory, NewInst, SelectHost};

@@ -8,6 +8,7 @@ use gisel_bytecode::internal::{
 use gisel_bytecode::{Class, Opcode, PhysReg, Properties, Type};
 use gisel_tablegen::{Error, Record, Value};
 use rustc_hash::FxHashMap;
+use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
 impl<'a> Model<'a> {
@@ -32,7 +33,7 @@ impl<'a> Model<'a> {
         };
         Ok(Description {
             name: self.target.map_or("", Record::name).to_owned(),
-            instrs: self.describe_instrs(),
+            instrs: self.describe_instrs()?,
             regs: (1..self.registers.regs.len() as u16).map(PhysReg).map(reg).collect(),
             classes: self.classes.all().map(class).collect(),
             banks: texts(&self.banks, "Name")?,
@@ -46,39 +47,63 @@ impl<'a> Model<'a> {
         })
     }
 
-    fn describe_instrs(&self) -> Vec<InstrDesc> {
+    fn describe_instrs(&self) -> Result<Vec<InstrDesc>, Error> {
         let mut signatures = FxHashMap::default();
         let own = self.instrs.iter().filter(|instr| instr.opcode >= Opcode::FIRST_TARGET);
         own.map(|instr| {
             let key = (Arc::as_ptr(&instr.operands), &instr.implicit_defs, &instr.implicit_uses);
-            let signature =
-                signatures.entry(key).or_insert_with(|| Arc::new(self.signature(instr)));
-            InstrDesc {
+            let signature = match signatures.entry(key) {
+                Entry::Occupied(known) => known.into_mut(),
+                Entry::Vacant(place) => place.insert(Arc::new(self.signature(instr)?)),
+            };
+            Ok(InstrDesc {
                 name: instr.record.name().to_owned(),
                 properties: instr.properties,
                 signature: Arc::clone(signature),
-            }
+            })
         })
         .collect()
     }
 
-    fn signature(&self, instr: &Instr<'a>) -> Signature {
+    fn signature(&self, instr: &Instr<'a>) -> Result<Signature, Error> {
         // A class that depends on the mode is left to the rules, which know their mode.
         let class = |def| {
             let mut choices = self.classes.by_mode(def)?.iter().map(|(_, class)| class);
             choices.next().filter(|&first| choices.all(|class| class == first))
         };
-        let operands = instr.operands.flat.iter().map(|operand| OperandDesc {
-            class: class(operand.record),
-            early_clobber: operand.early_clobber,
+        let operands = instr.operands.flat.iter().enumerate().map(|(at, operand)| {
+            let class = class(operand.record);
+            Ok(OperandDesc {
+                class,
+                early_clobber: operand.early_clobber,
+                tied_to: operand.tied_to.filter(|&to| to < at).map(|to| to as u8),
+                fixed: self.fixed_register(operand.record, class)?,
+            })
         });
-        Signature {
+        Ok(Signature {
             defs: instr.operands.flat_defs as u8,
             variadic: instr.operands.variadic,
-            operands: operands.collect(),
+            operands: operands.collect::<Result<_, Error>>()?,
             implicit_defs: instr.implicit_defs.clone(),
             implicit_uses: instr.implicit_uses.clone(),
-        }
+        })
+    }
+
+    /// The register of a `GIFixedOperand` of `class`.
+    fn fixed_register(
+        &self,
+        operand: Record<'a>,
+        class: Option<Class>,
+    ) -> Result<Option<PhysReg>, Error> {
+        let Some(def) = operand.get("GIFixedRegister").and_then(|value| value.as_def()) else {
+            return Ok(None);
+        };
+        let fits = |&reg: &PhysReg| {
+            class.is_none_or(|class| self.classes.containing(reg).any(|home| home == class))
+        };
+        self.registers.reg(def).filter(fits).map(Some).ok_or_else(|| {
+            operand.error(format!("`{operand}` is fixed to `{def}`, which is not in its class"))
+        })
     }
 
     fn legal(&self) -> Result<Vec<Legal>, Error> {

@@ -1,5 +1,6 @@
 //! The VM over a host of its own, with the rules of `toy.td` or random ones.
 
+mod constraints;
 mod equivalence;
 mod format;
 mod host;
