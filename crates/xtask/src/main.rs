@@ -4,6 +4,7 @@ mod cache;
 mod classes;
 mod compare;
 mod corpus;
+mod embedding;
 mod evaluate;
 mod import;
 mod llvm;
@@ -51,6 +52,10 @@ enum Chore {
     Witnesses(witnesses::Options),
     /// Select random functions from llvm-stress
     Stress(stress::Options),
+    /// Check what embedding costs: std, dependencies, code size and start-up time
+    Footprint(embedding::footprint::Options),
+    /// Install from Git and from packages, and follow the tutorial, away from the checkout
+    Install(embedding::install::Options),
 }
 
 fn main() -> ExitCode {
@@ -67,6 +72,8 @@ fn main() -> ExitCode {
         Chore::Predicates(options) => predicates::run(&options).map(tally::Tally::finish),
         Chore::Witnesses(options) => witnesses::run(&options).map(tally::Tally::finish),
         Chore::Stress(options) => stress::run(&options).map(tally::Tally::finish),
+        Chore::Footprint(options) => Ok(embedding::footprint::run(&options).finish()),
+        Chore::Install(options) => embedding::install::run(&options).map(tally::Tally::finish),
     };
     match passed {
         Ok(true) => ExitCode::SUCCESS,

@@ -32,14 +32,18 @@ pub(crate) fn scratch(name: &str) -> Result<PathBuf> {
 pub(crate) fn cargo() -> Command {
     let mut cargo = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
     cargo.current_dir(root());
-    // `cargo run` describes this package in these. A build script that watches one would rerun.
+    forget_package(&mut cargo);
+    cargo
+}
+
+/// `cargo run` describes this package in some variables. A build script that watches one would rerun.
+pub(crate) fn forget_package(command: &mut Command) {
     for (name, _) in env::vars_os() {
         let text = name.to_string_lossy();
         if text.starts_with("CARGO_PKG_") || text.starts_with("CARGO_MANIFEST_") {
-            cargo.env_remove(&name);
+            command.env_remove(&name);
         }
     }
-    cargo
 }
 
 fn cargo_output(args: &[&str]) -> Result<String> {

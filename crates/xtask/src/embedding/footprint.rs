@@ -1,0 +1,152 @@
+//! `cargo xtask footprint`: what embedding gisel costs.
+//!
+//! Each probe is a workspace of its own, so that no other crate turns on a dependency's features.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::{each_step, output_of};
+use crate::tally::Tally;
+use crate::workspace;
+
+const MAX_CODE_BYTES: u64 = 100_000;
+const MAX_STARTUP_MICROSECONDS: u64 = 1000;
+/// The processes in which each table is timed.
+const STARTUP_RUNS: usize = 21;
+
+const TO_SELECT: [&str; 4] = ["arrayvec", "byteorder", "gisel-bytecode", "gisel-vm"];
+
+#[derive(clap::Args)]
+pub(crate) struct Options {
+    /// Only these steps
+    #[arg(long, value_delimiter = ',')]
+    step: Vec<Step>,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Step {
+    /// The run-time crates link no `std`
+    NoStd,
+    /// What they depend on
+    Dependencies,
+    /// The code that the VM adds to a release binary
+    Size,
+    /// The time to load, verify and link each bundled table; use an idle machine
+    Startup,
+}
+
+pub(crate) fn run(options: &Options) -> Tally {
+    each_step(&options.step, |step| match step {
+        Step::NoStd => no_std(),
+        Step::Dependencies => dependencies(),
+        Step::Size => size(),
+        Step::Startup => startup(),
+    })
+}
+
+/// A package around one file of `probes/`.
+struct Probe(PathBuf);
+
+impl Probe {
+    /// `folders` hold its dependencies, and `rest` ends its manifest.
+    fn new(name: &str, section: &str, folders: &[&str], rest: &str) -> Result<Probe> {
+        let (root, folder) = (workspace::root(), workspace::scratch(&format!("probe-{name}"))?);
+        let source = root.join(format!("crates/xtask/probes/{name}.rs"));
+        let mut manifest = format!(
+            "[workspace]\n[package]\nname = '{name}'\nedition = '2024'\n\
+             {section}\nname = '{name}'\npath = {source:?}\n[dependencies]\n"
+        );
+        for folder in folders {
+            let name = folder.strip_prefix("crates/").map_or(format!("gisel-{folder}"), Into::into);
+            manifest += &format!("{name}.path = {:?}\n", root.join(folder));
+        }
+        fs::write(folder.join("Cargo.toml"), manifest + rest)?;
+        fs::copy(root.join("Cargo.lock"), folder.join("Cargo.lock"))?;
+        Ok(Probe(folder))
+    }
+
+    fn target_directory() -> PathBuf {
+        workspace::target_directory().join("probes")
+    }
+
+    fn cargo(&self, args: &[&str]) -> Result<String> {
+        let mut cargo = workspace::cargo();
+        cargo.current_dir(&self.0).env("CARGO_TARGET_DIR", Probe::target_directory());
+        output_of(cargo.args(args))
+    }
+}
+
+fn no_std() -> Result<String> {
+    let crates = [
+        "crates/gisel-bytecode",
+        "crates/gisel-vm",
+        "crates/gisel-combine",
+        "crates/gisel-targets",
+    ];
+    let rest = "[features]\ncontrol = []\n[profile.dev]\npanic = 'abort'\ndebug = false\n";
+    let probe = Probe::new("bare", "[lib]\ncrate-type = ['staticlib']", &crates, rest)?;
+    probe.cargo(&["build"])?;
+    match probe.cargo(&["build", "--features=control"]) {
+        Err(error) if error.to_string().contains("duplicate lang item") => {}
+        other => bail!("the probe does not notice `std`: {other:?}"),
+    }
+    Ok("bytecode, vm, combine and targets build into a library without std".into())
+}
+
+fn dependencies() -> Result<String> {
+    for (package, more) in [("gisel-vm", None), ("gisel-combine", Some("gisel-combine"))] {
+        let tree = ["tree", "--edges=normal,build", "--target=all", "--prefix=none", "--package"];
+        let tree = output_of(workspace::cargo().args(tree).arg(package))?;
+        let found: BTreeSet<_> = tree.lines().filter_map(|line| line.split(' ').next()).collect();
+        let promised: BTreeSet<_> = TO_SELECT.into_iter().chain(more).collect();
+        ensure!(found == promised, "{package} needs {found:?}, and not just {promised:?}");
+    }
+    Ok(format!("selecting needs {}; combining adds gisel-combine", TO_SELECT.join(", ")))
+}
+
+fn size() -> Result<String> {
+    let probe = Probe::new("size", "[[bin]]", &["crates/gisel-vm"], "[features]\nselect = []\n")?;
+    let build = |features| {
+        probe.cargo(&["build", "--release", features])?;
+        section_size(&Probe::target_directory().join("release/size"), ".text")
+    };
+    let (without, with) = (build("--features=")?, build("--features=select")?);
+    let added = with.saturating_sub(without);
+    let found = format!("the loader, the linker and the selector add {added} bytes of .text");
+    ensure!((1..MAX_CODE_BYTES).contains(&added), "{found}; the limit is {MAX_CODE_BYTES}");
+    Ok(found)
+}
+
+fn section_size(binary: &Path, section: &str) -> Result<u64> {
+    let table = output_of(Command::new("size").arg("-A").arg(binary))?;
+    let row = table.lines().find_map(|line| line.strip_prefix(section)?.split_whitespace().next());
+    Ok(row.with_context(|| format!("{} has no {section}", binary.display()))?.parse()?)
+}
+
+fn startup() -> Result<String> {
+    let crates = ["crates/gisel-vm", "crates/gisel-combine", "crates/gisel-targets", "tables"];
+    Probe::new("startup", "[[bin]]", &crates, "")?.cargo(&["build", "--release"])?;
+    let (mut found, mut slowest) = (String::from("medians, in microseconds"), 0);
+    for table in ["riscv64", "aarch64", "combine"] {
+        let mut times = [Vec::new(), Vec::new()];
+        for _ in 0..STARTUP_RUNS {
+            let binary = Probe::target_directory().join("release/startup");
+            let line = output_of(Command::new(binary).arg(table))?;
+            for (times, word) in times.iter_mut().zip(line.split_whitespace()) {
+                times.push(word.parse::<u64>()?);
+            }
+        }
+        let [first, again] = times.map(|mut times| *times.select_nth_unstable(STARTUP_RUNS / 2).1);
+        found += &format!("\n  {table}: {first} in a new process, {again} at best after that");
+        slowest = slowest.max(first);
+    }
+    ensure!(
+        slowest < MAX_STARTUP_MICROSECONDS,
+        "{found}\n  the limit is {MAX_STARTUP_MICROSECONDS}"
+    );
+    Ok(found)
+}
