@@ -7,6 +7,10 @@ use gisel_bytecode::{AtomicOrdering, Bank, Class, Flags, Opcode, Type};
 ///
 /// The engine passes only handles that it got from these methods. A host that breaks a contract
 /// here gets wrong code or an error, never undefined behaviour.
+///
+/// An IR with block parameters needs no phis: a parameter has no [`def`](Self::def), and a branch
+/// shows its arguments as operands, which makes them uses. One instruction of the host may be shown
+/// as several, such as a constant and its user for one that holds an immediate.
 pub trait Ir {
     /// A bound on the numbers of the blocks.
     fn num_blocks(&self) -> usize;
