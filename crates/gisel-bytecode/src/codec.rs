@@ -1,23 +1,24 @@
 //! Reading and writing the fields of a table. Reading checks every bound.
 
-use crate::error::{Fault, LoadError, Result};
-use crate::expr::Expr;
 use crate::ops::{Action, Check, Slot};
 use crate::table::Contents;
-use crate::target::{Counts, Signature};
-use crate::{HookDecl, Intrinsic, Type};
+use crate::target::Signature;
+use crate::{Intrinsic, Type};
 use alloc::{collections::BTreeMap, string::String, sync::Arc, vec::Vec};
 use core::fmt;
 
 mod fields;
+mod reader;
+
+pub(crate) use reader::Reader;
 
 /// A part of a table.
 pub trait Field: Sized + fmt::Debug {
     /// Encodes it.
     fn write(&self, out: &mut Writer);
 
-    /// Decodes it, and proves that what it refers to exists.
-    fn read(input: &mut Reader<'_>) -> Result<Self>;
+    /// Decodes it, and fails the reader unless what it refers to exists.
+    fn read(input: &mut Reader<'_>) -> Self;
 
     /// Prints it for a listing.
     fn show(&self, _table: &Contents, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -114,128 +115,13 @@ impl Writer {
     }
 }
 
-/// The state of decoding.
-#[derive(Default)]
-pub struct Reader<'a> {
-    bytes: &'a [u8],
-    /// The offset in the file of the end of `bytes`.
-    end: usize,
-    pub(crate) counts: Counts,
-    pub(crate) intrinsics: Vec<Intrinsic>,
-    pub(crate) hooks: &'a [HookDecl],
-    pub(crate) exprs: &'a [Expr],
-    pub(crate) scope: Scope,
-    /// The temporaries made so far, while actions are being read.
-    pub(crate) temps: Option<u16>,
-    types: Vec<Type>,
-    texts: Vec<Arc<str>>,
-    signatures: Vec<Arc<Signature>>,
-}
-
-impl<'a> Reader<'a> {
-    pub(crate) fn new(bytes: &'a [u8], offset: usize) -> Reader<'a> {
-        Reader { bytes, end: offset + bytes.len(), ..Reader::default() }
-    }
-
-    #[cold]
-    pub(crate) fn fault(&self, fault: Fault) -> LoadError {
-        LoadError { offset: self.end - self.bytes.len(), fault }
-    }
-
-    pub(crate) fn finish(&self) -> Result<()> {
-        match self.bytes {
-            [] => Ok(()),
-            _ => Err(self.fault(Fault::Malformed("a section has bytes left over"))),
-        }
-    }
-
-    #[inline]
-    pub(crate) fn byte(&mut self) -> Result<u8> {
-        let (&byte, rest) = self.bytes.split_first().ok_or_else(|| self.fault(Fault::Truncated))?;
-        self.bytes = rest;
-        Ok(byte)
-    }
-
-    #[inline]
-    pub(crate) fn number(&mut self) -> Result<u64> {
-        match self.byte()? {
-            small @ ..0x80 => Ok(small.into()),
-            first => self.long_number(first),
-        }
-    }
-
-    fn long_number(&mut self, first: u8) -> Result<u64> {
-        let mut number = u64::from(first & 0x7f);
-        for shift in (7..64).step_by(7) {
-            let byte = self.byte()?;
-            number |= u64::from(byte & 0x7f) << shift;
-            if byte < 0x80 {
-                return Ok(number);
-            }
-        }
-        Err(self.fault(Fault::OutOfRange("a number")))
-    }
-
-    /// A number below `bound`.
-    #[inline]
-    pub(crate) fn index(&mut self, what: &'static str, bound: usize) -> Result<usize> {
-        match self.number()? {
-            index if index < bound as u64 => Ok(index as usize),
-            _ => Err(self.fault(Fault::OutOfRange(what))),
-        }
-    }
-
-    pub(crate) fn count(&mut self, what: &'static str, limit: usize) -> Result<usize> {
-        match self.number()? {
-            count if count <= limit as u64 => Ok(count as usize),
-            _ => Err(self.fault(Fault::OverLimit(what, limit))),
-        }
-    }
-
-    /// The length of a list whose items each take at least a byte.
-    #[inline]
-    pub(crate) fn length(&mut self) -> Result<usize> {
-        match self.number()? {
-            length if length <= self.bytes.len() as u64 => Ok(length as usize),
-            _ => Err(self.fault(Fault::Truncated)),
-        }
-    }
-
-    pub(crate) fn items<T: Field>(&mut self, count: usize) -> Result<Vec<T>> {
-        let mut items = with_room_for(count);
-        for _ in 0..count {
-            items.push(T::read(self)?);
-        }
-        Ok(items)
-    }
-
-    fn text(&mut self) -> Result<&'a str> {
-        let length = self.length()?;
-        let (text, rest) = self.bytes.split_at(length);
-        let text = str::from_utf8(text)
-            .map_err(|_| self.fault(Fault::Malformed("a name is not UTF-8")))?;
-        self.bytes = rest;
-        Ok(text)
-    }
-
-    /// The counterpart of [`Seen`]: an earlier value, or `None` if a new one follows.
-    #[inline]
-    pub(crate) fn earlier(&mut self, count: usize) -> Result<Option<usize>> {
-        Ok(self.index("a reference to an earlier value", count + 1)?.checked_sub(1))
-    }
-}
-
-/// A claimed length is believed only as far as that is cheap.
-pub(crate) fn with_room_for<T>(count: usize) -> Vec<T> {
-    Vec::with_capacity(count.min(4096))
-}
-
 impl Field for String {
     fn write(&self, out: &mut Writer) {
         out.text(self);
     }
 
-    fn read(input: &mut Reader<'_>) -> Result<Self> {
-        input.text().map(String::from)
+    #[inline(never)]
+    fn read(input: &mut Reader<'_>) -> Self {
+        input.text().into()
     }
 }

@@ -6,9 +6,9 @@ use crate::expr::Expr;
 use crate::ops::{Key, Slot};
 use crate::table::Contents;
 use crate::target::Description;
-use crate::tree::{Block, Tail, TreeReader};
+use crate::tree::{Block, Tail, read_tree};
 use crate::{HookDecl, Intrinsic, Opcode, Sources, TableKind, Target};
-use alloc::{string::String, vec::Vec};
+use alloc::vec::Vec;
 use byteorder::{ByteOrder, LittleEndian};
 use core::ops::Range;
 
@@ -160,38 +160,33 @@ impl Layout {
         }
     }
 
-    fn reader<'a>(&self, file: &'a [u8], section: usize) -> Reader<'a> {
+    fn enter<'a>(&self, input: &mut Reader<'a>, file: &'a [u8], section: usize) {
         let range = self.sections[section].clone();
-        Reader::new(&file[range.clone()], range.start)
+        input.enter(&file[range.clone()], range.start);
     }
 
     /// Decodes and verifies all but the sources, and counts the rules.
     pub(crate) fn contents(&self, file: &[u8]) -> Result<(Contents, u32)> {
-        let mut input = self.reader(file, 0);
-        let description = Description::read(&mut input)?;
-        input.finish()?;
+        let mut input = Reader::default();
+        self.enter(&mut input, file, 0);
+        let description = Description::read(&mut input);
 
-        let mut input = self.reader(file, 1);
-        let count = input.count("hooks", MAX_POOL)?;
-        let hooks: Vec<HookDecl> = input.items(count)?;
-        let count = input.count("expressions", MAX_POOL)?;
-        let names: Vec<String> = input.items(count)?;
-        input.finish()?;
+        self.enter(&mut input, file, 1);
+        input.hooks = input.count("hooks", MAX_POOL);
+        let hooks: Vec<HookDecl> = input.items(input.hooks);
+        let count = input.count("expressions", MAX_POOL);
+        input.exprs = count;
+        let named = |_| Expr { name: Field::read(&mut input), nodes: Vec::new() };
+        let mut exprs: Vec<Expr> = (0..count).map(named).collect();
 
-        let mut input = self.reader(file, 2);
-        input.counts = description.counts();
-        input.intrinsics = intrinsics(&description).collect();
-        let expr = |name| Ok(Expr { name, nodes: Expr::read_nodes(&mut input)? });
-        let exprs = names.into_iter().map(expr).collect::<Result<Vec<_>>>()?;
-        (input.hooks, input.exprs) = (&hooks, &exprs);
-        let mut tree = TreeReader::new(input, self.kind);
-        let root = tree.block(0)?;
-        tree.input.finish()?;
-        let rules = tree.rules;
-        Ok((
-            Contents { kind: self.kind, target: Target::new(description), hooks, exprs, root },
-            rules,
-        ))
+        self.enter(&mut input, file, 2);
+        let intrinsics: Vec<_> = intrinsics(&description).collect();
+        input.intrinsics = &intrinsics;
+        exprs.iter_mut().for_each(|expr| expr.nodes = Expr::read_nodes(&mut input));
+        let (root, rules) = read_tree(&mut input, self.kind, &hooks, &exprs);
+        let contents =
+            Contents { kind: self.kind, target: Target::new(description), hooks, exprs, root };
+        input.finish().map(|()| (contents, rules))
     }
 
     pub(crate) fn sources(
@@ -203,15 +198,11 @@ impl Layout {
         if self.sections[3].is_empty() {
             return Ok(None);
         }
-        let mut input = self.reader(file, 3);
+        let mut input = Reader::default();
+        self.enter(&mut input, file, 3);
         input.counts = target.description().counts();
-        let sources = Sources::read(&mut input)?;
-        input.finish()?;
-        if sources.rules.len() != rules {
-            return Err(
-                input.fault(Fault::Malformed("the sources are for another number of rules"))
-            );
-        }
-        Ok(Some(sources))
+        let sources = Sources::read(&mut input);
+        input.require(sources.rules.len() == rules, "the sources are for another number of rules");
+        input.finish().map(|()| Some(sources))
     }
 }

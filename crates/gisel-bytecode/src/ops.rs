@@ -1,10 +1,10 @@
 //! The opcode list. Each entry yields its encoder, its verifying decoder and its listing.
 //!
 //! The numbers are stored in tables: never change or reuse one. An opcode that needs more proof
-//! than the bounds of its fields has a rule in `tree.rs`.
+//! than the bounds of its fields has a rule in `tree/verifier.rs`.
 
 use crate::codec::{Field, Reader, Writer};
-use crate::error::{Fault, Result};
+use crate::error::Fault;
 use crate::table::Contents;
 use crate::{
     AtomicOrdering, Bank, Class, Flags, Intrinsic, Opcode, Param, PhysReg, Predicate, RegFlags,
@@ -112,11 +112,14 @@ macro_rules! opcodes {
                 )*}
             }
 
-            #[inline]
-            fn read(input: &mut Reader<'_>) -> Result<Self> {
-                match input.byte()? {
-                    $($number => Ok($kind::$name $({ $($field: Field::read(input)?),* })?),)*
-                    _ => Err(input.fault(Fault::Unknown(stringify!($kind)))),
+            #[inline(never)]
+            fn read(input: &mut Reader<'_>) -> Self {
+                // After a fault the next byte reads as 0, which every list has.
+                loop {
+                    match input.byte() {
+                        $($number => return $kind::$name $({ $($field: Field::read(input)),* })?,)*
+                        _ => input.fail(Fault::Unknown(stringify!($kind))),
+                    }
                 }
             }
 

@@ -1,7 +1,6 @@
 //! Where a table's rules came from. Nothing here is needed to run it.
 
 use crate::codec::{Field, Reader, Writer};
-use crate::error::Result;
 use crate::{Opcode, RuleId};
 use alloc::{string::String, sync::Arc, vec::Vec};
 use core::fmt;
@@ -87,8 +86,8 @@ macro_rules! fields {
                 $(self.$field.write(out);)*
             }
 
-            fn read(input: &mut Reader<'_>) -> Result<Self> {
-                Ok($name { $($field: Field::read(input)?),* })
+            fn read(input: &mut Reader<'_>) -> Self {
+                $name { $($field: Field::read(input)),* }
             }
         }
     )*};

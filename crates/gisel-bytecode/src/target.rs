@@ -1,7 +1,6 @@
 //! The target description that a table carries.
 
 use crate::codec::{Field, Reader, Writer, record};
-use crate::error::{Fault, Result};
 use crate::standard::Standard;
 use crate::{
     Bank, Class, Feature, Intrinsic, Opcode, PhysReg, Properties, SubReg, TargetFlags, Type,
@@ -383,45 +382,44 @@ impl Description {
         self.legal.write(out);
     }
 
-    pub(crate) fn read(input: &mut Reader<'_>) -> Result<Description> {
+    pub(crate) fn read(input: &mut Reader<'_>) -> Description {
         // Hosts number what the table does not name from the end of its lists, so leave room.
         let counts = Counts {
-            instrs: input.count("opcodes", 60_000)?,
-            regs: input.count("physical registers", 60_000)?,
-            classes: input.count("register classes", 8192)?,
-            banks: input.count("register banks", 200)?,
-            sub_regs: input.count("sub-register indices", 60_000)?,
-            target_flags: input.count("target flags", 60_000)?,
-            features: input.count("features", 60_000)?,
+            instrs: input.count("opcodes", 60_000),
+            regs: input.count("physical registers", 60_000),
+            classes: input.count("register classes", 8192),
+            banks: input.count("register banks", 200),
+            sub_regs: input.count("sub-register indices", 60_000),
+            target_flags: input.count("target flags", 60_000),
+            features: input.count("features", 60_000),
         };
         input.counts = counts;
         let description = Description {
-            name: Field::read(input)?,
-            instrs: input.items(counts.instrs)?,
-            regs: input.items(counts.regs)?,
-            classes: input.items(counts.classes)?,
-            banks: input.items(counts.banks)?,
-            sub_regs: input.items(counts.sub_regs)?,
-            target_flags: input.items(counts.target_flags)?,
-            features: input.items(counts.features)?,
-            intrinsics: Field::read(input)?,
-            processors: Field::read(input)?,
-            default_classes: Field::read(input)?,
-            legal: Field::read(input)?,
+            name: Field::read(input),
+            instrs: input.items(counts.instrs),
+            regs: input.items(counts.regs),
+            classes: input.items(counts.classes),
+            banks: input.items(counts.banks),
+            sub_regs: input.items(counts.sub_regs),
+            target_flags: input.items(counts.target_flags),
+            features: input.items(counts.features),
+            intrinsics: Field::read(input),
+            processors: Field::read(input),
+            default_classes: Field::read(input),
+            legal: Field::read(input),
         };
-        if !description.instrs.is_sorted_by(|a, b| a.name < b.name) {
-            return Err(input.fault(Fault::Malformed("the opcodes are not sorted by name")));
-        }
+        let sorted = description.instrs.is_sorted_by(|a, b| a.name < b.name);
+        input.require(sorted, "the opcodes are not sorted by name");
+        let sorted = description.classes.iter().all(|class| class.sub_classes.is_sorted());
+        input.require(sorted, "a class's sub-classes are not sorted");
         let ties_back = |instr: &InstrDesc| {
             let mut operands = instr.signature.operands.iter().enumerate();
             operands.all(|(at, operand)| operand.tied_to.is_none_or(|to| usize::from(to) < at))
         };
-        if !description.instrs.iter().all(ties_back) {
-            return Err(input.fault(Fault::Malformed("an operand is tied to no earlier one")));
-        }
-        if !description.classes.iter().all(|class| class.sub_classes.is_sorted()) {
-            return Err(input.fault(Fault::Malformed("a class's sub-classes are not sorted")));
-        }
-        Ok(description)
+        input.require(
+            description.instrs.iter().all(ties_back),
+            "an operand is tied to no earlier one",
+        );
+        description
     }
 }

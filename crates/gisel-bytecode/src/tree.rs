@@ -1,21 +1,19 @@
-//! The decision tree, how it is stored, and the verifier's rules.
+//! The decision tree, and how it is stored.
 //!
 //! Control flow is nesting alone. A failed check leaves its block, and matching goes on with the
 //! next alternative of the nearest `Try` around it, so every jump is forward by construction.
 
-use crate::codec::{Field, Reader, Scope, Writer, with_room_for};
-use crate::error::{Fault, Result};
-use crate::ops::{
-    Action, Arg, Check, ExprId, HookId, Key, MAX_ARGS, MAX_COMPLEX_SLOTS, MAX_SLOTS, MAX_TEMPS,
-    OPCODE_OF_RULE, Render, Slot,
-};
-use crate::{Bank, HookKind, Intrinsic, Opcode, Param, Predicate, RuleId, TableKind, Type};
+mod verifier;
+
+pub(crate) use verifier::read_tree;
+
+use crate::codec::{Field, Scope, Writer};
+use crate::ops::{Action, Check, Key, OPCODE_OF_RULE};
+use crate::{Opcode, RuleId};
 use alloc::{sync::Arc, vec::Vec};
 
 /// The deepest nesting of blocks.
 pub const MAX_TREE_DEPTH: usize = 256;
-/// The most opcodes in a table, counting a shared run each time that it is used.
-const MAX_OPCODES: usize = 1 << 23;
 
 /// Checks that must all pass, and what happens then.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -157,201 +155,4 @@ fn write_case(key: Key, value: i64, out: &mut Writer) {
         }
         _ => value.write(out),
     }
-}
-
-fn read_case(key: Key, input: &mut Reader<'_>) -> Result<i64> {
-    Ok(match key {
-        Key::Opcode { .. } => Opcode::read(input)?.0.into(),
-        Key::Type { .. } => Type::read(input)?.key(),
-        Key::Shape { .. } => Type::read(input)?.shape_key(),
-        Key::Bank { .. } => Bank::read(input)?.0.into(),
-        Key::Predicate { .. } => Predicate::read(input)? as i64,
-        Key::Intrinsic { .. } => Intrinsic::read(input)?.0 as i64,
-        Key::NumOperands { .. } | Key::MemorySize { .. } => u32::read(input)?.into(),
-        Key::Literal { .. } | Key::Constant { .. } => i64::read(input)?,
-    })
-}
-
-/// A run of checks or actions that was proved for one scope, and may be used again there.
-struct Proved<T> {
-    before: Scope,
-    after: Scope,
-    items: Arc<[T]>,
-}
-
-/// Decodes a tree and verifies it.
-pub(crate) struct TreeReader<'a> {
-    pub(crate) input: Reader<'a>,
-    pub(crate) rules: u32,
-    kind: TableKind,
-    opcodes: usize,
-    no_checks: Arc<[Check]>,
-    runs: Vec<Proved<Check>>,
-    templates: Vec<Proved<Action>>,
-}
-
-impl<'a> TreeReader<'a> {
-    pub(crate) fn new(mut input: Reader<'a>, kind: TableKind) -> TreeReader<'a> {
-        input.scope = Scope::ROOT;
-        let (runs, templates) = (Vec::new(), Vec::new());
-        TreeReader { input, rules: 0, kind, opcodes: 0, no_checks: Arc::default(), runs, templates }
-    }
-
-    pub(crate) fn block(&mut self, depth: usize) -> Result<Block> {
-        self.limit(depth, "nested blocks", MAX_TREE_DEPTH)?;
-        let outer = self.input.scope;
-        let head = self.input.index("a run of checks", (self.runs.len() + 2) << 2)?;
-        let checks = match head >> 2 {
-            0 => self.no_checks.clone(),
-            1 => self.new_run()?,
-            number => reuse(&self.runs[number - 2], &mut self.input)?,
-        };
-        self.opcodes += checks.len() + 1;
-        self.limit(self.opcodes, "opcodes", MAX_OPCODES)?;
-        let tail = match head as u64 & 3 {
-            COMMIT => Tail::Commit(self.commit()?),
-            SWITCH => self.switch(depth)?,
-            TRY => {
-                let count = self.input.length()?;
-                let mut blocks = with_room_for(count);
-                for _ in 0..count {
-                    blocks.push(self.block(depth + 1)?);
-                }
-                Tail::Try(blocks)
-            }
-            _ => return Err(self.input.fault(Fault::Unknown("block kind"))),
-        };
-        self.input.scope = outer;
-        Ok(Block { checks, tail })
-    }
-
-    fn switch(&mut self, depth: usize) -> Result<Tail> {
-        let key = Key::read(&mut self.input)?;
-        let count = self.input.length()?;
-        let mut cases: Vec<(i64, Block)> = with_room_for(count);
-        for _ in 0..count {
-            let value = read_case(key, &mut self.input)?;
-            self.require(
-                cases.last().is_none_or(|last| last.0 < value),
-                "a switch's cases do not rise",
-            )?;
-            cases.push((value, self.block(depth + 1)?));
-        }
-        Ok(Tail::Switch(key, cases))
-    }
-
-    fn new_run(&mut self) -> Result<Arc<[Check]>> {
-        let before = self.input.scope;
-        let count = self.input.length()?;
-        let mut checks = with_room_for(count);
-        for _ in 0..count {
-            let check = Check::read(&mut self.input)?;
-            self.verify_check(&check)?;
-            checks.push(check);
-        }
-        let items: Arc<[Check]> = checks.into();
-        self.runs.push(Proved { before, after: self.input.scope, items: items.clone() });
-        Ok(items)
-    }
-
-    fn commit(&mut self) -> Result<Commit> {
-        let opcode = Opcode::read(&mut self.input)?;
-        let template = match self.input.earlier(self.templates.len())? {
-            Some(at) => reuse(&self.templates[at], &mut self.input)?,
-            None => self.new_template()?,
-        };
-        self.opcodes += template.iter().map(|action| action.renders().len() + 1).sum::<usize>();
-        self.rules += 1;
-        Ok(Commit { rule: RuleId(self.rules - 1), opcode, template })
-    }
-
-    fn new_template(&mut self) -> Result<Arc<[Action]>> {
-        let count = self.input.length()?;
-        let mut actions = with_room_for(count);
-        let mut temps = 0;
-        for _ in 0..count {
-            self.input.temps = Some(temps);
-            let action = Action::read(&mut self.input)?;
-            self.verify_action(&action)?;
-            temps +=
-                u16::from(matches!(action, Action::MakeTemp { .. } | Action::MakeConstant { .. }));
-            self.limit(temps.into(), "temporaries in a rule", MAX_TEMPS)?;
-            actions.push(action);
-        }
-        self.input.temps = None;
-        let (items, scope) = (Arc::<[Action]>::from(actions), self.input.scope);
-        self.templates.push(Proved { before: scope, after: scope, items: items.clone() });
-        Ok(items)
-    }
-
-    fn verify_check(&mut self, check: &Check) -> Result<()> {
-        let scope = self.input.scope.after(check);
-        self.input.scope = scope;
-        self.limit(scope.slots.into(), "instructions in a rule", MAX_SLOTS)?;
-        self.limit(scope.complexes.into(), "complex patterns in a rule", MAX_COMPLEX_SLOTS)?;
-        match check {
-            Check::Features { test } => self.verify_expr(*test, &[]),
-            Check::Expr { test, args } => self.verify_expr(*test, args),
-            Check::Hook { hook, args } => self.verify_call(*hook, HookKind::Predicate, args),
-            Check::Complex { hook, at } => {
-                self.verify_call(*hook, HookKind::Complex, &[Arg::Operand { at: *at }])
-            }
-            Check::Legal { types, .. } => self.limit(types.len(), "arguments", MAX_ARGS),
-            _ => Ok(()),
-        }
-    }
-
-    fn verify_action(&self, action: &Action) -> Result<()> {
-        let selects = self.kind == TableKind::Select;
-        match action {
-            Action::Custom { hook, args } => self.verify_call(*hook, HookKind::Action, args)?,
-            Action::MakeTemp { class, ty } => {
-                let enough = if selects { class.is_some() } else { ty.is_some() };
-                self.require(enough, "a temporary needs a class to select and a type to combine")?;
-            }
-            Action::MakeConstant { .. } => {
-                self.require(!selects, "a selection rule cannot build a generic constant")?;
-            }
-            Action::ReplaceReg { old, .. } => {
-                self.require(old.inst == Slot::ROOT, "only a result of the root can be replaced")?;
-            }
-            Action::Build { .. } | Action::Mutate { .. } | Action::Constrain { .. } => {}
-        }
-        action.renders().iter().try_for_each(|render| match render {
-            Render::Expr { value, args } => self.verify_expr(*value, args),
-            Render::Custom { hook, args } => self.verify_call(*hook, HookKind::Renderer, args),
-            _ => Ok(()),
-        })
-    }
-
-    fn verify_expr(&self, expr: ExprId, args: &[Arg]) -> Result<()> {
-        self.limit(args.len(), "arguments", MAX_ARGS)?;
-        let arity = self.input.exprs[expr.0 as usize].arity();
-        self.require(arity <= args.len(), "an expression reads more arguments than it is given")
-    }
-
-    fn verify_call(&self, hook: HookId, kind: HookKind, args: &[Arg]) -> Result<()> {
-        self.limit(args.len(), "arguments", MAX_ARGS)?;
-        let decl = &self.input.hooks[hook.0 as usize];
-        let fits = args.iter().map(Arg::param).eq(decl.params.iter().copied::<Param>());
-        self.require(decl.kind == kind && fits, "a hook is called against its declaration")
-    }
-
-    fn require(&self, holds: bool, otherwise: &'static str) -> Result<()> {
-        if holds { Ok(()) } else { Err(self.input.fault(Fault::Malformed(otherwise))) }
-    }
-
-    fn limit(&self, count: usize, what: &'static str, limit: usize) -> Result<()> {
-        if count <= limit { Ok(()) } else { Err(self.input.fault(Fault::OverLimit(what, limit))) }
-    }
-}
-
-fn reuse<T>(proved: &Proved<T>, input: &mut Reader<'_>) -> Result<Arc<[T]>> {
-    if proved.before != input.scope {
-        return Err(
-            input.fault(Fault::Malformed("shared opcodes are used where other slots are recorded"))
-        );
-    }
-    input.scope = proved.after;
-    Ok(proved.items.clone())
 }

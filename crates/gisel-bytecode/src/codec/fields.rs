@@ -1,7 +1,7 @@
 //! How each kind of field is stored and listed.
 
 use super::{Field, Reader, Writer};
-use crate::error::{Fault, Result};
+use crate::error::Fault;
 use crate::expr::{Binary, Expr, Node, Unary};
 use crate::ops::{ComplexSlot, ExprId, HookId, OPCODE_OF_RULE, Orderings, Place, Slot, Temp};
 use crate::standard::Standard;
@@ -21,9 +21,9 @@ macro_rules! numbers {
                 out.number((*self).into());
             }
 
-            #[inline]
-            fn read(input: &mut Reader<'_>) -> Result<Self> {
-                input.number()?.try_into().map_err(|_| input.fault(Fault::OutOfRange("a number")))
+            #[inline(never)]
+            fn read(input: &mut Reader<'_>) -> Self {
+                input.number().try_into().unwrap_or_else(|_| input.out_of_range("a number") as _)
             }
 
             fn is_default(&self) -> bool {
@@ -41,8 +41,10 @@ impl Field for i64 {
         out.number((self << 1 ^ self >> 63) as u64);
     }
 
-    fn read(input: &mut Reader<'_>) -> Result<Self> {
-        input.number().map(|number| (number >> 1) as i64 ^ -(number as i64 & 1))
+    #[inline(never)]
+    fn read(input: &mut Reader<'_>) -> Self {
+        let number = input.number();
+        (number >> 1) as i64 ^ -(number as i64 & 1)
     }
 }
 
@@ -54,9 +56,9 @@ macro_rules! choices {
                 out.number($all.iter().take_while(|other| *other != self).count() as u64);
             }
 
-            #[inline]
-            fn read(input: &mut Reader<'_>) -> Result<Self> {
-                Ok($all[input.index(concat!("a ", stringify!($ty)), $all.len())?])
+            #[inline(never)]
+            fn read(input: &mut Reader<'_>) -> Self {
+                $all[input.index(concat!("a ", stringify!($ty)), $all.len())]
             }
         }
     )*};
@@ -82,8 +84,9 @@ macro_rules! flag_sets {
                 out.number(self.0.into());
             }
 
-            fn read(input: &mut Reader<'_>) -> Result<Self> {
-                Ok($ty(input.index("a set of flags", $ty::ALL.0 as usize + 1)? as _))
+            #[inline(never)]
+            fn read(input: &mut Reader<'_>) -> Self {
+                $ty(input.index("a set of flags", $ty::ALL.0 as usize + 1) as _)
             }
 
             fn show(&self, _: &Contents, f: &mut Formatter<'_>) -> fmt::Result {
@@ -111,9 +114,9 @@ macro_rules! bounded {
                 out.number(self.0.into());
             }
 
-            #[inline]
-            fn read($input: &mut Reader<'_>) -> Result<Self> {
-                Ok($ty($input.index($what, $bound)? as _))
+            #[inline(never)]
+            fn read($input: &mut Reader<'_>) -> Self {
+                $ty($input.index($what, $bound) as _)
             }
 
             fn show(&self, $table: &Contents, f: &mut Formatter<'_>) -> fmt::Result {
@@ -135,8 +138,8 @@ bounded! {
     PhysReg "a physical register", |r| r.counts.regs + 1, |t, id| t.target.reg_name(id), false;
     SubReg "a sub-register index", |r| r.counts.sub_regs + 1, |t, id| t.target.sub_reg_name(id), true;
     TargetFlags "a target flag", |r| r.counts.target_flags + 1, |t, id| t.target.target_flags_text(id), false;
-    HookId "a hook", |r| r.hooks.len(), |t, id| t.hooks.get(id.0 as usize).map(|hook| &*hook.name), false;
-    ExprId "an expression", |r| r.exprs.len(), |t, id| t.exprs.get(id.0 as usize).map(|expr| &*expr.name), false;
+    HookId "a hook", |r| r.hooks, |t, id| t.hooks.get(id.0 as usize).map(|hook| &*hook.name), false;
+    ExprId "an expression", |r| r.exprs, |t, id| t.exprs.get(id.0 as usize).map(|expr| &*expr.name), false;
 }
 
 /// One more than the number, so that [`OPCODE_OF_RULE`] takes a byte.
@@ -145,16 +148,15 @@ impl Field for Opcode {
         out.number(self.0.wrapping_add(1).into());
     }
 
-    #[inline]
-    fn read(input: &mut Reader<'_>) -> Result<Self> {
-        let opcode = Opcode((input.index("an opcode", 1 << 16)? as u16).wrapping_sub(1));
+    #[inline(never)]
+    fn read(input: &mut Reader<'_>) -> Self {
+        let opcode = Opcode((input.index("an opcode", 1 << 16) as u16).wrapping_sub(1));
         let own = opcode.index().wrapping_sub(Opcode::FIRST_TARGET.index());
         let of_rule = opcode == OPCODE_OF_RULE && input.temps.is_some();
-        if own < input.counts.instrs || Standard::of(opcode).is_some() || of_rule {
-            Ok(opcode)
-        } else {
-            Err(input.fault(Fault::OutOfRange("an opcode")))
+        if own >= input.counts.instrs && Standard::of(opcode).is_none() && !of_rule {
+            input.out_of_range("an opcode");
         }
+        opcode
     }
 
     fn show(&self, table: &Contents, f: &mut Formatter<'_>) -> fmt::Result {
@@ -168,8 +170,10 @@ impl Field for Intrinsic {
         out.number(out.intrinsics.get(self).copied().unwrap_or(u64::MAX));
     }
 
-    fn read(input: &mut Reader<'_>) -> Result<Self> {
-        input.index("an intrinsic", input.intrinsics.len()).map(|at| input.intrinsics[at])
+    #[inline(never)]
+    fn read(input: &mut Reader<'_>) -> Self {
+        let at = input.index("an intrinsic", input.intrinsics.len());
+        input.intrinsics.get(at).copied().unwrap_or(Intrinsic(0))
     }
 
     fn show(&self, table: &Contents, f: &mut Formatter<'_>) -> fmt::Result {
@@ -190,14 +194,14 @@ macro_rules! repeated {
                 }
             }
 
-            #[inline]
-            fn read($input: &mut Reader<'_>) -> Result<Self> {
-                if let Some(at) = $input.earlier($input.$seen.len())? {
-                    return Ok(Clone::clone(&$input.$seen[at]));
+            #[inline(never)]
+            fn read($input: &mut Reader<'_>) -> Self {
+                if let Some(at) = $input.earlier($input.$seen.len()) {
+                    return Clone::clone(&$input.$seen[at]);
                 }
                 let value: $ty = $read;
                 $input.$seen.push(Clone::clone(&value));
-                Ok(value)
+                value
             }
         }
     )*};
@@ -205,14 +209,21 @@ macro_rules! repeated {
 
 repeated! {
     Type, types, |ty, out| ty.key().write(out),
-        |input| Type::from_key(Field::read(input)?).ok_or_else(|| input.fault(Fault::Unknown("type")))?;
-    Arc<str>, texts, |text, out| out.text(text), |input| input.text()?.into();
+        |input| Type::from_key(Field::read(input)).unwrap_or_else(|| {
+            input.fail(Fault::Unknown("type"));
+            Type::NONE
+        });
+    Arc<str>, texts, |text, out| out.text(text), |input| input.text().into();
     Arc<Signature>, signatures, |signature, out| Signature::write(signature, out),
-        |input| Signature::read(input)?.into();
+        |input| Signature::read(input).into();
 }
 
-fn recorded(input: &Reader<'_>, what: &'static str, number: u8, count: u16) -> Result<u8> {
-    if u16::from(number) < count { Ok(number) } else { Err(input.fault(Fault::UsedEarly(what))) }
+#[inline]
+fn recorded(input: &mut Reader<'_>, what: &'static str, number: u8, count: u16) -> u8 {
+    if u16::from(number) >= count {
+        input.fail(Fault::UsedEarly(what));
+    }
+    number
 }
 
 impl Field for Slot {
@@ -220,10 +231,10 @@ impl Field for Slot {
         out.byte(self.0);
     }
 
-    #[inline]
-    fn read(input: &mut Reader<'_>) -> Result<Self> {
-        let slot = input.byte()?;
-        recorded(input, "an instruction", slot, input.scope.slots).map(Slot)
+    #[inline(never)]
+    fn read(input: &mut Reader<'_>) -> Self {
+        let slot = input.byte();
+        Slot(recorded(input, "an instruction", slot, input.scope.slots))
     }
 
     fn show(&self, _: &Contents, f: &mut Formatter<'_>) -> fmt::Result {
@@ -247,13 +258,13 @@ impl Field for Place {
         }
     }
 
-    #[inline]
-    fn read(input: &mut Reader<'_>) -> Result<Self> {
-        let (slot, operand) = match input.byte()? {
-            LONG_PLACE => (input.byte()?, input.byte()?),
+    #[inline(never)]
+    fn read(input: &mut Reader<'_>) -> Self {
+        let (slot, operand) = match input.byte() {
+            LONG_PLACE => (input.byte(), input.byte()),
             both => (both >> 4, both & 15),
         };
-        Ok(Slot(recorded(input, "an instruction", slot, input.scope.slots)?).operand(operand))
+        Slot(recorded(input, "an instruction", slot, input.scope.slots)).operand(operand)
     }
 
     fn show(&self, _: &Contents, f: &mut Formatter<'_>) -> fmt::Result {
@@ -270,9 +281,10 @@ impl Field for ComplexSlot {
         out.byte(self.0);
     }
 
-    fn read(input: &mut Reader<'_>) -> Result<Self> {
-        let slot = input.byte()?;
-        recorded(input, "a complex pattern", slot, input.scope.complexes).map(ComplexSlot)
+    #[inline(never)]
+    fn read(input: &mut Reader<'_>) -> Self {
+        let slot = input.byte();
+        ComplexSlot(recorded(input, "a complex pattern", slot, input.scope.complexes))
     }
 
     fn show(&self, _: &Contents, f: &mut Formatter<'_>) -> fmt::Result {
@@ -285,11 +297,13 @@ impl Field for Temp {
         out.number(self.0.into());
     }
 
-    fn read(input: &mut Reader<'_>) -> Result<Self> {
-        match u16::try_from(input.number()?) {
-            Ok(temp) if temp < input.temps.unwrap_or(0) => Ok(Temp(temp)),
-            _ => Err(input.fault(Fault::UsedEarly("a temporary"))),
+    #[inline(never)]
+    fn read(input: &mut Reader<'_>) -> Self {
+        let temp = input.number();
+        if temp >= input.temps.unwrap_or(0).into() {
+            input.fail(Fault::UsedEarly("a temporary"));
         }
+        Temp(temp as u16)
     }
 
     fn show(&self, _: &Contents, f: &mut Formatter<'_>) -> fmt::Result {
@@ -302,8 +316,9 @@ impl Field for Orderings {
         out.byte(self.0);
     }
 
-    fn read(input: &mut Reader<'_>) -> Result<Self> {
-        input.byte().map(Orderings)
+    #[inline(never)]
+    fn read(input: &mut Reader<'_>) -> Self {
+        Orderings(input.byte())
     }
 
     fn show(&self, _: &Contents, f: &mut Formatter<'_>) -> fmt::Result {
@@ -317,8 +332,9 @@ impl<T: Field> Field for Vec<T> {
         out.list(self);
     }
 
-    fn read(input: &mut Reader<'_>) -> Result<Self> {
-        let length = input.length()?;
+    #[inline(never)]
+    fn read(input: &mut Reader<'_>) -> Self {
+        let length = input.length();
         input.items(length)
     }
 
@@ -344,8 +360,9 @@ impl<T: Field> Field for Option<T> {
         out.list(self.as_slice());
     }
 
-    fn read(input: &mut Reader<'_>) -> Result<Self> {
-        bool::read(input)?.then(|| T::read(input)).transpose()
+    #[inline(never)]
+    fn read(input: &mut Reader<'_>) -> Self {
+        bool::read(input).then(|| T::read(input))
     }
 
     fn show(&self, table: &Contents, f: &mut Formatter<'_>) -> fmt::Result {
@@ -367,8 +384,9 @@ impl<A: Field, B: Field> Field for (A, B) {
         self.1.write(out);
     }
 
-    fn read(input: &mut Reader<'_>) -> Result<Self> {
-        Ok((A::read(input)?, B::read(input)?))
+    #[inline(never)]
+    fn read(input: &mut Reader<'_>) -> Self {
+        (A::read(input), B::read(input))
     }
 }
 
@@ -389,23 +407,32 @@ impl Expr {
         }
     }
 
-    pub(crate) fn read_nodes(input: &mut Reader<'_>) -> Result<Vec<Node>> {
-        let count = input.count("nodes in an expression", Expr::MAX_NODES)?;
-        let node = |at: usize| {
-            let earlier =
-                |input: &mut Reader<'_>| input.index("an expression's node", at).map(|id| id as u8);
-            Ok(match input.byte()? {
-                0 => Node::Const(Field::read(input)?),
-                1 => Node::Arg(Field::read(input)?),
-                2 => Node::Width(Field::read(input)?),
-                3 => Node::Feature(Field::read(input)?),
-                4 => Node::Undefined,
-                5 => Node::Unary(Field::read(input)?, earlier(input)?),
-                6 => Node::Binary(Field::read(input)?, earlier(input)?, earlier(input)?),
-                7 => Node::Select(earlier(input)?, earlier(input)?, earlier(input)?),
-                _ => return Err(input.fault(Fault::Unknown("expression node"))),
-            })
-        };
-        (0..count).map(node).collect()
+    pub(crate) fn read_nodes(input: &mut Reader<'_>) -> Vec<Node> {
+        let count = input.count("nodes in an expression", Expr::MAX_NODES);
+        (0..count).map(|at| read_node(input, at)).collect()
+    }
+}
+
+fn read_node(input: &mut Reader<'_>, at: usize) -> Node {
+    let earlier = |input: &mut Reader<'_>| {
+        let node = u8::read(input);
+        if usize::from(node) >= at {
+            input.out_of_range("an expression's node");
+        }
+        node
+    };
+    match input.byte() {
+        0 => Node::Const(Field::read(input)),
+        1 => Node::Arg(Field::read(input)),
+        2 => Node::Width(Field::read(input)),
+        3 => Node::Feature(Field::read(input)),
+        4 => Node::Undefined,
+        5 => Node::Unary(Field::read(input), earlier(input)),
+        6 => Node::Binary(Field::read(input), earlier(input), earlier(input)),
+        7 => Node::Select(earlier(input), earlier(input), earlier(input)),
+        _ => {
+            input.fail(Fault::Unknown("expression node"));
+            Node::Undefined
+        }
     }
 }

@@ -1,0 +1,184 @@
+//! The state of decoding.
+//!
+//! The first fault is kept, and ends the input. Every read after it gives a harmless value, and the
+//! caller asks once, at the end. With no result to pass up from each field, the decoder is a third
+//! of the size.
+
+use super::{Field, Scope};
+use crate::error::{Fault, LoadError, Result};
+use crate::target::{Counts, Signature};
+use crate::{Intrinsic, Type};
+use alloc::{sync::Arc, vec::Vec};
+
+/// The state of decoding one section.
+#[derive(Default)]
+pub struct Reader<'a> {
+    bytes: &'a [u8],
+    /// The offset in the file of the end of `bytes`.
+    end: usize,
+    /// How many more items all the lists together may claim. Each takes a byte of its own, so no
+    /// file gets more memory than a valid one of its size could.
+    unclaimed: usize,
+    error: Option<LoadError>,
+    pub(crate) counts: Counts,
+    pub(crate) intrinsics: &'a [Intrinsic],
+    pub(crate) hooks: usize,
+    pub(crate) exprs: usize,
+    pub(crate) scope: Scope,
+    /// The temporaries made so far, while actions are being read.
+    pub(crate) temps: Option<u16>,
+    pub(super) types: Vec<Type>,
+    pub(super) texts: Vec<Arc<str>>,
+    pub(super) signatures: Vec<Arc<Signature>>,
+}
+
+impl<'a> Reader<'a> {
+    /// Goes on to the section of `bytes`, which lie at `offset` in the file.
+    pub(crate) fn enter(&mut self, bytes: &'a [u8], offset: usize) {
+        self.require(self.bytes.is_empty(), "a section has bytes left over");
+        if self.error.is_none() {
+            (self.bytes, self.end, self.unclaimed) = (bytes, offset + bytes.len(), bytes.len());
+        }
+        self.types.clear();
+        self.texts.clear();
+    }
+
+    /// Nothing that was read may be used unless this succeeds.
+    pub(crate) fn finish(&mut self) -> Result<()> {
+        self.enter(&[], self.end);
+        self.error.take().map_or(Ok(()), Err)
+    }
+
+    #[cold]
+    #[inline(never)]
+    pub(crate) fn fail(&mut self, fault: Fault) {
+        self.error.get_or_insert(LoadError { offset: self.end - self.bytes.len(), fault });
+        (self.bytes, self.unclaimed) = (&[], 0);
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn cut_short(&mut self) -> u8 {
+        self.fail(Fault::Truncated);
+        0
+    }
+
+    #[inline]
+    pub(crate) fn require(&mut self, holds: bool, otherwise: &'static str) {
+        if !holds {
+            self.fail(Fault::Malformed(otherwise));
+        }
+    }
+
+    #[inline]
+    pub(crate) fn limit(&mut self, count: usize, what: &'static str, limit: usize) {
+        if count > limit {
+            self.fail(Fault::OverLimit(what, limit));
+        }
+    }
+
+    #[inline]
+    pub(crate) fn byte(&mut self) -> u8 {
+        self.bytes.split_off_first().copied().unwrap_or_else(|| self.cut_short())
+    }
+
+    #[inline]
+    pub(crate) fn number(&mut self) -> u64 {
+        match *self.bytes {
+            [small @ ..0x80, ref rest @ ..] => {
+                self.bytes = rest;
+                small.into()
+            }
+            _ => self.long_number(),
+        }
+    }
+
+    #[inline(never)]
+    fn long_number(&mut self) -> u64 {
+        let (mut number, mut shift, mut rest) = (0, 0, self.bytes);
+        while let Some(&byte) = rest.split_off_first() {
+            number |= u64::from(byte & 0x7f) << shift;
+            shift += 7;
+            if byte < 0x80 || shift >= 64 {
+                self.bytes = rest;
+                return if byte < 0x80 { number } else { self.out_of_range("a number") as u64 };
+            }
+        }
+        self.bytes = rest;
+        self.cut_short().into()
+    }
+
+    #[cold]
+    #[inline(never)]
+    pub(crate) fn out_of_range(&mut self, what: &'static str) -> usize {
+        self.fail(Fault::OutOfRange(what));
+        0
+    }
+
+    /// A number below `bound`, or 0 after a fault.
+    #[inline]
+    pub(crate) fn index(&mut self, what: &'static str, bound: usize) -> usize {
+        match *self.bytes {
+            [small @ ..0x80, ref rest @ ..] if usize::from(small) < bound => {
+                self.bytes = rest;
+                small.into()
+            }
+            _ => self.long_index(what, bound),
+        }
+    }
+
+    #[inline(never)]
+    fn long_index(&mut self, what: &'static str, bound: usize) -> usize {
+        match self.long_number() {
+            index if index < bound as u64 => index as usize,
+            _ => self.out_of_range(what),
+        }
+    }
+
+    /// The length of a list that has a limit of its own.
+    #[inline(never)]
+    pub(crate) fn count(&mut self, what: &'static str, limit: usize) -> usize {
+        let count = self.long_number();
+        self.limit(count.try_into().unwrap_or(usize::MAX), what, limit);
+        self.claim(count)
+    }
+
+    /// The length of a list.
+    #[inline(never)]
+    pub(crate) fn length(&mut self) -> usize {
+        let length = self.number();
+        self.claim(length)
+    }
+
+    #[inline]
+    fn claim(&mut self, items: u64) -> usize {
+        if items > self.unclaimed.min(self.bytes.len()) as u64 {
+            return self.cut_short().into();
+        }
+        self.unclaimed -= items as usize;
+        items as usize
+    }
+
+    /// `count` is from [`Reader::count`] or [`Reader::length`].
+    #[inline(never)]
+    pub(crate) fn items<T: Field>(&mut self, count: usize) -> Vec<T> {
+        (0..count).map(|_| T::read(self)).collect()
+    }
+
+    pub(super) fn text(&mut self) -> &'a str {
+        let (length, bytes) = (self.length(), self.bytes);
+        let (text, rest) = bytes.split_at(length);
+        let Ok(text) = str::from_utf8(text) else {
+            self.fail(Fault::Malformed("a name is not UTF-8"));
+            return "";
+        };
+        self.bytes = rest;
+        text
+    }
+
+    /// The counterpart of [`Seen`](super::Seen): an earlier value, or `None` if a new one follows.
+    #[inline]
+    pub(crate) fn earlier(&mut self, count: usize) -> Option<usize> {
+        self.index("a reference to an earlier value", count + 1).checked_sub(1)
+    }
+}

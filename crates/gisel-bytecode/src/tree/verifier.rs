@@ -1,0 +1,212 @@
+//! Decodes a tree, and proves what the bounds of its fields do not.
+
+use super::{Block, COMMIT, Commit, MAX_TREE_DEPTH, SWITCH, TRY, Tail};
+use crate::codec::{Field, Reader, Scope};
+use crate::error::Fault;
+use crate::expr::Expr;
+use crate::ops::{
+    Action, Arg, Check, ExprId, HookId, Key, MAX_ARGS, MAX_COMPLEX_SLOTS, MAX_SLOTS, MAX_TEMPS,
+    Render, Slot,
+};
+use crate::{Bank, HookDecl, HookKind, Intrinsic, Opcode, Predicate, RuleId, TableKind, Type};
+use alloc::{sync::Arc, vec::Vec};
+
+/// The most opcodes in a table, counting a shared run each time that it is used.
+const MAX_OPCODES: usize = 1 << 23;
+
+/// The tree, and the number of its rules.
+pub(crate) fn read_tree(
+    input: &mut Reader<'_>,
+    kind: TableKind,
+    hooks: &[HookDecl],
+    exprs: &[Expr],
+) -> (Block, u32) {
+    input.scope = Scope::ROOT;
+    let (no_checks, runs, templates) = Default::default();
+    let mut verifier =
+        Verifier { input, kind, hooks, exprs, rules: 0, opcodes: 0, no_checks, runs, templates };
+    (verifier.block(0), verifier.rules)
+}
+
+/// A run of checks or actions that was proved for one scope, and may be used again there.
+struct Proved<T> {
+    before: Scope,
+    after: Scope,
+    opcodes: usize,
+    items: Arc<[T]>,
+}
+
+struct Verifier<'a, 'file> {
+    input: &'a mut Reader<'file>,
+    kind: TableKind,
+    hooks: &'a [HookDecl],
+    exprs: &'a [Expr],
+    rules: u32,
+    opcodes: usize,
+    no_checks: Arc<[Check]>,
+    runs: Vec<Proved<Check>>,
+    templates: Vec<Proved<Action>>,
+}
+
+impl Verifier<'_, '_> {
+    fn block(&mut self, depth: usize) -> Block {
+        self.input.limit(depth, "nested blocks", MAX_TREE_DEPTH);
+        let outer = self.input.scope;
+        let head = self.input.index("a run of checks", (self.runs.len() + 2) << 2);
+        let checks = match head >> 2 {
+            0 => self.no_checks.clone(),
+            number => {
+                let at = number.checked_sub(2).unwrap_or_else(|| self.new_run());
+                self.runs[at].reuse(self.input, &mut self.opcodes)
+            }
+        };
+        self.opcodes += 1;
+        self.input.limit(self.opcodes, "opcodes", MAX_OPCODES);
+        let tail = match head as u64 & 3 {
+            COMMIT => Tail::Commit(self.commit()),
+            SWITCH => self.switch(depth),
+            TRY => Tail::Try((0..self.input.length()).map(|_| self.block(depth + 1)).collect()),
+            _ => {
+                self.input.fail(Fault::Unknown("block kind"));
+                Tail::default()
+            }
+        };
+        self.input.scope = outer;
+        Block { checks, tail }
+    }
+
+    fn switch(&mut self, depth: usize) -> Tail {
+        let (key, count) = (Key::read(self.input), self.input.length());
+        let mut last = None;
+        let case = |_| {
+            let value = read_case(key, self.input);
+            self.input.require(last.replace(value) < Some(value), "a switch's cases do not rise");
+            (value, self.block(depth + 1))
+        };
+        Tail::Switch(key, (0..count).map(case).collect())
+    }
+
+    /// Returns the number of the run.
+    #[inline(never)]
+    fn new_run(&mut self) -> usize {
+        let (before, opcodes) = (self.input.scope, self.input.length());
+        let items = (0..opcodes).map(|_| self.check()).collect();
+        let after = core::mem::replace(&mut self.input.scope, before);
+        self.runs.push(Proved { before, after, opcodes, items });
+        self.runs.len() - 1
+    }
+
+    fn commit(&mut self) -> Commit {
+        let opcode = Opcode::read(self.input);
+        let at = self.input.earlier(self.templates.len()).unwrap_or_else(|| self.new_template());
+        let template = self.templates[at].reuse(self.input, &mut self.opcodes);
+        self.rules += 1;
+        Commit { rule: RuleId(self.rules - 1), opcode, template }
+    }
+
+    /// Returns the number of the template.
+    #[inline(never)]
+    fn new_template(&mut self) -> usize {
+        self.input.temps = Some(0);
+        let items: Arc<[Action]> = (0..self.input.length()).map(|_| self.action()).collect();
+        self.input.temps = None;
+        let opcodes = items.iter().map(|action| action.renders().len() + 1).sum();
+        let scope = self.input.scope;
+        self.templates.push(Proved { before: scope, after: scope, opcodes, items });
+        self.templates.len() - 1
+    }
+
+    fn check(&mut self) -> Check {
+        let check = Check::read(self.input);
+        let scope = self.input.scope.after(&check);
+        self.input.scope = scope;
+        self.input.limit(scope.slots.into(), "instructions in a rule", MAX_SLOTS);
+        self.input.limit(scope.complexes.into(), "complex patterns in a rule", MAX_COMPLEX_SLOTS);
+        match &check {
+            Check::Features { test } => self.expr(*test, &[]),
+            Check::Expr { test, args } => self.expr(*test, args),
+            Check::Hook { hook, args } => self.call(*hook, HookKind::Predicate, args),
+            Check::Complex { hook, at } => {
+                self.call(*hook, HookKind::Complex, &[Arg::Operand { at: *at }]);
+            }
+            Check::Legal { types, .. } => self.input.limit(types.len(), "arguments", MAX_ARGS),
+            _ => {}
+        }
+        check
+    }
+
+    fn action(&mut self) -> Action {
+        let (action, selects) = (Action::read(self.input), self.kind == TableKind::Select);
+        match &action {
+            Action::Custom { hook, args } => self.call(*hook, HookKind::Action, args),
+            Action::MakeTemp { class, ty } => {
+                let enough = if selects { class.is_some() } else { ty.is_some() };
+                self.input
+                    .require(enough, "a temporary needs a class to select and a type to combine");
+                self.count_temp();
+            }
+            Action::MakeConstant { .. } => {
+                self.input.require(!selects, "a selection rule cannot build a generic constant");
+                self.count_temp();
+            }
+            Action::ReplaceReg { old, .. } => {
+                let of_root = old.inst == Slot::ROOT;
+                self.input.require(of_root, "only a result of the root can be replaced");
+            }
+            Action::Build { .. } | Action::Mutate { .. } | Action::Constrain { .. } => {}
+        }
+        for render in action.renders() {
+            match render {
+                Render::Expr { value, args } => self.expr(*value, args),
+                Render::Custom { hook, args } => self.call(*hook, HookKind::Renderer, args),
+                _ => {}
+            }
+        }
+        action
+    }
+
+    fn count_temp(&mut self) {
+        let temps = self.input.temps.unwrap_or(0).saturating_add(1);
+        self.input.temps = Some(temps);
+        self.input.limit(temps.into(), "temporaries in a rule", MAX_TEMPS);
+    }
+
+    #[inline(never)]
+    fn expr(&mut self, expr: ExprId, args: &[Arg]) {
+        self.input.limit(args.len(), "arguments", MAX_ARGS);
+        let enough = self.exprs.get(usize::from(expr.0)).is_some_and(|it| it.arity() <= args.len());
+        self.input.require(enough, "an expression reads more arguments than it is given");
+    }
+
+    #[inline(never)]
+    fn call(&mut self, hook: HookId, kind: HookKind, args: &[Arg]) {
+        self.input.limit(args.len(), "arguments", MAX_ARGS);
+        let fits = self.hooks.get(usize::from(hook.0)).is_some_and(|decl| {
+            decl.kind == kind && args.iter().map(Arg::param).eq(decl.params.iter().copied())
+        });
+        self.input.require(fits, "a hook is called against its declaration");
+    }
+}
+
+impl<T> Proved<T> {
+    #[inline]
+    fn reuse(&self, input: &mut Reader<'_>, opcodes: &mut usize) -> Arc<[T]> {
+        let in_scope = core::mem::replace(&mut input.scope, self.after) == self.before;
+        input.require(in_scope, "shared opcodes are used where other slots are recorded");
+        *opcodes += self.opcodes;
+        self.items.clone()
+    }
+}
+
+fn read_case(key: Key, input: &mut Reader<'_>) -> i64 {
+    match key {
+        Key::Opcode { .. } => Opcode::read(input).0.into(),
+        Key::Type { .. } => Type::read(input).key(),
+        Key::Shape { .. } => Type::read(input).shape_key(),
+        Key::Bank { .. } => Bank::read(input).0.into(),
+        Key::Predicate { .. } => Predicate::read(input) as i64,
+        Key::Intrinsic { .. } => Intrinsic::read(input).0 as i64,
+        Key::NumOperands { .. } | Key::MemorySize { .. } => u32::read(input).into(),
+        Key::Literal { .. } | Key::Constant { .. } => i64::read(input),
+    }
+}
