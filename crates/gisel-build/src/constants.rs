@@ -23,7 +23,7 @@ impl<'a> Constants<'a> {
         let opcodes = identifiers(target.instrs.iter().map(|it| &*it.name), Case::AsWritten);
         let classes = upper(&mut target.classes.iter().map(|it| &it.name));
         let banks = upper(&mut target.banks.iter());
-        let regs = upper(&mut target.regs.iter().map(|it| &it.name));
+        let regs = identifiers(target.regs.iter().map(|it| &*it.name), Case::Upper);
         let sub_regs = upper(&mut target.sub_regs.iter());
         let flags = upper(&mut target.target_flags.iter());
         let features = upper(&mut target.features.iter().map(|it| &it.name));

@@ -18,6 +18,7 @@ mod format;
 mod graph;
 mod hook;
 mod ids;
+mod inline;
 mod ops;
 mod predicate;
 mod sources;
@@ -47,6 +48,7 @@ pub mod internal {
     pub use crate::disasm::Shown;
     pub use crate::expr::{Binary, Expr, Inputs, Node, NodeId, Unary};
     pub use crate::format::{Sizes, checksum, encode, reseal};
+    pub use crate::inline::{List, Name};
     pub use crate::ops::*;
     pub use crate::standard::{Shape, Standard};
     pub use crate::table::{Contents, RulePath};

@@ -5,6 +5,7 @@
 
 use crate::codec::{Field, Reader, Writer};
 use crate::error::Fault;
+use crate::inline::List;
 use crate::table::Contents;
 use crate::{
     AtomicOrdering, Bank, Class, Flags, Intrinsic, Opcode, Param, PhysReg, Predicate, RegFlags,
@@ -243,8 +244,8 @@ opcodes! {
             defs: u8,
             operands: Vec<Render>,
             dead: u32,
-            memory: Vec<Slot>,
-            flags_of: Vec<Slot>,
+            memory: List<Slot, 3>,
+            flags_of: List<Slot, 3>,
             keep: Flags,
             set: Flags,
         };

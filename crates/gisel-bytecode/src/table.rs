@@ -9,6 +9,7 @@ use crate::tree::{Block, Commit, Tail};
 use crate::{Graph, HookDecl, Opcode, RuleId, Sources, Target};
 use alloc::{borrow::Cow, sync::Arc, vec::Vec};
 use core::fmt;
+use core::mem::{self, ManuallyDrop};
 
 /// What a table's rules do.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -45,8 +46,16 @@ pub struct Table(Arc<Loaded>);
 struct Loaded {
     file: Cow<'static, [u8]>,
     layout: Layout,
-    contents: Contents,
+    contents: ManuallyDrop<Contents>,
     rules: u32,
+}
+
+/// As for [`Target`].
+impl Drop for Loaded {
+    #[inline(never)]
+    fn drop(&mut self) {
+        drop(mem::take(&mut *self.contents));
+    }
 }
 
 impl Table {
@@ -61,7 +70,7 @@ impl Table {
     fn load(file: Cow<'static, [u8]>) -> Result<Table, LoadError> {
         let layout = Layout::of(&file)?;
         let (contents, rules) = layout.contents(&file)?;
-        Ok(Table(Arc::new(Loaded { file, layout, contents, rules })))
+        Ok(Table(Arc::new(Loaded { file, layout, contents: ManuallyDrop::new(contents), rules })))
     }
 
     /// The `.gmt` file.

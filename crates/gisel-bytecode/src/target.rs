@@ -1,18 +1,28 @@
 //! The target description that a table carries.
 
 use crate::codec::{Field, Reader, Writer, record};
+use crate::inline::{List, Name};
 use crate::standard::Standard;
 use crate::{
     Bank, Class, Feature, Intrinsic, Opcode, PhysReg, Properties, SubReg, TargetFlags, Type,
 };
 use alloc::{string::String, sync::Arc, vec::Vec};
+use core::mem::{self, ManuallyDrop};
 
 /// A target's opcodes, registers, classes, banks and features, by name and by number.
 ///
 /// Names are those of MIR: registers, classes, banks and sub-register indices are in lower case,
 /// and are looked up in any case. Questions about a number that the target lacks get no answer.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Target(Description);
+pub struct Target(ManuallyDrop<Description>);
+
+/// The code that drops the parts is then here alone, and not in each user of a target.
+impl Drop for Target {
+    #[inline(never)]
+    fn drop(&mut self) {
+        drop(mem::take(&mut *self.0));
+    }
+}
 
 /// The parts of a [`Target`]. Each list is indexed by its id.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -47,7 +57,7 @@ record! {
     /// An opcode of the target.
     InstrDesc {
         /// Its name, without a namespace.
-        name: String,
+        name: Name,
         /// What it may do.
         properties: Properties,
         /// Its operands.
@@ -83,7 +93,7 @@ record! {
     /// A physical register.
     PhysRegDesc {
         /// Its name.
-        name: String,
+        name: Name,
         /// The smallest class that has it and is in a bank, or else the smallest that has it.
         class: Option<Class>,
     }
@@ -137,7 +147,7 @@ record! {
         /// The opcode.
         opcode: Opcode,
         /// Its types, by type index.
-        types: Vec<Type>,
+        types: List<Type, 2>,
         /// The width of its memory access; 0 for any.
         memory_bits: u32,
         /// The features that it needs.
@@ -169,7 +179,7 @@ fn position<T>(items: &[T], name: &str, name_of: impl Fn(&T) -> &str) -> Option<
 impl Target {
     #[doc(hidden)]
     pub fn new(description: Description) -> Target {
-        Target(description)
+        Target(ManuallyDrop::new(description))
     }
 
     #[doc(hidden)]
@@ -192,7 +202,7 @@ impl Target {
 
     /// The opcode of this name.
     pub fn opcode(&self, name: &str) -> Option<Opcode> {
-        match self.0.instrs.binary_search_by(|instr| instr.name.as_str().cmp(name)) {
+        match self.0.instrs.binary_search_by(|instr| (*instr.name).cmp(name)) {
             Ok(at) => Some(Opcode(Opcode::FIRST_TARGET.0 + at as u16)),
             Err(_) => Standard::opcode(name),
         }

@@ -58,7 +58,7 @@ pub(crate) fn import(model: &mut Model<'_>, set: &mut RuleSet) -> Result<(), Err
         if let Action::Build { opcode, memory, .. } = action
             && !model.instrs.properties(*opcode).intersects(access)
         {
-            *memory = Vec::new();
+            *memory = Default::default();
         }
     }
     Ok(())

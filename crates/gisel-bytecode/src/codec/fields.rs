@@ -3,6 +3,7 @@
 use super::{Field, Reader, Writer};
 use crate::error::Fault;
 use crate::expr::{Binary, Expr, Node, Unary};
+use crate::inline::{List, Name};
 use crate::ops::{ComplexSlot, ExprId, HookId, OPCODE_OF_RULE, Orderings, Place, Slot, Temp};
 use crate::standard::Standard;
 use crate::table::Contents;
@@ -327,31 +328,53 @@ impl Field for Orderings {
     }
 }
 
-impl<T: Field> Field for Vec<T> {
+macro_rules! lists {
+    ($([$($generics:tt)*] $ty:ty, |$input:ident, $length:ident| $read:expr;)*) => {$(
+        impl<T: Field, $($generics)*> Field for $ty {
+            fn write(&self, out: &mut Writer) {
+                out.list(self);
+            }
+
+            #[inline(never)]
+            fn read($input: &mut Reader<'_>) -> Self {
+                match $input.length() {
+                    0 => Self::default(),
+                    $length => $read,
+                }
+            }
+
+            fn show(&self, table: &Contents, f: &mut Formatter<'_>) -> fmt::Result {
+                for (at, item) in self.iter().enumerate() {
+                    f.write_str(if at == 0 { "[" } else { ", " })?;
+                    item.show(table, f)?;
+                }
+                f.write_str(if self.is_empty() { "[]" } else { "]" })
+            }
+
+            fn is_default(&self) -> bool {
+                self.is_empty()
+            }
+
+            fn for_each_slot(&mut self, visit: &mut dyn FnMut(&mut Slot)) {
+                self.iter_mut().for_each(|item| item.for_each_slot(visit));
+            }
+        }
+    )*};
+}
+
+lists! {
+    [] Vec<T>, |input, length| input.items(length);
+    [const N: usize] List<T, N>, |input, length| List::from_fn(length, || T::read(input));
+}
+
+impl Field for Name {
     fn write(&self, out: &mut Writer) {
-        out.list(self);
+        out.text(self);
     }
 
     #[inline(never)]
     fn read(input: &mut Reader<'_>) -> Self {
-        let length = input.length();
-        input.items(length)
-    }
-
-    fn show(&self, table: &Contents, f: &mut Formatter<'_>) -> fmt::Result {
-        for (at, item) in self.iter().enumerate() {
-            f.write_str(if at == 0 { "[" } else { ", " })?;
-            item.show(table, f)?;
-        }
-        f.write_str(if self.is_empty() { "[]" } else { "]" })
-    }
-
-    fn is_default(&self) -> bool {
-        self.is_empty()
-    }
-
-    fn for_each_slot(&mut self, visit: &mut dyn FnMut(&mut Slot)) {
-        self.iter_mut().for_each(|item| item.for_each_slot(visit));
+        input.text().into()
     }
 }
 

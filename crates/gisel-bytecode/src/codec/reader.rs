@@ -95,6 +95,10 @@ impl<'a> Reader<'a> {
 
     #[inline(never)]
     fn long_number(&mut self) -> u64 {
+        if let [low @ 0x80..=0xff, high @ ..0x80, ref rest @ ..] = *self.bytes {
+            self.bytes = rest;
+            return u64::from(high) << 7 | u64::from(low & 0x7f);
+        }
         let (mut number, mut shift, mut rest) = (0, 0, self.bytes);
         while let Some(&byte) = rest.split_off_first() {
             number |= u64::from(byte & 0x7f) << shift;
@@ -146,8 +150,15 @@ impl<'a> Reader<'a> {
     /// The length of a list.
     #[inline(never)]
     pub(crate) fn length(&mut self) -> usize {
-        let length = self.number();
-        self.claim(length)
+        match *self.bytes {
+            [small @ ..0x80, ref rest @ ..]
+                if usize::from(small) <= self.unclaimed.min(rest.len()) =>
+            {
+                (self.bytes, self.unclaimed) = (rest, self.unclaimed - usize::from(small));
+                small.into()
+            }
+            _ => self.count("items", usize::MAX),
+        }
     }
 
     #[inline]

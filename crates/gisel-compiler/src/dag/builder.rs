@@ -246,8 +246,8 @@ impl<'a> Builder<'_, '_, 'a> {
             defs: instr.map_or(1, |instr| instr.operands.flat_defs as u8),
             operands,
             dead: u32::MAX.checked_shr(32_u32.saturating_sub(implicit_defs as u32)).unwrap_or(0),
-            memory: if accesses { self.matched.memory.clone() } else { Vec::new() },
-            flags_of: Vec::new(),
+            memory: self.matched.memory.iter().copied().filter(|_| accesses).collect(),
+            flags_of: Default::default(),
             keep: Flags::NONE,
             set: Flags::NONE,
         });
@@ -289,7 +289,7 @@ impl<'a> Builder<'_, '_, 'a> {
         };
         if *folds || builds > 1 || operands.iter().any(computed) {
             if real.is_some() && !floats.is_empty() {
-                (*flags_of, *keep) = (floats.clone(), Flags::FAST_MATH);
+                (*flags_of, *keep) = (floats.clone().into(), Flags::FAST_MATH);
             }
             return;
         }
@@ -304,7 +304,7 @@ impl<'a> Builder<'_, '_, 'a> {
         {
             *action = Action::Mutate { opcode: *opcode, dead: *dead };
         } else if real.is_some() {
-            (*flags_of, *keep) = (vec![Slot::ROOT], Flags::ALL);
+            (*flags_of, *keep) = (vec![Slot::ROOT].into(), Flags::ALL);
         }
     }
 }

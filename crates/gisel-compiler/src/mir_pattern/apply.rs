@@ -67,7 +67,7 @@ impl<'a> Builder<'_, 'a> {
             && root != Opcode::COPY
             && (count, self.root_defs) == (Some(operands.len()), Some(usize::from(*defs)))
             && (0..).zip(operands).all(in_place)
-            && (same_memory && *flags_of == [Slot::ROOT] && *keep == Flags::ALL && set.is_empty())
+            && (same_memory && **flags_of == [Slot::ROOT] && *keep == Flags::ALL && set.is_empty())
         {
             self.rule.actions = vec![Action::Mutate { opcode: *opcode, dead: *dead }];
         }
@@ -221,6 +221,7 @@ impl<'a> Applier<'_, '_, 'a> {
         let unread = (0..32).zip(implicit).filter(|&(_, &reg)| !self.is_read(reg, later));
         let dead = unread.fold(0, |dead, (bit, _)| dead | 1 << bit);
         let defs = inst.defs as u8;
+        let (memory, flags_of) = (memory.into(), flags_of.into());
         let action = Action::Build { opcode, defs, operands, dead, memory, flags_of, keep, set };
         self.b.rule.actions.push(action);
         Ok(())

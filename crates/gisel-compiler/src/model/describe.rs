@@ -29,7 +29,7 @@ impl<'a> Model<'a> {
             let homes = self.classes.containing(reg);
             let banked = homes.clone().filter(|&class| self.classes[class].bank.is_some());
             let class = self.classes.innermost(banked).or_else(|| self.classes.innermost(homes));
-            PhysRegDesc { name: lower(&self.registers[reg].name), class }
+            PhysRegDesc { name: lower(&self.registers[reg].name).into(), class }
         };
         Ok(Description {
             name: self.target.map_or("", Record::name).to_owned(),
@@ -57,7 +57,7 @@ impl<'a> Model<'a> {
                 Entry::Vacant(place) => place.insert(Arc::new(self.signature(instr)?)),
             };
             Ok(InstrDesc {
-                name: instr.record.name().to_owned(),
+                name: instr.record.name().into(),
                 properties: instr.properties,
                 signature: Arc::clone(signature),
             })
@@ -123,7 +123,7 @@ impl<'a> Model<'a> {
                 let types = self.legal_types(def, tuple)?;
                 legal.extend(opcodes.iter().map(|&opcode| Legal {
                     opcode,
-                    types: types.clone(),
+                    types: types.clone().into(),
                     memory_bits,
                     features: features.clone(),
                 }));

@@ -51,7 +51,7 @@ impl<H: Ir, K: Hooks<H>, const OBSERVED: bool> Env for Matching<'_, H, K, OBSERV
         let has = |&feature| self.cx.features().contains(feature);
         let mut forms = self.cx.target().description().legal.iter();
         forms.any(|form| {
-            form.opcode == opcode && form.types == types && form.features.iter().all(has)
+            form.opcode == opcode && *form.types == *types && form.features.iter().all(has)
         })
     }
 
