@@ -38,10 +38,8 @@ impl Env for Bare<'_> {
 
 fn count_matches(program: &Program, state: &mut State, function: &Function) -> usize {
     let matches = |&inst: &_| {
-        state.begin(inst);
-        program
-            .find(&mut Bare(function), state, program.root(function.opcode(inst)).entry)
-            .is_some()
+        let pc = program.begin(function, state, inst);
+        program.find(&mut Bare(function), state, pc).is_some()
     };
     function.insts().filter(matches).count()
 }

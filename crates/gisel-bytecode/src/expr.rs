@@ -2,7 +2,6 @@
 
 use crate::Feature;
 use alloc::{string::String, vec::Vec};
-use arrayvec::ArrayVec;
 
 /// An earlier node of the same expression.
 pub type NodeId = u8;
@@ -19,34 +18,38 @@ pub struct Expr {
     pub nodes: Vec<Node>,
 }
 
-/// One step of an expression.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Node {
-    /// A number.
-    Const(i64),
-    /// An argument's value: an immediate or constant sign-extended, or the bits of a float.
-    /// For a register it is the constant or splat that defines it.
-    Arg(u8),
-    /// The width of a constant or of one lane of a register or type; 64 for an immediate.
-    Width(u8),
-    /// 1 if the subtarget has the feature, else 0.
-    Feature(Feature),
-    /// No value.
-    Undefined,
-    /// An operation on one node.
-    Unary(Unary, NodeId),
-    /// An operation on two.
-    Binary(Binary, NodeId, NodeId),
-    /// The second if the first is not 0, else the third.
-    Select(NodeId, NodeId, NodeId),
+crate::branching_enum! {
+    /// One step of an expression.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+    pub enum Node: u8 {
+        /// A number.
+        Const(i64),
+        /// An argument's value: an immediate or constant sign-extended, or the bits of a float.
+        /// For a register it is the constant or splat that defines it.
+        Arg(u8),
+        /// The width of a constant or of one lane of a register or type; 64 for an immediate.
+        Width(u8),
+        /// 1 if the subtarget has the feature, else 0.
+        Feature(Feature),
+        /// No value.
+        Undefined,
+        /// An operation on one node.
+        Unary(Unary, NodeId),
+        /// An operation on two.
+        Binary(Binary, NodeId, NodeId),
+        /// The second if the first is not 0, else the third.
+        Select(NodeId, NodeId, NodeId),
+    }
 }
 
 macro_rules! operators {
     ($(#[$doc:meta])* $kind:ident $args:tt { $($name:ident => $value:expr,)* }) => {
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-        pub enum $kind {
-            $(#[doc = concat!("`", stringify!($value), "`")] $name,)*
+        crate::branching_enum! {
+            $(#[$doc])*
+            #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+            pub enum $kind: u16 {
+                $(#[doc = concat!("`", stringify!($value), "`")] $name,)*
+            }
         }
 
         impl $kind {
@@ -168,18 +171,20 @@ impl Expr {
             [Node::Arg(arg), Node::Const(value), Node::Binary(op, 0, 1)] => {
                 op.apply(inputs.value(arg)?, value)
             }
-            _ => self.evaluate_nodes(inputs),
+            _ if self.nodes.len() <= 16 => self.evaluate_nodes::<16>(inputs),
+            _ => self.evaluate_nodes::<{ Self::MAX_NODES }>(inputs),
         }
     }
 
+    /// `ROOM` is a power of two that holds them all.
     #[inline(never)]
-    fn evaluate_nodes(&self, inputs: &(impl Inputs + ?Sized)) -> Option<i64> {
-        let mut values = ArrayVec::<Option<i64>, { Self::MAX_NODES }>::new();
-        for &node in &self.nodes {
-            let value = node.evaluate(&values, inputs);
-            values.try_push(value).ok()?;
+    fn evaluate_nodes<const ROOM: usize>(&self, inputs: &(impl Inputs + ?Sized)) -> Option<i64> {
+        let (mut values, mut last) = ([None; ROOM], None);
+        for (at, node) in self.nodes.iter().enumerate().take(ROOM) {
+            last = node.evaluate(&values, inputs);
+            values[at] = last;
         }
-        values.pop()?
+        last
     }
 
     /// Whether it has a value other than 0.
@@ -189,10 +194,14 @@ impl Expr {
 }
 
 impl Node {
-    #[inline]
-    fn evaluate(self, earlier: &[Option<i64>], inputs: &(impl Inputs + ?Sized)) -> Option<i64> {
-        let get = |node: NodeId| *earlier.get(node as usize)?;
-        match self {
+    #[inline(always)]
+    fn evaluate<const ROOM: usize>(
+        &self,
+        earlier: &[Option<i64>; ROOM],
+        inputs: &(impl Inputs + ?Sized),
+    ) -> Option<i64> {
+        let get = |node: NodeId| earlier[usize::from(node) % ROOM];
+        match *self {
             Node::Const(value) => Some(value),
             Node::Arg(arg) => inputs.value(arg),
             Node::Width(arg) => inputs.width(arg),

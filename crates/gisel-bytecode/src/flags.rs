@@ -50,6 +50,18 @@ macro_rules! flag_set {
                 $set(self.0 & !other.0)
             }
 
+            #[doc(hidden)]
+            #[inline]
+            pub const fn bits(self) -> $repr {
+                self.0
+            }
+
+            #[doc(hidden)]
+            #[inline]
+            pub const fn from_bits(bits: $repr) -> $set {
+                $set(bits & $set::ALL.0)
+            }
+
             /// The flag that is written so.
             #[inline]
             pub fn named(name: &str) -> Option<$set> {

@@ -8,6 +8,7 @@
 
 extern crate alloc;
 
+mod branching;
 mod codec;
 mod disasm;
 mod error;
@@ -44,6 +45,7 @@ pub use types::Type;
 /// What gisel's own crates share. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::branching_enum;
     pub use crate::codec::Field;
     pub use crate::disasm::Shown;
     pub use crate::expr::{Binary, Expr, Inputs, Node, NodeId, Unary};

@@ -21,7 +21,7 @@ use gisel_vm::{
     Bank, Block, Class, Flags, Inst, MemAccess, Opcode, Operand, Reg, SymbolKind, Target, Type,
 };
 use rustc_hash::FxHashMap;
-use std::{fmt, sync::Arc};
+use std::{fmt, ops::Range, sync::Arc};
 
 pub(crate) use environment::Changes;
 
@@ -35,7 +35,11 @@ pub(crate) const NONE: u32 = u32::MAX;
 pub struct Function {
     pub(crate) insts: Vec<InstData>,
     pub(crate) operands: Vec<Operand>,
+    /// Those of `operands` that are free for instructions that grow.
+    spare: Range<usize>,
     pub(crate) regs: Vec<RegData>,
+    /// Whether selection has made a register since it last replaced an instruction.
+    has_fresh_regs: bool,
     /// By number. Numbers that the function skips have a default entry.
     pub(crate) blocks: Vec<BlockData>,
     pub(crate) layout: Vec<Block>,
@@ -260,7 +264,9 @@ impl Function {
         Function {
             insts: Vec::new(),
             operands: Vec::new(),
+            spare: 0..0,
             regs: Vec::new(),
+            has_fresh_regs: false,
             blocks: Vec::new(),
             layout: Vec::new(),
             successors: Vec::new(),
@@ -282,6 +288,7 @@ impl Function {
     pub(crate) fn clear_body(&mut self) {
         self.insts.clear();
         self.operands.clear();
+        self.spare = 0..0;
         self.regs.clear();
         self.blocks.clear();
         self.layout.clear();

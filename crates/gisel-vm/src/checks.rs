@@ -26,6 +26,15 @@ pub trait Env {
     /// Runs a predicate hook, by the number that binding gave it.
     fn predicate(&mut self, hook: u32, args: &Args) -> bool;
 
+    /// Runs any check. A driver may pass on a copy of itself, so that its own can stay in registers.
+    #[inline(always)]
+    fn holds(&mut self, program: &Program, state: &mut State, check: &Check, next: Next) -> bool
+    where
+        Self: Sized,
+    {
+        state.holds(program, self, check, next)
+    }
+
     /// Runs a complex pattern.
     fn complex(&mut self, _hook: u32, _operand: Operand, _out: &mut Operands) -> bool {
         false
@@ -201,7 +210,7 @@ impl State {
         true
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn complex(&mut self, env: &mut impl Env, hook: u32, at: Place, slot: u8) -> bool {
         let Some(operand) = self.operand(env.ir(), at) else { return false };
         let out = &mut self.complexes[usize::from(slot) % MAX_COMPLEX_SLOTS];

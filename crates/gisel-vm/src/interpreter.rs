@@ -4,10 +4,11 @@
 //! programs: see `floor --opcodes` in benches/.
 
 use crate::checks::{Env, Next, bank_of};
+use crate::facts::{Fact, Test};
 use crate::link::{Leaf, Program};
 use crate::state::State;
 use crate::{Ir, Operand, Query};
-use gisel_bytecode::internal::{Key, Orderings, Place, Slot};
+use gisel_bytecode::internal::{HookId, Key, Place, Slot};
 use gisel_bytecode::{Bank, Opcode, RuleId, Type};
 
 /// An index into a [`Program`]'s opcodes.
@@ -16,18 +17,18 @@ pub type Pc = u32;
 /// Where matching ends without a rule.
 pub(crate) const REJECT: Pc = 0;
 
-/// A jump table in [`Program::jumps`], for the `span` values from `base`.
+/// A jump table: the entries of [`Program::jumps`] from `start` are for the `span` values from `base`.
 #[derive(Clone, Copy, Debug)]
-#[repr(Rust, packed(2))]
+#[repr(C, packed)]
 pub(crate) struct Jumps {
-    pub(crate) start: u32,
-    pub(crate) base: i16,
     pub(crate) span: u8,
+    pub(crate) base: i16,
+    pub(crate) start: u32,
 }
 
 impl Jumps {
-    #[inline]
-    fn target(self, program: &Program, value: Option<i64>) -> Option<Pc> {
+    #[inline(always)]
+    fn target(&self, program: &Program, value: Option<i64>) -> Option<Pc> {
         let index = value?.wrapping_sub(self.base.into()) as u64;
         (index < self.span.into()).then(|| program.jumps[self.start as usize + index as usize])
     }
@@ -35,9 +36,10 @@ impl Jumps {
 
 /// A sorted list of values and targets in [`Program::cases`].
 #[derive(Clone, Copy, Debug)]
+#[repr(Rust, packed(2))]
 pub(crate) struct Cases {
     pub(crate) start: u32,
-    pub(crate) count: u32,
+    pub(crate) count: u16,
 }
 
 impl Cases {
@@ -54,54 +56,54 @@ impl Cases {
     }
 }
 
-/// A linked opcode. One that passes goes on to the index below it, and one that fails to `fail`.
-#[derive(Clone, Copy, Debug)]
-#[rustfmt::skip]
-pub(crate) enum Op {
-    Reject,
-    Commit { leaf: u32, fail: Pc },
-    /// Stands for the commit of a rule with an unbound hook.
-    PassOver { rule: RuleId, fail: Pc },
-    /// Any check, by way of [`State::holds`].
-    Check { check: u32, next: Next, fail: Pc },
+gisel_bytecode::internal::branching_enum! {
+    /// A linked opcode. One that passes goes on to the index below it, and one that fails to `fail`.
+    #[derive(Clone, Copy, Debug)]
+    pub(crate) enum Op: u16 {
+        Commit { leaf: u32, fail: Pc },
+        /// Any number of checks of the root's [`facts`](crate::facts).
+        Facts { test: Test, fail: Pc },
+        SwitchFact { fact: Fact, jumps: Jumps, fail: Pc },
+        /// `Record`, then `Opcode`.
+        Def { at: Place, slot: u8, opcode: Opcode, fail: Pc },
+        /// `Record`, then `SwitchOpcode`.
+        SwitchDef { at: Place, slot: u8, jumps: Jumps, fail: Pc },
+        /// `Def` of a `G_CONSTANT`, then `InRange` of its value.
+        DefInRange { at: Place, slot: u8, range: u16, fail: Pc },
 
-    /// Any switch, by a search.
-    Switch { key: Key, cases: Cases, fail: Pc },
-    SwitchType { at: Place, cases: Cases, fail: Pc },
-    SwitchShape { at: Place, cases: Cases, fail: Pc },
-    SwitchOpcode { inst: Slot, jumps: Jumps, fail: Pc },
-    /// `Record`, then `SwitchOpcode`.
-    SwitchDef { at: Place, slot: u8, jumps: Jumps, fail: Pc },
-    /// The same, where the opcodes lie too far apart for a jump table.
-    SearchDef { at: Place, slot: u8, cases: Cases, fail: Pc },
-    SwitchBank { at: Place, jumps: Jumps, fail: Pc },
-    SwitchPredicate { at: Place, jumps: Jumps, fail: Pc },
-    SwitchMemory { inst: Slot, jumps: Jumps, fail: Pc },
+        /// `id` is for traces, and `hook` is what it was bound to.
+ Complex { at: Place, slot: u8, id: HookId, hook: u32, fail: Pc },
+        /// An `Expr` that is one of [`Program::ranges`].
+        InRange { at: Place, range: u16, fail: Pc },
+        Literal { at: Place, fail: Pc, value: i64 },
+        Shape { at: Place, fail: Pc, ty: Type },
+        SwitchShape { at: Place, cases: Cases, fail: Pc },
+        SwitchPredicate { at: Place, jumps: Jumps, fail: Pc },
 
-    Record { at: Place, slot: u8, fail: Pc },
-    Opcode { inst: Slot, opcode: Opcode, fail: Pc },
-    /// `Record`, then `Opcode`.
-    Def { at: Place, slot: u8, opcode: Opcode, fail: Pc },
-    /// `RecordThroughCopies`, which is how combine rules record; then with `Opcode` or a switch.
-    RecordSource { at: Place, slot: u8, fail: Pc },
-    Source { at: Place, slot: u8, opcode: Opcode, fail: Pc },
-    SwitchSource { at: Place, slot: u8, jumps: Jumps, fail: Pc },
-    /// An `Expr` that is one of [`Program::ranges`].
-    InRange { at: Place, range: u16, fail: Pc },
-    /// `Def` of a `G_CONSTANT`, then `InRange` of its value.
-    DefInRange { at: Place, slot: u8, range: u16, fail: Pc },
-    Literal { at: Place, value: i64, fail: Pc },
-    Constant { at: Place, value: i64, fail: Pc },
-    Type { at: Place, ty: Type, fail: Pc },
-    Shape { at: Place, ty: Type, fail: Pc },
-    /// `Bank` of each operand whose bit is set.
-    Banks { inst: Slot, operands: u8, bank: Bank, fail: Pc },
-    /// `Shape` of the first of those operands, then `Banks`.
-    ShapeBanks { inst: Slot, operands: u8, bank: Bank, ty: Type, fail: Pc },
-    Ordering { inst: Slot, allowed: Orderings, fail: Pc },
-    OneUse { at: Place, fail: Pc },
-    /// `check` is the stored check, for traces.
-    Complex { at: Place, slot: u8, hook: u32, check: u32, fail: Pc },
+        Reject,
+        /// `RecordThroughCopies`, which is how combine rules record, then `Opcode` or a switch.
+        Source { at: Place, slot: u8, opcode: Opcode, fail: Pc },
+        SwitchSource { at: Place, slot: u8, jumps: Jumps, fail: Pc },
+        RecordSource { at: Place, slot: u8, fail: Pc },
+        Constant { at: Place, fail: Pc, value: i64 },
+        /// Any check, by way of [`State::holds`].
+        Check { next: Next, check: u32, fail: Pc },
+        /// `Bank` of each operand whose bit is set.
+        Banks { inst: Slot, operands: u8, bank: Bank, fail: Pc },
+        OneUse { at: Place, fail: Pc },
+        /// As `SwitchDef`, where the opcodes lie too far apart for a jump table.
+        SearchDef { at: Place, slot: u8, cases: Cases, fail: Pc },
+        Record { at: Place, slot: u8, fail: Pc },
+        Opcode { inst: Slot, opcode: Opcode, fail: Pc },
+        SwitchOpcode { inst: Slot, jumps: Jumps, fail: Pc },
+        Type { at: Place, fail: Pc, ty: Type },
+        SwitchType { at: Place, cases: Cases, fail: Pc },
+        SwitchBank { at: Place, jumps: Jumps, fail: Pc },
+        /// Any switch, by a search.
+        Switch { key: Key, cases: Cases, fail: Pc },
+        /// Stands for the commit of a rule with an unbound hook.
+        PassOver { rule: RuleId, fail: Pc },
+    }
 }
 
 const _: () = assert!(size_of::<Op>() == 16);
@@ -116,10 +118,22 @@ pub struct Hit<'a> {
 }
 
 impl Program {
-    /// Runs from `pc` until a rule matches. `pc` is an opcode's [`Root::entry`](crate::link::Root),
-    /// after [`State::begin`], or the [`Hit::resume`] of the last match.
+    /// Runs from `pc` until a rule matches. `pc` is from [`Program::begin`], or the
+    /// [`Hit::resume`] of the last match.
     #[inline(always)]
-    pub fn find<E: Env>(&self, env: &mut E, state: &mut State, mut pc: Pc) -> Option<Hit<'_>> {
+    pub fn find<E: Env>(&self, env: &mut E, state: &mut State, pc: Pc) -> Option<Hit<'_>> {
+        let (leaf, resume) = self.run(env, state, pc)?;
+        Some(Hit { leaf: &self.leaves[leaf as usize], resume })
+    }
+
+    /// As [`Program::find`], giving the leaf's index.
+    #[inline(always)]
+    pub(crate) fn run<E: Env>(
+        &self,
+        env: &mut E,
+        state: &mut State,
+        mut pc: Pc,
+    ) -> Option<(u32, Pc)> {
         let ops = self.ops.as_slice();
         loop {
             if E::STEPS {
@@ -145,103 +159,121 @@ impl Program {
                 }
                 true
             };
-            // A branch, not a conditional move: it is settled sooner than the jump that follows.
-            let go = |passed: bool, fail: Pc| if passed { pc - 1 } else { unlikely(fail) };
+            let go = |passed: bool, fail: Pc| if passed { pc - 1 } else { fail };
+            let def_key = |opcode: Option<Opcode>| opcode.map(|opcode| opcode.0.into());
             pc = match ops[pc as usize] {
-                Op::Reject => return None,
-                Op::Commit { leaf: index, fail } => {
-                    return Some(Hit { leaf: &self.leaves[index as usize], resume: fail });
-                }
-                Op::PassOver { rule, fail } => {
-                    env.passed_over(rule);
-                    fail
-                }
-                Op::Check { check, next, fail } => {
-                    go(state.holds(self, env, &self.checks[check as usize], next), fail)
-                }
-
-                Op::Switch { key, cases, fail } => {
-                    cases.target(self, state.key(ir, self.table().target(), key)).unwrap_or(fail)
-                }
-                Op::SwitchType { at, cases, fail } => {
-                    cases.target(self, ty(at).map(Type::key)).unwrap_or(fail)
-                }
-                Op::SwitchShape { at, cases, fail } => {
-                    cases.target(self, ty(at).map(Type::shape_key)).unwrap_or(fail)
-                }
-                Op::SwitchOpcode { inst, jumps, fail } => {
-                    jumps.target(self, Some(ir.opcode(state.inst(inst)).0.into())).unwrap_or(fail)
-                }
-                Op::SwitchDef { at, slot, jumps, fail } => jumps
-                    .target(self, state.record_def(ir, at, slot).map(|opcode| opcode.0.into()))
-                    .unwrap_or(fail),
-                Op::SearchDef { at, slot, cases, fail } => cases
-                    .target(self, state.record_def(ir, at, slot).map(|opcode| opcode.0.into()))
-                    .unwrap_or(fail),
-                Op::SwitchBank { at, jumps, fail } => {
-                    jumps.target(self, bank_at(at).map(|bank| bank.0.into())).unwrap_or(fail)
-                }
-                Op::SwitchPredicate { at, jumps, fail } => {
-                    let predicate = state.operand(ir, at).and_then(Operand::predicate);
-                    jumps.target(self, predicate.map(|predicate| predicate as i64)).unwrap_or(fail)
-                }
-                Op::SwitchMemory { inst, jumps, fail } => {
-                    jumps.target(self, state.memory_size(ir, inst)).unwrap_or(fail)
-                }
-
-                Op::Record { at, slot, fail } => go(state.record_def(ir, at, slot).is_some(), fail),
-                Op::Opcode { inst, opcode, fail } => {
-                    go(ir.opcode(state.inst(inst)) == opcode, fail)
+                Op::Commit { leaf, fail } => return Some((leaf, fail)),
+                Op::Facts { test, fail } => go(test.passes(state.facts), fail),
+                Op::SwitchFact { fact, ref jumps, fail } => {
+                    jumps.target(self, Some(fact.read(state.facts).into())).unwrap_or(fail)
                 }
                 Op::Def { at, slot, opcode, fail } => {
                     go(state.record_def(ir, at, slot) == Some(opcode), fail)
                 }
-                Op::RecordSource { at, slot, fail } => {
-                    go(state.record_source(ir, at, slot).is_some(), fail)
+                Op::SwitchDef { at, slot, ref jumps, fail } => {
+                    jumps.target(self, def_key(state.record_def(ir, at, slot))).unwrap_or(fail)
                 }
-                Op::Source { at, slot, opcode, fail } => {
-                    go(state.record_source(ir, at, slot) == Some(opcode), fail)
-                }
-                Op::SwitchSource { at, slot, jumps, fail } => jumps
-                    .target(self, state.record_source(ir, at, slot).map(|opcode| opcode.0.into()))
-                    .unwrap_or(fail),
-                Op::InRange { at, range, fail } => go(in_range(range, state.value(ir, at)), fail),
                 Op::DefInRange { at, slot, range, fail } => {
                     let constant = state.record_def(ir, at, slot) == Some(Opcode::G_CONSTANT);
                     go(constant && in_range(range, state.value(ir, Slot(slot).operand(1))), fail)
                 }
-                Op::Literal { at, value, fail } => {
-                    go(state.operand(ir, at).and_then(Operand::imm) == Some(value), fail)
-                }
-                Op::Constant { at, value, fail } => go(
-                    state.reg(ir, at).and_then(|reg| ir.constant_or_splat(reg)) == Some(value),
-                    fail,
-                ),
-                Op::Type { at, ty: wanted, fail } => {
-                    go(ty(at).map(Type::key) == Some(wanted.key()), fail)
-                }
-                Op::Shape { at, ty: wanted, fail } => {
-                    go(ty(at).map(Type::shape_key) == Some(wanted.key()), fail)
-                }
-                Op::Banks { inst, operands, bank, fail } => go(in_bank(inst, operands, bank), fail),
-                Op::ShapeBanks { inst, operands, bank, ty: wanted, fail } => {
-                    let first = state.reg(ir, inst.operand(operands.trailing_zeros() as u8));
-                    let fits =
-                        |reg| ir.ty(reg).shape_key() == wanted.key() && ir.bank(reg) == Some(bank);
-                    go(
-                        first.is_some_and(fits)
-                            && in_bank(inst, operands & operands.wrapping_sub(1), bank),
-                        fail,
-                    )
-                }
-                Op::Ordering { inst, allowed, fail } => {
-                    go(state.is_ordered(ir, inst, allowed), fail)
-                }
-                Op::OneUse { at, fail } => {
-                    go(state.reg(ir, at).is_some_and(|reg| env.use_count(reg) == 1), fail)
-                }
                 Op::Complex { at, hook, slot, fail, .. } => {
                     go(state.complex(env, hook, at, slot), fail)
+                }
+                Op::InRange { at, range, fail } => go(in_range(range, state.value(ir, at)), fail),
+
+                // The rest are marked, so that the comparisons reach those above sooner.
+                Op::Literal { at, value, fail } => {
+                    rare();
+                    go(state.operand(ir, at).and_then(Operand::imm) == Some(value), fail)
+                }
+                Op::Shape { at, ty: wanted, fail } => {
+                    rare();
+                    go(ty(at).map(Type::shape_key) == Some(wanted.key()), fail)
+                }
+                Op::SwitchShape { at, cases, fail } => {
+                    rare();
+                    cases.target(self, ty(at).map(Type::shape_key)).unwrap_or(fail)
+                }
+                Op::SwitchPredicate { at, ref jumps, fail } => {
+                    rare();
+                    let predicate = state.operand(ir, at).and_then(Operand::predicate);
+                    jumps.target(self, predicate.map(|it| it as i64)).unwrap_or(fail)
+                }
+                Op::Reject => {
+                    rare();
+                    return None;
+                }
+                Op::Source { at, slot, opcode, fail } => {
+                    rare();
+                    go(state.record_source(ir, at, slot) == Some(opcode), fail)
+                }
+                Op::SwitchSource { at, slot, ref jumps, fail } => {
+                    rare();
+                    let opcode = def_key(state.record_source(ir, at, slot));
+                    jumps.target(self, opcode).unwrap_or(fail)
+                }
+                Op::RecordSource { at, slot, fail } => {
+                    rare();
+                    go(state.record_source(ir, at, slot).is_some(), fail)
+                }
+                Op::Constant { at, value, fail } => {
+                    rare();
+                    let constant = state.reg(ir, at).and_then(|reg| ir.constant_or_splat(reg));
+                    go(constant == Some(value), fail)
+                }
+                Op::Check { check, next, fail } => {
+                    rare();
+                    go(env.holds(self, state, &self.checks[check as usize], next), fail)
+                }
+                Op::Banks { inst, operands, bank, fail } => {
+                    rare();
+                    go(in_bank(inst, operands, bank), fail)
+                }
+                Op::OneUse { at, fail } => {
+                    rare();
+                    go(state.reg(ir, at).is_some_and(|it| env.use_count(it) == 1), fail)
+                }
+                Op::SearchDef { at, slot, cases, fail } => {
+                    rare();
+                    let opcode = def_key(state.record_def(ir, at, slot));
+                    cases.target(self, opcode).unwrap_or(fail)
+                }
+                Op::Record { at, slot, fail } => {
+                    rare();
+                    go(state.record_def(ir, at, slot).is_some(), fail)
+                }
+                Op::Opcode { inst, opcode, fail } => {
+                    rare();
+                    go(ir.opcode(state.inst(inst)) == opcode, fail)
+                }
+                Op::SwitchOpcode { inst, ref jumps, fail } => {
+                    rare();
+                    let opcode = def_key(Some(ir.opcode(state.inst(inst))));
+                    jumps.target(self, opcode).unwrap_or(fail)
+                }
+                Op::Type { at, ty: wanted, fail } => {
+                    rare();
+                    go(ty(at).map(Type::key) == Some(wanted.key()), fail)
+                }
+                Op::SwitchType { at, cases, fail } => {
+                    rare();
+                    cases.target(self, ty(at).map(Type::key)).unwrap_or(fail)
+                }
+                Op::SwitchBank { at, ref jumps, fail } => {
+                    rare();
+                    let bank = bank_at(at).map(|bank| bank.0.into());
+                    jumps.target(self, bank).unwrap_or(fail)
+                }
+                Op::Switch { key, cases, fail } => {
+                    rare();
+                    let value = state.key(ir, self.table().target(), key);
+                    cases.target(self, value).unwrap_or(fail)
+                }
+                Op::PassOver { rule, fail } => {
+                    rare();
+                    env.passed_over(rule);
+                    fail
                 }
             };
         }
@@ -250,9 +282,7 @@ impl Program {
 
 #[cold]
 #[inline]
-fn unlikely(pc: Pc) -> Pc {
-    pc
-}
+pub(crate) fn rare() {}
 
 impl State {
     #[inline(never)]

@@ -7,12 +7,15 @@
 mod opcodes;
 
 use crate::checks::Next;
+use crate::facts;
+use crate::formula::Formula;
 use crate::interpreter::{Op, Pc, REJECT};
 use crate::range::Range;
-use crate::select::Template;
+use crate::state::State;
+use crate::{Inst, Ir, Query, Reg};
 use alloc::{vec, vec::Vec};
 use gisel_bytecode::internal::{Block, Check, Commit, ExprId, HookId, Key, Slot, Standard, Tail};
-use gisel_bytecode::{Features, HookDecl, Opcode, Properties, RuleId, Table};
+use gisel_bytecode::{Features, HookDecl, Opcode, Properties, RuleId, Table, TableKind};
 
 /// A rule that can fire.
 #[derive(Debug)]
@@ -27,9 +30,6 @@ pub struct Leaf {
     pub(crate) root: Option<Opcode>,
     /// How many operands each of its first complex patterns says that it yields.
     pub(crate) yields: [Option<u8>; 2],
-    /// For selection: a template that does all of it, and where its actions' own templates start.
-    pub(crate) whole: Option<Template>,
-    pub(crate) first_step: u32,
 }
 
 /// What the drivers ask of each opcode.
@@ -39,10 +39,45 @@ pub struct Root {
     pub entry: Pc,
     /// What the opcode may do.
     pub properties: Properties,
-    /// Whether its first operand is its only explicit result.
-    pub first_is_result: bool,
-    /// Whether it is also generic, and neither loads nor has an effect.
-    pub is_value: bool,
+    /// The bits of its [`facts`] that its rules read.
+    pub(crate) facts: u32,
+    pub(crate) role: Role,
+}
+
+/// How the selector treats an opcode.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Role {
+    /// It is generic and pure, and its first operand is its only result.
+    Value,
+    /// It is generic, and has an effect.
+    Effect,
+    /// It is generic, with one result and no effect.
+    Load,
+    /// Any other that is generic.
+    Generic,
+    Copy,
+    /// No rule is tried on it.
+    Other,
+}
+
+impl Role {
+    fn of(opcode: Opcode, properties: Properties) -> Role {
+        let one_result = Standard::of(opcode)
+            .is_some_and(|standard| matches!(standard.shape.defs, [b'0' | b'P' | b'r']));
+        match properties.contains(Properties::GENERIC) {
+            false if opcode == Opcode::COPY => Role::Copy,
+            false => Role::Other,
+            true if properties.has_effects() => Role::Effect,
+            true if one_result && properties.is_pure() => Role::Value,
+            true if one_result => Role::Load,
+            true => Role::Generic,
+        }
+    }
+}
+
+impl Root {
+    const UNKNOWN: Root =
+        Root { entry: REJECT, properties: Properties::UNKNOWN, facts: 0, role: Role::Other };
 }
 
 /// A linked table.
@@ -60,6 +95,7 @@ pub struct Program {
     /// The checks that have no opcode of their own.
     pub(crate) checks: Vec<Check>,
     pub(crate) ranges: Vec<(Range, ExprId)>,
+    formulas: Vec<Option<Formula>>,
     pub(crate) leaves: Vec<Leaf>,
 }
 
@@ -72,6 +108,7 @@ impl Program {
         enabled: &dyn Fn(RuleId) -> bool,
     ) -> Program {
         let mut linker = Linker::new(table, features, bind, enabled);
+        linker.has_facts = table.kind() == TableKind::Select;
         let start = Path::START;
         match &table.contents().root {
             Block { checks, tail: Tail::Switch(Key::Opcode { .. }, cases) }
@@ -80,12 +117,15 @@ impl Program {
                 for (opcode, block) in cases {
                     let start = Path { root: Some(Opcode(*opcode as u16)), ..start };
                     let entry = linker.block(block, start, REJECT).unwrap_or(REJECT);
-                    linker.program.roots[*opcode as usize].entry = entry;
+                    let root = &mut linker.program.roots[*opcode as usize];
+                    (root.entry, root.facts) = (entry, core::mem::take(&mut linker.facts));
                 }
             }
             block => {
                 let entry = linker.block(block, start, REJECT).unwrap_or(REJECT);
-                linker.program.roots.iter_mut().for_each(|root| root.entry = entry);
+                for root in &mut linker.program.roots {
+                    (root.entry, root.facts) = (entry, linker.facts);
+                }
             }
         }
         linker.program
@@ -142,12 +182,38 @@ impl Program {
     /// How to treat an opcode.
     #[inline]
     pub fn root(&self, opcode: Opcode) -> Root {
-        *self.roots.get(opcode.index()).unwrap_or(&Root {
-            entry: REJECT,
-            properties: Properties::UNKNOWN,
-            first_is_result: false,
-            is_value: false,
-        })
+        *self.root_of(opcode)
+    }
+
+    #[inline(always)]
+    pub(crate) fn root_of(&self, opcode: Opcode) -> &Root {
+        self.roots.get(opcode.index()).unwrap_or(&Root::UNKNOWN)
+    }
+
+    /// Starts a match at `inst`, and says where [`Program::find`] starts.
+    #[inline(always)]
+    pub fn begin(&self, ir: &impl Ir, state: &mut State, inst: Inst) -> Pc {
+        self.begin_as(ir, state, inst, self.root_of(ir.opcode(inst)), ir.reg(inst, 0))
+    }
+
+    #[inline(always)]
+    pub(crate) fn begin_as(
+        &self,
+        ir: &impl Ir,
+        state: &mut State,
+        inst: Inst,
+        root: &Root,
+        first: Option<Reg>,
+    ) -> Pc {
+        state.facts = facts::gather(ir, self.table.target(), inst, first, root.facts);
+        state.first = first;
+        state.begin(inst);
+        root.entry
+    }
+
+    #[inline]
+    pub(crate) fn formula(&self, expr: ExprId) -> Option<&Formula> {
+        self.formulas.get(usize::from(expr.0))?.as_ref()
     }
 }
 
@@ -177,6 +243,10 @@ struct Linker<'a> {
     folds: Vec<Slot>,
     /// The cases of the switches that are under way.
     targets: Vec<(i64, Pc)>,
+    /// Whether matching will start with [`Program::begin`], which gathers the root's facts.
+    has_facts: bool,
+    /// The bits of them that the present root's rules read.
+    facts: u32,
 }
 
 impl<'a> Linker<'a> {
@@ -191,16 +261,7 @@ impl<'a> Linker<'a> {
         let root = |at: usize| {
             let (opcode, entry) = (Opcode(at as u16), REJECT);
             let properties = contents.target.properties(opcode);
-            let one_result = Standard::of(opcode)
-                .is_some_and(|standard| matches!(standard.shape.defs, [b'0' | b'P' | b'r']));
-            Root {
-                entry,
-                properties,
-                first_is_result: one_result,
-                is_value: one_result
-                    && properties.is_pure()
-                    && properties.contains(Properties::GENERIC),
-            }
+            Root { entry, properties, facts: 0, role: Role::of(opcode, properties) }
         };
         let program = Program {
             table: table.clone(),
@@ -212,6 +273,7 @@ impl<'a> Linker<'a> {
             cases: Vec::new(),
             checks: Vec::new(),
             ranges: Vec::new(),
+            formulas: contents.exprs.iter().map(Formula::of).collect(),
             leaves: Vec::with_capacity(table.rule_count()),
         };
         let settled = vec![None; contents.exprs.len()];
@@ -223,6 +285,8 @@ impl<'a> Linker<'a> {
             ranges: vec![None; contents.exprs.len()],
             folds: Vec::new(),
             targets: Vec::new(),
+            has_facts: false,
+            facts: 0,
         }
     }
 
@@ -284,11 +348,10 @@ impl<'a> Linker<'a> {
                     let entry = self.block(block, path, fail);
                     self.targets.extend(entry.map(|entry| (*value, entry)));
                 }
-                match self.targets[first..] {
-                    [] => return None,
-                    [(value, _)] => self.check(&key.case(value)?, path.next, fail),
-                    _ => self.switch(*key, first, fail),
+                if self.targets.len() == first {
+                    return None;
                 }
+                self.switch(*key, first, path.next, fail)?;
                 self.targets.truncate(first);
                 Some(())
             }
@@ -316,8 +379,6 @@ impl<'a> Linker<'a> {
                 folds: self.folds.clone(),
                 root: path.root,
                 yields: path.yields,
-                whole: None,
-                first_step: 0,
             });
             Op::Commit { leaf: self.program.leaves.len() as u32 - 1, fail }
         };

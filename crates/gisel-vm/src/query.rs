@@ -10,7 +10,7 @@ const LOOK_THROUGH: usize = 16;
 /// Common questions, answered for every [`Ir`].
 pub trait Query: Ir {
     /// An operand of `inst`, if it is a virtual register.
-    #[inline]
+    #[inline(always)]
     fn reg(&self, inst: Inst, index: usize) -> Option<Reg> {
         self.operand(inst, index)?.reg()
     }
@@ -32,7 +32,7 @@ pub trait Query: Ir {
 
     /// The integer constant in `reg`, sign-extended from its width, if that fits. It sees through
     /// copies, truncations, sign and zero extensions, and `G_INTTOPTR`.
-    #[inline]
+    #[inline(always)]
     fn constant(&self, reg: Reg) -> Option<i64> {
         let def = self.def(reg)?;
         match self.opcode(def) {

@@ -19,6 +19,8 @@ enum Form {
     Arg,
     /// Its bits under a mask.
     Masked(i64),
+    /// A number from 0 to this.
+    UpTo(i64),
     /// 1 if it is in the range, else 0.
     Test(Range),
     /// Anything else that has a value whenever the argument has one.
@@ -67,7 +69,7 @@ impl Range {
 
     #[inline]
     pub(crate) fn contains(&self, value: i64) -> bool {
-        (self.least <= value) & (value <= self.most) & (value & self.clear == 0)
+        self.least <= value && value <= self.most && value & self.clear == 0
     }
 
     /// The values of its first argument for which `expr` holds, if they are a range, it reads nothing
@@ -126,6 +128,7 @@ fn binary(op: Binary, a: Form, b: Form) -> Option<Form> {
         (B::SRem | B::URem, Arg, Const(divisor @ 1..)) if divisor.count_ones() == 1 => {
             Some(Masked(divisor - 1))
         }
+        (B::Shl, Masked(mask @ 0..64), Const(by @ 0..6)) => Some(UpTo(mask << by)),
         (B::Ne, Test(range), Const(0)) => Some(Test(range)),
         (B::And, Test(a), Test(b)) => Some(Form::Test(a.and(b))),
         _ => None,
@@ -137,7 +140,7 @@ fn total(op: Binary, a: Form, b: Form) -> Form {
     let always = match op {
         B::SDiv | B::UDiv | B::SRem | B::URem => matches!(b, Form::Const(1..)),
         B::Shl | B::LShr | B::AShr | B::SignExtend | B::ZeroExtend | B::IsInt | B::IsUInt => {
-            matches!(b, Form::Const(0..64))
+            matches!(b, Form::Const(0..64) | Form::Masked(0..64) | Form::UpTo(0..64))
         }
         _ => true,
     };

@@ -16,7 +16,6 @@ pub use context::Context;
 pub use error::{LinkError, SelectError, SelectErrorKind};
 pub use matching::{Matching, Step};
 pub use order::BlockOrder;
-pub(crate) use templates::Template;
 
 use crate::link::Program;
 use crate::state::State;
@@ -48,9 +47,9 @@ impl<K: Bind> Selector<K> {
         if table.kind() != TableKind::Select {
             return Err(LinkError::WrongKind);
         }
-        let mut program = Program::link(table, features, &|decl| hooks.bind(decl), &|_| true);
+        let program = Program::link(table, features, &|decl| hooks.bind(decl), &|_| true);
         let classes = classes::Classes::new(table.target(), features);
-        let templates = templates::prepare(&mut program, &classes);
+        let templates = templates::prepare(&program, &classes);
         Ok(Selector { linked: Linked { program, classes, templates }, hooks, partial: false })
     }
 }
@@ -119,11 +118,13 @@ impl<K> fmt::Debug for Selector<K> {
 #[derive(Debug, Default)]
 pub struct Scratch {
     state: State,
-
     output: builder::Output,
     /// Instructions with effects that a later instruction's rule has taken over.
     absorbed: Vec<Inst>,
     passed_over: Vec<(RuleId, Inst)>,
+    /// The first refusal at the last instruction that had one.
+    refusal: Option<(Inst, RuleId, Refusal)>,
+    stats: SelectStats,
 }
 
 impl Scratch {

@@ -14,17 +14,21 @@ use crate::link::Program;
 #[derive(Debug)]
 pub struct State {
     pub(crate) insts: [Inst; MAX_SLOTS],
+    /// See [`facts`](crate::facts).
+    pub(crate) facts: u32,
+    /// The root's first operand, if that is a virtual register. Only selection sets it.
+    pub(crate) first: Option<Reg>,
     pub(crate) complexes: Box<[Operands; MAX_COMPLEX_SLOTS]>,
 }
 
 impl Default for State {
     fn default() -> State {
-        State { insts: [Inst(0); MAX_SLOTS], complexes: Box::default() }
+        State { insts: [Inst(0); MAX_SLOTS], facts: 0, first: None, complexes: Box::default() }
     }
 }
 
 impl State {
-    /// Starts a match at `root`.
+    /// Starts a match at `root`, for a combine table or for checks that are run one by one.
     #[inline]
     pub fn begin(&mut self, root: Inst) {
         self.insts[0] = root;
@@ -60,7 +64,11 @@ impl State {
     /// The number that an operand stands for in an expression.
     #[inline(always)]
     pub fn value(&self, ir: &impl Ir, at: Place) -> Option<i64> {
-        self.operand(ir, at)?.imm().or_else(|| indirect_value(ir, self, at))
+        match self.operand(ir, at) {
+            Some(Operand::Imm(value) | Operand::Int { value, .. }) => Some(value),
+            Some(Operand::Predicate(predicate)) => Some(predicate as i64),
+            _ => indirect_value(ir, self, at),
+        }
     }
 
     /// The arguments for a hook; `None` if an operand is missing.
@@ -86,6 +94,9 @@ impl State {
         expr: ExprId,
         args: &[Arg],
     ) -> Option<i64> {
+        if let (Some(formula), &[Arg::Operand { at }]) = (program.formula(expr), args) {
+            return formula.apply(self.value(ir, at)?);
+        }
         let expr = program.table().contents().exprs.get(usize::from(expr.0))?;
         expr.evaluate(&ExprInputs { state: self, ir, args, features: program.features() })
     }
@@ -159,12 +170,11 @@ pub(crate) fn fixed_operand(render: &Render) -> Option<Operand> {
     })
 }
 
-#[inline(never)]
+#[cold]
 fn indirect_value(ir: &impl Ir, state: &State, at: Place) -> Option<i64> {
     match state.operand(ir, at)? {
         Operand::Reg(reg, _) => ir.constant_or_splat(reg),
         Operand::Float { bits, .. } => Some(bits as i64),
-        Operand::Predicate(predicate) => Some(predicate as i64),
         _ => None,
     }
 }

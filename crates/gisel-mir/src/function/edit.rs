@@ -6,7 +6,7 @@ use crate::names::Home;
 use crate::read::AccessParts;
 use crate::text::{Cursor, Span};
 use gisel_vm::{Block, Inst, MemAccess, Memory, NewInst, Operand, Reg, RegFlags, Type};
-use std::fmt::Write;
+use std::{fmt::Write, ops::Range};
 
 impl Function {
     #[inline]
@@ -41,43 +41,43 @@ impl Function {
             block: NONE,
         });
         self.operands.extend_from_slice(new.operands);
-        self.note_defs(inst, new.operands);
+        self.note_defs(inst);
         inst
     }
 
-    /// Turns `inst` into `new` where it stands, in the room of its operands if they fit.
+    /// Turns `inst` into `new` where it stands, in the room of its operands if they fit. Its results
+    /// are taken to be among the old ones.
     #[inline(always)]
     pub(crate) fn rebuild(&mut self, inst: Inst, new: &NewInst<'_>) {
         let (first_access, access_count) = self.gather_accesses(new.memory);
         let data = &mut self.insts[inst.index()];
         let count = new.operands.len();
-        if count <= data.operand_count as usize {
-            let room = &mut self.operands[data.first_operand as usize..][..count];
-            // Most instructions have few operands, for which a call of memcpy is slow.
-            match (room, new.operands) {
-                ([a], [x]) => *a = *x,
-                ([a, b], [x, y]) => (*a, *b) = (*x, *y),
-                ([a, b, c], [x, y, z]) => (*a, *b, *c) = (*x, *y, *z),
-                (room, operands) => room.copy_from_slice(operands),
+        if count > data.operand_count as usize {
+            if self.spare.len() < count {
+                self.spare = make_room(&mut self.operands, count);
             }
-        } else {
-            data.first_operand = self.operands.len() as u32;
-            match <&[Operand; 3]>::try_from(new.operands) {
-                Ok(three) => self.operands.extend_from_slice(three),
-                Err(_) => self.operands.extend_from_slice(new.operands),
-            }
+            data.first_operand = self.spare.start as u32;
+            self.spare.start += count;
         }
+        self.operands[data.first_operand as usize..][..count].copy_from_slice(new.operands);
         (data.opcode, data.flags, data.pristine) = (new.opcode, new.flags, false);
         data.operand_count = count as u32;
         (data.first_access, data.access_count) = (first_access, access_count);
-        self.note_defs(inst, new.operands);
     }
 
     #[inline]
-    fn note_defs(&mut self, inst: Inst, operands: &[Operand]) {
-        for operand in operands.iter().take_while(|operand| operand.is_def()) {
-            if let Some(data) = operand.reg().and_then(|reg| self.regs.get_mut(reg.index())) {
-                data.def = inst.0;
+    pub(super) fn note_defs(&mut self, inst: Inst) {
+        let data = &self.insts[inst.index()];
+        for operand in &self.operands[data.first_operand as usize..][..data.operand_count as usize]
+        {
+            match operand {
+                Operand::Reg(reg, mode) if mode.is_def() => {
+                    if let Some(data) = self.regs.get_mut(reg.index()) {
+                        data.def = inst.0;
+                    }
+                }
+                Operand::PhysReg(_, mode) if mode.is_def() => {}
+                _ => break,
             }
         }
     }
@@ -104,9 +104,17 @@ impl Function {
     pub(crate) fn unlink(&mut self, inst: Inst) {
         let data = &mut self.insts[inst.index()];
         let (prev, next, block) = (data.prev, data.next, std::mem::replace(&mut data.block, NONE));
-        let Some(block) = self.blocks.get_mut(block as usize) else { return };
-        *self.insts.get_mut(prev as usize).map_or(&mut block.first, |prev| &mut prev.next) = next;
-        *self.insts.get_mut(next as usize).map_or(&mut block.last, |next| &mut next.prev) = prev;
+        if block == NONE {
+            return;
+        }
+        match self.insts.get_mut(prev as usize) {
+            Some(prev) => prev.next = next,
+            None => self.blocks[block as usize].first = next,
+        }
+        match self.insts.get_mut(next as usize) {
+            Some(next) => next.prev = prev,
+            None => self.blocks[block as usize].last = prev,
+        }
     }
 
     /// A pass moves uses past each other, and `killed` is only a hint.
@@ -193,4 +201,13 @@ impl Function {
         let text = parts.text(&self.text);
         Some(Access { facts: parts.facts, text: self.add_text(&text) })
     }
+}
+
+/// Adds spare operands, at least `count`.
+#[cold]
+fn make_room(operands: &mut Vec<Operand>, count: usize) -> Range<usize> {
+    const AT_ONCE: usize = 48;
+    let start = operands.len();
+    operands.resize(start + count.max(AT_ONCE), Operand::Opaque(0));
+    start..operands.len()
 }

@@ -70,7 +70,9 @@ impl Ir for Function {
 
     #[inline]
     fn memory(&self, inst: Inst, index: usize) -> Option<MemAccess> {
-        self.access_list(inst).get(index).map(|access| access.facts)
+        let data = &self.insts[inst.index()];
+        (index < data.access_count.into())
+            .then(|| self.accesses[data.first_access as usize + index].facts)
     }
 
     #[inline]
@@ -115,6 +117,7 @@ impl SelectHost for Function {
 
     #[inline]
     fn new_reg(&mut self, class: Class) -> Reg {
+        self.has_fresh_regs = true;
         self.add_reg(Type::NONE, Home::Class(class))
     }
 
@@ -141,14 +144,20 @@ impl SelectHost for Function {
     fn replace(&mut self, root: Inst, new: &NewInst<'_>) {
         self.output_traits |= self.names.traits(new.opcode);
         self.rebuild(root, new);
+        if self.has_fresh_regs {
+            self.note_fresh_defs(root);
+        }
     }
 
-    #[inline]
+    #[inline(always)]
     fn keep(&mut self, inst: Inst) {
         let traits = self.names.traits(self.opcode(inst));
         self.output_traits |= traits;
-        if traits & (traits::CALL_FRAME | traits::INLINE_ASM) != 0 {
-            self.note_stack_use(inst, traits);
+        if traits & traits::CALL_FRAME != 0 {
+            let size = self.operand(inst, 0).and_then(Operand::imm).unwrap_or(0);
+            self.changes.call_frame_size = self.changes.call_frame_size.max(size);
+        } else if traits & traits::INLINE_ASM != 0 {
+            self.note_inline_asm(inst);
         }
     }
 
@@ -172,11 +181,21 @@ impl SelectHost for Function {
                 self.unlink(copy);
             }
         }
+        // Few operands change, and no branch can foresee which are registers.
+        let unchanged = merges.resolve(Reg(0));
         for operand in &mut self.operands {
-            if let Operand::Reg(reg, _) = operand {
-                *reg = merges.resolve(*reg);
+            let reg = operand.reg().unwrap_or(unchanged);
+            if merges.resolve(reg) != reg {
+                rename(operand, merges);
             }
         }
+    }
+}
+
+#[inline(never)]
+fn rename(operand: &mut Operand, merges: &RegMerges) {
+    if let Operand::Reg(reg, _) = operand {
+        *reg = merges.resolve(*reg);
     }
 }
 
@@ -184,12 +203,14 @@ impl SelectHost for Function {
 const ALIGN_STACK: i64 = 2;
 
 impl Function {
-    fn note_stack_use(&mut self, inst: Inst, traits: u8) {
-        if traits & traits::CALL_FRAME != 0 {
-            let size = self.operand(inst, 0).and_then(Operand::imm).unwrap_or(0);
-            self.changes.call_frame_size = self.changes.call_frame_size.max(size);
-            return;
-        }
+    #[inline(never)]
+    fn note_fresh_defs(&mut self, inst: Inst) {
+        self.has_fresh_regs = false;
+        self.note_defs(inst);
+    }
+
+    #[cold]
+    fn note_inline_asm(&mut self, inst: Inst) {
         let extra = match self.operand(inst, 1) {
             Some(Operand::Opaque(id)) => {
                 let text = self.pools.opaque[id as usize];

@@ -16,6 +16,9 @@ impl Function {
                 && data.opcode == Opcode::G_PHI
             {
                 let phi = Inst(std::mem::replace(&mut at, data.next));
+                if !self.mixes_banks(phi) {
+                    continue;
+                }
                 for index in (1..self.num_operands(phi)).step_by(2) {
                     if let Some(copy) = self.copy_for_input(phi, index) {
                         self.operand_list_mut(phi)[index] = copy.into();
@@ -24,6 +27,14 @@ impl Function {
                 }
             }
         }
+    }
+
+    #[inline]
+    fn mixes_banks(&self, phi: Inst) -> bool {
+        let bank = |operand: &Operand| self.bank(operand.reg()?);
+        self.operand_list(phi).split_first().is_some_and(|(result, inputs)| {
+            inputs.chunks_exact(2).any(|pair| bank(&pair[0]) != bank(result))
+        })
     }
 
     /// The width of the register that holds a value of this type in this bank.
@@ -36,7 +47,7 @@ impl Function {
 
     /// Copies an input to the phi's bank if that is needed. The copy follows the input's definition,
     /// as the end of a block is not reached on the way to a landing pad.
-    #[inline]
+    #[cold]
     fn copy_for_input(&mut self, phi: Inst, index: usize) -> Option<Reg> {
         let (result, input) = (self.reg(phi, 0)?, self.reg(phi, index)?);
         let (to, from, ty) = (self.bank(result)?, self.bank(input)?, self.ty(result));

@@ -38,7 +38,7 @@ fn push_pair(out: &mut Operands, base: impl Into<Operand>, offset: impl Into<Ope
 }
 
 /// Yields a base and a scaled offset, for any address but a sum that does not fit.
-#[inline]
+#[inline(always)]
 pub(super) fn scaled<H: Ir + Environment>(
     names: &Names,
     ir: &H,

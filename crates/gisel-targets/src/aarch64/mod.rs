@@ -30,19 +30,21 @@ enum Predicate {
     Scalable,
 }
 
-#[derive(Clone, Copy)]
-enum Complex {
-    Arithmetic,
-    NegatedArithmetic,
-    Logical,
-    Float,
-    Shifted { may_rotate: bool },
-    Extended,
-    TestedBit(u32, bool),
-    Changed(Change),
-    HighHalf,
-    LaneShift,
-    Address(Mode),
+gisel_vm::internal::bytecode::branching_enum! {
+    #[derive(Clone, Copy)]
+    enum Complex: u8 {
+        Arithmetic,
+        NegatedArithmetic,
+        Logical,
+        Float,
+        Shifted { may_rotate: bool },
+        Extended,
+        TestedBit(u32, bool),
+        Changed(Change),
+        HighHalf,
+        LaneShift,
+        Address(Mode),
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -212,6 +214,63 @@ impl Aarch64 {
         })
     }
 
+    #[inline(never)]
+    fn yield_operands<H: Ir + Environment>(
+        &self,
+        complex: Complex,
+        scale: u32,
+        cx: &Context<'_, H>,
+        operand: Operand,
+        out: &mut Operands,
+    ) -> Option<()> {
+        let (names, ir) = (&*self.names, &**cx);
+        let integer = || immediates::integer(ir, operand);
+        match complex {
+            Complex::Address(mode) => {
+                let address = operand.reg()?;
+                return match mode {
+                    Mode::Scaled => addressing::scaled(names, ir, address, scale, out),
+                    Mode::Unscaled => addressing::unscaled(ir, address, out),
+                    Mode::WordIndexed => addressing::word_indexed(names, ir, address, scale, out),
+                    Mode::Indexed => addressing::indexed(cx, address, scale, out),
+                    Mode::Any => addressing::any(names, ir, address, scale, out),
+                    Mode::UnlessUnscaled => {
+                        addressing::unless_unscaled(names, ir, address, scale, out)
+                    }
+                };
+            }
+            Complex::Arithmetic => {
+                immediates::arithmetic(integer()?.0)?.into_iter().for_each(|field| out.push(field));
+            }
+            Complex::NegatedArithmetic => {
+                let fields = immediates::negated_arithmetic(integer()?.0)?;
+                fields.into_iter().for_each(|field| out.push(field));
+            }
+            Complex::Logical => {
+                let (value, bits) = integer()?;
+                out.push(immediates::logical(value, bits)?);
+            }
+            Complex::Float => out.push(float_field(operand)?),
+            Complex::Shifted { may_rotate } => {
+                operands::shifted(names, cx, operand.reg()?, may_rotate, out)?;
+            }
+            Complex::Extended => operands::extended(names, cx, operand.reg()?, out)?,
+            Complex::TestedBit(width, inverted) => {
+                operands::tested_bit(names, cx, operand.reg()?, (width, inverted), out)?
+            }
+            Complex::Changed(change) => {
+                operands::before_change(names, ir, operand.reg()?, change, out)?
+            }
+            Complex::HighHalf => out.push(operands::whole_of_high_half(ir, operand.reg()?)?),
+            Complex::LaneShift => {
+                let (by, ty) =
+                    (constants::splat(names, ir, operand.reg()?)?, ir.ty(operand.reg()?));
+                out.push((by < ty.element_bits().into()).then_some(by as i64)?);
+            }
+        }
+        Some(())
+    }
+
     fn rendered(renderer: Renderer, ir: &impl Ir, args: &Args) -> Option<i64> {
         // LLVM's renderers are given the constant's instruction.
         let constant = || ir.operand(args.inst(0)?, 1);
@@ -271,6 +330,7 @@ impl<H: SelectHost + Environment> Hooks<H> for Aarch64 {
         known.and_then(|&(_, predicate)| self.holds(predicate, cx, args)) == Some(true)
     }
 
+    #[inline]
     fn complex(
         &self,
         hook: u32,
@@ -278,53 +338,13 @@ impl<H: SelectHost + Environment> Hooks<H> for Aarch64 {
         operand: Operand,
         out: &mut Operands,
     ) -> Option<()> {
-        let (names, ir) = (&*self.names, &**cx);
-        let integer = || immediates::integer(ir, operand);
         let (place, scale) = (hook % (1 << SCALE_BIT), (hook >> SCALE_BIT).min(4));
         match COMPLEXES.get(place as usize)?.1 {
-            Complex::Address(mode) => {
-                let address = operand.reg()?;
-                return match mode {
-                    Mode::Scaled => addressing::scaled(names, ir, address, scale, out),
-                    Mode::Unscaled => addressing::unscaled(ir, address, out),
-                    Mode::WordIndexed => addressing::word_indexed(names, ir, address, scale, out),
-                    Mode::Indexed => addressing::indexed(cx, address, scale, out),
-                    Mode::Any => addressing::any(names, ir, address, scale, out),
-                    Mode::UnlessUnscaled => {
-                        addressing::unless_unscaled(names, ir, address, scale, out)
-                    }
-                };
+            Complex::Address(Mode::Scaled) => {
+                addressing::scaled(&self.names, &**cx, operand.reg()?, scale, out)
             }
-            Complex::Arithmetic => {
-                immediates::arithmetic(integer()?.0)?.into_iter().for_each(|field| out.push(field));
-            }
-            Complex::NegatedArithmetic => {
-                let fields = immediates::negated_arithmetic(integer()?.0)?;
-                fields.into_iter().for_each(|field| out.push(field));
-            }
-            Complex::Logical => {
-                let (value, bits) = integer()?;
-                out.push(immediates::logical(value, bits)?);
-            }
-            Complex::Float => out.push(float_field(operand)?),
-            Complex::Shifted { may_rotate } => {
-                operands::shifted(names, cx, operand.reg()?, may_rotate, out)?;
-            }
-            Complex::Extended => operands::extended(names, cx, operand.reg()?, out)?,
-            Complex::TestedBit(width, inverted) => {
-                operands::tested_bit(names, cx, operand.reg()?, (width, inverted), out)?
-            }
-            Complex::Changed(change) => {
-                operands::before_change(names, ir, operand.reg()?, change, out)?
-            }
-            Complex::HighHalf => out.push(operands::whole_of_high_half(ir, operand.reg()?)?),
-            Complex::LaneShift => {
-                let (by, ty) =
-                    (constants::splat(names, ir, operand.reg()?)?, ir.ty(operand.reg()?));
-                out.push((by < ty.element_bits().into()).then_some(by as i64)?);
-            }
+            complex => self.yield_operands(complex, scale, cx, operand, out),
         }
-        Some(())
     }
 
     fn render(

@@ -8,7 +8,7 @@ use gisel_vm::{Context, Inst, Ir, Opcode, Operand, Operands, Query, Reg};
 const BIT_STEPS: usize = 8;
 
 /// The inputs of `inst`, if the second is a constant.
-#[inline]
+#[inline(always)]
 pub(super) fn with_constant(ir: &impl Ir, inst: Inst) -> Option<(Reg, i64)> {
     Some((ir.reg(inst, 1)?, ir.constant(ir.reg(inst, 2)?)?))
 }

@@ -2,6 +2,7 @@
 
 use super::{Linker, Program};
 use crate::checks::Next;
+use crate::facts::{Fact, Test};
 use crate::interpreter::{Cases, Jumps, Op, Pc};
 use crate::range::Range;
 use alloc::{vec, vec::Vec};
@@ -31,6 +32,10 @@ impl Linker<'_> {
     }
 
     fn own_opcode(&mut self, check: &Check, next: Next, fail: Pc) -> Option<Op> {
+        if let Some(test) = Test::of(check).filter(|_| self.has_facts) {
+            self.facts |= test.mask;
+            return Some(Op::Facts { test, fail });
+        }
         Some(match *check {
             Check::Record { at } => Op::Record { at, slot: next.slot, fail },
             Check::RecordThroughCopies { at } => Op::RecordSource { at, slot: next.slot, fail },
@@ -45,11 +50,10 @@ impl Linker<'_> {
                 bank,
                 fail,
             },
-            Check::Ordering { inst, allowed } => Op::Ordering { inst, allowed, fail },
+
             Check::OneUse { at } => Op::OneUse { at, fail },
-            Check::Complex { hook, at } => {
-                let hook = self.program.bound(hook)?;
-                Op::Complex { at, hook, slot: next.complex, check: self.store(check), fail }
+            Check::Complex { hook: id, at } => {
+                Op::Complex { at, id, hook: self.program.bound(id)?, slot: next.complex, fail }
             }
             Check::Expr { test, ref args } => match args[..] {
                 [Arg::Operand { at }] => Op::InRange { at, range: self.range(test)?, fail },
@@ -67,36 +71,70 @@ impl Linker<'_> {
         })
     }
 
-    /// Adds a switch on the cases from `first` on, of which there are at least two.
-    pub(super) fn switch(&mut self, key: Key, first: usize, fail: Pc) {
-        let (targets, program) = (&self.targets[first..], &mut self.program);
-        let (low, high) = (targets[0].0, targets[targets.len() - 1].0);
-        let span = u8::try_from(high.saturating_sub(low).saturating_add(1));
-        let start = program.jumps.len();
-        let dense = i16::try_from(low).ok().zip(span.ok()).and_then(|(base, span)| {
-            let jumps = Jumps { start: start as u32, base, span };
-            Some(match key {
-                Key::Opcode { inst } => Op::SwitchOpcode { inst, jumps, fail },
-                Key::Bank { at } => Op::SwitchBank { at, jumps, fail },
-                Key::Predicate { at } => Op::SwitchPredicate { at, jumps, fail },
-                Key::MemorySize { inst } => Op::SwitchMemory { inst, jumps, fail },
-                _ => return None,
-            })
-        });
-        if let Some(op) = dense {
-            program.jumps.resize(start + (high - low) as usize + 1, fail);
-            targets
-                .iter()
-                .for_each(|&(value, pc)| program.jumps[start + (value - low) as usize] = pc);
-            return program.ops.push(op);
+    /// Adds a switch on the cases from `first` on, of which there is at least one.
+    pub(super) fn switch(&mut self, key: Key, first: usize, next: Next, fail: Pc) -> Option<()> {
+        if let [(value, _)] = self.targets[first..] {
+            self.check(&key.case(value)?, next, fail);
+            return Some(());
         }
-        let cases = Cases { start: program.cases.len() as u32, count: targets.len() as u32 };
-        program.cases.extend_from_slice(targets);
-        program.ops.push(match key {
-            Key::Type { at } => Op::SwitchType { at, cases, fail },
-            Key::Shape { at } => Op::SwitchShape { at, cases, fail },
-            _ => Op::Switch { key, cases, fail },
-        });
+        let op = match Fact::of(key).filter(|_| self.has_facts) {
+            Some(fact) => self.switch_on_fact(fact, first, fail),
+            None => self.switch_on_key(key, first, fail),
+        };
+        self.program.ops.push(op);
+        Some(())
+    }
+
+    /// The cases that the fact cannot tell apart, such as vectors, get a second switch.
+    fn switch_on_fact(&mut self, fact: Fact, first: usize, fail: Pc) -> Op {
+        let as_byte = |&(value, pc): &(i64, Pc)| Some((fact.byte_for(value)?.into(), pc));
+        let known: Vec<(i64, Pc)> = self.targets[first..].iter().filter_map(as_byte).collect();
+        let mut otherwise = fail;
+        if known.len() < self.targets.len() - first {
+            let rest = self.switch_on_key(fact.key(), first, fail);
+            if known.is_empty() {
+                return rest;
+            }
+            self.program.ops.push(rest);
+            otherwise = self.last();
+        }
+        match self.program.add_jumps(&known, otherwise) {
+            Some(jumps) => {
+                self.facts |= fact.mask();
+                Op::SwitchFact { fact, jumps, fail: otherwise }
+            }
+            None => self.switch_on_key(fact.key(), first, fail),
+        }
+    }
+
+    fn switch_on_key(&mut self, key: Key, first: usize, fail: Pc) -> Op {
+        let (targets, program) = (&self.targets[first..], &mut self.program);
+        let mut jumps = || program.add_jumps(targets, fail);
+        let dense = match key {
+            Key::Opcode { inst } => jumps().map(|jumps| Op::SwitchOpcode { inst, jumps, fail }),
+            Key::Bank { at } => jumps().map(|jumps| Op::SwitchBank { at, jumps, fail }),
+            Key::Predicate { at } => jumps().map(|jumps| Op::SwitchPredicate { at, jumps, fail }),
+            _ => None,
+        };
+        if let Some(op) = dense {
+            return op;
+        }
+        // More cases than one opcode can count take several, each failing to the one before.
+        let (mut op, mut fail) = (Op::Reject, fail);
+        for (done, some) in targets.chunks(u16::MAX.into()).enumerate() {
+            if done != 0 {
+                program.ops.push(op);
+                fail = program.ops.len() as Pc - 1;
+            }
+            let cases = Cases { start: program.cases.len() as u32, count: some.len() as u16 };
+            program.cases.extend_from_slice(some);
+            op = match key {
+                Key::Type { at } => Op::SwitchType { at, cases, fail },
+                Key::Shape { at } => Op::SwitchShape { at, cases, fail },
+                _ => Op::Switch { key, cases, fail },
+            };
+        }
+        op
     }
 }
 
@@ -140,16 +178,24 @@ fn fused(first: Op, then: Op) -> Option<Op> {
         ) if (other, same, to) == (inst, bank, fail) => {
             Some(Op::Banks { inst, operands: operands | more, bank, fail })
         }
-        (Op::Shape { at, ty, fail }, Op::Banks { inst, operands, bank, fail: to })
-            if (inst.operand(operands.trailing_zeros() as u8), to) == (at, fail) =>
-        {
-            Some(Op::ShapeBanks { inst, operands, bank, ty, fail })
+        (Op::Facts { test, fail }, Op::Facts { test: other, fail: to }) if to == fail => {
+            Some(Op::Facts { test: test.and(other)?, fail })
         }
         _ => None,
     }
 }
 
 impl Program {
+    /// A jump table for sorted cases, if they lie close enough together.
+    fn add_jumps(&mut self, cases: &[(i64, Pc)], fail: Pc) -> Option<Jumps> {
+        let (low, high) = (cases.first()?.0, cases.last()?.0);
+        let span = u8::try_from(high.saturating_sub(low).saturating_add(1)).ok()?;
+        let (start, base) = (self.jumps.len(), low.try_into().ok()?);
+        self.jumps.resize(start + usize::from(span), fail);
+        cases.iter().for_each(|&(value, pc)| self.jumps[start + (value - low) as usize] = pc);
+        Some(Jumps { start: start as u32, base, span })
+    }
+
     /// Prints the opcode at `pc` as the stored opcodes that it does, for a trace.
     pub fn show_op(&self, pc: Pc, f: &mut dyn fmt::Write) -> fmt::Result {
         let contents = self.table.contents();
@@ -176,7 +222,7 @@ impl Program {
             | Op::SwitchSource { slot, .. } => Key::Opcode { inst: Slot(slot) },
             Op::SwitchBank { at, .. } => Key::Bank { at },
             Op::SwitchPredicate { at, .. } => Key::Predicate { at },
-            Op::SwitchMemory { inst, .. } => Key::MemorySize { inst },
+            Op::SwitchFact { fact, .. } => fact.key(),
             _ => return Ok(()),
         };
         write!(f, "{separator}{}", Shown(&key, contents))
@@ -196,9 +242,9 @@ impl Program {
                 .map(move |at| Check::Bank { at: inst.operand(at), bank })
         };
         match op {
-            Op::Check { check, .. } | Op::Complex { check, .. } => {
-                vec![self.checks[check as usize].clone()]
-            }
+            Op::Check { check, .. } => vec![self.checks[check as usize].clone()],
+            Op::Complex { at, id, .. } => vec![Check::Complex { hook: id, at }],
+            Op::Facts { test, .. } => test.checks().collect(),
             Op::Record { at, .. } | Op::SwitchDef { at, .. } | Op::SearchDef { at, .. } => {
                 vec![Check::Record { at }]
             }
@@ -220,11 +266,6 @@ impl Program {
             Op::Type { at, ty, .. } => vec![Check::Type { at, ty }],
             Op::Shape { at, ty, .. } => vec![Check::Shape { at, ty }],
             Op::Banks { inst, operands, bank, .. } => banks(inst, operands, bank).collect(),
-            Op::ShapeBanks { inst, operands, bank, ty, .. } => {
-                let at = inst.operand(operands.trailing_zeros() as u8);
-                [Check::Shape { at, ty }].into_iter().chain(banks(inst, operands, bank)).collect()
-            }
-            Op::Ordering { inst, allowed, .. } => vec![Check::Ordering { inst, allowed }],
             Op::OneUse { at, .. } => vec![Check::OneUse { at }],
             _ => Vec::new(),
         }

@@ -1,7 +1,7 @@
 //! Runs the actions of a selection rule.
 
 use super::builder::{Builder, Draft};
-use crate::link::Leaf;
+
 use crate::state::State;
 use crate::{Args, Hooks, Memory, Operand, Operands, Refusal, Reg, SelectHost};
 use arrayvec::ArrayVec;
@@ -18,26 +18,24 @@ impl<H: SelectHost> Builder<'_, H> {
     /// Replaces the root. Returns whether an action hook had a part in it.
     pub(super) fn apply(
         &mut self,
-        leaf: &Leaf,
+        leaf: u32,
         state: &mut State,
         hooks: &impl Hooks<H>,
     ) -> Result<bool, Refusal> {
-        let (commit, mut custom) = (&leaf.commit, false);
+        let (commit, mut custom) = (&self.linked.program.leaves[leaf as usize].commit, false);
         self.output.temps.clear();
         // Once a copy stands in for a matched register, templates no longer say what to build.
         let mut plain = true;
-        let steps = &self.linked.templates.steps[leaf.first_step as usize..];
-        for (at, (action, template)) in commit.template.iter().zip(steps).enumerate() {
+        for (at, action) in commit.template.iter().enumerate() {
             let last = at + 1 == commit.template.len();
-            match (template, action) {
+            match (self.linked.templates.step(leaf, at), action) {
                 (Some(template), _)
                     if plain
-                        && template.stamp(
+                        && template.stamp_step(
                             self.host,
                             self.linked,
                             self.output,
                             state,
-                            leaf,
                             &mut self.observer,
                             last,
                         ) =>

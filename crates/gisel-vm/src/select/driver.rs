@@ -1,20 +1,19 @@
 //! Walks a function from the bottom up, and settles each instruction.
 //!
-//! The hot functions are kept apart and each takes the host as an argument of its own, so that the
-//! optimiser knows that nothing else changes it.
+//! All that is common is inlined into [`select_blocks`]. It takes the host, the selector and the
+//! scratch as arguments of their own, so that the optimiser knows that they do not overlap. What is
+//! rare gets a [`Driver`] of its own, and the loop's then stays in registers.
 
-use super::builder::{Builder, Output, hand_over};
+mod unmatched;
+
+use super::builder::{Builder, Output};
 use super::matching::Matching;
-use super::templates::stamp_whole;
-use super::{
-    Context, Linked, Observer, Scratch, SelectError, SelectErrorKind, SelectStats, Selector,
-};
+use super::{Context, Observer, Scratch, SelectError, SelectErrorKind, SelectStats, Selector};
 use crate::fold::is_removable;
-use crate::interpreter::{Hit, Pc, REJECT};
-use crate::link::Root;
+use crate::interpreter::{Pc, REJECT};
+use crate::link::{Role, Root};
 use crate::state::State;
-use crate::{Block, Hooks, Inst, NewInst, Operand, Query, Refusal, RegMode, SelectHost};
-use alloc::vec::Vec;
+use crate::{Hooks, Inst, Operand, Query, Refusal, Reg, SelectHost};
 use gisel_bytecode::{Opcode, Properties, RegFlags, RuleId};
 
 /// Kinds are boxed while they travel, which keeps the hot paths' results in registers.
@@ -26,32 +25,15 @@ pub(super) fn run<H: SelectHost, K: Hooks<H>, const OBSERVED: bool>(
     scratch: &mut Scratch,
     observer: Option<&mut dyn Observer<H>>,
 ) -> Result<SelectStats, SelectError> {
-    let Scratch { state, output, absorbed, passed_over } = scratch;
-    let Selector { linked, hooks, partial } = selector;
     host.begin();
-    output.begin(host, &linked.program);
-    absorbed.clear();
-    passed_over.clear();
+    scratch.output.begin(host, &selector.linked.program);
+    scratch.absorbed.clear();
+    scratch.passed_over.clear();
+    (scratch.refusal, scratch.stats) = (None, SelectStats::default());
 
-    let observer = observer.map(|observer| observer as _);
-    let (stats, partial) = (SelectStats::default(), *partial);
-    let mut driver = Driver::<H, K, OBSERVED> {
-        linked,
-        hooks,
-        output,
-        state,
-        absorbed,
-        passed_over,
-        observer,
-        refusal: None,
-        partial,
-        stats,
-    };
-    for at in 0..driver.output.uses.order.blocks().len() {
-        driver.block(host, driver.output.uses.order.blocks()[at])?;
-    }
+    select_blocks::<H, K, OBSERVED>(host, selector, scratch, observer)?;
 
-    let Driver { output: Output { merges, built, uses, .. }, mut stats, .. } = driver;
+    let (Output { merges, built, uses, .. }, mut stats) = (&mut scratch.output, scratch.stats);
     merges.settle(host, stats.left_generic != 0);
     stats.instructions_in += uses.settled;
     stats.instructions_out =
@@ -60,77 +42,36 @@ pub(super) fn run<H: SelectHost, K: Hooks<H>, const OBSERVED: bool>(
     Ok(stats)
 }
 
-struct Driver<'a, H, K, const OBSERVED: bool> {
-    linked: &'a Linked,
-    hooks: &'a K,
-    output: &'a mut Output,
-    state: &'a mut State,
-    absorbed: &'a mut Vec<Inst>,
-    passed_over: &'a mut Vec<(RuleId, Inst)>,
-    observer: Option<&'a mut dyn Observer<H>>,
-    /// The first refusal at the last instruction that had one.
-    refusal: Option<(Inst, RuleId, Refusal)>,
-    partial: bool,
-    stats: SelectStats,
-}
-
-impl<'a, H: SelectHost, K: Hooks<H>, const OBSERVED: bool> Driver<'a, H, K, OBSERVED> {
-    #[inline(always)]
-    fn block(&mut self, host: &mut H, block: Block) -> Result<(), SelectError> {
-        let mut next = host.last_inst(block);
+#[inline(never)]
+fn select_blocks<H: SelectHost, K: Hooks<H>, const OBSERVED: bool>(
+    host: &mut H,
+    selector: &Selector<K>,
+    scratch: &mut Scratch,
+    observer: Option<&mut dyn Observer<H>>,
+) -> Result<(), SelectError> {
+    let observer = observer.filter(|_| OBSERVED).map(|observer| observer as _);
+    let mut driver = Driver::<H, K, OBSERVED> { selector, scratch, observer };
+    for at in 0..driver.scratch.output.uses.order.blocks().len() {
+        let mut next = host.last_inst(driver.scratch.output.uses.order.blocks()[at]);
         while let Some(inst) = next {
             next = host.prev_inst(inst);
-            self.visit(host, inst).map_err(|kind| SelectError { inst, kind: *kind })?;
+            driver.visit(host, inst).map_err(|kind| SelectError { inst, kind: *kind })?;
         }
-        Ok(())
     }
+    Ok(())
+}
 
+struct Driver<'a, H, K, const OBSERVED: bool> {
+    selector: &'a Selector<K>,
+    scratch: &'a mut Scratch,
+    observer: Option<&'a mut dyn Observer<H>>,
+}
+
+impl<H: SelectHost, K: Hooks<H>, const OBSERVED: bool> Driver<'_, H, K, OBSERVED> {
     #[inline(always)]
-    fn visit(&mut self, host: &mut H, inst: Inst) -> Outcome<()> {
-        let opcode = host.opcode(inst);
-        let root = self.linked.program.root(opcode);
-        if root.properties.contains(Properties::DEBUG) {
-            self.stats.instructions_in += 1;
-            self.stats.instructions_out += 1;
-            host.keep(inst);
-            return Ok(());
-        }
-        let dead = self.is_dead(host, inst, root)?;
-        self.output.uses.settled += 1;
-        if dead {
-            self.observe(|observer| observer.dead(host, inst));
-            host.remove(inst);
-            return Ok(());
-        }
-
-        let generic = root.properties.contains(Properties::GENERIC);
-        if generic || opcode == Opcode::COPY {
-            if OBSERVED && let Some(observer) = &mut self.observer {
-                observer.visiting(&Context {
-                    host,
-                    linked: self.linked,
-                    uses: &self.output.uses,
-                    root: inst,
-                });
-            }
-            let held =
-                self.partial && opcode == Opcode::G_BR && self.follows_generic_branch(host, inst);
-            let mut pc = if held { REJECT } else { root.entry };
-            self.state.begin(inst);
-            while pc != REJECT
-                && let Some(hit) = self.find(host, pc)
-            {
-                if self.fire(host, inst, hit)? {
-                    return Ok(());
-                }
-                pc = hit.resume;
-            }
-        }
-        if generic {
-            self.without_rule(host, inst, opcode, root.properties)
-        } else {
-            self.keep(host, inst, opcode)
-        }
+    fn again(&mut self) -> Driver<'_, H, K, OBSERVED> {
+        let observer = self.observer.as_mut().map(|observer| &mut **observer as _);
+        Driver { selector: self.selector, scratch: self.scratch, observer }
     }
 
     #[inline(always)]
@@ -141,245 +82,215 @@ impl<'a, H: SelectHost, K: Hooks<H>, const OBSERVED: bool> Driver<'a, H, K, OBSE
     }
 
     #[inline(always)]
-    fn is_dead(&mut self, host: &H, inst: Inst, root: Root) -> Outcome<bool> {
-        if self.absorbed.is_empty() {
-            if root.properties.has_effects() {
-                return Ok(false);
+    fn visit(&mut self, host: &mut H, inst: Inst) -> Outcome<()> {
+        let (linked, opcode) = (&self.selector.linked, host.opcode(inst));
+        let root = linked.program.root_of(opcode);
+        let first = if root.role == Role::Value
+            && let Some(result) = host.reg(inst, 0)
+        {
+            if !self.scratch.output.uses.is_needed(result) {
+                self.remove(host, inst);
+                return Ok(());
             }
-            if root.first_is_result {
-                match host.reg(inst, 0) {
-                    Some(result) if self.output.uses.is_needed(result) => return Ok(false),
-                    Some(_) if root.is_value => return Ok(true),
-                    None if matches!(
-                        host.operand(inst, 0),
-                        Some(Operand::PhysReg(_, RegMode::DEF))
-                    ) =>
-                    {
-                        return Ok(false);
-                    }
-                    _ => {}
-                }
+            Some(result)
+        } else if root.role == Role::Other {
+            return self.visit_other(host, inst, root.properties);
+        } else {
+            if !self.is_plainly_live(host, inst, root.role)
+                && self.again().finds_dead(host, inst, root.properties)?
+            {
+                self.remove(host, inst);
+                return Ok(());
+            }
+            if !OBSERVED && root.role == Role::Copy && root.entry == REJECT {
+                self.scratch.output.uses.settled += 1;
+                return self.keep_copy(host, inst);
+            }
+            host.reg(inst, 0)
+        };
+        self.scratch.output.uses.settled += 1;
+
+        if OBSERVED && let Some(observer) = &mut self.observer {
+            let uses = &self.scratch.output.uses;
+            observer.visiting(&Context { host, linked, uses, root: inst });
+        }
+        if root.entry != REJECT && self.try_rules(host, inst, root, first)? {
+            self.scratch.stats.rules_fired += 1;
+            Ok(())
+        } else if opcode == Opcode::COPY {
+            self.keep_copy(host, inst)
+        } else {
+            self.again().without_rule(host, inst, opcode, root.properties)
+        }
+    }
+
+    /// Settles an instruction that is neither generic nor a copy.
+    #[inline(always)]
+    fn visit_other(&mut self, host: &mut H, inst: Inst, properties: Properties) -> Outcome<()> {
+        if properties.contains(Properties::DEBUG) {
+            self.scratch.stats.instructions_in += 1;
+        } else {
+            let stays = properties.has_effects() && self.scratch.absorbed.is_empty();
+            if !stays && self.again().finds_dead(host, inst, properties)? {
+                self.remove(host, inst);
+                return Ok(());
+            }
+            self.scratch.output.uses.settled += 1;
+            if host.operands(inst).any(|operand| operand.reg().is_some()) {
+                self.again().keep_operands(host, inst)?;
             }
         }
-        self.is_dead_after_all(host, inst, root.properties)
+        self.scratch.stats.instructions_out += 1;
+        host.keep(inst);
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn remove(&mut self, host: &mut H, inst: Inst) {
+        self.observe(|observer| observer.dead(host, inst));
+        self.scratch.output.uses.settled += 1;
+        host.remove(inst);
+    }
+
+    /// The common reasons why [`Driver::finds_dead`] would say no.
+    #[inline(always)]
+    fn is_plainly_live(&self, host: &H, inst: Inst, role: Role) -> bool {
+        self.scratch.absorbed.is_empty()
+            && (role == Role::Effect
+                || role != Role::Generic
+                    && match host.operand(inst, 0) {
+                        Some(Operand::Reg(result, _)) => self.scratch.output.uses.is_needed(result),
+                        Some(Operand::PhysReg(_, mode)) => {
+                            mode.flags & (RegFlags::DEF | RegFlags::DEAD) == RegFlags::DEF
+                        }
+                        _ => false,
+                    })
     }
 
     #[inline(never)]
-    fn is_dead_after_all(&mut self, host: &H, inst: Inst, properties: Properties) -> Outcome<bool> {
+    fn finds_dead(self, host: &H, inst: Inst, properties: Properties) -> Outcome<bool> {
+        let Scratch { output, absorbed, .. } = self.scratch;
         let needed = |operand: Operand| match operand {
-            Operand::Reg(reg, mode) => mode.is_def() && self.output.uses.is_needed(reg),
+            Operand::Reg(reg, mode) => mode.is_def() && output.uses.is_needed(reg),
             Operand::PhysReg(_, mode) => mode.is_def() && !mode.flags.contains(RegFlags::DEAD),
             _ => false,
         };
         let needed = host.operands(inst).any(needed);
-        if let Some(at) = self.absorbed.iter().position(|&absorbed| absorbed == inst) {
-            self.absorbed.swap_remove(at);
+        if let Some(at) = absorbed.iter().position(|&absorbed| absorbed == inst) {
+            absorbed.swap_remove(at);
             return if needed { Err(SelectErrorKind::Repeated.into()) } else { Ok(true) };
         }
         Ok(!needed && is_removable(host, inst, properties))
     }
 
-    #[inline(never)]
-    fn find(&mut self, host: &H, pc: Pc) -> Option<Hit<'a>> {
-        let (linked, root) = (self.linked, self.state.insts[0]);
-        let mut env = Matching::<H, K, OBSERVED> {
-            cx: Context { host, linked, uses: &self.output.uses, root },
-            hooks: self.hooks,
-            passed_over: Some(self.passed_over),
-            observer: self
-                .observer
-                .as_mut()
-                .filter(|_| OBSERVED)
-                .map(|observer| &mut **observer as _),
-        };
-        linked.program.find(&mut env, self.state, pc)
-    }
-
-    /// Applies a rule. Returns false if a hook refused it.
+    /// Replaces `inst` by the first rule that takes it, if any does.
     #[inline(always)]
-    fn fire(&mut self, host: &mut H, root: Inst, hit: Hit<'_>) -> Outcome<bool> {
-        if OBSERVED && let Some(observer) = &mut self.observer {
-            observer.matched(
-                host,
-                hit.leaf.commit.rule,
-                &self.state.insts[..hit.leaf.slots.into()],
-            );
-        }
-        let (linked, leaf) = (self.linked, hit.leaf);
-        let stamped = !OBSERVED && stamp_whole(host, linked, self.output, self.state, leaf);
-        if !stamped && !self.apply(host, root, hit)? {
+    fn try_rules(
+        &mut self,
+        host: &mut H,
+        inst: Inst,
+        root: &Root,
+        first: Option<Reg>,
+    ) -> Outcome<bool> {
+        if self.selector.partial && self.again().follows_generic_branch(host, inst) {
             return Ok(false);
         }
-        self.stats.rules_fired += 1;
-        self.observe(|observer| observer.fired(host, hit.leaf.commit.rule));
-        Ok(true)
+        let linked = &self.selector.linked;
+        let mut pc = linked.program.begin_as(host, &mut self.scratch.state, inst, root, first);
+        while let Some((leaf, resume)) = self.find(host, inst, pc) {
+            let Scratch { state, output, .. } = &mut *self.scratch;
+            if !OBSERVED && linked.templates.stamp_whole(host, linked, output, state, leaf, inst) {
+                return Ok(true);
+            }
+            if self.again().apply(host, inst, leaf)? {
+                return Ok(true);
+            }
+            pc = resume;
+        }
+        Ok(false)
     }
 
+    #[inline(always)]
+    fn find(&mut self, host: &H, root: Inst, pc: Pc) -> Option<(u32, Pc)> {
+        let Selector { linked, hooks, .. } = self.selector;
+        let Scratch { state, output, passed_over, .. } = &mut *self.scratch;
+        let mut env = Matching::<H, K, OBSERVED> {
+            cx: Context { host, linked, uses: &output.uses, root },
+            hooks,
+            passed_over: Some(passed_over),
+            observer: self.observer.as_mut().map(|observer| &mut **observer as _),
+        };
+        linked.program.run(&mut env, state, pc)
+    }
+
+    #[inline(always)]
     fn builder<'b>(&'b mut self, host: &'b mut H, root: Inst) -> (Builder<'b, H>, &'b mut State) {
+        let Scratch { state, output, .. } = &mut *self.scratch;
         let observer = self.observer.as_mut().map(|observer| &mut **observer as _);
-        (
-            Builder {
-                host,
-                linked: self.linked,
-                output: self.output,
-                observer,
-                root,
-                replaced: false,
-            },
-            self.state,
-        )
+        let linked = &self.selector.linked;
+        (Builder { host, linked, output, observer, root, replaced: false }, state)
     }
 
+    /// Runs a rule's actions. Returns false if a hook refused it.
     #[inline(never)]
-    fn apply(&mut self, host: &mut H, root: Inst, hit: Hit<'_>) -> Outcome<bool> {
-        let (hooks, built) = (self.hooks, self.output.built);
+    fn apply(mut self, host: &mut H, root: Inst, index: u32) -> Outcome<bool> {
+        let Selector { linked, hooks, .. } = self.selector;
+        let leaf = &linked.program.leaves[index as usize];
+        let (rule, built) = (leaf.commit.rule, self.scratch.output.built);
+        if OBSERVED && let Some(observer) = &mut self.observer {
+            observer.matched(host, rule, &self.scratch.state.insts[..leaf.slots.into()]);
+        }
         let (mut builder, state) = self.builder(host, root);
-        match builder.apply(hit.leaf, state, hooks) {
-            Ok(custom) => self.stats.custom_actions += u64::from(custom),
+        match builder.apply(index, state, hooks) {
+            Ok(custom) => self.scratch.stats.custom_actions += u64::from(custom),
             Err(reason) => {
-                let rule = hit.leaf.commit.rule;
                 self.observe(|observer| observer.refused(host, rule, &reason));
                 return self.refused(root, rule, reason, built).map(|()| false);
             }
         }
         // A folded instruction that would not go by being dead is marked to go all the same.
-        for &slot in &hit.leaf.folds {
-            let inst = self.state.inst(slot);
+        for &slot in &leaf.folds {
+            let inst = self.scratch.state.inst(slot);
             let removable =
-                is_removable(host, inst, self.linked.program.root(host.opcode(inst)).properties);
-            if !removable && !self.absorbed.contains(&inst) {
-                self.absorbed.push(inst);
+                is_removable(host, inst, linked.program.root(host.opcode(inst)).properties);
+            if !removable && !self.scratch.absorbed.contains(&inst) {
+                self.scratch.absorbed.push(inst);
             }
         }
+        self.observe(|observer| observer.fired(host, rule));
         Ok(true)
     }
 
-    /// Whether the branch before `jump` will stay generic. Then `jump` must too: LLVM goes by the
-    /// last branch of a block, and would read the other as one of the target's.
+    /// Whether `jump` is a `G_BR` after a branch that will stay generic. Then it must too: LLVM
+    /// goes by the last branch of a block, and would read the other as one of the target's.
     #[cold]
-    fn follows_generic_branch(&mut self, host: &H, jump: Inst) -> bool {
-        let (linked, Some(branch)) = (self.linked, host.prev_inst(jump)) else { return false };
-        let root = linked.program.root(host.opcode(branch));
-        root.properties.contains(Properties::GENERIC | Properties::TERMINATOR) && {
-            let cx = Context { host, linked, uses: &self.output.uses, root: branch };
-            self.state.begin(branch);
-            linked
-                .program
-                .find(&mut Matching::new(cx, self.hooks), self.state, root.entry)
-                .is_none()
-        }
+    fn follows_generic_branch(self, host: &H, jump: Inst) -> bool {
+        let Selector { linked, hooks, .. } = self.selector;
+        let Scratch { state, output, .. } = self.scratch;
+        let is_generic_branch = |&branch: &Inst| {
+            let properties = linked.program.root(host.opcode(branch)).properties;
+            host.opcode(jump) == Opcode::G_BR
+                && properties.contains(Properties::GENERIC | Properties::TERMINATOR)
+        };
+        host.prev_inst(jump).filter(is_generic_branch).is_some_and(|branch| {
+            let cx = Context { host, linked, uses: &output.uses, root: branch };
+            let pc = linked.program.begin(host, state, branch);
+            linked.program.find(&mut Matching::new(cx, hooks), state, pc).is_none()
+        })
     }
 
     /// The next rule may be tried if this one has built nothing.
     #[cold]
-    fn refused(&mut self, root: Inst, rule: RuleId, reason: Refusal, built: u64) -> Outcome<()> {
-        self.output.stand_ins.clear();
-        self.output.late_copies.clear();
-        if self.output.built != built {
+    fn refused(self, root: Inst, rule: RuleId, reason: Refusal, built: u64) -> Outcome<()> {
+        let Scratch { output, refusal, .. } = self.scratch;
+        output.stand_ins.clear();
+        output.late_copies.clear();
+        if output.built != built {
             return Err(SelectErrorKind::Refused(rule, reason).into());
         }
-        if self.refusal.as_ref().is_none_or(|(at, ..)| *at != root) {
-            self.refusal = Some((root, rule, reason));
+        if refusal.as_ref().is_none_or(|(at, ..)| *at != root) {
+            *refusal = Some((root, rule, reason));
         }
         Ok(())
-    }
-
-    /// Passes on an instruction that is not generic.
-    #[inline(always)]
-    fn keep(&mut self, host: &mut H, inst: Inst, opcode: Opcode) -> Outcome<()> {
-        let (mut unclassed, mut regs) = (false, 0);
-        for operand in host.operands(inst) {
-            if let Operand::Reg(reg, mode) = operand {
-                self.output.uses.add(reg, (!mode.is_def()).into());
-                // An input gets its class when its definition is selected.
-                unclassed |= (mode.is_def() | host.def(reg).is_none()) & host.class(reg).is_none();
-                regs += 1;
-            }
-        }
-        if unclassed || regs == 2 {
-            self.settle_kept(host, inst, opcode)?;
-        }
-        self.stats.instructions_out += 1;
-        host.keep(inst);
-        Ok(())
-    }
-
-    /// Gives classes to the registers that nothing else will, and notes a copy that may not be needed.
-    #[inline(never)]
-    fn settle_kept(&mut self, host: &mut H, inst: Inst, opcode: Opcode) -> Outcome<()> {
-        for index in 0..host.num_operands(inst) {
-            if let Some(Operand::Reg(reg, mode)) = host.operand(inst, index)
-                && (mode.is_def() || host.def(reg).is_none())
-                && !self.linked.classes.settle(host, reg)
-            {
-                if !self.partial {
-                    return Err(SelectErrorKind::NoClass(reg).into());
-                }
-                self.stats.left_generic += 1;
-            }
-        }
-        if opcode == Opcode::COPY
-            && host.num_operands(inst) == 2
-            && let (Some(result), Some(source)) = (host.operand(inst, 0), host.operand(inst, 1))
-        {
-            self.output.merges.note_copy(&[result, source]);
-        }
-        Ok(())
-    }
-
-    /// Settles a generic instruction that no rule takes.
-    #[inline(never)]
-    fn without_rule(
-        &mut self,
-        host: &mut H,
-        inst: Inst,
-        opcode: Opcode,
-        properties: Properties,
-    ) -> Outcome<()> {
-        if opcode == Opcode::G_INVOKE_REGION_START {
-            host.remove(inst);
-            return Ok(());
-        }
-        let common = opcode == Opcode::G_PHI || properties.contains(Properties::HINT);
-        let failure = match host.reg(inst, 0).filter(|_| common) {
-            Some(result)
-                if self.linked.classes.settle(host, result)
-                    && self.phi_or_hint(host, inst, opcode).is_some() =>
-            {
-                return Ok(());
-            }
-            Some(result) => SelectErrorKind::NoClass(result),
-            None => match self.refusal.take() {
-                Some((at, rule, reason)) if at == inst => SelectErrorKind::Refused(rule, reason),
-                _ => SelectErrorKind::NoRule,
-            },
-        };
-        if !self.partial {
-            return Err(failure.into());
-        }
-        self.stats.left_generic += 1;
-        self.stats.instructions_out += 1;
-        self.output.uses.add_all(host, inst);
-        host.keep(inst);
-        Ok(())
-    }
-
-    /// These are the same on every target.
-    fn phi_or_hint(&mut self, host: &mut H, inst: Inst, opcode: Opcode) -> Option<()> {
-        let output = &mut *self.output;
-        output.operands.clear();
-        if opcode == Opcode::G_PHI {
-            output.operands.extend(host.operands(inst));
-            output.uses.add_all(host, inst);
-            output.built += 1;
-            let new = NewInst::new(Opcode::PHI, &output.operands).with_flags(host.flags(inst));
-            hand_over(host, &mut self.observer, inst, &new, true);
-            return Some(());
-        }
-        // With one class for both, the copy usually goes in the end.
-        let (result, source) = (host.reg(inst, 0)?, host.reg(inst, 1)?);
-        let (mut builder, _) = self.builder(host, inst);
-        builder.constrain(source, builder.class(result)?);
-        builder.copy(result, source, true).ok()
     }
 }

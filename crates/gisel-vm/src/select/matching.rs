@@ -1,12 +1,14 @@
 //! What the interpreter asks of the selector.
 
 use super::{Context, Observer};
-use crate::checks::Env;
+use crate::checks::{Env, Next};
 use crate::interpreter::Pc;
 use crate::link::Program;
+use crate::state::State;
 use crate::{Args, Hooks, Inst, Ir, Operand, Operands, Reg};
 use alloc::vec::Vec;
 use core::fmt;
+use gisel_bytecode::internal::Check;
 use gisel_bytecode::{Opcode, RuleId, Type};
 
 /// What the interpreter needs while it selects one instruction.
@@ -32,7 +34,7 @@ impl<H: Ir, K: Hooks<H>, const OBSERVED: bool> Env for Matching<'_, H, K, OBSERV
         self.cx.host
     }
 
-    #[inline]
+    #[inline(always)]
     fn use_count(&self, reg: Reg) -> u32 {
         self.cx.use_count(reg)
     }
@@ -42,9 +44,14 @@ impl<H: Ir, K: Hooks<H>, const OBSERVED: bool> Env for Matching<'_, H, K, OBSERV
         self.hooks.predicate(hook, &self.cx, args)
     }
 
-    #[inline]
+    #[inline(always)]
+    fn holds(&mut self, program: &Program, state: &mut State, check: &Check, next: Next) -> bool {
+        state.holds(program, &mut Matching::new(self.cx, self.hooks), check, next)
+    }
+
+    #[inline(always)]
     fn complex(&mut self, hook: u32, operand: Operand, out: &mut Operands) -> bool {
-        self.hooks.complex(hook, &self.cx, operand, out).is_some()
+        self.hooks.complex(hook, &{ self.cx }, operand, out).is_some()
     }
 
     fn is_legal(&self, opcode: Opcode, types: &[Type]) -> bool {
@@ -55,12 +62,10 @@ impl<H: Ir, K: Hooks<H>, const OBSERVED: bool> Env for Matching<'_, H, K, OBSERV
         })
     }
 
-    #[cold]
+    #[inline(always)]
     fn passed_over(&mut self, rule: RuleId) {
-        if let Some(rules) = &mut self.passed_over
-            && let Err(at) = rules.binary_search_by_key(&rule, |&(rule, _)| rule)
-        {
-            rules.insert(at, (rule, self.cx.root));
+        if let Some(rules) = &mut self.passed_over {
+            note_once(rules, rule, self.cx.root);
         }
     }
 
@@ -68,6 +73,13 @@ impl<H: Ir, K: Hooks<H>, const OBSERVED: bool> Env for Matching<'_, H, K, OBSERV
         if let Some(observer) = &mut self.observer {
             observer.step(&Step(&self.cx.linked.program, pc));
         }
+    }
+}
+
+#[cold]
+fn note_once(rules: &mut Vec<(RuleId, Inst)>, rule: RuleId, root: Inst) {
+    if let Err(at) = rules.binary_search_by_key(&rule, |&(rule, _)| rule) {
+        rules.insert(at, (rule, root));
     }
 }
 

@@ -1,26 +1,25 @@
 //! Whole instructions, prepared when the table is linked.
 //!
-//! A template is an instruction with its constant and implicit operands in place, and a list of the
-//! blanks to fill. It is only a quicker way to do what `actions.rs` does: whatever is unusual, at
-//! link time or at run time, is left to that.
+//! A template says in one cache line where each operand comes from and which class it needs. It is
+//! only a quicker way to do what `actions.rs` does: whatever is unusual, at link time or at run
+//! time, is left to that.
 
+mod blank;
 mod prepare;
 
 pub(super) use prepare::prepare;
 
 use super::builder::{Output, hand_over};
 use super::{Linked, Observer};
-use crate::link::Leaf;
 use crate::state::State;
-use crate::{Ir, Memory, NewInst, Operand, Query, Reg, RegMode, SelectHost};
+use crate::{Inst, Ir, Memory, NewInst, Operand, SelectHost};
 use alloc::vec::Vec;
-use gisel_bytecode::internal::{ComplexSlot, MAX_COMPLEX_SLOTS, Place, Render, Slot, Temp};
-use gisel_bytecode::{Bank, Class, Flags, Opcode, PhysReg, RegFlags, SubReg};
+use blank::{Blank, Source};
+use gisel_bytecode::internal::{Render, Slot, branching_enum};
+use gisel_bytecode::{Flags, Opcode};
 
 /// The most operands of a template.
-const MAX_OPERANDS: usize = 8;
-/// Every template starts with a copy of this many, which is quicker than a loop.
-const ALWAYS_COPIED: usize = 4;
+const MAX_OPERANDS: usize = 6;
 
 /// Room for one instruction's operands.
 #[derive(Debug)]
@@ -32,234 +31,209 @@ impl Default for Form {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Source {
-    /// The operand at the blank's place.
-    Matched,
-    /// Its value, as an immediate.
-    Value,
-    MatchedOrZero(PhysReg),
-    Temp(Temp),
-    /// An operand of a complex pattern, which must have yielded so many unless that is 0.
-    Yielded(ComplexSlot, u8, u8),
-    /// The render of this action and index, which gives one operand that is no register.
-    Computed(u8, u8),
-}
-
-#[derive(Clone, Copy, Debug)]
-#[repr(align(16))]
-struct Blank {
-    source: Source,
-    at: Place,
-    to: u8,
-    flags: RegFlags,
-    /// What a register here needs: an allocatable class, and its bank.
-    home: Option<(Class, Bank)>,
-}
-
 /// One instruction of one rule.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Template {
+#[repr(align(64))]
+pub(super) struct Template {
+    layout: Layout,
     opcode: Opcode,
     count: u8,
-    blank_count: u8,
-    first_operand: u32,
-    first_blank: u32,
-    /// How many operands the root must have, if they are taken over as they are.
-    root_operands: Option<u8>,
-    memory: Option<Slot>,
+    /// How many operands the root must have if they are taken over as they are, or else 0.
+    root_operands: u8,
+    /// Whether it takes the memory accesses of `partner`.
+    has_memory: bool,
     /// The flags are those of `keep` that the root and this have, and those of `set`.
-    flags_of: Slot,
+    partner: Slot,
     keep: Flags,
     set: Flags,
+    blanks: [Blank; MAX_OPERANDS],
 }
 
-/// What the templates of a program refer to.
+const _: () = assert!(size_of::<Template>() == 64);
+
+/// The templates of a program.
 #[derive(Debug, Default)]
 pub(super) struct Templates {
-    /// One for each action of each leaf that is more than one template.
-    pub(super) steps: Vec<Option<Template>>,
-    operands: Vec<Operand>,
-    blanks: Vec<Blank>,
+    /// For each leaf, a template that does all of it, or one of [`Layout::None`].
+    whole: Vec<Template>,
+    /// For each such other leaf, where its entries of `steps` start.
+    first_steps: Vec<u32>,
+    /// For each of its actions, an entry of `parts` or `u32::MAX`.
+    steps: Vec<u32>,
+    parts: Vec<Template>,
+    fixed: Vec<Operand>,
+    renders: Vec<Render>,
 }
 
-/// Replaces the root, if its rule is one template. With `false` the rule's actions must be run.
-#[inline(never)]
-pub(super) fn stamp_whole<H: SelectHost>(
-    host: &mut H,
-    linked: &Linked,
-    output: &mut Output,
-    state: &State,
-    leaf: &Leaf,
-) -> bool {
-    leaf.whole
-        .as_ref()
-        .is_some_and(|whole| whole.stamp(host, linked, output, state, leaf, &mut None, true))
-}
-
-impl Template {
-    /// Builds the instruction. With `false` nothing was built, and its actions must be run.
+impl Templates {
+    /// Replaces the root, if its rule is one template. With `false` its actions must be run.
     #[inline(always)]
-    #[expect(clippy::too_many_arguments, reason = "as arguments, they are known not to overlap")]
-    pub(super) fn stamp<H: SelectHost>(
+    pub(super) fn stamp_whole<H: SelectHost>(
         &self,
         host: &mut H,
         linked: &Linked,
         output: &mut Output,
         state: &State,
-        leaf: &Leaf,
-        observer: &mut Option<&mut dyn Observer<H>>,
-        last: bool,
+        leaf: u32,
+        root: Inst,
     ) -> bool {
-        let (templates, root) = (&linked.templates, state.inst(Slot::ROOT));
-        if self.root_operands.is_some_and(|count| host.num_operands(root) != count.into()) {
-            return false;
-        }
-        let fixed = &templates.operands[self.first_operand as usize..][..MAX_OPERANDS];
-        output.form.0[..ALWAYS_COPIED].copy_from_slice(&fixed[..ALWAYS_COPIED]);
-        if usize::from(self.count) > ALWAYS_COPIED {
-            output.form.0.copy_from_slice(fixed);
-        }
-        for blank in &templates.blanks[self.first_blank as usize..][..self.blank_count.into()] {
-            if blank.fill(host, linked, output, state, leaf).is_none() {
-                return false;
+        let stamp = Stamp { host, linked, output, state, root, last: true };
+        self.whole[leaf as usize].stamp::<H, true>(stamp).is_some()
+    }
+
+    /// The template for one of a leaf's actions.
+    #[inline]
+    pub(super) fn step(&self, leaf: u32, action: usize) -> Option<&Template> {
+        let first = *self.first_steps.get(leaf as usize)? as usize;
+        self.parts.get(*self.steps.get(first.checked_add(action)?)? as usize)
+    }
+}
+
+/// Where a template is being stamped.
+struct Stamp<'a, H> {
+    host: &'a mut H,
+    linked: &'a Linked,
+    output: &'a mut Output,
+    state: &'a State,
+    root: Inst,
+    /// Whether the instruction completes the root's replacement.
+    last: bool,
+}
+
+/// Gives each of these lists of sources straight-line code of its own.
+macro_rules! layouts {
+    ($($whole:literal: $name:ident = [$($source:ident),*];)*) => {
+        branching_enum! {
+            /// The sources of a template's operands, where they are a common list.
+            #[derive(Clone, Copy, Debug, PartialEq)]
+            enum Layout: u16 {
+                $($name,)*
+                Any,
+                /// There is no template.
+                None,
             }
         }
 
-        let operands = &output.form.0[..usize::from(self.count).min(MAX_OPERANDS)];
-        if self.opcode == Opcode::COPY {
+        impl Layout {
+            fn of(blanks: &[Blank], whole: bool) -> Layout {
+                let has = |all: &[Source]| blanks.iter().map(|it| &it.source).eq(all);
+                $(if whole == $whole && has(&[$(Source::$source),*]) { Layout::$name } else)* { Layout::Any }
+            }
+        }
+
+        impl Template {
+            /// Builds the instruction. With `None` nothing was built.
+            #[inline(always)]
+            fn stamp<H: SelectHost, const WHOLE: bool>(&self, mut to: Stamp<'_, H>) -> Option<()> {
+                self.fits(to.host, to.root).then_some(())?;
+                match self.layout {
+                    $(Layout::$name if WHOLE == $whole => {
+                        let mut count = 0;
+                        $(
+                            self.blanks[count].fill(Source::$source, count, &mut to)?;
+                            count += 1;
+                        )*
+                        self.finish(count, to.root, to, &mut None)
+                    })*
+                    Layout::None => None,
+                    _ => {
+                        let Stamp { host, linked, output, state, last, .. } = to;
+                        self.stamp_any(host, linked, output, state, &mut None, last).then_some(())
+                    }
+                }
+            }
+        }
+    };
+}
+
+// These build nine in ten instructions of the corpus: with `true` as a whole rule, else as a step.
+layouts! {
+    true: Jump = [Block];
+    true: Move = [Result, Input];
+    true: Binary = [Result, Input, Input];
+    true: Immediate = [Result, Input, Value];
+    true: Literal = [Result, Input, Imm];
+    true: Store = [InputOrZero, Input, Value];
+    true: StoreLiteral = [InputOrZero, Input, Imm];
+    true: Branch = [Input, InputOrZero, Block];
+    true: BranchOnZero = [Input, Block];
+    true: Clear = [Result, Fixed];
+    true: Constant = [Result, Value];
+    true: AddToZero = [Result, Fixed, Value];
+    true: ComplexLoad = [Result, Yielded, Yielded];
+    true: ComplexStore = [InputOrZero, Yielded, Yielded];
+    true: ComplexBinary = [Result, Input, Yielded, Yielded];
+    false: Compare = [Temp, Input, Input, Fixed];
+    false: ComplexCompare = [Temp, Input, Yielded, Yielded, Fixed];
+    false: BranchOnFlags = [Formula, Block, Fixed];
+}
+
+impl Template {
+    /// Builds the instruction. With `false` nothing was built, and its action must be run.
+    #[inline(always)]
+    pub(super) fn stamp_step<H: SelectHost>(
+        &self,
+        host: &mut H,
+        linked: &Linked,
+        output: &mut Output,
+        state: &State,
+        observer: &mut Option<&mut dyn Observer<H>>,
+        last: bool,
+    ) -> bool {
+        if observer.is_some() {
+            return self.stamp_any(host, linked, output, state, observer, last);
+        }
+        let root = state.inst(Slot::ROOT);
+        self.stamp::<H, false>(Stamp { host, linked, output, state, root, last }).is_some()
+    }
+
+    #[inline(never)]
+    fn stamp_any<H: SelectHost>(
+        &self,
+        host: &mut H,
+        linked: &Linked,
+        output: &mut Output,
+        state: &State,
+        observer: &mut Option<&mut dyn Observer<H>>,
+        last: bool,
+    ) -> bool {
+        let mut to = Stamp { host, linked, output, state, root: state.inst(Slot::ROOT), last };
+        let count = usize::from(self.count).min(MAX_OPERANDS);
+        let mut blanks = self.blanks[..count].iter().enumerate();
+        self.fits(to.host, to.root)
+            && blanks.all(|(at, blank)| blank.fill(blank.source, at, &mut to).is_some())
+            && self.finish(count, state.inst(self.partner), to, observer).is_some()
+    }
+
+    #[inline(always)]
+    fn fits(&self, ir: &impl Ir, root: Inst) -> bool {
+        self.root_operands == 0 || ir.num_operands(root) == self.root_operands.into()
+    }
+
+    /// Hands over the first `count` operands of the form.
+    #[inline(always)]
+    fn finish<H: SelectHost>(
+        &self,
+        count: usize,
+        partner: Inst,
+        Stamp { host, output, root, last, .. }: Stamp<'_, H>,
+        observer: &mut Option<&mut dyn Observer<H>>,
+    ) -> Option<()> {
+        let operands = &output.form.0[..count];
+        if count == 2 && self.opcode == Opcode::COPY {
             output.merges.note_copy(operands);
         }
-        let mut flags = host.flags(root) & self.keep;
-        if !flags.is_empty() {
-            flags = flags & host.flags(state.inst(self.flags_of));
-        }
-        let memory = [Memory::Of(state.inst(self.memory.unwrap_or(Slot::ROOT)))];
-        let memory = &memory[..self.memory.is_some().into()];
+        let flags = host.flags(root) & host.flags(partner) & self.keep | self.set;
+        let memory = [Memory::Of(partner)];
+        let memory = &memory[..self.has_memory.into()];
         output.built += 1;
         hand_over(
             host,
             observer,
             root,
-            &NewInst { opcode: self.opcode, operands, flags: flags | self.set, memory },
+            &NewInst { opcode: self.opcode, operands, flags, memory },
             last,
         );
-        true
-    }
-}
-
-impl Blank {
-    /// Each kind of operand is written by its own code: moving one of any kind through a variable
-    /// makes the optimiser take it apart.
-    #[inline(always)]
-    fn fill(
-        &self,
-        host: &mut impl SelectHost,
-        linked: &Linked,
-        output: &mut Output,
-        state: &State,
-        leaf: &Leaf,
-    ) -> Option<()> {
-        let slot = &mut output.form.0[usize::from(self.to) % MAX_OPERANDS];
-        let reg = match self.source {
-            Source::Matched => match state.operand(host, self.at).and_then(whole_reg) {
-                Some(reg) => reg,
-                None => return self.copy_matched(host, state, slot),
-            },
-            Source::Value => {
-                return state.value(host, self.at).map(|value| *slot = Operand::Imm(value));
-            }
-            Source::MatchedOrZero(zero) => {
-                match state.operand(host, self.at).and_then(whole_reg)? {
-                    reg if host.constant(reg) == Some(0) => {
-                        return self.input().map(|()| *slot = zero.into());
-                    }
-                    reg => reg,
-                }
-            }
-            Source::Temp(temp) => *output.temps.get(usize::from(temp.0))?,
-            Source::Yielded(complex, index, count) => {
-                let yielded = &state.complexes[usize::from(complex.0) % MAX_COMPLEX_SLOTS];
-                let as_said =
-                    yielded.is_plain() && (count == 0 || yielded.items.len() == count.into());
-                match yielded.items.get(usize::from(index)).filter(|_| as_said)? {
-                    &operand @ Operand::Reg(..) => {
-                        whole_reg(operand).filter(|reg| reg.index() < host.num_regs())?
-                    }
-                    operand => return self.input().map(|()| *slot = *operand),
-                }
-            }
-            Source::Computed(action, at) => {
-                let render = leaf
-                    .commit
-                    .template
-                    .get(usize::from(action))?
-                    .renders()
-                    .get(usize::from(at))?;
-                return self.compute(host, linked, state, render, slot);
-            }
-        };
-        *slot = Operand::Reg(reg, RegMode::new(self.flags, SubReg::NONE));
-        let is_input = self.input().is_some();
-        let current = host.class(reg);
-        match self.home {
-            Some((class, bank))
-                if (current == Some(class))
-                    | (current.is_none() & (host.bank(reg) == Some(bank))) =>
-            {
-                host.set_class(reg, class);
-            }
-            _ => self.find_home(host, linked, reg)?,
-        }
-        output.uses.add(reg, is_input.into());
         Some(())
     }
-
-    #[inline(always)]
-    fn input(&self) -> Option<()> {
-        (!self.flags.contains(RegFlags::DEF)).then_some(())
-    }
-
-    /// For a matched operand that is not a plain virtual register.
-    #[inline(never)]
-    fn copy_matched(&self, ir: &impl Ir, state: &State, slot: &mut Operand) -> Option<()> {
-        self.input()?;
-        *slot = state.operand(ir, self.at)?;
-        (!matches!(slot, Operand::Reg(..) | Operand::PhysReg(..))).then_some(())
-    }
-
-    #[inline(never)]
-    fn compute(
-        &self,
-        ir: &impl Ir,
-        linked: &Linked,
-        state: &State,
-        render: &Render,
-        slot: &mut Operand,
-    ) -> Option<()> {
-        self.input()?;
-        match *render {
-            Render::Expr { value, ref args } => {
-                *slot = Operand::Imm(state.evaluate(&linked.program, ir, value, args)?)
-            }
-            _ => *slot = state.render_one(&linked.program, ir, render)?,
-        }
-        Some(())
-    }
-
-    #[inline(never)]
-    fn find_home(&self, host: &mut impl SelectHost, linked: &Linked, reg: Reg) -> Option<()> {
-        let found = match self.home {
-            Some((class, _)) => linked.classes.constrain(host, reg, class),
-            // An input gets its class when its definition is selected.
-            None => self.input().and(host.def(reg)).is_some() || linked.classes.settle(host, reg),
-        };
-        found.then_some(())
-    }
-}
-
-#[inline(always)]
-fn whole_reg(operand: Operand) -> Option<Reg> {
-    let Operand::Reg(reg, mode) = operand else { return None };
-    (mode.sub == SubReg::NONE && !mode.flags.contains(RegFlags::UNDEF)).then_some(reg)
 }

@@ -4,7 +4,9 @@
 use crate::host::{Lowering, P0, S32, S64, Source};
 use crate::{TOY, seeded};
 use gisel_compiler::internal::{Pools, Rule, RuleSet, emit};
-use gisel_vm::internal::bytecode::{Action, Arg, Binary, Check, Expr, Node, Place, Render, Slot};
+use gisel_vm::internal::bytecode::{
+    Action, Arg, Binary, Check, Expr, Node, Orderings, Place, Render, Slot,
+};
 use gisel_vm::internal::{Env, Next, Program, State};
 use gisel_vm::*;
 use proptest::prelude::*;
@@ -45,7 +47,10 @@ const OPCODES: [Opcode; 8] = [
     Opcode::G_LOAD,
     Opcode::COPY,
 ];
-const TYPES: [Type; 4] = [S64, S64, S32, P0];
+const V2: Type = Type::vector(2, S32);
+const TYPES: [Type; 8] = [S64, S64, S64, S32, S32, P0, V2, Type::scalar(12)];
+const ORDERINGS: [AtomicOrdering; 3] =
+    [AtomicOrdering::NotAtomic, AtomicOrdering::Acquire, AtomicOrdering::SequentiallyConsistent];
 const BANKS: [Bank; 4] = [Bank(1), Bank(1), Bank(1), Bank(0)];
 const VALUES: [i64; 5] = [0, 1, -2, 2, 1000];
 const PREDICATES: [Predicate; 3] = [Predicate::Eq, Predicate::Slt, Predicate::Ugt];
@@ -84,7 +89,9 @@ pub(crate) fn function(choose: &mut Choices) -> Source {
             _ => vec![Operand::int(choose.of(&VALUES), ty.element_bits())],
         };
         f.value(opcode, ty, &inputs);
-        f.last().access = (opcode == Opcode::G_LOAD).then(|| MemAccess::new(choose.of(&[S32, ty])));
+        let mut access = MemAccess::new(choose.of(&[S32, ty]));
+        access.ordering = choose.of(&ORDERINGS);
+        f.last().access = (opcode == Opcode::G_LOAD).then_some(access);
     }
     f
 }
@@ -101,7 +108,7 @@ fn rule(choose: &mut Choices, pools: &mut Pools) -> Rule {
     for _ in 0..choose.below(7) {
         let (at, other) = (place(choose, &insts), place(choose, &insts));
         let args = vec![Arg::Operand { at }];
-        let check = match choose.below(22) {
+        let check = match choose.below(27) {
             kind @ 0..6 => {
                 let record = if kind == 0 {
                     Check::RecordThroughCopies { at }
@@ -113,12 +120,17 @@ fn rule(choose: &mut Choices, pools: &mut Pools) -> Rule {
                 Check::Opcode { inst, opcode }
             }
             6..9 => Check::Type { at, ty: choose.of(&TYPES) },
-            9 => Check::Shape { at, ty: choose.of(&[S32, S64]) },
+            9 | 22 | 23 => Check::Shape { at, ty: choose.of(&[S32, S64, V2, Type::scalar(12)]) },
+            24 => {
+                let (a, b) = (choose.of(&ORDERINGS), choose.of(&ORDERINGS));
+                let allowed = Orderings::matching(|ordering| ordering == a || ordering == b);
+                Check::Ordering { inst: at.inst, allowed }
+            }
             10..13 => Check::Bank { at, bank: choose.of(&BANKS) },
             13 => Check::Constant { at, value: choose.of(&VALUES) },
             14 => Check::Literal { at: at.inst.operand(1), value: choose.of(&VALUES) },
             15 => Check::Predicate { at: at.inst.operand(1), predicate: choose.of(&PREDICATES) },
-            16 => Check::MemorySize { inst: at.inst, bits: choose.of(&[32, 64]) },
+            16 | 25 | 26 => Check::MemorySize { inst: at.inst, bits: choose.of(&[12, 32, 64]) },
             17 => [
                 Check::SameOperand { at, other },
                 Check::OneUse { at },
@@ -219,8 +231,7 @@ fn interpreted(table: &Table, f: &Source) -> Vec<Vec<Match>> {
     let (program, sources) = (link(table), table.sources().unwrap().unwrap());
     let (mut env, mut state) = (Plain(Lowering::new(f)), State::default());
     let matches = |inst: Inst| {
-        state.begin(inst);
-        let (mut pc, mut found) = (program.root(env.0.opcode(inst)).entry, Vec::new());
+        let (mut pc, mut found) = (program.begin(&env.0, &mut state, inst), Vec::new());
         while let Some(hit) = program.find(&mut env, &mut state, pc) {
             let commit = &hit.leaf.commit;
             found.push(outcome(

@@ -272,9 +272,8 @@ impl<H: Describe, K: Hooks<H>> gisel_vm::Observer<H> for Selection<'_, K> {
         let (program, mut env) = (self.selector.program(), self.selector.matching(cx));
         let mut rules = self.notes.begin(&**cx, cx.root());
         // Most instructions are taken, and then the default question has no use for trials.
-        self.state.begin(cx.root());
-        let first =
-            program.find(&mut env, &mut self.state, program.root(cx.opcode(cx.root())).entry);
+        let pc = program.begin(&**cx, &mut self.state, cx.root());
+        let first = program.find(&mut env, &mut self.state, pc);
         let certain = first.filter(|hit| {
             hit.leaf.commit.template.iter().all(|action| action.hooks().next().is_none())
         });

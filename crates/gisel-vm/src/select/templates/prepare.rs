@@ -1,57 +1,62 @@
 //! Makes the templates of a program.
 
-use super::{Blank, Form, MAX_OPERANDS, Source, Template, Templates};
+use super::{Blank, Layout, MAX_OPERANDS, Source, Template, Templates};
 use crate::Operand;
 use crate::link::{Leaf, Program};
 use crate::select::builder::implicit_operands;
 use crate::select::classes::Classes;
 use crate::state::fixed_operand;
-use gisel_bytecode::internal::{Action, OperandDesc, Place, Render, Slot, Standard};
-use gisel_bytecode::{Flags, Properties, RegFlags, SubReg};
+use arrayvec::ArrayVec;
+use gisel_bytecode::internal::{
+    Action, Arg, Node, OperandDesc, Place, Render, Signature, Slot, Standard,
+};
+use gisel_bytecode::{Flags, Opcode, Properties, RegFlags, SubReg};
+
+/// How many of the first fixed operands are searched for an equal one. The common ones come early.
+const SHARED: usize = 16;
 
 /// Gives each leaf one template that does all of it, or else an entry for each action.
-pub(in crate::select) fn prepare(program: &mut Program, classes: &Classes) -> Templates {
-    let mut leaves = core::mem::take(&mut program.leaves);
-    let mut preparer = Preparer { program, classes, templates: Templates::default() };
-    for leaf in &mut leaves {
+pub(in crate::select) fn prepare(program: &Program, classes: &Classes) -> Templates {
+    let mut templates = Templates::default();
+    templates.whole.reserve_exact(program.leaves.len());
+    let mut preparer = Preparer { program, classes, templates, blanks: ArrayVec::new() };
+    for leaf in &program.leaves {
         let actions = &*leaf.commit.template;
         let constraints =
             actions.iter().take_while(|action| matches!(action, Action::Constrain { .. })).count();
-        if constraints + 1 == actions.len() && leaf.folds.is_empty() {
-            leaf.whole = preparer.template(leaf, constraints, &actions[..constraints]);
+        let single = constraints + 1 == actions.len() && leaf.folds.is_empty();
+        let whole =
+            single.then(|| preparer.template(leaf, constraints, Some(&actions[..constraints])));
+        let whole = whole.flatten();
+        let first = if whole.is_some() { u32::MAX } else { preparer.templates.steps.len() as u32 };
+        preparer.templates.first_steps.push(first);
+        for at in 0..if whole.is_some() { 0 } else { actions.len() } {
+            let part = preparer.template(leaf, at, None);
+            let Templates { steps, parts, .. } = &mut preparer.templates;
+            steps.push(part.map_or(u32::MAX, |_| parts.len() as u32));
+            parts.extend(part);
         }
-        leaf.first_step = preparer.templates.steps.len() as u32;
-        for at in 0..actions.len() {
-            let step = if leaf.whole.is_some() { None } else { preparer.template(leaf, at, &[]) };
-            preparer.templates.steps.push(step);
-        }
+        preparer.templates.whole.push(whole.unwrap_or(Template::NONE));
     }
-    let mut templates = preparer.templates;
-    templates.operands.extend(Form::default().0);
-    program.leaves = leaves;
-    templates
+    preparer.templates
 }
 
 struct Preparer<'a> {
     program: &'a Program,
     classes: &'a Classes,
     templates: Templates,
+    /// Those of the template under way.
+    blanks: ArrayVec<Blank, MAX_OPERANDS>,
 }
 
 impl Preparer<'_> {
-    /// The template for one action, which also does the `constraints` before it.
-    fn template(&mut self, leaf: &Leaf, action: usize, constraints: &[Action]) -> Option<Template> {
-        let (operands, blanks) = (self.templates.operands.len(), self.templates.blanks.len());
-        let template =
-            self.build(leaf, action).filter(|_| self.constrain(blanks, constraints).is_some());
-        if template.is_none() {
-            self.templates.operands.truncate(operands);
-            self.templates.blanks.truncate(blanks);
-        }
-        template
-    }
-
-    fn build(&mut self, leaf: &Leaf, at: usize) -> Option<Template> {
+    /// The template for one action. One for a whole rule also does the `constraints` before it.
+    fn template(
+        &mut self,
+        leaf: &Leaf,
+        at: usize,
+        constraints: Option<&[Action]>,
+    ) -> Option<Template> {
         let (program, action) = (self.program, &leaf.commit.template[at]);
         let opcode = leaf.commit.resolve(action.opcode()?);
         let signature = program.table().target().instr(opcode).map(|instr| &*instr.signature);
@@ -63,64 +68,68 @@ impl Preparer<'_> {
             ),
         };
         let of_root = program.root(leaf.root?).properties;
-        let mut template = Template {
-            opcode,
-            count: 0,
-            blank_count: 0,
-            first_operand: self.templates.operands.len() as u32,
-            first_blank: self.templates.blanks.len() as u32,
-            root_operands: None,
-            memory: None,
-            flags_of: Slot::ROOT,
-            keep: Flags::ALL,
-            set: Flags::NONE,
-        };
+        let mut template = Template { opcode, ..Template::NONE };
+        self.blanks.clear();
         let (defs, dead) = match *action {
             Action::Build {
                 defs, ref operands, dead, ref memory, ref flags_of, keep, set, ..
             } => {
-                (template.keep, template.set, template.memory) =
-                    (keep, set, memory.first().copied());
-                match flags_of[..] {
-                    [] => template.keep = Flags::NONE,
-                    [Slot::ROOT] => {}
-                    [Slot::ROOT, other] | [other, Slot::ROOT] => template.flags_of = other,
+                (template.keep, template.set) = (keep, set);
+                template.partner = match flags_of[..] {
+                    [] => {
+                        template.keep = Flags::NONE;
+                        memory.first().copied().unwrap_or(Slot::ROOT)
+                    }
+                    [Slot::ROOT] => Slot::ROOT,
+                    [Slot::ROOT, other] | [other, Slot::ROOT] => other,
                     _ => return None,
+                };
+                template.has_memory = !memory.is_empty();
+                (memory.is_empty() || memory[..] == [template.partner]).then_some(())?;
+                let defs = defs.max(own_defs);
+                for render in operands {
+                    let def = result_flags(self.blanks.len(), defs, descs);
+                    self.operand(leaf, render, def)?;
                 }
-                (memory.len() <= 1 && operands.len() <= MAX_OPERANDS).then_some(())?;
-                for (index, render) in (0..).zip(operands) {
-                    self.operand(
-                        leaf,
-                        &template,
-                        Source::Computed(at.try_into().ok()?, index),
-                        render,
-                    )?;
-                }
-                (defs.max(own_defs), dead)
+                (defs, dead)
             }
             Action::Mutate { dead, .. } => {
-                let count = signature?.operands.len().min(MAX_OPERANDS + 1) as u8;
+                let count = u8::try_from(signature?.operands.len()).ok().filter(|&it| it != 0)?;
                 let accesses = of_root.intersects(Properties::MAY_LOAD | Properties::MAY_STORE);
-                (template.root_operands, template.memory) =
-                    (Some(count), accesses.then_some(Slot::ROOT));
-                (0..count).for_each(|at| {
-                    self.blank(&template, Source::Matched, Slot::ROOT.operand(at), RegFlags::NONE)
-                });
+                (template.root_operands, template.has_memory) = (count, accesses);
+                for at in 0..count {
+                    let def = result_flags(at.into(), own_defs, descs);
+                    self.operand(leaf, &Render::Copy { at: Slot::ROOT.operand(at) }, def)?;
+                }
                 (own_defs, dead)
             }
             _ => return None,
         };
+        (usize::from(defs) <= self.blanks.len()).then_some(())?;
+        if let Some(signature) = signature {
+            self.describe(signature, dead)?;
+        }
+        self.constrain(constraints.unwrap_or_default())?;
 
-        let count = self.templates.operands.len() - template.first_operand as usize;
-        signature.is_none_or(|signature| signature.operands.len() == count).then_some(())?;
-        self.describe(&template, defs.into(), descs)?;
-        let Templates { operands, blanks, .. } = &mut self.templates;
-        operands
-            .extend(signature.into_iter().flat_map(|signature| implicit_operands(signature, dead)));
-        let count = operands.len() - template.first_operand as usize;
-        template.count = (count <= MAX_OPERANDS).then_some(count as u8)?;
-        template.blank_count = (blanks.len() - template.first_blank as usize) as u8;
-
+        for blank in &mut self.blanks {
+            let first = blank.at == Slot::ROOT.operand(0) && of_root.contains(Properties::GENERIC);
+            match blank.source {
+                Source::Output if first && blank.number == RegFlags::DEF.bits() => {
+                    blank.source = Source::Result
+                }
+                Source::Input if blank.class == Blank::ANY_CLASS && is_block(leaf, blank.at) => {
+                    blank.source = Source::Block
+                }
+                _ => {}
+            }
+        }
+        template.blanks[..self.blanks.len()].copy_from_slice(&self.blanks);
+        template.layout = if template.partner == Slot::ROOT {
+            Layout::of(&self.blanks, constraints.is_some())
+        } else {
+            Layout::Any
+        };
+        template.count = self.blanks.len() as u8;
         let raises = Properties::MAY_RAISE_FP_EXCEPTION;
         if program.root(opcode).properties.contains(raises) && !of_root.contains(raises) {
             template.set |= Flags::NO_FP_EXCEPT;
@@ -128,86 +137,121 @@ impl Preparer<'_> {
         Some(template)
     }
 
-    fn operand(
-        &mut self,
-        leaf: &Leaf,
-        template: &Template,
-        computed: Source,
-        render: &Render,
-    ) -> Option<()> {
-        let mut blank = |source, at| self.blank(template, source, at, RegFlags::NONE);
-        match *render {
-            Render::Copy { at } => blank(Source::Matched, at),
-            Render::ConstantAsImm { at } => blank(Source::Value, at),
-            Render::CopyOrZero { at, zero } => blank(Source::MatchedOrZero(zero), at),
+    /// Adds the blanks for a render. `def` has flags if it stands for a result.
+    fn operand(&mut self, leaf: &Leaf, render: &Render, def: RegFlags) -> Option<()> {
+        let blank = match *render {
+            Render::Copy { at } if def.is_empty() => Blank::new(Source::Input, at, 0),
+            Render::Copy { at } => Blank::new(Source::Output, at, def.bits()),
+            Render::Temp { temp, sub: SubReg::NONE, flags } => {
+                let at = Slot::ROOT.operand(temp.0.try_into().ok()?);
+                Blank::new(Source::Temp, at, (flags | def).bits())
+            }
+            Render::PhysReg { reg, flags } => {
+                self.fixed(fixed_operand(&Render::PhysReg { reg, flags: flags | def })?)?
+            }
+            _ if !def.is_empty() => return None,
+            Render::ConstantAsImm { at } => Blank::new(Source::Value, at, 0),
+            Render::CopyOrZero { at, zero } => Blank::new(Source::InputOrZero, at, zero.0),
             Render::ComplexOperand { slot, index, sub: SubReg::NONE } => {
-                blank(Source::Yielded(slot, index, 0), NOWHERE)
+                Blank::new(Source::Yielded, Slot(slot.0).operand(index), 0)
             }
             Render::Complex { slot } => {
-                let count = leaf
-                    .yields
-                    .get(usize::from(slot.0))
-                    .copied()
-                    .flatten()
-                    .filter(|&count| count != 0)?;
-                (0..count).for_each(|index| blank(Source::Yielded(slot, index, count), NOWHERE));
+                let count = (*leaf.yields.get(usize::from(slot.0))?).filter(|&count| count != 0)?;
+                return (0..count).try_for_each(|index| {
+                    let at = Slot(slot.0).operand(index);
+                    self.blanks.try_push(Blank::new(Source::Yielded, at, count.into())).ok()
+                });
             }
-            Render::Expr { .. } | Render::CopyWithFlags { .. } | Render::Int { .. } => {
-                blank(computed, NOWHERE)
+            Render::Expr { value, ref args } => {
+                let nodes = &self.program.table().contents().exprs[usize::from(value.0)].nodes;
+                match (&nodes[..], &args[..]) {
+                    (&[Node::Const(value)], _) => self.fixed(Operand::Imm(value))?,
+                    (_, &[Arg::Operand { at }]) if self.program.formula(value).is_some() => {
+                        Blank::new(Source::Formula, at, value.0)
+                    }
+                    _ => self.computed(render)?,
+                }
             }
-            Render::Temp { temp, sub: SubReg::NONE, flags } => {
-                self.blank(template, Source::Temp(temp), NOWHERE, flags)
-            }
-            _ => self.templates.operands.push(fixed_operand(render)?),
-        }
-        Some(())
-    }
-
-    fn blank(&mut self, template: &Template, source: Source, at: Place, flags: RegFlags) {
-        let to = (self.templates.operands.len() - template.first_operand as usize) as u8;
-        self.templates.blanks.push(Blank { source, at, to, flags, home: None });
-        self.templates.operands.push(Operand::Imm(0));
-    }
-
-    /// Marks the results, and notes the class that each blank needs.
-    fn describe(&mut self, template: &Template, defs: usize, descs: &[OperandDesc]) -> Option<()> {
-        let def_flags = |at: usize| match descs.get(at) {
-            _ if at >= defs => RegFlags::NONE,
-            Some(OperandDesc { early_clobber: true, .. }) => {
-                RegFlags::DEF | RegFlags::EARLY_CLOBBER
-            }
-            _ => RegFlags::DEF,
+            Render::CopyWithFlags { .. } | Render::Int { .. } => self.computed(render)?,
+            _ => self.fixed(fixed_operand(render)?)?,
         };
-        let blanks = &mut self.templates.blanks[template.first_blank as usize..];
-        for blank in &mut *blanks {
-            blank.flags |= def_flags(blank.to.into());
-            (blank.source != Source::Value || blank.flags.is_empty()).then_some(())?;
-            if let Some(class) = descs.get(usize::from(blank.to)).and_then(|desc| desc.class) {
-                blank.home = Some(self.classes.home(class)?);
-            }
-        }
-        for (at, operand) in self.templates.operands[template.first_operand as usize..]
-            .iter_mut()
-            .enumerate()
-            .take(defs)
+        self.blanks.try_push(blank).ok()
+    }
+
+    fn fixed(&mut self, operand: Operand) -> Option<Blank> {
+        if let Operand::Imm(value) = operand
+            && let Ok(small) = i16::try_from(value)
         {
-            match operand {
-                Operand::PhysReg(_, mode) => mode.flags |= def_flags(at),
-                _ => blanks.iter().any(|blank| usize::from(blank.to) == at).then_some(())?,
+            return Some(Blank::new(Source::Imm, NOWHERE, small as u16));
+        }
+        let fixed = &mut self.templates.fixed;
+        let (first, last) = (0..fixed.len().min(SHARED), fixed.len().saturating_sub(SHARED)..);
+        let equal = first.chain(last.start..fixed.len()).find(|&at| fixed[at] == operand);
+        let number = equal.unwrap_or(fixed.len()).try_into().ok()?;
+        fixed.extend(equal.is_none().then_some(operand));
+        Some(Blank::new(Source::Fixed, NOWHERE, number))
+    }
+
+    fn computed(&mut self, render: &Render) -> Option<Blank> {
+        let number = self.templates.renders.len().try_into().ok()?;
+        self.templates.renders.push(render.clone());
+        Some(Blank::new(Source::Computed, NOWHERE, number))
+    }
+
+    /// Notes the class that each blank needs, and adds the implicit operands.
+    fn describe(&mut self, signature: &Signature, dead: u32) -> Option<()> {
+        (signature.operands.len() == self.blanks.len()).then_some(())?;
+        for (blank, desc) in self.blanks.iter_mut().zip(&signature.operands) {
+            if let Some(class) = desc.class.filter(|_| blank.source != Source::Fixed) {
+                (blank.class, blank.bank) = self.classes.home(class)?;
             }
         }
-        Some(())
+        implicit_operands(signature, dead).try_for_each(|operand| {
+            let blank = self.fixed(operand)?;
+            self.blanks.try_push(blank).ok()
+        })
     }
 
     /// Moves each constraint into the blank for its operand, which must have no other class.
-    fn constrain(&mut self, first_blank: usize, constraints: &[Action]) -> Option<()> {
+    fn constrain(&mut self, constraints: &[Action]) -> Option<()> {
         constraints.iter().try_for_each(|constraint| {
             let Action::Constrain { at, class } = *constraint else { return None };
-            let mut blanks = self.templates.blanks[first_blank..].iter_mut();
-            let blank = blanks.find(|blank| (blank.source, blank.at) == (Source::Matched, at))?;
+            let mut blanks = self.blanks.iter_mut();
+            let blank = blanks
+                .find(|it| matches!(it.source, Source::Input | Source::Output) && it.at == at)?;
             let home = self.classes.home(class)?;
-            (*blank.home.get_or_insert(home) == home).then_some(())
+            let free = blank.class == Blank::ANY_CLASS || blank.class == class;
+            free.then(|| (blank.class, blank.bank) = home)
         })
+    }
+}
+
+impl Template {
+    const NONE: Template = Template {
+        layout: Layout::None,
+        opcode: Opcode::COPY,
+        count: 0,
+        root_operands: 0,
+        has_memory: false,
+        partner: Slot::ROOT,
+        keep: Flags::ALL,
+        set: Flags::NONE,
+        blanks: [Blank::new(Source::Imm, NOWHERE, 0); MAX_OPERANDS],
+    };
+}
+
+/// Whether a matched operand is that of a branch that names a block.
+fn is_block(leaf: &Leaf, at: Place) -> bool {
+    at.inst == Slot::ROOT
+        && matches!((leaf.root, at.operand), (Some(Opcode::G_BR), 0) | (Some(Opcode::G_BRCOND), 1))
+}
+
+/// The flags that make the operand at `at` a result, if it is one.
+fn result_flags(at: usize, defs: u8, descs: &[OperandDesc]) -> RegFlags {
+    match descs.get(at) {
+        _ if at >= defs.into() => RegFlags::NONE,
+        Some(OperandDesc { early_clobber: true, .. }) => RegFlags::DEF | RegFlags::EARLY_CLOBBER,
+        _ => RegFlags::DEF,
     }
 }
 

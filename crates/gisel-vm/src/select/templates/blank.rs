@@ -1,0 +1,187 @@
+//! One operand of a template.
+
+use super::Stamp;
+use crate::select::Linked;
+use crate::state::State;
+use crate::{Ir, Operand, Query, Reg, RegMode, SelectHost};
+use core::hint::select_unpredictable;
+use gisel_bytecode::internal::{ExprId, MAX_COMPLEX_SLOTS, Place, branching_enum};
+use gisel_bytecode::{Bank, Class, PhysReg, RegFlags, SubReg};
+
+branching_enum! {
+    /// Where an operand comes from, and what its blank's `number` means.
+    #[derive(Clone, Copy, Debug, PartialEq)]
+    pub(super) enum Source: u8 {
+        /// The root's first operand, as a plain result.
+        Result,
+        /// The operand at the blank's place, which is likely a register.
+        Input,
+        /// The same, which is a block.
+        Block,
+        /// Its value, as an immediate.
+        Value,
+        /// That signed number.
+        Imm,
+        /// That entry of [`Templates::fixed`](super::Templates::fixed).
+        Fixed,
+        /// An operand of a complex pattern, with the place read as slot and index. The pattern must
+        /// have yielded so many unless that is 0.
+        Yielded,
+        /// The temporary that the place's operand numbers, with those flags.
+        Temp,
+        /// That expression of the operand's value.
+        Formula,
+        /// The operand, or that physical register if it is the constant 0.
+        InputOrZero,
+        /// The operand, as a result with those flags.
+        Output,
+        /// That entry of [`Templates::renders`](super::Templates::renders), which gives one operand
+        /// that is no register.
+        Computed,
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+#[repr(align(8))]
+pub(super) struct Blank {
+    pub(super) source: Source,
+    pub(super) at: Place,
+    /// What a register here needs: an allocatable class or [`Blank::ANY_CLASS`], and its bank.
+    pub(super) class: Class,
+    pub(super) bank: Bank,
+    pub(super) number: u16,
+}
+
+impl Blank {
+    /// Past the limits on classes and banks.
+    pub(super) const ANY_CLASS: Class = Class(u16::MAX - 1);
+    const NO_BANK: Bank = Bank(u8::MAX - 1);
+
+    pub(super) const fn new(source: Source, at: Place, number: u16) -> Blank {
+        Blank { source, at, class: Blank::ANY_CLASS, bank: Blank::NO_BANK, number }
+    }
+
+    /// Writes the operand at `index` of the form. `source` is the blank's own, and often a constant.
+    ///
+    /// Each kind of operand is written by its own code: moving one of any kind through a variable
+    /// makes the optimiser take it apart.
+    #[inline(always)]
+    pub(super) fn fill(
+        &self,
+        source: Source,
+        index: usize,
+        to: &mut Stamp<'_, impl SelectHost>,
+    ) -> Option<()> {
+        let (host, linked, state) = (&mut *to.host, to.linked, to.state);
+        let slot = &mut to.output.form.0[index];
+        let own_flags = RegFlags::from_bits(self.number);
+        let (reg, flags) = match source {
+            Source::Result => (state.first?, RegFlags::DEF),
+            Source::Input => match state.operand(host, self.at).and_then(whole_reg) {
+                Some(reg) => (reg, RegFlags::NONE),
+                None => return self.copy_other(host, state, slot),
+            },
+            Source::Block => match state.operand(host, self.at)? {
+                Operand::Block(block) => return write(slot, Operand::Block(block)),
+                _ => return None,
+            },
+            Source::Value => return write(slot, Operand::Imm(state.value(host, self.at)?)),
+            Source::Imm => return write(slot, Operand::Imm((self.number as i16).into())),
+            Source::Fixed => {
+                return linked.templates.fixed.get(usize::from(self.number)).map(|it| *slot = *it);
+            }
+            Source::Yielded => {
+                let yielded = &state.complexes[usize::from(self.at.inst.0) % MAX_COMPLEX_SLOTS];
+                let as_said = yielded.is_plain()
+                    && (self.number == 0 || yielded.items.len() == self.number.into());
+                match yielded.items.get(usize::from(self.at.operand)).filter(|_| as_said)? {
+                    &operand @ Operand::Reg(..) => {
+                        let reg = whole_reg(operand).filter(|reg| reg.index() < host.num_regs())?;
+                        (reg, RegFlags::NONE)
+                    }
+                    operand => {
+                        *slot = *operand;
+                        return Some(());
+                    }
+                }
+            }
+            Source::Temp => (*to.output.temps.get(usize::from(self.at.operand))?, own_flags),
+            Source::Formula => {
+                let formula = linked.program.formula(ExprId(self.number))?;
+                return write(slot, Operand::Imm(formula.apply(state.value(host, self.at)?)?));
+            }
+            Source::InputOrZero => match state.operand(host, self.at).and_then(whole_reg)? {
+                reg if host.constant(reg) == Some(0) => {
+                    return write(slot, PhysReg(self.number).into());
+                }
+                reg => (reg, RegFlags::NONE),
+            },
+            Source::Output => (state.operand(host, self.at).and_then(whole_reg)?, own_flags),
+            Source::Computed => return self.compute(host, linked, state, slot),
+        };
+        *slot = Operand::Reg(reg, RegMode::new(flags, SubReg::NONE));
+        let is_input = !flags.contains(RegFlags::DEF);
+        // Whether a register has its class yet is too hard to foresee for a branch.
+        let class = host.class(reg);
+        let class = select_unpredictable(class.is_some(), class.map_or(0, |it| it.0), self.class.0);
+        if class == self.class.0 && host.bank(reg) == Some(self.bank) {
+            host.set_class(reg, self.class);
+        } else {
+            self.find_class(host, linked, reg, is_input)?;
+        }
+        if is_input {
+            to.output.uses.add(reg, 1);
+        }
+        Some(())
+    }
+
+    /// For a matched operand that is no register.
+    #[inline(never)]
+    fn copy_other(&self, ir: &impl Ir, state: &State, slot: &mut Operand) -> Option<()> {
+        *slot = state.operand(ir, self.at)?;
+        (!matches!(slot, Operand::Reg(..) | Operand::PhysReg(..))).then_some(())
+    }
+
+    #[inline(never)]
+    fn compute(
+        &self,
+        ir: &impl Ir,
+        linked: &Linked,
+        state: &State,
+        slot: &mut Operand,
+    ) -> Option<()> {
+        let render = linked.templates.renders.get(usize::from(self.number))?;
+        *slot = state.render_one(&linked.program, ir, render)?;
+        Some(())
+    }
+
+    #[inline(never)]
+    fn find_class(
+        &self,
+        host: &mut impl SelectHost,
+        linked: &Linked,
+        reg: Reg,
+        is_input: bool,
+    ) -> Option<()> {
+        let found = match self.class {
+            // An input gets its class when its definition is selected.
+            Blank::ANY_CLASS => {
+                is_input && host.def(reg).is_some() || linked.classes.settle(host, reg)
+            }
+            class => linked.classes.constrain(host, reg, class),
+        };
+        found.then_some(())
+    }
+}
+
+#[inline(always)]
+fn write(slot: &mut Operand, operand: Operand) -> Option<()> {
+    *slot = operand;
+    Some(())
+}
+
+#[inline(always)]
+fn whole_reg(operand: Operand) -> Option<Reg> {
+    let Operand::Reg(reg, mode) = operand else { return None };
+    (mode.sub == SubReg::NONE && !mode.flags.contains(RegFlags::UNDEF)).then_some(reg)
+}
