@@ -102,11 +102,13 @@ impl<'a> Cursor<'a> {
     #[inline]
     pub(crate) fn eat(&mut self, byte: u8) -> bool {
         let found = self.peek() == byte;
-        self.at += usize::from(found);
+        if found {
+            self.at += 1;
+        }
         found
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn eat_str(&mut self, text: &str) -> bool {
         let found = self.rest().starts_with(text.as_bytes());
         if found {
@@ -116,7 +118,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// Takes `word` and the blanks after it, unless it is only the start of a longer word.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn eat_word(&mut self, word: &str) -> bool {
         let found =
             self.rest().starts_with(word.as_bytes()) && !is_word_byte(self.ahead(word.len()));
@@ -151,7 +153,8 @@ impl<'a> Cursor<'a> {
 
     #[inline]
     pub(crate) fn skip_blanks(&mut self) {
-        if self.peek() <= b' ' {
+        if matches!(self.peek(), b' ' | b'\t') {
+            self.at += 1;
             self.skip_while(|byte| matches!(byte, b' ' | b'\t'));
         }
     }
@@ -256,6 +259,7 @@ impl<'a> Cursor<'a> {
         let (start, mut end, mut depth) = (self.at, self.at, 0_usize);
         loop {
             match self.peek() {
+                byte if is_word_byte(byte) => self.skip_while(is_word_byte),
                 b'"' | b'`' => self.quoted()?,
                 b'\n' | b';' if depth > 0 => return Err(self.expected("a closing bracket")),
                 b'\n' | b';' => break,

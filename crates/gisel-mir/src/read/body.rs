@@ -79,10 +79,13 @@ impl Parser<'_> {
         self.cursor = Cursor::within(self.text, self.function.header.body);
         let mut line = 0;
         while !self.cursor.is_done() {
+            // As llc indents an instruction, or else a label.
+            let _ = self.cursor.eat_str("    ") || self.cursor.eat_str("  ");
             self.skip_gap();
             let start = self.cursor.at;
             match (self.cursor.peek(), self.function.layout.last().copied()) {
-                (b'\n' | b';' | b'#', _) => self.cursor.at = self.cursor.line_end(),
+                (b'\n', _) => {}
+                (b';' | b'#', _) => self.cursor.at = self.cursor.line_end(),
                 (b'b', _) if self.cursor.eat_str("bb.") => self.label(start)?,
                 (_, None) => return Err(self.cursor.expected("a block, such as `bb.0:`")),
                 (b's', Some(block)) if self.cursor.eat_word("successors") => {
@@ -125,8 +128,19 @@ impl Parser<'_> {
     }
 
     /// Passes blanks and `/* comments */`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn skip_gap(&mut self) {
+        let starts_gap = |byte: u8| matches!(byte, b' ' | b'\t' | b'/');
+        if self.cursor.peek() == b' ' {
+            self.cursor.at += 1;
+        }
+        if starts_gap(self.cursor.peek()) {
+            self.skip_wide_gap();
+        }
+    }
+
+    #[inline(never)]
+    fn skip_wide_gap(&mut self) {
         self.cursor.skip_blanks();
         while self.cursor.peek() == b'/' && self.skip_comment() {
             self.cursor.skip_blanks();
@@ -267,6 +281,9 @@ impl Parser<'_> {
             } else if !self.mark()? {
                 let operand = self.operand()?;
                 self.function.operands.push(operand);
+            }
+            if self.cursor.peek() == b'\n' {
+                break;
             }
             self.skip_gap();
             more = self.cursor.eat(b',');

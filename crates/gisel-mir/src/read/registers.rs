@@ -49,18 +49,23 @@ impl RegisterList {
     /// the text of a function, and the general reader is several times slower.
     pub(super) fn read_as_llc_writes(&mut self, cursor: &mut Cursor<'_>) -> bool {
         let mut line = *cursor;
-        let mut style = ListStyle::Flags;
+        let (mut style, mut class, mut ending) = (ListStyle::Flags, Span::default(), "");
         let mut regular = line.eat(b'\n');
         while regular && line.eat_str("  - { id: ") {
             let id = line.number().ok().filter(|_| line.eat_str(", class: "));
-            let start = line.at;
-            let class = Span::new(start, start + line.word().len());
-            if self.entries.is_empty() {
-                let styles = [ListStyle::Short, ListStyle::Preferred];
-                let fits = |style: &ListStyle| line.rest().starts_with(style.tail().as_bytes());
-                style = styles.into_iter().find(fits).unwrap_or(style);
+            // Most lines end as the one before does, and then share its class.
+            if ending.is_empty() || !line.eat_str(ending) {
+                let start = line.at;
+                class = Span::new(start, start + line.word().len());
+                if self.entries.is_empty() {
+                    let styles = [ListStyle::Short, ListStyle::Preferred];
+                    let fits = |style: &ListStyle| line.rest().starts_with(style.tail().as_bytes());
+                    style = styles.into_iter().find(fits).unwrap_or(style);
+                }
+                regular = !class.is_empty() && line.eat_str(style.tail());
+                ending = line.since(start).of(line.text);
             }
-            regular = id.is_some() && !class.is_empty() && line.eat_str(style.tail());
+            regular &= id.is_some();
             self.entries.push((id.unwrap_or(0), class));
         }
         regular &= !self.entries.is_empty() && line.peek().is_ascii_alphabetic();
@@ -98,13 +103,24 @@ const DENSE_NUMBERS: usize = 4096;
 
 impl<'a> Parser<'a> {
     pub(super) fn declare_listed_registers(&mut self) -> Parsed<()> {
+        let mut last = None;
         for at in 0..self.function.header.registers.entries.len() {
             let (number, class) = self.function.header.registers.entries[at];
+            let (limit, regs) = (self.dense_limit(), &mut self.function.regs);
+            if let Some((same, data)) = last
+                && same == class
+                && number as usize == regs.len()
+                && regs.len() < limit
+            {
+                regs.push(data);
+                continue;
+            }
             let reg = self.numbered_register(number);
             if self.function.regs[reg.index()].state == RegState::Declared {
                 return Err(Fault::malformed(class, format!("%{number} is listed twice")));
             }
             self.set_home(reg, class)?;
+            last = Some((class, self.function.regs[reg.index()]));
         }
         for at in 0..self.function.header.live_ins.len() {
             let value = self.function.header.live_ins[at].1;
@@ -140,7 +156,11 @@ impl<'a> Parser<'a> {
         let Function { regs, names, insts, operands, module, .. } = &mut *self.function;
         let data = regs.get_mut(number as usize).filter(|data| data.state == RegState::Declared)?;
         if cursor.eat(b':') {
-            names.home_name(data.home()).bytes().all(|byte| cursor.eat(byte)).then_some(())?;
+            let name = names.home_name(data.home()).as_bytes();
+            let rest = cursor.rest();
+            (rest.len() >= name.len() && name.iter().zip(rest).all(|(a, b)| a == b))
+                .then_some(())?;
+            cursor.at += name.len();
         }
         let mut ty = data.ty;
         let typed = cursor.eat(b'(');

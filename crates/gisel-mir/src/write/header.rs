@@ -176,6 +176,9 @@ impl Function {
 /// Copies lines without comments or blanks at their ends, but for the one that llc leaves after a
 /// comma.
 fn push_lines(out: &mut String, text: &str) {
+    if is_tidy(text.as_bytes()) {
+        return out.push_str(text);
+    }
     for line in text.lines() {
         let line = without_comment(line).trim_ascii_end();
         if !line.is_empty() {
@@ -186,6 +189,17 @@ fn push_lines(out: &mut String, text: &str) {
             out.push_str(if line.ends_with(',') { " \n" } else { "\n" });
         }
     }
+}
+
+/// Whether [`push_lines`] would change nothing. It has no branch, so it takes many bytes at a time.
+fn is_tidy(text: &[u8]) -> bool {
+    let [first, rest @ ..] = text else { return true };
+    let untidy = |before: u8, byte: u8| {
+        let ends_badly = (byte == b'\n') & ((before <= b' ') | (before == b','));
+        ends_badly | (byte == b'#') | (byte == b'\t')
+    };
+    !text.iter().zip(rest).fold(untidy(b'\n', *first), |any, (&a, &b)| any | untidy(a, b))
+        && text.ends_with(b"\n")
 }
 
 fn without_comment(line: &str) -> &str {

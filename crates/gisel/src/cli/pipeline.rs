@@ -205,7 +205,9 @@ impl PassArgs {
     ) -> Outcome {
         let mut output = Output::create(self.output.as_deref())?;
         let mut stats = Output::optional(self.stats.as_deref())?;
-        output.write(console, file.module().text())?;
+        // The module goes out with the first batch, so that other threads can work meanwhile.
+        let module = file.reader.module().clone();
+        let mut head = module.text();
 
         let MirFile { name, mut reader } = file;
         let batches = std::iter::from_fn(move || {
@@ -232,8 +234,11 @@ impl PassArgs {
                 }
             }
             totals.add(batch.totals);
+            output.write(console, std::mem::take(&mut head))?;
             batch.failure.map_or_else(|| output.write(console, batch.text), Err)
         })?;
+
+        output.write(console, head)?;
 
         totals.selected.tell("already selected; stop llc earlier to get generic MIR", console);
         totals
