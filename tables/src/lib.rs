@@ -12,3 +12,8 @@ pub static AARCH64: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/aarch64.gm
 
 /// Combine rules, for any target.
 pub static COMBINE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/combine.gmt"));
+
+/// The folder of their `.td` files. A build script gives it to `Build::include_dir`, so that a file
+/// of its own can `include "combine/combine.td"`. That gives `Combiner`, the group of all
+/// bundled combines; the other names in those files may change in any release.
+pub const SOURCE_DIR: &str = env!("CARGO_MANIFEST_DIR");

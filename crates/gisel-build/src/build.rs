@@ -95,6 +95,29 @@ impl<'a> Build<'a> {
 
     /// Leaves out of the generated trait the hooks for which `provided` says yes, such as those of
     /// `gisel_combine::Helpers::library()`. Their rules are off unless the program links them.
+    ///
+    /// This adds a rule to the bundled ones. The program then gives `Helpers::library()` to the
+    /// generated `add_helpers`.
+    ///
+    /// ```
+    /// use gisel_vm::Bind;
+    /// # let dir = tempfile::tempdir()?;
+    /// # let (source, out) = (dir.path().join("rules.td"), dir.path());
+    /// std::fs::write(&source, r#"
+    ///     include "combine/combine.td"
+    ///     def doubling : GIHelperRule<"doubleToShift", [G_MUL]>;
+    ///     def Mine : GICombiner<"Mine", [doubling, Combiner]>;
+    /// "#)?;
+    /// let library = gisel_combine::Helpers::library();
+    /// let built = gisel_build::Build::new(&source)
+    ///     .combiner("Mine")
+    ///     .include_dir(gisel_tables::SOURCE_DIR)
+    ///     .provided_hooks(|hook| library.bind(hook).is_some())
+    ///     .out_dir(out)
+    ///     .try_compile()?;
+    /// assert_eq!(std::fs::read_to_string(built.module)?.matches("    fn ").count(), 1);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn provided_hooks(self, provided: impl Fn(&HookDecl) -> bool + 'a) -> Self {
         Build { provided: Box::new(provided), ..self }
     }

@@ -13,6 +13,7 @@ mod reader;
 pub(crate) use reader::Reader;
 
 /// A part of a table.
+#[doc(hidden)]
 pub trait Field: Sized + fmt::Debug {
     /// Encodes it.
     fn write(&self, out: &mut Writer);

@@ -13,7 +13,7 @@ use core::fmt::{self, Display, Formatter};
 /// `i1.2` is operand 2 of the instruction in slot 1, `c0` a complex pattern and `t0` a temporary.
 /// Fields that are zero or empty are left out.
 #[derive(Clone, Copy, Debug)]
-pub struct Listing<'a> {
+pub(crate) struct Listing<'a> {
     pub(crate) table: &'a Table,
     pub(crate) sources: Option<&'a Sources>,
 }

@@ -132,6 +132,7 @@ fn zero_extend(value: i64, bits: i64) -> Option<i64> {
 }
 
 /// What an expression reads.
+#[doc(hidden)]
 pub trait Inputs {
     /// See [`Node::Arg`].
     fn value(&self, _arg: u8) -> Option<i64> {

@@ -12,6 +12,7 @@ macro_rules! flag_set {
             /// The empty set.
             pub const NONE: $set = $set(0);
             /// Every flag.
+            #[doc(hidden)]
             pub const ALL: $set = $set(0 $(| 1 << $bit)*);
             $(
                 #[doc = concat!("`", $text, "`.")]
@@ -63,6 +64,7 @@ macro_rules! flag_set {
             }
 
             /// The flag that is written so.
+            #[doc(hidden)]
             #[inline]
             pub fn named(name: &str) -> Option<$set> {
                 match name {
@@ -72,6 +74,7 @@ macro_rules! flag_set {
             }
 
             /// The name of each flag that is set, in the order in which MIR writes them.
+            #[doc(hidden)]
             pub fn names(self) -> impl Iterator<Item = &'static str> {
                 Self::NAMED.iter().filter(move |(flag, _)| self.contains(*flag)).map(|(_, name)| *name)
             }

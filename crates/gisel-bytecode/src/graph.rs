@@ -12,7 +12,7 @@ use core::fmt::{self, Display, Formatter, Write};
 /// A box holds checks that must all pass. Solid edges are the cases of a switch, and dashed ones
 /// are alternatives, numbered in the order in which they are tried.
 #[derive(Clone, Copy, Debug)]
-pub struct Graph<'a> {
+pub(crate) struct Graph<'a> {
     pub(crate) table: &'a Table,
     pub(crate) sources: Option<&'a Sources>,
     pub(crate) root: Opcode,

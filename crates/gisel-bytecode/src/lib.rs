@@ -3,6 +3,18 @@
 //! A [`Table`] is a [`Target`] description and a decision tree of checks whose leaves are rules.
 //! [`Table::from_bytes`] decodes and verifies one in a single pass; `gisel-vm` links and runs it.
 //! The crate also holds the vocabulary that tables and hosts share: [`Opcode`], [`Type`], [`Flags`].
+//! `gisel-vm` exports all of it again, so a host need not depend on this crate.
+//!
+//! ```
+//! use gisel_bytecode::{Opcode, Properties, Table, Target, Type};
+//!
+//! let error = Table::from_bytes(b"def X;".as_slice()).unwrap_err();
+//! assert!(error.to_string().contains("this is not a .gmt table"));
+//!
+//! // Every target has LLVM's generic opcodes.
+//! assert!(Target::default().properties(Opcode::G_ADD).contains(Properties::COMMUTATIVE));
+//! assert_eq!(Type::vector(4, Type::scalar(32)).to_string(), "<4 x s32>");
+//! ```
 
 #![no_std]
 
@@ -29,11 +41,9 @@ mod target;
 mod tree;
 mod types;
 
-pub use disasm::Listing;
 pub use error::LoadError;
 pub use features::{Features, UnknownFeature};
 pub use flags::{Flags, Properties, RegFlags};
-pub use graph::Graph;
 pub use hook::{HookDecl, HookKind, Param};
 pub use ids::{Bank, Class, Feature, Intrinsic, Opcode, PhysReg, RuleId, SubReg, TargetFlags};
 pub use predicate::{AtomicOrdering, Predicate};

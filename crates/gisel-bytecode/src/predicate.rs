@@ -14,6 +14,7 @@ macro_rules! predicates {
             pub const ALL: &[Predicate] = &[$(Predicate::$name),*];
 
             /// The predicate with LLVM's number.
+            #[doc(hidden)]
             pub const fn from_number(number: i64) -> Option<Predicate> {
                 match number {
                     $($number => Some(Predicate::$name),)*

@@ -14,6 +14,7 @@ pub struct Sources {
     /// The patterns that the compiler could not import.
     pub skipped: Vec<SkippedPattern>,
     /// The hooks that the source declares and no rule calls.
+    #[doc(hidden)]
     pub unused_hooks: Vec<(String, Location)>,
 }
 
@@ -26,6 +27,7 @@ impl Sources {
 
 /// A place in a `.td` file.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
 pub struct Location {
     /// The file, as the compiler was given it or found it.
     pub file: Arc<str>,
@@ -33,6 +35,13 @@ pub struct Location {
     pub line: u32,
     /// From 1.
     pub column: u32,
+}
+
+impl Location {
+    #[doc(hidden)]
+    pub fn new(file: Arc<str>, line: u32, column: u32) -> Location {
+        Location { file, line, column }
+    }
 }
 
 /// Prints `file:line`.
@@ -60,6 +69,7 @@ pub struct RuleSource {
     pub rank: u32,
     /// The author's names for operands. Each has the operand numbers that lead to it from the
     /// root, every step but the last going on to the operand's defining instruction.
+    #[doc(hidden)]
     pub names: Vec<(String, Vec<u8>)>,
 }
 
@@ -74,6 +84,7 @@ pub struct SkippedPattern {
     /// The opcode that it would have matched, where that is known.
     pub root: Option<Opcode>,
     /// The kind of obstacle, in the same words for every pattern that meets it.
+    #[doc(hidden)]
     pub cause: Arc<str>,
     /// What is in the way, and what to change.
     pub reason: Arc<str>,

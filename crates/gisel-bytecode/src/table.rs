@@ -4,9 +4,10 @@ use crate::disasm::Listing;
 use crate::error::LoadError;
 use crate::expr::Expr;
 use crate::format::{Layout, Sizes, assemble};
+use crate::graph::Graph;
 use crate::ops::{Action, Check, HookId, Slot};
 use crate::tree::{Block, Commit, Tail};
-use crate::{Graph, HookDecl, Opcode, RuleId, Sources, Target};
+use crate::{HookDecl, Opcode, RuleId, Sources, Target};
 use alloc::{borrow::Cow, sync::Arc, vec::Vec};
 use core::fmt;
 use core::mem::{self, ManuallyDrop};
@@ -117,12 +118,16 @@ impl Table {
     }
 
     /// The bytecode as text, commented from `sources` if they are given.
-    pub fn listing<'a>(&'a self, sources: Option<&'a Sources>) -> Listing<'a> {
+    pub fn listing<'a>(&'a self, sources: Option<&'a Sources>) -> impl fmt::Display + 'a {
         Listing { table: self, sources }
     }
 
     /// The decision tree for the instructions with one opcode, in Graphviz's DOT.
-    pub fn graph<'a>(&'a self, root: Opcode, sources: Option<&'a Sources>) -> Graph<'a> {
+    pub fn graph<'a>(
+        &'a self,
+        root: Opcode,
+        sources: Option<&'a Sources>,
+    ) -> impl fmt::Display + 'a {
         Graph { table: self, sources, root }
     }
 

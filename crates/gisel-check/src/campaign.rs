@@ -38,8 +38,10 @@ impl Default for Checker {
 
 impl Checker {
     /// The default of [`Checker::functions`].
+    #[doc(hidden)]
     pub const FUNCTIONS: u32 = 200;
     /// The default of [`Checker::inputs`].
+    #[doc(hidden)]
     pub const INPUTS: u32 = 64;
 
     /// A checker with the default settings.

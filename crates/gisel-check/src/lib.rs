@@ -5,16 +5,21 @@
 //! boundary and random ones otherwise. The rewrite must *refine* the original: it may be less
 //! undefined, never more.
 //!
-//! ```no_run
-//! # let table: gisel_vm::Table = unimplemented!();
-//! use gisel_check::Checker;
+//! ```
+//! use gisel_check::{Checker, Verdict};
 //! use gisel_combine::Helpers;
+//! use gisel_compiler::{Options, compile_text};
 //!
-//! let report = Checker::new().rule(&table, "shl_of_shl", &Helpers::library, &[])?;
-//! if let Some(counterexample) = &report.counterexample {
-//!     eprintln!("{counterexample}");
-//! }
-//! # Ok::<(), gisel_check::Error>(())
+//! let text = r#"
+//!     include "prelude/Prelude.td"
+//!     def sub_to_add : GICombineRule<
+//!       (defs root:$d), (match (G_SUB $d, $x, GIConst:$c)), (apply (G_ADD $d, $x, $c))>;
+//! "#;
+//! let table = compile_text("rules.td", text, &Options::new().combiner(""))?.table;
+//! let report = Checker::new().rule(&table, "sub_to_add", &Helpers::new, &[])?;
+//! assert_eq!(report.verdict(), Verdict::Wrong);
+//! println!("{}", report.counterexample.unwrap());
+//! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
 mod campaign;

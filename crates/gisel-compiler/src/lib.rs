@@ -1,10 +1,29 @@
 //! Compiles TableGen patterns to gisel match tables.
 //!
-//! ```no_run
-//! let options = gisel_compiler::Options::new().include_dir("tables");
-//! let compiled = gisel_compiler::compile_file("tables/toy.td", &options)?;
-//! std::fs::write("toy.gmt", compiled.table.as_bytes())?;
-//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! Use it to compile rules while a program runs. For a build script there is `gisel-build`.
+//!
+//! ```
+//! use gisel_compiler::{Options, compile_text};
+//!
+//! let text = r#"
+//!     include "prelude/Prelude.td"
+//!     def Toy : Target;
+//!     def R0 : Register;
+//!     def GPR : RegisterClass<"Toy", [i32], 32, (add R0)>;
+//!     def GPRBank : RegisterBank<"GPR", [GPR]>;
+//!     def ADD : Instruction {
+//!       let OutOperandList = (outs GPR:$sum);
+//!       let InOperandList = (ins GPR:$a, GPR:$b);
+//!     }
+//!     def : Pat<(add GPR:$a, GPR:$b), (ADD $a, $b)>;
+//! "#;
+//! let table = compile_text("toy.td", text, &Options::new())?.table;
+//! assert_eq!(table.rule_count(), 1);
+//! assert!(table.target().opcode("ADD").is_some());
+//!
+//! let error = compile_text("toy.td", &text.replace("(ADD $a", "(SUB $a"), &Options::new());
+//! assert_eq!(error.unwrap_err().place(), Some(("toy.td", 11, 39)));
+//! # Ok::<(), gisel_compiler::Error>(())
 //! ```
 
 mod cxx;
@@ -18,11 +37,13 @@ mod places;
 mod rule;
 
 pub use error::{Error, ErrorKind};
-pub use options::{Options, Progress};
+pub use gisel_bytecode::{Location, Table};
+pub use options::Options;
 
-use gisel_bytecode::{Location, Table, TableKind};
+use gisel_bytecode::TableKind;
 use gisel_tablegen::Records;
 use model::Model;
+use options::Progress;
 use rule::RuleSet;
 use std::path::{Path, PathBuf};
 
@@ -110,5 +131,6 @@ pub mod internal {
     pub use crate::cxx::*;
     pub use crate::emit::emit;
     pub use crate::model::*;
+    pub use crate::options::Progress;
     pub use crate::rule::{Pools, Rule, RuleSet};
 }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 /// A place that outlives the records.
 pub(crate) fn owned(at: gisel_tablegen::Location<'_>) -> Location {
-    Location { file: at.file().into(), line: at.line(), column: at.column() }
+    Location::new(at.file().into(), at.line(), at.column())
 }
 
 /// Records the files under `dir` as if they were under `name`, with `/` on every host.

@@ -19,6 +19,7 @@ pub struct Document {
 
 impl Document {
     /// Its length in bytes.
+    #[doc(hidden)]
     pub fn size(&self) -> usize {
         self.bytes.len()
     }
@@ -66,6 +67,7 @@ impl<R: Read> Reader<R> {
 
     /// Overrides a module flag, such as `PIC Level`, for the functions that are yet to be read.
     /// The module's text stays as it is.
+    #[doc(hidden)]
     pub fn set_module_flag(&mut self, name: &str, value: Option<&str>) {
         Arc::make_mut(&mut self.module).set_flag(name, value);
     }

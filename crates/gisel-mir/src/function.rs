@@ -351,6 +351,7 @@ impl Function {
     }
 
     /// The first instruction of `block`.
+    #[doc(hidden)]
     #[inline]
     pub fn first_inst(&self, block: Block) -> Option<Inst> {
         link(self.blocks[block.index()].first)
@@ -373,6 +374,7 @@ impl Function {
     }
 
     /// The operands of `inst`.
+    #[doc(hidden)]
     #[inline]
     pub fn operand_list(&self, inst: Inst) -> &[Operand] {
         let data = &self.insts[inst.index()];

@@ -33,7 +33,7 @@ mod documents;
 mod error;
 mod eval;
 mod function;
-pub mod limits;
+mod limits;
 mod module;
 mod names;
 mod read;
@@ -50,4 +50,9 @@ pub use module::Module;
 #[doc(hidden)]
 pub mod internal {
     pub use crate::eval::*;
+
+    /// The limits past which input is refused.
+    pub mod limits {
+        pub use crate::limits::*;
+    }
 }

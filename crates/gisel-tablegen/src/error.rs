@@ -37,6 +37,7 @@ struct Place {
 
 impl Error {
     /// An error with no place.
+    #[doc(hidden)]
     #[cold]
     pub fn new(message: impl Into<String>) -> Self {
         let message = message.into();
@@ -58,6 +59,7 @@ impl Error {
     }
 
     /// Adds a note that points at another place.
+    #[doc(hidden)]
     #[must_use]
     pub fn with_note(mut self, location: Location<'_>, message: impl Into<String>) -> Self {
         let place = Place::new(location);
@@ -85,6 +87,7 @@ impl Error {
     }
 
     /// The same as [`Error::render`], but headed "warning".
+    #[doc(hidden)]
     pub fn render_as_warning(&self, color: bool) -> String {
         self.render_as(Level::WARNING, color)
     }

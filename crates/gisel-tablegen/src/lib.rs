@@ -19,7 +19,7 @@ mod dialect;
 mod error;
 mod eval;
 mod lex;
-pub mod limits;
+mod limits;
 mod options;
 mod parse;
 mod print;
@@ -31,8 +31,7 @@ mod view;
 use std::path::Path;
 
 pub use error::Error;
-pub use options::{Options, Progress};
-pub use sets::{SetDomain, SetTheory};
+pub use options::Options;
 pub use source::Location;
 pub use view::{Bits, Dag, DagArg, Dump, Expression, List, Record, Records, Value};
 
@@ -68,4 +67,16 @@ fn evaluate(mut store: Store, options: &Options) -> Result<Records, Error> {
             .join()
             .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })
+}
+
+/// What gisel's own crates share. It may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::options::Progress;
+    pub use crate::sets::{SetDomain, SetTheory};
+
+    /// The limits past which input is refused.
+    pub mod limits {
+        pub use crate::limits::*;
+    }
 }

@@ -2,6 +2,21 @@
 //!
 //! [`TargetHooks`] supplies what a bundled table asks for. It also binds to LLVM's own description
 //! of the same target, wherever it has a hook of the same meaning.
+//! [`lowering`] gives the combiner the same target's costs.
+//!
+//! ```
+//! use gisel_targets::{TargetHooks, lowering};
+//! use gisel_vm::{Features, Selector, Table};
+//!
+//! let table = Table::from_bytes(gisel_tables::RISCV64)?;
+//! let target = table.target();
+//! let features = Features::parse(target, "+m,+zbb")?;
+//! let selector = Selector::new(&table, &features, TargetHooks::new(target))?;
+//! assert_eq!(selector.unbound_hooks().count(), 0);
+//!
+//! let machine = gisel_combine::Machine::new(target, &features).lowering(lowering(target, &features));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 #![no_std]
 

@@ -33,6 +33,7 @@ pub use gisel_bytecode::{
     Intrinsic, LoadError, Opcode, Param, PhysReg, Predicate, Properties, RegFlags, RuleId, SubReg,
     Table, TableKind, Target, TargetFlags, Type, UnknownFeature,
 };
+pub use gisel_bytecode::{Location, RuleSource, SkippedPattern, Sources};
 pub use hooks::{Bind, Entry, HookSet, Hooks};
 pub use host::{Ir, MemAccess, Memory, NewInst, SelectHost};
 pub use merges::RegMerges;

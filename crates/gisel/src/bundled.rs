@@ -4,20 +4,23 @@ use gisel_vm::{LoadError, Table};
 use std::{fmt, sync::OnceLock};
 
 /// A target whose selection table is built in.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum BundledTarget {
     /// RV64GC, with Zba, Zbb and Zbs.
     Riscv64,
     /// Armv8-A.
-    #[value(alias = "arm64")]
     Aarch64,
 }
 
 impl BundledTarget {
     /// The target that a triple such as `riscv64-unknown-linux-gnu` names.
     pub fn of_triple(triple: &str) -> Option<BundledTarget> {
-        clap::ValueEnum::from_str(triple.split('-').next()?, false).ok()
+        match triple.split('-').next()? {
+            "riscv64" => Some(BundledTarget::Riscv64),
+            "aarch64" | "arm64" => Some(BundledTarget::Aarch64),
+            _ => None,
+        }
     }
 
     /// Its selection table, which is loaded once.

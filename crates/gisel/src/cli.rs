@@ -139,6 +139,7 @@ impl CommandLine {
     }
 
     /// Runs with `arguments`, the program's name first, and gives the exit code.
+    #[doc(hidden)]
     pub fn run(
         &self,
         arguments: impl IntoIterator<Item = impl Into<OsString>>,

@@ -1,7 +1,8 @@
 //! Table-driven instruction selection and combining, after LLVM's GlobalISel.
 //!
 //! This crate is the front door. It has the [`CommandLine`], the [`BundledTarget`]s, and each
-//! stage under a short name. A compiler that only embeds the selector needs just `gisel-vm`.
+//! stage under a short name. A compiler that only embeds the selector needs just `gisel-vm`, and
+//! `gisel-build` in its build script.
 //!
 //! ```
 //! use gisel::mir::Function;
@@ -36,14 +37,13 @@ pub mod explain;
 pub mod lint;
 mod subtarget;
 mod trace;
-mod witness;
+pub mod witness;
 
 pub use bundled::{BundledTarget, combine_table};
-pub use cli::{CommandLine, Streams};
+pub use cli::CommandLine;
 pub use coverage::Coverage;
 pub use subtarget::{baseline_features, function_features};
 pub use trace::Trace;
-pub use witness::{NoWitness, Verdict, Witness, Witnesses};
 
 pub use gisel_check as check;
 pub use gisel_combine as combine;
@@ -52,6 +52,12 @@ pub use gisel_mir as mir;
 pub use gisel_tablegen as tablegen;
 pub use gisel_targets as targets;
 pub use gisel_vm as vm;
+
+/// What gisel's own crates share. It may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::cli::Streams;
+}
 
 /// `1 rule`, `2 rules`.
 fn plural(number: usize, noun: &str) -> String {

@@ -80,7 +80,7 @@ impl std::error::Error for NoWitness {}
 /// ```
 /// use gisel::targets::TargetHooks;
 /// use gisel::vm::RuleId;
-/// use gisel::{BundledTarget, Verdict, Witnesses};
+/// use gisel::{BundledTarget, witness::{Verdict, Witnesses}};
 ///
 /// let table = BundledTarget::Riscv64.table()?;
 /// let witness = Witnesses::new(&table, TargetHooks::new).find(RuleId(0))?;

@@ -241,7 +241,7 @@ impl<'s, 'a> Importer<'s, 'a> {
     }
 
     fn location(&mut self, at: gisel_tablegen::Location<'_>) -> Location {
-        Location { file: self.intern(at.file()), line: at.line(), column: at.column() }
+        Location::new(self.intern(at.file()), at.line(), at.column())
     }
 
     fn intern(&mut self, text: &str) -> Arc<str> {

@@ -1,7 +1,7 @@
 //! Each fault gets its place and its cause.
 
 use crate::{rewrite, with_block};
-use gisel_mir::{ErrorKind, limits};
+use gisel_mir::{ErrorKind, internal::limits};
 
 #[track_caller]
 fn assert_refused(text: impl AsRef<[u8]>, expected: &str) {

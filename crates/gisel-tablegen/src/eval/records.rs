@@ -9,7 +9,7 @@ use crate::source::Loc;
 use crate::store::{
     Check, Field, Kind, Layout, RecordData, RecordId, RecordKind, Role, Symbol, TypeId, ValueId,
 };
-use crate::{Error, Progress};
+use crate::{Error, options::Progress};
 
 /// How many defs are made between two reports of progress.
 const PROGRESS_INTERVAL: usize = 1024;

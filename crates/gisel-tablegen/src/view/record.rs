@@ -24,6 +24,7 @@ impl<'a> Record<'a> {
     }
 
     /// The records that this is one of.
+    #[doc(hidden)]
     pub fn records(self) -> &'a Records {
         self.records
     }
@@ -36,6 +37,7 @@ impl<'a> Record<'a> {
     /// Its rank in definition order, which is the order of LLVM's record ids.
     ///
     /// Defs count from 0 without gaps, and classes come after them.
+    #[doc(hidden)]
     pub fn id(self) -> u32 {
         self.store().records[self.id].order
     }
@@ -51,6 +53,7 @@ impl<'a> Record<'a> {
     }
 
     /// [`Record::is_a`] for a class that has been looked up.
+    #[doc(hidden)]
     pub fn derives_from(self, class: Record<'a>) -> bool {
         self.store().superclasses(self.id).contains(&class.id)
     }
@@ -74,6 +77,7 @@ impl<'a> Record<'a> {
     }
 
     /// An error placed at this record, with its instantiations as notes.
+    #[doc(hidden)]
     pub fn error(self, message: impl Into<String>) -> Error {
         self.store().blame(Error::new(message), self.id)
     }

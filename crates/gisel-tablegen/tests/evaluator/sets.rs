@@ -1,6 +1,7 @@
 //! Set expressions.
 
-use gisel_tablegen::{Error, Record, SetDomain, SetTheory};
+use gisel_tablegen::internal::{SetDomain, SetTheory};
+use gisel_tablegen::{Error, Record};
 
 use crate::records;
 

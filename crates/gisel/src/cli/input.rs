@@ -5,6 +5,7 @@ use super::message::{Message, Outcome};
 use super::source::{SourceArgs, expect_kind};
 use crate::BundledTarget;
 use crate::subtarget::{self, Request};
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use gisel_mir::{Function, Module, Reader};
 use gisel_vm::{Features, Table, TableKind, Target};
 use rustc_hash::FxHashMap;
@@ -47,7 +48,7 @@ enum RelocationModel {
 #[derive(clap::Args)]
 pub(crate) struct TargetArgs {
     /// The target [default: that of the file's IR module]
-    #[arg(long, value_name = "T")]
+    #[arg(long, value_name = "T", value_parser = target_parser())]
     pub(crate) target: Option<BundledTarget>,
     /// A .gmt or a .td to use in place of the bundled table
     #[arg(long, value_name = "FILE")]
@@ -60,6 +61,16 @@ pub(crate) struct TargetArgs {
     relocation_model: Option<RelocationModel>,
     #[command(flatten)]
     pub(crate) source: SourceArgs,
+}
+
+/// Reads `--target`. A derived parser would make clap a part of [`BundledTarget`]'s public face.
+pub(crate) fn target_parser() -> impl TypedValueParser<Value = BundledTarget> {
+    let names = [
+        PossibleValue::new("riscv64").help("RV64GC, with Zba, Zbb and Zbs"),
+        PossibleValue::new("aarch64").help("Armv8-A").alias("arm64"),
+    ];
+    PossibleValuesParser::new(names)
+        .try_map(|name| BundledTarget::of_triple(&name).ok_or("unknown"))
 }
 
 pub(crate) fn bundled_table(target: BundledTarget) -> Outcome<Table> {

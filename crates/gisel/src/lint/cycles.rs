@@ -2,7 +2,7 @@
 
 use super::{Finding, Kind};
 use crate::catalog::Catalog;
-use crate::{Witnesses, function_features};
+use crate::{function_features, witness::Witnesses};
 use gisel_combine::{CombineError, Combiner, Helpers, Machine, Scratch};
 use gisel_mir::{Function, Reader};
 use gisel_vm::{RuleId, TableKind};

@@ -10,7 +10,7 @@ mod qemu;
 mod walkthrough;
 mod witnesses;
 
-use gisel::{CommandLine, Streams};
+use gisel::{CommandLine, internal::Streams};
 
 /// What a command did.
 #[derive(Debug, PartialEq)]

@@ -1,9 +1,10 @@
 //! Witnesses for the bundled tables, whose hooks have to be satisfied by guessing.
 
 use crate::run;
+use gisel::BundledTarget;
 use gisel::targets::TargetHooks;
 use gisel::vm::RuleId;
-use gisel::{BundledTarget, NoWitness, Verdict, Witnesses};
+use gisel::witness::{NoWitness, Verdict, Witnesses};
 
 /// Tries every `step`th rule, and selects each witness that fires as a user would.
 fn nearly_all_fire(target: BundledTarget, step: usize) {

@@ -40,7 +40,7 @@ pub(super) struct TableArgs {
     #[arg(long, value_name = "FILE", conflicts_with = "file")]
     table: Option<PathBuf>,
     /// Take the table that is bundled for this target
-    #[arg(long, value_name = "T", conflicts_with_all = ["file", "table"])]
+    #[arg(long, value_name = "T", conflicts_with_all = ["file", "table"], value_parser = crate::cli::input::target_parser())]
     target: Option<BundledTarget>,
     /// Take the bundled combine rules, or the one GICombiner of the .td
     #[arg(long, conflicts_with = "target")]

@@ -47,7 +47,7 @@ pub(crate) struct Run {
     #[arg(long, value_name = "N", default_value_t = Settings::default().max_steps)]
     max_steps: u64,
     /// The target, for its calls and registers [default: that of the file's IR module, if any]
-    #[arg(long, value_name = "T")]
+    #[arg(long, value_name = "T", value_parser = crate::cli::input::target_parser())]
     target: Option<BundledTarget>,
     /// Put the most significant byte first [default: as the file's IR module says]
     #[arg(long)]

@@ -128,7 +128,7 @@ impl Witness {
 /// Writes a file for each triple and relocation model.
 fn write_all(
     folder: &Path,
-    mut found: Vec<crate::Witness>,
+    mut found: Vec<crate::witness::Witness>,
     missing: &[String],
     console: &mut Console<'_>,
 ) -> Outcome {
