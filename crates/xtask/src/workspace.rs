@@ -58,13 +58,18 @@ pub(crate) fn gisel(given: Option<&Path>, profile: &str) -> Result<PathBuf> {
     if let Some(given) = given {
         return given.canonicalize().with_context(|| format!("cannot find {}", given.display()));
     }
+    build("gisel", "gisel", profile)
+}
+
+/// Builds one of the workspace's programs.
+pub(crate) fn build(package: &str, program: &str, profile: &str) -> Result<PathBuf> {
     let format = "--message-format=json-render-diagnostics";
-    let build = ["build", "--package=gisel", "--bin=gisel", format, "--profile", profile];
+    let build = ["build", "--package", package, "--bin", program, format, "--profile", profile];
     let executable = |line| {
         let message: Value = serde_json::from_str(line).ok()?;
         message["executable"].as_str().map(PathBuf::from)
     };
-    cargo_output(&build)?.lines().find_map(executable).context("cargo built no gisel")
+    cargo_output(&build)?.lines().find_map(executable).context("cargo built no program")
 }
 
 /// The folder in which cargo has unpacked the dependency `name`.

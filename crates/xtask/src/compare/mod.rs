@@ -18,6 +18,8 @@ use crate::{packages, process, workspace};
 enum Row {
     /// `pass_seconds` of selection against LLVM's InstructionSelect
     Select,
+    /// Selection against a pass that rewrites each instruction with no matching
+    Walk,
     /// `pass_seconds` of combining against LLVM's pre-legalizer combiner
     Combine,
     /// The whole `gisel select` on Lua against `llc -run-pass=instruction-select`
@@ -110,6 +112,7 @@ pub(crate) fn run(options: &Options) -> Result<bool> {
     for row in rows {
         let result = match row {
             Row::Select => passes::select(&mut bench),
+            Row::Walk => passes::walk(&mut bench),
             Row::Combine => passes::combine(&mut bench),
             Row::Command => passes::command(&mut bench),
             Row::Threads => passes::threads(&mut bench),

@@ -1,6 +1,6 @@
 //! The rows on real programs, each as one module at `-O2`.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use super::measure::llvm_pass_seconds;
 use super::{Bench, Goal, Options, Unit};
@@ -8,6 +8,7 @@ use crate::cache::Artifact;
 use crate::corpus::{Kind, Program};
 use crate::llvm::{self, Build, Level, Stage, Target};
 use crate::process::Call;
+use crate::workspace;
 
 /// Peak memory may be twice the input's size and this much more.
 const MEMORY_ALLOWANCE_BYTES: f64 = 50e6;
@@ -73,6 +74,29 @@ pub(super) fn select(bench: &mut Bench<'_>) -> Result<()> {
     for subject in subjects(bench.options, None)? {
         let times = pass_times(bench, &subject, Stage::Select, "InstructionSelect")?;
         bench.print(&subject.label("selection"), Unit::Seconds, times, Goal::Faster(10.0));
+    }
+    Ok(())
+}
+
+pub(super) fn walk(bench: &mut Bench<'_>) -> Result<()> {
+    // It is a program of its own, which is looked for beside a given gisel.
+    let floor = match &bench.options.gisel {
+        Some(_) => bench.gisel.with_file_name("floor"),
+        None => workspace::build("gisel-benches", "floor", "release")?,
+    };
+    if !floor.exists() {
+        bench.skip("selection against a walk", "`floor` beside gisel");
+        return Ok(());
+    }
+    for subject in subjects(bench.options, None)? {
+        let call = Call::new(&floor).arg(subject.mir(Stage::Select).make()?);
+        let times = bench.best(|| {
+            let figures: serde_json::Value = serde_json::from_str(&call.clone().read()?)?;
+            let figure = |name| figures[name].as_f64().context("floor printed no time");
+            Ok([figure("select_seconds")?, figure("walk_seconds")?])
+        })?;
+        let work = subject.label("selection against a walk");
+        bench.print(&work, Unit::Seconds, times, Goal::Within(2.5));
     }
     Ok(())
 }
