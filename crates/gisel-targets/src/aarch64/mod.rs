@@ -10,6 +10,7 @@ mod names;
 mod operands;
 mod symbols;
 
+use crate::names::place;
 use alloc::boxed::Box;
 use chains::Chain;
 use gisel_vm::{
@@ -159,10 +160,6 @@ impl Aarch64 {
     pub(crate) fn new(target: &Target) -> Aarch64 {
         Aarch64 { names: Box::new(Names::new(target)) }
     }
-}
-
-fn place<T>(hooks: &[(&str, T)], name: &str) -> Option<u32> {
-    hooks.iter().position(|(known, _)| *known == name)?.try_into().ok()
 }
 
 /// The number of a hook such as `selectAddrModeXRO<32>` or `selectAddrModeUnscaled32`.

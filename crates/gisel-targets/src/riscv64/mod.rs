@@ -7,6 +7,7 @@ mod sequence;
 mod symbols;
 mod users;
 
+use crate::names::place;
 use alloc::vec::Vec;
 use gisel_vm::{
     Args, Bind, Builder, Context, Environment, Feature, HookDecl, HookKind, Hooks, Operand,
@@ -147,19 +148,15 @@ impl Riscv64 {
 
 impl Bind for Riscv64 {
     fn bind(&self, decl: &HookDecl) -> Option<u32> {
-        fn place<K: PartialEq, T>(hooks: &[(K, T)], key: K) -> Option<usize> {
-            hooks.iter().position(|(known, _)| *known == key)
-        }
         let name = decl.name.as_str();
-        let place = match (decl.kind, decl.digest) {
+        match (decl.kind, decl.digest) {
             (HookKind::Predicate, Some(digest)) => place(PREDICATES, Key::Code(digest)),
             (HookKind::Predicate, None) => place(PREDICATES, Key::Name(name)),
             (HookKind::Complex, None) => place(COMPLEXES, name),
             (HookKind::Renderer, None) => place(RENDERERS, name),
             (HookKind::Action, None) => place(ACTIONS, name),
             _ => None,
-        };
-        place?.try_into().ok()
+        }
     }
 }
 

@@ -1,5 +1,6 @@
 //! `cargo xtask compare`: our figures beside LLVM's, from one run.
 
+mod chart;
 mod generated;
 mod measure;
 mod passes;
@@ -55,6 +56,9 @@ pub(crate) struct Options {
     /// The binary to measure [default: a release build]
     #[arg(long, value_name = "PATH")]
     gisel: Option<PathBuf>,
+    /// Draw the rows that set our speed beside LLVM's
+    #[arg(long, value_name = "FILE.svg")]
+    chart: Option<PathBuf>,
     /// Fail if a goal is missed or a row is skipped
     #[arg(long)]
     strict: bool,
@@ -70,6 +74,7 @@ struct Bench<'a> {
     folder: PathBuf,
     /// Goals missed and rows skipped.
     shortfalls: usize,
+    bars: Vec<chart::Bar>,
 }
 
 #[derive(Clone, Copy)]
@@ -103,13 +108,20 @@ pub(crate) fn run(options: &Options) -> Result<bool> {
         return passes::prepare(options).map(|()| true);
     }
     let gisel = workspace::gisel(options.gisel.as_deref(), "release")?;
-    let mut bench = Bench { options, gisel, folder: workspace::scratch("compare")?, shortfalls: 0 };
+    let mut bench = Bench {
+        options,
+        gisel,
+        folder: workspace::scratch("compare")?,
+        shortfalls: 0,
+        bars: Vec::new(),
+    };
     println!("{}; best of {} runs\n", machine(), options.runs);
     println!("| work | gisel | peer | ratio | goal | |\n|---|---|---|---|---|---|");
 
     let mut completed = true;
     let rows = if options.row.is_empty() { Row::value_variants() } else { &options.row };
     for row in rows {
+        let drawn = bench.bars.len();
         let result = match row {
             Row::Select => passes::select(&mut bench),
             Row::Walk => passes::walk(&mut bench),
@@ -121,12 +133,18 @@ pub(crate) fn run(options: &Options) -> Result<bool> {
             Row::LargeTable => tables::large_table(&mut bench),
             Row::Scale => generated::scale(&mut bench),
         };
+        if *row == Row::Threads {
+            bench.bars.truncate(drawn);
+        }
         if let Err(error) = result {
             eprintln!("error: row {}: {error:#}", llvm::spelling(row));
             completed = false;
         }
     }
     std::fs::remove_dir_all(&bench.folder)?;
+    if let Some(file) = &options.chart {
+        std::fs::write(file, chart::svg(&bench.bars))?;
+    }
     Ok(completed && !(options.strict && bench.shortfalls > 0))
 }
 
@@ -135,6 +153,7 @@ impl Bench<'_> {
         let (ratio, goal, met) = match goal {
             Goal::Faster(least) => {
                 let ratio = peer / ours;
+                self.bars.push(chart::Bar { work: work.into(), ratio, goal: least });
                 (format!("{ratio:.2} times faster"), format!("at least {least}"), ratio >= least)
             }
             Goal::Within(most) => {
