@@ -269,8 +269,8 @@ impl Aarch64 {
     }
 
     fn rendered(renderer: Renderer, ir: &impl Ir, args: &Args) -> Option<i64> {
-        // LLVM's renderers are given the constant's instruction.
-        let constant = || ir.operand(args.inst(0)?, 1);
+        // LLVM's renderers are given the constant's instruction, or a literal of the result.
+        let constant = || args.inst(0).map_or(args.operand(0), |inst| ir.operand(inst, 1));
         match renderer {
             Renderer::ChainCondition => chains::condition(ir, args.reg(0)?, args.int(1)? != 0),
             Renderer::Logical(bits) => immediates::logical(constant()?.imm()?, bits),

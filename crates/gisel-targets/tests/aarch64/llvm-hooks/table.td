@@ -23,3 +23,4 @@ def as_float : RendererHook<"renderFPImm64", fpimm>;
 def : Pat<(and GPR32:$a, (i32 imm:$mask)), (ANDWri $a, (as_mask $mask))>;
 def : Pat<(i32 imm:$value), (MOVi32imm (as_is $value))>;
 def : Pat<(f64 fpimm:$value), (FMOVDi (as_float $value))>;
+def : Pat<(abs GPR32:$a), (ANDWri $a, (as_mask (i32 0x7fff)))>;
