@@ -51,14 +51,18 @@ impl Fuser {
 
     /// The product that `reg` is, through a negation and an extension in either order.
     fn product(&self, cx: &Rewrite<'_>, mut reg: Reg) -> Option<Product> {
-        let mut negated = false;
+        let (mut negated, mut shared) = (false, false);
+        let any_zero = |inst| cx.flags(inst).contains(Flags::NO_SIGNED_ZEROS);
         for _ in 0..4 {
             let (def, opcode) =
                 cx.producer(reg).filter(|_| self.aggressive || cx.has_one_use(reg))?;
+            shared |= self.aggressive && !cx.has_one_use(reg);
             match opcode {
                 Opcode::G_FNEG => negated = !negated,
                 Opcode::G_FPEXT
                     if cx.lowering().folds_fpext(cx.ty(cx.regs::<2>(def)?[1]), self.ty) => {}
+                // Its other users might see a zero of the other sign than the sum does.
+                Opcode::G_FMUL if shared && any_zero(def) && !any_zero(cx.root()) => return None,
                 Opcode::G_FMUL if cx.flags(def).contains(Flags::CONTRACT) => {
                     let [_, x, y] = cx.regs(def)?;
                     return Some(Product {
