@@ -18,6 +18,10 @@ pub struct Document {
 }
 
 impl Document {
+    pub(crate) fn of_text(text: String, module: Arc<Module>) -> Document {
+        Document { bytes: text.into_bytes(), line: 1, module }
+    }
+
     /// Its length in bytes.
     #[doc(hidden)]
     pub fn size(&self) -> usize {
@@ -53,7 +57,7 @@ impl<R: Read> Reader<R> {
             return Err(Error::new(ErrorKind::Syntax, "the input holds no MIR", None));
         };
         if !content(&bytes).starts_with(b"|") {
-            refuse_llvm_ir(&bytes, line)?;
+            refuse_other_languages(&bytes, line)?;
             return Ok(Reader { splitter, module: Arc::default(), first: Some((bytes, line)) });
         }
         let module = Module::scan(decode(bytes, line)?, line)?;
@@ -110,6 +114,11 @@ impl<R: Read> Splitter<R> {
             [b'B', b'C', 0xc0, 0xde, ..] => {
                 let error = Error::new(ErrorKind::Syntax, "this is LLVM bitcode, not MIR", None);
                 return Err(error.with_help(MAKE_MIR));
+            }
+            [0x7f, b'G', b'M', b'T', ..] => {
+                let error =
+                    Error::new(ErrorKind::Syntax, "this is a compiled table, not MIR", None);
+                return Err(error.with_help(GIVE_RULES));
             }
             _ if splitter.buffer.contains(&b'\r') && !splitter.buffer.contains(&b'\n') => {
                 "the input's lines end in a carriage return alone; save it with line feeds"
@@ -200,16 +209,29 @@ fn content(mut bytes: &[u8]) -> &[u8] {
 const MAKE_MIR: &str = "make MIR with `llc -global-isel -stop-before=instruction-select` for \
     selection, or with `-stop-after=irtranslator` for the combiner";
 
-fn refuse_llvm_ir(bytes: &[u8], line: usize) -> Result<(), Error> {
+const GIVE_RULES: &str = "the input is a .mir file, and rules come after --table";
+
+/// What a file that is not MIR may be: how its lines start, its name, and what to do.
+const OTHER_LANGUAGES: [(&[&str], &str, &str); 2] = [
+    (
+        &["; ModuleID", "source_filename =", "target ", "define ", "declare ", "@"],
+        "LLVM IR",
+        MAKE_MIR,
+    ),
+    (&["include \"", "def ", "defm ", "class ", "multiclass "], "TableGen", GIVE_RULES),
+];
+
+fn refuse_other_languages(bytes: &[u8], line: usize) -> Result<(), Error> {
     let text = String::from_utf8_lossy(&bytes[..bytes.len().min(CHUNK_BYTES)]);
     let mut cursor = Cursor::new(&text);
     while !cursor.is_done() {
         let start = cursor.at;
-        let starts = ["; ModuleID", "source_filename =", "target ", "define ", "declare ", "@"];
-        if starts.iter().any(|start| cursor.eat_str(start)) {
-            let place = Place::of(&text, line, cursor.since(start));
-            let error = Error::new(ErrorKind::Syntax, "this is LLVM IR, not MIR", Some(place));
-            return Err(error.with_help(MAKE_MIR));
+        for (starts, language, help) in OTHER_LANGUAGES {
+            if starts.iter().any(|start| cursor.eat_str(start)) {
+                let place = Place::of(&text, line, cursor.since(start));
+                let message = format!("this is {language}, not MIR");
+                return Err(Error::new(ErrorKind::Syntax, message, Some(place)).with_help(help));
+            }
         }
         if cursor.eat_str("name:") {
             break;

@@ -1,7 +1,7 @@
 //! The limits on a `.mir` file. Those on types are constants of [`Type`](gisel_vm::Type).
 
 /// The most bytes in one document: the IR module, or one function. A file may have any number.
-pub const MAX_DOCUMENT_BYTES: usize = 1 << 30;
+pub const MAX_DOCUMENT_BYTES: usize = 256 << 20;
 
 /// A block's number may be this much, and one more for every four bytes of its function.
 pub const MAX_BLOCK_NUMBER: usize = 1 << 16;
@@ -33,5 +33,5 @@ pub const MAX_OUTSIDE_ACCESS: u64 = 1 << 12;
 /// The deepest nesting of calls in an evaluated program.
 pub const MAX_CALL_DEPTH: usize = 10_000;
 
-/// The most results and traced accesses of one evaluation.
+/// The most results and traced accesses of one evaluation, and the most lanes in all their values.
 pub const MAX_EVENTS: usize = 1 << 20;

@@ -71,8 +71,8 @@ impl Space {
 /// Banks share the space of classes, from this number on.
 const FIRST_BANK: u16 = 0xff00;
 
-/// What is printed for a number that a hook made up. No reader takes it for a name.
-const UNNAMED: &str = "<unknown>";
+/// What is printed for a number that a hook made up.
+pub(crate) const UNNAMED: &str = "<unknown>";
 
 #[derive(Clone)]
 pub(crate) struct Names {

@@ -6,8 +6,9 @@ mod shapes;
 mod types;
 
 use crate::error::{Error, ErrorKind, Place};
-use crate::names::Home;
-use crate::{Function, read};
+use crate::names::{Home, UNNAMED};
+use crate::text::Span;
+use crate::{Document, Function, read};
 use gisel_vm::{Inst, Ir, Opcode, Operand};
 
 pub(crate) use shapes::type_index;
@@ -41,6 +42,18 @@ impl Function {
             }
         }
         Ok(())
+    }
+
+    /// Verifies the function's text, read anew. This also finds operands that name nothing.
+    #[doc(hidden)]
+    pub fn verify_as_written(&self) -> Result<(), Error> {
+        let (mut again, text) = (self.clone(), self.to_string());
+        if let Some(at) = text.rfind(UNNAMED).filter(|_| !self.text.contains(UNNAMED)) {
+            let place = Place::of(&text, 1, Span::new(at, at + UNNAMED.len()));
+            return Err(Error::new(ErrorKind::Malformed, "a number names nothing", Some(place)));
+        }
+        again.read(Document::of_text(text, self.module.clone()))?;
+        again.verify()
     }
 
     /// Checks that every register of a generic instruction or a copy has a bank or a class of the

@@ -28,6 +28,8 @@ pub(super) struct Machine<'a, 'w> {
     /// Whether it has read a product that contraction could leave unrounded.
     fusable: bool,
     depth: u32,
+    /// The lanes of all the values in the trace.
+    traced: usize,
 }
 
 /// One call of a function.
@@ -117,6 +119,7 @@ impl<'a, 'w> Machine<'a, 'w> {
             rounded: false,
             fusable: false,
             depth: 0,
+            traced: 0,
         }
     }
 
@@ -136,8 +139,8 @@ impl<'a, 'w> Machine<'a, 'w> {
             let limit = self.settings.max_steps;
             return Err(End::Limit(format!("it has not ended at the limit of {limit} steps")));
         }
-        if self.outcome.events.len() > MAX_EVENTS {
-            return Err(End::Limit(format!("its trace passes the limit of {MAX_EVENTS} events")));
+        if self.outcome.events.len().max(self.traced) > MAX_EVENTS {
+            return Err(End::Limit(format!("its trace passes the limit of {MAX_EVENTS} values")));
         }
         let function = self.frame.function;
         let Some(inst) = self.frame.next else { return self.fall_through() };
@@ -353,6 +356,7 @@ impl<'a, 'w> Machine<'a, 'w> {
     }
 
     pub(super) fn record(&mut self, label: Label<'a>, values: Vec<Value>) {
+        self.traced += values.iter().map(|value| value.lanes().len()).sum::<usize>();
         let values = values.into_iter().map(|value| self.settled_if_rewritten(value)).collect();
         self.outcome.events.push(Event::Values(label, values));
     }

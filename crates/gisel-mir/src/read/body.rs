@@ -6,6 +6,7 @@ use crate::function::{Access, BlockData, Function, InstData, NONE, Source};
 use crate::limits::{MAX_BLOCK_NUMBER, MAX_FOREIGN_NAMES, MAX_MEMORY_OPERANDS};
 use crate::names::{Home, traits};
 use crate::text::{Cursor, Span};
+use gisel_vm::internal::bytecode::Standard;
 use gisel_vm::{Block, Flags, Inst, Ir, Opcode, Operand, Reg, RegFlags, RegMode};
 use rustc_hash::FxHashMap;
 
@@ -269,6 +270,9 @@ impl Parser<'_> {
         self.first_operand = self.function.operands.len();
         self.results()?;
         let flags = self.flags_and_opcode()?;
+        if self.function.operands.len() - self.first_operand == 2 {
+            self.imply_second_type();
+        }
         self.skip_gap();
         if self.opcode == Opcode::CFI_INSTRUCTION {
             self.frame_directive()?;
@@ -332,6 +336,19 @@ impl Parser<'_> {
         let result = self.register(RegFlags::DEF)?;
         self.function.operands.push(result);
         self.more_results()
+    }
+
+    /// llc does not write the type of a second result that must have that of the first.
+    #[cold]
+    fn imply_second_type(&mut self) {
+        let Function { operands, regs, .. } = &mut *self.function;
+        if Standard::of(self.opcode).is_some_and(|standard| standard.shape.defs == b"00")
+            && let [Operand::Reg(first, _), Operand::Reg(second, _)] =
+                operands[self.first_operand..]
+            && regs[second.index()].ty.is_none()
+        {
+            regs[second.index()].ty = regs[first.index()].ty;
+        }
     }
 
     fn more_results(&mut self) -> Parsed<()> {

@@ -50,16 +50,26 @@ pub(super) fn check(function: &Function, inst: Inst, operands: &[Operand]) -> Ch
         | O::G_CTLZ
         | O::G_CTLZ_ZERO_UNDEF
         | O::G_CTPOP
-        | O::G_SCMP
-        | O::G_UCMP
         | O::G_IS_FPCLASS => types.lanes(0, 1),
         O::G_PTRTOINT => types.need(is_number(result), "an integer result").and(types.lanes(0, 1)),
         O::G_INTTOPTR => types.need(is_number(input), "an integer input").and(types.lanes(0, 1)),
-        O::G_ADDRSPACE_CAST => types.lanes(0, 1),
+        O::G_ADDRSPACE_CAST => {
+            types.need(result != input, "two address spaces").and(types.lanes(0, 1))
+        }
+        O::G_SCMP | O::G_UCMP => types
+            .conversion()
+            .and(types.need(result.element_bits() > 1, "a result wider than a bit")),
+        O::G_BSWAP => types.need(result.element_bits() % 16 == 0, "an even number of whole bytes"),
         O::G_PTR_ADD | O::G_PTRMASK => types
             .need(is_number(types.of(2)), "an integer as its second input")
             .and(types.lanes(0, 2)),
-        O::G_BITCAST => types.need(result.bits() == input.bits(), "types of one width"),
+        O::G_BITCAST => {
+            let alike =
+                result.bits() == input.bits() && result.is_scalable() == input.is_scalable();
+            types.need(alike, "types of one width")?;
+            types.need(result != input, "two different types")?;
+            types.need(result.is_pointer() == input.is_pointer(), "two pointers or none")
+        }
         O::G_SHL | O::G_LSHR | O::G_ASHR | O::G_ROTL | O::G_ROTR => types.lanes(0, 2),
         O::G_SEXT_INREG | O::G_ASSERT_SEXT | O::G_ASSERT_ZEXT => {
             let widths = 1..i64::from(result.element_bits());
@@ -80,6 +90,8 @@ pub(super) fn check(function: &Function, inst: Inst, operands: &[Operand]) -> Ch
         O::G_BLOCK_ADDR => types.symbol(SymbolKind::BlockAddress, "a block address"),
         O::G_EXTRACT => types.part(result, input, 2),
         O::G_INSERT => types.part(types.of(2), result, 3),
+        O::G_EXTRACT_SUBVECTOR => types.subvector(result, input, 2),
+        O::G_INSERT_SUBVECTOR => types.subvector(types.of(2), result, 3),
         O::G_MERGE_VALUES
         | O::G_UNMERGE_VALUES
         | O::G_BUILD_VECTOR
@@ -188,6 +200,24 @@ impl Types<'_> {
             offset_at,
             offsets.contains(&self.imm(offset_at)),
             "an offset that keeps the part inside the whole",
+        )
+    }
+
+    fn subvector(&self, part: Type, whole: Type, index_at: usize) -> Checked {
+        let alike = part.is_vector() && whole.is_vector() && part.element() == whole.element();
+        self.need(alike, "vectors of one element type")?;
+        self.need(
+            whole.is_scalable() || !part.is_scalable(),
+            "a scalable whole for a scalable part",
+        )?;
+        // How many lanes a scalable whole has for a fixed part is not known.
+        let (index, lanes) = (self.imm(index_at), i64::from(part.lanes()));
+        let fits =
+            part.is_scalable() != whole.is_scalable() || index <= i64::from(whole.lanes()) - lanes;
+        self.need_at(
+            index_at,
+            index >= 0 && index % lanes == 0 && fits,
+            "an index that is a multiple of the part's lanes, and keeps it inside the whole",
         )
     }
 

@@ -91,7 +91,7 @@ impl Function {
     }
 
     /// A bit for each operand that shows its type. Of the operands that a generic opcode gives one
-    /// type, only the first does.
+    /// type, only the first and the results do. llc leaves out a second result's, and then cannot read it.
     fn typed_operands(&self, inst: Inst, source: Source) -> u32 {
         let data = &self.insts[inst.index()];
         if self.changes.selected {
@@ -103,13 +103,16 @@ impl Function {
         let shape = match Standard::of(data.opcode) {
             Some(standard) if !standard.shape.is_variadic() => standard.shape,
             // A table does not hold the type indices of its own generic opcodes.
-            None if data.pristine => return source.typed | 1,
+            None if data.pristine => {
+                let results = self.operand_list(inst).iter().take_while(|it| it.is_def()).count();
+                return source.typed | 1 | !(u32::MAX << results.min(31));
+            }
             _ => return u32::MAX,
         };
         let (mut typed, mut seen) = (u32::MAX, 0_u8);
         for (at, kind) in shape.defs.iter().chain(shape.uses).enumerate() {
             if let Some(index) = crate::verify::type_index(*kind) {
-                typed &= !(u32::from(seen >> index & 1) << at);
+                typed &= !(u32::from(seen >> index & 1 != 0 && at >= shape.defs.len()) << at);
                 seen |= 1 << index;
             }
         }

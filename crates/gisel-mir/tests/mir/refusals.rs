@@ -1,7 +1,6 @@
 //! Each fault gets its place and its cause.
 
 use crate::{rewrite, with_block};
-use gisel_mir::{ErrorKind, internal::limits};
 
 #[track_caller]
 fn assert_refused(text: impl AsRef<[u8]>, expected: &str) {
@@ -154,6 +153,22 @@ fn types_that_do_not_go_together() {
                                        ^ G_SEXT_INREG needs a width from 1 to below its type's
         %0:_(s32) = G_BITCAST %v
         ^ G_BITCAST needs types of one width, but has s32, <2 x s32>
+        %0:_(s32) = G_BITCAST %s32
+        ^ G_BITCAST needs two different types, but has s32, s32
+        %0:_(s64) = G_BITCAST %p
+        ^ G_BITCAST needs two pointers or none, but has s64, p0
+        %0:_(p0) = G_ADDRSPACE_CAST %p
+        ^ G_ADDRSPACE_CAST needs two address spaces, but has p0, p0
+        %0:_(s1) = G_BSWAP %c
+        ^ G_BSWAP needs an even number of whole bytes, but has s1, s1
+        %0:_(s1) = G_SCMP %s32, %s32
+        ^ G_SCMP needs a result wider than a bit, but has s1, s32, s32
+        %0:_(s32) = G_EXTRACT_SUBVECTOR %v, 0
+        ^ G_EXTRACT_SUBVECTOR needs vectors of one element type, but has s32, <2 x s32>
+        %0:_(<2 x s32>) = G_EXTRACT_SUBVECTOR %v, 2
+                                                  ^ G_EXTRACT_SUBVECTOR needs an index that is a multiple of the part's lanes, and keeps it inside the whole
+        %0:_(<2 x s32>) = G_INSERT_SUBVECTOR %v, %v, -2
+                                                     ^ G_INSERT_SUBVECTOR needs an index that is a multiple of the part's lanes, and keeps it inside the whole
         %0:_(s128) = G_MERGE_VALUES %s32, %s32
         ^ G_MERGE_VALUES needs pieces that add up to the whole, but has s128, s32, s32
         %0:_(s16), %1:_(s16) = G_UNMERGE_VALUES %s64
@@ -265,41 +280,4 @@ fn faults_outside_the_body() {
     );
     let unclosed = rewrite("name: f\nstack:\n  - { id: 0\nbody: |\n".as_bytes()).unwrap_err();
     assert!(unclosed.message().starts_with("this is not YAML"), "{unclosed}");
-}
-
-#[test]
-fn each_limit_is_named_just_past_it() {
-    let foreign = |count: usize| (0..count).map(|at| format!("OP{at}\n")).collect::<String>();
-    let accesses = |count| format!("OP :: {}", vec!["(load (s8))"; count].join(", "));
-    let nested =
-        |depth| format!("{{ name: f, notes: {}{} }}", "[".repeat(depth), "]".repeat(depth));
-    let typed = |ty: String| with_block(&format!("%0:_({ty}) = G_IMPLICIT_DEF"));
-    type FileOfSize<'a> = &'a dyn Fn(usize) -> String;
-    let limits: [(&str, usize, FileOfSize<'_>); 9] = [
-        ("MAX_FOREIGN_NAMES", limits::MAX_FOREIGN_NAMES, &|count| with_block(&foreign(count))),
-        ("MAX_MEMORY_OPERANDS", limits::MAX_MEMORY_OPERANDS, &|count| with_block(&accesses(count))),
-        ("MAX_WIDE_CONSTANT_BYTES", limits::MAX_WIDE_CONSTANT_BYTES / 65536, &|count| {
-            with_block(&"OP i524288 99999999999999999999\n".repeat(count))
-        }),
-        ("MAX_NESTING", limits::MAX_NESTING + 1, &nested),
-        ("MAX_NUMBER", limits::MAX_NUMBER as usize, &|number| {
-            with_block(&format!("%{number}:_(s8) = G_IMPLICIT_DEF"))
-        }),
-        (
-            "MAX_BLOCK_NUMBER",
-            limits::MAX_BLOCK_NUMBER + with_block("bb.00000:").len() / 4,
-            &|number| with_block(&format!("bb.{number}:")),
-        ),
-        ("Type::MAX_BITS", (1 << 20) - 1, &|bits| typed(format!("s{bits}"))),
-        ("Type::MAX_LANES", 0xffff, &|lanes| typed(format!("<{lanes} x s1>"))),
-        ("Type::MAX_ADDRESS_SPACE", (1 << 24) - 1, &|space| typed(format!("p{space}"))),
-    ];
-    for (name, limit, text) in limits {
-        rewrite(text(limit).as_bytes()).unwrap_or_else(|error| panic!("{name}: {error}"));
-        let error = rewrite(text(limit + 1).as_bytes()).expect_err(name);
-        assert!(
-            error.kind() == ErrorKind::Limit && error.message().contains(name),
-            "{name}: {error}"
-        );
-    }
 }

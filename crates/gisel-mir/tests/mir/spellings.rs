@@ -167,3 +167,11 @@ fn successors_are_inferred_where_none_are_listed() {
         [vec![1, 3], vec![], vec![0], vec![4], vec![], vec![]]
     );
 }
+
+#[test]
+fn a_second_result_has_the_type_that_llc_leaves_out() {
+    let lines =
+        "%0:_(s8) = G_IMPLICIT_DEF\n%1:_(s8), %2:_ = G_SDIVREM %0, %0\n%3:_(s8) = G_ADD %2, %1";
+    let written = rewrite(with_block(lines).as_bytes()).unwrap();
+    assert!(written.contains("%1:_(s8), %2:_(s8) = G_SDIVREM %0, %0\n"), "{written}");
+}
