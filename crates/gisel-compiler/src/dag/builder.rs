@@ -220,7 +220,7 @@ impl<'a> Builder<'_, '_, 'a> {
     fn temp(&mut self, class: Class) -> Result<Temp> {
         if self.temps == MAX_TEMPS {
             return Err(
-                Cause::Size.because(format!("a rule may make {MAX_TEMPS} registers at most"))
+                Cause::Size.because(format!("over the limit of {MAX_TEMPS} temporaries in a rule"))
             );
         }
         let temp = Temp(self.temps as u16);

@@ -146,7 +146,7 @@ impl<'t, 'a> Matcher<'_, 't, 'a> {
         let mut next = results;
         let place = |operand: usize| match u8::try_from(operand) {
             Ok(operand) => Ok(inst.operand(operand)),
-            Err(_) => Err(Cause::Size.because("an instruction may have 256 operands at most")),
+            Err(_) => Err(Cause::Size.because("over the limit of 256 operands")),
         };
         let mut predicate = None;
         if let Op::Intrinsic(info) = &node.op {
@@ -410,7 +410,7 @@ impl<'t, 'a> Matcher<'_, 't, 'a> {
             true => Check::RecordThroughCopies { at },
             false => Check::Record { at },
         };
-        let too_many = || Cause::Size.because("a rule may match 256 instructions at most");
+        let too_many = || Cause::Size.because("over the limit of 256 instructions in a rule");
         let inst = self.rule.record(record).ok_or_else(too_many)?;
         self.bind(form, at, Bound::Instruction(inst));
         self.instruction(form, inst, opcode, 1)?;
@@ -433,7 +433,7 @@ impl<'t, 'a> Matcher<'_, 't, 'a> {
         let hook = node.def.and_then(|def| self.leaves.complex(self.pools, def));
         let hook = hook.ok_or_else(|| no_matcher(node))?;
         if self.state.complexes.len() == MAX_COMPLEX_SLOTS {
-            let limit = format!("a rule may have {MAX_COMPLEX_SLOTS} complex patterns at most");
+            let limit = format!("over the limit of {MAX_COMPLEX_SLOTS} complex patterns in a rule");
             return Err(Cause::Size.because(limit));
         }
         let slot = ComplexSlot(self.state.complexes.len() as u8);

@@ -181,7 +181,7 @@ impl<'a> Applier<'_, '_, 'a> {
         operands.append(&mut inputs);
         let opcode = lower_extraction(inst.opcode, &mut operands)?;
 
-        let slots = (0..).map(Slot).zip(self.b.opcodes.iter());
+        let slots = (0..=u8::MAX).map(Slot).zip(self.b.opcodes.iter());
         let accesses =
             slots.filter(|(_, opcode)| model.instrs.properties(**opcode).intersects(MEMORY));
         let mut memory: Vec<Slot> =

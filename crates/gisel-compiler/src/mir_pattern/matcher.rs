@@ -314,7 +314,7 @@ impl<'a> Builder<'_, 'a> {
                 self.weigh(complexity, Check::Complex { hook, at });
                 bound.complex = Some((slot, count));
                 for (index, name) in
-                    (0..).zip(parts).filter_map(|(n, it)| Some((n, it.name.clone()?)))
+                    (0..=u8::MAX).zip(parts).filter_map(|(n, it)| Some((n, it.name.clone()?)))
                 {
                     let taken = self.operands.contains_key(&name);
                     if self.parts.insert(name.clone(), (slot, index)).is_some() || taken {

@@ -138,7 +138,9 @@ impl<'m, 'a> Parser<'m, 'a> {
         if head.is_a("Instruction") || head.is_a("Intrinsic") {
             self.instructions += 1;
             if self.instructions > MAX_INSTRUCTIONS {
-                return Err(format!("the rule has more than {MAX_INSTRUCTIONS} instructions"));
+                return Err(format!(
+                    "the rule is over the limit of {MAX_INSTRUCTIONS} instructions"
+                ));
             }
             let mut inst = instruction(self.model, head, Some(operands))?;
             inst.names.extend(name);

@@ -106,7 +106,7 @@ impl<'a, 'd> Inference<'a, 'd> {
             return Ok(());
         }
         let Declared { origin, parts: direct, .. } = self.declared(reg);
-        if depth > MAX_NESTING {
+        if depth >= MAX_NESTING {
             return Err(origin.error(format!(
                 "`{origin}` is a part of itself, or is over the limit of {MAX_NESTING} levels of parts"
             )));

@@ -115,7 +115,9 @@ impl<'t, 'a> Matcher<'_, 't, 'a> {
             return Ok(());
         }
         if conditions.parameters >= MAX_ARGS {
-            return Err(Cause::Size.because(format!("a hook takes {MAX_ARGS} arguments at most")));
+            return Err(
+                Cause::Size.because(format!("a hook is over the limit of {MAX_ARGS} arguments"))
+            );
         }
         if conditions.parameters == 0 {
             let check = self.leaves.predicate(self.pools, def, code, vec![Arg::Inst { inst }]);
