@@ -98,7 +98,7 @@ pub(crate) fn bytes_by_root(contents: &Contents) -> Vec<(Opcode, usize)> {
     cases.iter().map(measure).collect()
 }
 
-pub(crate) fn assemble(kind: TableKind, sections: [&[u8]; 4]) -> Vec<u8> {
+fn assemble(kind: TableKind, sections: [&[u8]; 4]) -> Vec<u8> {
     let mut file = alloc::vec![0; HEADER];
     file[..VERSION_AT].copy_from_slice(MAGIC);
     LittleEndian::write_u32(&mut file[VERSION_AT..], VERSION);
@@ -158,6 +158,14 @@ impl Layout {
             1 => Ok(Layout { kind: TableKind::Combine, sections }),
             _ => fail(KIND_AT, Fault::Unknown("table kind")),
         }
+    }
+
+    /// `file` without its sources. It keeps its own version, as the other sections are in that.
+    pub(crate) fn stripped(&self, file: &[u8]) -> Vec<u8> {
+        let mut file = file[..self.sections[3].start].to_vec();
+        file[HEADER - 4..HEADER].fill(0);
+        reseal(&mut file);
+        file
     }
 
     fn enter<'a>(&self, input: &mut Reader<'a>, file: &'a [u8], section: usize) {

@@ -3,7 +3,7 @@
 use crate::disasm::Listing;
 use crate::error::LoadError;
 use crate::expr::Expr;
-use crate::format::{Layout, Sizes, assemble};
+use crate::format::{Layout, Sizes};
 use crate::graph::Graph;
 use crate::ops::{Action, Check, HookId, Slot};
 use crate::tree::{Block, Commit, Tail};
@@ -81,9 +81,7 @@ impl Table {
 
     /// The `.gmt` file without its [`Sources`].
     pub fn to_stripped_bytes(&self) -> Vec<u8> {
-        let [target, names, code, _] =
-            self.0.layout.sections.clone().map(|range| &self.0.file[range]);
-        assemble(self.kind(), [target, names, code, &[]])
+        self.0.layout.stripped(&self.0.file)
     }
 
     /// Whether it selects or combines.
