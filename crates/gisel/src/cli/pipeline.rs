@@ -31,6 +31,9 @@ pub(crate) trait Pass: Sync {
         Ok(())
     }
 
+    /// Whether hooks that gisel does not bundle take part. What they leave is then verified.
+    fn calls_users_code(&self) -> bool;
+
     /// Changes a function that has been verified, inside [`Log::timed`].
     fn run(
         &self,
@@ -188,10 +191,21 @@ impl<P: Pass> Worker<'_, P> {
                 .map_err(refuse)?;
             totals.stats += pass.run(own, function, log)?;
             function.repair_variadic_index();
+            if pass.calls_users_code() && !function.is_failed() {
+                timed(verify, || function.verify_as_written())
+                    .map_err(|error| left_malformed(function, &error))?;
+            }
         }
         timed(write, || function.write(text));
         Ok(())
     }
+}
+
+fn left_malformed(function: &Function, error: &gisel_mir::Error) -> Message {
+    let (name, cause) = (function.name(), error.message());
+    let message = Message::error(format!("a hook has left `{name}` malformed: {cause}"));
+    let lines = error.place().map(|place| format!("the output would have `{}`", place.text.trim()));
+    lines.into_iter().fold(message, Message::note)
 }
 
 impl PassArgs {

@@ -7,6 +7,8 @@ use gisel_compiler::{Options, internal::Progress};
 use gisel_tablegen::Records;
 use gisel_vm::{Table, TableKind};
 use indicatif::{ProgressBar, ProgressStyle};
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -74,6 +76,20 @@ fn piped_text(path: &Path, console: &mut Console<'_>) -> Outcome<Option<String>>
     Ok(Some(String::from_utf8_lossy(&console.read(path, MAX_FILE_BYTES)?).into_owned()))
 }
 
+/// Says what a file is, where that is why it did not read as TableGen.
+fn other_kind(path: &Path) -> Option<Failure> {
+    let mut start = Vec::new();
+    File::open(path.is_file().then_some(path)?).ok()?.take(4096).read_to_end(&mut start).ok()?;
+    let start = String::from_utf8_lossy(&start);
+    let (kind, help) =
+        match start.lines().find(|line| !line.is_empty() && !line.starts_with('#'))? {
+            line if line.starts_with("\x7fGMT") => ("a compiled table", "`gisel disasm` lists it"),
+            line if line.starts_with("---") => ("MIR", "this command takes a .td file of rules"),
+            _ => return None,
+        };
+    Some(Message::error(format!("{} is {kind}, not TableGen", path.display())).help(help).into())
+}
+
 impl SourceArgs {
     pub(crate) fn options(&self) -> Options {
         let options = self.include.iter().fold(Options::new(), Options::include_dir);
@@ -91,7 +107,8 @@ impl SourceArgs {
             None => gisel_tablegen::evaluate_file(path, options.tablegen()),
         };
         drop(spinner);
-        let records = records.map_err(Failure::TableGen)?;
+        let records =
+            records.map_err(|error| other_kind(path).unwrap_or(Failure::TableGen(error)))?;
         for dump in records.dumps() {
             console.tell(&Message::remark(format!("{}: {}", dump.location, dump.message)));
         }
@@ -132,7 +149,7 @@ pub(crate) fn compile(path: &Path, options: Options, console: &mut Console<'_>) 
         None => gisel_compiler::compile_file(path, &options),
     };
     drop(spinner);
-    let compiled = compiled.map_err(Failure::Compile)?;
+    let compiled = compiled.map_err(|error| other_kind(path).unwrap_or(Failure::Compile(error)))?;
     for (at, message) in &compiled.dumps {
         console.tell(&Message::remark(format!("{at}:{}: {message}", at.column)));
     }

@@ -3,10 +3,14 @@
 mod agreement;
 mod files;
 mod hooks;
+mod limits;
+mod nonsense;
 mod outputs;
 #[cfg(unix)]
 mod process;
 mod qemu;
+mod saved;
+mod stored;
 mod walkthrough;
 mod witnesses;
 

@@ -124,6 +124,10 @@ impl Pass for Combining<'_> {
     type Worker = Worker;
     type Stats = CombineStats;
 
+    fn calls_users_code(&self) -> bool {
+        !self.tool.helpers.is_empty()
+    }
+
     fn run(
         &self,
         worker: &mut Worker,

@@ -103,6 +103,10 @@ impl Pass for Selection<'_> {
         function.verify_banks()
     }
 
+    fn calls_users_code(&self) -> bool {
+        !self.tool.hooks.is_empty()
+    }
+
     fn run(&self, worker: &mut Worker, function: &mut Function, log: &mut Log) -> Outcome<Stats> {
         let selector = self.links.get(function, &mut worker.recent, |features| {
             let selector =

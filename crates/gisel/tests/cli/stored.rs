@@ -1,0 +1,170 @@
+//! Tables that a release wrote load and work in every later one, and damaged ones never do.
+//!
+//! The `.gmt` files under `tests/stored` are never written again. A change to what is stored takes a
+//! new version of the format, and a new folder beside `v1`.
+
+use crate::run_with;
+use gisel::vm::internal::bytecode::{
+    Action, Binary, Check, Key, Render, Standard, Unary, checksum,
+};
+use gisel::vm::{
+    AtomicOrdering, Flags, HookSet, Ir, Operand, Predicate, Properties, RegFlags, Table, Target,
+};
+use gisel::{BundledTarget, CommandLine, combine_table};
+use std::{env, fs};
+
+const SELECT: &[u8] = include_bytes!("../stored/v1/select.gmt");
+const COMBINE: &[u8] = include_bytes!("../stored/v1/combine.gmt");
+
+fn tool() -> CommandLine {
+    let hooks = |target: &Target| {
+        let mut hooks = HookSet::<gisel::mir::Function, _>::new(target.opcode("B").unwrap());
+        hooks.add_predicate("near", |_, _, args| args.int(1) == Some(3) && args.ty(2).is_some());
+        hooks.add_complex("address", |_, _, base, out| {
+            [base, Operand::Imm(16)].into_iter().for_each(|operand| out.push(operand));
+            Some(())
+        });
+        hooks.add_renderer("twice", |_, cx, args, out| {
+            let constant = args.inst(0).and_then(|inst| cx.operand(inst, 1)?.imm());
+            out.push(2 * constant.ok_or("no constant")?);
+            Ok(())
+        });
+        hooks.add_action("branch", |&jump, builder, args| {
+            builder.build(jump, &[args.operand(1).unwrap()])
+        });
+        hooks
+    };
+    CommandLine::new().with_hooks(hooks).with_helpers(|helpers| {
+        helpers
+            .add("thaw", |cx, _| cx.regs(cx.root()).and_then(|[_, value]| cx.replace_root(value)));
+    })
+}
+
+fn assert_as_in(name: &str, found: &str) {
+    let path = format!("tests/stored/v1/{name}");
+    if env::var_os("GISEL_BLESS").is_some() {
+        fs::write(&path, found).unwrap();
+    }
+    assert_eq!(found, fs::read_to_string(path).unwrap());
+}
+
+/// The instructions that `command` leaves with its stored table.
+fn instructions(command: &str, features: &str) -> String {
+    let table = format!("--table=tests/stored/v1/{command}.gmt");
+    let words = [command, "tests/stored/v1/functions.mir", &table, "--features", features];
+    let run = run_with(&tool(), &words, b"");
+    assert_eq!((run.code, &*run.errors), (0, ""));
+    run.output
+        .lines()
+        .filter_map(|line| line.strip_prefix("    "))
+        .flat_map(|line| [line, "\n"])
+        .collect()
+}
+
+#[test]
+fn a_version_1_table_selects() {
+    assert_as_in("functions.selected", &instructions("select", "+faster"));
+}
+
+#[test]
+fn a_version_1_table_combines() {
+    let combined = instructions("combine", "");
+    for gone in ["G_XOR", "G_MUL", "G_TRUNC", "G_FREEZE", "G_AND", "%same"] {
+        assert!(!combined.contains(gone), "{gone} is in\n{combined}");
+    }
+    for made in ["= G_CONSTANT i32 2\n", "= G_SHL %more", "= nuw G_ADD", "G_SEXT_INREG %shifted"] {
+        assert!(combined.contains(made), "{made} is not in\n{combined}");
+    }
+}
+
+#[test]
+fn version_1_tables_have_every_opcode_and_keep_their_sources() {
+    assert_eq!([SELECT, COMBINE].map(checksum), [11526632515526737734, 9722615472639463506], "a stored table was written again");
+    let mut text = String::new();
+    for bytes in [SELECT, COMBINE] {
+        let table = Table::from_bytes(bytes).unwrap();
+        text += &table.listing(table.sources().unwrap().as_ref()).to_string();
+        let stripped = Table::from_bytes(table.to_stripped_bytes()).unwrap();
+        assert_eq!(stripped.contents(), table.contents());
+    }
+    assert!(text.contains("xor_self") && text.contains("select.td:"));
+    let words: Vec<_> = text.split(|c: char| !c.is_alphanumeric() && c != '_').collect();
+    let all = [Check::NAMES, Action::NAMES, Render::NAMES, Key::NAMES].concat();
+    let unused: Vec<_> = all.into_iter().filter(|name| !words.contains(name)).collect();
+    // No compiler writes this one.
+    assert_eq!(unused, ["GIM_CheckIsVirtualReg"]);
+}
+
+/// Tables hold these as their places in a list. They also count on the shapes of standard opcodes,
+/// as the compiler leaves out the checks that a shape implies.
+#[test]
+fn lists_that_tables_number_are_as_in_version_1() {
+    let shape =
+        |it: &Standard| String::from_utf8([it.shape.defs, b"=", it.shape.uses].concat()).unwrap();
+    let lists: [Vec<String>; 8] = [
+        Standard::ALL.iter().map(|it| format!("{}:{}", it.name, shape(it))).collect(),
+        Predicate::ALL.iter().map(|it| it.text().into()).collect(),
+        AtomicOrdering::ALL.iter().map(|&it| format!("{}:{}", it.text(), it as u8)).collect(),
+        Unary::ALL.iter().map(|it| format!("{it:?}")).collect(),
+        Binary::ALL.iter().map(|it| format!("{it:?}")).collect(),
+        Flags::ALL.names().map(String::from).collect(),
+        RegFlags::ALL.names().map(String::from).collect(),
+        Properties::ALL.names().map(String::from).collect(),
+    ];
+    let lines = lists
+        .iter()
+        .flat_map(|list| list.chunks(4).map(|line| line.join(" ")).chain([String::new()]));
+    assert_as_in("numbering.txt", &lines.collect::<Vec<_>>().join("\n"));
+}
+
+fn bundled() -> [Table; 3] {
+    [BundledTarget::Riscv64.table(), BundledTarget::Aarch64.table(), combine_table()]
+        .map(Result::unwrap)
+}
+
+#[test]
+fn every_truncation_of_a_bundled_table_is_refused() {
+    for table in bundled() {
+        let whole: &'static [u8] = table.as_bytes().to_vec().leak();
+        for length in 1..whole.len() {
+            let error = Table::from_bytes(&whole[..length]).unwrap_err();
+            assert_eq!(error.offset(), length, "{error}");
+        }
+        assert!(Table::from_bytes(&whole[..0]).is_err() && Table::from_bytes(whole).is_ok());
+    }
+}
+
+/// A flipped bit, scattered bytes, a run of one byte, an exchange, an insertion or a loss.
+fn corrupt(bytes: &mut Vec<u8>, rng: &mut fastrand::Rng) {
+    // The header is small, and has the most to go wrong.
+    let bound = if rng.u8(..8) == 0 { 40 } else { bytes.len() };
+    let (at, other) = (rng.usize(..bound), rng.usize(..bytes.len()));
+    let run = at..bytes.len().min(at + rng.usize(1..600));
+    match rng.u8(..6) {
+        0 => bytes[at] ^= 1 << rng.u8(..8),
+        1 => (0..rng.u8(1..9)).for_each(|_| bytes[rng.usize(..bound)] = rng.u8(..)),
+        2 => bytes[run].fill([0, 0xff][rng.usize(..2)]),
+        3 => bytes.swap(at, other),
+        4 => bytes.insert(at, rng.u8(..)),
+        _ => drop(bytes.drain(run)),
+    }
+}
+
+#[test]
+fn random_corruptions_of_a_bundled_table_are_refused() {
+    let (mut rng, [riscv64, aarch64, combine]) = (fastrand::Rng::with_seed(9), bundled());
+    // The time goes into the checksum, so most are of the smallest.
+    let smallest = combine.to_stripped_bytes();
+    for (whole, mut left) in
+        [(&*smallest, 100_000), (riscv64.as_bytes(), 1000), (aarch64.as_bytes(), 200)]
+    {
+        while left > 0 {
+            let mut bytes = whole.to_vec();
+            corrupt(&mut bytes, &mut rng);
+            if bytes != whole {
+                assert!(Table::from_bytes(bytes).is_err(), "with {left} to go");
+                left -= 1;
+            }
+        }
+    }
+}
