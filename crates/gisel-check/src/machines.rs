@@ -12,7 +12,7 @@ struct Eager {
 }
 
 /// Eager ones of both byte orders and both stages, and one with the cautious answers.
-pub(crate) fn machines(target: &Target) -> Vec<Machine> {
+pub fn machines(target: &Target) -> Vec<Machine> {
     let mut all = Features::new();
     for (number, _) in (0..).zip(&target.description().features) {
         all.enable(target, Feature(number));

@@ -1,6 +1,7 @@
 //! A function in a form that is easy to change. It becomes MIR through its text, so the reader and
 //! the verifier throw out what a change has made malformed.
 
+mod breeder;
 mod families;
 mod generate;
 mod guide;
@@ -8,6 +9,7 @@ mod mutate;
 mod retype;
 mod text;
 
+pub use breeder::Breeder;
 pub use generate::random_function;
 pub(crate) use guide::Guide;
 

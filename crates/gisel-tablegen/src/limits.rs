@@ -31,11 +31,14 @@ pub const MAX_SUPERCLASSES: usize = 2_000;
 /// Records alive at once, those in multiclasses included.
 pub const MAX_RECORDS: usize = 2_000_000;
 /// Bytes of records and values held.
-pub const MAX_STORE_BYTES: usize = 384 << 20;
+pub const MAX_STORE_BYTES: usize = (384 << 20) / FUZZING_SCALE;
 /// Steps of evaluation: values resolved or built, fields copied and loop iterations.
-pub const MAX_STEPS: usize = 300_000_000;
+pub const MAX_STEPS: usize = 300_000_000 / FUZZING_SCALE;
 /// Nesting of a set expression, through the sets that it names.
 pub const MAX_SET_DEPTH: usize = 100;
+
+/// A fuzzer meets these limits sooner, so that its time-out catches only work that is not counted.
+const FUZZING_SCALE: usize = if cfg!(fuzzing) { 100 } else { 1 };
 
 #[cold]
 pub(crate) fn exceeded(what: &str, name: &str, limit: usize) -> Error {

@@ -1,12 +1,19 @@
 //! Test, corpus and comparison chores. `docs/testing.md` is their manual.
 
+/// In place of the standard one, which panics when the write fails.
+macro_rules! println {
+    ($($text:tt)*) => { crate::print_line(format_args!($($text)*)) };
+}
+
 mod cache;
 mod classes;
 mod compare;
 mod corpus;
 mod embedding;
 mod evaluate;
+mod fuzz;
 mod import;
+mod limits;
 mod llvm;
 mod mir;
 mod packages;
@@ -20,6 +27,8 @@ mod tree;
 mod witnesses;
 mod workspace;
 
+use std::fmt;
+use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -56,6 +65,20 @@ enum Chore {
     Footprint(embedding::footprint::Options),
     /// Install from Git and from packages, and follow the tutorial, away from the checkout
     Install(embedding::install::Options),
+    /// Run the fuzz targets
+    Fuzz(fuzz::Options),
+    /// Run each test of a limit with 1 GB of memory and 10 seconds
+    Limits(limits::Options),
+}
+
+/// A chore whose report is lost has not passed.
+fn print_line(text: fmt::Arguments<'_>) {
+    if let Err(error) = writeln!(io::stdout(), "{text}") {
+        if error.kind() != io::ErrorKind::BrokenPipe {
+            _ = writeln!(io::stderr(), "error: cannot write standard output: {error}");
+        }
+        std::process::exit(1);
+    }
 }
 
 fn main() -> ExitCode {
@@ -71,6 +94,8 @@ fn main() -> ExitCode {
         Chore::Classes(options) => classes::run(&options).map(tally::Tally::finish),
         Chore::Predicates(options) => predicates::run(&options).map(tally::Tally::finish),
         Chore::Witnesses(options) => witnesses::run(&options).map(tally::Tally::finish),
+        Chore::Fuzz(options) => fuzz::run(&options).map(tally::Tally::finish),
+        Chore::Limits(options) => limits::run(&options).map(tally::Tally::finish),
         Chore::Stress(options) => stress::run(&options).map(tally::Tally::finish),
         Chore::Footprint(options) => Ok(embedding::footprint::run(&options).finish()),
         Chore::Install(options) => embedding::install::run(&options).map(tally::Tally::finish),

@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use crate::process::{self, Call};
 
 /// Each package, with a program or a file that shows it is there.
-const PACKAGES: [(&str, &str); 12] = [
+const PACKAGES: [(&str, &str); 13] = [
     ("llvm-22", "llc-22"),
     ("llvm-22-dev", "/usr/include/llvm-22/llvm/Target/Target.td"),
     ("llvm-22-tools", "FileCheck-22"),
@@ -19,6 +19,7 @@ const PACKAGES: [(&str, &str); 12] = [
     ("libc6-dev-arm64-cross", "/usr/aarch64-linux-gnu/lib/libc.a"),
     ("csmith", "csmith"),
     ("libcsmith-dev", "/usr/include/csmith/csmith.h"),
+    ("g++", "c++"),
     ("time", "time"),
 ];
 

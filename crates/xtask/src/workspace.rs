@@ -46,7 +46,7 @@ pub(crate) fn forget_package(command: &mut Command) {
     }
 }
 
-fn cargo_output(args: &[&str]) -> Result<String> {
+pub(crate) fn cargo_output(args: &[&str]) -> Result<String> {
     let output =
         cargo().args(args).stderr(Stdio::inherit()).output().context("cannot run cargo")?;
     ensure!(output.status.success(), "`cargo {}` failed", args.join(" "));

@@ -1,0 +1,57 @@
+//! Whatever the bundled rules do to a function, the result is well formed and refines it.
+
+use fastrand::Rng;
+use gisel::check::Checker;
+use gisel::check::internal::{Breeder, machines};
+use gisel::combine::{Combiner, Helpers, Machine};
+use gisel::mir::Function;
+use gisel::targets::lowering;
+use gisel::vm::{Table, Target};
+use gisel::{BundledTarget, baseline_features, combine_table};
+use std::sync::{Arc, LazyLock};
+
+/// How many inputs each function is evaluated on.
+const INPUTS: u32 = 8;
+
+static RULES: LazyLock<Table> = LazyLock::new(|| combine_table().unwrap());
+static TARGET: LazyLock<Arc<Target>> = LazyLock::new(|| Arc::new(RULES.target().clone()));
+
+/// For the checker's machines, and with the answers of each bundled target.
+static COMBINERS: LazyLock<Vec<Combiner>> = LazyLock::new(|| {
+    let bundled = [BundledTarget::Riscv64, BundledTarget::Aarch64].map(|bundled| {
+        let table = bundled.table().unwrap();
+        let features = baseline_features(table.target());
+        Machine::new(table.target(), &features).lowering(lowering(table.target(), &features))
+    });
+    let link = |machine| Combiner::new(&RULES, machine, Helpers::library()).unwrap();
+    machines(&TARGET).into_iter().chain(bundled).map(link).collect()
+});
+
+fn function(input: &[u8]) -> Option<Function> {
+    let function = Function::parse(str::from_utf8(input).ok()?, TARGET.clone()).ok()?;
+    (function.verify().is_ok() && Breeder::is_sensible(&function)).then_some(function)
+}
+
+/// `input` is a function, and the number that ends its name chooses the machine.
+pub fn run(input: &[u8]) {
+    let Some(function) = function(input) else { return };
+    let number = function.name().bytes().last().map_or(0, |digit| digit.wrapping_sub(b'0'));
+    let combiner = &COMBINERS[usize::from(number) % COMBINERS.len()];
+    let report = Checker::new().functions(0).inputs(INPUTS).example(combiner, &function);
+    if let Some(counterexample) = report.counterexample {
+        let sources = RULES.sources().unwrap().unwrap();
+        let rule = counterexample.rule.and_then(|rule| sources.rule(rule)).map(|rule| &rule.name);
+        panic!("{rule:?} is wrong: {counterexample}");
+    }
+}
+
+/// Gives a well-formed function: mostly a mutant of `input`, at times a new one.
+pub fn mutate(input: &[u8], rng: &mut Rng) -> Option<String> {
+    static BREEDER: LazyLock<Breeder> = LazyLock::new(|| Breeder::new(&RULES));
+    let parent = function(input).filter(|_| rng.u32(..8) != 0);
+    let text = (0..20).find_map(|_| match &parent {
+        Some(parent) => BREEDER.mutant(parent, rng),
+        None => BREEDER.fresh(rng),
+    })?;
+    Some(text.replacen("original", &format!("machine{}", rng.usize(..COMBINERS.len())), 1))
+}

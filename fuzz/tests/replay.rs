@@ -1,0 +1,34 @@
+//! Each target takes its seeds and its past findings.
+
+use std::path::Path;
+use std::process::Command;
+
+fn replay(name: &str, binary: &str) {
+    let folders = ["seeds", "findings"].map(|part| Path::new(part).join(name));
+    let entries = folders.iter().filter(|it| it.exists()).flat_map(|it| it.read_dir().unwrap());
+    let inputs: Vec<_> = entries.map(|entry| entry.unwrap().path()).collect();
+    assert!(!inputs.is_empty(), "without a file, it would start to fuzz");
+    let limits = ["-timeout=120", "-rss_limit_mb=1024", "-exact_artifact_path=/dev/null"];
+    let ended = Command::new(binary).args(limits).args(&inputs).output().unwrap();
+    let log = String::from_utf8_lossy(&ended.stderr);
+    assert!(ended.status.success(), "{log}");
+    assert_eq!(log.matches("\nExecuted ").count(), inputs.len(), "{log}");
+}
+
+macro_rules! targets {
+    ($($name:ident)*) => {$(
+        #[test]
+        fn $name() {
+            replay(stringify!($name), env!(concat!("CARGO_BIN_EXE_", stringify!($name))));
+        }
+    )*};
+}
+
+targets!(tablegen mir table rules combine);
+
+#[test]
+fn the_random_rules_contend_for_instructions() {
+    let course = gisel_fuzz::rules::compare(include_bytes!("../seeds/rules/random-1"));
+    let contested = course.matches.windows(2).filter(|pair| pair[0].0 == pair[1].0).count();
+    assert!(contested >= 10, "{contested} of {}", course.matches.len());
+}
