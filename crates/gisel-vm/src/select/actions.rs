@@ -24,6 +24,7 @@ impl<H: SelectHost> Builder<'_, H> {
     ) -> Result<bool, Refusal> {
         let (commit, mut custom) = (&self.linked.program.leaves[leaf as usize].commit, false);
         self.output.temps.clear();
+        self.output.defined.clear();
         // Once a copy stands in for a matched register, templates no longer say what to build.
         let mut plain = true;
         for (at, action) in commit.template.iter().enumerate() {
@@ -121,6 +122,9 @@ impl<H: SelectHost> Builder<'_, H> {
                 let mut values = Args::default();
                 state.args(self.host, args, &mut values).ok_or(MISSING)?;
                 hooks.act(self.linked.program.bound(hook).ok_or(MISSING)?, self, &values)?;
+                if commit.template.len() == 1 && self.lacks_a_result() {
+                    return Err("its hook does not define a result that is used".into());
+                }
                 return Ok(true);
             }
             Action::MakeTemp { .. } | Action::MakeConstant { .. } => {

@@ -23,6 +23,8 @@ pub(super) struct Output {
     pub(super) form: Form,
     pub(super) memory: Vec<Memory>,
     pub(super) temps: Vec<Reg>,
+    /// The registers that the rule under way has defined, other than by a template.
+    pub(super) defined: Vec<Reg>,
     /// Matched registers whose class conflicts with the rule's, and the copies that stand for them.
     pub(super) stand_ins: Vec<(Reg, Reg)>,
     /// Copies to build once their source is defined: result, source.
@@ -34,6 +36,7 @@ impl Output {
         self.uses.begin(ir, program);
         self.merges.clear();
         self.built = 0;
+        self.defined.clear();
         self.stand_ins.clear();
         self.late_copies.clear();
     }
@@ -279,6 +282,9 @@ impl<H: SelectHost> Builder<'_, H> {
         if reg.index() >= self.host.num_regs() {
             return Err("a hook gave a register that does not exist".into());
         }
+        if mode.is_def() {
+            self.output.defined.push(reg);
+        }
         match class {
             Some(class) if mode.sub == SubReg::NONE => {
                 if !self.constrain(reg, class) {
@@ -305,6 +311,13 @@ impl<H: SelectHost> Builder<'_, H> {
         let flags = mode.flags.without(RegFlags::DEAD);
         self.output.operands[at] = Operand::Reg(bridge, RegMode { flags, ..mode });
         Ok(bridge)
+    }
+
+    /// Whether a result of the root is in use, and the rule has not defined it.
+    pub(super) fn lacks_a_result(&self) -> bool {
+        let results = self.host.operands(self.root).take_while(|operand| operand.is_def());
+        let Output { uses, defined, .. } = &*self.output;
+        results.filter_map(Operand::reg).any(|reg| uses.is_needed(reg) && !defined.contains(&reg))
     }
 
     /// Removes the root, unless the last instruction took its place.

@@ -97,7 +97,7 @@ fn an_action_that_builds_nonsense_is_an_error() {
     };
     assert!(acting(|b, any, d, a| b.build(any, &[d, a])).output.contains("= ANY %0"));
     let cases: [(Act, &str); 8] = [
-        (|_, _, _, _| Ok(()), "never defined"),
+        (|_, _, _, _| Ok(()), "does not define a result"),
         (|b, _, d, a| b.build(Opcode(9999), &[d, a]), "an opcode that the target lacks"),
         (|b, _, d, a| b.build(Opcode::G_ABS, &[d, a]), "which is generic"),
         (|b, any, _, a| b.build(any, &[Operand::Imm(1), a]), "a result that is no register"),

@@ -79,7 +79,11 @@ fn a_version_1_table_combines() {
 
 #[test]
 fn version_1_tables_have_every_opcode_and_keep_their_sources() {
-    assert_eq!([SELECT, COMBINE].map(checksum), [11526632515526737734, 9722615472639463506], "a stored table was written again");
+    assert_eq!(
+        [SELECT, COMBINE].map(checksum),
+        [11526632515526737734, 9722615472639463506],
+        "a stored table was written again"
+    );
     let mut text = String::new();
     for bytes in [SELECT, COMBINE] {
         let table = Table::from_bytes(bytes).unwrap();
