@@ -10,6 +10,7 @@ pub struct RegMerges {
     copies: Vec<(Reg, Reg)>,
     /// What each register becomes; empty if nothing merges.
     into: Vec<Reg>,
+    partial: bool,
 }
 
 impl RegMerges {
@@ -27,6 +28,12 @@ impl RegMerges {
     #[inline]
     pub fn resolve(&self, reg: Reg) -> Reg {
         self.into.get(reg.index()).copied().unwrap_or(reg)
+    }
+
+    /// Whether selection has left an instruction generic, or a register without a class.
+    #[doc(hidden)]
+    pub fn is_partial(&self) -> bool {
+        self.partial
     }
 
     pub(crate) fn clear(&mut self) {
@@ -48,6 +55,7 @@ impl RegMerges {
     /// Keeps the copies whose classes came out equal. Generic instructions that remain need
     /// `same_type` too.
     pub(crate) fn settle(&mut self, ir: &impl Ir, same_type: bool) {
+        self.partial = same_type;
         let regs = ir.num_regs();
         self.copies.retain(|&(result, source)| {
             let class = ir.class(result);

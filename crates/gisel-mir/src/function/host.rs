@@ -163,7 +163,7 @@ impl SelectHost for Function {
 
     fn finish(&mut self, merges: &RegMerges) {
         self.link_entry_values();
-        self.changes.selected = self.output_traits & traits::GENERIC == 0;
+        self.changes.selected = self.output_traits & traits::GENERIC == 0 && !merges.is_partial();
         if self.output_traits & traits::DEBUG != 0 {
             self.repair_debug_values();
         }

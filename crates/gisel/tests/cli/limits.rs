@@ -4,7 +4,7 @@
 use crate::{Run, run, run_with};
 use gisel::vm::internal::bytecode::{Block, Check, Contents, Expr, Node, Slot, Tail, encode};
 use gisel::vm::{HookDecl, HookKind, Table};
-use gisel::{CommandLine, Streams};
+use gisel::{CommandLine, internal::Streams};
 use std::io::{self, Read};
 
 /// Items from 0 to below `count`, joined by commas.
