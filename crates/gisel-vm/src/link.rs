@@ -14,7 +14,9 @@ use crate::range::Range;
 use crate::state::State;
 use crate::{Inst, Ir, Query, Reg};
 use alloc::{vec, vec::Vec};
-use gisel_bytecode::internal::{Block, Check, Commit, ExprId, HookId, Key, Slot, Standard, Tail};
+use gisel_bytecode::internal::{
+    Action, Block, Check, Commit, ExprId, HookId, Key, Slot, Standard, Tail,
+};
 use gisel_bytecode::{Features, HookDecl, Opcode, Properties, RuleId, Table, TableKind};
 
 /// A rule that can fire.
@@ -235,6 +237,7 @@ struct Linker<'a> {
     program: Program,
     table: &'a Table,
     enabled: &'a dyn Fn(RuleId) -> bool,
+    has_unbound: bool,
     /// The outcome of each feature test, once it has been needed.
     settled: Vec<Option<bool>>,
     /// The range that each expression is, if any, once that has been needed.
@@ -278,6 +281,7 @@ impl<'a> Linker<'a> {
         };
         let settled = vec![None; contents.exprs.len()];
         Linker {
+            has_unbound: program.bound.contains(&None),
             program,
             table,
             enabled,
@@ -293,29 +297,28 @@ impl<'a> Linker<'a> {
     /// Lays down a block and returns its entry, which is the last opcode so far; or lays down
     /// nothing, if none of its rules is on.
     fn block(&mut self, block: &Block, outer: Path, fail: Pc) -> Option<Pc> {
-        let mut path = outer;
+        let (mut path, folds) = (outer, self.folds.len());
         let mut first_unbound = if outer.unbound { 0 } else { block.checks.len() };
         for (at, check) in block.checks.iter().enumerate() {
-            if !self.features_allow(check) {
-                return None;
-            }
-            if check.hook().is_some_and(|hook| self.program.bound(hook).is_none()) {
-                (path.unbound, first_unbound) = (true, first_unbound.min(at));
-            }
-            match (check, path.yields.get_mut(usize::from(path.next.complex))) {
-                (&Check::Opcode { inst: Slot::ROOT, opcode }, _) => path.root = Some(opcode),
-                (Check::Complex { hook, .. }, Some(yields)) => {
-                    *yields = self.table.hooks()[usize::from(hook.0)].results
+            match *check {
+                Check::Features { test } if !self.features_allow(test) => {
+                    self.folds.truncate(folds);
+                    return None;
+                }
+                Check::Opcode { inst: Slot::ROOT, opcode } => path.root = Some(opcode),
+                Check::SafeToFold { inst } => self.folds.push(inst),
+                Check::Complex { hook, .. } => {
+                    if let Some(yields) = path.yields.get_mut(usize::from(path.next.complex)) {
+                        *yields = self.table.hooks()[usize::from(hook.0)].results;
+                    }
                 }
                 _ => {}
             }
+            if self.has_unbound && check.hook().is_some_and(|it| self.program.bound(it).is_none()) {
+                (path.unbound, first_unbound) = (true, first_unbound.min(at));
+            }
             path.next = path.next.after(check);
         }
-        let folds = self.folds.len();
-        self.folds.extend(block.checks.iter().filter_map(|check| match *check {
-            Check::SafeToFold { inst } => Some(inst),
-            _ => None,
-        }));
         let live = self.tail(&block.tail, path, fail);
         self.folds.truncate(folds);
         live?;
@@ -332,8 +335,7 @@ impl<'a> Linker<'a> {
         Some(self.last())
     }
 
-    fn features_allow(&mut self, check: &Check) -> bool {
-        let Check::Features { test } = *check else { return true };
+    fn features_allow(&mut self, test: ExprId) -> bool {
         let expr = &self.table.contents().exprs[usize::from(test.0)];
         *self.settled[usize::from(test.0)].get_or_insert_with(|| expr.holds(&self.program.features))
     }
@@ -368,8 +370,8 @@ impl<'a> Linker<'a> {
         if !(self.enabled)(commit.rule) {
             return None;
         }
-        let mut hooks = commit.template.iter().flat_map(|action| action.hooks());
-        let op = if path.unbound || hooks.any(|hook| self.program.bound(hook).is_none()) {
+        let lacks = |action: &Action| action.hooks().any(|hook| self.program.bound(hook).is_none());
+        let op = if path.unbound || self.has_unbound && commit.template.iter().any(lacks) {
             Op::PassOver { rule: commit.rule, fail }
         } else {
             let slots = u16::from(path.next.slot.wrapping_sub(1)) + 1;

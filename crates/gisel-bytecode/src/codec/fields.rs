@@ -151,7 +151,10 @@ impl Field for Opcode {
 
     #[inline(never)]
     fn read(input: &mut Reader<'_>) -> Self {
-        let opcode = Opcode((input.index("an opcode", 1 << 16) as u16).wrapping_sub(1));
+        let number = input.wide_number().try_into();
+        let opcode = Opcode(
+            number.unwrap_or_else(|_| input.out_of_range("an opcode") as u16).wrapping_sub(1),
+        );
         let own = opcode.index().wrapping_sub(Opcode::FIRST_TARGET.index());
         let of_rule = opcode == OPCODE_OF_RULE && input.temps.is_some();
         if own >= input.counts.instrs && Standard::of(opcode).is_none() && !of_rule {

@@ -93,12 +93,20 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// A number that often takes two bytes.
+    #[inline]
+    pub(super) fn wide_number(&mut self) -> u64 {
+        match *self.bytes {
+            [low @ 0x80..=0xff, high @ ..0x80, ref rest @ ..] => {
+                self.bytes = rest;
+                u64::from(high) << 7 | u64::from(low & 0x7f)
+            }
+            _ => self.number(),
+        }
+    }
+
     #[inline(never)]
     fn long_number(&mut self) -> u64 {
-        if let [low @ 0x80..=0xff, high @ ..0x80, ref rest @ ..] = *self.bytes {
-            self.bytes = rest;
-            return u64::from(high) << 7 | u64::from(low & 0x7f);
-        }
         let (mut number, mut shift, mut rest) = (0, 0, self.bytes);
         while let Some(&byte) = rest.split_off_first() {
             number |= u64::from(byte & 0x7f) << shift;
@@ -133,7 +141,7 @@ impl<'a> Reader<'a> {
 
     #[inline(never)]
     fn long_index(&mut self, what: &'static str, bound: usize) -> usize {
-        match self.long_number() {
+        match self.wide_number() {
             index if index < bound as u64 => index as usize,
             _ => self.out_of_range(what),
         }

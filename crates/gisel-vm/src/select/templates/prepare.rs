@@ -6,7 +6,9 @@ use crate::link::{Leaf, Program};
 use crate::select::builder::implicit_operands;
 use crate::select::classes::Classes;
 use crate::state::fixed_operand;
+use alloc::{vec, vec::Vec};
 use arrayvec::ArrayVec;
+use core::ptr;
 use gisel_bytecode::internal::{
     Action, Arg, Node, OperandDesc, Place, Render, Signature, Slot, Standard,
 };
@@ -15,51 +17,111 @@ use gisel_bytecode::{Flags, Opcode, Properties, RegFlags, SubReg};
 /// How many of the first fixed operands are searched for an equal one. The common ones come early.
 const SHARED: usize = 16;
 
+/// How many templates are remembered, for rules that differ only in the opcode that they build.
+const REMEMBERED: usize = 256;
+
 /// Gives each leaf one template that does all of it, or else an entry for each action.
 pub(in crate::select) fn prepare(program: &Program, classes: &Classes) -> Templates {
-    let mut templates = Templates::default();
-    templates.whole.reserve_exact(program.leaves.len());
-    let mut preparer = Preparer { program, classes, templates, blanks: ArrayVec::new() };
+    let (mut templates, leaves) = (Templates::default(), program.leaves.len());
+    templates.whole.reserve_exact(leaves);
+    templates.first_steps.reserve_exact(leaves);
+    // Growing would copy them. Room that is never touched costs nothing.
+    templates.parts.reserve_exact(leaves);
+    let made = vec![None; REMEMBERED.min(leaves)];
+    let mut preparer = Preparer { program, classes, templates, made, blanks: ArrayVec::new() };
     for leaf in &program.leaves {
         let actions = &*leaf.commit.template;
         let constraints =
             actions.iter().take_while(|action| matches!(action, Action::Constrain { .. })).count();
         let single = constraints + 1 == actions.len() && leaf.folds.is_empty();
-        let whole =
-            single.then(|| preparer.template(leaf, constraints, Some(&actions[..constraints])));
-        let whole = whole.flatten();
-        let first = if whole.is_some() { u32::MAX } else { preparer.templates.steps.len() as u32 };
-        preparer.templates.first_steps.push(first);
-        for at in 0..if whole.is_some() { 0 } else { actions.len() } {
-            let part = preparer.template(leaf, at, None);
-            let Templates { steps, parts, .. } = &mut preparer.templates;
-            steps.push(part.map_or(u32::MAX, |_| parts.len() as u32));
-            parts.extend(part);
+        if single && preparer.add(leaf, constraints, true).is_some() {
+            preparer.templates.first_steps.push(u32::MAX);
+            continue;
         }
-        preparer.templates.whole.push(whole.unwrap_or(Template::NONE));
+        preparer.templates.whole.push(Template::NONE);
+        preparer.templates.first_steps.push(preparer.templates.steps.len() as u32);
+        for at in 0..actions.len() {
+            let part = preparer.add(leaf, at, false);
+            preparer.templates.steps.push(part.unwrap_or(u32::MAX));
+        }
     }
     preparer.templates
+}
+
+/// All that a template depends on, but for its opcode. Actions and signatures are shared within a
+/// table, so their addresses stand for them.
+#[derive(Clone, Copy, PartialEq)]
+struct Recipe {
+    action: usize,
+    /// For a standard opcode, its number.
+    signature: usize,
+    properties: Properties,
+    of_root: Properties,
+    /// The root's operand that is a block.
+    block: Option<u8>,
+    yields: [Option<u8>; 2],
+    whole: bool,
 }
 
 struct Preparer<'a> {
     program: &'a Program,
     classes: &'a Classes,
     templates: Templates,
+    /// By a hash of the recipe: its place in `whole` or `parts`.
+    made: Vec<Option<(Recipe, u32)>>,
     /// Those of the template under way.
     blanks: ArrayVec<Blank, MAX_OPERANDS>,
 }
 
 impl Preparer<'_> {
+    /// Gives the place in `whole` or `parts` of a template for one of a leaf's actions.
+    fn add(&mut self, leaf: &Leaf, at: usize, whole: bool) -> Option<u32> {
+        let (program, (before, rest)) = (self.program, leaf.commit.template.split_at(at));
+        let (action, root) = (rest.first()?, leaf.root?);
+        let opcode = leaf.commit.resolve(action.opcode()?);
+        let signature = program.table().target().instr(opcode).map(|instr| &*instr.signature);
+        let recipe = Recipe {
+            action: ptr::from_ref(action).addr(),
+            signature: signature.map_or(opcode.index(), |it| ptr::from_ref(it).addr()),
+            properties: program.root(opcode).properties,
+            of_root: program.root(root).properties,
+            block: [Opcode::G_BR, Opcode::G_BRCOND]
+                .iter()
+                .position(|&it| it == root)
+                .map(|at| at as u8),
+            yields: leaf.yields,
+            whole,
+        };
+        let slot = ((recipe.action ^ recipe.signature >> 1) >> 3) % self.made.len();
+        let known = self.made[slot].filter(|(made, _)| *made == recipe).map(|(_, place)| place);
+        let template = match known {
+            Some(place) => self.list(whole)[place as usize],
+            None => {
+                self.template(&recipe, action, opcode, signature, if whole { before } else { &[] })?
+            }
+        };
+        if known.is_some() && !whole && template.opcode == opcode {
+            return known;
+        }
+        let place = self.list(whole).len() as u32;
+        self.list(whole).push(Template { opcode, ..template });
+        self.made[slot] = Some((recipe, place));
+        Some(place)
+    }
+
+    fn list(&mut self, whole: bool) -> &mut Vec<Template> {
+        if whole { &mut self.templates.whole } else { &mut self.templates.parts }
+    }
+
     /// The template for one action. One for a whole rule also does the `constraints` before it.
     fn template(
         &mut self,
-        leaf: &Leaf,
-        at: usize,
-        constraints: Option<&[Action]>,
+        recipe: &Recipe,
+        action: &Action,
+        opcode: Opcode,
+        signature: Option<&Signature>,
+        constraints: &[Action],
     ) -> Option<Template> {
-        let (program, action) = (self.program, &leaf.commit.template[at]);
-        let opcode = leaf.commit.resolve(action.opcode()?);
-        let signature = program.table().target().instr(opcode).map(|instr| &*instr.signature);
         let (descs, own_defs) = match signature {
             Some(signature) => (&*signature.operands, signature.defs),
             None => (
@@ -67,7 +129,7 @@ impl Preparer<'_> {
                 Standard::of(opcode).filter(|standard| standard.shape.defs == b"r").map(|_| 1)?,
             ),
         };
-        let of_root = program.root(leaf.root?).properties;
+        let of_root = recipe.of_root;
         let mut template = Template { opcode, ..Template::NONE };
         self.blanks.clear();
         let (defs, dead) = match *action {
@@ -89,7 +151,7 @@ impl Preparer<'_> {
                 let defs = defs.max(own_defs);
                 for render in operands {
                     let def = result_flags(self.blanks.len(), defs, descs);
-                    self.operand(leaf, render, def)?;
+                    self.operand(recipe, render, def)?;
                 }
                 (defs, dead)
             }
@@ -99,7 +161,7 @@ impl Preparer<'_> {
                 (template.root_operands, template.has_memory) = (count, accesses);
                 for at in 0..count {
                     let def = result_flags(at.into(), own_defs, descs);
-                    self.operand(leaf, &Render::Copy { at: Slot::ROOT.operand(at) }, def)?;
+                    self.operand(recipe, &Render::Copy { at: Slot::ROOT.operand(at) }, def)?;
                 }
                 (own_defs, dead)
             }
@@ -109,15 +171,16 @@ impl Preparer<'_> {
         if let Some(signature) = signature {
             self.describe(signature, dead)?;
         }
-        self.constrain(constraints.unwrap_or_default())?;
+        self.constrain(constraints)?;
 
         for blank in &mut self.blanks {
             let first = blank.at == Slot::ROOT.operand(0) && of_root.contains(Properties::GENERIC);
+            let is_block = recipe.block.is_some_and(|at| blank.at == Slot::ROOT.operand(at));
             match blank.source {
                 Source::Output if first && blank.number == RegFlags::DEF.bits() => {
                     blank.source = Source::Result
                 }
-                Source::Input if blank.class == Blank::ANY_CLASS && is_block(leaf, blank.at) => {
+                Source::Input if blank.class == Blank::ANY_CLASS && is_block => {
                     blank.source = Source::Block
                 }
                 _ => {}
@@ -125,20 +188,20 @@ impl Preparer<'_> {
         }
         template.blanks[..self.blanks.len()].copy_from_slice(&self.blanks);
         template.layout = if template.partner == Slot::ROOT {
-            Layout::of(&self.blanks, constraints.is_some())
+            Layout::of(&self.blanks, recipe.whole)
         } else {
             Layout::Any
         };
         template.count = self.blanks.len() as u8;
         let raises = Properties::MAY_RAISE_FP_EXCEPTION;
-        if program.root(opcode).properties.contains(raises) && !of_root.contains(raises) {
+        if recipe.properties.contains(raises) && !of_root.contains(raises) {
             template.set |= Flags::NO_FP_EXCEPT;
         }
         Some(template)
     }
 
     /// Adds the blanks for a render. `def` has flags if it stands for a result.
-    fn operand(&mut self, leaf: &Leaf, render: &Render, def: RegFlags) -> Option<()> {
+    fn operand(&mut self, recipe: &Recipe, render: &Render, def: RegFlags) -> Option<()> {
         let blank = match *render {
             Render::Copy { at } if def.is_empty() => Blank::new(Source::Input, at, 0),
             Render::Copy { at } => Blank::new(Source::Output, at, def.bits()),
@@ -156,7 +219,8 @@ impl Preparer<'_> {
                 Blank::new(Source::Yielded, Slot(slot.0).operand(index), 0)
             }
             Render::Complex { slot } => {
-                let count = (*leaf.yields.get(usize::from(slot.0))?).filter(|&count| count != 0)?;
+                let count =
+                    (*recipe.yields.get(usize::from(slot.0))?).filter(|&count| count != 0)?;
                 return (0..count).try_for_each(|index| {
                     let at = Slot(slot.0).operand(index);
                     self.blanks.try_push(Blank::new(Source::Yielded, at, count.into())).ok()
@@ -238,12 +302,6 @@ impl Template {
         set: Flags::NONE,
         blanks: [Blank::new(Source::Imm, NOWHERE, 0); MAX_OPERANDS],
     };
-}
-
-/// Whether a matched operand is that of a branch that names a block.
-fn is_block(leaf: &Leaf, at: Place) -> bool {
-    at.inst == Slot::ROOT
-        && matches!((leaf.root, at.operand), (Some(Opcode::G_BR), 0) | (Some(Opcode::G_BRCOND), 1))
 }
 
 /// The flags that make the operand at `at` a result, if it is one.
