@@ -72,7 +72,7 @@ pub(crate) struct Deferred {
 
 /// The operands that a complex pattern or a renderer yields.
 ///
-/// Going past one of its limits makes the rule fail with an error.
+/// Going past one of its limits makes the rule fail with an error. A later release may raise them.
 #[derive(Clone, Debug, Default)]
 pub struct Operands {
     pub(crate) items: ArrayVec<Operand, { Operands::MAX }>,

@@ -138,11 +138,34 @@ type ActionFn<H, S> = dyn Fn(&S, &mut Builder<'_, H>, &Args) -> Result<(), Refus
 /// Hooks given as closures, by name. Each is passed the set's state, `S`: a place for opcodes and
 /// classes that were looked up once.
 ///
-/// Where the table has C++ for a hook, the closure binds only if [`Entry`] says that it means
+/// Where the table has C++ for a hook, the closure binds only if [`HookEntry`] says that it means
 /// the same as that code.
+///
+/// It suits a table that is loaded while the program runs. For one that is built with the program,
+/// `gisel-build` generates a trait, and the Rust compiler then finds a missing hook.
+///
+/// ```
+/// use gisel_vm::{HookSet, Ir, Query};
+///
+/// fn hooks<H: Ir>() -> HookSet<H> {
+///     let mut hooks = HookSet::<H>::default();
+///     // For `(GIPredicate<"isEven"> $x)`.
+///     hooks.add_predicate("isEven", |_, cx, args| {
+///         args.reg(0).and_then(|x| cx.constant(x)).is_some_and(|value| value % 2 == 0)
+///     });
+///     // For `ComplexHook<i64, 2, "selectAddress">`.
+///     hooks.add_complex("selectAddress", |_, _, address, out| {
+///         out.push(address);
+///         out.push(0);
+///         Some(())
+///     });
+///     hooks
+/// }
+/// # assert_eq!(hooks::<gisel_mir::Function>().names().count(), 2);
+/// ```
 pub struct HookSet<H, S = ()> {
     state: S,
-    entries: Vec<Entry>,
+    entries: Vec<HookEntry>,
     predicates: Vec<Box<PredicateFn<H, S>>>,
     complexes: Vec<Box<ComplexFn<H, S>>>,
     renderers: Vec<Box<RenderFn<H, S>>>,
@@ -151,7 +174,7 @@ pub struct HookSet<H, S = ()> {
 
 /// One hook of a [`HookSet`], to say which C++ it stands for.
 #[derive(Debug)]
-pub struct Entry {
+pub struct HookEntry {
     name: Cow<'static, str>,
     kind: HookKind,
     number: u32,
@@ -159,7 +182,7 @@ pub struct Entry {
     digests: Option<&'static [u64]>,
 }
 
-impl Entry {
+impl HookEntry {
     /// It stands for the code with one of these digests, which `gisel disasm` shows. An edit of the
     /// code then unbinds it.
     pub fn for_code(&mut self, digests: &'static [u64]) {
@@ -190,7 +213,7 @@ impl<H, S> HookSet<H, S> {
         &mut self,
         name: impl Into<Cow<'static, str>>,
         hook: impl Fn(&S, &Context<'_, H>, &Args) -> bool + Send + Sync + 'static,
-    ) -> &mut Entry {
+    ) -> &mut HookEntry {
         self.predicates.push(Box::new(hook));
         self.entry(name.into(), HookKind::Predicate, self.predicates.len())
     }
@@ -200,7 +223,7 @@ impl<H, S> HookSet<H, S> {
         &mut self,
         name: impl Into<Cow<'static, str>>,
         hook: impl Fn(&S, &Context<'_, H>, Operand, &mut Operands) -> Option<()> + Send + Sync + 'static,
-    ) -> &mut Entry {
+    ) -> &mut HookEntry {
         self.complexes.push(Box::new(hook));
         self.entry(name.into(), HookKind::Complex, self.complexes.len())
     }
@@ -213,7 +236,7 @@ impl<H, S> HookSet<H, S> {
         + Send
         + Sync
         + 'static,
-    ) -> &mut Entry {
+    ) -> &mut HookEntry {
         self.renderers.push(Box::new(hook));
         self.entry(name.into(), HookKind::Renderer, self.renderers.len())
     }
@@ -223,30 +246,31 @@ impl<H, S> HookSet<H, S> {
         &mut self,
         name: impl Into<Cow<'static, str>>,
         hook: impl Fn(&S, &mut Builder<'_, H>, &Args) -> Result<(), Refusal> + Send + Sync + 'static,
-    ) -> &mut Entry {
+    ) -> &mut HookEntry {
         self.actions.push(Box::new(hook));
         self.entry(name.into(), HookKind::Action, self.actions.len())
     }
 
     /// The name and kind of each hook.
+    #[doc(hidden)]
     pub fn names(&self) -> impl Iterator<Item = (&str, HookKind)> {
         self.entries.iter().map(|entry| (&*entry.name, entry.kind))
     }
 
-    fn entry(&mut self, name: Cow<'static, str>, kind: HookKind, count: usize) -> &mut Entry {
+    fn entry(&mut self, name: Cow<'static, str>, kind: HookKind, count: usize) -> &mut HookEntry {
         let at = self.entries.len();
-        self.entries.push(Entry { name, kind, number: count as u32 - 1, digests: Some(&[]) });
+        self.entries.push(HookEntry { name, kind, number: count as u32 - 1, digests: Some(&[]) });
         &mut self.entries[at]
     }
 }
 
 impl<H, S> Bind for HookSet<H, S> {
     fn bind(&self, decl: &HookDecl) -> Option<u32> {
-        let means = |entry: &Entry| {
+        let means = |entry: &HookEntry| {
             decl.digest.zip(entry.digests).is_none_or(|(code, known)| known.contains(&code))
         };
         let fits =
-            |entry: &&Entry| entry.kind == decl.kind && entry.name == decl.name && means(entry);
+            |entry: &&HookEntry| entry.kind == decl.kind && entry.name == decl.name && means(entry);
         self.entries.iter().find(fits).map(|entry| entry.number)
     }
 }

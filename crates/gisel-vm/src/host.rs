@@ -6,7 +6,8 @@ use gisel_bytecode::{AtomicOrdering, Bank, Class, Flags, Opcode, Type};
 /// One function in SSA form, read-only.
 ///
 /// The engine passes only handles that it got from these methods. A host that breaks a contract
-/// here gets wrong code or an error, never undefined behaviour.
+/// here gets wrong code or an error, never undefined behaviour. `gisel-conform` checks them all
+/// from a host's tests.
 ///
 /// An IR with block parameters needs no phis: a parameter has no [`def`](Self::def), and a branch
 /// shows its arguments as operands, which makes them uses. One instruction of the host may be shown
@@ -18,7 +19,7 @@ pub trait Ir {
     /// Each block once, the entry first.
     fn blocks(&self) -> impl Iterator<Item = Block>;
 
-    /// The blocks to which control may pass from `block`.
+    /// The blocks to which control may pass from `block`, the targets of its branches among them.
     fn successors(&self, block: Block) -> impl Iterator<Item = Block>;
 
     /// The last instruction of `block`.
@@ -30,14 +31,17 @@ pub trait Ir {
     /// The block that holds `inst`.
     fn block_of(&self, inst: Inst) -> Block;
 
-    /// The opcode, in the numbering of the table. One that the table lacks is passed through,
-    /// and taken to have any effect.
+    /// The opcode, in the numbering of the table. One that the table lacks must be numbered after
+    /// all of those; it is passed through, and taken to have any effect.
     fn opcode(&self, inst: Inst) -> Opcode;
 
     /// How many operands `inst` has, results and implicit ones included.
     fn num_operands(&self, inst: Inst) -> usize;
 
     /// One operand, or `None` past the last. Results come first, and are marked as such.
+    ///
+    /// A generic instruction has the operands that LLVM gives its opcode, and those that share a
+    /// type there have one type.
     fn operand(&self, inst: Inst, index: usize) -> Option<Operand>;
 
     /// All the operands, in order.
@@ -89,7 +93,8 @@ pub trait Ir {
 /// from last to first. Every instruction is settled by one call of [`keep`](Self::keep),
 /// [`replace`](Self::replace) or [`remove`](Self::remove), after any calls of
 /// [`insert`](Self::insert) for it. It never looks at an instruction that it has built, so [`Ir`]
-/// may go on showing the original function.
+/// may go on showing the original function. Those yet to be settled must stay as they are, under
+/// the same handles.
 pub trait SelectHost: Ir {
     /// Starts the selection of a function, before anything is asked about it. The host may still
     /// change the function.

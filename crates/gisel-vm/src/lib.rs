@@ -3,6 +3,43 @@
 //! A compiler shows its IR through [`Ir`] and takes the result through [`SelectHost`]. A
 //! [`Selector`] links a [`Table`] for a set of [`Features`] and [`Hooks`], and then selects one
 //! function after another.
+//!
+//! This example compiles its rules as it runs, and takes `gisel-mir` as the host. A compiler would
+//! use `gisel-build` and an IR of its own, as the tutorial in the repository's `docs/` does.
+//!
+//! ```
+//! use gisel_vm::{Features, Scratch, Selector};
+//!
+//! let rules = r#"
+//!     include "prelude/Prelude.td"
+//!     def Toy : Target;
+//!     def R0 : Register;
+//!     def GPR : RegisterClass<"Toy", [i32], 32, (add R0)>;
+//!     def Integers : RegisterBank<"Int", [GPR]>;
+//!     def ADDI : Instruction {
+//!       let OutOperandList = (outs GPR:$sum);
+//!       let InOperandList = (ins GPR:$a, i32imm:$b);
+//!     }
+//!     def : Pat<(add GPR:$a, imm:$b), (ADDI $a, imm:$b)>;
+//! "#;
+//! let table = gisel_compiler::compile_text("toy.td", rules, &Default::default())?.table;
+//! let selector = Selector::new(&table, &Features::new(), ())?;
+//!
+//! let text = "
+//! name: increment
+//! body: |
+//!   bb.0:
+//!     %0:int(s32) = COPY $r0
+//!     %1:int(s32) = G_CONSTANT i32 1
+//!     %2:int(s32) = G_ADD %0, %1
+//!     $r0 = COPY %2
+//! ";
+//! let mut function = gisel_mir::Function::parse(text, table.target().clone())?;
+//! let stats = selector.select(&mut function, &mut Scratch::new())?;
+//! assert_eq!(stats.rules_fired, 1);
+//! assert!(function.to_string().contains("%2:gpr = ADDI %0, 1"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 #![no_std]
 
@@ -34,7 +71,7 @@ pub use gisel_bytecode::{
     Table, TableKind, Target, TargetFlags, Type, UnknownFeature,
 };
 pub use gisel_bytecode::{Location, RuleSource, SkippedPattern, Sources};
-pub use hooks::{Bind, Entry, HookSet, Hooks};
+pub use hooks::{Bind, HookEntry, HookSet, Hooks};
 pub use host::{Ir, MemAccess, Memory, NewInst, SelectHost};
 pub use merges::RegMerges;
 pub use operand::{Block, FloatFormat, Inst, Operand, Reg, RegMode, Symbol, SymbolKind};

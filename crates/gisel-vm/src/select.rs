@@ -56,6 +56,7 @@ impl<K: Bind> Selector<K> {
 
 impl<K> Selector<K> {
     /// With `true`, an instruction that no rule takes stays generic instead of being an error.
+    #[must_use]
     pub fn partial(self, partial: bool) -> Selector<K> {
         Selector { partial, ..self }
     }

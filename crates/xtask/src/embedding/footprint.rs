@@ -109,15 +109,22 @@ fn dependencies() -> Result<String> {
 }
 
 fn size() -> Result<String> {
-    let probe = Probe::new("size", "[[bin]]", &["crates/gisel-vm"], "[features]\nselect = []\n")?;
-    let build = |features| {
-        probe.cargo(&["build", "--release", features])?;
-        section_size(&Probe::target_directory().join("release/size"), ".text")
+    let rest = "[features]\nselect = []\n[profile.small]\ninherits = 'release'\nopt-level = 's'\n\
+        lto = true\ncodegen-units = 1\npanic = 'abort'\n";
+    let probe = Probe::new("size", "[[bin]]", &["crates/gisel-vm"], rest)?;
+    let added = |profile: &str| -> Result<u64> {
+        let build = |features| {
+            probe.cargo(&["build", "--profile", profile, features])?;
+            section_size(&Probe::target_directory().join(profile).join("size"), ".text")
+        };
+        Ok(build("--features=select")?.saturating_sub(build("--features=")?))
     };
-    let (without, with) = (build("--features=")?, build("--features=select")?);
-    let added = with.saturating_sub(without);
-    let found = format!("the loader, the linker and the selector add {added} bytes of .text");
-    ensure!((1..MAX_CODE_BYTES).contains(&added), "{found}; the limit is {MAX_CODE_BYTES}");
+    let (release, small) = (added("release")?, added("small")?);
+    let found = format!(
+        "the loader, the linker and the selector add {release} bytes of .text to a default release \
+         build, and {small} with opt-level = \"s\", LTO and panic = \"abort\""
+    );
+    ensure!((1..MAX_CODE_BYTES).contains(&release), "{found}; the goal is {MAX_CODE_BYTES}");
     Ok(found)
 }
 
@@ -146,7 +153,7 @@ fn startup() -> Result<String> {
     }
     ensure!(
         slowest < MAX_STARTUP_MICROSECONDS,
-        "{found}\n  the limit is {MAX_STARTUP_MICROSECONDS}"
+        "{found}\n  the goal is {MAX_STARTUP_MICROSECONDS}"
     );
     Ok(found)
 }

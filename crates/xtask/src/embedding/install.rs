@@ -16,7 +16,7 @@ pub(crate) struct Options {
     /// Only these steps
     #[arg(long, value_delimiter = ',')]
     step: Vec<Step>,
-    /// Install debug builds, and keep what is built for the next run
+    /// Install debug builds, do not build each package by itself, and keep dependencies for the next run
     #[arg(long)]
     quick: bool,
 }
@@ -97,13 +97,11 @@ impl Elsewhere<'_> {
         let metadata: Value = serde_json::from_str(&output_of(workspace::cargo().args(metadata))?)?;
         let packages = metadata["packages"].as_array().context("cargo lists no packages")?;
         let text = |package: &Value, key| package[key].as_str().unwrap_or_default().to_owned();
-        let (published, private): (Vec<_>, Vec<_>) =
-            packages.iter().partition(|package| package["publish"].is_null());
+        let published = packages.iter().filter(|package| package["publish"].is_null());
 
-        // The install is the verification.
         let mut cargo = workspace::cargo();
-        cargo.args(["package", "--workspace", "--no-verify", "--allow-dirty"]);
-        cargo.args(private.iter().map(|package| format!("--exclude={}", text(package, "name"))));
+        cargo.args(["package", "--workspace", "--allow-dirty"]);
+        cargo.args(self.quick.then_some("--no-verify"));
         output_of(cargo.arg("--target-dir").arg(self.folder.join("packaged")))?;
 
         let mut args = Vec::new();
