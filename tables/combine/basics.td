@@ -1,6 +1,8 @@
 // Copies, the order of operands, and operands that change nothing.
 
-def copy_prop : GIHelperRule<"matchCombineCopy", [COPY]>;
+def copy_prop : GICombineRule<(defs root:$dst),
+  (match (COPY $dst, $x), (GISameType $dst, $x)),
+  (apply (GIAction<"matchCombineCopy">))>;
 
 // The commonest opcodes are looked at only if a constant may be on their left.
 def commute_constant_to_rhs : ByShape<"matchCommuteConstantToRHS", !listconcat(

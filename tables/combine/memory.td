@@ -32,8 +32,11 @@ defvar Loads = !foreach(op, LoadOpcodes, (op ?));
 // The root is the extension, so that the many loads without one cost nothing.
 def extending_loads : ByShape<"extendLoad", Of<Extends, Loads>.Only>;
 
-def load_and_mask :
-  ByShape<"matchCombineLoadWithAndMask", !foreach(load, Loads, (G_AND $dst, load, GIConst:$mask))>;
+// Most masks pick flags, and are too small to be a byte.
+def load_and_mask : GICombineRule<(defs root:$dst),
+  (match (OneOf<!foreach(load, Loads, (G_AND $dst, load, GIConst:$mask)), (ins $mask)> $dst, $mask),
+         (GICheck "$mask >= 255")),
+  (apply (GIAction<"matchCombineLoadWithAndMask">))>;
 
 def sext_trunc_sextload : ByShape<"matchSextTruncSextLoad",
   Of<[G_SEXT_INREG], [(G_SEXTLOAD ?), (G_TRUNC (G_SEXTLOAD ?))]>.Left>;
@@ -48,10 +51,10 @@ def load_or_combine : ByShape<"matchLoadOrCombine",
   !listconcat(Of<[G_OR], Gathered>.Left, Of<[G_OR], Gathered>.Right)>;
 
 def combine_indexed_load_store :
-  GIHelperRule<"matchCombineIndexedLoadStore", !listconcat(LoadOpcodes, [G_STORE])>;
+  ByOpcode<"matchCombineIndexedLoadStore", !listconcat(LoadOpcodes, [G_STORE])>;
 
 def loads : GICombineGroup<[
   extending_loads, load_and_mask, sext_trunc_sextload, sext_inreg_of_load,
   combine_extracted_vector_load, load_or_combine, combine_indexed_load_store]>;
 
-def opt_brcond_by_inverting_cond : GIHelperRule<"matchOptBrCondByInvertingCond", [G_BR]>;
+def opt_brcond_by_inverting_cond : ByOpcode<"fallThrough", [G_BRCOND]>;

@@ -1,6 +1,6 @@
 // Operations that the known bits of their inputs show to be needless.
 
-def redundant_logic : GIHelperRule<"matchRedundantAnd", [G_AND, G_OR]>;
+def redundant_logic : ByOpcode<"matchRedundantAnd", [G_AND, G_OR]>;
 
 def redundant_sext_inreg : GICombineRule<(defs root:$dst),
   (match (G_SEXT_INREG $dst, $x, ?), (GIPredicate<"matchRedundantSExtInReg">)),

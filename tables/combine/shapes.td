@@ -10,6 +10,11 @@ class ByShape<string helper, list<dag> shapes>
   let MaxPermutations = -1;
 }
 
+// A rule that hands every root with one of the opcodes to a helper that takes no argument.
+class ByOpcode<string helper, list<Instruction> opcodes> : GICombineRule<(defs root:$root),
+  (match !dag(wip_match_opcode, opcodes, ?):$root),
+  (apply (GIAction<helper>))>;
+
 // A rule for shapes whose value is their own `$x`.
 class IsOperand<list<dag> shapes> : GICombineRule<(defs root:$dst),
   (match (OneOf<shapes, (ins $x)> $dst, $x)),

@@ -68,6 +68,7 @@ impl Analysis {
     }
 
     /// The bits of `reg` that are known.
+    #[inline]
     pub fn known_bits(&mut self, ir: &impl Ir, reg: Reg) -> KnownBits {
         self.known_at(ir, reg, DEPTH)
     }
@@ -104,16 +105,13 @@ impl Analysis {
         if ir.ty(reg).is_vector() { self.vector_booleans } else { self.scalar_booleans }
     }
 
-    /// The entry for `reg`, if it is narrow enough to have one.
+    /// The entry for `reg`, which must have at most 64 bits.
     #[inline]
-    fn entry(&mut self, ir: &impl Ir, reg: Reg) -> Option<&mut Remembered> {
-        if ir.ty(reg).element_bits() > 64 {
-            return None;
-        }
+    fn entry(&mut self, ir: &impl Ir, reg: Reg) -> &mut Remembered {
         if reg.index() >= self.remembered.len() {
-            self.remembered.resize(ir.num_regs(), Remembered::default());
+            self.remembered.resize(ir.num_regs().max(reg.index() + 1), Remembered::default());
         }
-        self.remembered.get_mut(reg.index())
+        &mut self.remembered[reg.index()]
     }
 }
 

@@ -1,18 +1,20 @@
 //! A table of combine rules, linked and ready to run.
 
+use crate::screen::Screen;
 use crate::{
     CombineError, CombineHost, CombineStats, Helpers, LinkError, Machine, Observer, Scratch, driver,
 };
 use core::fmt;
 use gisel_vm::internal::Program;
 use gisel_vm::internal::bytecode::Check;
-use gisel_vm::{Bind, Feature, Features, HookDecl, Opcode, RuleId, Table, TableKind};
+use gisel_vm::{Feature, Features, HookDecl, Opcode, RuleId, Table, TableKind};
 
 /// A table of combine rules, linked for one machine and one set of helpers.
 ///
 /// It is immutable, so threads can share it; each needs a [`Scratch`] of its own.
 pub struct Combiner {
     pub(crate) program: Program,
+    pub(crate) screen: Screen,
     pub(crate) machine: Machine,
     pub(crate) helpers: Helpers,
 }
@@ -41,8 +43,8 @@ impl Combiner {
                 features.enable(table.target(), Feature(number));
             }
         }
-        let program = Program::link(table, &features, &|decl| helpers.bind(decl), &enabled);
-        Ok(Combiner { program, machine, helpers })
+        let (program, screen) = Screen::link(table, &features, &machine, &helpers, &enabled);
+        Ok(Combiner { program, screen, machine, helpers })
     }
 
     /// The table.

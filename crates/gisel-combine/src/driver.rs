@@ -8,15 +8,17 @@ mod worklist;
 
 use crate::graph::{ConstantCache, Graph};
 use crate::rewrite::Plan;
+use crate::screen::{Call, Entry, Parts};
 use crate::{
     Analysis, CombineError, CombineHost, CombineStats, Combiner, Observer, Rejection, Rewrite,
     Stage,
 };
+use actions::Buffers;
 use alloc::vec::Vec;
 use core::{cell::RefCell, fmt};
 use gisel_vm::internal::bytecode::{Action, Slot};
-use gisel_vm::internal::{BlockOrder, Env, Leaf, Obstacle, Pc, Program, State};
-use gisel_vm::{Args, Inst, Memory, Opcode, Operand, Reg, RuleId, Type};
+use gisel_vm::internal::{Env, Leaf, Obstacle, Program, State};
+use gisel_vm::{Args, Inst, Ir, Memory, Opcode, Operand, Reg, RuleId, Type};
 use sink::{Observed, Sink};
 use worklist::Worklist;
 
@@ -35,8 +37,7 @@ const MAX_SWEEPS: usize = 8;
 pub struct Scratch {
     function: Function,
     state: State,
-    buffers: actions::Buffers,
-    order: BlockOrder,
+    buffers: Buffers,
 }
 
 impl Scratch {
@@ -59,8 +60,6 @@ struct Function {
     analysis: RefCell<Analysis>,
     constants: ConstantCache,
     worklist: Worklist,
-    /// Registers that have lost a use.
-    released: Vec<Reg>,
     /// What a commit has made or changed.
     touched: Vec<Inst>,
     /// What each planned register becomes.
@@ -92,9 +91,15 @@ pub(crate) fn run<H: CombineHost>(
     scratch: &mut Scratch,
     observer: Option<&mut dyn Observer<H>>,
 ) -> Result<CombineStats, CombineError> {
-    scratch.function.graph.import(host, &combiner.machine.target, &mut scratch.order)?;
+    scratch.function.graph.import(host, &combiner.screen)?;
     let observed = observer.is_some();
     let result = combine(combiner, &mut Observed { host, observer }, scratch, observed);
+    let graph = &scratch.function.graph;
+    for &inst in &graph.debug_values {
+        if graph.operands(inst).filter_map(Operand::reg).any(|reg| graph.def(reg).is_none()) {
+            host.repair_debug_value(graph.node(inst).host);
+        }
+    }
     host.finish_combining();
     result
 }
@@ -109,19 +114,16 @@ fn combine(
     let count = function.graph.nodes.len() as u64;
     let stats =
         CombineStats { instructions_in: count, instructions_out: count, ..Default::default() };
-    let budget = BASE_REWRITES + REWRITES_PER_OPERAND * function.graph.operands.len() as u64;
+    let budget = BASE_REWRITES + REWRITES_PER_OPERAND * function.graph.operand_count as u64;
     let mut run = Run { combiner, scratch: function, host, observed, stats, budget };
     run.begin();
     for _ in 0..MAX_SWEEPS {
         let (s, lowering) = (&mut *run.scratch, &combiner.machine.lowering);
         s.analysis.get_mut().reset(lowering.booleans(false), lowering.booleans(true));
         s.worklist.start(&s.graph);
-        while let Some(inst) = run.scratch.worklist.next(&mut run.scratch.graph) {
-            let node = run.scratch.graph.node(inst);
-            let entry = combiner.program.root(node.opcode).entry;
-            if (entry != 0 || observed) && !node.erased && !node.is_debug() {
-                run.visit(inst, entry, state, buffers)?;
-            }
+        match observed {
+            false => run.sweep(state, buffers)?,
+            true => run.sweep_observed(state, buffers)?,
         }
         if run.scratch.worklist.is_complete() {
             break;
@@ -131,65 +133,103 @@ fn combine(
 }
 
 impl Run<'_> {
+    #[inline(always)]
     fn rewrite(&mut self) -> Rewrite<'_> {
         let Function { graph, plan, analysis, .. } = &mut *self.scratch;
-        Rewrite { graph, plan, analysis, machine: &self.combiner.machine }
+        Rewrite { graph, plan, analysis, combiner: self.combiner }
     }
 
     /// Removes what is dead from the start, so that use counts are true.
     fn begin(&mut self) {
         let s = &mut *self.scratch;
         s.plan.settle(&s.graph);
-        s.released.clear();
         s.exported.clear();
         s.passed_over.clear();
         s.cycle.clear();
         s.worklist.start(&s.graph);
         s.constants.reset(&s.graph);
-        for inst in (0..s.graph.nodes.len() as u32).map(Inst) {
-            s.constants.add(&s.graph, inst);
-        }
-        let unused = (0..).map(Reg).zip(&s.graph.values).filter(|(_, value)| value.uses == 0);
-        s.released.extend(unused.map(|(reg, _)| reg));
         self.remove_dead();
     }
 
-    fn visit(
+    #[inline(never)]
+    fn sweep(&mut self, state: &mut State, buffers: &mut Buffers) -> Result<(), CombineError> {
+        let screen = &self.combiner.screen;
+        loop {
+            let Function { graph, worklist, .. } = &mut *self.scratch;
+            let Some((inst, parts)) = worklist.next_screened(graph, screen) else { return Ok(()) };
+            self.visit::<false>(inst, parts, state, buffers)?;
+        }
+    }
+
+    /// The same, with a stop at every instruction.
+    #[cold]
+    fn sweep_observed(
+        &mut self,
+        state: &mut State,
+        buffers: &mut Buffers,
+    ) -> Result<(), CombineError> {
+        while let Some(inst) = self.scratch.worklist.next(&mut self.scratch.graph) {
+            let node = *self.scratch.graph.node(inst);
+            if node.erased || node.is_debug() {
+                continue;
+            }
+            self.scratch.plan.root = inst;
+            self.try_each_rule(inst, state, buffers);
+            if let Some(parts) = self.combiner.screen.parts(&self.scratch.graph, &node) {
+                self.host.visiting(node.host);
+                self.visit::<true>(inst, parts, state, buffers)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Fires the first rule of `parts` that matches and has a good plan.
+    #[inline(always)]
+    fn visit<const OBSERVED: bool>(
         &mut self,
         inst: Inst,
-        mut pc: Pc,
+        parts: Parts<'_>,
         state: &mut State,
-        buffers: &mut actions::Buffers,
+        buffers: &mut Buffers,
     ) -> Result<(), CombineError> {
-        let (program, host) = (&self.combiner.program, self.scratch.graph.node(inst).host);
+        let program = &self.combiner.program;
         self.scratch.plan.root = inst;
-        if self.observed {
-            self.try_each_rule(inst, state, buffers);
-            if pc == 0 {
-                return Ok(());
-            }
-            self.host.visiting(host);
-        }
         state.begin(inst);
-        loop {
-            let hit = match self.observed {
-                false => program.find(&mut Matching::<false>(self), state, pc),
-                true => program.find(&mut Matching::<true>(self), state, pc),
-            };
-            let Some(hit) = hit else { return Ok(()) };
-            match self.prepare(hit.leaf, state, buffers) {
-                Ok(()) => return self.fire(hit.leaf, state),
-                Err(why) if self.observed => self.host.rejected(hit.leaf.commit.rule, host, why),
-                Err(_) => {}
+        for Entry { mut pc, call } in parts {
+            if let (false, Some(Call { rule, helper })) = (OBSERVED, call) {
+                if self.call(helper, buffers).is_some() && self.review().is_ok() {
+                    return self.fire(rule, true);
+                }
+                self.discard();
+                continue;
             }
-            self.discard();
-            pc = hit.resume;
+            while let Some(hit) = program.find(&mut Matching::<OBSERVED>(self), state, pc) {
+                match self.prepare(hit.leaf, state, buffers) {
+                    Ok(()) => {
+                        if OBSERVED {
+                            self.announce(hit.leaf, state);
+                        }
+                        return self.fire(hit.leaf.commit.rule, self.is_custom(hit.leaf));
+                    }
+                    Err(why) if OBSERVED => {
+                        let host = self.scratch.graph.node(inst).host;
+                        self.host.rejected(hit.leaf.commit.rule, host, why);
+                    }
+                    Err(_) => {}
+                }
+                self.discard();
+                pc = hit.resume;
+                if pc == 0 {
+                    break;
+                }
+            }
         }
+        Ok(())
     }
 
     /// Tries the rules that the observer asks about, and leaves all as it was.
     #[cold]
-    fn try_each_rule(&mut self, inst: Inst, state: &mut State, buffers: &mut actions::Buffers) {
+    fn try_each_rule(&mut self, inst: Inst, state: &mut State, buffers: &mut Buffers) {
         let (program, mut rules) = (&self.combiner.program, Vec::new());
         self.host.rules_to_try(self.scratch.graph.node(inst).host, &mut rules);
         for (rule, checks) in rules {
@@ -208,62 +248,93 @@ impl Run<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn prepare(
         &mut self,
         leaf: &Leaf,
         state: &State,
-        buffers: &mut actions::Buffers,
+        buffers: &mut Buffers,
     ) -> Result<(), Rejection> {
         self.plan_actions(leaf, state, buffers).ok_or(Rejection::Refused)?;
+        self.review()
+    }
+
+    #[inline(never)]
+    fn review(&mut self) -> Result<(), Rejection> {
         self.rewrite().review()?;
         self.export_constants()
     }
 
-    #[inline]
+    #[inline(always)]
     fn discard(&mut self) {
-        let s = &mut *self.scratch;
-        if s.plan.started {
-            (s.plan.marks.values..s.graph.values.len())
-                .for_each(|reg| s.analysis.get_mut().forget(Reg(reg as u32)));
-            s.plan.discard(&mut s.graph);
+        if self.scratch.plan.started {
+            self.undo_plan();
         }
     }
 
     #[inline(never)]
-    fn fire(&mut self, leaf: &Leaf, state: &State) -> Result<(), CombineError> {
-        let rule = leaf.commit.rule;
+    fn undo_plan(&mut self) {
         let s = &mut *self.scratch;
-        if self.stats.rules_fired + CYCLE_WINDOW >= self.budget && !s.cycle.contains(&rule) {
-            s.cycle.push(rule);
-        }
+        (s.plan.marks.values..s.graph.values.len())
+            .for_each(|reg| s.analysis.get_mut().forget(Reg(reg as u32)));
+        s.plan.discard(&mut s.graph);
+    }
+
+    #[inline]
+    fn is_custom(&self, leaf: &Leaf) -> bool {
+        self.combiner.screen.helper(leaf.commit.rule).is_some()
+            || leaf.commit.template.iter().any(|action| matches!(action, Action::Custom { .. }))
+    }
+
+    /// Tells the observer what is about to fire.
+    fn announce(&mut self, leaf: &Leaf, state: &State) {
         if self.stats.rules_fired == self.budget {
-            s.cycle.sort();
-            return Err(CombineError::Cycle { rules: s.cycle.clone(), rewrites: self.budget });
+            return;
         }
-        if self.observed {
-            let mut insts: Vec<Inst> =
-                (0..leaf.slots).map(|slot| state.inst(Slot(slot as u8))).collect();
-            for inst in s.plan.erased.iter().copied().chain(s.plan.changed.iter().map(|it| it.0)) {
-                if !insts.contains(&inst) {
-                    insts.push(inst);
-                }
+        let Function { graph, plan, .. } = &*self.scratch;
+        let mut insts: Vec<Inst> = (0..leaf.slots).map(|at| state.inst(Slot(at as u8))).collect();
+        for inst in plan.erased.iter().copied().chain(plan.changed.iter().map(|it| it.0)) {
+            if !insts.contains(&inst) {
+                insts.push(inst);
             }
-            let insts: Vec<Inst> = insts.into_iter().map(|inst| s.graph.node(inst).host).collect();
-            self.host.firing(rule, &insts);
+        }
+        let insts: Vec<Inst> = insts.into_iter().map(|inst| graph.node(inst).host).collect();
+        self.host.firing(leaf.commit.rule, &insts);
+    }
+
+    #[inline(never)]
+    fn fire(&mut self, rule: RuleId, is_custom: bool) -> Result<(), CombineError> {
+        if self.stats.rules_fired + CYCLE_WINDOW >= self.budget {
+            self.watch_for_cycle(rule)?;
         }
         self.commit()?;
         if self.observed {
-            let nodes = self.scratch.touched.iter().map(|&inst| self.scratch.graph.node(inst));
-            let insts: Vec<Inst> =
-                nodes.filter(|node| !node.erased).map(|node| node.host).collect();
-            self.host.fired(rule, &insts);
+            self.report(rule);
         }
         self.remove_dead();
-        let is_custom = |action: &Action| matches!(action, Action::Custom { .. });
         self.stats.rules_fired += 1;
-        self.stats.custom_actions += u64::from(leaf.commit.template.iter().any(is_custom));
+        self.stats.custom_actions += u64::from(is_custom);
         Ok(())
+    }
+
+    #[cold]
+    fn watch_for_cycle(&mut self, rule: RuleId) -> Result<(), CombineError> {
+        let cycle = &mut self.scratch.cycle;
+        if !cycle.contains(&rule) {
+            cycle.push(rule);
+        }
+        if self.stats.rules_fired < self.budget {
+            return Ok(());
+        }
+        cycle.sort();
+        Err(CombineError::Cycle { rules: cycle.clone(), rewrites: self.budget })
+    }
+
+    #[cold]
+    fn report(&mut self, rule: RuleId) {
+        let nodes = self.scratch.touched.iter().map(|&inst| self.scratch.graph.node(inst));
+        let insts: Vec<Inst> = nodes.filter(|node| !node.erased).map(|node| node.host).collect();
+        self.host.fired(rule, &insts);
     }
 }
 

@@ -5,11 +5,15 @@
 
 mod constants;
 mod dominators;
+mod flow;
 mod import;
+mod uses;
 
 pub(crate) use constants::ConstantCache;
+pub(crate) use uses::Link;
 
 use crate::Position;
+use crate::screen::{Origin, SieveId, WINDOW};
 use alloc::vec::Vec;
 use core::cell::OnceCell;
 use core::ops::Range;
@@ -27,6 +31,10 @@ const RANK_GAP: u64 = 1 << 30;
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Node {
     pub(crate) opcode: Opcode,
+    /// 0 once it is out of the function.
+    pub(crate) sieve: SieveId,
+    /// That of its opcode.
+    pub(crate) origin: Origin,
     pub(crate) queued: bool,
     /// It is erased, or the plan will erase it.
     pub(crate) erased: bool,
@@ -35,7 +43,7 @@ pub(crate) struct Node {
     pub(crate) first_operand: u32,
     pub(crate) operands: u32,
     pub(crate) first_access: u32,
-    pub(crate) accesses: u32,
+    pub(crate) accesses: u16,
     pub(crate) block: Block,
     pub(crate) prev: u32,
     pub(crate) next: u32,
@@ -46,13 +54,15 @@ pub(crate) struct Node {
 }
 
 impl Node {
+    #[inline]
     pub(crate) fn is_debug(&self) -> bool {
         self.properties.contains(Properties::DEBUG)
     }
 
     /// Its operands, in the pool.
+    #[inline]
     pub(crate) fn slots(&self) -> Range<usize> {
-        self.first_operand as usize..(self.first_operand + self.operands) as usize
+        self.first_operand as usize..self.first_operand as usize + self.operands as usize
     }
 }
 
@@ -68,28 +78,27 @@ pub(crate) struct Value {
     pub(crate) replacement: u32,
     pub(crate) bank: Option<Bank>,
     pub(crate) class: Option<Class>,
+    pub(crate) origin: Origin,
+    /// Whether it is among [`Graph::shifted`].
+    pub(crate) is_shifted: bool,
 }
 
 impl Value {
+    #[inline]
     pub(crate) fn new(ty: Type, bank: Option<Bank>, class: Option<Class>) -> Value {
-        Value { ty, def: NONE, first_use: NONE, uses: 0, replacement: NONE, bank, class }
+        let origin = Origin::OTHER;
+        Value {
+            ty,
+            def: NONE,
+            first_use: NONE,
+            uses: 0,
+            replacement: NONE,
+            bank,
+            class,
+            origin,
+            is_shifted: false,
+        }
     }
-}
-
-/// An operand's place in the list of its register's uses.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Link {
-    pub(crate) inst: Inst,
-    pub(crate) prev: u32,
-    pub(crate) next: u32,
-}
-
-#[derive(Clone, Debug)]
-struct BlockInfo {
-    last: u32,
-    /// The block after it in the function's layout.
-    next: u32,
-    successors: Range<u32>,
 }
 
 /// Slices of one pool, by id.
@@ -100,6 +109,7 @@ pub(crate) struct Slices<T> {
 }
 
 impl<T: Copy> Slices<T> {
+    #[inline]
     pub(crate) fn len(&self) -> usize {
         self.ends.len()
     }
@@ -127,19 +137,24 @@ impl<T: Copy> Slices<T> {
 pub(crate) struct Graph {
     pub(crate) nodes: Vec<Node>,
     pub(crate) values: Vec<Value>,
+    /// Only the first `operand_count` mean anything. At least [`WINDOW`] more follow.
     pub(crate) operands: Vec<Operand>,
-    /// One for each operand.
+    pub(crate) operand_count: usize,
+    /// One for each operand. That of a register which is read is in the register's list.
     pub(crate) links: Vec<Link>,
     pub(crate) accesses: Vec<MemAccess>,
     pub(crate) wides: Slices<u64>,
     pub(crate) masks: Slices<i32>,
     /// Whether any register has a bank.
     pub(crate) has_banks: bool,
-    /// How many instructions it came with, debug values aside.
-    pub(crate) size: usize,
-    layout: Vec<Block>,
-    blocks: Vec<BlockInfo>,
-    successors: Vec<Block>,
+    /// What reading it has found: constants and debug values.
+    pub(crate) constants: Vec<Inst>,
+    pub(crate) debug_values: Vec<Inst>,
+    /// Registers that may have no use.
+    pub(crate) unused: Vec<Reg>,
+    /// Registers whose uses have changed, and how many they had before.
+    pub(crate) shifted: Vec<(Reg, u32)>,
+    flow: flow::Flow,
     dominators: OnceCell<dominators::Dominators>,
 }
 
@@ -182,28 +197,37 @@ impl Graph {
         &self.operands[self.node(inst).slots()]
     }
 
+    #[inline]
     pub(crate) fn results(&self, inst: Inst) -> impl Iterator<Item = Reg> {
         self.operands_of(inst).iter().copied().filter_map(written)
     }
 
-    /// The operands that read `reg`, those of debug values included.
-    #[inline]
-    pub(crate) fn use_slots(&self, reg: Reg) -> impl Iterator<Item = usize> {
-        let some = |slot: u32| (slot != NONE).then_some(slot as usize);
-        core::iter::successors(some(self.value(reg).first_use), move |&at| {
-            some(self.links[at].next)
-        })
+    /// Makes room for `count` more operands.
+    #[inline(always)]
+    pub(crate) fn reserve_operands(&mut self, count: usize) {
+        if self.operand_count + count + WINDOW >= self.operands.len() {
+            self.grow_operands(count);
+        }
     }
 
-    /// The instruction for each use of `reg`, debug values aside.
-    #[inline]
-    pub(crate) fn users(&self, reg: Reg) -> impl Iterator<Item = Inst> {
-        let users = self.use_slots(reg).map(|slot| self.links[slot].inst);
-        users.filter(|&user| !self.node(user).is_debug()).take(self.value(reg).uses as usize)
+    /// A little at a time, as memory that is never touched costs nothing.
+    #[cold]
+    fn grow_operands(&mut self, count: usize) {
+        let len = self.operand_count + count + 1024;
+        self.operands.resize(len, Operand::Imm(0));
+        self.links.resize(len, Link { inst: Inst(0), prev: NONE, next: NONE });
     }
 
+    #[inline]
+    pub(crate) fn push_operand(&mut self, operand: Operand) {
+        self.reserve_operands(1);
+        self.operands[self.operand_count] = operand;
+        self.operand_count += 1;
+    }
+
+    #[inline]
     pub(crate) fn next_block(&self, block: Block) -> Option<Block> {
-        Some(Block(self.blocks.get(block.index())?.next)).filter(|next| next.0 != NONE)
+        Some(Block(self.flow.blocks.get(block.index())?.next)).filter(|next| next.0 != NONE)
     }
 
     /// Whether control reaches `later` only through `earlier`, or they are one.
@@ -227,40 +251,8 @@ impl Graph {
             && is_removable(self, inst, self.node(inst).properties)
     }
 
-    /// Enters the operand in `slot` in the use list of its register, or as its definition.
-    #[inline]
-    pub(crate) fn link(&mut self, slot: usize) {
-        let Operand::Reg(reg, mode) = self.operands[slot] else { return };
-        let (value, inst) = (&mut self.values[reg.index()], self.links[slot].inst);
-        if mode.is_def() {
-            value.def = inst.0;
-            return;
-        }
-        value.uses += u32::from(!self.nodes[inst.index()].is_debug());
-        let next = core::mem::replace(&mut value.first_use, slot as u32);
-        self.links[slot] = Link { inst, prev: NONE, next };
-        if let Some(next) = self.links.get_mut(next as usize) {
-            next.prev = slot as u32;
-        }
-    }
-
-    /// Takes the operand in `slot` out of the use list of the register that it reads.
-    #[inline]
-    pub(crate) fn unlink(&mut self, slot: usize) -> Option<Reg> {
-        let reg = read(self.operands[slot])?;
-        let (value, Link { inst, prev, next }) = (&mut self.values[reg.index()], self.links[slot]);
-        value.uses -= u32::from(!self.nodes[inst.index()].is_debug());
-        match self.links.get_mut(prev as usize) {
-            Some(prev) => prev.next = next,
-            None => value.first_use = next,
-        }
-        if let Some(next) = self.links.get_mut(next as usize) {
-            next.prev = prev;
-        }
-        Some(reg)
-    }
-
     /// Puts `inst` in a block's list.
+    #[inline]
     pub(crate) fn place(&mut self, inst: Inst, at: Position) {
         let (prev, next, block) = match at {
             Position::Before(other) => (self.node(other).prev, other.0, self.node(other).block),
@@ -281,6 +273,7 @@ impl Graph {
 
     /// Makes room above `low` by spacing out the shortest run from `first` that is sparse enough.
     /// Asking for room in the square of its length keeps the cost of an insertion logarithmic.
+    #[cold]
     fn spread(&mut self, first: Inst, low: u64) {
         let (mut count, mut beyond) = (1, self.node(first).next);
         let gap = loop {
@@ -300,38 +293,39 @@ impl Graph {
     }
 
     /// Takes `inst` out of its block's list.
+    #[inline]
     pub(crate) fn displace(&mut self, inst: Inst) {
         let Node { prev, next, block, .. } = *self.node(inst);
         self.join(prev, next, block);
     }
 
+    #[inline]
     fn join(&mut self, prev: u32, next: u32, block: Block) {
         if let Some(node) = self.nodes.get_mut(prev as usize) {
             node.next = next;
         }
         match self.nodes.get_mut(next as usize) {
             Some(node) => node.prev = prev,
-            None => self.blocks[block.index()].last = prev,
+            None => self.flow.blocks[block.index()].last = prev,
         }
     }
 }
 
 impl Ir for Graph {
     fn num_blocks(&self) -> usize {
-        self.blocks.len()
+        self.flow.blocks.len()
     }
 
     fn blocks(&self) -> impl Iterator<Item = Block> {
-        self.layout.iter().copied()
+        self.flow.layout.iter().copied()
     }
 
     fn successors(&self, block: Block) -> impl Iterator<Item = Block> {
-        let range = self.blocks.get(block.index()).map_or(0..0, |block| block.successors.clone());
-        self.successors[range.start as usize..range.end as usize].iter().copied()
+        self.flow.successors(block).iter().copied()
     }
 
     fn last_inst(&self, block: Block) -> Option<Inst> {
-        some_inst(self.blocks.get(block.index())?.last)
+        some_inst(self.flow.blocks.get(block.index())?.last)
     }
 
     #[inline]

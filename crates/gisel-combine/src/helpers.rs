@@ -1,9 +1,9 @@
 //! The code that combine rules call.
 
-use crate::Rewrite;
+use crate::{Machine, Rewrite};
 use alloc::{borrow::Cow, boxed::Box, vec::Vec};
 use core::fmt;
-use gisel_vm::{Args, Bind, HookDecl, HookKind};
+use gisel_vm::{Args, Bind, HookDecl, HookKind, Opcode};
 
 type Run = dyn Fn(&mut Rewrite<'_>, &Args) -> Option<()> + Send + Sync;
 
@@ -19,6 +19,8 @@ pub struct Helper {
     name: Cow<'static, str>,
     digests: &'static [u64],
     applied_by: Option<&'static str>,
+    /// One of these must be legal, if there are any.
+    makes: &'static [Opcode],
     run: Box<Run>,
 }
 
@@ -32,6 +34,12 @@ impl Helper {
     /// LLVM splits it in two, and `name` is the second half. That has nothing left to do here.
     pub fn applied_by(&mut self, name: &'static str) -> &mut Helper {
         self.applied_by = Some(name);
+        self
+    }
+
+    /// It refuses unless one of `opcodes` is legal, so it need not be called where none ever is.
+    pub(crate) fn needs_legal(&mut self, opcodes: &'static [Opcode]) -> &mut Helper {
+        self.makes = opcodes;
         self
     }
 }
@@ -63,6 +71,7 @@ impl Helpers {
             name: name.into(),
             digests: &[],
             applied_by: None,
+            makes: &[],
             run: Box::new(run),
         });
         &mut self.0[at]
@@ -71,6 +80,12 @@ impl Helpers {
     /// The name of each helper.
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.0.iter().map(|helper| &*helper.name)
+    }
+
+    /// Whether a hook can ever agree on `machine`.
+    pub(crate) fn serves(&self, hook: u32, machine: &Machine) -> bool {
+        let makes = self.0.get(hook as usize).map_or(&[][..], |helper| helper.makes);
+        makes.is_empty() || makes.iter().any(|&opcode| machine.supports(opcode, &[], None))
     }
 
     #[inline]

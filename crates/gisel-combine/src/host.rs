@@ -17,6 +17,18 @@ pub enum Position {
 /// then tells the host of each rewrite: new registers, new instructions, changed operands, and last
 /// the instructions to remove. Blocks and their successors never change.
 pub trait CombineHost: Ir {
+    /// If the host keeps operands in one array, that array. It is then copied at once, which is
+    /// quicker than asking for each operand. Entries that belong to no instruction do no harm.
+    fn operand_pool(&self) -> &[Operand] {
+        &[]
+    }
+
+    /// Where the operands of `inst` start in [`operand_pool`](Self::operand_pool), if they lie
+    /// there side by side and belong to no other instruction.
+    fn place_in_pool(&self, _inst: Inst) -> Option<usize> {
+        None
+    }
+
     /// Makes a virtual register. Its number must be the old [`Ir::num_regs`], which grows by one.
     fn new_typed_reg(&mut self, ty: Type, bank: Option<Bank>) -> Reg;
 
@@ -43,7 +55,10 @@ pub trait CombineHost: Ir {
         None
     }
 
-    /// Ends the combining of a function. Debug values have followed each replaced register, but may
-    /// still name one whose definition was dead and is gone.
+    /// At the end, `inst` is a debug value that names a register without a definition: it was dead
+    /// and is gone. Debug values have followed each register that was replaced.
+    fn repair_debug_value(&mut self, _inst: Inst) {}
+
+    /// Ends the combining of a function.
     fn finish_combining(&mut self) {}
 }

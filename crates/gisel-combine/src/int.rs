@@ -24,19 +24,39 @@ enum Words {
 
 /// The low `bits` bits of a word, or all of it.
 #[inline]
-fn word_mask(bits: u32) -> u64 {
+pub(crate) fn word_mask(bits: u32) -> u64 {
     1_u64.checked_shl(bits).unwrap_or(0).wrapping_sub(1)
+}
+
+/// The answer of `G_ICMP` for inputs in this order.
+#[inline]
+pub(crate) fn holds(predicate: Predicate, order: Ordering) -> Option<bool> {
+    Some(match predicate {
+        Predicate::Eq => order.is_eq(),
+        Predicate::Ne => order.is_ne(),
+        Predicate::Ugt | Predicate::Sgt => order.is_gt(),
+        Predicate::Uge | Predicate::Sge => order.is_ge(),
+        Predicate::Ult | Predicate::Slt => order.is_lt(),
+        Predicate::Ule | Predicate::Sle => order.is_le(),
+        _ => return None,
+    })
+}
+
+#[cold]
+#[inline(never)]
+fn many_words(bits: u32, mut word: impl FnMut(usize) -> u64) -> Box<[u64]> {
+    (0..bits.div_ceil(64)).map(|at| word(at as usize) & word_mask(bits - at * 64)).collect()
 }
 
 impl Int {
     /// The integer whose words `word` gives, least significant first.
-    #[inline]
+    #[inline(always)]
     fn from_fn(bits: u32, mut word: impl FnMut(usize) -> u64) -> Int {
-        if bits <= 64 {
-            return Int { bits, words: Words::One(word(0) & word_mask(bits)) };
-        }
-        let words = (0..bits.div_ceil(64)).map(|at| word(at as usize) & word_mask(bits - at * 64));
-        Int { bits, words: Words::Many(words.collect()) }
+        let words = match bits {
+            ..=64 => Words::One(word(0) & word_mask(bits)),
+            _ => Words::Many(many_words(bits, word)),
+        };
+        Int { bits, words }
     }
 
     /// `words`, least significant first, truncated or zero-extended.
@@ -48,13 +68,13 @@ impl Int {
     /// `value`, truncated or zero-extended.
     #[inline]
     pub fn from_u64(bits: u32, value: u64) -> Int {
-        Int::from_words(bits, &[value])
+        Int::from_fn(bits, move |at| if at == 0 { value } else { 0 })
     }
 
     /// `value`, truncated or sign-extended.
     #[inline]
     pub fn from_i64(bits: u32, value: i64) -> Int {
-        Int::from_fn(bits, |at| if at == 0 { value } else { value >> 63 } as u64)
+        Int::from_fn(bits, move |at| if at == 0 { value } else { value >> 63 } as u64)
     }
 
     /// 0.
@@ -88,6 +108,7 @@ impl Int {
     }
 
     /// The least signed value.
+    #[inline]
     pub fn signed_min(bits: u32) -> Int {
         Int::high_mask(bits, 1)
     }
@@ -112,9 +133,13 @@ impl Int {
         }
     }
 
-    #[inline]
-    fn word(&self, at: usize) -> u64 {
-        self.words().get(at).copied().unwrap_or(0)
+    #[inline(always)]
+    pub(crate) fn word(&self, at: usize) -> u64 {
+        match &self.words {
+            Words::One(word) if at == 0 => *word,
+            Words::One(_) => 0,
+            Words::Many(words) => words.get(at).copied().unwrap_or(0),
+        }
     }
 
     /// The unsigned value, if it fits.
@@ -146,7 +171,10 @@ impl Int {
     /// Whether it is 0.
     #[inline]
     pub fn is_zero(&self) -> bool {
-        self.words().iter().all(|&word| word == 0)
+        match &self.words {
+            Words::One(word) => *word == 0,
+            Words::Many(words) => words.iter().all(|&word| word == 0),
+        }
     }
 
     /// Whether it is 1.
@@ -158,7 +186,10 @@ impl Int {
     /// Whether it is -1.
     #[inline]
     pub fn is_all_ones(&self) -> bool {
-        self.count_ones() == self.bits
+        match self.words {
+            Words::One(word) => word == word_mask(self.bits),
+            Words::Many(_) => self.count_ones() == self.bits,
+        }
     }
 
     /// Whether the top bit is set.
@@ -197,6 +228,9 @@ impl Int {
     /// The width without the leading zeros.
     #[inline]
     pub fn active_bits(&self) -> u32 {
+        if let Words::One(word) = self.words {
+            return u64::BITS - word.leading_zeros();
+        }
         let top = self.words().iter().rposition(|&word| word != 0);
         top.map_or(0, |at| (at as u32 + 1) * 64 - self.word(at).leading_zeros())
     }
@@ -234,7 +268,7 @@ impl Int {
     /// Zero-extended or truncated.
     #[inline]
     pub fn zext(&self, bits: u32) -> Int {
-        Int::from_words(bits, self.words())
+        Int::from_fn(bits, |at| self.word(at))
     }
 
     /// Sign-extended or truncated.
@@ -370,6 +404,9 @@ impl Int {
     /// The order as unsigned numbers.
     #[inline]
     pub fn cmp_unsigned(&self, other: &Int) -> Ordering {
+        if let (Words::One(a), Words::One(b)) = (&self.words, &other.words) {
+            return a.cmp(b);
+        }
         let count = self.words().len().max(other.words().len());
         (0..count).rev().map(|at| self.word(at)).cmp((0..count).rev().map(|at| other.word(at)))
     }
@@ -381,18 +418,11 @@ impl Int {
     }
 
     /// The answer of `G_ICMP`; `None` for a floating-point predicate.
+    #[inline]
     pub fn compare(&self, predicate: Predicate, other: &Int) -> Option<bool> {
         let order =
             if predicate.is_signed() { self.cmp_signed(other) } else { self.cmp_unsigned(other) };
-        Some(match predicate {
-            Predicate::Eq => order.is_eq(),
-            Predicate::Ne => order.is_ne(),
-            Predicate::Ugt | Predicate::Sgt => order.is_gt(),
-            Predicate::Uge | Predicate::Sge => order.is_ge(),
-            Predicate::Ult | Predicate::Slt => order.is_lt(),
-            Predicate::Ule | Predicate::Sle => order.is_le(),
-            _ => return None,
-        })
+        holds(predicate, order)
     }
 
     #[inline]

@@ -33,6 +33,7 @@ mod library;
 mod machine;
 mod outcome;
 mod rewrite;
+mod screen;
 
 pub use analysis::{Analysis, Booleans, Constants, Defined, KnownBits, UndefLanes};
 pub use combiner::Combiner;

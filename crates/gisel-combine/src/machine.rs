@@ -137,6 +137,8 @@ pub struct Machine {
     pub(crate) stage: Stage,
     /// The forms that the features allow, sorted by opcode.
     legal: Vec<Legal>,
+    /// Where those of each opcode start.
+    first_legal: Vec<usize>,
     all_is_legal: bool,
 }
 
@@ -148,6 +150,8 @@ impl Machine {
         let mut legal: Vec<_> =
             target.description().legal.iter().filter(allowed).cloned().collect();
         legal.sort_by_key(|form| form.opcode);
+        let opcodes = 0..=legal.last().map_or(0, |form| form.opcode.0);
+        let first_legal = opcodes.map(|at| legal.partition_point(|it| it.opcode.0 < at)).collect();
         let (target, features) = (target.clone(), features.clone());
         Machine {
             target,
@@ -155,6 +159,7 @@ impl Machine {
             lowering: Box::new(()),
             stage: Stage::PreLegalize,
             legal,
+            first_legal,
             all_is_legal: false,
         }
     }
@@ -185,7 +190,7 @@ impl Machine {
         types: &[Type],
         memory_bits: Option<u64>,
     ) -> bool {
-        let first = self.legal.partition_point(|form| form.opcode < opcode);
+        let first = self.first_legal.get(opcode.index()).copied().unwrap_or(0);
         self.all_is_legal
             || self.legal[first..].iter().take_while(|form| form.opcode == opcode).any(|form| {
                 let any_width = form.memory_bits == 0;

@@ -6,7 +6,7 @@ mod plan;
 pub(crate) use plan::{Change, Plan};
 
 use crate::graph::{Graph, some_inst};
-use crate::{Analysis, KnownBits, Lowering, Machine, Stage};
+use crate::{Analysis, Combiner, KnownBits, Lowering, Stage};
 use core::{cell::RefCell, fmt};
 use gisel_vm::internal::{can_replace, check_fold};
 use gisel_vm::{
@@ -27,7 +27,7 @@ pub struct Rewrite<'a> {
     pub(crate) graph: &'a mut Graph,
     pub(crate) plan: &'a mut Plan,
     pub(crate) analysis: &'a RefCell<Analysis>,
-    pub(crate) machine: &'a Machine,
+    pub(crate) combiner: &'a Combiner,
 }
 
 impl<'a> Rewrite<'a> {
@@ -70,6 +70,7 @@ impl<'a> Rewrite<'a> {
     }
 
     /// The bits of `reg` that are known.
+    #[inline]
     pub fn known_bits(&self, reg: Reg) -> KnownBits {
         self.analysis.borrow_mut().known_bits(&*self.graph, reg)
     }
@@ -96,6 +97,7 @@ impl<'a> Rewrite<'a> {
     }
 
     /// The one memory access of `inst`, if it is neither volatile nor atomic.
+    #[inline]
     pub fn simple_access(&self, inst: Inst) -> Option<MemAccess> {
         self.memory(inst, 0).filter(|access| access.is_simple() && self.memory(inst, 1).is_none())
     }
@@ -133,6 +135,7 @@ impl<'a> Rewrite<'a> {
     }
 
     /// The block that is laid out after `block`.
+    #[inline]
     pub fn next_block(&self, block: Block) -> Option<Block> {
         self.graph.next_block(block)
     }
@@ -145,7 +148,8 @@ impl<'a> Rewrite<'a> {
     /// Whether `inst` can be done at the place of the later `to` instead: it is pure, or it has one
     /// use, is not far off in the same block, and no store or call lies between.
     pub fn can_sink(&self, inst: Inst, to: Inst) -> bool {
-        check_fold(&*self.graph, &self.machine.target, |reg| self.use_count(reg), inst, to).is_ok()
+        check_fold(&*self.graph, &self.combiner.machine.target, |reg| self.use_count(reg), inst, to)
+            .is_ok()
     }
 
     /// Whether uses of `old` can read `new` with no copy between: types, banks and classes agree.
@@ -157,29 +161,33 @@ impl<'a> Rewrite<'a> {
     /// When the combiner runs.
     #[inline]
     pub fn stage(&self) -> Stage {
-        self.machine.stage
+        self.combiner.machine.stage
     }
 
     /// The target's answers.
     #[inline]
     pub fn lowering(&self) -> &'a dyn Lowering {
-        &*self.machine.lowering
+        &*self.combiner.machine.lowering
     }
 
     /// Whether a feature is on, such as `optsize`, `minsize` or `zbb`. It searches by name.
     pub fn has_feature(&self, name: &str) -> bool {
-        self.machine.target.feature(name).is_some_and(|it| self.machine.features.contains(it))
+        self.combiner
+            .machine
+            .target
+            .feature(name)
+            .is_some_and(|it| self.combiner.machine.features.contains(it))
     }
 
     /// Whether the target calls `opcode` legal at these types, given by type index. Ask this where
     /// a rewrite pays only if the instruction exists.
     pub fn is_legal(&self, opcode: Opcode, types: &[Type]) -> bool {
-        self.machine.supports(opcode, types, None)
+        self.combiner.machine.supports(opcode, types, None)
     }
 
     /// As [`is_legal`](Self::is_legal), for a load or store of `memory_bits`.
     pub fn is_legal_access(&self, opcode: Opcode, types: &[Type], memory_bits: u64) -> bool {
-        self.machine.supports(opcode, types, Some(memory_bits))
+        self.combiner.machine.supports(opcode, types, Some(memory_bits))
     }
 
     /// Whether it is before legalization, or the form is legal. The driver checks this of all that

@@ -37,6 +37,12 @@ pub trait Constants: Ir {
     /// `G_INTTOPTR`.
     #[inline]
     fn int(&self, reg: Reg) -> Option<Int> {
+        let def = self.def(reg)?;
+        if self.opcode(def) == Opcode::G_CONSTANT
+            && let Some(Operand::Int { value, bits: bits @ ..=64 }) = self.operand(def, 1)
+        {
+            return (bits == self.ty(reg).element_bits()).then(|| Int::from_i64(bits, value));
+        }
         int_at(self, reg, MAX_NESTING)
     }
 
@@ -92,6 +98,7 @@ pub trait Constants: Ir {
 
 impl<I: Ir + ?Sized> Constants for I {}
 
+#[inline(never)]
 fn int_at<I: Ir + ?Sized>(ir: &I, reg: Reg, nesting: u8) -> Option<Int> {
     let def = ir.def(ir.source(reg))?;
     let bits = Some(ir.ty(reg).element_bits()).filter(|&bits| bits <= MAX_CONSTANT_BITS)?;

@@ -1,6 +1,7 @@
 //! Partly known integers, and arithmetic on them.
 
 use crate::Int;
+use crate::int::{holds, word_mask};
 use gisel_vm::Predicate;
 
 /// An integer of which some bits are known.
@@ -109,10 +110,24 @@ impl KnownBits {
             let settled = differ || self.constant().is_some() && other.constant().is_some();
             return settled.then_some(differ == (predicate == Predicate::Ne));
         }
-        let (ours, theirs) =
-            (self.range(predicate.is_signed()), other.range(predicate.is_signed()));
+        let signed = predicate.is_signed();
+        if self.bits() <= 64 && other.bits() == self.bits() {
+            let (ours, theirs) = (self.word_range(signed), other.word_range(signed));
+            let answer = holds(predicate, ours.0.cmp(&theirs.1))?;
+            return (holds(predicate, ours.1.cmp(&theirs.0))? == answer).then_some(answer);
+        }
+        let (ours, theirs) = (self.range(signed), other.range(signed));
         let answer = ours.0.compare(predicate, &theirs.1)?;
         (ours.1.compare(predicate, &theirs.0)? == answer).then_some(answer)
+    }
+
+    /// The range of at most 64 bits, moved up if it is signed so that it has the unsigned order.
+    #[inline]
+    fn word_range(&self, signed: bool) -> (u64, u64) {
+        let (zero, one) = (self.zero.word(0), self.one.word(0));
+        let sign = u64::from(signed) << (self.bits().wrapping_sub(1) % 64);
+        let known_sign = (zero | one) & sign;
+        (one ^ known_sign, !(zero ^ known_sign) & word_mask(self.bits()))
     }
 
     /// What is known of a value that is one or the other.

@@ -11,14 +11,15 @@ impl Analysis {
         if depth == 0 || ir.opcode(def) == Opcode::G_CONSTANT {
             return self.known_at(ir, reg, 0).sign_bits();
         }
-        if let Some(entry) = self.entry(ir, reg).filter(|entry| entry.sign_depth >= depth) {
-            return entry.sign_bits.into();
+        if bits <= 64 && self.entry(ir, reg).sign_depth >= depth {
+            return self.entry(ir, reg).sign_bits.into();
         }
         let copies = (ir.reg(def, 0) == Some(reg))
             .then(|| self.sign_copies(ir, def, reg, depth - 1))
             .flatten();
         let count = copies.unwrap_or(1).max(self.known_at(ir, reg, depth).sign_bits()).min(bits);
-        if let Some(entry) = self.entry(ir, reg) {
+        if bits <= 64 {
+            let entry = self.entry(ir, reg);
             (entry.sign_bits, entry.sign_depth) = (count as u8, depth);
         }
         count

@@ -8,32 +8,53 @@ use gisel_vm::{Inst, Ir, Opcode, Operand, Query, Reg, SubReg};
 const MAX_AMOUNTS: u32 = 8;
 
 impl Analysis {
+    /// Most questions are about a constant or a plain load, or have been asked before.
+    #[inline(always)]
     pub(super) fn known_at(&mut self, ir: &impl Ir, reg: Reg, depth: u8) -> KnownBits {
         let bits = ir.ty(reg).element_bits();
-        let Some(def) = ir.def(reg) else { return KnownBits::unknown(bits) };
-        if ir.opcode(def) == Opcode::G_CONSTANT {
-            return ir.int(reg).map_or_else(|| KnownBits::unknown(bits), KnownBits::from);
+        if bits > 64 {
+            return self.work_out(ir, reg, depth);
         }
-        match self.entry(ir, reg) {
-            Some(entry) if entry.known_depth >= depth => {
-                return KnownBits {
-                    zero: Int::from_u64(bits, entry.zero),
-                    one: Int::from_u64(bits, entry.one),
-                };
+        let (zero, one) = self.known_word(ir, reg, depth);
+        KnownBits { zero: Int::from_u64(bits, zero), one: Int::from_u64(bits, one) }
+    }
+
+    /// The zeros and ones of a register of at most 64 bits, with anything above its width.
+    fn known_word(&mut self, ir: &impl Ir, reg: Reg, depth: u8) -> (u64, u64) {
+        let Some(def) = ir.def(reg) else { return (0, 0) };
+        let opcode = ir.opcode(def);
+        if opcode == Opcode::G_CONSTANT {
+            return ir.int(reg).map_or((0, 0), |value| (!value.word(0), value.word(0)));
+        }
+        if opcode == Opcode::G_LOAD || (opcode == Opcode::COPY && ir.reg(def, 1).is_none()) {
+            return (0, 0);
+        }
+        let entry = self.entry(ir, reg);
+        if entry.known_depth >= depth {
+            return (entry.zero, entry.one);
+        }
+        let known = self.work_out(ir, reg, depth);
+        let entry = self.entry(ir, reg);
+        (entry.zero, entry.one, entry.known_depth) = (known.zero.word(0), known.one.word(0), depth);
+        (entry.zero, entry.one)
+    }
+
+    #[inline(never)]
+    fn work_out(&mut self, ir: &impl Ir, reg: Reg, depth: u8) -> KnownBits {
+        let bits = ir.ty(reg).element_bits();
+        let known = match (ir.def(reg), depth.checked_sub(1)) {
+            (Some(def), _) if ir.opcode(def) == Opcode::G_CONSTANT => {
+                ir.int(reg).map(KnownBits::from)
             }
-            None if depth == 0 => return KnownBits::unknown(bits),
-            _ => {}
-        }
-        let known = Transfer { analysis: self, ir, def, reg, bits, depth: depth - 1 }.result();
+            (Some(def), Some(depth)) => {
+                Transfer { analysis: self, ir, def, reg, bits, depth }.result()
+            }
+            _ => None,
+        };
         // A bit known both ways comes of poison or of malformed IR. Claim nothing then.
         let sound =
             |known: &KnownBits| known.bits() == bits && (&known.zero & &known.one).is_zero();
-        let known = known.filter(sound).unwrap_or_else(|| KnownBits::unknown(bits));
-        if let Some(entry) = self.entry(ir, reg) {
-            (entry.zero, entry.one, entry.known_depth) =
-                (known.zero.words()[0], known.one.words()[0], depth);
-        }
-        known
+        known.filter(sound).unwrap_or_else(|| KnownBits::unknown(bits))
     }
 }
 

@@ -11,6 +11,7 @@ use gisel_vm::{Args, Ir, Memory, Opcode, Operand, Reg, Type};
 #[derive(Debug, Default)]
 pub(super) struct Buffers {
     args: Args,
+    no_args: Args,
     temps: Vec<Reg>,
     results: Vec<Reg>,
     operands: Vec<Operand>,
@@ -18,8 +19,26 @@ pub(super) struct Buffers {
 
 impl Run<'_> {
     /// `None` if a helper refuses, or a value cannot be worked out.
-    #[inline]
+    #[inline(always)]
     pub(super) fn plan_actions(
+        &mut self,
+        leaf: &Leaf,
+        state: &State,
+        buffers: &mut Buffers,
+    ) -> Option<()> {
+        match self.combiner.screen.helper(leaf.commit.rule) {
+            Some(helper) => self.call(helper, buffers),
+            None => self.plan_each_action(leaf, state, buffers),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn call(&mut self, helper: u32, buffers: &Buffers) -> Option<()> {
+        self.combiner.helpers.run(helper, &mut self.rewrite(), &buffers.no_args)
+    }
+
+    #[inline(never)]
+    fn plan_each_action(
         &mut self,
         leaf: &Leaf,
         state: &State,

@@ -1,21 +1,29 @@
 //! Carries out a plan, in the graph and in the host, and queues what it may have affected.
 
-use super::Run;
 use super::worklist::Reach;
+use super::{Function, Run};
 use crate::graph::{NONE, Value, read, written};
 use crate::rewrite::Change;
+use crate::screen::Origin;
 use crate::{CombineError, Position, Rejection};
 use gisel_vm::internal::can_replace;
-use gisel_vm::{Inst, Ir, Memory, NewInst, Opcode, Operand, Reg};
+use gisel_vm::{Inst, Ir, Memory, NewInst, Opcode, Operand, PhysReg, Query, Reg};
 
 impl Run<'_> {
     /// The last step that can refuse: the host must be able to hold the plan's constants and masks.
+    #[inline]
     pub(super) fn export_constants(&mut self) -> Result<(), Rejection> {
+        let graph = &self.scratch.graph;
+        if graph.wides.len() + graph.masks.len() == 0 { Ok(()) } else { self.export_pooled() }
+    }
+
+    #[cold]
+    fn export_pooled(&mut self) -> Result<(), Rejection> {
         let s = &mut *self.scratch;
         let of_new = s.plan.new_insts().flat_map(|inst| s.graph.operands(inst));
         let of_changes = s.plan.changed.iter().filter_map(|(_, change)| match *change {
             Change::Operand(_, new) => Some(new),
-            Change::Flags(_) => None,
+            _ => None,
         });
         s.exported.clear();
         for operand in of_new.chain(of_changes) {
@@ -37,93 +45,74 @@ impl Run<'_> {
         Ok(())
     }
 
-    /// An operand of the plan, with the host's ids.
-    fn exported(&self, operand: Operand) -> Operand {
-        let mut known = self.scratch.exported.iter();
-        known.find(|pair| pair.0 == operand).map_or(operand, |pair| pair.1)
-    }
-
+    #[inline]
     pub(super) fn commit(&mut self) -> Result<(), CombineError> {
-        self.bridge_banks();
-        self.number_registers()?;
-        self.scratch.touched.clear();
-        self.insert_new();
-
+        for at in 0..self.scratch.plan.replaced.len() {
+            let (old, new) = self.scratch.plan.replaced[at];
+            if !can_replace(&self.scratch.graph, old, new) {
+                self.bridge_banks(at);
+            }
+        }
+        let s = &mut *self.scratch;
+        s.touched.clear();
+        s.numbers.clear();
+        if !s.plan.positions.is_empty() {
+            self.number_registers()?;
+            self.insert_new();
+        }
         for at in 0..self.scratch.plan.changed.len() {
             let (inst, change) = self.scratch.plan.changed[at];
-            match change {
-                Change::Operand(index, new) => {
-                    let slot = self.scratch.graph.node(inst).slots().start + index;
-                    self.set_slot(slot, self.renumbered(new));
-                }
-                Change::Flags(flags) => {
-                    self.scratch.graph.nodes[inst.index()].flags = flags;
-                    self.host.set_flags(self.scratch.graph.node(inst).host, flags);
-                }
-            }
-            if self.scratch.touched.last() != Some(&inst) {
-                self.scratch.touched.push(inst);
-            }
+            self.change(inst, change);
         }
         for at in 0..self.scratch.plan.replaced.len() {
             let (old, new) = self.scratch.plan.replaced[at];
             self.scratch.graph.values[old.index()].replacement = NONE;
-            self.redirect(old, self.final_reg(new));
+            let new = self.scratch.final_reg(new);
+            if old != new {
+                self.redirect(old, new);
+            }
         }
         for at in 0..self.scratch.plan.erased.len() {
             self.remove(self.scratch.plan.erased[at]);
         }
-
         let s = &mut *self.scratch;
-        for &inst in &s.touched {
-            s.worklist.wake(inst, Reach::Users);
-            for input in s.graph.operands(inst).filter_map(read) {
-                s.worklist.gained_use(&s.graph, input);
-            }
-            for result in s.graph.results(inst) {
-                s.analysis.get_mut().forget(result);
-                // A helper may build more than it ends up using.
-                s.released.extend((s.graph.value(result).uses == 0).then_some(result));
-            }
-        }
+        s.touched.iter().for_each(|&inst| s.worklist.wake(inst, Reach::Users));
         s.plan.settle(&s.graph);
         Ok(())
     }
 
     /// Puts a copy between a register and a replacement that is in another bank or class.
-    fn bridge_banks(&mut self) {
-        for at in 0..self.scratch.plan.replaced.len() {
-            let mut cx = self.rewrite();
-            let (old, new) = cx.plan.replaced[at];
-            if can_replace(cx.graph, old, new) {
-                continue;
-            }
-            // Beside the old definition, and after all that the plan puts there.
-            cx.place(Position::After(cx.def(old).unwrap_or(cx.root())));
-            let copy = cx.build(Opcode::COPY, cx.ty(old), [new]);
-            let Value { bank, class, .. } = *cx.graph.value(old);
-            let value = &mut cx.graph.values[copy.index()];
-            (value.bank, value.class) = (bank, class);
-            cx.plan.replaced[at].1 = copy;
-        }
+    #[cold]
+    fn bridge_banks(&mut self, at: usize) {
+        let mut cx = self.rewrite();
+        let (old, new) = cx.plan.replaced[at];
+        // Beside the old definition, and after all that the plan puts there.
+        cx.place(Position::After(cx.def(old).unwrap_or(cx.root())));
+        let copy = cx.build(Opcode::COPY, cx.ty(old), [new]);
+        let Value { bank, class, .. } = *cx.graph.value(old);
+        let value = &mut cx.graph.values[copy.index()];
+        (value.bank, value.class) = (bank, class);
+        cx.plan.replaced[at].1 = copy;
     }
 
     /// Settles what each planned register becomes: a constant that exists, the register that it
     /// replaces if that loses its definition, or a new one of the host's.
+    #[inline]
     fn number_registers(&mut self) -> Result<(), CombineError> {
         let s = &mut *self.scratch;
         let first = s.plan.marks.values;
-        s.numbers.clear();
-        s.numbers.resize(s.graph.values.len() - first, Reg(NONE));
+        for reg in first..s.graph.values.len() {
+            s.analysis.get_mut().forget(Reg(reg as u32));
+            s.numbers.push(Reg(NONE));
+        }
         for inst in s.plan.new_insts() {
-            let earlier = |&twin: &Inst| s.graph.node(twin).rank < s.graph.node(inst).rank;
-            let twin = s.constants.twin(&s.graph, inst).filter(earlier);
-            let result = |inst| s.graph.results(inst).next();
-            if let Some((old, new)) = twin.and_then(result).zip(result(inst))
+            if let Some(twin) = s.constants.twin(&s.graph, inst)
+                && let Some((old, new)) = s.graph.reg(twin, 0).zip(s.graph.reg(inst, 0))
                 && s.graph.value(old).replacement == NONE
             {
                 s.numbers[new.index() - first] = old;
-                s.graph.nodes[inst.index()].erased = true;
+                let node = &mut s.graph.nodes[inst.index()];
+                (node.erased, node.sieve) = (true, 0);
             }
         }
         for &(old, new) in &s.plan.replaced {
@@ -143,40 +132,33 @@ impl Run<'_> {
             s.graph.values[next] = Value::new(value.ty, value.bank, None);
             next += 1;
         }
-        (first..s.graph.values.len()).for_each(|reg| s.analysis.get_mut().forget(Reg(reg as u32)));
         s.graph.values.truncate(next);
         Ok(())
     }
 
-    fn final_reg(&self, reg: Reg) -> Reg {
-        let planned = reg.index().wrapping_sub(self.scratch.plan.marks.values);
-        self.scratch.numbers.get(planned).copied().unwrap_or(reg)
-    }
-
-    fn renumbered(&self, operand: Operand) -> Operand {
-        match operand {
-            Operand::Reg(reg, mode) => Operand::Reg(self.final_reg(reg), mode),
-            other => other,
-        }
-    }
-
+    #[inline]
     fn insert_new(&mut self) {
-        self.scratch.tails.clear();
+        let s = &mut *self.scratch;
+        s.tails.clear();
         let mut memory = 0;
-        for (at, inst) in self.scratch.plan.new_insts().enumerate() {
-            let node = *self.scratch.graph.node(inst);
+        for (at, inst) in s.plan.new_insts().enumerate() {
+            let node = s.graph.node(inst);
             if node.erased {
                 continue;
             }
-            self.scratch.operands.clear();
-            for slot in node.slots() {
-                let operand = self.renumbered(self.scratch.graph.operands[slot]);
-                self.scratch.graph.operands[slot] = operand;
-                self.scratch.graph.link(slot);
-                let exported = self.exported(operand);
-                self.scratch.operands.push(exported);
+            let (opcode, flags, slots) = (node.opcode, node.flags, node.slots());
+            let origin = node.origin.with_input(s.graph.operands_of(inst).get(1));
+            let counts = !node.is_debug();
+            for slot in slots.clone() {
+                let Operand::Reg(reg, mode) = s.graph.operands[slot] else { continue };
+                let reg = s.final_reg(reg);
+                s.graph.operands[slot] = Operand::Reg(reg, mode);
+                if mode.is_def() {
+                    s.define(reg, inst, origin);
+                } else {
+                    s.graph.link(reg, slot, inst, counts);
+                }
             }
-            let s = &mut *self.scratch;
             let mut position = s.plan.positions[at];
             // Several that go after one instruction keep their order.
             if let Position::After(anchor) = position {
@@ -201,9 +183,13 @@ impl Run<'_> {
                 Position::Before(anchor) => Position::Before(host(anchor)),
                 Position::After(anchor) => Position::After(host(anchor)),
             };
-            let new = NewInst::new(node.opcode, &s.operands)
-                .with_flags(node.flags)
-                .with_memory(&s.memory);
+            let mut operands = &s.graph.operands[slots];
+            if !s.exported.is_empty() {
+                s.operands.clear();
+                s.operands.extend(operands.iter().map(|&it| exported(&s.exported, it)));
+                operands = &s.operands;
+            }
+            let new = NewInst::new(opcode, operands).with_flags(flags).with_memory(&s.memory);
             s.graph.nodes[inst.index()].host =
                 self.host.insert_at(position, host(s.plan.root), &new);
             s.constants.add(&s.graph, inst);
@@ -212,23 +198,70 @@ impl Run<'_> {
         }
     }
 
-    /// Changes the input in `slot`.
-    fn set_slot(&mut self, slot: usize, new: Operand) {
-        let exported = self.exported(new);
+    #[inline]
+    fn change(&mut self, inst: Inst, change: Change) {
         let s = &mut *self.scratch;
-        let node = *s.graph.node(s.graph.links[slot].inst);
-        let old = s.graph.unlink(slot);
-        s.released.extend(old.filter(|_| !node.is_debug()));
-        s.graph.operands[slot] = new;
-        s.graph.link(slot);
-        self.host.set_operand(node.host, slot - node.slots().start, exported);
+        if s.touched.last() != Some(&inst) {
+            s.touched.push(inst);
+        }
+        match change {
+            Change::Operand(index, mut new) => {
+                if let Operand::Reg(reg, _) = &mut new {
+                    *reg = s.final_reg(*reg);
+                }
+                let node = s.graph.node(inst);
+                let (slot, origin) = (node.slots().start + index, node.origin);
+                if index == 1
+                    && let Some(result) = written(s.graph.operands[slot - 1])
+                {
+                    s.graph.values[result.index()].origin = origin.with_input(Some(&new));
+                }
+                self.set_slot(inst, slot, new);
+            }
+            Change::Flags(flags) => {
+                s.graph.nodes[inst.index()].flags = flags;
+                self.host.set_flags(s.graph.node(inst).host, flags);
+            }
+            Change::Meaning(reg) => {
+                s.analysis.get_mut().forget(reg);
+                self.detach_debug_values(reg);
+            }
+        }
+    }
+
+    /// Changes the input of `inst` in `slot`.
+    #[inline]
+    fn set_slot(&mut self, inst: Inst, slot: usize, new: Operand) {
+        let s = &mut *self.scratch;
+        let node = s.graph.node(inst);
+        let (host, index, counts) = (node.host, slot - node.slots().start, !node.is_debug());
+        if let Some(old) = read(core::mem::replace(&mut s.graph.operands[slot], new)) {
+            s.graph.unlink(old, slot, counts);
+        }
+        if let Operand::Reg(new, _) = new {
+            s.graph.link(new, slot, inst, counts);
+        }
+        match s.exported.is_empty() {
+            true => self.host.set_operand(host, index, new),
+            false => self.host.set_operand(host, index, exported(&s.exported, new)),
+        }
+    }
+
+    fn detach_debug_values(&mut self, reg: Reg) {
+        let mut next = self.scratch.graph.value(reg).first_use;
+        while let Some(link) = self.scratch.graph.links.get(next as usize).copied() {
+            let slot = core::mem::replace(&mut next, link.next) as usize;
+            if self.scratch.graph.node(link.inst).is_debug() {
+                self.set_slot(link.inst, slot, PhysReg::NONE.into());
+            }
+        }
     }
 
     /// Moves the uses of `old` to `new`. The plan's own instructions keep `old` if it lives on.
     fn redirect(&mut self, old: Reg, new: Reg) {
         let graph = &self.scratch.graph;
         let lives = graph.def(old).is_none_or(|def| !graph.node(def).erased);
-        let mut next = if old == new { NONE } else { graph.value(old).first_use };
+        let mut next = graph.value(old).first_use;
         while let Some(link) = self.scratch.graph.links.get(next as usize).copied() {
             let slot = core::mem::replace(&mut next, link.next) as usize;
             let s = &mut *self.scratch;
@@ -237,53 +270,68 @@ impl Run<'_> {
                 && !s.graph.node(link.inst).erased
             {
                 s.worklist.wake(link.inst, Reach::Users);
-                self.set_slot(slot, Operand::Reg(new, mode));
+                self.set_slot(link.inst, slot, Operand::Reg(new, mode));
             }
-        }
-        if old != new {
-            self.scratch.worklist.gained_use(&self.scratch.graph, new);
         }
     }
 
     /// Takes an instruction out of the function.
-    pub(super) fn remove(&mut self, inst: Inst) {
-        self.scratch.graph.nodes[inst.index()].erased = true;
-        for slot in self.scratch.graph.node(inst).slots() {
-            let s = &mut *self.scratch;
-            let operand = s.graph.operands[slot];
-            if read(operand).is_some() {
-                s.released.extend(s.graph.unlink(slot));
-            } else if let Some(result) =
-                written(operand).filter(|&it| s.graph.def(it) == Some(inst))
-            {
-                s.graph.values[result.index()].def = NONE;
+    fn remove(&mut self, inst: Inst) {
+        let Function { graph, worklist, .. } = &mut *self.scratch;
+        let node = &mut graph.nodes[inst.index()];
+        (node.erased, node.sieve) = (true, 0);
+        let (host, slots, counts) = (node.host, node.slots(), !node.is_debug());
+        worklist.removing(graph, inst);
+        graph.displace(inst);
+        for slot in slots {
+            let Operand::Reg(reg, mode) = graph.operands[slot] else { continue };
+            if !mode.is_def() {
+                graph.unlink(reg, slot, counts);
+            } else if graph.value(reg).def == inst.0 {
+                graph.values[reg.index()].def = NONE;
             }
         }
-        self.scratch.worklist.removing(&self.scratch.graph, inst);
-        self.scratch.graph.displace(inst);
-        self.host.erase(self.scratch.graph.node(inst).host);
+        self.host.erase(host);
         self.stats.instructions_out -= 1;
     }
 
     /// Removes what has lost its last use, and queues what has woken.
     pub(super) fn remove_dead(&mut self) {
-        while let Some(reg) = self.scratch.released.pop() {
-            let s = &mut *self.scratch;
-            let Some(def) = s.graph.def(reg) else { continue };
-            if s.graph.value(reg).uses == 0 && s.graph.is_dead(def) {
-                self.remove_unused(def);
-            } else {
-                s.worklist.lost_use(&s.graph, reg);
+        while let Some(reg) = self.scratch.graph.unused.pop() {
+            let graph = &self.scratch.graph;
+            let def = graph.def(reg).filter(|_| graph.value(reg).uses == 0);
+            let Some(def) = def.filter(|&def| graph.is_dead(def)) else { continue };
+            if self.observed {
+                self.host.dead(graph.node(def).host);
             }
+            self.remove(def);
         }
         let s = &mut *self.scratch;
         s.worklist.settle(&mut s.graph, s.analysis.get_mut());
     }
+}
 
-    pub(super) fn remove_unused(&mut self, inst: Inst) {
-        if self.observed {
-            self.host.dead(self.scratch.graph.node(inst).host);
-        }
-        self.remove(inst);
+impl Function {
+    /// What a register of the plan becomes.
+    #[inline]
+    fn final_reg(&self, reg: Reg) -> Reg {
+        let planned = reg.index().wrapping_sub(self.plan.marks.values);
+        self.numbers.get(planned).copied().unwrap_or(reg)
     }
+
+    #[inline]
+    fn define(&mut self, reg: Reg, inst: Inst, origin: Origin) {
+        let value = &mut self.graph.values[reg.index()];
+        (value.def, value.origin) = (inst.0, origin);
+        // A helper may build more than it ends up using.
+        if value.uses == 0 {
+            self.graph.unused.push(reg);
+        }
+    }
+}
+
+/// An operand of the plan, with the host's ids.
+#[cold]
+fn exported(known: &[(Operand, Operand)], operand: Operand) -> Operand {
+    known.iter().find(|pair| pair.0 == operand).map_or(operand, |pair| pair.1)
 }

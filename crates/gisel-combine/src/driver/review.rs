@@ -1,17 +1,25 @@
 //! Decides whether a plan may be committed.
 
-use crate::graph::{NONE, read};
+use crate::graph::{NONE, read, written};
 use crate::rewrite::Change;
 use crate::{Rejection, Rewrite, Stage};
+use alloc::vec::Vec;
 use gisel_vm::internal::bytecode::Standard;
 use gisel_vm::internal::is_removable;
-use gisel_vm::{Bank, Inst, Ir, Opcode, Operand, Properties, Reg, Type};
+use gisel_vm::{Inst, Ir, Opcode, Operand, Properties, Reg, Type};
 
 use Rejection::Malformed;
 
+/// The first register that an instruction has for each type index, and its type.
+struct Indexed {
+    regs: [Option<Reg>; 3],
+    types: [Type; 3],
+    mixes_banks: bool,
+}
+
 impl Rewrite<'_> {
     /// Checks the plan, and completes it with banks and the removal of a root that it leaves idle.
-    #[inline(never)]
+    #[inline(always)]
     pub(super) fn review(&mut self) -> Result<(), Rejection> {
         if let Some(fault) = self.plan.broken {
             return Err(Malformed(fault));
@@ -19,37 +27,43 @@ impl Rewrite<'_> {
         let plan = &*self.plan;
         let alters = |&(inst, change): &(Inst, Change)| match change {
             Change::Operand(index, new) => self.operand(inst, index) != Some(new),
-            Change::Flags(_) => true,
+            _ => true,
         };
         // A root with effects stays, so replacing a result that nothing reads achieves nothing.
         let redirects = |&(old, _): &(Reg, Reg)| self.use_count(old) > 0;
         if plan.erased.is_empty()
             && !plan.replaced.iter().any(redirects)
-            && !plan.changed.iter().any(alters)
+            && !plan.changed.iter().rev().any(alters)
         {
             return Err(Rejection::NoChange);
         }
-        self.erase_idle_root();
+        if !plan.replaced.is_empty() && self.leaves_root_idle() {
+            // Erasing it now lets a new instruction take over its result, and no use need change.
+            self.erase(self.root());
+        }
         if self.graph.has_banks {
             self.choose_banks();
         }
         self.review_references()?;
         for inst in self.plan.new_insts() {
-            self.review_inst(inst, self.operand_slice(inst).iter().copied())?;
+            self.review_inst(inst, self.operand_slice(inst))?;
         }
         for &(inst, change) in &self.plan.changed {
             let Change::Operand(index, Operand::Reg(new, _)) = change else { continue };
             let old = self.operand(inst, index).and_then(Operand::reg);
-            if old
-                .is_none_or(|old| (self.ty(old), self.bank(old)) != (self.ty(new), self.bank(new)))
-            {
-                self.review_inst(
-                    inst,
-                    (0..self.num_operands(inst)).filter_map(|at| self.planned(inst, at)),
-                )?;
+            let kind = |reg| (self.ty(reg), self.bank(reg));
+            if old.is_none_or(|old| kind(old) != kind(new)) {
+                let operands = (0..self.num_operands(inst)).filter_map(|at| self.planned(inst, at));
+                self.review_inst(inst, &operands.collect::<Vec<_>>())?;
             }
         }
         Ok(())
+    }
+
+    /// The operands of all the planned instructions.
+    #[inline]
+    fn new_operands(&self) -> &[Operand] {
+        &self.graph.operands[self.plan.marks.operands..self.graph.operand_count]
     }
 
     /// An operand as the plan leaves it.
@@ -61,27 +75,35 @@ impl Rewrite<'_> {
         set.or(self.operand(inst, index))
     }
 
-    /// Erasing it now lets a new instruction take over its result, and no use need change.
-    fn erase_idle_root(&mut self) {
+    /// Whether the plan replaces a result of the root, and leaves no need for the root.
+    #[inline]
+    fn leaves_root_idle(&self) -> bool {
         let (root, graph) = (self.root(), &*self.graph);
-        let replaced = |reg: Reg| graph.value(reg).replacement != NONE;
-        let reads_root =
-            |operand: &Operand| read(*operand).is_some_and(|reg| graph.def(reg) == Some(root));
-        if graph.results(root).any(replaced)
-            && graph.results(root).all(|reg| replaced(reg) || graph.value(reg).uses == 0)
-            && is_removable(graph, root, graph.node(root).properties)
-            && !self.plan.new_insts().any(|inst| graph.operands_of(inst).iter().any(reads_root))
-            && !self.plan.replaced.iter().any(|&(_, new)| graph.def(new) == Some(root))
-        {
-            self.erase(root);
+        let node = graph.node(root);
+        if node.erased || !is_removable(graph, root, node.properties) {
+            return false;
         }
+        let mut any_replaced = false;
+        for &operand in graph.operands_of(root) {
+            let Some(value) = written(operand).map(|result| graph.value(result)) else { continue };
+            if value.replacement != NONE {
+                any_replaced = true;
+            } else if value.uses != 0 {
+                return false;
+            }
+        }
+        let of_root = |reg: Reg| graph.value(reg).def == root.0;
+        any_replaced
+            && !self.new_operands().iter().any(|&operand| read(operand).is_some_and(of_root))
+            && !self.plan.replaced.iter().any(|&(_, new)| of_root(new))
     }
 
     /// A new register joins the bank of an input of its type, or else of the root's operands.
+    #[inline(never)]
     fn choose_banks(&mut self) {
         for inst in self.plan.new_insts() {
             for slot in self.graph.node(inst).slots() {
-                let Some(result) = crate::graph::written(self.graph.operands[slot]) else { break };
+                let Some(result) = written(self.graph.operands[slot]) else { break };
                 let regs = |inst| self.operands(inst).filter_map(Operand::reg);
                 let replaced =
                     self.plan.replaced.iter().filter(|pair| pair.1 == result).map(|pair| pair.0);
@@ -95,6 +117,7 @@ impl Rewrite<'_> {
     }
 
     /// Nothing may be left reading a register without a definition.
+    #[inline]
     fn review_references(&self) -> Result<(), Rejection> {
         let (graph, plan) = (&*self.graph, &*self.plan);
         let erased = |reg: Reg| graph.def(reg).is_some_and(|def| graph.node(def).erased);
@@ -110,98 +133,116 @@ impl Rewrite<'_> {
                 return Err(Malformed("a register is replaced by one that is erased"));
             }
         }
-        let of_new = plan.new_insts().flat_map(|inst| graph.operands(inst));
-        let of_changes = plan.changed.iter().filter_map(|(_, change)| match *change {
-            Change::Operand(_, new) => Some(new),
-            Change::Flags(_) => None,
-        });
-        let still_reads = |slot: usize| {
-            let user = graph.links[slot].inst;
-            let node = graph.node(user);
-            let kept =
-                || self.planned(user, slot - node.slots().start) == Some(graph.operands[slot]);
-            !node.erased && !node.is_debug() && kept()
-        };
-        let mut results = plan.erased.iter().flat_map(|&inst| graph.results(inst));
-        if of_new.chain(of_changes).filter_map(read).any(lost)
-            || results.any(|reg| lost(reg) && graph.use_slots(reg).any(still_reads))
-        {
+        if plan.erased.is_empty() {
+            return Ok(());
+        }
+        let reads_lost = |operand: &Operand| read(*operand).is_some_and(lost);
+        let mut needed = self.new_operands().iter().any(reads_lost);
+        for (_, change) in &plan.changed {
+            needed |= matches!(change, Change::Operand(_, new) if reads_lost(new));
+        }
+        for &inst in &plan.erased {
+            for &operand in graph.operands_of(inst) {
+                let result = written(operand).filter(|&it| graph.value(it).replacement == NONE);
+                needed |= result.is_some_and(|result| self.is_still_read(result));
+            }
+        }
+        if needed {
             return Err(Malformed("the result of an erased instruction is still needed"));
         }
         Ok(())
     }
 
+    /// Whether the plan leaves one of the present uses of `reg`.
+    fn is_still_read(&self, reg: Reg) -> bool {
+        self.graph.uses(reg).any(|(slot, user)| {
+            let node = self.graph.node(user);
+            let index = slot - node.slots().start;
+            !node.erased
+                && !node.is_debug()
+                && self.planned(user, index) == Some(self.graph.operands[slot])
+        })
+    }
+
     /// Checks the operands of a new or changed instruction against its opcode, and its legality.
-    fn review_inst(
-        &self,
-        inst: Inst,
-        operands: impl Iterator<Item = Operand>,
-    ) -> Result<(), Rejection> {
+    #[inline(never)]
+    fn review_inst(&self, inst: Inst, operands: &[Operand]) -> Result<(), Rejection> {
         let opcode = self.opcode(inst);
         let Some(Standard { shape, properties, .. }) = Standard::of(opcode) else { return Ok(()) };
-        let mut indexed: [Option<(Type, Option<Bank>)>; 3] = [None; 3];
-        let (mut results, mut inputs) = (0_usize, 0_usize);
-        for operand in operands {
-            let (part, count) = if operand.is_def() {
-                (shape.defs, &mut results)
-            } else {
-                (shape.uses, &mut inputs)
-            };
-            let listed = part.strip_suffix(b"*").unwrap_or(part);
-            let repeats = matches!(part.last(), Some(b'*' | b'.'));
-            let kind = *listed.get(*count).or(listed.last().filter(|_| repeats)).unwrap_or(&0);
-            *count += 1;
-            let first = indexed[0].map_or(Type::NONE, |(ty, _)| ty);
-            let fits = match (kind, operand) {
-                (b'0'..=b'2' | b'P' | b'Q', Operand::Reg(reg, _)) => {
-                    let (ty, bank) = (self.ty(reg), self.bank(reg));
-                    let index = usize::from(if kind >= b'P' { kind - b'P' } else { kind - b'0' });
-                    let (known, known_bank) = *indexed[index].get_or_insert((ty, bank));
-                    if self.graph.has_banks && bank.zip(known_bank).is_some_and(|(a, b)| a != b) {
-                        return Err(Rejection::Banks(opcode));
-                    }
-                    known == ty && (kind < b'P' || ty.address_space().is_some())
-                }
-                (b'k', Operand::Int { bits, .. } | Operand::WideInt { bits, .. }) => {
-                    bits == first.element_bits()
-                }
-                (b'f', Operand::Float { format, .. } | Operand::WideFloat { format, .. }) => {
-                    u64::from(format.bits()) == first.bits()
-                }
-                (b'r', Operand::Reg(..) | Operand::PhysReg(..))
-                | (b'i', Operand::Imm(_))
-                | (b'c', Operand::Predicate(_))
-                | (b'b', Operand::Block(_))
-                | (b'm', Operand::ShuffleMask(_))
-                | (b'n', Operand::Intrinsic(_))
-                | (b's' | b'x' | b'.', _) => true,
-                _ => false,
-            };
-            if !fits {
-                return Err(Rejection::IllTyped(opcode));
-            }
-        }
-        let least = |part: &[u8]| part.iter().filter(|kind| !matches!(kind, b'*' | b'.')).count();
-        let types = indexed.map(|entry| entry.map_or(Type::NONE, |(ty, _)| ty));
-        if results < least(shape.defs)
-            || inputs < least(shape.uses)
-            || !self.sizes_fit(inst, types, results as u64, inputs as u64)
+        let (results, inputs) =
+            operands.split_at(operands.iter().take_while(|it| it.is_def()).count());
+        let mut indexed = Indexed { regs: [None; 3], types: [Type::NONE; 3], mixes_banks: false };
+        if !(self.fit(shape.defs, results, &mut indexed)
+            && self.fit(shape.uses, inputs, &mut indexed)
+            && self.sizes_fit(inst, indexed.types, results.len() as u64, inputs.len() as u64))
         {
             return Err(Rejection::IllTyped(opcode));
+        }
+        if indexed.mixes_banks {
+            return Err(Rejection::Banks(opcode));
         }
         let checked =
             self.stage() != Stage::PreLegalize && properties.contains(Properties::GENERIC);
         if checked && !properties.contains(Properties::HINT) {
-            let count = indexed.iter().flatten().count();
+            let types = &indexed.types[..indexed.regs.iter().flatten().count()];
             let memory_bits = self.memory(inst, 0).map(|access| access.ty.bits());
-            if !self.machine.supports(opcode, &types[..count], memory_bits) {
+            if !self.combiner.machine.supports(opcode, types, memory_bits) {
                 return Err(Rejection::Illegal(opcode));
             }
         }
         Ok(())
     }
 
+    /// Whether results or inputs are of the `kinds` that the opcode lists. After a `*` the last kind
+    /// repeats, and a `.` stands for any number of any kind.
+    #[inline(always)]
+    fn fit(&self, kinds: &[u8], operands: &[Operand], indexed: &mut Indexed) -> bool {
+        let (listed, rest) = match *kinds {
+            [ref listed @ .., b'*'] => (listed, listed.last().copied()),
+            [ref listed @ .., b'.'] => (listed, Some(b'.')),
+            _ => (kinds, None),
+        };
+        for (at, operand) in operands.iter().enumerate() {
+            match listed.get(at).copied().or(rest) {
+                Some(kind) if self.is_of_kind(operand, kind, indexed) => {}
+                _ => return false,
+            }
+        }
+        operands.len() >= listed.len()
+    }
+
+    #[inline(always)]
+    fn is_of_kind(&self, operand: &Operand, kind: u8, indexed: &mut Indexed) -> bool {
+        let index = usize::from(kind.wrapping_sub(if kind >= b'P' { b'P' } else { b'0' }));
+        if let (&Operand::Reg(reg, _), Some(first)) = (operand, indexed.regs.get_mut(index)) {
+            let value = self.graph.value(reg);
+            let first = self.graph.value(*first.get_or_insert(reg));
+            indexed.types[index] = first.ty;
+            indexed.mixes_banks |=
+                self.graph.has_banks && value.bank.zip(first.bank).is_some_and(|(a, b)| a != b);
+            return first.ty == value.ty && (kind < b'P' || value.ty.address_space().is_some());
+        }
+        if let (b'k', Operand::Int { bits, .. } | Operand::WideInt { bits, .. }) = (kind, *operand)
+        {
+            return bits == indexed.types[0].element_bits();
+        }
+        match (kind, *operand) {
+            (b'f', Operand::Float { format, .. } | Operand::WideFloat { format, .. }) => {
+                u64::from(format.bits()) == indexed.types[0].bits()
+            }
+            (b'r', Operand::Reg(..) | Operand::PhysReg(..))
+            | (b'i', Operand::Imm(_))
+            | (b'c', Operand::Predicate(_))
+            | (b'b', Operand::Block(_))
+            | (b'm', Operand::ShuffleMask(_))
+            | (b'n', Operand::Intrinsic(_))
+            | (b's' | b'x' | b'.', _) => true,
+            _ => false,
+        }
+    }
+
     /// What an opcode asks of its types, beyond which of them are equal.
+    #[inline(always)]
     fn sizes_fit(&self, inst: Inst, [to, from, _]: [Type; 3], results: u64, inputs: u64) -> bool {
         let same_lanes = to.with_element(from) == from;
         let integers = to.address_space().is_none() && from.address_space().is_none();

@@ -4,9 +4,10 @@
 //! affects is still to come and needs no bookkeeping. Only what has been passed is queued again.
 
 use crate::Analysis;
-use crate::graph::Graph;
+use crate::graph::{Graph, written};
+use crate::screen::{Parts, Screen};
 use alloc::vec::Vec;
-use gisel_vm::{Inst, Ir, Opcode, Properties, Reg};
+use gisel_vm::{Inst, Opcode, Properties};
 
 /// How many users deep a changed value is followed: as deep as rules and analyses look.
 const DEPTH: u8 = 6;
@@ -55,6 +56,24 @@ impl Worklist {
         Some(Inst(self.cursor as u32))
     }
 
+    /// The next that `screen` lets through.
+    #[inline(always)]
+    pub(super) fn next_screened<'s>(
+        &mut self,
+        graph: &mut Graph,
+        screen: &'s Screen,
+    ) -> Option<(Inst, Parts<'s>)> {
+        while let Some(inst) = self.stack.pop() {
+            graph.nodes[inst.index()].queued = false;
+            if let Some(parts) = screen.parts(graph, graph.node(inst)) {
+                return Some((inst, parts));
+            }
+        }
+        let found = screen.search(graph, self.cursor);
+        self.cursor = found.map_or(0, |(inst, _)| inst.index());
+        found
+    }
+
     /// Whether the sweep that has ended left nothing for another.
     pub(super) fn is_complete(&self) -> bool {
         !self.missed
@@ -67,32 +86,36 @@ impl Worklist {
         }
     }
 
-    /// Some rules look at the users of their root.
-    pub(super) fn gained_use(&mut self, graph: &Graph, reg: Reg) {
-        if let Some(def) = graph.def(reg).filter(|_| graph.value(reg).uses <= WATCHED_USES) {
-            self.wake(def, Reach::Own);
-        }
-    }
-
-    /// Many rules need an instruction to have one use, or a few of one kind.
-    pub(super) fn lost_use(&mut self, graph: &Graph, reg: Reg) {
-        let Some(def) = graph.def(reg) else { return };
-        match (graph.value(reg).uses, graph.opcode(def)) {
-            (_, Opcode::G_CONSTANT) => {}
-            (..=2, _) => self.wake(def, Reach::Users),
-            _ => self.gained_use(graph, reg),
-        }
-    }
-
     /// A store that goes may have kept two loads apart.
+    #[inline]
     pub(super) fn removing(&mut self, graph: &Graph, inst: Inst) {
         let node = graph.node(inst);
-        let passed = (self.cursor..graph.nodes.len()).contains(&(node.next as usize));
-        self.missed |= passed && node.properties.contains(Properties::MAY_STORE);
+        if node.properties.contains(Properties::MAY_STORE) {
+            self.missed |= (self.cursor..graph.nodes.len()).contains(&(node.next as usize));
+        }
+    }
+
+    /// Some rules look at the users of their root, and many need an instruction to have one use or
+    /// a few of one kind.
+    #[inline]
+    fn wake_shifted(&mut self, graph: &mut Graph) {
+        for &(reg, before) in &graph.shifted {
+            let value = &mut graph.values[reg.index()];
+            value.is_shifted = false;
+            let Some(def) = graph.nodes.get(value.def as usize) else { continue };
+            if value.uses < before.min(3) && def.opcode != Opcode::G_CONSTANT {
+                self.wake(Inst(value.def), Reach::Users);
+            } else if value.uses <= WATCHED_USES && def.sieve != 0 {
+                self.wake(Inst(value.def), Reach::Own);
+            }
+        }
+        graph.shifted.clear();
     }
 
     /// Queues what has been woken, so that definitions come out before their users.
+    #[inline]
     pub(super) fn settle(&mut self, graph: &mut Graph, analysis: &mut Analysis) {
+        self.wake_shifted(graph);
         let (bottom, limit) = (self.stack.len(), self.woken.len() + MAX_FOLLOWED);
         let mut done = 0;
         while let Some(&(inst, depth)) = self.woken.get(done) {
@@ -107,13 +130,16 @@ impl Worklist {
                 continue;
             }
             let Some(depth) = depth.checked_sub(1) else { continue };
-            for result in graph.results(inst) {
+            for &operand in graph.operands_of(inst) {
+                let Some(result) = written(operand) else { continue };
                 analysis.forget(result);
-                let room = limit.saturating_sub(done.max(self.woken.len()));
+                let room = limit.saturating_sub(self.woken.len());
                 self.missed |= graph.value(result).uses as usize > room;
-                let passed =
-                    graph.users(result).take(room).filter(|user| user.index() >= self.cursor);
-                self.woken.extend(passed.map(|user| (user, depth)));
+                for user in graph.users(result).take(room) {
+                    if user.index() >= self.cursor {
+                        self.woken.push((user, depth));
+                    }
+                }
             }
         }
         self.woken.clear();

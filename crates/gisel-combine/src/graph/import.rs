@@ -1,153 +1,201 @@
 //! Reads a host's function.
+//!
+//! This is a third of the time that combining takes, so each pass is a short loop with little to
+//! keep in registers.
 
-use super::{BlockInfo, Graph, Link, NONE, Node, RANK_GAP, Value};
+use super::{Graph, Link, NONE, Node, RANK_GAP, Value};
+use crate::screen::Screen;
 use crate::{CombineError, CombineHost};
-use gisel_vm::internal::BlockOrder;
-use gisel_vm::{Inst, Operand, Properties, Reg, RegFlags, Target};
+use gisel_vm::{Block, Inst, Opcode, Operand, Properties, Reg, RegFlags};
 
 /// A rewrite may add a use after the last one, so these marks would go stale.
 const LIVENESS: RegFlags = RegFlags::KILL.with(RegFlags::DEAD);
-/// The rank of a block's last instruction.
+/// The rank of the instruction that is read first.
 const LAST_RANK: u64 = 1 << 62;
+const MAX_OPERANDS: usize = 1 << 31;
+
+const TOO_LARGE: CombineError =
+    CombineError::Host("the function is over the limit of 2^31 operands");
 
 impl Graph {
     /// Instructions are numbered against the flow of control: users before definitions, phis aside.
     pub(crate) fn import(
         &mut self,
         host: &mut impl CombineHost,
-        target: &Target,
-        order: &mut BlockOrder,
+        screen: &Screen,
     ) -> Result<(), CombineError> {
         self.nodes.clear();
-        self.operands.clear();
-        self.links.clear();
+        self.operand_count = 0;
         self.accesses.clear();
         self.wides.truncate(0);
         self.masks.truncate(0);
+        self.constants.clear();
+        self.debug_values.clear();
+        self.unused.clear();
+        self.shifted.clear();
         self.dominators.take();
-        self.values.clear();
-        let regs = (0..host.num_regs() as u32).map(Reg);
-        self.values
-            .extend(regs.map(|reg| Value::new(host.ty(reg), host.bank(reg), host.class(reg))));
-        self.has_banks =
-            self.values.iter().any(|value| value.bank.is_some() && value.class.is_none());
-        self.import_blocks(host)?;
-
-        self.size = 0;
-        for &block in order.compute(host) {
-            let (mut next, mut rank) = (NONE, LAST_RANK);
-            let mut cursor = host.last_inst(block);
-            while let Some(original) = cursor {
-                cursor = host.prev_inst(original);
-                let (inst, opcode) = (Inst(self.nodes.len() as u32), host.opcode(original));
-                let (first_operand, first_access) = (self.operands.len(), self.accesses.len());
-                let properties = target.properties(opcode);
-                self.operands.extend(host.operands(original));
-                if properties.intersects(Properties::MAY_LOAD | Properties::MAY_STORE) {
-                    self.accesses.extend((0..).map_while(|index| host.memory(original, index)));
-                }
-                self.nodes.push(Node {
-                    opcode,
-                    queued: false,
-                    erased: false,
-                    properties,
-                    flags: host.flags(original),
-                    first_operand: first_operand as u32,
-                    operands: (self.operands.len() - first_operand) as u32,
-                    first_access: first_access as u32,
-                    accesses: (self.accesses.len() - first_access) as u32,
-                    block,
-                    prev: NONE,
-                    next,
-                    host: original,
-                    rank,
-                });
-                if !properties.contains(Properties::DEBUG) {
-                    match self.nodes.get_mut(next as usize) {
-                        Some(next) => next.prev = inst.0,
-                        None => self.blocks[block.index()].last = inst.0,
-                    }
-                    (next, rank) = (inst.0, rank - RANK_GAP);
-                    self.size += 1;
-                }
-            }
+        self.flow.import(host)?;
+        self.import_registers(host);
+        self.import_insts(host, screen);
+        if self.operand_count >= MAX_OPERANDS {
+            return Err(TOO_LARGE);
         }
-        if self.operands.len() >= NONE as usize / 2 {
-            return Err(CombineError::Host("the function is over the limit of 2^31 operands"));
-        }
-        if self.link_all()? | self.operands.iter().fold(false, |any, it| any | is_pooled(it)) {
+        if self.link_all()? {
             self.adopt_operands(host);
         }
         Ok(())
     }
 
-    fn import_blocks(&mut self, host: &impl CombineHost) -> Result<(), CombineError> {
-        self.layout.clear();
-        self.layout.extend(host.blocks());
-        self.successors.clear();
-        self.blocks.clear();
-        self.blocks
-            .resize(host.num_blocks(), BlockInfo { last: NONE, next: NONE, successors: 0..0 });
-        for (at, &block) in self.layout.iter().enumerate() {
-            let start = self.successors.len() as u32;
-            self.successors.extend(host.successors(block));
-            if let Some(info) = self.blocks.get_mut(block.index()) {
-                info.next = self.layout.get(at + 1).map_or(NONE, |next| next.0);
-                info.successors = start..self.successors.len() as u32;
-            }
-        }
-        match self.layout.iter().chain(&self.successors).all(|it| it.index() < self.blocks.len()) {
-            true => Ok(()),
-            false => Err(CombineError::Host("a block is not numbered below `num_blocks`")),
+    #[inline(never)]
+    fn import_registers(&mut self, host: &impl CombineHost) {
+        let regs = (0..host.num_regs() as u32).map(Reg);
+        self.values.clear();
+        self.values.extend(regs.clone().map(|reg| Value::new(host.ty(reg), None, None)));
+        // Before banks are assigned, next to no register has either.
+        self.has_banks = false;
+        for reg in regs.filter(|&reg| host.bank(reg).is_some() || host.class(reg).is_some()) {
+            let value = &mut self.values[reg.index()];
+            (value.bank, value.class) = (host.bank(reg), host.class(reg));
+            self.has_banks |= value.class.is_none();
         }
     }
 
-    /// Finds each register's definition and uses. Says whether any operand has a mark of liveness.
-    fn link_all(&mut self) -> Result<bool, CombineError> {
-        let Graph { nodes, values, links, operands, .. } = self;
-        // Marking only each instruction's first operand saves a loop of unforeseeable length.
-        links.resize(operands.len() + 1, Link { inst: Inst(0), prev: NONE, next: NONE });
-        for (node, number) in nodes.iter().zip(0..) {
-            links[node.first_operand as usize].inst = Inst(number);
-        }
-        links.pop();
-        let (mut flags, mut inst) = (RegFlags::NONE, Inst(0));
-        for (operand, slot) in operands.iter().zip(0..) {
-            inst = inst.max(links[slot as usize].inst);
-            links[slot as usize].inst = inst;
-            let Operand::Reg(reg, mode) = operand else { continue };
-            let Some(value) = values.get_mut(reg.index()) else {
-                return Err(CombineError::Host("a register is not numbered below `num_regs`"));
-            };
-            flags |= mode.flags;
-            if mode.is_def() {
-                value.def = inst.0;
-                continue;
+    #[inline(never)]
+    fn import_insts(&mut self, host: &impl CombineHost, screen: &Screen) {
+        let pool = host.operand_pool();
+        self.reserve_operands(pool.len());
+        self.operands[..pool.len()].copy_from_slice(pool);
+        self.operand_count = pool.len();
+
+        let mut rank = LAST_RANK;
+        for at in (0..self.flow.order.len()).rev() {
+            let (block, last) = (self.flow.order[at], self.nodes.len());
+            let mut cursor = host.last_inst(block);
+            while let Some(original) = cursor {
+                cursor = host.prev_inst(original);
+                rank -= RANK_GAP;
+                self.import_inst(host, screen, original, block, rank);
             }
-            value.uses += u32::from(!nodes[inst.index()].is_debug());
-            let next = core::mem::replace(&mut value.first_use, slot);
-            // Without a next use this writes to the operand's own link, which saves a branch.
-            links[next.min(slot) as usize].prev = slot;
-            links[slot as usize] = Link { inst, prev: NONE, next };
+            if let Some(first) = self.nodes[last..].last_mut() {
+                first.prev = NONE;
+                self.nodes[last].next = NONE;
+                self.flow.blocks[block.index()].last = last as u32;
+            }
         }
-        Ok(flags.intersects(LIVENESS))
+        for at in 0..self.debug_values.len() {
+            self.displace(self.debug_values[at]);
+        }
+    }
+
+    /// It is linked to the instructions that are read before and after it.
+    #[inline(always)]
+    fn import_inst(
+        &mut self,
+        host: &impl CombineHost,
+        screen: &Screen,
+        original: Inst,
+        block: Block,
+        rank: u64,
+    ) {
+        let (opcode, flags) = (host.opcode(original), host.flags(original));
+        let (first_operand, operands) = match host.place_in_pool(original) {
+            Some(place) => (place, host.num_operands(original)),
+            None => {
+                let first = self.operand_count;
+                host.operands(original).for_each(|operand| self.push_operand(operand));
+                (first, self.operand_count - first)
+            }
+        };
+        let (number, kind) = (self.nodes.len() as u32, screen.kind(opcode));
+        self.nodes.push(Node {
+            opcode,
+            sieve: kind.sieve,
+            origin: kind.origin,
+            queued: false,
+            erased: false,
+            properties: kind.properties,
+            flags,
+            first_operand: first_operand as u32,
+            operands: operands as u32,
+            first_access: 0,
+            accesses: 0,
+            block,
+            prev: number.wrapping_add(1),
+            next: number.wrapping_sub(1),
+            host: original,
+            rank,
+        });
+        if kind.properties.intersects(Properties::MAY_LOAD | Properties::MAY_STORE) {
+            let (first, mut count) = (self.accesses.len() as u32, 0);
+            while let Some(access) = host.memory(original, count) {
+                self.accesses.push(access);
+                count += 1;
+            }
+            let node = &mut self.nodes[number as usize];
+            // One without accesses is taken to touch anything.
+            (node.first_access, node.accesses) = (first, count.try_into().unwrap_or(0));
+        } else if kind.properties.contains(Properties::DEBUG) {
+            self.debug_values.push(Inst(number));
+        }
+    }
+
+    /// Finds each register's definition and uses. Says whether any operand is pooled or has a mark
+    /// of liveness.
+    #[inline(never)]
+    fn link_all(&mut self) -> Result<bool, CombineError> {
+        let Graph { nodes, values, links, operands, constants, unused, .. } = self;
+        let (values, operands) = (&mut values[..], &operands[..self.operand_count]);
+        let links = &mut links[..operands.len()];
+        let (mut marks, mut pooled) = (RegFlags::NONE, false);
+        for (node, inst) in nodes.iter().zip((0..).map(Inst)) {
+            let Some(own) = operands.get(node.slots()) else {
+                return Err(CombineError::Host("an instruction's operands are not in the pool"));
+            };
+            for (slot, operand) in (node.slots().start..).zip(own) {
+                let Operand::Reg(reg, mode) = operand else {
+                    pooled |= is_pooled(operand);
+                    continue;
+                };
+                let Some(value) = values.get_mut(reg.index()) else {
+                    return Err(CombineError::Host("a register is not numbered below `num_regs`"));
+                };
+                marks |= mode.flags;
+                if mode.is_def() {
+                    (value.def, value.origin) = (inst.0, node.origin.with_input(own.get(1)));
+                    if value.uses == 0 {
+                        unused.push(*reg);
+                    }
+                    if matches!(node.opcode, Opcode::G_CONSTANT | Opcode::G_FCONSTANT) {
+                        constants.push(inst);
+                    }
+                    continue;
+                }
+                value.uses += u32::from(!node.is_debug());
+                let next = core::mem::replace(&mut value.first_use, slot as u32);
+                // Without a next use this writes to the operand's own link, which saves a branch.
+                links[if next == NONE { slot } else { next as usize }].prev = slot as u32;
+                links[slot] = Link { inst, prev: NONE, next };
+            }
+        }
+        Ok(pooled || marks.intersects(LIVENESS))
     }
 
     /// Copies wide constants and masks, and drops marks of liveness.
     #[cold]
     fn adopt_operands(&mut self, host: &mut impl CombineHost) {
-        for (slot, operand) in self.operands.iter_mut().enumerate() {
-            match operand {
-                Operand::Reg(_, mode) if mode.flags.intersects(LIVENESS) => {
-                    let node = &self.nodes[self.links[slot].inst.index()];
-                    mode.flags = mode.flags.without(LIVENESS);
-                    host.set_operand(node.host, slot - node.slots().start, *operand);
+        for node in &self.nodes {
+            for (index, operand) in self.operands[node.slots()].iter_mut().enumerate() {
+                match operand {
+                    Operand::Reg(_, mode) if mode.flags.intersects(LIVENESS) => {
+                        mode.flags = mode.flags.without(LIVENESS);
+                        host.set_operand(node.host, index, *operand);
+                    }
+                    Operand::WideInt { id, .. } | Operand::WideFloat { id, .. } => {
+                        *id = self.wides.add(host.wide_constant(*id));
+                    }
+                    Operand::ShuffleMask(id) => *id = self.masks.add(host.shuffle_mask(*id)),
+                    _ => {}
                 }
-                Operand::WideInt { id, .. } | Operand::WideFloat { id, .. } => {
-                    *id = self.wides.add(host.wide_constant(*id));
-                }
-                Operand::ShuffleMask(id) => *id = self.masks.add(host.shuffle_mask(*id)),
-                _ => {}
             }
         }
     }

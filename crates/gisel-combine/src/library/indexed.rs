@@ -8,7 +8,13 @@ use gisel_vm::{Args, Inst, Ir, Memory, Opcode, Operand, Query, Reg, Type};
 pub(super) fn register(helpers: &mut Helpers) {
     helpers
         .add("matchCombineIndexedLoadStore", index_access)
-        .applied_by("applyCombineIndexedLoadStore");
+        .applied_by("applyCombineIndexedLoadStore")
+        .needs_legal(&[
+            Opcode::G_INDEXED_LOAD,
+            Opcode::G_INDEXED_SEXTLOAD,
+            Opcode::G_INDEXED_ZEXTLOAD,
+            Opcode::G_INDEXED_STORE,
+        ]);
 }
 
 /// `stepped = base + offset`, which the access can compute.
@@ -24,13 +30,11 @@ struct Step {
 fn index_access(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
     let root = cx.root();
     let [value, address] = cx.regs(root)?;
-    let access = cx.simple_access(root)?;
-    // Most targets have no such access, and say so here.
-    let lowering = cx.lowering();
+    (cx.use_count(address) > 1 && cx.use_count(address) <= MAX_USERS && value != address)
+        .then_some(())?;
+    let (access, lowering) = (cx.simple_access(root)?, cx.lowering());
     let bytes = (access.ty.bits() / 8) as i64;
     (lowering.has_indexed(&access, bytes, true) || lowering.has_indexed(&access, bytes, false))
-        .then_some(())?;
-    (cx.use_count(address) > 1 && cx.use_count(address) <= MAX_USERS && value != address)
         .then_some(())?;
     let step_of = |inst: Inst, pre| {
         let [stepped, base, by] = cx.regs(inst).filter(|_| cx.opcode(inst) == Opcode::G_PTR_ADD)?;

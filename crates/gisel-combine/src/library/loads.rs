@@ -40,6 +40,7 @@ pub(super) struct Load {
 
 impl Load {
     /// The one that defines `reg`, through copies.
+    #[inline]
     pub(super) fn of(cx: &Rewrite<'_>, reg: Reg) -> Option<Load> {
         let (inst, opcode @ (Opcode::G_LOAD | Opcode::G_SEXTLOAD | Opcode::G_ZEXTLOAD)) =
             cx.producer(reg)?
@@ -104,17 +105,20 @@ fn is_loadable(bits: u32) -> bool {
 /// A legalizer can split any scalar load of up to 64 bits. Other forms must be legal as they stand.
 fn may_load(cx: &Rewrite<'_>, opcode: Opcode, ty: Type, load: &Load, memory_bits: u64) -> bool {
     let types = [ty, cx.ty(load.address)];
-    cx.is_legal_access(opcode, &types, memory_bits)
-        || (ty.is_scalar() && ty.bits() <= 64 && cx.may_make(opcode, &types))
+    (ty.is_scalar() && ty.bits() <= 64 && cx.may_make(opcode, &types))
+        || cx.is_legal_access(opcode, &types, memory_bits)
 }
 
 /// `ext(load)` becomes an extending load, and the load's other users read its low part.
 fn extend_load(cx: &mut Rewrite<'_>, result: Reg) -> Option<()> {
     let is_extension =
         |opcode| matches!(opcode, Opcode::G_ANYEXT | Opcode::G_SEXT | Opcode::G_ZEXT);
-    let users =
-        cx.users(result).take(MAX_USERS as usize).filter(|&user| is_extension(cx.opcode(user)));
-    let users: ArrayVec<Inst, { MAX_USERS as usize }> = users.collect();
+    let mut users = ArrayVec::<Inst, { MAX_USERS as usize }>::new();
+    for user in cx.users(result).take(users.capacity()) {
+        if is_extension(cx.opcode(user)) {
+            users.push(user);
+        }
+    }
     let load = Load::of(cx, result)
         .filter(|load| !users.is_empty() && load.lane_bits(cx).is_some_and(is_loadable))?;
     let load_for = |extension| match (load.opcode, extension) {
@@ -137,7 +141,7 @@ fn extend_load(cx: &mut Rewrite<'_>, result: Reg) -> Option<()> {
 
     let wide = load.rebuild(cx, opcode, ty);
     let mut others = cx.use_count(result);
-    for user in users {
+    for &user in &users {
         let (extension, dst) = (cx.opcode(user), cx.reg(user, 0)?);
         if extension == Opcode::G_ANYEXT || load_for(extension) == Some(opcode) {
             let resized = cx.build_resize(extension, cx.ty(dst), wide);

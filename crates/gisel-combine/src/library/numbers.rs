@@ -1,8 +1,8 @@
 //! Constants as the integer rules read and build them: lanes, shift amounts and Booleans.
 
 use crate::{Booleans, Constants, Int, Rewrite, Stage, UndefLanes};
-use alloc::{vec, vec::Vec};
-use gisel_vm::{Flags, Ir, Opcode, Operand, Predicate, Query, Reg, Type};
+use alloc::vec::Vec;
+use gisel_vm::{Flags, Inst, Ir, Opcode, Operand, Predicate, Query, Reg, Type};
 
 /// The integer in a scalar or in every lane.
 #[inline]
@@ -41,12 +41,15 @@ pub(super) fn either_order<T: Copy>(a: T, b: T) -> impl Iterator<Item = (T, T)> 
 
 /// The lanes of a constant; only one where they are all equal.
 #[derive(Clone)]
-pub(super) struct Lanes<T = Int>(Vec<T>);
+pub(super) enum Lanes<T = Int> {
+    One(T),
+    Each(Vec<T>),
+}
 
 impl Lanes {
     pub(super) fn of(cx: &Rewrite<'_>, reg: Reg) -> Option<Lanes> {
         if let Some(value) = splat(cx, reg) {
-            return Some(Lanes(vec![value]));
+            return Some(Lanes::One(value));
         }
         let (ty, mut lanes) = (cx.ty(reg), Vec::new());
         let keep = |lane: &Int| {
@@ -55,14 +58,15 @@ impl Lanes {
         };
         let fixed = ty.is_vector() && !ty.is_scalable();
         let constant = fixed && cx.all_lanes(reg, UndefLanes::Refuse, keep);
-        (constant && lanes.len() == ty.lanes() as usize).then_some(Lanes(lanes))
+        (constant && lanes.len() == ty.lanes() as usize).then_some(Lanes::Each(lanes))
     }
 
     pub(super) fn build(&self, cx: &mut Rewrite<'_>, ty: Type) -> Reg {
         if let Some(value) = self.uniform() {
             return cx.build_constant(ty, value);
         }
-        let lanes: Vec<_> = self.0.iter().map(|it| cx.build_constant(ty.element(), it)).collect();
+        let lanes: Vec<_> =
+            self.all().iter().map(|it| cx.build_constant(ty.element(), it)).collect();
         cx.build(Opcode::G_BUILD_VECTOR, ty, lanes)
     }
 
@@ -80,23 +84,37 @@ impl Lanes {
 }
 
 impl<T> Lanes<T> {
+    fn all(&self) -> &[T] {
+        match self {
+            Lanes::One(lane) => core::slice::from_ref(lane),
+            Lanes::Each(lanes) => lanes,
+        }
+    }
+
     pub(super) fn uniform(&self) -> Option<&T>
     where
         T: PartialEq,
     {
-        self.0.first().filter(|&first| self.0.iter().all(|lane| lane == first))
+        let (first, rest) = self.all().split_first()?;
+        rest.iter().all(|lane| lane == first).then_some(first)
     }
 
     pub(super) fn any(&self, test: impl FnMut(&T) -> bool) -> bool {
-        self.0.iter().any(test)
+        self.all().iter().any(test)
     }
 
-    pub(super) fn map<U>(&self, change: impl FnMut(&T) -> U) -> Lanes<U> {
-        Lanes(self.0.iter().map(change).collect())
+    pub(super) fn map<U>(&self, mut change: impl FnMut(&T) -> U) -> Lanes<U> {
+        match self {
+            Lanes::One(lane) => Lanes::One(change(lane)),
+            Lanes::Each(lanes) => Lanes::Each(lanes.iter().map(change).collect()),
+        }
     }
 
-    pub(super) fn try_map<U>(&self, change: impl FnMut(&T) -> Option<U>) -> Option<Lanes<U>> {
-        self.0.iter().map(change).collect::<Option<_>>().map(Lanes)
+    pub(super) fn try_map<U>(&self, mut change: impl FnMut(&T) -> Option<U>) -> Option<Lanes<U>> {
+        match self {
+            Lanes::One(lane) => change(lane).map(Lanes::One),
+            Lanes::Each(lanes) => lanes.iter().map(change).collect::<Option<_>>().map(Lanes::Each),
+        }
     }
 
     pub(super) fn zip<U>(
@@ -104,9 +122,13 @@ impl<T> Lanes<T> {
         other: &Lanes<T>,
         mut join: impl FnMut(&T, &T) -> Option<U>,
     ) -> Option<Lanes<U>> {
-        let pairs = self.0.iter().cycle().zip(other.0.iter().cycle());
-        let pairs = pairs.take(self.0.len().max(other.0.len()));
-        pairs.map(|(a, b)| join(a, b)).collect::<Option<_>>().map(Lanes)
+        if let (Lanes::One(a), Lanes::One(b)) = (self, other) {
+            return join(a, b).map(Lanes::One);
+        }
+        let (ours, theirs) = (self.all(), other.all());
+        let pairs =
+            ours.iter().cycle().zip(theirs.iter().cycle()).take(ours.len().max(theirs.len()));
+        pairs.map(|(a, b)| join(a, b)).collect::<Option<_>>().map(Lanes::Each)
     }
 }
 
@@ -189,15 +211,20 @@ impl Comparison {
     /// The one that defines `reg`, through copies.
     #[inline]
     pub(super) fn of(cx: &Rewrite<'_>, reg: Reg) -> Option<Comparison> {
-        let (inst, Opcode::G_ICMP | Opcode::G_FCMP) = cx.producer(reg)? else { return None };
-        let &[dst, predicate, left, right] = cx.operand_slice(inst) else { return None };
-        let predicate = predicate.predicate()?;
-        Some(Comparison { dst: dst.reg()?, predicate, left: left.reg()?, right: right.reg()? })
+        Comparison::at(cx, cx.producer(reg)?.0)
     }
 
     #[inline]
     pub(super) fn root(cx: &Rewrite<'_>) -> Option<Comparison> {
-        Comparison::of(cx, cx.reg(cx.root(), 0)?)
+        Comparison::at(cx, cx.root())
+    }
+
+    #[inline(always)]
+    fn at(cx: &Rewrite<'_>, inst: Inst) -> Option<Comparison> {
+        matches!(cx.opcode(inst), Opcode::G_ICMP | Opcode::G_FCMP).then_some(())?;
+        let &[dst, predicate, left, right] = cx.operand_slice(inst) else { return None };
+        let predicate = predicate.predicate()?;
+        Some(Comparison { dst: dst.reg()?, predicate, left: left.reg()?, right: right.reg()? })
     }
 
     pub(super) fn is_equality(self) -> bool {

@@ -8,6 +8,27 @@ use crate::Int;
 
 /// `m` and `p - width` for dividends up to `most`. `m` is wider than the divisor, which is not 0.
 fn search(divisor: &Int, most: &Int) -> Option<(Int, u32)> {
+    if divisor.bits() <= 64 { search_in_words(divisor, most) } else { search_wide(divisor, most) }
+}
+
+/// The usual widths need no allocation.
+fn search_in_words(divisor: &Int, most: &Int) -> Option<(Int, u32)> {
+    let (bits, divisor) = (divisor.bits(), u128::from(divisor.to_u64()?));
+    let count = u128::from(most.to_u64()?) + 1;
+    let worst = (count - count.checked_rem(divisor)?).checked_sub(1)?;
+    let (mut quotient, mut rest) = ((1 << bits) / divisor, (1 << bits) % divisor);
+    for shift in 0..=bits {
+        if u128::BITS - (worst * (divisor - rest)).leading_zeros() <= bits + shift {
+            let factor = [(quotient + 1) as u64, ((quotient + 1) >> 64) as u64];
+            return Some((Int::from_words(2 * bits + 2, &factor), shift));
+        }
+        let carry = u128::from(2 * rest >= divisor);
+        (quotient, rest) = (2 * quotient + carry, 2 * rest - carry * divisor);
+    }
+    None
+}
+
+fn search_wide(divisor: &Int, most: &Int) -> Option<(Int, u32)> {
     let bits = divisor.bits();
     let wide = 2 * bits + 2;
     let (one, divisor) = (Int::from_u64(wide, 1), divisor.zext(wide));
@@ -90,6 +111,20 @@ impl Signed {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn both_searches_agree() {
+        let spread = (1..200).map(|at: u64| at.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (at % 64));
+        for divisor in spread.chain(1..20).chain([u64::MAX, 1 << 63]) {
+            for (bits, zeros) in [(8, 0), (31, 3), (32, 0), (63, 0), (64, 0), (64, 1), (64, 20)] {
+                let (divisor, most) =
+                    (Int::from_u64(bits, divisor), Int::low_mask(bits, bits - zeros));
+                if !divisor.is_zero() && divisor.cmp_unsigned(&most).is_le() {
+                    assert_eq!(search_in_words(&divisor, &most), search_wide(&divisor, &most));
+                }
+            }
+        }
+    }
 
     #[test]
     fn unsigned_factors_divide_every_small_number() {

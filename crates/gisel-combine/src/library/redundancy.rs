@@ -64,24 +64,27 @@ fn settled_comparison(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
     if cx.ty(left).is_pointer() && matches!(predicate, Predicate::Eq | Predicate::Ne) {
         return None;
     }
+    let left = cx.known_bits(left);
+    if left.is_unknown() && matches!(predicate, Predicate::Eq | Predicate::Ne) {
+        return None;
+    }
     let right = Some(cx.known_bits(right)).filter(|known| !known.is_unknown())?;
-    let holds = cx.known_bits(left).compare(predicate, &right)?;
+    let holds = left.compare(predicate, &right)?;
     replace_by_bool(cx, dst, holds)
 }
 
 /// `x != 0` and `x == 1` are `x`, where that is 0 or 1.
 fn comparison_of_bit(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
     let Comparison { dst, predicate, left: x, right } = Comparison::root(cx)?;
+    let (ty, from) = (cx.ty(dst), cx.ty(x).element());
+    (from.is_scalar() && cx.known_bits(x).leading_zeros() + 1 >= from.element_bits())
+        .then_some(())?;
     let keeps = match predicate {
         Predicate::Ne => splat(cx, right)?.is_zero(),
         Predicate::Eq => splat(cx, right)?.is_one(),
         _ => false,
     };
-    let (ty, from) = (cx.ty(dst), cx.ty(x).element());
-    if !keeps || !from.is_scalar() || !true_value(cx, ty).is_one() {
-        return None;
-    }
-    (cx.known_bits(x).leading_zeros() + 1 >= from.element_bits()).then_some(())?;
+    (keeps && true_value(cx, ty).is_one()).then_some(())?;
     let bit = cx.build_resize(O::G_ZEXT, ty, x);
     cx.replace(dst, bit)
 }

@@ -22,7 +22,7 @@ pub(super) fn register(helpers: &mut Helpers) {
 
 /// A shift by the width or more is undefined, and one that leaves only known bits is a constant.
 fn shift_too_far(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
-    let [dst, _, by] = cx.regs(cx.root())?;
+    let [dst, x, by] = cx.regs(cx.root())?;
     let (ty, mut too_far) = (cx.ty(dst), true);
     let constant = cx.all_lanes(by, UndefLanes::Refuse, |lane| {
         too_far &= lane.below(ty.element_bits()).is_none();
@@ -31,6 +31,7 @@ fn shift_too_far(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
     let result = match (constant, too_far) {
         (false, _) => return None,
         (true, true) => cx.build_undef(ty),
+        (true, false) if cx.known_bits(x).is_unknown() => return None,
         (true, false) => cx.build_constant(ty, cx.known_bits(dst).constant()?),
     };
     cx.replace(dst, result)

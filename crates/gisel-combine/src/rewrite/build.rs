@@ -1,7 +1,7 @@
 //! How a helper records its plan.
 
 use super::{Change, Rewrite};
-use crate::graph::{Link, NONE, Node, Value};
+use crate::graph::{NONE, Node, Value};
 use crate::{Int, Position};
 use core::iter::{repeat_n, successors};
 use gisel_vm::{
@@ -9,6 +9,7 @@ use gisel_vm::{
     Type,
 };
 
+#[inline]
 fn is_phi(opcode: Opcode) -> bool {
     matches!(opcode, Opcode::G_PHI | Opcode::PHI)
 }
@@ -16,6 +17,7 @@ fn is_phi(opcode: Opcode) -> bool {
 /// Planning new instructions. They go before the root, in order, unless another place is chosen.
 impl Rewrite<'_> {
     /// An instruction with one result: `cx.build(Opcode::G_ADD, ty, [x, y])`. It has no flags.
+    #[inline]
     pub fn build<T: Into<Operand>>(
         &mut self,
         opcode: Opcode,
@@ -40,6 +42,7 @@ impl Rewrite<'_> {
     }
 
     /// A register for [`build_inst`](Self::build_inst) to define.
+    #[inline]
     pub fn new_reg(&mut self, ty: Type) -> Reg {
         self.plan.started = true;
         self.graph.values.push(Value::new(ty, None, None));
@@ -53,37 +56,49 @@ impl Rewrite<'_> {
         results: &[Reg],
         inputs: impl IntoIterator<Item = T>,
     ) -> Inst {
+        let first = self.graph.operand_count;
+        results.iter().for_each(|&result| self.push_result(result));
+        inputs.into_iter().for_each(|input| self.graph.push_operand(as_input(input.into())));
+        self.push_node(opcode, first)
+    }
+
+    /// Makes `result` an operand of the instruction that is planned next.
+    #[inline]
+    fn push_result(&mut self, result: Reg) {
+        let inst = self.graph.nodes.len() as u32;
+        let is_new = self.plan.is_new_reg(result);
+        match self.graph.values.get_mut(result.index()).filter(|it| is_new && it.def == NONE) {
+            Some(value) => value.def = inst,
+            None => self.plan.broken = Some("a result is not a new register"),
+        }
+        self.graph.push_operand(Operand::def(result));
+    }
+
+    /// Plans an instruction with the operands from `first` on.
+    fn push_node(&mut self, opcode: Opcode, first: usize) -> Inst {
         let position = self.position_for(opcode);
         let (Position::Before(anchor) | Position::After(anchor)) = position;
-        let (graph, plan) = (&mut *self.graph, &mut *self.plan);
-        let (inst, first) = (Inst(graph.nodes.len() as u32), graph.operands.len());
-        for &result in results {
-            if plan.is_new_reg(result) && graph.value(result).def == NONE {
-                graph.values[result.index()].def = inst.0;
-            } else {
-                plan.broken = Some("a result is not a new register");
-            }
-            graph.operands.push(Operand::def(result));
-        }
-        graph.operands.extend(inputs.into_iter().map(|input| as_input(input.into())));
-        graph.links.resize(graph.operands.len(), Link { inst, prev: NONE, next: NONE });
+        let (graph, kind) = (&mut *self.graph, self.combiner.screen.kind(opcode));
+        graph.reserve_operands(0);
         graph.nodes.push(Node {
             opcode,
+            sieve: kind.sieve,
+            origin: kind.origin,
             queued: false,
             erased: false,
-            properties: self.machine.target.properties(opcode),
+            properties: kind.properties,
             flags: Flags::NONE,
             first_operand: first as u32,
-            operands: (graph.operands.len() - first) as u32,
+            operands: (graph.operand_count - first) as u32,
             first_access: graph.accesses.len() as u32,
             accesses: 0,
             prev: NONE,
             next: NONE,
             ..*graph.node(anchor)
         });
-        plan.positions.push(position);
-        plan.started = true;
-        inst
+        self.plan.positions.push(position);
+        self.plan.started = true;
+        Inst(graph.nodes.len() as u32 - 1)
     }
 
     /// Gives the instruction that was planned last the memory accesses of an existing one:
@@ -97,7 +112,6 @@ impl Rewrite<'_> {
             return;
         };
         let Node { first_access, accesses, .. } = *graph.node(from);
-        let before = graph.accesses.len();
         match (memory, graph.memory(from, 0)) {
             _ if plan.is_new(from) => plan.broken = Some("a memory access comes from the plan"),
             (Memory::Moved(_, offset, ty), Some(mut access)) => {
@@ -106,11 +120,15 @@ impl Rewrite<'_> {
                 graph.accesses.push(access);
             }
             (Memory::Moved(..), None) => plan.broken = Some("there is no memory access to move"),
-            _ => graph
-                .accesses
-                .extend_from_within(first_access as usize..(first_access + accesses) as usize),
+            _ => (0..accesses.into()).for_each(|at: usize| {
+                graph.accesses.push(graph.accesses[first_access as usize + at]);
+            }),
         }
-        graph.nodes[inst.index()].accesses += (graph.accesses.len() - before) as u32;
+        let node = &mut graph.nodes[inst.index()];
+        match (graph.accesses.len() - node.first_access as usize).try_into() {
+            Ok(count) => node.accesses = count,
+            Err(_) => plan.broken = Some("an instruction has over 65,535 memory accesses"),
+        }
         plan.memory.push((inst, memory));
     }
 
@@ -138,6 +156,7 @@ impl Rewrite<'_> {
     }
 
     /// The operand for a typed integer, as in `G_VSCALE`.
+    #[inline]
     pub fn int_literal(&mut self, value: &Int) -> Operand {
         let bits = value.bits();
         match value.to_i64() {
@@ -155,6 +174,7 @@ impl Rewrite<'_> {
     }
 
     /// A vector with `lane` in every lane, or `lane` itself if `ty` is no vector.
+    #[inline]
     pub fn build_splat(&mut self, ty: Type, lane: Reg) -> Reg {
         match (ty.is_vector(), ty.is_scalable()) {
             (false, _) => lane,
@@ -191,6 +211,7 @@ impl Rewrite<'_> {
 
     /// Chooses where the next instructions go, beside one that is in the function. What is no phi
     /// goes after the block's phis.
+    #[inline]
     pub fn place(&mut self, at: Position) {
         let (Position::Before(anchor) | Position::After(anchor)) = at;
         self.plan.started = true;
@@ -210,6 +231,7 @@ impl Rewrite<'_> {
         Some(())
     }
 
+    #[inline]
     fn position_for(&self, opcode: Opcode) -> Position {
         let position = self.plan.position.unwrap_or(Position::Before(self.root()));
         let (Position::Before(anchor) | Position::After(anchor)) = position;
@@ -228,6 +250,7 @@ impl Rewrite<'_> {
     /// The definition of `new` must dominate that of `old`, or stand right beside it.
     ///
     /// What is left without uses is removed, unless it has effects or is a volatile or atomic load.
+    #[inline]
     pub fn replace(&mut self, old: Reg, new: Reg) -> Option<()> {
         let value = &mut self.graph.values[old.index()];
         self.plan.started = true;
@@ -256,6 +279,7 @@ impl Rewrite<'_> {
     }
 
     /// Removes `inst`, whatever it does. Each of its results must be replaced or no longer used.
+    #[inline]
     pub fn erase(&mut self, inst: Inst) -> Option<()> {
         self.plan.started = true;
         if self.plan.is_new(inst) {
@@ -267,6 +291,7 @@ impl Rewrite<'_> {
     }
 
     /// Changes an input of `inst`, counting from its results. Its flags stay: see that they hold.
+    #[inline]
     pub fn set_operand(&mut self, inst: Inst, index: usize, new: impl Into<Operand>) -> Option<()> {
         let new = as_input(new.into());
         if self.operand(inst, index).is_none_or(Operand::is_def) {
@@ -279,6 +304,14 @@ impl Rewrite<'_> {
         }
         self.plan.started = true;
         Some(())
+    }
+
+    /// Says that changes to `inst` give its `result` another value, which the plan's other changes
+    /// make up for. It must have one use.
+    #[inline]
+    pub(crate) fn redefine(&mut self, inst: Inst, result: Reg) {
+        self.plan.changed.push((inst, Change::Meaning(result)));
+        self.plan.started = true;
     }
 
     /// Changes the flags of `inst`, which may be planned.
@@ -294,6 +327,7 @@ impl Rewrite<'_> {
 }
 
 /// An operand that was a result somewhere else is read here.
+#[inline]
 fn as_input(operand: Operand) -> Operand {
     match operand {
         Operand::Reg(reg, mode) if mode.is_def() => Operand::Reg(reg, RegMode::USE),

@@ -10,6 +10,8 @@ use gisel_vm::{Flags, Inst, Memory, Operand, Reg};
 pub(crate) enum Change {
     Operand(usize, Operand),
     Flags(Flags),
+    /// This result gets another value, so debug values must not show it.
+    Meaning(Reg),
 }
 
 /// The lengths of the graph's lists without what is planned.
@@ -17,7 +19,7 @@ pub(crate) enum Change {
 pub(crate) struct Marks {
     pub(crate) nodes: usize,
     pub(crate) values: usize,
-    operands: usize,
+    pub(crate) operands: usize,
     accesses: usize,
     wides: usize,
     masks: usize,
@@ -62,11 +64,12 @@ impl Default for Plan {
 
 impl Plan {
     /// Takes all that `graph` now holds as the function, and starts an empty plan.
+    #[inline]
     pub(crate) fn settle(&mut self, graph: &Graph) {
         self.marks = Marks {
             nodes: graph.nodes.len(),
             values: graph.values.len(),
-            operands: graph.operands.len(),
+            operands: graph.operand_count,
             accesses: graph.accesses.len(),
             wides: graph.wides.len(),
             masks: graph.masks.len(),
@@ -85,8 +88,7 @@ impl Plan {
         self.erased.iter().for_each(|inst| graph.nodes[inst.index()].erased = false);
         graph.nodes.truncate(self.marks.nodes);
         graph.values.truncate(self.marks.values);
-        graph.operands.truncate(self.marks.operands);
-        graph.links.truncate(self.marks.operands);
+        graph.operand_count = self.marks.operands;
         graph.accesses.truncate(self.marks.accesses);
         graph.wides.truncate(self.marks.wides);
         graph.masks.truncate(self.marks.masks);
@@ -103,6 +105,7 @@ impl Plan {
         reg.index() >= self.marks.values
     }
 
+    #[inline]
     pub(crate) fn new_insts(&self) -> impl DoubleEndedIterator<Item = Inst> + use<> {
         (self.marks.nodes as u32..(self.marks.nodes + self.positions.len()) as u32).map(Inst)
     }

@@ -6,10 +6,22 @@ use gisel_combine::{CombineHost, Position};
 use gisel_vm::{Bank, Flags, Inst, Ir, NewInst, Operand, Reg, Type};
 
 impl CombineHost for Function {
+    #[inline]
+    fn operand_pool(&self) -> &[Operand] {
+        &self.operands
+    }
+
+    #[inline]
+    fn place_in_pool(&self, inst: Inst) -> Option<usize> {
+        Some(self.insts[inst.index()].first_operand as usize)
+    }
+
+    #[inline]
     fn new_typed_reg(&mut self, ty: Type, bank: Option<Bank>) -> Reg {
         self.add_reg(ty, bank.map_or(Home::None, Home::Bank))
     }
 
+    #[inline]
     fn insert_at(&mut self, at: Position, origin: Inst, new: &NewInst<'_>) -> Inst {
         let (anchor, next) = match at {
             Position::Before(anchor) => (anchor, Some(anchor)),
@@ -20,10 +32,12 @@ impl CombineHost for Function {
         inst
     }
 
+    #[inline]
     fn erase(&mut self, inst: Inst) {
         self.unlink(inst);
     }
 
+    #[inline]
     fn set_operand(&mut self, inst: Inst, index: usize, operand: Operand) {
         self.operand_list_mut(inst)[index] = operand;
     }
@@ -40,8 +54,11 @@ impl CombineHost for Function {
         Some(self.pools.masks.add(lanes))
     }
 
+    fn repair_debug_value(&mut self, inst: Inst) {
+        self.salvage_operands(inst);
+    }
+
     fn finish_combining(&mut self) {
         self.drop_kills();
-        self.repair_debug_values();
     }
 }

@@ -12,26 +12,30 @@ impl Function {
     /// or register that it was a copy of, or else at `$noreg`.
     pub(crate) fn repair_debug_values(&mut self) {
         for inst in (0..self.insts.len() as u32).map(Inst) {
-            let opcode = self.opcode(inst);
-            if self.names.traits(opcode) & traits::DEBUG == 0 || !self.is_linked(inst) {
+            if self.names.traits(self.opcode(inst)) & traits::DEBUG != 0 && self.is_linked(inst) {
+                self.salvage_operands(inst);
+            }
+        }
+    }
+
+    /// The same for one debug value.
+    pub(crate) fn salvage_operands(&mut self, inst: Inst) {
+        let opcode = self.opcode(inst);
+        // Such a value is the variable's address, and LLVM would take a constant for its contents.
+        let indirect = opcode == Opcode::DBG_VALUE
+            && self.operand(inst, 1).is_some_and(|offset| offset.imm().is_some());
+        for index in 0..self.num_operands(inst) {
+            let Operand::Reg(reg, mode) = self.operand_list(inst)[index] else { continue };
+            if self.is_available(reg) {
                 continue;
             }
-            // Such a value is the variable's address, and LLVM would take a constant for its contents.
-            let indirect = opcode == Opcode::DBG_VALUE
-                && self.operand(inst, 1).is_some_and(|offset| offset.imm().is_some());
-            for index in 0..self.num_operands(inst) {
-                let Operand::Reg(reg, mode) = self.operand_list(inst)[index] else { continue };
-                if self.is_available(reg) {
-                    continue;
-                }
-                let salvaged = self.salvage(reg).filter(|value| match value {
-                    _ if mode.sub != SubReg::NONE => false,
-                    Operand::Reg(..) => true,
-                    Operand::Symbol { .. } => opcode != Opcode::DBG_PHI,
-                    _ => !indirect && opcode != Opcode::DBG_PHI,
-                });
-                self.operand_list_mut(inst)[index] = salvaged.unwrap_or(PhysReg::NONE.into());
-            }
+            let salvaged = self.salvage(reg).filter(|value| match value {
+                _ if mode.sub != SubReg::NONE => false,
+                Operand::Reg(..) => true,
+                Operand::Symbol { .. } => opcode != Opcode::DBG_PHI,
+                _ => !indirect && opcode != Opcode::DBG_PHI,
+            });
+            self.operand_list_mut(inst)[index] = salvaged.unwrap_or(PhysReg::NONE.into());
         }
     }
 

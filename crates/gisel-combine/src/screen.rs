@@ -1,0 +1,274 @@
+//! Says which parts of the decision tree are worth entering for an instruction.
+//!
+//! Nearly every combine rule asks what defines the operands of its root, and nearly always the
+//! answer rules it out. The tree would ask again for each run of rules, since it must keep their
+//! order. So each register carries its [`Origin`], and three look-ups by origin leave the few
+//! parts under the root's opcode that can still match. Only those are interpreted.
+
+mod needs;
+mod parts;
+
+use crate::graph::{Graph, Node, Value};
+use crate::{Helpers, Machine};
+use alloc::vec::Vec;
+use core::{hint::select_unpredictable, slice};
+use gisel_vm::internal::bytecode::{Action, Commit, Tail};
+use gisel_vm::internal::{Pc, Program};
+use gisel_vm::{Bind, Features, Inst, Opcode, Operand, Predicate, Properties, Reg, RuleId, Table};
+use needs::{Needs, Survey};
+
+/// How many operands in a row are looked at.
+pub(crate) const WINDOW: usize = 3;
+/// The most origins. Further opcodes share one.
+const ORIGINS: usize = 128;
+
+/// What defines an operand, as far as the table cares. The opcodes that it names follow these.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Origin(u8);
+
+impl Origin {
+    const NO_REGISTER: Origin = Origin(0);
+    /// An opcode that has no number of its own, or nothing.
+    pub(crate) const OTHER: Origin = Origin(1);
+    /// A copy of another register, which may have any origin.
+    const COPIED: Origin = Origin(2);
+    const ZERO: Origin = Origin(3);
+    const ONE: Origin = Origin(4);
+    /// Any other `G_CONSTANT`.
+    const CONSTANT: Origin = Origin(5);
+    /// A `COPY` of a physical register.
+    const PHYSICAL: Origin = Origin(6);
+    /// The commonest predicates of comparisons.
+    const EQUAL: Origin = Origin(7);
+    const UNEQUAL: Origin = Origin(8);
+    const FIRST_NAMED: Origin = Origin(9);
+
+    /// From that of an instruction's opcode and its second operand, the origin of its results.
+    #[inline(always)]
+    pub(crate) fn with_input(self, input: Option<&Operand>) -> Origin {
+        match (self, input) {
+            (Origin::CONSTANT, Some(input)) => Origin::of_constant(input.imm()),
+            (Origin::COPIED, Some(Operand::PhysReg(..))) => Origin::PHYSICAL,
+            _ => self,
+        }
+    }
+
+    /// Without a branch, as the kinds of operands follow the opcode, which cannot be foreseen.
+    #[inline(always)]
+    fn of(operand: &Operand, values: &[Value]) -> Origin {
+        let other = operand.predicate().map_or(Origin::NO_REGISTER, Origin::of_predicate);
+        let index = operand.reg().map_or(usize::MAX, Reg::index);
+        let is_reg = index < values.len();
+        match values.get(select_unpredictable(is_reg, index, 0)) {
+            Some(value) => select_unpredictable(is_reg, value.origin, other),
+            None => other,
+        }
+    }
+
+    #[inline(always)]
+    fn of_predicate(predicate: Predicate) -> Origin {
+        let other =
+            select_unpredictable(predicate == Predicate::Ne, Origin::UNEQUAL, Origin::NO_REGISTER);
+        select_unpredictable(predicate == Predicate::Eq, Origin::EQUAL, other)
+    }
+
+    #[inline]
+    fn of_constant(value: Option<i64>) -> Origin {
+        let small = value.filter(|value| (0..=1).contains(value));
+        small.map_or(Origin::CONSTANT, |value| Origin(Origin::ZERO.0 + value as u8))
+    }
+}
+
+/// A set of the parts under one opcode, a bit for each. The lowest is tried first.
+pub(crate) type PartSet = u64;
+
+/// The number of an opcode's [`Sieve`]; 0 if it has no rules.
+pub(crate) type SieveId = u16;
+
+/// What is known of an opcode.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Kind {
+    pub(crate) properties: Properties,
+    pub(crate) sieve: SieveId,
+    pub(crate) origin: Origin,
+}
+
+impl Kind {
+    #[cold]
+    #[inline(never)]
+    fn unknown() -> Kind {
+        Kind { properties: Properties::UNKNOWN, sieve: 0, origin: Origin::OTHER }
+    }
+}
+
+/// How to run a part.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Entry {
+    pub(crate) pc: Pc,
+    /// If it is one rule without checks, and that is a [`Call`].
+    pub(crate) call: Option<Call>,
+}
+
+/// A rule whose action is to call one helper without arguments, as most are.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Call {
+    pub(crate) rule: RuleId,
+    pub(crate) helper: u32,
+}
+
+impl Call {
+    pub(crate) fn of(commit: &Commit, program: &Program) -> Option<Call> {
+        let [Action::Custom { hook, args }] = &*commit.template else { return None };
+        args.is_empty().then_some(Call { rule: commit.rule, helper: program.bound(*hook)? })
+    }
+}
+
+/// The parts under one opcode.
+#[derive(Debug)]
+struct Sieve {
+    entries: Vec<Entry>,
+    /// The first of the operands that are looked at.
+    first_operand: usize,
+    /// For each origin, the parts that allow it at each of those operands.
+    allowed: [[PartSet; WINDOW]; ORIGINS],
+}
+
+impl Sieve {
+    fn new(parts: &[(Entry, Needs)]) -> Sieve {
+        // A result is of little interest, but a store has none.
+        let first_operand = usize::from(parts.iter().any(|(_, needs)| needs.limits(WINDOW)));
+        // Each part allows nearly all origins at an operand, or nearly none.
+        let mut usual = [0; WINDOW];
+        let places = || (0..WINDOW).flat_map(|at| parts.iter().zip(0..).map(move |it| (at, it)));
+        for (at, ((_, needs), bit)) in places() {
+            usual[at] |= PartSet::from(needs.allows_most(first_operand + at)) << bit as u32;
+        }
+        let mut allowed = [usual; ORIGINS];
+        for (at, ((_, needs), bit)) in places() {
+            for origin in needs.exceptions(first_operand + at) {
+                allowed[origin][at] ^= 1 << bit as u32;
+            }
+        }
+        Sieve { entries: parts.iter().map(|part| part.0).collect(), first_operand, allowed }
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Screen {
+    kinds: Vec<Kind>,
+    sieves: Vec<Sieve>,
+    /// By rule.
+    helpers: Vec<Option<u32>>,
+}
+
+impl Screen {
+    /// Links `table` in parts, and works out what each asks of the operands of its root.
+    pub(crate) fn link(
+        table: &Table,
+        features: &Features,
+        machine: &Machine,
+        helpers: &Helpers,
+        enabled: &dyn Fn(RuleId) -> bool,
+    ) -> (Program, Screen) {
+        let roots = parts::split(&table.contents().root);
+        let blocks = roots.iter().flat_map(|(_, parts)| parts).map(slice::from_ref);
+        let bind = |decl: &_| helpers.bind(decl);
+        let (program, entries) = Program::link_parts(table, features, &bind, enabled, blocks);
+
+        let own = [&machine.target, table.target()].map(|it| it.description().instrs.len());
+        let opcodes = Opcode::FIRST_TARGET.index() + own[0].max(own[1]);
+        let mut survey = Survey::new(&program, opcodes, |hook| helpers.serves(hook, machine));
+        let mut entries = entries.into_iter();
+        let mut live = Vec::new();
+        for (opcode, parts) in &roots {
+            let linked = parts.iter().zip(&mut entries).filter(|&(_, entry)| entry != 0);
+            let parts = linked.map(|(part, pc)| {
+                let call = match &part.tail {
+                    Tail::Commit(commit) if part.checks.is_empty() => Call::of(commit, &program),
+                    _ => None,
+                };
+                (Entry { pc, call }, survey.needs(part))
+            });
+            let parts: Vec<_> = parts.filter(|part| part.1 != Needs::NEVER).collect();
+            live.extend((!parts.is_empty()).then_some((*opcode, parts)));
+        }
+        let (origins, calls) = survey.finish();
+
+        let kind = |(opcode, origin)| Kind {
+            properties: machine.target.properties(Opcode(opcode)),
+            sieve: 0,
+            origin,
+        };
+        let mut kinds: Vec<Kind> = (0..=u16::MAX).zip(origins).map(kind).collect();
+        for (sieve, (opcode, _)) in (1..=SieveId::MAX).zip(&live) {
+            let range = opcode.map_or(0..kinds.len(), |it| it.index()..it.index() + 1);
+            let roots = kinds.get_mut(range).into_iter().flatten();
+            let roots = roots.filter(|kind| !kind.properties.contains(Properties::DEBUG));
+            roots.for_each(|kind| kind.sieve = sieve);
+        }
+        let sieves = live.iter().map(|(_, parts)| Sieve::new(parts)).collect();
+        (program, Screen { kinds, sieves, helpers: calls })
+    }
+
+    #[inline]
+    pub(crate) fn kind(&self, opcode: Opcode) -> Kind {
+        match self.kinds.get(opcode.index()) {
+            Some(kind) => *kind,
+            None => Kind::unknown(),
+        }
+    }
+
+    /// The helper of a rule that is a [`Call`].
+    #[inline]
+    pub(crate) fn helper(&self, rule: RuleId) -> Option<u32> {
+        *self.helpers.get(rule.index())?
+    }
+
+    /// The parts that may match `node`, if there are any.
+    #[inline(always)]
+    pub(crate) fn parts(&self, graph: &Graph, node: &Node) -> Option<Parts<'_>> {
+        let sieve = self.sieves.get(usize::from(node.sieve).wrapping_sub(1))?;
+        // The window may reach past the instruction's operands. That turns away only parts that
+        // need an operand there, and they would fail anyway.
+        let start = node.first_operand as usize + sieve.first_operand;
+        let mut set = PartSet::MAX;
+        for (at, operand) in graph.operands[start..start + WINDOW].iter().enumerate() {
+            let origin = Origin::of(operand, &graph.values);
+            set &= sieve.allowed[usize::from(origin.0) % ORIGINS][at];
+        }
+        (set != 0).then_some(Parts { set, sieve })
+    }
+
+    /// The highest instruction below `end` that some part may match.
+    #[inline(always)]
+    pub(crate) fn search(&self, graph: &Graph, end: usize) -> Option<(Inst, Parts<'_>)> {
+        let mut nodes = &graph.nodes[..end];
+        while let [earlier @ .., node] = nodes {
+            nodes = earlier;
+            if node.sieve != 0
+                && let Some(parts) = self.parts(graph, node)
+            {
+                return Some((Inst(nodes.len() as u32), parts));
+            }
+        }
+        None
+    }
+}
+
+/// The entries of the parts that are to be tried on an instruction.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Parts<'a> {
+    set: PartSet,
+    sieve: &'a Sieve,
+}
+
+impl Iterator for Parts<'_> {
+    type Item = Entry;
+
+    #[inline]
+    fn next(&mut self) -> Option<Entry> {
+        let first = (self.set != 0).then(|| self.set.trailing_zeros())?;
+        self.set &= self.set - 1;
+        self.sieve.entries.get(first as usize).copied()
+    }
+}
