@@ -1,4 +1,4 @@
-//! MIR of any size, and the row that shows how cost grows with it.
+//! MIR of any size, and the rows that show how cost grows with it.
 
 use std::fs;
 
@@ -24,6 +24,42 @@ pub(super) const SHAPES: [&str; 12] = [
     "%a:@(s64) = G_CONSTANT i64 16; %b:@(p0) = G_PTR_ADD %1, %a(s64); \
      G_STORE %in(s64), %b(p0) :: (store (s64)); %out:@(s64) = G_SUB %in, %0",
 ];
+
+/// Links of a chain in which each rewrite feeds the next, or each question leads far back.
+const CHAINS: [(&str, &str); 10] = [
+    ("constant sums", "%a:@(s64) = G_CONSTANT i64 3; %out:@(s64) = G_ADD %in, %a"),
+    (
+        "sums to reassociate",
+        "%a:@(s64) = G_CONSTANT i64 3; %b:@(s64) = G_ADD %in, %a; %out:@(s64) = G_ADD %b, %0",
+    ),
+    ("copies", "%out:@(s64) = COPY %in"),
+    ("casts", "%a:@(s32) = G_TRUNC %in; %out:@(s64) = G_SEXT %a"),
+    (
+        "masks",
+        "%a:@(s64) = G_CONSTANT i64 4095; %b:@(s64) = G_AND %in, %a; %out:@(s64) = G_MUL %b, %b",
+    ),
+    (
+        "shifts and ors",
+        "%a:@(s64) = G_CONSTANT i64 8; %b:@(s64) = G_SHL %0, %a; %out:@(s64) = G_OR %in, %b",
+    ),
+    ("freezes", "%a:@(s64) = G_ADD %in, %0; %out:@(s64) = G_FREEZE %a"),
+    (
+        "offsets",
+        "%a:@(p0) = G_INTTOPTR %in; %b:@(s64) = G_CONSTANT i64 8; %c:@(p0) = G_PTR_ADD %a, %b; \
+         %out:@(s64) = G_PTRTOINT %c",
+    ),
+    (
+        "extended loads from one address",
+        "%a:@(s8) = G_LOAD %1(p0) :: (load (s8)); %b:@(s64) = G_ZEXT %a; %out:@(s64) = G_ADD %in, %b",
+    ),
+    (
+        "divisions",
+        "%a:@(s64) = G_CONSTANT i64 7; %b:@(s64) = G_UDIV %in, %a; %out:@(s64) = G_XOR %b, %0",
+    ),
+];
+const CHAIN_LENGTH: usize = 100_000;
+/// Time in the square of the length would give 100. Only the smaller input fits the caches.
+const LINEAR_GROWTH: f64 = 20.0;
 
 /// The smaller input of the scale row has some 100,000 instructions, the larger a million.
 const SMALL_SHAPES: usize = 64_000;
@@ -54,7 +90,7 @@ pub(super) fn module(
     for shape in shapes.iter().cycle().take(length) {
         let mut text =
             shape.replace("; ", "\n    ").replace('@', bank).replace("%in", &format!("%{last}"));
-        for name in ["%a", "%b", "%out"].into_iter().filter(|name| shape.contains(name)) {
+        for name in ["%a", "%b", "%c", "%out"].into_iter().filter(|name| shape.contains(name)) {
             last += 1;
             text = text.replace(name, &format!("%{last}"));
         }
@@ -95,6 +131,32 @@ pub(super) fn scale(bench: &mut Bench<'_>) -> Result<()> {
                     Goal::Within(12.0),
                 );
             }
+        }
+    }
+    Ok(())
+}
+
+/// The combiner alone, with all its rules, on one block.
+pub(super) fn linear(bench: &mut Bench<'_>) -> Result<()> {
+    let chains = CHAINS.iter().map(|(name, link)| {
+        (format!("a chain of 100,000 {name}"), std::slice::from_ref(link), CHAIN_LENGTH)
+    });
+    let block = ("a block of a million instructions".into(), &SHAPES[..], 10 * SMALL_SHAPES);
+    for (name, shapes, length) in chains.chain([block]) {
+        for &target in &bench.options.target {
+            let call = |length: usize| -> Result<_> {
+                let input = bench.folder.join(format!("{length}.mir"));
+                fs::write(&input, module(target, Stage::PreLegalize, shapes, 1, length))?;
+                Ok(bench
+                    .gisel(Stage::PreLegalize, &input, 1)
+                    .arg("--target")
+                    .arg(target.to_string()))
+            };
+            let (large, small) = (call(length)?, call(length / 10)?);
+            let times =
+                bench.best(|| Ok([bench.pass_seconds(&large)?, bench.pass_seconds(&small)?]))?;
+            let work = format!("combining {name} against a tenth, {target}");
+            bench.print(&work, Unit::Seconds, times, Goal::Within(LINEAR_GROWTH));
         }
     }
     Ok(())

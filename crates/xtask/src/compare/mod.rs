@@ -35,6 +35,8 @@ enum Row {
     LargeTable,
     /// Time and memory for ten times the input
     Scale,
+    /// `pass_seconds` of combining for ten times the block, and for deep chains
+    Linear,
 }
 
 #[derive(clap::Args)]
@@ -132,6 +134,7 @@ pub(crate) fn run(options: &Options) -> Result<bool> {
             Row::Compile => tables::compile(&mut bench),
             Row::LargeTable => tables::large_table(&mut bench),
             Row::Scale => generated::scale(&mut bench),
+            Row::Linear => generated::linear(&mut bench),
         };
         if *row == Row::Threads {
             bench.bars.truncate(drawn);
