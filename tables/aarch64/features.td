@@ -5,6 +5,8 @@ def FeatureRCPC : SubtargetFeature<"rcpc", "HasRCPC">;
 def FeatureDotProd : SubtargetFeature<"dotprod", "HasDotProd">;
 def FeatureFullFP16 : SubtargetFeature<"fullfp16", "HasFullFP16">;
 def FeatureStrictAlign : SubtargetFeature<"strict-align", "RequiresStrictAlign">;
+// Selection takes it for granted, but the combiner must not bring vectors to code that has none.
+def FeatureNEON : SubtargetFeature<"neon", "HasNEON">;
 // This one is an attribute of the function.
 def FeatureHardening : SubtargetFeature<"speculative_load_hardening", "HardensLoads">;
 

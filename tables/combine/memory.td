@@ -53,8 +53,16 @@ def load_or_combine : ByShape<"matchLoadOrCombine",
 def combine_indexed_load_store :
   ByOpcode<"matchCombineIndexedLoadStore", !listconcat(LoadOpcodes, [G_STORE])>;
 
+def inline_memcpy : GICombineRule<(defs root:$copy),
+  (match (G_MEMCPY ?, ?, GIConst:$size, ?):$copy), (apply (GIAction<"inlineCopy">))>;
+def inline_memmove : GICombineRule<(defs root:$copy),
+  (match (G_MEMMOVE ?, ?, GIConst:$size, ?):$copy), (apply (GIAction<"inlineCopy">))>;
+def inline_memset : GICombineRule<(defs root:$fill),
+  (match (G_MEMSET ?, 0, GIConst:$size, ?):$fill), (apply (GIAction<"inlineClearing">))>;
+
 def loads : GICombineGroup<[
   extending_loads, load_and_mask, sext_trunc_sextload, sext_inreg_of_load,
-  combine_extracted_vector_load, load_or_combine, combine_indexed_load_store]>;
+  combine_extracted_vector_load, load_or_combine, combine_indexed_load_store,
+  inline_memcpy, inline_memmove, inline_memset]>;
 
 def opt_brcond_by_inverting_cond : ByOpcode<"fallThrough", [G_BRCOND]>;

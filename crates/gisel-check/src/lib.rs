@@ -35,7 +35,7 @@ pub use report::{Counterexample, Error, Report, Verdict};
 /// What gisel's own crates share. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::machines::machines;
+    pub use crate::machines::{Eager, machines};
     pub use crate::refine::{Inputs, Outside};
     pub use crate::sketch::{Breeder, random_function};
     pub use fastrand::Rng;

@@ -4,11 +4,14 @@ use gisel_combine::{Booleans, Lowering, Machine, Stage};
 use gisel_vm::{Feature, Features, MemAccess, Target, Type};
 
 /// A target that has all that a rule may ask for.
-#[derive(Clone, Copy)]
-struct Eager {
-    big_endian: bool,
-    scalar_booleans: Booleans,
-    has_fmad: bool,
+#[derive(Clone, Copy, Debug)]
+pub struct Eager {
+    /// Its byte order.
+    pub big_endian: bool,
+    /// What its comparisons of scalars give.
+    pub scalar_booleans: Booleans,
+    /// Whether it has `G_FMAD` beside `G_FMA`.
+    pub has_fmad: bool,
 }
 
 /// Eager ones of both byte orders and both stages, and one with the cautious answers.
@@ -41,11 +44,15 @@ impl Lowering for Eager {
     yes! {
         has_indexed(&MemAccess, i64, bool) is_fast_access(&MemAccess) is_fma_faster(Type)
         fuses_aggressively(Type) folds_fpext(Type, Type) is_trunc_free(Type, Type)
-        is_zext_free(Type, Type) prefers_sext(Type, Type)
+        is_zext_free(Type, Type) prefers_sext(Type, Type) copies_in_vectors()
     }
 
     fn is_big_endian(&self) -> bool {
         self.big_endian
+    }
+
+    fn folds_offset(&self, _: &MemAccess, offset: i64) -> bool {
+        (0..256).contains(&offset)
     }
 
     fn divisions_for_reciprocal(&self) -> Option<u32> {

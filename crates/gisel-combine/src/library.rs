@@ -1,6 +1,7 @@
 //! The bundled helpers, by topic. They have LLVM's names, so that its `Combine.td` binds to them.
 
 mod basics;
+mod blocks;
 mod branches;
 mod comparisons;
 mod division;
@@ -35,6 +36,7 @@ use crate::Helpers;
 
 pub(crate) fn register(helpers: &mut Helpers) {
     basics::register(helpers);
+    blocks::register(helpers);
     branches::register(helpers);
     comparisons::register(helpers);
     division::register(helpers);

@@ -44,6 +44,11 @@ pub trait Lowering: Send + Sync {
         8 << access.align_log2.min(32) >= access.ty.bits()
     }
 
+    /// Whether code that has no vectors may use their registers to copy memory.
+    fn copies_in_vectors(&self) -> bool {
+        false
+    }
+
     /// Whether `G_FMA` is faster than a multiplication and an addition.
     fn is_fma_faster(&self, _ty: Type) -> bool {
         false

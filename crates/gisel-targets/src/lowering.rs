@@ -17,6 +17,7 @@ pub fn lowering(target: &Target, features: &Features) -> Box<dyn Lowering> {
             rotates: has("zbb"),
         }),
         "AArch64" => Box::new(AArch64 {
+            neon: has("neon"),
             half: has("fullfp16"),
             strict_align: has("strict-align"),
             smallest: has("minsize"),
@@ -86,6 +87,7 @@ impl Lowering for Riscv64 {
 }
 
 struct AArch64 {
+    neon: bool,
     half: bool,
     strict_align: bool,
     smallest: bool,
@@ -125,6 +127,10 @@ impl Lowering for AArch64 {
             true => ty.is_scalable() || ty.element_bits() > 32 || !matches!(ty.bits(), 64 | 128),
             false => self.smallest || !is_machine_integer(ty),
         }
+    }
+
+    fn copies_in_vectors(&self) -> bool {
+        self.neon
     }
 
     fn is_select_cheap(&self, ty: Type) -> bool {

@@ -171,6 +171,9 @@ pub enum Memory {
     /// The first of such an instruction, moved by some bytes and with another type. What was known
     /// of the value or its aliases holds no more.
     Moved(Inst, i64, Type),
+    /// As [`Memory::Moved`], for the access with this index. Only rewrites of `G_MEMCPY` and its kin
+    /// ask for it.
+    Part(Inst, u8, i64, Type),
     /// An invariant load from the global offset table.
     Got(Type),
     /// An invariant load from the constant pool.

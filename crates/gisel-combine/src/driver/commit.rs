@@ -175,6 +175,7 @@ impl Run<'_> {
                 s.memory.push(match source {
                     Memory::Of(from) => Memory::Of(host(from)),
                     Memory::Moved(from, offset, ty) => Memory::Moved(host(from), offset, ty),
+                    Memory::Part(from, index, by, ty) => Memory::Part(host(from), index, by, ty),
                     other => other,
                 });
                 memory += 1;

@@ -102,24 +102,27 @@ impl Rewrite<'_> {
     }
 
     /// Gives the instruction that was planned last the memory accesses of an existing one:
-    /// [`Memory::Of`] it, or [`Memory::Moved`] for another width or offset.
+    /// [`Memory::Of`] it, or [`Memory::Moved`] or [`Memory::Part`] for another width or offset.
     pub fn add_memory(&mut self, memory: Memory) {
         let (graph, plan) = (&mut *self.graph, &mut *self.plan);
-        let (Memory::Of(from) | Memory::Moved(from, ..), Some(inst)) =
+        let (Memory::Of(from) | Memory::Moved(from, ..) | Memory::Part(from, ..), Some(inst)) =
             (memory, plan.new_insts().next_back())
         else {
             plan.broken = Some("a memory access has no instruction to come from or go to");
             return;
         };
         let Node { first_access, accesses, .. } = *graph.node(from);
-        match (memory, graph.memory(from, 0)) {
+        let index = if let Memory::Part(_, index, ..) = memory { index.into() } else { 0 };
+        match (memory, graph.memory(from, index)) {
             _ if plan.is_new(from) => plan.broken = Some("a memory access comes from the plan"),
-            (Memory::Moved(_, offset, ty), Some(mut access)) => {
+            (Memory::Moved(_, offset, ty) | Memory::Part(_, _, offset, ty), Some(mut access)) => {
                 access.ty = ty;
                 access.align_log2 = access.align_log2.min(offset.trailing_zeros() as u8);
                 graph.accesses.push(access);
             }
-            (Memory::Moved(..), None) => plan.broken = Some("there is no memory access to move"),
+            (Memory::Moved(..) | Memory::Part(..), None) => {
+                plan.broken = Some("there is no memory access to move")
+            }
             _ => (0..accesses.into()).for_each(|at: usize| {
                 graph.accesses.push(graph.accesses[first_access as usize + at]);
             }),

@@ -11,25 +11,29 @@
 //! | `eager`, `big` | the answers of a target that has everything; and that is big-endian |
 //! | a rule of LLVM's | it is a case of that rule too, where ours has another name |
 
+use gisel_check::internal::Eager;
 use gisel_combine::{
-    Booleans, CombineError, Combiner, Helpers, Lowering, Machine, Observer, Rejection, Scratch,
-    Stage,
+    Booleans, CombineError, Combiner, Helpers, Machine, Observer, Rejection, Scratch, Stage,
 };
 use gisel_compiler::{Options, compile_text};
 use gisel_mir::{Function, Reader};
-use gisel_vm::{Features, Inst, MemAccess, RuleId, Table, Target, Type};
-use std::sync::LazyLock;
+use gisel_vm::{Features, Inst, RuleId, Table, Target};
+use std::collections::HashMap;
+use std::sync::{Arc, LazyLock, Mutex};
 
 /// A table of combine rules, with their names.
 pub(crate) struct Rules {
     pub(crate) table: Table,
     pub(crate) names: Vec<String>,
+    /// All the rules, linked for each of the settings so far.
+    linked: Mutex<HashMap<String, Arc<Combiner>>>,
 }
 
 impl Rules {
     pub(crate) fn new(table: Table) -> Rules {
         let rules = table.sources().unwrap().unwrap().rules;
-        Rules { table, names: rules.into_iter().map(|rule| rule.name).collect() }
+        let names = rules.into_iter().map(|rule| rule.name).collect();
+        Rules { table, names, linked: Mutex::default() }
     }
 }
 
@@ -134,6 +138,13 @@ impl Case {
         has_word(self.name(), word)
     }
 
+    /// The words of its name that [`Case::machine`] reads.
+    fn settings(&self) -> String {
+        let known = ["post", "riscv64", "aarch64", "eager", "big"];
+        let words = self.name().split('.').skip(1);
+        words.filter(|word| word.starts_with('+') || known.contains(word)).collect()
+    }
+
     pub(crate) fn machine(&self) -> Machine {
         let target = self.function.target();
         let own = self.name().split('.').filter(|word| word.starts_with('+'));
@@ -142,19 +153,35 @@ impl Case {
             Features::parse(target, &baseline.into_iter().chain(own).collect::<Vec<_>>().join(","))
                 .unwrap();
         let lowering = match self.has("eager") || self.has("big") {
-            true => Box::new(Eager { big_endian: self.has("big") }),
+            true => Box::new(Eager {
+                big_endian: self.has("big"),
+                scalar_booleans: Booleans::ZeroOrOne,
+                has_fmad: true,
+            }),
             false => gisel_targets::lowering(target, &features),
         };
         let stage = if self.has("post") { Stage::PostLegalize } else { Stage::PreLegalize };
         Machine::new(target, &features).lowering(lowering).stage(stage)
     }
 
-    /// Combines with the rules of one name, or with all.
-    pub(crate) fn combine(&self, rules: &Rules, only: Option<&str>) -> Outcome {
+    /// Links the rules of one name, or all.
+    pub(crate) fn combiner(&self, rules: &Rules, only: Option<&str>) -> Arc<Combiner> {
         let enabled = |rule: RuleId| only.is_none_or(|name| rules.names[rule.index()] == name);
-        let combiner =
-            Combiner::with_rules(&rules.table, self.machine(), Helpers::library(), enabled);
-        self.run(&combiner.unwrap()).unwrap_or_else(|error| match &error {
+        let link = || {
+            let linked =
+                Combiner::with_rules(&rules.table, self.machine(), Helpers::library(), enabled);
+            Arc::new(linked.unwrap())
+        };
+        match only {
+            Some(_) => link(),
+            None => {
+                rules.linked.lock().unwrap().entry(self.settings()).or_insert_with(link).clone()
+            }
+        }
+    }
+
+    pub(crate) fn combine(&self, rules: &Rules, only: Option<&str>) -> Outcome {
+        self.run(&self.combiner(rules, only)).unwrap_or_else(|error| match &error {
             CombineError::Cycle { rules: ids, .. } => {
                 let names: Vec<_> = ids.iter().map(|id| &rules.names[id.index()]).collect();
                 panic!("{}: {error}: {names:?}", self.name())
@@ -192,37 +219,5 @@ impl Observer<Function> for Seen {
 
     fn fired(&mut self, _: &Function, rule: RuleId, _: &[Inst]) {
         self.fired.push(rule);
-    }
-}
-
-struct Eager {
-    big_endian: bool,
-}
-
-macro_rules! yes {
-    ($($question:ident($($ty:ty),*))*) => {$(
-        fn $question(&self, $(_: $ty),*) -> bool {
-            true
-        }
-    )*};
-}
-
-impl Lowering for Eager {
-    yes! {
-        has_indexed(&MemAccess, i64, bool) is_fast_access(&MemAccess) is_fma_faster(Type)
-        has_fmad(Type) fuses_aggressively(Type) folds_fpext(Type, Type) is_trunc_free(Type, Type)
-        is_zext_free(Type, Type) prefers_sext(Type, Type)
-    }
-
-    fn is_big_endian(&self) -> bool {
-        self.big_endian
-    }
-
-    fn folds_offset(&self, _: &MemAccess, offset: i64) -> bool {
-        (0..256).contains(&offset)
-    }
-
-    fn booleans(&self, vector: bool) -> Booleans {
-        if vector { Booleans::ZeroOrAllOnes } else { Booleans::ZeroOrOne }
     }
 }

@@ -4,8 +4,8 @@
 //! with `TOPIC.combined`. GISEL_BLESS=1 rewrites those files.
 
 use crate::cases::{BUNDLED, Case, Rules, cases, listing};
-use gisel_combine::Helpers;
-use gisel_compiler::{Options, compile_text};
+use gisel_combine::{Helpers, Scratch};
+use gisel_compiler::{Options, compile_file, compile_text};
 use gisel_vm::Bind;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -99,6 +99,22 @@ fn all_rules_together_come_to_an_end() {
             let names: Vec<_> = again.fired.iter().map(|rule| &rules.names[rule.index()]).collect();
             assert!(names.is_empty(), "{}: a second run fires {names:?}", case.name());
         }
+    }
+}
+
+/// A plain table is not screened, and an observed run takes no short cut to a helper.
+#[test]
+fn the_screen_and_the_tree_change_no_result() {
+    let tables = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tables");
+    let options = Options::new().include_dir(tables.join("combine")).combiner("Combiner");
+    let plain = compile_file(tables.join("combine/combine.td"), &options.optimize(false));
+    let plain = Rules::new(plain.unwrap().table);
+    let mut scratch = Scratch::new();
+    for case in all_cases() {
+        let mut function = case.function.clone();
+        case.combiner(&BUNDLED, None).combine(&mut function, &mut scratch).unwrap();
+        let expected = case.combine(&plain, None).function;
+        assert_eq!(listing(&function), listing(&expected), "{}", case.name());
     }
 }
 

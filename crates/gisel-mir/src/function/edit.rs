@@ -171,7 +171,8 @@ impl Function {
                     self.accesses.extend_from_within(first..first + usize::from(access_count));
                     continue;
                 }
-                Memory::Moved(inst, by, ty) => self.moved_access(inst, by, ty),
+                Memory::Moved(inst, by, ty) => self.moved_access(inst, 0, by, ty),
+                Memory::Part(inst, index, by, ty) => self.moved_access(inst, index, by, ty),
                 Memory::Got(ty) => Some(self.constant_load(ty, "got")),
                 Memory::ConstantPool(ty) => Some(self.constant_load(ty, "constant-pool")),
                 Memory::JumpTable(ty) => Some(self.constant_load(ty, "jump-table")),
@@ -195,8 +196,8 @@ impl Function {
         Access { facts, text: Span::new(start, self.text.len()) }
     }
 
-    fn moved_access(&mut self, inst: Inst, by: i64, ty: Type) -> Option<Access> {
-        let mut cursor = Cursor::within(&self.text, self.access_list(inst).first()?.text);
+    fn moved_access(&mut self, inst: Inst, index: u8, by: i64, ty: Type) -> Option<Access> {
+        let mut cursor = Cursor::within(&self.text, self.access_list(inst).get(usize::from(index))?.text);
         let parts = AccessParts::read(&mut cursor, &self.module).ok()?.moved(by, ty);
         let text = parts.text(&self.text);
         Some(Access { facts: parts.facts, text: self.add_text(&text) })
