@@ -17,7 +17,7 @@ use alloc::vec::Vec;
 use gisel_vm::{Ir, Opcode, Query, Reg};
 
 /// How many definitions deep a question looks.
-const DEPTH: u8 = 6;
+pub(crate) const DEPTH: u8 = 6;
 
 /// What a comparison leaves in a result wider than one bit.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

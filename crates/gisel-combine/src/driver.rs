@@ -8,7 +8,7 @@ mod worklist;
 
 use crate::graph::{ConstantCache, Graph};
 use crate::rewrite::Plan;
-use crate::screen::{Call, Entry, Parts};
+use crate::screen::{Call, Parts, Route};
 use crate::{
     Analysis, CombineError, CombineHost, CombineStats, Combiner, Observer, Rejection, Rewrite,
     Stage,
@@ -195,14 +195,22 @@ impl Run<'_> {
         let program = &self.combiner.program;
         self.scratch.plan.root = inst;
         state.begin(inst);
-        for Entry { mut pc, call } in parts {
-            if let (false, Some(Call { rule, helper })) = (OBSERVED, call) {
-                if self.call(helper, buffers).is_some() && self.review().is_ok() {
-                    return self.fire(rule, true);
+        for entry in parts {
+            // Each route has its own call of the helper, whose target is then easier to foresee.
+            let tried = match &entry.route {
+                _ if OBSERVED => None,
+                Route::Always(call) => Some(self.try_call(*call, buffers)),
+                Route::ByOrigin(cases) => {
+                    cases.call(&self.scratch.graph, inst).map(|call| self.try_call(call, buffers))
                 }
-                self.discard();
-                continue;
+                Route::Interpret => None,
+            };
+            match tried {
+                Some(Some(rule)) => return self.fire(rule, true),
+                Some(None) => continue,
+                None => {}
             }
+            let mut pc = entry.pc;
             while let Some(hit) = program.find(&mut Matching::<OBSERVED>(self), state, pc) {
                 match self.prepare(hit.leaf, state, buffers) {
                     Ok(()) => {
@@ -225,6 +233,16 @@ impl Run<'_> {
             }
         }
         Ok(())
+    }
+
+    /// Gives the rule if it has a good plan.
+    #[inline(always)]
+    fn try_call(&mut self, Call { rule, helper }: Call, buffers: &Buffers) -> Option<RuleId> {
+        if self.call(helper, buffers).is_some() && self.review().is_ok() {
+            return Some(rule);
+        }
+        self.discard();
+        None
     }
 
     /// Tries the rules that the observer asks about, and leaves all as it was.
@@ -261,6 +279,9 @@ impl Run<'_> {
 
     #[inline(never)]
     fn review(&mut self) -> Result<(), Rejection> {
+        if self.scratch.plan.fusion.is_some() {
+            return Ok(());
+        }
         self.rewrite().review()?;
         self.export_constants()
     }
@@ -293,7 +314,9 @@ impl Run<'_> {
         }
         let Function { graph, plan, .. } = &*self.scratch;
         let mut insts: Vec<Inst> = (0..leaf.slots).map(|at| state.inst(Slot(at as u8))).collect();
-        for inst in plan.erased.iter().copied().chain(plan.changed.iter().map(|it| it.0)) {
+        let changed = plan.changed.iter().map(|it| it.0);
+        let fused = plan.fusion.into_iter().flat_map(|it| [it.inst, it.user]);
+        for inst in plan.erased.iter().copied().chain(changed).chain(fused) {
             if !insts.contains(&inst) {
                 insts.push(inst);
             }
@@ -307,7 +330,10 @@ impl Run<'_> {
         if self.stats.rules_fired + CYCLE_WINDOW >= self.budget {
             self.watch_for_cycle(rule)?;
         }
-        self.commit()?;
+        match self.scratch.plan.fusion {
+            Some(fusion) => self.fuse(fusion),
+            None => self.commit()?,
+        }
         if self.observed {
             self.report(rule);
         }
@@ -343,6 +369,7 @@ struct Matching<'r, 'a, const STEPS: bool>(&'r mut Run<'a>);
 
 impl<const STEPS: bool> Env for Matching<'_, '_, STEPS> {
     const STEPS: bool = STEPS;
+    const COMBINES: bool = true;
     type Ir = Graph;
 
     #[inline]

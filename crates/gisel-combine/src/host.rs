@@ -39,6 +39,13 @@ pub trait CombineHost: Ir {
     /// Removes an instruction.
     fn erase(&mut self, inst: Inst);
 
+    /// Puts `new` in the place of `old`, and gives its handle, which may be the same.
+    fn replace_inst(&mut self, old: Inst, new: &NewInst<'_>) -> Inst {
+        let inst = self.insert_at(Position::Before(old), old, new);
+        self.erase(old);
+        inst
+    }
+
     /// Changes one operand.
     fn set_operand(&mut self, inst: Inst, index: usize, operand: Operand);
 

@@ -3,9 +3,11 @@
 mod build;
 mod plan;
 
-pub(crate) use plan::{Change, Plan};
+pub(crate) use plan::{Change, Fusion, Plan};
 
+use crate::analysis::DEPTH;
 use crate::graph::{Graph, some_inst};
+use crate::int::word_mask;
 use crate::{Analysis, Combiner, KnownBits, Lowering, Stage};
 use core::{cell::RefCell, fmt};
 use gisel_vm::internal::{can_replace, check_fold};
@@ -73,6 +75,15 @@ impl<'a> Rewrite<'a> {
     #[inline]
     pub fn known_bits(&self, reg: Reg) -> KnownBits {
         self.analysis.borrow_mut().known_bits(&*self.graph, reg)
+    }
+
+    /// The zeros and the ones of [`known_bits`](Self::known_bits), and a mask of its width, if that
+    /// is at most 64. A helper that nearly always refuses can do so sooner with these.
+    #[inline]
+    pub(crate) fn known_word(&self, reg: Reg) -> Option<[u64; 3]> {
+        let mask = word_mask(Some(self.ty(reg).element_bits()).filter(|&bits| bits <= 64)?);
+        let (zero, one) = self.analysis.borrow_mut().known_word(&*self.graph, reg, DEPTH);
+        Some([zero & mask, one & mask, mask])
     }
 
     /// How many of the top bits of `reg` are known to be equal: 1 at least.

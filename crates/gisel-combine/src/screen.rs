@@ -7,12 +7,15 @@
 
 mod needs;
 mod parts;
+mod routes;
+
+pub(crate) use routes::{Call, Route};
 
 use crate::graph::{Graph, Node, Value};
 use crate::{Helpers, Machine};
 use alloc::vec::Vec;
-use core::{hint::select_unpredictable, slice};
-use gisel_vm::internal::bytecode::{Action, Commit, Tail};
+use core::{hint::select_unpredictable, ops::Range, slice};
+use gisel_vm::internal::bytecode::{Block, Commit};
 use gisel_vm::internal::{Pc, Program};
 use gisel_vm::{Bind, Features, Inst, Opcode, Operand, Predicate, Properties, Reg, RuleId, Table};
 use needs::{Needs, Survey};
@@ -50,6 +53,15 @@ impl Origin {
             (Origin::CONSTANT, Some(input)) => Origin::of_constant(input.imm()),
             (Origin::COPIED, Some(Operand::PhysReg(..))) => Origin::PHYSICAL,
             _ => self,
+        }
+    }
+
+    /// For that of an opcode, the numbers of the origins that only that opcode gives.
+    fn proving(self) -> Range<usize> {
+        match self {
+            Origin::CONSTANT => Origin::ZERO.0.into()..usize::from(Origin::CONSTANT.0) + 1,
+            _ if self.0 >= Origin::FIRST_NAMED.0 => self.0.into()..usize::from(self.0) + 1,
+            _ => 0..0,
         }
     }
 
@@ -101,26 +113,11 @@ impl Kind {
     }
 }
 
-/// How to run a part.
-#[derive(Clone, Copy, Debug)]
+/// A part of the tree, linked.
+#[derive(Debug)]
 pub(crate) struct Entry {
     pub(crate) pc: Pc,
-    /// If it is one rule without checks, and that is a [`Call`].
-    pub(crate) call: Option<Call>,
-}
-
-/// A rule whose action is to call one helper without arguments, as most are.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Call {
-    pub(crate) rule: RuleId,
-    pub(crate) helper: u32,
-}
-
-impl Call {
-    pub(crate) fn of(commit: &Commit, program: &Program) -> Option<Call> {
-        let [Action::Custom { hook, args }] = &*commit.template else { return None };
-        args.is_empty().then_some(Call { rule: commit.rule, helper: program.bound(*hook)? })
-    }
+    pub(crate) route: Route,
 }
 
 /// The parts under one opcode.
@@ -134,7 +131,7 @@ struct Sieve {
 }
 
 impl Sieve {
-    fn new(parts: &[(Entry, Needs)]) -> Sieve {
+    fn new(parts: &[((&Block, Pc), Needs)], route: impl Fn(&Block) -> Route) -> Sieve {
         // A result is of little interest, but a store has none.
         let first_operand = usize::from(parts.iter().any(|(_, needs)| needs.limits(WINDOW)));
         // Each part allows nearly all origins at an operand, or nearly none.
@@ -149,7 +146,8 @@ impl Sieve {
                 allowed[origin][at] ^= 1 << bit as u32;
             }
         }
-        Sieve { entries: parts.iter().map(|part| part.0).collect(), first_operand, allowed }
+        let entry = |&((part, pc), _): &_| Entry { pc, route: route(part) };
+        Sieve { entries: parts.iter().map(entry).collect(), first_operand, allowed }
     }
 }
 
@@ -182,13 +180,7 @@ impl Screen {
         let mut live = Vec::new();
         for (opcode, parts) in &roots {
             let linked = parts.iter().zip(&mut entries).filter(|&(_, entry)| entry != 0);
-            let parts = linked.map(|(part, pc)| {
-                let call = match &part.tail {
-                    Tail::Commit(commit) if part.checks.is_empty() => Call::of(commit, &program),
-                    _ => None,
-                };
-                (Entry { pc, call }, survey.needs(part))
-            });
+            let parts = linked.map(|(part, pc)| ((part, pc), survey.needs(part)));
             let parts: Vec<_> = parts.filter(|part| part.1 != Needs::NEVER).collect();
             live.extend((!parts.is_empty()).then_some((*opcode, parts)));
         }
@@ -199,14 +191,16 @@ impl Screen {
             sieve: 0,
             origin,
         };
-        let mut kinds: Vec<Kind> = (0..=u16::MAX).zip(origins).map(kind).collect();
+        let mut kinds: Vec<Kind> = (0..=u16::MAX).zip(origins.iter().copied()).map(kind).collect();
         for (sieve, (opcode, _)) in (1..=SieveId::MAX).zip(&live) {
             let range = opcode.map_or(0..kinds.len(), |it| it.index()..it.index() + 1);
             let roots = kinds.get_mut(range).into_iter().flatten();
             let roots = roots.filter(|kind| !kind.properties.contains(Properties::DEBUG));
             roots.for_each(|kind| kind.sieve = sieve);
         }
-        let sieves = live.iter().map(|(_, parts)| Sieve::new(parts)).collect();
+        let call = |commit: &Commit| Call::of(commit, &program).filter(|it| enabled(it.rule));
+        let route = |part: &Block| Route::of(part, &origins, call);
+        let sieves = live.iter().map(|(_, parts)| Sieve::new(parts, route)).collect();
         (program, Screen { kinds, sieves, helpers: calls })
     }
 
@@ -262,13 +256,13 @@ pub(crate) struct Parts<'a> {
     sieve: &'a Sieve,
 }
 
-impl Iterator for Parts<'_> {
-    type Item = Entry;
+impl<'a> Iterator for Parts<'a> {
+    type Item = &'a Entry;
 
     #[inline]
-    fn next(&mut self) -> Option<Entry> {
+    fn next(&mut self) -> Option<&'a Entry> {
         let first = (self.set != 0).then(|| self.set.trailing_zeros())?;
         self.set &= self.set - 1;
-        self.sieve.entries.get(first as usize).copied()
+        self.sieve.entries.get(first as usize)
     }
 }

@@ -13,6 +13,8 @@ use gisel_bytecode::{Bank, Opcode, RuleId, Target, Type};
 pub trait Env {
     /// Whether to call [`Env::step`].
     const STEPS: bool = false;
+    /// Whether the table is one of combine rules, which have other opcodes in common use.
+    const COMBINES: bool = false;
 
     /// The function.
     type Ir: Ir;

@@ -201,15 +201,15 @@ impl Program {
                     jumps.target(self, predicate.map(|it| it as i64)).unwrap_or(fail)
                 }
                 Op::Reject => {
-                    rare();
+                    rare_if(!E::COMBINES);
                     return None;
                 }
                 Op::Source { at, slot, opcode, fail } => {
-                    rare();
+                    rare_if(!E::COMBINES);
                     go(state.record_source(ir, at, slot) == Some(opcode), fail)
                 }
                 Op::SwitchSource { at, slot, ref jumps, fail } => {
-                    rare();
+                    rare_if(!E::COMBINES);
                     let opcode = def_key(state.record_source(ir, at, slot));
                     jumps.target(self, opcode).unwrap_or(fail)
                 }
@@ -218,12 +218,12 @@ impl Program {
                     go(state.record_source(ir, at, slot).is_some(), fail)
                 }
                 Op::Constant { at, value, fail } => {
-                    rare();
+                    rare_if(!E::COMBINES);
                     let constant = state.reg(ir, at).and_then(|reg| ir.constant_or_splat(reg));
                     go(constant == Some(value), fail)
                 }
                 Op::Check { check, next, fail } => {
-                    rare();
+                    rare_if(!E::COMBINES);
                     go(env.holds(self, state, &self.checks[check as usize], next), fail)
                 }
                 Op::Banks { inst, operands, bank, fail } => {
@@ -283,6 +283,13 @@ impl Program {
 #[cold]
 #[inline]
 pub(crate) fn rare() {}
+
+#[inline(always)]
+fn rare_if(is_rare: bool) {
+    if is_rare {
+        rare();
+    }
+}
 
 impl State {
     #[inline(never)]

@@ -3,11 +3,11 @@
 use super::worklist::Reach;
 use super::{Function, Run};
 use crate::graph::{NONE, Value, read, written};
-use crate::rewrite::Change;
+use crate::rewrite::{Change, Fusion};
 use crate::screen::Origin;
 use crate::{CombineError, Position, Rejection};
 use gisel_vm::internal::can_replace;
-use gisel_vm::{Inst, Ir, Memory, NewInst, Opcode, Operand, PhysReg, Query, Reg};
+use gisel_vm::{Flags, Inst, Ir, Memory, NewInst, Opcode, Operand, PhysReg, Query, Reg};
 
 impl Run<'_> {
     /// The last step that can refuse: the host must be able to hold the plan's constants and masks.
@@ -79,6 +79,25 @@ impl Run<'_> {
         s.touched.iter().for_each(|&inst| s.worklist.wake(inst, Reach::Users));
         s.plan.settle(&s.graph);
         Ok(())
+    }
+
+    pub(super) fn fuse(&mut self, Fusion { inst, opcode, user, results: [old, new] }: Fusion) {
+        let (s, kind) = (&mut *self.scratch, self.combiner.screen.kind(opcode));
+        let node = &mut s.graph.nodes[inst.index()];
+        (node.opcode, node.properties) = (opcode, kind.properties);
+        (node.sieve, node.origin, node.flags) = (kind.sieve, kind.origin, Flags::NONE);
+        let operands = &mut s.graph.operands[node.slots()];
+        operands[0] = Operand::def(new);
+        let memory = [Memory::Of(node.host)];
+        node.host =
+            self.host.replace_inst(node.host, &NewInst::new(opcode, operands).with_memory(&memory));
+        s.graph.values[old.index()].def = NONE;
+        s.define(new, inst, kind.origin);
+        s.touched.clear();
+        s.touched.push(inst);
+        s.worklist.wake(inst, Reach::Users);
+        (s.plan.fusion, s.plan.started) = (None, false);
+        self.remove(user);
     }
 
     /// Puts a copy between a register and a replacement that is in another bank or class.

@@ -38,6 +38,7 @@ sink! {
     host {
         fn new_typed_reg(ty: Type, bank: Option<Bank>) -> Reg;
         fn insert_at(at: Position, origin: Inst, new: &NewInst<'_>) -> Inst;
+        fn replace_inst(old: Inst, new: &NewInst<'_>) -> Inst;
         fn erase(inst: Inst);
         fn set_operand(inst: Inst, index: usize, operand: Operand);
         fn set_flags(inst: Inst, flags: Flags);

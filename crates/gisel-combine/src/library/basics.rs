@@ -1,7 +1,7 @@
 //! Copies, the order of operands, and the steps that many of LLVM's rules end in.
 
 use crate::{Helpers, Rewrite};
-use gisel_vm::{Args, FloatFormat, Ir, Opcode, Operand, Query, Reg, Type};
+use gisel_vm::{Args, FloatFormat, Ir, Opcode, Operand, Query, Reg, RegMode, Type};
 
 pub(super) fn register(helpers: &mut Helpers) {
     helpers.add("matchCombineCopy", propagate_copy).applied_by("applyCombineCopy");
@@ -35,9 +35,12 @@ pub(super) fn register(helpers: &mut Helpers) {
 
 /// `COPY x` becomes `x`.
 fn propagate_copy(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
-    let [dst, src] = cx.regs(cx.root())?;
-    let whole = cx.operand_slice(cx.root()) == [Operand::def(dst), src.into()];
-    (whole && !cx.ty(dst).is_none() && cx.can_replace(dst, src)).then(|| cx.replace(dst, src))?
+    let &[Operand::Reg(dst, RegMode::DEF), Operand::Reg(src, RegMode::USE)] =
+        cx.operand_slice(cx.root())
+    else {
+        return None;
+    };
+    (!cx.ty(dst).is_none() && cx.can_replace(dst, src)).then(|| cx.replace(dst, src))?
 }
 
 /// `c op x` becomes `x op c`, so that other rules need look on one side only.

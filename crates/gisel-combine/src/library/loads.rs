@@ -10,7 +10,9 @@ use arrayvec::ArrayVec;
 use gisel_vm::{Args, AtomicOrdering, Inst, Ir, MemAccess, Memory, Opcode, Query, Reg, Type};
 
 pub(super) fn register(helpers: &mut Helpers) {
-    helpers.add("extendLoad", |cx, _| extend_load(cx, cx.source(cx.reg(cx.root(), 1)?)));
+    helpers.add("extendLoad", |cx, _| {
+        extend_alone(cx).or_else(|| extend_load(cx, cx.source(cx.reg(cx.root(), 1)?)))
+    });
     helpers
         .add("matchCombineExtendingLoads", |cx, _| extend_load(cx, cx.reg(cx.root(), 0)?))
         .applied_by("applyCombineExtendingLoads");
@@ -107,6 +109,23 @@ fn may_load(cx: &Rewrite<'_>, opcode: Opcode, ty: Type, load: &Load, memory_bits
     let types = [ty, cx.ty(load.address)];
     (ty.is_scalar() && ty.bits() <= 64 && cx.may_make(opcode, &types))
         || cx.is_legal_access(opcode, &types, memory_bits)
+}
+
+/// The usual case of [`extend_load`]: the root is the only user of a plain load of a scalar.
+#[inline]
+fn extend_alone(cx: &mut Rewrite<'_>) -> Option<()> {
+    let [dst, narrow] = cx.regs(cx.root())?;
+    let load =
+        Load::of(cx, narrow).filter(|it| it.opcode == Opcode::G_LOAD && it.result == narrow)?;
+    let opcode = match cx.opcode(cx.root()) {
+        Opcode::G_SEXT => Opcode::G_SEXTLOAD,
+        Opcode::G_ZEXT => Opcode::G_ZEXTLOAD,
+        _ => return None,
+    };
+    let (ty, memory) = (cx.ty(dst), load.access.ty);
+    let widens = ty.is_scalar() && (memory.bits() + 1..=64).contains(&ty.bits());
+    (widens && memory.is_scalar() && is_loadable(memory.element_bits())).then_some(())?;
+    cx.fuse(load.inst, opcode, cx.root())
 }
 
 /// `ext(load)` becomes an extending load, and the load's other users read its low part.

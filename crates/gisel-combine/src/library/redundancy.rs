@@ -28,9 +28,18 @@ pub(super) fn register(helpers: &mut Helpers) {
 fn needless_logic(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
     let [dst, x, y] = cx.regs(cx.root())?;
     // Constants go to the right, so that side decides whether to look at the other.
+    let is_and = cx.opcode(cx.root()) == O::G_AND;
+    if let Some([y_zero, y_one, mask]) = cx.known_word(y) {
+        (y_zero | y_one != 0).then_some(())?;
+        let [x_zero, x_one, _] = cx.known_word(x)?;
+        let (keeps_x, keeps_y) = (x_zero | y_one, y_zero | x_one);
+        let constant =
+            if is_and { x_zero | y_zero | x_one & y_one } else { x_one | y_one | x_zero & y_zero };
+        // For an `or` the first two change places, which does not matter here.
+        (keeps_x == mask || keeps_y == mask || constant == mask).then_some(())?;
+    }
     let right = Some(cx.known_bits(y)).filter(|known| !known.is_unknown())?;
     let left = cx.known_bits(x);
-    let is_and = cx.opcode(cx.root()) == O::G_AND;
     // The bits that decide the result alone, and those that let the other input through.
     let [(x_decides, x_yields), (y_decides, y_yields)] = [&left, &right]
         .map(|it| if is_and { (it.zero(), it.one()) } else { (it.one(), it.zero()) });
@@ -64,12 +73,16 @@ fn settled_comparison(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
     if cx.ty(left).is_pointer() && matches!(predicate, Predicate::Eq | Predicate::Ne) {
         return None;
     }
-    let left = cx.known_bits(left);
-    if left.is_unknown() && matches!(predicate, Predicate::Eq | Predicate::Ne) {
+    if let Some([zero, one, mask]) = cx.known_word(left)
+        && let Some([right_zero, right_one, _]) = cx.known_word(right)
+        && matches!(predicate, Predicate::Eq | Predicate::Ne)
+        && zero | one != mask
+        && zero & right_one | one & right_zero == 0
+    {
         return None;
     }
     let right = Some(cx.known_bits(right)).filter(|known| !known.is_unknown())?;
-    let holds = left.compare(predicate, &right)?;
+    let holds = cx.known_bits(left).compare(predicate, &right)?;
     replace_by_bool(cx, dst, holds)
 }
 

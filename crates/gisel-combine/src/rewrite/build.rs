@@ -1,8 +1,8 @@
 //! How a helper records its plan.
 
-use super::{Change, Rewrite};
+use super::{Change, Fusion, Rewrite};
 use crate::graph::{NONE, Node, Value};
-use crate::{Int, Position};
+use crate::{Int, Position, Stage};
 use core::iter::{repeat_n, successors};
 use gisel_vm::{
     Block, Flags, FloatFormat, Inst, Ir, Memory, Opcode, Operand, Properties, Query, Reg, RegMode,
@@ -315,6 +315,20 @@ impl Rewrite<'_> {
     pub(crate) fn redefine(&mut self, inst: Inst, result: Reg) {
         self.plan.changed.push((inst, Change::Meaning(result)));
         self.plan.started = true;
+    }
+
+    /// Plans that `inst` does the work of its only `user` as `opcode`, with its inputs and accesses
+    /// as they are. That is much quicker than to build anew, but is not reviewed. So it gives `None`
+    /// where legality, banks or other plans count, and no plan may follow it.
+    #[inline]
+    pub(crate) fn fuse(&mut self, inst: Inst, opcode: Opcode, user: Inst) -> Option<()> {
+        let results = [self.reg(inst, 0)?, self.reg(user, 0)?];
+        let free =
+            self.stage() == Stage::PreLegalize && !self.graph.has_banks && !self.plan.started;
+        (free && self.use_count(results[0]) == 1).then_some(())?;
+        (self.plan.fusion, self.plan.started) =
+            (Some(Fusion { inst, opcode, user, results }), true);
+        Some(())
     }
 
     /// Changes the flags of `inst`, which may be planned.

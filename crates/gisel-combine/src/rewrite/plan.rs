@@ -3,7 +3,7 @@
 use crate::Position;
 use crate::graph::{Graph, NONE};
 use alloc::vec::Vec;
-use gisel_vm::{Flags, Inst, Memory, Operand, Reg};
+use gisel_vm::{Flags, Inst, Memory, Opcode, Operand, Reg};
 
 /// An edit of an instruction that stays.
 #[derive(Clone, Copy, Debug)]
@@ -12,6 +12,16 @@ pub(crate) enum Change {
     Flags(Flags),
     /// This result gets another value, so debug values must not show it.
     Meaning(Reg),
+}
+
+/// `inst` gets another opcode and the result of `user`, the only user of its own, which goes.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Fusion {
+    pub(crate) inst: Inst,
+    pub(crate) opcode: Opcode,
+    pub(crate) user: Inst,
+    /// The result of `inst`, and that of `user`.
+    pub(crate) results: [Reg; 2],
 }
 
 /// The lengths of the graph's lists without what is planned.
@@ -39,6 +49,8 @@ pub(crate) struct Plan {
     pub(crate) replaced: Vec<(Reg, Reg)>,
     pub(crate) changed: Vec<(Inst, Change)>,
     pub(crate) erased: Vec<Inst>,
+    /// This is the whole of a plan.
+    pub(crate) fusion: Option<Fusion>,
     /// A helper asked for something that makes no sense.
     pub(crate) broken: Option<&'static str>,
     /// Whether anything has been recorded.
@@ -56,6 +68,7 @@ impl Default for Plan {
             replaced: Vec::new(),
             changed: Vec::new(),
             erased: Vec::new(),
+            fusion: None,
             broken: None,
             started: false,
         }
@@ -79,7 +92,7 @@ impl Plan {
         self.replaced.clear();
         self.changed.clear();
         self.erased.clear();
-        (self.position, self.broken, self.started) = (None, None, false);
+        (self.position, self.fusion, self.broken, self.started) = (None, None, None, false);
     }
 
     /// Leaves `graph` as it was before the plan.

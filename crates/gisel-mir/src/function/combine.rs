@@ -38,6 +38,13 @@ impl CombineHost for Function {
     }
 
     #[inline]
+    fn replace_inst(&mut self, old: Inst, new: &NewInst<'_>) -> Inst {
+        self.rebuild(old, new);
+        self.note_defs(old);
+        old
+    }
+
+    #[inline]
     fn set_operand(&mut self, inst: Inst, index: usize, operand: Operand) {
         self.operand_list_mut(inst)[index] = operand;
     }

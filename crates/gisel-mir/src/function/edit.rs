@@ -197,7 +197,8 @@ impl Function {
     }
 
     fn moved_access(&mut self, inst: Inst, index: u8, by: i64, ty: Type) -> Option<Access> {
-        let mut cursor = Cursor::within(&self.text, self.access_list(inst).get(usize::from(index))?.text);
+        let mut cursor =
+            Cursor::within(&self.text, self.access_list(inst).get(usize::from(index))?.text);
         let parts = AccessParts::read(&mut cursor, &self.module).ok()?.moved(by, ty);
         let text = parts.text(&self.text);
         Some(Access { facts: parts.facts, text: self.add_text(&text) })
