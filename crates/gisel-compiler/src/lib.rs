@@ -22,7 +22,7 @@
 //! assert!(table.target().opcode("ADD").is_some());
 //!
 //! let error = compile_text("toy.td", &text.replace("(ADD $a", "(SUB $a"), &Options::new());
-//! assert_eq!(error.unwrap_err().place(), Some(("toy.td", 11, 39)));
+//! assert_eq!(error.unwrap_err().place(), Some(("toy.td", 11, 38)));
 //! # Ok::<(), gisel_compiler::Error>(())
 //! ```
 
