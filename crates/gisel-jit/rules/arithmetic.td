@@ -1,8 +1,8 @@
 // Constants, arithmetic and changes of width.
 
 def uimm32 : ImmLeaf<i64, [{ return isUInt<32>(Imm); }]>;
-def constant_narrow : GISelectRule<(match (G_CONSTANT $d, $c), (GICheck "width($d) <= 32")),
-                                   (apply (Mov_r32_imm32 $d, (GIImm $c)))>;
+foreach w = Narrow # [Dword] in
+  def constant_ # w : Rule<(G_CONSTANT w.Type:$d, $c), (Mov_r32_imm32 $d, (GIImm $c))>;
 def constant_unsigned : Pat<(i64 uimm32:$c), (Mov_r32_imm32 imm:$c)>;
 def constant_signed   : Pat<(i64 imm_Qword:$c), (Mov_rm64_imm32 imm:$c)>;
 def constant_long     : Pat<(i64 imm:$c), (Mov_r64_imm64 imm:$c)>;
@@ -30,7 +30,7 @@ foreach w = Wide in defm mul_ # w : Binary<mul, "Imul", w>;
 foreach w = Narrow in def mul_ # w : Rule<(G_MUL w.Type:$d, $a, $b), (Imul_r32_rm32 $d, $a, $b)>;
 def negate : Rule<(CL_NEG $d, $a), (Neg_rm64 $d, $a)>;
 def add_scaled : GISelectRule<
-  (match (G_ADD $d, $a, (CL_SHL $b, GIConst:$count), GICommutable),
+  (match (G_ADD $d, $a, (CL_SHL $b, (G_CONSTANT $count)), GICommutable),
          (GICheck "$count >= 1 && $count <= 3")),
   (apply (Lea_r64_m $d, $a, $b, (GIExpr "1 << $count"), 0))>;
 

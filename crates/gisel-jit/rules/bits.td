@@ -13,9 +13,9 @@ multiclass Shift<Instruction generic, string name, Width w, bit rotates = false>
   def NAME : Rule<(generic w.Type:$d, $a, $count),
                   !if(!or(rotates, !ge(w.Bits, 32)), (variable $d, $a, $count),
                       (variable $d, $a, (And_rm32_imm32 $count, !sub(w.Bits, 1))))>;
-  def _constant : Rule<(generic w.Type:$d, $a, GIConst:$count),
-                       (!cast<Instruction>(name # w.RM # "_imm8") $d, $a,
-                                                                 (GIExpr "$count & (width($d) - 1)"))>;
+  defvar reduced = (GIExpr !strconcat("$count & ", !cast<string>(!sub(w.Bits, 1))));
+  def _constant : Rule<(generic w.Type:$d, $a, (G_CONSTANT $count)),
+                       (!cast<Instruction>(name # w.RM # "_imm8") $d, $a, reduced)>;
 }
 
 // Exchanges each group of `count` bits under `mask` with the group above it.

@@ -37,7 +37,7 @@ foreach w = All in {
                         (!cast<Instruction>("Mov" # w.RMReg # "_mem") $at, $a)>;
   defvar stored = "SignExtend64<" # w.Bits # ">($a)";
   def store_constant_ # w : GISelectRule<
-    (match (G_STORE GIConst:$a, Address:$at, size), (GICheck !strconcat("isInt<32>(", stored, ")"))),
+    (match (G_STORE (G_CONSTANT $a), Address:$at, size), (GICheck !strconcat("isInt<32>(", stored, ")"))),
     (apply (!cast<Instruction>("Mov" # w.RMImm # "_mem") $at, (GIExpr stored)))>;
 
   let AddedComplexity = 20 in {

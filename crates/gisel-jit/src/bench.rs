@@ -20,10 +20,11 @@ const ROUNDS: usize = 5;
 
 const WHAT_COUNTS: &str = "\
 Both sides compile each function to bytes, in turn, and only the stage above is timed.
-gisel's time includes ordering the blocks, counting uses, matching, hooks, dropping dead code,
-building the list and merging copies; then laying the list out, splitting edges, and collecting
-the operands and predecessors that regalloc2 reads. It leaves out linking the table, which is
-done once, and verifying the function. Its buffers are reused.
+gisel's time includes indexing definitions and opcodes, resolving aliases, ordering the blocks,
+counting uses, matching, hooks, dropping dead code, building the list and merging copies; then
+laying the list out, splitting edges, and collecting the operands and predecessors that regalloc2
+reads. It leaves out linking the table, which is done once, and checking that the function is
+valid and covered. Its buffers are reused.
 Cranelift's time (opt_level=none) includes matching, dropping dead code, building and reversing
 VCode, and collecting the operands and predecessors that regalloc2 reads. It leaves out
 verifying, legalizing (which expands `_imm` and `stack_` instructions), resolving aliases,

@@ -1,6 +1,7 @@
 //! Selection: gisel reads the function through `view`, and writes to `output`.
 
 mod hooks;
+mod index;
 mod opcodes;
 mod output;
 mod view;
@@ -23,9 +24,8 @@ pub(crate) struct Host<'a> {
 impl<'a> Host<'a> {
     /// `func` must have passed [`support::check`](crate::support::check). `out` lends its memory.
     pub(crate) fn new(func: &'a Function, mut out: Selection) -> Host<'a> {
-        let (values, insts) = (func.dfg.num_values(), func.dfg.num_insts());
-        out.reset(values + insts, 2 * insts);
-        Host { func, values: values as u32, out }
+        out.reset(func);
+        Host { func, values: func.dfg.num_values() as u32, out }
     }
 }
 

@@ -1,6 +1,8 @@
 //! The list that selection writes.
 
 use super::Host;
+use super::index::Index;
+use cranelift_codegen::ir::Function;
 use gisel_vm::{Class, Inst, Ir, NewInst, Opcode, Operand, Reg, RegMerges, SelectHost};
 
 /// A machine instruction, on virtual registers.
@@ -16,6 +18,7 @@ pub(crate) struct Selected {
 pub(crate) struct Selection {
     /// A bound on the numbers of the registers.
     pub(crate) regs: usize,
+    pub(super) index: Index,
     insts: Vec<Selected>,
     operands: Vec<Operand>,
     /// For each instruction of the input, the start and end in `insts` of what replaces it.
@@ -23,12 +26,13 @@ pub(crate) struct Selection {
 }
 
 impl Selection {
-    pub(super) fn reset(&mut self, regs: usize, handles: usize) {
-        self.regs = regs;
+    pub(super) fn reset(&mut self, func: &Function) {
+        self.index.fill(func);
+        self.regs = self.index.origins.len();
         self.insts.clear();
         self.operands.clear();
         self.spans.clear();
-        self.spans.resize(handles, (0, 0));
+        self.spans.resize(2 * func.dfg.num_insts(), (0, 0));
     }
 
     /// What replaces `root`, in order.

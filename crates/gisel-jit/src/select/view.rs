@@ -1,17 +1,17 @@
-//! A Cranelift function as gisel sees it. Nothing is copied: each answer is read from the function.
+//! A Cranelift function as gisel sees it. Operands and order are read from the function itself.
 //!
 //! Cranelift keeps some things inside an instruction that patterns expect from another: the
 //! constant of `iadd_imm`, and the address of a load or store. Such an instruction is shown as two,
 //! a *lead* that defines that value, and itself. So one rule serves `iadd` and `iadd_imm`.
 
 use super::Host;
-use super::opcodes::translate;
+use super::index::Shape;
 use crate::x64::{bank, class, opcode};
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::{self, BlockCall, InstructionData as Data, Value, ValueDef};
+use cranelift_codegen::ir::{self, BlockCall, InstructionData as Data, Value};
 use gisel_vm::{
-    Bank, Block, Class, Inst, Ir, MemAccess, Opcode, Operand, Predicate, Reg, Symbol, SymbolKind,
-    TargetFlags, Type,
+    Bank, Block, Class, Inst, Ir, MemAccess, Opcode, Operand, Predicate, Query, Reg, Symbol,
+    SymbolKind, TargetFlags, Type,
 };
 
 /// Which of the two that an instruction is shown as. It is the low bit of the handle.
@@ -39,14 +39,19 @@ fn is_lead(inst: Inst) -> bool {
     inst.0 & 1 == Part::Lead as u32
 }
 
-#[inline]
-fn lead_opcode(data: &Data) -> Option<Opcode> {
+/// Cranelift's arguments. The common formats are tested first, which spares them an indirect jump.
+#[inline(always)]
+fn args<'a>(data: &'a Data, dfg: &'a ir::DataFlowGraph) -> &'a [Value] {
+    #[inline(never)]
+    fn any<'a>(data: &'a Data, dfg: &'a ir::DataFlowGraph) -> &'a [Value] {
+        data.arguments(&dfg.value_lists)
+    }
     match data {
-        Data::BinaryImm64 { .. } | Data::IntCompareImm { .. } => Some(Opcode::G_CONSTANT),
-        Data::Load { .. } | Data::Store { .. } => Some(opcode::CL_ADDRESS),
-        Data::StackLoad { opcode: ir::Opcode::StackAddr, .. } => None,
-        Data::StackLoad { .. } | Data::StackStore { .. } => Some(Opcode::G_FRAME_INDEX),
-        _ => None,
+        Data::Binary { args, .. } | Data::IntCompare { args, .. } => args,
+        Data::BinaryImm64 { arg, .. } | Data::Unary { arg, .. } | Data::StackStore { arg, .. } => {
+            std::slice::from_ref(arg)
+        }
+        _ => any(data, dfg),
     }
 }
 
@@ -71,8 +76,8 @@ fn slot(slot: ir::StackSlot, offset: ir::immediates::Offset32) -> Operand {
     Symbol { kind, id: slot.as_u32(), offset: offset.into(), flags }.into()
 }
 
-fn trap(code: ir::TrapCode) -> Operand {
-    Operand::Imm(code.as_raw().get().into())
+fn trap_code(data: &Data) -> Option<ir::TrapCode> {
+    if let Data::IntAddTrap { code, .. } = *data { Some(code) } else { data.trap_code() }
 }
 
 impl Host<'_> {
@@ -82,13 +87,19 @@ impl Host<'_> {
     }
 
     #[inline]
-    fn read(&self, value: Value) -> Operand {
-        Reg(self.func.dfg.resolve_aliases(value).as_u32()).into()
+    fn shape(&self, inst: Inst) -> &Shape {
+        &self.out.index.shapes[source_of(inst).as_u32() as usize]
     }
 
-    #[inline]
-    fn width(&self, value: Value) -> u32 {
-        self.func.dfg.value_type(value).lane_bits()
+    #[inline(always)]
+    fn read(&self, value: Value) -> Operand {
+        let reg = Reg(value.as_u32());
+        if self.ty(reg).is_none() { self.resolve(value) } else { reg }.into()
+    }
+
+    #[cold]
+    fn resolve(&self, alias: Value) -> Reg {
+        Reg(self.func.dfg.resolve_aliases(alias).as_u32())
     }
 
     /// The result of the lead of `inst`. These registers follow the values.
@@ -97,21 +108,19 @@ impl Host<'_> {
         Reg(self.values + source_of(inst).as_u32())
     }
 
-    /// The lead whose result `reg` is. `reg` is no value.
     #[inline]
-    fn lead_of(&self, reg: Reg) -> Option<(Inst, Opcode)> {
-        let source = ir::Inst::from_u32(reg.0 - self.values);
-        let lead = self.func.dfg.inst_is_valid(source).then(|| Part::Lead.of(source))?;
-        Some((lead, lead_opcode(self.data(lead))?))
+    fn lead_input(&self, lead: Inst, index: usize) -> Option<Operand> {
+        match (index, self.data(lead)) {
+            (1, Data::BinaryImm64 { imm, .. } | Data::IntCompareImm { imm, .. }) => {
+                Some(Operand::int(imm.bits(), self.ty(self.lead_reg(lead)).element_bits()))
+            }
+            _ => self.address_input(lead, index),
+        }
     }
 
-    #[inline]
-    fn lead_operand(&self, lead: Inst, index: usize) -> Option<Operand> {
+    #[inline(never)]
+    fn address_input(&self, lead: Inst, index: usize) -> Option<Operand> {
         Some(match (index, *self.data(lead)) {
-            (0, _) => Operand::def(self.lead_reg(lead)),
-            (1, Data::BinaryImm64 { arg, imm, .. } | Data::IntCompareImm { arg, imm, .. }) => {
-                Operand::int(imm.bits(), self.width(arg))
-            }
             (1, Data::Load { arg, .. } | Data::Store { args: [_, arg], .. }) => self.read(arg),
             (2, Data::Load { offset, .. } | Data::Store { offset, .. }) => i64::from(offset).into(),
             (
@@ -123,70 +132,41 @@ impl Host<'_> {
         })
     }
 
-    /// An input of a main part, destinations aside.
-    #[inline]
-    fn input(&self, inst: Inst, index: usize) -> Option<Operand> {
-        let lead = || Some(self.lead_reg(inst).into());
-        let value = match (self.data(inst), index) {
-            (Data::Binary { args, .. }, _) => *args.get(index)?,
-            (Data::Ternary { args, .. }, _) => *args.get(index)?,
-            (Data::MultiAry { args, .. }, _) => args.get(index, &self.func.dfg.value_lists)?,
-            (Data::IntCompare { args, .. }, 1..) => *args.get(index - 1)?,
-            (Data::IntAddTrap { args, .. }, 0 | 1) => args[index],
-            (&Data::BinaryImm64 { opcode, arg, .. }, 0 | 1) => {
-                if index != usize::from(opcode == ir::Opcode::IrsubImm) {
-                    return lead();
-                }
-                arg
-            }
-            (
-                &(Data::Unary { arg, .. }
-                | Data::Store { args: [arg, _], .. }
-                | Data::StackStore { arg, .. }
-                | Data::CondTrap { arg, .. }
-                | Data::Brif { arg, .. }
-                | Data::BranchTable { arg, .. }),
-                0,
-            )
-            | (&Data::IntCompareImm { arg, .. }, 1) => arg,
-            (Data::UnaryImm { imm, .. }, 0) => {
-                let result = self.func.dfg.first_result(source_of(inst));
-                return Some(Operand::int(imm.bits(), self.width(result)));
-            }
-            (Data::IntCompare { cond, .. } | Data::IntCompareImm { cond, .. }, 0) => {
-                return Some(predicate(*cond));
-            }
-            (&Data::StackLoad { opcode: ir::Opcode::StackAddr, stack_slot, offset }, 0) => {
-                return Some(slot(stack_slot, offset));
-            }
-            (Data::Load { .. } | Data::StackLoad { .. }, 0)
-            | (Data::Store { .. } | Data::StackStore { .. }, 1)
-            | (Data::IntCompareImm { .. }, 2) => return lead(),
-            (Data::Trap { code, .. }, 0)
-            | (Data::CondTrap { code, .. }, 1)
-            | (Data::IntAddTrap { code, .. }, 2) => return Some(trap(*code)),
-            _ => return None,
-        };
-        Some(self.read(value))
+    /// An operand of a main part that is no result, no argument and no lead.
+    #[inline(never)]
+    fn other_input(&self, inst: Inst, index: usize) -> Option<Operand> {
+        if let Some(beyond) = index.checked_sub(self.shape(inst).count as usize) {
+            return self.destination_operands(inst).nth(beyond);
+        }
+        Some(match *self.data(inst) {
+            Data::UnaryImm { imm, .. } => Operand::int(imm.bits(), self.first_width(inst)),
+            Data::IntCompare { cond, .. } | Data::IntCompareImm { cond, .. } => predicate(cond),
+            Data::StackLoad { stack_slot, offset, .. } => slot(stack_slot, offset),
+            ref data => Operand::Imm(trap_code(data)?.as_raw().get().into()),
+        })
     }
 
-    /// Any operand but those of destinations.
     #[inline]
-    fn plain_operand(&self, inst: Inst, index: usize) -> Option<Operand> {
-        if is_lead(inst) {
-            return self.lead_operand(inst, index);
-        }
-        let results = self.func.dfg.inst_results(source_of(inst));
-        match results.get(index) {
-            Some(result) => Some(Operand::def(Reg(result.as_u32()))),
-            None => self.input(inst, index - results.len()),
+    fn first_width(&self, inst: Inst) -> u32 {
+        self.reg(inst, 0).map_or(0, |reg| self.ty(reg).element_bits())
+    }
+
+    /// How many operands there are, destinations aside.
+    #[inline]
+    fn plain_count(&self, inst: Inst) -> usize {
+        match is_lead(inst) {
+            true => 2 + usize::from(self.opcode(inst) == opcode::CL_ADDRESS),
+            false => self.shape(inst).count as usize,
         }
     }
 
     #[inline]
     fn destinations(&self, inst: Inst) -> &[BlockCall] {
         let dfg = &self.func.dfg;
-        self.data(inst).branch_destination(&dfg.jump_tables, &dfg.exception_tables)
+        match self.shape(inst).branches {
+            true => self.data(inst).branch_destination(&dfg.jump_tables, &dfg.exception_tables),
+            false => &[],
+        }
     }
 
     /// The last operands of a branch: each block, and then its arguments.
@@ -196,16 +176,6 @@ impl Host<'_> {
             let args = call.args(lists).filter_map(|arg| Some(self.read(arg.as_value()?)));
             std::iter::once(Block(call.block(lists).as_u32()).into()).chain(args)
         })
-    }
-
-    #[inline]
-    fn plain_operands(&self, inst: Inst) -> impl Iterator<Item = Operand> {
-        (0..).map_while(move |index| self.plain_operand(inst, index))
-    }
-
-    #[inline(never)]
-    fn destination_operand(&self, inst: Inst, index: usize) -> Option<Operand> {
-        self.destination_operands(inst).nth(index - self.plain_operands(inst).count())
     }
 }
 
@@ -230,7 +200,7 @@ impl Ir for Host<'_> {
 
     #[inline]
     fn prev_inst(&self, inst: Inst) -> Option<Inst> {
-        if !is_lead(inst) && lead_opcode(self.data(inst)).is_some() {
+        if !is_lead(inst) && self.shape(inst).lead_at.is_some() {
             return Some(Part::Lead.of(source_of(inst)));
         }
         Some(Part::Main.of(self.func.layout.prev_inst(source_of(inst))?))
@@ -243,31 +213,43 @@ impl Ir for Host<'_> {
 
     #[inline]
     fn opcode(&self, inst: Inst) -> Opcode {
-        let data = self.data(inst);
-        if is_lead(inst)
-            && let Some(opcode) = lead_opcode(data)
-        {
-            return opcode;
-        }
-        translate(data.opcode())
+        self.shape(inst).opcodes[inst.index() & 1]
     }
 
     #[inline]
     fn num_operands(&self, inst: Inst) -> usize {
         let lists = &self.func.dfg.value_lists;
         let passed = self.destinations(inst).iter().map(|call| 1 + call.len(lists));
-        self.plain_operands(inst).count() + passed.sum::<usize>()
+        self.plain_count(inst) + passed.sum::<usize>()
     }
 
-    #[inline]
+    #[inline(always)]
     fn operand(&self, inst: Inst, index: usize) -> Option<Operand> {
-        self.plain_operand(inst, index).or_else(|| self.destination_operand(inst, index))
+        let dfg = &self.func.dfg;
+        if is_lead(inst) {
+            return match index {
+                0 => Some(Operand::def(self.lead_reg(inst))),
+                _ => self.lead_input(inst, index),
+            };
+        }
+        let shape = self.shape(inst);
+        if index < shape.results.into() {
+            return Some(Operand::def(Reg(dfg.inst_results(source_of(inst))[index].as_u32())));
+        }
+        if shape.lead_at.map(usize::from) == Some(index) {
+            return Some(self.lead_reg(inst).into());
+        }
+        match args(self.data(inst), dfg).get(index.wrapping_sub(shape.args_at.into())) {
+            Some(&value) => Some(self.read(value)),
+            None => self.other_input(inst, index),
+        }
     }
 
     /// By index, a long branch table would take quadratic time.
     #[inline]
     fn operands(&self, inst: Inst) -> impl Iterator<Item = Operand> {
-        self.plain_operands(inst).chain(self.destination_operands(inst))
+        let plain = (0..self.plain_count(inst)).filter_map(move |index| self.operand(inst, index));
+        plain.chain(self.destination_operands(inst))
     }
 
     #[inline]
@@ -276,20 +258,18 @@ impl Ir for Host<'_> {
         if index != 0 || is_lead(inst) {
             return None;
         }
-        let (opcode, stored, flags) = match *self.data(inst) {
-            Data::Load { opcode, flags, .. } => (opcode, None, Some(flags)),
-            Data::Store { opcode, flags, args: [value, _], .. } => {
-                (opcode, Some(value), Some(flags))
+        let (opcode, flags) = match *self.data(inst) {
+            Data::Load { opcode, flags, .. } | Data::Store { opcode, flags, .. } => {
+                (opcode, Some(flags))
             }
-            Data::StackLoad { opcode: StackLoad, .. } => (StackLoad, None, None),
-            Data::StackStore { opcode, arg, .. } => (opcode, Some(arg), None),
+            Data::StackLoad { opcode: StackLoad, .. } | Data::StackStore { .. } => (Load, None),
             _ => return None,
         };
         let bits = match opcode {
             Uload8 | Sload8 | Istore8 => 8,
             Uload16 | Sload16 | Istore16 => 16,
             Uload32 | Sload32 | Istore32 => 32,
-            _ => self.width(stored.unwrap_or_else(|| self.func.dfg.first_result(source_of(inst)))),
+            _ => self.first_width(inst),
         };
         let mut access = MemAccess::new(Type::scalar(bits));
         // An access that may fault must happen, and in its turn.
@@ -304,27 +284,12 @@ impl Ir for Host<'_> {
 
     #[inline]
     fn def(&self, reg: Reg) -> Option<Inst> {
-        if reg.0 >= self.values {
-            return self.lead_of(reg).map(|(lead, _)| lead);
-        }
-        match self.func.dfg.value_def(Value::from_u32(reg.0)) {
-            ValueDef::Result(inst, _) => Some(Part::Main.of(inst)),
-            _ => None,
-        }
+        self.out.index.origins.get(reg.index())?.def
     }
 
     #[inline]
     fn ty(&self, reg: Reg) -> Type {
-        if reg.0 < self.values {
-            return Type::scalar(self.width(Value::from_u32(reg.0)));
-        }
-        match self.lead_of(reg).map(|(lead, _)| self.data(lead)) {
-            Some(&(Data::BinaryImm64 { arg, .. } | Data::IntCompareImm { arg, .. })) => {
-                Type::scalar(self.width(arg))
-            }
-            Some(_) => Type::pointer(0, 64),
-            None => Type::NONE,
-        }
+        self.out.index.origins.get(reg.index()).map_or(Type::NONE, |origin| origin.ty)
     }
 
     #[inline]
