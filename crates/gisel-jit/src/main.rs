@@ -31,6 +31,9 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::{fmt, fs};
 
+/// The benchmark holds them all in memory.
+const MAX_FUNCTIONS: i64 = 100_000;
+
 type Failure = Box<dyn std::error::Error>;
 
 /// A small x86-64 JIT for Cranelift IR, which selects with gisel
@@ -66,7 +69,7 @@ struct Seeds {
     #[arg(long, default_value_t = 0)]
     from: u32,
     /// How many functions
-    #[arg(long, default_value_t = 1000, value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, default_value_t = 1000, value_parser = clap::value_parser!(u32).range(1..=MAX_FUNCTIONS))]
     count: u32,
 }
 

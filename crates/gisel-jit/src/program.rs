@@ -6,9 +6,7 @@ use crate::x64::opcode::{BRANCH, JUMP, Mov_r64_rm64_mem, RETURN, SWITCH, TRAP};
 use cranelift_codegen::ir::{self, Function};
 use cranelift_codegen::traversals::Dfs;
 use gisel_vm::{Opcode, Operand, Reg};
-use regalloc2::{
-    Block, Inst, InstRange, OperandConstraint, OperandKind, OperandPos, PRegSet, RegClass, VReg,
-};
+use regalloc2::{Block, Inst, InstRange, OperandConstraint, PRegSet, RegClass, VReg};
 use std::ops::Range;
 
 type Span = Range<u32>;
@@ -28,6 +26,23 @@ fn append<T>(items: &mut Vec<T>, new: impl IntoIterator<Item = T>) -> Span {
 #[inline]
 fn vreg(reg: Reg) -> VReg {
     VReg::new(reg.index(), RegClass::Int)
+}
+
+#[inline]
+fn constrained(reg: VReg, is_def: bool, by: Option<&OperandConstraint>) -> regalloc2::Operand {
+    use regalloc2::Operand;
+    match by {
+        Some(&OperandConstraint::Reuse(input)) => Operand::reg_reuse_def(reg, input),
+        Some(&OperandConstraint::FixedReg(fixed)) if is_def => Operand::reg_fixed_def(reg, fixed),
+        Some(&OperandConstraint::FixedReg(fixed)) => Operand::reg_fixed_use(reg, fixed),
+        _ if is_def => Operand::reg_def(reg),
+        _ => Operand::reg_use(reg),
+    }
+}
+
+#[inline]
+fn is_branch(opcode: Opcode) -> bool {
+    matches!(opcode, JUMP | BRANCH | SWITCH)
 }
 
 struct Line {
@@ -86,7 +101,7 @@ impl Program {
     }
 
     /// The destinations of a block that needs a choice among them.
-    fn choices<'a>(func: &'a Function, block: ir::Block) -> &'a [ir::BlockCall] {
+    fn choices(func: &Function, block: ir::Block) -> &[ir::BlockCall] {
         let dfg = &func.dfg;
         match func.layout.last_inst(block).map(|last| &dfg.insts[last]) {
             Some(ir::InstructionData::Jump { .. }) | None => &[],
@@ -150,23 +165,22 @@ impl Program {
             return;
         }
         let (constraints, start) = (machine.constraints(inst.opcode), self.operands.len() as u32);
-        let (mut clobbers, mut passing) = (PRegSet::empty(), false);
-        for (at, &operand) in operands.iter().enumerate() {
-            if let Operand::Reg(reg, mode) = operand
-                && !passing
-            {
-                let constraint = constraints.get(at).copied().unwrap_or(OperandConstraint::Reg);
-                let (kind, position) = match mode.is_def() {
-                    true => (OperandKind::Def, OperandPos::Late),
-                    false => (OperandKind::Use, OperandPos::Early),
-                };
-                self.operands.push(regalloc2::Operand::new(vreg(reg), constraint, kind, position));
-            } else if let Operand::PhysReg(reg, mode) = operand
-                && mode.is_def()
-            {
-                preg(reg).into_iter().for_each(|reg| clobbers.add(reg));
+        let own = match is_branch(inst.opcode) {
+            true => operands.split(|it| matches!(it, Operand::Block(_))).next().unwrap_or_default(),
+            false => operands,
+        };
+        for (at, operand) in own.iter().enumerate() {
+            if let Operand::Reg(reg, mode) = *operand {
+                self.operands.push(constrained(vreg(reg), mode.is_def(), constraints.get(at)));
             }
-            passing |= matches!(operand, Operand::Block(_));
+        }
+        // Implicit operands come last.
+        let mut clobbers = PRegSet::empty();
+        for operand in operands.iter().rev() {
+            let Operand::PhysReg(reg, mode) = *operand else { break };
+            if let Some(reg) = preg(reg).filter(|_| mode.is_def()) {
+                clobbers.add(reg);
+            }
         }
         self.lines.push(Line { inst, operands: start..self.operands.len() as u32, clobbers });
     }
@@ -259,7 +273,7 @@ impl regalloc2::Function for Program {
     }
 
     fn is_branch(&self, inst: Inst) -> bool {
-        matches!(self.inst(inst).0, JUMP | BRANCH | SWITCH)
+        is_branch(self.inst(inst).0)
     }
 
     fn branch_blockparams(&self, block: Block, _: Inst, _: usize) -> &[VReg] {

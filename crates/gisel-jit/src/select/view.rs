@@ -252,10 +252,10 @@ impl Ir for Host<'_> {
         plain.chain(self.destination_operands(inst))
     }
 
-    #[inline]
+    #[inline(always)]
     fn memory(&self, inst: Inst, index: usize) -> Option<MemAccess> {
         use ir::Opcode::*;
-        if index != 0 || is_lead(inst) {
+        if index != 0 || is_lead(inst) || self.shape(inst).lead_at.is_none() {
             return None;
         }
         let (opcode, flags) = match *self.data(inst) {
