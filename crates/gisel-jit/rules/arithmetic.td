@@ -10,10 +10,10 @@ def constant_long     : Pat<(i64 imm:$c), (Mov_r64_imm64 imm:$c)>;
 multiclass Binary<SDNode node, string name, Width w> {
   defvar type = w.Type;
   defvar constant = !cast<ImmLeaf>("imm_" # w);
-  def NAME : Pat<(type (node GPR:$a, GPR:$b)), (!cast<Instruction>(name # w.RegRM) $a, $b)>;
-  def _constant : Pat<(type (node GPR:$a, constant:$b)),
+  def NAME : Pat<(type (node type:$a, type:$b)), (!cast<Instruction>(name # w.RegRM) $a, $b)>;
+  def _constant : Pat<(type (node type:$a, constant:$b)),
                       (!cast<Instruction>(name # !if(!eq(node, mul), w.RegRMImm, w.RMImm)) $a, imm:$b)>;
-  def _load : Pat<(type (node GPR:$a, (load Address:$at))),
+  def _load : Pat<(type (node type:$a, (load Address:$at))),
                   (!cast<Instruction>(name # w.RegRM # "_mem") $a, Address:$at)>;
 }
 

@@ -19,12 +19,10 @@ class Machine<dag results, dag inputs> : Instruction {
   let mayStore = false;
   let hasSideEffects = false;
 }
-class Move<dag inputs> : Machine<(outs GPR:$d), inputs>;
-class Load : Move<(ins mem:$at)> { let mayLoad = true; }
+class Compute<dag inputs> : Machine<(outs GPR:$d), inputs>;
+class Load : Compute<(ins mem:$at)> { let mayLoad = true; }
 class Store<DAGOperand value> : Machine<(outs), (ins mem:$at, value:$a)> { let mayStore = true; }
-class SetsFlags<dag results, dag inputs> : Machine<results, inputs> { let Defs = [FLAGS]; }
-class Compare<dag inputs> : SetsFlags<(outs), inputs>;
-class Compute<dag inputs> : SetsFlags<(outs GPR:$d), inputs>;
+class Compare<dag inputs> : Machine<(outs), inputs>;
 // It writes over its first input.
 class Update<dag others> : Compute<!con((ins GPR:$a), others)> { let Constraints = "$d = $a"; }
 
@@ -47,10 +45,8 @@ foreach width = Widths in {
     def name # form.RMImm : Update<(ins immediate:$b)>;
     let mayLoad = true in {
       def name # form.RegRM # "_mem" : Update<(ins mem:$at)>;
-      let Defs = [FLAGS] in {
-        def name # form.RMReg # "_mem" : Store<GPR>;
-        def name # form.RMImm # "_mem" : Store<immediate>;
-      }
+      def name # form.RMReg # "_mem" : Store<GPR>;
+      def name # form.RMImm # "_mem" : Store<immediate>;
     }
   }
   foreach name = ["Neg", "Not"] in def name # form.RM : Update<(ins)>;
@@ -60,7 +56,7 @@ foreach width = Widths in {
   }
   // At 8 bits the whole product is in the low result.
   foreach name = ["Mul", "Imul"] in
-    def name # form.RM : SetsFlags<(outs InRAX:$low, InRDX:$high), (ins InRAX:$a, GPR:$b)>;
+    def name # form.RM : Machine<(outs InRAX:$low, InRDX:$high), (ins InRAX:$a, GPR:$b)>;
 
   def Cmp # form.RegRM  : Compare<(ins GPR:$a, GPR:$b)>;
   def Cmp # form.RMImm  : Compare<(ins GPR:$a, immediate:$b)>;
@@ -78,39 +74,38 @@ foreach width = Widths in {
     def Imul # form.RegRMImm : Compute<(ins GPR:$a, immediate:$b)>;
     let mayLoad = true in def Imul # form.RegRM # "_mem" : Update<(ins mem:$at)>;
     foreach name = ["Div", "Idiv"] in
-      def name # form.RM : SetsFlags<(outs InRAX:$quotient, InRDX:$remainder),
-                                     (ins InRAX:$low, InRDX:$high, GPR:$b)>;
+      def name # form.RM : Machine<(outs InRAX:$quotient, InRDX:$remainder),
+                                   (ins InRAX:$low, InRDX:$high, GPR:$b)>;
     foreach name = ["Bsr", "Bsf", "Lzcnt", "Tzcnt", "Popcnt"] in
       def name # form.RegRM : Compute<(ins GPR:$a)>;
-    let Defs = []<Register> in def Bswap_r # width : Update<(ins)>;
+    def Bswap_r # width : Update<(ins)>;
   }
 }
 
 foreach name = ["Movzx_r32_rm8", "Movzx_r32_rm16", "Mov_r32_rm32", "Mov_r64_rm64",
                 "Movsx_r64_rm8", "Movsx_r64_rm16", "Movsxd_r64_rm32"] in {
-  def "" # name : Move<(ins GPR:$a)>;
+  def "" # name : Compute<(ins GPR:$a)>;
   def name # "_mem" : Load;
 }
 foreach name = ["Mov_r32_imm32", "Mov_rm64_imm32", "Mov_r64_imm64"] in
-  def "" # name : Move<(ins i64imm:$value)>;
-def Lea_r64_m : Move<(ins mem:$at)>;
+  def "" # name : Compute<(ins i64imm:$value)>;
+def Lea_r64_m : Compute<(ins mem:$at)>;
 foreach name = ["Cdq", "Cqo"] in def "" # name : Machine<(outs InRDX:$high), (ins InRAX:$low)>;
 
-let Uses = [FLAGS] in {
-  def Sbb_r64_rm64 : Update<(ins GPR:$b)>;
-  def Seto_rm8 : Move<(ins)>;
-  def Setcc_rm8 : Move<(ins unknown:$condition)>;
-  let Defs = []<Register> in def Cmovcc_r64_rm64 : Update<(ins GPR:$b, unknown:$condition)>;
-  let hasSideEffects = true in foreach name = ["TRAP_IF", "TRAP_UNLESS"] in
-    def "" # name : Machine<(outs), (ins unknown:$condition, i8imm:$code)>;
-}
+// These read the flags, as BRANCH does.
+def Sbb_r64_rm64 : Update<(ins GPR:$b)>;
+def Seto_rm8 : Compute<(ins)>;
+def Setcc_rm8 : Compute<(ins unknown:$condition)>;
+def Cmovcc_r64_rm64 : Update<(ins GPR:$b, unknown:$condition)>;
+let hasSideEffects = true in foreach name = ["TRAP_IF", "TRAP_UNLESS"] in
+  def "" # name : Machine<(outs), (ins unknown:$condition, i8imm:$code)>;
 
 let isTerminator = true in {
   let isBranch = true in {
     def JUMP : Machine<(outs), (ins variable_ops)>;
-    let Uses = [FLAGS] in def BRANCH : Machine<(outs), (ins unknown:$condition, variable_ops)>;
+    def BRANCH : Machine<(outs), (ins unknown:$condition, variable_ops)>;
     // The default comes first.
-    let Defs = [RAX, RCX, FLAGS] in def SWITCH : Machine<(outs), (ins GPR:$index, variable_ops)>;
+    let Defs = [RAX, RCX] in def SWITCH : Machine<(outs), (ins GPR:$index, variable_ops)>;
   }
   let isReturn = true in {
     def RETURN : Machine<(outs), (ins)>;

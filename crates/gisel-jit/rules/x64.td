@@ -1,12 +1,13 @@
 // x86-64, selected from Cranelift IR.
 //
 // There is one register class and no sub-registers: any bits may lie above a narrow value.
+// The flags are not declared: they never outlive a rule, and nothing later reorders instructions.
 
 include "prelude/Prelude.td"
 
-def X64 : Target;
+def X64 : Target { let GIPointersAreIntegers = true; }
 
-foreach name = ["RAX", "RCX", "RDX", "RBX", "RSP", "RBP", "RSI", "RDI", "FLAGS"] in
+foreach name = ["RAX", "RCX", "RDX", "RBX", "RSP", "RBP", "RSI", "RDI"] in
   def ""#name : Register;
 foreach n = 8...15 in def R#n : Register;
 

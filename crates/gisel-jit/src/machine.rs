@@ -11,12 +11,9 @@ const BY_ENCODING: [PhysReg; 16] =
 const CALLER_SAVED: [PhysReg; 9] = [RSI, RDI, R8, R9, R10, R11, RAX, RCX, RDX];
 pub(crate) const CALLEE_SAVED: [PhysReg; 5] = [RBX, R12, R13, R14, R15];
 
-/// `None` for the flags, and for no register.
+/// `None` for no register.
 #[inline]
 pub(crate) fn preg(reg: PhysReg) -> Option<PReg> {
-    if reg == FLAGS || reg == PhysReg::NONE {
-        return None;
-    }
     BY_ENCODING.iter().position(|&it| it == reg).map(|at| PReg::new(at, RegClass::Int))
 }
 

@@ -178,7 +178,9 @@ impl Program {
         let mut clobbers = PRegSet::empty();
         for operand in operands.iter().rev() {
             let Operand::PhysReg(reg, mode) = *operand else { break };
-            if let Some(reg) = preg(reg).filter(|_| mode.is_def()) {
+            if mode.is_def()
+                && let Some(reg) = preg(reg)
+            {
                 clobbers.add(reg);
             }
         }

@@ -67,6 +67,15 @@ pub trait Ir {
     /// The instruction that defines `reg`; `None` for a parameter of a block or function.
     fn def(&self, reg: Reg) -> Option<Inst>;
 
+    /// How many operands read `reg`, debug values aside, if the host can say so at once. During
+    /// selection it is the count for the function as it was before, and too many is safe.
+    ///
+    /// With `None` the selector counts by reading the operands of other instructions.
+    #[inline]
+    fn known_uses(&self, _reg: Reg) -> Option<u32> {
+        None
+    }
+
     /// The type of `reg`; [`Type::NONE`] if it has only a class.
     fn ty(&self, reg: Reg) -> Type;
 

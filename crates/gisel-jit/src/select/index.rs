@@ -1,8 +1,9 @@
-//! What the selector asks again and again, and Cranelift is slow to say: what defines a value, and
-//! how an instruction's operands are numbered. The operands themselves stay in the function.
+//! What the selector asks again and again, and Cranelift is slow to say: what defines a value, how
+//! often it is read, and how an instruction's operands are numbered. The operands themselves stay
+//! in the function.
 
 use super::opcodes::translate;
-use super::view::Part;
+use super::view::{Part, args};
 use crate::x64::opcode::CL_ADDRESS;
 use cranelift_codegen::ir::{self, Function, InstructionData as Data};
 use gisel_vm::{Inst, Opcode, Type};
@@ -36,6 +37,8 @@ pub(super) struct Index {
     pub(super) shapes: Vec<Shape>,
     /// By register: one for each value, and then one for the lead of each instruction.
     pub(super) origins: Vec<Origin>,
+    /// By value.
+    pub(super) uses: Vec<u32>,
 }
 
 impl Shape {
@@ -95,10 +98,12 @@ impl Shape {
 
 impl Index {
     pub(super) fn fill(&mut self, func: &Function) {
-        let (dfg, Index { shapes, origins }) = (&func.dfg, self);
+        let (dfg, Index { shapes, origins, uses }) = (&func.dfg, self);
         shapes.resize(dfg.num_insts(), Shape::NONE);
         origins.clear();
         origins.resize(dfg.num_values() + dfg.num_insts(), Origin { def: None, ty: Type::NONE });
+        uses.clear();
+        uses.resize(dfg.num_values(), 0);
         let type_of = |value| Type::scalar(bits(dfg.value_type(value)));
         for block in &func.layout {
             for &param in dfg.block_params(block) {
@@ -113,6 +118,11 @@ impl Index {
                 let (at, shape) =
                     (inst.as_u32() as usize, Shape::of(func, data, results.len() as u8));
                 shapes[at] = shape;
+                let mut count = |value: ir::Value| uses[value.as_u32() as usize] += 1;
+                match shape.branches {
+                    true => dfg.inst_values(inst).for_each(count),
+                    false => args(data, dfg).iter().for_each(|&value| count(value)),
+                }
                 let ty = match *data {
                     Data::BinaryImm64 { arg, .. } | Data::IntCompareImm { arg, .. } => type_of(arg),
                     _ => Type::pointer(0, 64),
@@ -120,6 +130,12 @@ impl Index {
                 if shape.lead_at.is_some() {
                     origins[dfg.num_values() + at] = Origin { def: Some(Part::Lead.of(inst)), ty };
                 }
+            }
+        }
+        for at in 0..uses.len() {
+            if origins[at].ty.is_none() && uses[at] != 0 {
+                let original = dfg.resolve_aliases(ir::Value::from_u32(at as u32));
+                uses[original.as_u32() as usize] += uses[at];
             }
         }
     }

@@ -41,7 +41,7 @@ fn is_lead(inst: Inst) -> bool {
 
 /// Cranelift's arguments. The common formats are tested first, which spares them an indirect jump.
 #[inline(always)]
-fn args<'a>(data: &'a Data, dfg: &'a ir::DataFlowGraph) -> &'a [Value] {
+pub(super) fn args<'a>(data: &'a Data, dfg: &'a ir::DataFlowGraph) -> &'a [Value] {
     #[inline(never)]
     fn any<'a>(data: &'a Data, dfg: &'a ir::DataFlowGraph) -> &'a [Value] {
         data.arguments(&dfg.value_lists)
@@ -285,6 +285,12 @@ impl Ir for Host<'_> {
     #[inline]
     fn def(&self, reg: Reg) -> Option<Inst> {
         self.out.index.origins.get(reg.index())?.def
+    }
+
+    /// A lead has one reader.
+    #[inline]
+    fn known_uses(&self, reg: Reg) -> Option<u32> {
+        Some(self.out.index.uses.get(reg.index()).copied().unwrap_or(1))
     }
 
     #[inline]

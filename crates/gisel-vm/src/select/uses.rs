@@ -134,7 +134,8 @@ impl UseCounts {
         if def == Some(root) || count > 1 {
             return count;
         }
-        if far.totals.is_empty() {
+        let known = ir.known_uses(reg);
+        if known.is_none() && far.totals.is_empty() {
             let mut in_time = true;
             self.visit_remaining(ir, program, root, |user| {
                 if Some(user) == def {
@@ -156,7 +157,7 @@ impl UseCounts {
                 true
             });
         }
-        match (far.totals.get(reg.index()), self.output.get(reg.index())) {
+        match (known.as_ref().or(far.totals.get(reg.index())), self.output.get(reg.index())) {
             (Some(0), Some(&output)) => output,
 
             // The output may have gained a use by folding, and the use being asked about is another.
