@@ -50,6 +50,7 @@ contracts! {
     Registers "Ir::num_regs" "every virtual register is numbered below it"
     Ssa "Ir" "a register has at most one definition, which comes before its uses on every path"
     Def "Ir::def" "it gives the instruction that has the register as a result, if there is one"
+    Uses "Ir::known_uses" "it gives `None`, or at least the number of operands that read the register"
     Types "Ir::ty" "a generic instruction's registers have types that its opcode allows"
     Banks "Ir::bank" "a register with a class is in that class's bank, and at selection each has one"
     WideConstant "Ir::wide_constant" "it gives the words of the constant, with zeros above its width"

@@ -1,8 +1,8 @@
 //! Checks of how control and values pass between instructions.
 
-use crate::contract::{Checked, ensure};
+use crate::contract::{Checked, ask, ensure};
 use crate::snapshot::{InstFacts, Snapshot};
-use gisel_vm::{Block, Inst, Operand, Properties, Reg, RegFlags, Target};
+use gisel_vm::{Block, Inst, Ir, Operand, Properties, Reg, RegFlags, Target};
 use std::collections::{BTreeMap, BTreeSet};
 
 type Predecessors = BTreeMap<Block, BTreeSet<Block>>;
@@ -25,6 +25,20 @@ pub(crate) fn check(function: &Snapshot, target: &Target) -> Checked {
     }
     definitions(function)?;
     dominance(function, target, &predecessors)
+}
+
+pub(crate) fn uses(function: &Snapshot, ir: &impl Ir, target: &Target) -> Checked {
+    let is_real = |it: &&InstFacts| !target.properties(it.opcode).contains(Properties::DEBUG);
+    let operands = function.insts.values().filter(is_real).flat_map(|facts| &facts.operands);
+    let mut counts = BTreeMap::new();
+    for reg in operands.filter(|it| !it.is_def()).filter_map(|it| it.reg()) {
+        *counts.entry(reg).or_insert(0) += 1;
+    }
+    for (reg, count) in counts {
+        let known = ask!(Uses, ir.known_uses(reg), reg).unwrap_or(count);
+        ensure!(known >= count, Uses, "it gives {known} for {reg:?}, which {count} operands read");
+    }
+    Ok(())
 }
 
 fn branch(function: &Snapshot, inst: Inst, facts: &InstFacts) -> Checked {

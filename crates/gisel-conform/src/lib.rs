@@ -53,5 +53,6 @@ fn checked_snapshot(ir: &impl Ir, target: &Target) -> Checked<Snapshot> {
     function.expect(ir, Contract::Stable, "a first reading")?;
     instructions::check(&function, ir, target)?;
     flow::check(&function, target)?;
+    flow::uses(&function, ir, target)?;
     Ok(function)
 }

@@ -41,6 +41,7 @@ faults! {
     RegBoundTooLow Registers "has Reg("
     OneResultRegister Ssa "define Reg(0)"
     NoDefs Def "it gives None"
+    AllUsedOnce Uses "it gives 1 for"
     ClassHidesBank NewReg "shows as"
     NoWideConstants WideConstant "has [] for 128 bits"
     NoMasks ShuffleMask "by []"
@@ -157,6 +158,10 @@ impl Ir for Broken {
 
     fn num_regs(&self) -> usize {
         self.function.num_regs() - usize::from(self.has(Fault::RegBoundTooLow))
+    }
+
+    fn known_uses(&self, _: Reg) -> Option<u32> {
+        self.has(Fault::AllUsedOnce).then_some(1)
     }
 
     fn def(&self, reg: Reg) -> Option<Inst> {
