@@ -15,10 +15,23 @@ const MAX_SAMPLES: usize = 32;
 /// The host is asked to hold only instructions like those that it has.
 pub fn check_combine_host(mut host: impl CombineHost, target: &Target) -> Result<(), Breach> {
     let model = checked_snapshot(&host, target)?;
+    operand_pool(&host, &model)?;
     let samples = samples(&model, target);
     let mut editor = Editor { host: &mut host, model };
     samples.into_iter().try_for_each(|inst| editor.exercise(inst))?;
     pools(&mut host)
+}
+
+fn operand_pool(host: &impl CombineHost, function: &Snapshot) -> Checked {
+    let (pool, mut taken) = (ask!(OperandPool, host.operand_pool(), "the pool"), BTreeSet::new());
+    for (inst, InstFacts { operands, .. }) in function.in_order() {
+        let Some(first) = ask!(OperandPool, host.place_in_pool(inst), inst) else { continue };
+        let mut places = first..first.saturating_add(operands.len());
+        let shown = pool.get(places.clone());
+        ensure!(shown == Some(operands), OperandPool, "{inst:?} has {shown:?}, not {operands:?}");
+        ensure!(places.all(|at| taken.insert(at)), OperandPool, "{inst:?} shares its place");
+    }
+    Ok(())
 }
 
 /// A generic instruction of each opcode, and one at each end of a block.
@@ -47,6 +60,7 @@ impl<H: CombineHost> Editor<'_, H> {
         let after = self.insert(Position::After(inst), inst, with_new_results, None)?;
         self.set_operands(after)?;
         self.set_flags(after)?;
+        let after = self.replace(after)?;
         self.erase(after)?;
 
         if let [access] = *facts.memory {
@@ -115,16 +129,38 @@ impl<H: CombineHost> Editor<'_, H> {
             facts.memory = Vec::from_iter(shown);
         }
 
-        for reg in facts.results() {
-            self.model.regs.entry(reg).and_modify(|reg| reg.def = Some(inst));
-        }
         self.model.blocks.entry(facts.block).and_modify(|block| {
             let before = block.insts.iter().take_while(|&&it| it != anchor).count();
             block.insts.insert(before + usize::from(at == Position::After(anchor)), inst);
         });
-        self.model.insts.insert(inst, facts);
+        self.record(inst, facts);
         self.model.expect(self.host, Contract::InsertAt, &format!("adding {inst:?} {at:?}"))?;
         Ok(inst)
+    }
+
+    /// Puts a twin with other results in the place of `old`, whose results have no use.
+    fn replace(&mut self, old: Inst) -> Checked<Inst> {
+        let facts = self.renamed(&self.model.insts[&old].clone())?;
+        let memory = (!facts.memory.is_empty()).then_some(Memory::Of(old));
+        let new = NewInst::new(facts.opcode, &facts.operands).with_flags(facts.flags);
+        let inst = ask!(
+            ReplaceInst,
+            self.host.replace_inst(old, &new.with_memory(memory.as_slice())),
+            old
+        );
+        self.model.insts.remove(&old);
+        let places = self.model.blocks.values_mut().flat_map(|block| &mut block.insts);
+        places.filter(|place| **place == old).for_each(|place| *place = inst);
+        self.record(inst, facts);
+        self.model.expect(self.host, Contract::ReplaceInst, &format!("replacing {old:?}"))?;
+        Ok(inst)
+    }
+
+    fn record(&mut self, inst: Inst, facts: InstFacts) {
+        for reg in facts.results() {
+            self.model.regs.entry(reg).and_modify(|reg| reg.def = Some(inst));
+        }
+        self.model.insts.insert(inst, facts);
     }
 
     /// Gives the first and the last input a register that no other operand has.

@@ -65,9 +65,11 @@ contracts! {
     Keep "SelectHost::keep" "the output has the instruction, in its place"
     Finish "SelectHost::finish" "if a copy is dropped, its result and its source become one register"
 
+    OperandPool "CombineHost::place_in_pool" "the pool has the instruction's operands there, and they are no other's"
     NewTypedReg "CombineHost::new_typed_reg" "the register has the type and bank, and the old `num_regs` as its number"
     InsertAt "CombineHost::insert_at" "`Ir` shows the instruction at that place under a new handle, as its results' `def`"
     Erase "CombineHost::erase" "the instruction goes and nothing else changes, not even a `def` that has moved on"
+    ReplaceInst "CombineHost::replace_inst" "`Ir` shows the new instruction in the old one's place, as its results' `def`"
     SetOperand "CombineHost::set_operand" "that operand changes, and nothing else"
     SetFlags "CombineHost::set_flags" "a host that shows flags lets them be changed"
     AddWideConstant "CombineHost::add_wide_constant" "`wide_constant` gives the words back"

@@ -54,6 +54,8 @@ faults! {
     KeepDrops Keep "where COPY"
     FinishOnlyDrops Finish "it has SUB"
     NewRegWithoutBank NewTypedReg "bank: None"
+    PoolSkipsResult OperandPool "Inst(0) has"
+    ReplaceIgnored ReplaceInst "after replacing"
     AfterIsBefore InsertAt "After("
     InsertDropsFlags InsertAt "flags: {nsw}"
     MovedKeepsAlignment InsertAt "moved by one byte"
@@ -244,6 +246,18 @@ impl SelectHost for Broken {
 }
 
 impl CombineHost for Broken {
+    fn operand_pool(&self) -> &[Operand] {
+        self.function.operand_pool()
+    }
+
+    fn place_in_pool(&self, inst: Inst) -> Option<usize> {
+        Some(self.function.place_in_pool(inst)? + usize::from(self.has(Fault::PoolSkipsResult)))
+    }
+
+    fn replace_inst(&mut self, old: Inst, new: &NewInst<'_>) -> Inst {
+        if self.has(Fault::ReplaceIgnored) { old } else { self.function.replace_inst(old, new) }
+    }
+
     fn new_typed_reg(&mut self, ty: Type, bank: Option<Bank>) -> Reg {
         self.function.new_typed_reg(ty, bank.filter(|_| !self.has(Fault::NewRegWithoutBank)))
     }
