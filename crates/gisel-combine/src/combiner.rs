@@ -58,6 +58,7 @@ impl Combiner {
     }
 
     /// The answers of the target that it is linked for.
+    #[doc(hidden)]
     pub fn lowering(&self) -> &dyn crate::Lowering {
         &*self.machine.lowering
     }

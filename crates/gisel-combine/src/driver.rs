@@ -6,12 +6,12 @@ mod review;
 mod sink;
 mod worklist;
 
+use crate::analysis::Analysis;
 use crate::graph::{ConstantCache, Graph};
 use crate::rewrite::Plan;
 use crate::screen::{Call, Parts, Route};
 use crate::{
-    Analysis, CombineError, CombineHost, CombineStats, Combiner, Observer, Rejection, Rewrite,
-    Stage,
+    CombineError, CombineHost, CombineStats, Combiner, Observer, Rejection, Rewrite, Stage,
 };
 use actions::Buffers;
 use alloc::vec::Vec;

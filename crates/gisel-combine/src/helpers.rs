@@ -32,7 +32,7 @@ impl Helper {
     }
 
     /// LLVM splits it in two, and `name` is the second half. That has nothing left to do here.
-    pub fn applied_by(&mut self, name: &'static str) -> &mut Helper {
+    pub(crate) fn applied_by(&mut self, name: &'static str) -> &mut Helper {
         self.applied_by = Some(name);
         self
     }
@@ -78,6 +78,7 @@ impl Helpers {
     }
 
     /// The name of each helper.
+    #[doc(hidden)]
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.0.iter().map(|helper| &*helper.name)
     }

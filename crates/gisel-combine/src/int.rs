@@ -96,24 +96,28 @@ impl Int {
     }
 
     /// The high `count` bits set.
+    #[doc(hidden)]
     #[inline]
     pub fn high_mask(bits: u32, count: u32) -> Int {
         !&Int::low_mask(bits, bits.saturating_sub(count))
     }
 
     /// Bit `index` alone; 0 if that is past the width.
+    #[doc(hidden)]
     #[inline]
     pub fn power_of_two(bits: u32, index: u32) -> Int {
         Int::from_fn(bits, |at| u64::from(at as u32 == index / 64) << (index % 64))
     }
 
     /// The least signed value.
+    #[doc(hidden)]
     #[inline]
     pub fn signed_min(bits: u32) -> Int {
         Int::high_mask(bits, 1)
     }
 
     /// The greatest signed value.
+    #[doc(hidden)]
     pub fn signed_max(bits: u32) -> Int {
         !&Int::signed_min(bits)
     }
@@ -157,6 +161,7 @@ impl Int {
     }
 
     /// The unsigned value if it is below `bound`, as a shift's amount must be.
+    #[doc(hidden)]
     #[inline]
     pub fn below(&self, bound: u32) -> Option<u32> {
         self.to_u64().filter(|&value| value < bound.into()).map(|value| value as u32)
@@ -199,11 +204,13 @@ impl Int {
     }
 
     /// Whether it is the least signed value.
+    #[doc(hidden)]
     pub fn is_signed_min(&self) -> bool {
         self.is_negative() && self.count_ones() == 1
     }
 
     /// Whether it is the greatest signed value.
+    #[doc(hidden)]
     pub fn is_signed_max(&self) -> bool {
         (!self).is_signed_min()
     }
@@ -215,6 +222,7 @@ impl Int {
     }
 
     /// How many bits are set, if they are the lowest and there is one at least.
+    #[doc(hidden)]
     pub fn low_mask_width(&self) -> Option<u32> {
         Some(self.count_ones()).filter(|&count| count != 0 && count == self.active_bits())
     }
@@ -226,6 +234,7 @@ impl Int {
     }
 
     /// The width without the leading zeros.
+    #[doc(hidden)]
     #[inline]
     pub fn active_bits(&self) -> u32 {
         if let Words::One(word) = self.words {
@@ -242,6 +251,7 @@ impl Int {
     }
 
     /// The ones above the highest clear bit.
+    #[doc(hidden)]
     #[inline]
     pub fn leading_ones(&self) -> u32 {
         (!self).leading_zeros()
@@ -255,6 +265,7 @@ impl Int {
     }
 
     /// The ones below the lowest clear bit.
+    #[doc(hidden)]
     #[inline]
     pub fn trailing_ones(&self) -> u32 {
         (!self).trailing_zeros()
@@ -311,23 +322,27 @@ impl Int {
     }
 
     /// With `part` in the place of the bits from bit `low`.
+    #[doc(hidden)]
     pub fn insert(&self, low: u32, part: &Int) -> Int {
         let hole = !&Int::low_mask(self.bits, part.bits).shl(low);
         &(self & &hole) | &part.zext(self.bits).shl(low)
     }
 
     /// Rotated left by `amount` modulo the width.
+    #[doc(hidden)]
     pub fn rotate_left(&self, amount: u32) -> Int {
         let amount = amount.checked_rem(self.bits).unwrap_or(0);
         &self.shl(amount) | &self.lshr(self.bits - amount)
     }
 
     /// With the bits in the opposite order.
+    #[doc(hidden)]
     pub fn reverse_bits(&self) -> Int {
         self.reversed(u64::reverse_bits)
     }
 
     /// With the bytes in the opposite order. The width should be a multiple of 8.
+    #[doc(hidden)]
     pub fn swap_bytes(&self) -> Int {
         self.reversed(u64::swap_bytes)
     }
@@ -377,6 +392,7 @@ impl Int {
     }
 
     /// The number that gives 1 when multiplied by this one, which must be odd.
+    #[doc(hidden)]
     pub fn inverse(&self) -> Option<Int> {
         // Each of Newton's steps doubles the number of right bits, from 3.
         let two = Int::from_u64(self.bits, 2);
@@ -386,6 +402,7 @@ impl Int {
 
     /// `operation` on both, done at twice the width: its low half, and whether that lost anything.
     /// It serves for overflow and saturation, as in `a.exactly(&b, true, |a, b| a + b)`.
+    #[doc(hidden)]
     pub fn exactly(
         &self,
         other: &Int,
@@ -403,7 +420,7 @@ impl Int {
 
     /// The order as unsigned numbers.
     #[inline]
-    pub fn cmp_unsigned(&self, other: &Int) -> Ordering {
+    pub(crate) fn cmp_unsigned(&self, other: &Int) -> Ordering {
         if let (Words::One(a), Words::One(b)) = (&self.words, &other.words) {
             return a.cmp(b);
         }
@@ -413,7 +430,7 @@ impl Int {
 
     /// The order as signed numbers.
     #[inline]
-    pub fn cmp_signed(&self, other: &Int) -> Ordering {
+    pub(crate) fn cmp_signed(&self, other: &Int) -> Ordering {
         other.is_negative().cmp(&self.is_negative()).then_with(|| self.cmp_unsigned(other))
     }
 

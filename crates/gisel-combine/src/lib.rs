@@ -5,17 +5,39 @@
 //! questions of a [`Rewrite`], and records there what it would change.
 //!
 //! ```
-//! use gisel_combine::{Constants, Helpers};
-//! use gisel_vm::{Ir, Opcode};
+//! use gisel_combine::{Combiner, Constants, Helpers, Machine, Scratch};
+//! use gisel_compiler::{Options, compile_text};
+//! use gisel_vm::{Features, Ir, Opcode};
 //!
-//! // For `def : GIHelperRule<"doubleToShift", [G_MUL]>`.
-//! let mut helpers = Helpers::library();
-//! helpers.add("doubleToShift", |cx, _| {
+//! let rules = r#"
+//!     include "prelude/Prelude.td"
+//!     def mul_to_shift : GIHelperRule<"mulToShift", [G_MUL]>;
+//! "#;
+//! let table = compile_text("rules.td", rules, &Options::new().combiner(""))?.table;
+//!
+//! let mut helpers = Helpers::new();
+//! helpers.add("mulToShift", |cx, _| {
 //!     let [dst, x, factor] = cx.regs(cx.root())?;
 //!     let amount = cx.int(factor)?.exact_log2()?;
 //!     let amount = cx.build_int(cx.ty(dst), amount.into());
 //!     cx.replace_root_with(Opcode::G_SHL, [x, amount])
 //! });
+//! let combiner = Combiner::new(&table, Machine::new(table.target(), &Features::new()), helpers)?;
+//!
+//! let text = "
+//! name: octuple
+//! body: |
+//!   bb.0:
+//!     %0:_(s64) = COPY $x0
+//!     %1:_(s64) = G_CONSTANT i64 8
+//!     %2:_(s64) = G_MUL %0, %1
+//!     $x0 = COPY %2
+//! ";
+//! let mut function = gisel_mir::Function::parse(text, table.target().clone())?;
+//! combiner.combine(&mut function, &mut Scratch::new())?;
+//! let combined = function.to_string();
+//! assert!(combined.contains("G_CONSTANT i64 3") && combined.contains("G_SHL %0"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
 #![no_std]
@@ -35,7 +57,7 @@ mod outcome;
 mod rewrite;
 mod screen;
 
-pub use analysis::{Analysis, Booleans, Constants, Defined, KnownBits, UndefLanes};
+pub use analysis::{Booleans, Constants, Defined, KnownBits, UndefLanes};
 pub use combiner::Combiner;
 pub use driver::Scratch;
 pub use helpers::{Helper, Helpers};
@@ -44,3 +66,9 @@ pub use int::Int;
 pub use machine::{Lowering, Machine, Stage};
 pub use outcome::{CombineError, CombineStats, LinkError, Observer, Rejection};
 pub use rewrite::Rewrite;
+
+/// What gisel's own crates and tests share. It may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::analysis::Analysis;
+}

@@ -59,6 +59,7 @@ impl core::error::Error for LinkError {}
 #[non_exhaustive]
 pub enum CombineError {
     /// Rules undo or feed each other without end. The function is still correct.
+    #[non_exhaustive]
     Cycle {
         /// Those that were firing.
         rules: Vec<RuleId>,

@@ -5,10 +5,11 @@ mod plan;
 
 pub(crate) use plan::{Change, Fusion, Plan};
 
+use crate::analysis::Analysis;
 use crate::analysis::DEPTH;
 use crate::graph::{Graph, some_inst};
 use crate::int::word_mask;
-use crate::{Analysis, Combiner, KnownBits, Lowering, Stage};
+use crate::{Combiner, KnownBits, Lowering, Stage};
 use core::{cell::RefCell, fmt};
 use gisel_vm::internal::{can_replace, check_fold};
 use gisel_vm::{

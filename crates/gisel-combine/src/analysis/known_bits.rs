@@ -21,7 +21,7 @@ impl From<Int> for KnownBits {
 impl KnownBits {
     /// Nothing known.
     #[inline]
-    pub fn unknown(bits: u32) -> KnownBits {
+    pub(crate) fn unknown(bits: u32) -> KnownBits {
         KnownBits { zero: Int::zero(bits), one: Int::zero(bits) }
     }
 
@@ -58,7 +58,7 @@ impl KnownBits {
 
     /// Whether no bit is known.
     #[inline]
-    pub fn is_unknown(&self) -> bool {
+    pub(crate) fn is_unknown(&self) -> bool {
         self.zero.is_zero() && self.one.is_zero()
     }
 
@@ -131,6 +131,7 @@ impl KnownBits {
     }
 
     /// What is known of a value that is one or the other.
+    #[doc(hidden)]
     #[inline]
     pub fn either(&self, other: &KnownBits) -> KnownBits {
         KnownBits { zero: &self.zero & &other.zero, one: &self.one & &other.one }

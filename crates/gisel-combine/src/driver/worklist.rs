@@ -3,7 +3,7 @@
 //! A sweep goes through the function with definitions before users, so most of what a rewrite
 //! affects is still to come and needs no bookkeeping. Only what has been passed is queued again.
 
-use crate::Analysis;
+use crate::analysis::Analysis;
 use crate::graph::{Graph, written};
 use crate::screen::{Parts, Screen};
 use alloc::vec::Vec;

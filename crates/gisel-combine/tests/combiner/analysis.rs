@@ -1,7 +1,7 @@
 //! The analyses against the evaluator: no fact is false, and those in `facts.mir` are found.
 
 use gisel_check::internal::{Inputs, Outside, Rng, random_function};
-use gisel_combine::{Analysis, Booleans, Defined, Int, KnownBits};
+use gisel_combine::{Booleans, Defined, Int, KnownBits, internal::Analysis};
 use gisel_mir::Function;
 use gisel_mir::internal::{
     End, Lane, Number, Role, Settings, Value, World, decode_float, evaluate, is_float_width,
