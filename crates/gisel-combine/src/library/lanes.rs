@@ -188,12 +188,15 @@ fn drop_unused_source(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
     shuffle.replace_root(cx)
 }
 
-/// A shuffle that moves whole pieces of concatenated vectors concatenates those pieces.
+/// A shuffle that moves its sources whole, or whole pieces of concatenated ones, concatenates those.
 fn shuffle_pieces(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
     let shuffle = Shuffle::of(cx, cx.root())?;
     let [a, b] = shuffle.sources.map(|source| cx.def_with(source, Opcode::G_CONCAT_VECTORS));
-    let pieces: Vec<Reg> = inputs(cx, a?).chain(inputs(cx, b?)).collect();
-    let ty = cx.ty(*pieces.first()?);
+    let pieces: Vec<Reg> = match a.zip(b) {
+        Some((a, b)) => inputs(cx, a).chain(inputs(cx, b)).collect(),
+        None => shuffle.sources.into(),
+    };
+    let ty = Some(cx.ty(*pieces.first()?)).filter(|ty| ty.is_vector() && !ty.is_scalable())?;
     let size = ty.lanes() as usize;
     (pieces.iter().all(|&piece| cx.ty(piece) == ty)
         && shuffle.mask.len() % size == 0
