@@ -15,7 +15,7 @@ pub enum ErrorKind {
     Malformed,
     /// The function is sound, but has not been through the passes that come before this one.
     NotReady,
-    /// One of the [`limits`](crate::limits) is passed.
+    /// A limit is passed, which the message names.
     Limit,
 }
 

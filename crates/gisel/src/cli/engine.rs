@@ -95,6 +95,7 @@ pub(crate) struct EngineArgs {
 }
 
 /// A table, linked for one function.
+#[expect(clippy::large_enum_variant, reason = "there is one for each set of features")]
 pub(crate) enum Engine {
     /// It is partial, so that it goes on past an instruction that it cannot select.
     Selector(Selector<SelectHooks>),
