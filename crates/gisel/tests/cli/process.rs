@@ -84,3 +84,31 @@ fn no_color_outranks_a_request_for_colour_in_the_environment() {
     };
     assert_eq!([colored(""), colored("1")], [true, false]);
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn every_command_reports_a_full_disk_and_ends_quietly_on_a_closed_pipe() {
+    let (toy, sum) = ("tests/files/toy.td", "examples/sum.mir");
+    for words in [
+        &["--help"][..],
+        &["completions", "bash"],
+        &["select", sum],
+        &["combine", sum, "--stage=post-legalize"],
+        &["compile", toy, "-o", "-"],
+        &["records", toy, "--json"],
+        &["disasm", toy],
+        &["lint", toy, "--json"],
+        &["explain", sum],
+        &["coverage", sum],
+        &["run", "tests/files/run/control.mir", "--arg=3"],
+    ] {
+        let with = |output: Stdio| {
+            let ended = Command::new(GISEL).args(words).stdout(output).output().unwrap();
+            (ended.status.code(), String::from_utf8(ended.stderr).unwrap())
+        };
+        let (code, errors) = with(fs::File::create("/dev/full").unwrap().into());
+        assert!(code == Some(1) && errors.contains("cannot write"), "{words:?}: {errors}");
+        let closed = std::io::pipe().unwrap().1;
+        assert_eq!(with(closed.into()), (Some(0), String::new()), "{words:?}");
+    }
+}

@@ -7,11 +7,12 @@ use crate::run_with;
 use gisel::vm::internal::bytecode::{
     Action, Binary, Check, Key, Render, Standard, Unary, checksum,
 };
+use gisel::targets::TargetHooks;
 use gisel::vm::{
-    AtomicOrdering, Flags, HookSet, Ir, Operand, Predicate, Properties, RegFlags, Table, Target,
+    Bind, HookDecl, HookKind, Param,    AtomicOrdering, Flags, HookSet, Ir, Operand, Predicate, Properties, RegFlags, Table, Target,
 };
 use gisel::{BundledTarget, CommandLine, combine_table};
-use std::{env, fs};
+use std::{collections::BTreeSet, env, fs};
 
 const SELECT: &[u8] = include_bytes!("../stored/v1/select.gmt");
 const COMBINE: &[u8] = include_bytes!("../stored/v1/combine.gmt");
@@ -124,6 +125,34 @@ fn lists_that_tables_number_are_as_in_version_1() {
 fn bundled() -> [Table; 3] {
     [BundledTarget::Riscv64.table(), BundledTarget::Aarch64.table(), combine_table()]
         .map(Result::unwrap)
+}
+
+/// A user's table may name any hook that a bundled one ever did. `GISEL_BLESS` only adds to the list.
+#[test]
+fn hooks_that_were_bundled_still_bind() {
+    use HookKind::{Action, Complex, Predicate, Renderer};
+    let (path, tables) = ("tests/stored/hooks.txt", bundled());
+    let text = fs::read_to_string(path).unwrap();
+    let mut lines: BTreeSet<_> = text.lines().map(String::from).collect();
+    for (table, owner) in tables.iter().zip(["riscv64", "aarch64", "combine"]) {
+        let line = |it: &HookDecl| format!("{owner} {:?} {} {:?}", it.kind, it.name, it.params);
+        let hooks = (TargetHooks::new(table.target()), gisel::combine::Helpers::library());
+        for known in text.lines().filter(|known| known.starts_with(owner)) {
+            let words: Vec<_> = known.split([' ', '[', ',', ']']).collect();
+            let params = [Param::Inst, Param::Operand, Param::Int, Param::Type];
+            let params = words[3..].iter().filter_map(|word| named(&params, word)).collect();
+            let kind = named(&[Action, Complex, Predicate, Renderer], words[1]).unwrap();
+            assert!(hooks.bind(&HookDecl::new(words[2], kind, params)).is_some(), "{known}");
+        }
+        lines.extend(table.hooks().iter().filter(|hook| hook.digest.is_none()).map(line));
+    }
+    if env::var_os("GISEL_BLESS").is_some() {
+        fs::write(path, lines.into_iter().map(|line| line + "\n").collect::<String>()).unwrap();
+    }
+}
+
+fn named<T: Copy + std::fmt::Debug>(all: &[T], name: &str) -> Option<T> {
+    all.iter().copied().find(|it| format!("{it:?}") == name)
 }
 
 #[test]
