@@ -31,11 +31,15 @@ impl Function {
     /// target-independent instruction, definitions and their dominance, phis and terminators.
     pub fn verify(&self) -> Result<(), Error> {
         let mut flow = flow::Flow::new(self);
+        let has_tokens = self.regs.iter().any(|data| types::is_token(data.ty));
         for block in self.blocks() {
             flow.enter(block);
             for inst in self.block_insts(block) {
                 let explicit = shapes::explicit(self, inst);
                 shapes::check(self, inst, explicit)
+                    .and_then(
+                        |()| if has_tokens { types::tokens(self, inst, explicit) } else { Ok(()) },
+                    )
                     .and_then(|()| types::check(self, inst, explicit))
                     .and_then(|()| flow.check(inst))
                     .map_err(|breach| self.refusal(ErrorKind::Malformed, inst, breach))?;

@@ -14,6 +14,8 @@ fn is_phi(opcode: Opcode) -> bool {
     matches!(opcode, Opcode::G_PHI | Opcode::PHI)
 }
 
+const NO_SUCH_REGISTER: &str = "a register does not exist";
+
 /// Planning new instructions. They go before the root, in order, unless another place is chosen.
 impl Rewrite<'_> {
     /// An instruction with one result: `cx.build(Opcode::G_ADD, ty, [x, y])`. It has no flags.
@@ -58,7 +60,10 @@ impl Rewrite<'_> {
     ) -> Inst {
         let first = self.graph.operand_count;
         results.iter().for_each(|&result| self.push_result(result));
-        inputs.into_iter().for_each(|input| self.graph.push_operand(as_input(input.into())));
+        for input in inputs {
+            let input = self.as_input(input.into());
+            self.graph.push_operand(input);
+        }
         self.push_node(opcode, first)
     }
 
@@ -255,8 +260,12 @@ impl Rewrite<'_> {
     /// What is left without uses is removed, unless it has effects or is a volatile or atomic load.
     #[inline]
     pub fn replace(&mut self, old: Reg, new: Reg) -> Option<()> {
-        let value = &mut self.graph.values[old.index()];
         self.plan.started = true;
+        if old.index().max(new.index()) >= self.graph.values.len() {
+            self.plan.broken = Some(NO_SUCH_REGISTER);
+            return Some(());
+        }
+        let value = &mut self.graph.values[old.index()];
         if self.plan.is_new_reg(old) || value.replacement != NONE || old == new {
             self.plan.broken = Some("a register is new, or is replaced twice or by itself");
         } else {
@@ -286,7 +295,7 @@ impl Rewrite<'_> {
     pub fn erase(&mut self, inst: Inst) -> Option<()> {
         self.plan.started = true;
         if self.plan.is_new(inst) {
-            self.plan.broken = Some("a planned instruction is erased");
+            self.plan.broken = Some("an instruction to erase is only planned, or does not exist");
         } else if !core::mem::replace(&mut self.graph.nodes[inst.index()].erased, true) {
             self.plan.erased.push(inst);
         }
@@ -296,8 +305,9 @@ impl Rewrite<'_> {
     /// Changes an input of `inst`, counting from its results. Its flags stay: see that they hold.
     #[inline]
     pub fn set_operand(&mut self, inst: Inst, index: usize, new: impl Into<Operand>) -> Option<()> {
-        let new = as_input(new.into());
-        if self.operand(inst, index).is_none_or(Operand::is_def) {
+        let new = self.as_input(new.into());
+        let exists = inst.index() < self.graph.nodes.len();
+        if !exists || self.operand(inst, index).is_none_or(Operand::is_def) {
             self.plan.broken = Some("the operand to change is no input");
         } else if self.plan.is_new(inst) {
             let slot = self.graph.node(inst).slots().start + index;
@@ -333,7 +343,9 @@ impl Rewrite<'_> {
 
     /// Changes the flags of `inst`, which may be planned.
     pub fn set_flags(&mut self, inst: Inst, flags: Flags) -> Option<()> {
-        if self.plan.is_new(inst) {
+        if inst.index() >= self.graph.nodes.len() {
+            self.plan.broken = Some("the instruction to change does not exist");
+        } else if self.plan.is_new(inst) {
             self.graph.nodes[inst.index()].flags = flags;
         } else if flags != self.flags(inst) {
             self.plan.changed.push((inst, Change::Flags(flags)));
@@ -341,13 +353,17 @@ impl Rewrite<'_> {
         self.plan.started = true;
         Some(())
     }
-}
 
-/// An operand that was a result somewhere else is read here.
-#[inline]
-fn as_input(operand: Operand) -> Operand {
-    match operand {
-        Operand::Reg(reg, mode) if mode.is_def() => Operand::Reg(reg, RegMode::USE),
-        other => other,
+    /// An operand that was a result somewhere else is read here.
+    #[inline]
+    fn as_input(&mut self, operand: Operand) -> Operand {
+        match operand {
+            Operand::Reg(reg, _) if reg.index() >= self.graph.values.len() => {
+                self.plan.broken = Some(NO_SUCH_REGISTER);
+                operand
+            }
+            Operand::Reg(reg, mode) if mode.is_def() => Operand::Reg(reg, RegMode::USE),
+            other => other,
+        }
     }
 }

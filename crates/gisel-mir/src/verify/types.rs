@@ -2,6 +2,7 @@
 
 use super::{Checked, breach};
 use crate::Function;
+use gisel_vm::internal::bytecode::Standard;
 use gisel_vm::{Inst, Ir, Opcode, Operand, SymbolKind, Type};
 
 fn same_lanes(a: Type, b: Type) -> bool {
@@ -10,6 +11,22 @@ fn same_lanes(a: Type, b: Type) -> bool {
 
 fn is_number(ty: Type) -> bool {
     ty.element().is_scalar()
+}
+
+/// `s0` is the type of LLVM's tokens, which hold no value.
+pub(super) fn is_token(ty: Type) -> bool {
+    ty.element_bits() == 0 && !ty.is_none()
+}
+
+/// Only an intrinsic, a copy or an undefined value may have a token.
+#[cold]
+pub(super) fn tokens(function: &Function, inst: Inst, operands: &[Operand]) -> Checked {
+    let (types, opcode) = (Types { function, inst, operands }, function.opcode(inst));
+    let computes = function.names.is_generic(opcode)
+        && Standard::of(opcode).is_some_and(|standard| standard.shape.uses != b"n.")
+        && opcode != Opcode::G_IMPLICIT_DEF;
+    let token = (0..operands.len()).find(|&at| computes && is_token(types.of(at)));
+    token.map_or(Ok(()), |at| types.need_at(at, false, "types of at least one bit"))
 }
 
 struct Types<'a> {

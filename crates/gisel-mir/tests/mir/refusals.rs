@@ -153,6 +153,8 @@ fn types_that_do_not_go_together() {
                                        ^ G_SEXT_INREG needs a width from 1 to below its type's
         %0:_(s32) = G_BITCAST %v
         ^ G_BITCAST needs types of one width, but has s32, <2 x s32>
+        %0:_(s0) = G_TRUNC %s32
+        ^ G_TRUNC needs types of at least one bit
         %0:_(s32) = G_BITCAST %s32
         ^ G_BITCAST needs two different types, but has s32, s32
         %0:_(s64) = G_BITCAST %p

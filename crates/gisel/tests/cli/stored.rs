@@ -4,12 +4,13 @@
 //! new version of the format, and a new folder beside `v1`.
 
 use crate::run_with;
+use gisel::targets::TargetHooks;
 use gisel::vm::internal::bytecode::{
     Action, Binary, Check, Key, Render, Standard, Unary, checksum,
 };
-use gisel::targets::TargetHooks;
 use gisel::vm::{
-    Bind, HookDecl, HookKind, Param,    AtomicOrdering, Flags, HookSet, Ir, Operand, Predicate, Properties, RegFlags, Table, Target,
+    AtomicOrdering, Bind, Flags, HookDecl, HookKind, HookSet, Ir, Operand, Param, Predicate,
+    Properties, RegFlags, Table, Target,
 };
 use gisel::{BundledTarget, CommandLine, combine_table};
 use std::{collections::BTreeSet, env, fs};
