@@ -273,9 +273,13 @@ impl<H: SelectHost, K: Hooks<H>, const OBSERVED: bool> Driver<'_, H, K, OBSERVED
                 && properties.contains(Properties::GENERIC | Properties::TERMINATOR)
         };
         host.prev_inst(jump).filter(is_generic_branch).is_some_and(|branch| {
+            // Use counts go by the root's place.
+            output.uses.settled += 1;
             let cx = Context { host, linked, uses: &output.uses, root: branch };
             let pc = linked.program.begin(host, state, branch);
-            linked.program.find(&mut Matching::new(cx, hooks), state, pc).is_none()
+            let stays = linked.program.find(&mut Matching::new(cx, hooks), state, pc).is_none();
+            output.uses.settled -= 1;
+            stays
         })
     }
 

@@ -20,7 +20,7 @@ pub(super) struct UseCounts {
     pub(super) order: BlockOrder,
     /// The reads by the output.
     output: Vec<u32>,
-    /// How many instructions have been settled, debug values aside.
+    /// How many instructions have been reached, the root included and debug values aside.
     pub(super) settled: u64,
     far: RefCell<Far>,
 }
@@ -28,8 +28,9 @@ pub(super) struct UseCounts {
 #[derive(Debug, Default)]
 struct Far {
     steps: u64,
-    /// Once the steps have run out: all the reads, as they were then.
-    totals: Vec<u32>,
+    /// Once the steps have run out: for each register, what `settled` will be at its last two
+    /// readers, or 0. So an answer is the same whenever that happened.
+    last_reads: Vec<[u64; 2]>,
 }
 
 fn insts_from(ir: &impl Ir, last: Option<Inst>) -> impl Iterator<Item = Inst> {
@@ -54,6 +55,24 @@ fn is_real(ir: &impl Ir, program: &Program, inst: Inst) -> bool {
     !program.root(ir.opcode(inst)).properties.contains(Properties::DEBUG)
 }
 
+fn is_phi(ir: &impl Ir, inst: Inst) -> bool {
+    matches!(ir.opcode(inst), Opcode::G_PHI | Opcode::PHI)
+}
+
+/// The inputs of a phi that come by an edge that goes `back`, or the others.
+fn phi_inputs(
+    ir: &impl Ir,
+    order: &BlockOrder,
+    phi: Inst,
+    back: bool,
+) -> impl Iterator<Item = Reg> {
+    let block = ir.block_of(phi);
+    ir.operands(phi).zip(ir.operands(phi).skip(1)).filter_map(move |(value, from)| match from {
+        Operand::Block(from) if order.comes_before(block, from) != back => read_by(value),
+        _ => None,
+    })
+}
+
 impl UseCounts {
     /// Starts on a function, and puts its blocks in order.
     pub(super) fn begin(&mut self, ir: &impl Ir, program: &Program) {
@@ -62,7 +81,7 @@ impl UseCounts {
         self.output.resize(ir.num_regs(), 0);
         let far = self.far.get_mut();
         (self.settled, far.steps) = (0, 0);
-        far.totals.clear();
+        far.last_reads.clear();
 
         // These users are selected after some of their inputs, so they count from the start.
         for &block in self.order.unreachable() {
@@ -71,13 +90,9 @@ impl UseCounts {
             real.for_each(|inst| count_reads(&mut self.output, ir, inst));
         }
         for &header in self.order.loop_headers() {
-            let is_phi = |&inst: &Inst| matches!(ir.opcode(inst), Opcode::G_PHI | Opcode::PHI);
-            for phi in insts_from(ir, ir.last_inst(header)).filter(is_phi) {
-                for (value, from) in ir.operands(phi).zip(ir.operands(phi).skip(1)) {
-                    if let (Some(reg), Operand::Block(from)) = (read_by(value), from)
-                        && !self.order.comes_before(header, from)
-                        && let Some(count) = self.output.get_mut(reg.index())
-                    {
+            for phi in insts_from(ir, ir.last_inst(header)).filter(|&inst| is_phi(ir, inst)) {
+                for reg in phi_inputs(ir, &self.order, phi, true) {
+                    if let Some(count) = self.output.get_mut(reg.index()) {
                         *count = count.wrapping_add(1);
                     }
                 }
@@ -134,35 +149,61 @@ impl UseCounts {
         if def == Some(root) || count > 1 {
             return count;
         }
-        let known = ir.known_uses(reg);
-        if known.is_none() && far.totals.is_empty() {
-            let mut in_time = true;
+        if let Some(total) = ir.known_uses(reg) {
+            // The output may have gained a use by folding, and the use being asked about is another.
+            return if total == 0 { count } else { total.max(count + 1) };
+        }
+        if far.last_reads.is_empty() {
+            let (mut walked, mut in_time) = (count, true);
             self.visit_remaining(ir, program, root, |user| {
                 if Some(user) == def {
                     return false;
                 }
-                count += ir.operands(user).filter(|&operand| read_by(operand) == Some(reg)).count()
-                    as u32;
+                self.uncounted_reads(ir, user, |read| walked += u32::from(read == reg));
                 // A phi of many inputs must not be crossed again and again for nothing.
                 far.steps += 1 + ir.num_operands(user) as u64 / 8;
                 in_time = far.steps < self.settled / 4 + FREE_STEPS;
-                in_time && count < 2
+                in_time && walked < 2
             });
             if in_time {
-                return count;
+                return walked;
             }
-            far.totals.extend_from_slice(&self.output);
-            self.visit_remaining(ir, program, root, |user| {
-                count_reads(&mut far.totals, ir, user);
-                true
-            });
+            self.note_last_reads(ir, program, root, &mut far.last_reads);
         }
-        match (known.as_ref().or(far.totals.get(reg.index())), self.output.get(reg.index())) {
-            (Some(0), Some(&output)) => output,
+        for &at in far.last_reads.get(reg.index()).into_iter().flatten() {
+            count += u32::from(at != 0 && at >= self.settled);
+        }
+        count
+    }
 
-            // The output may have gained a use by folding, and the use being asked about is another.
-            (Some(&total), Some(&output)) => total.max(output.saturating_add(1)),
-            _ => 0,
+    #[cold]
+    fn note_last_reads(
+        &self,
+        ir: &impl Ir,
+        program: &Program,
+        root: Inst,
+        all: &mut Vec<[u64; 2]>,
+    ) {
+        all.resize(self.output.len(), [0; 2]);
+        let mut settled = self.settled;
+        self.visit_remaining(ir, program, root, |user| {
+            self.uncounted_reads(ir, user, |reg| {
+                if let Some(reads) = all.get_mut(reg.index()) {
+                    *reads = [reads[1], settled];
+                }
+            });
+            settled += 1;
+            true
+        });
+    }
+
+    /// What `user` reads, less the inputs of a phi that have counted from the start.
+    #[inline]
+    fn uncounted_reads(&self, ir: &impl Ir, user: Inst, visit: impl FnMut(Reg)) {
+        if is_phi(ir, user) {
+            phi_inputs(ir, &self.order, user, false).for_each(visit);
+        } else {
+            ir.operands(user).filter_map(read_by).for_each(visit);
         }
     }
 }
