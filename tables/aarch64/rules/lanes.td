@@ -145,3 +145,9 @@ foreach opcode = [G_BUILD_VECTOR, G_CONCAT_VECTORS, G_MERGE_VALUES] in
   def join_#opcode : ByAction<opcode, "emitJoin"> { let AddedComplexity = -1; }
 def split : ByAction<G_UNMERGE_VALUES, "emitSplit">;
 def shuffle : ByAction<G_SHUFFLE_VECTOR, "emitShuffle">;
+
+// The legalizer leaves two halves in an S register, which no arrangement describes.
+def lane_of_two_halves : Rule<
+  (match (G_EXTRACT_VECTOR_ELT (i16 FPR:$dst), (v2i16 FPR:$v), GIConst:$index)),
+  (apply (IMPLICIT_DEF FPR128:$unset), (INSERT_SUBREG FPR128:$full, $unset, FPR32:$v, ssub),
+         (DUPi16 $dst, $full, (GIExpr "$index & 1")))>;
