@@ -13,6 +13,8 @@ pub use constants::{Constants, UndefLanes};
 pub use defined::Defined;
 pub use known_bits::KnownBits;
 
+pub(crate) use defined::float_fields;
+
 use alloc::vec::Vec;
 use gisel_vm::{Ir, Opcode, Query, Reg};
 

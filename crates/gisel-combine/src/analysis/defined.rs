@@ -135,8 +135,8 @@ fn is_never_nan<I: Ir + ?Sized>(
         }
 }
 
-/// For an IEEE format: `None` within if the value is no NaN, else whether it is quiet.
-fn quiet_bit_of_nan((format, bits): (FloatFormat, u128)) -> Option<Option<bool>> {
+/// The bits of the fraction and of the exponent, for an IEEE format.
+pub(crate) fn float_fields(format: FloatFormat) -> Option<(u32, u32)> {
     let fraction = match format {
         FloatFormat::Half => 10,
         FloatFormat::BFloat => 7,
@@ -145,6 +145,12 @@ fn quiet_bit_of_nan((format, bits): (FloatFormat, u128)) -> Option<Option<bool>>
         FloatFormat::Quad => 112,
         _ => return None,
     };
+    Some((fraction, format.bits() - 1 - fraction))
+}
+
+/// For an IEEE format: `None` within if the value is no NaN, else whether it is quiet.
+fn quiet_bit_of_nan((format, bits): (FloatFormat, u128)) -> Option<Option<bool>> {
+    let (fraction, _) = float_fields(format)?;
     let magnitude = (1_u128 << (format.bits() - 1)) - 1;
     let infinity = magnitude >> fraction << fraction;
     Some((bits & magnitude > infinity).then_some(bits >> (fraction - 1) & 1 != 0))

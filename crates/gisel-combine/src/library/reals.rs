@@ -1,6 +1,7 @@
 //! Finite floating-point constants as exact numbers, and rounding back to the nearest, ties to even.
 
 use crate::Int;
+use crate::analysis::float_fields;
 use core::cmp::Ordering;
 use gisel_vm::FloatFormat;
 
@@ -12,19 +13,6 @@ pub(super) struct Real {
     exponent: i32,
 }
 
-/// The bits of the fraction and of the exponent, for an IEEE format.
-fn fields(format: FloatFormat) -> Option<(u32, u32)> {
-    let fraction = match format {
-        FloatFormat::Half => 10,
-        FloatFormat::BFloat => 7,
-        FloatFormat::Single => 23,
-        FloatFormat::Double => 52,
-        FloatFormat::Quad => 112,
-        _ => return None,
-    };
-    Some((fraction, format.bits() - 1 - fraction))
-}
-
 /// The IEEE format of this width.
 pub(super) fn format_of(bits: u32) -> Option<FloatFormat> {
     [FloatFormat::Half, FloatFormat::Single, FloatFormat::Double, FloatFormat::Quad]
@@ -34,11 +22,11 @@ pub(super) fn format_of(bits: u32) -> Option<FloatFormat> {
 
 /// The sign bit of an IEEE format.
 pub(super) fn sign_bit(format: FloatFormat) -> Option<u128> {
-    fields(format).map(|_| 1 << (format.bits() - 1))
+    float_fields(format).map(|_| 1 << (format.bits() - 1))
 }
 
 pub(super) fn is_quiet_nan((format, bits): (FloatFormat, u128)) -> bool {
-    fields(format).is_some_and(|(fraction, exponent)| {
+    float_fields(format).is_some_and(|(fraction, exponent)| {
         let ones = ((1 << (exponent + 1)) - 1) << (fraction - 1);
         bits & ones == ones
     })
@@ -50,7 +38,7 @@ const SPARE: u32 = 240;
 impl Real {
     /// `None` for an infinity or a NaN.
     pub(super) fn decode((format, bits): (FloatFormat, u128)) -> Option<Real> {
-        let (fraction, width) = fields(format)?;
+        let (fraction, width) = float_fields(format)?;
         let biased = (bits >> fraction) as i32 & ((1 << width) - 1);
         let magnitude = bits & ((1 << fraction) - 1) | u128::from(biased != 0) << fraction;
         (biased != (1 << width) - 1).then(|| Real {
@@ -70,7 +58,7 @@ impl Real {
 
     /// The encoding of the nearest value of `format`, which may be an infinity.
     pub(super) fn encode(&self, format: FloatFormat) -> Option<u128> {
-        let (fraction, width) = fields(format)?;
+        let (fraction, width) = float_fields(format)?;
         let (sign, infinity) =
             (u128::from(self.negative) << (fraction + width), ((1 << width) - 1) << fraction);
         let least = 2 - (1 << (width - 1)) - fraction as i32;
