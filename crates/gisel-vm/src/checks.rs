@@ -221,7 +221,7 @@ impl State {
     }
 
     #[inline]
-    pub(crate) fn is_ordered(&self, ir: &impl Ir, inst: Slot, allowed: Orderings) -> bool {
+    fn is_ordered(&self, ir: &impl Ir, inst: Slot, allowed: Orderings) -> bool {
         let mut index = 0;
         while let Some(access) = ir.memory(self.inst(inst), index) {
             if !allowed.contains(access.ordering) {
@@ -234,7 +234,7 @@ impl State {
 
     /// A scalable access has no one width.
     #[inline]
-    pub(crate) fn memory_size(&self, ir: &impl Ir, inst: Slot) -> Option<i64> {
+    fn memory_size(&self, ir: &impl Ir, inst: Slot) -> Option<i64> {
         let ty = ir.memory(self.inst(inst), 0)?.ty;
         (!ty.is_none() && !ty.is_scalable()).then(|| ty.bits() as i64)
     }

@@ -38,7 +38,7 @@ pub struct Leaf {
 #[derive(Clone, Copy, Debug)]
 pub struct Root {
     /// Where matching starts; 0 if no rule is on for the opcode.
-    pub entry: Pc,
+    pub(crate) entry: Pc,
     /// What the opcode may do.
     pub properties: Properties,
     /// The bits of its [`facts`] that its rules read.

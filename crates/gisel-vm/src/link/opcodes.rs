@@ -50,7 +50,6 @@ impl Linker<'_> {
                 bank,
                 fail,
             },
-
             Check::OneUse { at } => Op::OneUse { at, fail },
             Check::Complex { hook: id, at } => {
                 Op::Complex { at, id, hook: self.program.bound(id)?, slot: next.complex, fail }

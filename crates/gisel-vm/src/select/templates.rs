@@ -180,13 +180,15 @@ impl Template {
         observer: &mut Option<&mut dyn Observer<H>>,
         last: bool,
     ) -> bool {
-        if observer.is_some() {
-            return self.stamp_any(host, linked, output, state, observer, last);
-        }
         let root = state.inst(Slot::ROOT);
+        if observer.is_some() {
+            return self.fits(host, root)
+                && self.stamp_any(host, linked, output, state, observer, last);
+        }
         self.stamp::<H, false>(Stamp { host, linked, output, state, root, last }).is_some()
     }
 
+    /// For any layout. The template must fit the root.
     #[inline(never)]
     fn stamp_any<H: SelectHost>(
         &self,
@@ -200,8 +202,7 @@ impl Template {
         let mut to = Stamp { host, linked, output, state, root: state.inst(Slot::ROOT), last };
         let count = usize::from(self.count).min(MAX_OPERANDS);
         let mut blanks = self.blanks[..count].iter().enumerate();
-        self.fits(to.host, to.root)
-            && blanks.all(|(at, blank)| blank.fill(blank.source, at, &mut to).is_some())
+        blanks.all(|(at, blank)| blank.fill(blank.source, at, &mut to).is_some())
             && self.finish(count, state.inst(self.partner), to, observer).is_some()
     }
 

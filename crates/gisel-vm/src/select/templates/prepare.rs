@@ -14,7 +14,7 @@ use gisel_bytecode::internal::{
 };
 use gisel_bytecode::{Flags, Opcode, Properties, RegFlags, SubReg};
 
-/// How many of the first fixed operands are searched for an equal one. The common ones come early.
+/// How many of the first fixed operands, and of the latest, are searched for an equal one.
 const SHARED: usize = 16;
 
 /// How many templates are remembered, for rules that differ only in the opcode that they build.
@@ -249,8 +249,9 @@ impl Preparer<'_> {
             return Some(Blank::new(Source::Imm, NOWHERE, small as u16));
         }
         let fixed = &mut self.templates.fixed;
-        let (first, last) = (0..fixed.len().min(SHARED), fixed.len().saturating_sub(SHARED)..);
-        let equal = first.chain(last.start..fixed.len()).find(|&at| fixed[at] == operand);
+        let (first, last) =
+            (0..fixed.len().min(SHARED), fixed.len().saturating_sub(SHARED)..fixed.len());
+        let equal = first.chain(last).find(|&at| fixed[at] == operand);
         let number = equal.unwrap_or(fixed.len()).try_into().ok()?;
         fixed.extend(equal.is_none().then_some(operand));
         Some(Blank::new(Source::Fixed, NOWHERE, number))
