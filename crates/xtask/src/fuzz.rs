@@ -2,7 +2,9 @@
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Child, Command, ExitStatus};
+use std::thread;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
@@ -33,8 +35,8 @@ enum Target {
 pub(crate) struct Options {
     /// The targets to run, one after another [default: all]
     targets: Vec<Target>,
-    /// How long each runs, unless it finds something
-    #[arg(long, default_value_t = 20)]
+    /// How much CPU time each gets, unless it finds something
+    #[arg(long, default_value_t = 20, value_parser = clap::value_parser!(u32).range(1..))]
     minutes: u32,
     /// Run the binaries in this folder, and build none
     #[arg(long, value_name = "DIR")]
@@ -88,15 +90,15 @@ impl Target {
         }
         fs::create_dir_all(&artifacts)?;
         let folder = workspace::scratch(&format!("fuzz-{name}"))?;
-        let (log, times) = (folder.join("log"), folder.join("times"));
+        let log = folder.join("log");
         let capped =
             format!("ulimit -c 0; ulimit -v {}; exec \"$@\"", ADDRESS_SPACE_MEBIBYTES << 10);
-        let status = Command::new("sh")
-            .args(["-c", &capped, "sh", "time", "-q", "-f", "%e %U %S", "-o"])
-            .args([&times, &binaries.join(&name), &corpus, &seeds])
+        let start = Instant::now();
+        let fuzzer = Command::new("sh")
+            .args(["-c", &capped, "sh"])
+            .args([&binaries.join(&name), &corpus, &seeds])
             .args(findings.exists().then_some(&findings))
             .arg(format!("-artifact_prefix={}/", artifacts.display()))
-            .arg(format!("-max_total_time={}", 60 * minutes))
             .arg(format!("-max_len={}", self.longest_input()))
             .arg(format!("-timeout={SECONDS_FOR_AN_INPUT}"))
             .arg(format!("-rss_limit_mb={RESIDENT_MEBIBYTES}"))
@@ -104,20 +106,45 @@ impl Target {
             .envs([("MALLOC_ARENA_MAX", "1"), ("RUST_BACKTRACE", "1")])
             .current_dir(&folder)
             .stderr(File::create(&log)?)
-            .status()?;
+            .spawn()?;
+        let (status, cpu) = stop_after(fuzzer, 60 * u64::from(minutes))?;
 
-        let (text, times) = (process::read(&log)?, process::read(&times)?);
+        let (text, wall) = (process::read(&log)?, start.elapsed().as_secs());
         let after = |label| text.lines().find_map(|line| Some(line.split_once(label)?.1.trim()));
         let runs = after("number_of_executed_units:").unwrap_or("?");
-        let seconds: Vec<f64> = times.split_whitespace().flat_map(str::parse).collect();
-        let [wall, user, system] = seconds[..] else { anyhow::bail!("`time` wrote {times:?}") };
-        println!("{name}: {runs} inputs in {wall:.0} s, {:.0} s of CPU", user + system);
+        println!("{name}: {runs} inputs in {wall} s, {cpu} s of CPU");
         if !status.success() {
             let input = after("Test unit written to").unwrap_or("no input was saved");
             println!("{name}: a finding: {input}\n  the log is {}", log.display());
         }
         Ok(status.success())
     }
+}
+
+/// Gives how the fuzzer ended, and its seconds of CPU. Its own limit is in wall time, of which a
+/// busy machine gives it little.
+fn stop_after(mut fuzzer: Child, cpu_seconds: u64) -> Result<(ExitStatus, u64)> {
+    loop {
+        thread::sleep(Duration::from_millis(500));
+        // An ended process keeps its entry until it is waited for.
+        let used = cpu_seconds_of(fuzzer.id()).inspect_err(|_| _ = fuzzer.kill())?;
+        if let Some(status) = fuzzer.try_wait()? {
+            return Ok((status, used));
+        }
+        if used >= cpu_seconds {
+            // libFuzzer then finishes its input, prints its counts and succeeds.
+            Call::new("sh").arg("-c").arg(format!("kill -USR1 {}", fuzzer.id())).run()?;
+            return Ok((fuzzer.wait()?, used));
+        }
+    }
+}
+
+fn cpu_seconds_of(process: u32) -> Result<u64> {
+    const TICKS_PER_SECOND: u64 = 100;
+    let stat = process::read(Path::new(&format!("/proc/{process}/stat")))?;
+    let (_, fields) = stat.rsplit_once(") ").context("/proc gives no name")?;
+    let user_and_system = fields.split(' ').skip(11).take(2).map(str::parse::<u64>);
+    Ok(user_and_system.sum::<Result<u64, _>>()? / TICKS_PER_SECOND)
 }
 
 /// Gives the folder of the binaries.
@@ -132,7 +159,6 @@ fn build() -> Result<PathBuf> {
 }
 
 pub(crate) fn run(options: &Options) -> Result<Tally> {
-    ensure!(options.minutes > 0, "libFuzzer takes 0 minutes to mean for ever");
     let binaries = options.binaries.as_ref().map_or_else(build, |dir| Ok(dir.canonicalize()?))?;
     let asked = |target: &&Target| options.targets.is_empty() || options.targets.contains(target);
     let mut tally = Tally::default();
@@ -144,4 +170,25 @@ pub(crate) fn run(options: &Options) -> Result<Tally> {
         } += 1;
     }
     Ok(tally)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn shell(script: &str) -> Child {
+        Command::new("sh").args(["-c", script]).spawn().unwrap()
+    }
+
+    #[test]
+    fn only_cpu_time_stops_a_fuzzer() {
+        let idle_then_busy = "trap 'exit 7' USR1; sleep 2; trap 'exit 0' USR1; while :; do :; done";
+        let (status, used) = stop_after(shell(idle_then_busy), 1).unwrap();
+        assert!(status.success() && used >= 1, "{status} after {used} s");
+    }
+
+    #[test]
+    fn a_fuzzer_that_fails_is_not_waited_for() {
+        assert_eq!(stop_after(shell("exit 77"), 1000).unwrap().0.code(), Some(77));
+    }
 }
