@@ -26,7 +26,7 @@ pub use value::{Lane, Value};
 
 use crate::Function;
 use gisel_combine::Booleans;
-use gisel_vm::Type;
+use gisel_vm::{Inst, Type};
 
 /// What a run is for. It settles how undefined bits and the surroundings behave.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -59,6 +59,8 @@ pub struct Settings {
     pub max_steps: u64,
     /// Whether volatile and atomic accesses and fences are recorded.
     pub trace: bool,
+    /// This store leaves each byte of poison as it is. The checker allows that of a store of undef.
+    pub yields_to_poison: Option<Inst>,
 }
 
 impl Default for Settings {
@@ -71,6 +73,7 @@ impl Default for Settings {
             vector_booleans: Booleans::ZeroOrAllOnes,
             max_steps: 100_000_000,
             trace: true,
+            yields_to_poison: None,
         }
     }
 }

@@ -74,6 +74,12 @@ def max_with_the_least : Rule<
                                "width($x) <= 32 && $least == -(1LL << (width($x) - 1)) || width($x) == 1"))),
   (apply (GIReplaceReg $d, $x))>;
 
+// A store of undef alone may go where it covers poison.
+def erase_store : GICombineRule<(defs root:$store),
+  !if(guarded, (match (G_STORE (G_IMPLICIT_DEF), ?, GIMemSimple):$store),
+               (match (G_STORE (G_FREEZE (G_IMPLICIT_DEF)), ?, GIMemSimple):$store)),
+  (apply (GIEraseRoot))>;
+
 // Memory. The helpers are in main.rs.
 
 def narrow_by_byte_order : GIHelperRule<"narrowByByteOrder", [G_TRUNC]>;

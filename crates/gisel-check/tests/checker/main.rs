@@ -110,6 +110,7 @@ guards! {
     shift_twice: Exhausted, "poison";
     mask_to_all_ones: Exhausted, "4294967295";
     max_with_the_least: Exhausted, "s1";
+    erase_store: Sampled, "poison";
     narrow_by_byte_order: Sampled, "--big-endian";
     narrow_if_simple: Sampled, "load of ";
     sink_into_sext: Sampled, "--memory";

@@ -203,7 +203,12 @@ impl<'a> Machine<'a, '_> {
     fn store(&mut self, inst: Inst, value: &Value, address: u64) -> Step {
         let facts = self.facts(inst, value.ty);
         let value = self.resized(value, self.stored_type(&facts, value.ty)?);
-        let bytes = self.bytes_of(&value);
+        let mut bytes = self.bytes_of(&value);
+        if self.settings.yields_to_poison == Some(inst) {
+            let old = self.read_bytes(address, bytes.len() as u64, false)?;
+            let pairs = bytes.iter_mut().zip(old).filter(|pair| pair.1 == Byte::Poison);
+            pairs.for_each(|(new, old)| *new = old);
+        }
         // As one number, so that the trace does not depend on the type that carried the bits.
         let mut traced = Vec::new();
         if !facts.is_simple() && self.settings.trace {
