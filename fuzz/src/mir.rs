@@ -104,6 +104,8 @@ impl Passes {
         function.verify_banks()?;
         if self.selectors[usize::from(has_more)].select(function, &mut Scratch::new()).is_ok() {
             self.verify(function);
+            function.allow_reselection();
+            self.verify(function);
         }
         Ok(())
     }

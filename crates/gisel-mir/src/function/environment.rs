@@ -13,6 +13,8 @@ use rustc_hash::FxHashMap;
 #[derive(Clone, Default)]
 pub(crate) struct Changes {
     pub(crate) selected: bool,
+    /// Whether the result of a `COPY` is written with its type, although the function is selected.
+    pub(crate) shows_copied_types: bool,
     pub(crate) failed: bool,
     pub(crate) call_frame_size: i64,
     /// Keys such as `frameInfo.hasCalls`, and their values.
@@ -21,6 +23,7 @@ pub(crate) struct Changes {
     pub(crate) constants: Vec<(String, u64)>,
     constant_ids: FxHashMap<String, u32>,
     pub(crate) entry_values: Vec<(PhysReg, Reg)>,
+    pub(super) constant_inputs: Vec<super::partial::ConstantInput>,
 }
 
 fn symbol(kind: SymbolKind, id: u32) -> Symbol {

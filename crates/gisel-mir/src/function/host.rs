@@ -158,6 +158,8 @@ impl SelectHost for Function {
             self.changes.call_frame_size = self.changes.call_frame_size.max(size);
         } else if traits & traits::INLINE_ASM != 0 {
             self.note_inline_asm(inst);
+        } else if traits & traits::GENERIC != 0 {
+            self.note_constant_inputs(inst);
         }
     }
 
@@ -168,7 +170,8 @@ impl SelectHost for Function {
             self.repair_debug_values();
         }
         if !self.changes.selected {
-            self.restore_casts();
+            self.restore_constants();
+            self.shield_copies();
         }
         // The selector takes a generic opcode that its table lacks for the target's, and so does not
         // know that types still matter.

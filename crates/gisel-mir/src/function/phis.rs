@@ -6,7 +6,7 @@
 
 use super::Function;
 use crate::names::Home;
-use gisel_vm::{Bank, Inst, Ir, NewInst, Opcode, Operand, Query, Reg, Type};
+use gisel_vm::{Bank, Class, Inst, Ir, NewInst, Opcode, Operand, Query, Reg, Type};
 
 impl Function {
     pub(super) fn spell_out_phi_copies(&mut self) {
@@ -37,12 +37,14 @@ impl Function {
         })
     }
 
-    /// The width of the register that holds a value of this type in this bank.
+    /// The class that holds a value of this type in this bank.
+    pub(super) fn default_class(&self, bank: Bank, ty: Type) -> Option<Class> {
+        let mut defaults = self.target().description().default_classes.iter();
+        Some(defaults.find(|it| it.bank == bank && ty.bits() <= it.bits.into())?.class)
+    }
+
     fn register_bits(&self, bank: Bank, ty: Type) -> Option<u32> {
-        let target = self.target();
-        let mut defaults = target.description().default_classes.iter();
-        let default = defaults.find(|it| it.bank == bank && ty.bits() <= it.bits.into())?;
-        target.class_bits(default.class)
+        self.target().class_bits(self.default_class(bank, ty)?)
     }
 
     /// Copies an input to the phi's bank if that is needed. The copy follows the input's definition,

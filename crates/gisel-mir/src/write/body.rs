@@ -7,7 +7,8 @@ use crate::read::FIXED_OBJECT;
 use crate::text::push_number;
 use gisel_vm::internal::bytecode::Standard;
 use gisel_vm::{
-    Block, Inst, Operand, Reg, RegFlags, RegMode, SubReg, Symbol, SymbolKind, TargetFlags, Type,
+    Block, Inst, Opcode, Operand, Reg, RegFlags, RegMode, SubReg, Symbol, SymbolKind, TargetFlags,
+    Type,
 };
 use std::fmt::Write;
 
@@ -95,7 +96,7 @@ impl Function {
     fn typed_operands(&self, inst: Inst, source: Source) -> u32 {
         let data = &self.insts[inst.index()];
         if self.changes.selected {
-            return 0;
+            return u32::from(self.changes.shows_copied_types && data.opcode == Opcode::COPY);
         }
         if !self.names.is_generic(data.opcode) {
             return u32::MAX;

@@ -3,10 +3,10 @@
 mod family;
 mod refusals;
 
-use crate::suite::Suite;
+use crate::suite::{Left, Suite};
 use family::Case;
 use gisel_compiler::{Options, compile_file};
-use std::fs;
+use std::{env, fs};
 
 const SUITE: Suite = Suite {
     table: gisel_tables::AARCH64,
@@ -23,6 +23,11 @@ fn files_select_as_expected() {
 #[test]
 fn llc_verifies_the_output() {
     SUITE.check_llc_verifies();
+}
+
+#[test]
+fn llc_finishes_a_partial_selection() {
+    SUITE.check_llc_finishes();
 }
 
 #[test]
@@ -60,6 +65,18 @@ impl Family {
     /// Our selection of each case must pass llc's verifier, and do what LLVM's does.
     fn check(&self) {
         let selected = SUITE.select(&self.file("ours", |_| true)).unwrap();
+        self.compare("-start-after=instruction-select", &selected);
+    }
+
+    /// The same holds where llc has to finish what we began. One case in `stride` is tried.
+    fn check_partial(mut self, left: Left, stride: usize) {
+        let finishable = |case: &Case| case.has_peer || left != Left::AllWithHooks;
+        self.cases = self.cases.into_iter().filter(finishable).step_by(stride).collect();
+        let file = self.file("ours", |_| true);
+        self.compare("-start-before=instruction-select", &SUITE.select_partly(&file, left));
+    }
+
+    fn compare(&self, start: &str, selected: &str) {
         if !SUITE.can_run() {
             return;
         }
@@ -67,7 +84,7 @@ impl Family {
             let common = ["-x=mir", "-O0", "-global-isel", "-global-isel-abort=1", "-filetype=obj"];
             SUITE.llc(&self.head, &[&common[..], &[start, "-verify-machineinstrs"]].concat(), mir)
         };
-        let ours = compile("-start-after=instruction-select", &selected);
+        let ours = compile(start, selected);
         let theirs =
             compile("-start-before=instruction-select", &self.file("theirs", |case| case.has_peer));
 
@@ -85,6 +102,14 @@ impl Family {
     }
 }
 
+/// `GISEL_EFFORT=7` tries every case.
+fn check_partial(family: &str) {
+    let effort = env::var("GISEL_EFFORT").map_or(1, |text| text.parse().unwrap());
+    for left in [Left::Nothing, Left::OneInstruction, Left::AllWithHooks] {
+        Family::read(family).check_partial(left, 7usize.div_ceil(effort));
+    }
+}
+
 macro_rules! families {
     ($($name:ident)*) => {
         const FAMILIES: &[&str] = &[$(stringify!($name)),*];
@@ -93,6 +118,13 @@ macro_rules! families {
             $(#[test]
             fn $name() {
                 super::Family::read(stringify!($name)).check();
+            })*
+        }
+
+        mod is_finished_by_llc {
+            $(#[test]
+            fn $name() {
+                super::check_partial(stringify!($name));
             })*
         }
     };

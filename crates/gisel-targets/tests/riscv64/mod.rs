@@ -29,6 +29,11 @@ fn llc_verifies_the_output() {
 }
 
 #[test]
+fn llc_finishes_a_partial_selection() {
+    SUITE.check_llc_finishes();
+}
+
+#[test]
 fn llc_knows_every_class() {
     SUITE.check_llc_knows_every_class();
 }

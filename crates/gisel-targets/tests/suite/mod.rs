@@ -1,14 +1,16 @@
 //! What is asked of every bundled target.
 
 mod legality;
+mod partial;
 mod programs;
 mod tools;
 
+pub(crate) use partial::Left;
 pub(crate) use tools::{has_tool, run};
 
-use gisel_mir::{Function, Reader};
+use gisel_mir::{Function, Module, Reader};
 use gisel_targets::TargetHooks;
-use gisel_vm::{Context, Features, Inst, Observer, RuleId, Scratch, Selector, Table};
+use gisel_vm::{Context, Features, Inst, Observer, RuleId, Scratch, Selector, Table, Target};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
@@ -71,13 +73,18 @@ impl Suite {
         own.fold(self.baseline.to_owned(), |all, more| format!("{all},{more}"))
     }
 
+    fn features(&self, target: &Target, text: &str, module: &Module) -> Features {
+        let mut features = Features::parse(target, &self.features_of(text)).unwrap();
+        if module.flag("PIC Level").is_some() {
+            features.apply(target, "+pic").unwrap();
+        }
+        features
+    }
+
     fn select_observed(&self, text: &str, fired: &mut Fired) -> Result<Selected, String> {
         let (table, reader) = (self.load(), Reader::new(text.as_bytes()).unwrap());
         let target = table.target();
-        let mut features = Features::parse(target, &self.features_of(text)).unwrap();
-        if reader.module().flag("PIC Level").is_some() {
-            features.apply(target, "+pic").unwrap();
-        }
+        let features = self.features(target, text, reader.module());
         let selector = Selector::new(&table, &features, TargetHooks::new(target)).unwrap();
         assert_eq!(selector.unbound_hooks().next(), None);
 

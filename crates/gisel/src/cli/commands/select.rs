@@ -130,7 +130,12 @@ impl Pass for Selection<'_> {
                     }
                 }
                 match result {
-                    Ok(selection) => return Ok(Stats { selection, failed: 0 }),
+                    Ok(selection) => {
+                        if self.options.partial {
+                            function.allow_reselection();
+                        }
+                        return Ok(Stats { selection, failed: 0 });
+                    }
                     Err(error) => self.failure(&selector, function, &error),
                 }
             }
