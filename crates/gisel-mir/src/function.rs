@@ -15,7 +15,7 @@ mod variadic;
 use crate::error::Place;
 use crate::module::{GlobalId, Module};
 use crate::names::{Home, Names};
-use crate::read::Header;
+use crate::read::{Header, Phrases};
 use crate::text::{Cursor, Span};
 use gisel_vm::{
     Bank, Block, Class, Flags, Inst, MemAccess, Opcode, Operand, Reg, SymbolKind, Target, Type,
@@ -59,6 +59,7 @@ pub struct Function {
     pub(crate) header: Header,
     pub(crate) changes: Changes,
     pub(crate) names: Names,
+    pub(crate) phrases: Phrases,
     pub(crate) module: Arc<Module>,
 }
 
@@ -280,6 +281,7 @@ impl Function {
             header: Header::default(),
             changes: Changes::default(),
             names: Names::new(target.into()),
+            phrases: Phrases::default(),
             module: Arc::default(),
         }
     }

@@ -4,6 +4,7 @@
 //! *foreign*: it gets a number past the table's, for one function, and prints back as it came.
 
 use crate::limits::MAX_FOREIGN_NAMES;
+use crate::text::{Span, push_span};
 use gisel_vm::{Bank, Class, Intrinsic, Opcode, PhysReg, Properties, SubReg, Target, TargetFlags};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
@@ -27,18 +28,59 @@ pub(crate) enum Home {
     Class(Class),
 }
 
-/// The names of one kind.
+/// Names by number, in one text, from which they are quick to copy.
 #[derive(Clone, Default)]
+struct Spellings {
+    text: String,
+    spans: Vec<Span>,
+}
+
+impl Spellings {
+    /// Nearly every name is at most this long.
+    const SHORT: usize = 32;
+
+    fn new<'a>(count: usize, name: impl Fn(u16) -> Option<&'a str>) -> Spellings {
+        let mut all = Spellings::default();
+        (0..=u16::MAX).take(count).for_each(|id| all.add(name(id).unwrap_or(UNNAMED)));
+        all.text.extend([' '; Spellings::SHORT]);
+        all
+    }
+
+    fn add(&mut self, name: &str) {
+        self.text.push_str(name);
+        self.spans.push(Span::new(self.text.len() - name.len(), self.text.len()));
+    }
+
+    #[inline]
+    fn get(&self, id: u16) -> &str {
+        self.spans.get(usize::from(id)).map_or(UNNAMED, |span| span.of(&self.text))
+    }
+
+    #[inline(always)]
+    fn push(&self, out: &mut String, id: u16) {
+        match self.spans.get(usize::from(id)) {
+            Some(&span) => push_span::<{ Spellings::SHORT }>(out, &self.text, span),
+            None => out.push_str(UNNAMED),
+        }
+    }
+}
+
+/// The names of one kind.
+#[derive(Clone)]
 struct Space {
     /// Those met so far, the table's included.
     ids: FxHashMap<Box<str>, u16>,
     first_foreign: usize,
-    foreign: Vec<Box<str>>,
+    names: Spellings,
 }
 
 impl Space {
-    fn new(first_foreign: usize) -> Space {
-        Space { first_foreign, ..Space::default() }
+    fn new<'a>(first_foreign: usize, name: impl Fn(u16) -> Option<&'a str>) -> Space {
+        Space {
+            ids: FxHashMap::default(),
+            first_foreign,
+            names: Spellings::new(first_foreign, name),
+        }
     }
 
     /// `None` if there are too many foreign names.
@@ -48,9 +90,10 @@ impl Space {
             return Some(id);
         }
         let id = known().or_else(|| {
-            (self.foreign.len() < MAX_FOREIGN_NAMES).then(|| {
-                self.foreign.push(name.into());
-                (self.first_foreign + self.foreign.len() - 1) as u16
+            let next = self.names.spans.len();
+            (next < self.first_foreign + MAX_FOREIGN_NAMES).then(|| {
+                self.names.add(name);
+                next as u16
             })
         })?;
         self.ids.insert(name.into(), id);
@@ -58,12 +101,17 @@ impl Space {
     }
 
     fn foreign(&self, id: u16) -> Option<&str> {
-        self.foreign.get(usize::from(id).checked_sub(self.first_foreign)?).map(|name| &**name)
+        (self.first_foreign..self.names.spans.len())
+            .contains(&id.into())
+            .then(|| self.names.get(id))
     }
 
     fn forget_foreign(&mut self) {
-        for name in self.foreign.drain(..) {
-            self.ids.remove(&name);
+        while self.names.spans.len() > self.first_foreign
+            && let Some(span) = self.names.spans.pop()
+        {
+            self.ids.remove(span.of(&self.names.text));
+            self.names.text.truncate(span.start as usize);
         }
     }
 }
@@ -80,6 +128,7 @@ pub(crate) struct Names {
     opcodes: Space,
     regs: Space,
     homes: Space,
+    banks: Spellings,
     subs: Space,
     flags: Space,
     intrinsics: FxHashMap<Intrinsic, Box<str>>,
@@ -95,11 +144,16 @@ impl Names {
             traits_of(target.opcode_name(opcode).unwrap_or_default(), target.properties(opcode))
         });
         Names {
-            opcodes: Space::new(opcodes),
-            regs: Space::new(described.regs.len() + 1),
-            homes: Space::new(described.classes.len()),
-            subs: Space::new(described.sub_regs.len() + 1),
-            flags: Space::new(described.target_flags.len() + 1),
+            opcodes: Space::new(opcodes, |id| target.opcode_name(Opcode(id))),
+            regs: Space::new(described.regs.len() + 1, |id| {
+                if id == 0 { Some("noreg") } else { target.reg_name(PhysReg(id)) }
+            }),
+            homes: Space::new(described.classes.len(), |id| target.class_name(Class(id))),
+            banks: Spellings::new(described.banks.len(), |id| target.bank_name(Bank(id as u8))),
+            subs: Space::new(described.sub_regs.len() + 1, |id| target.sub_reg_name(SubReg(id))),
+            flags: Space::new(described.target_flags.len() + 1, |id| {
+                target.target_flags_text(TargetFlags(id))
+            }),
             intrinsics: FxHashMap::default(),
             traits: traits.collect(),
             target,
@@ -129,6 +183,15 @@ impl Names {
     #[inline]
     pub(crate) fn is_foreign(&self, opcode: Opcode) -> bool {
         opcode.index() >= self.opcodes.first_foreign
+    }
+
+    #[inline]
+    pub(crate) fn is_foreign_reg(&self, reg: PhysReg) -> bool {
+        reg.index() >= self.regs.first_foreign
+    }
+
+    pub(crate) fn is_foreign_home(&self, home: Home) -> bool {
+        matches!(home, Home::Class(class) if class.index() >= self.homes.first_foreign)
     }
 
     #[inline]
@@ -187,6 +250,11 @@ impl Names {
         )
     }
 
+    /// The same, if the table has it.
+    pub(crate) fn known_home(&mut self, name: &str) -> Option<Home> {
+        self.home(name).filter(|&home| !self.is_foreign_home(home))
+    }
+
     pub(crate) fn sub(&mut self, name: &str) -> Option<SubReg> {
         self.subs.id(name, || Some(self.target.sub_reg(name)?.0)).map(SubReg)
     }
@@ -203,35 +271,46 @@ impl Names {
 
     #[inline]
     pub(crate) fn opcode_name(&self, opcode: Opcode) -> &str {
-        let known = self.target.opcode_name(opcode);
-        known.or_else(|| self.opcodes.foreign(opcode.0)).unwrap_or(UNNAMED)
+        self.opcodes.names.get(opcode.0)
     }
 
-    #[inline]
+    #[inline(always)]
+    pub(crate) fn push_opcode(&self, out: &mut String, opcode: Opcode) {
+        self.opcodes.names.push(out, opcode.0);
+    }
+
     pub(crate) fn reg_name(&self, reg: PhysReg) -> &str {
-        let known = if reg == PhysReg::NONE { Some("noreg") } else { self.target.reg_name(reg) };
-        known.or_else(|| self.regs.foreign(reg.0)).unwrap_or(UNNAMED)
+        self.regs.names.get(reg.0)
     }
 
-    #[inline]
+    #[inline(always)]
+    pub(crate) fn push_reg(&self, out: &mut String, reg: PhysReg) {
+        self.regs.names.push(out, reg.0);
+    }
+
     pub(crate) fn home_name(&self, home: Home) -> &str {
-        let name = match home {
-            Home::None => Some("_"),
-            Home::Bank(bank) => self.target.bank_name(bank),
-            Home::Class(class) => {
-                self.target.class_name(class).or_else(|| self.homes.foreign(class.0))
-            }
-        };
-        name.unwrap_or(UNNAMED)
+        match home {
+            Home::None => "_",
+            Home::Bank(bank) => self.banks.get(bank.0.into()),
+            Home::Class(class) => self.homes.names.get(class.0),
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn push_home(&self, out: &mut String, home: Home) {
+        match home {
+            Home::None => out.push('_'),
+            Home::Bank(bank) => self.banks.push(out, bank.0.into()),
+            Home::Class(class) => self.homes.names.push(out, class.0),
+        }
     }
 
     pub(crate) fn sub_name(&self, sub: SubReg) -> &str {
-        self.target.sub_reg_name(sub).or_else(|| self.subs.foreign(sub.0)).unwrap_or(UNNAMED)
+        self.subs.names.get(sub.0)
     }
 
     pub(crate) fn flags_text(&self, flags: TargetFlags) -> &str {
-        let known = self.target.target_flags_text(flags);
-        known.or_else(|| self.flags.foreign(flags.0)).unwrap_or(UNNAMED)
+        self.flags.names.get(flags.0)
     }
 
     pub(crate) fn intrinsic_name(&self, intrinsic: Intrinsic) -> &str {

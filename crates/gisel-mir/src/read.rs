@@ -3,8 +3,10 @@
 mod body;
 mod fields;
 mod header;
+mod instruction;
 mod memory;
 mod operand;
+mod phrases;
 mod registers;
 mod yaml;
 
@@ -17,6 +19,7 @@ pub(crate) use fields::column;
 pub(crate) use header::{Entry, FIXED_OBJECT, Header, KEYS};
 pub(crate) use memory::AccessParts;
 pub(crate) use operand::operand_span;
+pub(crate) use phrases::Phrases;
 pub(crate) use registers::ListStyle;
 
 impl Function {
@@ -41,6 +44,9 @@ impl Function {
         self.clear_body();
         self.header.clear();
         self.text = document.take_text()?;
+        if !Arc::ptr_eq(&self.module, &document.module) {
+            self.phrases.forget_types();
+        }
         self.module = document.module;
         let result = self.scan_header(document.line);
         result.inspect_err(|_| self.header.clear())

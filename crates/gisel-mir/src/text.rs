@@ -1,5 +1,11 @@
 //! Stretches of a document's text, and a cursor that moves along it.
 
+mod chunk;
+mod push;
+
+pub(crate) use chunk::{Chunk, Marks, before};
+pub(crate) use push::{push_number, push_span};
+
 use crate::error::{Fault, Parsed};
 use crate::limits::MAX_NUMBER;
 use std::{borrow::Cow, ops::Range};
@@ -35,6 +41,10 @@ impl Span {
 
 const WORD: u8 = 1;
 const REGISTER: u8 = 2;
+/// A blank, or what may start a comment within a line.
+const GAP: u8 = 4;
+/// What [`Cursor::balanced`] must look at.
+const STRUCTURE: u8 = 8;
 
 /// The bytes of a word. A register's name lacks the dot, which starts its sub-register index.
 static CLASSES: [u8; 256] = {
@@ -44,6 +54,8 @@ static CLASSES: [u8; 256] = {
         classes[byte] = match byte as u8 {
             b'0'..=b'9' | b'a'..=b'z' | b'A'..=b'Z' | b'_' | b'-' | b'$' | 128.. => WORD | REGISTER,
             b'.' => WORD,
+            b' ' | b'\t' | b'/' => GAP,
+            b'"' | b'`' | b'\n' | b';' | b',' | b':' | b'(' | b')' | b'{' | b'}' => STRUCTURE,
             _ => 0,
         };
         byte += 1;
@@ -54,6 +66,11 @@ static CLASSES: [u8; 256] = {
 #[inline]
 pub(crate) fn is_word_byte(byte: u8) -> bool {
     CLASSES[byte as usize] & WORD != 0
+}
+
+#[inline]
+pub(crate) fn may_start_gap(byte: u8) -> bool {
+    CLASSES[byte as usize] & GAP != 0
 }
 
 /// A position in a text. It stops only at ASCII or at the start of a character.
@@ -171,7 +188,15 @@ impl<'a> Cursor<'a> {
 
     #[inline]
     pub(crate) fn line_end(&self) -> usize {
-        memchr::memchr(b'\n', self.rest()).map_or(self.text.len(), |by| self.at + by)
+        let mut end = *self;
+        while let Some(chunk) = Chunk::first(end.rest()) {
+            if let marks @ 1.. = chunk.equal(b'\n') {
+                return end.at + before(marks);
+            }
+            end.at += Chunk::LEN;
+        }
+        end.skip_while(|byte| byte != b'\n');
+        end.at.min(self.text.len())
     }
 
     #[inline]
@@ -198,25 +223,22 @@ impl<'a> Cursor<'a> {
     }
 
     /// Decimal digits. `None` if there are none, or if their value needs more than 64 bits.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn digits(&mut self) -> Option<u64> {
-        let start = self.at;
-        let mut value = 0_u64;
-        self.skip_while(|byte| {
-            if byte.is_ascii_digit() {
-                value = value.wrapping_mul(10).wrapping_add(u64::from(byte - b'0'));
-            }
-            byte.is_ascii_digit()
-        });
-        match self.at - start {
-            1..=19 => Some(value),
-            _ => self.checked_digits(start),
-        }
+        let (value, count) = match chunk::short_number(self.rest()) {
+            Some((value, count)) => (Some(value), count),
+            None => any_number(self.rest()),
+        };
+        self.at += count;
+        value
     }
 
-    #[cold]
-    fn checked_digits(&self, start: usize) -> Option<u64> {
-        self.text.get(start..self.at)?.parse().ok()
+    /// From one to seven digits, unless the text ends soon.
+    #[inline(always)]
+    pub(crate) fn short_number(&mut self) -> Option<u64> {
+        let (value, count) = chunk::short_number(self.rest())?;
+        self.at += count;
+        Some(value)
     }
 
     /// The number of a register, a block or the like.
@@ -256,28 +278,27 @@ impl<'a> Cursor<'a> {
     /// Moves to the next comma, closing bracket, `::` or end of line that is outside brackets and
     /// quotes, and gives what was passed without its last blanks.
     pub(crate) fn balanced(&mut self) -> Parsed<Span> {
-        let (start, mut end, mut depth) = (self.at, self.at, 0_usize);
+        let (start, mut depth) = (self.at, 0_usize);
         loop {
-            match self.peek() {
-                byte if is_word_byte(byte) => self.skip_while(is_word_byte),
-                b'"' | b'`' => self.quoted()?,
-                b'\n' | b';' if depth > 0 => return Err(self.expected("a closing bracket")),
-                b'\n' | b';' => break,
-                b',' | b')' | b'}' if depth == 0 => break,
-                b':' if depth == 0 && self.ahead(1) == b':' => break,
-                b' ' | b'\t' => {
-                    self.at += 1;
-                    continue;
-                }
-                byte => {
-                    depth += usize::from(matches!(byte, b'(' | b'{'));
-                    depth -= usize::from(matches!(byte, b')' | b'}'));
-                    self.at += 1;
-                }
+            self.skip_while(|byte| CLASSES[byte as usize] & STRUCTURE == 0);
+            let byte = self.peek();
+            let ends_line = byte == b'\n' || byte == b';';
+            let ends_part = matches!(byte, b',' | b')' | b'}') || self.rest().starts_with(b"::");
+            if depth == 0 && (ends_line | ends_part) {
+                break;
+            } else if ends_line {
+                return Err(self.expected("a closing bracket"));
+            } else if byte == b'"' || byte == b'`' {
+                self.quoted()?;
+            } else {
+                depth += usize::from(matches!(byte, b'(' | b'{'));
+                depth -= usize::from(matches!(byte, b')' | b'}'));
+                self.at += 1;
             }
-            end = self.at;
         }
-        Ok(Span::new(start, end))
+        let passed = self.text.as_bytes().get(start..self.at).unwrap_or_default();
+        let blanks = passed.iter().rev().take_while(|byte| matches!(byte, b' ' | b'\t')).count();
+        Ok(Span::new(start, self.at - blanks))
     }
 
     /// The fault of finding something other than `what` here.
@@ -296,6 +317,14 @@ impl<'a> Cursor<'a> {
         let found = found.escape_debug();
         Fault::syntax(after.since(self.at), format!("expected {what}, found `{found}`"))
     }
+}
+
+/// The value, if it has one, and the count of the digits at the start of `bytes`.
+#[inline(never)]
+fn any_number(bytes: &[u8]) -> (Option<u64>, usize) {
+    let digits = &bytes[..bytes.iter().take_while(|byte| byte.is_ascii_digit()).count()];
+    let add = |value: u64, digit: &u8| value.checked_mul(10)?.checked_add((digit - b'0').into());
+    (digits.iter().try_fold(0, add).filter(|_| !digits.is_empty()), digits.len())
 }
 
 /// The name that an LLVM word or quoted string stands for.
@@ -332,9 +361,4 @@ pub(crate) fn quote(name: &str) -> Cow<'_, str> {
         _ => char::from(byte).into(),
     });
     format!("\"{}\"", escaped.collect::<String>()).into()
-}
-
-#[inline]
-pub(crate) fn push_number(out: &mut String, number: impl itoa::Integer) {
-    out.push_str(itoa::Buffer::new().format(number));
 }

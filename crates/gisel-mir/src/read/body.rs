@@ -1,13 +1,11 @@
-//! The blocks and instructions of a function.
+//! The lines and blocks of a function.
 
-use super::memory::AccessParts;
 use crate::error::{Fault, Parsed};
-use crate::function::{Access, BlockData, Function, InstData, NONE, Source};
-use crate::limits::{MAX_BLOCK_NUMBER, MAX_FOREIGN_NAMES, MAX_MEMORY_OPERANDS};
-use crate::names::{Home, traits};
-use crate::text::{Cursor, Span};
-use gisel_vm::internal::bytecode::Standard;
-use gisel_vm::{Block, Flags, Inst, Ir, Opcode, Operand, Reg, RegFlags, RegMode};
+use crate::function::{BlockData, Function, Source};
+use crate::limits::{MAX_BLOCK_NUMBER, MAX_FOREIGN_NAMES};
+use crate::names::traits;
+use crate::text::{Cursor, Span, may_start_gap};
+use gisel_vm::{Block, Ir, Opcode, Operand, Reg};
 use rustc_hash::FxHashMap;
 
 pub(super) struct Parser<'a> {
@@ -19,7 +17,7 @@ pub(super) struct Parser<'a> {
     pub(super) renumbered: FxHashMap<u32, Reg>,
     /// The first mention of each block that was not yet defined then.
     forward: Vec<(Block, Span)>,
-    pub(super) last_home: (&'a str, Home),
+
     pub(super) wide_bytes: usize,
     /// The instruction that is being read.
     pub(super) opcode: Opcode,
@@ -35,7 +33,7 @@ pub(super) fn read(function: &mut Function, text: &str) -> Parsed<()> {
         named: FxHashMap::default(),
         renumbered: FxHashMap::default(),
         forward: Vec::new(),
-        last_home: ("_", Home::None),
+
         wide_bytes: 0,
         opcode: Opcode::COPY,
         source: Source::default(),
@@ -53,22 +51,6 @@ pub(super) fn read(function: &mut Function, text: &str) -> Parsed<()> {
     Ok(())
 }
 
-/// The words that end an instruction's operands.
-fn is_mark(word: &str) -> bool {
-    matches!(
-        word,
-        "pre-instr-symbol"
-            | "post-instr-symbol"
-            | "heap-alloc-marker"
-            | "pcsections"
-            | "mmra"
-            | "cfi-type"
-            | "deactivation-symbol"
-            | "debug-instr-number"
-            | "debug-location"
-    )
-}
-
 impl Parser<'_> {
     #[cold]
     pub(super) fn too_many(span: Span, what: &str) -> Fault {
@@ -82,7 +64,7 @@ impl Parser<'_> {
         while !self.cursor.is_done() {
             // As llc indents an instruction, or else a label.
             let _ = self.cursor.eat_str("    ") || self.cursor.eat_str("  ");
-            self.skip_gap();
+            self.skip_rare_gap();
             let start = self.cursor.at;
             match (self.cursor.peek(), self.function.layout.last().copied()) {
                 (b'\n', _) => {}
@@ -101,11 +83,13 @@ impl Parser<'_> {
                     self.instruction(block)?;
                 }
             }
-            self.skip_gap();
-            if !self.at_line_end() {
-                return Err(self.unexpected_tail());
+            if !self.cursor.eat(b'\n') {
+                self.skip_gap();
+                if !self.at_line_end() {
+                    return Err(self.unexpected_tail());
+                }
+                self.cursor.next_line();
             }
-            self.cursor.next_line();
             line += 1;
         }
         Ok(())
@@ -124,18 +108,21 @@ impl Parser<'_> {
     }
 
     #[inline]
-    fn at_line_end(&self) -> bool {
+    pub(super) fn at_line_end(&self) -> bool {
         matches!(self.cursor.peek(), b'\n' | b';')
     }
 
     /// Passes blanks and `/* comments */`.
     #[inline(always)]
     pub(super) fn skip_gap(&mut self) {
-        let starts_gap = |byte: u8| matches!(byte, b' ' | b'\t' | b'/');
-        if self.cursor.peek() == b' ' {
-            self.cursor.at += 1;
-        }
-        if starts_gap(self.cursor.peek()) {
+        self.cursor.eat(b' ');
+        self.skip_rare_gap();
+    }
+
+    /// The same, where llc writes none.
+    #[inline(always)]
+    pub(super) fn skip_rare_gap(&mut self) {
+        if may_start_gap(self.cursor.peek()) {
             self.skip_wide_gap();
         }
     }
@@ -191,7 +178,7 @@ impl Parser<'_> {
     fn label(&mut self, start: usize) -> Parsed<()> {
         let block = self.block_number()?;
         // llc writes the IR block's name without quotes, whatever is in it.
-        if self.text[start + "bb.".len()..self.cursor.at].contains('.') {
+        if self.text[start + "bb.".len()..self.cursor.at].bytes().any(|byte| byte == b'.') {
             self.cursor.at +=
                 self.cursor.rest().iter().take_while(|byte| !b"(:\n".contains(byte)).count();
         }
@@ -217,7 +204,7 @@ impl Parser<'_> {
         &mut self,
         block: Block,
         start: usize,
-        item: fn(&mut Self) -> Parsed<()>,
+        item: impl Fn(&mut Self) -> Parsed<()>,
     ) -> Parsed<()> {
         self.cursor.expect(b':')?;
         let mut text = self.cursor.since(start);
@@ -264,194 +251,6 @@ impl Parser<'_> {
             self.cursor.name()?;
         }
         Ok(())
-    }
-
-    fn instruction(&mut self, block: Block) -> Parsed<()> {
-        self.first_operand = self.function.operands.len();
-        self.results()?;
-        let flags = self.flags_and_opcode()?;
-        if self.function.operands.len() - self.first_operand == 2 {
-            self.imply_second_type();
-        }
-        self.skip_gap();
-        if self.opcode == Opcode::CFI_INSTRUCTION {
-            self.frame_directive()?;
-        }
-        let mut more = !self.at_line_end() && !matches!(self.cursor.peek(), b':' | b'{');
-        while more {
-            let unmarked = self.source.location.is_empty() && self.source.marks.is_empty();
-            if unmarked && let Some(operand) = self.plain_register(RegMode::USE) {
-                self.function.operands.push(operand);
-            } else if !self.mark()? {
-                let operand = self.operand()?;
-                self.function.operands.push(operand);
-            }
-            if self.cursor.peek() == b'\n' {
-                break;
-            }
-            self.skip_gap();
-            more = self.cursor.eat(b',');
-            self.skip_gap();
-        }
-        let first_access = self.function.accesses.len();
-        if self.cursor.eat_str("::") {
-            self.accesses(first_access)?;
-        }
-        let function = &mut *self.function;
-        let inst = Inst(function.insts.len() as u32);
-        function.insts.push(InstData {
-            opcode: self.opcode,
-            pristine: true,
-            access_count: (function.accesses.len() - first_access) as u8,
-            flags,
-            first_operand: self.first_operand as u32,
-            operand_count: (function.operands.len() - self.first_operand) as u32,
-            first_access: first_access as u32,
-            prev: NONE,
-            next: NONE,
-            block: NONE,
-        });
-        function.sources.push(self.source);
-        function.link(inst, block, None);
-        Ok(())
-    }
-
-    /// The registers before the `=`, if there are any.
-    fn results(&mut self) -> Parsed<()> {
-        if let Some(result) = self.plain_register(RegMode::DEF) {
-            self.function.operands.push(result);
-            if self.cursor.eat_str(" = ") {
-                self.skip_gap();
-                return Ok(());
-            }
-            return self.more_results();
-        }
-        let mut ahead = self.cursor;
-        match ahead.peek() {
-            b'%' | b'$' => {}
-            b'A'..=b'Z' => return Ok(()),
-            _ if super::operand::starts_register(ahead.word()) => {}
-            _ => return Ok(()),
-        }
-        let result = self.register(RegFlags::DEF)?;
-        self.function.operands.push(result);
-        self.more_results()
-    }
-
-    /// llc does not write the type of a second result that must have that of the first.
-    #[cold]
-    fn imply_second_type(&mut self) {
-        let Function { operands, regs, .. } = &mut *self.function;
-        if Standard::of(self.opcode).is_some_and(|standard| standard.shape.defs == b"00")
-            && let [Operand::Reg(first, _), Operand::Reg(second, _)] =
-                operands[self.first_operand..]
-            && regs[second.index()].ty.is_none()
-        {
-            regs[second.index()].ty = regs[first.index()].ty;
-        }
-    }
-
-    fn more_results(&mut self) -> Parsed<()> {
-        while self.cursor.eat_token(b',') {
-            let result = self.register(RegFlags::DEF)?;
-            self.function.operands.push(result);
-        }
-        self.cursor.expect(b'=')?;
-        self.skip_gap();
-        Ok(())
-    }
-
-    fn flags_and_opcode(&mut self) -> Parsed<Flags> {
-        let mut flags = Flags::NONE;
-        loop {
-            let (start, first) = (self.cursor.at, self.cursor.peek());
-            if !first.is_ascii_alphabetic() && first != b'_' {
-                return Err(self.cursor.expected("an opcode"));
-            }
-            let word = self.cursor.word();
-            let span = self.cursor.since(start);
-            if first.is_ascii_lowercase() {
-                self.skip_gap();
-                if let Some(flag) = Flags::named(word) {
-                    flags |= flag;
-                    continue;
-                }
-                if self.cursor.rest().starts_with(b"G_") {
-                    return Err(Fault::syntax(
-                        span,
-                        format!("`{word}` is not an instruction flag"),
-                    ));
-                }
-            }
-            let opcode = self.function.names.opcode(word);
-            self.opcode = opcode.ok_or_else(|| Parser::too_many(span, "opcodes"))?;
-            return Ok(flags);
-        }
-    }
-
-    /// The one operand of a `CFI_INSTRUCTION`, which has commas in it.
-    fn frame_directive(&mut self) -> Parsed<()> {
-        let mut text = self.cursor.balanced()?;
-        while self.cursor.eat_token(b',') && !is_mark({ self.cursor }.word()) {
-            text.end = self.cursor.balanced()?.end;
-        }
-        let operand = self.opaque(text);
-        self.function.operands.push(operand);
-        Ok(())
-    }
-
-    /// Reads a debug location or the like, if one is next.
-    #[inline]
-    fn mark(&mut self) -> Parsed<bool> {
-        let start = self.cursor.at;
-        let mut after = self.cursor;
-        let word = if matches!(after.peek(), b'c' | b'd' | b'h' | b'm' | b'p') {
-            after.word()
-        } else {
-            ""
-        };
-        if !is_mark(word) {
-            if self.source.location.is_empty() && self.source.marks.is_empty() {
-                return Ok(false);
-            }
-            return Err(Fault::syntax(
-                Span::new(start, start + 1),
-                "operands must come before the debug location and other marks",
-            ));
-        }
-        after.skip_blanks();
-        let value = after.balanced()?;
-        if value.is_empty() {
-            return Err(after.expected(&format!("a value for `{word}`")));
-        }
-        let Source { marks, location, .. } = &mut self.source;
-        if !location.is_empty() {
-            return Err(Fault::syntax(after.since(start), "the debug location must come last"));
-        } else if word == "debug-location" {
-            *location = value;
-        } else {
-            *marks =
-                Span { start: if marks.is_empty() { start as u32 } else { marks.start }, ..value };
-        }
-        self.cursor = after;
-        Ok(true)
-    }
-
-    fn accesses(&mut self, first: usize) -> Parsed<()> {
-        loop {
-            self.skip_gap();
-            let start = self.cursor.at;
-            let facts = AccessParts::read(&mut self.cursor, &self.function.module)?.facts;
-            let text = self.cursor.since(start);
-            if self.function.accesses.len() - first == MAX_MEMORY_OPERANDS {
-                let what = "the number of memory accesses";
-                return Err(Fault::limit(text, what, MAX_MEMORY_OPERANDS, "MAX_MEMORY_OPERANDS"));
-            }
-            self.function.accesses.push(Access { facts, text });
-            if !self.cursor.eat_token(b',') {
-                return Ok(());
-            }
-        }
     }
 }
 

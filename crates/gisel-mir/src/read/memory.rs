@@ -111,6 +111,10 @@ impl AccessParts {
 
 fn read_manner(cursor: &mut Cursor<'_>) -> Parsed<MemAccess> {
     let mut facts = MemAccess::new(Type::NONE);
+    if cursor.rest().starts_with(b"load (") || cursor.rest().starts_with(b"store (") {
+        cursor.at += if cursor.peek() == b'l' { "load ".len() } else { "store ".len() };
+        return Ok(facts);
+    }
     let (mut dereferenceable, mut invariant) = (false, false);
     loop {
         let before = *cursor;

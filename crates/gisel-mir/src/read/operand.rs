@@ -63,7 +63,6 @@ pub(crate) fn operand_span(text: &str, start: usize, index: usize) -> Option<Spa
 }
 
 impl Parser<'_> {
-    #[inline]
     pub(super) fn operand(&mut self) -> Parsed<Operand> {
         let start = self.cursor.at;
         match self.cursor.peek() {
@@ -342,7 +341,7 @@ impl Parser<'_> {
         let inside = self.bracketed()?;
         let text = inside.of(self.text);
         let names = &mut self.function.names;
-        let flags = if text.split(", ").any(|flag| flag.contains([' ', '\t', ','])) {
+        let flags = if text.bytes().any(|byte| matches!(byte, b' ' | b'\t' | b',')) {
             names.flags(&text.split(',').map(str::trim).collect::<Vec<_>>().join(", "))
         } else {
             names.flags(text)

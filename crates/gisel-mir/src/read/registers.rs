@@ -3,10 +3,12 @@
 use super::body::Parser;
 use super::fields;
 use super::header::Item;
+use super::phrases::{Phrase, Suffix};
 use crate::error::{Fault, Parsed};
 use crate::function::{Function, NONE, RegData, RegState};
+use crate::limits::MAX_NUMBER;
 use crate::module::Module;
-use crate::text::{Cursor, Span};
+use crate::text::{Cursor, Span, may_start_gap};
 use gisel_vm::{Operand, Reg, RegMode, Type};
 
 /// Which keys the entries of the list have. An older llc refuses the newer ones.
@@ -20,11 +22,30 @@ pub(crate) enum ListStyle {
 
 impl ListStyle {
     /// What follows the class in an entry that has nothing more to say.
-    pub(crate) fn tail(self) -> &'static str {
+    const fn tail(self) -> &'static str {
         match self {
             ListStyle::Short => " }\n",
             ListStyle::Preferred => ", preferred-register: '' }\n",
             ListStyle::Flags => ", preferred-register: '', flags: [  ] }\n",
+        }
+    }
+
+    /// Takes the tail. Each arm has a constant, which is compared without a call.
+    #[inline(always)]
+    fn eat_tail(self, cursor: &mut Cursor<'_>) -> bool {
+        match self {
+            ListStyle::Short => cursor.eat_str(ListStyle::Short.tail()),
+            ListStyle::Preferred => cursor.eat_str(ListStyle::Preferred.tail()),
+            ListStyle::Flags => cursor.eat_str(ListStyle::Flags.tail()),
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn push_tail(self, out: &mut String) {
+        match self {
+            ListStyle::Short => out.push_str(ListStyle::Short.tail()),
+            ListStyle::Preferred => out.push_str(ListStyle::Preferred.tail()),
+            ListStyle::Flags => out.push_str(ListStyle::Flags.tail()),
         }
     }
 }
@@ -47,26 +68,22 @@ impl RegisterList {
 
     /// Reads a list, from its colon, whose every line is as llc writes it. This list is a third of
     /// the text of a function, and the general reader is several times slower.
+    #[inline(never)]
     pub(super) fn read_as_llc_writes(&mut self, cursor: &mut Cursor<'_>) -> bool {
         let mut line = *cursor;
-        let (mut style, mut class, mut ending) = (ListStyle::Flags, Span::default(), "");
+        let mut style = ListStyle::Flags;
         let mut regular = line.eat(b'\n');
         while regular && line.eat_str("  - { id: ") {
-            let id = line.number().ok().filter(|_| line.eat_str(", class: "));
-            // Most lines end as the one before does, and then share its class.
-            if ending.is_empty() || !line.eat_str(ending) {
-                let start = line.at;
-                class = Span::new(start, start + line.word().len());
-                if self.entries.is_empty() {
-                    let styles = [ListStyle::Short, ListStyle::Preferred];
-                    let fits = |style: &ListStyle| line.rest().starts_with(style.tail().as_bytes());
-                    style = styles.into_iter().find(fits).unwrap_or(style);
-                }
-                regular = !class.is_empty() && line.eat_str(style.tail());
-                ending = line.since(start).of(line.text);
+            let id =
+                line.digits().filter(|&id| id <= MAX_NUMBER.into() && line.eat_str(", class: "));
+            let start = line.at;
+            let class = Span::new(start, start + line.word().len());
+            if self.entries.is_empty() {
+                let styles = [ListStyle::Short, ListStyle::Preferred];
+                style = styles.into_iter().find(|it| it.eat_tail(&mut { line })).unwrap_or(style);
             }
-            regular &= id.is_some();
-            self.entries.push((id.unwrap_or(0), class));
+            regular = id.is_some() && !class.is_empty() && style.eat_tail(&mut line);
+            self.entries.push((id.unwrap_or(0) as u32, class));
         }
         regular &= !self.entries.is_empty() && line.peek().is_ascii_alphabetic();
         if regular {
@@ -102,17 +119,19 @@ impl RegisterList {
 const DENSE_NUMBERS: usize = 4096;
 
 impl<'a> Parser<'a> {
+    #[inline(never)]
     pub(super) fn declare_listed_registers(&mut self) -> Parsed<()> {
-        let mut last = None;
         for at in 0..self.function.header.registers.entries.len() {
             let (number, class) = self.function.header.registers.entries[at];
-            let (limit, regs) = (self.dense_limit(), &mut self.function.regs);
-            if let Some((same, data)) = last
-                && same == class
-                && number as usize == regs.len()
-                && regs.len() < limit
+            let name = Cursor { text: self.text, at: class.start as usize };
+            let phrase = Phrase::at(&name, |chunk| chunk.equal(b',') | chunk.equal(b' '));
+            let phrase = phrase.filter(|phrase| phrase.len == class.range().len());
+            if number as usize == self.function.regs.len()
+                && self.function.regs.len() < self.dense_limit()
+                && let Some(data) =
+                    phrase.and_then(|phrase| self.function.phrases.classes.get(phrase))
             {
-                regs.push(data);
+                self.function.regs.push(data);
                 continue;
             }
             let reg = self.numbered_register(number);
@@ -120,14 +139,20 @@ impl<'a> Parser<'a> {
                 return Err(Fault::malformed(class, format!("%{number} is listed twice")));
             }
             self.set_home(reg, class)?;
-            last = Some((class, self.function.regs[reg.index()]));
+            let Function { regs, names, phrases, .. } = &mut *self.function;
+            if let Some(phrase) =
+                phrase.filter(|_| !names.is_foreign_home(regs[reg.index()].home()))
+            {
+                phrases.classes.add(phrase, regs[reg.index()]);
+            }
         }
         for at in 0..self.function.header.live_ins.len() {
             let value = self.function.header.live_ins[at].1;
             self.cursor = Cursor::within(self.text, value);
             if self.cursor.eat(b'%') && !self.cursor.rest().iter().all(u8::is_ascii_digit) {
                 self.virtual_register()?;
-            } else if let Ok(number) = self.cursor.number()
+            } else if !value.is_empty()
+                && let Ok(number) = self.cursor.number()
                 && self.numbered_register(number).0 != number
             {
                 let limit = self.dense_limit();
@@ -146,36 +171,28 @@ impl<'a> Parser<'a> {
         DENSE_NUMBERS + self.text.len() / 4
     }
 
-    /// Reads `%5`, `%5(s32)` or `%5:bank(s32)` where the list has `%5` and nothing conflicts. Most
-    /// of llc's text is such operands, and this takes a third of the time of the general way.
+    /// From its `%`, reads `%5`, `%5(s32)` or `%5:bank(s32)` where the list has `%5` and nothing
+    /// conflicts. A result must be the only one, and its ` = ` is read too.
     #[inline(always)]
     pub(super) fn plain_register(&mut self, mode: RegMode) -> Option<Operand> {
-        let mut cursor = self.cursor;
-        cursor.eat(b'%').then_some(())?;
-        let number = cursor.digits().filter(|&number| number < self.dense_limit() as u64)?;
-        let Function { regs, names, insts, operands, module, .. } = &mut *self.function;
+        let mut cursor = Cursor { at: self.cursor.at + 1, ..self.cursor };
+        let number = cursor.short_number().filter(|&number| number < self.dense_limit() as u64)?;
+        let phrase = Phrase::at(&cursor, |chunk| chunk.below(b'!') | chunk.equal(b','))?;
+        let suffix = match self.function.phrases.suffixes.get(phrase) {
+            Some(suffix) => suffix,
+            None => self.suffix(phrase, cursor.at)?,
+        };
+        cursor.at += phrase.len;
+        let ends = match mode.is_def() {
+            true => cursor.eat_str(" = "),
+            false => !may_start_gap(cursor.peek()) || cursor.rest().starts_with(b" ::"),
+        };
+        let Function { regs, insts, operands, .. } = &mut *self.function;
         let data = regs.get_mut(number as usize).filter(|data| data.state == RegState::Declared)?;
-        if cursor.eat(b':') {
-            let name = names.home_name(data.home()).as_bytes();
-            let rest = cursor.rest();
-            (rest.len() >= name.len() && name.iter().zip(rest).all(|(a, b)| a == b))
-                .then_some(())?;
-            cursor.at += name.len();
-        }
-        let mut ty = data.ty;
-        let typed = cursor.eat(b'(');
-        if typed {
-            let kind = cursor.peek();
-            cursor.at += 1;
-            ty = match (kind, cursor.digits()?) {
-                (b's', bits @ ..=0xffff) => Type::scalar(bits as u32),
-                (b'p', 0) => Type::pointer(0, module.pointer_bits(0)),
-                _ => return None,
-            };
-            (cursor.eat(b')') && (data.ty.is_none() || data.ty == ty)).then_some(())?;
-        }
-        matches!(cursor.rest(), [b',' | b'\n', ..] | [b' ', b'=', ..] | [b' ', b':', b':', ..])
-            .then_some(())?;
+        let typed = !suffix.ty.is_none();
+        let ty = if typed { suffix.ty } else { data.ty };
+        let agrees = data.ty.is_none() | (data.ty == ty);
+        (ends && agrees && suffix.home.is_none_or(|home| home == data.home())).then_some(())?;
         data.ty = ty;
         if mode.is_def() && data.def == NONE {
             data.def = insts.len() as u32;
@@ -183,6 +200,22 @@ impl<'a> Parser<'a> {
         self.source.typed |= u32::from(typed) << (operands.len() - self.first_operand).min(31);
         self.cursor.at = cursor.at;
         Some(Operand::Reg(Reg(number as u32), mode))
+    }
+
+    /// Works out what the `phrase` that starts `at` says of a register, if it is a plain suffix.
+    #[cold]
+    fn suffix(&mut self, phrase: Phrase, at: usize) -> Option<Suffix> {
+        let mut cursor = Cursor::within(self.text, Span::new(at, at + phrase.len));
+        let Function { names, module, phrases, .. } = &mut *self.function;
+        let mut suffix = Suffix { home: None, ty: Type::NONE };
+        if cursor.eat(b':') {
+            suffix.home =
+                Some(names.known_home(Some(cursor.word()).filter(|name| !name.is_empty())?)?);
+        }
+        if matches!(cursor.rest(), [b'(', b's' | b'p', ..]) && cursor.eat(b'(') {
+            suffix.ty = read_type(&mut cursor, module).ok().filter(|_| cursor.eat(b')'))?;
+        }
+        cursor.is_done().then(|| phrases.suffixes.add(phrase, suffix))
     }
 
     /// Reads what follows a `%`.
@@ -249,12 +282,7 @@ impl<'a> Parser<'a> {
     #[inline]
     pub(super) fn set_home(&mut self, reg: Reg, name: Span) -> Parsed<()> {
         let (names, text) = (&mut self.function.names, name.of(self.text));
-        // Runs of registers have one bank, and a short comparison is cheaper than a hash.
-        let (last, mut home) = self.last_home;
-        if text.len() != last.len() || !text.bytes().eq(last.bytes()) {
-            home = names.home(text).ok_or_else(|| Parser::too_many(name, "classes"))?;
-            self.last_home = (text, home);
-        }
+        let home = names.home(text).ok_or_else(|| Parser::too_many(name, "classes"))?;
         let data = &mut self.function.regs[reg.index()];
         if data.state != RegState::Declared {
             data.set_home(home, &names.target);

@@ -58,9 +58,24 @@ struct Node {
     size: u32,
 }
 
+/// The blocks that one dominates, as a run of numbers that starts with its own.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Subtree {
+    first: u32,
+    size: u32,
+}
+
+impl Subtree {
+    #[inline]
+    pub(super) fn contains(self, other: Subtree) -> bool {
+        other.first.wrapping_sub(self.first) < self.size
+    }
+}
+
 impl Dominance {
     pub(super) fn of(ir: &impl Ir, predecessors: &Predecessors) -> Dominance {
-        let mut dominance = Dominance { numbers: vec![UNSET; ir.num_blocks()], nodes: Vec::new() };
+        let nodes = Vec::with_capacity(ir.num_blocks());
+        let mut dominance = Dominance { numbers: vec![UNSET; ir.num_blocks()], nodes };
         dominance.walk(ir);
         dominance.find_dominators(predecessors);
         dominance.number_subtrees();
@@ -71,12 +86,20 @@ impl Dominance {
         self.numbers[block.index()] != UNSET
     }
 
+    /// An empty one outside all others, if `block` cannot be reached.
+    #[inline]
+    pub(super) fn subtree(&self, block: Block) -> Subtree {
+        let node = self.nodes.get(self.numbers[block.index()] as usize);
+        node.map_or(Subtree { first: UNSET, size: 0 }, |&Node { first, size, .. }| Subtree {
+            first,
+            size,
+        })
+    }
+
     /// Everything dominates a block that cannot be reached.
     #[inline]
     pub(super) fn dominates(&self, above: Block, below: Block) -> bool {
-        let node = |block: Block| self.nodes.get(self.numbers[block.index()] as usize);
-        let Some(below) = node(below) else { return true };
-        node(above).is_some_and(|above| below.first.wrapping_sub(above.first) < above.size)
+        !self.is_reachable(below) || self.subtree(above).contains(self.subtree(below))
     }
 
     fn walk(&mut self, ir: &impl Ir) {

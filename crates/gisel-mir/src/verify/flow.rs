@@ -1,6 +1,6 @@
 //! Definitions, uses, phis and terminators.
 
-use super::dominance::{Dominance, Predecessors};
+use super::dominance::{Dominance, Predecessors, Subtree};
 use super::{Checked, breach, shapes};
 use crate::Function;
 use crate::function::RegState;
@@ -14,10 +14,13 @@ pub(super) struct Flow<'a> {
     dominance: Dominance,
     /// By register: whether its definition has been checked.
     defined: Vec<bool>,
+    /// By register: where it may be read, once that definition is known to be good.
+    scopes: Vec<Subtree>,
     /// By block: the last block that had it as a successor and as a predecessor, and the last phi
     /// that named it.
     marks: Vec<(Option<Block>, Option<Block>, Option<Inst>)>,
     block: Block,
+    subtree: Subtree,
     past_phis: bool,
     terminator: Option<Opcode>,
 }
@@ -30,8 +33,10 @@ impl<'a> Flow<'a> {
             dominance: Dominance::of(function, &predecessors),
             predecessors,
             defined: vec![false; function.num_regs()],
+            scopes: vec![Subtree::default(); function.num_regs()],
             marks: vec![(None, None, None); function.num_blocks()],
             block: Block(0),
+            subtree: Subtree::default(),
             past_phis: false,
             terminator: None,
         }
@@ -39,6 +44,7 @@ impl<'a> Flow<'a> {
 
     pub(super) fn enter(&mut self, block: Block) {
         (self.block, self.past_phis, self.terminator) = (block, false, None);
+        self.subtree = self.dominance.subtree(block);
         for successor in self.function.successors(block) {
             self.marks[successor.index()].0 = Some(block);
         }
@@ -47,9 +53,10 @@ impl<'a> Flow<'a> {
         }
     }
 
+    #[inline(always)]
     pub(super) fn check(&mut self, inst: Inst) -> Checked {
         let function = self.function;
-        let opcode = function.opcode(inst);
+        let (opcode, mut operands) = (function.opcode(inst), function.operand_list(inst));
         if function.names.traits(opcode) & traits::DEBUG != 0 {
             return Ok(());
         }
@@ -58,23 +65,41 @@ impl<'a> Flow<'a> {
         } else {
             self.past_phis = true;
             self.order(opcode)?;
-            for (at, operand) in function.operands(inst).enumerate() {
-                match operand {
-                    Operand::Reg(reg, mode)
-                        if !mode.flags.intersects(RegFlags::DEF | RegFlags::UNDEF) =>
-                    {
-                        self.read(at, reg, None)?;
-                    }
-                    Operand::Block(target) if self.terminator.is_some() => {
-                        self.branch(at, target)?
-                    }
-                    _ => {}
-                }
+            let (result, rest) =
+                operands.split_at(operands.first().is_some_and(|it| it.is_def()).into());
+            if rest.iter().all(|operand| self.is_good_input(operand)) {
+                operands = result;
+            } else {
+                self.inputs(operands)?;
             }
         }
-        self.definitions(inst)
+        self.definitions(inst, operands)
     }
 
+    /// A quick answer. With `false`, the other checks decide and say why.
+    #[inline(always)]
+    fn is_good_input(&self, operand: &Operand) -> bool {
+        match *operand {
+            Operand::Reg(reg, mode) => {
+                !mode.is_def() & self.scopes[reg.index()].contains(self.subtree)
+            }
+            Operand::Block(target) => self.marks[target.index()].0 == Some(self.block),
+            _ => true,
+        }
+    }
+
+    #[inline(never)]
+    fn inputs(&self, operands: &[Operand]) -> Checked {
+        operands.iter().enumerate().try_for_each(|(at, &operand)| match operand {
+            Operand::Reg(reg, mode) if !mode.flags.intersects(RegFlags::DEF | RegFlags::UNDEF) => {
+                self.read(at, reg, None)
+            }
+            Operand::Block(target) if self.terminator.is_some() => self.branch(at, target),
+            _ => Ok(()),
+        })
+    }
+
+    #[inline]
     fn order(&mut self, opcode: Opcode) -> Checked {
         let names = &self.function.names;
         if names.is_foreign(opcode) || opcode == Opcode::G_INVOKE_REGION_START {
@@ -96,9 +121,10 @@ impl<'a> Flow<'a> {
         breach(at, format!("bb.{} is not among the successors of bb.{}", target.0, self.block.0))
     }
 
-    fn definitions(&mut self, inst: Inst) -> Checked {
+    #[inline(always)]
+    fn definitions(&mut self, inst: Inst, operands: &[Operand]) -> Checked {
         let function = self.function;
-        for (at, operand) in function.operands(inst).enumerate() {
+        for (at, &operand) in operands.iter().enumerate() {
             let Operand::Reg(reg, mode) = operand else { continue };
             let data = &function.regs[reg.index()];
             if data.ty.is_none() && data.class().is_none() {
@@ -123,6 +149,9 @@ impl<'a> Flow<'a> {
                     at,
                     format!("SSA form needs {} to be defined whole", self.name(reg)),
                 );
+            }
+            if data.def == inst.0 {
+                self.scopes[reg.index()] = self.subtree;
             }
         }
         Ok(())
@@ -155,6 +184,7 @@ impl<'a> Flow<'a> {
         Ok(())
     }
 
+    #[inline(never)]
     fn phi(&mut self, inst: Inst) -> Checked {
         let (function, block) = (self.function, self.block);
         if self.past_phis {

@@ -3,7 +3,7 @@
 use super::{Checked, breach};
 use crate::Function;
 use gisel_vm::internal::bytecode::{Shape, Standard};
-use gisel_vm::{Inst, Ir, Opcode, Operand, Properties, RegFlags, SubReg, Type};
+use gisel_vm::{Inst, Ir, Opcode, Operand, Properties, RegFlags, RegMode, SubReg, Type};
 
 /// The type index that a character of a shape stands for.
 #[inline]
@@ -27,40 +27,50 @@ pub(super) fn explicit(function: &Function, inst: Inst) -> &[Operand] {
     &operands[..operands.iter().rposition(|operand| !is_implicit(operand)).map_or(0, |at| at + 1)]
 }
 
+#[inline(always)]
 pub(super) fn check(function: &Function, inst: Inst, operands: &[Operand]) -> Checked {
     let opcode = function.opcode(inst);
+    let is_right = match Standard::of(opcode) {
+        Some(standard) => is_plainly_right(function, standard.shape, operands),
+        None => !function.names.is_generic(opcode),
+    };
+    if is_right { Ok(()) } else { check_in_full(function, opcode, operands) }
+}
+
+#[inline(never)]
+fn check_in_full(function: &Function, opcode: Opcode, operands: &[Operand]) -> Checked {
     let results = operands.iter().take_while(|operand| operand.is_def()).count();
     let Some(standard) = Standard::of(opcode) else {
         return check_target_generic(function, opcode, operands, results);
     };
-    if is_plainly_right(function, standard.shape, operands, results) {
-        return Ok(());
-    }
     let mut checker = Checker { function, standard, operands, first_of_type: [None; 3] };
     checker.part(standard.shape.defs, 0..results, "result")?;
     checker.part(standard.shape.uses, results..operands.len(), "input")
 }
 
 /// A quick answer for the commonest shapes. With `false`, [`Checker`] decides and says why.
-#[inline]
-fn is_plainly_right(
-    function: &Function,
-    shape: Shape,
-    operands: &[Operand],
-    results: usize,
-) -> bool {
-    let ty = |at: usize| match operands[at] {
-        Operand::Reg(reg, mode) if mode.sub == SubReg::NONE => function.ty(reg),
+#[inline(always)]
+fn is_plainly_right(function: &Function, shape: Shape, operands: &[Operand]) -> bool {
+    use Operand::{Block, Int, PhysReg, Predicate, Reg, Symbol};
+    let ty = |operand: &Operand, wanted: RegMode| match *operand {
+        Reg(reg, mode) if (mode.flags, mode.sub) == (wanted.flags, wanted.sub) => function.ty(reg),
         _ => Type::NONE,
     };
-    let is_reg = |at: usize| matches!(operands[at], Operand::Reg(..) | Operand::PhysReg(..));
-    let typed = |at| !ty(at).is_none();
-    match (shape.defs, shape.uses, results, operands.len()) {
-        (b"r", b"r", 1, 2) => is_reg(1),
-        (b"0", b"k", 1, 2) => typed(0) && matches!(operands[1], Operand::Int { .. }),
-        (b"0", b"00", 1, 3) => typed(0) && ty(0) == ty(1) && ty(0) == ty(2),
-        (b"P", b"P1", 1, 3) => ty(0).is_pointer() && ty(0) == ty(1) && typed(2),
-        (b"0", b"Q", 1, 2) | (b"", b"0Q", 0, 2) => typed(0) && ty(1).is_pointer(),
+    let (result, input) = (|it| ty(it, RegMode::DEF), |it| ty(it, RegMode::USE));
+    let (defines, reads) = (|it| !result(it).is_none(), |it| !input(it).is_none());
+    match (operands, shape.defs, shape.uses) {
+        ([Block(_)], b"", b"b") => true,
+        ([a, Reg(_, b) | PhysReg(_, b)], b"r", b"r") => a.is_def() && !b.is_def(),
+        ([a, Int { .. }], b"0", b"k") => defines(a),
+        ([a, Symbol { .. }], b"P", b"s") => result(a).is_pointer(),
+        ([a, b], b"0", b"1") => defines(a) && reads(b),
+        ([a, b], b"0", b"Q") => defines(a) && input(b).is_pointer(),
+        ([a, b], b"", b"0Q") => reads(a) && input(b).is_pointer(),
+        ([a, Block(_)], b"", b"0b") => reads(a),
+        ([a, b, c], b"0", b"00") => defines(a) && result(a) == input(b) && input(b) == input(c),
+        ([a, b, c], b"0", b"01") => defines(a) && result(a) == input(b) && reads(c),
+        ([a, b, c], b"P", b"P1") => result(a).is_pointer() && result(a) == input(b) && reads(c),
+        ([a, Predicate(_), b, c], b"0", b"c11") => defines(a) && reads(b) && input(b) == input(c),
         _ => false,
     }
 }

@@ -128,7 +128,7 @@ pub(super) fn check(function: &Function, inst: Inst, operands: &[Operand]) -> Ch
 }
 
 impl Types<'_> {
-    #[inline]
+    #[inline(always)]
     fn of(&self, at: usize) -> Type {
         let reg = self.operands.get(at).and_then(|operand| operand.reg());
         reg.map_or(Type::NONE, |reg| self.function.ty(reg))
@@ -142,11 +142,13 @@ impl Types<'_> {
         self.function.opcode_name(self.function.opcode(self.inst))
     }
 
-    #[inline]
+    #[inline(always)]
     fn need(&self, holds: bool, what: &str) -> Checked {
-        if holds {
-            return Ok(());
-        }
+        if holds { Ok(()) } else { self.lacks(what) }
+    }
+
+    #[cold]
+    fn lacks(&self, what: &str) -> Checked {
         let types = (0..self.operands.len()).map(|at| self.of(at)).filter(|ty| !ty.is_none());
         let types: Vec<_> = types.take(8).map(|ty| ty.to_string()).collect();
         breach(None, format!("{} needs {what}, but has {}", self.name(), types.join(", ")))

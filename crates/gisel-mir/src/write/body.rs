@@ -4,11 +4,11 @@ use super::push_offset;
 use crate::constants::{push_float, push_int, push_wide_int};
 use crate::function::{Function, NONE, RegData, Source};
 use crate::read::FIXED_OBJECT;
-use crate::text::push_number;
+use crate::text::{Span, push_number, push_span};
 use gisel_vm::internal::bytecode::Standard;
 use gisel_vm::{
-    Block, Inst, Opcode, Operand, Reg, RegFlags, RegMode, SubReg, Symbol, SymbolKind, TargetFlags,
-    Type,
+    Block, Inst, Opcode, Operand, PhysReg, Reg, RegFlags, RegMode, SubReg, Symbol, SymbolKind,
+    TargetFlags, Type,
 };
 use std::fmt::Write;
 
@@ -16,8 +16,11 @@ impl Function {
     pub(super) fn write_body(&self, out: &mut String) {
         out.push_str("body:             |\n");
         for (at, &block) in self.layout.iter().enumerate() {
-            out.push_str(if at == 0 { "  " } else { "  \n  " });
-            out.push_str(self.blocks[block.index()].label.of(&self.text));
+            if at != 0 {
+                out.push_str("  \n");
+            }
+            out.push_str("  ");
+            self.copy(out, self.blocks[block.index()].label);
             out.push('\n');
             let start = out.len();
             self.write_notes(out, block);
@@ -32,15 +35,23 @@ impl Function {
         }
     }
 
+    /// Writes a piece of a line as it was read.
+    #[inline]
+    fn copy(&self, out: &mut String, span: Span) {
+        push_span::<64>(out, &self.text, span);
+    }
+
     fn write_notes(&self, out: &mut String, block: Block) {
         let notes = &self.pools.notes[self.blocks[block.index()].notes.range()];
-        let notes = notes.iter().map(|note| note.of(&self.text));
-        for note in notes.clone() {
-            out.extend(["    ", note, "\n"]);
+        for &note in notes {
+            out.push_str("    ");
+            self.copy(out, note);
+            out.push('\n');
         }
-        if self.layout.first() != Some(&block) {
+        if self.changes.entry_values.is_empty() || self.layout.first() != Some(&block) {
             return;
         }
+        let notes = notes.iter().map(|note| note.of(&self.text));
         let mut open = notes.clone().next_back().is_some_and(|note| note.contains('$'));
         for name in self.entry_registers().into_iter().map(|reg| self.operand_text(reg.into())) {
             if !notes.clone().any(|note| note.split([' ', '\t', ',', ':']).any(|word| word == name))
@@ -63,12 +74,12 @@ impl Function {
         let results = operands.iter().take_while(is_result).count();
         for (at, &operand) in operands[..results].iter().enumerate() {
             self.write_in_place(out, operand, true, typed >> at.min(31) & 1 != 0);
-            out.push_str(if at + 1 == results { " = " } else { ", " });
+            if at + 1 == results { out.push_str(" = ") } else { out.push_str(", ") }
         }
         if !data.flags.is_empty() {
             data.flags.names().for_each(|flag| out.extend([flag, " "]));
         }
-        out.push_str(self.names.opcode_name(data.opcode));
+        self.names.push_opcode(out, data.opcode);
         let mut first = true;
         let mut separate = |out: &mut String| {
             if std::mem::take(&mut first) { out.push(' ') } else { out.push_str(", ") }
@@ -86,8 +97,12 @@ impl Function {
             out.extend(["debug-location ", source.location.of(&self.text)]);
         }
         for (at, access) in self.access_list(inst).iter().enumerate() {
-            out.push_str(if at == 0 { " :: " } else { ", " });
-            out.push_str(access.text.of(&self.text));
+            if at == 0 {
+                out.push_str(" :: ")
+            } else {
+                out.push_str(", ")
+            }
+            self.copy(out, access.text);
         }
     }
 
@@ -120,10 +135,10 @@ impl Function {
         typed
     }
 
-    #[inline]
+    #[inline(always)]
     fn write_in_place(&self, out: &mut String, operand: Operand, is_result: bool, typed: bool) {
         let (Operand::Reg(_, mode) | Operand::PhysReg(_, mode)) = operand else {
-            return self.write_operand(out, operand);
+            return self.write_value(out, operand);
         };
         if mode.flags != RegFlags::NONE && !(is_result && mode.flags == RegFlags::DEF) {
             write_flags(out, mode, is_result);
@@ -137,13 +152,13 @@ impl Function {
             let unlisted = || self.reg_name(reg).is_some() || !self.lists_registers();
             if is_result || undefined || (mode.is_def() && unlisted()) {
                 out.push(':');
-                out.push_str(self.names.home_name(data.home()));
+                self.names.push_home(out, data.home());
             }
             if typed || (undefined && !self.changes.selected) {
                 ty = data.ty;
             }
-        } else {
-            self.write_operand(out, operand);
+        } else if let Operand::PhysReg(reg, _) = operand {
+            self.write_physical(out, reg);
         }
         if let Some(index) = mode.tied_to {
             let _ = write!(out, "(tied-def {index})");
@@ -159,7 +174,7 @@ impl Function {
         if names.is_empty() { None } else { Some(names.get(&reg)?.of(&self.text)) }
     }
 
-    #[inline]
+    #[inline(always)]
     fn write_reg(&self, out: &mut String, reg: Reg, sub: SubReg) {
         out.push('%');
         match self.reg_name(reg) {
@@ -171,13 +186,27 @@ impl Function {
         }
     }
 
+    #[inline]
+    fn write_physical(&self, out: &mut String, reg: PhysReg) {
+        out.push('$');
+        self.names.push_reg(out, reg);
+    }
+
+    /// The commonest operands other than registers are spared the jump of a wide `match`.
+    #[inline(never)]
+    fn write_value(&self, out: &mut String, operand: Operand) {
+        match operand {
+            Operand::Imm(value) => push_number(out, value),
+            Operand::Block(block) => write_block(out, block),
+            _ => self.write_operand(out, operand),
+        }
+    }
+
+    #[inline(never)]
     pub(super) fn write_operand(&self, out: &mut String, operand: Operand) {
         match operand {
             Operand::Reg(reg, mode) => self.write_reg(out, reg, mode.sub),
-            Operand::PhysReg(reg, _) => {
-                out.push('$');
-                out.push_str(self.names.reg_name(reg));
-            }
+            Operand::PhysReg(reg, _) => self.write_physical(out, reg),
             Operand::Imm(value) => push_number(out, value),
             Operand::Int { value, bits } => push_int(out, value, bits),
             Operand::WideInt { id, bits } => push_wide_int(out, self.pools.wide.get(id), bits),
@@ -186,10 +215,7 @@ impl Function {
                 let words = self.pools.wide.get(id).iter().take(2).rev();
                 push_float(out, words.fold(0, |bits, &word| bits << 64 | u128::from(word)), format);
             }
-            Operand::Block(block) => {
-                out.push_str("%bb.");
-                push_number(out, block.0);
-            }
+            Operand::Block(block) => write_block(out, block),
             Operand::Predicate(predicate) => out.push_str(predicate.text()),
             Operand::Intrinsic(intrinsic) => {
                 out.extend(["intrinsic(@", self.names.intrinsic_name(intrinsic), ")"]);
@@ -207,7 +233,7 @@ impl Function {
                 out.push(')');
             }
             Operand::Opaque(id) if (id as usize) < self.pools.opaque.len() => {
-                out.push_str(self.pools.opaque[id as usize].of(&self.text));
+                self.copy(out, self.pools.opaque[id as usize]);
             }
             _ => out.push_str("<unknown>"),
         }
@@ -236,6 +262,12 @@ impl Function {
         }
         push_offset(out, offset);
     }
+}
+
+#[inline]
+fn write_block(out: &mut String, block: Block) {
+    out.push_str("%bb.");
+    push_number(out, block.0);
 }
 
 fn write_flags(out: &mut String, mode: RegMode, is_result: bool) {

@@ -13,26 +13,31 @@ const SIZES_CALL_FRAMES: [&str; 2] = ["AArch64", "ARM"];
 impl Function {
     pub(super) fn write_header(&self, out: &mut String) {
         let mut entries = self.header.entries.iter().peekable();
+        let (read, mut lines) = (self.header.body_is_read, Lines::new(&self.text, out));
         for (rank, &key) in KEYS.iter().enumerate() {
             let own = entries.next_if(|entry| entry.rank == rank && !entry.unknown);
             let (text, value) =
                 own.map_or_else(Default::default, |entry| (entry.text, entry.value));
-            let read = self.header.body_is_read;
             match key {
-                "selected" if self.changes.selected => out.push_str("selected:        true\n"),
-                "failedISel" if self.changes.failed => out.push_str("failedISel:      true\n"),
-                "registers" if read && self.lists_registers() => self.write_registers(out),
-                "liveins" => self.write_list(out, key, text, value, &self.new_live_ins()),
-                "constants" => self.write_list(out, key, text, value, &self.new_constants()),
-                "frameInfo" | "machineFunctionInfo" => self.write_settings(out, rank, text),
-                "body" if read && own.is_some() => self.write_body(out),
-                "body" => out.push_str(text.of(&self.text)),
-                _ => push_lines(out, text.of(&self.text)),
+                "selected" if self.changes.selected => {
+                    lines.out().push_str("selected:        true\n")
+                }
+                "failedISel" if self.changes.failed => {
+                    lines.out().push_str("failedISel:      true\n")
+                }
+                "registers" if read && self.lists_registers() => self.write_registers(lines.out()),
+                "liveins" => self.write_list(&mut lines, key, text, value, &self.new_live_ins()),
+                "constants" => self.write_list(&mut lines, key, text, value, &self.new_constants()),
+                "frameInfo" | "machineFunctionInfo" => self.write_settings(&mut lines, rank, text),
+                "body" if read && own.is_some() => self.write_body(lines.out()),
+                "body" => lines.out().push_str(text.of(&self.text)),
+                _ => lines.copy(text),
             }
             while let Some(entry) = entries.next_if(|entry| entry.rank == rank) {
-                out.push_str(entry.text.of(&self.text));
+                lines.out().push_str(entry.text.of(&self.text));
             }
         }
+        lines.out();
     }
 
     /// A function that came without the list gets one only from selection.
@@ -56,9 +61,9 @@ impl Function {
             out.push_str("  - { id: ");
             push_number(out, id);
             out.push_str(", class: ");
-            out.push_str(self.names.home_name(data.home()));
+            self.names.push_home(out, data.home());
             match list.extras.get(&id) {
-                None => out.push_str(list.style.tail()),
+                None => list.style.push_tail(out),
                 Some(extras) => {
                     let [preferred, flags] = extras.map(|value| Some(value?.of(&self.text)));
                     let _ = write!(out, ", preferred-register: {}", preferred.unwrap_or("''"));
@@ -104,10 +109,18 @@ impl Function {
         (first..).zip(&self.changes.constants).map(entry).collect()
     }
 
-    fn write_list(&self, out: &mut String, key: &str, text: Span, value: Span, added: &[String]) {
+    fn write_list(
+        &self,
+        copied: &mut Lines<'_>,
+        key: &str,
+        text: Span,
+        value: Span,
+        added: &[String],
+    ) {
         if added.is_empty() {
-            return push_lines(out, text.of(&self.text));
+            return copied.copy(text);
         }
+        let out = copied.out();
         let mut lines = value.of(&self.text).lines().skip(1);
         let indent = lines
             .find_map(|line| line.split_once('-').filter(|(before, _)| before.trim().is_empty()));
@@ -123,7 +136,7 @@ impl Function {
         }
     }
 
-    fn write_settings(&self, out: &mut String, rank: usize, text: Span) {
+    fn write_settings(&self, lines: &mut Lines<'_>, rank: usize, text: Span) {
         let section = KEYS[rank];
         let set = self.changes.settings.iter().filter_map(|(key, value)| {
             Some((key.strip_prefix(section)?.strip_prefix('.')?, value.as_str()))
@@ -143,7 +156,7 @@ impl Function {
             }
         }
         if changed.is_empty() {
-            return push_lines(out, text.of(&self.text));
+            return lines.copy(text);
         }
         let fields = self.header.settings.iter().filter(|field| field.item as usize == rank);
         let indent = fields
@@ -159,17 +172,56 @@ impl Function {
                 gap = 15_usize.saturating_sub(key.len())
             );
         };
-        out.extend([section, ":\n"]);
+        lines.out().extend([section, ":\n"]);
         for field in fields {
             match changed.iter().position(|entry| entry.0 == field.key.of(&self.text)) {
-                Some(at) => write_field(out, changed.remove(at)),
+                Some(at) => write_field(lines.out(), changed.remove(at)),
                 None => {
-                    out.extend(std::iter::repeat_n(' ', indent));
-                    push_lines(out, Span { end: field.value.end, ..field.key }.of(&self.text));
+                    let (start, end) = (field.key.start as usize, field.value.end as usize);
+                    let margin = &self.text.as_bytes()[start.saturating_sub(indent)..start];
+                    let is_whole = margin.iter().filter(|&&byte| byte == b' ').count() == indent
+                        && self.text.as_bytes().get(end) == Some(&b'\n');
+                    if is_whole {
+                        lines.copy(Span::new(start - indent, end + 1));
+                    } else {
+                        lines.out().extend(std::iter::repeat_n(' ', indent));
+                        push_lines(lines.out(), &self.text[start..end]);
+                    }
                 }
             }
         }
-        changed.into_iter().for_each(|entry| write_field(out, entry));
+        changed.into_iter().for_each(|entry| write_field(lines.out(), entry));
+    }
+}
+
+/// Gathers lines of the source that follow each other, for one call of [`push_lines`].
+struct Lines<'a> {
+    source: &'a str,
+    pending: Span,
+    out: &'a mut String,
+}
+
+impl<'a> Lines<'a> {
+    fn new(source: &'a str, out: &'a mut String) -> Lines<'a> {
+        Lines { source, pending: Span::default(), out }
+    }
+
+    /// Adds whole lines.
+    fn copy(&mut self, lines: Span) {
+        if lines.start == self.pending.end {
+            self.pending.end = lines.end;
+        } else if !lines.is_empty() {
+            self.out();
+            self.pending = lines;
+        }
+    }
+
+    /// The output, with all that is pending in it.
+    fn out(&mut self) -> &mut String {
+        if !self.pending.is_empty() {
+            push_lines(self.out, std::mem::take(&mut self.pending).of(self.source));
+        }
+        self.out
     }
 }
 
