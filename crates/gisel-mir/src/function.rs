@@ -187,10 +187,19 @@ pub(crate) struct Source {
 #[derive(Clone)]
 pub(crate) struct SymbolData {
     /// As it is written, with its sigil.
-    pub(crate) text: Box<str>,
-    /// Without sigil or quotes.
-    pub(crate) name: Box<str>,
+    pub(crate) text: Arc<str>,
+    /// Whether its first byte is a sigil.
+    has_sigil: bool,
+    /// The name of one that is written in quotes.
+    unquoted: Option<Box<str>>,
     pub(crate) global: Option<GlobalId>,
+}
+
+impl SymbolData {
+    /// Without sigil or quotes.
+    pub(crate) fn name(&self) -> &str {
+        self.unquoted.as_deref().unwrap_or_else(|| &self.text[self.has_sigil.into()..])
+    }
 }
 
 /// What operands refer to by number.
@@ -199,7 +208,7 @@ pub(crate) struct Pools {
     pub(crate) opaque: Vec<Span>,
     /// Globals, external names, block addresses, labels and target indices.
     pub(crate) symbols: Vec<SymbolData>,
-    symbol_ids: FxHashMap<Box<str>, u32>,
+    symbol_ids: FxHashMap<Arc<str>, u32>,
     pub(crate) wide: Interned<u64>,
     pub(crate) masks: Interned<i32>,
     /// The `successors:` and `liveins:` lines of the blocks.
@@ -238,12 +247,14 @@ impl Pools {
     /// The number of the symbol that is written as `text`.
     pub(crate) fn symbol(&mut self, kind: SymbolKind, text: &str, module: &Module) -> u32 {
         self.symbol_ids.get(text).copied().unwrap_or_else(|| {
-            let named = matches!(kind, SymbolKind::Global | SymbolKind::External);
-            let name = if named { crate::text::unquote(&text[1..]) } else { text.into() };
-            let global = module.global_id(&name).filter(|_| kind == SymbolKind::Global);
+            let has_sigil = matches!(kind, SymbolKind::Global | SymbolKind::External);
+            let quoted = has_sigil && text.ends_with('"');
+            let unquoted = quoted.then(|| crate::text::unquote(&text[1..]).into());
+            let mut data = SymbolData { text: text.into(), has_sigil, unquoted, global: None };
+            data.global = module.global_id(data.name()).filter(|_| kind == SymbolKind::Global);
             let id = self.symbols.len() as u32;
-            self.symbols.push(SymbolData { text: text.into(), name: name.into(), global });
-            self.symbol_ids.insert(text.into(), id);
+            self.symbol_ids.insert(data.text.clone(), id);
+            self.symbols.push(data);
             id
         })
     }

@@ -109,7 +109,12 @@ impl Module {
             cursor.skip_blanks();
             let line = Span::new(cursor.at, cursor.line_end());
             module.index_line(Cursor::within(&text, line), &mut metadata);
-            cursor.at = line.end as usize + 1;
+            cursor.at = line.end as usize;
+            // Most of the text is the bodies of functions, which reach at least to the next brace.
+            if line.of(&text).starts_with("define ") && line.of(&text).ends_with('{') {
+                cursor.skip_indented(|byte| byte == b'}');
+            }
+            cursor.next_line();
         }
         let end = cursor.at;
         while !cursor.is_done() {
@@ -139,7 +144,6 @@ impl Module {
     fn index_line(&mut self, mut line: Cursor<'_>, metadata: &mut Metadata) {
         let (text, start) = (line.text, line.at);
         match line.peek() {
-            // Most lines are instructions that start so, and a type is told from them by one word.
             b'%' | b'@' => {
                 line.at += 1;
                 let Ok(()) = line.name() else { return };

@@ -205,6 +205,24 @@ impl<'a> Cursor<'a> {
         self.at = (end + 1).min(self.text.len());
     }
 
+    /// Passes many bytes at a time while each new line is indented, and no byte is `stop`.
+    /// It ends somewhere in a line that is good.
+    #[inline]
+    pub(crate) fn skip_indented(&mut self, stop: impl Fn(u8) -> bool) {
+        const STRIDE: usize = 32;
+        // Without branches, so that it is vectorised.
+        let is_good = |text: &[u8; STRIDE + 1]| {
+            (0..STRIDE).fold(true, |all, at| {
+                all & ((text[at] != b'\n') | (text[at + 1] == b' ')) & !stop(text[at])
+            })
+        };
+        let mut rest = self.rest();
+        while rest.first_chunk().is_some_and(is_good) {
+            rest = &rest[STRIDE..];
+        }
+        self.at += self.rest().len() - rest.len();
+    }
+
     #[inline]
     fn take_class(&mut self, class: u8) -> &'a str {
         let start = self.at;

@@ -43,7 +43,7 @@ impl Environment for Function {
 
     fn symbol_name(&self, symbol: Symbol) -> Option<&str> {
         matches!(symbol.kind, SymbolKind::Global | SymbolKind::External).then_some(())?;
-        Some(&self.pools.symbols.get(symbol.id as usize)?.name)
+        Some(self.pools.symbols.get(symbol.id as usize)?.name())
     }
 
     fn frame_objects(&self) -> impl Iterator<Item = FrameObject> {

@@ -22,6 +22,7 @@ pub(super) struct Parser<'a> {
     /// The instruction that is being read.
     pub(super) opcode: Opcode,
     pub(super) source: Source,
+    pub(super) typed: u32,
     pub(super) first_operand: usize,
 }
 
@@ -37,6 +38,7 @@ pub(super) fn read(function: &mut Function, text: &str) -> Parsed<()> {
         wide_bytes: 0,
         opcode: Opcode::COPY,
         source: Source::default(),
+        typed: 0,
         first_operand: 0,
     };
     parser.declare_listed_registers()?;

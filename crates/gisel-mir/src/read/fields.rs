@@ -16,7 +16,14 @@ pub(crate) struct Field {
 }
 
 /// Moves past blanks, comments and line ends.
+#[inline(always)]
 pub(super) fn skip_space(cursor: &mut Cursor<'_>) {
+    if cursor.peek() <= b'#' {
+        skip_some_space(cursor);
+    }
+}
+
+fn skip_some_space(cursor: &mut Cursor<'_>) {
     loop {
         cursor.skip_blanks();
         if cursor.is_done() || !matches!(cursor.peek(), b'\n' | b'#') {

@@ -302,17 +302,9 @@ impl Header {
     }
 }
 
-const STRIDE: usize = 32;
-
 /// Moves to the end of the last line that belongs to a key of the top level.
 fn skip_value(cursor: &mut Cursor<'_>) {
-    // Without branches, so that it is vectorised: the body is thousands of indented lines.
-    let is_indented = |text: &[u8; STRIDE + 1]| {
-        (0..STRIDE).fold(true, |all, at| all & ((text[at] != b'\n') | (text[at + 1] == b' ')))
-    };
-    while cursor.rest().first_chunk().is_some_and(is_indented) {
-        cursor.at += STRIDE;
-    }
+    cursor.skip_indented(|_| false);
     cursor.next_line();
     let mut line = *cursor;
     while !line.is_done() {

@@ -29,7 +29,7 @@ fn is_mark(word: &str) -> bool {
 impl Parser<'_> {
     #[inline(always)]
     pub(super) fn instruction(&mut self, block: Block) -> Parsed<()> {
-        self.first_operand = self.function.operands.len();
+        (self.first_operand, self.typed) = (self.function.operands.len(), 0);
         self.results()?;
         let flags = self.flags_and_opcode()?;
         if self.function.operands.len() - self.first_operand == 2 {
@@ -71,7 +71,7 @@ impl Parser<'_> {
             next: NONE,
             block: NONE,
         });
-        function.sources.push(self.source);
+        function.sources.push(Source { typed: self.typed, ..self.source });
         function.link(inst, block, None);
         Ok(())
     }

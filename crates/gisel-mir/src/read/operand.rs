@@ -137,7 +137,7 @@ impl Parser<'_> {
             if !self.tie(&mut mode)? {
                 self.read_register_type(reg)?;
                 let index = self.function.operands.len() - self.first_operand;
-                self.source.typed |= 1 << index.min(31);
+                self.typed |= 1 << index.min(31);
             }
             self.cursor.expect(b')')?;
         }

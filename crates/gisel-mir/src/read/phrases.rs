@@ -5,7 +5,7 @@
 
 use crate::function::RegData;
 use crate::names::Home;
-use crate::text::{Chunk, Cursor, Marks, before};
+use crate::text::{Chunk, Cursor, Marks, Span, before};
 use gisel_vm::{Flags, Opcode, Operand, Type};
 
 /// Fewer than 32 bytes, and the byte that ends them.
@@ -30,6 +30,15 @@ impl Phrase {
         let marks = Some(ends(second)).filter(|&marks| marks != 0)?;
         Some(Phrase { key: [first.0, cut(second, marks)], len: Chunk::LEN + before(marks) })
     }
+
+    /// A `span` of `text` that has fewer than 16 bytes, and the byte after it.
+    #[inline(always)]
+    pub(super) fn of(text: &str, span: Span) -> Option<Phrase> {
+        let (chunk, len) =
+            (Chunk::first(text.as_bytes().get(span.range().start..)?)?, span.range().len());
+        let unused = (Chunk::LEN - 1).checked_sub(len)?;
+        Some(Phrase { key: [chunk.0 & u128::MAX >> (8 * unused), 0], len })
+    }
 }
 
 /// A cache with one entry for each of `N` hashes.
@@ -45,9 +54,10 @@ impl<T: Copy, const N: usize> Default for Meanings<T, N> {
 impl<T: Copy, const N: usize> Meanings<T, N> {
     #[inline(always)]
     fn place(Phrase { key: [first, second], .. }: Phrase) -> usize {
-        let mix = |word: u64| word.wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        let rest = ((first >> 64) as u64).wrapping_add(second as u64);
-        (mix(mix(rest).rotate_left(29) ^ first as u64) >> (64 - N.ilog2())) as usize
+        let (low, high) = (first as u64, ((first >> 64) as u64).wrapping_add(second as u64));
+        let hash =
+            low.wrapping_mul(0x9e37_79b9_7f4a_7c15) ^ high.wrapping_mul(0xc2b2_ae3d_27d4_eb4f);
+        (hash >> (64 - N.ilog2())) as usize
     }
 
     #[inline(always)]

@@ -30,13 +30,16 @@ impl ListStyle {
         }
     }
 
-    /// Takes the tail. Each arm has a constant, which is compared without a call.
+    /// Takes the tail. A constant of up to 32 bytes is compared without a call.
     #[inline(always)]
     fn eat_tail(self, cursor: &mut Cursor<'_>) -> bool {
         match self {
             ListStyle::Short => cursor.eat_str(ListStyle::Short.tail()),
             ListStyle::Preferred => cursor.eat_str(ListStyle::Preferred.tail()),
-            ListStyle::Flags => cursor.eat_str(ListStyle::Flags.tail()),
+            ListStyle::Flags => {
+                let (first, second) = ListStyle::Flags.tail().split_at(32);
+                cursor.eat_str(first) && cursor.eat_str(second)
+            }
         }
     }
 
@@ -123,9 +126,7 @@ impl<'a> Parser<'a> {
     pub(super) fn declare_listed_registers(&mut self) -> Parsed<()> {
         for at in 0..self.function.header.registers.entries.len() {
             let (number, class) = self.function.header.registers.entries[at];
-            let name = Cursor { text: self.text, at: class.start as usize };
-            let phrase = Phrase::at(&name, |chunk| chunk.equal(b',') | chunk.equal(b' '));
-            let phrase = phrase.filter(|phrase| phrase.len == class.range().len());
+            let phrase = Phrase::of(self.text, class);
             if number as usize == self.function.regs.len()
                 && self.function.regs.len() < self.dense_limit()
                 && let Some(data) =
@@ -197,7 +198,7 @@ impl<'a> Parser<'a> {
         if mode.is_def() && data.def == NONE {
             data.def = insts.len() as u32;
         }
-        self.source.typed |= u32::from(typed) << (operands.len() - self.first_operand).min(31);
+        self.typed |= u32::from(typed) << (operands.len() - self.first_operand).min(31);
         self.cursor.at = cursor.at;
         Some(Operand::Reg(Reg(number as u32), mode))
     }

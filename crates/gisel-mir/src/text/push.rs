@@ -45,6 +45,7 @@ pub(crate) fn push_number(out: &mut String, number: impl itoa::Integer + TryInto
     }
 }
 
+#[inline]
 fn push_small(out: &mut String, number: usize) {
     let (head, tail) = if number < 1000 { (number, None) } else { (number / 1000, Some(number)) };
     let zeros = usize::from(head < 100) + usize::from(head < 10);

@@ -12,13 +12,11 @@ use rustc_hash::FxHashSet;
 use serde_json::{Map, Value};
 use std::ops::AddAssign;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 /// Small functions go to a thread together, until they have this many bytes.
 const BATCH_BYTES: usize = 96 << 10;
-
-const MAX_SPARE_TEXTS: usize = 4;
 
 const MAX_THREADS: i64 = 1024;
 
@@ -153,38 +151,17 @@ struct Batch<S> {
     failure: Option<Failure>,
 }
 
-/// Buffers that have been written out. A new one would cost a page fault for every 4 KB.
-#[derive(Default)]
-struct SpareText(Mutex<Vec<String>>);
-
-impl SpareText {
-    fn take(&self) -> String {
-        self.0.lock().ok().and_then(|mut spare| spare.pop()).unwrap_or_default()
-    }
-
-    fn give(&self, mut text: String) {
-        text.clear();
-        if let Ok(mut spare) = self.0.lock()
-            && spare.len() < MAX_SPARE_TEXTS
-        {
-            spare.push(text);
-        }
-    }
-}
-
 struct Worker<'a, P: Pass> {
     pass: &'a P,
     file: &'a str,
     function: Function,
     own: P::Worker,
-    spare: &'a SpareText,
 }
 
 impl<P: Pass> Worker<'_, P> {
     fn batch(&mut self, documents: Vec<Result<Document, gisel_mir::Error>>) -> Batch<P::Stats> {
         let size: usize = documents.iter().flatten().map(Document::size).sum();
-        let mut batch = Batch { text: self.spare.take(), ..Batch::default() };
-        batch.text.reserve(size + size / 8);
+        let mut batch = Batch { text: String::with_capacity(size + size / 8), ..Batch::default() };
         batch.failure = documents
             .into_iter()
             .try_for_each(|document| self.function(document, &mut batch))
@@ -198,7 +175,7 @@ impl<P: Pass> Worker<'_, P> {
         document: Result<Document, gisel_mir::Error>,
         batch: &mut Batch<P::Stats>,
     ) -> Outcome {
-        let Worker { pass, file, function, own, .. } = self;
+        let Worker { pass, file, function, own } = self;
         let Batch { text, log, totals, .. } = batch;
         let [read, verify, _, write] = &mut totals.times;
         let refuse = |error| Message::of_mir(file, &error);
@@ -257,11 +234,10 @@ impl PassArgs {
             }
             (!documents.is_empty()).then_some(documents)
         });
-        let (target, spare) = (Arc::new(target.clone()), &SpareText::default());
+        let target = Arc::new(target.clone());
         let make_worker = || {
             let function = Function::new(target.clone());
-            let mut worker =
-                Worker { pass, file: &name, function, own: P::Worker::default(), spare };
+            let mut worker = Worker { pass, file: &name, function, own: P::Worker::default() };
             move |documents| worker.batch(documents)
         };
         let (mut totals, mut told) = (Totals::default(), FxHashSet::default());
@@ -273,9 +249,7 @@ impl PassArgs {
             }
             totals.add(batch.totals);
             output.write(console, std::mem::take(&mut head))?;
-            batch.failure.map_or_else(|| output.write(console, &batch.text), Err)?;
-            spare.give(batch.text);
-            Outcome::Ok(())
+            batch.failure.map_or_else(|| output.write(console, batch.text), Err)
         })?;
 
         output.write(console, head)?;
