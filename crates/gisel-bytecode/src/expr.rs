@@ -2,6 +2,7 @@
 
 use crate::Feature;
 use alloc::{string::String, vec::Vec};
+use arrayvec::ArrayVec;
 
 /// An earlier node of the same expression.
 pub type NodeId = u8;
@@ -166,24 +167,12 @@ impl Expr {
     }
 
     /// Its value, if it has one.
-    #[inline]
-    pub fn evaluate(&self, inputs: &(impl Inputs + ?Sized)) -> Option<i64> {
-        match self.nodes[..] {
-            [Node::Arg(arg), Node::Const(value), Node::Binary(op, 0, 1)] => {
-                op.apply(inputs.value(arg)?, value)
-            }
-            _ if self.nodes.len() <= 16 => self.evaluate_nodes::<16>(inputs),
-            _ => self.evaluate_nodes::<{ Self::MAX_NODES }>(inputs),
-        }
-    }
-
-    /// `ROOM` is a power of two that holds them all.
     #[inline(never)]
-    fn evaluate_nodes<const ROOM: usize>(&self, inputs: &(impl Inputs + ?Sized)) -> Option<i64> {
-        let (mut values, mut last) = ([None; ROOM], None);
-        for (at, node) in self.nodes.iter().enumerate().take(ROOM) {
+    pub fn evaluate(&self, inputs: &(impl Inputs + ?Sized)) -> Option<i64> {
+        let (mut values, mut last) = (ArrayVec::<_, { Expr::MAX_NODES }>::new(), None);
+        for node in &self.nodes {
             last = node.evaluate(&values, inputs);
-            values[at] = last;
+            values.try_push(last).ok()?;
         }
         last
     }
@@ -196,12 +185,8 @@ impl Expr {
 
 impl Node {
     #[inline(always)]
-    fn evaluate<const ROOM: usize>(
-        &self,
-        earlier: &[Option<i64>; ROOM],
-        inputs: &(impl Inputs + ?Sized),
-    ) -> Option<i64> {
-        let get = |node: NodeId| earlier[usize::from(node) % ROOM];
+    fn evaluate(&self, earlier: &[Option<i64>], inputs: &(impl Inputs + ?Sized)) -> Option<i64> {
+        let get = |node: NodeId| *earlier.get(usize::from(node))?;
         match *self {
             Node::Const(value) => Some(value),
             Node::Arg(arg) => inputs.value(arg),

@@ -1,68 +1,112 @@
 //! What most rules ask of their root, packed into one word.
 //!
-//! Four in ten checks on real programs are about the root's first operand or its memory access.
-//! Gathered once, any number of them is one comparison.
+//! Half the checks on real programs are about the types and banks of the root's first operands, or
+//! its memory access. Gathered once, any number of them is one comparison, and a run of them is
+//! [remembered](crate::memo).
 
-use crate::checks::bank_of;
-use crate::{Inst, Ir, Reg};
-use gisel_bytecode::internal::{Check, Key, Place, Slot};
-use gisel_bytecode::{Bank, Target, Type};
+use crate::link::Program;
+use crate::{Inst, Ir, Operand, Query, Reg};
+use gisel_bytecode::internal::{Check, Key, Orderings, Place, Slot};
+use gisel_bytecode::{Bank, Type};
 
-/// One byte of the word. Each is 0 for a value that it cannot hold, and no test then uses it.
+/// A field of the word. Each is 0 for a value that it cannot hold, and no test then uses it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Fact {
     /// The bytes of the first operand, if it is a scalar or a pointer.
-    Width = 0,
-    /// One more than its bank.
-    Bank = 8,
+    Width,
+    /// Those, and above them its [`kind`].
+    Type,
+    /// One more than the bank of each of the first three operands.
+    Bank0,
+    Bank1,
+    Bank2,
     /// The bytes of the first memory access.
-    AccessWidth = 16,
+    AccessWidth,
     /// A bit for the ordering of each access, or [`NO_ACCESS`].
-    Orderings = 24,
+    Orderings,
+    /// Whether the first access is as wide as the first operand.
+    Fills,
+    /// Whether the second operand is a pointer.
+    Address,
 }
 
 /// No ordering has this number.
 const NO_ACCESS: u32 = 1 << 3;
+const WIDTH_BITS: u32 = 5;
 const FIRST: Place = Slot::ROOT.operand(0);
+const SECOND: Place = Slot::ROOT.operand(1);
+const THIRD: Place = Slot::ROOT.operand(2);
+
+const FILLS: Check = Check::MemoryFills { inst: Slot::ROOT, at: FIRST };
+const ADDRESS: Check = Check::Pointer { at: SECOND, bits: 0 };
+const KEYS: [(Fact, Key); 6] = [
+    (Fact::Type, Key::Type { at: FIRST }),
+    (Fact::Width, Key::Shape { at: FIRST }),
+    (Fact::Bank0, Key::Bank { at: FIRST }),
+    (Fact::Bank1, Key::Bank { at: SECOND }),
+    (Fact::Bank2, Key::Bank { at: THIRD }),
+    (Fact::AccessWidth, Key::MemorySize { inst: Slot::ROOT }),
+];
 
 impl Fact {
+    /// Its bits in the word.
+    pub(crate) const fn mask(self) -> u32 {
+        match self {
+            Fact::Width => 0x1f,
+            Fact::Type => 0x7f,
+            Fact::Bank0 => 7 << 7,
+            Fact::Bank1 => 7 << 10,
+            Fact::Bank2 => 7 << 13,
+            Fact::AccessWidth => 0x1f << 16,
+            Fact::Fills => 1 << 21,
+            Fact::Address => 1 << 22,
+            Fact::Orderings => 0xff << 24,
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) const fn read(self, facts: u32) -> u32 {
+        (facts & self.mask()) >> self.mask().trailing_zeros()
+    }
+
+    #[inline(always)]
+    const fn with(self, field: u32) -> u32 {
+        field << self.mask().trailing_zeros()
+    }
+
     /// The fact that a switch on `key` can read.
     pub(crate) fn of(key: Key) -> Option<Fact> {
-        match key {
-            Key::Shape { at: FIRST } => Some(Fact::Width),
-            Key::Bank { at: FIRST } => Some(Fact::Bank),
-            Key::MemorySize { inst: Slot::ROOT } => Some(Fact::AccessWidth),
-            _ => None,
-        }
+        KEYS.iter().find(|known| known.1 == key).map(|known| known.0)
     }
 
     /// The inverse of [`Fact::of`].
-    pub(crate) fn key(self) -> Key {
-        match self {
-            Fact::Width => Key::Shape { at: FIRST },
-            Fact::Bank => Key::Bank { at: FIRST },
-            Fact::AccessWidth | Fact::Orderings => Key::MemorySize { inst: Slot::ROOT },
-        }
+    pub(crate) fn key(self) -> Option<Key> {
+        KEYS.iter().find(|known| known.0 == self).map(|known| known.1)
     }
 
-    /// The byte that stands for a value of its key.
-    pub(crate) fn byte_for(self, value: i64) -> Option<u8> {
-        let byte = match self {
-            Fact::Width => width(Type::from_key(value).filter(|ty| ty.shape_key() == value)?),
-            Fact::Bank => bank(Some(Bank(value.try_into().ok()?))),
-            Fact::AccessWidth | Fact::Orderings => bytes(value as u64),
+    /// The field that stands for a value of its key.
+    pub(crate) fn field_for(self, value: i64) -> Option<u32> {
+        let field = match self {
+            Fact::Width | Fact::Type => {
+                let ty = Type::from_key(value).filter(|&ty| width(ty) != 0)?;
+                width(ty) | if self == Fact::Type { kind(ty) << WIDTH_BITS } else { 0 }
+            }
+            Fact::AccessWidth => bytes(value as u64),
+            _ => bank(Some(Bank(value.try_into().ok()?))),
         };
-        (byte != 0).then_some(byte as u8)
+        (field != 0 && self.value_for(field) == Some(value)).then_some(field)
     }
 
-    #[inline]
-    pub(crate) fn read(self, facts: u32) -> u8 {
-        (facts >> self as u32) as u8
-    }
-
-    /// Its bits in the word.
-    pub(crate) const fn mask(self) -> u32 {
-        0xff << self as u32
+    /// The inverse of [`Fact::field_for`].
+    fn value_for(self, field: u32) -> Option<i64> {
+        let bits = (field & Fact::Width.mask()) * 8;
+        Some(match (self, field >> WIDTH_BITS) {
+            (Fact::Width, _) | (Fact::Type, 1) => Type::scalar(bits).key(),
+            (Fact::Type, 2) => Type::pointer(0, bits).key(),
+            (Fact::Type, _) => return None,
+            (Fact::AccessWidth, _) => bits.into(),
+            _ => i64::from(field) - 1,
+        })
     }
 }
 
@@ -74,15 +118,24 @@ pub(crate) struct Test {
 }
 
 impl Test {
+    pub(crate) const ANY: Test = Test { mask: 0, wanted: 0 };
+
     /// The test that means `check`.
     pub(crate) fn of(check: &Check) -> Option<Test> {
-        if let Check::Ordering { inst: Slot::ROOT, allowed } = *check {
-            let forbidden = u32::from(!allowed.0) | NO_ACCESS;
-            return Some(Test { mask: forbidden << Fact::Orderings as u32, wanted: 0 });
-        }
-        let (key, value) = check.as_case()?;
-        let fact = Fact::of(key)?;
-        Some(Test { mask: fact.mask(), wanted: u32::from(fact.byte_for(value)?) << fact as u32 })
+        let (fact, field) = match *check {
+            Check::Ordering { inst: Slot::ROOT, allowed } => {
+                let mask = Fact::Orderings.with(u32::from(!allowed.0) | NO_ACCESS);
+                return Some(Test { mask, wanted: 0 });
+            }
+            Check::MemoryFills { inst: Slot::ROOT, at: FIRST } => (Fact::Fills, 1),
+            Check::Pointer { at: SECOND, bits: 0 } => (Fact::Address, 1),
+            _ => {
+                let (key, value) = check.as_case()?;
+                let fact = Fact::of(key)?;
+                (fact, fact.field_for(value)?)
+            }
+        };
+        Some(Test { mask: fact.mask(), wanted: fact.with(field) })
     }
 
     /// One test for both, unless they contradict each other.
@@ -98,28 +151,23 @@ impl Test {
 
     /// The checks that it stands for.
     pub(crate) fn checks(self) -> impl Iterator<Item = Check> {
-        let asked = move |fact: &Fact| fact.read(self.mask) != 0;
-        let all = [Fact::Width, Fact::Bank, Fact::AccessWidth, Fact::Orderings];
-        all.into_iter().filter(asked).map(move |fact| {
-            let byte = fact.read(self.wanted);
-            match fact {
-                Fact::Width => Check::Shape { at: FIRST, ty: Type::scalar(u32::from(byte) * 8) },
-                Fact::Bank => Check::Bank { at: FIRST, bank: Bank(byte - 1) },
-                Fact::AccessWidth => {
-                    Check::MemorySize { inst: Slot::ROOT, bits: u32::from(byte) * 8 }
-                }
-                Fact::Orderings => {
-                    let allowed = gisel_bytecode::internal::Orderings(!fact.read(self.mask));
-                    Check::Ordering { inst: Slot::ROOT, allowed }
-                }
-            }
-        })
+        let whole = move |fact: Fact| self.mask & fact.mask() == fact.mask();
+        let keyed = KEYS.into_iter().filter_map(move |(fact, key)| {
+            let asked = whole(fact) && !(fact == Fact::Width && whole(Fact::Type));
+            key.case(fact.value_for(fact.read(self.wanted)).filter(|_| asked)?)
+        });
+        let forbidden = Fact::Orderings.read(self.mask) as u8;
+        let ordering = Check::Ordering { inst: Slot::ROOT, allowed: Orderings(!forbidden) };
+        keyed
+            .chain(whole(Fact::Address).then_some(ADDRESS))
+            .chain(whole(Fact::Fills).then_some(FILLS))
+            .chain((forbidden != 0).then_some(ordering))
     }
 }
 
 #[inline]
 fn bytes(bits: u64) -> u32 {
-    if bits & !(0xff * 8) == 0 { bits as u32 / 8 } else { 0 }
+    if bits & !(u64::from(Fact::Width.mask()) * 8) == 0 { bits as u32 / 8 } else { 0 }
 }
 
 #[inline]
@@ -127,52 +175,68 @@ fn width(ty: Type) -> u32 {
     bytes((ty.shape_key() ^ Type::scalar(0).key()) as u64)
 }
 
+/// 1 for a scalar, 2 for a pointer in address space 0.
 #[inline]
-fn bank(bank: Option<Bank>) -> u32 {
-    bank.map_or(0, |bank| bank.0.wrapping_add(1).into())
+fn kind(ty: Type) -> u32 {
+    let is = |other: Type| u32::from(ty.key() == other.key());
+    is(Type::scalar(ty.element_bits())) | is(Type::pointer(0, ty.element_bits())) << 1
 }
 
-/// The facts about `root`, at least those that have a bit in `asked`.
+#[inline]
+fn bank(bank: Option<Bank>) -> u32 {
+    let field = bank.map_or(0, |bank| u32::from(bank.0) + 1);
+    if field <= Fact::Bank0.read(u32::MAX) { field } else { 0 }
+}
+
+const KIND: u32 = Fact::Type.mask() & !Fact::Width.mask();
+const ACCESS: u32 = Fact::AccessWidth.mask() | Fact::Orderings.mask() | Fact::Fills.mask();
+/// Patterns for LLVM ask these of every root, and others seldom.
+const DETAILS: u32 = KIND | Fact::Bank1.mask() | Fact::Bank2.mask() | Fact::Address.mask();
+
+/// The facts about `root` that have a bit in `asked`. `first` is its first operand.
 #[inline(always)]
 pub(crate) fn gather(
     ir: &impl Ir,
-    target: &Target,
+    program: &Program,
     root: Inst,
     first: Option<Reg>,
     asked: u32,
 ) -> u32 {
-    let mut facts = 0;
-    if asked & (Fact::Width.mask() | Fact::Bank.mask()) != 0 {
-        facts = match first {
-            Some(reg) => width(ir.ty(reg)) | bank(ir.bank(reg)) << Fact::Bank as u32,
-            _ => physical_bank(ir, target, root) << Fact::Bank as u32,
-        };
-    }
-    if asked & (Fact::AccessWidth.mask() | Fact::Orderings.mask()) != 0 {
+    let bank_at = |index| match ir.operand(root, index) {
+        Some(Operand::Reg(reg, _)) => bank(ir.bank(reg)),
+        Some(Operand::PhysReg(reg, _)) => bank(program.physical_bank(reg)),
+        _ => 0,
+    };
+    let (ty, mut facts) = match first {
+        Some(reg) => (ir.ty(reg), width(ir.ty(reg)) | Fact::Bank0.with(bank(ir.bank(reg)))),
+        None => (Type::NONE, Fact::Bank0.with(bank_at(0))),
+    };
+    if asked & ACCESS != 0 {
         let mut orderings = NO_ACCESS;
         if let Some(access) = ir.memory(root, 0) {
-            let ty = access.ty;
-            let bytes =
-                if ty.is_vector() { vector_bytes(ty) } else { bytes(ty.element_bits().into()) };
-            facts |= bytes << Fact::AccessWidth as u32;
+            let (bits, known) = (access.ty.bits(), !access.ty.is_none());
+            facts |= Fact::AccessWidth.with(if access.ty.is_scalable() { 0 } else { bytes(bits) });
+            if asked & Fact::Fills.mask() != 0 {
+                facts |= Fact::Fills.with((known && first.is_some() && bits == ty.bits()).into());
+            }
             orderings = 1 << access.ordering as u32;
             if ir.memory(root, 1).is_some() {
                 orderings = all_orderings(ir, root);
             }
         }
-        facts |= orderings << Fact::Orderings as u32;
+        facts |= Fact::Orderings.with(orderings);
     }
-    facts
-}
-
-#[inline(never)]
-fn physical_bank(ir: &impl Ir, target: &Target, root: Inst) -> u32 {
-    bank(ir.operand(root, 0).and_then(|operand| bank_of(ir, target, operand)))
-}
-
-#[cold]
-fn vector_bytes(ty: Type) -> u32 {
-    if ty.is_scalable() { 0 } else { bytes(ty.bits()) }
+    if asked & DETAILS != 0 {
+        facts |= kind(ty) << WIDTH_BITS | Fact::Bank1.with(bank_at(1));
+        if asked & Fact::Bank2.mask() != 0 {
+            facts |= Fact::Bank2.with(bank_at(2));
+        }
+        if asked & Fact::Address.mask() != 0 {
+            let is_pointer = ir.reg(root, 1).is_some_and(|reg| ir.ty(reg).is_pointer());
+            facts |= Fact::Address.with(is_pointer.into());
+        }
+    }
+    facts & asked
 }
 
 #[cold]

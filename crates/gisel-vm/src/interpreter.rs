@@ -3,12 +3,13 @@
 //! Which checks have opcodes of their own, and which are fused, follows how often they run on real
 //! programs: see `floor --opcodes` in benches/.
 
-use crate::checks::{Env, Next, bank_of};
+use crate::args::Value;
+use crate::checks::{Env, Next};
 use crate::facts::{Fact, Test};
 use crate::link::{Leaf, Program};
 use crate::state::State;
 use crate::{Ir, Operand, Query};
-use gisel_bytecode::internal::{HookId, Key, Place, Slot};
+use gisel_bytecode::internal::{ExprId, HookId, Key, Place, Slot};
 use gisel_bytecode::{Bank, Opcode, RuleId, Type};
 
 /// An index into a [`Program`]'s opcodes.
@@ -28,7 +29,7 @@ pub(crate) struct Jumps {
 
 impl Jumps {
     #[inline(always)]
-    fn target(&self, program: &Program, value: Option<i64>) -> Option<Pc> {
+    pub(crate) fn target(&self, program: &Program, value: Option<i64>) -> Option<Pc> {
         let index = value?.wrapping_sub(self.base.into()) as u64;
         (index < self.span.into()).then(|| program.jumps[self.start as usize + index as usize])
     }
@@ -72,9 +73,13 @@ gisel_bytecode::internal::branching_enum! {
         DefInRange { at: Place, slot: u8, range: u16, fail: Pc },
 
         /// `id` is for traces, and `hook` is what it was bound to.
- Complex { at: Place, slot: u8, id: HookId, hook: u32, fail: Pc },
+         Complex { at: Place, slot: u8, id: HookId, hook: u32, fail: Pc },
         /// An `Expr` that is one of [`Program::ranges`].
         InRange { at: Place, range: u16, fail: Pc },
+        /// Any other of one operand's value, by way of the [`memo`](crate::memo).
+        Expr { at: Place, test: ExprId, fail: Pc },
+        /// A predicate of one instruction.
+        Hook { inst: Slot, id: HookId, hook: u32, fail: Pc },
         Literal { at: Place, fail: Pc, value: i64 },
         Shape { at: Place, fail: Pc, ty: Type },
         SwitchShape { at: Place, cases: Cases, fail: Pc },
@@ -146,20 +151,15 @@ impl Program {
                     .zip(self.ranges.get(usize::from(range)))
                     .is_some_and(|(value, range)| range.0.contains(value))
             };
-            let bank_at = |at| match state.reg(ir, at) {
-                Some(reg) => ir.bank(reg),
-                None => state.physical_bank(ir, self, at),
-            };
-            let in_bank = |inst: Slot, mut operands: u8, bank: Bank| {
-                while operands != 0 {
-                    if bank_at(inst.operand(operands.trailing_zeros() as u8)) != Some(bank) {
-                        return false;
-                    }
-                    operands &= operands - 1;
+            // A branch lets the processor run ahead to the next opcode, and a conditional move does not.
+            let go = |passed: bool, fail: Pc| {
+                if passed {
+                    pc - 1
+                } else {
+                    core::hint::black_box(());
+                    fail
                 }
-                true
             };
-            let go = |passed: bool, fail: Pc| if passed { pc - 1 } else { fail };
             let def_key = |opcode: Option<Opcode>| opcode.map(|opcode| opcode.0.into());
             pc = match ops[pc as usize] {
                 Op::Commit { leaf, fail } => return Some((leaf, fail)),
@@ -183,6 +183,16 @@ impl Program {
                 Op::InRange { at, range, fail } => go(in_range(range, state.value(ir, at)), fail),
 
                 // The rest are marked, so that the comparisons reach those above sooner.
+                Op::Expr { at, test, fail } => {
+                    rare();
+                    let value = state.memo.value(self, test, state.value(ir, at));
+                    go(value.is_some_and(|value| value != 0), fail)
+                }
+                Op::Hook { inst, hook, fail, .. } => {
+                    rare();
+                    state.argument.0[0] = Value::Inst(state.inst(inst));
+                    go(env.predicate(hook, &state.argument), fail)
+                }
                 Op::Literal { at, value, fail } => {
                     rare();
                     go(state.operand(ir, at).and_then(Operand::imm) == Some(value), fail)
@@ -228,7 +238,7 @@ impl Program {
                 }
                 Op::Banks { inst, operands, bank, fail } => {
                     rare();
-                    go(in_bank(inst, operands, bank), fail)
+                    go(state.in_bank(ir, self, inst, operands, bank), fail)
                 }
                 Op::OneUse { at, fail } => {
                     rare();
@@ -262,7 +272,7 @@ impl Program {
                 }
                 Op::SwitchBank { at, ref jumps, fail } => {
                     rare();
-                    let bank = bank_at(at).map(|bank| bank.0.into());
+                    let bank = state.bank(ir, self, at).map(|bank| bank.0.into());
                     jumps.target(self, bank).unwrap_or(fail)
                 }
                 Op::Switch { key, cases, fail } => {
@@ -292,9 +302,32 @@ fn rare_if(is_rare: bool) {
 }
 
 impl State {
-    #[inline(never)]
-    fn physical_bank(&self, ir: &impl Ir, program: &Program, at: Place) -> Option<Bank> {
-        bank_of(ir, program.table().target(), self.operand(ir, at)?)
+    /// The bank of a virtual or physical register.
+    #[inline(always)]
+    fn bank(&self, ir: &impl Ir, program: &Program, at: Place) -> Option<Bank> {
+        match self.operand(ir, at)? {
+            Operand::Reg(reg, _) => ir.bank(reg),
+            Operand::PhysReg(reg, _) => program.physical_bank(reg),
+            _ => None,
+        }
+    }
+
+    #[inline(always)]
+    fn in_bank(
+        &self,
+        ir: &impl Ir,
+        program: &Program,
+        inst: Slot,
+        mut operands: u8,
+        bank: Bank,
+    ) -> bool {
+        while operands != 0 {
+            if self.bank(ir, program, inst.operand(operands.trailing_zeros() as u8)) != Some(bank) {
+                return false;
+            }
+            operands &= operands - 1;
+        }
+        true
     }
 
     /// Records the definition of an operand, and gives its opcode.

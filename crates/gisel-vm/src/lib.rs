@@ -50,11 +50,12 @@ mod checks;
 mod environment;
 mod facts;
 mod fold;
-mod formula;
+
 mod hooks;
 mod host;
 mod interpreter;
 mod link;
+mod memo;
 mod merges;
 mod operand;
 mod query;

@@ -7,17 +7,23 @@
 mod opcodes;
 
 use crate::checks::Next;
-use crate::facts;
-use crate::formula::Formula;
+use crate::facts::{self, Test};
+use crate::memo;
+
 use crate::interpreter::{Op, Pc, REJECT};
 use crate::range::Range;
 use crate::state::State;
 use crate::{Inst, Ir, Query, Reg};
-use alloc::{vec, vec::Vec};
+use alloc::{sync::Arc, vec, vec::Vec};
 use gisel_bytecode::internal::{
     Action, Block, Check, Commit, ExprId, HookId, Key, Slot, Standard, Tail,
 };
-use gisel_bytecode::{Features, HookDecl, Opcode, Properties, RuleId, Table, TableKind};
+use gisel_bytecode::{
+    Bank, Features, HookDecl, Opcode, PhysReg, Properties, RuleId, Table, TableKind,
+};
+
+/// More than the bundled tables and LLVM's have.
+const OPS_PER_RULE: usize = 6;
 
 /// A rule that can fire.
 #[derive(Debug)]
@@ -89,6 +95,10 @@ pub struct Program {
     features: Features,
     bound: Vec<Option<u32>>,
     roots: Vec<Root>,
+    /// The bank of each physical register.
+    banks: Vec<Option<Bank>>,
+    /// Tells this program from any other, for as long as a clone of it is held.
+    pub(crate) identity: Arc<()>,
     pub(crate) ops: Vec<Op>,
     /// The targets of dense switches.
     pub(crate) jumps: Vec<Pc>,
@@ -97,7 +107,7 @@ pub struct Program {
     /// The checks that have no opcode of their own.
     pub(crate) checks: Vec<Check>,
     pub(crate) ranges: Vec<(Range, ExprId)>,
-    formulas: Vec<Option<Formula>>,
+
     pub(crate) leaves: Vec<Leaf>,
 }
 
@@ -195,9 +205,13 @@ impl Program {
     /// Starts a match at `inst`, and says where [`Program::find`] starts.
     #[inline(always)]
     pub fn begin(&self, ir: &impl Ir, state: &mut State, inst: Inst) -> Pc {
-        self.begin_as(ir, state, inst, self.root_of(ir.opcode(inst)), ir.reg(inst, 0))
+        let root = self.root_of(ir.opcode(inst));
+        state.memo.serve(self);
+        self.begin_as(ir, state, inst, root, ir.reg(inst, 0));
+        root.entry
     }
 
+    /// The state's memo must serve this program.
     #[inline(always)]
     pub(crate) fn begin_as(
         &self,
@@ -206,16 +220,15 @@ impl Program {
         inst: Inst,
         root: &Root,
         first: Option<Reg>,
-    ) -> Pc {
-        state.facts = facts::gather(ir, self.table.target(), inst, first, root.facts);
+    ) {
+        state.facts = facts::gather(ir, self, inst, first, root.facts);
         state.first = first;
         state.begin(inst);
-        root.entry
     }
 
     #[inline]
-    pub(crate) fn formula(&self, expr: ExprId) -> Option<&Formula> {
-        self.formulas.get(usize::from(expr.0))?.as_ref()
+    pub(crate) fn physical_bank(&self, reg: PhysReg) -> Option<Bank> {
+        *self.banks.get(reg.index())?
     }
 }
 
@@ -246,7 +259,8 @@ struct Linker<'a> {
     folds: Vec<Slot>,
     /// The cases of the switches that are under way.
     targets: Vec<(i64, Pc)>,
-    /// Whether matching will start with [`Program::begin`], which gathers the root's facts.
+    /// Whether matching will start with [`Program::begin`], which gathers the root's facts and
+    /// readies the memo.
     has_facts: bool,
     /// The bits of them that the present root's rules read.
     facts: u32,
@@ -259,24 +273,30 @@ impl<'a> Linker<'a> {
         bind: &dyn Fn(&HookDecl) -> Option<u32>,
         enabled: &'a dyn Fn(RuleId) -> bool,
     ) -> Linker<'a> {
-        let contents = table.contents();
-        let opcodes = Opcode::FIRST_TARGET.index() + contents.target.description().instrs.len();
+        let (contents, target) = (table.contents(), table.target());
+        let opcodes = Opcode::FIRST_TARGET.index() + target.description().instrs.len();
         let root = |at: usize| {
             let (opcode, entry) = (Opcode(at as u16), REJECT);
-            let properties = contents.target.properties(opcode);
+            let properties = target.properties(opcode);
             Root { entry, properties, facts: 0, role: Role::of(opcode, properties) }
         };
+        let bank = |reg: usize| target.class_bank(target.reg_class(PhysReg(reg as u16))?);
+        // Growing would copy them. Room that is never touched costs nothing.
+        let mut ops = Vec::with_capacity(table.rule_count() * OPS_PER_RULE + 1);
+        ops.push(Op::Reject);
         let program = Program {
             table: table.clone(),
             features: features.clone(),
             bound: contents.hooks.iter().map(bind).collect(),
             roots: (0..opcodes).map(root).collect(),
-            ops: vec![Op::Reject],
+            banks: (0..=target.description().regs.len()).map(bank).collect(),
+            identity: Arc::new(()),
+            ops,
             jumps: Vec::new(),
             cases: Vec::new(),
             checks: Vec::new(),
             ranges: Vec::new(),
-            formulas: contents.exprs.iter().map(Formula::of).collect(),
+
             leaves: Vec::with_capacity(table.rule_count()),
         };
         let settled = vec![None; contents.exprs.len()];
@@ -323,21 +343,30 @@ impl<'a> Linker<'a> {
         self.folds.truncate(folds);
         live?;
 
-        let mut next = path.next;
+        // The facts are tested first, as one.
+        let (mut next, mut facts) = (path.next, Test::ANY);
         for (at, check) in block.checks.iter().enumerate().rev() {
             next.slot = next.slot.wrapping_sub(check.records().is_some().into());
             next.complex -= u8::from(matches!(check, Check::Complex { .. }));
             let skipped = at >= first_unbound && check.hook().is_some();
-            if !skipped && !matches!(check, Check::Features { .. }) {
-                self.check(check, next, fail);
+            if skipped || matches!(check, Check::Features { .. }) {
+                continue;
             }
+            match self.test_of(check).and_then(|test| facts.and(test)) {
+                Some(both) => facts = both,
+                None => self.check(check, next, fail),
+            }
+        }
+        if facts.mask != 0 {
+            self.facts |= facts.mask;
+            self.prepend(Op::Facts { test: facts, fail });
         }
         Some(self.last())
     }
 
     fn features_allow(&mut self, test: ExprId) -> bool {
-        let expr = &self.table.contents().exprs[usize::from(test.0)];
-        *self.settled[usize::from(test.0)].get_or_insert_with(|| expr.holds(&self.program.features))
+        let holds = || memo::evaluate(&self.program, test, None).is_some_and(|value| value != 0);
+        *self.settled[usize::from(test.0)].get_or_insert_with(holds)
     }
 
     fn tail(&mut self, tail: &Tail, path: Path, fail: Pc) -> Option<()> {

@@ -9,6 +9,7 @@ use gisel_bytecode::internal::{
 use gisel_bytecode::{Feature, Features, Flags, RegFlags, SubReg, Type};
 
 use crate::link::Program;
+use crate::memo::Memo;
 
 /// The interpreter's registers. They are made once and reused, so matching allocates nothing.
 #[derive(Debug)]
@@ -19,11 +20,17 @@ pub struct State {
     /// The root's first operand, if that is a virtual register. Only selection sets it.
     pub(crate) first: Option<Reg>,
     pub(crate) complexes: Box<[Operands; MAX_COMPLEX_SLOTS]>,
+    /// Has one argument, to be replaced for each hook that takes no more.
+    pub(crate) argument: Box<Args>,
+    /// Only selection uses it.
+    pub(crate) memo: Memo,
 }
 
 impl Default for State {
     fn default() -> State {
-        State { insts: [Inst(0); MAX_SLOTS], facts: 0, first: None, complexes: Box::default() }
+        let (complexes, mut argument, memo) = <(_, Box<Args>, _)>::default();
+        argument.0.push(Value::Inst(Inst(0)));
+        State { insts: [Inst(0); MAX_SLOTS], facts: 0, first: None, complexes, argument, memo }
     }
 }
 
@@ -94,9 +101,6 @@ impl State {
         expr: ExprId,
         args: &[Arg],
     ) -> Option<i64> {
-        if let (Some(formula), &[Arg::Operand { at }]) = (program.formula(expr), args) {
-            return formula.apply(self.value(ir, at)?);
-        }
         let expr = program.table().contents().exprs.get(usize::from(expr.0))?;
         expr.evaluate(&ExprInputs { state: self, ir, args, features: program.features() })
     }

@@ -8,7 +8,7 @@
 
 use super::atoms::{AtomId, Atoms, Lowered, Node};
 use crate::rule::Rule;
-use gisel_bytecode::internal::{Block, Check, Commit, Field, MAX_TREE_DEPTH, Slot, Tail};
+use gisel_bytecode::internal::{Block, Check, Commit, Field, MAX_TREE_DEPTH, Place, Slot, Tail};
 use gisel_bytecode::{RuleId, RuleSource};
 use std::collections::BTreeMap;
 use std::mem::take;
@@ -71,6 +71,10 @@ enum Worth {
     Record,
     Switch,
     Opcode,
+    /// Every rule asks it of the root's first operands or access, which the VM gathers in advance.
+    Gathered,
+    /// The VM starts by it.
+    RootOpcode,
 }
 
 struct Builder {
@@ -241,8 +245,19 @@ impl Builder {
     }
 
     fn worth(&self, group: &Group, rules: usize) -> Worth {
-        match self.atoms[group.test].check {
+        let atom = &self.atoms[group.test];
+        match atom.check {
+            Check::Opcode { .. } if atom.nodes == [Node::Root] => Worth::RootOpcode,
             Check::Opcode { .. } => Worth::Opcode,
+            Check::Bank { at: Place { operand: 0..=2, .. }, .. }
+            | Check::Type { at: Place { operand: 0, .. }, .. }
+            | Check::Shape { at: Place { operand: 0, .. }, .. }
+            | Check::MemorySize { .. }
+            | Check::Ordering { .. }
+                if group.members.len() == rules && atom.nodes == [Node::Root] =>
+            {
+                Worth::Gathered
+            }
             _ if group.switches => Worth::Switch,
             Check::Record { .. } | Check::RecordThroughCopies { .. } => Worth::Record,
             // Linking removes it, so sharing it only saves room: never split a switch for that.

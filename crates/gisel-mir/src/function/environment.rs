@@ -31,6 +31,7 @@ fn symbol(kind: SymbolKind, id: u32) -> Symbol {
 }
 
 impl Environment for Function {
+    #[inline]
     fn following(&self, inst: Inst) -> Option<Inst> {
         self.next_inst(inst)
     }

@@ -49,7 +49,7 @@ impl Ir for Function {
         self.insts[inst.index()].operand_count as usize
     }
 
-    #[inline]
+    #[inline(always)]
     fn operand(&self, inst: Inst, index: usize) -> Option<Operand> {
         let data = &self.insts[inst.index()];
         if index >= data.operand_count as usize {
@@ -68,7 +68,7 @@ impl Ir for Function {
         self.insts[inst.index()].flags
     }
 
-    #[inline]
+    #[inline(always)]
     fn memory(&self, inst: Inst, index: usize) -> Option<MemAccess> {
         let data = &self.insts[inst.index()];
         (index < data.access_count.into())
@@ -184,21 +184,16 @@ impl SelectHost for Function {
                 self.unlink(copy);
             }
         }
-        // Few operands change, and no branch can foresee which are registers.
-        let unchanged = merges.resolve(Reg(0));
+        // No branch can foresee which operands are registers, or which of those change.
+        let mut spare = Reg(0);
         for operand in &mut self.operands {
-            let reg = operand.reg().unwrap_or(unchanged);
-            if merges.resolve(reg) != reg {
-                rename(operand, merges);
-            }
+            let merged = merges.resolve(operand.reg().unwrap_or(Reg(0)));
+            *match operand {
+                Operand::Reg(reg, _) => reg,
+                _ => &mut spare,
+            } = merged;
         }
-    }
-}
-
-#[inline(never)]
-fn rename(operand: &mut Operand, merges: &RegMerges) {
-    if let Operand::Reg(reg, _) = operand {
-        *reg = merges.resolve(*reg);
+        std::hint::black_box(spare);
     }
 }
 

@@ -16,24 +16,28 @@ use gisel_vm::{
 use names::Names;
 use symbols::Reach;
 
-#[derive(Clone, Copy)]
-enum Predicate {
-    Reached(Reach),
-    HasOneUse,
-    UsersReadAtMost(u32),
-    SecondIsNoSimm12,
-    Feature(&'static str),
+gisel_vm::internal::bytecode::branching_enum! {
+    #[derive(Clone, Copy)]
+    enum Predicate: u8 {
+        Reached(Reach),
+        HasOneUse,
+        UsersReadAtMost(u32),
+        SecondIsNoSimm12,
+        Feature(&'static str),
+    }
 }
 
-#[derive(Clone, Copy)]
-enum Complex {
-    ShiftAmount(u32),
-    Address,
-    VectorLength,
-    SignExtended(u32),
-    ZeroExtended(u32),
-    ScaledIndex(u32),
-    ScaledWordIndex(u32),
+gisel_vm::internal::bytecode::branching_enum! {
+    #[derive(Clone, Copy)]
+    enum Complex: u8 {
+        ShiftAmount(u32),
+        Address,
+        VectorLength,
+        SignExtended(u32),
+        ZeroExtended(u32),
+        ScaledIndex(u32),
+        ScaledWordIndex(u32),
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -110,6 +114,8 @@ const UNKNOWN: &str = "the hook is not one of RISC-V's";
 #[derive(Debug)]
 pub(crate) struct Riscv64 {
     names: Names,
+    readings: users::Readings,
+
     /// For each predicate, the feature that it asks about.
     features: Vec<Option<Feature>>,
 }
@@ -120,9 +126,14 @@ impl Riscv64 {
             Predicate::Feature(name) => target.feature(name),
             _ => None,
         });
-        Riscv64 { names: Names::new(target), features: features.collect() }
+        Riscv64 {
+            names: Names::new(target),
+            readings: users::Readings::new(target),
+            features: features.collect(),
+        }
     }
 
+    #[inline]
     fn holds<H: SelectHost + Environment>(
         &self,
         hook: usize,
@@ -135,7 +146,7 @@ impl Riscv64 {
             }
             Predicate::HasOneUse => cx.use_count(cx.reg(args.inst(0)?, 0)?) == 1,
             Predicate::UsersReadAtMost(bits) => {
-                users::all_read_at_most(&self.names, cx, args.inst(0)?, bits)
+                self.readings.all_read_at_most(cx, args.inst(0)?, bits)
             }
             Predicate::SecondIsNoSimm12 => {
                 let constant = args.operand(2)?.reg().and_then(|reg| cx.constant(reg));
@@ -161,6 +172,7 @@ impl Bind for Riscv64 {
 }
 
 impl<H: SelectHost + Environment> Hooks<H> for Riscv64 {
+    #[inline]
     fn predicate(&self, hook: u32, cx: &Context<'_, H>, args: &Args) -> bool {
         self.holds(hook as usize, cx, args) == Some(true)
     }

@@ -8,8 +8,6 @@ names! {
         lui "LUI" addi "ADDI" addiw "ADDIW" xori "XORI" add "ADD" sub "SUB"
         slli "SLLI" srli "SRLI" srliw "SRLIW" rori "RORI" bseti "BSETI" bclri "BCLRI"
         slli_uw "SLLI_UW" add_uw "ADD_UW" sh1add "SH1ADD" sh2add "SH2ADD" sh3add "SH3ADD"
-        addw "ADDW" subw "SUBW" mulw "MULW" slliw "SLLIW" sraiw "SRAIW" andi "ANDI"
-        sb "SB" sh "SH" sw "SW"
         fmv_w_x "FMV_W_X" fmv_d_x "FMV_D_X"
         load_got "PseudoLGA" load_tls_offset "PseudoLA_TLS_IE" tls_index "PseudoLA_TLS_GD"
         call "PseudoCALL" call_start "ADJCALLSTACKDOWN" call_end "ADJCALLSTACKUP"

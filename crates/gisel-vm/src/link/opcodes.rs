@@ -4,26 +4,51 @@ use super::{Linker, Program};
 use crate::checks::Next;
 use crate::facts::{Fact, Test};
 use crate::interpreter::{Cases, Jumps, Op, Pc};
+use crate::memo;
 use crate::range::Range;
 use alloc::{vec, vec::Vec};
 use core::fmt;
-use gisel_bytecode::internal::{Arg, Check, ExprId, Key, Shown, Slot};
+use gisel_bytecode::internal::{Arg, Check, ExprId, Key, Place, Shown, Slot};
 use gisel_bytecode::{Opcode, Type};
 
 impl Linker<'_> {
-    /// Puts a check before the last opcode, or into it where one opcode can do both.
     pub(super) fn check(&mut self, check: &Check, next: Next, fail: Pc) {
-        let mut op = self.own_opcode(check, next, fail).unwrap_or_else(|| Op::Check {
+        let op = self.own_opcode(check, next, fail).unwrap_or_else(|| Op::Check {
             check: self.store(check),
             next,
             fail,
         });
+        self.prepend(op);
+    }
+
+    /// Puts `op` before the last opcode, or into it where one opcode can do both.
+    pub(super) fn prepend(&mut self, mut op: Op) {
         let ops = &mut self.program.ops;
         while let Some(both) = ops.last().and_then(|&last| fused(op, last)) {
             op = both;
             ops.pop();
         }
+        // Where the next alternative looks for the same definition, it will fail too.
+        if let Op::Def { at: at @ Place { inst: Slot::ROOT, .. }, opcode, fail, .. } = &mut op {
+            *fail = match ops[*fail as usize] {
+                Op::Def { at: again, opcode: same, fail, .. }
+                    if (again, same) == (*at, *opcode) =>
+                {
+                    fail
+                }
+                Op::DefInRange { at: again, fail, .. }
+                    if (again, Opcode::G_CONSTANT) == (*at, *opcode) =>
+                {
+                    fail
+                }
+                _ => *fail,
+            };
+        }
         ops.push(op);
+    }
+
+    pub(super) fn test_of(&self, check: &Check) -> Option<Test> {
+        if self.has_facts { Test::of(check) } else { None }
     }
 
     fn store(&mut self, check: &Check) -> u32 {
@@ -32,7 +57,7 @@ impl Linker<'_> {
     }
 
     fn own_opcode(&mut self, check: &Check, next: Next, fail: Pc) -> Option<Op> {
-        if let Some(test) = Test::of(check).filter(|_| self.has_facts) {
+        if let Some(test) = self.test_of(check) {
             self.facts |= test.mask;
             return Some(Op::Facts { test, fail });
         }
@@ -54,8 +79,18 @@ impl Linker<'_> {
             Check::Complex { hook: id, at } => {
                 Op::Complex { at, id, hook: self.program.bound(id)?, slot: next.complex, fail }
             }
+            Check::Hook { hook: id, ref args } => match args[..] {
+                [Arg::Inst { inst }] => Op::Hook { inst, id, hook: self.program.bound(id)?, fail },
+                _ => return None,
+            },
             Check::Expr { test, ref args } => match args[..] {
-                [Arg::Operand { at }] => Op::InRange { at, range: self.range(test)?, fail },
+                [Arg::Operand { at }] => match self.range(test) {
+                    Some(range) => Op::InRange { at, range, fail },
+                    None if self.has_facts && memo::is_of_one_value(&self.program, test) => {
+                        Op::Expr { at, test, fail }
+                    }
+                    None => return None,
+                },
                 _ => return None,
             },
             _ => return None,
@@ -76,34 +111,25 @@ impl Linker<'_> {
             self.check(&key.case(value)?, next, fail);
             return Some(());
         }
-        let op = match Fact::of(key).filter(|_| self.has_facts) {
-            Some(fact) => self.switch_on_fact(fact, first, fail),
-            None => self.switch_on_key(key, first, fail),
-        };
+        let fact = Fact::of(key).filter(|_| self.has_facts);
+        let op = fact.and_then(|fact| self.switch_on_fact(fact, key, first, fail));
+        let op = op.unwrap_or_else(|| self.switch_on_key(key, first, fail));
         self.program.ops.push(op);
         Some(())
     }
 
     /// The cases that the fact cannot tell apart, such as vectors, get a second switch.
-    fn switch_on_fact(&mut self, fact: Fact, first: usize, fail: Pc) -> Op {
-        let as_byte = |&(value, pc): &(i64, Pc)| Some((fact.byte_for(value)?.into(), pc));
-        let known: Vec<(i64, Pc)> = self.targets[first..].iter().filter_map(as_byte).collect();
-        let mut otherwise = fail;
+    fn switch_on_fact(&mut self, fact: Fact, key: Key, first: usize, mut fail: Pc) -> Option<Op> {
+        let as_field = |&(value, pc): &(i64, Pc)| Some((fact.field_for(value)?.into(), pc));
+        let known: Vec<(i64, Pc)> = self.targets[first..].iter().filter_map(as_field).collect();
+        known.first()?;
         if known.len() < self.targets.len() - first {
-            let rest = self.switch_on_key(fact.key(), first, fail);
-            if known.is_empty() {
-                return rest;
-            }
+            let rest = self.switch_on_key(key, first, fail);
             self.program.ops.push(rest);
-            otherwise = self.last();
+            fail = self.last();
         }
-        match self.program.add_jumps(&known, otherwise) {
-            Some(jumps) => {
-                self.facts |= fact.mask();
-                Op::SwitchFact { fact, jumps, fail: otherwise }
-            }
-            None => self.switch_on_key(fact.key(), first, fail),
-        }
+        self.facts |= fact.mask();
+        Some(Op::SwitchFact { fact, jumps: self.program.add_jumps(&known, fail)?, fail })
     }
 
     fn switch_on_key(&mut self, key: Key, first: usize, fail: Pc) -> Op {
@@ -185,7 +211,7 @@ fn fused(first: Op, then: Op) -> Option<Op> {
 }
 
 impl Program {
-    /// A jump table for sorted cases, if they lie close enough together.
+    /// A jump table for sorted cases, if they lie close enough together. The fields of a fact do.
     fn add_jumps(&mut self, cases: &[(i64, Pc)], fail: Pc) -> Option<Jumps> {
         let (low, high) = (cases.first()?.0, cases.last()?.0);
         let span = u8::try_from(high.saturating_sub(low).saturating_add(1)).ok()?;
@@ -221,17 +247,15 @@ impl Program {
             | Op::SwitchSource { slot, .. } => Key::Opcode { inst: Slot(slot) },
             Op::SwitchBank { at, .. } => Key::Bank { at },
             Op::SwitchPredicate { at, .. } => Key::Predicate { at },
-            Op::SwitchFact { fact, .. } => fact.key(),
+            Op::SwitchFact { fact, .. } => fact.key().ok_or(fmt::Error)?,
             _ => return Ok(()),
         };
         write!(f, "{separator}{}", Shown(&key, contents))
     }
 
     fn checks_of(&self, op: Op) -> Vec<Check> {
-        let in_range = |at, range: u16| Check::Expr {
-            test: self.ranges[usize::from(range)].1,
-            args: vec![Arg::Operand { at }],
-        };
+        let expr = |at, test| Check::Expr { test, args: vec![Arg::Operand { at }] };
+        let in_range = |at, range: u16| expr(at, self.ranges[usize::from(range)].1);
         let def = |at, slot, opcode| {
             vec![Check::Record { at }, Check::Opcode { inst: Slot(slot), opcode }]
         };
@@ -243,6 +267,10 @@ impl Program {
         match op {
             Op::Check { check, .. } => vec![self.checks[check as usize].clone()],
             Op::Complex { at, id, .. } => vec![Check::Complex { hook: id, at }],
+            Op::Hook { inst, id, .. } => {
+                vec![Check::Hook { hook: id, args: vec![Arg::Inst { inst }] }]
+            }
+            Op::Expr { at, test, .. } => vec![expr(at, test)],
             Op::Facts { test, .. } => test.checks().collect(),
             Op::Record { at, .. } | Op::SwitchDef { at, .. } | Op::SearchDef { at, .. } => {
                 vec![Check::Record { at }]

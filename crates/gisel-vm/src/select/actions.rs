@@ -1,6 +1,7 @@
 //! Runs the actions of a selection rule.
 
 use super::builder::{Builder, Draft};
+use super::templates::Step;
 
 use crate::state::State;
 use crate::{Args, Hooks, Memory, Operand, Operands, Refusal, Reg, SelectHost};
@@ -15,59 +16,75 @@ const MISSING: &str =
     "the rule reads an operand that is missing, is of another kind, or has no value";
 
 impl<H: SelectHost> Builder<'_, H> {
-    /// Replaces the root. Returns whether an action hook had a part in it.
+    /// Replaces the root by the actions of a leaf, of which `steps` may be the quicker form. Returns
+    /// whether an action hook had a part in it.
+    #[inline(always)]
     pub(super) fn apply(
         &mut self,
+        leaf: u32,
+        steps: &[Step],
+        state: &mut State,
+        hooks: &impl Hooks<H>,
+    ) -> Result<bool, Refusal> {
+        self.output.temps.clear();
+
+        let mut done = 0;
+        for &step in steps {
+            let last = done + 1 == steps.len();
+            if !self.take(step, state, last) {
+                break;
+            } else if last {
+                self.retire();
+                return Ok(false);
+            }
+            done += 1;
+        }
+        self.run_from(done, leaf, state, hooks)
+    }
+
+    /// With `false` nothing was built, and the step's action must be run.
+    #[inline(always)]
+    fn take(&mut self, step: Step, state: &State, last: bool) -> bool {
+        match step {
+            Step::Stamp(part) => {
+                let Builder { host, linked, output, observer, .. } = self;
+                let template = &linked.templates.parts[part as usize];
+                let stamped = template.stamp_step(*host, linked, output, state, observer, last);
+                self.replaced = stamped && last;
+                stamped
+            }
+            Step::Temp(class) => {
+                self.output.temps.push(self.host.new_reg(class));
+                true
+            }
+            Step::Constrain(at, class) => {
+                state.reg(self.host, at).is_some_and(|reg| self.constrain(reg, class))
+            }
+            Step::Other => false,
+        }
+    }
+
+    /// Runs a leaf's actions from the `first`.
+    #[inline(never)]
+    fn run_from(
+        &mut self,
+        first: usize,
         leaf: u32,
         state: &mut State,
         hooks: &impl Hooks<H>,
     ) -> Result<bool, Refusal> {
         let (commit, mut custom) = (&self.linked.program.leaves[leaf as usize].commit, false);
-        self.output.temps.clear();
         self.output.defined.clear();
-        // Once a copy stands in for a matched register, templates no longer say what to build.
-        let mut plain = true;
-        for (at, action) in commit.template.iter().enumerate() {
-            let last = at + 1 == commit.template.len();
-            match (self.linked.templates.step(leaf, at), action) {
-                (Some(template), _)
-                    if plain
-                        && template.stamp_step(
-                            self.host,
-                            self.linked,
-                            self.output,
-                            state,
-                            &mut self.observer,
-                            last,
-                        ) =>
-                {
-                    self.replaced = last;
-                }
-                (_, &Action::MakeTemp { class: Some(class), .. }) => {
-                    let temp = self.temp(class);
-                    self.output.temps.push(temp);
-                }
-                (_, &Action::Constrain { at, class })
-                    if plain
-                        && state
-                            .reg(self.host, at)
-                            .is_some_and(|reg| self.constrain(reg, class)) => {}
-                _ => {
-                    custom |= self.run(action, commit, last, state, hooks)?;
-                    plain = self.output.stand_ins.is_empty();
-                }
-            }
+        for (at, action) in commit.template.iter().enumerate().skip(first) {
+            custom |= self.run(action, commit, at + 1 == commit.template.len(), state, hooks)?;
         }
-        if !plain {
-            self.output.stand_ins.clear();
-            self.flush_copies(0)?;
-        }
+        self.output.stand_ins.clear();
+        self.flush_copies(0)?;
         self.retire();
         Ok(custom)
     }
 
     /// Runs any action. Returns whether it was a hook.
-    #[inline(never)]
     fn run(
         &mut self,
         action: &Action,
@@ -126,6 +143,10 @@ impl<H: SelectHost> Builder<'_, H> {
                     return Err("its hook does not define a result that is used".into());
                 }
                 return Ok(true);
+            }
+            Action::MakeTemp { class: Some(class), .. } => {
+                let temp = self.temp(class);
+                self.output.temps.push(temp);
             }
             Action::MakeTemp { .. } | Action::MakeConstant { .. } => {
                 return Err("the rule has an action that only a combine rule may have".into());

@@ -14,6 +14,7 @@ use crate::interpreter::{Pc, REJECT};
 use crate::link::{Role, Root};
 use crate::state::State;
 use crate::{Hooks, Inst, Operand, Query, Refusal, Reg, SelectHost};
+use gisel_bytecode::internal::Slot;
 use gisel_bytecode::{Opcode, Properties, RegFlags, RuleId};
 
 /// Kinds are boxed while they travel, which keeps the hot paths' results in registers.
@@ -27,6 +28,7 @@ pub(super) fn run<H: SelectHost, K: Hooks<H>, const OBSERVED: bool>(
 ) -> Result<SelectStats, SelectError> {
     host.begin();
     scratch.output.begin(host, &selector.linked.program);
+    scratch.state.memo.serve(&selector.linked.program);
     scratch.absorbed.clear();
     scratch.passed_over.clear();
     (scratch.refusal, scratch.stats) = (None, SelectStats::default());
@@ -192,12 +194,33 @@ impl<H: SelectHost, K: Hooks<H>, const OBSERVED: bool> Driver<'_, H, K, OBSERVED
         root: &Root,
         first: Option<Reg>,
     ) -> Outcome<bool> {
-        if self.selector.partial && self.again().follows_generic_branch(host, inst) {
-            return Ok(false);
-        }
         let linked = &self.selector.linked;
-        let mut pc = linked.program.begin_as(host, &mut self.scratch.state, inst, root, first);
-        while let Some((leaf, resume)) = self.find(host, inst, pc) {
+        let state = &mut self.scratch.state;
+        linked.program.begin_as(host, state, inst, root, first);
+        let mut pc = root.entry;
+        // A trace shows each step.
+        if !OBSERVED {
+            pc = state.memo.start(&linked.program, pc, state.facts);
+            if pc == REJECT {
+                return Ok(false);
+            }
+        }
+        // The interpreter is inlined, so this one loop also serves to try the branch.
+        let mut subject = inst;
+        if self.selector.partial
+            && let Some(branch) = self.again().generic_branch_before(host, inst)
+        {
+            (subject, pc) = (branch, self.again().turn_to(host, branch, 1));
+        }
+        loop {
+            let found = self.find(host, subject, pc, subject == inst);
+            if subject != inst {
+                (subject, pc) = (inst, self.again().turn_to(host, inst, -1));
+                if found.is_some() {
+                    continue;
+                }
+            }
+            let Some((leaf, resume)) = found else { return Ok(false) };
             let Scratch { state, output, .. } = &mut *self.scratch;
             if !OBSERVED && linked.templates.stamp_whole(host, linked, output, state, leaf, inst) {
                 return Ok(true);
@@ -207,18 +230,17 @@ impl<H: SelectHost, K: Hooks<H>, const OBSERVED: bool> Driver<'_, H, K, OBSERVED
             }
             pc = resume;
         }
-        Ok(false)
     }
 
     #[inline(always)]
-    fn find(&mut self, host: &H, root: Inst, pc: Pc) -> Option<(u32, Pc)> {
+    fn find(&mut self, host: &H, root: Inst, pc: Pc, shown: bool) -> Option<(u32, Pc)> {
         let Selector { linked, hooks, .. } = self.selector;
         let Scratch { state, output, passed_over, .. } = &mut *self.scratch;
         let mut env = Matching::<H, K, OBSERVED> {
             cx: Context { host, linked, uses: &output.uses, root },
             hooks,
             passed_over: Some(passed_over),
-            observer: self.observer.as_mut().map(|observer| &mut **observer as _),
+            observer: self.observer.as_mut().filter(|_| shown).map(|observer| &mut **observer as _),
         };
         linked.program.run(&mut env, state, pc)
     }
@@ -235,52 +257,58 @@ impl<H: SelectHost, K: Hooks<H>, const OBSERVED: bool> Driver<'_, H, K, OBSERVED
     #[inline(never)]
     fn apply(mut self, host: &mut H, root: Inst, index: u32) -> Outcome<bool> {
         let Selector { linked, hooks, .. } = self.selector;
-        let leaf = &linked.program.leaves[index as usize];
-        let (rule, built) = (leaf.commit.rule, self.scratch.output.built);
+        let (leaf, built) = (&linked.program.leaves[index as usize], self.scratch.output.built);
         if OBSERVED && let Some(observer) = &mut self.observer {
-            observer.matched(host, rule, &self.scratch.state.insts[..leaf.slots.into()]);
+            observer.matched(
+                host,
+                leaf.commit.rule,
+                &self.scratch.state.insts[..leaf.slots.into()],
+            );
         }
+        let (steps, folds) = linked.templates.script(index);
         let (mut builder, state) = self.builder(host, root);
-        match builder.apply(index, state, hooks) {
+        match builder.apply(index, steps, state, hooks) {
             Ok(custom) => self.scratch.stats.custom_actions += u64::from(custom),
             Err(reason) => {
-                self.observe(|observer| observer.refused(host, rule, &reason));
-                return self.refused(root, rule, reason, built).map(|()| false);
+                self.observe(|observer| observer.refused(host, leaf.commit.rule, &reason));
+                return self.refused(root, leaf.commit.rule, reason, built).map(|()| false);
             }
         }
-        // A folded instruction that would not go by being dead is marked to go all the same.
-        for &slot in &leaf.folds {
-            let inst = self.scratch.state.inst(slot);
-            let removable =
-                is_removable(host, inst, linked.program.root(host.opcode(inst)).properties);
-            if !removable && !self.scratch.absorbed.contains(&inst) {
-                self.scratch.absorbed.push(inst);
-            }
+        if folds {
+            self.again().absorb(host, &leaf.folds);
         }
-        self.observe(|observer| observer.fired(host, rule));
+        self.observe(|observer| observer.fired(host, leaf.commit.rule));
         Ok(true)
     }
 
-    /// Whether `jump` is a `G_BR` after a branch that will stay generic. Then it must too: LLVM
-    /// goes by the last branch of a block, and would read the other as one of the target's.
-    #[cold]
-    fn follows_generic_branch(self, host: &H, jump: Inst) -> bool {
-        let Selector { linked, hooks, .. } = self.selector;
-        let Scratch { state, output, .. } = self.scratch;
-        let is_generic_branch = |&branch: &Inst| {
-            let properties = linked.program.root(host.opcode(branch)).properties;
-            host.opcode(jump) == Opcode::G_BR
-                && properties.contains(Properties::GENERIC | Properties::TERMINATOR)
-        };
-        host.prev_inst(jump).filter(is_generic_branch).is_some_and(|branch| {
-            // Use counts go by the root's place.
-            output.uses.settled += 1;
-            let cx = Context { host, linked, uses: &output.uses, root: branch };
-            let pc = linked.program.begin(host, state, branch);
-            let stays = linked.program.find(&mut Matching::new(cx, hooks), state, pc).is_none();
-            output.uses.settled -= 1;
-            stays
+    /// A folded instruction that would not go by being dead is marked to go all the same.
+    #[inline(never)]
+    fn absorb(self, host: &H, folds: &[Slot]) {
+        for &slot in folds {
+            let inst = self.scratch.state.inst(slot);
+            let properties = self.selector.linked.program.root(host.opcode(inst)).properties;
+            if !is_removable(host, inst, properties) && !self.scratch.absorbed.contains(&inst) {
+                self.scratch.absorbed.push(inst);
+            }
+        }
+    }
+
+    /// The generic branch before `jump`, if that is a `G_BR`. If the one stays generic the other must
+    /// too: LLVM goes by the last branch of a block, and would read the first as one of the target's.
+    #[inline(never)]
+    fn generic_branch_before(self, host: &H, jump: Inst) -> Option<Inst> {
+        host.prev_inst(jump).filter(|_| host.opcode(jump) == Opcode::G_BR).filter(|&branch| {
+            let properties = self.selector.linked.program.root(host.opcode(branch)).properties;
+            properties.contains(Properties::GENERIC | Properties::TERMINATOR)
         })
+    }
+
+    /// Starts a match at the instruction that lies so far `ahead`, as use counts go by the root's place.
+    #[cold]
+    fn turn_to(self, host: &H, inst: Inst, ahead: i64) -> Pc {
+        let Scratch { state, output, .. } = self.scratch;
+        output.uses.settled = output.uses.settled.wrapping_add_signed(ahead);
+        self.selector.linked.program.begin(host, state, inst)
     }
 
     /// The next rule may be tried if this one has built nothing.

@@ -39,9 +39,9 @@ impl<H: Ir, K: Hooks<H>, const OBSERVED: bool> Env for Matching<'_, H, K, OBSERV
         self.cx.use_count(reg)
     }
 
-    #[inline]
+    #[inline(always)]
     fn predicate(&mut self, hook: u32, args: &Args) -> bool {
-        self.hooks.predicate(hook, &self.cx, args)
+        self.hooks.predicate(hook, &{ self.cx }, args)
     }
 
     #[inline(always)]

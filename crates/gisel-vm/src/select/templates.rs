@@ -15,8 +15,8 @@ use crate::state::State;
 use crate::{Inst, Ir, Memory, NewInst, Operand, SelectHost};
 use alloc::vec::Vec;
 use blank::{Blank, Source};
-use gisel_bytecode::internal::{Render, Slot, branching_enum};
-use gisel_bytecode::{Flags, Opcode};
+use gisel_bytecode::internal::{Place, Render, Slot, branching_enum};
+use gisel_bytecode::{Class, Flags, Opcode};
 
 /// The most operands of a template.
 const MAX_OPERANDS: usize = 6;
@@ -49,18 +49,45 @@ pub(super) struct Template {
     blanks: [Blank; MAX_OPERANDS],
 }
 
-const _: () = assert!(size_of::<Template>() == 64);
+/// How a leaf's root is replaced, in one cache line.
+#[derive(Clone, Copy, Debug)]
+enum Plan {
+    Whole(Template),
+    Steps(Script),
+}
+
+const _: () = assert!(size_of::<Plan>() == 64);
+
+/// The most steps of a script.
+const MAX_STEPS: usize = 6;
+
+/// A step for each of a leaf's actions, or none if they are too many.
+#[derive(Clone, Copy, Debug)]
+struct Script {
+    steps: [Step; MAX_STEPS],
+    count: u8,
+    /// Whether the leaf has [`folds`](crate::link::Leaf::folds).
+    folds: bool,
+}
+
+branching_enum! {
+    /// An action, in a form that spares reading it.
+    #[derive(Clone, Copy, Debug)]
+    pub(super) enum Step: u8 {
+        /// One of [`Templates::parts`].
+        Stamp(u32),
+        Temp(Class),
+        Constrain(Place, Class),
+        Other,
+    }
+}
 
 /// The templates of a program.
 #[derive(Debug, Default)]
 pub(super) struct Templates {
-    /// For each leaf, a template that does all of it, or one of [`Layout::None`].
-    whole: Vec<Template>,
-    /// For each such other leaf, where its entries of `steps` start.
-    first_steps: Vec<u32>,
-    /// For each of its actions, an entry of `parts` or `u32::MAX`.
-    steps: Vec<u32>,
-    parts: Vec<Template>,
+    /// One for each leaf.
+    plans: Vec<Plan>,
+    pub(super) parts: Vec<Template>,
     fixed: Vec<Operand>,
     renders: Vec<Render>,
 }
@@ -77,15 +104,17 @@ impl Templates {
         leaf: u32,
         root: Inst,
     ) -> bool {
-        let stamp = Stamp { host, linked, output, state, root, last: true };
-        self.whole[leaf as usize].stamp::<H, true>(stamp).is_some()
+        let Plan::Whole(template) = &self.plans[leaf as usize] else { return false };
+        template.stamp::<H, true>(Stamp { host, linked, output, state, root, last: true }).is_some()
     }
 
-    /// The template for one of a leaf's actions.
+    /// The steps of a leaf, if it has any, and whether it folds.
     #[inline]
-    pub(super) fn step(&self, leaf: u32, action: usize) -> Option<&Template> {
-        let first = *self.first_steps.get(leaf as usize)? as usize;
-        self.parts.get(*self.steps.get(first.checked_add(action)?)? as usize)
+    pub(super) fn script(&self, leaf: u32) -> (&[Step], bool) {
+        match &self.plans[leaf as usize] {
+            Plan::Whole(_) => (&[], false),
+            Plan::Steps(script) => (&script.steps[..script.count.into()], script.folds),
+        }
     }
 }
 
@@ -109,8 +138,7 @@ macro_rules! layouts {
             enum Layout: u16 {
                 $($name,)*
                 Any,
-                /// There is no template.
-                None,
+
             }
         }
 
@@ -135,7 +163,7 @@ macro_rules! layouts {
                         )*
                         self.finish(count, to.root, to, &mut None)
                     })*
-                    Layout::None => None,
+
                     _ => {
                         let Stamp { host, linked, output, state, last, .. } = to;
                         self.stamp_any(host, linked, output, state, &mut None, last).then_some(())
@@ -150,18 +178,21 @@ macro_rules! layouts {
 layouts! {
     true: Jump = [Block];
     true: Move = [Result, Input];
+    true: Narrow = [Result, Part];
     true: Binary = [Result, Input, Input];
     true: Immediate = [Result, Input, Value];
     true: Literal = [Result, Input, Imm];
     true: Store = [InputOrZero, Input, Value];
     true: StoreLiteral = [InputOrZero, Input, Imm];
     true: Branch = [Input, InputOrZero, Block];
+    true: BranchSwapped = [InputOrZero, Input, Block];
     true: BranchOnZero = [Input, Block];
     true: Clear = [Result, Fixed];
     true: Constant = [Result, Value];
     true: AddToZero = [Result, Fixed, Value];
     true: ComplexLoad = [Result, Yielded, Yielded];
     true: ComplexStore = [InputOrZero, Yielded, Yielded];
+    true: ComplexImmediate = [Result, Input, Yielded];
     true: ComplexBinary = [Result, Input, Yielded, Yielded];
     false: Compare = [Temp, Input, Input, Fixed];
     false: ComplexCompare = [Temp, Input, Yielded, Yielded, Fixed];

@@ -143,12 +143,26 @@ impl UseCounts {
     }
 
     /// See [`Context::use_count`](crate::Context::use_count).
+    #[inline(always)]
     pub(super) fn get(&self, ir: &impl Ir, program: &Program, root: Inst, reg: Reg) -> u32 {
-        let mut count = self.output.get(reg.index()).copied().unwrap_or(0);
-        let (def, far) = (ir.def(reg), &mut *self.far.borrow_mut());
-        if def == Some(root) || count > 1 {
+        let count = self.output.get(reg.index()).copied().unwrap_or(0);
+        if count > 1 || ir.def(reg) == Some(root) {
             return count;
         }
+        self.count_on(count, ir, program, root, reg)
+    }
+
+    /// Adds to the output's `count` the reads by what is yet to be selected.
+    #[inline(never)]
+    fn count_on(
+        &self,
+        mut count: u32,
+        ir: &impl Ir,
+        program: &Program,
+        root: Inst,
+        reg: Reg,
+    ) -> u32 {
+        let (def, far) = (ir.def(reg), &mut *self.far.borrow_mut());
         if let Some(total) = ir.known_uses(reg) {
             // The output may have gained a use by folding, and the use being asked about is another.
             return if total == 0 { count } else { total.max(count + 1) };

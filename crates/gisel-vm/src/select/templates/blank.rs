@@ -4,7 +4,7 @@ use super::Stamp;
 use crate::select::Linked;
 use crate::state::State;
 use crate::{Ir, Operand, Query, Reg, RegMode, SelectHost};
-use core::hint::select_unpredictable;
+
 use gisel_bytecode::internal::{ExprId, MAX_COMPLEX_SLOTS, Place, branching_enum};
 use gisel_bytecode::{Bank, Class, PhysReg, RegFlags, SubReg};
 
@@ -33,6 +33,8 @@ branching_enum! {
         Formula,
         /// The operand, or that physical register if it is the constant 0.
         InputOrZero,
+        /// That sub-register of the operand.
+        Part,
         /// The operand, as a result with those flags.
         Output,
         /// That entry of [`Templates::renders`](super::Templates::renders), which gives one operand
@@ -107,8 +109,9 @@ impl Blank {
             }
             Source::Temp => (*to.output.temps.get(usize::from(self.at.operand))?, own_flags),
             Source::Formula => {
-                let formula = linked.program.formula(ExprId(self.number))?;
-                return write(slot, Operand::Imm(formula.apply(state.value(host, self.at)?)?));
+                let input = state.value(host, self.at);
+                let value = state.memo.value(&linked.program, ExprId(self.number), input)?;
+                return write(slot, Operand::Imm(value));
             }
             Source::InputOrZero => match state.operand(host, self.at).and_then(whole_reg)? {
                 reg if host.constant(reg) == Some(0) => {
@@ -116,15 +119,17 @@ impl Blank {
                 }
                 reg => (reg, RegFlags::NONE),
             },
+            Source::Part => (state.reg(host, self.at)?, RegFlags::NONE),
             Source::Output => (state.operand(host, self.at).and_then(whole_reg)?, own_flags),
             Source::Computed => return self.compute(host, linked, state, slot),
         };
-        *slot = Operand::Reg(reg, RegMode::new(flags, SubReg::NONE));
+        let sub = if source == Source::Part { SubReg(self.number) } else { SubReg::NONE };
+        *slot = Operand::Reg(reg, RegMode::new(flags, sub));
         let is_input = !flags.contains(RegFlags::DEF);
         // Whether a register has its class yet is too hard to foresee for a branch.
-        let class = host.class(reg);
-        let class = select_unpredictable(class.is_some(), class.map_or(0, |it| it.0), self.class.0);
-        if class == self.class.0 && host.bank(reg) == Some(self.bank) {
+        let class = host.class(reg).map_or(u16::MAX, |class| class.0);
+        let bank = host.bank(reg).map_or(u8::MAX, |bank| bank.0);
+        if (class ^ self.class.0).min(!class) | u16::from(bank ^ self.bank.0) == 0 {
             host.set_class(reg, self.class);
         } else {
             self.find_class(host, linked, reg, is_input)?;

@@ -1,11 +1,13 @@
 //! Makes the templates of a program.
 
-use super::{Blank, Layout, MAX_OPERANDS, Source, Template, Templates};
-use crate::Operand;
+use super::{
+    Blank, Layout, MAX_OPERANDS, MAX_STEPS, Plan, Script, Source, Step, Template, Templates,
+};
 use crate::link::{Leaf, Program};
 use crate::select::builder::implicit_operands;
 use crate::select::classes::Classes;
 use crate::state::fixed_operand;
+use crate::{Operand, memo};
 use alloc::{vec, vec::Vec};
 use arrayvec::ArrayVec;
 use core::ptr;
@@ -20,11 +22,10 @@ const SHARED: usize = 16;
 /// How many templates are remembered, for rules that differ only in the opcode that they build.
 const REMEMBERED: usize = 256;
 
-/// Gives each leaf one template that does all of it, or else an entry for each action.
+/// Gives each leaf one template that does all of it, or else a step for each action.
 pub(in crate::select) fn prepare(program: &Program, classes: &Classes) -> Templates {
     let (mut templates, leaves) = (Templates::default(), program.leaves.len());
-    templates.whole.reserve_exact(leaves);
-    templates.first_steps.reserve_exact(leaves);
+    templates.plans.reserve_exact(leaves);
     // Growing would copy them. Room that is never touched costs nothing.
     templates.parts.reserve_exact(leaves);
     let made = vec![None; REMEMBERED.min(leaves)];
@@ -34,15 +35,9 @@ pub(in crate::select) fn prepare(program: &Program, classes: &Classes) -> Templa
         let constraints =
             actions.iter().take_while(|action| matches!(action, Action::Constrain { .. })).count();
         let single = constraints + 1 == actions.len() && leaf.folds.is_empty();
-        if single && preparer.add(leaf, constraints, true).is_some() {
-            preparer.templates.first_steps.push(u32::MAX);
-            continue;
-        }
-        preparer.templates.whole.push(Template::NONE);
-        preparer.templates.first_steps.push(preparer.templates.steps.len() as u32);
-        for at in 0..actions.len() {
-            let part = preparer.add(leaf, at, false);
-            preparer.templates.steps.push(part.unwrap_or(u32::MAX));
+        if !single || preparer.add(leaf, constraints, true).is_none() {
+            let script = preparer.script(leaf);
+            preparer.templates.plans.push(Plan::Steps(script));
         }
     }
     preparer.templates
@@ -67,14 +62,34 @@ struct Preparer<'a> {
     program: &'a Program,
     classes: &'a Classes,
     templates: Templates,
-    /// By a hash of the recipe: its place in `whole` or `parts`.
+    /// By a hash of the recipe: its place in `plans` or `parts`.
     made: Vec<Option<(Recipe, u32)>>,
     /// Those of the template under way.
     blanks: ArrayVec<Blank, MAX_OPERANDS>,
 }
 
 impl Preparer<'_> {
-    /// Gives the place in `whole` or `parts` of a template for one of a leaf's actions.
+    fn script(&mut self, leaf: &Leaf) -> Script {
+        let actions = &*leaf.commit.template;
+        let count = if actions.len() <= MAX_STEPS { actions.len() } else { 0 };
+        let mut steps = [Step::Other; MAX_STEPS];
+        for (at, action) in actions[..count].iter().enumerate() {
+            steps[at] = match *action {
+                Action::MakeTemp { class: Some(class), .. } => {
+                    Step::Temp(self.classes.allocatable(class).unwrap_or(class))
+                }
+                Action::Constrain { at, class } => Step::Constrain(at, class),
+                _ => match self.add(leaf, at, false) {
+                    Some(part) => Step::Stamp(part),
+                    // No later step is taken.
+                    None => break,
+                },
+            };
+        }
+        Script { steps, count: count as u8, folds: !leaf.folds.is_empty() }
+    }
+
+    /// Adds a template for one of a leaf's actions to `plans` or `parts`, and gives its place.
     fn add(&mut self, leaf: &Leaf, at: usize, whole: bool) -> Option<u32> {
         let (program, (before, rest)) = (self.program, leaf.commit.template.split_at(at));
         let (action, root) = (rest.first()?, leaf.root?);
@@ -95,7 +110,11 @@ impl Preparer<'_> {
         let slot = ((recipe.action ^ recipe.signature >> 1) >> 3) % self.made.len();
         let known = self.made[slot].filter(|(made, _)| *made == recipe).map(|(_, place)| place);
         let template = match known {
-            Some(place) => self.list(whole)[place as usize],
+            Some(place) if !whole => self.templates.parts[place as usize],
+            Some(place) => match self.templates.plans[place as usize] {
+                Plan::Whole(template) => template,
+                Plan::Steps(_) => return None,
+            },
             None => {
                 self.template(&recipe, action, opcode, signature, if whole { before } else { &[] })?
             }
@@ -103,14 +122,16 @@ impl Preparer<'_> {
         if known.is_some() && !whole && template.opcode == opcode {
             return known;
         }
-        let place = self.list(whole).len() as u32;
-        self.list(whole).push(Template { opcode, ..template });
+        let (template, Templates { plans, parts, .. }) =
+            (Template { opcode, ..template }, &mut self.templates);
+        let place = if whole { plans.len() } else { parts.len() } as u32;
+        if whole {
+            plans.push(Plan::Whole(template))
+        } else {
+            parts.push(template)
+        }
         self.made[slot] = Some((recipe, place));
         Some(place)
-    }
-
-    fn list(&mut self, whole: bool) -> &mut Vec<Template> {
-        if whole { &mut self.templates.whole } else { &mut self.templates.parts }
     }
 
     /// The template for one action. One for a whole rule also does the `constraints` before it.
@@ -130,7 +151,7 @@ impl Preparer<'_> {
             ),
         };
         let of_root = recipe.of_root;
-        let mut template = Template { opcode, ..Template::NONE };
+        let mut template = Template { opcode, ..Template::EMPTY };
         self.blanks.clear();
         let (defs, dead) = match *action {
             Action::Build {
@@ -213,6 +234,9 @@ impl Preparer<'_> {
                 self.fixed(fixed_operand(&Render::PhysReg { reg, flags: flags | def })?)?
             }
             _ if !def.is_empty() => return None,
+            Render::CopySubReg { at, sub } if sub != SubReg::NONE => {
+                Blank::new(Source::Part, at, sub.0)
+            }
             Render::ConstantAsImm { at } => Blank::new(Source::Value, at, 0),
             Render::CopyOrZero { at, zero } => Blank::new(Source::InputOrZero, at, zero.0),
             Render::ComplexOperand { slot, index, sub: SubReg::NONE } => {
@@ -230,7 +254,7 @@ impl Preparer<'_> {
                 let nodes = &self.program.table().contents().exprs[usize::from(value.0)].nodes;
                 match (&nodes[..], &args[..]) {
                     (&[Node::Const(value)], _) => self.fixed(Operand::Imm(value))?,
-                    (_, &[Arg::Operand { at }]) if self.program.formula(value).is_some() => {
+                    (_, &[Arg::Operand { at }]) if memo::is_of_one_value(self.program, value) => {
                         Blank::new(Source::Formula, at, value.0)
                     }
                     _ => self.computed(render)?,
@@ -267,7 +291,8 @@ impl Preparer<'_> {
     fn describe(&mut self, signature: &Signature, dead: u32) -> Option<()> {
         (signature.operands.len() == self.blanks.len()).then_some(())?;
         for (blank, desc) in self.blanks.iter_mut().zip(&signature.operands) {
-            if let Some(class) = desc.class.filter(|_| blank.source != Source::Fixed) {
+            let is_whole = !matches!(blank.source, Source::Fixed | Source::Part);
+            if let Some(class) = desc.class.filter(|_| is_whole) {
                 (blank.class, blank.bank) = self.classes.home(class)?;
             }
         }
@@ -281,9 +306,9 @@ impl Preparer<'_> {
     fn constrain(&mut self, constraints: &[Action]) -> Option<()> {
         constraints.iter().try_for_each(|constraint| {
             let Action::Constrain { at, class } = *constraint else { return None };
-            let mut blanks = self.blanks.iter_mut();
-            let blank = blanks
-                .find(|it| matches!(it.source, Source::Input | Source::Output) && it.at == at)?;
+            let is_matched =
+                |source| matches!(source, Source::Input | Source::Output | Source::Part);
+            let blank = self.blanks.iter_mut().find(|it| is_matched(it.source) && it.at == at)?;
             let home = self.classes.home(class)?;
             let free = blank.class == Blank::ANY_CLASS || blank.class == class;
             free.then(|| (blank.class, blank.bank) = home)
@@ -292,8 +317,8 @@ impl Preparer<'_> {
 }
 
 impl Template {
-    const NONE: Template = Template {
-        layout: Layout::None,
+    const EMPTY: Template = Template {
+        layout: Layout::Any,
         opcode: Opcode::COPY,
         count: 0,
         root_operands: 0,
