@@ -3,8 +3,8 @@
 /// Declares an enum whose variants are numbered too far apart for a jump table, so that a `match`
 /// on it becomes a few comparisons.
 ///
-/// Processors learn long patterns of those. Under some defences against speculation they do not
-/// predict an indirect jump at all, and it then costs as much as seventy instructions.
+/// Processors learn long patterns of those. Under some defences against speculation they expect an
+/// indirect jump to go where it last went, and each miss costs as much as seventy instructions.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! branching_enum {

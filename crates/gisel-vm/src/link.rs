@@ -208,7 +208,7 @@ impl Program {
         let root = self.root_of(ir.opcode(inst));
         state.memo.serve(self);
         self.begin_as(ir, state, inst, root, ir.reg(inst, 0));
-        root.entry
+        state.memo.start(self, root.entry, state.facts)
     }
 
     /// The state's memo must serve this program.

@@ -40,8 +40,7 @@ impl Function {
             next: NONE,
             block: NONE,
         });
-        // For so few, this is quicker than a call of `memcpy`.
-        new.operands.iter().for_each(|&operand| self.operands.push(operand));
+        self.operands.extend_from_slice(new.operands);
         self.note_defs(inst);
         inst
     }
@@ -60,7 +59,7 @@ impl Function {
             data.first_operand = self.spare.start as u32;
             self.spare.start += count;
         }
-        copy_operands(&mut self.operands[data.first_operand as usize..][..count], new.operands);
+        self.operands[data.first_operand as usize..][..count].copy_from_slice(new.operands);
         (data.opcode, data.flags, data.pristine) = (new.opcode, new.flags, false);
         data.operand_count = count as u32;
         (data.first_access, data.access_count) = (first_access, access_count);
@@ -203,23 +202,6 @@ impl Function {
         let parts = AccessParts::read(&mut cursor, &self.module).ok()?.moved(by, ty);
         let text = parts.text(&self.text);
         Some(Access { facts: parts.facts, text: self.add_text(&text) })
-    }
-}
-
-/// Copies a few operands as two runs that may overlap, which is quicker than a call of `memcpy`.
-#[inline(always)]
-fn copy_operands(to: &mut [Operand], from: &[Operand]) {
-    #[inline(always)]
-    fn both_ends<const RUN: usize>(to: &mut [Operand], from: &[Operand]) {
-        to[..RUN].copy_from_slice(&from[..RUN]);
-        let last = from.len() - RUN;
-        to[last..][..RUN].copy_from_slice(&from[last..][..RUN]);
-    }
-    match from.len() {
-        1 => both_ends::<1>(to, from),
-        2..4 => both_ends::<2>(to, from),
-        4..8 => both_ends::<4>(to, from),
-        _ => to.copy_from_slice(from),
     }
 }
 

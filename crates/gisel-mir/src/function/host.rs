@@ -184,16 +184,21 @@ impl SelectHost for Function {
                 self.unlink(copy);
             }
         }
-        // No branch can foresee which operands are registers, or which of those change.
-        let mut spare = Reg(0);
+        // Few operands change, and no branch can foresee which are registers.
+        let unchanged = merges.resolve(Reg(0));
         for operand in &mut self.operands {
-            let merged = merges.resolve(operand.reg().unwrap_or(Reg(0)));
-            *match operand {
-                Operand::Reg(reg, _) => reg,
-                _ => &mut spare,
-            } = merged;
+            let reg = operand.reg().unwrap_or(unchanged);
+            if merges.resolve(reg) != reg {
+                rename(operand, merges);
+            }
         }
-        std::hint::black_box(spare);
+    }
+}
+
+#[inline(never)]
+fn rename(operand: &mut Operand, merges: &RegMerges) {
+    if let Operand::Reg(reg, _) = operand {
+        *reg = merges.resolve(*reg);
     }
 }
 

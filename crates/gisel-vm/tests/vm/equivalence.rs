@@ -5,7 +5,7 @@ use crate::host::{Lowering, P0, S32, S64, Source};
 use crate::{TOY, seeded};
 use gisel_compiler::internal::{Pools, Rule, RuleSet, emit};
 use gisel_vm::internal::bytecode::{
-    Action, Arg, Binary, Check, Expr, Node, Orderings, Place, Render, Slot,
+    Action, Arg, Binary, Check, Expr, Node, Orderings, Place, Render, Slot, Unary,
 };
 use gisel_vm::internal::{Env, Next, Program, State};
 use gisel_vm::*;
@@ -48,7 +48,21 @@ const OPCODES: [Opcode; 8] = [
     Opcode::COPY,
 ];
 const V2: Type = Type::vector(2, S32);
-const TYPES: [Type; 8] = [S64, S64, S64, S32, S32, P0, V2, Type::scalar(12)];
+/// The last three are past what the root's facts can hold.
+const TYPES: [Type; 12] = [
+    S64,
+    S64,
+    S64,
+    S64,
+    S32,
+    S32,
+    P0,
+    P0,
+    V2,
+    Type::scalar(12),
+    Type::scalar(256),
+    Type::pointer(1, 64),
+];
 const ORDERINGS: [AtomicOrdering; 3] =
     [AtomicOrdering::NotAtomic, AtomicOrdering::Acquire, AtomicOrdering::SequentiallyConsistent];
 const BANKS: [Bank; 4] = [Bank(1), Bank(1), Bank(1), Bank(0)];
@@ -108,7 +122,7 @@ fn rule(choose: &mut Choices, pools: &mut Pools) -> Rule {
     for _ in 0..choose.below(7) {
         let (at, other) = (place(choose, &insts), place(choose, &insts));
         let args = vec![Arg::Operand { at }];
-        let check = match choose.below(27) {
+        let check = match choose.below(32) {
             kind @ 0..6 => {
                 let record = if kind == 0 {
                     Check::RecordThroughCopies { at }
@@ -141,6 +155,19 @@ fn rule(choose: &mut Choices, pools: &mut Pools) -> Rule {
                 let fits = Node::Binary(choose.of(&[Binary::IsInt, Binary::IsUInt]), 0, 1);
                 let nodes = vec![Node::Arg(0), Node::Const(choose.of(&[1, 2, 63])), fits];
                 Check::Expr { test: pools.expr(Expr { name: "fits".into(), nodes }), args }
+            }
+            27 => Check::MemoryFills { inst: at.inst, at },
+            28 => Check::Pointer { at, bits: choose.of(&[0, 0, 32, 64]) },
+            29 | 30 => {
+                // These are no ranges, and the second holds of an operand that has no value.
+                let (ones, wanted) = (Node::Unary(Unary::CountOnes, 0), choose.of(&[1, 6]));
+                let last = choose.of(&[Node::Binary(Binary::Eq, 1, 2), Node::Select(2, 2, 1)]);
+                let nodes = vec![Node::Arg(0), ones, Node::Const(wanted), last];
+                Check::Expr { test: pools.expr(Expr { name: "ones".into(), nodes }), args }
+            }
+            31 => {
+                let decl = HookDecl::new("5", HookKind::Predicate, vec![Param::Inst]);
+                Check::Hook { hook: pools.hook(decl), args: vec![Arg::Inst { inst: at.inst }] }
             }
             19 => {
                 let nodes = vec![Node::Feature(Feature(choose.below(2) as u16))];
@@ -182,7 +209,7 @@ pub(crate) fn tables(choose: &mut Choices) -> [Table; 2] {
     })
 }
 
-/// Each hook is a number, and takes the registers that are not a multiple of it.
+/// Each hook is a number, and takes the registers and instructions that are not a multiple of it.
 struct Plain<'a>(Lowering<'a>);
 
 impl<'a> Env for Plain<'a> {
@@ -197,7 +224,8 @@ impl<'a> Env for Plain<'a> {
     }
 
     fn predicate(&mut self, hook: u32, args: &Args) -> bool {
-        args.reg(0).is_some_and(|reg| reg.0 % hook != 0)
+        let number = args.reg(0).map(|reg| reg.0).or(args.inst(0).map(|inst| inst.0));
+        number.is_some_and(|number| number % hook != 0)
     }
 
     fn complex(&mut self, hook: u32, operand: Operand, _: &mut Operands) -> bool {
@@ -227,17 +255,17 @@ fn outcome(actions: &[Action], rank: u32, state: &State, env: &Plain<'_>) -> Mat
 }
 
 /// For each instruction, every rule that matches, in the order in which the interpreter finds them.
-fn interpreted(table: &Table, f: &Source) -> Vec<Vec<Match>> {
+fn interpreted(table: &Table, f: &Source, state: &mut State) -> Vec<Vec<Match>> {
     let (program, sources) = (link(table), table.sources().unwrap().unwrap());
-    let (mut env, mut state) = (Plain(Lowering::new(f)), State::default());
+    let mut env = Plain(Lowering::new(f));
     let matches = |inst: Inst| {
-        let (mut pc, mut found) = (program.begin(&env.0, &mut state, inst), Vec::new());
-        while let Some(hit) = program.find(&mut env, &mut state, pc) {
+        let (mut pc, mut found) = (program.begin(&env.0, state, inst), Vec::new());
+        while let Some(hit) = program.find(&mut env, state, pc) {
             let commit = &hit.leaf.commit;
             found.push(outcome(
                 &commit.template,
                 sources.rule(commit.rule).unwrap().rank,
-                &state,
+                state,
                 &env,
             ));
             pc = hit.resume;
@@ -274,8 +302,10 @@ proptest! {
         let [optimized, plain] = tables(&mut choose);
         let f = function(&mut choose);
         let expected = checked_one_by_one(&plain, &f);
-        prop_assert_eq!(&interpreted(&plain, &f), &expected);
-        prop_assert_eq!(&interpreted(&optimized, &f), &expected);
+        // What the state remembers of one table must not serve the other.
+ let mut state = State::default();
+ prop_assert_eq!(&interpreted(&plain, &f, &mut state), &expected);
+        prop_assert_eq!(&interpreted(&optimized, &f, &mut state), &expected);
     }
 }
 
@@ -287,7 +317,7 @@ fn the_random_rules_overlap_and_nest() {
         let mut choose =
             proptest::strategy::ValueTree::current(&choices(5000).new_tree(&mut runner).unwrap());
         let [optimized, _] = tables(&mut choose);
-        contested += interpreted(&optimized, &function(&mut choose))
+        contested += interpreted(&optimized, &function(&mut choose), &mut State::default())
             .iter()
             .filter(|found| found.len() > 1)
             .count();

@@ -100,11 +100,9 @@ impl<H: SelectHost, K: Hooks<H>, const OBSERVED: bool> Driver<'_, H, K, OBSERVED
         let output = &mut self.scratch.output;
         output.operands.clear();
         if opcode == Opcode::G_PHI {
-            for operand in host.operands(inst) {
-                if let Operand::Reg(input, mode) = operand {
-                    output.uses.add(input, (!mode.is_def()).into());
-                }
-                output.operands.push(operand);
+            output.operands.extend(host.operands(inst));
+            for input in output.operands.iter().skip(1).filter_map(|operand| operand.reg()) {
+                output.uses.add(input, 1);
             }
             output.built += 1;
             let new = NewInst::new(Opcode::PHI, &output.operands).with_flags(host.flags(inst));
