@@ -10,7 +10,8 @@
 use super::Function;
 use crate::names::Home;
 use gisel_vm::{
-    Bank, Inst, Ir, NewInst, Opcode, Operand, PhysReg, Properties, Query, Reg, SubReg, Type,
+    Bank, Class, Inst, Ir, NewInst, Opcode, Operand, PhysReg, Properties, Query, Reg, SelectHost,
+    SubReg, Type,
 };
 use std::mem::take;
 
@@ -102,6 +103,19 @@ impl Function {
         widths.next().is_some_and(|first| widths.any(|other| other != first))
     }
 
+    /// Only a register with a class has parts. A rule may leave the class to the definition, which
+    /// here may stay generic.
+    pub(super) fn classify_wholes(&mut self) {
+        let operands = self.insts().flat_map(|inst| self.operands(inst));
+        let wholes = operands.filter_map(|operand| match operand {
+            Operand::Reg(reg, mode) if mode.sub != SubReg::NONE => Some(reg),
+            _ => None,
+        });
+        for reg in wholes.collect::<Vec<_>>() {
+            self.class_or_default(reg).into_iter().for_each(|class| self.set_class(reg, class));
+        }
+    }
+
     pub(super) fn shield_copies(&mut self) {
         for copy in self.copies() {
             let inner = self.split_physical_copy(copy).unwrap_or(copy);
@@ -169,8 +183,11 @@ impl Function {
 
     /// The bits of the physical register that will hold `reg`.
     fn width(&self, reg: Reg) -> Option<u32> {
-        let class = self.class(reg).or_else(|| self.default_class(self.bank(reg)?, self.ty(reg)));
-        self.target().class_bits(class?)
+        self.target().class_bits(self.class_or_default(reg)?)
+    }
+
+    fn class_or_default(&self, reg: Reg) -> Option<Class> {
+        self.class(reg).or_else(|| self.default_class(self.bank(reg)?, self.ty(reg)))
     }
 }
 
