@@ -94,7 +94,7 @@ impl Passes {
     fn run(&self, function: &mut Function) -> Result<(), Error> {
         let has_more = function_features(function) != baseline_features(&self.target);
         self.read_back(function);
-        function.verify()?;
+        function.verify().inspect_err(|_| self.survive(function))?;
 
         let mut combined = function.clone();
         self.combiner.combine(&mut combined, &mut combine::Scratch::new()).unwrap();
@@ -108,6 +108,12 @@ impl Passes {
             self.verify(function);
         }
         Ok(())
+    }
+
+    /// A program need not verify what it gives the passes. They may then do anything but panic.
+    fn survive(&self, malformed: &Function) {
+        _ = self.combiner.combine(&mut malformed.clone(), &mut combine::Scratch::new());
+        _ = self.selectors[0].select(&mut malformed.clone(), &mut Scratch::new());
     }
 
     fn read_back(&self, function: &Function) -> Function {

@@ -101,7 +101,7 @@ pub(crate) fn run<H: CombineHost>(
         }
     }
     host.finish_combining();
-    result
+    if graph.has_strayed.get() { Err(CombineError::UnknownHandle) } else { result }
 }
 
 fn combine(

@@ -15,7 +15,7 @@ pub(crate) use uses::Link;
 use crate::Position;
 use crate::screen::{Origin, SieveId, WINDOW};
 use alloc::vec::Vec;
-use core::cell::OnceCell;
+use core::cell::{Cell, OnceCell};
 use core::ops::Range;
 use gisel_vm::internal::is_removable;
 use gisel_vm::{
@@ -85,7 +85,7 @@ pub(crate) struct Value {
 
 impl Value {
     #[inline]
-    pub(crate) fn new(ty: Type, bank: Option<Bank>, class: Option<Class>) -> Value {
+    pub(crate) const fn new(ty: Type, bank: Option<Bank>, class: Option<Class>) -> Value {
         let origin = Origin::OTHER;
         Value {
             ty,
@@ -100,6 +100,26 @@ impl Value {
         }
     }
 }
+
+static NO_VALUE: Value = Value::new(Type::NONE, None, None);
+static NO_NODE: Node = Node {
+    opcode: Opcode(u16::MAX),
+    sieve: 0,
+    origin: Origin::OTHER,
+    queued: false,
+    erased: true,
+    properties: Properties::UNKNOWN,
+    flags: Flags::NONE,
+    first_operand: 0,
+    operands: 0,
+    first_access: 0,
+    accesses: 0,
+    block: Block(0),
+    prev: NONE,
+    next: NONE,
+    host: Inst(0),
+    rank: 0,
+};
 
 /// Slices of one pool, by id.
 #[derive(Debug, Default)]
@@ -154,6 +174,8 @@ pub(crate) struct Graph {
     pub(crate) unused: Vec<Reg>,
     /// Registers whose uses have changed, and how many they had before.
     pub(crate) shifted: Vec<(Reg, u32)>,
+    /// Whether it was asked about an instruction or a register that it does not have.
+    pub(crate) has_strayed: Cell<bool>,
     flow: flow::Flow,
     dominators: OnceCell<dominators::Dominators>,
 }
@@ -184,12 +206,20 @@ pub(crate) fn written(operand: Operand) -> Option<Reg> {
 impl Graph {
     #[inline]
     pub(crate) fn node(&self, inst: Inst) -> &Node {
-        &self.nodes[inst.index()]
+        self.nodes.get(inst.index()).unwrap_or_else(|| self.stray(&NO_NODE))
     }
 
     #[inline]
     pub(crate) fn value(&self, reg: Reg) -> &Value {
-        &self.values[reg.index()]
+        self.values.get(reg.index()).unwrap_or_else(|| self.stray(&NO_VALUE))
+    }
+
+    /// Notes that a helper has made up a handle, and gives it something harmless to look at.
+    #[cold]
+    #[inline(never)]
+    fn stray<T>(&self, stand_in: &'static T) -> &'static T {
+        self.has_strayed.set(true);
+        stand_in
     }
 
     #[inline]

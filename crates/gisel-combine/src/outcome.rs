@@ -68,6 +68,9 @@ pub enum CombineError {
     },
     /// The host broke its contract in this way.
     Host(&'static str),
+    /// A helper asked about an instruction or a register that does not exist. No plan that a
+    /// helper made after that was committed.
+    UnknownHandle,
 }
 
 impl fmt::Display for CombineError {
@@ -77,6 +80,9 @@ impl fmt::Display for CombineError {
                 write!(f, "combining has not ended at the limit of {rewrites} rewrites")
             }
             CombineError::Host(fault) => f.write_str(fault),
+            CombineError::UnknownHandle => f.write_str(
+                "a helper has asked about an instruction or a register that does not exist",
+            ),
         }
     }
 }

@@ -24,6 +24,9 @@ impl Rewrite<'_> {
         if let Some(fault) = self.plan.broken {
             return Err(Malformed(fault));
         }
+        if self.graph.has_strayed.get() {
+            return Err(Malformed("a helper has asked about what does not exist"));
+        }
         let plan = &*self.plan;
         let alters = |&(inst, change): &(Inst, Change)| match change {
             Change::Operand(index, new) => self.operand(inst, index) != Some(new),

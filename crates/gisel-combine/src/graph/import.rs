@@ -34,6 +34,7 @@ impl Graph {
         self.unused.clear();
         self.shifted.clear();
         self.dominators.take();
+        self.has_strayed.set(false);
         self.flow.import(host)?;
         self.import_registers(host);
         self.import_insts(host, screen);

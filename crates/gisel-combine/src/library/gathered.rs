@@ -63,7 +63,7 @@ fn join_loads(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
     let ty = cx.regs(cx.root()).map(|[dst]| cx.ty(dst)).filter(|ty| ty.is_scalar())?;
     let mut parts = parts(cx)?;
     parts.sort_unstable_by_key(|part| part.offset);
-    let (first, count) = (&parts[0], parts.len() as u32);
+    let (first, count) = (parts.first()?, parts.len() as u32);
     let bits = u32::try_from(first.load.access.ty.bits()).ok().filter(|bits| bits % 8 == 0)?;
     let memory = Type::scalar(
         bits.checked_mul(count)

@@ -205,7 +205,10 @@ fn shuffle_pieces(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
     let mut chosen = Vec::new();
     for part in shuffle.mask.chunks(size) {
         chosen.push(match usize::try_from(part[0]) {
-            Ok(start) if start % size == 0 && part.iter().copied().eq((part[0]..).take(size)) => {
+            Ok(start)
+                if start % size == 0
+                    && part.iter().zip(start..).all(|(&lane, at)| lane as usize == at) =>
+            {
                 *pieces.get(start / size)?
             }
             _ if part.iter().all(|&lane| lane < 0) => cx.build_undef(ty),

@@ -86,7 +86,7 @@ fn split_merged(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
         return None;
     };
     let sources: Vec<Reg> = inputs(cx, merge).collect();
-    (cx.ty(*sources.first()?) == cx.ty(parts[0]))
+    (sources.len() == parts.len() && cx.ty(sources[0]) == cx.ty(parts[0]))
         .then(|| replace_each(cx, &parts, |_, at, _| sources[at]))?
 }
 
@@ -224,11 +224,10 @@ fn lane_in(cx: &Rewrite<'_>, value: Reg, bits: u32) -> Option<(Reg, u32)> {
     };
     let [_, vector] = cx.defined_by(cast, Opcode::G_BITCAST).filter(|_| cx.ty(cast).is_scalar())?;
     let ty = Some(cx.ty(vector))
-        .filter(|ty| ty.is_vector() && ty.element_bits() == bits && shift % bits == 0)?;
-    Some((
-        vector,
-        if cx.lowering().is_big_endian() { ty.lanes() - 1 - shift / bits } else { shift / bits },
-    ))
+        .filter(|ty| ty.is_vector() && ty.element_bits() == bits && shift.is_multiple_of(bits))?;
+    let from_low = shift.checked_div(bits)?;
+    let from_high = ty.lanes().checked_sub(from_low + 1)?;
+    Some((vector, if cx.lowering().is_big_endian() { from_high } else { from_low }))
 }
 
 /// `trunc(bitcast(build_vector(a, b)) >> n)` is one of the lanes.

@@ -95,7 +95,8 @@ fn overflows(cx: &Rewrite<'_>, opcode: O, signed: bool, x: Reg, y: Reg) -> Optio
     };
     let bounds = |reg| {
         let (low, high) = cx.known_bits(reg).range(signed);
-        let [least, most] = limits(if signed { bits + 1 - cx.sign_bits(reg) } else { bits });
+        let [least, most] =
+            limits(if signed { (bits + 1).saturating_sub(cx.sign_bits(reg)) } else { bits });
         [
             core::cmp::max_by(widen(low), least, Int::cmp_signed),
             core::cmp::min_by(widen(high), most, Int::cmp_signed),

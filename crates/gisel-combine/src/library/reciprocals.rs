@@ -62,7 +62,7 @@ impl Unsigned {
     pub(super) fn new(divisor: &Int, zeros: u32) -> Option<Unsigned> {
         let bits = divisor.bits();
         let plain = |factor| Unsigned { before: 0, factor, carries: false, after: 0 };
-        let most = Int::low_mask(bits, bits - zeros);
+        let most = Int::low_mask(bits, bits.checked_sub(zeros)?);
         if let Some(power) = divisor.exact_log2() {
             return Some(plain(Int::power_of_two(bits, bits - power)));
         } else if divisor.cmp_unsigned(&most).is_gt() {

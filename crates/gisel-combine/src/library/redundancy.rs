@@ -9,7 +9,7 @@ pub(super) fn register(helpers: &mut Helpers) {
     helpers.add("matchRedundantOr", needless_logic);
     helpers.add("matchRedundantSExtInReg", |cx, _| {
         let (x, low) = (cx.reg(cx.root(), 1)?, cx.operand(cx.root(), 2)?.imm()?);
-        (i64::from(cx.ty(x).element_bits() - cx.sign_bits(x)) < low).then_some(())
+        (i64::from(cx.ty(x).element_bits().checked_sub(cx.sign_bits(x))?) < low).then_some(())
     });
     helpers.add("sextInRegToMask", sext_to_mask);
     helpers.add("sext_inreg_to_zext_inreg.match", sext_to_mask).for_code(&[0x4bb1_e67c_fcd1_98c2]);

@@ -106,7 +106,7 @@ fn shift_across_trunc(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
     let [_, x, first] = cx.defined_by(wide, O::G_LSHR)?;
     let (bits, wide_bits) = (cx.ty(dst).element_bits(), cx.ty(x).element_bits());
     let second = amount(cx, second, bits)?;
-    let first = amount(cx, first, wide_bits - second)?;
+    let first = amount(cx, first, wide_bits.checked_sub(second)?)?;
     let needs_mask = first + bits < wide_bits;
     if needs_mask && !(cx.has_one_use(narrow) && cx.has_one_use(wide)) {
         return None;

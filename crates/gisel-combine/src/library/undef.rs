@@ -77,7 +77,7 @@ fn operand_is_undef(cx: &mut Rewrite<'_>, args: &Args) -> Option<()> {
     let is_amount =
         index == 2 && matches!(cx.opcode(inst), Opcode::G_SHL | Opcode::G_LSHR | Opcode::G_ASHR);
     let width = cx.ty(cx.reg(inst, 0)?).element_bits();
-    (!is_amount || cx.ty(operand).element_bits() > width.ilog2()).then_some(())
+    (!is_amount || cx.ty(operand).element_bits() > width.checked_ilog2()?).then_some(())
 }
 
 /// `freeze(op(x, defined))` becomes `op(freeze(x), defined)`, where `op` makes no poison of its own.
