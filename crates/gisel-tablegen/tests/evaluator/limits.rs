@@ -20,6 +20,13 @@ fn refused(text: &str, limit: &str) {
     assert!(error.place().is_some(), "{error}");
 }
 
+/// `text` of `most` is evaluated, and that of one more is refused.
+#[track_caller]
+fn refused_past(most: usize, limit: &str, text: impl Fn(usize) -> String) {
+    records(&text(most));
+    refused(&text(most + 1), limit);
+}
+
 fn lines(count: usize, line: impl Fn(usize) -> String) -> String {
     (0..count).fold(String::new(), |mut text, n| {
         writeln!(text, "{}", line(n)).unwrap();
@@ -42,6 +49,18 @@ fn includes() {
     let message = |text: &str| evaluate_text("t.td", text, &options).unwrap_err().to_string();
     assert!(message("include \"loop.td\"").contains("MAX_INCLUDE_DEPTH"));
     assert!(message(&"include \"empty.td\"\n".repeat(MAX_INCLUDES + 1)).contains("MAX_INCLUDES"));
+}
+
+#[test]
+fn include_depth() {
+    let include = |n| format!("include \"{n}.td\"");
+    let options = (1..=MAX_INCLUDE_DEPTH)
+        .fold(Options::new().builtin_file("0.td", ""), |all, n| {
+            all.builtin_file(&*format!("{n}.td").leak(), &*include(n - 1).leak())
+        });
+    let chain = |files: usize| evaluate_text("t.td", &include(files - 1), &options).map(drop);
+    chain(MAX_INCLUDE_DEPTH).unwrap();
+    assert!(chain(MAX_INCLUDE_DEPTH + 1).unwrap_err().to_string().contains("MAX_INCLUDE_DEPTH"));
 }
 
 #[test]
@@ -94,17 +113,24 @@ fn recursion() {
 
 #[test]
 fn sizes_of_values() {
-    refused("def op; defvar d = !foldl((op), !range(64), d, n, (op d, d));", "MAX_VALUE_SIZE");
-    refused(
-        "class C<int x> { int y = !foldl(x, !range(64), a, n, !add(a, a)); }",
-        "MAX_EXPRESSION_SIZE",
-    );
-    refused("defvar s = !foldl(\"x\", !range(64), s, n, s # s);", "MAX_STRING_BYTES");
-    refused(&format!("defvar l = !range({});", MAX_LIST_LENGTH + 1), "MAX_LIST_LENGTH");
+    // Each round doubles the size.
+    refused_past(MAX_VALUE_SIZE.ilog2() as usize - 3, "MAX_VALUE_SIZE", |rounds| {
+        format!("def op; defvar d = !foldl((op), !range({rounds}), d, n, (op d, d));")
+    });
+    refused_past(MAX_EXPRESSION_SIZE.ilog2() as usize - 1, "MAX_EXPRESSION_SIZE", |rounds| {
+        format!("class C<int x> {{ int y = !foldl(x, !range({rounds}), a, n, !add(a, a)); }}")
+    });
+    refused_past(0, "MAX_STRING_BYTES", |more| {
+        let (rounds, more) = (MAX_STRING_BYTES.ilog2(), "x".repeat(more));
+        format!("defvar s = !foldl(\"x\", !range({rounds}), s, n, s # s) # \"{more}\";")
+    });
+    refused_past(MAX_LIST_LENGTH, "MAX_LIST_LENGTH", |count| {
+        format!("defvar l = !range({count});")
+    });
     refused("defvar l = !listsplat(0, 0x7fffffffffffffff);", "MAX_LIST_LENGTH");
     refused("defvar l = [0][0...0x7fffffffffffffff];", "MAX_LIST_LENGTH");
     refused("foreach i = 0...4000000000 in def;", "MAX_LIST_LENGTH");
-    refused(&format!("def A {{ bits<{}> b; }}", MAX_BITS + 1), "MAX_BITS");
+    refused_past(MAX_BITS, "MAX_BITS", |bits| format!("def A {{ bits<{bits}> b; }}"));
 }
 
 #[test]
@@ -119,8 +145,9 @@ fn sizes_of_records() {
 
 #[test]
 fn record_count() {
-    let doubling = lines(64, |n| format!("multiclass M{} : M{n}, M{n};", n + 1));
-    refused(&format!("multiclass M0 {{ def; }} {doubling}"), "MAX_RECORDS");
+    let levels = MAX_RECORDS.ilog2() as usize + 1;
+    let doubling = lines(levels, |n| format!("multiclass M{} : M{n}, M{n};", n + 1));
+    refused(&format!("multiclass M0 {{ def; }} {doubling} defm : M{levels};"), "MAX_RECORDS");
 }
 
 #[test]
