@@ -117,7 +117,7 @@ fn sizes_of_values() {
     refused_past(MAX_VALUE_SIZE.ilog2() as usize - 3, "MAX_VALUE_SIZE", |rounds| {
         format!("def op; defvar d = !foldl((op), !range({rounds}), d, n, (op d, d));")
     });
-    refused_past(MAX_EXPRESSION_SIZE.ilog2() as usize - 1, "MAX_EXPRESSION_SIZE", |rounds| {
+    refused_past(MAX_EXPRESSION_SIZE.ilog2() as usize - 2, "MAX_EXPRESSION_SIZE", |rounds| {
         format!("class C<int x> {{ int y = !foldl(x, !range({rounds}), a, n, !add(a, a)); }}")
     });
     refused_past(0, "MAX_STRING_BYTES", |more| {
