@@ -7,8 +7,9 @@ def FeatureFullFP16 : SubtargetFeature<"fullfp16", "HasFullFP16">;
 def FeatureStrictAlign : SubtargetFeature<"strict-align", "RequiresStrictAlign">;
 // Selection takes it for granted, but the combiner must not bring vectors to code that has none.
 def FeatureNEON : SubtargetFeature<"neon", "HasNEON">;
-// This one is an attribute of the function.
+// These are attributes of the function.
 def FeatureHardening : SubtargetFeature<"speculative_load_hardening", "HardensLoads">;
+def FeatureNoImplicitFloat : SubtargetFeature<"noimplicitfloat", "AvoidsFloats">;
 
 def HasLSE : Predicate<"Subtarget->hasLSE()">;
 def HasRCPC : Predicate<"Subtarget->hasRCPC()">;

@@ -17,7 +17,7 @@ pub fn lowering(target: &Target, features: &Features) -> Box<dyn Lowering> {
             rotates: has("zbb"),
         }),
         "AArch64" => Box::new(AArch64 {
-            neon: has("neon"),
+            vector_copies: has("neon") && !has("noimplicitfloat"),
             half: has("fullfp16"),
             strict_align: has("strict-align"),
             smallest: has("minsize"),
@@ -87,7 +87,7 @@ impl Lowering for Riscv64 {
 }
 
 struct AArch64 {
-    neon: bool,
+    vector_copies: bool,
     half: bool,
     strict_align: bool,
     smallest: bool,
@@ -130,7 +130,7 @@ impl Lowering for AArch64 {
     }
 
     fn copies_in_vectors(&self) -> bool {
-        self.neon
+        self.vector_copies
     }
 
     fn is_select_cheap(&self, ty: Type) -> bool {

@@ -58,8 +58,8 @@ pub(crate) struct Request<S> {
 }
 
 /// The features for what rules may ask about the function. Every table has the first five.
-pub(crate) const FUNCTION_FEATURES: [&str; 6] =
-    ["optsize", "minsize", "optnone", "pic", "big-endian", "speculative_load_hardening"];
+pub(crate) const FUNCTION_FEATURES: [&str; 7] =
+    ["optsize", "minsize", "optnone", "pic", "big-endian", "speculative_load_hardening", "noimplicitfloat"];
 
 impl<'a> Request<&'a str> {
     pub(crate) fn of(function: &'a Function) -> Self {
@@ -111,8 +111,8 @@ impl<'a> Request<&'a str> {
 }
 
 /// The features of a function: its `target-cpu` and `target-features`, or else the target's usual
-/// Linux baseline, and `optsize`, `minsize`, `optnone`, `pic`, `big-endian` and
-/// `speculative_load_hardening` where they hold.
+/// Linux baseline, and `optsize`, `minsize`, `optnone`, `pic`, `big-endian`,
+/// `speculative_load_hardening` and `noimplicitfloat` where they hold.
 pub fn function_features(function: &Function) -> Features {
     Request::of(function).features(function.target())
 }

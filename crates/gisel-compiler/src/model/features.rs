@@ -69,6 +69,12 @@ impl<'a> Features<'a> {
         self.define_by_fields(records, &mut subtarget)?;
         self.define_by_assembler_predicates(records, &mut subtarget)?;
         define_widths(records, modes, types, &mut subtarget)?;
+        // LLVM gives GlobalISel no function that may run in AArch64's streaming mode.
+        if let Some(sve) = subtarget.flag("hasSVE").cloned() {
+            for getter in ["isSVEAvailable", "isSVEorStreamingSVEAvailable"] {
+                subtarget.define(getter.into(), Meaning::Flag(sve.clone()));
+            }
+        }
         Ok(subtarget)
     }
 
