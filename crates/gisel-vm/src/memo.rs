@@ -2,7 +2,7 @@
 
 use crate::interpreter::{Op, Pc, REJECT};
 use crate::link::Program;
-use alloc::{sync::Arc, vec, vec::Vec};
+use alloc::{sync::Arc, vec::Vec};
 use core::cell::Cell;
 use gisel_bytecode::internal::{ExprId, Inputs, Node};
 use gisel_bytecode::{Feature, Features};
@@ -10,7 +10,7 @@ use gisel_bytecode::{Feature, Features};
 const SLOTS: usize = 256;
 
 /// Two caches, in which each answer has one place and takes it from any other.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct Memo {
     /// The [`Program::identity`] that the answers are for.
     owner: Arc<()>,
@@ -39,29 +39,27 @@ struct Value {
 const NO_START: Start = Start { entry: REJECT, facts: 0, reached: REJECT };
 const NO_VALUE: Value = Value { input: 0, result: 0, expr: 0, defined: false };
 
-impl Default for Memo {
-    fn default() -> Memo {
-        Memo::new(Arc::new(()))
-    }
-}
-
 #[inline(always)]
 fn place(key: u64) -> usize {
     (key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - SLOTS.ilog2())) as usize
 }
 
 impl Memo {
-    #[cold]
-    fn new(owner: Arc<()>) -> Memo {
-        Memo { owner, starts: vec![NO_START; SLOTS], values: vec![Cell::new(NO_VALUE); SLOTS] }
-    }
-
-    /// Forgets what was for another program.
+    /// Must come before any question. It forgets what was for another program.
     #[inline]
     pub(crate) fn serve(&mut self, program: &Program) {
         if !Arc::ptr_eq(&self.owner, &program.identity) {
-            *self = Memo::new(program.identity.clone());
+            self.turn_to(program);
         }
+    }
+
+    #[cold]
+    fn turn_to(&mut self, program: &Program) {
+        self.owner = program.identity.clone();
+        self.starts.clear();
+        self.starts.resize(SLOTS, NO_START);
+        self.values.clear();
+        self.values.resize(SLOTS, Cell::new(NO_VALUE));
     }
 
     /// The first opcode on the way from `entry` that needs more than `facts`.

@@ -58,8 +58,15 @@ pub(crate) struct Request<S> {
 }
 
 /// The features for what rules may ask about the function. Every table has the first five.
-pub(crate) const FUNCTION_FEATURES: [&str; 7] =
-    ["optsize", "minsize", "optnone", "pic", "big-endian", "speculative_load_hardening", "noimplicitfloat"];
+pub(crate) const FUNCTION_FEATURES: [&str; 7] = [
+    "optsize",
+    "minsize",
+    "optnone",
+    "pic",
+    "big-endian",
+    "speculative_load_hardening",
+    "noimplicitfloat",
+];
 
 impl<'a> Request<&'a str> {
     pub(crate) fn of(function: &'a Function) -> Self {
