@@ -1,6 +1,7 @@
 //! The keys of a function's document. Each is kept as text; a few are understood as well.
 
 use super::fields::{self, Field, skip_space};
+use super::phrases::{Meanings, Phrase, word_end};
 use super::registers::RegisterList;
 use super::yaml;
 use crate::error::Fault;
@@ -72,6 +73,8 @@ pub(crate) struct Header {
     /// Whether the text is not the file's, but a [restatement](yaml::restate).
     pub(crate) restated: bool,
     scratch: Vec<Field>,
+    /// The rank of each key that has been met, with its colon.
+    ranks: Meanings<u8, 4>,
 }
 
 /// Why a header was not read.
@@ -174,9 +177,7 @@ impl Header {
         while !cursor.is_done() && !cursor.eat_str("...") {
             let from = cursor.at;
             let beyond = || Stop::BeyondSubset(Span::new(from, from + 1));
-            let key = fields::key(&mut cursor).filter(|_| fields::column(text, from) == 0);
-            let key = key.ok_or_else(beyond)?;
-            let known = (rank..KEYS.len()).chain(0..rank).find(|&at| KEYS[at] == key.of(text));
+            let (key, known) = self.key(&mut cursor).ok_or_else(beyond)?;
             rank = known.unwrap_or(rank.min(KEYS.len() - 2));
             let bit = u64::from(known.is_some()) << rank;
             if seen & bit != 0 {
@@ -209,6 +210,27 @@ impl Header {
         self.entries.sort_by_key(|entry| (entry.rank, entry.unknown));
         self.frame.sort_by_key(|slot| slot.object.symbol.id);
         Ok(())
+    }
+
+    /// Takes a key of the top level and its colon. Gives its rank too, if it is known.
+    #[inline]
+    fn key(&mut self, cursor: &mut Cursor<'_>) -> Option<(Span, Option<usize>)> {
+        let (start, phrase) = (cursor.at, Phrase::at(cursor, word_end));
+        (fields::column(cursor.text, start) == 0).then_some(())?;
+        if let Some(phrase) = phrase
+            && let Some(&rank) = self.ranks.get(phrase)
+        {
+            cursor.at += phrase.len;
+            return Some((Span::new(start, cursor.at - 1), Some(rank.into())));
+        }
+        let key = fields::key(cursor)?;
+        let rank = KEYS.iter().position(|known| *known == key.of(cursor.text));
+        if let Some((phrase, rank)) = phrase.zip(rank)
+            && phrase.len == KEYS[rank].len() + 1
+        {
+            self.ranks.add(phrase, rank as u8);
+        }
+        Some((key, rank))
     }
 
     /// `Ok(None)` if the value is beyond the subset.

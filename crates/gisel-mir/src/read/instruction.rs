@@ -2,7 +2,7 @@
 
 use super::body::Parser;
 use super::memory::AccessParts;
-use super::phrases::{Phrase, Word};
+use super::phrases::{Phrase, Word, input_end, word_end};
 use crate::error::{Fault, Parsed};
 use crate::function::{Access, Function, InstData, NONE, Source};
 use crate::limits::MAX_MEMORY_OPERANDS;
@@ -80,37 +80,41 @@ impl Parser<'_> {
     #[inline(always)]
     fn input(&mut self) -> Parsed<Option<Operand>> {
         let unmarked = self.source.location.is_empty() & self.source.marks.is_empty();
-        let mut phrase = None;
         if unmarked && self.cursor.peek() == b'%' {
             if let Some(operand) = self.plain_register(RegMode::USE) {
                 return Ok(Some(operand));
             } else if self.cursor.eat_str("%bb.") {
                 return Ok(Some(Operand::Block(self.block_reference()?)));
             }
-        } else if unmarked {
-            phrase = Phrase::at(&self.cursor, |chunk| chunk.equal(b',') | chunk.equal(b'\n'));
-            if let Some(phrase) = phrase
-                && let Some(operand) = self.function.phrases.inputs.get(phrase)
-            {
-                self.cursor.at += phrase.len;
-                return Ok(Some(operand));
-            }
+        } else if unmarked
+            && let Some(phrase) = Phrase::at(&self.cursor, input_end)
+            && let Some(&operand) = self.function.phrases.inputs.get(phrase)
+        {
+            self.cursor.at += phrase.len;
+            return Ok(Some(operand));
         }
-        let start = self.cursor.at;
+        self.unfamiliar_input()
+    }
+
+    #[inline(never)]
+    fn unfamiliar_input(&mut self) -> Parsed<Option<Operand>> {
+        let start = self.cursor;
         if self.mark()? {
             return Ok(None);
         }
         let operand = self.operand()?;
-        if let Some(phrase) = phrase.filter(|&phrase| self.always_means(phrase, start, operand)) {
+        if let Some(phrase) = Phrase::at(&start, input_end)
+            && self.always_means(start.at + phrase.len, operand)
+        {
             self.function.phrases.inputs.add(phrase, operand);
         }
         Ok(Some(operand))
     }
 
-    /// Whether `operand`, just read from `start`, is all of `phrase`, and would be in any function.
+    /// Whether `operand`, just read, is all of the phrase up to `end`, and would be in any function.
     #[inline]
-    fn always_means(&self, phrase: Phrase, start: usize, operand: Operand) -> bool {
-        start + phrase.len == self.cursor.at
+    fn always_means(&self, end: usize, operand: Operand) -> bool {
+        end == self.cursor.at
             && match operand {
                 Operand::PhysReg(reg, _) => !self.function.names.is_foreign_reg(reg),
                 _ => matches!(
@@ -152,13 +156,14 @@ impl Parser<'_> {
     fn first_result(&mut self) -> Parsed<Operand> {
         let (start, phrase) = (self.cursor.at, Phrase::at(&self.cursor, |chunk| chunk.equal(b'=')));
         if let Some(phrase) = phrase
-            && let Some(result) = self.function.phrases.results.get(phrase)
+            && let Some(&result) = self.function.phrases.results.get(phrase)
         {
             self.cursor.at += phrase.len;
             return Ok(result);
         }
         let result = self.register(RegFlags::DEF)?;
-        if let Some(phrase) = phrase.filter(|&phrase| self.always_means(phrase, start, result)) {
+        if let Some(phrase) = phrase.filter(|&phrase| self.always_means(start + phrase.len, result))
+        {
             self.function.phrases.results.add(phrase, result);
         }
         Ok(result)
@@ -191,14 +196,14 @@ impl Parser<'_> {
     fn flags_and_opcode(&mut self) -> Parsed<Flags> {
         let mut flags = Flags::NONE;
         loop {
-            let phrase = Phrase::at(&self.cursor, |chunk| chunk.below(b'!'));
+            let phrase = Phrase::at(&self.cursor, word_end);
             let word = match phrase.and_then(|it| Some((self.function.phrases.words.get(it)?, it)))
             {
-                Some((word, phrase)) => {
+                Some((&word, phrase)) => {
                     self.cursor.at += phrase.len;
                     word
                 }
-                None => self.word(phrase)?,
+                None => self.word()?,
             };
             self.skip_gap();
             match word {
@@ -211,9 +216,10 @@ impl Parser<'_> {
         }
     }
 
-    /// Reads a flag or an opcode, and remembers it if it is all of `phrase`.
+    /// Reads a flag or an opcode, and remembers it if it is a whole phrase.
     #[inline(never)]
-    fn word(&mut self, phrase: Option<Phrase>) -> Parsed<Word> {
+    fn word(&mut self) -> Parsed<Word> {
+        let phrase = Phrase::at(&self.cursor, word_end);
         let (start, first) = (self.cursor.at, self.cursor.peek());
         if !first.is_ascii_alphabetic() && first != b'_' {
             return Err(self.cursor.expected("an opcode"));

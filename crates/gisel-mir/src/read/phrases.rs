@@ -5,68 +5,64 @@
 
 use crate::function::RegData;
 use crate::names::Home;
-use crate::text::{Chunk, Cursor, Marks, Span, before};
+use crate::text::{Chunk, Cursor, Marks, before};
 use gisel_vm::{Flags, Opcode, Operand, Type};
 
-/// Fewer than 32 bytes, and the byte that ends them.
+/// The bytes of up to `W` chunks, with the one that ends them.
 #[derive(Clone, Copy)]
-pub(super) struct Phrase {
+pub(super) struct Phrase<const W: usize> {
     /// With zeros after the end.
-    key: [u128; 2],
+    key: [u64; W],
     /// Without the end.
     pub(super) len: usize,
 }
 
-impl Phrase {
+impl<const W: usize> Phrase<W> {
     /// From `cursor` to the first byte that `ends` marks.
     #[inline(always)]
-    pub(super) fn at(cursor: &Cursor<'_>, ends: impl Fn(Chunk) -> Marks) -> Option<Phrase> {
-        let cut = |chunk: Chunk, marks: Marks| chunk.0 & (marks ^ (marks - 1));
-        let first = Chunk::first(cursor.rest())?;
-        if let marks @ 1.. = ends(first) {
-            return Some(Phrase { key: [cut(first, marks), 0], len: before(marks) });
+    pub(super) fn at(cursor: &Cursor<'_>, ends: impl Fn(Chunk) -> Marks) -> Option<Self> {
+        let bytes = cursor.text.as_bytes().get(cursor.at..cursor.at + W * Chunk::LEN)?;
+        let mut key = [0; W];
+        for at in 0..W {
+            let chunk = Chunk::first(&bytes[at * Chunk::LEN..])?;
+            let marks = ends(chunk);
+            key[at] = chunk.0 & (marks ^ marks.wrapping_sub(1));
+            if marks != 0 {
+                return Some(Phrase { key, len: at * Chunk::LEN + before(marks) });
+            }
         }
-        let second = Chunk::first(&cursor.rest()[Chunk::LEN..])?;
-        let marks = Some(ends(second)).filter(|&marks| marks != 0)?;
-        Some(Phrase { key: [first.0, cut(second, marks)], len: Chunk::LEN + before(marks) })
-    }
-
-    /// A `span` of `text` that has fewer than 16 bytes, and the byte after it.
-    #[inline(always)]
-    pub(super) fn of(text: &str, span: Span) -> Option<Phrase> {
-        let (chunk, len) =
-            (Chunk::first(text.as_bytes().get(span.range().start..)?)?, span.range().len());
-        let unused = (Chunk::LEN - 1).checked_sub(len)?;
-        Some(Phrase { key: [chunk.0 & u128::MAX >> (8 * unused), 0], len })
+        None
     }
 }
 
-/// A cache with one entry for each of `N` hashes.
+/// A cache of phrases, with one entry for each hash.
 #[derive(Clone)]
-pub(super) struct Meanings<T, const N: usize>(Box<[Option<([u128; 2], T)>; N]>);
+pub(super) struct Meanings<T, const W: usize>(Box<[Option<([u64; W], T)>; ENTRIES]>);
 
-impl<T: Copy, const N: usize> Default for Meanings<T, N> {
+const ENTRIES: usize = 512;
+
+impl<T: Copy, const W: usize> Default for Meanings<T, W> {
     fn default() -> Self {
-        Meanings(Box::new([None; N]))
+        Meanings(Box::new([None; ENTRIES]))
     }
 }
 
-impl<T: Copy, const N: usize> Meanings<T, N> {
+impl<T: Copy, const W: usize> Meanings<T, W> {
     #[inline(always)]
-    fn place(Phrase { key: [first, second], .. }: Phrase) -> usize {
-        let (low, high) = (first as u64, ((first >> 64) as u64).wrapping_add(second as u64));
-        let hash =
-            low.wrapping_mul(0x9e37_79b9_7f4a_7c15) ^ high.wrapping_mul(0xc2b2_ae3d_27d4_eb4f);
-        (hash >> (64 - N.ilog2())) as usize
+    fn place(phrase: Phrase<W>) -> usize {
+        let folded = phrase.key.iter().rfold(0_u64, |all, word| all.rotate_right(11) ^ word);
+        (folded.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - ENTRIES.ilog2())) as usize
     }
 
     #[inline(always)]
-    pub(super) fn get(&self, phrase: Phrase) -> Option<T> {
+    pub(super) fn get(&self, phrase: Phrase<W>) -> Option<&T> {
         let (key, meaning) = self.0[Self::place(phrase)].as_ref()?;
-        (key[0] == phrase.key[0] && key[1] == phrase.key[1]).then_some(*meaning)
+        // A comparison of the arrays would go through memory.
+        (0..W).all(|at| key[at] == phrase.key[at]).then_some(meaning)
     }
 
-    pub(super) fn add(&mut self, phrase: Phrase, meaning: T) -> T {
+    #[inline(always)]
+    pub(super) fn add(&mut self, phrase: Phrase<W>, meaning: T) -> T {
         self.0[Self::place(phrase)] = Some((phrase.key, meaning));
         meaning
     }
@@ -86,15 +82,33 @@ pub(super) struct Suffix {
     pub(super) ty: Type,
 }
 
+/// Up to a blank or the end of the line.
+#[inline(always)]
+pub(super) fn word_end(chunk: Chunk) -> Marks {
+    chunk.below(b'!')
+}
+
+/// The same, or up to a comma.
+#[inline(always)]
+pub(super) fn item_end(chunk: Chunk) -> Marks {
+    word_end(chunk) | chunk.equal(b',')
+}
+
+/// Up to a comma or the end of the line.
+#[inline(always)]
+pub(super) fn input_end(chunk: Chunk) -> Marks {
+    chunk.equal(b',') | chunk.equal(b'\n')
+}
+
 /// It outlasts a function, so it holds no foreign name and no number of a pool.
 #[derive(Clone, Default)]
 pub(crate) struct Phrases {
-    pub(super) words: Meanings<Word, 256>,
-    pub(super) suffixes: Meanings<Suffix, 128>,
+    pub(super) words: Meanings<Word, 3>,
+    pub(super) suffixes: Meanings<Suffix, 3>,
     /// What an entry of `registers:` with this class starts as.
-    pub(super) classes: Meanings<RegData, 32>,
-    pub(super) results: Meanings<Operand, 64>,
-    pub(super) inputs: Meanings<Operand, 512>,
+    pub(super) classes: Meanings<RegData, 2>,
+    pub(super) results: Meanings<Operand, 2>,
+    pub(super) inputs: Meanings<Operand, 3>,
 }
 
 impl Phrases {

@@ -3,7 +3,7 @@
 use super::body::Parser;
 use super::fields;
 use super::header::Item;
-use super::phrases::{Phrase, Suffix};
+use super::phrases::{Phrase, Suffix, item_end};
 use crate::error::{Fault, Parsed};
 use crate::function::{Function, NONE, RegData, RegState};
 use crate::limits::MAX_NUMBER;
@@ -126,10 +126,11 @@ impl<'a> Parser<'a> {
     pub(super) fn declare_listed_registers(&mut self) -> Parsed<()> {
         for at in 0..self.function.header.registers.entries.len() {
             let (number, class) = self.function.header.registers.entries[at];
-            let phrase = Phrase::of(self.text, class);
+            let phrase = Phrase::at(&Cursor { text: self.text, at: class.range().start }, item_end);
+            let phrase = phrase.filter(|phrase| phrase.len == class.range().len());
             if number as usize == self.function.regs.len()
                 && self.function.regs.len() < self.dense_limit()
-                && let Some(data) =
+                && let Some(&data) =
                     phrase.and_then(|phrase| self.function.phrases.classes.get(phrase))
             {
                 self.function.regs.push(data);
@@ -178,10 +179,10 @@ impl<'a> Parser<'a> {
     pub(super) fn plain_register(&mut self, mode: RegMode) -> Option<Operand> {
         let mut cursor = Cursor { at: self.cursor.at + 1, ..self.cursor };
         let number = cursor.short_number().filter(|&number| number < self.dense_limit() as u64)?;
-        let phrase = Phrase::at(&cursor, |chunk| chunk.below(b'!') | chunk.equal(b','))?;
+        let phrase = Phrase::at(&cursor, item_end)?;
         let suffix = match self.function.phrases.suffixes.get(phrase) {
-            Some(suffix) => suffix,
-            None => self.suffix(phrase, cursor.at)?,
+            Some(&suffix) => suffix,
+            None => self.suffix(cursor.at)?,
         };
         cursor.at += phrase.len;
         let ends = match mode.is_def() {
@@ -203,9 +204,10 @@ impl<'a> Parser<'a> {
         Some(Operand::Reg(Reg(number as u32), mode))
     }
 
-    /// Works out what the `phrase` that starts `at` says of a register, if it is a plain suffix.
+    /// Works out what the phrase that starts `at` says of a register, if it is a plain suffix.
     #[cold]
-    fn suffix(&mut self, phrase: Phrase, at: usize) -> Option<Suffix> {
+    fn suffix(&mut self, at: usize) -> Option<Suffix> {
+        let phrase = Phrase::at(&Cursor { at, ..self.cursor }, item_end)?;
         let mut cursor = Cursor::within(self.text, Span::new(at, at + phrase.len));
         let Function { names, module, phrases, .. } = &mut *self.function;
         let mut suffix = Suffix { home: None, ty: Type::NONE };

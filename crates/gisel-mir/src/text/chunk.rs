@@ -3,32 +3,32 @@
 //! A loop over the bytes of a token ends at a place that no processor can foresee, and a call of
 //! `memchr` or `memcmp` costs more than a short token does.
 
-/// Sixteen bytes.
+/// Eight bytes.
 #[derive(Clone, Copy)]
-pub(crate) struct Chunk(pub(crate) u128);
+pub(crate) struct Chunk(pub(crate) u64);
 
 /// Some bytes of a [`Chunk`], by their top bits. Only the first is exact.
-pub(crate) type Marks = u128;
+pub(crate) type Marks = u64;
 
-const ONES: u128 = u128::MAX / 0xff;
+const ONES: u64 = u64::MAX / 0xff;
 
 impl Chunk {
-    pub(crate) const LEN: usize = 16;
+    pub(crate) const LEN: usize = 8;
 
     #[inline(always)]
     pub(crate) fn first(bytes: &[u8]) -> Option<Chunk> {
-        Some(Chunk(u128::from_le_bytes(*bytes.first_chunk()?)))
+        Some(Chunk(u64::from_le_bytes(*bytes.first_chunk()?)))
     }
 
     /// The bytes that are less than an ASCII one.
     #[inline(always)]
     pub(crate) fn below(self, byte: u8) -> Marks {
-        self.0.wrapping_sub(ONES * u128::from(byte)) & !self.0 & (ONES << 7)
+        self.0.wrapping_sub(ONES * u64::from(byte)) & !self.0 & (ONES << 7)
     }
 
     #[inline(always)]
     pub(crate) fn equal(self, byte: u8) -> Marks {
-        Chunk(self.0 ^ (ONES * u128::from(byte))).below(1)
+        Chunk(self.0 ^ (ONES * u64::from(byte))).below(1)
     }
 }
 
@@ -41,8 +41,7 @@ pub(crate) fn before(marks: Marks) -> usize {
 /// The value and the count of the digits at the start of `bytes`, if there are from one to seven.
 #[inline(always)]
 pub(super) fn short_number(bytes: &[u8]) -> Option<(u64, usize)> {
-    const ONES: u64 = u64::MAX / 0xff;
-    let digits = u64::from_le_bytes(*bytes.first_chunk()?) ^ (ONES * u64::from(b'0'));
+    let digits = Chunk::first(bytes)?.0 ^ (ONES * u64::from(b'0'));
     let others = (digits.wrapping_add(ONES * (0x80 - 10)) | digits) & (ONES << 7);
     let count = others.trailing_zeros() / 8;
     if !(1..8).contains(&count) {
