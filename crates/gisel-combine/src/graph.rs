@@ -13,7 +13,7 @@ pub(crate) use constants::ConstantCache;
 pub(crate) use uses::Link;
 
 use crate::Position;
-use crate::screen::{Origin, SieveId, WINDOW};
+use crate::screen::{Kind, Origin, Origins, SieveId, WINDOW};
 use alloc::vec::Vec;
 use core::cell::{Cell, OnceCell};
 use core::ops::Range;
@@ -54,6 +54,35 @@ pub(crate) struct Node {
 }
 
 impl Node {
+    /// One that is in no list, and has no flags or accesses.
+    #[inline(always)]
+    pub(crate) const fn new(
+        opcode: Opcode,
+        kind: Kind,
+        slots: Range<usize>,
+        block: Block,
+        host: Inst,
+    ) -> Node {
+        Node {
+            opcode,
+            sieve: kind.sieve,
+            origin: kind.origin,
+            queued: false,
+            erased: false,
+            properties: kind.properties,
+            flags: Flags::NONE,
+            first_operand: slots.start as u32,
+            operands: (slots.end - slots.start) as u32,
+            first_access: 0,
+            accesses: 0,
+            block,
+            prev: NONE,
+            next: NONE,
+            host,
+            rank: 0,
+        }
+    }
+
     #[inline]
     pub(crate) fn is_debug(&self) -> bool {
         self.properties.contains(Properties::DEBUG)
@@ -78,7 +107,6 @@ pub(crate) struct Value {
     pub(crate) replacement: u32,
     pub(crate) bank: Option<Bank>,
     pub(crate) class: Option<Class>,
-    pub(crate) origin: Origin,
     /// Whether it is among [`Graph::shifted`].
     pub(crate) is_shifted: bool,
 }
@@ -86,7 +114,6 @@ pub(crate) struct Value {
 impl Value {
     #[inline]
     pub(crate) const fn new(ty: Type, bank: Option<Bank>, class: Option<Class>) -> Value {
-        let origin = Origin::OTHER;
         Value {
             ty,
             def: NONE,
@@ -95,7 +122,6 @@ impl Value {
             replacement: NONE,
             bank,
             class,
-            origin,
             is_shifted: false,
         }
     }
@@ -157,6 +183,7 @@ impl<T: Copy> Slices<T> {
 pub(crate) struct Graph {
     pub(crate) nodes: Vec<Node>,
     pub(crate) values: Vec<Value>,
+    pub(crate) origins: Origins,
     /// Only the first `operand_count` mean anything. At least [`WINDOW`] more follow.
     pub(crate) operands: Vec<Operand>,
     pub(crate) operand_count: usize,

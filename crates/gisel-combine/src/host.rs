@@ -17,19 +17,14 @@ pub enum Position {
 /// then tells the host of each rewrite: new registers, new instructions, changed operands, and last
 /// the instructions to remove. Blocks and their successors never change.
 pub trait CombineHost: Ir {
-    /// If the host keeps operands in one array, that array. It is then copied at once, which is
-    /// quicker than asking for each operand. Entries that belong to no instruction do no harm.
-    fn operand_pool(&self) -> &[Operand] {
-        &[]
-    }
+    /// For gisel's own host: the one array that has all operands, and for each instruction where its
+/// own start there. To copy the array at once is quicker than to ask for each operand.
+#[doc(hidden)]
+fn operand_pool(&self) -> Option<(&[Operand], impl Fn(Inst) -> usize)> {
+    None::<(_, fn(Inst) -> usize)>
+}
 
-    /// Where the operands of `inst` start in [`operand_pool`](Self::operand_pool), if they lie
-    /// there side by side and belong to no other instruction.
-    fn place_in_pool(&self, _inst: Inst) -> Option<usize> {
-        None
-    }
-
-    /// Makes a virtual register. Its number must be the old [`Ir::num_regs`], which grows by one.
+/// Makes a virtual register. Its number must be the old [`Ir::num_regs`], which grows by one.
     fn new_typed_reg(&mut self, ty: Type, bank: Option<Bank>) -> Reg;
 
     /// Adds an instruction, with the source location of `origin`. It may define a register whose

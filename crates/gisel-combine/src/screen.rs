@@ -11,13 +11,13 @@ mod routes;
 
 pub(crate) use routes::{Call, Route};
 
-use crate::graph::{Graph, Node, Value};
+use crate::graph::{Graph, Node};
 use crate::{Helpers, Machine};
-use alloc::vec::Vec;
-use core::{hint::select_unpredictable, ops::Range, slice};
+use alloc::{boxed::Box, vec, vec::Vec};
+use core::{ops::Range, slice};
 use gisel_vm::internal::bytecode::{Block, Commit};
 use gisel_vm::internal::{Pc, Program};
-use gisel_vm::{Bind, Features, Inst, Opcode, Operand, Predicate, Properties, Reg, RuleId, Table};
+use gisel_vm::{Bind, Features, Inst, Opcode, Operand, Properties, Reg, RuleId, Table};
 use needs::{Needs, Survey};
 
 /// How many operands in a row are looked at.
@@ -41,17 +41,14 @@ impl Origin {
     const CONSTANT: Origin = Origin(5);
     /// A `COPY` of a physical register.
     const PHYSICAL: Origin = Origin(6);
-    /// The commonest predicates of comparisons.
-    const EQUAL: Origin = Origin(7);
-    const UNEQUAL: Origin = Origin(8);
-    const FIRST_NAMED: Origin = Origin(9);
+    const FIRST_NAMED: Origin = Origin(7);
 
     /// From that of an instruction's opcode and its second operand, the origin of its results.
     #[inline(always)]
-    pub(crate) fn with_input(self, input: Option<&Operand>) -> Origin {
-        match (self, input) {
-            (Origin::CONSTANT, Some(input)) => Origin::of_constant(input.imm()),
-            (Origin::COPIED, Some(Operand::PhysReg(..))) => Origin::PHYSICAL,
+    pub(crate) fn with_input(self, input: impl FnOnce() -> Option<Operand>) -> Origin {
+        match self {
+            Origin::CONSTANT => Origin::of_constant(input().and_then(Operand::imm)),
+            Origin::COPIED if matches!(input(), Some(Operand::PhysReg(..))) => Origin::PHYSICAL,
             _ => self,
         }
     }
@@ -65,29 +62,40 @@ impl Origin {
         }
     }
 
-    /// Without a branch, as the kinds of operands follow the opcode, which cannot be foreseen.
-    #[inline(always)]
-    fn of(operand: &Operand, values: &[Value]) -> Origin {
-        let other = operand.predicate().map_or(Origin::NO_REGISTER, Origin::of_predicate);
-        let index = operand.reg().map_or(usize::MAX, Reg::index);
-        let is_reg = index < values.len();
-        match values.get(select_unpredictable(is_reg, index, 0)) {
-            Some(value) => select_unpredictable(is_reg, value.origin, other),
-            None => other,
-        }
-    }
-
-    #[inline(always)]
-    fn of_predicate(predicate: Predicate) -> Origin {
-        let other =
-            select_unpredictable(predicate == Predicate::Ne, Origin::UNEQUAL, Origin::NO_REGISTER);
-        select_unpredictable(predicate == Predicate::Eq, Origin::EQUAL, other)
-    }
-
     #[inline]
     fn of_constant(value: Option<i64>) -> Origin {
         let small = value.filter(|value| (0..=1).contains(value));
         small.map_or(Origin::CONSTANT, |value| Origin(Origin::ZERO.0 + value as u8))
+    }
+}
+
+/// The origin of each register, after that of what is none.
+#[derive(Debug, Default)]
+pub(crate) struct Origins(Vec<Origin>);
+
+impl Origins {
+    pub(crate) fn reset(&mut self, regs: usize) {
+        self.0.clear();
+        self.0.resize(1 + regs, Origin::OTHER);
+        self.0[0] = Origin::NO_REGISTER;
+    }
+
+    /// Makes room for one more register.
+    #[inline]
+    pub(crate) fn add(&mut self) {
+        self.0.push(Origin::OTHER);
+    }
+
+    #[inline(always)]
+    pub(crate) fn set(&mut self, reg: Reg, origin: Origin) {
+        self.0[1 + reg.index()] = origin;
+    }
+
+    /// Without a branch, as the kinds of operands follow the opcode, which cannot be foreseen.
+    #[inline(always)]
+    fn of(&self, operand: &Operand) -> Origin {
+        let place = operand.reg().map_or(0, |reg| 1 + reg.index());
+        self.0.get(place).copied().unwrap_or(Origin::NO_REGISTER)
     }
 }
 
@@ -127,11 +135,15 @@ struct Sieve {
     /// The first of the operands that are looked at.
     first_operand: usize,
     /// For each origin, the parts that allow it at each of those operands.
-    allowed: [[PartSet; WINDOW]; ORIGINS],
+    allowed: Box<[[PartSet; WINDOW]]>,
 }
 
 impl Sieve {
-    fn new(parts: &[((&Block, Pc), Needs)], route: impl Fn(&Block) -> Route) -> Sieve {
+    fn new(
+        parts: &[((&Block, Pc), Needs)],
+        origins: usize,
+        route: impl Fn(&Block) -> Route,
+    ) -> Sieve {
         // A result is of little interest, but a store has none.
         let first_operand = usize::from(parts.iter().any(|(_, needs)| needs.limits(WINDOW)));
         // Each part allows nearly all origins at an operand, or nearly none.
@@ -140,9 +152,9 @@ impl Sieve {
         for (at, ((_, needs), bit)) in places() {
             usual[at] |= PartSet::from(needs.allows_most(first_operand + at)) << bit as u32;
         }
-        let mut allowed = [usual; ORIGINS];
+        let mut allowed = vec![usual; origins].into_boxed_slice();
         for (at, ((_, needs), bit)) in places() {
-            for origin in needs.exceptions(first_operand + at) {
+            for origin in needs.exceptions(first_operand + at).take_while(|&it| it < origins) {
                 allowed[origin][at] ^= 1 << bit as u32;
             }
         }
@@ -169,7 +181,7 @@ impl Screen {
         enabled: &dyn Fn(RuleId) -> bool,
     ) -> (Program, Screen) {
         let roots = parts::split(&table.contents().root);
-        let blocks = roots.iter().flat_map(|(_, parts)| parts).map(slice::from_ref);
+        let blocks = roots.iter().flat_map(|(_, parts)| parts).map(|it| slice::from_ref(&**it));
         let bind = |decl: &_| helpers.bind(decl);
         let (program, entries) = Program::link_parts(table, features, &bind, enabled, blocks);
 
@@ -180,10 +192,11 @@ impl Screen {
         let mut live = Vec::new();
         for (opcode, parts) in &roots {
             let linked = parts.iter().zip(&mut entries).filter(|&(_, entry)| entry != 0);
-            let parts = linked.map(|(part, pc)| ((part, pc), survey.needs(part)));
+            let parts = linked.map(|(part, pc)| ((&**part, pc), survey.needs(part)));
             let parts: Vec<_> = parts.filter(|part| part.1 != Needs::NEVER).collect();
             live.extend((!parts.is_empty()).then_some((*opcode, parts)));
         }
+        let count = survey.origin_count();
         let (origins, calls) = survey.finish();
 
         let kind = |(opcode, origin)| Kind {
@@ -200,7 +213,7 @@ impl Screen {
         }
         let call = |commit: &Commit| Call::of(commit, &program).filter(|it| enabled(it.rule));
         let route = |part: &Block| Route::of(part, &origins, call);
-        let sieves = live.iter().map(|(_, parts)| Sieve::new(parts, route)).collect();
+        let sieves = live.iter().map(|(_, parts)| Sieve::new(parts, count, route)).collect();
         (program, Screen { kinds, sieves, helpers: calls })
     }
 
@@ -227,8 +240,7 @@ impl Screen {
         let start = node.first_operand as usize + sieve.first_operand;
         let mut set = PartSet::MAX;
         for (at, operand) in graph.operands[start..start + WINDOW].iter().enumerate() {
-            let origin = Origin::of(operand, &graph.values);
-            set &= sieve.allowed[usize::from(origin.0) % ORIGINS][at];
+            set &= sieve.allowed[usize::from(graph.origins.of(operand).0)][at];
         }
         (set != 0).then_some(Parts { set, sieve })
     }

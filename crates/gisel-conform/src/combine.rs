@@ -15,23 +15,10 @@ const MAX_SAMPLES: usize = 32;
 /// The host is asked to hold only instructions like those that it has.
 pub fn check_combine_host(mut host: impl CombineHost, target: &Target) -> Result<(), Breach> {
     let model = checked_snapshot(&host, target)?;
-    operand_pool(&host, &model)?;
     let samples = samples(&model, target);
     let mut editor = Editor { host: &mut host, model };
     samples.into_iter().try_for_each(|inst| editor.exercise(inst))?;
     pools(&mut host)
-}
-
-fn operand_pool(host: &impl CombineHost, function: &Snapshot) -> Checked {
-    let (pool, mut taken) = (ask!(OperandPool, host.operand_pool(), "the pool"), BTreeSet::new());
-    for (inst, InstFacts { operands, .. }) in function.in_order() {
-        let Some(first) = ask!(OperandPool, host.place_in_pool(inst), inst) else { continue };
-        let mut places = first..first.saturating_add(operands.len());
-        let shown = pool.get(places.clone());
-        ensure!(shown == Some(operands), OperandPool, "{inst:?} has {shown:?}, not {operands:?}");
-        ensure!(places.all(|at| taken.insert(at)), OperandPool, "{inst:?} shares its place");
-    }
-    Ok(())
 }
 
 /// A generic instruction of each opcode, and one at each end of a block.

@@ -65,7 +65,6 @@ contracts! {
     Keep "SelectHost::keep" "the output has the instruction, in its place"
     Finish "SelectHost::finish" "if a copy is dropped, its result and its source become one register"
 
-    OperandPool "CombineHost::place_in_pool" "the pool has the instruction's operands there, and they are no other's"
     NewTypedReg "CombineHost::new_typed_reg" "the register has the type and bank, and the old `num_regs` as its number"
     InsertAt "CombineHost::insert_at" "`Ir` shows the instruction at that place under a new handle, as its results' `def`"
     Erase "CombineHost::erase" "the instruction goes and nothing else changes, not even a `def` that has moved on"

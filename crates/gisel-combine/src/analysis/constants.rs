@@ -37,13 +37,10 @@ pub trait Constants: Ir {
     /// `G_INTTOPTR`.
     #[inline]
     fn int(&self, reg: Reg) -> Option<Int> {
-        let def = self.def(reg)?;
-        if self.opcode(def) == Opcode::G_CONSTANT
-            && let Some(Operand::Int { value, bits: bits @ ..=64 }) = self.operand(def, 1)
-        {
-            return (bits == self.ty(reg).element_bits()).then(|| Int::from_i64(bits, value));
+        match plain_word(self, reg) {
+            Some(value) => Some(Int::from_u64(self.ty(reg).element_bits(), value)),
+            None => int_at(self, reg, MAX_NESTING),
         }
-        int_at(self, reg, MAX_NESTING)
     }
 
     /// The integer in a scalar, or in every lane of a vector.
@@ -61,6 +58,9 @@ pub trait Constants: Ir {
     /// The lanes of a `G_SPLAT_VECTOR` count as one.
     fn all_lanes(&self, reg: Reg, undef: UndefLanes, mut test: impl FnMut(&Int) -> bool) -> bool {
         let bits = self.ty(reg).element_bits();
+        if let Some(value) = plain_word(self, reg) {
+            return test(&Int::from_u64(bits, value));
+        }
         defined_lanes(self, reg, undef, |lane| {
             self.int(lane).is_some_and(|value| test(&value.zext(bits)))
         })
@@ -97,6 +97,14 @@ pub trait Constants: Ir {
 }
 
 impl<I: Ir + ?Sized> Constants for I {}
+
+/// The value of a scalar of at most 64 bits that a `G_CONSTANT` defines, sign-extended.
+#[inline(always)]
+pub(super) fn plain_word<I: Ir + ?Sized>(ir: &I, reg: Reg) -> Option<u64> {
+    let (def, ty) = (ir.def(reg).filter(|&def| ir.opcode(def) == Opcode::G_CONSTANT)?, ir.ty(reg));
+    let Operand::Int { value, bits: bits @ ..=64 } = ir.operand(def, 1)? else { return None };
+    (bits == ty.element_bits() && !ty.is_vector()).then_some(value as u64)
+}
 
 #[inline(never)]
 fn int_at<I: Ir + ?Sized>(ir: &I, reg: Reg, nesting: u8) -> Option<Int> {

@@ -149,6 +149,7 @@ impl Run<'_> {
                 return Err(CombineError::Host("a new register is not numbered `num_regs`"));
             }
             s.graph.values[next] = Value::new(value.ty, value.bank, None);
+            s.graph.origins.add();
             next += 1;
         }
         s.graph.values.truncate(next);
@@ -166,7 +167,7 @@ impl Run<'_> {
                 continue;
             }
             let (opcode, flags, slots) = (node.opcode, node.flags, node.slots());
-            let origin = node.origin.with_input(s.graph.operands_of(inst).get(1));
+            let origin = node.origin.with_input(|| s.graph.operand(inst, 1));
             let counts = !node.is_debug();
             for slot in slots.clone() {
                 let Operand::Reg(reg, mode) = s.graph.operands[slot] else { continue };
@@ -234,7 +235,7 @@ impl Run<'_> {
                 if index == 1
                     && let Some(result) = written(s.graph.operands[slot - 1])
                 {
-                    s.graph.values[result.index()].origin = origin.with_input(Some(&new));
+                    s.graph.origins.set(result, origin.with_input(|| Some(new)));
                 }
                 self.set_slot(inst, slot, new);
             }
@@ -341,8 +342,9 @@ impl Function {
 
     #[inline]
     fn define(&mut self, reg: Reg, inst: Inst, origin: Origin) {
+        self.graph.origins.set(reg, origin);
         let value = &mut self.graph.values[reg.index()];
-        (value.def, value.origin) = (inst.0, origin);
+        value.def = inst.0;
         // A helper may build more than it ends up using.
         if value.uses == 0 {
             self.graph.unused.push(reg);

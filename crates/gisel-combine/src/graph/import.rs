@@ -52,7 +52,8 @@ impl Graph {
         let regs = (0..host.num_regs() as u32).map(Reg);
         self.values.clear();
         self.values.extend(regs.clone().map(|reg| Value::new(host.ty(reg), None, None)));
-        // Before banks are assigned, next to no register has either.
+        self.origins.reset(self.values.len());
+// Before banks are assigned, next to no register has either.
         self.has_banks = false;
         for reg in regs.filter(|&reg| host.bank(reg).is_some() || host.class(reg).is_some()) {
             let value = &mut self.values[reg.index()];
@@ -63,7 +64,7 @@ impl Graph {
 
     #[inline(never)]
     fn import_insts(&mut self, host: &impl CombineHost, screen: &Screen) {
-        let pool = host.operand_pool();
+        let pool = host.operand_pool().map_or(&[][..], |(pool, _)| pool);
         self.reserve_operands(pool.len());
         self.operands[..pool.len()].copy_from_slice(pool);
         self.operand_count = pool.len();
@@ -99,8 +100,7 @@ impl Graph {
         rank: u64,
     ) {
         let (opcode, flags) = (host.opcode(original), host.flags(original));
-        let (first_operand, operands) = match host.place_in_pool(original) {
-            Some(place) => (place, host.num_operands(original)),
+        let (first_operand, operands) = match host.operand_pool() { Some((_, place)) => (place(original), host.num_operands(original)),
             None => {
                 let first = self.operand_count;
                 host.operands(original).for_each(|operand| self.push_operand(operand));
@@ -108,25 +108,10 @@ impl Graph {
             }
         };
         let (number, kind) = (self.nodes.len() as u32, screen.kind(opcode));
-        self.nodes.push(Node {
-            opcode,
-            sieve: kind.sieve,
-            origin: kind.origin,
-            queued: false,
-            erased: false,
-            properties: kind.properties,
-            flags,
-            first_operand: first_operand as u32,
-            operands: operands as u32,
-            first_access: 0,
-            accesses: 0,
-            block,
-            prev: number.wrapping_add(1),
-            next: number.wrapping_sub(1),
-            host: original,
-            rank,
-        });
-        if kind.properties.intersects(Properties::MAY_LOAD | Properties::MAY_STORE) {
+        let node = Node::new(opcode, kind, first_operand..first_operand + operands, block, original);
+let (prev, next) = (number.wrapping_add(1), number.wrapping_sub(1));
+self.nodes.push(Node { flags, prev, next, rank, ..node });
+if kind.properties.intersects(Properties::MAY_LOAD | Properties::MAY_STORE) {
             let (first, mut count) = (self.accesses.len() as u32, 0);
             while let Some(access) = host.memory(original, count) {
                 self.accesses.push(access);
@@ -144,16 +129,14 @@ impl Graph {
     /// of liveness.
     #[inline(never)]
     fn link_all(&mut self) -> Result<bool, CombineError> {
-        let Graph { nodes, values, links, operands, constants, unused, .. } = self;
+        let Graph { nodes, values, origins, links, operands, constants, unused, .. } = self;
         let (values, operands) = (&mut values[..], &operands[..self.operand_count]);
         let links = &mut links[..operands.len()];
         let (mut marks, mut pooled) = (RegFlags::NONE, false);
         for (node, inst) in nodes.iter().zip((0..).map(Inst)) {
-            let Some(own) = operands.get(node.slots()) else {
-                return Err(CombineError::Host("an instruction's operands are not in the pool"));
-            };
-            for (slot, operand) in (node.slots().start..).zip(own) {
-                let Operand::Reg(reg, mode) = operand else {
+            let operands = &operands[..node.slots().end];
+for slot in node.slots() { let operand = &operands[slot];
+let Operand::Reg(reg, mode) = operand else {
                     pooled |= is_pooled(operand);
                     continue;
                 };
@@ -162,7 +145,8 @@ impl Graph {
                 };
                 marks |= mode.flags;
                 if mode.is_def() {
-                    (value.def, value.origin) = (inst.0, node.origin.with_input(own.get(1)));
+                    value.def = inst.0;
+origins.set(*reg, node.origin.with_input(|| operands.get(node.slots().start + 1).copied()));
                     if value.uses == 0 {
                         unused.push(*reg);
                     }

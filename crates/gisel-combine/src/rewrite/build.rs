@@ -85,22 +85,9 @@ impl Rewrite<'_> {
         let (Position::Before(anchor) | Position::After(anchor)) = position;
         let (graph, kind) = (&mut *self.graph, self.combiner.screen.kind(opcode));
         graph.reserve_operands(0);
-        graph.nodes.push(Node {
-            opcode,
-            sieve: kind.sieve,
-            origin: kind.origin,
-            queued: false,
-            erased: false,
-            properties: kind.properties,
-            flags: Flags::NONE,
-            first_operand: first as u32,
-            operands: (graph.operand_count - first) as u32,
-            first_access: graph.accesses.len() as u32,
-            accesses: 0,
-            prev: NONE,
-            next: NONE,
-            ..*graph.node(anchor)
-        });
+        let Node { block, host, rank, .. } = *graph.node(anchor);
+        let node = Node::new(opcode, kind, first..graph.operand_count, block, host);
+        graph.nodes.push(Node { first_access: graph.accesses.len() as u32, rank, ..node });
         self.plan.positions.push(position);
         self.plan.started = true;
         Inst(graph.nodes.len() as u32 - 1)

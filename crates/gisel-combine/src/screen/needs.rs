@@ -10,15 +10,14 @@ use gisel_vm::internal::bytecode::{Action, Arg, Block, Check, Place, Slot, Tail}
 use gisel_vm::internal::{Program, Range};
 
 /// A set of origins, a bit for each.
-type Origins = u128;
+type OriginSet = u128;
 
-const fn only(origin: Origin) -> Origins {
+const fn only(origin: Origin) -> OriginSet {
     1 << origin.0
 }
 
-const REGISTERS: Origins =
-    !(only(Origin::NO_REGISTER) | only(Origin::EQUAL) | only(Origin::UNEQUAL));
-const CONSTANTS: Origins = only(Origin::ZERO) | only(Origin::ONE) | only(Origin::CONSTANT);
+const REGISTERS: OriginSet = !only(Origin::NO_REGISTER);
+const CONSTANTS: OriginSet = only(Origin::ZERO) | only(Origin::ONE) | only(Origin::CONSTANT);
 
 /// What [`Query::source`](gisel_vm::Query::source) looks through.
 const COPIES: [Opcode; 4] =
@@ -37,14 +36,14 @@ const CARRIERS: [Opcode; 7] = [
 
 /// The origins with which each of the first operands can match.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) struct Needs([Origins; WINDOW + 1]);
+pub(super) struct Needs([OriginSet; WINDOW + 1]);
 
 impl Needs {
     pub(super) const NEVER: Needs = Needs([0; WINDOW + 1]);
     const NOTHING: Needs = Needs([!0; WINDOW + 1]);
 
     pub(super) fn allows_most(&self, operand: usize) -> bool {
-        self.0[operand].count_ones() > Origins::BITS / 2
+        self.0[operand].count_ones() > OriginSet::BITS / 2
     }
 
     /// The numbers of the origins for which [`allows_most`](Self::allows_most) is wrong.
@@ -58,7 +57,7 @@ impl Needs {
         self.0[operand] != !0
     }
 
-    fn limit(&mut self, at: Place, to: Origins) {
+    fn limit(&mut self, at: Place, to: OriginSet) {
         if let (Slot::ROOT, Some(origins)) = (at.inst, self.0.get_mut(usize::from(at.operand))) {
             *origins &= to;
         }
@@ -102,6 +101,11 @@ impl<'a, F: Fn(u32) -> bool> Survey<'a, F> {
     /// The origin for each opcode, and the helper of each rule that is a [`Call`].
     pub(super) fn finish(self) -> (Vec<Origin>, Vec<Option<u32>>) {
         (self.origins, self.helpers)
+    }
+
+    /// How many origins there are so far.
+    pub(super) fn origin_count(&self) -> usize {
+        self.count.into()
     }
 
     /// What it takes for `part` to match.
@@ -155,9 +159,7 @@ impl<'a, F: Fn(u32) -> bool> Survey<'a, F> {
             Check::Constant { at, value } => {
                 needs.limit(at, only(Origin::of_constant(Some(value))) | self.carriers());
             }
-            Check::Predicate { at, predicate } => {
-                needs.limit(at, only(Origin::of_predicate(predicate)))
-            }
+            Check::Predicate { at, .. } => needs.limit(at, !REGISTERS),
             // A test of a range fails on an operand that has no value.
             Check::Expr { test, ref args } => {
                 let expr = &self.program.table().contents().exprs[usize::from(test.0)];
@@ -174,7 +176,7 @@ impl<'a, F: Fn(u32) -> bool> Survey<'a, F> {
     }
 
     /// The origins of a register that `opcode` defines, perhaps through copies.
-    fn defined_by(&mut self, opcode: Opcode) -> Origins {
+    fn defined_by(&mut self, opcode: Opcode) -> OriginSet {
         let own = match self.origins.get_mut(opcode.index()) {
             Some(&mut Origin::CONSTANT) => CONSTANTS,
             Some(&mut Origin::COPIED) => only(Origin::PHYSICAL),
@@ -188,7 +190,7 @@ impl<'a, F: Fn(u32) -> bool> Survey<'a, F> {
         own | only(Origin::COPIED)
     }
 
-    fn carriers(&mut self) -> Origins {
+    fn carriers(&mut self) -> OriginSet {
         CARRIERS.iter().fold(0, |all, &opcode| all | self.defined_by(opcode))
     }
 }

@@ -5,7 +5,7 @@ use crate::graph::Graph;
 use alloc::{boxed::Box, vec::Vec};
 use gisel_vm::internal::Program;
 use gisel_vm::internal::bytecode::{Action, Block, Check, Commit, Key, Slot, Tail};
-use gisel_vm::{Inst, Opcode, Query, RuleId};
+use gisel_vm::{Inst, Opcode, RuleId};
 
 /// A rule whose action is to call one helper without arguments, as most are.
 #[derive(Clone, Copy, Debug)]
@@ -43,7 +43,7 @@ impl Cases {
     /// The call that is all there is to the part for `root`.
     #[inline(always)]
     pub(crate) fn call(&self, graph: &Graph, root: Inst) -> Option<Call> {
-        let origin = graph.value(graph.reg(root, self.operand.into())?).origin;
+        let origin = graph.origins.of(graph.operands_of(root).get(usize::from(self.operand))?);
         self.calls.get(usize::from(self.places[usize::from(origin.0) % ORIGINS])).copied()
     }
 }

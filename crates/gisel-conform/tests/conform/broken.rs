@@ -54,7 +54,6 @@ faults! {
     KeepDrops Keep "where COPY"
     FinishOnlyDrops Finish "it has SUB"
     NewRegWithoutBank NewTypedReg "bank: None"
-    PoolSkipsResult OperandPool "Inst(0) has"
     ReplaceIgnored ReplaceInst "after replacing"
     AfterIsBefore InsertAt "After("
     InsertDropsFlags InsertAt "flags: {nsw}"
@@ -246,14 +245,6 @@ impl SelectHost for Broken {
 }
 
 impl CombineHost for Broken {
-    fn operand_pool(&self) -> &[Operand] {
-        self.function.operand_pool()
-    }
-
-    fn place_in_pool(&self, inst: Inst) -> Option<usize> {
-        Some(self.function.place_in_pool(inst)? + usize::from(self.has(Fault::PoolSkipsResult)))
-    }
-
     fn replace_inst(&mut self, old: Inst, new: &NewInst<'_>) -> Inst {
         if self.has(Fault::ReplaceIgnored) { old } else { self.function.replace_inst(old, new) }
     }
