@@ -18,13 +18,13 @@ pub enum Position {
 /// the instructions to remove. Blocks and their successors never change.
 pub trait CombineHost: Ir {
     /// For gisel's own host: the one array that has all operands, and for each instruction where its
-/// own start there. To copy the array at once is quicker than to ask for each operand.
-#[doc(hidden)]
-fn operand_pool(&self) -> Option<(&[Operand], impl Fn(Inst) -> usize)> {
-    None::<(_, fn(Inst) -> usize)>
-}
+    /// own start there. To copy the array at once is quicker than to ask for each operand.
+    #[doc(hidden)]
+    fn operand_pool(&self) -> Option<(&[Operand], impl Fn(Inst) -> usize)> {
+        None::<(_, fn(Inst) -> usize)>
+    }
 
-/// Makes a virtual register. Its number must be the old [`Ir::num_regs`], which grows by one.
+    /// Makes a virtual register. Its number must be the old [`Ir::num_regs`], which grows by one.
     fn new_typed_reg(&mut self, ty: Type, bank: Option<Bank>) -> Reg;
 
     /// Adds an instruction, with the source location of `origin`. It may define a register whose

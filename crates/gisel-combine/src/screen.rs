@@ -14,10 +14,10 @@ pub(crate) use routes::{Call, Route};
 use crate::graph::{Graph, Node};
 use crate::{Helpers, Machine};
 use alloc::{boxed::Box, vec, vec::Vec};
-use core::{ops::Range, slice};
+use core::{hint::select_unpredictable, ops::Range, slice};
 use gisel_vm::internal::bytecode::{Block, Commit};
 use gisel_vm::internal::{Pc, Program};
-use gisel_vm::{Bind, Features, Inst, Opcode, Operand, Properties, Reg, RuleId, Table};
+use gisel_vm::{Bind, Features, Inst, Opcode, Operand, Predicate, Properties, Reg, RuleId, Table};
 use needs::{Needs, Survey};
 
 /// How many operands in a row are looked at.
@@ -41,7 +41,10 @@ impl Origin {
     const CONSTANT: Origin = Origin(5);
     /// A `COPY` of a physical register.
     const PHYSICAL: Origin = Origin(6);
-    const FIRST_NAMED: Origin = Origin(7);
+    /// The commonest predicates of comparisons.
+    const EQUAL: Origin = Origin(7);
+    const UNEQUAL: Origin = Origin(8);
+    const FIRST_NAMED: Origin = Origin(9);
 
     /// From that of an instruction's opcode and its second operand, the origin of its results.
     #[inline(always)]
@@ -60,6 +63,16 @@ impl Origin {
             _ if self.0 >= Origin::FIRST_NAMED.0 => self.0.into()..usize::from(self.0) + 1,
             _ => 0..0,
         }
+    }
+
+    #[inline(always)]
+    fn of_predicate(predicate: Option<Predicate>) -> Origin {
+        let other = select_unpredictable(
+            predicate == Some(Predicate::Ne),
+            Origin::UNEQUAL,
+            Origin::NO_REGISTER,
+        );
+        select_unpredictable(predicate == Some(Predicate::Eq), Origin::EQUAL, other)
     }
 
     #[inline]
@@ -94,7 +107,11 @@ impl Origins {
     /// Without a branch, as the kinds of operands follow the opcode, which cannot be foreseen.
     #[inline(always)]
     fn of(&self, operand: &Operand) -> Origin {
-        let place = operand.reg().map_or(0, |reg| 1 + reg.index());
+        let place = select_unpredictable(
+            operand.reg().is_some(),
+            1 + operand.reg().map_or(0, Reg::index),
+            0,
+        );
         self.0.get(place).copied().unwrap_or(Origin::NO_REGISTER)
     }
 }
@@ -157,6 +174,11 @@ impl Sieve {
             for origin in needs.exceptions(first_operand + at).take_while(|&it| it < origins) {
                 allowed[origin][at] ^= 1 << bit as u32;
             }
+        }
+        // Only the first place tells predicates apart.
+        for origin in [Origin::EQUAL, Origin::UNEQUAL] {
+            let parts = allowed[usize::from(origin.0)];
+            (1..WINDOW).for_each(|at| allowed[usize::from(Origin::NO_REGISTER.0)][at] |= parts[at]);
         }
         let entry = |&((part, pc), _): &_| Entry { pc, route: route(part) };
         Sieve { entries: parts.iter().map(entry).collect(), first_operand, allowed }
@@ -240,7 +262,12 @@ impl Screen {
         let start = node.first_operand as usize + sieve.first_operand;
         let mut set = PartSet::MAX;
         for (at, operand) in graph.operands[start..start + WINDOW].iter().enumerate() {
-            set &= sieve.allowed[usize::from(graph.origins.of(operand).0)][at];
+            let mut origin = graph.origins.of(operand);
+            if at == 0 {
+                // One of the two is `NO_REGISTER`, which is 0.
+                origin.0 |= Origin::of_predicate(operand.predicate()).0;
+            }
+            set &= sieve.allowed[usize::from(origin.0)][at];
         }
         (set != 0).then_some(Parts { set, sieve })
     }

@@ -106,14 +106,43 @@ impl State {
     }
 
     /// Runs one check of `program`'s table. One whose hook is unbound fails.
-    pub fn holds(
+    #[inline(always)]
+    pub fn holds<E: Env>(
         &mut self,
         program: &Program,
-        env: &mut impl Env,
+        env: &mut E,
         check: &Check,
         next: Next,
     ) -> bool {
-        self.test(program, env, check, next) == Some(true)
+        let relates = matches!(
+            check,
+            Check::SameType { .. } | Check::SameThroughCopies { .. } | Check::CanReplace { .. }
+        );
+        let answer = if E::COMBINES && relates {
+            self.relates(env.ir(), check)
+        } else {
+            self.test(program, env, check, next)
+        };
+        answer == Some(true)
+    }
+
+    /// The checks that combine rules most often start with, which are spared the jump of a wide `match`.
+    #[inline]
+    fn relates(&self, ir: &impl Ir, check: &Check) -> Option<bool> {
+        Some(match *check {
+            Check::SameType { at, other } => {
+                ir.ty(self.reg(ir, at)?) == ir.ty(self.reg(ir, other)?)
+            }
+            Check::SameThroughCopies { at, other } => match (self.reg(ir, at), self.reg(ir, other))
+            {
+                (Some(a), Some(b)) => ir.source(a) == ir.source(b),
+                _ => self.operand(ir, at)?.same_as(self.operand(ir, other)?),
+            },
+            Check::CanReplace { old, new } => {
+                can_replace(ir, self.reg(ir, old)?, self.reg(ir, new)?)
+            }
+            _ => return None,
+        })
     }
 
     #[inline(never)]
@@ -145,12 +174,9 @@ impl State {
             Check::SameOperand { at, other } => {
                 self.operand(ir, at)?.same_as(self.operand(ir, other)?)
             }
-            Check::SameThroughCopies { at, other } => match (self.reg(ir, at), self.reg(ir, other))
-            {
-                (Some(a), Some(b)) => ir.source(a) == ir.source(b),
-                _ => self.operand(ir, at)?.same_as(self.operand(ir, other)?),
-            },
-            Check::SameType { at, other } => ty(at)? == ty(other)?,
+            Check::SameType { .. } | Check::SameThroughCopies { .. } | Check::CanReplace { .. } => {
+                self.relates(ir, check)?
+            }
             Check::OneUse { at } => env.use_count(self.reg(ir, at)?) == 1,
             Check::NoUse { at } => env.use_count(self.reg(ir, at)?) == 0,
             Check::SafeToFold { inst } => {
@@ -174,9 +200,6 @@ impl State {
             Check::Flags { inst, set, clear } => {
                 let flags = ir.flags(self.inst(inst));
                 flags.contains(set) && !flags.intersects(clear)
-            }
-            Check::CanReplace { old, new } => {
-                can_replace(ir, self.reg(ir, old)?, self.reg(ir, new)?)
             }
             Check::Legal { opcode, ref types } => {
                 let types = types.iter().map(|&ty| self.ty(ir, ty));

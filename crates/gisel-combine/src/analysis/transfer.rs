@@ -1,5 +1,6 @@
 //! The known bits of each instruction's result.
 
+use super::constants::plain_word;
 use super::{Analysis, Booleans, Constants, Defined, KnownBits, fan_out};
 use crate::Int;
 use crate::int::word_mask;
@@ -25,7 +26,8 @@ impl Analysis {
         let Some(def) = ir.def(reg) else { return (0, 0) };
         let opcode = ir.opcode(def);
         if opcode == Opcode::G_CONSTANT {
-            return ir.int(reg).map_or((0, 0), |value| (!value.word(0), value.word(0)));
+            let value = plain_word(ir, reg).or_else(|| Some(ir.int(reg)?.word(0)));
+            return value.map_or((0, 0), |value| (!value, value));
         }
         let is_physical = || opcode == Opcode::COPY && ir.reg(def, 1).is_none();
         if opcode == Opcode::G_LOAD || opcode == Opcode::G_SEXTLOAD || is_physical() {

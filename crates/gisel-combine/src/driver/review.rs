@@ -6,7 +6,7 @@ use crate::{Rejection, Rewrite, Stage};
 use alloc::vec::Vec;
 use gisel_vm::internal::bytecode::Standard;
 use gisel_vm::internal::is_removable;
-use gisel_vm::{Inst, Ir, Opcode, Operand, Properties, Reg, Type};
+use gisel_vm::{Inst, Ir, Opcode, Operand, Properties, Reg, RegMode, Type};
 
 use Rejection::Malformed;
 
@@ -49,7 +49,9 @@ impl Rewrite<'_> {
         }
         self.review_references()?;
         for inst in self.plan.new_insts() {
-            self.review_inst(inst, self.operand_slice(inst))?;
+            if !self.is_plain_constant(inst) {
+                self.review_inst(inst, self.operand_slice(inst))?;
+            }
         }
         for &(inst, change) in &self.plan.changed {
             let Change::Operand(index, Operand::Reg(new, _)) = change else { continue };
@@ -61,6 +63,20 @@ impl Rewrite<'_> {
             }
         }
         Ok(())
+    }
+
+    /// Whether `inst` is a well-typed `G_CONSTANT` that need not be legal, as half of all new ones are.
+    #[inline]
+    fn is_plain_constant(&self, inst: Inst) -> bool {
+        let &[Operand::Reg(result, RegMode::DEF), Operand::Int { bits, .. }] =
+            self.operand_slice(inst)
+        else {
+            return false;
+        };
+        let (ty, free) = (self.ty(result), self.stage() == Stage::PreLegalize);
+        free && self.opcode(inst) == Opcode::G_CONSTANT
+            && !ty.is_vector()
+            && ty.element_bits() == bits
     }
 
     /// The operands of all the planned instructions.

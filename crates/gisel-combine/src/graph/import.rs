@@ -53,7 +53,7 @@ impl Graph {
         self.values.clear();
         self.values.extend(regs.clone().map(|reg| Value::new(host.ty(reg), None, None)));
         self.origins.reset(self.values.len());
-// Before banks are assigned, next to no register has either.
+        // Before banks are assigned, next to no register has either.
         self.has_banks = false;
         for reg in regs.filter(|&reg| host.bank(reg).is_some() || host.class(reg).is_some()) {
             let value = &mut self.values[reg.index()];
@@ -100,7 +100,8 @@ impl Graph {
         rank: u64,
     ) {
         let (opcode, flags) = (host.opcode(original), host.flags(original));
-        let (first_operand, operands) = match host.operand_pool() { Some((_, place)) => (place(original), host.num_operands(original)),
+        let (first_operand, operands) = match host.operand_pool() {
+            Some((_, place)) => (place(original), host.num_operands(original)),
             None => {
                 let first = self.operand_count;
                 host.operands(original).for_each(|operand| self.push_operand(operand));
@@ -108,10 +109,11 @@ impl Graph {
             }
         };
         let (number, kind) = (self.nodes.len() as u32, screen.kind(opcode));
-        let node = Node::new(opcode, kind, first_operand..first_operand + operands, block, original);
-let (prev, next) = (number.wrapping_add(1), number.wrapping_sub(1));
-self.nodes.push(Node { flags, prev, next, rank, ..node });
-if kind.properties.intersects(Properties::MAY_LOAD | Properties::MAY_STORE) {
+        let node =
+            Node::new(opcode, kind, first_operand..first_operand + operands, block, original);
+        let (prev, next) = (number.wrapping_add(1), number.wrapping_sub(1));
+        self.nodes.push(Node { flags, prev, next, rank, ..node });
+        if kind.properties.intersects(Properties::MAY_LOAD | Properties::MAY_STORE) {
             let (first, mut count) = (self.accesses.len() as u32, 0);
             while let Some(access) = host.memory(original, count) {
                 self.accesses.push(access);
@@ -134,9 +136,12 @@ if kind.properties.intersects(Properties::MAY_LOAD | Properties::MAY_STORE) {
         let links = &mut links[..operands.len()];
         let (mut marks, mut pooled) = (RegFlags::NONE, false);
         for (node, inst) in nodes.iter().zip((0..).map(Inst)) {
-            let operands = &operands[..node.slots().end];
-for slot in node.slots() { let operand = &operands[slot];
-let Operand::Reg(reg, mode) = operand else {
+            let Some(operands) = operands.get(..node.slots().end) else {
+                return Err(CombineError::Host("an instruction's operands are not in the pool"));
+            };
+            for slot in node.slots() {
+                let operand = &operands[slot];
+                let Operand::Reg(reg, mode) = operand else {
                     pooled |= is_pooled(operand);
                     continue;
                 };
@@ -146,7 +151,10 @@ let Operand::Reg(reg, mode) = operand else {
                 marks |= mode.flags;
                 if mode.is_def() {
                     value.def = inst.0;
-origins.set(*reg, node.origin.with_input(|| operands.get(node.slots().start + 1).copied()));
+                    origins.set(
+                        *reg,
+                        node.origin.with_input(|| operands.get(node.slots().start + 1).copied()),
+                    );
                     if value.uses == 0 {
                         unused.push(*reg);
                     }

@@ -16,7 +16,8 @@ const fn only(origin: Origin) -> OriginSet {
     1 << origin.0
 }
 
-const REGISTERS: OriginSet = !only(Origin::NO_REGISTER);
+const REGISTERS: OriginSet =
+    !(only(Origin::NO_REGISTER) | only(Origin::EQUAL) | only(Origin::UNEQUAL));
 const CONSTANTS: OriginSet = only(Origin::ZERO) | only(Origin::ONE) | only(Origin::CONSTANT);
 
 /// What [`Query::source`](gisel_vm::Query::source) looks through.
@@ -159,7 +160,9 @@ impl<'a, F: Fn(u32) -> bool> Survey<'a, F> {
             Check::Constant { at, value } => {
                 needs.limit(at, only(Origin::of_constant(Some(value))) | self.carriers());
             }
-            Check::Predicate { at, .. } => needs.limit(at, !REGISTERS),
+            Check::Predicate { at, predicate } => {
+                needs.limit(at, only(Origin::of_predicate(Some(predicate))))
+            }
             // A test of a range fails on an operand that has no value.
             Check::Expr { test, ref args } => {
                 let expr = &self.program.table().contents().exprs[usize::from(test.0)];

@@ -8,10 +8,10 @@ use gisel_vm::{Bank, Flags, Inst, Ir, NewInst, Operand, Reg, Type};
 impl CombineHost for Function {
     #[inline]
     fn operand_pool(&self) -> Option<(&[Operand], impl Fn(Inst) -> usize)> {
-Some((&self.operands, |inst: Inst| self.insts[inst.index()].first_operand as usize))
-}
+        Some((&self.operands, |inst: Inst| self.insts[inst.index()].first_operand as usize))
+    }
 
-#[inline]
+    #[inline]
     fn new_typed_reg(&mut self, ty: Type, bank: Option<Bank>) -> Reg {
         self.add_reg(ty, bank.map_or(Home::None, Home::Bank))
     }
