@@ -128,24 +128,8 @@ impl Value {
 }
 
 static NO_VALUE: Value = Value::new(Type::NONE, None, None);
-static NO_NODE: Node = Node {
-    opcode: Opcode(u16::MAX),
-    sieve: 0,
-    origin: Origin::OTHER,
-    queued: false,
-    erased: true,
-    properties: Properties::UNKNOWN,
-    flags: Flags::NONE,
-    first_operand: 0,
-    operands: 0,
-    first_access: 0,
-    accesses: 0,
-    block: Block(0),
-    prev: NONE,
-    next: NONE,
-    host: Inst(0),
-    rank: 0,
-};
+static NO_NODE: Node =
+    Node { erased: true, ..Node::new(Opcode(u16::MAX), Kind::UNKNOWN, 0..0, Block(0), Inst(0)) };
 
 /// Slices of one pool, by id.
 #[derive(Debug, Default)]
@@ -242,8 +226,9 @@ impl Graph {
     }
 
     /// Notes that a helper has made up a handle, and gives it something harmless to look at.
+    /// A call would make every caller save its registers.
     #[cold]
-    #[inline(never)]
+    #[inline]
     fn stray<T>(&self, stand_in: &'static T) -> &'static T {
         self.has_strayed.set(true);
         stand_in

@@ -131,10 +131,13 @@ pub(crate) struct Kind {
 }
 
 impl Kind {
+    pub(crate) const UNKNOWN: Kind =
+        Kind { properties: Properties::UNKNOWN, sieve: 0, origin: Origin::OTHER };
+
     #[cold]
     #[inline(never)]
     fn unknown() -> Kind {
-        Kind { properties: Properties::UNKNOWN, sieve: 0, origin: Origin::OTHER }
+        Kind::UNKNOWN
     }
 }
 

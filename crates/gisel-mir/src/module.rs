@@ -112,7 +112,7 @@ impl Module {
             cursor.at = line.end as usize;
             // Most of the text is the bodies of functions, which reach at least to the next brace.
             if line.of(&text).starts_with("define ") && line.of(&text).ends_with('{') {
-                cursor.skip_indented(|byte| byte == b'}');
+                cursor.skip_indented(b'}');
             }
             cursor.next_line();
         }

@@ -205,22 +205,21 @@ impl<'a> Cursor<'a> {
         self.at = (end + 1).min(self.text.len());
     }
 
-    /// Passes many bytes at a time while each new line is indented, and no byte is `stop`.
-    /// It ends somewhere in a line that is good.
-    #[inline]
-    pub(crate) fn skip_indented(&mut self, stop: impl Fn(u8) -> bool) {
-        const STRIDE: usize = 32;
+    /// Passes many bytes at a time while each new line is indented, and no byte is `stop`. It ends
+    /// somewhere in a line that is good.
+    #[inline(never)]
+    pub(crate) fn skip_indented(&mut self, stop: u8) {
+        const STRIDE: usize = 64;
         // Without branches, so that it is vectorised.
-        let is_good = |text: &[u8; STRIDE + 1]| {
-            (0..STRIDE).fold(true, |all, at| {
-                all & ((text[at] != b'\n') | (text[at + 1] == b' ')) & !stop(text[at])
-            })
+        let is_bad = |(&byte, &next): (&u8, &u8)| {
+            u8::from((byte == b'\n') & (next != b' ') | (byte == stop))
         };
-        let mut rest = self.rest();
-        while rest.first_chunk().is_some_and(is_good) {
-            rest = &rest[STRIDE..];
-        }
-        self.at += self.rest().len() - rest.len();
+        let is_good = |(bytes, nexts): &(&[u8; STRIDE], &[u8; STRIDE])| {
+            bytes.iter().zip(*nexts).map(is_bad).fold(0, |any, bad| any | bad) == 0
+        };
+        let (bytes, nexts) = (self.rest(), self.rest().get(1..).unwrap_or_default());
+        let strides = bytes.as_chunks().0.iter().zip(nexts.as_chunks().0);
+        self.at += STRIDE * strides.take_while(is_good).count();
     }
 
     #[inline]

@@ -136,9 +136,7 @@ impl Graph {
         let links = &mut links[..operands.len()];
         let (mut marks, mut pooled) = (RegFlags::NONE, false);
         for (node, inst) in nodes.iter().zip((0..).map(Inst)) {
-            let Some(operands) = operands.get(..node.slots().end) else {
-                return Err(CombineError::Host("an instruction's operands are not in the pool"));
-            };
+            let operands = &operands[..node.slots().end];
             for slot in node.slots() {
                 let operand = &operands[slot];
                 let Operand::Reg(reg, mode) = operand else {

@@ -326,8 +326,12 @@ impl Header {
 
 /// Moves to the end of the last line that belongs to a key of the top level.
 fn skip_value(cursor: &mut Cursor<'_>) {
-    cursor.skip_indented(|_| false);
     cursor.next_line();
+    // The body is thousands of indented lines.
+    if cursor.peek() == b' ' {
+        cursor.skip_indented(b'\0');
+        cursor.next_line();
+    }
     let mut line = *cursor;
     while !line.is_done() {
         let first = line.peek();
