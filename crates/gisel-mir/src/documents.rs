@@ -176,7 +176,7 @@ impl<R: Read> Splitter<R> {
             let bytes = match length {
                 0 => return Ok(None),
                 // A large document takes the buffer with it, and so is in memory only once.
-                _ if self.start == 0 && length > 8 * CHUNK_BYTES => {
+                _ if self.start == 0 && length > 2 * CHUNK_BYTES => {
                     let rest = self.buffer.split_off(length);
                     mem::replace(&mut self.buffer, rest)
                 }

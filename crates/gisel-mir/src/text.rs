@@ -3,7 +3,7 @@
 mod chunk;
 mod push;
 
-pub(crate) use chunk::{Chunk, Marks, before};
+pub(crate) use chunk::{Chunk, Marks, before, short_number};
 pub(crate) use push::{push_number, push_span};
 
 use crate::error::{Fault, Parsed};
@@ -242,7 +242,7 @@ impl<'a> Cursor<'a> {
     /// Decimal digits. `None` if there are none, or if their value needs more than 64 bits.
     #[inline(always)]
     pub(crate) fn digits(&mut self) -> Option<u64> {
-        let (value, count) = match chunk::short_number(self.rest()) {
+        let (value, count) = match short_number(self.rest()) {
             Some((value, count)) => (Some(value), count),
             None => any_number(self.rest()),
         };
@@ -253,7 +253,7 @@ impl<'a> Cursor<'a> {
     /// From one to seven digits, unless the text ends soon.
     #[inline(always)]
     pub(crate) fn short_number(&mut self) -> Option<u64> {
-        let (value, count) = chunk::short_number(self.rest())?;
+        let (value, count) = short_number(self.rest())?;
         self.at += count;
         Some(value)
     }

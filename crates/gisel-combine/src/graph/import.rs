@@ -3,6 +3,7 @@
 //! This is a third of the time that combining takes, so each pass is a short loop with little to
 //! keep in registers.
 
+use super::uses::or_own;
 use super::{Graph, Link, NONE, Node, RANK_GAP, Value};
 use crate::screen::Screen;
 use crate::{CombineError, CombineHost};
@@ -163,8 +164,7 @@ impl Graph {
                 }
                 value.uses += u32::from(!node.is_debug());
                 let next = core::mem::replace(&mut value.first_use, slot as u32);
-                // Without a next use this writes to the operand's own link, which saves a branch.
-                links[if next == NONE { slot } else { next as usize }].prev = slot as u32;
+                links[or_own(next, slot)].prev = slot as u32;
                 links[slot] = Link { inst, prev: NONE, next };
             }
         }

@@ -1,6 +1,7 @@
 //! The list of each register's uses.
 
 use super::{Graph, NONE};
+use core::hint::select_unpredictable;
 use gisel_vm::{Inst, Reg};
 
 /// An operand's place in the list of its register's uses.
@@ -9,6 +10,13 @@ pub(crate) struct Link {
     pub(crate) inst: Inst,
     pub(crate) prev: u32,
     pub(crate) next: u32,
+}
+
+/// A neighbour in a list, or at its end the operand's `own` link, to which a write does no harm.
+/// That saves a branch that cannot be foreseen.
+#[inline(always)]
+pub(super) fn or_own(neighbour: u32, own: usize) -> usize {
+    select_unpredictable(neighbour == NONE, own, neighbour as usize)
 }
 
 impl Graph {
@@ -49,23 +57,17 @@ impl Graph {
             }
             value.uses += 1;
         }
+        self.links[or_own(next, slot)].prev = slot as u32;
         self.links[slot] = Link { inst, prev: NONE, next };
-        if let Some(next) = self.links.get_mut(next as usize) {
-            next.prev = slot as u32;
-        }
     }
 
     /// Takes the operand in `slot` out of the uses of `reg`.
     #[inline(always)]
     pub(crate) fn unlink(&mut self, reg: Reg, slot: usize, counts: bool) {
         let (value, Link { prev, next, .. }) = (&mut self.values[reg.index()], self.links[slot]);
-        match self.links.get_mut(prev as usize) {
-            Some(prev) => prev.next = next,
-            None => value.first_use = next,
-        }
-        if let Some(next) = self.links.get_mut(next as usize) {
-            next.prev = prev;
-        }
+        self.links[or_own(prev, slot)].next = next;
+        self.links[or_own(next, slot)].prev = prev;
+        value.first_use = select_unpredictable(prev == NONE, next, value.first_use);
         if counts {
             if !core::mem::replace(&mut value.is_shifted, true) {
                 self.shifted.push((reg, value.uses));

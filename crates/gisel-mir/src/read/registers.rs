@@ -6,9 +6,8 @@ use super::header::Item;
 use super::phrases::{Phrase, Suffix, item_end};
 use crate::error::{Fault, Parsed};
 use crate::function::{Function, NONE, RegData, RegState};
-use crate::limits::MAX_NUMBER;
 use crate::module::Module;
-use crate::text::{Cursor, Span, may_start_gap};
+use crate::text::{Cursor, Span, is_word_byte, may_start_gap, short_number};
 use gisel_vm::{Operand, Reg, RegMode, Type};
 
 /// Which keys the entries of the list have. An older llc refuses the newer ones.
@@ -30,15 +29,15 @@ impl ListStyle {
         }
     }
 
-    /// Takes the tail. A constant of up to 32 bytes is compared without a call.
+    /// What follows the tail. A constant of up to 32 bytes is compared without a call.
     #[inline(always)]
-    fn eat_tail(self, cursor: &mut Cursor<'_>) -> bool {
+    fn after_tail(self, text: &[u8]) -> Option<&[u8]> {
         match self {
-            ListStyle::Short => cursor.eat_str(ListStyle::Short.tail()),
-            ListStyle::Preferred => cursor.eat_str(ListStyle::Preferred.tail()),
+            ListStyle::Short => text.strip_prefix(ListStyle::Short.tail().as_bytes()),
+            ListStyle::Preferred => text.strip_prefix(ListStyle::Preferred.tail().as_bytes()),
             ListStyle::Flags => {
-                let (first, second) = ListStyle::Flags.tail().split_at(32);
-                cursor.eat_str(first) && cursor.eat_str(second)
+                let (first, second) = ListStyle::Flags.tail().as_bytes().split_at(32);
+                text.strip_prefix(first)?.strip_prefix(second)
             }
         }
     }
@@ -71,30 +70,36 @@ impl RegisterList {
 
     /// Reads a list, from its colon, whose every line is as llc writes it. This list is a third of
     /// the text of a function, and the general reader is several times slower.
-    #[inline(never)]
     pub(super) fn read_as_llc_writes(&mut self, cursor: &mut Cursor<'_>) -> bool {
-        let mut line = *cursor;
-        let mut style = ListStyle::Flags;
-        let mut regular = line.eat(b'\n');
-        while regular && line.eat_str("  - { id: ") {
-            let id =
-                line.digits().filter(|&id| id <= MAX_NUMBER.into() && line.eat_str(", class: "));
-            let start = line.at;
-            let class = Span::new(start, start + line.word().len());
-            if self.entries.is_empty() {
-                let styles = [ListStyle::Short, ListStyle::Preferred];
-                style = styles.into_iter().find(|it| it.eat_tail(&mut { line })).unwrap_or(style);
+        let lines = cursor.rest().strip_prefix(b"\n").unwrap_or_default();
+        for style in [ListStyle::Flags, ListStyle::Preferred, ListStyle::Short] {
+            let rest = self.read_lines(lines, cursor.text.len(), style);
+            if !self.entries.is_empty() && rest.first().is_some_and(u8::is_ascii_alphabetic) {
+                (cursor.at, self.style) = (cursor.text.len() - rest.len(), style);
+                return true;
             }
-            regular = id.is_some() && !class.is_empty() && style.eat_tail(&mut line);
-            self.entries.push((id.unwrap_or(0) as u32, class));
-        }
-        regular &= !self.entries.is_empty() && line.peek().is_ascii_alphabetic();
-        if regular {
-            (*cursor, self.style) = (line, style);
-        } else {
             self.entries.clear();
         }
-        regular
+        false
+    }
+
+    /// Adds an entry for each of the first `lines` that are in `style`, and gives the rest. They reach
+    /// to the `end` of the text.
+    #[inline(never)]
+    fn read_lines<'a>(&mut self, mut lines: &'a [u8], end: usize, style: ListStyle) -> &'a [u8] {
+        let entry = |line: &'a [u8]| {
+            let line = line.strip_prefix(b"  - { id: ")?;
+            let (id, digits) = short_number(line)?;
+            let line = line[digits..].strip_prefix(b", class: ")?;
+            let length = line.iter().position(|&byte| !is_word_byte(byte)).filter(|&it| it != 0)?;
+            let class = Span::new(end - line.len(), end - line.len() + length);
+            Some(((id as u32, class), style.after_tail(&line[length..])?))
+        };
+        while let Some((entry, rest)) = entry(lines) {
+            self.entries.push(entry);
+            lines = rest;
+        }
+        lines
     }
 
     pub(super) fn add(&mut self, item: Item<'_>) -> Parsed<()> {

@@ -40,7 +40,7 @@ pub(crate) fn before(marks: Marks) -> usize {
 
 /// The value and the count of the digits at the start of `bytes`, if there are from one to seven.
 #[inline(always)]
-pub(super) fn short_number(bytes: &[u8]) -> Option<(u64, usize)> {
+pub(crate) fn short_number(bytes: &[u8]) -> Option<(u64, usize)> {
     let digits = Chunk::first(bytes)?.0 ^ (ONES * u64::from(b'0'));
     let others = (digits.wrapping_add(ONES * (0x80 - 10)) | digits) & (ONES << 7);
     let count = others.trailing_zeros() / 8;

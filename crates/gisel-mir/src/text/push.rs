@@ -21,12 +21,12 @@ fn push_long(out: &mut String, text: &str, span: Span) {
     out.push_str(span.of(text));
 }
 
-/// `000`, `001` and so on to `999`, and a little more.
+/// `0000`, `0001` and so on to `9999`, and a little more.
 const NUMERALS: &str = {
-    const DIGITS: [u8; 3003] = {
-        let (mut digits, mut at) = ([0; 3003], 0);
+    static DIGITS: [u8; 40_004] = {
+        let (mut digits, mut at) = ([0; 40_004], 0);
         while at < digits.len() {
-            digits[at] = b'0' + (at / 3 / [100, 10, 1][at % 3] % 10) as u8;
+            digits[at] = b'0' + (at / 4 / [1000, 100, 10, 1][at % 4] % 10) as u8;
             at += 1;
         }
         digits
@@ -37,22 +37,23 @@ const NUMERALS: &str = {
     }
 };
 
-#[inline]
-pub(crate) fn push_number(out: &mut String, number: impl itoa::Integer + TryInto<u32>) {
+#[inline(always)]
+pub(crate) fn push_number(out: &mut String, number: impl itoa::Integer + TryInto<u16>) {
     match number.try_into() {
-        Ok(small @ ..1_000_000) => push_small(out, small as usize),
-        _ => out.push_str(itoa::Buffer::new().format(number)),
+        Ok(small @ ..10_000) => push_small(out, small.into()),
+        _ => push_large(out, number),
     }
 }
 
-#[inline]
+#[inline(always)]
 fn push_small(out: &mut String, number: usize) {
-    let (head, tail) = if number < 1000 { (number, None) } else { (number / 1000, Some(number)) };
-    let zeros = usize::from(head < 100) + usize::from(head < 10);
-    push_span::<4>(out, NUMERALS, Span::new(3 * head + zeros, 3 * head + 3));
-    if let Some(tail) = tail {
-        out.push_str(&NUMERALS[3 * (tail % 1000)..][..3]);
-    }
+    let zeros = usize::from(number < 1000) + usize::from(number < 100) + usize::from(number < 10);
+    push_span::<4>(out, NUMERALS, Span::new(4 * number + zeros, 4 * number + 4));
+}
+
+#[inline(never)]
+fn push_large(out: &mut String, number: impl itoa::Integer) {
+    out.push_str(itoa::Buffer::new().format(number));
 }
 
 #[cfg(test)]
@@ -61,7 +62,7 @@ mod tests {
 
     #[test]
     fn numbers_are_as_the_standard_library_writes_them() {
-        for number in (-2..2100_i64).chain([10_000, 99_999, 100_001, 999_999, 1_000_000, 1 << 40]) {
+        for number in (-2..2100_i64).chain([9999, 10_000, 65_536, 1 << 40]) {
             let mut out = String::from("%");
             push_number(&mut out, number);
             assert_eq!(out, format!("%{number}"));

@@ -66,15 +66,29 @@ impl Function {
     pub(super) fn write_inst(&self, out: &mut String, inst: Inst) {
         let (data, source) = (&self.insts[inst.index()], self.source(inst));
         let operands = self.operand_list(inst);
-        let typed = self.typed_operands(inst, source);
-        let is_result = |operand: &&Operand| {
+
+        let is_result = |operand: &Operand| {
             matches!(operand, Operand::Reg(_, mode) | Operand::PhysReg(_, mode)
                 if mode.is_def() && !mode.flags.contains(RegFlags::IMPLICIT))
         };
-        let results = operands.iter().take_while(is_result).count();
-        for (at, &operand) in operands[..results].iter().enumerate() {
-            self.write_in_place(out, operand, true, typed >> at.min(31) & 1 != 0);
-            if at + 1 == results { out.push_str(" = ") } else { out.push_str(", ") }
+        // Its lowest bit is for the next operand, and its highest for all from there on.
+        let mut typed = self.typed_operands(inst, source) as i32;
+        let mut is_typed = || {
+            let bit = typed & 1;
+            typed >>= 1;
+            bit != 0
+        };
+        let mut inputs = operands;
+        while let [result, rest @ ..] = inputs
+            && is_result(result)
+        {
+            self.write_in_place(out, *result, true, is_typed());
+            inputs = rest;
+            if rest.first().is_some_and(is_result) {
+                out.push_str(", ")
+            } else {
+                out.push_str(" = ")
+            }
         }
         if !data.flags.is_empty() {
             data.flags.names().for_each(|flag| out.extend([flag, " "]));
@@ -84,9 +98,9 @@ impl Function {
         let mut separate = |out: &mut String| {
             if std::mem::take(&mut first) { out.push(' ') } else { out.push_str(", ") }
         };
-        for (at, &operand) in operands.iter().enumerate().skip(results) {
+        for &operand in inputs {
             separate(out);
-            self.write_in_place(out, operand, false, typed >> at.min(31) & 1 != 0);
+            self.write_in_place(out, operand, false, is_typed());
         }
         if !source.marks.is_empty() && inst.index() < self.sources.len() {
             separate(out);
