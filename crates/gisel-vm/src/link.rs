@@ -8,9 +8,8 @@ mod opcodes;
 
 use crate::checks::Next;
 use crate::facts::{self, Test};
-use crate::memo;
-
 use crate::interpreter::{Op, Pc, REJECT};
+use crate::memo;
 use crate::range::Range;
 use crate::state::State;
 use crate::{Inst, Ir, Query, Reg};
@@ -107,7 +106,6 @@ pub struct Program {
     /// The checks that have no opcode of their own.
     pub(crate) checks: Vec<Check>,
     pub(crate) ranges: Vec<(Range, ExprId)>,
-
     pub(crate) leaves: Vec<Leaf>,
 }
 
@@ -296,7 +294,6 @@ impl<'a> Linker<'a> {
             cases: Vec::new(),
             checks: Vec::new(),
             ranges: Vec::new(),
-
             leaves: Vec::with_capacity(table.rule_count()),
         };
         let settled = vec![None; contents.exprs.len()];

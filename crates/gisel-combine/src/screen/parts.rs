@@ -39,7 +39,6 @@ fn parts(block: &Block) -> Vec<Cow<'_, Block>> {
 /// Each part repeats the checks on the `path` to it. `None` if they are too many.
 fn cut<'a>(block: &'a Block, path: &mut Vec<Check>, parts: &mut Vec<Cow<'a, Block>>) -> Option<()> {
     let depth = path.len();
-
     let repeatable = block.checks.iter().all(|check| check.hook().is_none());
     match &block.tail {
         Tail::Try(blocks) if repeatable => {

@@ -37,7 +37,9 @@ impl Module {
             cursor.name().ok().map(|()| Box::<str>::from(unquote(&text[start..cursor.at])))
         };
         while !matches!(cursor.peek(), b'\n' | b';') {
-            if cursor.peek() == b'(' {
+            if cursor.peek() == b' ' {
+                cursor.skip_blanks();
+            } else if cursor.peek() == b'(' {
                 skip_brackets(&mut cursor);
             } else if cursor.eat(b'#') {
                 attached.groups.extend(cursor.digits());

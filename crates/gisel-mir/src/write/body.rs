@@ -66,7 +66,6 @@ impl Function {
     pub(super) fn write_inst(&self, out: &mut String, inst: Inst) {
         let (data, source) = (&self.insts[inst.index()], self.source(inst));
         let operands = self.operand_list(inst);
-
         let is_result = |operand: &Operand| {
             matches!(operand, Operand::Reg(_, mode) | Operand::PhysReg(_, mode)
                 if mode.is_def() && !mode.flags.contains(RegFlags::IMPLICIT))
