@@ -37,7 +37,9 @@ impl<const W: usize> Phrase<W> {
 
 /// A cache of phrases, with one entry for each hash.
 #[derive(Clone)]
-pub(super) struct Meanings<T, const W: usize>(Box<[Option<([u64; W], T)>; ENTRIES]>);
+pub(super) struct Meanings<T, const W: usize>(Box<[Entry<T, W>; ENTRIES]>);
+
+type Entry<T, const W: usize> = Option<([u64; W], T)>;
 
 const ENTRIES: usize = 512;
 
