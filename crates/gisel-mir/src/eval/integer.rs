@@ -173,13 +173,13 @@ pub(super) fn compute(
 
         O::G_UMULFIX | O::G_SMULFIX | O::G_UMULFIXSAT | O::G_SMULFIXSAT => {
             let saturates = matches!(op.opcode, O::G_UMULFIXSAT | O::G_SMULFIXSAT);
-            fixed_point((a * b).shr(scale(op)?), bits, signed, saturates)?
+            fixed_point((a * b).shr(scale(op)?), bits, signed, saturates)
         }
         O::G_UDIVFIX | O::G_SDIVFIX | O::G_UDIVFIXSAT | O::G_SDIVFIXSAT => {
             let scaled = a.shl(scale(op)?);
             let too_high = !(&scaled % b).is_zero() && a.is_negative() != b.is_negative();
             let saturates = matches!(op.opcode, O::G_UDIVFIXSAT | O::G_SDIVFIXSAT);
-            fixed_point(scaled / b - &Number::from(too_high), bits, signed, saturates)?
+            fixed_point(scaled / b - &Number::from(too_high), bits, signed, saturates)
         }
         _ => return Ok(None),
     };
@@ -224,9 +224,8 @@ fn scale(op: &Operation) -> Step<u32> {
     }
 }
 
-fn fixed_point(exact: Number, bits: u32, signed: bool, saturates: bool) -> Step<Option<Number>> {
-    if !saturates && !exact.fits(bits, signed) {
-        return undefined("fixed-point arithmetic overflows");
-    }
-    Ok(Some(exact.saturate(bits, signed)))
+/// Were an overflow undefined behaviour, a product of poison would be better defined than one of
+/// numbers, and to give a poison input a value would be wrong.
+fn fixed_point(exact: Number, bits: u32, signed: bool, saturates: bool) -> Option<Number> {
+    (saturates || exact.fits(bits, signed)).then(|| exact.saturate(bits, signed))
 }

@@ -105,11 +105,15 @@ impl<'a> Flow<'a> {
         if names.is_foreign(opcode) || opcode == Opcode::G_INVOKE_REGION_START {
             return Ok(());
         }
-        if names.target.properties(opcode).contains(Properties::TERMINATOR) {
-            self.terminator = Some(opcode);
-        } else if let Some(terminator) = self.terminator {
+        let ends = names.target.properties(opcode).contains(Properties::TERMINATOR);
+        // What any other generic branch becomes may start with a comparison or a load.
+        let may_follow = || ends && (opcode == Opcode::G_BR || !names.is_generic(opcode));
+        if let Some(terminator) = self.terminator.filter(|_| !may_follow()) {
             let (this, terminator) = (names.opcode_name(opcode), names.opcode_name(terminator));
             return breach(None, format!("{this} comes after {terminator}, which ends its block"));
+        }
+        if ends {
+            self.terminator = Some(opcode);
         }
         Ok(())
     }

@@ -194,6 +194,10 @@ fn breaches_of_ssa_form() {
     refused("%0:_(s32) = G_ADD %0, %s32", "10:23: %0 is used before its definition at line 10");
     refused("G_BR %bb.0\n $w0 = COPY %s32", "11:5: COPY comes after G_BR, which ends its block");
     refused(
+        "G_BRCOND %c, %bb.0\n G_BRCOND %c, %bb.0",
+        "11:5: G_BRCOND comes after G_BRCOND, which ends its block",
+    );
+    refused(
         "bb.1:\n successors: %bb.1\n G_BR %bb.0",
         "12:10: bb.0 is not among the successors of bb.1",
     );
