@@ -424,6 +424,7 @@ impl<'a, 'w> Machine<'a, 'w> {
         const POISON: [Lane; 2] = [Lane::Poison, Lane::Poison];
         let mut inputs = [Number::ZERO; 3];
         if lanes.iter().any(|lane| lane.is_poison()) {
+            self.need_support(op, lanes.len())?;
             if !integer::divides(op.opcode) {
                 return Ok(POISON);
             }
@@ -448,6 +449,18 @@ impl<'a, 'w> Machine<'a, 'w> {
             ]),
             Some(None) => Ok(POISON),
             None => self.cannot_run(op.opcode),
+        }
+    }
+
+    /// Poison must not hide that an operation cannot be run, or a rewrite that gives it a value
+    /// would take the blame.
+    fn need_support(&mut self, op: &Operation, inputs: usize) -> Step {
+        let (before, one) = ((self.outcome.latitude, self.rounded), Lane::Bits(Number::ONE));
+        let trial = self.operate(&Operation { flags: Flags::NONE, ..*op }, &[&one; 3][..inputs]);
+        (self.outcome.latitude, self.rounded) = before;
+        match trial {
+            Err(end @ End::Unsupported(_)) => Err(end),
+            _ => Ok(()),
         }
     }
 
