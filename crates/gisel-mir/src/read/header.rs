@@ -223,7 +223,7 @@ impl Header {
             cursor.at += phrase.len;
             return Some((Span::new(start, cursor.at - 1), Some(rank.into())));
         }
-        let key = fields::key(cursor)?;
+        let key = fields::key(cursor).filter(|key| may_be_top_key(key.of(cursor.text)))?;
         let rank = KEYS.iter().position(|known| *known == key.of(cursor.text));
         if let Some((phrase, rank)) = phrase.zip(rank)
             && phrase.len == KEYS[rank].len() + 1
@@ -322,6 +322,11 @@ impl Header {
         self.body_line = self.first_line + before;
         Some(())
     }
+}
+
+/// With a dash or a dot first, a key would read as part of the one before it, or as a marker.
+pub(super) fn may_be_top_key(key: &str) -> bool {
+    key.starts_with(|first: char| first.is_ascii_alphabetic())
 }
 
 /// Moves to the end of the last line that belongs to a key of the top level.

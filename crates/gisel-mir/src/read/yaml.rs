@@ -1,5 +1,6 @@
 //! All of YAML, for documents that go beyond [what llc writes](super::fields).
 
+use super::header::may_be_top_key;
 use crate::error::{Fault, Parsed};
 use crate::limits::MAX_NESTING;
 use crate::text::Span;
@@ -72,6 +73,9 @@ impl<'a> Restater<'a> {
         }
         let mut body_line = 0;
         while let Some(key) = self.key()? {
+            if !may_be_top_key(&key) {
+                return Err(Fault::syntax(self.span(), "this key must start with a letter"));
+            }
             let _ = write!(self.out, "{:16}", format!("{key}:"));
             match self.next()? {
                 Event::Scalar(body, style, ..) if key == "body" => {
