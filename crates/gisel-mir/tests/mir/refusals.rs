@@ -266,6 +266,7 @@ fn faults_outside_the_body() {
         "4:7: the IR module does not define \"f\"",
     );
     assert_refused("name: f\nname: g\n", "2:1: `name` is given twice");
+    assert_refused("-a: b\nname: f\n", "1:1: this key must start with a letter");
     assert_refused(
         "name: f\n...\nname: g\n",
         "3:1: expected `---` before the next function, found `name`",
