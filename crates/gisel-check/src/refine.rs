@@ -222,6 +222,7 @@ impl<'a> Comparer<'a> {
                 || old.nan_bits
                 || new.nan_bits
                 || old.contraction
+                || old.shared_undef
                 || old.relaxed && (old.rounded || new.rounded);
         }
         (!open).then_some(false)

@@ -110,7 +110,9 @@ impl Target {
         let (status, cpu) = stop_after(fuzzer, 60 * u64::from(minutes))?;
 
         let (text, wall) = (process::read(&log)?, start.elapsed().as_secs());
-        let after = |label| text.lines().find_map(|line| Some(line.split_once(label)?.1.trim()));
+        // Slow inputs are saved too, before the one that ends the run.
+        let after =
+            |label| text.lines().rev().find_map(|line| Some(line.split_once(label)?.1.trim()));
         let runs = after("number_of_executed_units:").unwrap_or("?");
         println!("{name}: {runs} inputs in {wall} s, {cpu} s of CPU");
         if !status.success() {

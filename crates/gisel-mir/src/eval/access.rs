@@ -3,8 +3,7 @@
 use super::machine::{Machine, Operation};
 use super::outcome::{Step, undefined, unsupported};
 use super::parts::{Pieces, pieces};
-use super::{Byte, End, Label, Lane, Number, Role, Value};
-use crate::limits::MAX_MEMORY_BYTES;
+use super::{Byte, Label, Lane, Number, Role, Value};
 use gisel_vm::{AtomicOrdering, Flags, Inst, Ir, MemAccess, Opcode as O, Operand, Type};
 
 /// The operation that an atomic one applies, where an opcode does the same.
@@ -306,15 +305,6 @@ impl<'a> Machine<'a, '_> {
                 self.copy_bytes(to, from, size, opcode == O::G_MEMMOVE)
             }
         }
-    }
-
-    pub(super) fn fill(&mut self, to: u64, byte: Byte, size: u64) -> Step {
-        if size > MAX_MEMORY_BYTES {
-            return Err(End::Limit(format!(
-                "it fills more than the limit of {MAX_MEMORY_BYTES} bytes"
-            )));
-        }
-        self.write_bytes(to, &vec![byte; size as usize])
     }
 
     pub(super) fn copy_bytes(&mut self, to: u64, from: u64, size: u64, may_overlap: bool) -> Step {

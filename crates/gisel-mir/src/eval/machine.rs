@@ -22,7 +22,7 @@ pub(super) struct Machine<'a, 'w> {
     pub(super) surroundings: Surroundings<'a>,
     pub(super) outcome: Outcome<'a>,
     /// Whether the current instruction has read undef, or a value computed from it.
-    loose: bool,
+    pub(super) loose: bool,
     /// Whether it has rounded a float.
     pub(super) rounded: bool,
     /// Whether it has read a product that contraction could leave unrounded.
@@ -296,10 +296,11 @@ impl<'a, 'w> Machine<'a, 'w> {
             matches!(self.frame.regs[reg.index()], Some(Slot { loose: true, used: true, .. }));
         let function = self.frame.function;
         let pure = |&def: &Inst| function.target().properties(function.opcode(def)).is_pure();
-        if again
-            && self.depth < RECOMPUTE_DEPTH
-            && let Some(def) = function.def(reg).filter(pure)
-        {
+        if again && let Some(def) = function.def(reg).filter(pure) {
+            if self.depth == RECOMPUTE_DEPTH {
+                self.outcome.latitude.shared_undef = true;
+                return Ok(());
+            }
             let saved = (self.loose, self.rounded, self.fusable);
             self.depth += 1;
             self.outcome.steps += 1;

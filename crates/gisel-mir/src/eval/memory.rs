@@ -133,15 +133,23 @@ impl Machine<'_, '_> {
     }
 
     pub(super) fn write_bytes(&mut self, address: u64, bytes: &[Byte]) -> Step {
-        let size = bytes.len() as u64;
+        self.write_each(address, bytes.len() as u64, bytes.iter().copied())
+    }
+
+    pub(super) fn fill(&mut self, address: u64, byte: Byte, size: u64) -> Step {
+        self.write_each(address, size, std::iter::repeat(byte))
+    }
+
+    /// Nothing is allocated for a `size` that no memory has.
+    fn write_each(&mut self, address: u64, size: u64, bytes: impl Iterator<Item = Byte>) -> Step {
         match self.memory.within(address, size) {
             Some((_, true)) => {
                 return undefined(format!("it writes to a constant at {address:#x}"));
             }
-            Some((room, false)) => room.copy_from_slice(bytes),
+            Some((room, false)) => room.iter_mut().zip(bytes).for_each(|(at, byte)| *at = byte),
             None => {
                 self.outside_bytes(address, size, 0, "writes")?;
-                self.memory.written.extend((address..address + size).zip(bytes.iter().copied()));
+                self.memory.written.extend((address..address + size).zip(bytes));
                 if self.settings.role != Role::Program {
                     self.outcome.writes.push(address..address + size);
                 }

@@ -124,6 +124,8 @@ pub struct Latitude {
     pub relaxed: bool,
     /// Some float result was not the exact, finite one.
     pub rounded: bool,
+    /// A value that comes from undef was the same at two uses, or in two lanes, though it need not be.
+    pub shared_undef: bool,
 }
 
 /// All that a run did.

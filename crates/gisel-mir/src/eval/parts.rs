@@ -274,6 +274,8 @@ impl Machine<'_, '_> {
                 "the operands of this vector instruction differ in their element type",
             );
         }
+        let repeats = matches!(opcode, O::G_SPLAT_VECTOR | O::G_SHUFFLE_VECTOR);
+        self.outcome.latitude.shared_undef |= repeats && self.loose;
         let mut lanes = first.lanes().to_vec();
         match opcode {
             O::G_SPLAT_VECTOR => {
