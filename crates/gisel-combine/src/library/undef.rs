@@ -4,8 +4,21 @@ use crate::{Constants, Defined, Helpers, Rewrite};
 use alloc::vec::Vec;
 use gisel_vm::{Args, Flags, Inst, Ir, Opcode, Operand, Query, Reg};
 
-/// How many parts of a vector are searched for undef. One with more counts as having it.
+/// How many parts of a value are searched for undef. One with more counts as having it.
 const MAX_SEARCHED: usize = 256;
+
+/// Opcodes that hand on bits of their inputs, and so hand on undef.
+#[rustfmt::skip]
+const CONDUITS: &[Opcode] = {
+    use Opcode as O;
+    &[
+        O::G_SELECT, O::G_TRUNC, O::G_ANYEXT, O::G_BITCAST, O::G_PTRTOINT, O::G_INTTOPTR,
+        O::G_CONSTANT_FOLD_BARRIER, O::G_MERGE_VALUES, O::G_UNMERGE_VALUES, O::G_EXTRACT, O::G_INSERT,
+        O::G_BUILD_VECTOR, O::G_BUILD_VECTOR_TRUNC, O::G_SPLAT_VECTOR, O::G_CONCAT_VECTORS,
+        O::G_EXTRACT_VECTOR_ELT, O::G_INSERT_VECTOR_ELT, O::G_EXTRACT_SUBVECTOR, O::G_INSERT_SUBVECTOR,
+        O::G_VECTOR_COMPRESS,
+    ]
+};
 
 pub(super) fn register(helpers: &mut Helpers) {
     helpers.add("matchAnyExplicitUseIsUndef", |cx, args| {
@@ -39,7 +52,8 @@ pub(super) fn inputs<'a>(cx: &'a Rewrite<'_>, inst: Inst) -> impl Iterator<Item 
         .filter_map(|operand| operand.reg())
 }
 
-/// Whether `reg`, or a lane that was put into it, may be undef. Two reads of it need not agree.
+/// Whether some of `reg` may be undef, so that two reads of it need not agree. What is computed,
+/// loaded or given by a phi lies in a register, and is the same at each read.
 pub(super) fn has_undef(cx: &Rewrite<'_>, reg: Reg) -> bool {
     use Opcode as O;
     let (mut open, mut next) = (Vec::new(), Some(reg));
@@ -53,16 +67,7 @@ pub(super) fn has_undef(cx: &Rewrite<'_>, reg: Reg) -> bool {
                 }
                 _ => return true,
             },
-            Some((
-                def,
-                O::G_BUILD_VECTOR
-                | O::G_BUILD_VECTOR_TRUNC
-                | O::G_SPLAT_VECTOR
-                | O::G_CONCAT_VECTORS
-                | O::G_INSERT_VECTOR_ELT,
-            )) => {
-                open.extend(inputs(cx, def));
-            }
+            Some((def, opcode)) if CONDUITS.contains(&opcode) => open.extend(inputs(cx, def)),
             _ => {}
         }
         next = open.pop();
