@@ -20,6 +20,8 @@ use gisel_vm::{Ir, Opcode, Query, Reg};
 
 /// How many definitions deep a question looks.
 pub(crate) const DEPTH: u8 = 6;
+/// Nothing is computed from wider values, as products and quotients take time in the square of the width.
+pub(crate) const MAX_KNOWN_BITS: u32 = 1 << 14;
 
 /// What a comparison leaves in a result wider than one bit.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -1,10 +1,9 @@
 //! Constants of any width, alone or in vectors.
 
+use super::MAX_KNOWN_BITS;
 use crate::Int;
 use gisel_vm::{FloatFormat, Ir, Opcode, Operand, Query, Reg};
 
-/// Wider constants are not seen, as dividing them would take too long.
-const MAX_CONSTANT_BITS: u32 = 1 << 14;
 /// How many casts or concatenations are seen through.
 const MAX_NESTING: u8 = 6;
 
@@ -23,10 +22,10 @@ pub trait Constants: Ir {
     #[inline]
     fn int_operand(&self, operand: Operand) -> Option<Int> {
         match operand {
-            Operand::Int { value, bits: bits @ ..=MAX_CONSTANT_BITS } => {
+            Operand::Int { value, bits: bits @ ..=MAX_KNOWN_BITS } => {
                 Some(Int::from_i64(bits, value))
             }
-            Operand::WideInt { id, bits: bits @ ..=MAX_CONSTANT_BITS } => {
+            Operand::WideInt { id, bits: bits @ ..=MAX_KNOWN_BITS } => {
                 Some(Int::from_words(bits, self.wide_constant(id)))
             }
             _ => None,
@@ -109,7 +108,7 @@ pub(super) fn plain_word<I: Ir + ?Sized>(ir: &I, reg: Reg) -> Option<u64> {
 #[inline(never)]
 fn int_at<I: Ir + ?Sized>(ir: &I, reg: Reg, nesting: u8) -> Option<Int> {
     let def = ir.def(ir.source(reg))?;
-    let bits = Some(ir.ty(reg).element_bits()).filter(|&bits| bits <= MAX_CONSTANT_BITS)?;
+    let bits = Some(ir.ty(reg).element_bits()).filter(|&bits| bits <= MAX_KNOWN_BITS)?;
     let input = || int_at(ir, ir.reg(def, 1)?, nesting.checked_sub(1)?);
     match ir.opcode(def) {
         Opcode::G_CONSTANT => {

@@ -1,7 +1,7 @@
 //! The known bits of each instruction's result.
 
 use super::constants::plain_word;
-use super::{Analysis, Booleans, Constants, Defined, KnownBits, fan_out};
+use super::{Analysis, Booleans, Constants, Defined, KnownBits, MAX_KNOWN_BITS, fan_out};
 use crate::Int;
 use crate::int::word_mask;
 use gisel_vm::{Inst, Ir, Opcode, Operand, Query, Reg, RegMode, SubReg};
@@ -103,7 +103,8 @@ impl<I: Ir> Transfer<'_, I> {
     fn input(&mut self, index: usize) -> Option<KnownBits> {
         match self.ir.operand(self.def, index)? {
             Operand::Reg(reg, mode) if mode.sub == SubReg::NONE => {
-                Some(self.analysis.known_at(self.ir, reg, self.depth))
+                let is_narrow = self.ir.ty(reg).element_bits() <= MAX_KNOWN_BITS;
+                is_narrow.then(|| self.analysis.known_at(self.ir, reg, self.depth))
             }
             _ => None,
         }

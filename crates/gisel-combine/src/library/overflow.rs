@@ -2,6 +2,7 @@
 
 use super::numbers::{is_constant, replace_by_bool, replace_by_int, splat};
 use super::undef::has_undef;
+use crate::analysis::MAX_KNOWN_BITS;
 use crate::{Helpers, Int, Rewrite};
 use gisel_vm::{Args, Flags, Ir, Opcode as O, Query, Reg};
 
@@ -86,7 +87,7 @@ fn settle_carry(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
 
 /// Whether the operation overflows, if that is the same for all that `x` and `y` can be.
 fn overflows(cx: &Rewrite<'_>, opcode: O, signed: bool, x: Reg, y: Reg) -> Option<bool> {
-    let bits = cx.ty(x).element_bits();
+    let bits = Some(cx.ty(x).element_bits()).filter(|&bits| bits <= MAX_KNOWN_BITS)?;
     let wide = if opcode == O::G_MUL { 2 * bits + 1 } else { bits + 2 };
     let widen = |value: Int| if signed { value.sext(wide) } else { value.zext(wide) };
     let limits = |bits| match signed {
