@@ -404,6 +404,14 @@ impl<'a, 'w> Machine<'a, 'w> {
             let [first, second] = self.operate(&op, &lanes[..inputs.len()])?;
             (results[0].lanes_mut()[at], results[1].lanes_mut()[at]) = (first, second);
         }
+        // Rules take a hint for a copy, so they answer only for runs in which it is true.
+        let hints = matches!(opcode, O::G_ASSERT_SEXT | O::G_ASSERT_ZEXT | O::G_ASSERT_ALIGN);
+        if hints
+            && self.settings.role == Role::Original
+            && results[0].lanes().contains(&Lane::Poison)
+        {
+            return undefined("a hint does not hold");
+        }
         let compares = matches!(opcode, O::G_ICMP | O::G_FCMP | O::G_IS_FPCLASS);
         if compares || (O::G_UADDO..=O::G_SSUBE).contains(&opcode) {
             results[defs - 1] = self.as_booleans(results[defs - 1].clone());
