@@ -82,9 +82,11 @@ impl Machine<'_, '_> {
         let (mut raw, mut values) = ([Number::ZERO; 3], [Quad::ZERO; 3]);
         for (at, &lane) in lanes.iter().enumerate() {
             let bits = op.widths[at];
-            let reads_sign = op.opcode == O::G_FCOPYSIGN && at == 1;
+            // Arithmetic may hand on a signalling NaN, so its NaNs need not be quiet.
+            let reads_bits = op.opcode == O::G_FCOPYSIGN && at == 1
+                || matches!(op.opcode, O::G_FMINNUM_IEEE | O::G_FMAXNUM_IEEE | O::G_IS_FPCLASS);
             raw[at] = match lane {
-                Lane::Nan if at < floats && !reads_sign => real::quiet_nan(bits),
+                Lane::Nan if at < floats && !reads_bits => real::quiet_nan(bits),
                 _ => self.resolve(lane, bits),
             };
             if at < floats {

@@ -116,7 +116,7 @@ impl fmt::Display for Event<'_> {
 /// The ways in which another right run might have differed, beyond [`choose`](super::World::choose).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Latitude {
-    /// The sign or payload of a NaN was read.
+    /// The sign, the quiet bit or the payload of a NaN was read.
     pub nan_bits: bool,
     /// A rounded product met an addition, and both allow contraction.
     pub contraction: bool,
