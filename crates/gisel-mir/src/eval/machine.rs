@@ -280,7 +280,12 @@ impl<'a, 'w> Machine<'a, 'w> {
             if self.settings.role == Role::Original {
                 self.recompute(reg)?;
             }
-            if let Some(slot) = &mut self.frame.regs[reg.index()] {
+            // The verifier lets some instructions that make a scalar claim a vector.
+            let ty = self.ty(operand);
+            let lanes = ty.is_vector().then(|| self.settings.lanes(ty));
+            if let Some(slot) = &mut self.frame.regs[reg.index()]
+                && lanes.is_none_or(|lanes| lanes == slot.value.lanes().len())
+            {
                 slot.used = true;
                 self.loose |= slot.loose;
                 self.fusable |= slot.fusable;

@@ -123,6 +123,8 @@ pub(super) fn check(function: &Function, inst: Inst, operands: &[Operand]) -> Ch
         O::G_SPLAT_VECTOR => types
             .need(result.is_vector() && !input.is_vector(), "a scalar input and a vector result"),
         O::G_SHUFFLE_VECTOR => types.shuffle(),
+        O::G_VSCALE => types.need(result.is_scalar(), "a scalar result"),
+        O::G_STEP_VECTOR => types.need(result.is_vector(), "a vector result"),
         _ => Ok(()),
     }
 }
