@@ -4,7 +4,7 @@ use super::syntax::{Name, Operand, Result, Term, Trait};
 use crate::dag::Leaves;
 use crate::model::{ByMode, IntrinsicInfo, Mode, Model};
 use crate::rule::{Pools, Rule};
-use gisel_bytecode::internal::{Check, ComplexSlot, Place, Slot, TypeRef};
+use gisel_bytecode::internal::{Check, ComplexSlot, Place, Slot, Standard, TypeRef};
 use gisel_bytecode::{Class, Flags, Intrinsic, Opcode, PhysReg, Type};
 use gisel_tablegen::Record;
 use rustc_hash::FxHashMap;
@@ -67,6 +67,22 @@ impl<'a> Builder<'_, 'a> {
     pub(super) fn weigh(&mut self, weight: i64, check: Check) {
         self.rule.source.priority += weight;
         self.check(check);
+    }
+
+    /// The opcode of an intrinsic allows inputs of any kind, so one that nothing else tests may be
+    /// no register.
+    pub(super) fn need_register(&mut self, bound: &Bound<'a>) {
+        let standard = Standard::of(self.opcodes[usize::from(bound.at.inst.0)]);
+        let implies = |check: &Check| {
+            matches!(*check, Check::Type { at, .. } | Check::Shape { at, .. } | Check::Bank { at, .. }
+                | Check::Pointer { at, .. } if at == bound.at)
+        };
+        if standard.is_some_and(|it| it.shape.uses == b"n.")
+            && bound.def.is_none()
+            && !self.rule.checks.iter().any(implies)
+        {
+            self.check(Check::IsReg { at: bound.at });
+        }
     }
 
     pub(super) fn bound(&self, name: &str) -> Result<Bound<'a>> {

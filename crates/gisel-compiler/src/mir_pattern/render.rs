@@ -213,6 +213,9 @@ impl<'a> Applier<'_, '_, 'a> {
             Some(transform) if immediate => self.b.transform(transform, &bound)?,
             _ if immediate => Render::ConstantAsImm { at: bound.value.unwrap_or(bound.at) },
             _ => {
+                if self.b.selects && matches!(site.kind, Kind::Reg(_)) {
+                    self.b.need_register(&bound);
+                }
                 self.constrain(&bound, stated, site);
                 Render::Copy { at: bound.at }
             }
