@@ -2,7 +2,7 @@
 //! `contract`, and the target must say that it pays.
 
 use crate::{Helpers, Rewrite, Stage};
-use gisel_vm::{Args, Flags, Ir, Opcode, Reg, Type};
+use gisel_vm::{Args, Flags, Ir, Opcode, Query, Reg, Type};
 
 pub(super) fn register(helpers: &mut Helpers) {
     for name in [
@@ -56,13 +56,15 @@ impl Fuser {
         for _ in 0..4 {
             let (def, opcode) =
                 cx.producer(reg).filter(|_| self.aggressive || cx.has_one_use(reg))?;
-            shared |= self.aggressive && !cx.has_one_use(reg);
+            shared |= !cx.has_one_use(reg) || !cx.has_one_use(cx.source(reg));
+            // Its other users might see a zero of the other sign than the sum does.
+            if shared && any_zero(def) && !any_zero(cx.root()) {
+                return None;
+            }
             match opcode {
                 Opcode::G_FNEG => negated = !negated,
                 Opcode::G_FPEXT
                     if cx.lowering().folds_fpext(cx.ty(cx.regs::<2>(def)?[1]), self.ty) => {}
-                // Its other users might see a zero of the other sign than the sum does.
-                Opcode::G_FMUL if shared && any_zero(def) && !any_zero(cx.root()) => return None,
                 Opcode::G_FMUL if cx.flags(def).contains(Flags::CONTRACT) => {
                     let [_, x, y] = cx.regs(def)?;
                     return Some(Product {

@@ -104,3 +104,11 @@ fn each_refusal_gives_its_reason() {
         assert!(reason.contains(wanted), "{file}\n{reason}");
     }
 }
+
+#[test]
+fn an_intrinsic_s_number_is_not_taken_for_a_register() {
+    let inst =
+        |input| format!("%r:gpr(p0) = G_INTRINSIC intrinsic(@llvm.threadlocal.address), {input}");
+    assert!(SUITE.select(&file("", "", &inst("%p"))).is_ok());
+    assert!(SUITE.select(&file("", "", &inst("7"))).is_err());
+}
