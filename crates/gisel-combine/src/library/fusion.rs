@@ -2,7 +2,7 @@
 //! `contract`, and the target must say that it pays.
 
 use crate::{Helpers, Rewrite, Stage};
-use gisel_vm::{Args, Flags, Ir, Opcode, Query, Reg, Type};
+use gisel_vm::{Args, Flags, Ir, Opcode, Reg, Type};
 
 pub(super) fn register(helpers: &mut Helpers) {
     for name in [
@@ -56,7 +56,7 @@ impl Fuser {
         for _ in 0..4 {
             let (def, opcode) =
                 cx.producer(reg).filter(|_| self.aggressive || cx.has_one_use(reg))?;
-            shared |= !cx.has_one_use(reg) || !cx.has_one_use(cx.source(reg));
+            shared |= self.aggressive && !cx.has_one_use(reg);
             // Its other users might see a zero of the other sign than the sum does.
             if shared && any_zero(def) && !any_zero(cx.root()) {
                 return None;

@@ -246,6 +246,13 @@ impl Parser<'_> {
 
     /// The one operand of a `CFI_INSTRUCTION`, which has commas in it.
     fn frame_directive(&mut self) -> Parsed<()> {
+        if self.function.operands.len() != self.first_operand {
+            let start = self.source.start as usize;
+            return Err(Fault::syntax(
+                Span::new(start, start + 1),
+                "CFI_INSTRUCTION has no results",
+            ));
+        }
         let mut text = self.cursor.balanced()?;
         while self.cursor.eat_token(b',') && !is_mark({ self.cursor }.word()) {
             text.end = self.cursor.balanced()?.end;
