@@ -290,6 +290,9 @@ impl<'a> Parser<'a> {
     #[inline]
     pub(super) fn set_home(&mut self, reg: Reg, name: Span) -> Parsed<()> {
         let (names, text) = (&mut self.function.names, name.of(self.text));
+        if !text.bytes().all(is_word_byte) {
+            return Err(Fault::syntax(name, "the name of a class or a bank must be one word"));
+        }
         let home = names.home(text).ok_or_else(|| Parser::too_many(name, "classes"))?;
         let data = &mut self.function.regs[reg.index()];
         if data.state != RegState::Declared {

@@ -286,6 +286,10 @@ fn faults_outside_the_body() {
         "name: f\nregisters:\n  - { id: 0, class: _ }\n  - { id: 0, class: _ }\n",
         "4:21: %0 is listed twice",
     );
+    assert_refused(
+        "name: f\nregisters:\n  - { id: 0, class: a/b }\n",
+        "3:21: the name of a class or a bank must be one word",
+    );
     let unclosed = rewrite("name: f\nstack:\n  - { id: 0\nbody: |\n".as_bytes()).unwrap_err();
     assert!(unclosed.message().starts_with("this is not YAML"), "{unclosed}");
 }
