@@ -217,7 +217,12 @@ fn share_reciprocal(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
     let joins = |&user: &Inst| {
         let divides =
             cx.opcode(user) == Opcode::G_FDIV && cx.flags(user).contains(Flags::ALLOW_RECIPROCAL);
-        let is_plain = |[_, x, y]: [Reg; 3]| y == divisor && x != y && !is_exactly(cx, x, 1.0);
+        // A product that read another of the quotients would keep that division alive.
+        let is_quotient =
+            |x| cx.defined_by(x, Opcode::G_FDIV).is_some_and(|[_, _, y]| y == divisor);
+        let is_plain = |[_, x, y]: [Reg; 3]| {
+            y == divisor && x != y && !is_exactly(cx, x, 1.0) && !is_quotient(x)
+        };
         divides && cx.regs(user).is_some_and(is_plain) && cx.dominates(root, user)
     };
     let least = cx
