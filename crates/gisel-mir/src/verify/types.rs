@@ -166,6 +166,10 @@ impl Types<'_> {
         self.need(same_lanes(self.of(a), self.of(b)), "the same number of lanes throughout")
     }
 
+    fn scale_alike(&self, a: Type, b: Type) -> Checked {
+        self.need(a.is_scalable() == b.is_scalable(), "scalable vectors throughout or none")
+    }
+
     fn conversion(&self) -> Checked {
         self.need(is_number(self.of(0)) && is_number(self.of(1)), "types other than pointers")?;
         self.lanes(0, 1)
@@ -249,6 +253,7 @@ impl Types<'_> {
             _ => (self.of(0), self.of(1)),
         };
         self.need(count >= 2, "at least two pieces")?;
+        self.scale_alike(whole, piece)?;
         let one_for_each_lane = whole.is_vector() && whole.lanes() as usize == count;
         match opcode {
             Opcode::G_BUILD_VECTOR => self.need(
@@ -282,6 +287,7 @@ impl Types<'_> {
         let Operand::ShuffleMask(id) = self.operands[3] else { return Ok(()) };
         let mask = self.function.shuffle_mask(id);
         self.need(result.element() == input.element(), "one element type")?;
+        self.scale_alike(result, input)?;
         self.need_at(
             3,
             mask.len() == result.lanes() as usize,

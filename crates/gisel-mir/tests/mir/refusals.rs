@@ -191,6 +191,11 @@ fn breaches_of_ssa_form() {
         |lines: &str, expected| assert_refused(with_block(&format!("{VALUES}{lines}")), expected);
     let diamond = "G_BRCOND %c, %bb.2\n bb.1:\n %0:_(s32) = COPY %s32\n bb.2:\n";
     refused("%0:_(s1) = CFI_INSTRUCTION undefined $w0", "10:5: CFI_INSTRUCTION has no results");
+    refused(
+        "%0:_(<vscale x 2 x s32>) = G_BUILD_VECTOR %s32, %s32",
+        "10:5: G_BUILD_VECTOR needs scalable vectors throughout or none, but has \
+         <vscale x 2 x s32>, s32, s32",
+    );
     refused("%s32 = G_IMPLICIT_DEF", "10:5: %s32 is already defined at line 5");
     refused("%0:_(s32) = G_ADD %0, %s32", "10:23: %0 is used before its definition at line 10");
     refused("G_BR %bb.0\n $w0 = COPY %s32", "11:5: COPY comes after G_BR, which ends its block");
