@@ -3,8 +3,8 @@
 use super::numbers::{Lanes, build_negation, build_op, build_shift, build_shift_with};
 use super::numbers::{is_constant, same_value, splat};
 use super::reciprocals::{Signed, Unsigned};
-use super::undef::has_undef;
-use crate::{Helpers, Int, Position, Rewrite};
+use super::undef::steadied;
+use crate::{Constants, Helpers, Int, Position, Rewrite};
 use gisel_vm::{Args, Flags, Ir, Opcode as O, Query, Reg};
 
 /// The search for a factor takes time in the cube of the width.
@@ -31,9 +31,9 @@ pub(super) fn register(helpers: &mut Helpers) {
     helpers.add("matchCombineDivRem", pair_up).applied_by("applyCombineDivRem");
 }
 
-/// The dividend. An expansion reads it several times, and each read of undef could differ.
+/// The dividend, unless it is undef, which is left to the rules that fold it.
 fn dividend(cx: &Rewrite<'_>) -> Option<Reg> {
-    cx.reg(cx.root(), 1).filter(|&x| !has_undef(cx, x))
+    cx.reg(cx.root(), 1).filter(|&x| !cx.is_undef(x))
 }
 
 /// `x` shifted by each lane's own amount.
@@ -63,8 +63,9 @@ fn by_power_of_two(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
         return cx.replace_root(zero);
     }
     // A shift rounds down, so a negative dividend first gains all but 1 of the divisor.
-    let mut rounded = x;
     let may_round = power > 0 && (exact.is_empty() || !is_quotient);
+    let x = if may_round { steadied(cx, x) } else { x };
+    let mut rounded = x;
     if may_round && !cx.known_bits(x).is_non_negative() {
         let sign = if power == 1 { x } else { build_shift(cx, O::G_ASHR, x, bits - 1) };
         let bias = build_shift(cx, O::G_LSHR, sign, bits - power);
@@ -97,14 +98,15 @@ fn by_constant(cx: &mut Rewrite<'_>, args: &Args) -> Option<()> {
     if ty.element_bits() > MAX_FACTOR_BITS || cx.has_feature("minsize") {
         return None;
     }
-    let quotient = match signed {
-        _ if is_quotient && cx.flags(root).contains(Flags::EXACT) => {
-            exact_quotient(cx, x, &divisors, signed)?
-        }
-        _ if cx.lowering().is_division_cheap(ty) => return None,
-        true => signed_quotient(cx, x, &divisors)?,
-        false => unsigned_quotient(cx, x, &divisors)?,
-    };
+    if is_quotient && cx.flags(root).contains(Flags::EXACT) {
+        let quotient = exact_quotient(cx, x, &divisors, signed)?;
+        return cx.replace(dst, quotient);
+    }
+    if cx.lowering().is_division_cheap(ty) {
+        return None;
+    }
+    let x = steadied(cx, x);
+    let quotient = if signed { signed_quotient } else { unsigned_quotient }(cx, x, &divisors)?;
     if is_quotient {
         return cx.replace(dst, quotient);
     }

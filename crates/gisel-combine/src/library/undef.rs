@@ -75,6 +75,11 @@ pub(super) fn has_undef(cx: &Rewrite<'_>, reg: Reg) -> bool {
     true
 }
 
+/// `reg`, frozen if need be, for a plan that reads it more than once.
+pub(super) fn steadied(cx: &mut Rewrite<'_>, reg: Reg) -> Reg {
+    if has_undef(cx, reg) { cx.build(Opcode::G_FREEZE, cx.ty(reg), [reg]) } else { reg }
+}
+
 /// An undefined amount of a shift counts only if it could be too large, which makes any result right.
 fn operand_is_undef(cx: &mut Rewrite<'_>, args: &Args) -> Option<()> {
     let (inst, index) = (args.inst(0)?, args.int(1)?.try_into().ok()?);
