@@ -13,6 +13,11 @@ fn is_number(ty: Type) -> bool {
     ty.element().is_scalar()
 }
 
+fn is_reduction(opcode: Opcode) -> bool {
+    (Opcode::G_VECREDUCE_ADD..=Opcode::G_VECREDUCE_FMINIMUM).contains(&opcode)
+        || matches!(opcode, Opcode::G_VECREDUCE_SEQ_FADD | Opcode::G_VECREDUCE_SEQ_FMUL)
+}
+
 /// `s0` is the type of LLVM's tokens, which hold no value.
 pub(super) fn is_token(ty: Type) -> bool {
     ty.element_bits() == 0 && !ty.is_none()
@@ -67,7 +72,23 @@ pub(super) fn check(function: &Function, inst: Inst, operands: &[Operand]) -> Ch
         | O::G_CTLZ
         | O::G_CTLZ_ZERO_UNDEF
         | O::G_CTPOP
-        | O::G_IS_FPCLASS => types.lanes(0, 1),
+        | O::G_IS_FPCLASS
+        | O::G_UADDO
+        | O::G_SADDO
+        | O::G_USUBO
+        | O::G_SSUBO
+        | O::G_UMULO
+        | O::G_SMULO
+        | O::G_UADDE
+        | O::G_SADDE
+        | O::G_USUBE
+        | O::G_SSUBE
+        | O::G_FFREXP
+        | O::G_LROUND
+        | O::G_LLROUND
+        | O::G_INTRINSIC_LRINT
+        | O::G_INTRINSIC_LLRINT
+        | O::G_INTRINSIC_FPTRUNC_ROUND => types.lanes(0, 1),
         O::G_PTRTOINT => types.need(is_number(result), "an integer result").and(types.lanes(0, 1)),
         O::G_INTTOPTR => types.need(is_number(input), "an integer input").and(types.lanes(0, 1)),
         O::G_ADDRSPACE_CAST => {
@@ -87,7 +108,25 @@ pub(super) fn check(function: &Function, inst: Inst, operands: &[Operand]) -> Ch
             types.need(result != input, "two different types")?;
             types.need(result.is_pointer() == input.is_pointer(), "two pointers or none")
         }
-        O::G_SHL | O::G_LSHR | O::G_ASHR | O::G_ROTL | O::G_ROTR => types.lanes(0, 2),
+        O::G_SHL | O::G_LSHR | O::G_ASHR | O::G_ROTL | O::G_ROTR | O::G_VECTOR_COMPRESS => {
+            types.lanes(0, 2)
+        }
+        // The last input may be one scalar for all lanes.
+        O::G_USHLSAT
+        | O::G_SSHLSAT
+        | O::G_FSHL
+        | O::G_FSHR
+        | O::G_SBFX
+        | O::G_UBFX
+        | O::G_FCOPYSIGN
+        | O::G_FPOWI
+        | O::G_FLDEXP
+        | O::G_STRICT_FLDEXP
+            if types.of(operands.len() - 1).is_vector() =>
+        {
+            types.lanes(0, operands.len() - 1)
+        }
+        O::G_BRCOND => types.need(!result.is_vector(), "a scalar condition"),
         O::G_SEXT_INREG | O::G_ASSERT_SEXT | O::G_ASSERT_ZEXT => {
             let widths = 1..i64::from(result.element_bits());
             types.need_at(2, widths.contains(&types.imm(2)), "a width from 1 to below its type's")
@@ -99,6 +138,13 @@ pub(super) fn check(function: &Function, inst: Inst, operands: &[Operand]) -> Ch
         }
         O::G_SELECT if input.is_vector() => types.lanes(0, 1),
         O::G_LOAD | O::G_SEXTLOAD | O::G_ZEXTLOAD | O::G_STORE => types.load_or_store(opcode),
+        O::G_INDEXED_LOAD | O::G_INDEXED_SEXTLOAD | O::G_INDEXED_ZEXTLOAD | O::G_INDEXED_STORE => {
+            types.address(2).and(types.need_at(3, types.of(3).is_scalar(), "a scalar offset"))
+        }
+        O::G_ATOMIC_CMPXCHG_WITH_SUCCESS => {
+            types.address(2).and(types.need_at(1, input.is_scalar(), "a scalar for its success"))
+        }
+        _ if (O::G_ATOMIC_CMPXCHG..=O::G_ATOMICRMW_USUB_SAT).contains(&opcode) => types.address(1),
         O::G_FRAME_INDEX => types.symbol(SymbolKind::Frame, "a frame object"),
         O::G_CONSTANT_POOL => {
             types.symbol(SymbolKind::ConstantPool, "an entry of the constant pool")
@@ -125,6 +171,7 @@ pub(super) fn check(function: &Function, inst: Inst, operands: &[Operand]) -> Ch
         O::G_SHUFFLE_VECTOR => types.shuffle(),
         O::G_VSCALE => types.need(result.is_scalar(), "a scalar result"),
         O::G_STEP_VECTOR => types.need(result.is_vector(), "a vector result"),
+        _ if is_reduction(opcode) => types.need(!result.is_vector(), "a scalar result"),
         _ => Ok(()),
     }
 }
@@ -193,8 +240,13 @@ impl Types<'_> {
         self.need_at(1, self.operands[1].symbol().is_some_and(|symbol| symbol.kind == kind), what)
     }
 
+    #[inline]
+    fn address(&self, at: usize) -> Checked {
+        self.need_at(at, self.of(at).is_pointer(), "one pointer as its address")
+    }
+
     fn load_or_store(&self, opcode: Opcode) -> Checked {
-        self.need_at(1, self.of(1).is_pointer(), "one pointer, not a vector of them")?;
+        self.address(1)?;
         let [access] = self.function.access_list(self.inst) else {
             let example = if opcode == Opcode::G_STORE { "store" } else { "load" };
             let message =

@@ -149,6 +149,12 @@ fn types_that_do_not_go_together() {
         ^ G_TRUNC needs types other than pointers, but has s32, p0
         %0:_(s128) = G_SEXT %v
         ^ G_SEXT needs the same number of lanes throughout, but has s128, <2 x s32>
+        %0:_(<2 x s32>), %1:_(s1) = G_UADDO %v, %v
+        ^ G_UADDO needs the same number of lanes throughout, but has <2 x s32>, s1, <2 x s32>, <2 x s32>
+        %0:_(s32) = G_FSHL %s32, %s32, %v
+        ^ G_FSHL needs the same number of lanes throughout, but has s32, s32, s32, <2 x s32>
+        %0:_(<2 x s32>) = G_VECREDUCE_ADD %v
+        ^ G_VECREDUCE_ADD needs a scalar result, but has <2 x s32>, <2 x s32>
         %0:_(s32) = G_SEXT_INREG %s32, 32
                                        ^ G_SEXT_INREG needs a width from 1 to below its type's
         %0:_(s32) = G_BITCAST %v
