@@ -39,6 +39,19 @@ ids! {
 impl Opcode {
     /// The first opcode that a table defines. Numbers below are kept for target-independent ones.
     pub const FIRST_TARGET: Opcode = Opcode(512);
+
+    /// The hints that give their input unchanged, with a claim about it.
+    #[doc(hidden)]
+    pub const ASSERTIONS: [Opcode; 3] =
+        [Opcode::G_ASSERT_SEXT, Opcode::G_ASSERT_ZEXT, Opcode::G_ASSERT_ALIGN];
+
+    /// Whether it is one of [`ASSERTIONS`](Self::ASSERTIONS).
+    #[doc(hidden)]
+    #[inline]
+    pub fn is_assertion(self) -> bool {
+        let [a, b, c] = Self::ASSERTIONS;
+        self == a || self == b || self == c
+    }
 }
 
 impl PhysReg {

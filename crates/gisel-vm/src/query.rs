@@ -57,10 +57,7 @@ impl<I: Ir + ?Sized> Query for I {}
 
 #[inline]
 fn is_copy(opcode: Opcode) -> bool {
-    matches!(
-        opcode,
-        Opcode::COPY | Opcode::G_ASSERT_SEXT | Opcode::G_ASSERT_ZEXT | Opcode::G_ASSERT_ALIGN
-    )
+    opcode == Opcode::COPY || opcode.is_assertion()
 }
 
 #[inline(never)]

@@ -20,11 +20,7 @@ const REGISTERS: OriginSet =
     !(only(Origin::NO_REGISTER) | only(Origin::EQUAL) | only(Origin::UNEQUAL));
 const CONSTANTS: OriginSet = only(Origin::ZERO) | only(Origin::ONE) | only(Origin::CONSTANT);
 
-/// What [`Query::source`](gisel_vm::Query::source) looks through.
-const COPIES: [Opcode; 4] =
-    [Opcode::COPY, Opcode::G_ASSERT_SEXT, Opcode::G_ASSERT_ZEXT, Opcode::G_ASSERT_ALIGN];
-
-/// What else [`Query::constant_or_splat`](gisel_vm::Query::constant_or_splat) looks through.
+/// What [`Query::constant_or_splat`](gisel_vm::Query::constant_or_splat) looks through, besides copies.
 const CARRIERS: [Opcode; 7] = [
     Opcode::G_TRUNC,
     Opcode::G_SEXT,
@@ -86,7 +82,9 @@ pub(super) struct Survey<'a, F> {
 impl<'a, F: Fn(u32) -> bool> Survey<'a, F> {
     pub(super) fn new(program: &'a Program, opcodes: usize, serves: F) -> Self {
         let mut origins = vec![Origin::OTHER; opcodes];
-        COPIES.iter().for_each(|opcode| origins[opcode.index()] = Origin::COPIED);
+        for opcode in Opcode::ASSERTIONS.into_iter().chain([Opcode::COPY]) {
+            origins[opcode.index()] = Origin::COPIED;
+        }
         origins[Opcode::G_CONSTANT.index()] = Origin::CONSTANT;
         let helpers = vec![None; program.table().rule_count()];
         Survey {

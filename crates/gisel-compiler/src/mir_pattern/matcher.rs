@@ -188,7 +188,9 @@ impl<'a> Builder<'_, 'a> {
             let inst = walk.insts[index];
             // A copy cannot be found by looking through copies.
             let through = inst.has_option("GIThroughCopies")
-                || (walk.through_copies && inst.opcode != Opcode::COPY && !is_hint(inst.opcode));
+                || (walk.through_copies
+                    && inst.opcode != Opcode::COPY
+                    && !inst.opcode.is_assertion());
             let slot = self.record(at, through)?;
             self.match_inst(walk, index, slot)?;
             if inst.defs > 1 || inst.variadic {
@@ -411,10 +413,6 @@ fn same(at: Place, other: Place, through_copies: bool) -> Check {
     } else {
         Check::SameOperand { at, other }
     }
-}
-
-fn is_hint(opcode: Opcode) -> bool {
-    [Opcode::G_ASSERT_SEXT, Opcode::G_ASSERT_ZEXT, Opcode::G_ASSERT_ALIGN].contains(&opcode)
 }
 
 fn ordering(operand: &Operand<'_>) -> Result<AtomicOrdering> {

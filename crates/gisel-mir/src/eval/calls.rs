@@ -384,7 +384,7 @@ impl<'a> Machine<'a, '_> {
 /// Whether an opcode computes its results from its inputs, lane by lane.
 fn is_computed(opcode: O) -> bool {
     Standard::of(opcode).is_some()
-        && ((O::G_ASSERT_SEXT..=O::G_ASSERT_ALIGN).contains(&opcode)
+        && (opcode.is_assertion()
             || (O::G_PTR_ADD..=O::G_UCMP).contains(&opcode)
             || (O::G_FADD..=O::G_UDIVFIXSAT).contains(&opcode))
 }

@@ -280,12 +280,13 @@ impl<'a, 'w> Machine<'a, 'w> {
             if self.settings.role == Role::Original {
                 self.recompute(reg)?;
             }
-            // The verifier lets some instructions that make a scalar claim a vector.
             let ty = self.ty(operand);
-            let lanes = ty.is_vector().then(|| self.settings.lanes(ty));
-            if let Some(slot) = &mut self.frame.regs[reg.index()]
-                && lanes.is_none_or(|lanes| lanes == slot.value.lanes().len())
-            {
+            if let Some(slot) = &mut self.frame.regs[reg.index()] {
+                // The verifier does not know the types of intrinsics.
+                if ty.is_vector() && self.settings.lanes(ty) != slot.value.lanes().len() {
+                    let name = function.operand_text(operand);
+                    return unsupported(format!("the definition of {name} cannot give a {ty}"));
+                }
                 slot.used = true;
                 self.loose |= slot.loose;
                 self.fusable |= slot.fusable;
@@ -410,8 +411,7 @@ impl<'a, 'w> Machine<'a, 'w> {
             (results[0].lanes_mut()[at], results[1].lanes_mut()[at]) = (first, second);
         }
         // Rules take a hint for a copy, so they answer only for runs in which it is true.
-        let hints = matches!(opcode, O::G_ASSERT_SEXT | O::G_ASSERT_ZEXT | O::G_ASSERT_ALIGN);
-        if hints
+        if opcode.is_assertion()
             && self.settings.role == Role::Original
             && results[0].lanes().contains(&Lane::Poison)
         {
