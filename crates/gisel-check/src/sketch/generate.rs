@@ -125,9 +125,25 @@ impl<'a> Maker<'a> {
                 let opcode = self.producer(ty, is_float, user);
                 self.result(opcode, ty, None, None, depth - 1)
             }
+            15..=16 if !is_float && !ty.element().is_pointer() => Some(self.partly_known(ty)),
             _ => None,
         };
         made.unwrap_or_else(|| self.input(ty))
+    }
+
+    /// An input of which some bits are known, or known to be copies of the sign.
+    fn partly_known(&mut self, ty: Type) -> usize {
+        let input = Arg::Reg(self.input(ty));
+        let opcode = self.rng.pick(&[O::G_AND, O::G_AND, O::G_OR, O::G_SEXT_INREG]);
+        if opcode != O::G_SEXT_INREG {
+            let mask = Arg::Reg(self.constant(ty, false, None));
+            return self.define(opcode, ty, vec![input, mask]);
+        }
+        let kept = self.rng.u32(1..ty.element_bits().max(2));
+        match ty.element_bits() {
+            1 => self.define(O::COPY, ty, vec![input]),
+            _ => self.define(opcode, ty, vec![input, Arg::Imm(kept.into())]),
+        }
     }
 
     fn producer(&mut self, ty: Type, is_float: bool, user: O) -> O {
@@ -258,14 +274,10 @@ impl<'a> Maker<'a> {
                 of(self.width(false, |it| it > bits).unwrap_or(2 * bits))
             }
             O::G_SELECT if self.rng.one_in(4) => Type::scalar(1),
-            O::G_SELECT
-            | O::G_UADDO
-            | O::G_SADDO
-            | O::G_USUBO
-            | O::G_SSUBO
-            | O::G_UMULO
-            | O::G_SMULO => of(1),
-            O::G_UADDE | O::G_SADDE | O::G_USUBE | O::G_SSUBE => of(1),
+            // After legalization a boolean is often as wide as the values beside it.
+            _ if opcode == O::G_SELECT || (O::G_UADDO..=O::G_SSUBE).contains(&opcode) => {
+                of(if self.rng.one_in(3) { bits } else { 1 })
+            }
             O::G_PTR_ADD | O::G_PTRMASK => of(64),
             O::G_INTTOPTR => of(self.rng.pick(&[64, 64, 64, 32, 128])),
             O::G_PTRTOINT => ty.with_element(POINTER),

@@ -36,8 +36,14 @@ pub trait Defined: Ir {
             },
             // The high bits of a wide boolean are the target's to define.
             O::G_ICMP | O::G_FCMP => result.element_bits() != 1,
-            O::G_UADDO | O::G_SADDO | O::G_USUBO | O::G_SSUBO | O::G_UMULO | O::G_SMULO => {
-                self.reg(inst, 1).is_none_or(|carry| self.ty(carry).element_bits() != 1)
+            O::G_SELECT
+            | O::G_UADDO
+            | O::G_SADDO
+            | O::G_USUBO
+            | O::G_SSUBO
+            | O::G_UMULO
+            | O::G_SMULO => {
+                self.reg(inst, 1).is_none_or(|boolean| self.ty(boolean).element_bits() != 1)
             }
             opcode => !TOTAL.contains(&opcode),
         }
@@ -57,7 +63,7 @@ const TOTAL: &[Opcode] = {
     use Opcode as O;
     &[
         O::G_CONSTANT, O::G_FCONSTANT, O::G_FRAME_INDEX, O::G_GLOBAL_VALUE, O::G_VSCALE, O::G_FREEZE,
-        O::COPY, O::G_SELECT, O::G_PHI, O::G_ADD, O::G_SUB, O::G_MUL, O::G_UMULH, O::G_SMULH,
+        O::COPY, O::G_PHI, O::G_ADD, O::G_SUB, O::G_MUL, O::G_UMULH, O::G_SMULH,
         O::G_UDIV, O::G_SDIV, O::G_UREM, O::G_SREM, O::G_AND, O::G_OR, O::G_XOR, O::G_ABS,
         O::G_SMIN, O::G_SMAX, O::G_UMIN, O::G_UMAX, O::G_UADDSAT, O::G_SADDSAT, O::G_USUBSAT,
         O::G_SSUBSAT, O::G_ROTL, O::G_ROTR, O::G_FSHL, O::G_FSHR, O::G_CTPOP, O::G_CTLZ, O::G_CTTZ,
@@ -105,7 +111,8 @@ fn is_never_nan<I: Ir + ?Sized>(
     let mut never = |index, signalling| {
         ir.reg(def, index).is_some_and(|input| is_never_nan(ir, input, signalling, depth, budget))
     };
-    ir.flags(def).contains(Flags::NO_NANS)
+    // A comparison's flag speaks of its inputs. Its result, if all ones, reads as a NaN.
+    ir.flags(def).contains(Flags::NO_NANS) && ir.opcode(def) != O::G_FCMP
         || match ir.opcode(def) {
             O::G_FCONSTANT => ir
                 .float(reg)

@@ -102,7 +102,7 @@ struct Transfer<'a, I> {
 impl<I: Ir> Transfer<'_, I> {
     fn input(&mut self, index: usize) -> Option<KnownBits> {
         match self.ir.operand(self.def, index)? {
-            Operand::Reg(reg, mode) if mode.sub == SubReg::NONE => {
+            operand @ Operand::Reg(reg, mode) if mode.sub == SubReg::NONE && !operand.is_def() => {
                 let is_narrow = self.ir.ty(reg).element_bits() <= MAX_KNOWN_BITS;
                 is_narrow.then(|| self.analysis.known_at(self.ir, reg, self.depth))
             }
@@ -123,13 +123,12 @@ impl<I: Ir> Transfer<'_, I> {
         use Opcode as O;
         let (ir, def, bits) = (self.ir, self.def, self.bits);
         let opcode = ir.opcode(def);
+        let has_carry = (O::G_UADDO..=O::G_SSUBE).contains(&opcode);
         if ir.reg(def, 0) != Some(self.reg) && opcode != O::G_UNMERGE_VALUES {
-            let carries = [O::G_UADDO, O::G_SADDO, O::G_USUBO, O::G_SSUBO, O::G_UMULO, O::G_SMULO];
-            let chains = [O::G_UADDE, O::G_SADDE, O::G_USUBE, O::G_SSUBE];
-            return self
-                .boolean()
-                .filter(|_| carries.contains(&opcode) || chains.contains(&opcode));
+            return self.boolean().filter(|_| has_carry);
         }
+        // The inputs come after both results.
+        let left = if has_carry { 2 } else { 1 };
         Some(match opcode {
             O::COPY | O::G_BITCAST => {
                 // With other lanes, the bits of one lane say nothing.
@@ -160,13 +159,13 @@ impl<I: Ir> Transfer<'_, I> {
             O::G_OR => self.input(1)?.or(&self.input(2)?),
             O::G_XOR => self.partly_known(2)?.xor(&self.input(1)?),
             O::G_ADD | O::G_PTR_ADD | O::G_UADDO | O::G_SADDO => self
-                .partly_known(2)
+                .partly_known(left + 1)
                 .filter(|right| right.bits() == bits)?
-                .add(&self.input(1)?, false),
+                .add(&self.input(left)?, false),
             O::G_SUB | O::G_USUBO | O::G_SSUBO => {
-                self.partly_known(2)?.not().add(&self.input(1)?, true)
+                self.partly_known(left + 1)?.not().add(&self.input(left)?, true)
             }
-            O::G_MUL | O::G_UMULO | O::G_SMULO => self.input(1)?.mul(&self.input(2)?),
+            O::G_MUL | O::G_UMULO | O::G_SMULO => self.input(left)?.mul(&self.input(left + 1)?),
             O::G_UMULH => KnownBits::zeros(
                 bits,
                 self.input(1)?.leading_zeros() + self.input(2)?.leading_zeros(),
