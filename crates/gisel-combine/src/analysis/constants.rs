@@ -2,7 +2,7 @@
 
 use super::MAX_KNOWN_BITS;
 use crate::Int;
-use gisel_vm::{FloatFormat, Ir, Opcode, Operand, Query, Reg};
+use gisel_vm::{Flags, FloatFormat, Ir, Opcode, Operand, Query, Reg};
 
 /// How many casts or concatenations are seen through.
 const MAX_NESTING: u8 = 6;
@@ -114,7 +114,15 @@ fn int_at<I: Ir + ?Sized>(ir: &I, reg: Reg, nesting: u8) -> Option<Int> {
         Opcode::G_CONSTANT => {
             ir.int_operand(ir.operand(def, 1)?).filter(|value| value.bits() == bits)
         }
-        Opcode::G_TRUNC | Opcode::G_ZEXT | Opcode::G_INTTOPTR => Some(input()?.zext(bits)),
+        Opcode::G_TRUNC | Opcode::G_ZEXT | Opcode::G_INTTOPTR => {
+            let (input, has) = (input()?, |flag| ir.flags(def).contains(flag));
+            let value = input.zext(bits);
+            // Poison is no constant: a rule may use a constant where the original did not.
+            let is_poison = has(Flags::NON_NEG) && input.is_negative()
+                || has(Flags::NO_UNSIGNED_WRAP) && value.zext(input.bits()) != input
+                || has(Flags::NO_SIGNED_WRAP) && value.sext(input.bits()) != input;
+            (!is_poison).then_some(value)
+        }
         Opcode::G_SEXT => Some(input()?.sext(bits)),
         _ => None,
     }
