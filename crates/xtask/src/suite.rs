@@ -10,10 +10,11 @@ use crate::tally::Tally;
 use crate::{corpus, packages, workspace};
 
 /// The end-to-end programs, as arguments of `cargo xtask corpus`.
-const PROGRAMS: [&str; 3] = [
+const PROGRAMS: [&str; 4] = [
     "--program lua --level O2 --no-g --route select,all",
     "--program lua --level O0 -g --route select",
     "--program csmith,builtins --seeds 1-4 --level O0,O2",
+    "--program random,random-vectors --seeds 1-3 --level O2 --route all",
 ];
 
 /// What a test prints when a package that it needs is missing.
@@ -148,6 +149,6 @@ mod tests {
     #[test]
     fn each_line_of_programs_chooses_cases_on_both_targets() {
         let cases = PROGRAMS.map(|line| corpus_options(line).unwrap().least_cases());
-        assert_eq!(cases, [4, 2, 65]);
+        assert_eq!(cases, [4, 2, 65, 9]);
     }
 }

@@ -113,7 +113,7 @@ impl std::fmt::Display for InUnit {
 pub(super) struct Figures {
     pub(super) rules_fired: f64,
     pub(super) custom_actions: f64,
-    /// Functions that are left to SelectionDAG without gisel too.
+    /// Functions that LLVM's own passes leave to SelectionDAG.
     pub(super) fallbacks: usize,
     /// Our `.text` and LLVM's.
     pub(super) text: Option<(u64, u64)>,
@@ -173,7 +173,7 @@ impl Case<'_> {
     }
 
     fn reports_size(&self) -> bool {
-        self.program.kind != Kind::Csmith && !self.build.debug
+        !self.program.kind.is_seeded() && !self.build.debug
     }
 
     /// Fills the cache with all that does not depend on gisel.
@@ -213,10 +213,10 @@ impl Case<'_> {
         Ok(figures)
     }
 
-    /// Whether a csmith program meets `error` without gisel too. Some do, since LLVM's own
+    /// Whether a generated program meets `error` without gisel too. Some do, since LLVM's own
     /// GlobalISel passes have faults; those cases say nothing about us.
     pub(super) fn fails_without_gisel(&self, error: &anyhow::Error) -> Result<bool> {
-        if self.program.kind != Kind::Csmith {
+        if !self.program.kind.is_seeded() {
             return Ok(false);
         }
         let units = self.program.units(self.build);
@@ -227,7 +227,8 @@ impl Case<'_> {
             return Ok(false);
         }
         let workshop = Workshop::new(&format!("{}/without-gisel", self.name()))?;
-        let theirs = self.link_and_run(&units, &[self.llvm_object(&units[0])?], &workshop);
+        let objects = units.iter().map(|unit| self.llvm_object(unit));
+        let theirs = self.link_and_run(&units, &objects.collect::<Result<Vec<_>>>()?, &workshop);
         Ok(theirs.is_err_and(|theirs| theirs.to_string() == error.to_string()))
     }
 
@@ -303,6 +304,10 @@ impl Case<'_> {
         original: &mir::File<'_>,
         mut fallbacks: BTreeSet<String>,
     ) -> Result<BTreeSet<String>> {
+        // LLVM's legalizer has gaps among these odd types, and any rewrite may lead into one.
+        if matches!(self.program.kind, Kind::Random | Kind::RandomVectors) {
+            return Ok(BTreeSet::new());
+        }
         for function in original.functions.iter().filter(|function| function.has_failed()) {
             fallbacks.remove(function.name());
         }

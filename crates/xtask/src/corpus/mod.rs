@@ -7,6 +7,7 @@ mod bisect;
 mod case;
 mod mending;
 mod programs;
+mod random;
 mod selection;
 
 use std::fs;
@@ -200,7 +201,7 @@ fn describe(group: &Group, figures: Figures) -> (String, bool) {
         text += &format!("  custom {percent:.1}%{}", against(percent, custom_goal));
     }
     if figures.fallbacks > 0 {
-        text += &format!("  {} functions fall back without gisel too", figures.fallbacks);
+        text += &format!("  LLVM leaves {} functions to SelectionDAG", figures.fallbacks);
     }
     (text, goals_met)
 }

@@ -1,4 +1,4 @@
-//! The C programs, their way to LLVM IR, and their ordinary builds.
+//! The programs, their way to LLVM IR, and their ordinary builds.
 
 use std::fs;
 use std::path::Path;
@@ -6,6 +6,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use clap::ValueEnum;
 
+use super::random;
 use crate::cache::{self, Artifact, Key, Step};
 use crate::llvm::{self, Build};
 use crate::process::{self, Call};
@@ -42,7 +43,18 @@ pub(crate) enum Kind {
     Zlib,
     Lua,
     Csmith,
+    /// Random expressions in LLVM IR, which go to llc unoptimised
+    Random,
+    /// The same with vectors
+    RandomVectors,
     Sqlite,
+}
+
+impl Kind {
+    /// Whether there is a program for each seed.
+    pub(super) fn is_seeded(self) -> bool {
+        matches!(self, Kind::Csmith | Kind::Random | Kind::RandomVectors)
+    }
 }
 
 pub(crate) struct Program {
@@ -61,12 +73,19 @@ pub(super) struct Unit {
 }
 
 impl Program {
-    /// `seed` matters to csmith alone.
     pub(crate) fn new(kind: Kind, seed: u64) -> Result<Self> {
         let name = llvm::spelling(&kind);
         let mut program = Self { kind, name, sources: vec![], c_flags: vec![], scripts: vec![] };
         let [driver] = match kind {
             Kind::Csmith => return Self::csmith(seed),
+            Kind::Random | Kind::RandomVectors => {
+                program.name += &format!("-{seed}");
+                let module = random::module(seed, kind == Kind::RandomVectors);
+                let module = Artifact::text(&format!("sources/{}.ll", program.name), &module);
+                program.sources.push(("functions".into(), module));
+                program.c_flags.extend(["-Xclang", "-disable-llvm-passes"].map(String::from));
+                own_files!("random.c")
+            }
             Kind::Builtins => own_files!("builtins.c"),
             Kind::Vectors => own_files!("vectors.c"),
             Kind::Zlib => {

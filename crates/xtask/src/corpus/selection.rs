@@ -24,7 +24,7 @@ pub(crate) struct Selection {
     level: Vec<Level>,
     #[arg(long, value_delimiter = ',', default_value = "select,combine,all")]
     route: Vec<Route>,
-    /// The csmith programs: N, or FIRST-LAST
+    /// The csmith and random programs: N, or FIRST-LAST
     #[arg(long, default_value = "1-200", value_parser = parse_seeds)]
     seeds: RangeInclusive<u64>,
     /// Only the builds with debug information: Lua at O0; zlib, builtins and small csmith programs at O2
@@ -59,7 +59,7 @@ pub(crate) struct Selection {
     pub(super) jobs: Option<usize>,
 }
 
-/// The cases that differ only in their csmith seed.
+/// The cases that differ only in their seed.
 pub(super) struct Group {
     pub(super) kind: Kind,
     pub(super) build: Build,
@@ -83,7 +83,7 @@ impl Selection {
     pub(super) fn groups(&self) -> Vec<Group> {
         let mut groups = Vec::new();
         for &kind in or_all(&self.program, Kind::value_variants()) {
-            let seeds = if kind == Kind::Csmith { self.seeds.clone() } else { 0..=0 };
+            let seeds = if kind.is_seeded() { self.seeds.clone() } else { 0..=0 };
             for build in self.builds(kind) {
                 let group =
                     |&route| Group { kind, build: build.clone(), route, seeds: seeds.clone() };
@@ -104,14 +104,14 @@ impl Selection {
         let debug_level = match kind {
             Kind::Lua => Some(Level::O0),
             Kind::Builtins | Kind::Zlib | Kind::Csmith => Some(Level::O2),
-            Kind::Vectors | Kind::Sqlite => None,
+            Kind::Vectors | Kind::Random | Kind::RandomVectors | Kind::Sqlite => None,
         };
         let features = self.features.iter().map(|name| name.trim_start_matches('+').to_owned());
         let features = Vec::from_iter(features);
         let mut builds = Vec::new();
         for &target in or_all(&self.target, &Target::ALL) {
             // The baseline of RISC-V has no vectors, and LLVM gives up on most functions with them.
-            if kind == Kind::Vectors && target == Target::Riscv64 {
+            if matches!(kind, Kind::Vectors | Kind::RandomVectors) && target == Target::Riscv64 {
                 continue;
             }
             let usual: &[_] = match target {
@@ -158,7 +158,7 @@ impl Selection {
         let Build { target, level, debug, pic, features } = &group.build;
         let (kind, route) = (llvm::spelling(&group.kind), llvm::spelling(&group.route));
         let mut words = vec![format!("--program {kind}")];
-        words.extend((group.kind == Kind::Csmith).then(|| format!("--seeds {seed}")));
+        words.extend(group.kind.is_seeded().then(|| format!("--seeds {seed}")));
         words.push(format!("--target {target} --level {level:?} --route {route}"));
         words.push(if *debug { "-g" } else { "--no-g" }.into());
         words.extend((!pic).then(|| "--no-pic".into()));
