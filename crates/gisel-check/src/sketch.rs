@@ -227,7 +227,7 @@ impl Sketch {
         }
     }
 
-    /// The same with one effect or one flag less.
+    /// The same with one effect, one flag or one step of a computation less.
     pub(crate) fn simplifications(&self) -> Vec<Sketch> {
         let mut all = Vec::new();
         let mut add = |change: &dyn Fn(&mut Vec<Node>)| {
@@ -242,6 +242,15 @@ impl Sketch {
             }
             for flag in node.flags.names().filter_map(Flags::named) {
                 add(&|nodes| nodes[at].flags = nodes[at].flags.without(flag));
+            }
+            let Some(result) = node.result().filter(|_| node.is_removable()) else { continue };
+            for input in node.inputs().filter(|&input| self.ty(input) == self.ty(result)) {
+                add(&|nodes| {
+                    nodes.remove(at);
+                    let uses = nodes.iter_mut().flat_map(|node| &mut node.uses);
+                    uses.filter(|arg| arg.reg() == Some(result))
+                        .for_each(|arg| *arg = Arg::Reg(input));
+                });
             }
         }
         all

@@ -163,7 +163,9 @@ fn no_fact_is_false() {
 fn facts_are_found() {
     let function = Function::parse(include_str!("facts.mir"), Target::default()).unwrap();
     function.verify().unwrap();
-    assert!(check(&function, Booleans::ZeroOrOne, &mut Rng::with_seed(1)) > 0);
+    for booleans in [Booleans::ZeroOrOne, Booleans::ZeroOrAllOnes] {
+        assert!(check(&function, booleans, &mut Rng::with_seed(1)) > 0);
+    }
     let mut analysis = Analysis::default();
     analysis.reset(Booleans::ZeroOrOne, Booleans::ZeroOrOne);
     let mut missed = Vec::new();
