@@ -15,6 +15,7 @@ pub(crate) type Result<T> = core::result::Result<T, LoadError>;
 pub(crate) enum Fault {
     NotATable,
     Newer(u32),
+    NewerSection(u32),
     Truncated,
     Checksum,
     Unknown(&'static str),
@@ -43,6 +44,11 @@ impl fmt::Display for LoadError {
                 "the table has format version {version}, and this gisel reads up to {}; \
                  upgrade gisel, or compile the table again with this one",
                 crate::format::VERSION
+            ),
+            Fault::NewerSection(tag) => write!(
+                f,
+                "the table has an optional section {tag}, which this gisel does not know; \
+                 upgrade gisel, or compile the table again with this one"
             ),
             Fault::Truncated => f.write_str("the table is cut short; compile it again"),
             Fault::Checksum => {

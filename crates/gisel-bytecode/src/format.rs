@@ -4,6 +4,7 @@ use crate::codec::{Field, Reader, Scope, Writer};
 use crate::error::{Fault, LoadError, Result};
 use crate::expr::Expr;
 use crate::ops::{Key, Slot};
+use crate::optional::Optional;
 use crate::table::Contents;
 use crate::target::Description;
 use crate::tree::{Block, Tail, read_tree};
@@ -12,7 +13,7 @@ use alloc::vec::Vec;
 use byteorder::{ByteOrder, LittleEndian};
 use core::ops::Range;
 
-pub(crate) const VERSION: u32 = 1;
+pub(crate) const VERSION: u32 = 2;
 const MAGIC: &[u8; 4] = b"\x7fGMT";
 const VERSION_AT: usize = 4;
 const CHECKSUM_AT: usize = 8;
@@ -67,7 +68,10 @@ pub fn encode(contents: &Contents, sources: Option<&Sources>) -> Vec<u8> {
     };
     let description = contents.target.description();
     let sections = [
-        section(&|out| description.write(out)),
+        section(&|out| {
+            description.write(out);
+            description.write_optional(out);
+        }),
         section(&|out| {
             contents.hooks.write(out);
             out.number(contents.exprs.len() as u64);
@@ -78,7 +82,12 @@ pub fn encode(contents: &Contents, sources: Option<&Sources>) -> Vec<u8> {
             contents.exprs.iter().for_each(|expr| expr.write_nodes(out));
             contents.root.write(Scope::ROOT, out);
         }),
-        section(&|out| sources.iter().for_each(|sources| sources.write(out))),
+        section(&|out| {
+            if let Some(sources) = sources {
+                sources.write(out);
+                sources.write_optional(out);
+            }
+        }),
     ];
     assemble(contents.kind, sections.each_ref().map(Vec::as_slice))
 }
@@ -177,7 +186,8 @@ impl Layout {
     pub(crate) fn contents(&self, file: &[u8]) -> Result<(Contents, u32)> {
         let mut input = Reader::default();
         self.enter(&mut input, file, 0);
-        let description = Description::read(&mut input);
+        let mut description = Description::read(&mut input);
+        description.read_optional(&mut input);
 
         self.enter(&mut input, file, 1);
         input.hooks = input.count("hooks", MAX_POOL);
@@ -209,7 +219,8 @@ impl Layout {
         let mut input = Reader::default();
         self.enter(&mut input, file, 3);
         input.counts = target.description().counts();
-        let sources = Sources::read(&mut input);
+        let mut sources = Sources::read(&mut input);
+        sources.read_optional(&mut input);
         input.require(sources.rules.len() == rules, "the sources are for another number of rules");
         input.finish().map(|()| Some(sources))
     }

@@ -33,6 +33,7 @@ mod hook;
 mod ids;
 mod inline;
 mod ops;
+mod optional;
 mod predicate;
 mod sources;
 mod standard;

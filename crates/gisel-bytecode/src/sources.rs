@@ -105,8 +105,22 @@ macro_rules! fields {
 }
 pub(crate) use fields;
 
+/// The fields that every table with sources has. The others are optional sections.
+impl Field for Sources {
+    fn write(&self, out: &mut Writer) {
+        self.rules.write(out);
+        self.skipped.write(out);
+        self.unused_hooks.write(out);
+    }
+
+    fn read(input: &mut Reader<'_>) -> Self {
+        let mut sources = Sources { rules: Field::read(input), ..Sources::default() };
+        (sources.skipped, sources.unused_hooks) = Field::read(input);
+        sources
+    }
+}
+
 fields! {
-    Sources { rules, skipped, unused_hooks }
     Location { file, line, column }
     RuleSource { name, location, instantiations, pattern, priority, rank, names }
     SkippedPattern { name, location, root, cause, reason }

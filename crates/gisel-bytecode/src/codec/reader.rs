@@ -43,6 +43,11 @@ impl<'a> Reader<'a> {
         self.texts.clear();
     }
 
+    /// Whether the section is read to its end, or a fault has ended it.
+    pub(crate) fn is_at_end(&self) -> bool {
+        self.bytes.is_empty()
+    }
+
     /// Nothing that was read may be used unless this succeeds.
     pub(crate) fn finish(&mut self) -> Result<()> {
         self.enter(&[], self.end);

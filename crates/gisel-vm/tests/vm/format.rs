@@ -62,8 +62,18 @@ fn every_truncation_and_every_changed_byte_is_refused() {
 fn other_files_and_newer_tables_are_named() {
     assert!(refusal(b"def X;".to_vec()).contains("not a .gmt"));
     let mut newer = TOY.as_bytes().to_vec();
-    newer[4] = 2;
-    assert!(refusal(newer).contains("format version 2"));
+    newer[4] = 3;
+    assert!(refusal(newer).contains("format version 3"));
+}
+
+#[test]
+fn an_optional_section_from_a_newer_release_is_named() {
+    let mut bytes = TOY.to_stripped_bytes();
+    let length = u32::from_le_bytes(bytes[20..24].try_into().unwrap());
+    bytes.insert(36 + length as usize, 99);
+    bytes[20..24].copy_from_slice(&(length + 1).to_le_bytes());
+    reseal(&mut bytes);
+    assert!(refusal(bytes).contains("optional section 99"));
 }
 
 #[test]
