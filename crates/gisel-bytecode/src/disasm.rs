@@ -5,7 +5,7 @@ use crate::expr::{Expr, Node};
 use crate::ops::{Action, Check, Key};
 use crate::table::Contents;
 use crate::tree::{Block, Commit, Tail};
-use crate::{Sources, Table};
+use crate::{OneLine, Sources, Table};
 use core::fmt::{self, Display, Formatter};
 
 /// A table's bytecode as text, by its [`Display`]. Made by [`Table::listing`].
@@ -23,6 +23,15 @@ pub(crate) struct Listing<'a> {
 pub struct Shown<'a, T>(pub &'a T, pub &'a Contents);
 
 impl<T: Field> Display for Shown<'_, T> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        OneLine(Raw(self.0, self.1)).fmt(f)
+    }
+}
+
+/// The same, with names as they are.
+struct Raw<'a, T>(&'a T, &'a Contents);
+
+impl<T: Field> Display for Raw<'_, T> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         self.0.show(self.1, f)
     }
@@ -48,7 +57,7 @@ impl Display for Case<'_> {
 impl Display for Listing<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let (contents, sizes) = (self.table.contents(), self.table.sizes());
-        let (name, rules) = (contents.target.name(), self.table.rule_count());
+        let (name, rules) = (OneLine(contents.target.name()), self.table.rule_count());
         writeln!(f, "; {:?} table for {name}: {rules} rules", contents.kind)?;
         writeln!(
             f,
@@ -61,7 +70,7 @@ impl Display for Listing<'_> {
             writeln!(f, ";{bytes:>8} of the code for {}", Shown(&root, contents))?;
         }
         for hook in &contents.hooks {
-            write!(f, "hook {} {} {:?}", hook.kind, hook.name, hook.params)?;
+            write!(f, "hook {} {} {:?}", hook.kind, OneLine(&hook.name), hook.params)?;
             hook.digest.iter().try_for_each(|digest| write!(f, " digest={digest:#018x}"))?;
             writeln!(f)?;
         }
@@ -72,7 +81,7 @@ impl Display for Listing<'_> {
 
 impl Listing<'_> {
     fn expr(&self, expr: &Expr, f: &mut Formatter<'_>) -> fmt::Result {
-        write!(f, "expression {}:", expr.name)?;
+        write!(f, "expression {}:", OneLine(&expr.name))?;
         for (at, node) in expr.nodes.iter().enumerate() {
             write!(f, " n{at}=")?;
             match node {
@@ -110,7 +119,7 @@ impl Listing<'_> {
             Tail::Switch(key, cases) => {
                 writeln!(f, "{:indent$}{}", "", Shown(key, contents))?;
                 cases.iter().try_for_each(|(value, block)| {
-                    writeln!(f, "{:indent$}case {}:", "", Case(*key, *value, contents))?;
+                    writeln!(f, "{:indent$}case {}:", "", OneLine(Case(*key, *value, contents)))?;
                     self.block(block, indent + 2, slots, f)
                 })
             }
@@ -126,8 +135,12 @@ impl Listing<'_> {
         let contents = self.table.contents();
         write!(f, "{:indent$}; rule {}", "", commit.rule.0)?;
         if let Some(source) = self.sources.and_then(|sources| sources.rule(commit.rule)) {
-            write!(f, ": {} at {}", source.name, source.location)?;
-            source.pattern.lines().try_for_each(|line| write!(f, "\n{:indent$}; {line}", ""))?;
+            write!(f, ": {} at {}", OneLine(&source.name), OneLine(&source.location))?;
+            source
+                .pattern
+                .lines()
+                .map(OneLine)
+                .try_for_each(|line| write!(f, "\n{:indent$}; {line}", ""))?;
         }
         writeln!(f)?;
         for mut action in commit.actions() {

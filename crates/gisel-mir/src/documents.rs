@@ -4,6 +4,7 @@ use crate::error::{Error, ErrorKind, Place};
 use crate::limits::MAX_DOCUMENT_BYTES;
 use crate::module::Module;
 use crate::text::{Cursor, Span};
+use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 use memchr::memmem::Finder;
 use std::{fmt, io::Read, mem, sync::Arc};
 
@@ -95,7 +96,7 @@ impl<R> fmt::Debug for Reader<R> {
 
 struct Splitter<R> {
     /// `None` once it has ended or failed.
-    input: Option<R>,
+    input: Option<DecodeReaderBytes<R, Vec<u8>>>,
     buffer: Vec<u8>,
     /// Where the next document starts in `buffer`, and on which line.
     start: usize,
@@ -105,27 +106,24 @@ struct Splitter<R> {
 
 impl<R: Read> Splitter<R> {
     fn new(input: R) -> Result<Splitter<R>, Error> {
+        let input =
+            DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input);
         let (buffer, marker) = (Vec::new(), Finder::new(b"\n---"));
         let mut splitter = Splitter { input: Some(input), buffer, start: 0, line: 1, marker };
         splitter.refill()?;
-        let refusal = match splitter.buffer[..] {
-            [0xef, 0xbb, 0xbf, ..] => return Ok(Splitter { start: 3, ..splitter }),
-            [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => "the input is UTF-16; save it as UTF-8",
+        let refuse = |what| Error::new(ErrorKind::Syntax, what, None);
+        match splitter.buffer[..] {
             [b'B', b'C', 0xc0, 0xde, ..] => {
-                let error = Error::new(ErrorKind::Syntax, "this is LLVM bitcode, not MIR", None);
-                return Err(error.with_help(MAKE_MIR));
+                Err(refuse("this is LLVM bitcode, not MIR").with_help(MAKE_MIR))
             }
             [0x7f, b'G', b'M', b'T', ..] => {
-                let error =
-                    Error::new(ErrorKind::Syntax, "this is a compiled table, not MIR", None);
-                return Err(error.with_help(GIVE_RULES));
+                Err(refuse("this is a compiled table, not MIR").with_help(GIVE_RULES))
             }
-            _ if splitter.buffer.contains(&b'\r') && !splitter.buffer.contains(&b'\n') => {
-                "the input's lines end in a carriage return alone; save it with line feeds"
-            }
-            _ => return Ok(splitter),
-        };
-        Err(Error::new(ErrorKind::Syntax, refusal, None))
+            _ if splitter.buffer.contains(&b'\r') && !splitter.buffer.contains(&b'\n') => Err(
+                refuse("the input's lines end in a carriage return alone; save it with line feeds"),
+            ),
+            _ => Ok(splitter),
+        }
     }
 
     fn refill(&mut self) -> Result<(), Error> {

@@ -180,6 +180,16 @@ impl Names {
         Some(Opcode(id))
     }
 
+    /// Whether the table lacks this opcode, and the function has not named it before.
+    pub(crate) fn is_new_foreign_opcode(&self, name: &str) -> bool {
+        !self.opcodes.ids.contains_key(name) && self.target.opcode(name).is_none()
+    }
+
+    /// Whether the function has any opcode that the table lacks.
+    pub(crate) fn has_foreign_opcode(&self) -> bool {
+        self.traits.len() > self.opcodes.first_foreign
+    }
+
     #[inline]
     pub(crate) fn is_foreign(&self, opcode: Opcode) -> bool {
         opcode.index() >= self.opcodes.first_foreign

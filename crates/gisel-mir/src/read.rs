@@ -8,6 +8,7 @@ mod memory;
 mod operand;
 mod phrases;
 mod registers;
+mod typos;
 mod yaml;
 
 use crate::error::{Error, ErrorKind, Fault, Place};

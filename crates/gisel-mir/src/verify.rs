@@ -45,6 +45,35 @@ impl Function {
                     .map_err(|breach| self.refusal(ErrorKind::Malformed, inst, breach))?;
             }
         }
+        self.verify_foreign_results(|home| matches!(home, Home::Bank(_)))
+    }
+
+    /// Refuses an instruction with an unknown opcode whose result `is_generic`. Only a generic
+    /// instruction defines such a register, so this is a typo, and no pass would touch it.
+    fn verify_foreign_results(&self, is_generic: impl Fn(Home) -> bool) -> Result<(), Error> {
+        if !self.names.has_foreign_opcode() {
+            return Ok(());
+        }
+        for inst in self.insts() {
+            let opcode = self.opcode(inst);
+            if !self.names.is_foreign(opcode) || self.names.is_generic(opcode) {
+                continue;
+            }
+            for (index, operand) in self.operands(inst).enumerate() {
+                if operand.is_def()
+                    && operand.reg().is_some_and(|reg| is_generic(self.regs[reg.index()].home()))
+                {
+                    let (name, reg) = (self.opcode_name(opcode), self.operand_text(operand));
+                    let message = format!(
+                        "`{name}` is an unknown opcode, and its result {reg} has no register class"
+                    );
+                    let breach = Breach { operand: Some(index), message };
+                    return Err(self.refusal(ErrorKind::Malformed, inst, breach).with_help(
+                        "a generic opcode starts with `G_`, and a target's instruction defines a register of a class",
+                    ));
+                }
+            }
+        }
         Ok(())
     }
 
@@ -81,7 +110,7 @@ impl Function {
                 }
             }
         }
-        Ok(())
+        self.verify_foreign_results(|home| home == Home::None)
     }
 
     #[cold]

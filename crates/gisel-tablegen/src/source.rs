@@ -38,12 +38,8 @@ impl Sources {
                 file.take(MAX_SOURCE_BYTES as u64 + 1).read_to_end(&mut bytes)
             })
             .map_err(|error| Error::new(format!("cannot read {}: {error}", path.display())))?;
-        if bytes.starts_with(&[0xff, 0xfe]) || bytes.starts_with(&[0xfe, 0xff]) {
-            return Err(Error::new(format!("{} is UTF-16; save it as UTF-8", path.display())));
-        }
-        // Old files have Latin-1 in their comments.
-        let text = String::from_utf8(bytes)
-            .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
+        // A byte-order mark picks the encoding. Other bytes, such as Latin-1 in a comment, are replaced.
+        let text = encoding_rs::UTF_8.decode(&bytes).0.into_owned();
         self.add(path.display().to_string(), Some(path.to_owned()), text, from)
     }
 
@@ -53,7 +49,7 @@ impl Sources {
         text: &str,
         from: Option<Loc>,
     ) -> Result<&Source> {
-        self.add(name.to_owned(), None, text.to_owned(), from)
+        self.add(name.to_owned(), None, text.trim_start_matches('\u{feff}').to_owned(), from)
     }
 
     fn add(
@@ -66,9 +62,6 @@ impl Sources {
         // The gap gives the end of each file a place of its own.
         let base = self.0.last().map_or(0, |last| last.base + last.text.len() as u32 + 1);
         within!(base as usize + text.len(), MAX_SOURCE_BYTES, "too much source text");
-        if text.starts_with('\u{feff}') {
-            text.remove(0);
-        }
         // Code fragments keep their line ends, and must not depend on how the file was saved.
         if memchr::memchr(b'\r', text.as_bytes()).is_some() {
             text = text.replace("\r\n", "\n").replace('\r', "\n");

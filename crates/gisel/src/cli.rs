@@ -3,7 +3,9 @@
 mod commands;
 mod console;
 mod engine;
+mod escape;
 mod input;
+mod ledger;
 mod message;
 mod ordered;
 mod output;

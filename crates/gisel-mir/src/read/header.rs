@@ -3,7 +3,7 @@
 use super::fields::{self, Field, skip_space};
 use super::phrases::{Meanings, Phrase, word_end};
 use super::registers::RegisterList;
-use super::yaml;
+use super::{typos, yaml};
 use crate::error::Fault;
 use crate::limits::MAX_NUMBER;
 use crate::module::GlobalId;
@@ -127,7 +127,12 @@ impl<'a> Item<'a> {
     }
 
     fn number<T: FromStr + Default>(self, key: &str) -> Result<T, Fault> {
-        let Some(value) = self.get(key) else { return Ok(T::default()) };
+        let Some(value) = self.get(key) else {
+            self.fields
+                .iter()
+                .try_for_each(|field| typos::check_key(field.key, self.text, &[key]))?;
+            return Ok(T::default());
+        };
         let fault = |_| Fault::syntax(value, format!("expected a decimal number for `{key}`"));
         value.of(self.text).parse().map_err(fault)
     }
@@ -178,6 +183,9 @@ impl Header {
             let from = cursor.at;
             let beyond = || Stop::BeyondSubset(Span::new(from, from + 1));
             let (key, known) = self.key(&mut cursor).ok_or_else(beyond)?;
+            if known.is_none() {
+                typos::check_key(key, text, KEYS)?;
+            }
             rank = known.unwrap_or(rank.min(KEYS.len() - 2));
             let bit = u64::from(known.is_some()) << rank;
             if seen & bit != 0 {
@@ -206,6 +214,13 @@ impl Header {
             return Err(
                 Fault::syntax(Span::new(start, start + 1), "this function has no `name`").into()
             );
+        }
+        // Without a `body`, the function would pass for an empty one.
+        if seen >> (KEYS.len() - 1) == 0
+            && let Some(at) = text.find("bb.0")
+        {
+            let message = "this block is not under a `body` key at the start of a line";
+            return Err(Fault::syntax(Span::new(at, at + 4), message).into());
         }
         self.entries.sort_by_key(|entry| (entry.rank, entry.unknown));
         self.frame.sort_by_key(|slot| slot.object.symbol.id);

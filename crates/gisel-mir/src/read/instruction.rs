@@ -233,6 +233,9 @@ impl Parser<'_> {
             if first.is_ascii_lowercase() && self.cursor.rest().starts_with(b"G_") {
                 return Err(Fault::syntax(span, format!("`{text}` is not an instruction flag")));
             }
+            if self.function.names.is_new_foreign_opcode(text) {
+                super::typos::check_opcode(span, self.cursor.text)?;
+            }
             let opcode = self.function.names.opcode(text);
             let opcode = opcode.ok_or_else(|| Parser::too_many(span, "opcodes"))?;
             if first.is_ascii_lowercase() || self.function.names.is_foreign(opcode) {

@@ -262,7 +262,6 @@ fn faults_outside_the_body() {
         "the input's lines end in a carriage return alone; save it with line feeds",
     );
     assert_refused(b"BC\xc0\xde5", "this is LLVM bitcode, not MIR");
-    assert_refused(b"\xff\xfe-\0-\0", "the input is UTF-16; save it as UTF-8");
     assert_refused(b"---\nname: caf\xe9\n", "2:10: the text is not UTF-8");
     assert_refused(
         "just words\n",

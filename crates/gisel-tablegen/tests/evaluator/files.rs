@@ -18,14 +18,12 @@ fn how_a_file_is_saved_does_not_matter() {
         format!("\u{feff}{clean}").into_bytes(),
         clean.trim_end().replace("X\n", "X \t\n").replace("  ", "\t").into_bytes(),
         latin1,
+        format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
     ];
     for bytes in variants {
         fs::write(&file, bytes).unwrap();
         assert_eq!(text_of(&evaluate_file(&file, &Options::new()).unwrap()), expected);
     }
-    fs::write(&file, b"\xff\xfed\0").unwrap();
-    let error = evaluate_file(&file, &Options::new()).unwrap_err();
-    assert!(error.message().ends_with("is UTF-16; save it as UTF-8"), "{error}");
 }
 
 #[test]

@@ -1,7 +1,10 @@
 //! The standard streams of a command.
 
 use super::Streams;
+use super::escape::Escape;
+use super::ledger::Ledger;
 use super::message::{Failure, Message, Outcome};
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::Path;
@@ -22,6 +25,7 @@ pub(crate) struct Console<'a> {
     pub(crate) shows_progress: bool,
     /// Whether the process ends with the command, so that memory need not be freed.
     pub(crate) owns_process: bool,
+    pub(crate) ledger: Ledger,
 }
 
 pub(crate) fn is_dash(path: &Path) -> bool {
@@ -44,6 +48,7 @@ impl<'a> Console<'a> {
             output_color,
             shows_progress,
             owns_process,
+            ledger: Ledger::default(),
         }
     }
 
@@ -52,8 +57,12 @@ impl<'a> Console<'a> {
         if is_dash(path) {
             let twice =
                 || Message::error("standard input can serve for only one file").wrong_call();
+            if self.owns_process {
+                self.ledger.note_standard_input();
+            }
             return Ok(Box::new(self.input.take().ok_or_else(twice)?));
         }
+        self.ledger.note_input(path);
         Ok(Box::new(File::open(path).map_err(|error| Failure::io("read", path, error))?))
     }
 
@@ -77,20 +86,29 @@ impl<'a> Console<'a> {
     }
 
     pub(crate) fn tell(&mut self, message: &Message) {
-        self.print_error_text(&(message.render(self.color) + "\n"));
+        self.print_message(|color| message.render(color));
+    }
+
+    /// A message that quotes a control character goes without colour, whose own escapes could not
+    /// be told from it.
+    fn print_message(&mut self, render: impl Fn(bool) -> String) {
+        let plain = render(false);
+        let text = match Escape::Picture.apply(&plain) {
+            Cow::Borrowed(_) if self.color => render(true).into(),
+            safe => safe,
+        };
+        self.print_error_text(&(text + "\n"));
     }
 
     /// Says why a command failed, and gives its exit code.
     pub(super) fn report(&mut self, failure: &Failure) -> u8 {
-        let (text, code) = match failure {
-            Failure::Input(message) => (message.render(self.color), FAULT_IN_INPUT),
-            Failure::Usage(message) => (message.render(self.color), WRONG_CALL),
-            Failure::TableGen(error) => (error.render(self.color), FAULT_IN_INPUT),
-            Failure::Compile(error) => (error.render(self.color), FAULT_IN_INPUT),
+        match failure {
+            Failure::Input(message) | Failure::Usage(message) => self.tell(message),
+            Failure::TableGen(error) => self.print_message(|color| error.render(color)),
+            Failure::Compile(error) => self.print_message(|color| error.render(color)),
             Failure::ClosedPipe => return 0,
-        };
-        self.print_error_text(&(text + "\n"));
-        code
+        }
+        if matches!(failure, Failure::Usage(_)) { WRONG_CALL } else { FAULT_IN_INPUT }
     }
 
     /// Prints help, the version or a fault in the arguments, and gives the exit code.

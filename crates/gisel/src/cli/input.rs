@@ -16,6 +16,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 pub(crate) struct MirFile<'a> {
     /// What messages call it.
     pub(crate) name: String,
+    pub(crate) path: PathBuf,
     pub(crate) reader: Reader<Input<'a>>,
 }
 
@@ -24,7 +25,7 @@ impl<'a> MirFile<'a> {
         let name = input_name(path);
         let reader =
             Reader::new(console.open(path)?).map_err(|error| Message::of_mir(&name, &error))?;
-        Ok(MirFile { name, reader })
+        Ok(MirFile { name, path: path.into(), reader })
     }
 
     pub(crate) fn module(&self) -> &Module {

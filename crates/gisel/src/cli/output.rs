@@ -1,124 +1,142 @@
-//! Files that are written whole or not at all.
+//! Where results go. A file is written whole or not at all, and never over an input.
+
+mod destination;
+mod replacement;
 
 use super::console::{Console, is_dash};
-use super::message::{Failure, Outcome};
-use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use super::escape::{Escape, Escaping};
+use super::ledger::Claim;
+use super::message::{Failure, Message, Outcome};
+use destination::Destination;
+use replacement::Replacement;
+use same_file::Handle;
+use std::fs::File;
+use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
-use tempfile::TempPath;
 
-/// Standard output is held back until there is this much, so that most failures print none.
+pub(super) use replacement::clean_up_on_signals;
+
+/// A stream is held back until there is this much, so that most failures print none.
 const HELD_BYTES: usize = 4 << 20;
 const BUFFER_BYTES: usize = 128 << 10;
 
-/// The temporary files that a signal must remove.
-static UNFINISHED: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
-
-fn unfinished() -> MutexGuard<'static, Vec<PathBuf>> {
-    UNFINISHED.lock().unwrap_or_else(PoisonError::into_inner)
+/// What an output holds.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Content {
+    /// Text for people.
+    Text,
+    Json,
+    /// MIR, which is escaped only for a terminal.
+    Mir,
+    /// A `.gmt`.
+    Table,
+    /// What a program prints under `gisel run`.
+    Bytes,
 }
 
-#[cfg(unix)]
-pub(super) fn clean_up_on_signals() {
-    use signal_hook::consts::{SIGINT, SIGQUIT, SIGTERM, SIGXFSZ};
-    use signal_hook::{iterator::Signals, low_level::emulate_default_handler};
-
-    // The signals are caught only once the thread that ends the process is known to run.
-    let Ok(mut signals) = Signals::new::<_, i32>([]) else { return };
-    let handle = signals.handle();
-    let watch = move || {
-        // A write past the limit on a file's size also fails, and is reported as any other.
-        for signal in signals.forever().filter(|&signal| signal != SIGXFSZ) {
-            let paths = unfinished();
-            paths.iter().for_each(|path| drop(fs::remove_file(path)));
-            drop(emulate_default_handler(signal));
-        }
-    };
-    if std::thread::Builder::new().spawn(watch).is_ok() {
-        for signal in [SIGINT, SIGQUIT, SIGTERM, SIGXFSZ] {
-            drop(handle.add_signal(signal));
-        }
-    }
-}
-
-#[cfg(not(unix))]
-pub(super) fn clean_up_on_signals() {}
-
-/// A file beside the destination, which takes its place at the end.
-struct Temporary {
-    path: Option<TempPath>,
-    destination: PathBuf,
-}
-
-impl Drop for Temporary {
-    fn drop(&mut self) {
-        let mut paths = unfinished();
-        if let Some(path) = self.path.take() {
-            paths.retain(|other| *other != *path);
-        }
-    }
-}
-
-impl Temporary {
-    fn create(path: &Path) -> io::Result<(File, Temporary)> {
-        let destination = fs::canonicalize(path).unwrap_or_else(|_| path.into());
-        let mut paths = unfinished();
-        // The error of a plain `open` does not name the temporary file, and its mode is the usual one.
-        let open = |path: &Path| File::options().write(true).create_new(true).open(path);
-        let folder = destination.parent().unwrap_or(Path::new("."));
-        let (file, path) =
-            tempfile::Builder::new().prefix(".gisel-").make_in(folder, open)?.into_parts();
-        if let Ok(old) = fs::metadata(&destination) {
-            file.set_permissions(old.permissions())?;
-        }
-        paths.push(path.to_path_buf());
-        Ok((file, Temporary { path: Some(path), destination }))
-    }
-
-    fn persist(mut self) -> io::Result<()> {
-        let mut paths = unfinished();
-        let Some(path) = self.path.take() else { return Ok(()) };
-        paths.retain(|other| *other != *path);
-        Ok(path.persist(&self.destination)?)
+impl Content {
+    /// Refuses to put this content over a file whose name says that it is an input of another
+    /// kind. After `--stats *.mir`, the first of the files is the option's value.
+    fn expect_to_suit(self, path: &Path) -> Outcome {
+        let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+        let kind = match extension.to_str() {
+            Some("mir") if self != Content::Mir => "MIR",
+            Some("gmt") if self != Content::Table => "a table",
+            Some("td") => "TableGen",
+            _ => return Ok(()),
+        };
+        let name = path.display();
+        let message =
+            Message::error(format!("{name} holds {kind}, and this output would replace it"));
+        Err(message.help("name another file, or remove this one first").wrong_call())
     }
 }
 
 enum Sink {
-    Standard {
+    /// A device, a pipe or a descriptor, or standard output for no `file`.
+    Stream {
+        file: Option<File>,
         held: Vec<u8>,
         limit: usize,
     },
-    /// A device or a pipe has no temporary.
-    File(BufWriter<File>, Option<Temporary>),
+    File(BufWriter<File>, Replacement),
+}
+
+impl Sink {
+    fn stream(file: Option<File>) -> Sink {
+        Sink::Stream { file, held: Vec::new(), limit: HELD_BYTES }
+    }
 }
 
 /// Where a result goes. Nothing replaces a file until [`Output::commit`].
 pub(crate) struct Output {
     name: PathBuf,
     sink: Sink,
+    escape: Option<Escape>,
+}
+
+/// `file`, to compare with others, if it is an ordinary one.
+fn ordinary(file: io::Result<Handle>) -> Option<Handle> {
+    file.ok().filter(|file| file.as_file().metadata().is_ok_and(|it| it.is_file()))
 }
 
 impl Output {
     /// Standard output for `None` and `-`.
-    pub(crate) fn create(path: Option<&Path>) -> Outcome<Output> {
-        let Some(path) = path.filter(|path| !is_dash(path)) else {
-            let sink = Sink::Standard { held: Vec::new(), limit: HELD_BYTES };
-            return Ok(Output { name: "standard output".into(), sink });
+    pub(crate) fn create(
+        path: Option<&Path>,
+        content: Content,
+        console: &mut Console<'_>,
+    ) -> Outcome<Output> {
+        let path = path.filter(|path| !is_dash(path));
+        let name = path.unwrap_or("standard output".as_ref());
+        let failure = |error| Failure::io("write", name, error);
+        let handle = |file: &File| ordinary(file.try_clone().and_then(Handle::from_file));
+        let mut claim = Claim {
+            name: name.into(),
+            file: None,
+            replaces: None,
+            may_be_in_place: content == Content::Mir,
         };
-        let opened = if fs::metadata(path).is_ok_and(|old| !old.is_file()) {
-            File::options().write(true).open(path).map(|file| (file, None))
-        } else {
-            Temporary::create(path).map(|(file, temporary)| (file, Some(temporary)))
+        let (sink, is_terminal) = match path.map(Destination::open).transpose().map_err(failure)? {
+            None => {
+                claim.file = console.owns_process.then(Handle::stdout).and_then(ordinary);
+                (Sink::stream(None), console.owns_process && io::stdout().is_terminal())
+            }
+            Some(Destination::Stream(file)) => {
+                claim.file = handle(&file);
+                let is_terminal = file.is_terminal();
+                (Sink::stream(Some(file)), is_terminal)
+            }
+            Some(Destination::File { path, old }) => {
+                claim.file = old.as_ref().and_then(handle);
+                claim.replaces = Some(path.clone());
+                let old = old.map(|old| old.metadata()).transpose().map_err(failure)?;
+                if old.as_ref().is_some_and(|old| old.len() > 0) {
+                    content.expect_to_suit(&path)?;
+                }
+                let (file, replacement) =
+                    Replacement::create(path, old.as_ref()).map_err(failure)?;
+                (Sink::File(BufWriter::with_capacity(BUFFER_BYTES, file), replacement), false)
+            }
         };
-        let (file, temporary) = opened.map_err(|error| Failure::io("write", path, error))?;
-        let sink = Sink::File(BufWriter::with_capacity(BUFFER_BYTES, file), temporary);
-        Ok(Output { name: path.into(), sink })
+        console.ledger.claim(claim)?;
+        let escape = match content {
+            Content::Text => Some(Escape::Picture),
+            Content::Json => Some(Escape::Json),
+            Content::Mir | Content::Table | Content::Bytes => {
+                is_terminal.then_some(Escape::Picture)
+            }
+        };
+        Ok(Output { name: name.into(), sink, escape })
     }
 
     /// An output that was asked for with an option such as `--stats`.
-    pub(crate) fn optional(path: Option<&Path>) -> Outcome<Option<Output>> {
-        path.map(|path| Output::create(Some(path))).transpose()
+    pub(crate) fn optional(
+        path: Option<&Path>,
+        content: Content,
+        console: &mut Console<'_>,
+    ) -> Outcome<Option<Output>> {
+        path.map(|path| Output::create(Some(path), content, console)).transpose()
     }
 
     pub(crate) fn write_with(
@@ -126,11 +144,18 @@ impl Output {
         console: &mut Console<'_>,
         write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
     ) -> Outcome {
+        let escaped = |out: &mut dyn Write| match self.escape {
+            Some(escape) => write(&mut Escaping(escape, out)),
+            None => write(out),
+        };
         let result = match &mut self.sink {
-            Sink::Standard { held, limit } => {
-                write(&mut Holding { held, limit, out: console.output })
+            Sink::Stream { file: Some(out), held, limit } => {
+                escaped(&mut Holding { held, limit, out })
             }
-            Sink::File(file, _) => write(file),
+            Sink::Stream { file: None, held, limit } => {
+                escaped(&mut Holding { held, limit, out: console.output })
+            }
+            Sink::File(file, _) => escaped(file),
         };
         result.map_err(|error| Failure::io("write", &self.name, error))
     }
@@ -139,8 +164,8 @@ impl Output {
         // The kernel takes whole, aligned blocks of a file in two thirds of the time.
         let bytes = bytes.as_ref();
         let room = match &self.sink {
-            Sink::File(file, _) => BUFFER_BYTES - file.buffer().len(),
-            Sink::Standard { .. } => bytes.len(),
+            Sink::File(file, _) if self.escape.is_none() => BUFFER_BYTES - file.buffer().len(),
+            _ => bytes.len(),
         };
         let (first, rest) = bytes.split_at(room.min(bytes.len()));
         let (blocks, last) = rest.split_at(rest.len() - rest.len() % BUFFER_BYTES);
@@ -154,14 +179,16 @@ impl Output {
         outputs: impl IntoIterator<Item = Output>,
         console: &mut Console<'_>,
     ) -> Outcome {
+        // A file may have been read since the outputs were created.
+        console.ledger.check()?;
         let mut outputs: Vec<_> = outputs.into_iter().collect();
         for output in &mut outputs {
             output.write_with(console, |out| out.flush())?;
         }
-        for Output { name, sink } in outputs {
-            if let Sink::File(file, Some(temporary)) = sink {
+        for Output { name, sink, .. } in outputs {
+            if let Sink::File(file, replacement) = sink {
                 drop(file);
-                temporary.persist().map_err(|error| Failure::io("write", &name, error))?;
+                replacement.persist().map_err(|error| Failure::io("write", &name, error))?;
             }
         }
         Ok(())
@@ -170,10 +197,11 @@ impl Output {
     /// Writes all of a command's one result.
     pub(crate) fn whole(
         path: Option<&Path>,
+        content: Content,
         console: &mut Console<'_>,
         write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
     ) -> Outcome {
-        let mut output = Output::create(path)?;
+        let mut output = Output::create(path, content, console)?;
         output.write_with(console, write)?;
         Output::commit([output], console)
     }

@@ -4,7 +4,7 @@ use super::console::Console;
 use super::input::MirFile;
 use super::message::{Failure, Message, Outcome};
 use super::ordered;
-use super::output::Output;
+use super::output::{Content, Output};
 use crate::plural;
 use gisel_mir::{Document, Function};
 use gisel_vm::Target;
@@ -217,13 +217,14 @@ impl PassArgs {
         target: &Target,
         console: &mut Console<'_>,
     ) -> Outcome {
-        let mut output = Output::create(self.output.as_deref())?;
-        let mut stats = Output::optional(self.stats.as_deref())?;
+        console.ledger.allow_in_place(&file.path);
+        let mut output = Output::create(self.output.as_deref(), Content::Mir, console)?;
+        let mut stats = Output::optional(self.stats.as_deref(), Content::Json, console)?;
         // The module goes out with the first batch, so that other threads can work meanwhile.
         let module = file.reader.module().clone();
         let mut head = module.text();
 
-        let MirFile { name, mut reader } = file;
+        let MirFile { name, mut reader, .. } = file;
         let batches = std::iter::from_fn(move || {
             let (mut documents, mut size) = (Vec::new(), 0);
             while size < BATCH_BYTES

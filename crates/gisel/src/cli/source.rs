@@ -3,6 +3,7 @@
 use super::console::{Console, input_name, is_dash};
 use super::message::{Failure, Message, Outcome};
 use crate::plural;
+use gisel_bytecode::OneLine;
 use gisel_compiler::{Options, internal::Progress};
 use gisel_tablegen::Records;
 use gisel_vm::{Table, TableKind};
@@ -51,7 +52,9 @@ impl Spinner {
             }
             ticking.call_once(|| shown.enable_steady_tick(Duration::from_millis(100)));
             shown.set_message(match progress {
-                Progress::Reading { file, defs } => format!("{defs} records; reading {file}"),
+                Progress::Reading { file, defs } => {
+                    format!("{defs} records; reading {}", OneLine(file))
+                }
                 Progress::Modelling => "working out registers and instructions".into(),
                 Progress::Importing => "importing patterns".into(),
                 Progress::Emitting { rules } => format!("building the tree for {rules} rules"),
@@ -73,14 +76,14 @@ fn piped_text(path: &Path, console: &mut Console<'_>) -> Outcome<Option<String>>
     if !is_dash(path) {
         return Ok(None);
     }
-    Ok(Some(String::from_utf8_lossy(&console.read(path, MAX_FILE_BYTES)?).into_owned()))
+    Ok(Some(encoding_rs::UTF_8.decode(&console.read(path, MAX_FILE_BYTES)?).0.into_owned()))
 }
 
 /// Says what a file is, where that is why it did not read as TableGen.
 fn other_kind(path: &Path) -> Option<Failure> {
     let mut start = Vec::new();
     File::open(path.is_file().then_some(path)?).ok()?.take(4096).read_to_end(&mut start).ok()?;
-    let start = String::from_utf8_lossy(&start);
+    let (start, ..) = encoding_rs::UTF_8.decode(&start);
     let (kind, help) =
         match start.lines().find(|line| !line.is_empty() && !line.starts_with('#'))? {
             line if line.starts_with("\x7fGMT") => ("a compiled table", "`gisel disasm` lists it"),
@@ -109,6 +112,7 @@ impl SourceArgs {
         drop(spinner);
         let records =
             records.map_err(|error| other_kind(path).unwrap_or(Failure::TableGen(error)))?;
+        records.files().into_iter().for_each(|path| console.ledger.note_input(path));
         for dump in records.dumps() {
             console.tell(&Message::remark(format!("{}: {}", dump.location, dump.message)));
         }
@@ -150,6 +154,7 @@ pub(crate) fn compile(path: &Path, options: Options, console: &mut Console<'_>) 
     };
     drop(spinner);
     let compiled = compiled.map_err(|error| other_kind(path).unwrap_or(Failure::Compile(error)))?;
+    compiled.files.iter().for_each(|path| console.ledger.note_input(path));
     for (at, message) in &compiled.dumps {
         console.tell(&Message::remark(format!("{at}:{}: {message}", at.column)));
     }

@@ -1,6 +1,6 @@
 //! What an explanation says.
 
-use gisel_bytecode::Location;
+use gisel_bytecode::{Location, OneLine};
 use gisel_vm::{Inst, RuleId};
 use std::fmt;
 
@@ -94,9 +94,9 @@ impl fmt::Display for Account {
             Standing::Beaten => "beaten",
             Standing::Missed => "missed",
         };
-        writeln!(f, "  {standing}: `{}` at {}", self.name, self.location)?;
-        self.pattern.lines().try_for_each(|line| writeln!(f, "    | {line}"))?;
-        (0..).zip(&self.reasons).try_for_each(|(at, reason)| {
+        writeln!(f, "  {standing}: `{}` at {}", OneLine(&self.name), OneLine(&self.location))?;
+        self.pattern.lines().map(OneLine).try_for_each(|line| writeln!(f, "    | {line}"))?;
+        (0..).zip(self.reasons.iter().map(OneLine)).try_for_each(|(at, reason)| {
             writeln!(f, "    {} {reason}", if at == 0 { "why:" } else { "and:" })
         })
     }

@@ -3,6 +3,7 @@
 use super::Verdict;
 use super::print::{FUNCTION_PARTS, MODULE_PARTS};
 use crate::subtarget::{FUNCTION_FEATURES, Platform};
+use gisel_bytecode::OneLine;
 use gisel_vm::{Feature, Features, RuleId, Table, TableKind};
 use std::fmt;
 
@@ -135,7 +136,7 @@ impl fmt::Display for File<'_> {
         for Witness { rule, document, comment, .. } in self.0 {
             writeln!(f, "---")?;
             if let Some(comment) = comment {
-                writeln!(f, "# {}", comment.replace(char::is_control, " "))?;
+                writeln!(f, "# {}", OneLine(comment))?;
             }
             writeln!(f, "name: rule_{}\n{document}...", rule.0)?;
         }

@@ -7,10 +7,13 @@ mod limits;
 mod nonsense;
 mod outputs;
 #[cfg(unix)]
+mod overwriting;
+#[cfg(unix)]
 mod process;
 mod qemu;
 mod saved;
 mod stored;
+mod typos;
 mod walkthrough;
 mod witnesses;
 

@@ -1,6 +1,6 @@
 //! Files as people save and name them, and files of the wrong kind.
 
-use crate::{Run, run};
+use crate::{Run, run, run_with};
 use std::fs;
 use std::path::Path;
 
@@ -10,11 +10,11 @@ const PRODUCT: &str = "---\nname: f\nbody: |\n  bb.0:\n    %0:ints(s64) = COPY $
     %1:ints(s64) = G_ADD %0, %0\n    $r0 = COPY %1\n...\n";
 
 /// Each way to save `text`, in whose language a comment starts with `comment`.
-fn savings(text: &str, comment: &str) -> Vec<(&'static str, String)> {
+fn savings(text: &str, comment: &str) -> Vec<(&'static str, Vec<u8>)> {
     let mixed = text.lines().zip(["\n", "\r\n"].iter().cycle()).flat_map(|(line, end)| [line, end]);
     let checks =
         format!("{comment} RUN: llc %s -o - | FileCheck %s\n{comment} CHECK: {{{{.*}}}} größe\n");
-    vec![
+    let in_utf8: [(_, String); 9] = [
         ("CRLF", text.replace('\n', "\r\n")),
         ("mixed line ends", mixed.collect()),
         ("a byte-order mark", format!("\u{feff}{text}")),
@@ -27,7 +27,13 @@ fn savings(text: &str, comment: &str) -> Vec<(&'static str, String)> {
             "all that Windows does",
             format!("\u{feff}{checks}{}", text.trim_end()).replace('\n', "\r\n"),
         ),
-    ]
+    ];
+    let marked = format!("\u{feff}{checks}{text}").replace('\n', "\r\n");
+    let in_utf16 = [
+        ("UTF-16LE", marked.encode_utf16().flat_map(u16::to_le_bytes).collect()),
+        ("UTF-16BE", marked.encode_utf16().flat_map(u16::to_be_bytes).collect()),
+    ];
+    in_utf8.map(|(how, text)| (how, text.into_bytes())).into_iter().chain(in_utf16).collect()
 }
 
 /// A folder and a file whose names a shell would trip over.
@@ -59,15 +65,16 @@ fn however_mir_is_saved_the_result_is_the_same() {
 #[test]
 fn however_tablegen_is_saved_the_table_is_the_same() {
     let folder = tempfile::tempdir().unwrap();
-    let table = |text: &str| {
+    let table = |text: &[u8]| {
         save(folder.path(), "my rules.td", text);
         let top = save(folder.path(), "TOP.TD", "include \"my rules.td\"");
         let out = save(folder.path(), "the table.gmt", "");
         assert_eq!(run(&["compile", &top, "--strip", "-o", &out], "").errors, "");
         assert!(run(&["select", "-", "--table", &top], PRODUCT).output.contains("= ADD %0, %0"));
-        fs::read(out).unwrap()
+        let piped = run_with(&gisel::CommandLine::new(), &["records", "-"], text);
+        (fs::read(out).unwrap(), piped)
     };
-    let clean = table(TOY);
+    let clean = table(TOY.as_bytes());
     for (how, text) in savings(TOY, "//") {
         assert!(table(&text) == clean, "{how}");
     }
@@ -79,14 +86,12 @@ fn a_file_of_another_kind_is_called_what_it_is() {
     let table = gisel::BundledTarget::Riscv64.table().unwrap();
     let mut newer = table.as_bytes().to_vec();
     newer[4] += 1;
-    let utf16: Vec<u8> = "\u{feff}def A;".encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let [mir, td, gmt, newer, ll, utf16] = [
+    let [mir, td, gmt, newer, ll] = [
         ("a.mir", SUM.as_bytes()),
         ("a.td", TOY.as_bytes()),
         ("a.gmt", table.as_bytes()),
         ("newer.gmt", &newer),
         ("a.ll", b"define i32 @f() {\n  ret i32 0\n}\n"),
-        ("utf16.td", &utf16),
     ]
     .map(|(name, bytes)| save(folder.path(), name, bytes));
     for (words, what, advice) in [
@@ -95,11 +100,10 @@ fn a_file_of_another_kind_is_called_what_it_is() {
         (&["select", &td], "this is TableGen, not MIR", "--table"),
         (&["select", &gmt], "this is a compiled table, not MIR", "--table"),
         (&["select", &mir, "--table", &mir], "not a .gmt table", "gisel compile"),
-        (&["select", &mir, "--table", &newer], "format version 2", "upgrade gisel"),
+        (&["select", &mir, "--table", &newer], "format version 3", "upgrade gisel"),
         (&["combine", &mir, "--table", &gmt], "holds selection rules", "--combiner"),
         (&["compile", &gmt, "-o", "-"], "is a compiled table, not TableGen", "gisel disasm"),
         (&["compile", &mir, "-o", "-"], "is MIR, not TableGen", ".td"),
-        (&["compile", &utf16, "-o", "-"], "is UTF-16", "save it as UTF-8"),
     ] {
         let Run { code, output, errors } = run(words, "");
         assert!(code == 1 && output.is_empty(), "{words:?}");
@@ -143,4 +147,36 @@ fn names_stay_text_in_json_dot_and_lcov() {
         lcov.lines().map(key).collect::<Vec<_>>()
     };
     assert!(keys(&gmt).len() > 10 && keys(&gmt) == keys("tests/files/toy.td"));
+}
+
+#[test]
+fn no_control_character_in_a_name_is_printed() {
+    let folder = tempfile::tempdir().unwrap();
+    let odd = "\x1b[31m\u{9b}\x07\u{202e}\\nforged";
+    let rules = format!(
+        r#"def "a{odd}" : Pat<(add GPR:$a, GPR:$b), (ADD $b, $a)>;
+        def "c{odd}" : GICombineRule<(defs root:$r), (match (G_ADD $r, $a, $a)), (apply (G_SUB $r, $a, $a))>;
+        def Mine : GICombiner<"Mine", [!cast<GICombineRule>("c{odd}")]>;
+        dump "{odd}";"#,
+    );
+    let td = save(folder.path(), "odd.td", format!("{TOY}{rules}"));
+    for words in [
+        &["lint", &td][..],
+        &["lint", &td, "--json"],
+        &["disasm", &td],
+        &["disasm", &td, "--dot", "G_ADD"],
+        &["records", &td],
+        &["records", &td, "--json"],
+        &["explain", "-", "--table", &td, "--line", "6"],
+        &["coverage", "-", "--table", &td, "--lcov", "-"],
+        &["witness", &td, "--all", "-o", "-"],
+        &["check", &td, "--combiner", "Mine", "--functions", "2"],
+    ] {
+        let Run { output, errors, .. } = run(&[words, &["--color=always"]].concat(), PRODUCT);
+        assert!(output.contains("forged"), "{words:?}: {output}{errors}");
+        assert!(!output.contains(['\x1b', '\u{9b}', '\x07', '\u{202e}']), "{words:?}: {output}");
+        assert!(!errors.contains(['\u{9b}', '\x07', '\u{202e}']), "{words:?}: {errors}");
+        // A string in a listing of records, or a pattern's text, may have several lines.
+        assert!(words[0] == "records" || !output.contains("\nforged"), "{words:?}: {output}");
+    }
 }

@@ -4,7 +4,7 @@ use super::combine::enabled_rules;
 use super::run::read_functions;
 use crate::cli::input::MirFile;
 use crate::cli::message::{Failure, Message, Outcome};
-use crate::cli::output::Output;
+use crate::cli::output::{Content, Output};
 use crate::cli::source::{SourceArgs, expect_kind};
 use crate::cli::{CommandLine, Console, ordered};
 use crate::plural;
@@ -105,7 +105,7 @@ impl Check {
             jobs => jobs.into(),
         };
         let mut tally = Tally { untested: sources.skipped.len(), ..Tally::default() };
-        let mut output = Output::create(None)?;
+        let mut output = Output::create(None, Content::Text, console)?;
 
         let worker = || |rule| (rule, check(rule));
         ordered::map(threads, rules.into_iter(), worker, |(rule, result)| {
@@ -159,7 +159,7 @@ impl Tally {
         result: &Result<Report, Error>,
         out: &mut dyn Write,
     ) -> io::Result<()> {
-        let name = &rule.name;
+        let name = gisel_bytecode::OneLine(&rule.name);
         let report = match result {
             Ok(report) => report,
             Err(error) => {

@@ -1,7 +1,7 @@
 //! `gisel compile`.
 
 use crate::cli::message::{Message, Outcome};
-use crate::cli::output::Output;
+use crate::cli::output::{Content, Output};
 use crate::cli::source::{self, SourceArgs};
 use crate::cli::{CommandLine, Console};
 use gisel_bytecode::internal::{Action, RulePath};
@@ -49,8 +49,8 @@ pub(crate) struct Compile {
 
 impl Compile {
     pub(super) fn run(self, tool: &CommandLine, console: &mut Console<'_>) -> Outcome {
-        let mut output = Output::create(Some(&self.output))?;
-        let mut report = Output::optional(self.report.as_deref())?;
+        let mut output = Output::create(Some(&self.output), Content::Table, console)?;
+        let mut report = Output::optional(self.report.as_deref(), Content::Json, console)?;
         let options = self.source.options().optimize(!self.no_optimize);
         let table = source::compile(
             &self.input,

@@ -1,7 +1,7 @@
 //! `gisel completions`.
 
 use crate::cli::message::Outcome;
-use crate::cli::output::Output;
+use crate::cli::output::{Content, Output};
 use crate::cli::{Arguments, Console};
 use clap::CommandFactory;
 use clap_complete::Shell;
@@ -23,6 +23,6 @@ impl Completions {
         // The generator panics if a write fails, so it writes to memory.
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut Arguments::command(), "gisel", &mut script);
-        Output::whole(None, console, |out| out.write_all(&script))
+        Output::whole(None, Content::Text, console, |out| out.write_all(&script))
     }
 }

@@ -2,9 +2,10 @@
 
 use crate::cli::engine::{Engine, EngineArgs};
 use crate::cli::message::{Message, Outcome};
-use crate::cli::output::Output;
+use crate::cli::output::{Content, Output};
 use crate::cli::{CommandLine, Console};
 use crate::plural;
+use gisel_bytecode::OneLine;
 use std::cmp::Reverse;
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -34,8 +35,8 @@ pub(crate) struct Coverage {
 
 impl Coverage {
     pub(super) fn run(self, tool: &CommandLine, console: &mut Console<'_>) -> Outcome {
-        let mut summary = Output::create(self.output.as_deref())?;
-        let mut lcov = Output::optional(self.lcov.as_deref())?;
+        let mut summary = Output::create(self.output.as_deref(), Content::Text, console)?;
+        let mut lcov = Output::optional(self.lcov.as_deref(), Content::Text, console)?;
         let (mut counted, mut functions, mut left) = (None, 0, 0);
         let (mut selecting, mut combining) =
             (gisel_vm::Scratch::new(), gisel_combine::Scratch::new());
@@ -102,6 +103,6 @@ fn write_summary(
         plural(functions, "function")
     )?;
     patterns.iter().try_for_each(|(source, firings)| {
-        writeln!(out, "{firings:>9}  {}  {}", source.name, source.location)
+        writeln!(out, "{firings:>9}  {}  {}", OneLine(&source.name), OneLine(&source.location))
     })
 }

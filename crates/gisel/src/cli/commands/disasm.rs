@@ -4,7 +4,7 @@ use crate::BundledTarget;
 use crate::cli::Console;
 use crate::cli::input::bundled_table;
 use crate::cli::message::{Message, Outcome};
-use crate::cli::output::Output;
+use crate::cli::output::{Content, Output};
 use crate::cli::source::SourceArgs;
 use gisel_vm::Table;
 use std::path::PathBuf;
@@ -77,7 +77,7 @@ impl Disasm {
             table.target().opcode(name).ok_or_else(unknown)
         });
         let root = root.transpose()?;
-        Output::whole(self.output.as_deref(), console, |out| match root {
+        Output::whole(self.output.as_deref(), Content::Text, console, |out| match root {
             Some(root) => write!(out, "{}", table.graph(root, sources.as_ref())),
             None => write!(out, "{}", table.listing(sources.as_ref())),
         })

@@ -2,7 +2,7 @@
 
 use crate::cli::engine::{Engine, EngineArgs};
 use crate::cli::message::{Message, Outcome};
-use crate::cli::output::Output;
+use crate::cli::output::{Content, Output};
 use crate::cli::{CommandLine, Console};
 use crate::explain::{Explainer, Question};
 use gisel_vm::Ir;
@@ -64,7 +64,7 @@ impl Explain {
                         .wrong_call());
                 }
                 (false, false) => {
-                    return Output::whole(self.output.as_deref(), console, |out| {
+                    return Output::whole(self.output.as_deref(), Content::Text, console, |out| {
                         out.write_all(text.as_bytes())
                     });
                 }
@@ -135,6 +135,8 @@ impl Explain {
                 )
             }
         }
-        Output::whole(self.output.as_deref(), console, |out| out.write_all(text.as_bytes()))
+        Output::whole(self.output.as_deref(), Content::Text, console, |out| {
+            out.write_all(text.as_bytes())
+        })
     }
 }

@@ -2,11 +2,12 @@
 
 use super::disasm::TableArgs;
 use crate::cli::message::{Message, Outcome};
-use crate::cli::output::Output;
+use crate::cli::output::{Content, Output};
 use crate::cli::{CommandLine, Console};
 use crate::lint::{Finding, Kind, lint};
 use crate::plural;
 use clap::builder::PossibleValuesParser;
+use gisel_bytecode::OneLine;
 use gisel_vm::TableKind;
 use serde_json::{Value, json};
 use std::io::{self, Write};
@@ -48,7 +49,8 @@ impl Lint {
             _ => lint(&table, &tool.combine_helpers()),
         };
         let findings = findings.map_err(Message::error)?;
-        Output::whole(self.output.as_deref(), console, |out| match self.json {
+        let content = if self.json { Content::Json } else { Content::Text };
+        Output::whole(self.output.as_deref(), content, console, |out| match self.json {
             true => writeln!(
                 out,
                 "{:#}",
@@ -86,12 +88,10 @@ fn as_json(finding: &Finding) -> Value {
 
 fn write_text(findings: &[Finding], out: &mut dyn Write) -> io::Result<()> {
     for finding in findings {
-        writeln!(out, "{finding}")?;
-        finding
-            .related
-            .iter()
-            .take(MAX_RELATED)
-            .try_for_each(|(at, remark)| writeln!(out, "    {at}: {remark}"))?;
+        writeln!(out, "{}", OneLine(finding))?;
+        finding.related.iter().take(MAX_RELATED).try_for_each(|(at, remark)| {
+            writeln!(out, "    {}: {}", OneLine(at), OneLine(remark))
+        })?;
         if let Some(more @ 1..) = finding.related.len().checked_sub(MAX_RELATED) {
             writeln!(out, "    and {}, which --json lists", plural(more, "other place"))?;
         }

@@ -2,7 +2,7 @@
 
 use crate::cli::Console;
 use crate::cli::message::Outcome;
-use crate::cli::output::Output;
+use crate::cli::output::{Content, Output};
 use crate::cli::source::SourceArgs;
 use std::path::PathBuf;
 
@@ -31,7 +31,8 @@ pub(crate) struct Records {
 impl Records {
     pub(super) fn run(self, console: &mut Console<'_>) -> Outcome {
         let records = self.source.evaluate(&self.input, console)?;
-        Output::whole(self.output.as_deref(), console, |out| {
+        let content = if self.json { Content::Json } else { Content::Text };
+        Output::whole(self.output.as_deref(), content, console, |out| {
             if self.json { records.write_json(out) } else { records.write_text(out) }
         })?;
         if console.owns_process {

@@ -2,9 +2,10 @@
 
 use crate::BundledTarget;
 use crate::cli::Console;
+use crate::cli::escape::Escape;
 use crate::cli::input::{MirFile, bundled_table};
 use crate::cli::message::{Message, Outcome};
-use crate::cli::output::Output;
+use crate::cli::output::{Content, Output};
 use crate::plural;
 use gisel_combine::Booleans;
 use gisel_mir::Function;
@@ -187,11 +188,13 @@ impl Run {
         let entry = self.entry(&functions, &name)?;
 
         let (mut messages, mut failure) = (Vec::new(), None);
-        Output::whole(None, console, |out| {
+        Output::whole(None, Content::Bytes, console, |out| {
             let mut given = self.given(settings, out);
             let outcome = eval::evaluate(entry, &functions, &settings, &mut given);
             given.written?;
-            outcome.events.iter().try_for_each(|event| writeln!(given.out, "{event}"))?;
+            outcome.events.iter().try_for_each(|event| {
+                writeln!(given.out, "{}", Escape::Picture.apply(&event.to_string()))
+            })?;
             let placed = |message: Message| match outcome.last {
                 Some((function, inst)) => message.at(&name, function.place(inst)),
                 None => message,

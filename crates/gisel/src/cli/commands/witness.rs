@@ -1,8 +1,9 @@
 //! `gisel witness`.
 
 use super::disasm::TableArgs;
+use crate::cli::console::is_dash;
 use crate::cli::message::{Failure, Message, Outcome};
-use crate::cli::output::Output;
+use crate::cli::output::{Content, Output};
 use crate::cli::{CommandLine, Console};
 use crate::plural;
 use crate::witness::{File, Verdict, Witnesses};
@@ -121,7 +122,7 @@ impl Witness {
         if let Some(comment) = best.comment.as_ref().filter(|_| best.verdict() != Verdict::Fires) {
             console.tell(&Message::warning(format!("the function matches, but {comment}")));
         }
-        Output::whole(self.output.as_deref(), console, |out| write!(out, "{best}"))
+        Output::whole(self.output.as_deref(), Content::Mir, console, |out| write!(out, "{best}"))
     }
 }
 
@@ -132,11 +133,18 @@ fn write_all(
     missing: &[String],
     console: &mut Console<'_>,
 ) -> Outcome {
-    std::fs::create_dir_all(folder).map_err(|error| Failure::io("write", folder, error))?;
     found.sort_by(|a, b| a.setting.cmp(&b.setting));
+    let groups: Vec<_> = found.chunk_by(|a, b| a.setting == b.setting).collect();
+    if !is_dash(folder) {
+        std::fs::create_dir_all(folder).map_err(|error| Failure::io("write", folder, error))?;
+    } else if groups.len() > 1 {
+        let message = format!("these witnesses need {} files with different modules", groups.len());
+        return Err(Message::error(message).help("give -o a folder").wrong_call());
+    }
     let mut outputs = Vec::new();
-    for group in found.chunk_by(|a, b| a.setting == b.setting) {
-        let mut output = Output::create(Some(&folder.join(group[0].setting.file_name())))?;
+    for group in groups {
+        let path = (!is_dash(folder)).then(|| folder.join(group[0].setting.file_name()));
+        let mut output = Output::create(path.as_deref(), Content::Mir, console)?;
         output.write(console, File(group).to_string())?;
         outputs.push(output);
     }
