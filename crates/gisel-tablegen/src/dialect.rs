@@ -35,4 +35,9 @@ impl Dialect {
     pub(crate) fn checks_shifts(self) -> bool {
         self.0 >= 22
     }
+
+    /// `!cond` does not evaluate the arms after one whose condition holds.
+    pub(crate) fn cond_stops(self) -> bool {
+        self.0 >= 23
+    }
 }

@@ -35,7 +35,7 @@ pub use options::Options;
 pub use source::Location;
 pub use view::{Bits, Dag, DagArg, Dump, Expression, List, Record, Records, Value};
 
-use store::Store;
+use source::Sources;
 
 /// Room for the deepest nesting and recursion that the limits allow, even in a debug build. Only
 /// the pages that are used take memory.
@@ -43,26 +43,25 @@ const STACK_BYTES: usize = 128 << 20;
 
 /// Evaluates the file at `path` and all that it includes.
 pub fn evaluate_file(path: impl AsRef<Path>, options: &Options) -> Result<Records, Error> {
-    let mut store = Store::default();
-    store.sources.add_file(path.as_ref(), None)?;
-    evaluate(store, options)
+    let mut sources = Sources::default();
+    sources.add_file(path.as_ref(), None)?;
+    evaluate(&sources, options)
 }
 
 /// Evaluates `text`, which messages call `name`.
 pub fn evaluate_text(name: &str, text: &str, options: &Options) -> Result<Records, Error> {
-    let mut store = Store::default();
-    store.sources.add_text(name, text, None)?;
-    evaluate(store, options)
+    let mut sources = Sources::default();
+    sources.add_text(name, text, None)?;
+    evaluate(&sources, options)
 }
 
 /// Works on a thread of its own, because the caller's stack may be of any size.
-fn evaluate(mut store: Store, options: &Options) -> Result<Records, Error> {
-    store.values.dialect = options.dialect;
+fn evaluate(top: &Sources, options: &Options) -> Result<Records, Error> {
     std::thread::scope(|scope| {
         std::thread::Builder::new()
             .name("tablegen".to_owned())
             .stack_size(STACK_BYTES)
-            .spawn_scoped(scope, || parse::parse(store, options).map(Records::new))
+            .spawn_scoped(scope, || parse::parse(top, options).map(Records::new))
             .map_err(|error| Error::new(format!("cannot start the evaluator's thread: {error}")))?
             .join()
             .unwrap_or_else(|panic| std::panic::resume_unwind(panic))

@@ -200,7 +200,9 @@ impl<'a> Shown<'a> {
                 };
                 out.extend(ty.into_iter().flat_map(|ty| [Text("<"), Type(ty), Text(">")]));
                 let operands = parts().iter().enumerate().map(|(index, &part)| match (op, index) {
-                    (Op::Foreach | Op::Filter, 0) | (Op::Foldl, 2 | 3) => [Text(values.name(part))],
+                    (Op::Foreach | Op::Filter | Op::Sort, 0) | (Op::Foldl, 2 | 3) => {
+                        [Text(values.name(part))]
+                    }
                     _ => [Value(part)],
                 });
                 list(out, "(", operands, ")");

@@ -15,6 +15,7 @@ use crate::limits::{MAX_SOURCE_BYTES, within};
 pub(crate) struct Loc(pub(crate) u32);
 
 /// One reading of one file.
+#[derive(Clone)]
 pub(crate) struct Source {
     pub(crate) name: String,
     /// `None` for text that came from memory.
@@ -25,7 +26,7 @@ pub(crate) struct Source {
     line_starts: OnceLock<Vec<u32>>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Sources(Vec<Source>);
 
 impl Sources {

@@ -36,18 +36,6 @@ impl Store {
             _ => Some(values.to_int(a)?.cmp(&values.to_int(b)?)),
         }
     }
-
-    /// The value of the first case of a `!cond` that holds, if those before it are known not to.
-    pub(super) fn choose(&self, cases: &[ValueId]) -> Folded {
-        for case in cases.chunks(2) {
-            match self.values.to_int(case[0]) {
-                None => return Ok(None),
-                Some(0) => {}
-                Some(_) => return Ok(Some(case[1])),
-            }
-        }
-        Err(Error::new("no condition of a `!cond` is true"))
-    }
 }
 
 impl Evaluator {
@@ -106,6 +94,8 @@ impl Evaluator {
             | Element | Slice | Span | Range => self.fold_list_operator(op, ty, args)?,
             Foreach | Filter => self.fold_mapping(op, ty, args, context)?,
             Foldl => self.fold_left(args, context)?,
+            Sort => self.fold_sort(ty, args, context)?,
+            Switch => unreachable!("`!switch` is read as a `!cond`"),
             Con | Dag | GetDagOperator | SetDagOperator | GetDagOperatorName
             | SetDagOperatorName | GetDagArg | SetDagArg | GetDagName | SetDagName => {
                 self.fold_dag_operator(op, ty, args)?
@@ -115,18 +105,6 @@ impl Evaluator {
             Some(value) => Ok(value),
             None => self.store.values.compound(Kind::Op(op), ty, tested.0, args),
         }
-    }
-
-    /// The chosen value of a `!cond`, as the type that its cases have in common.
-    pub(super) fn convert_choice(&mut self, value: ValueId, ty: TypeId) -> Result<ValueId> {
-        let converted = match self.convert(value, ty)? {
-            None => self.cast(value, ty)?,
-            converted => converted,
-        };
-        converted.ok_or_else(|| {
-            let (value, ty) = (self.store.quote_typed(value), self.store.type_name(ty));
-            Error::new(format!("`!cond` chose {value}, which is not of type `{ty}`"))
-        })
     }
 
     fn fold_cast(&mut self, value: ValueId, to: TypeId, context: Context) -> Folded {

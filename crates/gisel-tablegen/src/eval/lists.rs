@@ -152,6 +152,30 @@ impl Evaluator {
         self.build(Kind::List, ty, 0, mark).map(Some)
     }
 
+    /// `!sort(name, list, key)`, which keeps the order of elements with equal keys.
+    pub(super) fn fold_sort(&mut self, ty: TypeId, args: &[ValueId], at: Context) -> Folded {
+        let list = *self.store.values.node(args[1]);
+        if list.kind != Kind::List {
+            return Ok(None);
+        }
+        let mut keyed = Vec::new();
+        for position in list.range() {
+            let item = self.store.values.operand_at(position);
+            let key = self.with_item(args[0], item, args[2], at)?;
+            let values = &self.store.values;
+            if values.to_int(key).is_none() && values.as_str(key).is_none() {
+                return Ok(None);
+            }
+            self.spend(values.node(key).size as usize)?;
+            keyed.push((key, item));
+        }
+        let values = &self.store.values;
+        keyed.sort_by_key(|&(key, _)| (values.to_int(key), values.as_str(key)));
+        let mark = self.scratch.len();
+        self.scratch.extend(keyed.into_iter().map(|(_, item)| item));
+        self.build(Kind::List, ty, 0, mark).map(Some)
+    }
+
     /// Maps the operator and the leaves of a dag.
     fn map_dag(
         &mut self,

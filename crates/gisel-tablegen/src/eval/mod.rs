@@ -5,6 +5,7 @@
 //! in the same order as LLVM does, and are faster by doing less: a value that holds none of the
 //! variables being bound is not visited, and an operator that folds is never stored.
 
+mod cond;
 mod convert;
 mod dags;
 mod entries;
@@ -20,7 +21,7 @@ use rustc_hash::FxHashMap;
 
 pub(crate) use self::entries::{Entry, Loop};
 pub(crate) use self::fold::Context;
-pub(crate) use self::records::{Defset, Let};
+pub(crate) use self::records::{Defset, Let, LetMode};
 use crate::error::Result;
 use crate::limits::within;
 use crate::options::ProgressCallback;
@@ -33,6 +34,10 @@ pub(crate) struct Evaluator {
     pub(crate) store: Store,
     /// The `defset`s that are open.
     pub(crate) defsets: Vec<Defset>,
+    /// Whether `!cond` evaluates no arm that it is known not to take.
+    pub(crate) skips_untaken_arms: bool,
+    /// Whether the error at hand arose in such an arm.
+    pub(crate) failed_in_untaken_arm: bool,
     /// Operands of the values being built, as a stack.
     scratch: Vec<ValueId>,
     /// The def that each `Class<…>` became.
@@ -52,6 +57,8 @@ impl Evaluator {
         Self {
             store,
             defsets: Vec::new(),
+            skips_untaken_arms: false,
+            failed_in_untaken_arm: false,
             scratch: Vec::new(),
             instances: FxHashMap::default(),
             merges: FxHashMap::default(),

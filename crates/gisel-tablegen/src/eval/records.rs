@@ -2,12 +2,13 @@
 
 use std::rc::Rc;
 
-use super::Evaluator;
 use super::resolve::{Binding, Env, FieldCache};
+use super::{Context, Evaluator};
 use crate::error::Result;
 use crate::source::Loc;
 use crate::store::{
-    Check, Field, Kind, Layout, RecordData, RecordId, RecordKind, Role, Symbol, TypeId, ValueId,
+    Check, Field, Kind, Layout, Op, RecordData, RecordId, RecordKind, Role, Symbol, Type, TypeId,
+    ValueId,
 };
 use crate::{Error, options::Progress};
 
@@ -17,8 +18,17 @@ const PROGRESS_INTERVAL: usize = 1024;
 /// What keeping a dumped message costs beside its text, generously.
 const DUMP_OVERHEAD_BYTES: usize = 256;
 
-/// `let name{bits} = value`.
+/// What a `let` does with the value that the field had.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum LetMode {
+    Replace,
+    Append,
+    Prepend,
+}
+
+/// `let mode name{bits} = value`.
 pub(crate) struct Let {
+    pub(crate) mode: LetMode,
     pub(crate) name: Symbol,
     /// Lowest first; empty for the whole field.
     pub(crate) bits: Vec<u32>,
@@ -56,13 +66,18 @@ impl Evaluator {
     #[inline]
     fn set_field(&mut self, record: RecordId, index: usize, value: ValueId) -> Result<()> {
         let field = self.store.layouts.field(self.store.records[record].layout, index);
-        let Some(coerced) = self.coerce(value, field.ty)? else {
+        self.store.records[record].values[index] = self.held_in(field, value)?;
+        Ok(())
+    }
+
+    /// `value` as `field` would hold it.
+    #[inline]
+    fn held_in(&mut self, field: Field, value: ValueId) -> Result<ValueId> {
+        self.coerce(value, field.ty)?.ok_or_else(|| {
             let (name, ty) = (self.store.values.name(field.name), self.store.type_name(field.ty));
             let value = self.store.quote_typed(value);
-            return Err(Error::new(format!("field `{name}` of type `{ty}` cannot hold {value}")));
-        };
-        self.store.records[record].values[index] = coerced;
-        Ok(())
+            Error::new(format!("field `{name}` of type `{ty}` cannot hold {value}"))
+        })
     }
 
     pub(crate) fn assign(&mut self, record: RecordId, assignment: &Let) -> Result<()> {
@@ -71,7 +86,7 @@ impl Evaluator {
     }
 
     fn try_assign(&mut self, record: RecordId, assignment: &Let) -> Result<()> {
-        let &Let { name, ref bits, mut value, .. } = assignment;
+        let &Let { mode, name, ref bits, mut value, .. } = assignment;
         self.spend(1)?;
         let (store, data) = (&self.store, &self.store.records[record]);
         let complain = |why: &str| Err(Error::new(format!("{why} `{}`", store.values.name(name))));
@@ -82,8 +97,31 @@ impl Evaluator {
             value = self.replace_bits(data.values[index], assignment)?;
         } else if store.values.operands_if(value, Kind::Var) == Some(&[name]) {
             return complain("cannot assign to itself the field");
+        } else if mode != LetMode::Replace && data.values[index] != ValueId::UNSET {
+            value = self.extended(record, index, assignment)?;
         }
         self.set_field(record, index, value)
+    }
+
+    /// The field's value joined with that of a `let append` or a `let prepend`.
+    fn extended(&mut self, record: RecordId, index: usize, assignment: &Let) -> Result<ValueId> {
+        let data = &self.store.records[record];
+        let (field, old) = (self.store.layouts.field(data.layout, index), data.values[index]);
+        let op = match self.store.types[field.ty] {
+            Type::List(_) => Op::ListConcat,
+            Type::String => Op::StrConcat,
+            Type::Dag => Op::Con,
+            _ => {
+                let (name, ty) =
+                    (self.store.values.name(field.name), self.store.type_name(field.ty));
+                return Err(Error::new(format!(
+                    "only a list, string or dag can be added to, and field `{name}` has type `{ty}`"
+                )));
+            }
+        };
+        let new = self.held_in(field, assignment.value)?;
+        let parts = if assignment.mode == LetMode::Append { [old, new] } else { [new, old] };
+        self.apply(op, field.ty, &parts, Context::within(Some(record)))
     }
 
     fn replace_bits(&mut self, old: ValueId, assignment: &Let) -> Result<ValueId> {

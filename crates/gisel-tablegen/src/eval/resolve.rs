@@ -45,7 +45,7 @@ pub(super) struct Env<'a> {
 enum Scope<'a> {
     Bindings(&'a [Binding]),
     Fields(RecordId, &'a FieldCache),
-    /// Hides the variables of `!foreach`, `!filter` or `!foldl`.
+    /// Hides the variables of `!foreach`, `!filter`, `!sort` or `!foldl`.
     Hiding(&'a Env<'a>, &'a [Symbol]),
     /// Notes whether any variable is left.
     Watching(&'a Env<'a>, &'a Cell<bool>),
@@ -96,6 +96,7 @@ impl Evaluator {
             Kind::Var => {
                 Ok(this.look_up(this.store.values.operand_at(start), env)?.unwrap_or(value))
             }
+            Kind::Op(Op::Cond) => this.resolve_cond(value, env),
             Kind::Op(op) => this.resolve_operator(value, op, env),
             Kind::Bits => this.resolve_bits(value, env),
             Kind::List | Kind::Dag => this.resolve_parts(value, env),
@@ -212,7 +213,12 @@ impl Evaluator {
     }
 
     /// `value`, with the operands on the scratch stack if they have changed.
-    fn rebuild(&mut self, value: ValueId, changed: bool, mark: usize) -> Result<ValueId> {
+    pub(super) fn rebuild(
+        &mut self,
+        value: ValueId,
+        changed: bool,
+        mark: usize,
+    ) -> Result<ValueId> {
         if !changed {
             self.scratch.truncate(mark);
             return Ok(value);
@@ -281,18 +287,7 @@ impl Evaluator {
     #[inline(never)]
     fn resolve_operator(&mut self, value: ValueId, op: Op, env: &Env<'_>) -> Result<ValueId> {
         let node = *self.store.values.node(value);
-        let positions = node.range();
-        if op == Op::Cond {
-            let mark = self.scratch.len();
-            if !self.push_resolved(positions, env)? {
-                return self.rebuild(value, false, mark);
-            }
-            let chosen = self.store.choose(&self.scratch[mark..])?;
-            let Some(chosen) = chosen else { return self.rebuild(value, true, mark) };
-            self.scratch.truncate(mark);
-            return self.convert_choice(chosen, node.ty);
-        }
-        let count = positions.len();
+        let count = node.range().len();
         let mut old = [ValueId::UNSET; 5];
         old.iter_mut()
             .zip(self.store.values.operands(value))
@@ -343,7 +338,7 @@ impl Evaluator {
 /// The variables that an operator binds in its last operand.
 fn bound_names(op: Op, operands: &[ValueId]) -> &[Symbol] {
     match op {
-        Op::Foreach | Op::Filter => &operands[..1],
+        Op::Foreach | Op::Filter | Op::Sort => &operands[..1],
         Op::Foldl => &operands[2..4],
         _ => &[],
     }
@@ -372,7 +367,7 @@ impl Search<'_> {
                     && !self.hidden.contains(&operands[0])
             }
             Kind::Op(op) if values.short_circuit(op, operands[0]).is_some() => false,
-            Kind::Op(op @ (Op::Foreach | Op::Filter | Op::Foldl)) => {
+            Kind::Op(op @ (Op::Foreach | Op::Filter | Op::Sort | Op::Foldl)) => {
                 let (outside, body) = operands.split_at(operands.len() - 1);
                 if outside.iter().any(|&operand| self.finds(operand)) {
                     return true;

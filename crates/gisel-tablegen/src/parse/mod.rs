@@ -15,7 +15,7 @@ use crate::error::Result;
 use crate::eval::{Context, Entry, Evaluator, Let};
 use crate::lex::{Keyword, Lexer, Token};
 use crate::limits::within;
-use crate::source::Loc;
+use crate::source::{Loc, Sources};
 use crate::store::{RecordId, Store, Symbol, TypeId, ValueId};
 use crate::{Error, Options};
 
@@ -50,25 +50,16 @@ struct Parser<'a> {
     name_symbol: Symbol,
 }
 
-/// Evaluates the first source in `store`.
-pub(crate) fn parse(mut store: Store, options: &Options) -> Result<Store> {
-    let mut parser = Parser {
-        lexer: Lexer::new(&store, options),
-        token: Token::End,
-        loc: Loc::default(),
-        nesting: 0,
-        name_symbol: store.values.string("NAME")?,
-        eval: Evaluator::new(store, options.progress.clone()),
-        record: None,
-        multiclass: None,
-        loops: Vec::new(),
-        lets: Vec::new(),
-        scopes: Vec::new(),
-        globals: FxHashMap::default(),
-        multiclasses: FxHashMap::default(),
-        type_aliases: FxHashMap::default(),
-    };
-    if let Err(error) = parser.file() {
+/// Evaluates the one source in `top`.
+pub(crate) fn parse(top: &Sources, options: &Options) -> Result<Store> {
+    let mut parser = Parser::new(top, options)?;
+    let mut outcome = parser.file();
+    if parser.eval.failed_in_untaken_arm {
+        parser = Parser::new(top, options)?;
+        parser.eval.skips_untaken_arms = true;
+        outcome = parser.file();
+    }
+    if let Err(error) = outcome {
         // People dump values to learn why evaluation fails, so the messages must outlive it.
         let Store { dumps, sources, .. } = &parser.eval.store;
         let last = &dumps[dumps.len().saturating_sub(DUMPS_IN_ERROR)..];
@@ -82,7 +73,28 @@ pub(crate) fn parse(mut store: Store, options: &Options) -> Result<Store> {
     Ok(parser.eval.store)
 }
 
-impl Parser<'_> {
+impl<'a> Parser<'a> {
+    fn new(top: &Sources, options: &'a Options) -> Result<Self> {
+        let mut store = Store { sources: top.clone(), ..Store::default() };
+        store.values.dialect = options.dialect;
+        Ok(Parser {
+            lexer: Lexer::new(&store, options),
+            token: Token::End,
+            loc: Loc::default(),
+            nesting: 0,
+            name_symbol: store.values.string("NAME")?,
+            eval: Evaluator::new(store, options.progress.clone()),
+            record: None,
+            multiclass: None,
+            loops: Vec::new(),
+            lets: Vec::new(),
+            scopes: Vec::new(),
+            globals: FxHashMap::default(),
+            multiclasses: FxHashMap::default(),
+            type_aliases: FxHashMap::default(),
+        })
+    }
+
     fn file(&mut self) -> Result<()> {
         self.advance()?;
         while self.token != Token::End {

@@ -80,9 +80,15 @@ fn signature(op: Op) -> (&'static [Want], Arity, Option<TypeId>) {
         Op::SetDagArg => (&[Dag, Key, Anything], Exact, DAG),
         Op::SetDagName => (&[Dag, Key, StringOrUnset], Exact, DAG),
         // These have a syntax of their own.
-        Op::Cond | Op::Foreach | Op::Filter | Op::Foldl | Op::Element | Op::Slice | Op::Span => {
-            (&[], Exact, None)
-        }
+        Op::Cond
+        | Op::Switch
+        | Op::Foreach
+        | Op::Filter
+        | Op::Sort
+        | Op::Foldl
+        | Op::Element
+        | Op::Slice
+        | Op::Span => (&[], Exact, None),
     }
 }
 
@@ -124,7 +130,8 @@ impl Parser<'_> {
         self.expect(b'(')?;
         match op {
             Op::Cond => return self.cond(hint),
-            Op::Foreach | Op::Filter => return self.mapping(op, hint),
+            Op::Switch => return self.switch(hint),
+            Op::Foreach | Op::Filter | Op::Sort => return self.mapping(op, hint),
             Op::Foldl => return self.fold_left(),
             _ => {}
         }
@@ -250,10 +257,38 @@ impl Parser<'_> {
                 return Err(self.expected("`,` or `)`"));
             }
         }
-        let results = cases.iter().copied().skip(1).step_by(2);
-        let ty = self.common_type(results, "the cases of `!cond`")?;
-        let ty = ty.ok_or_else(|| Error::new("`!cond` needs a case whose value is not `?`"))?;
-        self.apply(Op::Cond, ty, &cases)
+        self.choice(Op::Cond, &cases)
+    }
+
+    /// `!switch(key, case : value, …, default)`, which is a `!cond` of comparisons with the key.
+    fn switch(&mut self, hint: Option<TypeId>) -> Result<ValueId> {
+        let key = self.leading_operand(Op::Switch, Want::Comparable)?;
+        let mut cases = Vec::new();
+        let default = loop {
+            // Only what follows tells a case from the default, and a case needs no hint.
+            let (loc, value) = (self.loc, self.value(hint)?);
+            if !self.eat(b':')? {
+                break value;
+            }
+            self.check_operand(Op::Switch, Want::Comparable, value, loc)?;
+            self.common_type([key, value].into_iter(), "the key and a case of `!switch`")?;
+            cases.push(self.apply(Op::Eq, TypeId::BIT, &[key, value])?);
+            cases.push(self.value(hint)?);
+            if !self.eat(b',')? || self.at(b')') {
+                return Err(self.expected("another case or the default value of `!switch`"));
+            }
+        };
+        self.expect(b')')?;
+        cases.extend([self.eval.store.values.int(1), default]);
+        self.choice(Op::Switch, &cases)
+    }
+
+    /// The `!cond` of pairs of a condition and a value, which were written as `op`.
+    fn choice(&mut self, op: Op, cases: &[ValueId]) -> Result<ValueId> {
+        let (results, name) = (cases.iter().copied().skip(1).step_by(2), op.name());
+        let ty = self.common_type(results, &format!("the cases of `!{name}`"))?;
+        let untyped = || Error::new(format!("`!{name}` needs a case whose value is not `?`"));
+        self.apply(Op::Cond, ty.ok_or_else(untyped)?, cases)
     }
 
     /// Reads `name,` where `name` is a new variable.
@@ -287,12 +322,12 @@ impl Parser<'_> {
         Ok(body)
     }
 
-    /// `!foreach` and `!filter`.
+    /// `!foreach`, `!filter` and `!sort`.
     fn mapping(&mut self, op: Op, hint: Option<TypeId>) -> Result<ValueId> {
         let name = self.bound_name()?;
         let (loc, source) = (self.loc, self.leading_operand(op, Want::Anything)?);
         let mut ty = self.type_of(source);
-        if op == Op::Filter || ty != TypeId::DAG {
+        if op != Op::Foreach || ty != TypeId::DAG {
             self.check_operand(op, Want::List, source, loc)?;
         }
         let types = &self.store().types;
@@ -302,6 +337,8 @@ impl Parser<'_> {
         if op == Op::Foreach && ty != TypeId::DAG {
             self.check_operand(op, Want::Typed, body, loc)?;
             ty = self.eval.store.types.list(self.type_of(body));
+        } else if op == Op::Sort {
+            self.check_operand(op, Want::Ordered, body, loc)?;
         }
         self.apply(op, ty, &[name, source, body])
     }

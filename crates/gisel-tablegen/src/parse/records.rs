@@ -4,7 +4,7 @@ use super::scopes::Scope;
 use super::values::Mode;
 use super::{Multiclass, Parser};
 use crate::error::Result;
-use crate::eval::{Entry, Let};
+use crate::eval::{Entry, Let, LetMode};
 use crate::lex::{Keyword, Token};
 use crate::limits::within;
 use crate::source::Loc;
@@ -249,13 +249,13 @@ impl Parser<'_> {
             }
             Token::Keyword(Keyword::Let) => {
                 self.advance()?;
-                let (name, loc) = self.identifier("the name of a field")?;
+                let (mode, name, loc) = self.let_target()?;
                 let bits = self.picked_bits(b'{', b'}')?;
                 self.expect(b'=')?;
                 let Some((field, _)) = self.store().field(record, name) else {
                     return Err(self.error(loc, format!("there is no field `{}`", self.text(name))));
                 };
-                Let { name, bits, value: self.value(Some(field.ty))?, loc }
+                Let { mode, name, bits, value: self.value(Some(field.ty))?, loc }
             }
             _ => {
                 let (field, loc) = self.declaration()?;
@@ -264,7 +264,8 @@ impl Parser<'_> {
                 if !self.eat(b'=')? {
                     return self.expect(b';');
                 }
-                Let { name: field.name, bits: Vec::new(), value: self.value(Some(field.ty))?, loc }
+                let value = self.value(Some(field.ty))?;
+                Let { mode: LetMode::Replace, name: field.name, bits: Vec::new(), value, loc }
             }
         };
         self.expect(b';')?;

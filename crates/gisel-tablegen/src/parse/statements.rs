@@ -4,7 +4,7 @@ use super::Parser;
 use super::scopes::Scope;
 use crate::Error;
 use crate::error::Result;
-use crate::eval::{Defset, Entry, Let, Loop};
+use crate::eval::{Defset, Entry, Let, LetMode, Loop};
 use crate::lex::{Keyword, Token};
 use crate::source::Loc;
 use crate::store::{Check, Op, Role, Symbol, TypeId, ValueId};
@@ -153,10 +153,26 @@ impl Parser<'_> {
         Ok(())
     }
 
+    /// The field of a `let`, after any mode. `append` and `prepend` are modes only before a name.
+    pub(super) fn let_target(&mut self) -> Result<(LetMode, Symbol, Loc)> {
+        let (first, loc) = self.identifier("the name of a field")?;
+        let mode = match (self.text(first), self.token) {
+            ("append", Token::Identifier(_)) => LetMode::Append,
+            ("prepend", Token::Identifier(_)) => LetMode::Prepend,
+            _ => return Ok((LetMode::Replace, first, loc)),
+        };
+        let (name, loc) = self.identifier("the name of a field")?;
+        if self.at(b'{') || self.at(b'<') {
+            let why = format!("`let {}` takes a whole field, not some bits", self.text(first));
+            return Err(self.error(self.loc, why));
+        }
+        Ok((mode, name, loc))
+    }
+
     fn let_in(&mut self) -> Result<()> {
         let outer = self.lets.len();
         while self.lets.len() == outer || self.eat(b',')? {
-            let (name, loc) = self.identifier("the name of a field")?;
+            let (mode, name, loc) = self.let_target()?;
             let bits = if self.at(b'{') {
                 self.picked_bits(b'{', b'}')?
             } else {
@@ -164,7 +180,7 @@ impl Parser<'_> {
             };
             self.expect(b'=')?;
             let value = self.value(None)?;
-            self.lets.push(Let { name, bits, value, loc });
+            self.lets.push(Let { mode, name, bits, value, loc });
         }
         self.expect_keyword(Keyword::In)?;
         if self.at(b'{') {

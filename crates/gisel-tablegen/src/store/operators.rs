@@ -35,7 +35,7 @@ operators! {
     ListRemove "listremove" ListSplat "listsplat" LogTwo "logtwo" Lt "lt" Match "match" Mul "mul"
     Ne "ne" Not "not" Or "or" Range "range" Repr "repr" SetDagArg "setdagarg"
     SetDagName "setdagname" SetDagOperator "setdagop" SetDagOperatorName "setdagopname" Shl "shl" Size "size"
-    Sra "sra" Srl "srl" StrConcat "strconcat" Sub "sub" Subst "subst" Substr "substr" Tail "tail"
-    ToLower "tolower" ToUpper "toupper" Xor "xor";
+    Sort "sort" Sra "sra" Srl "srl" StrConcat "strconcat" Sub "sub" Subst "subst" Substr "substr"
+    Switch "switch" Tail "tail" ToLower "tolower" ToUpper "toupper" Xor "xor";
     Element Slice Span
 }

@@ -4,6 +4,7 @@ mod api;
 mod errors;
 mod files;
 mod language;
+mod later;
 mod limits;
 mod llvm;
 mod sets;
