@@ -15,6 +15,7 @@ mod number;
 mod outcome;
 mod parts;
 mod real;
+mod routes;
 mod value;
 
 pub use float::is_float_opcode;

@@ -41,14 +41,13 @@ impl Spellings {
 
     fn new<'a>(count: usize, name: impl Fn(u16) -> Option<&'a str>) -> Spellings {
         let mut all = Spellings::default();
-        (0..=u16::MAX).take(count).for_each(|id| all.add(name(id).unwrap_or(UNNAMED)));
+        for id in (0..=u16::MAX).take(count) {
+            let start = all.text.len();
+            all.text.push_str(name(id).unwrap_or(UNNAMED));
+            all.spans.push(Span::new(start, all.text.len()));
+        }
         all.text.extend([' '; Spellings::SHORT]);
         all
-    }
-
-    fn add(&mut self, name: &str) {
-        self.text.push_str(name);
-        self.spans.push(Span::new(self.text.len() - name.len(), self.text.len()));
     }
 
     #[inline]
@@ -66,21 +65,27 @@ impl Spellings {
 }
 
 /// The names of one kind.
-#[derive(Clone)]
 struct Space {
-    /// Those met so far, the table's included.
+    /// The foreign names, and those of the table's that have been met.
     ids: FxHashMap<Box<str>, u16>,
     first_foreign: usize,
-    names: Spellings,
+    /// The table's names, which the clones of a function share.
+    known: Arc<Spellings>,
+    foreign: Vec<Box<str>>,
+}
+
+/// A clone looks the table's names up again, so that a copy of a small function is small.
+impl Clone for Space {
+    fn clone(&self) -> Space {
+        let ids = self.foreign.iter().cloned().zip(self.first_foreign as u16..).collect();
+        Space { ids, known: self.known.clone(), foreign: self.foreign.clone(), ..*self }
+    }
 }
 
 impl Space {
     fn new<'a>(first_foreign: usize, name: impl Fn(u16) -> Option<&'a str>) -> Space {
-        Space {
-            ids: FxHashMap::default(),
-            first_foreign,
-            names: Spellings::new(first_foreign, name),
-        }
+        let known = Arc::new(Spellings::new(first_foreign, name));
+        Space { ids: FxHashMap::default(), first_foreign, known, foreign: Vec::new() }
     }
 
     /// `None` if there are too many foreign names.
@@ -90,10 +95,10 @@ impl Space {
             return Some(id);
         }
         let id = known().or_else(|| {
-            let next = self.names.spans.len();
-            (next < self.first_foreign + MAX_FOREIGN_NAMES).then(|| {
-                self.names.add(name);
-                next as u16
+            let count = self.foreign.len();
+            (count < MAX_FOREIGN_NAMES).then(|| {
+                self.foreign.push(name.into());
+                (self.first_foreign + count) as u16
             })
         })?;
         self.ids.insert(name.into(), id);
@@ -101,17 +106,25 @@ impl Space {
     }
 
     fn foreign(&self, id: u16) -> Option<&str> {
-        (self.first_foreign..self.names.spans.len())
-            .contains(&id.into())
-            .then(|| self.names.get(id))
+        Some(self.foreign.get(usize::from(id).checked_sub(self.first_foreign)?)?)
+    }
+
+    #[inline]
+    fn get(&self, id: u16) -> &str {
+        self.foreign(id).unwrap_or_else(|| self.known.get(id))
+    }
+
+    #[inline(always)]
+    fn push(&self, out: &mut String, id: u16) {
+        match self.foreign(id) {
+            Some(name) => out.push_str(name),
+            None => self.known.push(out, id),
+        }
     }
 
     fn forget_foreign(&mut self) {
-        while self.names.spans.len() > self.first_foreign
-            && let Some(span) = self.names.spans.pop()
-        {
-            self.ids.remove(span.of(&self.names.text));
-            self.names.text.truncate(span.start as usize);
+        for name in self.foreign.drain(..) {
+            self.ids.remove(&name);
         }
     }
 }
@@ -132,8 +145,10 @@ pub(crate) struct Names {
     subs: Space,
     flags: Space,
     intrinsics: FxHashMap<Intrinsic, Box<str>>,
-    /// By opcode.
-    traits: Vec<u8>,
+    /// By opcode, for the table's own.
+    traits: Arc<[u8]>,
+    /// The same for the foreign opcodes.
+    foreign_traits: Vec<u8>,
 }
 
 impl Names {
@@ -156,6 +171,7 @@ impl Names {
             }),
             intrinsics: FxHashMap::default(),
             traits: traits.collect(),
+            foreign_traits: Vec::new(),
             target,
         }
     }
@@ -163,16 +179,16 @@ impl Names {
     pub(crate) fn forget_foreign(&mut self) {
         let Names { opcodes, regs, homes, subs, flags, .. } = self;
         [opcodes, regs, homes, subs, flags].into_iter().for_each(Space::forget_foreign);
-        self.traits.truncate(self.opcodes.first_foreign);
+        self.foreign_traits.clear();
         self.intrinsics.clear();
     }
 
     #[inline]
     pub(crate) fn opcode(&mut self, name: &str) -> Option<Opcode> {
         let id = self.opcodes.id(name, || self.target.opcode(name).map(|opcode| opcode.0))?;
-        if usize::from(id) == self.traits.len() {
+        if usize::from(id) == self.traits.len() + self.foreign_traits.len() {
             let generic = name.starts_with("G_");
-            self.traits.push(traits_of(
+            self.foreign_traits.push(traits_of(
                 name,
                 if generic { Properties::GENERIC } else { Properties::NONE },
             ));
@@ -187,7 +203,7 @@ impl Names {
 
     /// Whether the function has any opcode that the table lacks.
     pub(crate) fn has_foreign_opcode(&self) -> bool {
-        self.traits.len() > self.opcodes.first_foreign
+        !self.foreign_traits.is_empty()
     }
 
     #[inline]
@@ -206,7 +222,8 @@ impl Names {
 
     #[inline]
     pub(crate) fn traits(&self, opcode: Opcode) -> u8 {
-        self.traits.get(opcode.index()).copied().unwrap_or(0)
+        let foreign = || self.foreign_traits.get(opcode.index() - self.traits.len());
+        self.traits.get(opcode.index()).or_else(foreign).copied().unwrap_or(0)
     }
 
     #[inline]
@@ -215,13 +232,13 @@ impl Names {
     }
 
     pub(crate) fn has_foreign_generic(&self) -> bool {
-        self.traits[self.opcodes.first_foreign..].iter().any(|all| all & traits::GENERIC != 0)
+        self.foreign_traits.iter().any(|all| all & traits::GENERIC != 0)
     }
 
     /// Notes that an instruction has a register mask, which is how a foreign call is known.
     pub(crate) fn note_register_mask(&mut self, opcode: Opcode) {
         if self.is_foreign(opcode) && !self.ends_flow(opcode) {
-            self.traits[opcode.index()] |= traits::CALL;
+            self.foreign_traits[opcode.index() - self.traits.len()] |= traits::CALL;
         }
     }
 
@@ -281,28 +298,28 @@ impl Names {
 
     #[inline]
     pub(crate) fn opcode_name(&self, opcode: Opcode) -> &str {
-        self.opcodes.names.get(opcode.0)
+        self.opcodes.get(opcode.0)
     }
 
     #[inline(always)]
     pub(crate) fn push_opcode(&self, out: &mut String, opcode: Opcode) {
-        self.opcodes.names.push(out, opcode.0);
+        self.opcodes.push(out, opcode.0);
     }
 
     pub(crate) fn reg_name(&self, reg: PhysReg) -> &str {
-        self.regs.names.get(reg.0)
+        self.regs.get(reg.0)
     }
 
     #[inline(always)]
     pub(crate) fn push_reg(&self, out: &mut String, reg: PhysReg) {
-        self.regs.names.push(out, reg.0);
+        self.regs.push(out, reg.0);
     }
 
     pub(crate) fn home_name(&self, home: Home) -> &str {
         match home {
             Home::None => "_",
             Home::Bank(bank) => self.banks.get(bank.0.into()),
-            Home::Class(class) => self.homes.names.get(class.0),
+            Home::Class(class) => self.homes.get(class.0),
         }
     }
 
@@ -311,16 +328,16 @@ impl Names {
         match home {
             Home::None => out.push('_'),
             Home::Bank(bank) => self.banks.push(out, bank.0.into()),
-            Home::Class(class) => self.homes.names.push(out, class.0),
+            Home::Class(class) => self.homes.push(out, class.0),
         }
     }
 
     pub(crate) fn sub_name(&self, sub: SubReg) -> &str {
-        self.subs.names.get(sub.0)
+        self.subs.get(sub.0)
     }
 
     pub(crate) fn flags_text(&self, flags: TargetFlags) -> &str {
-        self.flags.names.get(flags.0)
+        self.flags.get(flags.0)
     }
 
     pub(crate) fn intrinsic_name(&self, intrinsic: Intrinsic) -> &str {

@@ -3,14 +3,14 @@
 use super::machine::{Frame, Machine};
 use super::outcome::{Step, undefined, unsupported};
 use super::parts::pieces;
+use super::routes::Routes;
 use super::{End, Label, Lane, Number, Role, Value};
 use crate::Function;
 use crate::limits::MAX_CALL_DEPTH;
-use crate::text::Cursor;
 use gisel_vm::internal::bytecode::Standard;
 use gisel_vm::{Environment, Inst, Ir, Opcode as O, Operand, Properties, Symbol, SymbolKind, Type};
 use rustc_hash::{FxBuildHasher, FxHashMap};
-use std::{hash::BuildHasher, mem};
+use std::{cell::OnceCell, hash::BuildHasher, mem, rc::Rc};
 
 /// Room for the arguments that one call passes on the stack.
 const ARGUMENT_BYTES: u64 = 4096;
@@ -18,18 +18,40 @@ const ARGUMENT_BYTES: u64 = 4096;
 pub(super) struct Surroundings<'a> {
     entry: &'a Function,
     others: &'a [Function],
+    /// By name, from the first call on.
+    functions: OnceCell<FxHashMap<&'a str, Rc<Routes<'a>>>>,
     callers: Vec<Frame<'a>>,
     /// The physical registers that have been written, in that order.
     pub(super) registers: Vec<(&'a str, Value)>,
     /// Whether a call has been made, after which no register holds an input.
     has_called: bool,
     pub(super) globals: FxHashMap<Box<str>, u64>,
+    /// The name of the function at each address that has been taken.
+    pub(super) function_names: FxHashMap<u64, Box<str>>,
 }
 
 impl<'a> Surroundings<'a> {
     pub(super) fn new(entry: &'a Function, others: &'a [Function]) -> Self {
-        let (callers, registers, globals) = (Vec::new(), Vec::new(), FxHashMap::default());
-        Surroundings { entry, others, callers, registers, has_called: false, globals }
+        let (functions, callers, registers, globals, function_names) = Default::default();
+        Surroundings {
+            entry,
+            others,
+            functions,
+            callers,
+            registers,
+            has_called: false,
+            globals,
+            function_names,
+        }
+    }
+
+    /// The first function of this name.
+    fn function(&self, name: &str) -> Option<Rc<Routes<'a>>> {
+        let all = self.functions.get_or_init(|| {
+            let all = self.others.iter().chain([self.entry]).rev();
+            all.map(|function| (function.name(), Routes::new(function).into())).collect()
+        });
+        all.get(name).cloned()
     }
 }
 
@@ -191,15 +213,8 @@ impl<'a> Machine<'a, '_> {
     }
 
     fn jump_by_table(&mut self, operands: &[Operand]) -> Step {
-        let (function, index) = (self.frame.function, self.address(operands[2])?);
-        let number = |text: &str| Cursor::new(text.trim_start()).digits();
-        let mut tables =
-            function.setting("jumpTable.entries").unwrap_or_default().split("id:").skip(1);
-        let table = tables.find(|text| number(text) == operands[1].symbol().map(|it| it.id.into()));
-        let entry =
-            table.and_then(|text| text.split("%bb.").skip(1).nth(usize::try_from(index).ok()?));
-        let block = entry.and_then(number);
-        match function.blocks().find(|it| Some(it.0.into()) == block) {
+        let (table, index) = (operands[1].symbol(), self.address(operands[2])?);
+        match table.and_then(|table| self.frame.routes.jump_target(table.id, index)) {
             Some(block) => self.enter(block),
             None => undefined(format!("the jump table has no entry {index}")),
         }
@@ -274,9 +289,9 @@ impl<'a> Machine<'a, '_> {
 
     fn symbol_address(&mut self, symbol: Symbol) -> Step<u64> {
         let function = self.frame.function;
-        let object = function
-            .frame_objects()
-            .find(|object| (object.symbol.kind, object.symbol.id) == (symbol.kind, symbol.id));
+        let slot =
+            function.header.frame_slot(symbol.id).filter(|_| symbol.kind == SymbolKind::Frame);
+        let object = slot.map(|slot| slot.object);
         let name = function.symbol_name(symbol).unwrap_or_default();
         if self.settings.role != Role::Program {
             // The same in both functions, far from others, and no more aligned than it must be.
@@ -296,7 +311,7 @@ impl<'a> Machine<'a, '_> {
         if symbol.kind != SymbolKind::Frame {
             return self.global_address(name);
         }
-        if let Some(&(_, address)) = self.frame.objects.iter().find(|known| known.0 == symbol.id) {
+        if let Some(&address) = self.frame.objects.get(&symbol.id) {
             return Ok(address);
         }
         let Some(object) = object else { return unsupported("this stack object is not declared") };
@@ -305,7 +320,7 @@ impl<'a> Machine<'a, '_> {
             (Some(arguments), Some(offset @ 0..)) => arguments + offset as u64,
             _ => self.allocate_in_frame(object.size, object.align_log2)?,
         };
-        self.frame.objects.push((symbol.id, address));
+        self.frame.objects.insert(symbol.id, address);
         Ok(address)
     }
 
@@ -317,8 +332,8 @@ impl<'a> Machine<'a, '_> {
             (Some(name), _) => name.into(),
             (None, Some(&pointer)) => {
                 let address = self.address(pointer)?;
-                match self.surroundings.globals.iter().find(|global| *global.1 == address) {
-                    Some((name, _)) => name.clone(),
+                match self.surroundings.function_names.get(&address) {
+                    Some(name) => name.clone(),
                     None => {
                         return undefined(format!("it calls {address:#x}, which is no function"));
                     }
@@ -327,12 +342,11 @@ impl<'a> Machine<'a, '_> {
             (None, None) => return self.cannot_run(function.opcode(inst)),
         };
         self.surroundings.has_called = true;
-        let Surroundings { entry, others, .. } = self.surroundings;
-        let Some(callee) = others.iter().chain([entry]).find(|it| it.name() == &*name) else {
+        let Some(callee) = self.surroundings.function(&name) else {
             self.call_library(&name)?;
             return if self.frame.leaving { self.leave(None) } else { Ok(()) };
         };
-        if callee.is_failed() || callee.layout.is_empty() {
+        if callee.function.is_failed() || callee.function.layout.is_empty() {
             return unsupported(format!("`{name}` has no generic MIR"));
         }
         if self.surroundings.callers.len() >= MAX_CALL_DEPTH {

@@ -67,7 +67,11 @@ impl Machine<'_, '_> {
             Some(Definition::Alias(address)) if depth < MAX_NESTING => {
                 self.constant_address(&address, depth + 1, unfilled)?
             }
-            Some(Definition::Function) => self.memory.allocate(0, align_log2.max(2))?,
+            Some(Definition::Function) => {
+                let address = self.memory.allocate(0, align_log2.max(2))?;
+                self.surroundings.function_names.insert(address, name.into());
+                address
+            }
             _ => {
                 return unsupported(format!(
                     "the IR module gives @{name} no value that can be read"

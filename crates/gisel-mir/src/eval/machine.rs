@@ -3,13 +3,15 @@
 use super::calls::Surroundings;
 use super::memory::Memory;
 use super::outcome::{Step, undefined, unsupported};
+use super::routes::Routes;
 use super::{End, Event, Label, Lane, Latitude, Number, Outcome, Role, Settings, Value, World};
 use super::{float, integer, real};
 use crate::Function;
 use crate::limits::{MAX_EVENTS, MAX_VALUE_BITS};
 use gisel_combine::Booleans;
 use gisel_vm::{Block, Flags, Inst, Ir, Opcode as O, Operand, Predicate, Reg, Type};
-use std::mem;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use std::{mem, rc::Rc};
 
 /// How many definitions deep a value that comes from undef is computed anew.
 const RECOMPUTE_DEPTH: u32 = 6;
@@ -35,11 +37,13 @@ pub(super) struct Machine<'a, 'w> {
 /// One call of a function.
 pub(super) struct Frame<'a> {
     pub(super) function: &'a Function,
-    regs: Vec<Option<Slot>>,
+    pub(super) routes: Rc<Routes<'a>>,
+    /// A map, so that a call costs what it runs, however large its function is.
+    regs: FxHashMap<Reg, Slot>,
     block: Option<Block>,
     pub(super) next: Option<Inst>,
     /// The address of each stack object that has been asked for, by its symbol.
-    pub(super) objects: Vec<(u32, u64)>,
+    pub(super) objects: FxHashMap<u32, u64>,
     /// All the memory to free on return.
     pub(super) allocations: Vec<u64>,
     /// Where it puts the stack arguments of its calls.
@@ -48,7 +52,6 @@ pub(super) struct Frame<'a> {
     pub(super) leaving: bool,
 }
 
-#[derive(Clone)]
 struct Slot {
     value: Value,
     loose: bool,
@@ -57,14 +60,16 @@ struct Slot {
 }
 
 impl<'a> Frame<'a> {
-    pub(super) fn new(function: &'a Function) -> Frame<'a> {
+    pub(super) fn new(routes: Rc<Routes<'a>>) -> Frame<'a> {
+        let function = routes.function;
         let block = function.layout.first().copied();
         Frame {
             function,
-            regs: vec![None; function.regs.len()],
+            routes,
+            regs: FxHashMap::with_capacity_and_hasher(function.regs.len().min(28), FxBuildHasher),
             block,
             next: block.and_then(|block| function.first_inst(block)),
-            objects: Vec::new(),
+            objects: FxHashMap::default(),
             allocations: Vec::new(),
             outgoing: None,
             leaving: false,
@@ -111,7 +116,7 @@ impl<'a, 'w> Machine<'a, 'w> {
         Machine {
             settings,
             world,
-            frame: Frame::new(entry),
+            frame: Frame::new(Routes::new(entry).into()),
             memory: Memory::default(),
             surroundings: Surroundings::new(entry, others),
             outcome,
@@ -133,12 +138,17 @@ impl<'a, 'w> Machine<'a, 'w> {
         self.outcome
     }
 
-    fn step(&mut self) -> Step {
+    fn count_step(&mut self) -> Step {
         self.outcome.steps += 1;
         if self.outcome.steps > self.settings.max_steps {
             let limit = self.settings.max_steps;
             return Err(End::Limit(format!("it has not ended at the limit of {limit} steps")));
         }
+        Ok(())
+    }
+
+    fn step(&mut self) -> Step {
+        self.count_step()?;
         if self.outcome.events.len().max(self.traced) > MAX_EVENTS {
             return Err(End::Limit(format!("its trace passes the limit of {MAX_EVENTS} values")));
         }
@@ -189,13 +199,9 @@ impl<'a, 'w> Machine<'a, 'w> {
 
     /// Goes on to the next block, or returns from a function that has no instruction for that.
     fn fall_through(&mut self) -> Step {
-        let function = self.frame.function;
-        let mut after = function.blocks().skip_while(|&block| Some(block) != self.frame.block);
-        match (after.next(), after.next()) {
-            (Some(from), Some(to)) if function.successors(from).any(|it| it == to) => {
-                self.enter(to)
-            }
-            _ => self.run_off_the_end(),
+        match self.frame.block.and_then(|block| self.frame.routes.fallthrough(block)) {
+            Some(next) => self.enter(next),
+            None => self.run_off_the_end(),
         }
     }
 
@@ -207,23 +213,22 @@ impl<'a, 'w> Machine<'a, 'w> {
     /// The phis of a block all read before any writes.
     pub(super) fn enter(&mut self, block: Block) -> Step {
         let function = self.frame.function;
-        let from = self.frame.block.replace(block).map(Operand::Block);
+        let from = self.frame.block.replace(block);
         let mut values = Vec::new();
         self.frame.next = function.first_inst(block);
         while let Some(phi) =
             self.frame.next.filter(|&it| matches!(function.opcode(it), O::G_PHI | O::PHI))
         {
-            let operands = function.operand_list(phi);
-            let Some(pair) = operands[1..].chunks(2).find(|pair| pair.get(1).copied() == from)
-            else {
+            self.count_step()?;
+            let Some(input) = from.and_then(|from| self.frame.routes.phi_input(phi, from)) else {
                 return unsupported("a phi has no value for the block that control came from");
             };
-            let mut value = self.read(pair[0])?;
+            let mut value = self.read(input)?;
             let bits = value.bits();
             for lane in value.lanes_mut() {
                 *lane = self.pass_float(lane, bits, function.flags(phi));
             }
-            values.push((operands[0], self.settled_if_rewritten(value)));
+            values.push((function.operand_list(phi)[0], self.settled_if_rewritten(value)));
             self.frame.next = function.next_inst(phi);
         }
         self.loose = false;
@@ -281,7 +286,7 @@ impl<'a, 'w> Machine<'a, 'w> {
                 self.recompute(reg)?;
             }
             let ty = self.ty(operand);
-            if let Some(slot) = &mut self.frame.regs[reg.index()] {
+            if let Some(slot) = self.frame.regs.get_mut(&reg) {
                 // The verifier does not know the types of intrinsics.
                 if ty.is_vector() && self.settings.lanes(ty) != slot.value.lanes().len() {
                     let name = function.operand_text(operand);
@@ -298,8 +303,7 @@ impl<'a, 'w> Machine<'a, 'w> {
 
     /// Each use of a value that comes from undef may see another result.
     fn recompute(&mut self, reg: Reg) -> Step {
-        let again =
-            matches!(self.frame.regs[reg.index()], Some(Slot { loose: true, used: true, .. }));
+        let again = matches!(self.frame.regs.get(&reg), Some(Slot { loose: true, used: true, .. }));
         let function = self.frame.function;
         let pure = |&def: &Inst| function.target().properties(function.opcode(def)).is_pure();
         if again && let Some(def) = function.def(reg).filter(pure) {
@@ -321,7 +325,7 @@ impl<'a, 'w> Machine<'a, 'w> {
         if let Operand::Reg(reg, _) = result {
             self.world.defined(reg, &value);
             let slot = Slot { value, loose: self.loose, used: false, fusable: self.fusable };
-            self.frame.regs[reg.index()] = Some(slot);
+            self.frame.regs.insert(reg, slot);
         }
     }
 

@@ -35,17 +35,23 @@ impl<const W: usize> Phrase<W> {
     }
 }
 
-/// A cache of phrases, with one entry for each hash.
-#[derive(Clone)]
-pub(super) struct Meanings<T, const W: usize>(Box<[Entry<T, W>; ENTRIES]>);
+/// A cache of phrases, with one entry for each hash. It gets its memory with the first phrase.
+pub(super) struct Meanings<T, const W: usize>(Option<Box<[Entry<T, W>; ENTRIES]>>);
 
 type Entry<T, const W: usize> = Option<([u64; W], T)>;
 
 const ENTRIES: usize = 512;
 
-impl<T: Copy, const W: usize> Default for Meanings<T, W> {
+impl<T, const W: usize> Default for Meanings<T, W> {
     fn default() -> Self {
-        Meanings(Box::new([None; ENTRIES]))
+        Meanings(None)
+    }
+}
+
+/// A clone starts empty, so that a copy of a small function is small.
+impl<T, const W: usize> Clone for Meanings<T, W> {
+    fn clone(&self) -> Self {
+        Meanings::default()
     }
 }
 
@@ -58,14 +64,15 @@ impl<T: Copy, const W: usize> Meanings<T, W> {
 
     #[inline(always)]
     pub(super) fn get(&self, phrase: Phrase<W>) -> Option<&T> {
-        let (key, meaning) = self.0[Self::place(phrase)].as_ref()?;
+        let (key, meaning) = self.0.as_ref()?[Self::place(phrase)].as_ref()?;
         // A comparison of the arrays would go through memory.
         (0..W).all(|at| key[at] == phrase.key[at]).then_some(meaning)
     }
 
-    #[inline(always)]
+    #[inline(never)]
     pub(super) fn add(&mut self, phrase: Phrase<W>, meaning: T) -> T {
-        self.0[Self::place(phrase)] = Some((phrase.key, meaning));
+        self.0.get_or_insert_with(|| Box::new([None; ENTRIES]))[Self::place(phrase)] =
+            Some((phrase.key, meaning));
         meaning
     }
 }
@@ -116,6 +123,6 @@ pub(crate) struct Phrases {
 impl Phrases {
     /// The width of a pointer is the module's.
     pub(super) fn forget_types(&mut self) {
-        self.suffixes.0.fill(None);
+        self.suffixes = Meanings::default();
     }
 }

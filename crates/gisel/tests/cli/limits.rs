@@ -384,3 +384,21 @@ fn access_of_a_checked_function() {
     };
     assert_eq!([8 * 4096, 8 * 4097].map(is_refused), [false, true]);
 }
+
+/// Under `cargo xtask limits`, this shows that a function holds little more than its own text.
+#[test]
+fn a_program_of_many_functions() {
+    let functions =
+        lines(20_000, |at| format!("---\nname: f{at}\nbody: |\n  bb.0:\n    RET_ReallyLR"));
+    let run = run(&["run", "-", "--target", "aarch64", "--function", "f19999"], &functions);
+    assert_eq!((run.code, &*run.errors), (0, ""));
+}
+
+#[test]
+fn steps_of_phis() {
+    let phis = lines(10, |at| format!("    %{at}:_(s8) = G_PHI %c, %bb.0"));
+    let text =
+        format!("name: f\nbody: |\n  bb.0:\n    %c:_(s8) = G_CONSTANT i8 1\n  bb.1:\n{phis}");
+    assert_refused(&run(&["run", "-", "--max-steps", "10"], &text), "the limit of 10 steps");
+    assert_eq!(run(&["run", "-", "--max-steps", "13"], &text).code, 0);
+}

@@ -155,14 +155,15 @@ impl World for Given<'_> {
 
 /// Every function of a file, verified.
 pub(super) fn read_functions(file: MirFile<'_>, target: &Arc<Target>) -> Outcome<Vec<Function>> {
+    // A clone has none of the reader's buffers and caches.
+    let mut function = Function::new(target.clone());
     let read = |document: Result<_, _>| {
-        let mut function = Function::new(target.clone());
         function.read_header(document?)?;
         if !function.is_failed() {
             function.read_body()?;
             function.verify()?;
         }
-        Ok(function)
+        Ok(function.clone())
     };
     let functions = file.reader.map(read).collect::<Result<_, gisel_mir::Error>>();
     Ok(functions.map_err(|error| Message::of_mir(&file.name, &error))?)

@@ -1,0 +1,69 @@
+//! Where control goes in one function, worked out once so that each step takes constant time.
+
+use crate::Function;
+use crate::text::Cursor;
+use gisel_vm::{Block, Inst, Ir, Operand};
+use rustc_hash::FxHashMap;
+use std::cell::OnceCell;
+
+/// A phi with more operands than this has its inputs in a map.
+const SHORT_PHI: usize = 9;
+
+pub(super) struct Routes<'a> {
+    pub(super) function: &'a Function,
+    fallthroughs: OnceCell<FxHashMap<Block, Block>>,
+    phi_inputs: OnceCell<FxHashMap<(Inst, Block), Operand>>,
+    jump_tables: OnceCell<FxHashMap<u64, Vec<Option<Block>>>>,
+}
+
+impl<'a> Routes<'a> {
+    pub(super) fn new(function: &'a Function) -> Routes<'a> {
+        let (fallthroughs, phi_inputs, jump_tables) = Default::default();
+        Routes { function, fallthroughs, phi_inputs, jump_tables }
+    }
+
+    /// The block after `block`, if that is one of its successors.
+    pub(super) fn fallthrough(&self, block: Block) -> Option<Block> {
+        let all = self.fallthroughs.get_or_init(|| {
+            let pairs = self.function.layout.windows(2).map(|pair| (pair[0], pair[1]));
+            pairs.filter(|&(from, to)| self.function.successors(from).any(|it| it == to)).collect()
+        });
+        all.get(&block).copied()
+    }
+
+    /// The value that `phi` takes when control comes from `block`.
+    pub(super) fn phi_input(&self, phi: Inst, block: Block) -> Option<Operand> {
+        let function = self.function;
+        let inputs = |phi: Inst| {
+            function.operand_list(phi)[1..].chunks(2).filter_map(move |pair| match *pair {
+                [value, Operand::Block(from)] => Some(((phi, from), value)),
+                _ => None,
+            })
+        };
+        let is_long = |&inst: &Inst| function.operand_list(inst).len() > SHORT_PHI;
+        if !is_long(&phi) {
+            return inputs(phi).find(|input| input.0.1 == block).map(|input| input.1);
+        }
+        let all = self
+            .phi_inputs
+            .get_or_init(|| function.insts().filter(is_long).flat_map(inputs).collect());
+        all.get(&(phi, block)).copied()
+    }
+
+    /// An entry of a jump table.
+    pub(super) fn jump_target(&self, table: u32, index: u64) -> Option<Block> {
+        let all = self.jump_tables.get_or_init(|| {
+            let number = |text: &str| Cursor::new(text.trim_start()).digits();
+            let block = |text| {
+                let block = Block(number(text)?.try_into().ok()?);
+                (!self.function.blocks.get(block.index())?.label.is_empty()).then_some(block)
+            };
+            let Function { header, text, .. } = self.function;
+            let tables = header.setting(text, "jumpTable", "entries").unwrap_or_default();
+            let table =
+                |text| Some((number(text)?, text.split("%bb.").skip(1).map(block).collect()));
+            tables.split("id:").skip(1).filter_map(table).collect()
+        });
+        *all.get(&table.into())?.get(usize::try_from(index).ok()?)?
+    }
+}
