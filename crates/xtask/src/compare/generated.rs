@@ -26,7 +26,7 @@ pub(super) const SHAPES: [&str; 12] = [
 ];
 
 /// Links of a chain in which each rewrite feeds the next, or each question leads far back.
-const CHAINS: [(&str, &str); 10] = [
+const CHAINS: [(&str, &str); 11] = [
     ("constant sums", "%a:@(s64) = G_CONSTANT i64 3; %out:@(s64) = G_ADD %in, %a"),
     (
         "sums to reassociate",
@@ -43,6 +43,11 @@ const CHAINS: [(&str, &str); 10] = [
         "%a:@(s64) = G_CONSTANT i64 8; %b:@(s64) = G_SHL %0, %a; %out:@(s64) = G_OR %in, %b",
     ),
     ("freezes", "%a:@(s64) = G_ADD %in, %0; %out:@(s64) = G_FREEZE %a"),
+    (
+        "frozen constant steps",
+        "%a:@(s64) = G_CONSTANT i64 5; %b:@(s64) = G_XOR %in, %a; %c:@(s64) = G_ADD %b, %a; \
+         %out:@(s64) = G_FREEZE %c",
+    ),
     (
         "offsets",
         "%a:@(p0) = G_INTTOPTR %in; %b:@(s64) = G_CONSTANT i64 8; %c:@(p0) = G_PTR_ADD %a, %b; \
@@ -110,26 +115,8 @@ pub(super) fn scale(bench: &mut Bench<'_>) -> Result<()> {
                     fs::write(&input, module(target, stage, &SHAPES, shapes / length, length))?;
                     Ok(bench.gisel(stage, &input, 1).arg("--target").arg(target.to_string()))
                 };
-                let (large, small) = (call(10 * SMALL_SHAPES)?, call(SMALL_SHAPES)?);
-                let [large_time, small_time, large_peak, small_peak] = bench.best(|| {
-                    let (large, small) = (bench.cost(&large)?, bench.cost(&small)?);
-                    Ok([large.seconds, small.seconds, large.peak_bytes, small.peak_bytes])
-                })?;
-                let label = |figure| {
-                    format!("{figure} for ten times the input: {command}, {growth}, {target}")
-                };
-                bench.print(
-                    &label("time"),
-                    Unit::Seconds,
-                    [large_time, small_time],
-                    Goal::Within(12.0),
-                );
-                bench.print(
-                    &label("memory"),
-                    Unit::Bytes,
-                    [large_peak, small_peak],
-                    Goal::Within(12.0),
-                );
+                let calls = [call(10 * SMALL_SHAPES)?, call(SMALL_SHAPES)?];
+                bench.print_growth(&format!("{command}, {growth}, {target}"), calls, 12.0)?;
             }
         }
     }

@@ -1,6 +1,7 @@
 //! `cargo xtask compare`: our figures beside LLVM's, from one run.
 
 mod chart;
+mod commands;
 mod generated;
 mod measure;
 mod passes;
@@ -37,6 +38,8 @@ enum Row {
     Scale,
     /// `pass_seconds` of combining for ten times the block, and for deep chains
     Linear,
+    /// Time and memory of each other command for ten times the input
+    Growth,
 }
 
 #[derive(clap::Args)]
@@ -135,6 +138,7 @@ pub(crate) fn run(options: &Options) -> Result<bool> {
             Row::LargeTable => tables::large_table(&mut bench),
             Row::Scale => generated::scale(&mut bench),
             Row::Linear => generated::linear(&mut bench),
+            Row::Growth => commands::growth(&mut bench),
         };
         if *row == Row::Threads {
             bench.bars.truncate(drawn);
