@@ -152,7 +152,9 @@ impl Platform {
             ("powerpc" | "powerpc64", false) => "le",
             _ => "",
         };
-        Some(format!("{}{order}-unknown-linux-gnu", self.name))
+        // The name may be a user's, and goes into a string and into a file's name.
+        let name = self.name.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+        Some(format!("{name}{order}-unknown-linux-gnu"))
     }
 }
 

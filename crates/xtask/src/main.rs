@@ -109,3 +109,31 @@ fn main() -> ExitCode {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The chores take too long to run here, so this finds only a wrong name or value.
+    #[test]
+    fn each_chore_that_the_manual_shows_is_a_right_call() {
+        let top = workspace::root();
+        let pages = std::fs::read_dir(top.join("docs")).unwrap().map(|page| page.unwrap().path());
+        let mut calls = 0;
+        for page in pages.chain([top.join("README.md")]) {
+            let text = std::fs::read_to_string(&page).unwrap();
+            for rest in text.split("cargo xtask ").skip(1) {
+                let call = rest.split(['`', '\n', '#']).next().unwrap().replace(['[', ']'], "");
+                let error =
+                    Chore::try_parse_from(["xtask"].into_iter().chain(call.split_whitespace()));
+                // A sentence may name a chore without the options that it needs.
+                let error = error
+                    .err()
+                    .filter(|it| it.kind() != clap::error::ErrorKind::MissingRequiredArgument);
+                assert!(error.is_none(), "{}: `{call}`: {}", page.display(), error.unwrap());
+                calls += 1;
+            }
+        }
+        assert!(calls > 30);
+    }
+}

@@ -4,6 +4,8 @@ mod agreement;
 mod files;
 mod hooks;
 mod limits;
+#[cfg(unix)]
+mod manual;
 mod nonsense;
 mod outputs;
 #[cfg(unix)]
@@ -14,7 +16,6 @@ mod qemu;
 mod saved;
 mod stored;
 mod typos;
-mod walkthrough;
 mod witnesses;
 
 use gisel::{CommandLine, internal::Streams};

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 
 const EXAMPLES: &str = "\
 Examples:
-  gisel witness --target riscv64 --rule integers.td:42
+  gisel witness --target riscv64 --rule sub_immediate
   gisel witness my.td --rule add_shifted | gisel select - --table my.td
   gisel witness my.gmt --all -o witnesses";
 

@@ -1,0 +1,1 @@
+../../../../gisel-tutorial/src/toy.td
