@@ -17,6 +17,16 @@ class Processor<string name, list<SubtargetFeature> features> {
   list<SubtargetFeature> Features = features;
 }
 
+// Processors that have the same features: `defm : GIProcessors<[FeatureMul], ["m1", "m2"]>;`.
+multiclass GIProcessors<list<SubtargetFeature> features, list<string> names> {
+  foreach name = names in def NAME # "_" # name : Processor<name, features>;
+}
+
+// Features that no condition asks about, each of which turns on `implies`.
+multiclass GIOtherFeatures<list<SubtargetFeature> implies, list<string> names> {
+  foreach name = names in def NAME # "_" # name : SubtargetFeature<name, name, "true", "", implies>;
+}
+
 // A condition in C++, such as "Subtarget->hasZbb() && !Subtarget->is64Bit()". One that reads
 // features alone is settled when the table is linked. Any other is a hook named after the def.
 class Predicate<string condition> {

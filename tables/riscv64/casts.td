@@ -7,16 +7,17 @@ def extend_any         : Reinterpret<G_ANYEXT>;
 def pointer_to_integer : Rule<(G_PTRTOINT (i64 GPR:$d), $a), (COPY GPR:$d, GPR:$a)>;
 def integer_to_pointer : Rule<(G_INTTOPTR GPR:$d, i64:$a), (COPY GPR:$d, GPR:$a)>;
 def freeze_integer     : Reinterpret<G_FREEZE>;
-def undefined_integer  : Rule<(G_IMPLICIT_DEF GPR:$d), (IMPLICIT_DEF GPR:$d)>;
 
-// A copy of an undefined register may read differently at each use.
-def freeze_undefined : Rule<(G_FREEZE GPR:$d, (G_IMPLICIT_DEF)), (COPY GPR:$d, X0)>;
+// An undefined value is 0. IMPLICIT_DEF would let each reader see another value, also by way of
+// copies and phis, and a freeze could then not be a copy.
+def undefined_integer : Rule<(G_IMPLICIT_DEF GPR:$d), (COPY GPR:$d, X0)>;
 
 foreach format = Formats in let Predicates = [format.Needs] in {
   defvar type = format.Type;
   defvar F = format.Class;
+  defvar move = !if(!eq(format, single), FMV_W_X, FMV_D_X);
   def freeze_ # format    : Rule<(G_FREEZE (type FPRB:$d), $a), (COPY F:$d, F:$a)>;
-  def undefined_ # format : Rule<(G_IMPLICIT_DEF (type FPRB:$d)), (IMPLICIT_DEF F:$d)>;
+  def undefined_ # format : Rule<(G_IMPLICIT_DEF (type FPRB:$d)), (move $d, X0)>;
 }
 
 let AddedComplexity = 2 in {

@@ -1,4 +1,4 @@
-// The extensions that rules ask about, and those that bring them along.
+// The extensions that rules ask about, and those that they need or are grouped under.
 
 class Extension<string name, list<SubtargetFeature> implies = []>
     : SubtargetFeature<!tolower(name), "Has" # name, "true", "", implies>;
@@ -8,18 +8,18 @@ def ExtM   : Extension<"M", [Zmmul]>;
 def Zaamo  : Extension<"Zaamo">;
 def Zalrsc : Extension<"Zalrsc">;
 def ExtA   : Extension<"A", [Zaamo, Zalrsc]>;
-def ExtF   : Extension<"F">;
+def Zicsr  : Extension<"Zicsr">;
+def ExtF   : Extension<"F", [Zicsr]>;
 def ExtD   : Extension<"D", [ExtF]>;
-def ExtC   : Extension<"C">;
 def Zba    : Extension<"Zba">;
 def Zbb    : Extension<"Zbb">;
 def Zbs    : Extension<"Zbs">;
 def ExtB   : Extension<"B", [Zba, Zbb, Zbs]>;
 def ExtG   : Extension<"G", [ExtM, ExtA, ExtD]>;
-def Zve32x : Extension<"Zve32x">;
-def ExtV   : Extension<"V", [Zve32x, ExtD]>;
+def Zvl32b : Extension<"Zvl32b">;
+def Zve32x : Extension<"Zve32x", [Zicsr, Zvl32b]>;
 
-def LandingPads   : SubtargetFeature<"experimental-zicfilp", "HasLandingPads">;
+def LandingPads   : SubtargetFeature<"experimental-zicfilp", "HasLandingPads", "true", "", [Zicsr]>;
 def TaggedGlobals : SubtargetFeature<"tagged-globals", "HasTaggedGlobals">;
 def FastUnaligned : SubtargetFeature<"unaligned-scalar-mem", "HasFastUnaligned">;
 
@@ -27,4 +27,4 @@ foreach name = ["Zmmul", "M", "Zaamo", "Zalrsc", "F", "D", "Zba", "Zbb", "Zbs", 
   def Has # name : Predicate<"Subtarget->has" # name # "()">;
 def NoLandingPads : Predicate<"!Subtarget->hasLandingPads()">;
 
-def : Processor<"generic-rv64", []>;
+include "subtargets.td"

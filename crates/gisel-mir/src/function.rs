@@ -13,10 +13,10 @@ mod phis;
 mod variadic;
 
 use crate::error::Place;
-use crate::module::{GlobalId, Module};
+use crate::module::{GlobalId, Module, identity};
 use crate::names::{Home, Names};
 use crate::read::{Header, Phrases};
-use crate::text::{Cursor, Span};
+use crate::text::{Cursor, Span, unquote};
 use gisel_vm::{
     Bank, Block, Class, Flags, Inst, MemAccess, Opcode, Operand, Reg, SymbolKind, Target, Type,
 };
@@ -196,7 +196,7 @@ pub(crate) struct SymbolData {
 }
 
 impl SymbolData {
-    /// Without sigil or quotes.
+    /// Without its sigil. That of a global is its [`identity`].
     pub(crate) fn name(&self) -> &str {
         self.unquoted.as_deref().unwrap_or_else(|| &self.text[self.has_sigil.into()..])
     }
@@ -249,7 +249,10 @@ impl Pools {
         self.symbol_ids.get(text).copied().unwrap_or_else(|| {
             let has_sigil = matches!(kind, SymbolKind::Global | SymbolKind::External);
             let quoted = has_sigil && text.ends_with('"');
-            let unquoted = quoted.then(|| crate::text::unquote(&text[1..]).into());
+            let unquoted = quoted.then(|| match kind {
+                SymbolKind::Global => identity(&text[1..]).into(),
+                _ => unquote(&text[1..]).into(),
+            });
             let mut data = SymbolData { text: text.into(), has_sigil, unquoted, global: None };
             data.global = module.global_id(data.name()).filter(|_| kind == SymbolKind::Global);
             let id = self.symbols.len() as u32;

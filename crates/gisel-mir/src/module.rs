@@ -5,6 +5,7 @@
 mod data;
 mod globals;
 mod layout;
+mod tokens;
 
 use crate::error::{Error, Fault, Place};
 use crate::text::{Cursor, Span, unquote};
@@ -12,8 +13,10 @@ use gisel_vm::Global;
 use layout::DataLayout;
 use rustc_hash::FxHashMap;
 use std::{fmt, sync::OnceLock};
+use tokens::{Token, Tokens};
 
 pub(crate) use data::{Address, Definition, Part};
+pub(crate) use tokens::{identity, identity_of_name};
 
 /// What selection needs to know of a file's LLVM IR, and its text.
 #[derive(Clone, Default)]
@@ -24,6 +27,7 @@ pub struct Module {
     flags: Vec<(String, String)>,
     globals: Vec<Declaration>,
     defines_functions: bool,
+    /// By [`identity`], as are the types.
     global_ids: FxHashMap<Box<str>, GlobalId>,
     /// The definitions of named types.
     types: FxHashMap<Box<str>, (Span, OnceLock<Option<layout::Extent>>)>,
@@ -38,9 +42,11 @@ type Attributes = Vec<(Box<str>, Box<str>)>;
 
 #[derive(Clone)]
 struct Declaration {
+    /// As it is written, without its sigil.
+    name: Span,
     /// The words between `=` or `define` and the end of a variable or the name of a function.
     head: Span,
-    /// For a function, the rest of its line.
+    /// For a function, its parameters and the rest of their last line.
     tail: Option<Span>,
     facts: OnceLock<Global>,
     attributes: OnceLock<globals::Attached>,
@@ -91,8 +97,8 @@ impl Module {
         self.defines_functions
     }
 
-    pub(crate) fn global_id(&self, name: &str) -> Option<GlobalId> {
-        self.global_ids.get(name).copied()
+    pub(crate) fn global_id(&self, identity: &str) -> Option<GlobalId> {
+        self.global_ids.get(identity).copied()
     }
 
     /// Indexes a document that is a block scalar, and whose first line is `first_line`.
@@ -107,11 +113,12 @@ impl Module {
         let mut metadata = Metadata::default();
         while !cursor.is_done() && matches!(cursor.peek(), b' ' | b'\t' | b'\n') {
             cursor.skip_blanks();
-            let line = Span::new(cursor.at, cursor.line_end());
-            module.index_line(Cursor::within(&text, line), &mut metadata);
-            cursor.at = line.end as usize;
+            let start = cursor.at;
+            cursor.at = module.index_line(cursor, &mut metadata);
+            cursor.at = cursor.line_end();
             // Most of the text is the bodies of functions, which reach at least to the next brace.
-            if line.of(&text).starts_with("define ") && line.of(&text).ends_with('{') {
+            let line = cursor.since(start).of(&text);
+            if line.starts_with("define ") && line.ends_with('{') {
                 cursor.skip_indented(b'}');
             }
             cursor.next_line();
@@ -141,60 +148,73 @@ impl Module {
         Ok(module)
     }
 
-    fn index_line(&mut self, mut line: Cursor<'_>, metadata: &mut Metadata) {
-        let (text, start) = (line.text, line.at);
-        match line.peek() {
-            b'%' | b'@' => {
-                line.at += 1;
-                let Ok(()) = line.name() else { return };
-                let name = &text[start + 1..line.at];
-                if !line.eat_token(b'=') {
-                } else if text.as_bytes()[start] == b'@' {
-                    self.declare(name, Span::new(line.at, text.len()), None);
-                } else if line.eat_word("type") {
-                    let body = Span::new(line.at, text.len());
-                    self.types.insert(unquote(name).into(), (body, OnceLock::new()));
+    /// Notes what the line at `cursor` declares, and gives a place in the last line that this takes.
+    fn index_line(&mut self, cursor: Cursor<'_>, metadata: &mut Metadata) -> usize {
+        let (text, mut tokens) = (cursor.text, Tokens::new(cursor));
+        let rest_of_line =
+            |tokens: Tokens<'_>| Span::new(tokens.cursor.at, tokens.cursor.line_end());
+        let just_read =
+            |tokens: Tokens<'_>, name: &str| tokens.cursor.since(tokens.cursor.at - name.len());
+        match tokens.next() {
+            Some(Token::Sigil(b'@', name)) => {
+                let name = just_read(tokens, name);
+                if tokens.eat(EQUALS) {
+                    self.declare(text, name, rest_of_line(tokens), None);
                 }
             }
-            b'd' if line.eat_word("define") || line.eat_word("declare") => {
-                self.defines_functions |= text[start..].starts_with("define");
-                let Some(by) = memchr::memchr(b'@', line.rest()) else { return };
-                let head = Span::new(line.at, line.at + by);
-                line.at += by + 1;
-                if line.name().is_ok() {
-                    let name = &text[head.end as usize + 1..line.at];
-                    self.declare(name, head, Some(Span::new(line.at, text.len())));
+            Some(Token::Sigil(b'%', name))
+                if tokens.eat(EQUALS) && tokens.eat(Token::Word("type")) =>
+            {
+                self.types.insert(identity(name).into(), (rest_of_line(tokens), OnceLock::new()));
+            }
+            Some(Token::Word(keyword @ ("define" | "declare"))) => {
+                let start = tokens.cursor.at;
+                while let Some(token) = tokens.next_outer() {
+                    if let Token::Sigil(b'@', name) = token {
+                        self.defines_functions |= keyword == "define";
+                        let name = just_read(tokens, name);
+                        let head = Span::new(start, name.start as usize - 1);
+                        self.declare(text, name, head, Some(tokens.finish()));
+                    }
                 }
             }
-            b'a' if line.eat_word("attributes") && line.eat(b'#') => {
-                if let Some(group) = line.digits() {
-                    self.groups.insert(group, (Span::new(line.at, text.len()), OnceLock::new()));
+            Some(Token::Word("attributes")) => {
+                if let Some(Token::Sigil(b'#', group)) = tokens.next()
+                    && let Ok(group) = group.parse()
+                    && tokens.eat(EQUALS)
+                    && tokens.eat(OPENING_BRACE)
+                {
+                    self.groups.insert(group, (rest_of_line(tokens), OnceLock::new()));
                 }
             }
-            b't' if line.eat_word("target") => {
-                let key = line.word();
-                line.eat_token(b'=');
-                let start = line.at;
-                if line.peek() == b'"' && line.quoted().is_ok() {
-                    let value = Span::new(start + 1, line.at - 1);
+            Some(Token::Word("target")) => {
+                if let (Some(Token::Word(key)), true, Some(Token::String(value))) =
+                    (tokens.next(), tokens.eat(EQUALS), tokens.next())
+                    && let Some(inner) = value[1..].strip_suffix('"')
+                {
+                    let start = tokens.cursor.at - value.len() + 1;
                     match key {
-                        "triple" => metadata.triple = Some(value),
-                        "datalayout" => self.layout = DataLayout::parse(value.of(text)),
+                        "triple" => metadata.triple = Some(Span::new(start, start + inner.len())),
+                        "datalayout" => self.layout = DataLayout::parse(&unquote(value)),
                         _ => {}
                     }
                 }
             }
-            b'!' => metadata.note(line),
+            Some(Token::Sigil(b'!', name)) if tokens.eat(EQUALS) => metadata.note(name, tokens),
             _ => {}
         }
+        tokens.cursor.at
     }
 
-    fn declare(&mut self, name: &str, head: Span, tail: Option<Span>) {
-        self.global_ids.insert(unquote(name).into(), GlobalId(self.globals.len() as u32));
+    fn declare(&mut self, text: &str, name: Span, head: Span, tail: Option<Span>) {
+        self.global_ids.insert(identity(name.of(text)).into(), GlobalId(self.globals.len() as u32));
         let (facts, attributes) = (OnceLock::new(), OnceLock::new());
-        self.globals.push(Declaration { head, tail, facts, attributes });
+        self.globals.push(Declaration { name, head, tail, facts, attributes });
     }
 }
+
+const EQUALS: Token<'_> = Token::Mark(b'=');
+const OPENING_BRACE: Token<'_> = Token::Mark(b'{');
 
 impl fmt::Debug for Module {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -207,38 +227,42 @@ impl fmt::Debug for Module {
 #[derive(Default)]
 struct Metadata {
     triple: Option<Span>,
-    list: Span,
-    nodes: FxHashMap<u64, Span>,
+    list: Vec<u64>,
+    /// Where the operands of each node start.
+    nodes: FxHashMap<u64, usize>,
 }
 
 impl Metadata {
-    fn note(&mut self, mut line: Cursor<'_>) {
-        if line.eat_word("!llvm.module.flags") {
-            self.list = Span::new(line.at, line.text.len());
-        } else if line.eat(b'!')
-            && let Some(node) = line.digits()
-            && line.eat_token(b'=')
-            && line.eat_str("!{")
-            && (line.eat_token(b'i') && line.eat_word("32"))
-        {
-            self.nodes.insert(node, Span::new(line.at, line.text.len()));
+    /// Notes the node `!name`, whose definition is `tokens`.
+    fn note(&mut self, name: &str, mut tokens: Tokens<'_>) {
+        tokens.eat(Token::Word("distinct"));
+        if !tokens.eat(Token::Sigil(b'!', "")) || !tokens.eat(OPENING_BRACE) {
+        } else if name == "llvm.module.flags" {
+            self.list.extend(tokens.filter_map(|token| match token {
+                Token::Sigil(b'!', node) => node.parse::<u64>().ok(),
+                _ => None,
+            }));
+        } else if let (Ok(node), true) = (name.parse(), tokens.eat(Token::Word("i32"))) {
+            self.nodes.insert(node, tokens.cursor.at);
         }
     }
 
     fn flags(&self, text: &str) -> Vec<(String, String)> {
-        let flag = |item: &str| {
-            let mut node = Cursor::within(text, *self.nodes.get(&Cursor::new(item).digits()?)?);
-            node.digits()?;
-            let mut operand = || {
-                node.eat_token(b',').then_some(())?;
-                let operand = node.balanced().ok()?.of(text);
-                match operand.strip_prefix('!') {
-                    Some(string) => string.starts_with('"').then(|| unquote(string).into_owned()),
-                    None => Some(operand.split_whitespace().nth(1)?.into()),
+        let flag = |node| {
+            let tokens = Tokens::new(Cursor { text, at: *self.nodes.get(node)? });
+            let mut tokens = tokens.skip(1).filter(|&token| token != Token::Mark(b','));
+            let mut operand = || match tokens.next()? {
+                Token::Sigil(b'!', string) if string.starts_with('"') => {
+                    Some(unquote(string).into())
                 }
+                Token::Word(_type) => match tokens.next()? {
+                    Token::Word(value) => Some(value.into()),
+                    _ => None,
+                },
+                _ => None,
             };
             Some((operand()?, operand()?))
         };
-        self.list.of(text).split('!').filter_map(flag).collect()
+        self.list.iter().filter_map(flag).collect()
     }
 }

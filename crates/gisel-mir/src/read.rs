@@ -12,6 +12,7 @@ mod typos;
 mod yaml;
 
 use crate::error::{Error, ErrorKind, Fault, Place};
+use crate::module::identity_of_name;
 use crate::{Document, Function, Reader};
 use gisel_vm::Target;
 use std::{mem, sync::Arc};
@@ -66,7 +67,7 @@ impl Function {
             self.header.body_line = line + body_line;
         }
         result.map_err(|stop| self.locate(stop.into()))?;
-        self.header.declaration = self.module.global_id(&self.header.name);
+        self.header.declaration = self.module.global_id(&identity_of_name(self.name().into()));
         // Its attributes would be lost. A module of only a triple or globals has none to lose.
         if self.header.declaration.is_none() && self.module.defines_functions() {
             let message = format!("the IR module does not define {:?}", self.header.name);

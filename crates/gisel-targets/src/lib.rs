@@ -23,17 +23,19 @@
 extern crate alloc;
 
 mod aarch64;
+mod coverage;
 mod lowering;
 mod names;
 mod riscv64;
 mod threads;
 
+pub use coverage::check_system;
 pub use lowering::lowering;
 
 use alloc::boxed::Box;
 use gisel_vm::{
     Args, Bind, Builder, Context, Environment, HookDecl, Hooks, Operand, Operands, Refusal,
-    SelectHost, Target,
+    SelectHost, Table, Target,
 };
 
 /// The selection hooks of one target, for any host.
@@ -77,6 +79,10 @@ impl Bind for TargetHooks {
 }
 
 impl<H: SelectHost + Environment> Hooks<H> for TargetHooks {
+    fn admit(&self, table: &Table, host: &H) -> Result<(), Refusal> {
+        chosen!(self.admit(table, host))
+    }
+
     #[inline]
     fn predicate(&self, hook: u32, cx: &Context<'_, H>, args: &Args) -> bool {
         chosen!(self.predicate(hook, cx, args))

@@ -2,25 +2,28 @@
 
 use alloc::vec::Vec;
 use gisel_vm::{
-    Builder, Environment, Opcode, Operand, PhysReg, Properties, Refusal, Reg, RegMode, SelectHost,
-    TlsModel, Type,
+    Builder, Environment, Global, Opcode, Operand, PhysReg, Properties, Refusal, Reg, RegMode,
+    SelectHost, TlsModel, Type,
 };
 
 /// The cheapest model that is right for a variable, or the declared one if that is cheaper still.
 pub(crate) fn model(
     module: &impl Environment,
     pic: bool,
-    local: bool,
-    declared: TlsModel,
-) -> TlsModel {
+    variable: Global,
+) -> Result<TlsModel, Refusal> {
+    if variable.emulated_tls {
+        return Err("emulated thread-local storage is not covered".into());
+    }
     let in_shared_object =
         pic && module.setting("module.PIE Level").is_none_or(|level| level == "0");
-    declared.max(match (in_shared_object, local) {
+    let cheapest = match (in_shared_object, variable.local) {
         (true, false) => TlsModel::GeneralDynamic,
         (true, true) => TlsModel::LocalDynamic,
         (false, false) => TlsModel::InitialExec,
         (false, true) => TlsModel::LocalExec,
-    })
+    };
+    Ok(variable.tls.map_or(cheapest, |declared| declared.max(cheapest)))
 }
 
 /// What is under way at the root. LLVM puts an address just before its first use, which may be

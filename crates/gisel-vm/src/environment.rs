@@ -8,6 +8,16 @@ use gisel_bytecode::{Class, PhysReg, Type};
 /// The engine itself needs none of this. The bundled targets' hooks do, and refuse an instruction
 /// for which the host has no answer, so a host implements only what its programs use.
 pub trait Environment {
+    /// What the function's module is compiled for, if the host has a module.
+    fn platform(&self) -> Option<Platform<'_>> {
+        None
+    }
+
+    /// The function's calling convention as LLVM IR names it, such as `fastcc`; `None` for C's.
+    fn calling_convention(&self) -> Option<&str> {
+        None
+    }
+
     /// What is known of a global or an external name.
     fn global(&self, _symbol: Symbol) -> Option<Global> {
         None
@@ -20,6 +30,12 @@ pub trait Environment {
 
     /// The instruction after `inst` in its block, in a host that selects in place.
     fn following(&self, _inst: Inst) -> Option<Inst> {
+        None
+    }
+
+    /// Whether the first memory access of `inst` is to the part of the stack that passes arguments,
+    /// which MIR writes as `stack`. It is `None` if the access does not say what it is to.
+    fn accesses_argument_stack(&self, _inst: Inst) -> Option<bool> {
         None
     }
 
@@ -59,6 +75,25 @@ pub trait Environment {
     }
 }
 
+/// What a module is compiled for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Platform<'a> {
+    /// The target triple, if the module gives one.
+    pub triple: Option<&'a str>,
+    /// The width of a pointer into address space 0.
+    pub pointer_bits: u32,
+    /// Whether memory holds the most significant byte first.
+    pub big_endian: bool,
+}
+
+impl<'a> Platform<'a> {
+    /// A platform with these facts.
+    pub const fn new(triple: Option<&'a str>, pointer_bits: u32, big_endian: bool) -> Platform<'a> {
+        Platform { triple, pointer_bits, big_endian }
+    }
+}
+
 /// What is known of a global.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -71,6 +106,8 @@ pub struct Global {
     pub function: bool,
     /// For a thread-local variable, the model that it declares.
     pub tls: Option<TlsModel>,
+    /// Whether it is a thread-local variable that is to be reached through `__emutls_get_address`.
+    pub emulated_tls: bool,
     /// Its address is a multiple of 2 to this power.
     pub align_log2: u8,
     /// Its size in bytes, if that is known.

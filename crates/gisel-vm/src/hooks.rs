@@ -2,7 +2,7 @@
 
 use crate::{Args, Builder, Context, Operand, Operands, Refusal};
 use alloc::{borrow::Cow, boxed::Box, vec::Vec};
-use gisel_bytecode::{HookDecl, HookKind};
+use gisel_bytecode::{HookDecl, HookKind, Table};
 
 /// Says which of a table's hooks exist. It is asked once for each, when the table is linked.
 pub trait Bind {
@@ -16,6 +16,12 @@ pub trait Bind {
 /// [`HookSet`] makes one from closures. `()` has no hooks, and a pair `(A, B)` has those of `A`
 /// and then those of `B`.
 pub trait Hooks<H>: Bind {
+    /// Refuses a function that `table` would select wrongly as a whole: one for another system, say,
+    /// or of a calling convention that is not covered. It is asked before anything is changed.
+    fn admit(&self, _table: &Table, _host: &H) -> Result<(), Refusal> {
+        Ok(())
+    }
+
     /// Says whether a match holds. All the rule's checks that are not hooks have passed.
     fn predicate(&self, _hook: u32, _cx: &Context<'_, H>, _args: &Args) -> bool {
         false
@@ -108,6 +114,11 @@ impl<K: Bind + ?Sized> Bind for Box<K> {
 }
 
 impl<H, K: Hooks<H> + ?Sized> Hooks<H> for Box<K> {
+    #[inline]
+    fn admit(&self, table: &Table, host: &H) -> Result<(), Refusal> {
+        (**self).admit(table, host)
+    }
+
     forward!(inner);
 }
 
@@ -125,6 +136,11 @@ impl<A: Bind, B: Bind> Bind for (A, B) {
 }
 
 impl<H, A: Hooks<H>, B: Hooks<H>> Hooks<H> for (A, B) {
+    #[inline]
+    fn admit(&self, table: &Table, host: &H) -> Result<(), Refusal> {
+        self.0.admit(table, host).and_then(|()| self.1.admit(table, host))
+    }
+
     forward!(either);
 }
 

@@ -1,6 +1,6 @@
 //! What a compiler implements to have its IR matched and selected.
 
-use crate::{Block, Inst, Operand, Reg, RegMerges};
+use crate::{Block, Inst, Operand, Refusal, Reg, RegMerges};
 use gisel_bytecode::{AtomicOrdering, Bank, Class, Flags, Opcode, Type};
 
 /// One function in SSA form, read-only.
@@ -105,6 +105,12 @@ pub trait Ir {
 /// may go on showing the original function. Those yet to be settled must stay as they are, under
 /// the same handles.
 pub trait SelectHost: Ir {
+    /// Refuses a function that the host could not finish once it is selected, and names the
+    /// instruction at fault. It is asked before [`begin`](Self::begin).
+    fn admit(&self) -> Result<(), (Inst, Refusal)> {
+        Ok(())
+    }
+
     /// Starts the selection of a function, before anything is asked about it. The host may still
     /// change the function.
     fn begin(&mut self) {}

@@ -65,7 +65,7 @@ mod state;
 mod trial;
 
 pub use args::{Args, Operands, Refusal};
-pub use environment::{Environment, FrameObject, Global, TlsModel};
+pub use environment::{Environment, FrameObject, Global, Platform, TlsModel};
 pub use gisel_bytecode::{
     AtomicOrdering, Bank, Class, Constraint, Feature, Features, Flags, HookDecl, HookKind,
     Intrinsic, LoadError, Opcode, Param, PhysReg, Predicate, Properties, RegFlags, RuleId, SubReg,

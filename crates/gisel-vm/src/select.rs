@@ -31,6 +31,7 @@ pub struct Selector<K = ()> {
     linked: Linked,
     hooks: K,
     partial: bool,
+    admits_all: bool,
 }
 
 /// All of a selector that does not depend on its hooks' type.
@@ -50,7 +51,8 @@ impl<K: Bind> Selector<K> {
         let program = Program::link(table, features, &|decl| hooks.bind(decl), &|_| true);
         let classes = classes::Classes::new(table.target(), features);
         let templates = templates::prepare(&program, &classes);
-        Ok(Selector { linked: Linked { program, classes, templates }, hooks, partial: false })
+        let linked = Linked { program, classes, templates };
+        Ok(Selector { linked, hooks, partial: false, admits_all: false })
     }
 }
 
@@ -59,6 +61,13 @@ impl<K> Selector<K> {
     #[must_use]
     pub fn partial(self, partial: bool) -> Selector<K> {
         Selector { partial, ..self }
+    }
+
+    /// With `true`, neither [`Hooks::admit`] nor [`SelectHost::admit`] is asked. That suits a tool
+    /// that studies the rules and keeps no code.
+    #[must_use]
+    pub fn admitting_all(self, admits_all: bool) -> Selector<K> {
+        Selector { admits_all, ..self }
     }
 
     /// The table.

@@ -110,7 +110,7 @@ impl<'a> Request<&'a str> {
             .zip(self.flags)
             .filter_map(|(name, on)| on.then_some(name));
         for item in implied.split(',').chain(self.list.unwrap_or(baseline).split(',')).chain(own) {
-            // A table lists only the features that its rules ask about, and the rest do not matter.
+            // A feature that the table does not list is one that no rule asks about.
             let _ = features.apply(target, item);
         }
         features

@@ -28,4 +28,5 @@ class PagedAddress<Instruction opcode, Instruction move, dag conditions = (match
   (apply (move $dst, (MO_PAGE $symbol), (MO_PAGEOFF $symbol)))>;
 def block_address : PagedAddress<G_BLOCK_ADDR, MOVaddrBA, (match plain_jumps)>;
 def jump_table_address : PagedAddress<G_JUMP_TABLE, MOVaddrJT>;
-def constant_pool_address : PagedAddress<G_CONSTANT_POOL, MOVaddrCP>;
+def constant_pool_address : PagedAddress<
+  G_CONSTANT_POOL, MOVaddrCP, (match (GIPredicate<"hasPlainAddresses">))>;

@@ -19,8 +19,13 @@ class ComparisonByPredicate<dag matched, dag applied, string codes> : Comparison
   (GIExpr "((" # codes # " >> (($p & 15) << 2)) & 15) ^ 1")>;
 
 // From the right: eq ne hi hs lo ls gt ge lt le.
-class IntComparison<dag matched, dag applied>
-    : ComparisonByPredicate<matched, (apply applied), "0xDBAC932810ULL">;
+defvar int_codes = "0xDBAC932810ULL";
+class IntComparison<dag matched, dag applied, string codes = int_codes>
+    : ComparisonByPredicate<matched, (apply applied), codes>;
+
+// A comparison with 0 that only asks for the sign reads pl and mi, not ge and lt. llc may take the
+// flags from the subtraction that made the value, and only the sign is the same if that overflows.
+defvar codes_for_constant = !strconcat("($b == 0 ? 0xD45C932810ULL : ", int_codes, ")");
 
 defvar is_equality = (GICheck "$p <= 33");
 // ANDS clears the carry flag, where a comparison with zero would set it.
@@ -33,7 +38,7 @@ foreach width = IntWidths in {
     (match (G_ICMP $cond, $p, T:$a, $b)), (Op<"SUBS" # L # "rr">.Code ?, $a, $b)>;
   def cmp_imm_#width : IntComparison<
     (match (G_ICMP $cond, $p, T:$a, (G_CONSTANT arith_imm:$b))),
-    (Op<"SUBS" # L # "ri">.Code ?, $a, $b)>;
+    (Op<"SUBS" # L # "ri">.Code ?, $a, $b), codes_for_constant>;
   def cmn_imm_#width : IntComparison<
     (match (G_ICMP $cond, $p, T:$a, (G_CONSTANT negated_arith_imm:$b))),
     (Op<"ADDS" # L # "ri">.Code ?, $a, $b)>;

@@ -14,23 +14,12 @@ def constant_low_half : Rule<
   (match (G_CONSTANT i64:$dst, $c), (GICheck "($c >> 31) == 1")),
   (apply (MOVi32imm $low, $c), (SUBREG_TO_REG GPR64all:$dst, 0, $low, sub_32))>;
 
-def undefined : Rule<(match (G_IMPLICIT_DEF $dst)), (apply (IMPLICIT_DEF $dst))>;
+// An undefined value is 0. IMPLICIT_DEF would let each reader see another value, also by way of
+// copies and phis, and a freeze could then not be a copy.
+def undefined : Rule<(match (G_IMPLICIT_DEF $dst)), (apply (GIAction<"emitZero"> $dst))>;
 
 foreach opcode = [G_FREEZE, G_BITCAST, G_PTRTOINT, G_INTTOPTR] in
   def same_bits_#opcode : Rule<(match (opcode $dst, $src)), (apply (COPY $dst, $src))>;
-
-// Each use of an undefined register may see another value, which a freeze must prevent.
-def frozen_w : Rule<(match (G_FREEZE GPR:$dst, (G_IMPLICIT_DEF))), (apply (COPY $dst, WZR)), -1>;
-def frozen_x : Rule<
-  (match (G_FREEZE (i64 GPR:$dst), (G_IMPLICIT_DEF))), (apply (COPY $dst, XZR)), 1>;
-foreach v = Arrangements in
-  def frozen_#v : Rule<
-    (match (G_FREEZE v.Type:$dst, (G_IMPLICIT_DEF))),
-    (apply (Op<!if(v.Full, "MOVIv2d_ns", "MOVID")>.Code $dst, 0))>;
-foreach float = [s, d] in
-  def frozen_#float : Rule<
-    (match (G_FREEZE (float.Type FPR:$dst), (G_IMPLICIT_DEF))),
-    (apply (Op<"FMOV" # float.Letter # "0">.Code $dst))>;
 
 // Every integer of up to 32 bits is in a W register already. Any rule that states a type comes
 // first.

@@ -19,6 +19,7 @@ class Refused<dag matched, dag refusal> : Rule<matched, (apply refusal), -100>;
 
 foreach opcode = [G_BRINDIRECT, G_BRJT, G_BLOCK_ADDR] in
   def refuse_#opcode : Refused<(match (wip_match_opcode opcode):$root), (GIAction<"refuseJump">)>;
+def refuse_pool_address : Refused<(match (G_CONSTANT_POOL ?, ?)), (GIAction<"refuseAddress">)>;
 
 foreach opcode =
   [G_LOAD, G_STORE, G_ADD, G_SUB, G_AND, G_OR, G_XOR, G_SADDSAT, G_UADDSAT, G_SSUBSAT,

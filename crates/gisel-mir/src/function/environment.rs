@@ -2,10 +2,11 @@
 
 use super::Function;
 use crate::names::Home;
-use crate::text::quote;
+use crate::read::AccessParts;
+use crate::text::{Cursor, quote};
 use gisel_vm::{
-    Class, Environment, FrameObject, Global, Inst, NewInst, Opcode, Operand, PhysReg, Reg, Symbol,
-    SymbolKind, TargetFlags, Type,
+    Class, Environment, FrameObject, Global, Inst, NewInst, Opcode, Operand, PhysReg, Platform,
+    Reg, Symbol, SymbolKind, TargetFlags, Type,
 };
 use rustc_hash::FxHashMap;
 
@@ -31,6 +32,23 @@ fn symbol(kind: SymbolKind, id: u32) -> Symbol {
 }
 
 impl Environment for Function {
+    fn platform(&self) -> Option<Platform<'_>> {
+        let module = &*self.module;
+        (!module.is_absent())
+            .then(|| Platform::new(module.triple(), module.pointer_bits(0), module.is_big_endian()))
+    }
+
+    fn calling_convention(&self) -> Option<&str> {
+        self.module.calling_convention(self.header.declaration?)
+    }
+
+    fn accesses_argument_stack(&self, inst: Inst) -> Option<bool> {
+        let data = Some(&self.insts[inst.index()]).filter(|data| data.access_count > 0)?;
+        let mut cursor = Cursor::within(&self.text, self.accesses[data.first_access as usize].text);
+        let base = AccessParts::read(&mut cursor, &self.module).ok()?.base(&self.text)?;
+        Some(base == "stack")
+    }
+
     #[inline]
     fn following(&self, inst: Inst) -> Option<Inst> {
         self.next_inst(inst)

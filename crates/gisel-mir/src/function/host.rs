@@ -4,8 +4,8 @@ use super::{Function, link};
 use crate::names::{Home, traits};
 use crate::text::Cursor;
 use gisel_vm::{
-    Bank, Block, Class, Flags, Inst, Ir, MemAccess, NewInst, Opcode, Operand, Reg, RegMerges,
-    SelectHost, Type,
+    Bank, Block, Class, Flags, Inst, Ir, MemAccess, NewInst, Opcode, Operand, Refusal, Reg,
+    RegMerges, SelectHost, Type,
 };
 
 impl Ir for Function {
@@ -109,7 +109,18 @@ impl Ir for Function {
     }
 }
 
+const INVOKE: &str = "it has an `invoke`, and llc cannot resume such a function from MIR, which \
+    does not record the calls that a landing pad serves";
+
 impl SelectHost for Function {
+    fn admit(&self) -> Result<(), (Inst, Refusal)> {
+        if !self.header.declaration.is_some_and(|id| self.module.has_personality(id)) {
+            return Ok(());
+        }
+        let label = self.insts().find(|&inst| self.opcode(inst) == Opcode::EH_LABEL);
+        label.map_or(Ok(()), |label| Err((label, INVOKE.into())))
+    }
+
     fn begin(&mut self) {
         self.drop_kills();
         self.spell_out_phi_copies();

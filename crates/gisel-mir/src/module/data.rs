@@ -1,11 +1,13 @@
 //! The initial contents of the module's variables, for the evaluator.
 
 use super::Module;
+use super::globals::{Kind, read_linkage};
 use super::layout::Extent;
+use super::tokens::{Tokens, identity};
 use crate::constants::{float_format, parse_float};
 use crate::eval::Number;
 use crate::limits::MAX_NESTING;
-use crate::text::{Cursor, unquote};
+use crate::text::Cursor;
 
 /// What a global's name stands for.
 pub(crate) enum Definition {
@@ -35,21 +37,17 @@ impl Module {
         if declaration.tail.is_some() {
             return Some(Definition::Function);
         }
-        let mut cursor = Cursor::within(&self.text, declaration.head);
-        let constant = loop {
-            cursor.skip_blanks();
-            match cursor.word() {
-                word @ ("global" | "constant") => break word == "constant",
-                "alias" => {
-                    self.extent(&mut cursor, 0)?;
-                    cursor.eat_token(b',');
-                    cursor.eat_word("ptr");
-                    return self.address(&mut cursor, 0).map(Definition::Alias);
-                }
-                "" => return None,
-                _ if cursor.eat(b'(') => drop((cursor.word(), cursor.eat(b')'))),
-                _ => {}
+        let mut tokens = Tokens::within(&self.text, declaration.head);
+        let (kind, mut cursor) = (read_linkage(&mut tokens).1?, tokens.cursor);
+        let constant = match kind {
+            Kind::Variable { constant } => constant,
+            Kind::Alias => {
+                self.extent(&mut cursor, 0)?;
+                cursor.eat_token(b',');
+                cursor.eat_word("ptr");
+                return self.address(&mut cursor, 0).map(Definition::Alias);
             }
+            Kind::Ifunc => return None,
         };
         let mut parts = Vec::new();
         let size = self.constant(&mut cursor, 0, 0, &mut parts)?.bytes;
@@ -141,7 +139,7 @@ impl Module {
         if cursor.eat(b'@') {
             let start = cursor.at;
             cursor.name().ok()?;
-            return Some(Address(Some(unquote(&cursor.text[start..cursor.at]).into()), 0));
+            return Some(Address(Some(identity(&cursor.text[start..cursor.at]).into()), 0));
         }
         let operator = cursor.word();
         if operator == "null" {
@@ -175,7 +173,7 @@ impl Module {
         if ty.eat_token(b'%') {
             let start = ty.at;
             ty.name().ok()?;
-            *ty = Cursor::within(&self.text, self.types.get(&*unquote(&ty.text[start..ty.at]))?.0);
+            *ty = Cursor::within(&self.text, self.types.get(&*identity(&ty.text[start..ty.at]))?.0);
         }
         ty.skip_blanks();
         let packed = ty.eat_str("<{");

@@ -1,8 +1,8 @@
 //! The data layout, and the sizes of IR types under it.
 
-use super::Module;
+use super::{Module, identity};
 use crate::limits::MAX_NESTING;
-use crate::text::{Cursor, unquote};
+use crate::text::Cursor;
 use gisel_vm::Type;
 
 #[derive(Clone, Default)]
@@ -120,7 +120,7 @@ impl Module {
         if cursor.eat(b'%') {
             let start = cursor.at;
             cursor.name().ok()?;
-            let (body, known) = self.types.get(&*unquote(&cursor.text[start..cursor.at]))?;
+            let (body, known) = self.types.get(&*identity(&cursor.text[start..cursor.at]))?;
             // Not `get_or_init`, which a type that holds itself would enter twice. A failure ends
             // the whole question, so only answers need to be kept.
             if let Some(extent) = known.get() {

@@ -75,6 +75,11 @@ impl AccessParts {
         Ok(AccessParts { facts, manner, base, offset, base_align_log2 })
     }
 
+    /// What the access is relative to, such as `%ir.p`. `source` is the text that it was read from.
+    pub(crate) fn base<'a>(&self, source: &'a str) -> Option<&'a str> {
+        Some(self.base.of(source).split_once([' ', '\t'])?.1.trim())
+    }
+
     /// An access of the same manner, `by` bytes further on.
     pub(crate) fn moved(mut self, by: i64, ty: Type) -> AccessParts {
         if self.base.is_empty() {

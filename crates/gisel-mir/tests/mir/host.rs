@@ -31,6 +31,10 @@ fn linkage_says_which_globals_are_local() {
         ("@x = extern_weak hidden global i8", false, true),
         ("@x = internal alias i8, ptr @y", true, false),
         ("declare extern_weak noundef range(i32 0, 8) i32 @x(ptr)", false, true),
+        ("declare !dbg !1 !note !{!\"@y\"} extern_weak dso_local void @x()", true, true),
+        ("declare \"internal\"=\"@y\" hidden %\"a@b\" @x() ; extern_weak", true, false),
+        ("@x = /* internal */ addrspace(1) global i8 0, section \"private\"", false, false),
+        ("@\"\\78\" = dso_local global i8 0", true, false),
         ("define internal fastcc { i8, i8 } @\"x\"() {", true, false),
     ] {
         let global = global(line);
@@ -45,6 +49,78 @@ fn linkage_says_which_globals_are_local() {
         global("@x = external thread_local(initialexec) global i8").tls,
         Some(TlsModel::InitialExec)
     );
+}
+
+#[test]
+fn a_number_and_a_name_of_digits_are_two_things() {
+    let module = r#"--- |
+  %0 = type i8
+  %"0" = type i16
+  @0 = global %0 0
+  @"0" = global %"0" 0
+  @"\220\22" = global i32 0
+  @"\FF" = global i64 0
+  @"\\FF" = global [3 x i8] zeroinitializer
+"#;
+    for (name, size) in [
+        ("0", 1),
+        (r#""0""#, 2),
+        (r#""\30""#, 2),
+        (r#""\220\22""#, 4),
+        (r#""\FF""#, 8),
+        (r#""\5CFF""#, 3),
+    ] {
+        let body = with_block(&format!("%0:_(p0) = G_GLOBAL_VALUE @{name}"));
+        let function = parse(&format!("{module}{body}"));
+        let symbol = function.operand(Inst(0), 1).unwrap().symbol().unwrap();
+        assert_eq!(function.global(symbol).unwrap().size, Some(size), "{name}");
+    }
+}
+
+#[test]
+fn a_function_has_only_its_own_attributes() {
+    let function = |lines: &str| {
+        let groups = "attributes #0 = { \"a\"=\"b;c}\" memory(none) } ; minsize\n  attributes #1 = { minsize }";
+        parse(&format!("--- |\n  {lines}\n  {groups}\n{}", with_block("G_TRAP")))
+    };
+    for line in [
+        "define void @f(ptr \"minsize\" %minsize) #0 section \"minsize\" comdat($minsize) {",
+        "define void @f() #0 personality ptr @minsize !minsize !1 {",
+        "define void @f() #0 { call void @g() #1 }",
+        "define void @f(i8 %a, ; #1\n     i8 %b) #0 {",
+    ] {
+        let function = function(line);
+        assert_eq!(
+            (function.attribute("a"), function.attribute("minsize")),
+            (Some("b;c}"), None),
+            "{line}"
+        );
+    }
+    for (words, convention) in [
+        ("internal", None),
+        ("ccc", None),
+        ("\"tailcc\"", None),
+        ("hidden tailcc zeroext", Some("tailcc")),
+        ("cc10", Some("cc 10")),
+        ("riscv_vls_cc(128)", Some("riscv_vls_cc")),
+    ] {
+        let function = function(&format!("define {words} i8 @f() {{"));
+        assert_eq!(function.calling_convention(), convention, "{words}");
+    }
+}
+
+#[test]
+fn module_flags_are_read_however_they_are_spaced() {
+    let function = in_module(
+        "@x = global i8 0
+         !llvm.module.flags = !{ !0 } ; !2
+         !llvm.module.flags = !{!1}
+         !0 = distinct !{ i32 8,!\"PIC\\20Level\",i32 2 }
+         !1 = !{i32 1, !\"target-abi\", !\"lp64d\"}
+         !2 = !{i32 7, !\"PIE Level\", i32 2}",
+    );
+    let flags = ["PIC Level", "target-abi", "PIE Level"].map(|name| function.module().flag(name));
+    assert_eq!(flags, [Some("2"), Some("lp64d"), None]);
 }
 
 #[test]

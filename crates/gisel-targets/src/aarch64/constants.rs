@@ -118,6 +118,44 @@ pub(super) fn emit_vector<H: SelectHost + Environment>(
     }
 }
 
+/// Clears `result`, whatever its type and bank.
+pub(super) fn emit_zero<H: SelectHost>(
+    names: &Names,
+    builder: &mut Builder<'_, H>,
+    result: Reg,
+) -> Result<(), Refusal> {
+    let (ty, def) = (builder.ty(result), Operand::def(result));
+    if ty.is_scalable() {
+        return Err(super::SCALABLE.into());
+    }
+    match (builder.bank(result) == names.general.found(), ty.bits()) {
+        (true, ..=32) => builder.build(Opcode::COPY, &[def, names.wzr.get()?.into()]),
+        (true, 64) => builder.build(Opcode::COPY, &[def, names.xzr.get()?.into()]),
+        (true, 128) => {
+            let zero = [names.xzr.get()?.into()];
+            let zero = builder.compute(Opcode::COPY, names.gpr64.get()?, &zero)?.into();
+            let halves = [zero, names.even.get()?.into(), zero, names.odd.get()?.into()];
+            let pair = builder.compute(Opcode::REG_SEQUENCE, names.two_x.get()?, &halves)?;
+            builder.build(Opcode::COPY, &[def, pair.into()])
+        }
+        (false, 32) => builder.build(names.zero_s.get()?, &[def]),
+        (false, 64) => builder.build(names.zero_d.get()?, &[def]),
+        // Unlike MOVI, this needs no Advanced SIMD, which code with a `long double` may lack.
+        (false, 128) => {
+            let zero = builder.compute(names.zero_d.get()?, names.fpr64.get()?, &[])?;
+            builder.build(
+                Opcode::SUBREG_TO_REG,
+                &[def, 0.into(), zero.into(), names.dsub.get()?.into()],
+            )
+        }
+        (false, bits @ (8 | 16)) => {
+            let zero = builder.compute(names.zero_s.get()?, names.fpr32.get()?, &[])?;
+            builder.build(Opcode::COPY, &[def, Operand::part(zero, names.lane(bits)?.part.get()?)])
+        }
+        _ => Err("no register of this bank has the width of this value".into()),
+    }
+}
+
 /// Loads `result` from an entry of the constant pool.
 pub(super) fn emit_pool_load<H: SelectHost + Environment>(
     names: &Names,

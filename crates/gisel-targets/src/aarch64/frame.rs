@@ -54,29 +54,36 @@ fn as_store(ir: &impl Ir, inst: Inst) -> Option<(Inst, Reg, Reg)> {
 /// The object in which the entry block saves the unnamed arguments of one kind; `None` if the
 /// named ones take all of its registers. `last` is the eighth of those, and has `bytes` bytes.
 ///
-/// The lowering of arguments makes the areas before any other object, so they are among the first
-/// two, and stores `last` at the area's end without saying that it is aligned. A named argument's
-/// own slot can have the same size and place, but its store is aligned.
+/// The lowering of arguments stores `last` at the area's end, before any call, and describes that
+/// store as one to the argument stack. A named argument's own slot can have the same size, place
+/// and alignment, but its store names the variable. A store that passes an argument on is described
+/// alike, but lies within a call.
 fn save_area<H: Ir + Environment>(
+    names: &Names,
     ir: &H,
     root: Inst,
-    last: PhysReg,
-    bytes: u64,
+    (last, bytes): (PhysReg, u64),
 ) -> Result<Option<FrameObject>, Refusal> {
-    let entry = ir.blocks().next().ok_or(UNCERTAIN)?;
+    let (entry, call_start) = (ir.blocks().next().ok_or(UNCERTAIN)?, names.call_start.get()?);
     let end = if ir.block_of(root) == entry { Some(root) } else { ir.last_inst(entry) };
-    let saves_last = |&(inst, value, _): &(Inst, Reg, _)| {
+    let may_save_last = |&(inst, value, _): &(Inst, Reg, _)| {
         let from = ir.def_with(value, Opcode::COPY).and_then(|copy| ir.operand(copy, 1));
         from.is_some_and(|from| from.same_as(last.into()))
             && ir.memory(inst, 0).is_some_and(|access| access.align_log2 == 0)
+            && ir.accesses_argument_stack(inst) != Some(false)
     };
     let earlier = core::iter::successors(end, |&inst| ir.prev_inst(inst));
-    let stores = earlier.filter_map(|inst| as_store(ir, inst));
-    let Some((_, _, address)) = stores.filter(saves_last).last() else { return Ok(None) };
+    let first_before_calls =
+        earlier.fold(None, |later, inst| match ir.opcode(inst) == call_start {
+            true => None,
+            false => as_store(ir, inst).filter(may_save_last).or(later),
+        });
+    let Some((store, _, address)) = first_before_calls else { return Ok(None) };
+    ir.accesses_argument_stack(store).ok_or(UNCERTAIN)?;
 
     let (slot, offset) = place_in_frame(ir, address).ok_or(UNCERTAIN)?;
-    let mut first = ir.frame_objects().filter(|object| object.fixed_offset.is_none()).take(2);
-    let area = first.find(|object| object.symbol.id == slot.id).filter(|area| {
+    let mut movable = ir.frame_objects().filter(|object| object.fixed_offset.is_none());
+    let area = movable.find(|object| object.symbol.id == slot.id).filter(|area| {
         (offset as u64).checked_add(bytes) == Some(area.size)
             && area.size <= ARGUMENT_REGISTERS * bytes
             && 1 << area.align_log2.min(63) >= bytes
@@ -100,8 +107,8 @@ pub(super) fn emit_va_start<H: SelectHost + Environment>(
     let fixed = ir.frame_objects().filter(|object| object.fixed_offset.is_some());
     let mark = fixed.max_by_key(|object| (object.fixed_offset, object.size == 4));
     let mark = mark.filter(|mark| mark.size == 4).ok_or(UNCERTAIN)?;
-    let general = save_area(ir, root, names.x7.get()?, 8)?;
-    let vector = save_area(ir, root, names.q7.get()?, 16)?;
+    let general = save_area(names, ir, root, (names.x7.get()?, 8))?;
+    let vector = save_area(names, ir, root, (names.q7.get()?, 16))?;
 
     // An area that is not there is empty, and its end is never read.
     let extent = |area: Option<FrameObject>| {

@@ -110,7 +110,9 @@ impl<H: SelectHost + Environment> Lanes<'_, '_, H> {
                 self.builder.compute(lane.copy.get()?, class, &[before, index, part, 0.into()])?
             });
         }
-        so_far.map_or_else(|| self.undefined(), Ok)
+        // Each reader of a register that nothing has written may see another value.
+        let (zero, class) = (self.names.mask_full.get()?, self.names.fpr128.get()?);
+        so_far.map_or_else(|| self.builder.compute(zero, class, &[0.into()]), Ok)
     }
 
     /// Selects `G_BUILD_VECTOR`, `G_CONCAT_VECTORS` or `G_MERGE_VALUES`.

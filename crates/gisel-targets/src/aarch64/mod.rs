@@ -10,12 +10,13 @@ mod names;
 mod operands;
 mod symbols;
 
+use crate::coverage::Coverage;
 use crate::names::place;
 use alloc::boxed::Box;
 use chains::Chain;
 use gisel_vm::{
     Args, Bind, Builder, Context, Environment, HookDecl, HookKind, Hooks, Ir, Operand, Operands,
-    Query, Refusal, SelectHost, Target,
+    Query, Refusal, SelectHost, Table, Target,
 };
 use lanes::Lanes;
 use names::Names;
@@ -25,6 +26,7 @@ use operands::Change;
 enum Predicate {
     CompareChain,
     PlainGotEntry,
+    PlainAddresses,
     PlainJumps,
     ConstantVector,
     ZeroVector,
@@ -78,6 +80,8 @@ enum Action {
     VaStart,
     FrameAddress,
     ReturnAddress,
+    Zero,
+    RefuseAddress,
     RefuseJump,
     Refuse(&'static str),
 }
@@ -89,6 +93,7 @@ const SCALE_BIT: u32 = 8;
 const PREDICATES: &[(&str, Predicate)] = &[
     ("isCompareChain", Predicate::CompareChain),
     ("isPlainGotEntry", Predicate::PlainGotEntry),
+    ("hasPlainAddresses", Predicate::PlainAddresses),
     ("hasPlainJumps", Predicate::PlainJumps),
     ("isConstantVector", Predicate::ConstantVector),
     ("isZeroVector", Predicate::ZeroVector),
@@ -132,6 +137,8 @@ const RENDERERS: &[(&str, Renderer)] = &[
     ("renderTruncImm", Renderer::Constant),
 ];
 
+const SCALABLE: &str = "the scalable vectors of SVE and SME are not covered";
+
 const ACTIONS: &[(&str, Action)] = &[
     ("emitCompareChain", Action::CompareChain),
     ("emitGlobalAddress", Action::GlobalAddress),
@@ -143,11 +150,27 @@ const ACTIONS: &[(&str, Action)] = &[
     ("emitVaStart", Action::VaStart),
     ("emitFrameAddress", Action::FrameAddress),
     ("emitReturnAddress", Action::ReturnAddress),
+    ("emitZero", Action::Zero),
+    ("refuseAddress", Action::RefuseAddress),
     ("refuseJump", Action::RefuseJump),
-    ("refuseScalable", Action::Refuse("the scalable vectors of SVE and SME are not covered")),
+    ("refuseScalable", Action::Refuse(SCALABLE)),
     ("refuseStrictAlign", Action::Refuse("the feature strict-align is not covered")),
     ("refuseSigned", Action::Refuse("pointer authentication is not covered")),
 ];
+
+const COVERAGE: Coverage = Coverage {
+    architectures: &["aarch64", "arm64"],
+    conventions: &[
+        "fastcc",
+        "coldcc",
+        "preserve_mostcc",
+        "preserve_allcc",
+        "preserve_nonecc",
+        "aarch64_vector_pcs",
+        "swiftcc",
+    ],
+    symbol_hook: "emitGlobalAddress",
+};
 
 const WRONG_ARGUMENTS: &str = "the rule gives the hook arguments that it does not take";
 
@@ -201,6 +224,7 @@ impl Aarch64 {
         Some(match predicate {
             Predicate::CompareChain => Chain::of(cx, args.reg(0)?).is_some(),
             Predicate::PlainGotEntry => symbols::is_plain_got_entry(ir, args.operand(0)?.symbol()?),
+            Predicate::PlainAddresses => symbols::check_module(ir).is_ok(),
             Predicate::PlainJumps => symbols::check_jumps(ir).is_ok(),
             Predicate::ConstantVector => constants::vector_bits(names, ir, args.inst(0)?).is_some(),
             Predicate::ZeroVector => constants::splat(names, ir, args.reg(0)?)? == 0,
@@ -315,6 +339,8 @@ impl Aarch64 {
             Action::ReturnAddress => {
                 frame::emit_return_address(names, builder, args.reg(0)?, args.int(1)?)
             }
+            Action::Zero => constants::emit_zero(names, builder, args.reg(0)?),
+            Action::RefuseAddress => Err(symbols::check_module(&**builder).err()?),
             Action::RefuseJump => Err(symbols::check_jumps(&**builder).err()?),
             Action::Refuse(reason) => Err(reason.into()),
         })
@@ -322,6 +348,10 @@ impl Aarch64 {
 }
 
 impl<H: SelectHost + Environment> Hooks<H> for Aarch64 {
+    fn admit(&self, table: &Table, host: &H) -> Result<(), Refusal> {
+        COVERAGE.admit(table, host)
+    }
+
     fn predicate(&self, hook: u32, cx: &Context<'_, H>, args: &Args) -> bool {
         let known = PREDICATES.get(hook as usize);
         known.and_then(|&(_, predicate)| self.holds(predicate, cx, args)) == Some(true)

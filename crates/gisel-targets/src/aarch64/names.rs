@@ -25,16 +25,22 @@ names! {
         movi_2s "MOVIv2i32" movi_4s "MOVIv4i32" mvni_2s "MVNIv2i32" mvni_4s "MVNIv4i32"
         movi_2s_ones "MOVIv2s_msl" movi_4s_ones "MOVIv4s_msl"
         mvni_2s_ones "MVNIv2s_msl" mvni_4s_ones "MVNIv4s_msl"
+        zero_s "FMOVS0" zero_d "FMOVD0"
         fmov_2s "FMOVv2f32_ns" fmov_4s "FMOVv4f32_ns" fmov_d "FMOVDi" fmov_2d "FMOVv2f64_ns"
     }
     class -> Class {
         gpr32 "GPR32" gpr64 "GPR64" address "GPR64common"
         fpr8 "FPR8" fpr16 "FPR16" fpr32 "FPR32" fpr64 "FPR64" fpr128 "FPR128" two_q "QQ"
+        two_x "XSeqPairsClass"
     }
     bank -> Bank { general "GPR" }
-    reg -> PhysReg { wzr "WZR" xzr "XZR" x0 "X0" x7 "X7" q7 "Q7" frame "FP" link "LR" stack "SP" }
+    reg -> PhysReg {
+        wzr "WZR" xzr "XZR" x0 "X0" x1 "X1" x7 "X7" q7 "Q7" frame "FP" link "LR" stack "SP"
+        flags "NZCV"
+    }
     sub_reg -> SubReg {
         sub_32 "sub_32" bsub "bsub" hsub "hsub" ssub "ssub" dsub "dsub" qsub0 "qsub0" qsub1 "qsub1"
+        even "sube64" odd "subo64"
     }
     target_flags -> TargetFlags {
         page "aarch64-page" in_page "aarch64-pageoff, aarch64-nc" tls "aarch64-tls"

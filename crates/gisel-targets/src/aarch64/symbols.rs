@@ -3,12 +3,17 @@
 
 use super::names::Names;
 use crate::threads::{self, Pending};
+use alloc::vec;
 use gisel_vm::{
-    Builder, Environment, Opcode, Operand, Refusal, Reg, SelectHost, Symbol, TargetFlags, TlsModel,
+    Builder, Environment, Opcode, Operand, Refusal, Reg, RegFlags, RegMode, SelectHost, SubReg,
+    Symbol, TargetFlags, TlsModel,
 };
 
 /// The value of the module flag `Code Model` for the small one.
 const SMALL: &str = "1";
+
+const MODEL_NEEDED: &str = "the way to this thread-local variable depends on how code is relocated, \
+    and the module has no `PIC Level`; give --relocation-model as llc gets it";
 
 /// Refuses a module whose addresses are not all within 4 GB of its code, or are signed.
 pub(super) fn check_module(module: &impl Environment) -> Result<(), Refusal> {
@@ -46,19 +51,20 @@ pub(super) fn emit_address<H: SelectHost + Environment>(
     symbol: Symbol,
 ) -> Result<(), Refusal> {
     check_module(&**builder)?;
-    let variable = builder.global(symbol).and_then(|global| Some((global.local, global.tls?)));
-    let (local, declared) = variable
-        .filter(|_| symbol.offset == 0)
+    let variable = builder
+        .global(symbol)
+        .filter(|global| global.tls.is_some() && symbol.offset == 0)
         .ok_or("an entry of the global offset table cannot hold an offset from its symbol")?;
-    let triple = builder.setting("module.triple").unwrap_or_default();
-    if ["apple", "darwin", "windows"].iter().any(|system| triple.contains(system)) {
-        return Err("thread-local storage is covered for ELF only".into());
-    }
     let pic = names.pic.is_in(builder.context().features());
+    // Without a `PIC Level`, nothing says whether llc will make position-independent code.
+    let is_open = builder.platform().is_some() && builder.setting("module.PIC Level").is_none();
+    let model = threads::model(&**builder, pic, variable)?;
+    let safest = threads::model(&**builder, pic || is_open, variable)?;
     let with = |flags: TargetFlags| Operand::from(Symbol { flags, ..symbol });
     let (class, result) = (names.address.get()?, Operand::def(result));
 
-    let offset = match threads::model(&**builder, pic, local, declared) {
+    let offset = match safest {
+        _ if safest != model => offset_by_assembly(names, builder, symbol, safest)?,
         TlsModel::LocalExec => {
             let thread = builder.compute(names.thread_pointer.get()?, class, &[])?;
             let (add, high, low) =
@@ -71,14 +77,69 @@ pub(super) fn emit_address<H: SelectHost + Environment>(
         }
         // The linker makes a descriptor for a local variable as cheap as the local model.
         TlsModel::GeneralDynamic | TlsModel::LocalDynamic => {
-            let pending = Pending::save(builder, names.call_start.get()?, names.stack.get()?)?;
-            builder.build(names.ask_descriptor.get()?, &[with(names.tls.get()?)])?;
-            let offset = builder.compute(Opcode::COPY, class, &[names.x0.get()?.into()])?;
-            pending.restore(builder)?;
-            builder.host_mut().set_setting("frameInfo.hasCalls", "true");
-            offset
+            let (opcode, variable) = (names.ask_descriptor.get()?, with(names.tls.get()?));
+            offset_by_call(names, builder, opcode, &[variable])?
         }
     };
     let thread = builder.compute(names.thread_pointer.get()?, class, &[])?;
     builder.build(names.add.get()?, &[result, thread.into(), offset.into()])
+}
+
+/// Builds an instruction that leaves an offset in X0 and clobbers what a TLS descriptor may.
+fn offset_by_call<H: SelectHost + Environment>(
+    names: &Names,
+    builder: &mut Builder<'_, H>,
+    opcode: Opcode,
+    operands: &[Operand],
+) -> Result<Reg, Refusal> {
+    let pending = Pending::save(builder, names.call_start.get()?, names.stack.get()?)?;
+    builder.build(opcode, operands)?;
+    let offset = builder.compute(Opcode::COPY, names.address.get()?, &[names.x0.get()?.into()])?;
+    pending.restore(builder)?;
+    builder.host_mut().set_setting("frameInfo.hasCalls", "true");
+    Ok(offset)
+}
+
+/// The offset of a thread-local variable by a `model` that llc may not expect.
+///
+/// An instruction's flags say only that its symbol is thread-local, and llc picks the relocation by
+/// its own `-relocation-model`. Inline assembly spells the relocations out, and so is right with
+/// either. In a program, the linker turns it into the cheaper model.
+fn offset_by_assembly<H: SelectHost + Environment>(
+    names: &Names,
+    builder: &mut Builder<'_, H>,
+    symbol: Symbol,
+    model: TlsModel,
+) -> Result<Reg, Refusal> {
+    // The words that describe the operands of INLINEASM, each for a group of one.
+    const RESULT: i64 = 10;
+    const CLOBBER: i64 = 12;
+    const SYMBOL: i64 = 13;
+    let text = match model {
+        TlsModel::InitialExec => "adrp x0, :gottprel:$1\n\tldr x0, [x0, :gottprel_lo12:$1]",
+        _ => {
+            "adrp x0, :tlsdesc:$1\n\tldr x1, [x0, :tlsdesc_lo12:$1]\n\t\
+             add x0, x0, :tlsdesc_lo12:$1\n\t.tlsdesccall $1\n\tblr x1"
+        }
+    };
+    // llc would write such a name without quotes, and the assembler would read a number.
+    let is_numeric =
+        |name: &str| name.trim_start_matches('"').starts_with(|c: char| c.is_ascii_digit());
+    if builder.symbol_name(symbol).is_none_or(is_numeric) {
+        return Err(MODEL_NEEDED.into());
+    }
+    let text = builder.host_mut().external(text).ok_or(MODEL_NEEDED)?;
+    let writes = RegFlags::IMPLICIT | RegFlags::DEF;
+    let written = |reg, flags| Operand::PhysReg(reg, RegMode::new(flags, SubReg::NONE));
+    let mut operands = vec![text.into(), 0.into()];
+    operands.extend([
+        RESULT.into(),
+        written(names.x0.get()?, writes),
+        SYMBOL.into(),
+        symbol.into(),
+    ]);
+    for reg in [names.x1, names.link, names.flags] {
+        operands.extend([CLOBBER.into(), written(reg.get()?, writes | RegFlags::EARLY_CLOBBER)]);
+    }
+    offset_by_call(names, builder, Opcode::INLINEASM, &operands)
 }

@@ -7,11 +7,12 @@ mod sequence;
 mod symbols;
 mod users;
 
+use crate::coverage::Coverage;
 use crate::names::place;
 use alloc::vec::Vec;
 use gisel_vm::{
     Args, Bind, Builder, Context, Environment, Feature, HookDecl, HookKind, Hooks, Operand,
-    Operands, Query, Refusal, SelectHost, Target, TlsModel,
+    Operands, Query, Refusal, SelectHost, Table, Target, TlsModel,
 };
 use names::Names;
 use symbols::Reach;
@@ -109,6 +110,12 @@ const ACTIONS: &[(&str, Action)] = &[
     ("refuseVectors", Action::RefuseVectors),
 ];
 
+const COVERAGE: Coverage = Coverage {
+    architectures: &["riscv64"],
+    conventions: &["fastcc", "coldcc", "preserve_mostcc"],
+    symbol_hook: "buildIndirectAddress",
+};
+
 const UNKNOWN: &str = "the hook is not one of RISC-V's";
 
 #[derive(Debug)]
@@ -172,6 +179,14 @@ impl Bind for Riscv64 {
 }
 
 impl<H: SelectHost + Environment> Hooks<H> for Riscv64 {
+    fn admit(&self, table: &Table, host: &H) -> Result<(), Refusal> {
+        // LLVM's translator has given it the return of an ordinary function.
+        if host.setting("attribute.interrupt").is_some() {
+            return Err("the attribute `interrupt` is not covered".into());
+        }
+        COVERAGE.admit(table, host)
+    }
+
     #[inline]
     fn predicate(&self, hook: u32, cx: &Context<'_, H>, args: &Args) -> bool {
         self.holds(hook as usize, cx, args) == Some(true)

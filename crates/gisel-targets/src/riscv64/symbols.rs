@@ -37,19 +37,19 @@ pub(super) fn reach<H: SelectHost + Environment>(
         // Of a global that the host knows nothing about, assume the worst.
         let global = cx.global(symbol);
         (local, weak) = global.map_or((false, true), |global| (global.local, global.extern_weak));
-        if let Some(declared) = global.and_then(|global| global.tls) {
-            return Ok(Reach::Thread(threads::model(&**cx, pic, local, declared)));
+        if let Some(variable) = global.filter(|global| global.tls.is_some()) {
+            return threads::model(&**cx, pic, variable).map(Reach::Thread);
         }
         if names.tagged_globals.is_in(cx.features()) {
             return Ok(Reach::Got);
         }
     }
+    // A weak symbol may be null, which no distance from the code gives.
     if pic {
-        return Ok(if local { Reach::PcRelative } else { Reach::Got });
+        return Ok(if local && !weak { Reach::PcRelative } else { Reach::Got });
     }
     match cx.setting("module.Code Model") {
         None | Some(SMALL) => Ok(Reach::Absolute),
-        // Null may be out of range of the code.
         Some(MEDIUM) => Ok(if weak { Reach::Got } else { Reach::PcRelative }),
         Some(LARGE) => Err("the large code model is not covered".into()),
         Some(other) => Err(format!("code model {other} is not covered").into()),

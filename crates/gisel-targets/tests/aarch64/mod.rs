@@ -3,7 +3,7 @@
 mod family;
 mod refusals;
 
-use crate::suite::{Left, Suite};
+use crate::suite::{Left, Probes, Suite};
 use family::Case;
 use gisel_compiler::{Options, compile_file};
 use std::{env, fs};
@@ -150,7 +150,55 @@ fn symbols_are_reached_in_every_model() {
 fn save_areas_are_found_after_any_named_arguments() {
     for level in ["-O0", "-O2"] {
         SUITE.run_program("programs/variadic.ll", &[level], "static", &[]);
+        SUITE.run_c("programs/variadic.c", &[level], &[level], "pic");
     }
+}
+
+#[test]
+fn thread_local_variables_are_right_with_either_model_if_the_module_names_none() {
+    SUITE.run_program("../threads.ll", &[], "pic", &[]);
+    for level in ["-O0", "-O2"] {
+        for (code, relocation) in
+            [("-fno-pic", "static"), ("-fno-pic", "pic"), ("-fPIE", "pic"), ("-fPIC", "pic")]
+        {
+            SUITE.run_c("../threads.c", &[level, code], &[level], relocation);
+        }
+    }
+}
+
+#[test]
+fn an_undefined_value_is_one_value() {
+    for level in ["-O0", "-O2"] {
+        SUITE.run_program("../undefined.ll", &[level], "static", &[]);
+    }
+}
+
+#[test]
+fn a_sign_test_does_not_read_the_overflow_flag() {
+    SUITE.run_program("programs/signs.ll", &["-O2"], "static", &[]);
+}
+
+#[test]
+fn other_platforms_and_conventions_are_refused_by_name() {
+    SUITE.check_coverage(&["aarch64_be-linux-gnu", "aarch64_32", "arm64e", "arm64ec-pc-windows"]);
+}
+
+#[test]
+fn llc_agrees_on_processors_and_implied_features() {
+    SUITE.check_subtargets(&Probes {
+        plain: ("generic", "-fp-armv8,"),
+        instructions: &[
+            ("fp-armv8", "fadd d0, d0, d0"),
+            ("neon", "add v0.4s, v0.4s, v0.4s"),
+            ("lse", "ldadd x0, x0, [x0]"),
+            ("rcpc", "ldapr x0, [x0]"),
+            ("dotprod", "udot v0.4s, v0.16b, v0.16b"),
+            ("fullfp16", "fadd h0, h0, h0"),
+        ],
+        comment: "//",
+        unaligned: ("strict-align", "ldrb", true),
+        exempt: &["all"],
+    });
 }
 
 #[test]
@@ -167,4 +215,17 @@ fn hooks_serve_under_llvms_names() {
     let suite = Suite { table, folder: "aarch64/llvm-hooks", ..SUITE };
     suite.check_expectations();
     suite.check_every_rule_fires();
+}
+
+#[test]
+fn no_undefined_value_leaves_a_register_unwritten() {
+    let body = "%pair:gpr(s128) = G_IMPLICIT_DEF
+    %lane:fpr(s32) = G_IMPLICIT_DEF
+    %vector:fpr(<2 x s32>) = G_BUILD_VECTOR %lane, %lane
+    FAKE_USE %pair, %vector";
+    let selected = SUITE.select(&format!("---\nname: f\nbody: |\n  bb.0:\n    {body}\n")).unwrap();
+    assert!(!selected.contains("IMPLICIT_DEF"), "{selected}");
+    if crate::suite::has_tool("llc-22", "llvm-22") {
+        SUITE.llc("", &["-x=mir", "-run-pass=none", "-verify-machineinstrs"], &selected);
+    }
 }

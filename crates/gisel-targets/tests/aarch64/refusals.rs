@@ -43,6 +43,7 @@ pub(super) fn all() -> Vec<(String, &'static str)> {
     }
     add("G_STORE %z, %p :: (store (<vscale x 4 x s32>))", SCALABLE);
     add("%r:fpr(s32) = G_EXTRACT_VECTOR_ELT %z, %n", SCALABLE);
+    add(&format!("{scalable} G_IMPLICIT_DEF"), SCALABLE);
     add("%r:gpr(s64) = G_VSCALE i64 1", SCALABLE);
 
     add("%r:gpr(p0) = G_PTRAUTH_GLOBAL_VALUE %p, 0, %p, 0", SIGNED);
@@ -77,6 +78,22 @@ pub(super) fn all() -> Vec<(String, &'static str)> {
         (
             file("", "!\"ptrauth-elf-got\", i32 1", address),
             "pointer authentication of the global offset table",
+        ),
+        (
+            file("", "!\"Code Model\", i32 4", "%r:gpr(p0) = G_CONSTANT_POOL %const.0")
+                .replace("body:", "constants:\n  - { id: 0, value: i64 1 }\nbody:"),
+            "only the small code model is covered",
+        ),
+        (
+            file("", "", address)
+                .replace("@g = global", "@__emutls_v.g = global i8 0\n  @g = thread_local global"),
+            "emulated thread-local storage is not covered",
+        ),
+        (
+            file("", "", address)
+                .replace("= global", "= thread_local global")
+                .replace("@g", "@\"7\""),
+            "give --relocation-model",
         ),
         (file(signed_jumps, "", "G_BRINDIRECT %p"), "pointer authentication of indirect jumps"),
         (file(signed_jumps, "", block), "pointer authentication of indirect jumps"),

@@ -1,6 +1,6 @@
 //! `tables/riscv64`.
 
-use crate::suite::Suite;
+use crate::suite::{Probes, Suite, has_tool};
 use gisel_compiler::{Options, compile_text};
 use gisel_targets::TargetHooks;
 use gisel_vm::Bind;
@@ -118,6 +118,74 @@ fn symbols_are_reached_in_every_model() {
     SUITE.run_program("../threads.ll", ABI, "static", &[("Code Model", 3)]);
     SUITE.run_program("../threads.ll", ABI, "pic", &[("PIC Level", 2), ("PIE Level", 2)]);
     SUITE.run_program("../threads.ll", ABI, "pic", &[("PIC Level", 2)]);
+}
+
+/// docs/riscv64.md says so.
+#[test]
+fn llc_keeps_the_thread_local_variables_of_c_to_itself() {
+    if has_tool("llc-22", "llvm-22") && has_tool("clang-22", "clang-22") {
+        let stop = ["-global-isel", "-global-isel-abort=2", "-stop-before=instruction-select"];
+        let mir = SUITE.llc("", &stop, &SUITE.translate("../threads.c", &["-O2"]));
+        let mir = String::from_utf8(mir).unwrap();
+        assert!(
+            mir.split_once("name:            main").unwrap().1.contains("failedISel:      true")
+        );
+    }
+}
+
+#[test]
+fn a_weak_symbol_is_not_reached_from_the_code_s_address() {
+    let module = "--- |\n  @g = extern_weak dso_local global i64\n  \
+                  !llvm.module.flags = !{!0}\n  !0 = !{i32 8, !\"PIC Level\", i32 2}\n...\n";
+    let selected = SUITE.select(&file(module, "%0:gprb(p0) = G_GLOBAL_VALUE @g")).unwrap();
+    assert!(selected.contains("PseudoLGA @g"), "{selected}");
+}
+
+#[test]
+fn an_undefined_value_is_one_value() {
+    for level in ["-O0", "-O2"] {
+        SUITE.run_program("../undefined.ll", &[ABI[0], level], "static", &[]);
+    }
+}
+
+#[test]
+fn other_platforms_and_conventions_are_refused_by_name() {
+    SUITE.check_coverage(&["riscv32-unknown-linux-gnu", "riscv64be"]);
+    SUITE.check_refused("", "", "() \"interrupt\"=\"machine\"", "`interrupt`");
+}
+
+#[test]
+fn llc_agrees_on_processors_and_implied_features() {
+    SUITE.check_subtargets(&Probes {
+        plain: ("generic-rv64", ""),
+        instructions: &[
+            ("zmmul", "mul a0, a0, a0"),
+            ("m", "div a0, a0, a0"),
+            ("zaamo", "amoadd.w a0, a0, (a0)"),
+            ("zalrsc", "lr.w a0, (a0)"),
+            ("f", "fadd.s f0, f0, f0"),
+            ("d", "fadd.d f0, f0, f0"),
+            ("zba", "sh1add a0, a0, a0"),
+            ("zbb", "cpop a0, a0"),
+            ("zbs", "bset a0, a0, a0"),
+            ("zve32x", "vadd.vv v0, v0, v0"),
+            ("experimental-zicfilp", "lpad 0"),
+        ],
+        comment: "#",
+        unaligned: ("unaligned-scalar-mem", "lbu", false),
+        exempt: &[
+            "32bit",
+            "rvi20u32",
+            "experimental-rvm23u32",
+            "xqci",
+            "xwchc",
+            "zcf",
+            "zclsd",
+            "zilsd",
+            "zvl",
+            "xsfvfbfexp16e",
+        ],
+    });
 }
 
 #[test]

@@ -1,11 +1,14 @@
 //! What is asked of every bundled target.
 
+mod coverage;
 mod legality;
 mod partial;
 mod programs;
+mod subtargets;
 mod tools;
 
 pub(crate) use partial::Left;
+pub(crate) use subtargets::Probes;
 pub(crate) use tools::{has_tool, run};
 
 use gisel_mir::{Function, Module, Reader};

@@ -52,15 +52,31 @@ impl Suite {
         for (node, (flag, value)) in nodes.iter().zip(flags) {
             module += &format!("{node} = !{{i32 7, !\"{flag}\", i32 {value}}}\n");
         }
+        self.run_module(&module, options, relocation);
+    }
 
+    /// Compiles a C file with these options of clang, selects it, and runs it.
+    pub(crate) fn run_c(&self, name: &str, clang: &[&str], llc: &[&str], relocation: &str) {
+        if self.can_run() && has_tool("clang-22", "clang-22") {
+            self.run_module(&self.translate(name, clang), llc, relocation);
+        }
+    }
+
+    /// The LLVM IR of a C file.
+    pub(crate) fn translate(&self, name: &str, options: &[&str]) -> String {
+        let common = ["-target", self.triple, "-xc", "-S", "-emit-llvm", "-o-", "-"];
+        let source = fs::read(self.path(name)).unwrap();
+        String::from_utf8(run("clang-22", &[options, &common].concat(), &source)).unwrap()
+    }
+
+    fn run_module(&self, module: &str, options: &[&str], relocation: &str) {
         let relocation = format!("-relocation-model={relocation}");
         let llc = |stage: &[&str], input: &str| {
             let common =
                 ["-global-isel", "-global-isel-abort=1", "-no-stack-coloring", &relocation];
             self.llc("", &[&common, options, stage].concat(), input)
         };
-        let generic =
-            String::from_utf8(llc(&["-stop-before=instruction-select"], &module)).unwrap();
+        let generic = String::from_utf8(llc(&["-stop-before=instruction-select"], module)).unwrap();
         let resume =
             ["-x=mir", "-start-after=instruction-select", "-verify-machineinstrs", "-filetype=obj"];
         self.link_and_run(&[("program.o", &llc(&resume, &self.select(&generic).unwrap()))]);

@@ -26,6 +26,9 @@ pub(super) fn run<H: SelectHost, K: Hooks<H>, const OBSERVED: bool>(
     scratch: &mut Scratch,
     observer: Option<&mut dyn Observer<H>>,
 ) -> Result<SelectStats, SelectError> {
+    if !selector.admits_all {
+        admit(selector, host)?;
+    }
     host.begin();
     scratch.output.begin(host, &selector.linked.program);
     scratch.state.memo.serve(&selector.linked.program);
@@ -42,6 +45,20 @@ pub(super) fn run<H: SelectHost, K: Hooks<H>, const OBSERVED: bool>(
         (stats.instructions_out + *built).saturating_sub(merges.merged().count() as u64);
     host.finish(merges);
     Ok(stats)
+}
+
+/// Asks the hooks and the host about the function as a whole. One without instructions passes.
+fn admit<H: SelectHost, K: Hooks<H>>(selector: &Selector<K>, host: &H) -> Result<(), SelectError> {
+    let refusal = match selector.hooks.admit(selector.table(), host) {
+        Ok(()) => host.admit().err(),
+        Err(reason) => {
+            let last = host.blocks().find_map(|block| host.last_inst(block));
+            core::iter::successors(last, |&inst| host.prev_inst(inst)).last().zip(Some(reason))
+        }
+    };
+    refusal.map_or(Ok(()), |(inst, reason)| {
+        Err(SelectError { inst, kind: SelectErrorKind::Unsupported(reason) })
+    })
 }
 
 #[inline(never)]

@@ -42,6 +42,9 @@ pub enum SelectErrorKind {
     NoClass(Reg),
     /// The instruction has an effect that a later one's rule took over, yet is still needed.
     Repeated,
+    /// The hooks or the host refuse the function as a whole, and it is unchanged. Unless the host
+    /// names one, the instruction is the function's first.
+    Unsupported(Refusal),
 }
 
 impl fmt::Display for SelectError {
@@ -49,6 +52,7 @@ impl fmt::Display for SelectError {
         match &self.kind {
             SelectErrorKind::NoRule => f.write_str("no rule takes this instruction"),
             SelectErrorKind::Refused(_, reason) => write!(f, "cannot select this instruction: {reason}"),
+            SelectErrorKind::Unsupported(reason) => write!(f, "cannot select this function: {reason}"),
             SelectErrorKind::NoClass(_) => f.write_str(NO_CLASS),
             SelectErrorKind::Repeated => f.write_str(
                 "a rule folds this instruction and also uses its result, so its effect would happen twice",

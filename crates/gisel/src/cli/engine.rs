@@ -142,7 +142,8 @@ impl EngineArgs {
                     true => {
                         let selector =
                             Selector::new(table, features, tool.select_hooks(table.target()));
-                        Engine::Selector(selector.map_err(Message::error)?.partial(true))
+                        let selector = selector.map_err(Message::error)?;
+                        Engine::Selector(selector.partial(true).admitting_all(true))
                     }
                     false => Engine::Combiner(self.rules.link(
                         table,

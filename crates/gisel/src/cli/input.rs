@@ -7,8 +7,9 @@ use crate::BundledTarget;
 use crate::subtarget::{self, Request};
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use gisel_mir::{Function, Module, Reader};
-use gisel_vm::{Features, Table, TableKind, Target};
+use gisel_vm::{Features, Refusal, Table, TableKind, Target};
 use rustc_hash::FxHashMap;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -48,7 +49,7 @@ enum RelocationModel {
 /// What to compile for.
 #[derive(clap::Args)]
 pub(crate) struct TargetArgs {
-    /// The target [default: that of the file's IR module]
+    /// The target, by its name or a triple [default: that of the file's IR module]
     #[arg(long, value_name = "T", value_parser = target_parser())]
     pub(crate) target: Option<BundledTarget>,
     /// A .gmt or a .td to use in place of the bundled table
@@ -66,12 +67,43 @@ pub(crate) struct TargetArgs {
 
 /// Reads `--target`. A derived parser would make clap a part of [`BundledTarget`]'s public face.
 pub(crate) fn target_parser() -> impl TypedValueParser<Value = BundledTarget> {
-    let names = [
+    TargetParser
+}
+
+/// Takes a target's name or a triple, and offers the names.
+#[derive(Clone)]
+struct TargetParser;
+
+impl TypedValueParser for TargetParser {
+    type Value = BundledTarget;
+
+    fn parse_ref(
+        &self,
+        command: &clap::Command,
+        arg: Option<&clap::Arg>,
+        value: &OsStr,
+    ) -> Result<BundledTarget, clap::Error> {
+        if value.to_str().and_then(BundledTarget::of_triple).is_none() {
+            // This one fails, with the names and the nearest of them.
+            PossibleValuesParser::new(target_names()).parse_ref(command, arg, value)?;
+        }
+        let covered = |triple: &str| {
+            gisel_targets::check_system(triple)?;
+            BundledTarget::of_triple(triple).ok_or(Refusal::from("no such target is bundled"))
+        };
+        covered.parse_ref(command, arg, value)
+    }
+
+    fn possible_values(&self) -> Option<Box<dyn Iterator<Item = PossibleValue> + '_>> {
+        Some(Box::new(target_names().into_iter()))
+    }
+}
+
+fn target_names() -> [PossibleValue; 2] {
+    [
         PossibleValue::new("riscv64").help("RV64GC, with Zba, Zbb and Zbs"),
-        PossibleValue::new("aarch64").help("Armv8-A").alias("arm64"),
-    ];
-    PossibleValuesParser::new(names)
-        .try_map(|name| BundledTarget::of_triple(&name).ok_or("unknown"))
+        PossibleValue::new("aarch64").help("Armv8-A"),
+    ]
 }
 
 pub(crate) fn bundled_table(target: BundledTarget) -> Outcome<Table> {

@@ -74,6 +74,9 @@ impl fmt::Display for Explanation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self.outcome {
             Outcome::Fired(_) => "",
+            Outcome::NoRule if self.rules.is_empty() && self.text.contains("intrinsic(") => {
+                "  no rule takes it: the table has none for this intrinsic\n"
+            }
             Outcome::NoRule if self.rules.is_empty() => {
                 "  no rule takes it: the table has none for this opcode\n"
             }

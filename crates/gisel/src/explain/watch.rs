@@ -113,19 +113,28 @@ impl<'a> Notes<'a> {
         let failed =
             trial.failed.len() + unbound.map(|hook| reasons.push(wording.unbound(hook))).count();
         let standing = if failed == 0 { Standing::Beaten } else { Standing::Missed };
-        // A rule for another instruction altogether is far, however few checks it has.
-        let elsewhere = |&&(at, _): &&(usize, _)| {
+        let is_elsewhere = trial.failed.iter().any(|&(at, _)| {
             matches!(
                 rule.checks[at],
                 Check::Intrinsic { .. } | Check::Opcode { inst: Slot::ROOT, .. }
             )
-        };
-        let distance =
-            failed + trial.unreached + 100 * trial.failed.iter().filter(elsewhere).count();
+        });
+        // A rule for another operation is no near miss, nor is one that would have selected nothing.
+        if failed > 0 && self.question.rule.is_none() && (is_elsewhere || self.only_refuses(rule)) {
+            return;
+        }
+        let distance = failed + trial.unreached;
         let account = self.account(rule, standing, reasons);
         self.visit().into_iter().for_each(|visit| {
             visit.accounts.push(((distance, std::cmp::Reverse(trial.passed)), account.clone()))
         });
+    }
+
+    /// Whether all that `rule` does is to call an action that is named `refuse…`.
+    fn only_refuses(&self, rule: &Rule) -> bool {
+        let declared = self.catalog.table.hooks();
+        matches!(&rule.commit.template[..], [action]
+            if action.hooks().any(|hook| declared[hook.0 as usize].name.starts_with("refuse")))
     }
 
     fn account(&self, rule: &Rule, standing: Standing, reasons: Vec<String>) -> Account {

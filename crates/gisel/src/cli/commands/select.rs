@@ -9,7 +9,7 @@ use crate::explain::{Explainer, Question};
 use gisel_bytecode::Sources;
 use gisel_mir::Function;
 use gisel_vm::{
-    Inst, Ir, RuleId, Scratch, SelectError, SelectErrorKind, SelectStats, Selector, Table,
+    Inst, Ir, Operand, RuleId, Scratch, SelectError, SelectErrorKind, SelectStats, Selector, Table,
 };
 use rustc_hash::FxHashSet;
 use serde_json::Value;
@@ -113,6 +113,8 @@ impl Pass for Selection<'_> {
                 Selector::new(self.table, features, self.tool.select_hooks(self.table.target()));
             Ok(selector.map_err(Message::error)?.partial(self.options.partial))
         })?;
+        let mut help =
+            "--partial leaves such an instruction for llc, and --keep-going its whole function";
         let message = match function.unknown_generic().filter(|_| !self.options.partial) {
             Some(inst) => self.no_rule(function, inst).note("the table does not know this opcode"),
             None => {
@@ -136,13 +138,16 @@ impl Pass for Selection<'_> {
                         }
                         return Ok(Stats { selection, failed: 0 });
                     }
-                    Err(error) => self.failure(&selector, function, &error),
+                    Err(error) => {
+                        if let SelectErrorKind::Unsupported(_) = error.kind {
+                            help = "--keep-going leaves such a function for llc's SelectionDAG";
+                        }
+                        self.failure(&selector, function, &error)
+                    }
                 }
             }
         };
         if !self.options.keep_going {
-            let help =
-                "--partial leaves such an instruction for llc, and --keep-going its whole function";
             return Err(message.help(help).into());
         }
         log.tell(message.into_warning().note("the function is marked `failedISel: true`"));
@@ -162,9 +167,21 @@ impl Pass for Selection<'_> {
     }
 }
 
+/// The intrinsic that `inst` calls, as `intrinsic(@NAME)`.
+fn intrinsic(function: &Function, inst: Inst) -> Option<String> {
+    let id = function.operands(inst).find(|operand| matches!(operand, Operand::Intrinsic(_)))?;
+    Some(function.operand_text(id))
+}
+
+/// The opcode of `inst`, and its intrinsic if it has one.
+fn operation(function: &Function, inst: Inst) -> String {
+    let opcode = function.opcode_name(function.opcode(inst));
+    intrinsic(function, inst).map_or_else(|| opcode.into(), |called| format!("{opcode} {called}"))
+}
+
 impl Selection<'_> {
     fn no_rule(&self, function: &Function, inst: Inst) -> Message {
-        let (opcode, name) = (function.opcode_name(function.opcode(inst)), function.name());
+        let (opcode, name) = (operation(function, inst), function.name());
         Message::error(format!("cannot select {opcode} in `{name}`: no rule takes it"))
             .at(&self.file, function.place(inst))
     }
@@ -194,6 +211,9 @@ impl Selection<'_> {
                 miss.location,
                 miss.reasons.join("; and ")
             )),
+            None if intrinsic(function, inst).is_some() => {
+                message.note("the table has no rule for this intrinsic")
+            }
             None => message.note("the table has no rule for this opcode"),
         };
         message.help(format!("`gisel explain --line {line}` shows how each rule fares"))
@@ -205,7 +225,7 @@ impl Selection<'_> {
         function: &Function,
         error: &SelectError,
     ) -> Message {
-        let (opcode, name) = (function.opcode_name(function.opcode(error.inst)), function.name());
+        let (opcode, name) = (operation(function, error.inst), function.name());
         let cause = match &error.kind {
             SelectErrorKind::NoRule => {
                 return self.with_best_miss(
@@ -214,6 +234,10 @@ impl Selection<'_> {
                     function,
                     error.inst,
                 );
+            }
+            SelectErrorKind::Unsupported(reason) => {
+                let message = Message::error(format!("cannot select `{name}`: {reason}"));
+                return message.at(&self.file, function.place(error.inst));
             }
             SelectErrorKind::Refused(_, reason) => reason.to_string(),
             SelectErrorKind::NoClass(reg) => {

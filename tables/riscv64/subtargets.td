@@ -1,0 +1,92 @@
+// The processors and features of LLVM 22, each under the features of features.td that it has.
+// A test compares the lists with llc.
+
+// The values of -mcpu.
+defm : GIProcessors<[], [
+  "andes-45-series", "generic", "generic-ooo", "generic-rv64", "rocket", "sifive-7-series"]>;
+defm : GIProcessors<[Zicsr], ["rocket-rv64"]>;
+defm : GIProcessors<[ExtM, ExtA, ExtD], [
+  "andes-ax25", "andes-ax45", "andes-nx45", "sifive-s54", "sifive-s76", "sifive-u54", "sifive-u74",
+  "syntacore-scr4-rv64", "syntacore-scr5-rv64"]>;
+defm : GIProcessors<[ExtM, ExtA, Zicsr], ["sifive-s21", "sifive-s51", "syntacore-scr3-rv64"]>;
+defm : GIProcessors<[ExtM, ExtA, ExtD, Zve32x], ["andes-ax45mpv"]>;
+defm : GIProcessors<[ExtM, ExtA, ExtD, ExtB, FastUnaligned], ["sifive-p450"]>;
+defm : GIProcessors<[ExtM, ExtA, ExtD, ExtB, Zve32x], ["xiangshan-kunminghu"]>;
+defm : GIProcessors<[ExtM, ExtA, ExtD, Zba, Zbb], ["mips-p8700", "sifive-p550"]>;
+defm : GIProcessors<[ExtM, ExtA, ExtD, ExtB, Zve32x, FastUnaligned], [
+  "sifive-p470", "sifive-p670", "sifive-p870", "spacemit-x60", "tt-ascalon-d8"]>;
+defm : GIProcessors<[ExtM, ExtA, ExtD, ExtB, Zve32x, LandingPads], ["sifive-x390"]>;
+defm : GIProcessors<[ExtM, ExtA, ExtD, Zba, Zbb, Zbs], ["veyron-v1", "xiangshan-nanhu"]>;
+defm : GIProcessors<[ExtM, ExtA, ExtD, Zba, Zbb, Zve32x], ["sifive-x280"]>;
+defm : GIProcessors<[ExtM, ExtA, ExtD, Zba, Zbb, Zbs, Zve32x], ["syntacore-scr7"]>;
+
+// The values of -mattr that bring such a feature along.
+defm : GIOtherFeatures<[ExtD], ["q", "zcd"]>;
+defm : GIOtherFeatures<[ExtF], [
+  "xandesbfhcvt", "xandesvpackfph", "zcf", "zfa", "zfbfmin", "zfh", "zfhmin"]>;
+defm : GIOtherFeatures<[Zaamo], ["zabha", "zacas"]>;
+defm : GIOtherFeatures<[Zicsr], [
+  "experimental-zicfiss", "smdbltrp", "ssdbltrp", "zce", "zcmt", "zdinx", "zfinx", "zhinx",
+  "zhinxmin", "zicntr", "zihpm"]>;
+defm : GIOtherFeatures<[Zve32x], [
+  "experimental-zvbc32e", "experimental-zvkgs", "experimental-zvqdotq", "xandesvdot",
+  "xandesvsinth", "xandesvsintload", "xsfmm16t", "xsfmm32a8i", "xsfmm32t", "xsfmm64t", "xsfmm128t",
+  "xsfmmbase", "xsfvcp", "xsfvqmaccdod", "xsfvqmaccqoq", "zvbb", "zvbc", "zve64x", "zvkb", "zvkg",
+  "zvkn", "zvknc", "zvkned", "zvkng", "zvknha", "zvknhb", "zvks", "zvksc", "zvksed", "zvksg",
+  "zvksh"]>;
+defm : GIOtherFeatures<[Zvl32b], [
+  "zvl64b", "zvl128b", "zvl256b", "zvl512b", "zvl1024b", "zvl2048b", "zvl4096b", "zvl8192b",
+  "zvl16384b", "zvl32768b", "zvl65536b"]>;
+defm : GIOtherFeatures<[ExtD, Zve32x], [
+  "v", "xsfmm64a64f", "xsfvfexpa64e", "xtheadvdot", "zve64d"]>;
+defm : GIOtherFeatures<[ExtF, Zve32x], [
+  "experimental-zvfbfa", "experimental-zvfofp8min", "xandesvbfhcvt", "xsfmm32a8f", "xsfmm32a16f",
+  "xsfmm32a32f", "xsfvfexp16e", "xsfvfexp32e", "xsfvfexpa", "xsfvfnrclipxfqf", "xsfvfwmaccqqq",
+  "xsmtvdot", "zve32f", "zve64f", "zvfbfmin", "zvfbfwma", "zvfh", "zvfhmin"]>;
+defm : GIOtherFeatures<[ExtM, ExtA, ExtD], ["rva20s64", "rva20u64"]>;
+defm : GIOtherFeatures<[ExtM, ExtA, ExtD, ExtB], ["rva22s64", "rva22u64", "rvb23s64", "rvb23u64"]>;
+defm : GIOtherFeatures<[ExtM, ExtA, ExtD, ExtB, Zve32x], ["rva23s64", "rva23u64"]>;
+
+// Those that change nothing here. They are listed so that a misspelt name can be told from them.
+defm : GIOtherFeatures<[], [
+  "64bit", "add-load-fusion", "addi-load-fusion", "andes45", "auipc-addi-fusion",
+  "auipc-load-fusion", "bfext-fusion", "c", "conditional-cmv-fusion",
+  "disable-latency-sched-heuristic", "disable-misched-load-clustering",
+  "disable-misched-store-clustering", "disable-postmisched-load-clustering",
+  "disable-postmisched-store-clustering", "dlen-factor-2", "e", "enable-vsetvli-sched-heuristic",
+  "exact-asm", "experimental", "experimental-p", "experimental-smpmpmt", "experimental-svukte",
+  "experimental-xrivosvisni", "experimental-xrivosvizip", "experimental-xsfmclic",
+  "experimental-xsfsclic", "experimental-zibi", "forced-atomics", "h", "i", "ld-add-fusion",
+  "log-vrgather", "lui-addi-fusion", "lui-load-fusion", "mips-p8700", "no-default-unroll",
+  "no-sink-splat-operands", "no-trailing-seq-cst-fence", "optimized-nf2-segment-load-store",
+  "optimized-nf3-segment-load-store", "optimized-nf4-segment-load-store",
+  "optimized-nf5-segment-load-store", "optimized-nf6-segment-load-store",
+  "optimized-nf7-segment-load-store", "optimized-nf8-segment-load-store",
+  "optimized-zero-stride-load", "permissive-zalrsc", "predictable-select-expensive",
+  "prefer-vsetvli-over-read-vlenb", "prefer-w-inst", "relax", "reserve-x1", "reserve-x2",
+  "reserve-x3", "reserve-x4", "reserve-x5", "reserve-x6", "reserve-x7", "reserve-x8", "reserve-x9",
+  "reserve-x10", "reserve-x11", "reserve-x12", "reserve-x13", "reserve-x14", "reserve-x15",
+  "reserve-x16", "reserve-x17", "reserve-x18", "reserve-x19", "reserve-x20", "reserve-x21",
+  "reserve-x22", "reserve-x23", "reserve-x24", "reserve-x25", "reserve-x26", "reserve-x27",
+  "reserve-x28", "reserve-x29", "reserve-x30", "reserve-x31", "rvi20u64", "save-restore", "sdext",
+  "sdtrig", "sha", "shcounterenw", "shgatpa", "shifted-zextw-fusion", "shlcofideleg",
+  "short-forward-branch-ialu", "short-forward-branch-iload", "short-forward-branch-iminmax",
+  "short-forward-branch-imul", "shtvala", "shvsatpa", "shvstvala", "shvstvecd",
+  "shxadd-load-fusion", "sifive7", "single-element-vec-fp64", "smaia", "smcdeleg", "smcntrpmf",
+  "smcsrind", "smctr", "smepmp", "smmpm", "smnpm", "smrnmi", "smstateen", "ssaia", "ssccfg",
+  "ssccptr", "sscofpmf", "sscounterenw", "sscsrind", "ssctr", "ssnpm", "sspm", "ssqosid",
+  "ssstateen", "ssstrict", "sstc", "sstvala", "sstvecd", "ssu64xl", "supm", "svade", "svadu",
+  "svbare", "svinval", "svnapot", "svpbmt", "svvptc", "unaligned-vector-mem",
+  "use-postra-scheduler", "ventana-veyron", "vl-dependent-latency", "vxrm-pipeline-flush",
+  "xandesperf", "xcvalu", "xcvbi", "xcvbitmanip", "xcvelw", "xcvmac", "xcvmem", "xcvsimd",
+  "xmipscbop", "xmipscmov", "xmipsexectl", "xmipslsp", "xqccmp", "xqci", "xqcia", "xqciac",
+  "xqcibi", "xqcibm", "xqcicli", "xqcicm", "xqcics", "xqcicsr", "xqciint", "xqciio", "xqcilb",
+  "xqcili", "xqcilia", "xqcilo", "xqcilsm", "xqcisim", "xqcisls", "xqcisync", "xsfcease",
+  "xsfvfbfexp16e", "xsifivecdiscarddlone", "xsifivecflushdlone", "xtheadba", "xtheadbb", "xtheadbs",
+  "xtheadcmo", "xtheadcondmov", "xtheadfmemidx", "xtheadmac", "xtheadmemidx", "xtheadmempair",
+  "xtheadsync", "xventanacondops", "xwchc", "za64rs", "za128rs", "zalasr", "zama16b", "zawrs",
+  "zbc", "zbkb", "zbkc", "zbkx", "zca", "zcb", "zclsd", "zcmop", "zcmp", "zexth-fusion",
+  "zextw-fusion", "zic64b", "zicbom", "zicbop", "zicboz", "ziccamoa", "ziccamoc", "ziccif",
+  "zicclsm", "ziccrse", "zicond", "zifencei", "zihintntl", "zihintpause", "zilsd",
+  "zilsd-4byte-align", "zimop", "zk", "zkn", "zknd", "zkne", "zknh", "zkr", "zks", "zksed", "zksh",
+  "zkt", "ztso", "zvkt"]>;
