@@ -7,8 +7,8 @@ use gisel_compiler::{Options, compile_file};
 use std::path::{Path, PathBuf};
 use std::{env, fmt, fs, process};
 
-/// One of LLVM's targets skips thousands of patterns.
-const MAX_SKIP_WARNINGS: usize = 20;
+/// The most warnings of one kind. One of LLVM's targets skips thousands of patterns.
+pub(crate) const MAX_WARNINGS: usize = 20;
 
 type HookFilter<'a> = dyn Fn(&HookDecl) -> bool + 'a;
 
@@ -46,7 +46,7 @@ pub struct Built {
     pub table: PathBuf,
     /// Every `.td` file that was read from disk.
     pub inputs: Vec<PathBuf>,
-    /// Skipped patterns, colliding names, and what `dump` statements said.
+    /// Skipped patterns, colliding names, C++ that looks misspelt, and what `dump` statements said.
     pub warnings: Vec<String>,
 }
 
@@ -180,10 +180,10 @@ impl fmt::Debug for Build<'_> {
 }
 
 fn skip_warnings(sources: &Sources) -> impl Iterator<Item = String> {
-    let more = sources.skipped.len().saturating_sub(MAX_SKIP_WARNINGS);
+    let more = sources.skipped.len().saturating_sub(MAX_WARNINGS);
     let rest = (more > 0)
         .then(|| format!("{more} more patterns are skipped; see `gisel compile --list-skipped`"));
-    let shown = sources.skipped.iter().take(MAX_SKIP_WARNINGS);
+    let shown = sources.skipped.iter().take(MAX_WARNINGS);
     shown.map(|pattern| format!("{}: skipped: {}", pattern.location, pattern.reason)).chain(rest)
 }
 

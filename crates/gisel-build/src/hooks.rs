@@ -2,7 +2,9 @@
 
 use crate::error::Cause;
 use crate::names::{Case, Named, code_span, identifiers};
-use gisel_bytecode::{HookDecl, HookKind, Location, Param, Sources, Table, TableKind};
+use gisel_bytecode::{
+    HookDecl, HookKind, Location, Param, Sources, Table, TableKind, UncompiledCode,
+};
 use std::collections::BTreeMap;
 use std::fmt::{self, Write};
 
@@ -108,6 +110,8 @@ pub(crate) struct Method<'a> {
     decls: Vec<&'a HookDecl>,
     /// The first rule that calls it.
     caller: Option<&'a Location>,
+    /// The C++ that it stands for, if that could not be compiled.
+    pub(crate) code: Option<&'a UncompiledCode>,
 }
 
 /// An argument of a method.
@@ -140,8 +144,9 @@ impl<'a> Method<'a> {
             groups.entry(key).or_insert((convention, Vec::new(), caller)).1.push(decl);
         }
         let names = identifiers(groups.keys().map(|key| key.0), Case::Snake);
-        let method =
-            |(named, (convention, decls, caller))| Method { named, convention, decls, caller };
+        let method = |(named, (convention, decls, caller)): (_, (_, Vec<&'a HookDecl>, _))| {
+            Method { named, convention, code: sources.uncompiled_code(decls[0]), decls, caller }
+        };
         Ok(names.into_iter().zip(groups.into_values()).map(method).collect())
     }
 
@@ -173,11 +178,14 @@ impl<'a> Method<'a> {
 
     /// Writes its declaration in the trait.
     pub(crate) fn declare(&self, f: &mut dyn Write) -> fmt::Result {
-        let Method { named, convention, decls, caller } = self;
+        let Method { named, convention, decls, caller, code } = self;
         let kind = convention.kind.map_or("helper".into(), |kind| kind.to_string());
         write!(f, "    /// The {kind} {}", code_span(named.name))?;
         if let Some(place) = caller {
             write!(f, ", called at {}", code_span(&place.to_string()))?;
+        }
+        if let Some(code) = code {
+            write!(f, ". Its C++ is not compiled: {}", code_span(&code.reason.replace('`', "")))?;
         }
         if let Some(count) = decls[0].results {
             write!(f, ". Operands to yield: {count}")?;

@@ -1,5 +1,6 @@
 //! The text of the generated module.
 
+use crate::build::MAX_WARNINGS;
 use crate::constants::Constants;
 use crate::error::Cause;
 use crate::hooks::{Convention, Method, SELECTION};
@@ -33,7 +34,10 @@ impl<'a> Module<'a> {
 
     pub(crate) fn warnings(&self) -> impl Iterator<Item = String> {
         let of_hooks = self.methods.iter().filter_map(|it| it.named.warning("Hooks"));
-        self.constants.iter().flat_map(Constants::warnings).chain(of_hooks)
+        // A hook that is meant must draw no warning at each build, so only a likely slip gets one.
+        let misspelt = self.methods.iter().filter_map(|it| it.code).filter(|it| it.looks_misspelt);
+        let of_code = misspelt.take(MAX_WARNINGS).map(|code| format!("{}: {code}", code.location));
+        self.constants.iter().flat_map(Constants::warnings).chain(of_hooks).chain(of_code)
     }
 
     fn table(&self, f: &mut Formatter<'_>) -> fmt::Result {

@@ -50,7 +50,7 @@ pub use hook::{HookDecl, HookKind, Param};
 pub use ids::{Bank, Class, Feature, Intrinsic, Opcode, PhysReg, RuleId, SubReg, TargetFlags};
 pub use one_line::OneLine;
 pub use predicate::{AtomicOrdering, Predicate};
-pub use sources::{Location, RuleSource, SkippedPattern, Sources};
+pub use sources::{Location, RuleSource, SkippedPattern, Sources, UncompiledCode};
 pub use table::{Table, TableKind};
 pub use target::{Constraint, Target};
 pub use types::Type;

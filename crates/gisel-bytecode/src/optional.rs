@@ -58,5 +58,6 @@ optional! {
     Description {
     }
     Sources {
+        1 => uncompiled,
     }
 }

@@ -1,7 +1,7 @@
 //! Where a table's rules came from. Nothing here is needed to run it.
 
 use crate::codec::{Field, Reader, Writer};
-use crate::{Opcode, RuleId};
+use crate::{HookDecl, Opcode, RuleId};
 use alloc::{string::String, sync::Arc, vec::Vec};
 use core::fmt;
 
@@ -13,6 +13,8 @@ pub struct Sources {
     pub rules: Vec<RuleSource>,
     /// The patterns that the compiler could not import.
     pub skipped: Vec<SkippedPattern>,
+    /// The C++ that rules call a hook for because it could not be compiled, sorted by hook.
+    pub uncompiled: Vec<UncompiledCode>,
     /// The hooks that the source declares and no rule calls.
     #[doc(hidden)]
     pub unused_hooks: Vec<(String, Location)>,
@@ -22,6 +24,12 @@ impl Sources {
     /// The source of one rule.
     pub fn rule(&self, rule: RuleId) -> Option<&RuleSource> {
         self.rules.get(rule.index())
+    }
+
+    /// The C++ that `hook` stands for, if the compiler tried to compile it.
+    pub fn uncompiled_code(&self, hook: &HookDecl) -> Option<&UncompiledCode> {
+        let at = self.uncompiled.binary_search_by_key(&&hook.name, |code| &code.hook).ok()?;
+        Some(&self.uncompiled[at])
     }
 }
 
@@ -90,6 +98,27 @@ pub struct SkippedPattern {
     pub reason: Arc<str>,
 }
 
+/// A piece of C++ that became a hook.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct UncompiledCode {
+    /// The name of the hook.
+    pub hook: String,
+    /// Where the def that has the code is written.
+    pub location: Location,
+    /// What is in the way, such as a function that is not known.
+    pub reason: Arc<str>,
+    /// Whether that is a name near a known one, which the reason then suggests.
+    pub looks_misspelt: bool,
+}
+
+/// Prints the reason as a clause, without the place.
+impl fmt::Display for UncompiledCode {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "the C++ of `{}` is not compiled: {}", self.hook, self.reason)
+    }
+}
+
 macro_rules! fields {
     ($($name:ident { $($field:ident),* })*) => {$(
         impl Field for $name {
@@ -124,4 +153,5 @@ fields! {
     Location { file, line, column }
     RuleSource { name, location, instantiations, pattern, priority, rank, names }
     SkippedPattern { name, location, root, cause, reason }
+    UncompiledCode { hook, location, reason, looks_misspelt }
 }

@@ -4,32 +4,28 @@
 
 mod functions;
 mod graph;
+mod impure;
 mod integers;
 mod methods;
+mod path;
 mod run;
 mod subtarget;
 mod syntax;
 mod tokens;
 
+pub use impure::Impure;
 pub use subtarget::Subtarget;
 pub(crate) use subtarget::{Formula, Meaning, as_conjunction, is_always_true};
 pub use tokens::{Token, digest, tokenize};
 
 use gisel_bytecode::internal::{Binary, Expr, Node};
 use graph::Graph;
+use impure::refuse;
 use integers::{BOOL, I64, Int};
 use methods::{ApInt, Float};
-use run::{Machine, Path, Value};
+use path::Path;
+use run::{Machine, Value};
 use syntax::{Statement, Term};
-
-/// Why some code is not an expression, such as "`MRI` is not known".
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct Impure(String);
-
-fn refuse<T>(why: impl Into<String>) -> Result<T, Impure> {
-    Err(Impure(why.into()))
-}
 
 /// The constant that a piece of code is about. It is argument 0 of the expression.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -85,7 +81,7 @@ pub fn predicate(
     vt: Option<&str>,
     subtarget: &Subtarget,
 ) -> Result<Expr, Impure> {
-    let (body, mut machine) = (syntax::parse(&tokenize(code))?, Machine::new(subtarget));
+    let (body, mut machine) = (syntax::parse(code)?, Machine::new(subtarget));
     let (variable, value) = subject.bind(vt, &mut machine.graph);
     let result = machine.run(Path::new(&body, Some(BOOL)).with(variable, value))?;
     machine.graph.finish(name, result.int()?.id)
@@ -101,7 +97,7 @@ pub fn transform(
     vt: Option<&str>,
     subtarget: &Subtarget,
 ) -> Result<Expr, Impure> {
-    let (body, mut machine) = (syntax::parse(&tokenize(code))?, Machine::new(subtarget));
+    let (body, mut machine) = (syntax::parse(code)?, Machine::new(subtarget));
     let (variable, value) = subject.bind(vt, &mut machine.graph);
     match machine.run(Path::new(&body, None).with(variable, value))? {
         Value::IntNode(ApInt { value: id, .. }) | Value::Int(Int { id, .. }) => {
@@ -118,7 +114,7 @@ pub fn on_operands<'c>(
     code: &'c str,
     subtarget: &Subtarget,
 ) -> Result<(Expr, Vec<&'c str>), Impure> {
-    let (body, mut machine) = (syntax::parse(&tokenize(code))?, Machine::new(subtarget));
+    let (body, mut machine) = (syntax::parse(code)?, Machine::new(subtarget));
     machine.operands = Some(Vec::new());
     let result = machine.run(Path::new(&body, Some(I64)))?.int()?;
     Ok((machine.graph.finish(name, result.id)?, machine.operands.unwrap_or_default()))
@@ -126,11 +122,10 @@ pub fn on_operands<'c>(
 
 /// Compiles the condition of a `Predicate`. An empty one holds.
 pub(crate) fn condition(name: &str, code: &str, subtarget: &Subtarget) -> Result<Expr, Impure> {
-    let tokens = tokenize(code);
-    if tokens.is_empty() {
+    if tokenize(code).is_empty() {
         return Formula::All(Vec::new()).to_expr(name);
     }
-    let (body, mut machine) = (syntax::parse(&tokens)?, Machine::new(subtarget));
+    let (body, mut machine) = (syntax::parse(code)?, Machine::new(subtarget));
     let result = machine.run(Path::new(&body, Some(BOOL)))?.int()?;
     machine.graph.finish(name, result.id)
 }
@@ -152,7 +147,7 @@ pub(crate) fn necessary_condition(name: &str, code: &str, subtarget: &Subtarget)
             _ => machine.test(term, &Path::default()).unwrap_or_else(|_| machine.graph.constant(1)),
         }
     }
-    let [Statement::Return(term)] = &syntax::parse(&tokenize(code)).ok()?[..] else { return None };
+    let [Statement::Return(term)] = &syntax::parse(code).ok()?[..] else { return None };
     let mut machine = Machine::new(subtarget);
     let result = weaken(term, &mut machine, 0);
     machine.graph.finish(name, result).ok()

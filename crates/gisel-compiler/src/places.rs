@@ -18,9 +18,9 @@ pub(crate) fn move_root(set: &mut RuleSet, dir: &Path, name: &str) {
     });
     let mut moved: FxHashMap<Arc<str>, Arc<str>> = FxHashMap::default();
     let of_skipped = set.skipped.iter_mut().map(|pattern| &mut pattern.location);
-    for place in
-        of_rules.chain(of_skipped).chain(set.declared_hooks.iter_mut().map(|hook| &mut hook.1))
-    {
+    let of_hooks = set.declared_hooks.iter_mut().map(|hook| &mut hook.1);
+    let of_code = set.pools.uncompiled.values_mut().map(|code| &mut code.location);
+    for place in of_rules.chain(of_skipped).chain(of_hooks).chain(of_code) {
         let file = moved.entry(place.file.clone()).or_insert_with_key(|file| {
             let Ok(rest) = Path::new(&**file).strip_prefix(dir) else { return file.clone() };
             let steps =

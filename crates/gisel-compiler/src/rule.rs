@@ -1,10 +1,14 @@
 //! The one form of a rule, whether it came from a selection pattern or a combine rule.
 
+use crate::cxx::Impure;
 use gisel_bytecode::internal::{Action, Check, Description, Expr, ExprId, HookId, Place, Slot};
 use gisel_bytecode::{
     HookDecl, Intrinsic, Location, Properties, RuleSource, SkippedPattern, TableKind,
+    UncompiledCode,
 };
+use gisel_tablegen::Record;
 use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
 use std::hash::Hash;
 
 /// What must hold, and what is done then. This is the rule's plain bytecode.
@@ -112,12 +116,25 @@ pub struct Pools {
     hooks: Pool<HookDecl>,
     exprs: Pool<Expr>,
     intrinsics: FxHashMap<Intrinsic, String>,
+    /// By the name of the hook.
+    pub(crate) uncompiled: BTreeMap<String, UncompiledCode>,
 }
 
 impl Pools {
     /// The id of a hook.
     pub fn hook(&mut self, decl: HookDecl) -> HookId {
         HookId(self.hooks.intern(decl))
+    }
+
+    /// Notes why `hook` has to stand for the C++ of `def`.
+    pub(crate) fn explain_hook(&mut self, hook: HookId, def: Record<'_>, why: &Impure) {
+        let name = &self.hooks.items[usize::from(hook.0)].name;
+        if !self.uncompiled.contains_key(name) {
+            let mut code = UncompiledCode::default();
+            (code.hook, code.location) = (name.clone(), crate::places::owned(def.location()));
+            (code.reason, code.looks_misspelt) = (why.to_string().into(), why.looks_misspelt);
+            self.uncompiled.insert(name.clone(), code);
+        }
     }
 
     /// The id of an expression.

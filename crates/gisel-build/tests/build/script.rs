@@ -70,3 +70,15 @@ fn output_stays_in_its_folder() {
     let error = build().out_dir(out.path().join("missing")).try_compile().unwrap_err().to_string();
     assert!(error.contains("cannot write") && error.contains("toy.gmt"), "{error}");
 }
+
+#[test]
+fn code_that_is_not_compiled_is_explained() {
+    let out = tempfile::tempdir().unwrap();
+    let build = Build::new(file("misspelt.td")).out_dir(out.path());
+    let built = build.try_compile().unwrap();
+    let [warning] = &built.warnings[..] else { panic!("{:?}", built.warnings) };
+    assert!(warning.starts_with("tests/files/misspelt.td:10: "), "{warning}");
+    assert!(warning.ends_with("`isUint` is not known; did you mean `isUInt`?"), "{warning}");
+    let module = fs::read_to_string(built.module).unwrap();
+    assert!(module.contains("the function hasEncoding is not known"), "{module}");
+}

@@ -3,6 +3,7 @@
 use super::graph::{Graph, Id};
 use super::integers::{BOOL, I32, I64, Int, IntType, U32, U64};
 use super::methods::{ApInt, Object};
+use super::path::Path;
 use super::run::{Machine, Outcome, Value};
 use super::syntax::Call;
 use super::{Impure, Subtarget, refuse};
@@ -12,28 +13,50 @@ use gisel_bytecode::internal::Binary::{
 };
 use gisel_bytecode::internal::Unary;
 
+/// The functions and the classes that take template arguments.
+const TEMPLATES: &str = "isInt isUInt isShiftedInt isShiftedUInt SignExtend32 SignExtend64 \
+    maskTrailingOnes maskTrailingZeros maskLeadingOnes maskLeadingZeros countl_zero countl_one \
+    countr_zero countr_one popcount has_single_bit bit_width rotl rotr byteswap reverseBits \
+    static_cast numeric_limits";
+
+/// All the other functions.
+const FUNCTIONS: &str = "isIntN isUIntN minIntN maxIntN maxUIntN isMask_32 isMask_64 \
+    isShiftedMask_32 isShiftedMask_64 isPowerOf2_32 isPowerOf2_64 Log2_32 Log2_64 Log2_32_Ceil \
+    Log2_64_Ceil Hi_32 Lo_32 Make_64 abs min max APInt SDLoc shouldOptForSize INT64_C UINT64_C \
+    UINT32_C";
+
+/// The names that are no variables, for suggestions.
+const GLOBALS: &str = "true false Subtarget CurDAG INT_MIN INT_MAX UINT_MAX INT8_MIN INT8_MAX \
+    UINT8_MAX INT16_MIN INT16_MAX UINT16_MAX INT32_MIN INT32_MAX UINT32_MAX INT64_MIN INT64_MAX \
+    UINT64_MAX";
+
 /// Whether a `<` after this name opens template arguments.
 pub(super) fn is_template(name: &str) -> bool {
-    let families = ["isShifted", "SignExtend", "maskTrailing", "maskLeading", "countl_", "countr_"];
-    let names = [
-        "isInt",
-        "isUInt",
-        "static_cast",
-        "numeric_limits",
-        "popcount",
-        "has_single_bit",
-        "bit_width",
-        "rotl",
-        "rotr",
-        "byteswap",
-        "reverseBits",
-    ];
-    names.contains(&name) || families.iter().any(|family| name.starts_with(family))
+    TEMPLATES.split(' ').any(|known| known == name)
+}
+
+/// Refuses a call of a function that is not known, whatever its arguments are.
+pub(super) fn require_known(call: &Call<'_>, path: &Path<'_, '_>) -> Result<(), Impure> {
+    let (scope, name) = (call.scope, call.name);
+    let known = || TEMPLATES.split(' ').chain(FUNCTIONS.split(' '));
+    if !matches!(scope, "" | "std" | "llvm" | "numeric_limits") {
+        return refuse(format!("the function `{scope}::{name}` is not known"));
+    } else if known().any(|known| known == name) {
+        return Ok(());
+    }
+    let lambdas = path.variables.iter().filter(|it| matches!(it.value, Value::Lambda(..)));
+    let error = Impure::new(format!("the function `{name}` is not known"));
+    Err(error.suggesting(name, known().chain(lambdas.map(|it| it.name))))
 }
 
 impl<'c> Machine<'_, 'c> {
     /// A name that is no variable.
-    pub(super) fn global<'t>(&mut self, scope: &str, name: &str) -> Outcome<'t, 'c> {
+    pub(super) fn global<'t>(
+        &mut self,
+        scope: &str,
+        name: &str,
+        path: &Path<'t, 'c>,
+    ) -> Outcome<'t, 'c> {
         let integer_bits = name.strip_prefix('i').and_then(|bits| bits.parse::<u8>().ok());
         Ok(match (scope, name) {
             ("", "true" | "false") => Value::Int(self.graph.int((name == "true").into(), BOOL)),
@@ -46,7 +69,12 @@ impl<'c> Machine<'_, 'c> {
             }
             ("", _) => match limit(name) {
                 Some((value, ty)) => Value::Int(self.graph.int(value as i64, ty.promoted())),
-                None => return refuse(format!("`{name}` is not known")),
+                None => {
+                    let known = path.variables.iter().map(|it| it.name).chain(GLOBALS.split(' '));
+                    return Err(
+                        Impure::new(format!("`{name}` is not known")).suggesting(name, known)
+                    );
+                }
             },
             _ => return refuse(format!("`{scope}::{name}` is not known")),
         })
@@ -57,9 +85,10 @@ impl<'c> Machine<'_, 'c> {
         call: &Call<'c>,
         args: &[Value<'t, 'c>],
     ) -> Outcome<'t, 'c> {
-        let unknown = || refuse(format!("the function `{}` is not known", call.name));
+        let unknown = || refuse(format!("`{}` is not known with such arguments", call.name));
         let graph = &mut self.graph;
-        Ok(match (call.scope, call.name, call.ty, args) {
+        let scope = if let "std" | "llvm" = call.scope { "" } else { call.scope };
+        Ok(match (scope, call.name, call.ty, args) {
             ("", "SDLoc", None, [] | [Value::IntNode(_) | Value::FloatNode(_)]) => {
                 Value::Object(Object::Location)
             }
@@ -69,7 +98,7 @@ impl<'c> Machine<'_, 'c> {
             ("", "APInt", None, &[Value::Int(width), Value::Int(value)]) => {
                 let width = graph.convert(width, U32).id;
                 let zero = ApInt { value: graph.constant(0), width };
-                Value::ApInt(graph.wide(Or, zero, value.id))
+                Value::ApInt(graph.wide(Or, zero, value.id)?)
             }
             ("numeric_limits", "min" | "max", Some(ty), []) => {
                 let value = if call.name == "min" { ty.min() } else { ty.max() };
@@ -141,7 +170,9 @@ impl Graph {
                 let bits = count(bits);
                 let below = self.with(Sub, bits, 1);
                 let max = self.ones(below);
-                (if call.name == "maxIntN" { max } else { self.unary(Unary::Not, max) }, I64)
+                let end = if call.name == "maxIntN" { max } else { self.unary(Unary::Not, max) };
+                let zero = self.constant(0);
+                (self.select(bits, end, zero), I64)
             }
             (name, 0, &[bits]) if name.starts_with("mask") => {
                 let (ty, bits) = (call.ty?, count(bits));
@@ -204,17 +235,17 @@ impl Graph {
         Some(Int { id, ty })
     }
 
-    /// Casts, literals, and what the standard library has.
+    /// Casts, and what the standard library has.
     fn standard(&mut self, call: &Call<'_>, args: &[Int]) -> Result<Option<Int>, Impure> {
         Ok(Some(match (call.name, call.ty, args) {
             _ if call.template_args > 0 => return Ok(None),
             ("static_cast", Some(ty), &[x]) => self.convert(x, ty),
-            ("UINT64_C", None, &[x]) => self.convert(x, U64),
-            ("INT64_C", None, &[x]) if x.ty != U64 => self.convert(x, I64),
-            ("UINT32_C", None, &[x]) if x.ty.bits == 32 => self.convert(x, U32),
             ("Make_64", None, &[high, low]) => {
                 let (high, low) = (self.with(Shl, high.id, 32), self.convert(low, U32));
                 Int { id: self.binary(Or, high, low.id), ty: U64 }
+            }
+            ("abs", None, &[x]) if x.ty.bits == 64 && call.scope != "std" => {
+                return refuse("`abs` may be C's, which takes an `int`; write `std::abs`");
             }
             ("abs", None, &[x]) if x.ty.promoted().signed => {
                 let (negative, negated) = (self.with(SLt, x.id, 0), self.taken_from(0, x.id));

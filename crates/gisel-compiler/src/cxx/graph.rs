@@ -2,7 +2,7 @@
 
 use super::{Impure, refuse};
 use gisel_bytecode::internal::{Binary, Expr, Node, Unary};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// A 64-bit value in a [`Graph`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -53,6 +53,22 @@ impl Graph {
 
     pub(super) fn known(&self, id: Id) -> Option<i64> {
         if let Step::Leaf(Node::Const(value)) = self.steps[id.0] { Some(value) } else { None }
+    }
+
+    /// Whether a width, in bits, is sure not to pass 64. That of the code's own constant counts as
+    /// such, because a constant that does not fit 64 bits has no value.
+    pub(super) fn is_narrow(&self, width: Id) -> bool {
+        let (mut pending, mut seen) = (vec![width], FxHashSet::default());
+        while let Some(id) = pending.pop() {
+            match self.steps[id.0] {
+                _ if !seen.insert(id) => {}
+                Step::Leaf(Node::Const(0..=64) | Node::Width(_) | Node::Undefined) => {}
+                Step::Binary(Binary::ZeroExtend, inner, _) => pending.push(inner),
+                Step::Select(_, yes, no) => pending.extend([yes, no]),
+                _ => return false,
+            }
+        }
+        true
     }
 
     fn folded(&mut self, value: Option<i64>) -> Id {

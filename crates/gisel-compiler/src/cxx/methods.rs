@@ -11,6 +11,18 @@ use gisel_bytecode::internal::Binary::{
 };
 use gisel_bytecode::internal::{Node, Unary};
 
+/// The methods of any receiver but the subtarget, for suggestions.
+const METHODS: &str = "getAPIntValue getValueAPF getValueType getSimpleValueType bitcastToAPInt \
+    getSizeInBits getScalarSizeInBits getFixedSizeInBits getTargetConstant getSignedTargetConstant \
+    getSExtValue getZExtValue getLimitedValue getBitWidth getActiveBits getSignificantBits popcount \
+    logBase2 exactLogBase2 isZero getBoolValue isOne isAllOnes isMaxValue isNegative isSignBitSet \
+    isNonNegative isSignBitClear isStrictlyPositive isNonPositive isPowerOf2 isNegatedPowerOf2 isMask \
+    isShiftedMask isSignMask isMinSignedValue isMaxSignedValue countr_zero countr_one countl_zero \
+    countl_one isIntN isSignedIntN ashr lshr trunc sext zext sextOrTrunc zextOrTrunc isNonZero \
+    isInfinity isFinite isNaN isPosZero isNegZero isExactlyValue getFunction getProperties \
+    getSubtarget getTarget getDataLayout isBigEndian isLittleEndian hasOptSize hasMinSize hasOptNone \
+    isPositionIndependent";
+
 /// An integer of any width, sign-extended. What does not fit 64 bits has no value.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct ApInt {
@@ -45,10 +57,20 @@ impl Graph {
     }
 
     /// Arithmetic that wraps at the width of `a`. Above 64 bits it has no value.
-    pub(super) fn wide(&mut self, op: Binary, a: ApInt, b: Id) -> ApInt {
+    pub(super) fn wide(&mut self, op: Binary, a: ApInt, b: Id) -> Result<ApInt, Impure> {
+        if !self.is_narrow(a.width) {
+            return refuse("it computes with an `APInt` that may be wider than 64 bits");
+        }
         let (result, narrow) = (self.binary(op, a.value, b), self.with(ULe, a.width, 64));
         let result = self.binary(SignExtend, result, a.width);
-        ApInt { value: self.provided(narrow, result), width: a.width }
+        Ok(ApInt { value: self.provided(narrow, result), width: a.width })
+    }
+
+    /// Unlike an integer, an `APInt` may be shifted by its whole width, even if that is 64.
+    fn wide_shift(&mut self, op: Binary, a: ApInt, amount: Id) -> Result<ApInt, Impure> {
+        let (shifted, partly) = (self.wide(op, a, amount)?, self.with(Ne, amount, 64));
+        let emptied = if op == AShr { self.with(AShr, a.value, 63) } else { self.constant(0) };
+        Ok(ApInt { value: self.select(partly, shifted.value, emptied), ..shifted })
     }
 
     /// An `APInt` method that gives an integer and takes none.
@@ -129,19 +151,34 @@ impl Graph {
             "ule" | "sle" => self.binary(at_most, a, b),
             "ugt" | "sgt" => self.binary(less, b, a),
             "uge" | "sge" => self.binary(at_most, b, a),
-            "isIntN" => self.binary(IsUInt, a, b),
-            "isSignedIntN" => self.binary(IsInt, a, b),
+            "isIntN" => {
+                let bits = self.wrap(b, U32).id;
+                self.binary(IsUInt, a, bits)
+            }
+            "isSignedIntN" => {
+                // Even 0 needs a bit for its sign.
+                let bits = self.wrap(b, U32).id;
+                let fits = self.binary(IsInt, a, bits);
+                self.and(bits, fits)
+            }
             _ => return None,
         })
     }
 
     /// An `APInt` method or operator that takes a number and gives an `APInt`.
-    fn derive(&mut self, name: &str, int: ApInt, other: Value<'_, '_>) -> Option<ApInt> {
+    fn derive(
+        &mut self,
+        name: &str,
+        int: ApInt,
+        other: Value<'_, '_>,
+    ) -> Option<Result<ApInt, Impure>> {
         let b = match other {
             Value::ApInt(other) if name.len() == 1 => other.value,
             _ => other.int().ok()?.id,
         };
         let unsigned = ApInt { value: self.unsigned(int), ..int };
+        // An amount or a width is an `unsigned`.
+        let count = other.int().map_or(b, |count| self.convert(count, U32).id);
         Some(match name {
             "+" => self.wide(Add, int, b),
             "-" => self.wide(Sub, int, b),
@@ -149,12 +186,12 @@ impl Graph {
             "&" => self.wide(And, int, b),
             "|" => self.wide(Or, int, b),
             "^" => self.wide(Xor, int, b),
-            "<<" | "shl" => self.wide(Shl, int, b),
-            "ashr" => self.wide(AShr, int, b),
-            "lshr" => self.wide(LShr, unsigned, b),
+            "<<" | "shl" => self.wide_shift(Shl, int, count),
+            "ashr" => self.wide_shift(AShr, int, count),
+            "lshr" => self.wide_shift(LShr, unsigned, count),
             "trunc" | "sext" | "sextOrTrunc" | "zext" | "zextOrTrunc" => {
                 let value = if name.starts_with('z') { unsigned.value } else { int.value };
-                let zero = ApInt { value: self.constant(0), width: b };
+                let zero = ApInt { value: self.constant(0), width: count };
                 self.wide(Or, zero, value)
             }
             _ => return None,
@@ -210,6 +247,26 @@ impl<'c> Machine<'_, 'c> {
         name: &str,
         args: &[Value<'t, 'c>],
     ) -> Outcome<'t, 'c> {
+        if let Some(outcome) = self.known_method(receiver, name, args) {
+            return outcome;
+        }
+        let subtarget = self.subtarget;
+        let mut known: Vec<&str> = METHODS.split(' ').collect();
+        if let Value::Object(Object::Subtarget) = receiver {
+            known = subtarget.getters().collect();
+        } else {
+            known.retain(|other| self.known_method(receiver, other, args).is_some());
+        }
+        let such = if METHODS.split(' ').any(|other| other == name) { " in this use" } else { "" };
+        Err(Impure::new(format!("the method `{name}` is not known{such}")).suggesting(name, known))
+    }
+
+    fn known_method<'t>(
+        &mut self,
+        receiver: Value<'t, 'c>,
+        name: &str,
+        args: &[Value<'t, 'c>],
+    ) -> Option<Outcome<'t, 'c>> {
         let graph = &mut self.graph;
         let int = |(id, ty)| Value::Int(Int { id, ty });
         let found = match (receiver, name, args) {
@@ -225,7 +282,7 @@ impl<'c> Machine<'_, 'c> {
             (Value::ApInt(wide) | Value::IntNode(wide), _, []) => {
                 graph.measure(name, wide).map(int)
             }
-            (Value::ApInt(wide), _, &[other]) => self.wide_operator(name, wide, other).ok(),
+            (Value::ApInt(wide), _, &[other]) => return self.wide_operator(name, wide, other),
             (
                 Value::Type(bits),
                 "getSizeInBits" | "getScalarSizeInBits" | "getFixedSizeInBits",
@@ -235,7 +292,7 @@ impl<'c> Machine<'_, 'c> {
             (Value::Object(object), _, []) => self.getter(object, name),
             _ => None,
         };
-        found.ok_or_else(|| Impure(format!("the method `{name}` is not known")))
+        found.map(Ok)
     }
 
     pub(super) fn wide_operator<'t>(
@@ -243,14 +300,11 @@ impl<'c> Machine<'_, 'c> {
         name: &str,
         a: ApInt,
         b: Value<'t, 'c>,
-    ) -> Outcome<'t, 'c> {
-        match self.graph.compare(name, a, b) {
+    ) -> Option<Outcome<'t, 'c>> {
+        Some(match self.graph.compare(name, a, b) {
             Some(id) => Ok(Value::Int(Int { id, ty: BOOL })),
-            None => match self.graph.derive(name, a, b) {
-                Some(result) => Ok(Value::ApInt(result)),
-                None => refuse(format!("`{name}` is not known for an `APInt`")),
-            },
-        }
+            None => self.graph.derive(name, a, b)?.map(Value::ApInt),
+        })
     }
 
     /// `CurDAG->getTargetConstant(value, location, type)`.
@@ -260,6 +314,9 @@ impl<'c> Machine<'_, 'c> {
         else {
             return None;
         };
+        if !self.graph.is_narrow(width) && !matches!(value, Value::ApInt(_)) {
+            return None;
+        }
         let value = if let Value::ApInt(wide) = value { wide.value } else { value.int().ok()?.id };
         Some(Value::IntNode(ApInt { value: self.graph.binary(SignExtend, value, width), width }))
     }
@@ -317,7 +374,8 @@ impl<'c> Machine<'_, 'c> {
         };
         match node {
             Some(node) => Ok(Value::Int(Int { id: self.graph.leaf(node), ty: BOOL })),
-            None => refuse(format!("`{name}` is not known")),
+            None => Err(Impure::new(format!("`{name}` is not known"))
+                .suggesting(name, self.subtarget.feature_defs())),
         }
     }
 }

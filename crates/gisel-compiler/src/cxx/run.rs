@@ -3,9 +3,10 @@
 //! At a branch that cannot be settled, the rest of the function is run once for each way.
 
 use super::graph::{Graph, Id};
-use super::integers::{BOOL, Int};
+use super::integers::{BOOL, I64, Int};
 use super::methods::{ApInt, Float, Object};
-use super::syntax::{Call, Declared, Lambda, Statement, Term};
+use super::path::{Path, Storage, Variable};
+use super::syntax::{Call, Declarator, Declared, Lambda, Statement, Term};
 use super::{Impure, Subtarget, refuse};
 use gisel_bytecode::internal::{Binary, MAX_ARGS, Node, Unary};
 
@@ -29,74 +30,10 @@ pub(super) enum Value<'t, 'c> {
     /// An integer value type, by its width.
     Type(Id),
     Object(Object),
-    /// With the number of variables that it sees, and of assignments before it.
-    Lambda(&'t Lambda<'c>, usize, usize),
+    /// With the number of assignments before it. Only the variable that it initializes holds it.
+    Lambda(&'t Lambda<'c>, usize),
     /// A variable not yet set, or the result of a path that cannot be taken.
     Nothing,
-}
-
-#[derive(Clone, Copy)]
-struct Variable<'t, 'c> {
-    name: &'c str,
-    ty: Declared,
-    value: Value<'t, 'c>,
-}
-
-/// What is left of a block, and how many variables were in scope before it.
-#[derive(Clone, Copy)]
-struct Frame<'t, 'c> {
-    rest: &'t [Statement<'c>],
-    outer: usize,
-    is_switch: bool,
-}
-
-/// One way through a function.
-#[derive(Clone, Default)]
-pub(super) struct Path<'t, 'c> {
-    variables: Vec<Variable<'t, 'c>>,
-    /// The variables before this belong to the caller.
-    captured: usize,
-    assignments: usize,
-    frames: Vec<Frame<'t, 'c>>,
-    result: Declared,
-}
-
-impl<'t, 'c> Path<'t, 'c> {
-    /// The start of a function that returns a `result`.
-    pub(super) fn new(body: &'t [Statement<'c>], result: Declared) -> Self {
-        Path { result, ..Path::default() }.entering(body, false)
-    }
-
-    pub(super) fn with(mut self, name: &'c str, value: Value<'t, 'c>) -> Self {
-        let ty = if let Value::Int(int) = value { Some(int.ty) } else { None };
-        self.variables.push(Variable { name, ty, value });
-        self
-    }
-
-    fn entering(mut self, rest: &'t [Statement<'c>], is_switch: bool) -> Self {
-        self.frames.push(Frame { rest, outer: self.variables.len(), is_switch });
-        self
-    }
-
-    /// Leaves the innermost block, and says whether it was a switch.
-    fn leave(&mut self) -> Option<bool> {
-        let frame = self.frames.pop()?;
-        self.variables.truncate(frame.outer);
-        Some(frame.is_switch)
-    }
-
-    fn next(&mut self) -> Option<&'t Statement<'c>> {
-        loop {
-            if let Some(statement) = self.frames.last_mut()?.rest.split_off_first() {
-                return Some(statement);
-            }
-            self.leave();
-        }
-    }
-
-    fn find(&self, name: &str) -> Option<usize> {
-        self.variables.iter().rposition(|variable| variable.name == name)
-    }
 }
 
 pub(super) type Outcome<'t, 'c> = Result<Value<'t, 'c>, Impure>;
@@ -137,15 +74,8 @@ impl<'s, 'c> Machine<'s, 'c> {
         while let Some(statement) = path.next() {
             self.steps += 1;
             match statement {
-                Statement::Declare(names) => {
-                    for &(ty, name, ref value) in names {
-                        let value = match value {
-                            Some(term) => self.term_as(term, ty, &path)?,
-                            None => Value::Nothing,
-                        };
-                        path = path.with(name, value);
-                        path.variables.last_mut().into_iter().for_each(|v| v.ty = ty.or(v.ty));
-                    }
+                Statement::Declare(all) => {
+                    all.iter().try_for_each(|declarator| self.declare(declarator, &mut path))?;
                 }
                 Statement::Assign(name, operator, term) => {
                     self.assign(name, operator, term, &mut path)?;
@@ -158,13 +88,55 @@ impl<'s, 'c> Machine<'s, 'c> {
                 }
                 Statement::Block(body) => path = path.entering(body, false),
                 Statement::Switch(subject, body) => return self.switch(subject, body, path),
-                Statement::Label(_) if path.frames.last().is_some_and(|frame| frame.is_switch) => {}
-                Statement::Label(_) => return refuse("a `case` is not directly in its `switch`"),
+                Statement::Label(_) => {}
                 Statement::Break => while path.leave() == Some(false) {},
                 Statement::Unreachable => return Ok(Value::Nothing),
             }
         }
         refuse("it can end without a `return`")
+    }
+
+    fn declare<'t>(
+        &mut self,
+        declarator: &'t Declarator<'c>,
+        path: &mut Path<'t, 'c>,
+    ) -> Result<(), Impure> {
+        // A variable is in scope in its own initializer.
+        let at = path.variables.len();
+        path.variables.push(self.variable(declarator, Value::Nothing)?);
+        let value = match &declarator.value {
+            None => return Ok(()),
+            Some(Term::Lambda(lambda)) => Value::Lambda(lambda, path.assignments),
+            Some(term) => self.term(term, path)?,
+        };
+        let storage = storage(declarator, path);
+        path.variables[at] = Variable { storage, ..self.variable(declarator, value)? };
+        Ok(())
+    }
+
+    /// A variable of the declared type that starts with a copy of `value`.
+    fn variable<'t>(
+        &mut self,
+        declarator: &'t Declarator<'c>,
+        value: Value<'t, 'c>,
+    ) -> Result<Variable<'t, 'c>, Impure> {
+        let (name, spelling) = (declarator.name, &*declarator.spelling);
+        let value = match (spelling, value) {
+            (_, Value::Nothing)
+            | ("auto", _)
+            | ("APInt", Value::ApInt(_))
+            | ("APFloat", Value::ApFloat(_))
+            | ("EVT" | "MVT", Value::Type(_))
+            | ("SDValue", Value::IntNode(_)) => value,
+            (
+                "SDLoc",
+                Value::IntNode(_) | Value::FloatNode(_) | Value::Object(Object::Location),
+            ) => Value::Object(Object::Location),
+            _ if declarator.ty.is_some() => self.convert(value, declarator.ty)?,
+            _ => return refuse(format!("the `{spelling}` `{name}` is made from another type")),
+        };
+        let ty = declarator.ty.or(value.int_type());
+        Ok(Variable { name, ty, spelling, storage: Storage::Own, value })
     }
 
     fn assign<'t>(
@@ -174,13 +146,11 @@ impl<'s, 'c> Machine<'s, 'c> {
         term: &'t Term<'c>,
         path: &mut Path<'t, 'c>,
     ) -> Result<(), Impure> {
-        let Some(at) = path.find(name).filter(|&at| at >= path.captured) else {
-            return refuse(format!("it assigns to `{name}`, which is not a local variable"));
-        };
-        let Variable { ty, value: old, .. } = path.variables[at];
+        let at = path.assignable(name)?;
+        let ty = path.variables[at].ty;
         let mut value = self.term(term, path)?;
         if !operator.is_empty() {
-            value = self.operate(operator, old, value)?;
+            value = self.operate(operator, path.read(at)?, value)?;
         }
         if ty.is_none() && matches!(value, Value::Int(_)) {
             return refuse(format!("it assigns an integer to `{name}`, which is not one"));
@@ -196,14 +166,6 @@ impl<'s, 'c> Machine<'s, 'c> {
         body: &'t [Statement<'c>],
         path: Path<'t, 'c>,
     ) -> Outcome<'t, 'c> {
-        // A label inside a nested block is a way in that the scan below would miss.
-        let hides_label = |statement: &Statement<'_>| match statement {
-            Statement::Block(inner) => inner.iter().any(|s| matches!(s, Statement::Label(_))),
-            _ => false,
-        };
-        if body.iter().any(hides_label) {
-            return refuse("a `case` is not directly in its `switch`");
-        }
         let subject = self.term(subject, &path)?;
         let default = body.iter().position(|statement| matches!(statement, Statement::Label(None)));
         let from = |at: usize| path.clone().entering(&body[at..], true);
@@ -258,7 +220,8 @@ impl<'s, 'c> Machine<'s, 'c> {
             (Value::IntNode(a), Value::IntNode(b)) => Value::IntNode(wide(a, b)),
             (Value::Type(a), Value::Type(b)) => Value::Type(graph.select(test, a, b)),
             (Value::Int(a), Value::Int(b)) => {
-                let ty = if a.ty == b.ty { a.ty } else { a.ty.common(b.ty) };
+                // Only the `return`s of a transform can differ, and each gives an immediate.
+                let ty = if a.ty == b.ty { a.ty } else { I64 };
                 let (a, b) = (graph.convert(a, ty), graph.convert(b, ty));
                 Value::Int(Int { id: graph.select(test, a.id, b.id), ty })
             }
@@ -306,8 +269,8 @@ impl<'s, 'c> Machine<'s, 'c> {
             &Term::Float(value) => Ok(Value::Double(value)),
             Term::Operand(name) => machine.operand(name, Node::Arg),
             Term::Name(scope, name) => match path.find(name).filter(|_| scope.is_empty()) {
-                Some(at) => Ok(path.variables[at].value),
-                None => machine.global(scope, name),
+                Some(at) => path.read(at),
+                None => machine.global(scope, name, path),
             },
             Term::Call(call) => machine.call(call, path),
             Term::Cast(ty, inner) => machine.term_as(inner, Some(*ty), path),
@@ -321,11 +284,17 @@ impl<'s, 'c> Machine<'s, 'c> {
                 let [test, yes, no] = &**terms;
                 let test = machine.test(test, path)?;
                 let (yes, no) = (machine.term(yes, path)?, machine.term(no, path)?);
+                let ty = match (yes, no) {
+                    (Value::Nothing, _) | (_, Value::Nothing) => {
+                        return refuse("an arm of `?:` has no value");
+                    }
+                    (Value::Int(a), Value::Int(b)) if a.ty != b.ty => Some(a.ty.common(b.ty)),
+                    _ => None,
+                };
+                let (yes, no) = (machine.convert(yes, ty)?, machine.convert(no, ty)?);
                 machine.join(test, yes, no)
             }
-            Term::Lambda(lambda) => {
-                Ok(Value::Lambda(lambda, path.variables.len(), path.assignments))
-            }
+            Term::Lambda(_) => refuse("a lambda is used as a value"),
         })
     }
 
@@ -339,7 +308,7 @@ impl<'s, 'c> Machine<'s, 'c> {
         } else if at == names.len() {
             names.push(name);
         }
-        Ok(Value::Int(Int { id: self.graph.leaf(read(at as u8)), ty: super::integers::I64 }))
+        Ok(Value::Int(Int { id: self.graph.leaf(read(at as u8)), ty: I64 }))
     }
 
     fn unary<'t>(&mut self, operator: &str, value: Value<'t, 'c>) -> Outcome<'t, 'c> {
@@ -356,7 +325,7 @@ impl<'s, 'c> Machine<'s, 'c> {
             }
             ("-", Value::ApInt(int)) => {
                 let zero = ApInt { value: self.graph.constant(0), ..int };
-                Value::ApInt(self.graph.wide(Binary::Sub, zero, int.value))
+                Value::ApInt(self.graph.wide(Binary::Sub, zero, int.value)?)
             }
             ("+" | "-" | "~", Value::Int(Int { id, ty })) => {
                 let id = match operator {
@@ -398,7 +367,9 @@ impl<'s, 'c> Machine<'s, 'c> {
         b: Value<'t, 'c>,
     ) -> Outcome<'t, 'c> {
         match (a, b) {
-            (Value::ApInt(a), _) => self.wide_operator(operator, a, b),
+            (Value::ApInt(a), _) => self
+                .wide_operator(operator, a, b)
+                .unwrap_or_else(|| refuse(format!("`{operator}` is not known for an `APInt`"))),
             _ => self.graph.operate(operator, a.int()?, b.int()?).map(Value::Int),
         }
     }
@@ -413,40 +384,74 @@ impl<'s, 'c> Machine<'s, 'c> {
             _ => {}
         }
         let receiver = call.receiver.as_ref().map(|term| self.term(term, path)).transpose()?;
+        let local = path.find(call.name).filter(|_| call.scope.is_empty());
+        if receiver.is_none() && local.is_none() {
+            super::functions::require_known(call, path)?;
+        }
         let args = call.args.iter().map(|arg| self.term(arg, path));
         let args = args.collect::<Result<Vec<_>, _>>()?;
-        let local = path.find(call.name).filter(|_| call.scope.is_empty());
-        match (receiver, local.map(|at| path.variables[at].value)) {
+        match (receiver, local) {
             (Some(receiver), _) => self.method(receiver, call.name, &args),
-            (None, Some(Value::Lambda(lambda, visible, assignments))) => {
-                if !lambda.by_reference && assignments != path.assignments {
-                    return refuse("a variable may have changed since a lambda copied it");
-                }
-                self.invoke(lambda, &path.variables[..visible.min(path.variables.len())], &args)
-            }
-            _ => self.function(call, &args),
+            (None, Some(at)) => self.invoke(call, at, &args, path),
+            (None, None) => self.function(call, &args),
         }
     }
 
+    /// Calls the variable at `at`.
     fn invoke<'t>(
         &mut self,
-        lambda: &'t Lambda<'c>,
-        visible: &[Variable<'t, 'c>],
+        call: &Call<'c>,
+        at: usize,
         args: &[Value<'t, 'c>],
+        caller: &Path<'t, 'c>,
     ) -> Outcome<'t, 'c> {
-        if args.len() != lambda.params.len() {
+        let (Value::Lambda(lambda, assignments), 0, None) =
+            (caller.variables[at].value, call.template_args, call.ty)
+        else {
+            return refuse(format!("the variable `{}` is used as a function", call.name));
+        };
+        if !lambda.by_reference && assignments != caller.assignments {
+            return refuse("a variable may have changed since a lambda copied it");
+        } else if args.len() != lambda.params.len() {
             return refuse("a lambda is called with the wrong number of arguments");
         }
-        let mut path = Path::new(&lambda.body, lambda.result);
-        (path.variables, path.captured) = (visible.to_vec(), visible.len());
-        for (&(ty, name), &arg) in lambda.params.iter().zip(args) {
-            path = path.with(name, self.convert(arg, ty)?);
+        // The lambda changes nothing outside itself, so a reference among these is as good as a copy.
+        let mut path = caller.calling(at, &lambda.body, lambda.result);
+        for (param, &arg) in lambda.params.iter().zip(args) {
+            path.variables.push(self.variable(param, arg)?);
         }
         self.run(path)
     }
 }
 
+/// What a variable that has just come into scope refers to.
+///
+/// A `const` reference to a variable of its own type is that variable. One of another type is bound
+/// to a converted copy. Which types of 64 bits are the same depends on the host.
+fn storage(declarator: &Declarator<'_>, path: &Path<'_, '_>) -> Storage {
+    let at = match &declarator.value {
+        Some(Term::Name("", name)) if declarator.is_reference => path.find(name),
+        Some(Term::Conditional(_)) if declarator.is_reference => return Storage::MayAlias,
+        Some(Term::Call(call)) if declarator.is_reference && matches!(call.name, "min" | "max") => {
+            return Storage::MayAlias;
+        }
+        _ => None,
+    };
+    let Some(at) = at.map(|at| path.referent(at)) else { return Storage::Own };
+    let named = &path.variables[at];
+    match declarator.ty {
+        _ if ["auto", named.spelling].contains(&&*declarator.spelling) => Storage::Alias(at),
+        Some(ty) if named.ty != Some(ty) => Storage::Own,
+        Some(ty) if ty.bits < 64 => Storage::Alias(at),
+        _ => Storage::MayAlias,
+    }
+}
+
 impl Value<'_, '_> {
+    pub(super) fn int_type(self) -> Declared {
+        if let Value::Int(int) = self { Some(int.ty) } else { None }
+    }
+
     pub(super) fn int(self) -> Result<Int, Impure> {
         match self {
             Value::Int(int) => Ok(int),

@@ -90,6 +90,14 @@ impl Subtarget {
         self.getters.get(getter)
     }
 
+    pub(super) fn getters(&self) -> impl Iterator<Item = &str> {
+        self.getters.keys().map(String::as_str)
+    }
+
+    pub(super) fn feature_defs(&self) -> impl Iterator<Item = &str> {
+        self.features.keys().map(String::as_str)
+    }
+
     pub(super) fn feature(&self, def: &str) -> Option<Feature> {
         self.features.get(def).copied()
     }

@@ -1,7 +1,7 @@
 //! The part of C++ that can be compiled, as a tree, and its parser.
 
-use super::integers::{self, I32, IntType};
-use super::{Impure, Token, refuse};
+use super::integers::{self, I32, I64, IntType, U32, U64};
+use super::{Impure, Token, refuse, tokenize};
 use Token::{Punct, Word};
 
 /// The longest code that is parsed.
@@ -25,18 +25,44 @@ const PRECEDENCE: [&[&str]; 10] = [
 /// The level of `+`: the loosest that cannot be mistaken for the end of template arguments.
 const ADDITIVE: usize = 8;
 
-/// Classes whose values are held as they come, like `auto`.
+/// The types of declarations that are no integers.
 const CLASSES: [&str; 7] = ["auto", "APInt", "APFloat", "SDLoc", "EVT", "MVT", "SDValue"];
 
-/// A declared type: an integer, or `None` for one that takes its value unchanged.
+/// The other words that may start a statement, for suggestions.
+const KEYWORDS: &str = "if else switch case default break return assert llvm_unreachable const \
+    constexpr bool unsigned signed short int long size_t int8_t int16_t int32_t int64_t uint8_t \
+    uint16_t uint32_t uint64_t";
+
+const ASSIGNMENTS: [&str; 11] = ["=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>="];
+
+/// A declared type: an integer, or `None` for `auto` or a class.
 pub(super) type Declared = Option<IntType>;
+
+/// A variable or a parameter.
+#[derive(Debug)]
+pub(super) struct Declarator<'c> {
+    pub(super) ty: Declared,
+    /// The type as it is written, without `const`.
+    pub(super) spelling: String,
+    /// Whether it is a `const` reference. No other reference is parsed.
+    pub(super) is_reference: bool,
+    pub(super) name: &'c str,
+    pub(super) value: Option<Term<'c>>,
+}
+
+/// The type that starts a declaration.
+struct Specifier {
+    ty: Declared,
+    spelling: String,
+    is_const: bool,
+}
 
 #[derive(Debug)]
 pub(super) enum Term<'c> {
     Int(i64, IntType),
     Float(f64),
     Operand(&'c str),
-    /// A name and its qualifier, which is empty for `std::` and `llvm::`.
+    /// A qualifier, which may be empty, and a name.
     Name(&'c str, &'c str),
     Call(Box<Call<'c>>),
     Cast(IntType, Box<Term<'c>>),
@@ -62,14 +88,14 @@ pub(super) struct Call<'c> {
 #[derive(Debug)]
 pub(super) struct Lambda<'c> {
     pub(super) by_reference: bool,
-    pub(super) params: Vec<(Declared, &'c str)>,
+    pub(super) params: Vec<Declarator<'c>>,
     pub(super) result: Declared,
     pub(super) body: Vec<Statement<'c>>,
 }
 
 #[derive(Debug)]
 pub(super) enum Statement<'c> {
-    Declare(Vec<(Declared, &'c str, Option<Term<'c>>)>),
+    Declare(Vec<Declarator<'c>>),
     /// The operator is that of a compound assignment, or empty.
     Assign(&'c str, &'c str, Term<'c>),
     Return(Term<'c>),
@@ -84,7 +110,16 @@ pub(super) enum Statement<'c> {
 }
 
 /// Parses a function's body, or one expression as if it were returned.
-pub(super) fn parse<'c>(tokens: &[Token<'c>]) -> Result<Vec<Statement<'c>>, Impure> {
+pub(super) fn parse(code: &str) -> Result<Vec<Statement<'_>>, Impure> {
+    let tokens = &tokenize(code)[..];
+    // The next line would belong to this one, even to a comment on it.
+    if code.lines().any(|line| line.trim_end().ends_with('\\')) {
+        return refuse("a line ends in a backslash");
+    }
+    // Only `auto` can give a variable the type of such a literal, whose sign depends on the host.
+    if tokens.contains(&Word("auto")) && tokens.iter().any(|it| it.text().starts_with('\'')) {
+        return refuse("it has both `auto` and a character literal");
+    }
     if tokens.len() > MAX_TOKENS {
         return refuse(format!("it is over the limit of {MAX_TOKENS} tokens"));
     }
@@ -116,10 +151,9 @@ impl<'c> Parser<'_, 'c> {
     }
 
     fn unexpected<T>(&self) -> Result<T, Impure> {
-        refuse(match self.rest.first() {
-            Some(token) => format!("`{}` is not understood where it stands", token.text()),
-            None => "it ends too soon".to_owned(),
-        })
+        let Some(token) = self.rest.first() else { return refuse("it ends too soon") };
+        let error = Impure::new(format!("`{}` is not understood where it stands", token.text()));
+        Err(error.suggesting(token.text(), KEYWORDS.split(' ').chain(CLASSES)))
     }
 
     fn expect(&mut self, text: &str) -> Result<(), Impure> {
@@ -182,17 +216,14 @@ impl<'c> Parser<'_, 'c> {
     }
 
     /// The type of a declaration, if one starts here.
-    fn declared(&mut self) -> Option<Declared> {
+    fn specifier(&mut self) -> Option<Specifier> {
         let start = self.rest;
-        let constant = self.eat("const") || self.eat("constexpr");
-        let ty = self.int_type();
+        let is_const = self.eat("const") || self.eat("constexpr");
+        let (words, ty) = (self.rest, self.int_type());
         if ty.is_some() || CLASSES.iter().any(|class| self.eat(class)) {
-            // A reference that can be assigned through would need aliasing.
-            if constant {
-                self.eat("&");
-            }
-            if let Some(Word(_)) = self.rest.first() {
-                return Some(ty);
+            let words = words[..words.len() - self.rest.len()].iter().map(|word| word.text());
+            if let Some(Word(_) | Punct("&")) = self.rest.first() {
+                return Some(Specifier { ty, spelling: words.collect(), is_const });
             }
         }
         self.rest = start;
@@ -224,8 +255,8 @@ impl<'c> Parser<'_, 'c> {
             return self.block().map(Statement::Block);
         } else if self.eat(";") {
             return Ok(Statement::Block(Vec::new()));
-        } else if let Some(ty) = self.declared() {
-            return self.list(";", |parser| parser.declarator(ty)).map(Statement::Declare);
+        } else if let Some(specifier) = self.specifier() {
+            return self.list(";", |parser| parser.variable(&specifier)).map(Statement::Declare);
         }
         let start = self.rest;
         let (statement, end) = match self.word()? {
@@ -235,22 +266,18 @@ impl<'c> Parser<'_, 'c> {
                     if self.eat("else") { vec![self.nested(Self::statement)?] } else { vec![] };
                 return Ok(Statement::If(test, [yes, no]));
             }
-            "switch" => return Ok(Statement::Switch(self.bracketed()?, self.block()?)),
+            "switch" => return self.switch(),
             "case" => (Statement::Label(Some(self.term()?)), ":"),
             "default" => (Statement::Label(None), ":"),
             "break" => (Statement::Break, ";"),
             "return" => (Statement::Return(self.term()?), ";"),
             // A release build of LLVM does not run assertions either.
-            word @ ("assert" | "llvm_unreachable") => {
-                while !self.at(";") && self.next().is_some() {}
-                let nothing = Statement::Block(Vec::new());
-                (if word == "assert" { nothing } else { Statement::Unreachable }, ";")
-            }
+            "assert" => (self.skip_arguments().map(|()| Statement::Block(Vec::new()))?, ";"),
+            "llvm_unreachable" => (self.skip_arguments().map(|()| Statement::Unreachable)?, ";"),
             name => match self.next() {
-                Some(Punct(
-                    sign @ ("=" | "+=" | "-=" | "*=" | "/=" | "%=" | "&=" | "|=" | "^=" | "<<="
-                    | ">>="),
-                )) => (Statement::Assign(name, &sign[..sign.len() - 1], self.term()?), ";"),
+                Some(Punct(sign)) if ASSIGNMENTS.contains(&sign) => {
+                    (Statement::Assign(name, &sign[..sign.len() - 1], self.term()?), ";")
+                }
                 Some(Punct(sign @ ("++" | "--"))) => {
                     (Statement::Assign(name, &sign[1..], Term::Int(1, I32)), ";")
                 }
@@ -263,19 +290,66 @@ impl<'c> Parser<'_, 'c> {
         self.expect(end).map(|()| statement)
     }
 
-    fn declarator(
-        &mut self,
-        ty: Declared,
-    ) -> Result<(Declared, &'c str, Option<Term<'c>>), Impure> {
-        let name = self.word()?;
-        let value = if self.eat("=") {
-            Some(self.term()?)
+    fn switch(&mut self) -> Result<Statement<'c>, Impure> {
+        fn has_label(statement: &Statement<'_>) -> bool {
+            match statement {
+                Statement::Label(_) => true,
+                Statement::Block(inner) => inner.iter().any(has_label),
+                Statement::If(_, arms) => arms.iter().flatten().any(has_label),
+                _ => false,
+            }
+        }
+        let (subject, body) = (self.bracketed()?, self.block()?);
+        let mut declares = false;
+        for statement in &body {
+            match statement {
+                Statement::Declare(_) => declares = true,
+                Statement::Label(_) if declares => return refuse("a `case` skips a declaration"),
+                Statement::Label(_) => {}
+                _ if has_label(statement) => {
+                    return refuse("a `case` is not directly in its `switch`");
+                }
+                _ => {}
+            }
+        }
+        Ok(Statement::Switch(subject, body))
+    }
+
+    /// Passes over the bracketed arguments of a macro, which must change no variable.
+    fn skip_arguments(&mut self) -> Result<(), Impure> {
+        self.expect("(")?;
+        let mut open = 1;
+        while open > 0 {
+            match self.rest.first() {
+                Some(Punct("(")) => open += 1,
+                Some(Punct(")")) => open -= 1,
+                Some(Punct(sign)) if ASSIGNMENTS.contains(sign) => return self.unexpected(),
+                Some(Punct("++" | "--")) | None => return self.unexpected(),
+                _ => {}
+            }
+            self.next();
+        }
+        Ok(())
+    }
+
+    fn declarator(&mut self, specifier: &Specifier) -> Result<Declarator<'c>, Impure> {
+        let (is_reference, name) = (self.eat("&"), self.word()?);
+        if is_reference && !specifier.is_const {
+            return refuse(format!("the reference `{name}` is not `const`"));
+        }
+        let (ty, spelling) = (specifier.ty, specifier.spelling.clone());
+        Ok(Declarator { ty, spelling, is_reference, name, value: None })
+    }
+
+    /// A declarator with any initializer.
+    fn variable(&mut self, specifier: &Specifier) -> Result<Declarator<'c>, Impure> {
+        let mut variable = self.declarator(specifier)?;
+        if self.eat("=") {
+            variable.value = Some(self.term()?);
         } else if self.at("(") {
-            Some(self.bracketed()?)
-        } else {
-            None
-        };
-        Ok((ty, name, value))
+            variable.value = Some(self.bracketed()?);
+        }
+        Ok(variable)
     }
 
     fn term(&mut self) -> Result<Term<'c>, Impure> {
@@ -359,20 +433,47 @@ impl<'c> Parser<'_, 'c> {
     fn name_or_call(&mut self) -> Result<Term<'c>, Impure> {
         let mut call = Call { name: self.word()?, ..Call::default() };
         loop {
-            if super::functions::is_template(call.name) && self.eat("<") {
+            if self.opens_template_args(call.name) && self.eat("<") {
                 self.template_args(&mut call)?;
             }
             if !self.eat("::") {
                 break;
             }
-            call.scope = if let "std" | "llvm" = call.name { call.scope } else { call.name };
-            call.name = self.word()?;
+            (call.scope, call.name) = (call.name, self.word()?);
         }
-        if !self.eat("(") {
+        if !self.at("(") && call.ty.is_none() && call.args.is_empty() {
             return Ok(Term::Name(call.scope, call.name));
+        }
+        self.expect("(")?;
+        match call.name {
+            "INT64_C" => return self.suffixed(I64),
+            "UINT64_C" => return self.suffixed(U64),
+            "UINT32_C" => return self.suffixed(U32),
+            _ => {}
         }
         call.args.extend(self.list(")", Self::term)?);
         Ok(Term::Call(Box::new(call)))
+    }
+
+    /// Whether template arguments follow `name`. That is so for the templates that we know, and
+    /// is taken to be so for what reads as `name<8, 1>(`, so that a misspelt one gets named.
+    fn opens_template_args(&self, name: &str) -> bool {
+        let [Punct("<"), rest @ ..] = self.rest else { return false };
+        let plain = |token: &&Token<'_>| matches!(token, Word(_) | Token::Number(_) | Punct(","));
+        super::functions::is_template(name)
+            || matches!(rest[rest.iter().take_while(plain).count()..], [Punct(">"), Punct("("), ..])
+    }
+
+    /// The argument of a macro such as `UINT64_C`. The macro pastes a suffix to the last token, so
+    /// it is no cast: a minus sign applies afterwards.
+    fn suffixed(&mut self, ty: IntType) -> Result<Term<'c>, Impure> {
+        let negated = self.eat("-");
+        let literal = match self.primary()? {
+            Term::Int(value, own) if own.max() <= ty.max() => Term::Int(value, ty),
+            _ => return refuse("a macro for literals is given something else, or too large a one"),
+        };
+        self.expect(")")?;
+        Ok(if negated { Term::Unary("-", Box::new(literal)) } else { literal })
     }
 
     fn template_args(&mut self, call: &mut Call<'c>) -> Result<(), Impure> {
@@ -388,11 +489,13 @@ impl<'c> Parser<'_, 'c> {
     fn lambda(&mut self) -> Result<Lambda<'c>, Impure> {
         self.expect("[")?;
         let by_reference = self.eat("&");
-        self.eat("=");
+        if !by_reference {
+            self.eat("=");
+        }
         self.expect("]")?;
         self.expect("(")?;
-        let params = self.list(")", |parser| match parser.declared() {
-            Some(ty) => Ok((ty, parser.word()?)),
+        let params = self.list(")", |parser| match parser.specifier() {
+            Some(specifier) => parser.declarator(&specifier),
             None => parser.unexpected(),
         })?;
         let result = if self.eat("->") { self.int_type() } else { None };

@@ -23,6 +23,8 @@ pub(crate) struct Leaves<'a> {
     matchers: FxHashMap<Record<'a>, Record<'a>>,
     renderers: FxHashMap<Record<'a>, Record<'a>>,
     exprs: FxHashMap<(Record<'a>, Subject, Option<Vt>), Result<ExprId, Impure>>,
+    /// Why the code of each def that has some was not compiled, if that was tried.
+    refusals: FxHashMap<Record<'a>, Impure>,
     hooks: FxHashMap<(Record<'a>, Param), HookId>,
     /// Before version 21, which also added leaf predicates, LLVM imports bf16 patterns.
     imports_bfloat: bool,
@@ -38,6 +40,7 @@ impl<'a> Leaves<'a> {
             matchers: under("GIComplexOperandMatcher", "GIComplexPatternEquiv")?,
             renderers: under("GICustomOperandRenderer", "GISDNodeXFormEquiv")?,
             exprs: FxHashMap::default(),
+            refusals: FxHashMap::default(),
             hooks: FxHashMap::default(),
             imports_bfloat: model
                 .records
@@ -97,6 +100,9 @@ impl<'a> Leaves<'a> {
             decl.digest = (!code.is_empty()).then(|| cxx::digest(code));
             pools.hook(decl)
         });
+        if let Some(why) = self.refusals.get(&def) {
+            pools.explain_hook(hook, def, why);
+        }
         Check::Hook { hook, args }
     }
 
@@ -131,6 +137,9 @@ impl<'a> Leaves<'a> {
             let name = text(renderer, "RendererFn");
             pools.hook(HookDecl::new(name, HookKind::Renderer, vec![arg.param()]))
         });
+        if let Some(why) = self.refusals.get(&def) {
+            pools.explain_hook(hook, def, why);
+        }
         Some(Render::Custom { hook, args: vec![arg] })
     }
 
@@ -168,7 +177,11 @@ impl<'a> Leaves<'a> {
         let compiled = self.exprs.entry((def, subject, vt)).or_insert_with(|| {
             let compile = if def.is_a("SDNodeXForm") { cxx::transform } else { cxx::predicate };
             let vt = vt.map(|vt| model.types[vt].name);
-            compile(def.name(), code, subject, vt, &model.subtarget).map(|expr| pools.expr(expr))
+            let compiled = compile(def.name(), code, subject, vt, &model.subtarget);
+            if let (Err(why), false) = (&compiled, code.is_empty()) {
+                self.refusals.insert(def, why.clone());
+            }
+            compiled.map(|expr| pools.expr(expr))
         });
         compiled.clone()
     }

@@ -3,7 +3,7 @@
 use super::{Mode, Model};
 use crate::cxx::{self, Formula};
 use crate::rule::Pools;
-use gisel_bytecode::internal::{Check, Expr};
+use gisel_bytecode::internal::{Check, Expr, HookId};
 use gisel_bytecode::{Feature, HookDecl, HookKind};
 use gisel_tablegen::{Error, Record};
 
@@ -12,7 +12,8 @@ use gisel_tablegen::{Error, Record};
 pub(super) struct Condition {
     /// What it asks of the features, unless that is nothing. With a hook, it is not enough.
     test: Option<Expr>,
-    hook: Option<HookDecl>,
+    /// With the reason why the code is not compiled.
+    hook: Option<(HookDecl, cxx::Impure)>,
 }
 
 impl Condition {
@@ -24,9 +25,9 @@ impl Condition {
             if def.is_anonymous() { format!("predicate_{digest:x}") } else { def.to_string() };
         let (test, hook) = match cxx::condition(&name, code, subtarget) {
             Ok(test) => (Some(test), None),
-            Err(_) => {
+            Err(why) => {
                 let test = cxx::necessary_condition(&name, code, subtarget);
-                (test, Some(hook(name, digest)))
+                (test, Some((hook(name, digest), why)))
             }
         };
         Ok(Condition { test: test.filter(|test| !cxx::is_always_true(test)), hook })
@@ -54,7 +55,11 @@ impl<'a> Model<'a> {
         for &def in predicates {
             let Condition { test, hook } = self.condition(def)?;
             checks.extend(test.clone().map(|test| Check::Features { test: pools.expr(test) }));
-            checks.extend(hook.clone().map(|decl| call(decl, pools)));
+            if let Some((decl, why)) = hook {
+                let hook = pools.hook(decl.clone());
+                pools.explain_hook(hook, def, why);
+                checks.push(call(hook));
+            }
         }
         checks.sort();
         checks.dedup();
@@ -76,18 +81,22 @@ impl<'a> Model<'a> {
         }
         let mut checks = Vec::new();
         for (other, def) in among.iter().filter_map(|&m| Some((m, self.modes.record(m)?))) {
-            let (mut tests, mut code, mut exact) = (Vec::new(), String::new(), true);
+            let (mut tests, mut code, mut refusal) = (Vec::new(), String::new(), None);
             for predicate in self.modes.predicates(other)? {
                 let Condition { test, hook } = self.condition(predicate)?;
                 tests.extend(test.clone().map(Formula::Test));
-                exact &= hook.is_none();
+                refusal = refusal.or(hook.as_ref().map(|(_, why)| why.clone()));
                 code += &format!("({}\n)", predicate.value("CondString")?.as_str().unwrap_or(""));
             }
             let test = Formula::All(tests).negated().to_expr(&format!("not {def}"));
-            match test.ok().filter(|_| exact) {
-                Some(test) if cxx::is_always_true(&test) => {}
-                Some(test) => checks.push(Check::Features { test: pools.expr(test) }),
-                None => checks.push(call(hook(format!("Not{def}"), cxx::digest(&code)), pools)),
+            match refusal.map_or(test, Err) {
+                Ok(test) if cxx::is_always_true(&test) => {}
+                Ok(test) => checks.push(Check::Features { test: pools.expr(test) }),
+                Err(why) => {
+                    let hook = pools.hook(hook(format!("Not{def}"), cxx::digest(&code)));
+                    pools.explain_hook(hook, def, &why);
+                    checks.push(call(hook));
+                }
             }
         }
         Ok(checks)
@@ -128,6 +137,6 @@ impl<'a> Model<'a> {
     }
 }
 
-fn call(decl: HookDecl, pools: &mut Pools) -> Check {
-    Check::Hook { hook: pools.hook(decl), args: Vec::new() }
+fn call(hook: HookId) -> Check {
+    Check::Hook { hook, args: Vec::new() }
 }

@@ -19,7 +19,7 @@ use crate::workspace;
 const LEAST_PERCENT: usize = 90;
 const RANDOM_VALUES: u64 = 400;
 /// A file of ours that uses each operator and helper.
-const OWN_FILE: &str = "crates/gisel-compiler/tests/target/helpers.td";
+const OWN_FILE: &str = "crates/gisel-compiler/tests/cxx/helpers.td";
 
 #[derive(clap::Args)]
 pub(crate) struct Options {

@@ -80,10 +80,13 @@ impl<'t, 'a> Matcher<'_, 't, 'a> {
         // Every version says the same, and a pure one needs no hook.
         let pure = constant(form, at, kind, self.types)
             .map(|constant| self.leaves.on_constant_node(self.model, self.pools, def, constant));
-        if let Some(Ok(check)) = pure {
-            self.check(check);
-            return Ok(());
-        }
+        let why = match pure {
+            Some(Ok(check)) => {
+                self.check(check);
+                return Ok(());
+            }
+            other => other.and_then(|compiled| compiled.err()),
+        };
         let operand = Arg::Operand { at };
         let (code, arg) = match (kind, on_instruction, on_register, on_node) {
             (&Bound::Instruction(inst), Some(code), ..) => {
@@ -96,7 +99,7 @@ impl<'t, 'a> Matcher<'_, 't, 'a> {
                 (code, Arg::Inst { inst })
             }
             (_, Some(_), ..) => return Err(misfit(conditions, form.node, "an instruction")),
-            _ => return Err(dag_code(def, form.node)),
+            _ => return Err(dag_code(def, form.node, why)),
         };
         let check = self.leaves.predicate(self.pools, def, code, vec![arg]);
         self.check(check);
@@ -231,13 +234,15 @@ pub(super) fn obstacle(node: &Node<'_>) -> Option<Failure> {
     node.conditions
         .iter()
         .find(|conditions| blocks(conditions))
-        .map(|found| dag_code(found.def, node))
+        .map(|found| dag_code(found.def, node, None))
 }
 
-fn dag_code(def: Record<'_>, node: &Node<'_>) -> Failure {
+fn dag_code(def: Record<'_>, node: &Node<'_>, why: Option<cxx::Impure>) -> Failure {
     let field =
         if node.op.is_instruction() { "GISelPredicateCode" } else { "GISelLeafPredicateCode" };
-    Cause::DagCode.because(format!("the code of `{def}` is for SelectionDAG; give it a `{field}`"))
+    let why = why.map(|why| format!(" and is not a pure expression ({why})")).unwrap_or_default();
+    Cause::DagCode
+        .because(format!("the code of `{def}` is for SelectionDAG{why}; give it a `{field}`"))
 }
 
 fn misfit(conditions: &Conditions<'_>, node: &Node<'_>, what: &str) -> Failure {
