@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 use gisel_bytecode::internal::{Binary, Expr, Node};
 
 /// The values from `least` to `most` that have none of the bits of `clear`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Range {
     least: i64,
     most: i64,
@@ -29,7 +29,8 @@ enum Form {
 }
 
 impl Range {
-    const ALL: Range = Range::between(i64::MIN, i64::MAX);
+    /// Every value.
+    pub const ALL: Range = Range::between(i64::MIN, i64::MAX);
 
     /// The values from `least` to `most`.
     pub const fn between(least: i64, most: i64) -> Range {
@@ -42,6 +43,15 @@ impl Range {
             least: self.least.max(other.least),
             most: self.most.min(other.most),
             clear: self.clear | other.clear,
+        }
+    }
+
+    /// A range that has the values of each.
+    pub fn hull(self, other: Range) -> Range {
+        Range {
+            least: self.least.min(other.least),
+            most: self.most.max(other.most),
+            clear: self.clear & other.clear,
         }
     }
 
@@ -67,8 +77,9 @@ impl Range {
         (value <= self.most).then_some(value)
     }
 
+    /// Whether `value` is one of them.
     #[inline]
-    pub(crate) fn contains(&self, value: i64) -> bool {
+    pub fn contains(&self, value: i64) -> bool {
         self.least <= value && value <= self.most && value & self.clear == 0
     }
 

@@ -1,7 +1,7 @@
 //! A table's rules one by one, with their sources.
 
 use gisel_bytecode::internal::{Check, Commit};
-use gisel_bytecode::{LoadError, RuleSource, SkippedPattern, Sources};
+use gisel_bytecode::{LoadError, RuleSource, Sources};
 use gisel_vm::{Opcode, RuleId, Table};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
@@ -17,7 +17,8 @@ pub(crate) struct Catalog {
     pub(crate) table: Table,
     /// By id.
     pub(crate) rules: Vec<Rule>,
-    pub(crate) skipped: Vec<SkippedPattern>,
+    /// What the table says of its source, less what `rules` have.
+    pub(crate) sources: Sources,
     by_root: FxHashMap<Opcode, Vec<RuleId>>,
 }
 
@@ -36,9 +37,9 @@ pub(crate) fn sources_of(table: &Table) -> Result<Sources, LoadError> {
 
 impl Catalog {
     pub(crate) fn new(table: &Table) -> Result<Catalog, LoadError> {
-        let sources = sources_of(table)?;
+        let mut sources = sources_of(table)?;
         let (mut rules, mut by_root) = (Vec::new(), FxHashMap::<_, Vec<_>>::default());
-        let mut each_source = sources.rules.into_iter();
+        let mut each_source = std::mem::take(&mut sources.rules).into_iter();
         table.for_each_rule(|path| {
             path.root()
                 .into_iter()
@@ -49,7 +50,7 @@ impl Catalog {
         by_root
             .values_mut()
             .for_each(|ids| ids.sort_by_key(|id: &RuleId| rules[id.index()].source.rank));
-        Ok(Catalog { table: table.clone(), rules, skipped: sources.skipped, by_root })
+        Ok(Catalog { table: table.clone(), rules, sources, by_root })
     }
 
     /// The rules for an opcode, in the order in which they win.

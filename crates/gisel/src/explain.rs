@@ -143,7 +143,11 @@ impl Explainer {
 
     /// The patterns of this name or `FILE:LINE` that the compiler left out, each with its reason.
     pub fn skipped<'a>(&'a self, rule: &'a str) -> impl Iterator<Item = &'a SkippedPattern> {
-        self.0.skipped.iter().filter(move |it| is_named(rule, &it.name, [&it.location].into_iter()))
+        self.0
+            .sources
+            .skipped
+            .iter()
+            .filter(move |it| is_named(rule, &it.name, [&it.location].into_iter()))
     }
 
     /// Selects `host` and answers `question`, in the order of the lines. `selector` must be of the

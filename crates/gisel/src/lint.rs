@@ -11,7 +11,10 @@
 
 mod conditions;
 mod cycles;
+mod index;
 mod order;
+mod summaries;
+mod unset;
 
 use crate::catalog::{Catalog, Rule};
 use gisel_bytecode::Location;
@@ -36,6 +39,8 @@ pub enum Kind {
     Unused,
     /// Combine rules that undo each other.
     Cycle,
+    /// A rule whose result reads a flag, or another such register, that the rule has not set.
+    Unset,
 }
 
 impl Kind {
@@ -47,6 +52,7 @@ impl Kind {
         Kind::Unbound,
         Kind::Unused,
         Kind::Cycle,
+        Kind::Unset,
     ];
 
     /// Its name in reports and in `--deny`.
@@ -58,6 +64,7 @@ impl Kind {
             Kind::Unbound => "unbound",
             Kind::Unused => "unused",
             Kind::Cycle => "cycle",
+            Kind::Unset => "unset",
         }
     }
 }
@@ -113,7 +120,8 @@ pub fn lint(table: &Table, hooks: &dyn Bind) -> Result<Vec<Finding>, LoadError> 
     findings.extend(skipped(&catalog));
     findings.extend(cycles::findings(&catalog));
     findings.extend(unbound(&catalog, hooks));
-    for (name, location) in table.sources()?.into_iter().flat_map(|sources| sources.unused_hooks) {
+    findings.extend(unset::findings(&catalog));
+    for (name, location) in catalog.sources.unused_hooks.iter().cloned() {
         let message = format!("no rule calls the hook `{name}`");
         findings.push(Finding {
             kind: Kind::Unused,
@@ -130,6 +138,7 @@ pub fn lint(table: &Table, hooks: &dyn Bind) -> Result<Vec<Finding>, LoadError> 
 fn skipped(catalog: &Catalog) -> impl Iterator<Item = Finding> {
     let mut by_cause = BTreeMap::<_, Vec<_>>::new();
     catalog
+        .sources
         .skipped
         .iter()
         .for_each(|pattern| by_cause.entry(&pattern.cause).or_default().push(pattern));
@@ -163,7 +172,9 @@ fn unbound(catalog: &Catalog, hooks: &dyn Bind) -> Vec<Finding> {
         let off = crate::plural(users.len(), "rule");
         let message =
             format!("nothing supplies the {} `{}`, which turns off {off}", decl.kind, decl.name);
+        let code = catalog.sources.uncompiled_code(decl);
         Some(Finding {
+            related: code.iter().map(|code| (code.location.clone(), code.to_string())).collect(),
             rules: users.iter().map(|rule| rule.id()).collect(),
             ..Finding::about(Kind::Unbound, first, message)
         })

@@ -94,7 +94,6 @@ pub struct Witnesses<'a, K> {
     habits: Habits<'a>,
     platforms: Vec<Platform>,
     bench: Bench<'a, K>,
-    hooked_tries: u32,
 }
 
 /// One try at filling in a sketch.
@@ -131,16 +130,34 @@ impl<'a, K: Hooks<Function>> Witnesses<'a, K> {
             rules.push((rule.checks.to_vec(), rule.commit.clone()));
         });
         let (platforms, bench) = (platforms(table.target()), Bench::new(table, Box::new(hooks)));
-        Witnesses { table, rules, habits, platforms, bench, hooked_tries: HOOKED_TRIES }
-    }
-
-    /// Tries no longer for a rule with a hook than for any other.
-    pub(crate) fn hasty(self) -> Self {
-        Witnesses { hooked_tries: PLAIN_TRIES, ..self }
+        Witnesses { table, rules, habits, platforms, bench }
     }
 
     /// The best witness that is found: if possible, one on which the rule fires.
     pub fn find(&mut self, rule: RuleId) -> Result<Witness, NoWitness> {
+        self.search(rule, HOOKED_TRIES, Bench::judge)
+    }
+
+    /// Offers valid candidates for a witness of `rule` to `accepts`, until it says yes. Unlike
+    /// [`Self::find`], this links no table.
+    pub(crate) fn offer(&mut self, rule: RuleId, mut accepts: impl FnMut(&mut Function) -> bool) {
+        _ = self.search(rule, PLAIN_TRIES, |bench, mut witness, _, _| {
+            witness.verdict = Verdict::Fires;
+            accepts(bench.load(&witness)?).then_some(witness).ok_or(NoWitness::Unmatched)
+        });
+    }
+
+    fn search(
+        &mut self,
+        rule: RuleId,
+        hooked_tries: u32,
+        mut judge: impl FnMut(
+            &mut Bench<'a, K>,
+            Witness,
+            &[Check],
+            &[Action],
+        ) -> Result<Witness, NoWitness>,
+    ) -> Result<Witness, NoWitness> {
         let (table, target) = (self.table, self.table.target());
         let (checks, commit) = self.rules.get(rule.index()).ok_or(NoWitness::NoSuchRule)?;
         let mut settings = self.platforms.iter().filter_map(|platform| {
@@ -155,7 +172,7 @@ impl<'a, K: Hooks<Function>> Witnesses<'a, K> {
         let pic = target.feature("pic").filter(|pic| hooked && !mentioned.contains(pic));
 
         let mut best: Result<Witness, NoWitness> = Err(NoWitness::Constants);
-        for attempt in 0..if hooked { self.hooked_tries } else { PLAIN_TRIES } {
+        for attempt in 0..if hooked { hooked_tries } else { PLAIN_TRIES } {
             let mut features = features.clone();
             if let Some(pic) = pic.filter(|_| attempt % 2 == 1) {
                 features.enable(target, pic);
@@ -171,7 +188,7 @@ impl<'a, K: Hooks<Function>> Witnesses<'a, K> {
             };
             let found = candidate.body(table.kind()).and_then(|body| {
                 let witness = Witness::new(table, rule, platform, &features, &mentioned, &body);
-                self.bench.judge(witness, checks, &actions)
+                judge(&mut self.bench, witness, checks, &actions)
             });
             best = match (best, found) {
                 (_, Ok(new)) if new.verdict() == Verdict::Fires => return Ok(new),

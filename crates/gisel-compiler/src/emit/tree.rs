@@ -53,6 +53,19 @@ const UNRECORDED: Slot = Slot(u8::MAX);
 /// An index into the builder's rules.
 type Rank = usize;
 
+/// `rules` less `members`, both in rank order. The work does not grow with the rules after the last
+/// member, so taking groups from the front of a long list is linear.
+fn without<'r>(rules: &'r mut [Rank], members: &[Rank]) -> &'r mut [Rank] {
+    let mut start = rules.partition_point(|rule| Some(rule) <= members.last());
+    for at in (0..start).rev() {
+        if members.binary_search(&rules[at]).is_err() {
+            start -= 1;
+            rules[start] = rules[at];
+        }
+    }
+    &mut rules[start..]
+}
+
 /// Rules that can be tried together, before the others, behind one test.
 struct Group {
     /// The first rule's atom. The others have the same, or another case of its key.
@@ -113,13 +126,18 @@ impl Builder {
         Block { checks: checks.into(), tail }
     }
 
-    fn alternatives(&mut self, rules: Vec<Rank>, mut group: Option<Group>, depth: usize) -> Tail {
+    fn alternatives(
+        &mut self,
+        mut rules: Vec<Rank>,
+        mut group: Option<Group>,
+        depth: usize,
+    ) -> Tail {
         let mut blocks = Vec::new();
-        let mut rest = rules;
+        let mut rest = &mut rules[..];
         while let Some(&first) = rest.first() {
             let members =
                 group.as_ref().map_or(std::slice::from_ref(&first), |group| &group.members);
-            rest.retain(|rule| members.binary_search(rule).is_err());
+            rest = without(rest, members);
             blocks.push(match group {
                 None => self.block(vec![first], depth + 1),
                 Some(group) if group.switches => {
@@ -127,7 +145,7 @@ impl Builder {
                 }
                 Some(group) => self.block_after(vec![group.test], group.members, depth + 1),
             });
-            group = self.best_group(&rest, depth);
+            group = self.best_group(rest, depth);
         }
         Tail::Try(blocks)
     }

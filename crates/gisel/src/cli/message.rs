@@ -1,6 +1,7 @@
 //! Errors and warnings, and why a command stops.
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use gisel_bytecode::{HookDecl, Sources};
 use gisel_mir::Place;
 use std::{fmt::Display, io, path::Path};
 
@@ -81,6 +82,15 @@ impl Message {
     pub(crate) fn help(mut self, text: impl Display) -> Message {
         self.footers.push((Level::HELP, text.to_string()));
         self
+    }
+
+    /// Names the hooks that nothing supplies, and says why the C++ of any was not compiled.
+    pub(crate) fn unbound(self, hooks: &[&HookDecl], sources: &Sources) -> Message {
+        let names: Vec<_> = hooks.iter().map(|hook| format!("`{}`", hook.name)).collect();
+        let code = hooks.iter().filter_map(|hook| sources.uncompiled_code(hook));
+        code.fold(self.note(format!("unbound: {}", names.join(", "))), |message, code| {
+            message.note(format!("{}: {code}", code.location))
+        })
     }
 
     pub(crate) fn into_warning(self) -> Message {

@@ -102,7 +102,8 @@ impl<'a> Notes<'a> {
     }
 
     fn tried(&mut self, host: &impl Describe, rule: &Rule, trial: &Trial) {
-        let wording = Wording { host, program: self.program, rule, trial };
+        let wording =
+            Wording { host, program: self.program, sources: &self.catalog.sources, rule, trial };
         let mut reasons = wording.reasons();
         let unbound = rule
             .commit

@@ -15,6 +15,7 @@ const MAX_REASONS: usize = 3;
 pub(super) struct Wording<'a, H> {
     pub(super) host: &'a H,
     pub(super) program: &'a Program,
+    pub(super) sources: &'a gisel_bytecode::Sources,
     pub(super) rule: &'a Rule,
     pub(super) trial: &'a Trial,
 }
@@ -48,7 +49,11 @@ impl<H: Describe> Wording<'_, H> {
             .digest
             .map(|digest| format!(" for this C++ (digest {digest:#018x})"))
             .unwrap_or_default();
-        format!("the rule is off: nothing supplies the {} `{}`{code}", decl.kind, decl.name)
+        let why = self.sources.uncompiled_code(decl);
+        let why = why
+            .map(|it| format!(", and the code is not compiled: {}", it.reason))
+            .unwrap_or_default();
+        format!("the rule is off: nothing supplies the {} `{}`{code}{why}", decl.kind, decl.name)
     }
 
     fn reason(&self, check: &Check, obstacle: Option<Obstacle>) -> Option<String> {

@@ -3,32 +3,44 @@
 use super::{Finding, Kind};
 use crate::catalog::Catalog;
 use crate::{function_features, witness::Witnesses};
-use gisel_combine::{CombineError, Combiner, Helpers, Machine, Scratch};
-use gisel_mir::{Function, Reader};
-use gisel_vm::{RuleId, TableKind};
+use gisel_combine::{CombineError, Combiner, Helpers, Machine, Observer, Scratch};
+use gisel_vm::{Inst, RuleId, TableKind};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
+
+/// Notes the first rule that fires.
+struct FirstRule(Option<RuleId>);
+
+impl<H> Observer<H> for FirstRule {
+    fn fired(&mut self, _: &H, rule: RuleId, _: &[Inst]) {
+        self.0.get_or_insert(rule);
+    }
+}
 
 pub(super) fn findings(catalog: &Catalog) -> Vec<Finding> {
     let table = &catalog.table;
     if table.kind() == TableKind::Select {
         return Vec::new();
     }
-    let (mut witnesses, mut combiners) =
-        (Witnesses::new(table, |_| ()).hasty(), FxHashMap::default());
+    let (mut witnesses, mut combiners) = (Witnesses::new(table, |_| ()), FxHashMap::default());
+    let mut scratch = Scratch::new();
     let mut cycle_from = |rule: RuleId| {
-        let text = witnesses.find(rule).ok()?.to_string();
-        let mut function = Function::new(table.target().clone());
-        function.read(Reader::new(text.as_bytes()).ok()?.next()?.ok()?).ok()?;
-        let combiner =
-            combiners.entry(function_features(&function)).or_insert_with_key(|features| {
-                Combiner::new(table, Machine::new(table.target(), features), Helpers::library())
-                    .ok()
-            });
-        match combiner.as_ref()?.combine(&mut function, &mut Scratch::new()) {
-            Err(CombineError::Cycle { rules, .. }) => Some(rules),
-            _ => None,
-        }
+        let mut cycle = None;
+        witnesses.offer(rule, |function| {
+            let linked =
+                combiners.entry(function_features(function)).or_insert_with_key(|features| {
+                    Combiner::new(table, Machine::new(table.target(), features), Helpers::library())
+                        .ok()
+                });
+            let Some(combiner) = linked else { return true };
+            let mut first = FirstRule(None);
+            let outcome = combiner.combine_observed(function, &mut scratch, &mut first);
+            if let Err(CombineError::Cycle { rules, .. }) = outcome {
+                cycle = Some(rules);
+            }
+            cycle.is_some() || first.0 == Some(rule) || scratch.passed_over().contains(&rule)
+        });
+        cycle
     };
     // Each rule of a cycle leads to it, and so does each of their variants.
     let mut seen = BTreeSet::new();

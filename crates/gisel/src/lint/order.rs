@@ -1,10 +1,15 @@
 //! Rules that never win, and rules between which only their order decides.
 
-use super::conditions::{Conditions, Slots};
+#[cfg(test)]
+mod tests;
+
+use super::conditions::{Conditions, MAX_FEATURES, Slots};
+use super::index::Index;
+use super::summaries::{Extent, Implications, Needs, Offer};
 use super::{Finding, Kind};
 use crate::catalog::{Catalog, Rule};
 use gisel_bytecode::internal::Action;
-use gisel_vm::{Bind, RuleId, TableKind};
+use gisel_vm::{Bind, RuleId, Table, TableKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
 
@@ -33,42 +38,69 @@ pub(super) fn findings(catalog: &Catalog, hooks: &dyn Bind) -> Vec<Finding> {
                 .all(|hook| bound[usize::from(hook.0)])
     };
     let (mut blocked, mut ties) = (FxHashMap::<RuleId, Block<'_>>::default(), Vec::new());
+    let implications = Implications::of(table);
     for root in catalog.roots() {
         let (mut slots, mut families) = (Slots::default(), BTreeMap::<_, Vec<_>>::new());
-        let all = catalog.of_root(root).filter_map(|rule| Conditions::of(rule, &mut slots));
+        let all = catalog.of_root(root).filter_map(|rule| Conditions::of(rule, &mut slots, table));
         all.for_each(|one| families.entry(one.family()).or_default().push(one));
         for family in families.values() {
-            let mut live: Vec<(&Conditions<'_>, bool)> = Vec::new();
-            for one in family {
-                let shadow = || {
-                    live.iter().find(|(earlier, certain)| *certain && one.implies(earlier, table))
-                };
-                let block = one.contradiction(table).map(Block::Contradiction);
-                if let Some(block) =
-                    block.or_else(|| shadow().map(|(earlier, _)| Block::ShadowedBy(earlier.rule)))
-                {
-                    blocked.insert(one.rule.id(), block);
-                    continue;
-                }
-                if table.kind() == TableKind::Select {
-                    let peers = live
-                        .iter()
-                        .rev()
-                        .map(|it| it.0)
-                        .take_while(|it| it.rule.source.priority == one.rule.source.priority);
-                    let mut rivals =
-                        peers.filter(|it| !it.rule.is_kin(one.rule) && it.actions != one.actions);
-                    ties.extend(
-                        rivals
-                            .find(|it| it.overlaps(one, table))
-                            .map(|earlier| (earlier.rule, one.rule)),
-                    );
-                }
-                live.push((one, is_certain(one)));
+            let blocks = blocks(family, is_certain, &implications, table);
+            if table.kind() == TableKind::Select {
+                ties.extend(rivals(family, &blocks, table));
             }
+            let each = family.iter().zip(blocks);
+            blocked.extend(each.filter_map(|(one, block)| Some((one.rule.id(), block?))));
         }
     }
     unreachable(catalog, &blocked).chain(overlaps(ties)).collect()
+}
+
+/// For each of `rules`, which are in the order in which they win, why it cannot fire.
+fn blocks<'a>(
+    rules: &[Conditions<'a>],
+    is_certain: impl Fn(&Conditions<'_>) -> bool,
+    implications: &Implications,
+    table: &Table,
+) -> Vec<Option<Block<'a>>> {
+    let needs: Vec<_> = rules.iter().map(|one| Needs::of(one, table)).collect();
+    let (mut earlier, mut blocks) = (Index::new(&needs), Vec::new());
+    for (at, one) in rules.iter().enumerate() {
+        let block = one.contradiction().map(Block::Contradiction).or_else(|| {
+            let offer = Offer::of(one, implications, table);
+            let shadows = |other: usize| one.implies(&rules[other], table);
+            let first = earlier.best(0, |group| offer.may_meet(group), shadows)?;
+            Some(Block::ShadowedBy(rules[first].rule))
+        });
+        if block.is_none() && is_certain(one) {
+            earlier.insert(at, rules.len() - at);
+        }
+        blocks.push(block);
+    }
+    blocks
+}
+
+/// For each rule that can fire, the nearest earlier one of its priority that overlaps with it.
+fn rivals<'a>(
+    rules: &[Conditions<'a>],
+    blocks: &[Option<Block<'_>>],
+    table: &Table,
+) -> Vec<(&'a Rule, &'a Rule)> {
+    let extents: Vec<_> = rules.iter().map(Extent::of).collect();
+    let (mut earlier, mut first_peer, mut ties) = (Index::new(&extents), 0, Vec::new());
+    for (at, one) in rules.iter().enumerate() {
+        if one.rule.source.priority != rules[first_peer].rule.source.priority {
+            first_peer = at;
+        }
+        if blocks[at].is_some() || one.read_features.len() > MAX_FEATURES {
+            continue;
+        }
+        let is_rival =
+            |other: usize| !rules[other].rule.is_kin(one.rule) && rules[other].overlaps(one, table);
+        let rival = earlier.best(first_peer, |group| extents[at].may_rival(group), is_rival);
+        ties.extend(rival.map(|other| (rules[other].rule, one.rule)));
+        earlier.insert(at, at);
+    }
+    ties
 }
 
 /// The patterns of which no variant can fire.

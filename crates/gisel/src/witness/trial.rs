@@ -48,8 +48,7 @@ impl<'a, K: Hooks<Function>> Bench<'a, K> {
         checks: &[Check],
         actions: &[Action],
     ) -> Result<Witness, NoWitness> {
-        self.read(&witness.to_string())
-            .map_err(|error| NoWitness::Invalid(error.message().into()))?;
+        self.load(&witness)?;
         let (rule, features) = (witness.rule(), function_features(&self.function));
         let verdict = match self.table.kind() {
             TableKind::Select => self.select(rule, features, checks, actions),
@@ -57,6 +56,13 @@ impl<'a, K: Hooks<Function>> Bench<'a, K> {
         };
         witness.verdict = verdict.ok_or(NoWitness::Unmatched)?;
         Ok(witness)
+    }
+
+    /// The function of `witness`, if it is valid.
+    pub(super) fn load(&mut self, witness: &Witness) -> Result<&mut Function, NoWitness> {
+        self.read(&witness.to_string())
+            .map_err(|error| NoWitness::Invalid(error.message().into()))?;
+        Ok(&mut self.function)
     }
 
     fn read(&mut self, text: &str) -> Result<(), gisel_mir::Error> {

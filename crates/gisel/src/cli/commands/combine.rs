@@ -187,17 +187,17 @@ impl Combining<'_> {
     }
 
     fn passed_over(&self, combiner: &Combiner, rule: RuleId, function: &Function) -> Message {
-        let mut names = Vec::new();
+        let mut missing = Vec::new();
         self.table.for_each_rule(|path| {
             let hooks = path.hooks().map(|hook| &self.table.hooks()[usize::from(hook.0)]);
             let unbound = hooks
                 .filter(|&hook| path.id() == rule && combiner.unbound_hooks().any(|it| it == hook));
-            names.extend(unbound.map(|hook| format!("`{}`", hook.name)));
+            missing.extend(unbound);
         });
         let (rule, name) = (title(&self.sources, rule), function.name());
         Message::warning(format!(
             "the rule {rule} might have fired in `{name}`, but is off for want of a helper"
         ))
-        .note(format!("unbound: {}", names.join(", ")))
+        .unbound(&missing, &self.sources)
     }
 }

@@ -5,7 +5,7 @@ use crate::cli::output::{Content, Output};
 use crate::cli::source::{self, SourceArgs};
 use crate::cli::{CommandLine, Console};
 use gisel_bytecode::internal::{Action, RulePath};
-use gisel_bytecode::{SkippedPattern, Sources};
+use gisel_bytecode::{SkippedPattern, Sources, UncompiledCode};
 use gisel_compiler::Options;
 use gisel_vm::{Bind, Opcode, Table, TableKind};
 use serde_json::{Value, json};
@@ -17,6 +17,9 @@ Examples:
   gisel compile my.td -o my.gmt --report my.json
   gisel compile AArch64.td -I llvm/include -I llvm/lib/Target/AArch64 -o aarch64.gmt
   gisel compile combines.td --combiner MyCombiner -o combines.gmt";
+
+/// One of LLVM's targets has hundreds of pieces of C++ that need a hook.
+const MAX_UNCOMPILED_WARNINGS: usize = 5;
 
 /// Compile the rules of a .td file to a match table
 #[derive(clap::Args)]
@@ -68,22 +71,47 @@ impl Compile {
         } else {
             source::warn_of_skipped(sources.skipped.len(), "--list-skipped", console);
         }
+        let hooks: Box<dyn Bind> = match table.kind() {
+            TableKind::Combine => Box::new(tool.combine_helpers()),
+            _ => Box::new(tool.select_hooks(table.target())),
+        };
+        let bound: Vec<_> = table.hooks().iter().map(|hook| hooks.bind(hook).is_some()).collect();
+        let unbound = table.hooks().iter().zip(&bound).filter(|(_, bound)| !**bound);
+        let uncompiled = unbound.filter_map(|(hook, _)| sources.uncompiled_code(hook));
+        warn_of_uncompiled(uncompiled.collect(), console);
         if self.strip {
             output.write(console, table.to_stripped_bytes())?;
         } else {
             output.write(console, table.as_bytes())?;
         }
         if let Some(report) = &mut report {
-            let hooks: Box<dyn Bind> = match table.kind() {
-                TableKind::Combine => Box::new(tool.combine_helpers()),
-                _ => Box::new(tool.select_hooks(table.target())),
-            };
-            let bound = table.hooks().iter().map(|hook| hooks.bind(hook).is_some()).collect();
             report.write_with(console, |out| {
                 Report { table: &table, sources: &sources, bound }.write(out)
             })?;
         }
         Output::commit([output].into_iter().chain(report), console)
+    }
+}
+
+/// Says why C++ whose hook nothing supplies was not compiled. Of many pieces, it shows only those
+/// that look misspelt.
+fn warn_of_uncompiled(mut all: Vec<&UncompiledCode>, console: &mut Console<'_>) {
+    all.sort_by_key(|&code| (&code.location, &code.hook));
+    all.dedup();
+    let is_shown =
+        |code: &&&UncompiledCode| code.looks_misspelt || all.len() <= MAX_UNCOMPILED_WARNINGS;
+    let shown: Vec<_> = all.iter().filter(is_shown).take(MAX_UNCOMPILED_WARNINGS).collect();
+    for UncompiledCode { hook, location, reason, .. } in &shown {
+        console.tell(&Message::warning(format!(
+            "{location}:{}: `{hook}` needs a hook, as its C++ is not compiled: {reason}",
+            location.column
+        )));
+    }
+    if let rest @ 1.. = all.len() - shown.len() {
+        let pieces = crate::plural(rest, if shown.is_empty() { "piece" } else { "more piece" });
+        console.tell(&Message::warning(format!(
+            "{pieces} of C++ became hooks that nothing supplies; `gisel lint` says why"
+        )));
     }
 }
 

@@ -23,7 +23,7 @@ Examples:
 /// Of the places that have a part in one finding, the text shows this many.
 const MAX_RELATED: usize = 4;
 
-/// Find rules that never fire, overlaps, skipped patterns, and hooks that are missing or unused
+/// Find rules that never fire, overlaps, skipped patterns, unset flags, and hooks that are missing or unused
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Lint {

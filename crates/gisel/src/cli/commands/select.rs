@@ -274,13 +274,9 @@ impl Selection<'_> {
         });
         let needed =
             |hook: &&_| by_rule[rule.index()].iter().any(|&at| self.table.hooks()[at] == **hook);
-        let hooks: Vec<_> = selector
-            .unbound_hooks()
-            .filter(needed)
-            .map(|hook| format!("`{}`", hook.name))
-            .collect();
-        let (rule, hooks) = (self.describe(rule), hooks.join(", "));
+        let hooks: Vec<_> = selector.unbound_hooks().filter(needed).collect();
+        let rule = self.describe(rule);
         Message::warning(format!("{rule} might have won here, but is off for want of a hook"))
-            .note(format!("unbound: {hooks}"))
+            .unbound(&hooks, self.sources())
     }
 }
