@@ -3,7 +3,7 @@
 use crate::ops::{Action, Check, Slot};
 use crate::table::Contents;
 use crate::target::Signature;
-use crate::{Intrinsic, Type};
+use crate::{Intrinsic, OperandKind, Type};
 use alloc::{collections::BTreeMap, string::String, sync::Arc, vec::Vec};
 use core::fmt;
 
@@ -83,6 +83,7 @@ pub struct Writer {
     types: Seen<Type>,
     texts: Seen<Arc<str>>,
     signatures: Seen<Arc<Signature>>,
+    operand_kinds: Seen<Arc<[OperandKind]>>,
     pub(crate) runs: Seen<(Scope, Arc<[Check]>)>,
     pub(crate) templates: Seen<(Scope, Arc<[Action]>)>,
 }

@@ -202,6 +202,9 @@ impl Layout {
         input.intrinsics = &intrinsics;
         exprs.iter_mut().for_each(|expr| expr.nodes = Expr::read_nodes(&mut input));
         let (root, rules) = read_tree(&mut input, self.kind, &hooks, &exprs);
+        if self.kind == TableKind::Select && description.operand_kinds.is_empty() {
+            description.operand_kinds = crate::operand_kind::infer(&description, &root);
+        }
         let contents =
             Contents { kind: self.kind, target: Target::new(description), hooks, exprs, root };
         input.finish().map(|()| (contents, rules))

@@ -56,6 +56,7 @@ macro_rules! optional {
 // Tags count from 1 in each list, and are never used again. docs/format.md describes each.
 optional! {
     Description {
+        1 => operand_kinds,
     }
     Sources {
         1 => uncompiled,

@@ -35,6 +35,16 @@ impl Shape {
         Shape { defs, uses: rest.split_at(1).1 }
     }
 
+    /// The character for the operand at `index`, in an instruction that has `defs` results.
+    pub fn letter(self, defs: usize, index: usize) -> Option<u8> {
+        let (part, at) = if index < defs { (self.defs, index) } else { (self.uses, index - defs) };
+        match part {
+            [fixed @ .., b'*'] => fixed.get(at).or(fixed.last()).copied(),
+            [.., b'.'] => part.get(at).or(part.last()).copied(),
+            _ => part.get(at).copied(),
+        }
+    }
+
     /// Whether the number of operands can vary.
     pub fn is_variadic(self) -> bool {
         self.defs.iter().chain(self.uses).any(|c| matches!(c, b'*' | b'.'))

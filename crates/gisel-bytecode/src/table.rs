@@ -191,7 +191,7 @@ impl RulePath<'_> {
     }
 }
 
-fn walk(block: &Block, path: &mut Vec<Check>, visit: &mut dyn FnMut(RulePath<'_>)) {
+pub(crate) fn walk(block: &Block, path: &mut Vec<Check>, visit: &mut dyn FnMut(RulePath<'_>)) {
     let outer = path.len();
     path.extend_from_slice(&block.checks);
     match &block.tail {

@@ -4,7 +4,8 @@ use crate::codec::{Field, Reader, Writer, record};
 use crate::inline::{List, Name};
 use crate::standard::Standard;
 use crate::{
-    Bank, Class, Feature, Intrinsic, Opcode, PhysReg, Properties, SubReg, TargetFlags, Type,
+    Bank, Class, Feature, Intrinsic, Opcode, OperandKind, PhysReg, Properties, SubReg, TargetFlags,
+    Type,
 };
 use alloc::{string::String, sync::Arc, vec::Vec};
 use core::mem::{self, ManuallyDrop};
@@ -51,6 +52,8 @@ pub struct Description {
     pub default_classes: Vec<DefaultClass>,
     /// What may be made after legalization.
     pub legal: Vec<Legal>,
+    /// For each of `instrs`, what its explicit operands are. One past the end of a list may be any.
+    pub operand_kinds: Vec<Arc<[OperandKind]>>,
 }
 
 record! {
@@ -242,6 +245,14 @@ impl Target {
         })
     }
 
+    /// What each explicit operand of one of the table's own opcodes is, results first. Those past
+    /// the end of the list may be anything.
+    #[inline]
+    pub fn operand_kinds(&self, opcode: Opcode) -> &[OperandKind] {
+        let own = opcode.index().wrapping_sub(Opcode::FIRST_TARGET.index());
+        self.0.operand_kinds.get(own).map_or(&[], |kinds| kinds)
+    }
+
     /// The physical register of this name.
     pub fn reg(&self, name: &str) -> Option<PhysReg> {
         position(&self.0.regs, name, |reg| &reg.name).map(|at| PhysReg(at + 1))
@@ -417,6 +428,7 @@ impl Description {
             processors: Field::read(input),
             default_classes: Field::read(input),
             legal: Field::read(input),
+            ..Description::default()
         };
         let sorted = description.instrs.is_sorted_by(|a, b| a.name < b.name);
         input.require(sorted, "the opcodes are not sorted by name");

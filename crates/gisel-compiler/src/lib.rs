@@ -34,6 +34,7 @@ mod mir_pattern;
 mod model;
 mod options;
 mod places;
+mod results;
 mod rule;
 
 pub use error::{Error, ErrorKind};

@@ -9,6 +9,7 @@ mod code;
 mod leaves;
 mod matcher;
 mod opcodes;
+mod order;
 mod parse;
 mod render;
 mod syntax;
@@ -16,13 +17,14 @@ mod syntax;
 use crate::dag::Leaves;
 use crate::model::{Mode, Model};
 use crate::places;
+use crate::results::Checker;
 use crate::rule::{Rule, RuleSet};
 use builder::Builder;
 use gisel_bytecode::RuleSource;
-use gisel_tablegen::{Error, Record};
+use gisel_tablegen::{Dag, Error, Prefer, Record};
 use parse::Parser;
 use rustc_hash::FxHashSet;
-use syntax::{Item, Name};
+use syntax::{Blame, Item, Name};
 
 /// The most variants of one rule.
 const MAX_VARIANTS: usize = 4096;
@@ -31,18 +33,18 @@ const MAX_VARIANTS: usize = 4096;
 pub(crate) fn import_select_rules(model: &Model<'_>, set: &mut RuleSet) -> Result<(), Error> {
     let mut defs = model.records.derived_from("GISelectRule");
     defs.sort_by_key(|def| def.id());
-    let mut leaves = Leaves::new(model)?;
+    let (mut leaves, mut checker) = (Leaves::new(model)?, Checker::new(model)?);
     for def in defs {
         let (matched, applied) = (def.dag("Match")?, def.dag("Apply")?);
         let mut parser = Parser::new(model);
         let parsed = Parsed {
             def,
-            matched: parser.list(matched, "match").map_err(refuse(def))?,
-            applied: parser.list(applied, "apply").map_err(refuse(def))?,
+            matched: list(&mut parser, def, matched, "match")?,
+            applied: list(&mut parser, def, applied, "apply")?,
             text: format!("{matched} => {applied}"),
             combine: None,
         };
-        parsed.import(model, &mut leaves, set)?;
+        parsed.import(model, &mut leaves, &mut checker, set)?;
     }
     Ok(())
 }
@@ -54,7 +56,7 @@ pub(crate) fn import_combiner(
     set: &mut RuleSet,
 ) -> Result<(), Error> {
     let mut seen = FxHashSet::default();
-    let mut leaves = Leaves::new(model)?;
+    let (mut leaves, mut checker) = (Leaves::new(model)?, Checker::new(model)?);
     let mut pending = find_combiner(model, name)?;
     pending.reverse();
     while let Some(def) = pending.pop() {
@@ -62,7 +64,7 @@ pub(crate) fn import_combiner(
             continue;
         }
         if def.is_a("GICombineRule") {
-            parse_combine(model, def)?.import(model, &mut leaves, set)?;
+            parse_combine(model, def)?.import(model, &mut leaves, &mut checker, set)?;
         } else {
             pending.extend(def.defs("Rules")?.into_iter().rev());
         }
@@ -94,8 +96,15 @@ fn find_combiner<'a>(model: &Model<'a>, name: &str) -> Result<Vec<Record<'a>>, E
     })
 }
 
-fn refuse(def: Record<'_>) -> impl Fn(String) -> Error {
-    move |fault| def.error(fault)
+/// Parses the part of the rule `def` that starts with `keyword`.
+fn list<'a>(
+    parser: &mut Parser<'_, 'a>,
+    def: Record<'a>,
+    dag: Dag<'a>,
+    keyword: &str,
+) -> Result<Vec<Item<'a>>, Error> {
+    let prefer = if keyword == "apply" { Prefer::Last } else { Prefer::First };
+    parser.list(dag, keyword).map_err(|fault| def.error_at(parser.blamed(), prefer, fault))
 }
 
 /// A rule, before its variants are told apart.
@@ -117,16 +126,19 @@ struct Declared<'a> {
 
 fn parse_combine<'a>(model: &Model<'a>, def: Record<'a>) -> Result<Parsed<'a>, Error> {
     let (defs, first, second) = (def.dag("Defs")?, def.dag("Action0")?, def.dag("Action1")?);
-    let keyword = |dag: gisel_tablegen::Dag<'a>| dag.operator_def().map_or("", Record::name);
+    let keyword = |dag: Dag<'a>| dag.operator_def().map_or("", Record::name);
     if keyword(defs) != "defs" {
         return Err(def.error(format!("expected `(defs root:$name, ...)`, found `{defs}`")));
     }
     let (mut roots, mut match_data) = (Vec::new(), Vec::new());
-    for arg in defs.args() {
+    for (index, arg) in defs.args().enumerate() {
         match (arg.value.as_def(), arg.name) {
             (Some(kind), Some(name)) if kind.name() == "root" => roots.push(name),
             (Some(kind), Some(name)) if kind.is_a("GIDefMatchData") => match_data.push(name.into()),
-            _ => return Err(def.error("`defs` takes `root:$name` and named match data only")),
+            _ => {
+                let message = "`defs` takes `root:$name` and named match data only";
+                return Err(def.error_at(&[defs.arg_part(index)], Prefer::First, message));
+            }
         }
     }
     let [root] = roots[..] else {
@@ -136,12 +148,12 @@ fn parse_combine<'a>(model: &Model<'a>, def: Record<'a>) -> Result<Parsed<'a>, E
     let mut parser = Parser::new(model);
     let (part, matched, applied, text);
     if (keyword(first), keyword(second)) == ("combine", "empty_action") {
-        let items = parser.list(first, "combine").map_err(refuse(def))?;
-        (applied, matched) = items.into_iter().partition(|item| matches!(item, Item::Code(_)));
+        let items = list(&mut parser, def, first, "combine")?;
+        (applied, matched) = items.into_iter().partition(|item| matches!(item, Item::Code(..)));
         (part, text) = ("combine", first.to_string());
     } else {
-        matched = parser.list(first, "match").map_err(refuse(def))?;
-        applied = parser.list(second, "apply").map_err(refuse(def))?;
+        matched = list(&mut parser, def, first, "match")?;
+        applied = list(&mut parser, def, second, "apply")?;
         (part, text) = ("apply", format!("{first} => {second}"));
     }
     let (count, most) = (parser.permutations, def.int("MaxPermutations")?);
@@ -158,6 +170,7 @@ impl<'a> Parsed<'a> {
         &self,
         model: &Model<'a>,
         leaves: &mut Leaves<'a>,
+        checker: &mut Checker,
         set: &mut RuleSet,
     ) -> Result<(), Error> {
         let def = self.def;
@@ -191,8 +204,9 @@ impl<'a> Parsed<'a> {
                     operands: Default::default(),
                     insts: Default::default(),
                     parts: Default::default(),
+                    blamed: Vec::new(),
                 };
-                self.build(&mut builder, variant).map_err(refuse(def))?;
+                self.build(&mut builder, checker, variant)?;
                 let mut rule = builder.rule;
                 modes = builder.modes;
                 rule.source.priority = match self.combine {
@@ -212,7 +226,12 @@ impl<'a> Parsed<'a> {
         Ok(())
     }
 
-    fn build(&self, builder: &mut Builder<'_, 'a>, variant: &[Item<'a>]) -> syntax::Result<()> {
+    fn build(
+        &self,
+        builder: &mut Builder<'_, 'a>,
+        checker: &mut Checker,
+        variant: &[Item<'a>],
+    ) -> Result<(), Error> {
         let instrs = &builder.model.instrs;
         let impure = |item: &Item<'_>| match item {
             Item::Inst(inst) => !instrs.properties(inst.opcode).is_pure(),
@@ -222,8 +241,12 @@ impl<'a> Parsed<'a> {
         let moves =
             builder.selects || (self.applied.iter().any(impure) && variant.iter().any(impure));
         let declared = self.combine.as_ref();
-        builder.match_items(variant, declared.map(|it| it.root), !moves)?;
-        builder.apply_items(&self.applied, declared.map_or("apply", |it| it.part))?;
+        builder
+            .match_items(variant, declared.map(|it| it.root), !moves)
+            .map_err(|fault| self.def.error_at(&builder.blamed, Prefer::First, fault))?;
+        builder
+            .apply_items(&self.applied, declared.map_or("apply", |it| it.part), checker)
+            .map_err(|fault| self.def.error_at(&builder.blamed, Prefer::Last, fault))?;
         if moves {
             builder.rule.require_safe_folds(|opcode| instrs.properties(opcode));
         }

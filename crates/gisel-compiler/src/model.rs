@@ -28,6 +28,7 @@ pub use types::{TypeByMode, ValueTypes, Vt, VtInfo};
 use crate::cxx::Subtarget;
 use conditions::Condition;
 use features::Features;
+use gisel_bytecode::internal::DefaultClass;
 use gisel_bytecode::{Bank, TargetFlags};
 use gisel_tablegen::{Error, Record, Records};
 use register_defs::RegisterDefs;
@@ -126,9 +127,19 @@ impl<'a> Model<'a> {
         })
     }
 
+    /// Whether the records are built on LLVM's `Target.td`, and not on the prelude.
+    pub(crate) fn is_llvm(&self) -> bool {
+        self.records.class("AsmWriter").is_some()
+    }
+
     /// The bank of a `RegisterBank` def.
     pub fn bank(&self, def: Record<'a>) -> Option<Bank> {
         self.banks.iter().position(|&bank| bank == def).map(|at| Bank(at as u8))
+    }
+
+    /// The classes that registers get when nothing constrains them. The first that fits applies.
+    pub(crate) fn default_classes(&self) -> Result<Vec<DefaultClass>, Error> {
+        banks::default_classes(self)
     }
 
     /// The flags of a `GITargetFlags` def.

@@ -142,6 +142,8 @@ pub(crate) struct Names {
     regs: Space,
     homes: Space,
     banks: Spellings,
+    /// Each class that has the name of a bank, with that bank.
+    pub(crate) namesakes: Vec<(Class, Bank)>,
     subs: Space,
     flags: Space,
     intrinsics: FxHashMap<Intrinsic, Box<str>>,
@@ -158,7 +160,10 @@ impl Names {
         let traits = (0..opcodes as u16).map(Opcode).map(|opcode| {
             traits_of(target.opcode_name(opcode).unwrap_or_default(), target.properties(opcode))
         });
+        let banks = (0..=u8::MAX).map(Bank).zip(&described.banks);
+        let namesakes = banks.filter_map(|(bank, name)| Some((target.class(name)?, bank)));
         Names {
+            namesakes: namesakes.collect(),
             opcodes: Space::new(opcodes, |id| target.opcode_name(Opcode(id))),
             regs: Space::new(described.regs.len() + 1, |id| {
                 if id == 0 { Some("noreg") } else { target.reg_name(PhysReg(id)) }
@@ -262,7 +267,7 @@ impl Names {
         self.regs.id(name, known).map(PhysReg)
     }
 
-    /// As in LLVM, a class hides a bank of the same name.
+    /// A name that is both gives the class, until the reader has seen how the register is used.
     #[inline]
     pub(crate) fn home(&mut self, name: &str) -> Option<Home> {
         if name == "_" {

@@ -33,6 +33,8 @@ struct Place {
     line: u32,
     column: u32,
     text: Option<String>,
+    /// How many bytes to underline, where that is not just one word.
+    bytes: Option<u32>,
 }
 
 impl Error {
@@ -54,6 +56,14 @@ impl Error {
                     .take(MAX_NOTES)
                     .map(|at| format!("included from {at}"))
                     .collect();
+        }
+        self
+    }
+
+    /// Underlines so many bytes from the error's place, or up to the end of its line.
+    pub(crate) fn underlining(mut self, bytes: u32) -> Self {
+        if let Some(place) = &mut self.0.place {
+            place.bytes = Some(bytes);
         }
         self
     }
@@ -116,6 +126,7 @@ impl Place {
             line: location.line(),
             column: location.column(),
             text: (text.len() <= MAX_QUOTED_LINE).then(|| text.to_owned()),
+            bytes: None,
         }
     }
 
@@ -128,6 +139,7 @@ impl Place {
         let rest = &text[start..];
         let word = rest.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(rest.len());
         let len = word.max(rest.chars().next().map_or(0, char::len_utf8));
+        let len = self.bytes.map_or(len, |bytes| rest.len().min(bytes as usize));
         group.element(
             Snippet::source(text)
                 .path(&self.file)

@@ -33,7 +33,9 @@ use std::path::Path;
 pub use error::Error;
 pub use options::Options;
 pub use source::Location;
-pub use view::{Bits, Dag, DagArg, Dump, Expression, List, Record, Records, Value};
+pub use view::{
+    Bits, Dag, DagArg, DagPart, Dump, Expression, List, Prefer, Record, Records, Value,
+};
 
 use source::Sources;
 

@@ -68,8 +68,8 @@ pub use args::{Args, Operands, Refusal};
 pub use environment::{Environment, FrameObject, Global, Platform, TlsModel};
 pub use gisel_bytecode::{
     AtomicOrdering, Bank, Class, Constraint, Feature, Features, Flags, HookDecl, HookKind,
-    Intrinsic, LoadError, Opcode, Param, PhysReg, Predicate, Properties, RegFlags, RuleId, SubReg,
-    Table, TableKind, Target, TargetFlags, Type, UnknownFeature,
+    Intrinsic, LoadError, Opcode, OperandKind, Param, PhysReg, Predicate, Properties, RegFlags,
+    RuleId, SubReg, Table, TableKind, Target, TargetFlags, Type, UnknownFeature,
 };
 pub use gisel_bytecode::{Location, RuleSource, SkippedPattern, Sources};
 pub use hooks::{Bind, HookEntry, HookSet, Hooks};

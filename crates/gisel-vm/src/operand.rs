@@ -1,6 +1,6 @@
 //! Handles and operands, as a host shows them to the engine.
 
-use gisel_bytecode::{Intrinsic, PhysReg, Predicate, RegFlags, SubReg, TargetFlags};
+use gisel_bytecode::{Intrinsic, OperandKind, PhysReg, Predicate, RegFlags, SubReg, TargetFlags};
 
 macro_rules! handles {
     ($($(#[$doc:meta])* $name:ident;)*) => {$(
@@ -234,6 +234,18 @@ impl Operand {
     pub const fn symbol(self) -> Option<Symbol> {
         let Operand::Symbol { kind, id, offset, flags } = self else { return None };
         Some(Symbol { kind, id, offset, flags })
+    }
+
+    /// Whether an opcode that takes `kind` can be given it.
+    #[inline]
+    pub(crate) const fn is_of(self, kind: OperandKind) -> bool {
+        match self {
+            Operand::Reg(..) | Operand::PhysReg(..) => !matches!(kind, OperandKind::Immediate),
+            // The first two become a base register after selection, and only the host knows the last.
+            Operand::Symbol { kind: SymbolKind::Frame | SymbolKind::ConstantPool, .. }
+            | Operand::Opaque(_) => true,
+            _ => !matches!(kind, OperandKind::Register),
+        }
     }
 
     /// Whether it writes a register.

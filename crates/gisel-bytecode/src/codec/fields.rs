@@ -9,8 +9,8 @@ use crate::standard::Standard;
 use crate::table::Contents;
 use crate::target::Signature;
 use crate::{
-    AtomicOrdering, Bank, Class, Feature, Flags, HookDecl, HookKind, Intrinsic, Opcode, Param,
-    PhysReg, Predicate, Properties, RegFlags, SubReg, TargetFlags, Type,
+    AtomicOrdering, Bank, Class, Feature, Flags, HookDecl, HookKind, Intrinsic, Opcode,
+    OperandKind, Param, PhysReg, Predicate, Properties, RegFlags, SubReg, TargetFlags, Type,
 };
 use alloc::{sync::Arc, vec::Vec};
 use core::fmt::{self, Formatter};
@@ -72,6 +72,7 @@ choices! {
     Predicate = Predicate::ALL;
     HookKind = [HookKind::Predicate, HookKind::Complex, HookKind::Renderer, HookKind::Action];
     Param = [Param::Inst, Param::Operand, Param::Int, Param::Type];
+    OperandKind = [OperandKind::Any, OperandKind::Register, OperandKind::Immediate];
 }
 
 crate::sources::fields! {
@@ -220,6 +221,8 @@ repeated! {
     Arc<str>, texts, |text, out| out.text(text), |input| input.text().into();
     Arc<Signature>, signatures, |signature, out| Signature::write(signature, out),
         |input| Signature::read(input).into();
+    Arc<[OperandKind]>, operand_kinds, |kinds, out| out.list(kinds),
+        |input| Vec::<OperandKind>::read(input).into();
 }
 
 #[inline]

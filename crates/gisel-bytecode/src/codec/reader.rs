@@ -7,7 +7,7 @@
 use super::{Field, Scope};
 use crate::error::{Fault, LoadError, Result};
 use crate::target::{Counts, Signature};
-use crate::{Intrinsic, Type};
+use crate::{Intrinsic, OperandKind, Type};
 use alloc::{sync::Arc, vec::Vec};
 
 /// The state of decoding one section.
@@ -30,6 +30,7 @@ pub struct Reader<'a> {
     pub(super) types: Vec<Type>,
     pub(super) texts: Vec<Arc<str>>,
     pub(super) signatures: Vec<Arc<Signature>>,
+    pub(super) operand_kinds: Vec<Arc<[OperandKind]>>,
 }
 
 impl<'a> Reader<'a> {

@@ -1,6 +1,7 @@
 //! From a pattern's result to a rule's actions.
 
 mod classes;
+mod defects;
 mod values;
 
 pub(super) use classes::ClassCache;
@@ -12,6 +13,7 @@ use super::matcher::Matched;
 use super::operators::Op;
 use super::output::Output;
 use crate::model::{Instr, Model};
+use crate::results::Checker;
 use crate::rule::{Pools, Rule};
 use gisel_bytecode::internal::{Action, Check, MAX_TEMPS, Render, Slot, Temp};
 use gisel_bytecode::{Class, Flags, Opcode, PhysReg, Properties, RegFlags, SubReg};
@@ -25,6 +27,8 @@ pub(super) struct Builder<'m, 't, 'a> {
     pub matched: &'m Matched<'t, 'a>,
     pub rule: &'m mut Rule,
     pub temps: usize,
+    /// Each action that builds an output, with the number of that output.
+    pub origins: Vec<(usize, usize)>,
 }
 
 /// Whether an opcode only moves registers about, so that its description gives no classes.
@@ -43,7 +47,12 @@ fn is_pseudo(opcode: Opcode) -> bool {
 
 impl<'a> Builder<'_, '_, 'a> {
     /// Builds `output` in place of a root that has so many results.
-    pub(super) fn root(mut self, output: &Output<'a>, results: usize) -> Result<()> {
+    pub(super) fn root(
+        mut self,
+        output: &Output<'a>,
+        results: usize,
+        checker: &mut Checker,
+    ) -> Result<()> {
         let result = |at: usize| Render::Copy { at: Slot::ROOT.operand(at as u8) };
         let instr = if let Op::Instr(instr) = output.node.op { Some(instr) } else { None };
         let real = instr.filter(|instr| !is_pseudo(instr.opcode));
@@ -83,6 +92,7 @@ impl<'a> Builder<'_, '_, 'a> {
             self.copy(Render::PhysReg { reg, flags: RegFlags::NONE }, Render::Copy { at });
         }
         let main = self.rule.actions.len();
+        self.origins.push((main, output.number));
         self.build(opcode, operands);
 
         for at in explicit..results {
@@ -100,6 +110,8 @@ impl<'a> Builder<'_, '_, 'a> {
             };
             self.copy_from_implicit(at as u8, reg);
         }
+        let checked = checker.check(self.model, self.types.mode, self.rule, &[]);
+        checked.map_err(|defect| self.blame(output, defect))?;
         self.mark_live_implicit_defs();
         self.inherit(main, real);
         Ok(())
@@ -133,6 +145,7 @@ impl<'a> Builder<'_, '_, 'a> {
         let temp = self.temp(narrowed.unwrap_or(class))?;
         let mut operands = vec![Render::Temp { temp, sub: SubReg::NONE, flags: RegFlags::NONE }];
         let opcode = self.operands(output, Some(class), &mut operands)?;
+        self.origins.push((self.rule.actions.len(), output.number));
         self.build(opcode, operands);
         Ok((temp, narrowed.is_some()))
     }
@@ -151,7 +164,10 @@ impl<'a> Builder<'_, '_, 'a> {
         let inputs = &output.inputs[..];
         // The last input is built first, as in LLVM, so these are in reverse.
         let mut rest = Vec::with_capacity(inputs.len());
-        let part_class = |this: &mut Self, index| this.extraction(class?, index).map(|pair| pair.1);
+        let part_class = |this: &mut Self, part: &Output<'a>, index: &Output<'a>| {
+            let (_, of_part) = this.extraction(class?, classes::index(index)?)?;
+            Some(this.wide_enough(of_part, part))
+        };
         match (instr.opcode, inputs) {
             (Opcode::COPY | Opcode::COPY_TO_REGCLASS, [value, ..]) => {
                 self.register(value, None, SubReg::NONE, operands)?;
@@ -170,7 +186,7 @@ impl<'a> Builder<'_, '_, 'a> {
             (Opcode::INSERT_SUBREG | Opcode::SUBREG_TO_REG, [whole, part, index]) => {
                 self.value(index, &mut rest)?;
                 let own = self.class(part, None);
-                let wanted = own.or_else(|| part_class(self, classes::index(index)?));
+                let wanted = own.or_else(|| part_class(self, part, index));
                 self.register(part, wanted, SubReg::NONE, &mut rest)?;
                 match instr.opcode {
                     Opcode::INSERT_SUBREG => {
@@ -182,7 +198,7 @@ impl<'a> Builder<'_, '_, 'a> {
             (Opcode::REG_SEQUENCE, [_, parts @ ..]) => {
                 for pair in parts.chunks_exact(2).rev() {
                     self.value(&pair[1], &mut rest)?;
-                    let wanted = classes::index(&pair[1]).and_then(|index| part_class(self, index));
+                    let wanted = part_class(self, &pair[0], &pair[1]);
                     self.register(&pair[0], wanted, SubReg::NONE, &mut rest)?;
                 }
             }

@@ -1,6 +1,6 @@
 //! Why a pattern gives no rule.
 
-use gisel_tablegen::Error;
+use gisel_tablegen::{DagPart, Error, Prefer, Record};
 
 /// The kinds of obstacle that a well-formed pattern can meet.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,6 +21,7 @@ pub(crate) enum Cause {
     ResultOperand,
     NoClass,
     Size,
+    IllFormed,
 }
 
 impl Cause {
@@ -42,6 +43,7 @@ impl Cause {
             Cause::ResultOperand => "operand that cannot be built",
             Cause::NoClass => "register class cannot be inferred",
             Cause::Size => "too large for one rule",
+            Cause::IllFormed => "result is ill formed",
         }
     }
 
@@ -55,10 +57,49 @@ impl Cause {
 pub(crate) enum Failure {
     /// The pattern is reported and left out.
     Skipped(Cause, String),
-    /// The pattern is wrong, which ends the compilation with an error at its def.
-    Malformed(String),
+    /// The pattern is wrong, which ends the compilation with an error.
+    Malformed(Mistake),
     /// Another def is wrong.
     Located(Error),
+}
+
+/// What is wrong with a pattern, and where.
+#[derive(Debug)]
+pub(crate) struct Mistake {
+    pub(super) message: String,
+    /// The operand or operator at fault, and then those around it.
+    parts: Vec<DagPart>,
+    in_result: bool,
+}
+
+impl Mistake {
+    /// The error for a mistake in `def`. `context` comes before the message.
+    pub(super) fn within(self, def: Record<'_>, context: &str) -> Error {
+        let prefer = if self.in_result { Prefer::Last } else { Prefer::First };
+        def.error_at(&self.parts, prefer, format!("{context}{}", self.message))
+    }
+}
+
+impl Failure {
+    pub(super) fn malformed(message: impl Into<String>) -> Failure {
+        Failure::Malformed(Mistake { message: message.into(), parts: Vec::new(), in_result: false })
+    }
+
+    /// Blames `part`, unless a place within it can be shown.
+    pub(super) fn at(mut self, part: Option<DagPart>) -> Failure {
+        if let Failure::Malformed(mistake) = &mut self {
+            mistake.parts.extend(part);
+        }
+        self
+    }
+
+    /// Notes that it is the pattern's result that is wrong.
+    pub(super) fn in_result(mut self) -> Failure {
+        if let Failure::Malformed(mistake) = &mut self {
+            mistake.in_result = true;
+        }
+        self
+    }
 }
 
 impl From<Error> for Failure {
@@ -70,7 +111,7 @@ impl From<Error> for Failure {
 pub(crate) type Result<T, E = Failure> = std::result::Result<T, E>;
 
 pub(super) fn malformed<T>(message: impl Into<String>) -> Result<T> {
-    Err(Failure::Malformed(message.into()))
+    Err(Failure::malformed(message))
 }
 
 /// `1 operand`, `2 operands`.

@@ -14,6 +14,7 @@ use super::tree::Node;
 use super::type_sets::TypeSets;
 use super::variants::{Form, variants};
 use crate::model::{Mode, Model, flag};
+use crate::results::Checker;
 use crate::rule::{Rule, RuleSet};
 use gisel_bytecode::internal::Check;
 use gisel_bytecode::{Location, Opcode, Properties, RuleSource, SkippedPattern};
@@ -45,6 +46,7 @@ pub(super) struct Importer<'s, 'a> {
     sets: TypeSets<'a>,
     leaves: Leaves<'a>,
     classes: ClassCache,
+    checker: Checker,
     feature_checks: FxHashMap<(Option<List<'a>>, Mode, Vec<Mode>), Vec<Check>>,
     strings: FxHashSet<Arc<str>>,
     rules: Vec<Ranked<'a>>,
@@ -62,6 +64,7 @@ impl<'s, 'a> Importer<'s, 'a> {
             sets: TypeSets::new(model)?,
             leaves: Leaves::new(model)?,
             classes: ClassCache::new(model),
+            checker: Checker::new(model)?,
             feature_checks: FxHashMap::default(),
             strings: FxHashSet::default(),
             rules: Vec::new(),
@@ -122,7 +125,8 @@ impl<'s, 'a> Importer<'s, 'a> {
         if let Some(obstacle) = matcher::obstacle(tree, &self.leaves) {
             return Err(obstacle);
         }
-        let Some(result) = source.result(&mut self.parser, tree)? else { return Ok(()) };
+        let result = source.result(&mut self.parser, tree).map_err(Failure::in_result)?;
+        let Some(result) = result else { return Ok(()) };
         let (solutions, modes) = infer(&mut self.sets, tree, &result)?;
         let shared = match shared {
             Some(shared) => shared,
@@ -135,10 +139,11 @@ impl<'s, 'a> Importer<'s, 'a> {
                 self.parser.spend((tree.size + result.node.size) as usize)?;
                 let mut rule = match self.rule(form, &result, types, &modes, shared) {
                     Ok(rule) => rule,
-                    Err(failure) => {
-                        self.fail(source.def, Some(tree), failure)?;
+                    Err(skipped @ Failure::Skipped(..)) => {
+                        self.fail(source.def, Some(tree), skipped)?;
                         continue;
                     }
+                    Err(failure) => return Err(failure),
                 };
                 rule.source.priority = complexity;
                 if number > 0 {
@@ -163,16 +168,25 @@ impl<'s, 'a> Importer<'s, 'a> {
         modes: &[Mode],
         shared: &Shared<'a>,
     ) -> Result<Rule> {
-        let Importer { model, sets, leaves, classes: cache, .. } = self;
+        let Importer { model, sets, leaves, classes: cache, checker, .. } = self;
         let (model, pools) = (*model, &mut self.set.pools);
         let mut rule = Rule { source: shared.source.clone(), ..Rule::default() };
         let (through_copies, state) = (shared.through_copies, Default::default());
         let matcher =
             Matcher { model, sets, leaves, pools, types, rule: &mut rule, through_copies, state };
-        let matched = &matcher.root(form)?;
-        let builder =
-            Builder { model, cache, leaves, pools, types, matched, rule: &mut rule, temps: 0 };
-        builder.root(result, form.node.op.results())?;
+        let matched = &matcher.root(form).map_err(|failure| failure.at(form.node.written))?;
+        let builder = Builder {
+            model,
+            cache,
+            leaves,
+            pools,
+            types,
+            matched,
+            rule: &mut rule,
+            temps: 0,
+            origins: Vec::new(),
+        };
+        builder.root(result, form.node.op.results(), checker).map_err(Failure::in_result)?;
         rule.require_safe_folds(|opcode| model.instrs.properties(opcode));
 
         let key = (shared.predicates, types.mode, modes.to_vec());
@@ -219,10 +233,10 @@ impl<'s, 'a> Importer<'s, 'a> {
             Failure::Located(error) => {
                 return Err(error.with_note(def.location(), "while importing this pattern"));
             }
-            Failure::Malformed(message) if def.is_a("Instruction") => {
-                return Err(def.error(format!("in the pattern of `{def}`: {message}")));
+            Failure::Malformed(mistake) if def.is_a("Instruction") => {
+                return Err(mistake.within(def, &format!("in the pattern of `{def}`: ")));
             }
-            Failure::Malformed(message) => return Err(def.error(message)),
+            Failure::Malformed(mistake) => return Err(mistake.within(def, "")),
         };
         // A pattern's variants mostly meet the same obstacle.
         if self.set.skipped[self.first_skipped..].iter().all(|known| *known.reason != reason) {

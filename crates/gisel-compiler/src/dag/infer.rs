@@ -3,7 +3,7 @@
 //! Each result of each node is a variable that holds a set of types. Variables that must be equal
 //! are merged; the other relations narrow the sets until nothing changes.
 
-use super::failure::{Cause, Result, malformed};
+use super::failure::{Cause, Failure, Result};
 use super::operators::{Constraint, Op, Relation, SdNode};
 use super::output::Output;
 use super::tree::Node;
@@ -82,7 +82,12 @@ pub(super) fn infer<'a>(
         let (had, wanted) = (sets.describe(clash.had), sets.describe(clash.wanted));
         let message = format!("`{node}` is {had}, and must also be {wanted}");
         return match clashes.iter().all(|other| other.0.var == clash.var) {
-            true => malformed(format!("type contradiction: {message}")),
+            true => {
+                let failure = Failure::malformed(format!("type contradiction: {message}"));
+                let in_source = source.find_map(&mut |it| std::ptr::eq(it, node).then_some(()));
+                Err(if in_source.is_some() { failure } else { failure.in_result() }
+                    .at(node.written))
+            }
             false => Err(Cause::NoMode.because(format!(
                 "each hardware mode has a contradiction; in the default one, {message}"
             ))),

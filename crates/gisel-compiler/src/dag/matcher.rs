@@ -181,7 +181,7 @@ impl<'t, 'a> Matcher<'_, 't, 'a> {
                 Holds::Immediate if says && opcode >= Opcode::FIRST_TARGET => Holds::Value,
                 holds => holds,
             };
-            self.operand(input, place(operand)?, holds)?;
+            self.operand(input, place(operand)?, holds).map_err(|it| it.at(input.node.written))?;
         }
         self.close_hooks(open)?;
         self.through_copies = outer;
@@ -550,13 +550,15 @@ pub(super) fn obstacle<'a>(node: &Node<'a>, leaves: &Leaves<'a>) -> Option<Failu
         Op::Complex { .. } if node.def.is_some_and(|def| leaves.has_matcher(def)) => None,
         Op::Complex { .. } => Some(no_matcher(node)),
         Op::Instr(_) | Op::Transform => {
-            Some(Failure::Malformed(format!("`{}` belongs in a result", node.operator())))
+            let message = format!("`{}` belongs in a result", node.operator());
+            Some(Failure::malformed(message).at(node.written))
         }
         Op::Node(info) if node.op.is_instruction() && info.equivalent.is_none() => {
             Some(no_instruction(node))
         }
         _ => fragments::obstacle(node)
-            .or_else(|| node.children.iter().find_map(|child| obstacle(child, leaves))),
+            .or_else(|| node.children.iter().find_map(|child| obstacle(child, leaves)))
+            .map(|failure| failure.at(node.written)),
     }
 }
 

@@ -20,6 +20,14 @@ pub(super) struct Output<'a> {
     pub number: usize,
 }
 
+impl<'a> Output<'a> {
+    /// The output with this number, among it and those below it.
+    pub(super) fn numbered(&self, number: usize) -> &Output<'a> {
+        let below = self.inputs.iter().rfind(|input| input.number <= number);
+        below.map_or(self, |input| input.numbered(number))
+    }
+}
+
 pub(super) struct Completer<'p, 'a> {
     parser: &'p mut Parser<'a>,
     source: &'p Node<'a>,
@@ -70,6 +78,10 @@ impl<'p, 'a> Completer<'p, 'a> {
     }
 
     fn complete(&mut self, node: &Tree<'a>, operand: Option<Record<'a>>) -> Result<Output<'a>> {
+        self.with_inputs(node, operand).map_err(|failure| failure.at(node.written))
+    }
+
+    fn with_inputs(&mut self, node: &Tree<'a>, operand: Option<Record<'a>>) -> Result<Output<'a>> {
         // A default can be an instruction that has defaults.
         self.parser.spend(1)?;
         self.depth += 1;

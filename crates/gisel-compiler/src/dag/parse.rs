@@ -6,7 +6,7 @@ use super::operators::{Op, Operators};
 use super::tree::{Node, Tree, product, product_size};
 use super::{MAX_DEPTH, MAX_NODES, MAX_VARIANTS, MAX_WORK};
 use crate::model::Model;
-use gisel_tablegen::{Dag, DagArg, Error, Record, Value};
+use gisel_tablegen::{Dag, DagArg, DagPart, Error, Record, Value};
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
 
@@ -45,11 +45,18 @@ impl<'a> Parser<'a> {
             (_, Some(value)) => leaf(Op::Int(value)),
             (Value::Unset, _) => leaf(Op::Any),
             (Value::Def(def), _) => self.apply(def, None, arg.name),
-            (Value::Dag(dag), _) => self.dag(dag, dag.operator_name().or(arg.name)),
+            (Value::Dag(dag), _) => {
+                written_at(self.dag(dag, dag.operator_name().or(arg.name)), dag.operator_part())
+            }
             (other, _) => malformed(format!("`{other}` cannot be an operand in a pattern")),
         };
         self.depth -= 1;
         trees
+    }
+
+    /// The trees of `arg`, which is the argument of `dag` at `index`.
+    fn argument(&mut self, dag: Dag<'a>, index: usize, arg: DagArg<'a>) -> Result<Vec<Tree<'a>>> {
+        written_at(self.parse(arg), dag.arg_part(index))
     }
 
     /// Counts nodes against the limit for one pattern.
@@ -88,7 +95,7 @@ impl<'a> Parser<'a> {
         let Some(arg) = dag.arg(0).filter(|_| dag.len() == 1) else {
             return malformed(format!("a cast takes 1 operand, and is given {}", dag.len()));
         };
-        let mut trees = self.parse(DagArg { name: arg.name.or(name), ..arg })?;
+        let mut trees = self.argument(dag, 0, DagArg { name: arg.name.or(name), ..arg })?;
         for tree in &mut trees {
             if tree.op.results() < types.len() && !matches!(tree.op, Op::Instr(_)) {
                 let results = counted(tree.op.results(), "result");
@@ -113,7 +120,8 @@ impl<'a> Parser<'a> {
             Op::Typed if name.is_none() => Op::TypeOperand,
             op => op,
         };
-        let args = dag.into_iter().flat_map(Dag::args).map(|arg| self.parse(arg));
+        let args = dag.into_iter().flat_map(|dag| dag.args().enumerate().map(move |it| (dag, it)));
+        let args = args.map(|(dag, (index, arg))| self.argument(dag, index, arg));
         let args = args.collect::<Result<Vec<_>>>()?;
         match product_size(&args) {
             0 => return Ok(Vec::new()),
@@ -155,7 +163,9 @@ impl<'a> Parser<'a> {
                 let mut tree = substitute(body, &fragment.parameters, &args)?;
                 // Only a parameter brings its own name to the top.
                 if name.is_some() || !matches!(body.op, Op::Any) {
-                    Rc::make_mut(&mut tree).name = name;
+                    // The use of the fragment is its place from here on.
+                    let top = Rc::make_mut(&mut tree);
+                    (top.name, top.written) = (name, None);
                 }
                 trees.push(tree);
             }
@@ -168,7 +178,7 @@ impl<'a> Parser<'a> {
             return Ok(Rc::clone(fragment));
         }
         let fragment = Rc::new(self.read_fragment(def).map_err(|failure| match failure {
-            Failure::Malformed(message) => def.error(format!("in `{def}`: {message}")).into(),
+            Failure::Malformed(mistake) => mistake.within(def, &format!("in `{def}`: ")).into(),
             other => other,
         })?);
         self.fragments.insert(def, Rc::clone(&fragment));
@@ -192,10 +202,12 @@ impl<'a> Parser<'a> {
         for tree in &mut alternatives {
             let mut stranger = |node: &Node<'a>| {
                 let is_node = matches!(node.op, Op::Any) && node.operator() == "node";
-                node.name.filter(|name| is_node && !parameters.contains(name))
+                let name = node.name.filter(|name| is_node && !parameters.contains(name))?;
+                let message = format!("`${name}` is not one of its parameters");
+                Some(Failure::malformed(message).at(node.written))
             };
-            if let Some(name) = tree.find_map(&mut stranger) {
-                return malformed(format!("`${name}` is not one of its parameters"));
+            if let Some(failure) = tree.find_map(&mut stranger) {
+                return Err(failure);
             }
             let top = Rc::make_mut(tree);
             top.conditions.extend(conditions.clone());
@@ -205,6 +217,15 @@ impl<'a> Parser<'a> {
         let marks_parameters = conditions.is_some_and(|conditions| conditions.parameters > 0);
         Ok(Fragment { parameters, alternatives, marks_parameters })
     }
+}
+
+/// Gives `part` as their place to the trees that have none within it, or to their failure.
+fn written_at(trees: Result<Vec<Tree<'_>>>, part: DagPart) -> Result<Vec<Tree<'_>>> {
+    let mut trees = trees.map_err(|failure| failure.at(Some(part)))?;
+    for tree in trees.iter_mut().filter(|tree| tree.written.is_none()) {
+        Rc::make_mut(tree).written = Some(part);
+    }
+    Ok(trees)
 }
 
 /// Whether an `SDNodeXForm` is more than the default, which does nothing.

@@ -2,7 +2,7 @@
 
 use super::conditions::Conditions;
 use super::operators::Op;
-use gisel_tablegen::Record;
+use gisel_tablegen::{DagPart, Record};
 use std::fmt;
 use std::rc::Rc;
 
@@ -14,6 +14,8 @@ pub(super) struct Node<'a> {
     /// The def that `op` came from. A number and a bare name have none.
     pub def: Option<Record<'a>>,
     pub name: Option<&'a str>,
+    /// Where it is written, for errors.
+    pub written: Option<DagPart>,
     pub children: Vec<Tree<'a>>,
     /// The value types that its results were cast to, by number of result.
     pub casts: Vec<(usize, Record<'a>)>,
@@ -36,6 +38,7 @@ impl<'a> Node<'a> {
             op,
             def,
             name,
+            written: None,
             children: Vec::new(),
             casts: Vec::new(),
             conditions: Vec::new(),

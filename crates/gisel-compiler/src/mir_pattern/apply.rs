@@ -2,10 +2,11 @@
 
 use super::builder::{Builder, flags, shown};
 use super::render::{Site, Temporary};
-use super::syntax::{Inst, Item, Kind, Name, Operand, Result, Term, Trait};
+use super::syntax::{Blame, Inst, Item, Kind, Name, Operand, Result, Term, Trait};
+use crate::results::{Checker, Defect};
 use gisel_bytecode::internal::{Action, Check, Render, Slot, TypeRef};
 use gisel_bytecode::{Flags, HookKind, Opcode, PhysReg, Properties, RegFlags};
-use gisel_tablegen::Record;
+use gisel_tablegen::{DagPart, Record};
 use rustc_hash::FxHashMap;
 
 const MEMORY: Properties = Properties::MAY_LOAD.with(Properties::MAY_STORE);
@@ -21,32 +22,72 @@ pub(super) struct Applier<'b, 'm, 'a> {
     pub(super) settled: Vec<u8>,
 }
 
+impl Blame for Applier<'_, '_, '_> {
+    fn blamed(&mut self) -> &mut Vec<DagPart> {
+        &mut self.b.blamed
+    }
+}
+
 impl<'a> Builder<'_, 'a> {
     /// `part` is `apply`, or `combine` where the code does the matching too.
-    pub(super) fn apply_items(&mut self, items: &[Item<'a>], part: &str) -> Result<()> {
+    pub(super) fn apply_items(
+        &mut self,
+        items: &[Item<'a>],
+        part: &str,
+        checker: &mut Checker,
+    ) -> Result<()> {
+        let items = &self.in_order(items)?;
         let (temps, types) = Default::default();
         let mut applier = Applier { b: self, temps, temp_count: 0, types, settled: Vec::new() };
         if !applier.b.selects {
             applier.infer_types(items)?;
         }
+        // For each step, how many actions there are once it is done.
+        let mut ends = Vec::new();
         for (index, item) in items.iter().enumerate() {
-            match item {
+            applier.on(item.written(), |applier| match item {
                 Item::Inst(inst) => applier
                     .build(inst, &items[index + 1..])
-                    .map_err(|fault| format!("in `{}` of `apply`: {fault}", inst.opcode_name))?,
-                Item::Call(head, operands) => applier.step(*head, operands, items.len())?,
-                Item::Code(code) => {
+                    .map_err(|fault| format!("in `{}` of `apply`: {fault}", inst.opcode_name)),
+                Item::Call(head, operands, _) => applier.step(*head, operands, items.len()),
+                Item::Code(code, _) => {
                     let (hook, args) = applier.b.code(code, HookKind::Action, part)?;
                     applier.b.rule.actions.push(Action::Custom { hook, args });
+                    Ok(())
                 }
                 Item::Label { .. } | Item::Choice(_) => {
-                    return Err("fragments and alternatives cannot be used in `apply`".into());
+                    Err("fragments and alternatives cannot be used in `apply`".into())
                 }
-            }
+            })?;
+            ends.push(applier.b.rule.actions.len());
         }
         applier.require_results()?;
+
+        let stated: Vec<_> =
+            self.operands.values().filter_map(|it| Some((it.at, it.class?))).collect();
+        if let Err(defect) = checker.check(self.model, self.mode, &self.rule, &stated) {
+            let step = ends.partition_point(|&end| end <= defect.action);
+            return Err(self.describe_defect(&items[step], defect));
+        }
         self.mutate_if_possible();
         Ok(())
+    }
+
+    /// Says what is wrong with an operand of `step`, and blames that operand.
+    fn describe_defect(&mut self, step: &Item<'a>, defect: Defect) -> String {
+        let operand = match step {
+            Item::Inst(inst) => inst.operands.get(defect.render),
+            Item::Call(_, operands, _) => operands.last(),
+            _ => None,
+        };
+        self.blamed.extend(operand.and_then(|it| it.written).into_iter().chain(step.written()));
+        let subject = match operand.map(|it| (&it.name, &it.term)) {
+            Some((Some(name), _)) => shown(name),
+            Some((_, Term::Int(value))) => format!("`{value}`"),
+            Some((_, Term::Def(def))) => format!("`{def}`"),
+            _ => format!("operand {}", defect.render),
+        };
+        format!("{subject} {}", defect.cause)
     }
 
     /// Uses the short form for a rule that only changes the opcode.
@@ -80,7 +121,7 @@ impl<'a> Applier<'_, '_, 'a> {
         let is_type =
             |it: &&Trait<'_>| matches!(it, Trait::Type(_) | Trait::TypeOf(_) | Trait::ElementOf(_));
         if let Some(stated) = operand.traits.iter().find(is_type) {
-            return self.b.type_ref(stated).map(Some);
+            return self.b.on(operand.written, |b| b.type_ref(stated)).map(Some);
         }
         Ok(operand.name.as_ref().and_then(|name| match self.b.operands.get(name) {
             Some(bound) => Some(TypeRef::Of { at: bound.at }),
@@ -121,7 +162,7 @@ impl<'a> Applier<'_, '_, 'a> {
                             self.learn(operand, ty);
                         }
                     }
-                    Item::Call(head, operands) if head.name() == "GIReplaceReg" => {
+                    Item::Call(head, operands, _) if head.name() == "GIReplaceReg" => {
                         if let [old, new] = &operands[..] {
                             let ty = self.type_of(old)?;
                             self.learn(new, ty);
@@ -162,7 +203,7 @@ impl<'a> Applier<'_, '_, 'a> {
         };
         for (at, operand) in inst.operands.iter().enumerate().skip(inst.defs) {
             let site = site(self, at, flat)?;
-            let (render, count) = self.input(operand, &site)?;
+            let (render, count) = self.on(operand.written, |this| this.input(operand, &site))?;
             inputs.push(render);
             flat += count;
         }
@@ -176,7 +217,7 @@ impl<'a> Applier<'_, '_, 'a> {
         let mut operands = Vec::new();
         for (at, operand) in inst.operands[..inst.defs].iter().enumerate() {
             let site = site(self, at, at)?;
-            operands.push(self.result(operand, &site)?);
+            operands.push(self.on(operand.written, |this| this.result(operand, &site))?);
         }
         operands.append(&mut inputs);
         let opcode = lower_extraction(inst.opcode, &mut operands)?;
@@ -189,18 +230,18 @@ impl<'a> Applier<'_, '_, 'a> {
         let (mut flags_of, mut keep, mut set) = self.default_flags(properties, later);
         for option in &inst.options {
             let named = option.args.iter().filter(|arg| arg.name.is_some());
-            let insts =
-                named.map(|arg| self.b.inst(arg, option.name)).collect::<Result<Vec<_>>>()?;
+            let insts = named.map(|arg| self.b.on(arg.written, |b| b.inst(arg, option.name)));
+            let insts = insts.collect::<Result<Vec<_>>>()?;
             match option.name {
                 "MIFlags" => {
-                    let (on, off) = flags(&option.args)?;
+                    let (on, off) = self.on(Some(option.written), |_| flags(&option.args))?;
                     (flags_of, keep, set) =
                         (insts, Flags::ALL.without(off), (set | on).without(off));
                 }
                 "GIMemOf" => memory = insts,
                 "GIImplicitUse" | "GIImplicitDef" => {
                     for arg in &option.args {
-                        let reg = self.b.phys_reg(arg, option.name)?;
+                        let reg = self.b.on(arg.written, |b| b.phys_reg(arg, option.name))?;
                         let mut flags = RegFlags::IMPLICIT;
                         if option.name == "GIImplicitDef" {
                             flags |= RegFlags::DEF;
@@ -211,7 +252,10 @@ impl<'a> Applier<'_, '_, 'a> {
                         operands.push(Render::PhysReg { reg, flags });
                     }
                 }
-                other => return Err(format!("`{other}` is for `match`")),
+                other => {
+                    self.b.blamed.push(option.written);
+                    return Err(format!("`{other}` is for `match`"));
+                }
             }
         }
         if flags_of.is_empty() {
@@ -253,7 +297,7 @@ impl<'a> Applier<'_, '_, 'a> {
         for item in later {
             let Item::Inst(inst) = item else {
                 match item {
-                    Item::Call(head, _) if !head.is_a("GIAction") => continue,
+                    Item::Call(head, ..) if !head.is_a("GIAction") => continue,
                     _ => return true,
                 }
             };
@@ -274,10 +318,10 @@ impl<'a> Applier<'_, '_, 'a> {
         match (head.name(), operands) {
             ("GIReplaceReg", [old, new]) => {
                 let name = old.name_for("GIReplaceReg")?;
-                let at = self.settle(name)?;
+                let at = self.on(old.written, |this| this.settle(name))?;
                 let site =
                     Site { kind: Kind::Reg(None), class: None, ty: Some(TypeRef::Of { at }) };
-                let (render, count) = self.input(new, &site)?;
+                let (render, count) = self.on(new.written, |this| this.input(new, &site))?;
                 match render {
                     Render::Copy { at: new } if new == at => {
                         return Err(format!("`GIReplaceReg` replaces {} by itself", shown(name)));

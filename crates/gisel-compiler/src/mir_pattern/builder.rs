@@ -1,12 +1,12 @@
 //! The state of one variant of a rule on its way to the rule form.
 
-use super::syntax::{Name, Operand, Result, Term, Trait};
+use super::syntax::{Blame, Name, Operand, Result, Term, Trait};
 use crate::dag::Leaves;
 use crate::model::{ByMode, IntrinsicInfo, Mode, Model};
 use crate::rule::{Pools, Rule};
 use gisel_bytecode::internal::{Check, ComplexSlot, Place, Slot, Standard, TypeRef};
 use gisel_bytecode::{Class, Flags, Intrinsic, Opcode, PhysReg, Type};
-use gisel_tablegen::Record;
+use gisel_tablegen::{DagPart, Record};
 use rustc_hash::FxHashMap;
 
 /// What a name in `match` stands for.
@@ -46,6 +46,13 @@ pub(super) struct Builder<'m, 'a> {
     pub(super) insts: FxHashMap<Name, Slot>,
     /// The named sub-operands of complex patterns.
     pub(super) parts: FxHashMap<Name, (ComplexSlot, u8)>,
+    pub(super) blamed: Vec<DagPart>,
+}
+
+impl Blame for Builder<'_, '_> {
+    fn blamed(&mut self) -> &mut Vec<DagPart> {
+        &mut self.blamed
+    }
 }
 
 /// A name as the author wrote it.
@@ -83,6 +90,14 @@ impl<'a> Builder<'_, 'a> {
         {
             self.check(Check::IsReg { at: bound.at });
         }
+    }
+
+    /// Whether the matched opcode is the target's own, and declares this operand an integer.
+    pub(super) fn is_declared_integer(&self, at: Place) -> bool {
+        let opcode = self.opcodes[usize::from(at.inst.0)];
+        let instr = self.model.instrs.get(opcode).filter(|_| opcode >= Opcode::FIRST_TARGET);
+        let operand = instr.and_then(|instr| instr.operands.flat.get(usize::from(at.operand)));
+        operand.is_some_and(|operand| crate::model::flag(operand.record, "IsImmediate"))
     }
 
     pub(super) fn bound(&self, name: &str) -> Result<Bound<'a>> {

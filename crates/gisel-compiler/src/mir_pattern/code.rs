@@ -1,7 +1,7 @@
 //! C++ and hooks in a rule: expressions to compile, and calls to bind by name.
 
 use super::builder::Builder;
-use super::syntax::{Code, Operand, Result, Term, Trait};
+use super::syntax::{Blame, Code, Operand, Result, Term, Trait};
 use crate::cxx::{self, Token};
 use gisel_bytecode::internal::{Arg, Binary, Check, Expr, ExprId, HookId, MAX_ARGS, Node};
 use gisel_bytecode::{HookDecl, HookKind};
@@ -114,7 +114,8 @@ impl<'a> Builder<'_, 'a> {
         kind: HookKind,
         operands: &[Operand<'a>],
     ) -> Result<(HookId, Vec<Arg>)> {
-        let args = operands.iter().map(|operand| self.argument(operand)).collect::<Result<_>>()?;
+        let args = operands.iter().map(|it| self.on(it.written, |this| this.argument(it)));
+        let args = args.collect::<Result<_>>()?;
         self.declare(def.string("HookName").unwrap_or_default(), kind, args, None)
     }
 

@@ -4,13 +4,13 @@ use super::builder::{Bound, Builder, flags, shown, width};
 use super::leaves::leaf_body;
 use super::opcodes::predicate;
 use super::parse::is_complex;
-use super::syntax::{Inst, Item, Kind, Modifier, Name, Operand, Result, Term, Trait};
+use super::syntax::{Blame, Inst, Item, Kind, Modifier, Name, Operand, Result, Term, Trait};
 use gisel_bytecode::internal::{
     Arg, Binary, Check, ComplexSlot, Expr, MAX_COMPLEX_SLOTS, MAX_SLOTS, Node, Orderings, Place,
     Slot, TypeRef,
 };
 use gisel_bytecode::{AtomicOrdering, HookKind, Opcode};
-use gisel_tablegen::Record;
+use gisel_tablegen::{DagPart, Record};
 
 // What each part of a pattern adds to its priority, as in a selection pattern.
 const INSTRUCTION: i64 = 3;
@@ -23,7 +23,7 @@ struct Walk<'i, 'a> {
     slots: Vec<Option<Slot>>,
     through_copies: bool,
     /// Types that name an operand which may not be bound yet.
-    same_types: Vec<(Place, Name)>,
+    same_types: Vec<(Place, Name, Option<DagPart>)>,
     complexes: u8,
 }
 
@@ -39,9 +39,11 @@ impl<'a> Builder<'_, 'a> {
         let mut labels: Vec<(&Name, usize)> = Vec::new();
         for (index, inst) in insts.iter().enumerate() {
             labels.extend(inst.names.iter().map(|name| (name, index)));
-            for name in inst.operands[..inst.defs].iter().filter_map(|def| def.name.as_ref()) {
+            for def in &inst.operands[..inst.defs] {
+                let Some(name) = &def.name else { continue };
                 let all = insts.iter().flat_map(|inst| &inst.operands[..inst.defs]);
                 if all.filter(|def| def.name.as_ref() == Some(name)).count() > 1 {
+                    self.blamed.extend(def.written);
                     return Err(format!("{} is defined twice in `match`", shown(name)));
                 }
             }
@@ -72,6 +74,7 @@ impl<'a> Builder<'_, 'a> {
         let mut walk = Walk { insts, slots, through_copies, same_types: Vec::new(), complexes: 0 };
         self.match_inst(&mut walk, root, Slot::ROOT)?;
         if let Some(lost) = walk.slots.iter().position(Option::is_none) {
+            self.blamed.extend(walk.insts[lost].written);
             return Err(match walk.insts[lost] {
                 inst if inst.opcode_only => "`wip_match_opcode` can only match the root".into(),
                 inst => format!("`{}` defines nothing that leads to the root", inst.opcode_name),
@@ -83,18 +86,20 @@ impl<'a> Builder<'_, 'a> {
                 return Err(format!("two instructions are named {}", shown(name)));
             }
         }
-        for (at, name) in walk.same_types {
-            self.check(Check::SameType { at, other: self.bound(&name)?.at });
+        for (at, name, written) in walk.same_types {
+            let other = self.on(written, |this| this.bound(&name))?.at;
+            self.check(Check::SameType { at, other });
         }
         for item in items {
-            match item {
-                Item::Call(head, operands) => self.condition(*head, operands)?,
-                Item::Code(code) => {
-                    let (hook, args) = self.code(code, HookKind::Predicate, "match")?;
-                    self.weigh(CONDITION, Check::Hook { hook, args });
+            self.on(item.written(), |this| match item {
+                Item::Call(head, operands, _) => this.condition(*head, operands),
+                Item::Code(code, _) => {
+                    let (hook, args) = this.code(code, HookKind::Predicate, "match")?;
+                    this.weigh(CONDITION, Check::Hook { hook, args });
+                    Ok(())
                 }
-                _ => {}
-            }
+                _ => Ok(()),
+            })?;
         }
         Ok(())
     }
@@ -116,14 +121,18 @@ impl<'a> Builder<'_, 'a> {
         }
         for (number, operand) in inst.operands.iter().enumerate() {
             let at = slot.operand(number as u8);
-            self.match_operand(walk, operand, at, inst.kinds[number], number < inst.defs).map_err(
+            let (kind, is_def) = (inst.kinds[number], number < inst.defs);
+            let written = operand.written.or(inst.written);
+            self.on(written, |this| this.match_operand(walk, operand, at, kind, is_def)).map_err(
                 |fault| match fault.starts_with("in operand") {
                     true => fault,
                     false => format!("in operand {number} of `{}`: {fault}", inst.opcode_name),
                 },
             )?;
         }
-        inst.options.iter().try_for_each(|option| self.match_option(option, slot))
+        inst.options.iter().try_for_each(|option| {
+            self.on(Some(option.written), |this| this.match_option(option, slot))
+        })
     }
 
     fn match_opcode(&mut self, inst: Slot, opcode: Opcode) {
@@ -167,7 +176,10 @@ impl<'a> Builder<'_, 'a> {
             self.check(same(at, earlier.at, walk.through_copies));
         }
         for it in &operand.traits {
-            self.match_trait(walk, it, at, kind, &mut bound)?;
+            match it {
+                Trait::TypeOf(name) => walk.same_types.push((at, name.clone(), operand.written)),
+                _ => self.match_trait(walk, it, at, kind, &mut bound)?,
+            }
         }
         self.match_term(walk, &operand.term, at, kind, &mut bound)?;
 
@@ -224,7 +236,6 @@ impl<'a> Builder<'_, 'a> {
                     false => Check::Type { at, ty },
                 });
             }
-            Trait::TypeOf(ref name) => walk.same_types.push((at, name.clone())),
             Trait::Class(_) | Trait::Bank(_) if !in_register => {
                 return Err("it is no register, so it has no class or bank".into());
             }
@@ -263,7 +274,7 @@ impl<'a> Builder<'_, 'a> {
                 bound.value.get_or_insert(at);
             }
             Trait::Imm => self.check(Check::IsImm { at }),
-            Trait::Variadic(..) => {}
+            Trait::TypeOf(_) | Trait::Variadic(..) => {}
             Trait::ElementOf(_) | Trait::Undef => {
                 return Err("`GIElementOf` and `GIUndef` are for `apply`".into());
             }
@@ -362,6 +373,11 @@ impl<'a> Builder<'_, 'a> {
         Ok(())
     }
 
+    /// What an operand of the condition `user` names.
+    fn named_in(&mut self, operand: &Operand<'a>, user: &str) -> Result<Bound<'a>> {
+        self.on(operand.written, |this| this.bound(operand.name_for(user)?))
+    }
+
     fn condition(&mut self, head: Record<'a>, operands: &[Operand<'a>]) -> Result<()> {
         let name = head.name();
         let check = match (name, operands) {
@@ -370,18 +386,16 @@ impl<'a> Builder<'_, 'a> {
                 Check::Expr { test: self.pools.expr(expr), args }
             }
             ("GIHasOneUse", [operand]) => {
-                let Bound { at, def, .. } = self.bound(operand.name_for(name)?)?;
+                let Bound { at, def, .. } = self.named_in(operand, name)?;
                 let recorded = Check::RecordThroughCopies { at };
                 if let Some(at) = def.filter(|_| self.rule.checks.contains(&recorded)) {
                     self.check(Check::OneUse { at });
                 }
                 Check::OneUse { at }
             }
-            ("GIHasNoUse", [operand]) => {
-                Check::NoUse { at: self.bound(operand.name_for(name)?)?.at }
-            }
+            ("GIHasNoUse", [operand]) => Check::NoUse { at: self.named_in(operand, name)?.at },
             ("GISameType", [a, b]) => {
-                let (a, b) = (self.bound(a.name_for(name)?)?, self.bound(b.name_for(name)?)?);
+                let (a, b) = (self.named_in(a, name)?, self.named_in(b, name)?);
                 Check::SameType { at: a.at, other: b.at }
             }
             ("GIIsLegal", [Operand { term: Term::Def(def), .. }, types @ ..]) if !self.selects => {
@@ -389,7 +403,7 @@ impl<'a> Builder<'_, 'a> {
                 let opcode = instr.ok_or_else(|| format!("`{def}` is not an opcode"))?.opcode;
                 let type_of = |operand: &Operand<'a>| match (&operand.name, &operand.traits[..]) {
                     (None, [it]) => self.type_ref(it),
-                    _ => Ok(TypeRef::Of { at: self.bound(operand.name_for(name)?)?.at }),
+                    _ => Ok(TypeRef::Of { at: self.named_in(operand, name)?.at }),
                 };
                 Check::Legal { opcode, types: types.iter().map(type_of).collect::<Result<_>>()? }
             }

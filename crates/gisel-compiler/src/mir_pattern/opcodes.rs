@@ -3,7 +3,7 @@
 use super::syntax::{Inst, Kind, Operand, Result, Term};
 use crate::model::{Instr, IntrinsicInfo, Model};
 use gisel_bytecode::internal::{Shape, Standard};
-use gisel_bytecode::{Opcode, Predicate};
+use gisel_bytecode::{Opcode, OperandKind, Predicate};
 use gisel_tablegen::{Record, Records};
 
 /// The most operands that a place can number.
@@ -25,6 +25,7 @@ pub(super) fn instruction<'a>(
         kinds: Vec::new(),
         variadic: true,
         options: Vec::new(),
+        written: None,
     };
     if inst.operands.len() >= MAX_OPERANDS {
         return Err(format!("`{head}` is over the limit of {MAX_OPERANDS} operands"));
@@ -77,22 +78,17 @@ fn fit_standard(inst: &mut Inst<'_>, shape: Shape) -> Result<()> {
         ([.., b'*'], _) => inst.operands.len() - fixed(shape.uses),
         (defs, _) => fixed(defs),
     };
-    let kind = |part: &[u8], at: usize| {
-        let repeated = part.strip_suffix(b"*").unwrap_or(part);
-        match repeated.get(at).or(repeated.last()) {
-            Some(&digit @ b'0'..=b'2') => Kind::Reg(Some(digit - b'0')),
-            Some(&pointer @ b'P'..=b'Q') => Kind::Reg(Some(pointer - b'P')),
-            Some(b'r') => Kind::Reg(None),
-            Some(b'i') => Kind::Imm,
-            Some(b'k') => Kind::Int,
-            Some(b'c') => Kind::Predicate,
-            Some(b'f' | b'b' | b'n' | b'm' | b's') => Kind::Other,
-            _ => Kind::Unknown,
-        }
+    let kind = |at: usize| match shape.letter(inst.defs, at) {
+        Some(digit @ b'0'..=b'2') => Kind::Reg(Some(digit - b'0')),
+        Some(pointer @ b'P'..=b'Q') => Kind::Reg(Some(pointer - b'P')),
+        Some(b'r') => Kind::Reg(None),
+        Some(b'i') => Kind::Imm,
+        Some(b'k') => Kind::Int,
+        Some(b'c') => Kind::Predicate,
+        Some(b'f' | b'b' | b'n' | b'm' | b's') => Kind::Other,
+        _ => Kind::Unknown,
     };
-    let results = (0..inst.defs).map(|at| kind(shape.defs, at));
-    let inputs = (0..inst.operands.len() - inst.defs).map(|at| kind(shape.uses, at));
-    inst.kinds = results.chain(inputs).collect();
+    inst.kinds = (0..inst.operands.len()).map(kind).collect();
     Ok(())
 }
 
@@ -107,6 +103,7 @@ fn fit_described<'a>(inst: &mut Inst<'a>, instr: &Instr<'a>, model: &Model<'a>) 
         match index.and_then(|text| text.strip_prefix("OPERAND_GENERIC_")?.parse().ok()) {
             Some(index) => Kind::Reg(Some(index)),
             None if model.classes.by_mode(record).is_some() => Kind::Reg(None),
+            None if described.flat[at].kind == OperandKind::Register => Kind::Reg(None),
             None if record.is_a("Operand") => Kind::Imm,
             None => Kind::Unknown,
         }

@@ -1,9 +1,9 @@
 //! Reads the dags of `match` and `apply`, and expands fragments and instructions written in place.
 
 use super::opcodes::{commuted, instruction};
-use super::syntax::{Code, Item, Modifier, Name, Operand, Result, Term, Trait};
+use super::syntax::{Blame, Code, Item, Modifier, Name, Operand, Result, Term, Trait};
 use crate::model::Model;
-use gisel_tablegen::{Dag, DagArg, Record, Value};
+use gisel_tablegen::{Dag, DagArg, DagPart, Record, Value};
 
 /// The deepest nesting of fragments, instructions in place and wrapped operands.
 const MAX_DEPTH: usize = 64;
@@ -64,16 +64,23 @@ pub(super) struct Parser<'m, 'a> {
     fresh: usize,
     /// The product of the numbers of alternatives of the fragments that the rule uses.
     pub(super) permutations: usize,
+    blamed: Vec<DagPart>,
+}
+
+impl Blame for Parser<'_, '_> {
+    fn blamed(&mut self) -> &mut Vec<DagPart> {
+        &mut self.blamed
+    }
 }
 
 impl<'m, 'a> Parser<'m, 'a> {
     pub(super) fn new(model: &'m Model<'a>) -> Self {
-        Parser { model, depth: 0, instructions: 0, fresh: 0, permutations: 1 }
+        Parser { model, depth: 0, instructions: 0, fresh: 0, permutations: 1, blamed: Vec::new() }
     }
 
     /// The elements of a dag whose operator must be `keyword`.
     pub(super) fn list(&mut self, dag: Dag<'a>, keyword: &str) -> Result<Vec<Item<'a>>> {
-        self.items(dag, keyword, &Scope::default())
+        self.on(Some(dag.operator_part()), |this| this.items(dag, keyword, &Scope::default()))
     }
 
     fn items(&mut self, dag: Dag<'a>, keyword: &str, scope: &Scope<'a>) -> Result<Vec<Item<'a>>> {
@@ -84,14 +91,17 @@ impl<'m, 'a> Parser<'m, 'a> {
             return Err(format!("`({keyword})` is empty"));
         }
         let mut out = Vec::new();
-        for DagArg { value, name } in dag.args() {
+        for (index, DagArg { value, name }) in dag.args().enumerate() {
             match value {
-                Value::String(text) => out.push(Item::Code(scope.code(text))),
+                Value::String(text) => out.push(Item::Code(scope.code(text), dag.arg_part(index))),
                 Value::Dag(inner) => {
                     let name = name.or(inner.operator_name()).map(|name| scope.local(name));
-                    self.item(inner, name, None, scope, &mut out)?;
+                    self.on(Some(inner.operator_part()), |this| {
+                        this.item(inner, name, None, scope, &mut out)
+                    })?;
                 }
                 _ => {
+                    self.blamed.push(dag.arg_part(index));
                     return Err(format!(
                         "`{value}` in `{keyword}` is no instruction, condition or code"
                     ));
@@ -128,11 +138,15 @@ impl<'m, 'a> Parser<'m, 'a> {
         let head = operator(dag)?;
         let mut operands: Vec<_> = result.into_iter().collect();
         let mut options = Vec::new();
-        for arg in dag.args() {
-            match self.option(arg, scope, out)? {
+        for (index, arg) in dag.args().enumerate() {
+            let part = dag.arg_part(index);
+            match self.option(arg, part, scope, out)? {
                 Some(option) => options.push(option),
-                None if options.is_empty() => operands.push(self.operand(arg, scope, out)?),
-                None => return Err(format!("an operand of `{head}` comes after an option")),
+                None if options.is_empty() => operands.push(self.operand(arg, part, scope, out)?),
+                None => {
+                    self.blamed.push(part);
+                    return Err(format!("an operand of `{head}` comes after an option"));
+                }
             }
         }
         if head.is_a("Instruction") || head.is_a("Intrinsic") {
@@ -144,7 +158,7 @@ impl<'m, 'a> Parser<'m, 'a> {
             }
             let mut inst = instruction(self.model, head, Some(operands))?;
             inst.names.extend(name);
-            inst.options = options;
+            (inst.options, inst.written) = (options, Some(dag.operator_part()));
             out.push(if inst.has_option("GICommutable") {
                 let other = commuted(&inst, head.records())?;
                 Item::Choice(vec![vec![Item::Inst(inst)], vec![Item::Inst(other)]])
@@ -152,6 +166,7 @@ impl<'m, 'a> Parser<'m, 'a> {
                 Item::Inst(inst)
             });
         } else if let Some(option) = options.first() {
+            self.blamed.push(option.written);
             return Err(format!("`{}` goes with an instruction, not with `{head}`", option.name));
         } else if head.name() == "wip_match_opcode" {
             out.push(self.any_opcode(&operands, name)?);
@@ -163,7 +178,7 @@ impl<'m, 'a> Parser<'m, 'a> {
             self.nested(|this| this.fragment(head, operands, name, out))
                 .map_err(|fault| within(head, fault))?;
         } else {
-            out.push(Item::Call(head, operands));
+            out.push(Item::Call(head, operands, dag.operator_part()));
         }
         Ok(())
     }
@@ -236,6 +251,7 @@ impl<'m, 'a> Parser<'m, 'a> {
     fn option(
         &mut self,
         arg: DagArg<'a>,
+        written: DagPart,
         scope: &Scope<'a>,
         out: &mut Vec<Item<'a>>,
     ) -> Result<Option<Modifier<'a>>> {
@@ -245,7 +261,7 @@ impl<'m, 'a> Parser<'m, 'a> {
             return Ok(None);
         };
         let args = dag.map_or(Ok(Vec::new()), |dag| self.operands(dag, scope, out))?;
-        Ok(Some(Modifier { name, args }))
+        Ok(Some(Modifier { name, args, written }))
     }
 
     fn operands(
@@ -254,17 +270,25 @@ impl<'m, 'a> Parser<'m, 'a> {
         scope: &Scope<'a>,
         out: &mut Vec<Item<'a>>,
     ) -> Result<Vec<Operand<'a>>> {
-        dag.args().map(|arg| self.operand(arg, scope, out)).collect()
+        dag.args()
+            .enumerate()
+            .map(|(at, arg)| self.operand(arg, dag.arg_part(at), scope, out))
+            .collect()
     }
 
     fn operand(
         &mut self,
         arg: DagArg<'a>,
+        written: DagPart,
         scope: &Scope<'a>,
         out: &mut Vec<Item<'a>>,
     ) -> Result<Operand<'a>> {
         let mut operand = arg.name.map(|name| scope.operand(name)).unwrap_or_default();
-        self.nested(|this| this.describe(&mut operand, arg.value, scope, out))?;
+        // A parameter of a fragment keeps the place of what the rule gave for it.
+        operand.written.get_or_insert(written);
+        self.on(Some(written), |this| {
+            this.nested(|this| this.describe(&mut operand, arg.value, scope, out))
+        })?;
         Ok(operand)
     }
 
@@ -307,7 +331,8 @@ impl<'m, 'a> Parser<'m, 'a> {
             let traits = operand.traits.clone();
             let result = Operand { traits, ..Operand::named(name) };
             let label = dag.operator_name().map(|name| scope.local(name));
-            return self.item(dag, label, Some(result), scope, out);
+            let written = Some(dag.operator_part());
+            return self.on(written, |this| this.item(dag, label, Some(result), scope, out));
         }
         let wrapper = as_trait(head, scope)?;
         if wrapper.is_none() && head.name() != "GIExpr" {

@@ -194,7 +194,8 @@ impl<'a> Applier<'_, '_, 'a> {
         if let Some(&(slot, index)) = self.b.parts.get(name) {
             return Ok((Render::ComplexOperand { slot, index, sub: SubReg::NONE }, 1));
         }
-        let bound = self.b.bound(name).map_err(|fault| format!("{fault} or an earlier result"))?;
+        let bound =
+            self.b.bound(name).map_err(|fault| format!("{fault} or a result in `apply`"))?;
         let result = bound.def.filter(|def| def.inst == Slot::ROOT);
         if result.is_some_and(|def| !self.settled.contains(&def.operand)) {
             return Err(format!(
@@ -205,8 +206,10 @@ impl<'a> Applier<'_, '_, 'a> {
         if let Some((slot, count)) = bound.complex {
             return Ok((Render::Complex { slot }, count));
         }
-        let immediate =
-            operand.has(&Trait::Imm) || (site.kind == Kind::Imm && bound.value.is_some());
+        // LLVM's targets may pass a constant register for what their opcodes call an immediate.
+        let is_number =
+            bound.value.is_some() || self.b.selects && self.b.is_declared_integer(bound.at);
+        let immediate = operand.has(&Trait::Imm) || (site.kind == Kind::Imm && is_number);
         let own_transform = bound.leaf.and_then(|leaf| leaf.def("OperandTransform").ok());
         let render = match own_transform.filter(|def| def.name() != "NOOP_SDNodeXForm") {
             _ if bound.variadic => Render::CopyRemaining { at: bound.at },

@@ -1,11 +1,28 @@
 //! A MIR pattern as the importer sees it: flat instructions over named operands.
 
 use gisel_bytecode::Opcode;
-use gisel_tablegen::Record;
+use gisel_tablegen::{DagPart, Record};
 use std::rc::Rc;
 
-/// Why a rule is refused. The caller adds the rule's place.
+/// Why a rule is refused. [`Blame`] keeps the place.
 pub(super) type Result<T> = std::result::Result<T, String>;
+
+/// A stage that notes, as a failure passes up, which parts of the rule it was working on.
+pub(super) trait Blame: Sized {
+    /// The operand or instruction at fault, and then those around it.
+    fn blamed(&mut self) -> &mut Vec<DagPart>;
+
+    /// Does `work`, and blames `part` if that fails.
+    fn on<T>(
+        &mut self,
+        part: Option<DagPart>,
+        work: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        let result = work(self);
+        self.blamed().extend(part.filter(|_| result.is_err()));
+        result
+    }
+}
 
 /// The name of an operand or an instruction. Those that the author did not write in the rule
 /// itself have a `.` in them.
@@ -17,6 +34,7 @@ pub(super) struct Operand<'a> {
     pub(super) name: Option<Name>,
     pub(super) traits: Vec<Trait<'a>>,
     pub(super) term: Term<'a>,
+    pub(super) written: Option<DagPart>,
 }
 
 impl<'a> Operand<'a> {
@@ -112,6 +130,7 @@ pub(super) struct Inst<'a> {
     /// `wip_match_opcode` says nothing of the operands.
     pub(super) opcode_only: bool,
     pub(super) options: Vec<Modifier<'a>>,
+    pub(super) written: Option<DagPart>,
 }
 
 impl<'a> Inst<'a> {
@@ -134,6 +153,7 @@ impl<'a> Inst<'a> {
 pub(super) struct Modifier<'a> {
     pub(super) name: &'a str,
     pub(super) args: Vec<Operand<'a>>,
+    pub(super) written: DagPart,
 }
 
 /// One element of `match` or `apply`.
@@ -141,8 +161,8 @@ pub(super) struct Modifier<'a> {
 pub(super) enum Item<'a> {
     Inst(Inst<'a>),
     /// A condition, a hook or a built-in step.
-    Call(Record<'a>, Vec<Operand<'a>>),
-    Code(Code<'a>),
+    Call(Record<'a>, Vec<Operand<'a>>, DagPart),
+    Code(Code<'a>, DagPart),
     /// Names the instruction that defines an operand, as `(fragment $dst):$name` does.
     Label {
         name: Name,
@@ -155,6 +175,14 @@ pub(super) enum Item<'a> {
 impl<'a> Item<'a> {
     pub(super) fn inst(&self) -> Option<&Inst<'a>> {
         if let Item::Inst(inst) = self { Some(inst) } else { None }
+    }
+
+    pub(super) fn written(&self) -> Option<DagPart> {
+        match *self {
+            Item::Inst(ref inst) => inst.written,
+            Item::Call(.., written) | Item::Code(_, written) => Some(written),
+            Item::Label { .. } | Item::Choice(_) => None,
+        }
     }
 }
 

@@ -1,11 +1,11 @@
 //! The part of the model that a table carries.
 
 use super::types::bounded;
-use super::{Instr, Mode, Model, banks};
+use super::{Instr, Mode, Model};
 use gisel_bytecode::internal::{
     ClassDesc, Description, InstrDesc, Legal, OperandDesc, PhysRegDesc, Signature,
 };
-use gisel_bytecode::{Class, Opcode, PhysReg, Properties, Type};
+use gisel_bytecode::{Class, Opcode, OperandKind, PhysReg, Properties, Type};
 use gisel_tablegen::{Error, Record, Value};
 use rustc_hash::FxHashMap;
 use std::collections::hash_map::Entry;
@@ -42,8 +42,9 @@ impl<'a> Model<'a> {
             features: self.features.list.clone(),
             intrinsics: Vec::new(),
             processors: self.features.processors(self.records)?,
-            default_classes: banks::default_classes(self)?,
+            default_classes: self.default_classes()?,
             legal: self.legal()?,
+            operand_kinds: self.operand_kinds(),
         })
     }
 
@@ -61,6 +62,16 @@ impl<'a> Model<'a> {
                 properties: instr.properties,
                 signature: Arc::clone(signature),
             })
+        })
+        .collect()
+    }
+
+    fn operand_kinds(&self) -> Vec<Arc<[OperandKind]>> {
+        let mut lists = FxHashMap::<_, Arc<[OperandKind]>>::default();
+        let own = self.instrs.iter().filter(|instr| instr.opcode >= Opcode::FIRST_TARGET);
+        own.map(|Instr { operands, .. }| {
+            let kinds = || operands.flat.iter().map(|operand| operand.kind).collect();
+            Arc::clone(lists.entry(Arc::as_ptr(operands)).or_insert_with(kinds))
         })
         .collect()
     }

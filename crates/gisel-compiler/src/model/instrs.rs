@@ -72,7 +72,7 @@ impl<'a> Instrs<'a> {
             });
             let constraints = record.get("Constraints").and_then(|text| text.as_str());
             let (outs, ins) = (record.dag("OutOperandList")?, record.dag("InOperandList")?);
-            let key = (outs, ins, constraints.unwrap_or(""));
+            let key = (outs, ins, constraints.unwrap_or(""), flag(record, "isPseudo"));
             let operands = match shared.get(&key) {
                 Some(operands) => Arc::clone(operands),
                 None => {

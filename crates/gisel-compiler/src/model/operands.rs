@@ -1,6 +1,7 @@
 //! The operand lists of instructions.
 
-use gisel_tablegen::{Dag, Error, Record};
+use gisel_bytecode::OperandKind;
+use gisel_tablegen::{Dag, Error, Record, Value};
 use std::ops::Range;
 
 /// The most machine operands that an instruction declares.
@@ -24,8 +25,10 @@ pub struct Operand<'a> {
 pub struct FlatOperand<'a> {
     /// The name of the sub-operand, or of the operand if that has no others.
     pub name: &'a str,
-    /// Its kind. [`Classes::of`](super::Classes::of) gives its class.
+    /// Its def. [`Classes::of`](super::Classes::of) gives its class.
     pub record: Record<'a>,
+    /// Whether it is a register.
+    pub kind: OperandKind,
     /// The earlier machine operand that must be the same register.
     pub tied_to: Option<usize>,
     /// It is written before the inputs are read.
@@ -61,6 +64,10 @@ impl<'a> Operands<'a> {
         (operands.defs, operands.flat_defs) = (operands.list.len(), operands.flat.len());
         operands.variadic_defs = operands.variadic;
         operands.read(instr, ins, "ins")?;
+        if super::flag(instr, "isPseudo") {
+            let open = operands.flat.iter_mut().filter(|operand| is_placeholder(operand.record));
+            open.for_each(|operand| operand.kind = OperandKind::Any);
+        }
         for constraint in constraints.split(',').map(str::trim).filter(|text| !text.is_empty()) {
             operands.constrain(constraint).map_err(|why| {
                 instr.error(format!("in the constraint `{constraint}` of `{instr}`: {why}"))
@@ -81,6 +88,12 @@ impl<'a> Operands<'a> {
             })?;
             if record.name() == "variable_ops" {
                 self.variadic = true;
+                // ARM's `reglist` stands for the first of a list of registers.
+                let first = self.flat.last_mut().filter(|it| it.kind == OperandKind::Immediate);
+                if let Some(first) = first.filter(|it| operand_type(it.record) == "OPERAND_UNKNOWN")
+                {
+                    first.kind = OperandKind::Any;
+                }
                 continue;
             }
             let name = arg.name.unwrap_or("");
@@ -91,10 +104,10 @@ impl<'a> Operands<'a> {
             let parts = record.get("MIOperandInfo").and_then(|parts| parts.as_dag());
             for (at, part) in parts.into_iter().flat_map(Dag::args).enumerate() {
                 let name = renamed.and_then(|names| names.arg(at)?.name).or(part.name);
-                self.push(name.unwrap_or(""), part.value.as_def().unwrap_or(record));
+                self.push(name.unwrap_or(""), part.value.as_def().unwrap_or(record), record);
             }
             if self.flat.len() == start {
-                self.push(name, record);
+                self.push(name, record, record);
             }
             if self.flat.len() > MAX_OPERANDS {
                 let limit = format!("`{instr}` is over the limit of {MAX_OPERANDS} operands");
@@ -106,8 +119,9 @@ impl<'a> Operands<'a> {
         Ok(())
     }
 
-    fn push(&mut self, name: &'a str, record: Record<'a>) {
-        self.flat.push(FlatOperand { name, record, tied_to: None, early_clobber: false });
+    fn push(&mut self, name: &'a str, record: Record<'a>, whole: Record<'a>) {
+        let kind = kind(record, whole);
+        self.flat.push(FlatOperand { name, record, kind, tied_to: None, early_clobber: false });
     }
 
     fn constrain(&mut self, constraint: &str) -> Result<(), String> {
@@ -140,5 +154,40 @@ impl<'a> Operands<'a> {
                 .or_else(|| self.flat.iter().position(|operand| operand.name == path)),
         };
         found.ok_or_else(missing)
+    }
+}
+
+fn operand_type(record: Record<'_>) -> &str {
+    record.get("OperandType").and_then(Value::as_str).unwrap_or("OPERAND_REGISTER")
+}
+
+/// Whether an operand only says "a value of the native width", as RISC-V's `ixlenimm` does. LLVM's
+/// pseudo-instructions have no encoding, and some take a register in such a place.
+fn is_placeholder(record: Record<'_>) -> bool {
+    let ty = record.get("Type").and_then(Value::as_def);
+    record.superclasses().last().is_some_and(|class| class.name() == "Operand")
+        && record.get("EncoderMethod").and_then(Value::as_str) == Some("")
+        && operand_type(record) == "OPERAND_UNKNOWN"
+        && ty.is_some_and(|ty| ty.is_a("ValueTypeByHwMode"))
+}
+
+/// The kind of the machine operand `record`, which is `whole` or a part of it.
+fn kind(record: Record<'_>, whole: Record<'_>) -> OperandKind {
+    let has_class = ["RegisterClass", "RegClassByHwMode", "PointerLikeRegClass"];
+    if has_class.iter().any(|class| record.is_a(class)) {
+        return OperandKind::Register;
+    }
+    let ty = record.get("Type").and_then(Value::as_def).map(Record::name);
+    match (operand_type(record), ty) {
+        // One with a type of the target's own, such as RISC-V's vector length, takes numbers too.
+        ("OPERAND_REGISTER", _) if record.is_a("RegisterOperand") => OperandKind::Register,
+        _ if !record.is_a("Operand") => OperandKind::Any,
+        // ARM declares the flags register of a predicate as an `i32imm`.
+        _ if whole != record && whole.is_a("PredicateOperand") => OperandKind::Any,
+        ("OPERAND_IMMEDIATE", _) => OperandKind::Immediate,
+        ("OPERAND_REGISTER" | "OPERAND_MEMORY", _) | (_, Some("untyped" | "pAny")) => {
+            OperandKind::Any
+        }
+        _ => OperandKind::Immediate,
     }
 }

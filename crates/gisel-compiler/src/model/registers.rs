@@ -69,6 +69,14 @@ impl<'a> Registers<'a> {
         }
     }
 
+    /// Whether the parts at two indices share a bit. Any register that has both shows that.
+    pub(crate) fn overlap(&self, a: SubReg, b: SubReg) -> bool {
+        let both =
+            self.regs.iter().find_map(|reg| look_up(&reg.parts, a).zip(look_up(&reg.parts, b)));
+        let within = |reg: PhysReg| self[reg].parts.iter().map(|part| part.1).chain([reg]);
+        both.is_some_and(|(a, b)| within(a).any(|part| within(b).any(|other| other == part)))
+    }
+
     pub(super) fn add_index(&mut self, name: String, bits: Option<u32>) -> SubReg {
         self.indices.push(SubRegIndex { name, bits, artificial: true, composites: Vec::new() });
         SubReg(self.indices.len() as u16 - 1)

@@ -1,5 +1,6 @@
 //! The lines and blocks of a function.
 
+use super::registers::tell_banks_from_classes;
 use crate::error::{Fault, Parsed};
 use crate::function::{BlockData, Function, Source};
 use crate::limits::{MAX_BLOCK_NUMBER, MAX_FOREIGN_NAMES};
@@ -49,6 +50,7 @@ pub(super) fn read(function: &mut Function, text: &str) -> Parsed<()> {
     {
         return Err(Fault::malformed(*span, format!("there is no block bb.{}", block.0)));
     }
+    tell_banks_from_classes(function);
     infer_successors(function);
     Ok(())
 }

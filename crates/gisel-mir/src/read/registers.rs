@@ -7,8 +7,9 @@ use super::phrases::{Phrase, Suffix, item_end};
 use crate::error::{Fault, Parsed};
 use crate::function::{Function, NONE, RegData, RegState};
 use crate::module::Module;
+use crate::names::{Home, traits};
 use crate::text::{Cursor, Span, is_word_byte, may_start_gap, short_number};
-use gisel_vm::{Operand, Reg, RegMode, Type};
+use gisel_vm::{Opcode, Operand, Reg, RegMode, Type};
 
 /// Which keys the entries of the list have. An older llc refuses the newer ones.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -314,6 +315,30 @@ impl<'a> Parser<'a> {
             return Err(Fault::malformed(self.cursor.since(start), message));
         }
         Ok(())
+    }
+}
+
+/// Settles what a name means that is both a class and a bank, all of which were read as the class.
+///
+/// Only a generic register has a type, so with a type the name means the bank. But a function that
+/// is partly selected keeps its types, and there an operand of a selected instruction has a class.
+pub(super) fn tell_banks_from_classes(function: &mut Function) {
+    let Function { names, regs, insts, operands, .. } = function;
+    if names.namesakes.is_empty() {
+        return;
+    }
+    let mut selected = vec![false; regs.len()];
+    let is_selected = |opcode| opcode != Opcode::COPY && !names.is_generic(opcode);
+    let is_debug = |opcode| names.traits(opcode) & traits::DEBUG != 0;
+    for inst in insts.iter().filter(|inst| is_selected(inst.opcode) && !is_debug(inst.opcode)) {
+        let own = &operands[inst.first_operand as usize..][..inst.operand_count as usize];
+        own.iter().filter_map(|operand| operand.reg()).for_each(|reg| selected[reg.index()] = true);
+    }
+    for (data, selected) in regs.iter_mut().zip(selected) {
+        let namesake = names.namesakes.iter().find(|(class, _)| data.class() == Some(*class));
+        if let Some(&(_, bank)) = namesake.filter(|_| !data.ty.is_none() && !selected) {
+            data.set_home(Home::Bank(bank), &names.target);
+        }
     }
 }
 

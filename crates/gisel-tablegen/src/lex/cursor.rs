@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::source::{Loc, Source};
 use crate::store::{Kind, Op, Store, ValueId};
 
-pub(super) struct Cursor {
+pub(crate) struct Cursor {
     text: Arc<String>,
     base: u32,
     pub(super) at: usize,
@@ -41,7 +41,16 @@ impl Cursor {
         Self { text, base: source.base, at: 0, start: 0, conditionals: Vec::new() }
     }
 
-    pub(super) fn token_loc(&self) -> Loc {
+    /// Starts at a place within `source`.
+    pub(crate) fn at(source: &Source, loc: Loc) -> Self {
+        Self { at: (loc.0 - source.base) as usize, ..Self::new(source) }
+    }
+
+    pub(crate) fn token_end(&self) -> Loc {
+        Loc(self.base + self.at as u32)
+    }
+
+    pub(crate) fn token_loc(&self) -> Loc {
         Loc(self.base + self.start as u32)
     }
 
@@ -66,7 +75,7 @@ impl Cursor {
 
     /// Skips spaces and comments, and tells whether what follows is the first thing on its line.
     #[inline]
-    pub(super) fn skip_blanks(&mut self) -> Result<bool> {
+    pub(crate) fn skip_blanks(&mut self) -> Result<bool> {
         let mut line_start = self.at == 0;
         loop {
             let mut rest = self.rest();
@@ -104,7 +113,7 @@ impl Cursor {
 
     /// Reads the token that begins here.
     #[inline]
-    pub(super) fn token(&mut self, store: &mut Store) -> Result<Token> {
+    pub(crate) fn token(&mut self, store: &mut Store) -> Result<Token> {
         self.start = self.at;
         match *self.rest() {
             [] => Ok(Token::End),

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashSet;
 
-use self::cursor::Cursor;
+pub(crate) use self::cursor::Cursor;
 pub(crate) use self::token::{Keyword, Token};
 use crate::error::Result;
 use crate::limits::within;

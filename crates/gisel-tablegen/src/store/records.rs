@@ -248,7 +248,11 @@ impl Store {
     #[cold]
     pub(crate) fn blame(&self, error: Error, id: RecordId) -> Error {
         let at = self.sources.locate(self.records[id].loc);
-        let error = error.or_at(at).with_note(at, "in this record");
+        self.note_instantiations(error.or_at(at).with_note(at, "in this record"), id)
+    }
+
+    /// Notes the `defm`s that made a record.
+    pub(crate) fn note_instantiations(&self, error: Error, id: RecordId) -> Error {
         self.records.instantiations(id).into_iter().fold(error, |error, loc| {
             error.with_note(self.sources.locate(loc), "instantiated from here")
         })

@@ -29,8 +29,10 @@ mod json;
 mod record;
 mod records;
 mod value;
+mod written;
 
 pub use record::Record;
 pub(crate) use records::defs_derived_from;
 pub use records::{Dump, Records};
 pub use value::{Bits, Dag, DagArg, Expression, List, Value};
+pub use written::{DagPart, Prefer};

@@ -108,7 +108,7 @@ macro_rules! compound_views {
         #[derive(Clone, Copy)]
         pub struct $view<'a> {
             records: &'a Records,
-            id: ValueId,
+            pub(super) id: ValueId,
         }
 
         identified_by_id!($view);

@@ -9,7 +9,7 @@ use crate::{Inst, Ir, Memory, NewInst, Operand, Refusal, Reg, RegMerges, RegMode
 use alloc::{format, vec::Vec};
 use core::ops::Deref;
 use gisel_bytecode::internal::{Signature, Standard};
-use gisel_bytecode::{Class, Flags, Opcode, Properties, RegFlags, SubReg};
+use gisel_bytecode::{Class, Flags, Opcode, OperandKind, Properties, RegFlags, SubReg};
 
 /// What selection has made of a function so far, and the buffers for making more.
 #[derive(Debug, Default)]
@@ -208,6 +208,8 @@ impl<H: SelectHost> Builder<'_, H> {
         if count != signature.operands.len() {
             self.check_extra_operands(draft, signature)?;
         }
+        let kinds = self.linked.program.table().target().operand_kinds(draft.opcode);
+        self.check_kinds(draft, kinds.iter().copied())?;
         let defs = draft.defs.max(signature.defs.into());
         for index in 0..count {
             let desc = signature.operands.get(index);
@@ -220,6 +222,31 @@ impl<H: SelectHost> Builder<'_, H> {
         }
         self.output.operands.extend(implicit_operands(signature, draft.dead));
         Ok(())
+    }
+
+    /// Refuses a register in the place of an immediate, and the reverse. Whatever a template does
+    /// not vouch for comes through here, the work of hooks included.
+    #[inline]
+    fn check_kinds(
+        &self,
+        draft: &Draft<'_>,
+        kinds: impl Iterator<Item = OperandKind>,
+    ) -> Result<(), Refusal> {
+        let operands = self.output.operands[draft.first..].iter().zip(kinds);
+        match operands.enumerate().find(|&(_, (operand, kind))| !operand.is_of(kind)) {
+            Some((index, (_, kind))) => Err(self.wrong_kind(draft.opcode, index, kind)),
+            None => Ok(()),
+        }
+    }
+
+    #[cold]
+    fn wrong_kind(&self, opcode: Opcode, index: usize, wanted: OperandKind) -> Refusal {
+        let name = self.context().target().opcode_name(opcode).unwrap_or_default();
+        let (wanted, given) = match wanted {
+            OperandKind::Register => ("a register", "something else"),
+            _ => ("an immediate", "a register"),
+        };
+        format!("operand {index} of {name} takes {wanted}, and the rule gives it {given}").into()
     }
 
     #[cold]
@@ -246,6 +273,7 @@ impl<H: SelectHost> Builder<'_, H> {
             return Err(format!("the rule builds {}, which is generic", standard.name).into());
         }
         let defs = draft.defs.max(usize::from(standard.shape.defs == b"r"));
+        self.check_kinds(draft, (0..).map(|at| Standard::operand_kind(draft.opcode, defs, at)))?;
         for at in draft.first..self.output.operands.len() {
             self.fit_operand(
                 at,

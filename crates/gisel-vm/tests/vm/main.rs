@@ -4,6 +4,7 @@ mod constraints;
 mod equivalence;
 mod format;
 mod host;
+mod operand_kinds;
 mod selection;
 
 use gisel_vm::Table;

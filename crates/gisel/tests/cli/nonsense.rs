@@ -100,7 +100,7 @@ fn an_action_that_builds_nonsense_is_an_error() {
         (|_, _, _, _| Ok(()), "does not define a result"),
         (|b, _, d, a| b.build(Opcode(9999), &[d, a]), "an opcode that the target lacks"),
         (|b, _, d, a| b.build(Opcode::G_ABS, &[d, a]), "which is generic"),
-        (|b, any, _, a| b.build(any, &[Operand::Imm(1), a]), "a result that is no register"),
+        (|b, any, _, a| b.build(any, &[Operand::Imm(1), a]), "operand 0 of ANY takes a register"),
         (|b, any, d, a| b.build(any, &[d, a]).and(b.build(any, &[d, a])), "already defined"),
         (|b, any, d, _| b.build(any, &[d, d.reg().unwrap().into()]), "before its definition"),
         (|b, _, d, _| b.build(Opcode::COPY, &[d]), MALFORMED),

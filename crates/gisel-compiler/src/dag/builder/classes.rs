@@ -56,7 +56,9 @@ impl<'a> Builder<'_, '_, 'a> {
                 return self.class(class, None);
             }
             (Opcode::COPY, [value]) => wanted.or_else(|| self.class(value, None)),
-            (Opcode::EXTRACT_SUBREG, _) => self.extracted(output).map(|pair| pair.1),
+            (Opcode::EXTRACT_SUBREG, _) => {
+                self.extracted(output).map(|pair| self.wide_enough(pair.1, output))
+            }
             (Opcode::INSERT_SUBREG | Opcode::SUBREG_TO_REG, [whole, part, at]) => {
                 let inserts = instr.opcode == Opcode::INSERT_SUBREG;
                 let stated = inserts.then(|| self.class(whole, None)).flatten();
@@ -81,6 +83,18 @@ impl<'a> Builder<'_, '_, 'a> {
             let whole = self.whole(value, at, None)?;
             self.extraction(whole, at)
         })
+    }
+
+    /// `class`, or if that is too narrow for the value, a sub-class that holds its type. The same
+    /// registers may be in classes of several widths, and a spill saves only the width of the class.
+    pub(super) fn wide_enough(&self, class: Class, value: &Output<'a>) -> Class {
+        let (classes, mode) = (&self.model.classes, self.types.mode);
+        let Some(vt) = self.types.of_output(value).types.only() else { return class };
+        if classes[class].size.get(mode).is_none_or(|size| size.bits >= self.model.types[vt].bits) {
+            return class;
+        }
+        let holds = |&sub: &Class| classes[sub].allocatable && classes.has_type(sub, vt, mode);
+        classes.sub_classes(class).find(holds).unwrap_or(class)
     }
 
     pub(super) fn extraction(&mut self, class: Class, at: SubReg) -> Option<(Class, Class)> {

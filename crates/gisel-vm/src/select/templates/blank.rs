@@ -6,7 +6,7 @@ use crate::state::State;
 use crate::{Ir, Operand, Query, Reg, RegMode, SelectHost};
 
 use gisel_bytecode::internal::{ExprId, MAX_COMPLEX_SLOTS, Place, branching_enum};
-use gisel_bytecode::{Bank, Class, PhysReg, RegFlags, SubReg};
+use gisel_bytecode::{Bank, Class, OperandKind, PhysReg, RegFlags, SubReg};
 
 branching_enum! {
     /// Where an operand comes from, and what its blank's `number` means.
@@ -49,6 +49,7 @@ pub(super) struct Blank {
     pub(super) source: Source,
     pub(super) at: Place,
     /// What a register here needs: an allocatable class or [`Blank::ANY_CLASS`], and its bank.
+    /// With [`Blank::NO_REGISTER`] the template takes anything but a register here.
     pub(super) class: Class,
     pub(super) bank: Bank,
     pub(super) number: u16,
@@ -57,10 +58,20 @@ pub(super) struct Blank {
 impl Blank {
     /// Past the limits on classes and banks.
     pub(super) const ANY_CLASS: Class = Class(u16::MAX - 1);
+    pub(super) const NO_REGISTER: Class = Class(u16::MAX - 2);
     const NO_BANK: Bank = Bank(u8::MAX - 1);
 
     pub(super) const fn new(source: Source, at: Place, number: u16) -> Blank {
         Blank { source, at, class: Blank::ANY_CLASS, bank: Blank::NO_BANK, number }
+    }
+
+    /// Whether the template takes an operand here that is no virtual register.
+    #[inline(always)]
+    fn takes(&self, operand: Operand) -> bool {
+        match self.class {
+            Blank::NO_REGISTER => operand.is_of(OperandKind::Immediate),
+            _ => operand.is_of(OperandKind::Register),
+        }
     }
 
     /// Writes the operand at `index` of the form. `source` is the blank's own, and often a constant.
@@ -103,7 +114,7 @@ impl Blank {
                     }
                     operand => {
                         *slot = *operand;
-                        return Some(());
+                        return self.takes(*operand).then_some(());
                     }
                 }
             }
@@ -144,7 +155,8 @@ impl Blank {
     #[inline(never)]
     fn copy_other(&self, ir: &impl Ir, state: &State, slot: &mut Operand) -> Option<()> {
         *slot = state.operand(ir, self.at)?;
-        (!matches!(slot, Operand::Reg(..) | Operand::PhysReg(..))).then_some(())
+        (!matches!(slot, Operand::Reg(..) | Operand::PhysReg(..)) && self.takes(*slot))
+            .then_some(())
     }
 
     #[inline(never)]
@@ -169,6 +181,7 @@ impl Blank {
         is_input: bool,
     ) -> Option<()> {
         let found = match self.class {
+            Blank::NO_REGISTER => false,
             // An input gets its class when its definition is selected.
             Blank::ANY_CLASS => {
                 is_input && host.def(reg).is_some() || linked.classes.settle(host, reg)

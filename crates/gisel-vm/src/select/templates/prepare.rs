@@ -14,7 +14,7 @@ use core::ptr;
 use gisel_bytecode::internal::{
     Action, Arg, Node, OperandDesc, Place, Render, Signature, Slot, Standard,
 };
-use gisel_bytecode::{Flags, Opcode, Properties, RegFlags, SubReg};
+use gisel_bytecode::{Flags, Opcode, OperandKind, Properties, RegFlags, SubReg};
 
 /// How many of the first fixed operands, and of the latest, are searched for an equal one.
 const SHARED: usize = 16;
@@ -43,13 +43,14 @@ pub(in crate::select) fn prepare(program: &Program, classes: &Classes) -> Templa
     preparer.templates
 }
 
-/// All that a template depends on, but for its opcode. Actions and signatures are shared within a
-/// table, so their addresses stand for them.
+/// All that a template depends on, but for its opcode. Actions, signatures and operand kinds are
+/// shared within a table, so their addresses stand for them.
 #[derive(Clone, Copy, PartialEq)]
 struct Recipe {
     action: usize,
     /// For a standard opcode, its number.
     signature: usize,
+    operand_kinds: usize,
     properties: Properties,
     of_root: Properties,
     /// The root's operand that is a block.
@@ -98,6 +99,7 @@ impl Preparer<'_> {
         let recipe = Recipe {
             action: ptr::from_ref(action).addr(),
             signature: signature.map_or(opcode.index(), |it| ptr::from_ref(it).addr()),
+            operand_kinds: program.table().target().operand_kinds(opcode).as_ptr().addr(),
             properties: program.root(opcode).properties,
             of_root: program.root(root).properties,
             block: [Opcode::G_BR, Opcode::G_BRCOND]
@@ -193,6 +195,7 @@ impl Preparer<'_> {
             self.describe(signature, dead)?;
         }
         self.constrain(constraints)?;
+        self.require_kinds(opcode, defs)?;
 
         for blank in &mut self.blanks {
             let first = blank.at == Slot::ROOT.operand(0) && of_root.contains(Properties::GENERIC);
@@ -201,7 +204,7 @@ impl Preparer<'_> {
                 Source::Output if first && blank.number == RegFlags::DEF.bits() => {
                     blank.source = Source::Result
                 }
-                Source::Input if blank.class == Blank::ANY_CLASS && is_block => {
+                Source::Input if blank.class == Blank::NO_REGISTER && is_block => {
                     blank.source = Source::Block
                 }
                 _ => {}
@@ -300,6 +303,41 @@ impl Preparer<'_> {
             let blank = self.fixed(operand)?;
             self.blanks.try_push(blank).ok()
         })
+    }
+
+    /// Makes sure that each blank can only give the kind of operand that the opcode takes there.
+    /// Where that depends on the match, the blank's class tells which kind to insist on.
+    fn require_kinds(&mut self, opcode: Opcode, defs: u8) -> Option<()> {
+        let target = self.program.table().target();
+        for (at, blank) in self.blanks.iter_mut().enumerate() {
+            let kind = match target.operand_kinds(opcode).get(at) {
+                Some(&kind) => kind,
+                None => Standard::operand_kind(opcode, defs.into(), at),
+            };
+            let fits = match blank.source {
+                Source::Input | Source::Yielded if blank.class == Blank::ANY_CLASS => {
+                    if kind != OperandKind::Register {
+                        blank.class = Blank::NO_REGISTER;
+                    }
+                    true
+                }
+                Source::Fixed => self.templates.fixed[usize::from(blank.number)].is_of(kind),
+                Source::Block
+                | Source::Value
+                | Source::Imm
+                | Source::Formula
+                | Source::Computed => kind != OperandKind::Register,
+                Source::Input
+                | Source::Yielded
+                | Source::Result
+                | Source::Temp
+                | Source::InputOrZero
+                | Source::Part
+                | Source::Output => kind != OperandKind::Immediate,
+            };
+            fits.then_some(())?;
+        }
+        Some(())
     }
 
     /// Moves each constraint into the blank for its operand, which must have no other class.

@@ -1,4 +1,4 @@
-// A wrong pattern is an error at its def.
+// A wrong pattern is an error at the operand.
 // RUN: gisel compile %s -o %t.gmt -D CONTRADICTION
 // RUN: gisel compile %s -o %t.gmt -D RESULT_TYPE
 // RUN: gisel compile %s -o %t.gmt -D NOT_SMALLER
