@@ -159,6 +159,8 @@ struct Comparison {
     /// Those that we have with one more `COPY`. Their result is in a physical register, and LLVM's
     /// rule leaves the root's undefined.
     with_copy: Counts,
+    /// Those for which we skip a pattern of the same root, because its result is ill formed.
+    ill_formed: Counts,
 }
 
 impl Comparison {
@@ -184,16 +186,31 @@ impl Comparison {
             with_copy.extend((left < *count).then(|| (rule.clone(), *count - left)));
             *count = left;
         }
+        let mut ill_formed = Counts::new();
+        for skipped in entries(report, "skipped").filter(|it| it["cause"] == "result is ill formed")
+        {
+            let root = skipped["roots"][0].as_str();
+            let stands_for = |(rule, count): &(&String, &mut usize)| {
+                **count > 0 && rule.split(' ').next() == root
+            };
+            if let Some((rule, count)) = missing.iter_mut().find(stands_for) {
+                *count -= 1;
+                *ill_formed.entry(rule.clone()).or_default() += 1;
+            }
+        }
         missing.retain(|_, count| *count > 0);
-        Comparison { theirs: totals.0, ours: totals.1, missing, with_copy }
+        Comparison { theirs: totals.0, ours: totals.1, missing, with_copy, ill_formed }
     }
 
     fn print(&self, name: &str) {
-        let Self { theirs, ours, missing, with_copy } = self;
+        let Self { theirs, ours, missing, with_copy, ill_formed } = self;
         let lacking: usize = missing.values().sum();
         println!("{name:<12} LLVM has {theirs:>6} rules and we {ours:>6}; we lack {lacking}");
         for (rule, count) in with_copy {
             println!("    {count} with a COPY of the result added: {rule}");
+        }
+        for (rule, count) in ill_formed {
+            println!("    {count} skipped as ill formed: {rule}");
         }
         for (rule, count) in missing.iter().take(RULES_SHOWN) {
             println!("    {count} missing: {rule}");
@@ -244,6 +261,7 @@ mod tests {
             ours: 2,
             missing: count(["G_ADD ADD LI"]),
             with_copy: count(["G_FADD FADD LI"]),
+            ill_formed: Counts::new(),
         };
         assert_eq!(Comparison::new(&summary, &report), expected);
     }
