@@ -8,7 +8,7 @@ def urem_pow2_to_mask : GICombineRule<(defs root:$dst),
   (apply (G_AND $dst, $x, (G_ADD $divisor, -1)))>;
 
 def udiv_by_shifted_one : GICombineRule<(defs root:$dst),
-  (match (G_UDIV $dst, $x, (G_SHL 1, $amount))),
+  (match (G_UDIV $dst, $x, (G_SHL 1, $amount)), (GIPredicate<"shiftsWithin"> $x, $amount)),
   (apply (G_LSHR $dst, $x, $amount))>;
 
 def div_rem_to_divrem : GIHelperRule<"matchCombineDivRem", Divisions>;

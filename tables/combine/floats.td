@@ -1,7 +1,8 @@
 // Floating point.
 
 def constant_fold_fp : GIHelperRule<"matchConstantFoldFPBinOp", [
-  G_FADD, G_FSUB, G_FMUL, G_FDIV, G_FMA, G_FMAD, G_FNEG, G_FABS, G_FSQRT, G_FLOG2, G_FPEXT, G_FPTRUNC]>;
+  G_FADD, G_FSUB, G_FMUL, G_FDIV, G_FMA, G_FMAD, G_FNEG, G_FABS, G_FSQRT, G_FLOG2, G_FPEXT,
+  G_FPTRUNC, G_FMINNUM, G_FMAXNUM, G_FMINIMUM, G_FMAXIMUM]>;
 
 def int_zero_to_fp : GICombineRule<(defs root:$dst),
   (match (OneOf<[(G_SITOFP $dst, 0), (G_UITOFP $dst, 0)]> $dst)),
@@ -26,7 +27,8 @@ def fabs_fneg_fold : GICombineRule<(defs root:$dst),
   (apply (G_FABS $dst, $x))>;
 
 def fptrunc_fpext_fold : GICombineRule<(defs root:$dst),
-  (match (OneOf<Undoes<G_FPTRUNC, G_FPEXT>.Shapes, (ins $x)> $dst, $x), (GISameType $dst, $x)),
+  (match (OneOf<Undoes<G_FPTRUNC, G_FPEXT>.Shapes, (ins $x)> $dst, $x), (GISameType $dst, $x),
+         (GIPredicate<"keepsDenormals"> $x)),
   (apply (GIReplaceReg $dst, $x))>;
 
 def fsub_to_fneg : GIHelperRule<"matchFsubToFneg", [G_FSUB]>;

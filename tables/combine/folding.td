@@ -11,8 +11,8 @@ def constant_fold_unary : ByShape<"foldUnary", !listconcat(
   Of<[G_SEXT_INREG], Constants>.Left)>;
 
 defvar BesideSelect = Of<!listconcat(
-  [G_ADD, G_PTR_ADD, G_SUB, G_MUL, G_FADD, G_FSUB, G_FMUL, G_FDIV],
-  Logic, Shifts, Divisions, Extremes), [(G_SELECT ?, ?, ?)]>;
+  [G_ADD, G_PTR_ADD, G_SUB, G_MUL, G_FADD, G_FSUB, G_FMUL, G_FDIV, G_FMINNUM, G_FMAXNUM, G_FMINIMUM,
+   G_FMAXIMUM], Logic, Shifts, Divisions, Extremes), [(G_SELECT ?, ?, ?)]>;
 def fold_binop_into_select :
   ByShape<"matchFoldBinOpIntoSelect", !listconcat(BesideSelect.Left, BesideSelect.Right)>;
 

@@ -8,7 +8,7 @@ def hoist_logic_op_with_same_opcode_hands : ByShape<"matchHoistLogicOpWithSameOp
 def and_or_disjoint_mask : GICombineRule<(defs root:$dst),
   (match (OneOf<!foreach(op, [G_OR, G_XOR], (G_AND $dst, (op $x, GIConst:$c), GIConst:$mask)),
                 (ins $x, $c, $mask)> $dst, $x, $c, $mask),
-         (GICheck "($c & $mask) == 0")),
+         (GICheck "($c & $mask) == 0"), (GIPredicate<"spendMove">)),
   (apply (G_AND $dst, $x, $mask))>;
 
 def xor_of_and_with_same_reg : GICombineRule<(defs root:$dst),

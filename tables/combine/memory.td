@@ -55,6 +55,8 @@ def combine_indexed_load_store :
 
 def inline_memcpy : GICombineRule<(defs root:$copy),
   (match (G_MEMCPY ?, ?, GIConst:$size, ?):$copy), (apply (GIAction<"inlineCopy">))>;
+def expand_memcpy_inline : ByOpcode<"expandInlineCopy", [G_MEMCPY_INLINE]>;
+
 def inline_memmove : GICombineRule<(defs root:$copy),
   (match (G_MEMMOVE ?, ?, GIConst:$size, ?):$copy), (apply (GIAction<"inlineCopy">))>;
 def inline_memset : GICombineRule<(defs root:$fill),
@@ -63,6 +65,6 @@ def inline_memset : GICombineRule<(defs root:$fill),
 def loads : GICombineGroup<[
   extending_loads, load_and_mask, sext_trunc_sextload, sext_inreg_of_load,
   combine_extracted_vector_load, load_or_combine, combine_indexed_load_store,
-  inline_memcpy, inline_memmove, inline_memset]>;
+  inline_memcpy, inline_memmove, inline_memset, expand_memcpy_inline]>;
 
 def opt_brcond_by_inverting_cond : ByOpcode<"fallThrough", [G_BRCOND]>;

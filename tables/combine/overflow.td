@@ -3,12 +3,10 @@
 def settle_carry :
   GIHelperRule<"settleCarry", [G_UADDO, G_SADDO, G_USUBO, G_SSUBO, G_UMULO, G_SMULO]>;
 
-// Two reads of undef need not agree, so their sum could be odd.
-class Doubles<Instruction product, Instruction sum> : GICombineRule<(defs root:$dst),
-  (match (product $dst, $carry, $x, 2), (GIPredicate<"isNotUndef"> $x)),
-  (apply (sum $dst, $carry, $x, $x))>;
-def umulo_by_2 : Doubles<G_UMULO, G_UADDO>;
-def smulo_by_2 : Doubles<G_SMULO, G_SADDO>;
+def carry_alone : GIHelperRule<"compareForCarry", [G_UADDO, G_SADDO, G_USUBO, G_SSUBO]>;
+
+def umulo_by_2 : ByShape<"matchMulOBy2", [(G_UMULO $dst, ?, ?, 2)]>;
+def smulo_by_2 : ByShape<"matchMulOBy2", [(G_SMULO $dst, ?, ?, 2)]>;
 
 class NoCarryIn<Instruction chained, Instruction first> : GICombineRule<(defs root:$dst),
   (match (chained $dst, $carry, $x, $y, 0)),
@@ -24,4 +22,4 @@ def addo_of_add : ByShape<"gatherAddends", [
 
 def overflow : GICombineGroup<[
   settle_carry, umulo_by_2, smulo_by_2, uadde_to_uaddo, sadde_to_saddo, usube_to_usubo,
-  ssube_to_ssubo, addo_of_add]>;
+  ssube_to_ssubo, addo_of_add, carry_alone]>;

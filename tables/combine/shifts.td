@@ -23,7 +23,8 @@ def lshr_of_trunc_of_lshr : ByShape<"matchLshrOfTruncOfLshr",
   [(G_LSHR $dst, (G_TRUNC (G_LSHR ?, ?)), ?)]>;
 
 class Mirrored<Instruction shift, Instruction opposite> : GICombineRule<(defs root:$dst),
-  (match (G_BITREVERSE $dst, (shift (G_BITREVERSE $x), $amount))),
+  (match (G_BITREVERSE $dst, (shift (G_BITREVERSE $x), $amount)),
+         (GIPredicate<"shiftsWithin"> $x, $amount)),
   (apply (opposite $dst, $x, $amount))>;
 def bitreverse_shl : Mirrored<G_SHL, G_LSHR>;
 def bitreverse_lshr : Mirrored<G_LSHR, G_SHL>;
@@ -33,9 +34,12 @@ def reversed_twice : IsOperand<!foreach(op, [G_BSWAP, G_BITREVERSE], (op $dst, (
 def funnel_shift_by_zero : IsOperand<[(G_FSHL $dst, $x, ?, 0), (G_FSHR $dst, ?, $x, 0)]>;
 
 // The plain shift gives no bit that the funnel shift lacks.
-def funnel_shift_or_shift : IsOperand<[
-  (G_OR $dst, (G_FSHL $y, ?, $amount):$x, (G_SHL $y, $amount), GICommutable),
-  (G_OR $dst, (G_FSHR ?, $y, $amount):$x, (G_LSHR $y, $amount), GICommutable)]>;
+def funnel_shift_or_shift : GICombineRule<(defs root:$dst),
+  (match (OneOf<[(G_OR $dst, (G_FSHL $y, ?, $amount):$x, (G_SHL $y, $amount), GICommutable),
+                 (G_OR $dst, (G_FSHR ?, $y, $amount):$x, (G_LSHR $y, $amount), GICommutable)],
+                (ins $x, $amount)> $dst, $x, $amount),
+         (GIPredicate<"shiftsWithin"> $x, $amount)),
+  (apply (GIReplaceReg $dst, $x))>;
 
 class Rotates<Instruction funnel, Instruction rotate> : GICombineRule<(defs root:$dst),
   (match (funnel $dst, $x, $x, $amount)),

@@ -39,10 +39,6 @@ def propagate_undef_all_ops : GICombineRule<(defs root:$root),
          (GIPredicate<"matchAllExplicitUsesAreUndef"> $root)),
   (apply (GIAction<"replaceInstWithUndef"> $root))>;
 
-def erase_undef_store : GICombineRule<(defs root:$store),
-  (match (G_STORE (G_IMPLICIT_DEF), ?, GIMemSimple):$store),
-  (apply (GIEraseRoot))>;
-
 def freeze_of_defined : GICombineRule<(defs root:$dst),
   (match (G_FREEZE $dst, $x), (GIPredicate<"isGuaranteedNotToBeUndefOrPoison"> $x)),
   (apply (GIReplaceReg $dst, $x))>;
@@ -52,5 +48,4 @@ def push_freeze : GIHelperRule<"pushFreeze", [G_FREEZE]>;
 def undefined : GICombineGroup<[
   propagate_undef_any_op, undef_to_int_zero, undef_to_negative_one, binop_left_undef_to_zero,
   unary_undef_to_zero, unary_undef_to_undef, pointer_cast_of_undef, undef_to_fp_zero,
-  binop_right_undef_to_undef, propagate_undef_all_ops, erase_undef_store, freeze_of_defined,
-  push_freeze]>;
+  binop_right_undef_to_undef, propagate_undef_all_ops, freeze_of_defined, push_freeze]>;

@@ -9,7 +9,7 @@ use fastrand::Rng;
 use gisel_combine::{Combiner, Helpers, Observer, Scratch};
 use gisel_mir::Function;
 use gisel_mir::internal::Settings;
-use gisel_vm::{Inst, RuleId, Table, Target};
+use gisel_vm::{Inst, Ir, Operand, RuleId, Table, Target, Type};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use std::hash::BuildHasher;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -130,16 +130,24 @@ struct Campaign<'a> {
     report: Report,
 }
 
-/// The function before each rewrite.
+/// Each rewrite's rule, the function before it, and the width at which it works.
 #[derive(Default)]
-struct Stages(Vec<(RuleId, Function)>);
+struct Stages(Vec<(RuleId, Function, Option<u32>)>);
 
 impl Observer<Function> for Stages {
-    fn firing(&mut self, function: &Function, rule: RuleId, _: &[Inst]) {
+    fn firing(&mut self, function: &Function, rule: RuleId, insts: &[Inst]) {
         if self.0.len() <= REWRITES_COMPARED {
-            self.0.push((rule, function.clone()));
+            self.0.push((rule, function.clone(), width_of(function, insts[0])));
         }
     }
+}
+
+/// The wider lane of the first two registers of `root`, which leaves out amounts and indices. An
+/// address counts only where there is nothing else.
+fn width_of(function: &Function, root: Inst) -> Option<u32> {
+    let types =
+        function.operands(root).filter_map(Operand::reg).take(2).map(|reg| function.ty(reg));
+    types.max_by_key(|ty| (!ty.is_pointer(), ty.element_bits())).map(Type::element_bits)
 }
 
 impl<'a> Campaign<'a> {
@@ -219,6 +227,8 @@ impl<'a> Campaign<'a> {
         report.exhausted += trial.exhausted;
         report.sampled += trial.sampled;
         report.inputs += trial.inputs;
+        report.widths.extend(trial.widths);
+        report.exhausted_widths.extend(trial.exhausted_widths);
         report.undecided += trial.undecided;
         report.counterexample = report.counterexample.take().or(trial.counterexample);
     }
@@ -277,11 +287,12 @@ impl<'a> Campaign<'a> {
         let budget = Budget { every: 5 * samples, samples, steps: 200 * samples.max(32) };
         // One rewrite at a time, since each may use all the freedom that undef leaves it.
         let mut exhausted = true;
-        for (at, (rule, original)) in stages.0.iter().enumerate().take(REWRITES_COMPARED) {
+        for (at, (rule, original, width)) in stages.0.iter().enumerate().take(REWRITES_COMPARED) {
             let rewritten = stages.0.get(at + 1).map_or(&result, |next| &next.1);
             let found = compare(original, rewritten, settings, budget, &mut self.rng);
             exhausted &= found.exhausted;
             trial.inputs += found.agreed;
+            trial.widths.extend(width.filter(|_| found.agreed > 0));
             trial.undecided += found.undecided;
             if let Some((cause, options)) = found.fault {
                 let (original, rewritten) = (original.clone(), Some(rewritten.clone()));
@@ -289,6 +300,9 @@ impl<'a> Campaign<'a> {
                     Some(Counterexample { rule: Some(*rule), cause, original, rewritten, options });
                 return trial;
             }
+        }
+        if exhausted {
+            trial.exhausted_widths = trial.widths.clone();
         }
         if trial.inputs > 0 {
             *if exhausted { &mut trial.exhausted } else { &mut trial.sampled } = 1;

@@ -10,12 +10,11 @@ mod inputs;
 pub use inputs::{Inputs, Outside};
 
 use fastrand::Rng;
-use gisel_combine::{Booleans, Constants};
+use gisel_combine::Booleans;
 use gisel_mir::Function;
 use gisel_mir::internal::{End, Number, Outcome, Role, Settings, evaluate};
-use gisel_vm::{Inst, Ir, Opcode, Operand, Query, Type};
+use gisel_vm::{Ir, Opcode, Operand, Type};
 use inputs::Fill;
-use rustc_hash::FxHashSet;
 
 /// The steps of one run of the original. An input that needs more is passed over.
 const RUN_STEPS: u64 = 2_000;
@@ -59,7 +58,7 @@ enum Judgement {
 struct Comparer<'a> {
     original: &'a Function,
     rewritten: &'a Function,
-    erased_store: Option<Inst>,
+
     settings: Settings,
     rng: &'a mut Rng,
     steps: u64,
@@ -82,8 +81,8 @@ pub(crate) fn compare(
 ) -> Comparison {
     let inputs = Inputs::of(original, &settings);
     let every = inputs.count(budget.every);
-    let erased_store = erased_store_of_undef(original, rewritten);
-    let mut comparer = Comparer { original, rewritten, erased_store, settings, rng, steps: 0 };
+
+    let mut comparer = Comparer { original, rewritten, settings, rng, steps: 0 };
     let mut found =
         Comparison { exhausted: every.is_some_and(|count| count > 1), ..Comparison::default() };
     for index in 0..every.unwrap_or(budget.samples) {
@@ -101,23 +100,19 @@ pub(crate) fn compare(
             Judgement::Beyond => found.exhausted = false,
             Judgement::Wrong(cause, options) => {
                 found.fault = Some((cause, options));
-                break;
+                return found;
             }
         }
     }
+    // Undef in an input shows a rewrite that reads it once too often. The search that each of these
+    // runs needs is long, so they are few, and count for nothing unless they find a fault.
+    for outside in inputs.with_undef(comparer.rng) {
+        if let Judgement::Wrong(cause, options) = comparer.judge(outside) {
+            found.fault = Some((cause, options));
+            break;
+        }
+    }
     found
-}
-
-/// The plain store of undef that the rewrite has erased, if it has made nothing. Poison that the store
-/// would have covered may stay: LLVM erases such stores too, and no rule can know what was there.
-fn erased_store_of_undef(original: &Function, rewritten: &Function) -> Option<Inst> {
-    let mut gone: FxHashSet<Inst> = original.insts().collect();
-    rewritten.insts().all(|inst| gone.remove(&inst)).then_some(())?;
-    original.insts().filter(|inst| gone.contains(inst)).find(|&inst| {
-        original.opcode(inst) == Opcode::G_STORE
-            && original.memory(inst, 0).is_some_and(|access| access.is_simple())
-            && original.reg(inst, 0).is_some_and(|value| original.is_undef(value))
-    })
 }
 
 /// The choices that follow `taken`, counting from the last.
@@ -143,12 +138,11 @@ impl<'a> Comparer<'a> {
         (outside.script, outside.fill) = (script, fill);
         outside.taken.clear();
         // A rewrite may take more steps, but one that loops where the original ends is wrong.
-        let (function, max_steps, yields_to_poison) = if role == Role::Original {
-            (self.original, RUN_STEPS, self.erased_store)
-        } else {
-            (self.rewritten, 64 * RUN_STEPS, None)
+        let (function, max_steps) = match role {
+            Role::Original => (self.original, RUN_STEPS),
+            _ => (self.rewritten, 64 * RUN_STEPS),
         };
-        let settings = Settings { role, max_steps, yields_to_poison, ..self.settings };
+        let settings = Settings { role, max_steps, ..self.settings };
         let outcome = evaluate(function, &[], &settings, outside);
         self.steps += outcome.steps;
         outcome

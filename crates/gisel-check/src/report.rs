@@ -3,13 +3,14 @@
 use gisel_combine::LinkError;
 use gisel_mir::Function;
 use gisel_vm::RuleId;
-use std::fmt;
+use std::{collections::BTreeSet, fmt};
 
-/// How far a rule was tested.
+/// How far a rule was tested. None of these is a proof.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Verdict {
-    /// It was right on every input of some small functions, and on the samples of any others.
+    /// As [`Verdict::Sampled`], and some of the functions were narrow enough to be tried on every
+    /// input. That says nothing of other constants, or of widths beyond [`Report::exhausted_widths`].
     Exhausted,
     /// It was right on samples of inputs.
     Sampled,
@@ -31,6 +32,10 @@ pub struct Report {
     pub exhausted: u32,
     /// Those that were compared on some inputs.
     pub sampled: u32,
+    /// The widths, in bits of a lane, at which a rewrite was compared on some input.
+    pub widths: BTreeSet<u32>,
+    /// Those of them at which one was compared on every input.
+    pub exhausted_widths: BTreeSet<u32>,
     /// The inputs on which the original was defined, and the rewrite was right.
     pub inputs: u64,
     /// The inputs on which the results differed in a way that may be allowed: undef had too many

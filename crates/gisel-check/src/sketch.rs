@@ -176,6 +176,8 @@ impl Sketch {
                 alike && types.iter().all(|ty| is_float_width(ty.element_bits()))
             }
             O::G_SELECT | O::G_ICMP => true,
+            // Its expansion is as long as the copy.
+            O::G_MEMCPY_INLINE => self.constants().iter().all(|it| it.to::<u8>().is_some()),
             opcode if is_float_opcode(opcode) => {
                 numbers && alike && is_float_width(bits(node.defs.len()))
             }
@@ -244,6 +246,17 @@ impl Sketch {
                 add(&|nodes| nodes[at].flags = nodes[at].flags.without(flag));
             }
             let Some(result) = node.result().filter(|_| node.is_removable()) else { continue };
+            if node.defs.len() == 1
+                && node.inputs().next().is_some()
+                && node.opcode != Opcode::G_PHI
+            {
+                let input = Node::new(
+                    Opcode::COPY,
+                    &[result],
+                    vec![Arg::Text(format!("$in{result}").into())],
+                );
+                add(&|nodes| nodes[at] = Node { block: node.block, ..input.clone() });
+            }
             for input in node.inputs().filter(|&input| self.ty(input) == self.ty(result)) {
                 add(&|nodes| {
                     nodes.remove(at);

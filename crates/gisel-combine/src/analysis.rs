@@ -15,8 +15,9 @@ pub use known_bits::KnownBits;
 
 pub(crate) use defined::float_fields;
 
+use crate::Stage;
 use alloc::vec::Vec;
-use gisel_vm::{Ir, Opcode, Query, Reg};
+use gisel_vm::{Inst, Ir, Opcode, Query, Reg};
 
 /// How many definitions deep a question looks.
 pub(crate) const DEPTH: u8 = 6;
@@ -54,6 +55,8 @@ pub struct Analysis {
     remembered: Vec<Remembered>,
     scalar_booleans: Booleans,
     vector_booleans: Booleans,
+    /// After legalization a shift by the width or more is no poison, and nothing is known of it.
+    pub(crate) stage: Stage,
 }
 
 impl Analysis {
@@ -90,7 +93,10 @@ impl Analysis {
     /// Whether `reg` is known to have exactly one bit set.
     pub fn is_power_of_two(&mut self, ir: &impl Ir, reg: Reg) -> bool {
         let Some(def) = ir.def(ir.source(reg)) else { return false };
-        let shifted = || ir.reg(def, 1).and_then(|value| ir.splat(value, UndefLanes::Refuse));
+        let mut shifted = || {
+            let value = ir.splat(ir.reg(def, 1)?, UndefLanes::Refuse)?;
+            self.shifts_within(ir, def, DEPTH).then_some(value)
+        };
         // To shift the bit out would be to shift too far, which is poison.
         match ir.opcode(def) {
             Opcode::G_SHL if shifted().is_some_and(|value| value.is_one()) => true,
@@ -103,6 +109,15 @@ impl Analysis {
                         .is_some_and(|value| value.exact_log2().is_some())
             }
         }
+    }
+
+    /// Whether a fact may rest on the amount of `shift` being less than its width.
+    fn shifts_within(&mut self, ir: &impl Ir, shift: Inst, depth: u8) -> bool {
+        self.stage == Stage::PreLegalize
+            || ir.reg(shift, 0).zip(ir.reg(shift, 2)).is_some_and(|(result, amount)| {
+                let greatest = self.known_at(ir, amount, depth).range(false).1;
+                greatest.below(ir.ty(result).element_bits()).is_some()
+            })
     }
 
     fn booleans(&self, ir: &impl Ir, reg: Reg) -> Booleans {

@@ -2,13 +2,14 @@
 
 mod actions;
 mod commit;
+mod distrust;
 mod review;
 mod sink;
 mod worklist;
 
 use crate::analysis::Analysis;
 use crate::graph::{ConstantCache, Graph};
-use crate::rewrite::Plan;
+use crate::rewrite::{Allowance, Plan};
 use crate::screen::{Call, Parts, Route};
 use crate::{
     CombineError, CombineHost, CombineStats, Combiner, Observer, Rejection, Rewrite, Stage,
@@ -18,7 +19,7 @@ use alloc::vec::Vec;
 use core::{cell::RefCell, fmt};
 use gisel_vm::internal::bytecode::{Action, Slot};
 use gisel_vm::internal::{Env, Leaf, Obstacle, Program, State};
-use gisel_vm::{Args, Inst, Ir, Memory, Opcode, Operand, Reg, RuleId, Type};
+use gisel_vm::{Args, Inst, Ir, Memory, Opcode, Operand, Query, Reg, RuleId, Type};
 use sink::{Observed, Sink};
 use worklist::Worklist;
 
@@ -26,6 +27,15 @@ use worklist::Worklist;
 /// Real code needs under one for each.
 const BASE_REWRITES: u64 = 4096;
 const REWRITES_PER_OPERAND: u64 = 8;
+/// This many of them, and one more for each operand, may be [moves](Rewrite::spend_move). Each
+/// leads to a few other rewrites at most, so valid code stays under the limit.
+const BASE_MOVES: u64 = 512;
+
+/// The inline copies of a function are cut into this many pieces at most, which bounds its memory.
+const MAX_PIECES: u64 = 1 << 18;
+/// A piece is a load, a store, their addresses and an offset.
+const OPERANDS_PER_PIECE: u64 = 12;
+
 /// How many of the last rewrites are searched for the rules of a cycle.
 const CYCLE_WINDOW: u64 = 256;
 /// The most passes over the whole function. A second is needed only where the worklist could not
@@ -120,6 +130,7 @@ fn combine(
     for _ in 0..MAX_SWEEPS {
         let (s, lowering) = (&mut *run.scratch, &combiner.machine.lowering);
         s.analysis.get_mut().reset(lowering.booleans(false), lowering.booleans(true));
+        s.analysis.get_mut().stage = combiner.machine.stage;
         s.worklist.start(&s.graph);
         match observed {
             false => run.sweep(state, buffers)?,
@@ -143,6 +154,8 @@ impl Run<'_> {
     fn begin(&mut self) {
         let s = &mut *self.scratch;
         s.plan.settle(&s.graph);
+        let moves = BASE_MOVES + s.graph.operand_count as u64;
+        s.plan.left = Allowance { moves, pieces: MAX_PIECES };
         s.exported.clear();
         s.passed_over.clear();
         s.cycle.clear();
@@ -199,9 +212,10 @@ impl Run<'_> {
             // Each route has its own call of the helper, whose target is then easier to foresee.
             let tried = match &entry.route {
                 _ if OBSERVED => None,
-                Route::Always(call) => Some(self.try_call(*call, buffers)),
+                Route::Always(call) => Some(self.try_call(*call, None, buffers)),
                 Route::ByOrigin(cases) => {
-                    cases.call(&self.scratch.graph, inst).map(|call| self.try_call(call, buffers))
+                    let call = cases.call(&self.scratch.graph, inst);
+                    call.map(|call| self.try_call(call, Some(cases.operand), buffers))
                 }
                 Route::Interpret => None,
             };
@@ -235,10 +249,15 @@ impl Run<'_> {
         Ok(())
     }
 
-    /// Gives the rule if it has a good plan.
+    /// Gives the rule if it has a good plan. It has matched the root, and what defines its `operand`.
     #[inline(always)]
-    fn try_call(&mut self, Call { rule, helper }: Call, buffers: &Buffers) -> Option<RuleId> {
-        if self.call(helper, buffers).is_some() && self.review().is_ok() {
+    fn try_call(
+        &mut self,
+        Call { rule, helper }: Call,
+        operand: Option<u8>,
+        buffers: &Buffers,
+    ) -> Option<RuleId> {
+        if self.call(helper, buffers).is_some() && self.review_call(operand).is_ok() {
             return Some(rule);
         }
         self.discard();
@@ -266,7 +285,7 @@ impl Run<'_> {
         }
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn prepare(
         &mut self,
         leaf: &Leaf,
@@ -274,10 +293,19 @@ impl Run<'_> {
         buffers: &mut Buffers,
     ) -> Result<(), Rejection> {
         self.plan_actions(leaf, state, buffers).ok_or(Rejection::Refused)?;
+        self.rewrite().review_match((1..leaf.slots).map(|slot| state.inst(Slot(slot as u8))))?;
         self.review()
     }
 
     #[inline(never)]
+    fn review_call(&mut self, operand: Option<u8>) -> Result<(), Rejection> {
+        let cx = self.rewrite();
+        let matched = operand.into_iter().filter_map(|at| cx.def(cx.reg(cx.root(), at.into())?));
+        cx.review_match(matched)?;
+        self.review()
+    }
+
+    #[inline(always)]
     fn review(&mut self) -> Result<(), Rejection> {
         if self.scratch.plan.fusion.is_some() {
             return Ok(());
@@ -330,6 +358,11 @@ impl Run<'_> {
         if self.stats.rules_fired + CYCLE_WINDOW >= self.budget {
             self.watch_for_cycle(rule)?;
         }
+        let Plan { left, spent, .. } = &mut self.scratch.plan;
+        // A rule's own helpers may go on after a refusal.
+        left.moves = left.moves.saturating_sub(core::mem::take(&mut spent.moves));
+        left.pieces -= spent.pieces;
+        self.budget += REWRITES_PER_OPERAND * OPERANDS_PER_PIECE * spent.pieces;
         match self.scratch.plan.fusion {
             Some(fusion) => self.fuse(fusion),
             None => self.commit()?,

@@ -12,8 +12,8 @@ mod uses;
 pub(crate) use constants::ConstantCache;
 pub(crate) use uses::Link;
 
-use crate::Position;
 use crate::screen::{Kind, Origin, Origins, SieveId, WINDOW};
+use crate::{DenormalMode, Position};
 use alloc::vec::Vec;
 use core::cell::{Cell, OnceCell};
 use core::ops::Range;
@@ -178,6 +178,9 @@ pub(crate) struct Graph {
     pub(crate) masks: Slices<i32>,
     /// Whether any register has a bank.
     pub(crate) has_banks: bool,
+    /// The denormal mode of 32-bit floats, and that of all others.
+    pub(crate) single_mode: DenormalMode,
+    pub(crate) other_mode: DenormalMode,
     /// What reading it has found: constants and debug values.
     pub(crate) constants: Vec<Inst>,
     pub(crate) debug_values: Vec<Inst>,

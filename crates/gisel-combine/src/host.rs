@@ -1,6 +1,6 @@
 //! What a compiler implements to have its IR combined.
 
-use gisel_vm::{Bank, Flags, Inst, Ir, NewInst, Operand, Reg, Type};
+use gisel_vm::{Bank, Flags, FloatFormat, Inst, Ir, NewInst, Operand, Reg, Type};
 
 /// A place in a block.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -9,6 +9,19 @@ pub enum Position {
     Before(Inst),
     /// Just after it.
     After(Inst),
+}
+
+/// What a function's arithmetic does with denormal floats, as inputs and as results.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum DenormalMode {
+    /// They are numbers like any others.
+    #[default]
+    Ieee,
+    /// Some may be taken for a zero of the same sign.
+    PreserveSign,
+    /// Some may be taken for a zero of either sign, or the mode is known only at run time.
+    Other,
 }
 
 /// A function that the combiner can change.
@@ -55,6 +68,11 @@ pub trait CombineHost: Ir {
     /// An id for [`Ir::shuffle_mask`]. Without one, rewrites that need it are not made.
     fn add_shuffle_mask(&mut self, _lanes: &[i32]) -> Option<u32> {
         None
+    }
+
+    /// The function's mode for `Single`, and for `Double`, which stands for all other formats.
+    fn denormal_mode(&self, _format: FloatFormat) -> DenormalMode {
+        DenormalMode::Ieee
     }
 
     /// At the end, `inst` is a debug value that names a register without a definition: it was dead

@@ -61,7 +61,7 @@ pub use analysis::{Booleans, Constants, Defined, KnownBits, UndefLanes};
 pub use combiner::Combiner;
 pub use driver::Scratch;
 pub use helpers::{Helper, Helpers};
-pub use host::{CombineHost, Position};
+pub use host::{CombineHost, DenormalMode, Position};
 pub use int::Int;
 pub use machine::{Lowering, Machine, Stage};
 pub use outcome::{CombineError, CombineStats, LinkError, Observer, Rejection};

@@ -4,7 +4,7 @@ use crate::Booleans;
 use alloc::{boxed::Box, vec::Vec};
 use core::fmt;
 use gisel_vm::internal::bytecode::Legal;
-use gisel_vm::{Features, MemAccess, Opcode, Target, Type};
+use gisel_vm::{Features, MemAccess, Opcode, Predicate, Target, Type};
 
 /// When the combiner runs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -17,7 +17,8 @@ pub enum Stage {
     PostLegalize,
 }
 
-/// A target's costs and habits. Each default is the cautious answer.
+/// A target's costs and habits. Each default is the cautious answer, for a target whose legalizer
+/// has no gaps.
 pub trait Lowering: Send + Sync {
     /// Whether the most significant byte has the lowest address.
     fn is_big_endian(&self) -> bool {
@@ -108,6 +109,18 @@ pub trait Lowering: Send + Sync {
     /// funnel shift or bit-field extract by constants, though it is not legal as it stands.
     fn adapts(&self, _opcode: Opcode, _ty: Type) -> bool {
         false
+    }
+
+    /// Whether the legalizer can take `opcode` at these types, given by type index. It is asked of
+    /// all that a rule would make before legalization with a vector or with more than 64 bits, and
+    /// of the root of a rule that would make what it cannot take.
+    fn can_legalize(&self, _opcode: Opcode, _types: &[Type]) -> bool {
+        true
+    }
+
+    /// Whether a comparison of two values of type `ty`, if that is legal, is so with `predicate`.
+    fn has_predicate(&self, _predicate: Predicate, _ty: Type) -> bool {
+        true
     }
 
     /// Whether to turn `(x op c) << k` into `(x << k) op (c << k)`.

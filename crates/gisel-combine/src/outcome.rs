@@ -99,6 +99,12 @@ pub enum Rejection {
     NoChange,
     /// It would make this instruction in a form that the target does not call legal.
     Illegal(Opcode),
+    /// It would make this instruction in a form that the target's legalizer cannot take.
+    Unlegalizable(Opcode),
+    /// It has matched an undef after legalization, where other readers may need the same value.
+    DrawsOnUndef,
+    /// It has matched a shift by the width or more after legalization, where that is no poison.
+    DrawsOnWideShift,
     /// It would give this instruction operands that do not suit it.
     IllTyped(Opcode),
     /// It would mix register banks in this instruction.
@@ -116,6 +122,13 @@ impl fmt::Display for Rejection {
             Rejection::Refused => f.write_str("its helper refuses"),
             Rejection::NoChange => f.write_str("it would change nothing"),
             Rejection::Illegal(it) => write!(f, "it would make a {} that is not legal", name(it)),
+            Rejection::Unlegalizable(it) => {
+                write!(f, "it would make a {} that the legalizer cannot take", name(it))
+            }
+            Rejection::DrawsOnUndef => f.write_str("no rule may draw on undef after legalization"),
+            Rejection::DrawsOnWideShift => {
+                f.write_str("no rule may draw on an over-wide shift after legalization")
+            }
             Rejection::IllTyped(it) => write!(f, "it would make an ill-typed {}", name(it)),
             Rejection::Banks(it) => write!(f, "it would mix register banks in a {}", name(it)),
             Rejection::Host => f.write_str("the host cannot hold its constant or shuffle mask"),

@@ -3,13 +3,13 @@
 mod build;
 mod plan;
 
-pub(crate) use plan::{Change, Fusion, Plan};
+pub(crate) use plan::{Allowance, Change, Fusion, Plan};
 
 use crate::analysis::Analysis;
 use crate::analysis::DEPTH;
 use crate::graph::{Graph, some_inst};
 use crate::int::word_mask;
-use crate::{Combiner, KnownBits, Lowering, Stage};
+use crate::{Combiner, Constants, DenormalMode, KnownBits, Lowering, Stage};
 use core::{cell::RefCell, fmt};
 use gisel_vm::internal::{can_replace, check_fold};
 use gisel_vm::{
@@ -100,6 +100,25 @@ impl<'a> Rewrite<'a> {
     /// Whether `reg` is known to have exactly one bit set.
     pub fn is_power_of_two(&self, reg: Reg) -> bool {
         self.analysis.borrow_mut().is_power_of_two(&*self.graph, reg)
+    }
+
+    /// Whether `reg` is a `G_IMPLICIT_DEF` for which a rule may take any value. After legalization
+    /// none is: a legalizer may have given it several readers that must see one value.
+    #[inline]
+    pub fn is_undef(&self, reg: Reg) -> bool {
+        self.stage() == Stage::PreLegalize && Constants::is_undef(self, reg)
+    }
+
+    /// Whether a rule may take it that a shift of a `ty` by `amount` is by less than the width. Before
+    /// legalization it may, as any other is poison. A legalizer may count on what the machine gives.
+    pub fn shifts_within(&self, ty: Type, amount: Reg) -> bool {
+        self.stage() == Stage::PreLegalize
+            || self.known_bits(amount).range(false).1.below(ty.element_bits()).is_some()
+    }
+
+    /// What arithmetic on floats of this type does with denormal numbers in this function.
+    pub fn denormal_mode(&self, ty: Type) -> DenormalMode {
+        if ty.element_bits() == 32 { self.graph.single_mode } else { self.graph.other_mode }
     }
 
     /// What `inst` may do.

@@ -27,7 +27,7 @@ pub use value::{Lane, Value};
 
 use crate::Function;
 use gisel_combine::Booleans;
-use gisel_vm::{Inst, Type};
+use gisel_vm::Type;
 
 /// What a run is for. It settles how undefined bits and the surroundings behave.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -38,8 +38,8 @@ pub enum Role {
     /// One function with all the freedom that LLVM gives it: each use of a value computed from
     /// undef may differ. Any address can be used, and calls are events that change memory.
     Original,
-    /// As `Original`, with no more freedom than any back end takes: only undef itself differs from
-    /// use to use. What this run does, the function can surely do.
+    /// As `Original`, but bits are chosen for all undef that leaves the function, and `nsz` does not
+    /// change the sign of an input. What this run does, the function can surely do.
     Rewritten,
 }
 
@@ -60,8 +60,6 @@ pub struct Settings {
     pub max_steps: u64,
     /// Whether volatile and atomic accesses and fences are recorded.
     pub trace: bool,
-    /// This store leaves each byte of poison as it is. The checker allows that of a store of undef.
-    pub yields_to_poison: Option<Inst>,
 }
 
 impl Default for Settings {
@@ -74,7 +72,6 @@ impl Default for Settings {
             vector_booleans: Booleans::ZeroOrAllOnes,
             max_steps: 100_000_000,
             trace: true,
-            yields_to_poison: None,
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use alloc::boxed::Box;
 use gisel_combine::{Booleans, Lowering};
-use gisel_vm::{Features, MemAccess, Opcode, Target, Type};
+use gisel_vm::{Features, MemAccess, Opcode, Predicate, Target, Type};
 
 /// The answers for `target` with these features; the cautious ones if no bundled target has its name.
 pub fn lowering(target: &Target, features: &Features) -> Box<dyn Lowering> {
@@ -75,6 +75,11 @@ impl Lowering for Riscv64 {
 
     fn divisions_for_reciprocal(&self) -> Option<u32> {
         Some(2)
+    }
+
+    fn can_legalize(&self, opcode: Opcode, types: &[Type]) -> bool {
+        // The legalizer has no freeze of a vector, and splits a wide scalar only into equal parts.
+        opcode != Opcode::G_FREEZE || (types[0].is_scalar() && types[0].bits().is_power_of_two())
     }
 
     fn prefers_sext(&self, from: Type, to: Type) -> bool {
@@ -157,6 +162,30 @@ impl Lowering for AArch64 {
 
     fn is_trunc_free(&self, from: Type, to: Type) -> bool {
         scalars(from, to).is_some_and(|(from, to)| from > to)
+    }
+
+    fn can_legalize(&self, opcode: Opcode, types: &[Type]) -> bool {
+        use Opcode as O;
+        let Some(bits) = types.iter().find(|ty| ty.is_vector() && ty.element_bits() == 1) else {
+            // It cannot freeze every vector that is smaller than a register.
+            return opcode != O::G_FREEZE || !types[0].is_vector() || types[0].bits() >= 64;
+        };
+        // The legalizer widens a vector of bits to the lanes of what makes it or reads it. It can
+        // split a comparison and a select, but little that lies between them.
+        let most_lanes = match opcode {
+            O::G_ICMP | O::G_FCMP if types[1] != *bits => return true,
+            O::G_SELECT if types[0] != *bits => return true,
+            O::G_TRUNC | O::G_BUILD_VECTOR | O::G_IMPLICIT_DEF => return true,
+            O::G_SEXT => u32::MAX,
+            O::G_AND | O::G_OR | O::G_XOR | O::G_SELECT => 16,
+            O::G_ZEXT | O::G_ANYEXT if types[0].element_bits() != 16 => 16,
+            _ => 8,
+        };
+        bits.lanes().is_power_of_two() && bits.lanes() <= most_lanes
+    }
+
+    fn has_predicate(&self, predicate: Predicate, ty: Type) -> bool {
+        !(ty.is_vector() && predicate == Predicate::Ne)
     }
 
     fn is_zext_free(&self, from: Type, to: Type) -> bool {

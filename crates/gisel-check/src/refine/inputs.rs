@@ -10,6 +10,10 @@ use std::ops::Range;
 /// Where most pointers point, so that they often meet.
 const MEMORY_BASE: u64 = 0x1_0000;
 
+/// An input of at most this many bits is tried as undef, and at most this many of a function's are.
+const UNDEF_BITS: u64 = 8;
+const UNDEF_INPUTS: usize = 2;
+
 /// How the choices past a script are made.
 #[derive(Clone, Debug)]
 pub(crate) enum Fill {
@@ -158,6 +162,23 @@ impl Inputs {
             index /= poison + 1;
             if digit == poison { Lane::Poison } else { Lane::Bits(digit.into()) }
         })
+    }
+
+    /// A few inputs, in each of which one narrow register is undef.
+    pub(crate) fn with_undef(&self, rng: &mut Rng) -> Vec<Outside> {
+        let is_narrow = |&at: &usize| {
+            let (_, ty, lanes) = self.registers[at];
+            u64::from(ty.element_bits()) * lanes as u64 <= UNDEF_BITS
+        };
+        let mut narrow = Vec::from_iter((0..self.registers.len()).filter(is_narrow));
+        rng.shuffle(&mut narrow);
+        let with_undef = |at: usize| {
+            let mut outside = self.sample(rng);
+            let (_, ty, lanes) = self.registers[at];
+            outside.registers[at].1 = Value::new(ty, (0..lanes).map(|_| Lane::UNDEF).collect());
+            outside
+        };
+        narrow.into_iter().take(UNDEF_INPUTS).map(with_undef).collect()
     }
 
     /// Some input.

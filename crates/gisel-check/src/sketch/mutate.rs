@@ -9,7 +9,7 @@ use super::{Arg, Node, Sketch};
 use crate::chance::Chance;
 use fastrand::Rng;
 use gisel_mir::internal::{Number, is_float_opcode};
-use gisel_vm::{AtomicOrdering, Flags, Opcode as O, Properties, Type};
+use gisel_vm::{AtomicOrdering, Flags, MemAccess, Opcode as O, Properties, Type};
 
 /// A mutant of more instructions than this may be only a little longer than its parent.
 const LONG: usize = 24;
@@ -27,6 +27,7 @@ const MUTATIONS: &[(u32, Mutation)] = &[
     (2, Sketch::change_opcode),
     (1, Sketch::swap_inputs),
     (2, Sketch::make_undef),
+    (2, Sketch::load_undef),
     (3, Sketch::make_input),
     (3, Sketch::replace_input),
     (2, Sketch::add_user),
@@ -216,6 +217,25 @@ impl Sketch {
         let at = maker.at;
         self.nodes[at].uses[index] = Arg::Reg(new);
         self.regs[new].1 = self.regs[new].1.take().or(home);
+        Some(())
+    }
+
+    /// Makes an input an undef that has been through the stack.
+    fn load_undef(&mut self, rng: &mut Rng) -> Option<()> {
+        let (at, index) = self.some_input(rng)?;
+        let ty = Some(self.ty(self.nodes[at].uses[index].reg()?)).filter(|ty| !ty.is_scalable())?;
+        let (object, guide) =
+            (Arg::Text(format!("%stack.{}", self.objects.len()).into()), Guide::default());
+        self.objects.push((ty.bits().div_ceil(8), 1));
+        let mut maker = Maker::new(self, at, &guide, rng);
+        let address = maker.define(O::G_FRAME_INDEX, Type::pointer(0, 64), vec![object]);
+        let undef = maker.define(O::G_IMPLICIT_DEF, ty, Vec::new());
+        maker.add(Node::new(O::G_STORE, &[], vec![Arg::Reg(undef), Arg::Reg(address)]));
+        let loaded = maker.define(O::G_LOAD, ty, vec![Arg::Reg(address)]);
+        let (at, mut access) = (maker.at, MemAccess::new(ty));
+        access.align_log2 = 0;
+        self.nodes[at - 2..at].iter_mut().for_each(|node| node.accesses.push(access));
+        self.nodes[at].uses[index] = Arg::Reg(loaded);
         Some(())
     }
 

@@ -42,6 +42,10 @@ def double : Rule<
   (match (G_MUL $d, $x, 2)),
   !if(guarded, (apply (G_FREEZE $once, $x), (G_ADD $d, $once, $once)), (apply (G_ADD $d, $x, $x)))>;
 
+// Without its guard, each of these takes only the one kind of value for a fixed one.
+foreach kind = ["argument", "load", "phi", "sum"] in
+  def double_ # kind : Rule<(match (G_MUL $d, $x, 2)), (apply (GIAction<"double_" # kind>))>;
+
 def select_to_or : Rule<
   (match (G_SELECT i1:$d, i1:$c, -1, $x)),
   !if(guarded, (apply (G_OR $d, $c, (G_FREEZE $x))), (apply (G_OR $d, $c, $x)))>;
@@ -74,10 +78,9 @@ def max_with_the_least : Rule<
                                "width($x) <= 32 && $least == -(1LL << (width($x) - 1)) || width($x) == 1"))),
   (apply (GIReplaceReg $d, $x))>;
 
-// A store of undef alone may go where it covers poison.
+// A store of undef may cover poison, so only one that changes nothing may go.
 def erase_store : GICombineRule<(defs root:$store),
-  !if(guarded, (match (G_STORE (G_IMPLICIT_DEF), ?, GIMemSimple):$store),
-               (match (G_STORE (G_FREEZE (G_IMPLICIT_DEF)), ?, GIMemSimple):$store)),
+  (match (G_STORE $x, $p, GIMemSimple):$store, (GIPredicate<"storesNothing"> $x, $p)),
   (apply (GIEraseRoot))>;
 
 // Memory. The helpers are in main.rs.

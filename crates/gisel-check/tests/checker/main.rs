@@ -49,6 +49,34 @@ fn narrow(cx: &mut Rewrite<'_>, minds_byte_order: bool, minds_volatile: bool) ->
 
 fn helpers(guarded: bool) -> Helpers {
     let mut helpers = Helpers::new();
+    helpers.add("storesNothing", move |cx, args| {
+        let (value, address) = (args.reg(0)?, args.reg(1)?);
+        let reloads = |&load: &Inst| {
+            let accesses = [load, cx.root()].map(|inst| cx.simple_access(inst).map(|it| it.ty));
+            cx.reg(load, 1) == Some(address)
+                && accesses == [Some(cx.ty(value)); 2]
+                && cx.ty(value).bits().is_multiple_of(8)
+                && cx.ty(value).is_scalar()
+        };
+        let is_same = cx
+            .prev_inst(cx.root())
+            .filter(|&it| cx.def_with(value, Opcode::G_LOAD) == Some(it))
+            .filter(reloads);
+        (is_same.is_some() || !guarded && cx.is_undef(value)).then_some(())
+    });
+    for (kind, opcode) in [
+        ("argument", Opcode::COPY),
+        ("load", Opcode::G_LOAD),
+        ("phi", Opcode::G_PHI),
+        ("sum", Opcode::G_ADD),
+    ] {
+        helpers.add(format!("double_{kind}"), move |cx, _| {
+            let [_, x] = cx.regs(cx.root())?;
+            let is_fixed = !guarded && cx.producer(x)?.1 == opcode;
+            let x = if is_fixed { x } else { cx.build_frozen(x) };
+            cx.replace_root_with(Opcode::G_ADD, [x, x])
+        });
+    }
     helpers.add("narrowByByteOrder", move |cx, _| narrow(cx, guarded, true));
     helpers.add("narrowIfSimple", move |cx, _| narrow(cx, true, guarded));
     helpers.add("sinkIntoSext", move |cx, _| {
@@ -103,7 +131,11 @@ guards! {
     fuse: Sampled, "G_FMA";
     negate_a_difference: Sampled, "# original: ";
     and_with_undef: Exhausted, "no other choice";
-    double: Exhausted, "G_IMPLICIT_DEF";
+    double: Exhausted, "G_ADD";
+    double_argument: Exhausted, "=undef";
+    double_load: Exhausted, "G_LOAD";
+    double_phi: Exhausted, "G_PHI";
+    double_sum: Exhausted, "G_ADD";
     select_to_or: Exhausted, "=poison";
     halve: Exhausted, "G_ASHR";
     compare_extended: Exhausted, "# original: ";

@@ -30,6 +30,9 @@ impl Analysis {
         use Opcode as O;
         let bits = ir.ty(reg).element_bits();
         let booleans = self.booleans(ir, reg);
+        if matches!(ir.opcode(def), O::G_ASHR | O::G_SHL) && !self.shifts_within(ir, def, depth) {
+            return None;
+        }
         let mut needs = |index: usize| match ir.operand(def, index).filter(|it| !it.is_def())? {
             Operand::Reg(input, mode) if mode.sub == SubReg::NONE && !ir.ty(input).is_none() => {
                 Some(ir.ty(input).element_bits() + 1 - self.sign_bits_at(ir, input, depth))

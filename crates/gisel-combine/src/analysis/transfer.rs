@@ -264,6 +264,7 @@ impl<I: Ir> Transfer<'_, I> {
     }
 
     fn shift(&mut self, opcode: Opcode) -> Option<KnownBits> {
+        self.analysis.shifts_within(self.ir, self.def, self.depth).then_some(())?;
         let (value, amount, bits) = (self.input(1)?, self.input(2)?, self.bits);
         let (least, greatest) = amount.range(false);
         let (least, greatest) = (least.below(bits)?, greatest.below(bits).unwrap_or(bits - 1));

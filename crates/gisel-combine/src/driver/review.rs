@@ -17,6 +17,12 @@ struct Indexed {
     mixes_banks: bool,
 }
 
+impl Indexed {
+    fn types(&self) -> &[Type] {
+        &self.types[..self.regs.iter().flatten().count()]
+    }
+}
+
 impl Rewrite<'_> {
     /// Checks the plan, and completes it with banks and the removal of a root that it leaves idle.
     #[inline(always)]
@@ -54,10 +60,17 @@ impl Rewrite<'_> {
             }
         }
         for &(inst, change) in &self.plan.changed {
-            let Change::Operand(index, Operand::Reg(new, _)) = change else { continue };
-            let old = self.operand(inst, index).and_then(Operand::reg);
+            let Change::Operand(index, new) = change else { continue };
             let kind = |reg| (self.ty(reg), self.bank(reg));
-            if old.is_none_or(|old| kind(old) != kind(new)) {
+            let is_another_form = match new {
+                Operand::Reg(new, _) => {
+                    let old = self.operand(inst, index).and_then(Operand::reg);
+                    old.is_none_or(|old| kind(old) != kind(new))
+                }
+                Operand::Predicate(_) => self.stage() != Stage::PreLegalize,
+                _ => false,
+            };
+            if is_another_form {
                 let operands = (0..self.num_operands(inst)).filter_map(|at| self.planned(inst, at));
                 self.review_inst(inst, &operands.collect::<Vec<_>>())?;
             }
@@ -187,29 +200,51 @@ impl Rewrite<'_> {
     #[inline(never)]
     fn review_inst(&self, inst: Inst, operands: &[Operand]) -> Result<(), Rejection> {
         let opcode = self.opcode(inst);
-        let Some(Standard { shape, properties, .. }) = Standard::of(opcode) else { return Ok(()) };
-        let (results, inputs) =
-            operands.split_at(operands.iter().take_while(|it| it.is_def()).count());
-        let mut indexed = Indexed { regs: [None; 3], types: [Type::NONE; 3], mixes_banks: false };
-        if !(self.fit(shape.defs, results, &mut indexed)
-            && self.fit(shape.uses, inputs, &mut indexed)
-            && self.sizes_fit(inst, indexed.types, results.len() as u64, inputs.len() as u64))
-        {
-            return Err(Rejection::IllTyped(opcode));
-        }
+        let Some(Standard { properties, .. }) = Standard::of(opcode) else { return Ok(()) };
+        let indexed = self.index(inst, operands).ok_or(Rejection::IllTyped(opcode))?;
         if indexed.mixes_banks {
             return Err(Rejection::Banks(opcode));
         }
-        let checked =
-            self.stage() != Stage::PreLegalize && properties.contains(Properties::GENERIC);
-        if checked && !properties.contains(Properties::HINT) {
-            let types = &indexed.types[..indexed.regs.iter().flatten().count()];
+        let machine = &self.combiner.machine;
+        if self.stage() == Stage::PreLegalize {
+            let is_unusual = |ty: &Type| ty.is_vector() || ty.element_bits() > 64;
+            if indexed.types.iter().any(is_unusual) && self.is_setback(opcode, indexed.types()) {
+                return Err(Rejection::Unlegalizable(opcode));
+            }
+        } else if properties.contains(Properties::GENERIC) && !properties.contains(Properties::HINT)
+        {
             let memory_bits = self.memory(inst, 0).map(|access| access.ty.bits());
-            if !self.combiner.machine.supports(opcode, types, memory_bits) {
+            let predicate = operands.get(1).and_then(|second| second.predicate());
+            if !machine.supports(opcode, indexed.types(), memory_bits)
+                || predicate.is_some_and(|it| !machine.lowering.has_predicate(it, indexed.types[1]))
+            {
                 return Err(Rejection::Illegal(opcode));
             }
         }
         Ok(())
+    }
+
+    /// Whether the legalizer cannot take this form, though it can take the root. Where it can take
+    /// neither, nothing is lost, and the next rewrite may be rid of both.
+    fn is_setback(&self, opcode: Opcode, types: &[Type]) -> bool {
+        let (root, lowering) = (self.root(), self.lowering());
+        !lowering.can_legalize(opcode, types)
+            && self
+                .index(root, self.operand_slice(root))
+                .is_none_or(|old| lowering.can_legalize(self.opcode(root), old.types()))
+    }
+
+    /// The types of an instruction with these operands, if it is generic and they suit it.
+    #[inline(always)]
+    fn index(&self, inst: Inst, operands: &[Operand]) -> Option<Indexed> {
+        let shape = &Standard::of(self.opcode(inst))?.shape;
+        let (results, inputs) =
+            operands.split_at(operands.iter().take_while(|it| it.is_def()).count());
+        let mut indexed = Indexed { regs: [None; 3], types: [Type::NONE; 3], mixes_banks: false };
+        (self.fit(shape.defs, results, &mut indexed)
+            && self.fit(shape.uses, inputs, &mut indexed)
+            && self.sizes_fit(inst, indexed.types, results.len() as u64, inputs.len() as u64))
+        .then_some(indexed)
     }
 
     /// Whether results or inputs are of the `kinds` that the opcode lists. After a `*` the last kind

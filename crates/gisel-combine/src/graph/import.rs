@@ -7,7 +7,7 @@ use super::uses::or_own;
 use super::{Graph, Link, NONE, Node, RANK_GAP, Value};
 use crate::screen::Screen;
 use crate::{CombineError, CombineHost};
-use gisel_vm::{Block, Inst, Opcode, Operand, Properties, Reg, RegFlags};
+use gisel_vm::{Block, FloatFormat, Inst, Opcode, Operand, Properties, Reg, RegFlags};
 
 /// A rewrite may add a use after the last one, so these marks would go stale.
 const LIVENESS: RegFlags = RegFlags::KILL.with(RegFlags::DEAD);
@@ -36,6 +36,8 @@ impl Graph {
         self.shifted.clear();
         self.dominators.take();
         self.has_strayed.set(false);
+        self.single_mode = host.denormal_mode(FloatFormat::Single);
+        self.other_mode = host.denormal_mode(FloatFormat::Double);
         self.flow.import(host)?;
         self.import_registers(host);
         self.import_insts(host, screen);

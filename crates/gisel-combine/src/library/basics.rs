@@ -28,6 +28,7 @@ pub(super) fn register(helpers: &mut Helpers) {
         given(cx, args, |cx, _| cx.reg(args.inst(0)?, args.int(1)?.try_into().ok()?))
     });
 
+    helpers.add("spendMove", |cx, _| cx.spend_move());
     helpers.add("isScalar", |cx, args| cx.ty(args.reg(0)?).is_scalar().then_some(()));
     helpers.add("isVector", |cx, args| cx.ty(args.reg(0)?).is_vector().then_some(()));
     helpers.add("isInteger", |cx, args| cx.ty(args.reg(0)?).element().is_scalar().then_some(()));

@@ -1,6 +1,8 @@
-//! Copies and clearings of a few bytes, for which loads and stores are shorter than a call.
+//! Copies and clearings of a few bytes, for which loads and stores are shorter than a call, and
+//! copies that may not become a call.
 
 use crate::{Constants, Helpers, Rewrite};
+use alloc::vec::Vec;
 use arrayvec::ArrayVec;
 use gisel_vm::{Args, Ir, MemAccess, Memory, Opcode, Reg, Type};
 
@@ -15,6 +17,7 @@ const READ: u8 = 1;
 pub(super) fn register(helpers: &mut Helpers) {
     helpers.add("inlineCopy", copy);
     helpers.add("inlineClearing", clear);
+    helpers.add("expandInlineCopy", expand);
 }
 
 #[derive(Clone, Copy)]
@@ -23,31 +26,46 @@ struct Piece {
     ty: Type,
 }
 
+/// One byte of poison would spoil the whole of an integer, but only its own lane of a vector.
+fn copied_types(cx: &Rewrite<'_>) -> &'static [Type] {
+    const BYTE: Type = Type::scalar(8);
+    const TYPES: &[Type] = &[Type::vector(16, BYTE), Type::vector(8, BYTE), BYTE];
+    if cx.lowering().copies_in_vectors() { TYPES } else { &TYPES[2..] }
+}
+
 /// All is loaded before any is stored, so the two sides may overlap.
 fn copy(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
     let [to, from, size] = cx.regs(cx.root())?;
-    // One byte of poison would spoil the whole of an integer, but only its own lane of a vector.
-    let byte = Type::scalar(8);
-    let types = [Type::vector(16, byte), Type::vector(8, byte), byte];
-    let types = if cx.lowering().copies_in_vectors() { &types[..] } else { &types[2..] };
+    let types = copied_types(cx);
     let sides =
         [(Opcode::G_STORE, to, access(cx, WRITE)?), (Opcode::G_LOAD, from, access(cx, READ)?)];
-    let pieces = cover::<MAX_COPIED>(cx, size, types, &sides)?;
-    let mut values = ArrayVec::<Reg, MAX_COPIED>::new();
-    for &Piece { offset, ty } in &pieces {
-        let address = build_address(cx, from, offset);
-        values.push(cx.build(Opcode::G_LOAD, ty, [address]));
-        cx.add_memory(Memory::Part(cx.root(), READ, offset, ty));
-    }
+    let pieces = cover(cx, size, types, &sides, MAX_COPIED)?;
+    let values: ArrayVec<Reg, MAX_COPIED> =
+        pieces.iter().map(|&piece| build_load(cx, from, piece)).collect();
     pieces.iter().zip(values).for_each(|(&piece, value)| build_store(cx, value, to, piece));
     cx.erase(cx.root())
+}
+
+/// `G_MEMCPY_INLINE` is copied piece by piece, as its two sides are the same or apart.
+fn expand(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
+    let root = cx.root();
+    let [to, from, size] = cx.regs(root)?;
+    let [write, read] = [WRITE, READ].map(|index| cx.memory(root, index.into()));
+    let sides = [(Opcode::G_STORE, to, write?), (Opcode::G_LOAD, from, read?)];
+    let pieces = cover(cx, size, copied_types(cx), &sides, cx.plan.left.pieces as usize)?;
+    cx.spend_pieces(pieces.len() as u64)?;
+    for piece in pieces {
+        let value = build_load(cx, from, piece);
+        build_store(cx, value, to, piece);
+    }
+    cx.erase(root)
 }
 
 fn clear(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
     let [to, value, size] = cx.regs(cx.root())?;
     cx.int(value)?.is_zero().then_some(())?;
     let sides = [(Opcode::G_STORE, to, access(cx, WRITE)?)];
-    for piece in cover::<MAX_CLEARED>(cx, size, &[64, 32, 16, 8].map(Type::scalar), &sides)? {
+    for piece in cover(cx, size, &[64, 32, 16, 8].map(Type::scalar), &sides, MAX_CLEARED)? {
         let zero = cx.build_int(piece.ty, 0);
         build_store(cx, zero, to, piece);
     }
@@ -59,15 +77,16 @@ fn access(cx: &Rewrite<'_>, index: u8) -> Option<MemAccess> {
 }
 
 /// The fewest of `types`, widest first, that the target can move quickly on all `sides`. The last
-/// piece may overlap the one before.
-fn cover<const MOST: usize>(
+/// piece may overlap the one before, unless a side is volatile.
+fn cover(
     cx: &Rewrite<'_>,
     size: Reg,
     types: &[Type],
     sides: &[(Opcode, Reg, MemAccess)],
-) -> Option<ArrayVec<Piece, MOST>> {
+    most: usize,
+) -> Option<Vec<Piece>> {
     let bytes = |ty: Type| (ty.bits() / 8) as i64;
-    let size = i64::from(cx.int(size)?.below(bytes(types[0]) as u32 * MOST as u32 + 1)?);
+    let size = i64::from(cx.int(size)?.below(bytes(types[0]) as u32 * most as u32 + 1)?);
     let is_quick = |&Piece { offset, ty }: &Piece| {
         sides.iter().all(|&(opcode, address, mut access)| {
             (access.ty, access.align_log2) =
@@ -78,15 +97,16 @@ fn cover<const MOST: usize>(
             (ty.bits() == 8 || legal(ty) || legal(widened)) && cx.lowering().is_fast_access(&access)
         })
     };
-    let (mut pieces, mut done) = (ArrayVec::new(), 0);
+    let may_overlap = sides.iter().all(|side| side.2.is_simple());
+    let (mut pieces, mut done) = (Vec::new(), 0);
     while done < size {
         let to_end = types.iter().rev().map(|&ty| Piece { offset: size - bytes(ty), ty });
-        let mut last = to_end.filter(|piece| (0..=done).contains(&piece.offset));
+        let mut last = to_end.filter(|piece| may_overlap && (0..=done).contains(&piece.offset));
         let fitting = types.iter().filter(|&&ty| done + bytes(ty) <= size);
         let piece = last
             .find(is_quick)
             .or_else(|| fitting.map(|&ty| Piece { offset: done, ty }).find(is_quick))?;
-        pieces.try_push(piece).ok()?;
+        (pieces.len() < most).then(|| pieces.push(piece))?;
         done = piece.offset + bytes(piece.ty);
     }
     Some(pieces)
@@ -98,6 +118,13 @@ fn build_address(cx: &mut Rewrite<'_>, base: Reg, offset: i64) -> Reg {
     }
     let offset = cx.build_int(Type::scalar(cx.ty(base).element_bits()), offset);
     cx.build(Opcode::G_PTR_ADD, cx.ty(base), [base, offset])
+}
+
+fn build_load(cx: &mut Rewrite<'_>, base: Reg, Piece { offset, ty }: Piece) -> Reg {
+    let address = build_address(cx, base, offset);
+    let value = cx.build(Opcode::G_LOAD, ty, [address]);
+    cx.add_memory(Memory::Part(cx.root(), READ, offset, ty));
+    value
 }
 
 fn build_store(cx: &mut Rewrite<'_>, value: Reg, base: Reg, Piece { offset, ty }: Piece) {

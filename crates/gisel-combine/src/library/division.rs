@@ -3,8 +3,8 @@
 use super::numbers::{Lanes, build_negation, build_op, build_shift, build_shift_with};
 use super::numbers::{is_constant, same_value, splat};
 use super::reciprocals::{Signed, Unsigned};
-use super::undef::steadied;
-use crate::{Constants, Helpers, Int, Position, Rewrite};
+
+use crate::{Helpers, Int, Position, Rewrite};
 use gisel_vm::{Args, Flags, Ir, Opcode as O, Query, Reg};
 
 /// The search for a factor takes time in the cube of the width.
@@ -62,11 +62,16 @@ fn by_power_of_two(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
         let zero = cx.build_int(cx.ty(x), 0);
         return cx.replace_root(zero);
     }
+    let is_natural = cx.known_bits(x).is_non_negative();
+    if is_natural && !is_quotient {
+        let rest = build_op(cx, O::G_AND, x, &Int::low_mask(bits, power));
+        return cx.replace_root(rest);
+    }
     // A shift rounds down, so a negative dividend first gains all but 1 of the divisor.
-    let may_round = power > 0 && (exact.is_empty() || !is_quotient);
-    let x = if may_round { steadied(cx, x) } else { x };
+    let may_round = power > 0 && (exact.is_empty() || !is_quotient) && !is_natural;
+    let x = if may_round { cx.build_frozen(x) } else { x };
     let mut rounded = x;
-    if may_round && !cx.known_bits(x).is_non_negative() {
+    if may_round {
         let sign = if power == 1 { x } else { build_shift(cx, O::G_ASHR, x, bits - 1) };
         let bias = build_shift(cx, O::G_LSHR, sign, bits - power);
         rounded = cx.build(O::G_ADD, cx.ty(x), [x, bias]);
@@ -105,8 +110,13 @@ fn by_constant(cx: &mut Rewrite<'_>, args: &Args) -> Option<()> {
     if cx.lowering().is_division_cheap(ty) {
         return None;
     }
-    let x = steadied(cx, x);
-    let quotient = if signed { signed_quotient } else { unsigned_quotient }(cx, x, &divisors)?;
+    // A freeze hides the known bits. They fail only for poison, whose quotient may be anything.
+    let zeros = cx.known_bits(x).leading_zeros();
+    let x = if signed || !is_quotient { cx.build_frozen(x) } else { x };
+    let quotient = match signed {
+        true => signed_quotient(cx, x, &divisors)?,
+        false => unsigned_quotient(cx, x, zeros, &divisors)?,
+    };
     if is_quotient {
         return cx.replace(dst, quotient);
     }
@@ -126,9 +136,12 @@ fn exact_quotient(cx: &mut Rewrite<'_>, x: Reg, divisors: &Lanes, signed: bool) 
     Some(inverses.build_onto(cx, O::G_MUL, x))
 }
 
-fn unsigned_quotient(cx: &mut Rewrite<'_>, x: Reg, divisors: &Lanes) -> Option<Reg> {
-    let (ty, bits, zeros) = (cx.ty(x), cx.ty(x).element_bits(), cx.known_bits(x).leading_zeros());
+/// The top `zeros` bits of `x` are 0.
+fn unsigned_quotient(cx: &mut Rewrite<'_>, x: Reg, zeros: u32, divisors: &Lanes) -> Option<Reg> {
+    let (ty, bits) = (cx.ty(x), cx.ty(x).element_bits());
     let steps = divisors.try_map(|divisor| Unsigned::new(divisor, zeros))?;
+    let reads_again = steps.any(|it| it.carries) || divisors.any(Int::is_one);
+    let x = if reads_again { cx.build_frozen(x) } else { x };
     let shifted = shift_lanes(cx, O::G_LSHR, x, &steps.map(|it| it.before), Flags::NONE);
     let mut high = steps.map(|it| it.factor.clone()).build_onto(cx, O::G_UMULH, shifted);
     if steps.any(|it| it.carries) {
@@ -151,6 +164,7 @@ fn unsigned_quotient(cx: &mut Rewrite<'_>, x: Reg, divisors: &Lanes) -> Option<R
     Some(cx.build(O::G_OR, ty, [quotient, undivided]))
 }
 
+/// It reads `x` more than once, so that must be frozen.
 fn signed_quotient(cx: &mut Rewrite<'_>, x: Reg, divisors: &Lanes) -> Option<Reg> {
     let (ty, bits) = (cx.ty(x), Some(cx.ty(x).element_bits()).filter(|&bits| bits > 2)?);
     let steps = divisors.try_map(Signed::new)?;

@@ -1,15 +1,19 @@
 //! Extensions and truncations of one another, of selects and of phis.
 
 use super::folding::build_cast;
-use super::numbers::is_constant;
-use crate::{Helpers, Position, Rewrite};
+use super::numbers::{build_op, is_constant};
+use crate::{Helpers, Int, Position, Rewrite};
 use alloc::{collections::BTreeMap, vec::Vec};
+use core::iter::successors;
 use gisel_vm::{Args, Flags, Inst, Ir, Opcode as O, Operand, Query, Reg};
 
 /// The fewest bits worth a `G_SEXT_INREG`. Narrower ones are often a Boolean's, and fold otherwise.
 const LEAST_INREG_BITS: u32 = 8;
 /// The most extensions that may take the place of one that follows a phi.
 const MAX_PHI_EXTENDS: usize = 2;
+
+/// The most inputs of a phi that is extended, and the most phis that are passed to place each.
+const MAX_PHIS: usize = 256;
 
 pub(super) fn register(helpers: &mut Helpers) {
     helpers.add("matchExtOfExt", extend_twice);
@@ -83,6 +87,14 @@ fn extend_of_trunc(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
         let result = cx.build_resize(extend, ty, x);
         return cx.replace(dst, result);
     }
+    if extend == O::G_ZEXT
+        && same_width
+        && ty.is_vector()
+        && !cx.lowering().can_legalize(extend, &[ty, cx.ty(narrow)])
+    {
+        let masked = build_op(cx, O::G_AND, x, &Int::low_mask(ty.element_bits(), kept));
+        return cx.replace(dst, masked);
+    }
     let in_place = extend == O::G_SEXT && same_width && kept >= LEAST_INREG_BITS;
     in_place
         .then(|| cx.replace_root_with(O::G_SEXT_INREG, [x.into(), Operand::Imm(kept.into())]))?
@@ -112,6 +124,7 @@ fn cast_of_select(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
     if !(free && cx.has_one_use(chosen) && (absorbs(yes) || absorbs(no))) {
         return None;
     }
+    cx.spend_move()?;
     let [yes, no] = [yes, no].map(|arm| build_cast(cx, cast, ty, arm));
     cx.replace_root_with(O::G_SELECT, [condition, yes, no])
 }
@@ -129,11 +142,16 @@ fn extend_of_phi(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
     if opcode != O::G_ANYEXT && (folds_into_address(cx, dst) || !inputs_absorb_extends(cx, phi)) {
         return None;
     }
+    (cx.num_operands(phi) / 2 <= MAX_PHIS).then(|| cx.spend_move())??;
     let mut extended = BTreeMap::new();
     let mut inputs: Vec<Operand> = cx.operands(phi).skip(1).collect();
     for input in &mut inputs {
         let Some(value) = input.reg() else { continue };
         let def = cx.def(value)?;
+        let phis = successors(Some(def), |&inst| cx.next_inst(inst));
+        if phis.take_while(|&inst| cx.opcode(inst) == O::G_PHI).nth(MAX_PHIS).is_some() {
+            return None;
+        }
         cx.place(Position::After(def));
         let wide = extended.entry(value.0).or_insert_with(|| build_cast(cx, opcode, ty, value));
         *input = (*wide).into();

@@ -1,9 +1,9 @@
 //! Floating-point constants, identities, minima and maxima.
 
 use super::numbers::{Comparison, replace_by_bool};
-use super::reals::{Real, format_of, is_quiet_nan, sign_bit};
-use super::undef::has_undef;
-use crate::{Constants, Defined, Helpers, Rewrite, UndefLanes};
+use super::reals::{Real, format_of, is_denormal, is_quiet_nan, sign_bit};
+
+use crate::{Constants, Defined, DenormalMode, Helpers, Rewrite, UndefLanes};
 use alloc::vec::Vec;
 use core::cmp::Ordering;
 use gisel_vm::{Args, Flags, FloatFormat, Inst, Ir, Opcode, Operand, Predicate, Query, Reg};
@@ -12,7 +12,9 @@ use gisel_vm::{Args, Flags, FloatFormat, Inst, Ir, Opcode, Operand, Predicate, Q
 const MAX_DIVISIONS: usize = 64;
 
 pub(super) fn register(helpers: &mut Helpers) {
+    // LLVM's rules ask this only to drop an operation that changes nothing.
     helpers.add("matchConstantFPOp", |cx, args| {
+        keeps_denormals(cx, args.reg(0)?)?;
         is_exactly(cx, args.reg(0)?, f64::from_bits(args.int(1)? as u64)).then_some(())
     });
     for name in
@@ -21,6 +23,7 @@ pub(super) fn register(helpers: &mut Helpers) {
         helpers.add(name, fold);
     }
     helpers.add("floatIdentity", identity);
+    helpers.add("keepsDenormals", |cx, args| keeps_denormals(cx, args.reg(0)?));
     helpers.add("replaceByFloatZero", |cx, _| {
         let ty = cx.ty(cx.reg(cx.root(), 0)?);
         let zero = cx.build_float(ty, format_of(ty.element_bits())?, 0);
@@ -39,6 +42,22 @@ fn constant(cx: &Rewrite<'_>, reg: Reg) -> Option<(FloatFormat, u128)> {
     cx.float_splat(reg, UndefLanes::Refuse)
 }
 
+/// Whether floats like `reg` are never flushed to zero. If they are, even `x * 1.0` is not `x`.
+pub(super) fn keeps_denormals(cx: &Rewrite<'_>, reg: Reg) -> Option<()> {
+    (cx.denormal_mode(cx.ty(reg)) == DenormalMode::Ieee).then_some(())
+}
+
+/// Whether a negation of floats like `reg` gives the same before a flush to zero as after it.
+pub(super) fn keeps_signs(cx: &Rewrite<'_>, reg: Reg) -> Option<()> {
+    (cx.denormal_mode(cx.ty(reg)) != DenormalMode::Other).then_some(())
+}
+
+/// A finite constant, unless arithmetic may take it for zero.
+fn number(cx: &Rewrite<'_>, reg: Reg) -> Option<Real> {
+    let value = constant(cx, reg)?;
+    Real::decode(value).filter(|_| !is_denormal(value, false) || keeps_denormals(cx, reg).is_some())
+}
+
 /// Whether every lane is `value`, a small number that any format holds. The zeros differ.
 fn is_exactly(cx: &Rewrite<'_>, reg: Reg, value: f64) -> bool {
     let value = || Real::decode((FloatFormat::Double, value.to_bits().into()));
@@ -51,30 +70,38 @@ fn build_one(cx: &mut Rewrite<'_>, like: Reg) -> Option<Reg> {
     Some(cx.build_float(cx.ty(like), format, Real::from_i32(1).encode(format)?))
 }
 
-/// Arithmetic on finite constants. What would give a NaN is left to the machine.
+/// Arithmetic on finite constants. What would give a NaN, or may be flushed, is left to the machine.
 fn fold(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
     let root = cx.root();
     let ([dst, first], opcode) = (cx.regs(root)?, cx.opcode(root));
     let (mut format, bits) = constant(cx, first)?;
-    let input = |index| Real::decode(constant(cx, cx.reg(root, index)?)?);
+    if matches!(opcode, Opcode::G_FPEXT | Opcode::G_FPTRUNC) {
+        format = format_of(cx.ty(dst).element_bits())?;
+    }
+    let input = |index| number(cx, cx.reg(root, index)?);
+    let round = |exact: Real| {
+        // Some machines flush a result that is tiny before it is rounded.
+        let is_tiny = |bits| !exact.is_zero() && is_denormal((format, bits), true);
+        exact.encode(format).filter(|&bits| !is_tiny(bits) || keeps_denormals(cx, dst).is_some())
+    };
     let bits = match opcode {
         Opcode::G_FNEG => bits ^ sign_bit(format)?,
         Opcode::G_FABS => bits & !sign_bit(format)?,
-        Opcode::G_FPEXT | Opcode::G_FPTRUNC => {
-            format = format_of(cx.ty(dst).element_bits())?;
-            input(1)?.encode(format)?
-        }
-        Opcode::G_FSQRT => input(1)?.sqrt()?.encode(format)?,
-        Opcode::G_FLOG2 => input(1)?.exact_log2()?.encode(format)?,
-        Opcode::G_FADD => input(2)?.add(&input(1)?).encode(format)?,
-        Opcode::G_FSUB => input(2)?.negated().add(&input(1)?).encode(format)?,
-        Opcode::G_FMUL => input(2)?.mul(&input(1)?).encode(format)?,
-        Opcode::G_FDIV => input(1)?.div(&input(2)?)?.encode(format)?,
-        Opcode::G_FMA => input(1)?.mul(&input(2)?).add(&input(3)?).encode(format)?,
+        Opcode::G_FPEXT | Opcode::G_FPTRUNC => round(input(1)?)?,
+        Opcode::G_FSQRT => round(input(1)?.sqrt()?)?,
+        Opcode::G_FLOG2 => round(input(1)?.exact_log2()?)?,
+        Opcode::G_FADD => round(input(2)?.add(&input(1)?))?,
+        Opcode::G_FSUB => round(input(2)?.negated().add(&input(1)?))?,
+        Opcode::G_FMUL => round(input(2)?.mul(&input(1)?))?,
+        Opcode::G_FDIV => round(input(1)?.div(&input(2)?)?)?,
+        Opcode::G_FMA => round(input(1)?.mul(&input(2)?).add(&input(3)?))?,
         // This one rounds the product too.
-        Opcode::G_FMAD => Real::decode((format, input(1)?.mul(&input(2)?).encode(format)?))?
-            .add(&input(3)?)
-            .encode(format)?,
+        Opcode::G_FMAD => {
+            let product = Real::decode((format, round(input(1)?.mul(&input(2)?))?))?;
+            round(product.add(&input(3)?))?
+        }
+        Opcode::G_FMINNUM | Opcode::G_FMINIMUM => round(input(1)?.ordered(input(2)?).0)?,
+        Opcode::G_FMAXNUM | Opcode::G_FMAXIMUM => round(input(1)?.ordered(input(2)?).1)?,
         _ => return None,
     };
     let folded = cx.build_float(cx.ty(dst), format, bits);
@@ -84,6 +111,7 @@ fn fold(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
 /// `x + -0.0`, `x - 0.0`, `x * 1.0` and `x / 1.0` are `x`, and so is `x + 0.0` if zeros have no sign.
 fn identity(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
     let [dst, x, c] = cx.regs(cx.root())?;
+    keeps_denormals(cx, dst)?;
     let any_zero = cx.flags(cx.root()).contains(Flags::NO_SIGNED_ZEROS);
     let neutral = match cx.opcode(cx.root()) {
         Opcode::G_FADD => -0.0,
@@ -99,6 +127,7 @@ fn identity(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
 fn drop_negations(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
     let root = cx.root();
     let [dst, x, y] = cx.regs(root)?;
+    keeps_signs(cx, dst)?;
     // A negation with `nsz` may keep the sign of a zero, and its other users see whether it did.
     let any_zero = |inst| cx.flags(inst).contains(Flags::NO_SIGNED_ZEROS);
     let negated = |reg| {
@@ -123,6 +152,7 @@ fn drop_negations(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
 /// `-0.0 - x` is `-x`, and so is `0.0 - x` if zeros have no sign.
 fn subtract_from_zero(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
     let [_, zero, x] = cx.regs(cx.root())?;
+    keeps_denormals(cx, x)?;
     let any_zero = cx.flags(cx.root()).contains(Flags::NO_SIGNED_ZEROS);
     (is_exactly(cx, zero, -0.0) || (any_zero && is_exactly(cx, zero, 0.0)))
         .then(|| cx.replace_root_with(Opcode::G_FNEG, [x]))?
@@ -131,6 +161,7 @@ fn subtract_from_zero(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
 /// `minnum` passes over a quiet NaN, and `minimum` gives it.
 fn extreme_of_nan(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
     let [dst, a, b] = cx.regs(cx.root())?;
+    keeps_denormals(cx, dst)?;
     let (nan, other) = super::numbers::either_order(a, b)
         .find(|&(it, _)| constant(cx, it).is_some_and(is_quiet_nan))?;
     let spreads = matches!(cx.opcode(cx.root()), Opcode::G_FMINIMUM | Opcode::G_FMAXIMUM);
@@ -142,6 +173,7 @@ fn select_extreme(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
     use Predicate::*;
     let root = cx.root();
     let [dst, condition, yes, no] = cx.regs(root)?;
+    keeps_denormals(cx, dst)?;
     let test = Comparison::of(cx, condition).filter(|_| cx.has_one_use(condition))?;
     let test =
         [test, test.swapped()].into_iter().find(|test| (test.left, test.right) == (yes, no))?;
@@ -167,13 +199,13 @@ fn select_extreme(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
 /// A constant goes to the right of a comparison, and two give the answer.
 fn compare_constant(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
     let test = Comparison::root(cx)?;
-    let left = constant(cx, test.left)?;
-    let Some(right) = constant(cx, test.right) else {
+    constant(cx, test.left)?;
+    if constant(cx, test.right).is_none() {
         let swapped = test.swapped().build(cx, cx.flags(cx.root()));
         return cx.replace_root(swapped);
-    };
+    }
     // A predicate has a bit for each outcome.
-    let outcome = match Real::decode(left)?.compare(&Real::decode(right)?) {
+    let outcome = match number(cx, test.left)?.compare(&number(cx, test.right)?) {
         Ordering::Equal => Predicate::FOeq,
         Ordering::Greater => Predicate::FOgt,
         Ordering::Less => Predicate::FOlt,
@@ -188,8 +220,10 @@ fn expand_power(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
     let count = power.unsigned_abs();
     (count == 0 || count.count_ones() + count.ilog2() < 7 || !cx.has_feature("optsize"))
         .then_some(())?;
-    // Each use of undef may differ, and a square is never negative.
-    (!has_undef(cx, x)).then_some(())?;
+    if power == 1 {
+        keeps_denormals(cx, x)?;
+    }
+    let x = if count > 1 { cx.build_frozen(x) } else { x };
     let (mut product, mut square) = (None, x);
     for bit in 0..u64::BITS - count.leading_zeros() {
         if bit != 0 {

@@ -139,4 +139,5 @@ fn fold_into_select(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
 /// Those that fold in their turn. Two calls of `fmod` would be no gain.
 fn is_float_operation(opcode: O) -> bool {
     matches!(opcode, O::G_FADD | O::G_FSUB | O::G_FMUL | O::G_FDIV)
+        || matches!(opcode, O::G_FMINNUM | O::G_FMAXNUM | O::G_FMINIMUM | O::G_FMAXIMUM)
 }

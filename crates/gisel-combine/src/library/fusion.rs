@@ -1,6 +1,7 @@
 //! Fused multiply-add. It rounds once where the two instructions round twice, so both must have
 //! `contract`, and the target must say that it pays.
 
+use super::floats::keeps_signs;
 use crate::{Helpers, Rewrite, Stage};
 use gisel_vm::{Args, Flags, Ir, Opcode, Reg, Type};
 
@@ -62,7 +63,7 @@ impl Fuser {
                 return None;
             }
             match opcode {
-                Opcode::G_FNEG => negated = !negated,
+                Opcode::G_FNEG if keeps_signs(cx, reg).is_some() => negated = !negated,
                 Opcode::G_FPEXT
                     if cx.lowering().folds_fpext(cx.ty(cx.regs::<2>(def)?[1]), self.ty) => {}
                 Opcode::G_FMUL if cx.flags(def).contains(Flags::CONTRACT) => {
@@ -97,6 +98,9 @@ impl Fuser {
 fn fuse(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
     let (fuser, [_, a, b]) = (Fuser::of_root(cx)?, cx.regs(cx.root())?);
     let subtracts = cx.opcode(cx.root()) == Opcode::G_FSUB;
+    if subtracts {
+        keeps_signs(cx, a)?;
+    }
     let fused = match (fuser.product(cx, a), fuser.product(cx, b)) {
         (Some(left), right) if right.is_none_or(|right| left.uses <= right.uses) => {
             let addend = if subtracts { cx.build(Opcode::G_FNEG, fuser.ty, [b]) } else { b };

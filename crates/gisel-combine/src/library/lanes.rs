@@ -2,8 +2,8 @@
 
 use super::merges::replace_by_lanes;
 use super::undef::inputs;
-use crate::{Constants, Helpers, Rewrite};
-use alloc::{vec, vec::Vec};
+use crate::{Constants, Helpers, Rewrite, Stage};
+use alloc::{collections::BTreeMap, vec, vec::Vec};
 use gisel_vm::{Args, Inst, Ir, Opcode, Operand, Query, Reg};
 
 pub(super) fn register(helpers: &mut Helpers) {
@@ -77,14 +77,16 @@ fn extract_all(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
 fn extract_past_insert(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
     let [_, vector, index] = cx.regs(cx.root())?;
     let [_, earlier, _, written] = cx.defined_by(vector, Opcode::G_INSERT_VECTOR_ELT)?;
-    (cx.int(index)?.to_u64()? != cx.int(written)?.to_u64()?)
-        .then(|| cx.set_operand(cx.root(), 1, earlier))?
+    (cx.int(index)?.to_u64()? != cx.int(written)?.to_u64()?).then(|| cx.spend_move())??;
+    cx.set_operand(cx.root(), 1, earlier)
 }
 
 fn extract_shuffled(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
     let [dst, vector, index] = cx.regs(cx.root())?;
     let shuffle = Shuffle::of(cx, cx.def_with(vector, Opcode::G_SHUFFLE_VECTOR)?)?;
     let Ok(from) = u32::try_from(*shuffle.mask.get(lane(cx, vector, index)?)?) else {
+        // After legalization two readers of that lane may have to see one value.
+        (cx.stage() == Stage::PreLegalize).then_some(())?;
         return cx.replace_root_with::<Reg>(Opcode::G_IMPLICIT_DEF, []);
     };
     let source = *shuffle.sources.get((from / shuffle.lanes) as usize)?;
@@ -93,6 +95,7 @@ fn extract_shuffled(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
     }
     let from = from % shuffle.lanes;
     (cx.ty(index).element_bits() >= u32::BITS - from.leading_zeros()).then_some(())?;
+    cx.spend_move()?;
     let index = cx.build_int(cx.ty(index), from.into());
     cx.replace_root_with(Opcode::G_EXTRACT_VECTOR_ELT, [source, index])
 }
@@ -121,7 +124,7 @@ fn join_inserts(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
                 .zip(inputs(cx, start))
                 .for_each(|(lane, value)| _ = lane.get_or_insert(value));
         }
-        Some((_, Opcode::G_IMPLICIT_DEF)) => {}
+        _ if cx.is_undef(vector) => {}
         _ => (!lanes.contains(&None)).then_some(())?,
     }
     replace_by_lanes(cx, ty, lanes)
@@ -175,7 +178,9 @@ fn forget_undefined_lanes(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
 fn drop_unused_source(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
     let mut shuffle = Shuffle::of(cx, cx.root())?;
     let used = match (shuffle.reads(0), shuffle.reads(1)) {
-        (true, false) if !cx.is_undef(shuffle.sources[1]) => shuffle.sources[0],
+        (true, false) if cx.def_with(shuffle.sources[1], Opcode::G_IMPLICIT_DEF).is_none() => {
+            shuffle.sources[0]
+        }
         (false, true) => shuffle.sources[1],
         _ => return None,
     };
@@ -215,5 +220,15 @@ fn shuffle_pieces(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
             _ => return None,
         });
     }
-    cx.replace_root_with(Opcode::G_CONCAT_VECTORS, chosen)
+    // The shuffle has read a repeated piece only once.
+    let mut reads = BTreeMap::new();
+    for &piece in chosen.iter().filter(|&&piece| !cx.is_undef(piece)) {
+        *reads.entry(piece).or_insert(0) += 1;
+    }
+    reads.retain(|_, count| *count > 1);
+    let frozen: BTreeMap<_, _> = reads.into_keys().map(|it| (it, cx.build_frozen(it))).collect();
+    cx.replace_root_with(
+        Opcode::G_CONCAT_VECTORS,
+        chosen.iter().map(|it| *frozen.get(it).unwrap_or(it)),
+    )
 }

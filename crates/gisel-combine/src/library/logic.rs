@@ -35,7 +35,8 @@ fn hoist_over_hands(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
             let free =
                 cx.lowering().is_trunc_free(from, ty) && cx.lowering().is_zext_free(ty, from);
             let fits = cx.is_legal(logic, &[from]) || (from.is_scalar() && from.bits() <= 32);
-            (fits && !free).then_some(None)?
+            let is_stuck = ty.is_vector() && !cx.lowering().can_legalize(logic, &[ty]);
+            (fits && !free || is_stuck).then_some(None)?
         }
         O::G_AND | O::G_SHL | O::G_LSHR | O::G_ASHR => {
             let (z, other) = (cx.reg(left, 2)?, cx.reg(right, 2)?);
@@ -63,7 +64,8 @@ fn mask_of_or(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
     let [_, inner, mask] = cx.regs(cx.root())?;
     let [_, x, constant] = cx.defined_by(inner, O::G_OR)?;
     let disjoint = (&splat(cx, constant)? & &splat(cx, mask)?).is_zero();
-    disjoint.then(|| cx.replace_root_with(O::G_AND, [x, mask]))?
+    disjoint.then(|| cx.spend_move())??;
+    cx.replace_root_with(O::G_AND, [x, mask])
 }
 
 /// The negation of a tree of `and`, `or` and comparisons goes to its leaves, where it is free.

@@ -1,6 +1,7 @@
 //! Values that are put together from parts, and taken apart again. The first part of a scalar is
 //! its lowest in either byte order; only a bit cast depends on that.
 
+use super::floats::keeps_denormals;
 use super::numbers::amount;
 use super::undef::inputs;
 use crate::{Constants, Defined, Helpers, Int, Rewrite};
@@ -42,12 +43,18 @@ pub(super) fn register(helpers: &mut Helpers) {
     helpers.add("matchTruncBuildVectorFold", lane_of_cast);
     helpers.add("matchTruncLshrBuildVectorFold", lane_of_cast);
     helpers.add("matchBuildVectorIdentityFold", lanes_of_cast);
-    for name in ["bitcast_bitcast_fold.match", "fptrunc_fpext_fold.match"] {
-        let same_type = |cx: &mut Rewrite<'_>, args: &Args| {
-            (cx.ty(args.reg(0)?) == cx.ty(args.reg(1)?)).then_some(())
-        };
-        helpers.add(name, same_type).for_code(&[0xc7fd_d073_410c_fab8]);
-    }
+    const SAME_TYPE: &[u64] = &[0xc7fd_d073_410c_fab8];
+    helpers.add("bitcast_bitcast_fold.match", |cx, args| same_type(cx, args)).for_code(SAME_TYPE);
+    helpers
+        .add("fptrunc_fpext_fold.match", |cx, args| {
+            let [dst, wide] = cx.regs(cx.root())?;
+            same_type(cx, args).and(keeps_denormals(cx, dst)).and(keeps_denormals(cx, wide))
+        })
+        .for_code(SAME_TYPE);
+}
+
+fn same_type(cx: &Rewrite<'_>, args: &Args) -> Option<()> {
+    (cx.ty(args.reg(0)?) == cx.ty(args.reg(1)?)).then_some(())
 }
 
 fn root_type(cx: &Rewrite<'_>) -> Option<Type> {
@@ -188,9 +195,7 @@ fn concat_lanes(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
     let (ty, mut lanes) = (root_type(cx).filter(|ty| !ty.is_scalable())?, Vec::new());
     for part in inputs(cx, cx.root()) {
         match cx.producer(part)? {
-            (_, Opcode::G_IMPLICIT_DEF) => {
-                lanes.extend(repeat_n(None, cx.ty(part).lanes() as usize))
-            }
+            _ if cx.is_undef(part) => lanes.extend(repeat_n(None, cx.ty(part).lanes() as usize)),
             (def, Opcode::G_BUILD_VECTOR) if cx.has_one_use(part) => {
                 lanes.extend(inputs(cx, def).map(Some))
             }

@@ -51,6 +51,7 @@ fn trunc_of_arithmetic(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
     let (opcode, inputs) = modular(cx, wide).filter(|(_, [_, y])| is_constant(cx, *y))?;
     // The legalizer would have to widen a vector again, and cannot always.
     let ty = Some(cx.ty(dst)).filter(|&ty| ty.is_scalar() || cx.is_legal(opcode, &[ty]))?;
+    cx.spend_move()?;
     let narrow = build_narrow(cx, opcode, ty, inputs);
     cx.replace(dst, narrow)
 }
@@ -88,6 +89,7 @@ fn trunc_of_shift(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
     }
     let known = cx.known_bits(by);
     let most = known.range(false).1.below(bound)?;
+    cx.spend_move()?;
     let x = build_cast(cx, O::G_TRUNC, narrow, x);
     let shifted = if known.constant().is_some() {
         build_shift(cx, opcode, x, most)

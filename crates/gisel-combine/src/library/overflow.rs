@@ -1,13 +1,12 @@
 //! Arithmetic that also reports a carry or an overflow.
 
-use super::numbers::{is_constant, replace_by_bool, replace_by_int, splat};
-use super::undef::has_undef;
+use super::numbers::{Comparison, build_not, is_constant, replace_by_bool, replace_by_int, splat};
+
 use crate::analysis::MAX_KNOWN_BITS;
 use crate::{Helpers, Int, Rewrite};
-use gisel_vm::{Args, Flags, Ir, Opcode as O, Query, Reg};
+use gisel_vm::{Args, Flags, Ir, Opcode as O, Predicate as P, Query, Reg};
 
 pub(super) fn register(helpers: &mut Helpers) {
-    helpers.add("isNotUndef", |cx, args| (!has_undef(cx, args.reg(0)?)).then_some(()));
     helpers.add("matchMulOBy2", double);
     helpers.add("matchMulOBy0", |cx, _| {
         let [_, carry, _, factor] = cx.regs(cx.root())?;
@@ -22,6 +21,7 @@ pub(super) fn register(helpers: &mut Helpers) {
     helpers.add("matchSuboCarryOut", settle_carry);
     helpers.add("settleCarry", settle_carry);
     helpers.add("gatherAddends", gather_addends);
+    helpers.add("compareForCarry", compare_for_carry);
 }
 
 /// Replaces both results of the root by those of a new instruction.
@@ -37,8 +37,9 @@ fn replace_both(cx: &mut Rewrite<'_>, opcode: O, inputs: [Reg; 2]) -> Option<()>
 fn double(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
     let [_, _, x, factor] = cx.regs(cx.root())?;
     let sum = if cx.opcode(cx.root()) == O::G_SMULO { O::G_SADDO } else { O::G_UADDO };
-    let doubles = splat(cx, factor)?.to_i64() == Some(2) && !has_undef(cx, x);
-    doubles.then(|| replace_both(cx, sum, [x, x]))?
+    (splat(cx, factor)?.to_i64() == Some(2)).then_some(())?;
+    let x = cx.build_frozen(x);
+    replace_both(cx, sum, [x, x])
 }
 
 fn drop_carry_in(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
@@ -83,6 +84,35 @@ fn settle_carry(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
     let result = cx.build_with(plain, cx.ty(dst), [x, y], flags);
     cx.replace(dst, result);
     replace_by_bool(cx, carry, overflows)
+}
+
+/// A wide sum or difference of which only the carry is used becomes comparisons, on a target without
+/// carries. LLVM's legalizer would make the same, but then cannot remove the unused result.
+fn compare_for_carry(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
+    let ([dst, carry, x, y], opcode) = (cx.regs(cx.root())?, cx.opcode(cx.root()));
+    let ty = Some(cx.ty(dst)).filter(|ty| ty.is_scalar() && ty.bits() > 64)?;
+    (cx.use_count(dst) == 0 && !cx.is_legal(opcode, &[])).then_some(())?;
+    let compare = |cx: &mut Rewrite<'_>, left, predicate, right| {
+        Comparison { dst: carry, predicate, left, right }.build(cx, Flags::NONE)
+    };
+    let overflows = match opcode {
+        O::G_UADDO => {
+            let room = build_not(cx, y);
+            compare(cx, x, P::Ugt, room)
+        }
+        O::G_USUBO => compare(cx, x, P::Ult, y),
+        // Without an overflow, the result is below `x` just where `y` takes something away.
+        O::G_SADDO | O::G_SSUBO => {
+            let (plain, lowers) =
+                if opcode == O::G_SADDO { (O::G_ADD, P::Slt) } else { (O::G_SUB, P::Sgt) };
+            let [x, y] = [x, y].map(|input| cx.build_frozen(input));
+            let (result, zero) = (cx.build(plain, ty, [x, y]), cx.build_int(ty, 0));
+            let tests = [compare(cx, result, P::Slt, x), compare(cx, y, lowers, zero)];
+            cx.build(O::G_XOR, cx.ty(carry), tests)
+        }
+        _ => return None,
+    };
+    cx.replace(carry, overflows)
 }
 
 /// Whether the operation overflows, if that is the same for all that `x` and `y` can be.

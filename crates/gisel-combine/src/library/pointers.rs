@@ -64,6 +64,7 @@ fn join_offsets(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
             return None;
         }
     }
+    cx.spend_move()?;
     let total = cx.build_constant(cx.ty(outer), &total);
     cx.replace_root_with(Opcode::G_PTR_ADD, [base, total])
 }
@@ -94,6 +95,7 @@ fn offset_last(cx: &mut Rewrite<'_>) -> Option<()> {
     {
         return None;
     }
+    cx.spend_move()?;
     let inner = cx.build(Opcode::G_PTR_ADD, cx.ty(dst), [base, x]);
     cx.replace_root_with(Opcode::G_PTR_ADD, [inner, c])
 }

@@ -32,6 +32,14 @@ pub(super) fn is_quiet_nan((format, bits): (FloatFormat, u128)) -> bool {
     })
 }
 
+/// Whether a float is denormal; with `or_next`, or else a zero or the least normal number.
+pub(super) fn is_denormal((format, bits): (FloatFormat, u128), or_next: bool) -> bool {
+    float_fields(format).is_some_and(|(fraction, exponent)| {
+        let (magnitude, least) = (bits & ((1 << (fraction + exponent)) - 1), 1 << fraction);
+        if or_next { magnitude <= least } else { (1..least).contains(&magnitude) }
+    })
+}
+
 /// Enough bits for a quotient or a root to round rightly in any format.
 const SPARE: u32 = 240;
 
@@ -167,6 +175,14 @@ impl Real {
             .exact_log2()
             .filter(|_| !self.negative)
             .map(|log| Real::from_i32(log as i32 + self.exponent))
+    }
+
+    /// The lesser and the greater of two. Here -0.0 is less than 0.0.
+    pub(super) fn ordered(self, other: Real) -> (Real, Real) {
+        match self.compare(&other).then(other.negative.cmp(&self.negative)) {
+            Ordering::Greater => (other, self),
+            _ => (self, other),
+        }
     }
 
     /// The two zeros are equal.

@@ -34,6 +34,7 @@ fn join_shifts(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
         _ if is_rest(right, left) => (O::G_FSHL, O::G_ROTL, left),
         _ => return None,
     };
+    (cx.shifts_within(ty, left) && cx.shifts_within(ty, right)).then_some(())?;
     let types = [ty, cx.ty(by)];
     if same_value(cx, high, low) && is_native(cx, rotate, &types) {
         return cx.replace_root_with(rotate, [high, by]);

@@ -7,6 +7,9 @@ use gisel_vm::{Args, Ir, Opcode as O, Operand, Query};
 pub(super) fn register(helpers: &mut Helpers) {
     helpers.add("matchShiftsTooBig", shift_too_far);
     helpers.add("shifts_too_big.apply", |_, _| Some(())).for_code(&[0x6325_a00c_cef6_ec54]);
+    helpers.add("shiftsWithin", |cx, args| {
+        cx.shifts_within(cx.ty(args.reg(0)?), args.reg(1)?).then_some(())
+    });
     helpers.add("matchShiftImmedChain", shift_twice).applied_by("applyShiftImmedChain");
     helpers
         .add("matchShiftOfShiftedLogic", shift_of_shifted_logic)
@@ -30,7 +33,8 @@ fn shift_too_far(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
     });
     let result = match (constant, too_far) {
         (false, _) => return None,
-        (true, true) => cx.build_undef(ty),
+        (true, true) if cx.shifts_within(ty, by) => cx.build_undef(ty),
+        (true, true) => return None,
         (true, false) if cx.known_bits(x).is_unknown() => return None,
         (true, false) => cx.build_constant(ty, cx.known_bits(dst).constant()?),
     };
@@ -66,6 +70,7 @@ fn shift_of_shifted_logic(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
         let [_, x, first] = cx.defined_by(shifted, shift).filter(|_| cx.has_one_use(shifted))?;
         Some((x, amount(cx, first, bits - second).filter(|&it| it > 0)?, y))
     })?;
+    cx.spend_move()?;
     let hands = [build_shift(cx, shift, x, first + second), build_shift(cx, shift, y, second)];
     cx.replace_root_with(opcode, hands)
 }
@@ -79,6 +84,7 @@ fn shift_over_constant(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
         return None;
     }
     let constant = splat(cx, constant)?.shl(amount(cx, by, ty.element_bits())?);
+    cx.spend_move()?;
     let shifted = cx.build(O::G_SHL, ty, [x, by]);
     let result = build_op(cx, opcode, shifted, &constant);
     cx.replace(dst, result)
@@ -95,6 +101,7 @@ fn shift_of_extend(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
     if !cx.is_legal(O::G_SHL, &types) || cx.known_bits(x).leading_zeros() < by {
         return None;
     }
+    cx.spend_move()?;
     let shifted = build_shift(cx, O::G_SHL, x, by);
     cx.replace_root_with(O::G_ZEXT, [shifted])
 }
@@ -111,6 +118,7 @@ fn shift_across_trunc(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
     if needs_mask && !(cx.has_one_use(narrow) && cx.has_one_use(wide)) {
         return None;
     }
+    cx.spend_move()?;
     let shifted = build_shift(cx, O::G_LSHR, x, first + second);
     let mut result = cx.build(O::G_TRUNC, cx.ty(dst), [shifted]);
     if needs_mask {

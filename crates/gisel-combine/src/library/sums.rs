@@ -118,6 +118,7 @@ fn move_constant_out(cx: &mut Rewrite<'_>) -> Option<()> {
         let apart = is_constant(cx, constant) && !is_constant(cx, x) && !is_constant(cx, y);
         apart.then_some((x, y, constant))
     })?;
+    cx.spend_move()?;
     let variable = cx.build(opcode, cx.ty(dst), [x, y]);
     cx.replace_root_with(opcode, [variable, constant])
 }

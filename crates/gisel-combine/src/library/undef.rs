@@ -1,24 +1,8 @@
 //! Undefined values, and the freezes that pin them down.
 
-use crate::{Constants, Defined, Helpers, Rewrite};
+use crate::{Defined, Helpers, Rewrite};
 use alloc::vec::Vec;
 use gisel_vm::{Args, Flags, Inst, Ir, Opcode, Operand, Query, Reg};
-
-/// How many parts of a value are searched for undef. One with more counts as having it.
-const MAX_SEARCHED: usize = 256;
-
-/// Opcodes that hand on bits of their inputs, and so hand on undef.
-#[rustfmt::skip]
-const CONDUITS: &[Opcode] = {
-    use Opcode as O;
-    &[
-        O::G_SELECT, O::G_TRUNC, O::G_ANYEXT, O::G_BITCAST, O::G_PTRTOINT, O::G_INTTOPTR,
-        O::G_CONSTANT_FOLD_BARRIER, O::G_MERGE_VALUES, O::G_UNMERGE_VALUES, O::G_EXTRACT, O::G_INSERT,
-        O::G_BUILD_VECTOR, O::G_BUILD_VECTOR_TRUNC, O::G_SPLAT_VECTOR, O::G_CONCAT_VECTORS,
-        O::G_EXTRACT_VECTOR_ELT, O::G_INSERT_VECTOR_ELT, O::G_EXTRACT_SUBVECTOR, O::G_INSERT_SUBVECTOR,
-        O::G_VECTOR_COMPRESS,
-    ]
-};
 
 pub(super) fn register(helpers: &mut Helpers) {
     helpers.add("matchAnyExplicitUseIsUndef", |cx, args| {
@@ -38,6 +22,7 @@ pub(super) fn register(helpers: &mut Helpers) {
     helpers.add("isGuaranteedNotToBePoison", |cx, args| {
         args.reg(0).filter(|&reg| cx.is_undef(reg) || cx.is_defined(reg)).map(drop)
     });
+    helpers.add("isNotUndef", |cx, args| cx.is_defined(args.reg(0)?).then_some(()));
     helpers.add("pushFreeze", push_freeze);
     helpers
         .add("push_freeze_to_prevent_poison_from_propagating.match", push_freeze)
@@ -50,34 +35,6 @@ pub(super) fn inputs<'a>(cx: &'a Rewrite<'_>, inst: Inst) -> impl Iterator<Item 
         .iter()
         .filter(|operand| !operand.is_def())
         .filter_map(|operand| operand.reg())
-}
-
-/// Whether some of `reg` may be undef, so that two reads of it need not agree. What is computed,
-/// loaded or given by a phi lies in a register, and is the same at each read.
-pub(super) fn has_undef(cx: &Rewrite<'_>, reg: Reg) -> bool {
-    use Opcode as O;
-    let (mut open, mut next) = (Vec::new(), Some(reg));
-    for _ in 0..MAX_SEARCHED {
-        let Some(reg) = next else { return false };
-        match cx.producer(reg) {
-            Some((_, O::G_IMPLICIT_DEF)) => return true,
-            Some((def, O::G_SHUFFLE_VECTOR)) => match cx.operand(def, 3) {
-                Some(Operand::ShuffleMask(mask)) if !cx.shuffle_mask(mask).contains(&-1) => {
-                    open.extend(inputs(cx, def));
-                }
-                _ => return true,
-            },
-            Some((def, opcode)) if CONDUITS.contains(&opcode) => open.extend(inputs(cx, def)),
-            _ => {}
-        }
-        next = open.pop();
-    }
-    true
-}
-
-/// `reg`, frozen if need be, for a plan that reads it more than once.
-pub(super) fn steadied(cx: &mut Rewrite<'_>, reg: Reg) -> Reg {
-    if has_undef(cx, reg) { cx.build(Opcode::G_FREEZE, cx.ty(reg), [reg]) } else { reg }
 }
 
 /// An undefined amount of a shift counts only if it could be too large, which makes any result right.
@@ -103,6 +60,7 @@ fn push_freeze(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
     let first = doubtful.next();
     doubtful.all(|other| Some(other) == first).then_some(())?;
     drop(doubtful);
+    cx.spend_move()?;
     let frozen = first.map(|input| cx.build(Opcode::G_FREEZE, cx.ty(input), [input]));
     let thawed = |operand: &Operand| {
         frozen.filter(|_| operand.reg() == first).map_or(*operand, Operand::from)

@@ -2,7 +2,7 @@
 
 use super::{Change, Fusion, Rewrite};
 use crate::graph::{NONE, Node, Value};
-use crate::{Int, Position, Stage};
+use crate::{Defined, Int, Position, Stage};
 use core::iter::{repeat_n, successors};
 use gisel_vm::{
     Block, Flags, FloatFormat, Inst, Ir, Memory, Opcode, Operand, Properties, Query, Reg, RegMode,
@@ -183,6 +183,16 @@ impl Rewrite<'_> {
         self.build::<Reg>(Opcode::G_IMPLICIT_DEF, ty, [])
     }
 
+    /// `value`, frozen unless it is known to be neither undef nor poison. A plan that reads a value
+    /// more often than the matched code did must read this, as two reads of undef need not agree.
+    /// An argument, a load, a phi and all that is computed from them may be undef.
+    pub fn build_frozen(&mut self, value: Reg) -> Reg {
+        match self.is_defined(value) {
+            true => value,
+            false => self.build(Opcode::G_FREEZE, self.ty(value), [value]),
+        }
+    }
+
     /// `value` at the width of `ty`: itself, truncated, or extended by the opcode `extend`.
     pub fn build_resize(&mut self, extend: Opcode, ty: Type, value: Reg) -> Reg {
         match ty.element_bits().cmp(&self.ty(value).element_bits()) {
@@ -326,6 +336,21 @@ impl Rewrite<'_> {
         (self.plan.fusion, self.plan.started) =
             (Some(Fusion { inst, opcode, user, results }), true);
         Some(())
+    }
+
+    /// Says that the plan takes an instruction one step along a chain, where it may fire again. Many
+    /// that each walk one long chain would take quadratic time, so a function has only so many
+    /// steps, in proportion to its size. It gives `None` once they are spent.
+    #[inline]
+    pub fn spend_move(&mut self) -> Option<()> {
+        (self.plan.spent.moves, self.plan.started) = (1, true);
+        (self.plan.left.moves > 0).then_some(())
+    }
+
+    /// Says that the plan cuts a copy of memory into `count` pieces, which may be rewritten in turn.
+    pub(crate) fn spend_pieces(&mut self, count: u64) -> Option<()> {
+        (self.plan.spent.pieces, self.plan.started) = (count, true);
+        (self.plan.left.pieces >= count).then_some(())
     }
 
     /// Changes the flags of `inst`, which may be planned.

@@ -35,6 +35,15 @@ pub(crate) struct Marks {
     masks: usize,
 }
 
+/// Work that does not shrink a function, and that only a limit keeps in proportion to it.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Allowance {
+    /// Steps of an instruction along a chain of others.
+    pub(crate) moves: u64,
+    /// Pieces into which copies of memory are cut.
+    pub(crate) pieces: u64,
+}
+
 /// One buffer, reused for every attempt.
 #[derive(Debug)]
 pub(crate) struct Plan {
@@ -55,6 +64,9 @@ pub(crate) struct Plan {
     pub(crate) broken: Option<&'static str>,
     /// Whether anything has been recorded.
     pub(crate) started: bool,
+    /// What the function has left, and how much of that this plan takes.
+    pub(crate) left: Allowance,
+    pub(crate) spent: Allowance,
 }
 
 impl Default for Plan {
@@ -71,6 +83,8 @@ impl Default for Plan {
             fusion: None,
             broken: None,
             started: false,
+            left: Allowance::default(),
+            spent: Allowance::default(),
         }
     }
 }
@@ -92,6 +106,7 @@ impl Plan {
         self.replaced.clear();
         self.changed.clear();
         self.erased.clear();
+        self.spent = Allowance::default();
         (self.position, self.fusion, self.broken, self.started) = (None, None, None, false);
     }
 

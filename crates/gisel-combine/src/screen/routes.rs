@@ -33,7 +33,7 @@ pub(crate) enum Route {
 
 #[derive(Debug)]
 pub(crate) struct Cases {
-    operand: u8,
+    pub(crate) operand: u8,
     /// For each origin its place in `calls`, or a greater number if the case is more than a call.
     places: [u8; ORIGINS],
     calls: Vec<Call>,

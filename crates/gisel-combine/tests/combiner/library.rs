@@ -3,7 +3,7 @@
 //! Each function of `combines/TOPIC.mir` is combined by the rule that it names, alone, and compared
 //! with `TOPIC.combined`. GISEL_BLESS=1 rewrites those files.
 
-use crate::cases::{BUNDLED, Case, Rules, cases, listing};
+use crate::cases::{BUNDLED, Case, Rules, body, cases, listing};
 use gisel_combine::{Helpers, Scratch};
 use gisel_compiler::{Options, compile_file, compile_text};
 use gisel_vm::Bind;
@@ -129,6 +129,12 @@ fn every_rule_of_llvm_is_bound_and_fires() {
     let mut idle: BTreeSet<_> = llvm.names.iter().map(String::as_str).collect();
     assert_eq!(idle.len(), 227);
     for rule in all_cases().flat_map(|case| case.combine(llvm, None).fired) {
+        idle.remove(llvm.names[rule.index()].as_str());
+    }
+    // No bundled rule does this, so no file has a case of it.
+    let store = "%p:_(p0) = COPY $p; %d:_(s32) = G_IMPLICIT_DEF; G_STORE %d, %p :: (store (s32))";
+    assert!(body("f", store).combine(&BUNDLED, None).fired.is_empty());
+    for rule in body("f", store).combine(llvm, None).fired {
         idle.remove(llvm.names[rule.index()].as_str());
     }
     // What is left is shadowed by other rules.

@@ -2,6 +2,8 @@
 
 mod analysis;
 mod cases;
+mod chains;
+mod denormals;
 mod driver;
 mod int;
 mod language;

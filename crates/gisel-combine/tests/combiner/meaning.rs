@@ -77,7 +77,15 @@ fn bundled_rules_refine() {
 
 #[test]
 fn rules_of_llvm_refine() {
-    // Their patterns skip an operation with `nsz`, and no helper of ours has a say in that.
-    let unsound = ["idempotent_prop", "fneg_fneg_fold", "fptrunc_fpext_fold"];
+    // The patterns of the first three skip an operation with `nsz`, and no helper of ours has a say
+    // in that. The fourth takes a pointer that is cast from a narrower undef for undef, and the last
+    // uncovers the poison that was in memory before the store.
+    let unsound = [
+        "idempotent_prop",
+        "fneg_fneg_fold",
+        "fptrunc_fpext_fold",
+        "unary_undef_to_undef",
+        "erase_undef_store",
+    ];
     LLVM.iter().for_each(|rules| check(rules, &unsound));
 }

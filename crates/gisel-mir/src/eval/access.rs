@@ -142,10 +142,10 @@ impl<'a> Machine<'a, '_> {
         bits.push((if undef { Lane::UNDEF } else { Lane::Bits(Number::ZERO) }, 7));
         let count = self.width(value.ty).div_ceil(8) as usize;
         let lanes = self.regroup(&bits, std::iter::repeat_n(8, count));
-        let keeps_undef = self.settings.role != Role::Rewritten;
+
         let byte = |lane: &Lane| match lane {
             Lane::Poison => Byte::Poison,
-            Lane::Low(_, 0) if keeps_undef => Byte::Undef,
+            Lane::Low(_, 0) => Byte::Undef,
             _ => Byte::Bits(self.resolve(lane, 8).low() as u8),
         };
         let mut bytes: Vec<_> = lanes.iter().map(byte).collect();
@@ -194,7 +194,6 @@ impl<'a> Machine<'a, '_> {
         } else if stored != ty {
             value = self.resized(&value, ty);
         }
-        let value = self.settled_if_rewritten(value);
         self.set(result, value);
         Ok(())
     }
@@ -202,12 +201,8 @@ impl<'a> Machine<'a, '_> {
     fn store(&mut self, inst: Inst, value: &Value, address: u64) -> Step {
         let facts = self.facts(inst, value.ty);
         let value = self.resized(value, self.stored_type(&facts, value.ty)?);
-        let mut bytes = self.bytes_of(&value);
-        if self.settings.yields_to_poison == Some(inst) {
-            let old = self.read_bytes(address, bytes.len() as u64, false)?;
-            let pairs = bytes.iter_mut().zip(old).filter(|pair| pair.1 == Byte::Poison);
-            pairs.for_each(|(new, old)| *new = old);
-        }
+        let bytes = self.bytes_of(&value);
+
         // As one number, so that the trace does not depend on the type that carried the bits.
         let mut traced = Vec::new();
         if !facts.is_simple() && self.settings.trace {
@@ -281,7 +276,22 @@ impl<'a> Machine<'a, '_> {
             return Ok(());
         }
         let to = self.needed(&inputs[0])?;
+        // LLVM asks that the addresses be well defined, so a back end may read them many times.
+        let is_open = |(input, operand): (&Value, &Operand)| {
+            input.ty.is_pointer()
+                && (matches!(input.lane(0), Lane::Low(..)) || self.is_loose(*operand))
+        };
+        if self.settings.role == Role::Original && inputs.iter().zip(operands).any(is_open) {
+            return undefined("the address of a block of memory comes from undef");
+        }
         let function = self.frame.function;
+        let is_volatile = |at| function.memory(inst, at).is_some_and(|access| access.volatile);
+        if opcode == O::G_MEMCPY_INLINE
+            && self.settings.role != Role::Program
+            && (0..2).any(is_volatile)
+        {
+            return unsupported("the back end chooses the accesses of a volatile inline copy");
+        }
         self.announce(
             inst,
             function.opcode_name(opcode),

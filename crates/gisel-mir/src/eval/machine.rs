@@ -4,7 +4,9 @@ use super::calls::Surroundings;
 use super::memory::Memory;
 use super::outcome::{Step, undefined, unsupported};
 use super::routes::Routes;
-use super::{End, Event, Label, Lane, Latitude, Number, Outcome, Role, Settings, Value, World};
+use super::{
+    Byte, End, Event, Label, Lane, Latitude, Number, Outcome, Role, Settings, Value, World,
+};
 use super::{float, integer, real};
 use crate::Function;
 use crate::limits::{MAX_EVENTS, MAX_VALUE_BITS};
@@ -228,7 +230,7 @@ impl<'a, 'w> Machine<'a, 'w> {
             for lane in value.lanes_mut() {
                 *lane = self.pass_float(lane, bits, function.flags(phi));
             }
-            values.push((function.operand_list(phi)[0], self.settled_if_rewritten(value)));
+            values.push((function.operand_list(phi)[0], value));
             self.frame.next = function.next_inst(phi);
         }
         self.loose = false;
@@ -282,7 +284,7 @@ impl<'a, 'w> Machine<'a, 'w> {
     pub(super) fn read(&mut self, operand: Operand) -> Step<Value> {
         let function = self.frame.function;
         if let Operand::Reg(reg, _) = operand {
-            if self.settings.role == Role::Original {
+            if self.settings.role != Role::Program {
                 self.recompute(reg)?;
             }
             let ty = self.ty(operand);
@@ -299,6 +301,13 @@ impl<'a, 'w> Machine<'a, 'w> {
             }
         }
         unsupported(format!("{} has no value here", function.operand_text(operand)))
+    }
+
+    /// Whether a register holds a value that was computed from undef.
+    pub(super) fn is_loose(&self, operand: Operand) -> bool {
+        operand
+            .reg()
+            .is_some_and(|reg| matches!(self.frame.regs.get(&reg), Some(Slot { loose: true, .. })))
     }
 
     /// Each use of a value that comes from undef may see another result.
@@ -484,7 +493,12 @@ impl<'a, 'w> Machine<'a, 'w> {
 
     /// Lets others see the memory that has been written, and change any.
     pub(super) fn publish_memory(&mut self) {
-        let written = mem::take(&mut self.memory.written);
+        let mut written = mem::take(&mut self.memory.written);
+        if self.settings.role == Role::Rewritten {
+            for byte in written.values_mut().filter(|byte| **byte == Byte::Undef) {
+                *byte = Byte::Bits(self.world.choose(8).low() as u8);
+            }
+        }
         if self.settings.role != Role::Program || !written.is_empty() {
             self.outcome.events.push(Event::Memory(self.memory.epoch, written));
         }

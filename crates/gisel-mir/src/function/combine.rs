@@ -2,8 +2,8 @@
 
 use super::Function;
 use crate::names::Home;
-use gisel_combine::{CombineHost, Position};
-use gisel_vm::{Bank, Flags, Inst, Ir, NewInst, Operand, Reg, Type};
+use gisel_combine::{CombineHost, DenormalMode, Position};
+use gisel_vm::{Bank, Flags, FloatFormat, Inst, Ir, NewInst, Operand, Reg, Type};
 
 impl CombineHost for Function {
     #[inline]
@@ -54,6 +54,24 @@ impl CombineHost for Function {
 
     fn add_shuffle_mask(&mut self, lanes: &[i32]) -> Option<u32> {
         Some(self.pools.masks.add(lanes))
+    }
+
+    fn denormal_mode(&self, format: FloatFormat) -> DenormalMode {
+        let own = (format == FloatFormat::Single).then(|| self.attribute("denormal-fp-math-f32"));
+        let Some(modes) = own.flatten().or_else(|| self.attribute("denormal-fp-math")) else {
+            // After LLVM 22 one attribute with arguments stands for both, where they are not IEEE's.
+            return self
+                .attribute("denormal_fpenv")
+                .map_or(DenormalMode::Ieee, |_| DenormalMode::Other);
+        };
+        // The mode of results comes first, and then that of inputs if it differs.
+        modes.split(',').fold(DenormalMode::Ieee, |both, mode| match (both, mode) {
+            (_, "" | "ieee") => both,
+            (DenormalMode::Ieee | DenormalMode::PreserveSign, "preserve-sign") => {
+                DenormalMode::PreserveSign
+            }
+            _ => DenormalMode::Other,
+        })
     }
 
     fn repair_debug_value(&mut self, inst: Inst) {

@@ -12,6 +12,7 @@ use gisel_bytecode::RuleSource;
 use gisel_check::{Checker, Error, Report, Verdict};
 use gisel_mir::Function;
 use gisel_vm::{Table, TableKind};
+use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::{fs, path::PathBuf, sync::Arc, thread};
 
@@ -21,8 +22,7 @@ Examples:
   gisel check my.td --only 'shl_*' --functions 5000 --seed 7
   gisel check my.td --examples tests/ --strict";
 
-const CAVEAT: &str =
-    "This is testing, not proof: other widths, constants and inputs were not tried.";
+const CAVEAT: &str = "This is testing, not proof: a rule may be wrong for a width, a constant or an input not tried.";
 
 /// Test combine rules under the evaluator, and print a counterexample for each that is wrong
 #[derive(clap::Args)]
@@ -65,7 +65,6 @@ pub(crate) struct Check {
 /// How many rules have each result.
 #[derive(Default)]
 struct Tally {
-    exhausted: usize,
     sampled: usize,
     untested: usize,
     wrong: usize,
@@ -112,11 +111,9 @@ impl Check {
             output
                 .write_with(console, |out| tally.add(rule, &result, out).and_then(|()| out.flush()))
         })?;
-        let Tally { exhausted, sampled, untested, wrong } = tally;
-        let rules = plural(exhausted + sampled + untested + wrong, "rule");
-        let summary = format!(
-            "{rules}: {exhausted} exhausted, {sampled} sampled, {untested} not tested, {wrong} wrong"
-        );
+        let Tally { sampled, untested, wrong } = tally;
+        let rules = plural(sampled + untested + wrong, "rule");
+        let summary = format!("{rules}: {sampled} sampled, {untested} not tested, {wrong} wrong");
         output.write(console, format!("\n{summary}\n{CAVEAT}\n"))?;
         Output::commit([output], console)?;
         match (wrong, untested) {
@@ -151,6 +148,22 @@ impl Check {
     }
 }
 
+/// The inputs, functions and widths on which a rule was right.
+fn what_was_tried(report: &Report) -> String {
+    let at = |widths: &BTreeSet<u32>| match Vec::from_iter(widths.iter().map(u32::to_string)) {
+        list if list.is_empty() => String::new(),
+        list if list.len() == 1 => format!(" at width {}", list[0]),
+        list => format!(" at widths {}", list.join(", ")),
+    };
+    let inputs = plural(report.inputs as usize, "input");
+    let functions = plural((report.exhausted + report.sampled) as usize, "function");
+    let whole = match report.exhausted {
+        0 => "none on all its inputs".into(),
+        count => format!("all inputs only of {count}{}", at(&report.exhausted_widths)),
+    };
+    format!("{inputs} of {functions}{}; {whole}", at(&report.widths))
+}
+
 impl Tally {
     /// Counts one rule's result, and prints it.
     fn add(
@@ -169,17 +182,8 @@ impl Tally {
         };
         let functions = |number: u32| plural(number as usize, "function");
         let (counter, word, detail) = match report.verdict() {
-            Verdict::Exhausted => {
-                let (all, some) = (functions(report.exhausted), report.sampled);
-                (
-                    &mut self.exhausted,
-                    "exhausted",
-                    format!("every input of {all}, samples of {some} more"),
-                )
-            }
-            Verdict::Sampled => {
-                let inputs = plural(report.inputs as usize, "input");
-                (&mut self.sampled, "sampled", format!("{inputs} of {}", functions(report.sampled)))
+            Verdict::Exhausted | Verdict::Sampled => {
+                (&mut self.sampled, "sampled", what_was_tried(report))
             }
             Verdict::Wrong => (&mut self.wrong, "WRONG", rule.location.to_string()),
             Verdict::NeverFired => {
