@@ -10,7 +10,7 @@ use clap::ValueEnum;
 use rayon::prelude::*;
 
 use super::mending;
-use super::programs::{Kind, Program, Unit};
+use super::programs::{Program, Unit};
 use crate::cache::{self, Artifact, Key, Step};
 use crate::llvm::{self, Build, Stage};
 use crate::process::{self, Call};
@@ -304,16 +304,18 @@ impl Case<'_> {
         original: &mir::File<'_>,
         mut fallbacks: BTreeSet<String>,
     ) -> Result<BTreeSet<String>> {
-        // LLVM's legalizer has gaps among these odd types, and any rewrite may lead into one.
-        if matches!(self.program.kind, Kind::Random | Kind::RandomVectors) {
-            return Ok(BTreeSet::new());
-        }
         for function in original.functions.iter().filter(|function| function.has_failed()) {
             fallbacks.remove(function.name());
         }
         // On the other routes, passes of LLVM's follow that may fail without us too.
         if !fallbacks.is_empty() && self.route != Route::Select {
-            fallbacks = &fallbacks - &llvm::fallbacks(&self.llvm_object(unit)?.warnings()?);
+            let warnings = self.llvm_object(unit).and_then(|object| object.warnings());
+            fallbacks = match process::verdict(warnings)? {
+                Ok(warnings) => &fallbacks - &llvm::fallbacks(&warnings),
+                // LLVM alone crashes on some generated programs, which leaves nothing to compare.
+                Err(_) if self.program.kind.is_seeded() => BTreeSet::new(),
+                Err(error) => return Err(error.into()),
+            };
         }
         Ok(fallbacks)
     }
