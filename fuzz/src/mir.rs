@@ -5,7 +5,7 @@ use fastrand::Rng;
 use gisel::combine::{self, Combiner, Helpers, Machine};
 use gisel::mir::{Error, Function, Reader};
 use gisel::targets::{TargetHooks, lowering};
-use gisel::vm::internal::bytecode::Standard;
+use gisel::vm::ir::Standard;
 use gisel::vm::{Feature, Scratch, Selector, Target};
 use gisel::{BundledTarget, baseline_features, combine_table, function_features};
 use std::sync::{Arc, LazyLock};

@@ -3,7 +3,7 @@
 use gisel::combine::{self, Combiner, Helpers, Machine};
 use gisel::explain::{Explainer, Question};
 use gisel::mir::Function;
-use gisel::vm::internal::bytecode::{encode, reseal};
+use gisel::vm::bytecode::{encode, reseal};
 use gisel::vm::{
     Args, Bind, Builder, Context, Features, HookDecl, Hooks, Opcode, Operand, Operands, Refusal,
     Scratch, Selector, Table, TableKind,

@@ -1,7 +1,7 @@
 //! The target's names, as modules of typed constants.
 
 use crate::names::{Case, Named, code_span, identifiers};
-use gisel_bytecode::{Opcode, Target};
+use gisel_ir::{Opcode, Target};
 use std::fmt;
 
 /// One module of constants.

@@ -2,10 +2,9 @@
 
 use crate::ops::{Action, Check, Slot};
 use crate::table::Contents;
-use crate::target::Signature;
-use crate::{Intrinsic, OperandKind, Type};
 use alloc::{collections::BTreeMap, string::String, sync::Arc, vec::Vec};
 use core::fmt;
+use gisel_ir::{Intrinsic, OperandKind, Signature, Type};
 
 mod fields;
 mod reader;
@@ -13,7 +12,6 @@ mod reader;
 pub(crate) use reader::Reader;
 
 /// A part of a table.
-#[doc(hidden)]
 pub trait Field: Sized + fmt::Debug {
     /// Encodes it.
     fn write(&self, out: &mut Writer);
@@ -34,19 +32,6 @@ pub trait Field: Sized + fmt::Debug {
     /// Visits each reference to a matched instruction.
     fn for_each_slot(&mut self, _visit: &mut dyn FnMut(&mut Slot)) {}
 }
-
-/// Declares plain structs that are stored field by field.
-macro_rules! record {
-    ($($(#[$doc:meta])* $name:ident { $($(#[$field_doc:meta])* $field:ident: $ty:ty,)* })*) => {
-        $(
-            $(#[$doc])*
-            #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-            pub struct $name { $($(#[$field_doc])* pub $field: $ty,)* }
-        )*
-        crate::sources::fields! { $($name { $($field),* })* }
-    };
-}
-pub(crate) use record;
 
 /// What has been recorded on the way to a point in the tree.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]

@@ -1,8 +1,8 @@
 //! Pure integer expressions: immediate predicates, transforms and feature tests.
 
-use crate::Feature;
 use alloc::{string::String, vec::Vec};
 use arrayvec::ArrayVec;
+use gisel_ir::Feature;
 
 /// An earlier node of the same expression.
 pub type NodeId = u8;
@@ -147,7 +147,7 @@ pub trait Inputs {
     fn has(&self, feature: Feature) -> bool;
 }
 
-impl Inputs for crate::Features {
+impl Inputs for gisel_ir::Features {
     fn has(&self, feature: Feature) -> bool {
         self.contains(feature)
     }

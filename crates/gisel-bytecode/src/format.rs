@@ -1,17 +1,18 @@
 //! The `.gmt` file: a header and four sections. docs/format.md describes it.
 
 use crate::codec::{Field, Reader, Scope, Writer};
+use crate::description::Counts;
 use crate::error::{Fault, LoadError, Result};
 use crate::expr::Expr;
 use crate::ops::{Key, Slot};
 use crate::optional::Optional;
 use crate::table::Contents;
-use crate::target::Description;
 use crate::tree::{Block, Tail, read_tree};
-use crate::{HookDecl, Intrinsic, Opcode, Sources, TableKind, Target};
+use crate::{HookDecl, Sources, TableKind};
 use alloc::vec::Vec;
 use byteorder::{ByteOrder, LittleEndian};
 use core::ops::Range;
+use gisel_ir::{Description, Intrinsic, Opcode, Target};
 
 pub(crate) const VERSION: u32 = 2;
 const MAGIC: &[u8; 4] = b"\x7fGMT";
@@ -203,7 +204,7 @@ impl Layout {
         exprs.iter_mut().for_each(|expr| expr.nodes = Expr::read_nodes(&mut input));
         let (root, rules) = read_tree(&mut input, self.kind, &hooks, &exprs);
         if self.kind == TableKind::Select && description.operand_kinds.is_empty() {
-            description.operand_kinds = crate::operand_kind::infer(&description, &root);
+            description.operand_kinds = crate::operand_kinds::infer(&description, &root);
         }
         let contents =
             Contents { kind: self.kind, target: Target::new(description), hooks, exprs, root };
@@ -221,7 +222,7 @@ impl Layout {
         }
         let mut input = Reader::default();
         self.enter(&mut input, file, 3);
-        input.counts = target.description().counts();
+        input.counts = Counts::of(target.description());
         let mut sources = Sources::read(&mut input);
         sources.read_optional(&mut input);
         input.require(sources.rules.len() == rules, "the sources are for another number of rules");

@@ -3,9 +3,10 @@
 use crate::disasm::{Case, Shown};
 use crate::ops::{Check, Key, Slot};
 use crate::tree::{Block, Tail};
-use crate::{Opcode, Sources, Table};
+use crate::{Sources, Table};
 use alloc::{format, string::String, string::ToString, vec::Vec};
 use core::fmt::{self, Display, Formatter, Write};
+use gisel_ir::Opcode;
 
 /// A decision tree in the DOT language, by its [`Display`]. Made by [`Table::graph`].
 ///

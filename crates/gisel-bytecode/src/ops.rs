@@ -3,16 +3,16 @@
 //! The numbers are stored in tables: never change or reuse one. An opcode that needs more proof
 //! than the bounds of its fields has a rule in `tree/verifier.rs`.
 
+use crate::Param;
 use crate::codec::{Field, Reader, Writer};
 use crate::error::Fault;
-use crate::inline::List;
 use crate::table::Contents;
-use crate::{
-    AtomicOrdering, Bank, Class, Flags, Intrinsic, Opcode, Param, PhysReg, Predicate, RegFlags,
-    SubReg, TargetFlags, Type,
-};
 use alloc::vec::Vec;
 use core::fmt;
+use gisel_ir::{
+    AtomicOrdering, Bank, Class, Flags, Intrinsic, List, Opcode, PhysReg, Predicate, RegFlags,
+    SubReg, TargetFlags, Type,
+};
 
 /// A matched instruction. The root is 0, and each record takes the next number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -6,7 +6,7 @@
 use crate::Sources;
 use crate::codec::{Field, Reader, Writer};
 use crate::error::Fault;
-use crate::target::Description;
+use gisel_ir::Description;
 
 /// A part of a table that may end in optional sections.
 pub(crate) trait Optional {

@@ -1,9 +1,10 @@
 //! Where a table's rules came from. Nothing here is needed to run it.
 
 use crate::codec::{Field, Reader, Writer};
-use crate::{HookDecl, Opcode, RuleId};
+use crate::{HookDecl, RuleId};
 use alloc::{string::String, sync::Arc, vec::Vec};
 use core::fmt;
+use gisel_ir::Opcode;
 
 /// The names, places and text of a table's rules, and the patterns that were left out.
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -7,10 +7,23 @@ use crate::format::{Layout, Sizes};
 use crate::graph::Graph;
 use crate::ops::{Action, Check, HookId, Slot};
 use crate::tree::{Block, Commit, Tail};
-use crate::{HookDecl, Opcode, RuleId, Sources, Target};
+use crate::{HookDecl, Sources};
 use alloc::{borrow::Cow, sync::Arc, vec::Vec};
 use core::fmt;
 use core::mem::{self, ManuallyDrop};
+use gisel_ir::{Opcode, Target};
+
+/// A rule, by its place in the table's decision tree.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct RuleId(pub u32);
+
+impl RuleId {
+    /// The number, for indexing a side table.
+    #[inline]
+    pub const fn index(self) -> usize {
+        self.0 as usize
+    }
+}
 
 /// What a table's rules do.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -7,10 +7,11 @@ mod verifier;
 
 pub(crate) use verifier::read_tree;
 
+use crate::RuleId;
 use crate::codec::{Field, Scope, Writer};
 use crate::ops::{Action, Check, Key, OPCODE_OF_RULE};
-use crate::{Opcode, RuleId};
 use alloc::{sync::Arc, vec::Vec};
+use gisel_ir::Opcode;
 
 /// The deepest nesting of blocks.
 pub const MAX_TREE_DEPTH: usize = 256;

@@ -15,7 +15,7 @@ pub(crate) use guide::Guide;
 
 use gisel_mir::Function;
 use gisel_mir::internal::{Number, is_float_opcode, is_float_width};
-use gisel_vm::internal::bytecode::Standard;
+use gisel_vm::ir::Standard;
 use gisel_vm::{
     Environment, Flags, Ir, MemAccess, Opcode, Operand, Predicate, Properties, RegFlags,
     SymbolKind, Target, Type,

@@ -5,8 +5,8 @@ use crate::{
     CombineError, CombineHost, CombineStats, Helpers, LinkError, Machine, Observer, Scratch, driver,
 };
 use core::fmt;
+use gisel_vm::bytecode::Check;
 use gisel_vm::internal::Program;
-use gisel_vm::internal::bytecode::Check;
 use gisel_vm::{Feature, Features, HookDecl, Opcode, RuleId, Table, TableKind};
 
 /// A table of combine rules, linked for one machine and one set of helpers.

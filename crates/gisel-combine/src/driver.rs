@@ -17,8 +17,9 @@ use crate::{
 use actions::Buffers;
 use alloc::vec::Vec;
 use core::{cell::RefCell, fmt};
-use gisel_vm::internal::bytecode::{Action, Slot};
-use gisel_vm::internal::{Env, Leaf, Obstacle, Program, State};
+use gisel_vm::bytecode::{Action, Slot};
+use gisel_vm::internal::{Env, Leaf, Program, State};
+use gisel_vm::ir::Obstacle;
 use gisel_vm::{Args, Inst, Ir, Memory, Opcode, Operand, Query, Reg, RuleId, Type};
 use sink::{Observed, Sink};
 use worklist::Worklist;

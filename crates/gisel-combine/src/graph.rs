@@ -17,7 +17,7 @@ use crate::{DenormalMode, Position};
 use alloc::vec::Vec;
 use core::cell::{Cell, OnceCell};
 use core::ops::Range;
-use gisel_vm::internal::is_removable;
+use gisel_vm::ir::is_removable;
 use gisel_vm::{
     Bank, Block, Class, Flags, Inst, Ir, MemAccess, Opcode, Operand, Properties, Reg, Type,
 };

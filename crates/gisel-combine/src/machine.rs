@@ -3,7 +3,7 @@
 use crate::Booleans;
 use alloc::{boxed::Box, vec::Vec};
 use core::fmt;
-use gisel_vm::internal::bytecode::Legal;
+use gisel_vm::ir::Legal;
 use gisel_vm::{Features, MemAccess, Opcode, Predicate, Target, Type};
 
 /// When the combiner runs.

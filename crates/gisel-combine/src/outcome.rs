@@ -2,8 +2,9 @@
 
 use alloc::{string::String, sync::Arc, vec::Vec};
 use core::{fmt, ops};
+use gisel_vm::bytecode::Check;
 use gisel_vm::internal::Trial;
-use gisel_vm::internal::bytecode::{Check, Standard};
+use gisel_vm::ir::Standard;
 use gisel_vm::{Inst, Opcode, RuleId};
 
 /// What combining did.

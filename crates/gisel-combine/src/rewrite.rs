@@ -11,7 +11,8 @@ use crate::graph::{Graph, some_inst};
 use crate::int::word_mask;
 use crate::{Combiner, Constants, DenormalMode, KnownBits, Lowering, Stage};
 use core::{cell::RefCell, fmt};
-use gisel_vm::internal::{can_replace, check_fold};
+use gisel_vm::internal::can_replace;
+use gisel_vm::ir::check_fold;
 use gisel_vm::{
     Bank, Block, Class, Flags, Inst, Ir, MemAccess, Opcode, Operand, Properties, Query, Reg, Type,
 };

@@ -15,7 +15,7 @@ use crate::graph::{Graph, Node};
 use crate::{Helpers, Machine};
 use alloc::{boxed::Box, vec, vec::Vec};
 use core::{hint::select_unpredictable, ops::Range, slice};
-use gisel_vm::internal::bytecode::{Block, Commit};
+use gisel_vm::bytecode::{Block, Commit};
 use gisel_vm::internal::{Pc, Program};
 use gisel_vm::{Bind, Features, Inst, Opcode, Operand, Predicate, Properties, Reg, RuleId, Table};
 use needs::{Needs, Survey};

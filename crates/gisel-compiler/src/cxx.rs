@@ -18,7 +18,7 @@ pub use subtarget::Subtarget;
 pub(crate) use subtarget::{Formula, Meaning, as_conjunction, is_always_true};
 pub use tokens::{Token, digest, tokenize};
 
-use gisel_bytecode::internal::{Binary, Expr, Node};
+use gisel_bytecode::{Binary, Expr, Node};
 use graph::Graph;
 use impure::refuse;
 use integers::{BOOL, I64, Int};

@@ -29,8 +29,8 @@ pub(crate) use operators::complex_size;
 
 use crate::model::Model;
 use crate::rule::RuleSet;
-use gisel_bytecode::Properties;
-use gisel_bytecode::internal::Action;
+use gisel_bytecode::Action;
+use gisel_ir::Properties;
 use gisel_tablegen::Error;
 
 /// The deepest nesting of nodes and fragments in a pattern.

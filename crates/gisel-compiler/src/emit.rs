@@ -5,8 +5,8 @@ mod pools;
 mod tree;
 
 use crate::rule::RuleSet;
-use gisel_bytecode::internal::{Contents, encode};
-use gisel_bytecode::{LoadError, Sources, Table, Target};
+use gisel_bytecode::{Contents, LoadError, Sources, Table, encode};
+use gisel_ir::Target;
 use rustc_hash::FxHashSet;
 use std::cmp::Reverse;
 

@@ -10,8 +10,8 @@ mod widths;
 
 use crate::model::{Mode, Model};
 use crate::rule::Rule;
-use gisel_bytecode::internal::{Action, DefaultClass, Place, Render, Standard};
-use gisel_bytecode::{Class, Opcode, OperandKind, Properties, RegFlags, SubReg};
+use gisel_bytecode::{Action, Place, Render};
+use gisel_ir::{Class, DefaultClass, Opcode, OperandKind, Properties, RegFlags, Standard, SubReg};
 use gisel_tablegen::Error;
 use rustc_hash::FxHashMap;
 

@@ -1,11 +1,11 @@
 //! The one form of a rule, whether it came from a selection pattern or a combine rule.
 
 use crate::cxx::Impure;
-use gisel_bytecode::internal::{Action, Check, Description, Expr, ExprId, HookId, Place, Slot};
 use gisel_bytecode::{
-    HookDecl, Intrinsic, Location, Properties, RuleSource, SkippedPattern, TableKind,
-    UncompiledCode,
+    Action, Check, Expr, ExprId, HookDecl, HookId, Location, Place, RuleSource, SkippedPattern,
+    Slot, TableKind, UncompiledCode,
 };
+use gisel_ir::{Description, Intrinsic, Properties};
 use gisel_tablegen::Record;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
@@ -57,17 +57,13 @@ impl Rule {
     ///
     /// One that is not pure must be movable, and must go away: so it, and every instruction on the
     /// way from it to the root, may have one use only.
-    pub fn require_safe_folds(
-        &mut self,
-        properties: impl Fn(gisel_bytecode::Opcode) -> Properties,
-    ) {
+    pub fn require_safe_folds(&mut self, properties: impl Fn(gisel_ir::Opcode) -> Properties) {
         let users: Vec<Place> = self.recorded().collect();
         let mut added = Vec::new();
         for check in &self.checks {
             let Check::Opcode { inst, opcode } = *check else { continue };
             // A copy may read a physical register, and a phi belongs to its block.
-            let placed =
-                [gisel_bytecode::Opcode::COPY, gisel_bytecode::Opcode::G_PHI].contains(&opcode);
+            let placed = [gisel_ir::Opcode::COPY, gisel_ir::Opcode::G_PHI].contains(&opcode);
             let pure = properties(opcode).is_pure();
             if inst == Slot::ROOT || (pure && !placed) {
                 continue;

@@ -2,7 +2,7 @@
 
 use crate::contract::{Checked, ask, ensure};
 use crate::snapshot::{InstFacts, Snapshot};
-use gisel_vm::internal::bytecode::Standard;
+use gisel_vm::ir::Standard;
 use gisel_vm::{Inst, Ir, Opcode, Operand, Properties, RegFlags, Target, Type};
 use std::fmt;
 

@@ -1,7 +1,7 @@
 //! Reads, verifies and writes each `.mir` file named, and says which do not come back unchanged.
 
+use gisel_ir::Target;
 use gisel_mir::{Error, Function, Reader};
-use gisel_vm::Target;
 use std::{env, fs, process::ExitCode};
 
 fn rewrite(text: &str) -> Result<String, Error> {

@@ -1,7 +1,7 @@
 //! Integer and floating-point constants, as LLVM spells them.
 
 use crate::text::push_number;
-use gisel_vm::FloatFormat;
+use gisel_ir::FloatFormat;
 use rustc_apfloat::{Float, ieee::Double};
 use std::fmt::Write;
 

@@ -27,7 +27,7 @@ pub use value::{Lane, Value};
 
 use crate::Function;
 use gisel_combine::Booleans;
-use gisel_vm::Type;
+use gisel_ir::Type;
 
 /// What a run is for. It settles how undefined bits and the surroundings behave.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -113,7 +113,7 @@ pub trait World {
     fn print(&mut self, _bytes: &[u8]) {}
 
     /// Sees each value that a virtual register gets.
-    fn defined(&mut self, _reg: gisel_vm::Reg, _value: &Value) {}
+    fn defined(&mut self, _reg: gisel_ir::Reg, _value: &Value) {}
 }
 
 /// Runs `entry`, which may call `others`. All must have passed [`Function::verify`].

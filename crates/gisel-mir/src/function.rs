@@ -1,59 +1,43 @@
-//! One function in memory.
-//!
-//! What a pass touches for every instruction lies in three vectors of small records: instructions,
-//! operands and registers. The rest is kept beside them, mostly as spans of the source text.
+//! One function of a `.mir` file: the function itself, and beside it what only its text needs.
 
 mod combine;
-mod debug;
-mod edit;
 mod environment;
 mod host;
 mod partial;
-mod phis;
 mod variadic;
 
 use crate::error::Place;
 use crate::module::{GlobalId, Module, identity};
-use crate::names::{Home, Names};
+use crate::names::Names;
 use crate::read::{Header, Phrases};
 use crate::text::{Cursor, Span, unquote};
-use gisel_vm::{
-    Bank, Block, Class, Flags, Inst, MemAccess, Opcode, Operand, Reg, SymbolKind, Target, Type,
-};
+use gisel_ir::{Inst, Ir, Opcode, Reg, RegFlags, SymbolKind, Target};
 use rustc_hash::FxHashMap;
-use std::{fmt, ops::Range, sync::Arc};
+use std::ops::{Deref, DerefMut};
+use std::{fmt, sync::Arc};
 
 pub(crate) use environment::Changes;
 
-/// No instruction, or no block.
-pub(crate) const NONE: u32 = u32::MAX;
-
-/// A machine function: the ready-made host for selection and combining.
+/// A machine function with its text: the ready-made host for selection and combining.
 ///
-/// `%5` is `Reg(5)` and `bb.2` is `Block(2)`. Named registers are numbered after the others.
+/// It dereferences to the [`gisel_ir::Function`] that holds its instructions. `%5` is `Reg(5)` and
+/// `bb.2` is `Block(2)`. Named registers are numbered after the others.
 #[derive(Clone)]
 pub struct Function {
-    pub(crate) insts: Vec<InstData>,
-    pub(crate) operands: Vec<Operand>,
-    /// Those of `operands` that are free for instructions that grow.
-    spare: Range<usize>,
-    pub(crate) regs: Vec<RegData>,
-    /// Whether selection has made a register since it last replaced an instruction.
-    has_fresh_regs: bool,
-    /// By number. Numbers that the function skips have a default entry.
-    pub(crate) blocks: Vec<BlockData>,
-    pub(crate) layout: Vec<Block>,
-    pub(crate) successors: Vec<Block>,
-    pub(crate) accesses: Vec<Access>,
+    pub(crate) ir: gisel_ir::Function,
+    /// For each register that was read. Those that passes make are declared.
+    pub(crate) reg_states: Vec<RegState>,
+    /// For each block that was read, by number.
+    pub(crate) block_texts: Vec<BlockText>,
+    /// The text of each access that was read, with its brackets.
+    pub(crate) access_texts: Vec<Span>,
     /// The [`traits`](crate::names::traits) of all that selection has put in the output.
     pub(crate) output_traits: u8,
-    /// Whether any operand was read with `killed`.
-    pub(crate) has_kills: bool,
+    /// Every flag that a virtual register was read with.
+    pub(crate) reg_flags: RegFlags,
     pub(crate) pools: Pools,
-    /// One for each instruction that was read. Those come first in `insts`.
+    /// One for each instruction that was read. Those have the lowest numbers.
     pub(crate) sources: Vec<Source>,
-    /// For each later instruction, the entry of `sources` that it was made for.
-    pub(crate) origins: Vec<u32>,
     /// The document, and then any text that passes have added.
     pub(crate) text: String,
     pub(crate) header: Header,
@@ -63,32 +47,21 @@ pub struct Function {
     pub(crate) module: Arc<Module>,
 }
 
-#[derive(Clone, Copy)]
-pub(crate) struct InstData {
-    pub(crate) opcode: Opcode,
-    /// Whether it is still as it was read, but for its operands.
-    pub(crate) pristine: bool,
-    pub(crate) access_count: u8,
-    pub(crate) flags: Flags,
-    pub(crate) first_operand: u32,
-    pub(crate) operand_count: u32,
-    pub(crate) first_access: u32,
-    pub(crate) prev: u32,
-    pub(crate) next: u32,
-    /// [`NONE`] once it is removed.
-    pub(crate) block: u32,
+impl Deref for Function {
+    type Target = gisel_ir::Function;
+
+    #[inline(always)]
+    fn deref(&self) -> &gisel_ir::Function {
+        &self.ir
+    }
 }
 
-#[derive(Clone, Copy)]
-pub(crate) struct RegData {
-    pub(crate) ty: Type,
-    pub(crate) def: u32,
-    class: u16,
-    bank: u8,
-    pub(crate) state: RegState,
+impl DerefMut for Function {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut gisel_ir::Function {
+        &mut self.ir
+    }
 }
-
-const _: () = assert!(size_of::<InstData>() == 32 && size_of::<RegData>() == 16);
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum RegState {
@@ -99,75 +72,14 @@ pub(crate) enum RegState {
     Declared,
 }
 
-impl RegData {
-    pub(crate) const ABSENT: RegData = RegData {
-        ty: Type::NONE,
-        def: NONE,
-        class: u16::MAX,
-        bank: u8::MAX,
-        state: RegState::Absent,
-    };
-
-    #[inline]
-    pub(crate) fn class(&self) -> Option<Class> {
-        (self.class != u16::MAX).then_some(Class(self.class))
-    }
-
-    #[inline]
-    pub(crate) fn bank(&self) -> Option<Bank> {
-        (self.bank != u8::MAX).then_some(Bank(self.bank))
-    }
-
-    #[inline]
-    pub(crate) fn home(&self) -> Home {
-        self.class().map(Home::Class).or(self.bank().map(Home::Bank)).unwrap_or(Home::None)
-    }
-
-    #[inline]
-    pub(crate) fn set_home(&mut self, home: Home, target: &Target) {
-        let (class, bank) = match home {
-            Home::None => (u16::MAX, None),
-            Home::Bank(bank) => (u16::MAX, Some(bank)),
-            Home::Class(class) => (class.0, target.class_bank(class)),
-        };
-        (self.class, self.bank) = (class, bank.map_or(u8::MAX, |bank| bank.0));
-        self.state = RegState::Declared;
-    }
-}
-
-#[derive(Clone, Copy)]
-pub(crate) struct BlockData {
-    pub(crate) first: u32,
-    pub(crate) last: u32,
-    /// Of [`Function::successors`].
-    pub(crate) successors: Span,
-    /// From `bb.` to the colon; empty if the block is not defined.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct BlockText {
+    /// From `bb.` to the colon.
     pub(crate) label: Span,
     /// Of [`Pools::notes`].
     pub(crate) notes: Span,
     /// Whether it lists its successors, rather than leave them to be inferred.
     pub(crate) explicit_successors: bool,
-}
-
-impl BlockData {
-    pub(crate) const ABSENT: BlockData = {
-        let empty = Span { start: 0, end: 0 };
-        BlockData {
-            first: NONE,
-            last: NONE,
-            successors: empty,
-            label: empty,
-            notes: empty,
-            explicit_successors: false,
-        }
-    };
-}
-
-#[derive(Clone, Copy)]
-pub(crate) struct Access {
-    pub(crate) facts: MemAccess,
-    /// With its brackets.
-    pub(crate) text: Span,
 }
 
 /// Where an instruction was read, and what follows its operands.
@@ -202,6 +114,8 @@ impl SymbolData {
     }
 }
 
+const KEPT_ROOM: usize = 56;
+
 /// What operands refer to by number.
 #[derive(Clone, Default)]
 pub(crate) struct Pools {
@@ -209,38 +123,9 @@ pub(crate) struct Pools {
     /// Globals, external names, block addresses, labels and target indices.
     pub(crate) symbols: Vec<SymbolData>,
     symbol_ids: FxHashMap<Arc<str>, u32>,
-    pub(crate) wide: Interned<u64>,
-    pub(crate) masks: Interned<i32>,
     /// The `successors:` and `liveins:` lines of the blocks.
     pub(crate) notes: Vec<Span>,
     pub(crate) reg_names: FxHashMap<Reg, Span>,
-}
-
-/// Lists that are kept once, so that equal operands compare equal.
-#[derive(Clone, Default)]
-pub(crate) struct Interned<T> {
-    lists: Vec<Arc<[T]>>,
-    ids: FxHashMap<Arc<[T]>, u32>,
-}
-
-impl<T: Copy + Eq + std::hash::Hash> Interned<T> {
-    pub(crate) fn add(&mut self, list: &[T]) -> u32 {
-        self.ids.get(list).copied().unwrap_or_else(|| {
-            let (list, id) = (Arc::<[T]>::from(list), self.lists.len() as u32);
-            self.ids.insert(list.clone(), id);
-            self.lists.push(list);
-            id
-        })
-    }
-
-    pub(crate) fn get(&self, id: u32) -> &[T] {
-        self.lists.get(id as usize).map_or(&[], |list| list)
-    }
-
-    fn clear(&mut self) {
-        self.lists.clear();
-        self.ids.clear();
-    }
 }
 
 impl Pools {
@@ -266,35 +151,33 @@ impl Pools {
         self.opaque.clear();
         self.symbols.clear();
         self.symbol_ids.clear();
-        self.wide.clear();
-        self.masks.clear();
         self.notes.clear();
         self.reg_names.clear();
+        // To clear or clone a map takes time for all its room, which a large function may have left.
+        self.symbol_ids.shrink_to(KEPT_ROOM);
+        self.reg_names.shrink_to(KEPT_ROOM);
     }
 }
 
 impl Function {
     /// An empty function, which will number opcodes, registers and classes as `target` does.
     pub fn new(target: impl Into<Arc<Target>>) -> Function {
+        let target = target.into();
+        let mut ir = gisel_ir::Function::new(target.clone());
+        ir.stop_tracking_uses();
         Function {
-            insts: Vec::new(),
-            operands: Vec::new(),
-            spare: 0..0,
-            regs: Vec::new(),
-            has_fresh_regs: false,
-            blocks: Vec::new(),
-            layout: Vec::new(),
-            successors: Vec::new(),
-            accesses: Vec::new(),
+            ir,
+            reg_states: Vec::new(),
+            block_texts: Vec::new(),
+            access_texts: Vec::new(),
             output_traits: 0,
-            has_kills: false,
+            reg_flags: RegFlags::NONE,
             pools: Pools::default(),
             sources: Vec::new(),
-            origins: Vec::new(),
             text: String::new(),
             header: Header::default(),
             changes: Changes::default(),
-            names: Names::new(target.into()),
+            names: Names::new(target),
             phrases: Phrases::default(),
             module: Arc::default(),
         }
@@ -302,18 +185,14 @@ impl Function {
 
     /// Forgets the body, and all that passes have done.
     pub(crate) fn clear_body(&mut self) {
-        self.insts.clear();
-        self.operands.clear();
-        self.spare = 0..0;
-        self.regs.clear();
-        self.blocks.clear();
-        self.layout.clear();
-        self.successors.clear();
-        self.accesses.clear();
-        (self.output_traits, self.has_kills) = (0, false);
+        self.ir.stop_tracking_uses();
+        self.ir.clear();
+        self.reg_states.clear();
+        self.block_texts.clear();
+        self.access_texts.clear();
+        (self.output_traits, self.reg_flags) = (0, RegFlags::NONE);
         self.pools.clear();
         self.sources.clear();
-        self.origins.clear();
         self.changes = Changes::default();
         self.names.forget_foreign();
         self.header.body_is_read = false;
@@ -322,11 +201,6 @@ impl Function {
     /// The function's name.
     pub fn name(&self) -> &str {
         &self.header.name
-    }
-
-    /// The target whose numbers it uses.
-    pub fn target(&self) -> &Target {
-        &self.names.target
     }
 
     /// The IR module of its file.
@@ -366,35 +240,17 @@ impl Function {
         self.changes.failed = true;
     }
 
-    /// The first instruction of `block`.
-    #[doc(hidden)]
-    #[inline]
-    pub fn first_inst(&self, block: Block) -> Option<Inst> {
-        link(self.blocks[block.index()].first)
+    pub(crate) fn add_text(&mut self, text: &str) -> Span {
+        self.text.push_str(text);
+        Span::new(self.text.len() - text.len(), self.text.len())
     }
 
-    /// The instruction after `inst` in its block.
-    #[inline]
-    pub fn next_inst(&self, inst: Inst) -> Option<Inst> {
-        link(self.insts[inst.index()].next)
-    }
-
-    /// The instructions of `block`, in order.
-    pub fn block_insts(&self, block: Block) -> impl Iterator<Item = Inst> {
-        std::iter::successors(self.first_inst(block), |&inst| self.next_inst(inst))
-    }
-
-    /// All the instructions, in the order in which they are written.
-    pub fn insts(&self) -> impl Iterator<Item = Inst> {
-        self.layout.iter().flat_map(|&block| self.block_insts(block))
-    }
-
-    /// The operands of `inst`.
-    #[doc(hidden)]
-    #[inline]
-    pub fn operand_list(&self, inst: Inst) -> &[Operand] {
-        let data = &self.insts[inst.index()];
-        &self.operands[data.first_operand as usize..][..data.operand_count as usize]
+    /// Takes these marks of liveness off the virtual registers, as a pass moves uses past each other.
+    pub(crate) fn drop_marks(&mut self, marks: RegFlags) {
+        if self.reg_flags.intersects(marks) {
+            self.reg_flags = self.reg_flags.without(marks);
+            self.ir.drop_reg_flags(marks);
+        }
     }
 
     /// The name of an opcode, also of one that the target lacks.
@@ -407,18 +263,13 @@ impl Function {
     pub fn unknown_generic(&self) -> Option<Inst> {
         self.names.has_foreign_generic().then_some(())?;
         self.insts().find(|inst| {
-            let opcode = self.insts[inst.index()].opcode;
+            let opcode = self.opcode(*inst);
             self.names.is_foreign(opcode) && self.names.is_generic(opcode)
         })
     }
 
     pub(crate) fn source(&self, inst: Inst) -> Source {
-        self.sources.get(self.origin(inst) as usize).copied().unwrap_or_default()
-    }
-
-    #[inline]
-    pub(crate) fn origin(&self, inst: Inst) -> u32 {
-        inst.index().checked_sub(self.sources.len()).map_or(inst.0, |later| self.origins[later])
+        self.sources.get(self.origin(inst).index()).copied().unwrap_or_default()
     }
 
     /// The line of the file that holds `inst`, or the instruction that it was made for.
@@ -438,11 +289,6 @@ impl Function {
         }
         Place::on_line(&self.text, self.line(inst), Span::new(start, end))
     }
-}
-
-#[inline]
-pub(crate) fn link(inst: u32) -> Option<Inst> {
-    (inst != NONE).then_some(Inst(inst))
 }
 
 /// Prints the function's document.

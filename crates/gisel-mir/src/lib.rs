@@ -6,7 +6,7 @@
 //!
 //! ```
 //! use gisel_mir::{Function, Reader};
-//! use gisel_vm::Target;
+//! use gisel_ir::Target;
 //!
 //! let text = "---
 //! name:            negate

@@ -1,4 +1,4 @@
-//! The limits on a `.mir` file. Those on types are constants of [`Type`](gisel_vm::Type).
+//! The limits on a `.mir` file. Those on types are constants of [`Type`](gisel_ir::Type).
 
 /// The most bytes in one document: the IR module, or one function. A file may have any number.
 pub const MAX_DOCUMENT_BYTES: usize = 256 << 20;
@@ -11,9 +11,6 @@ pub const MAX_NUMBER: u32 = (1 << 31) - 1;
 
 /// The most names of one kind, such as opcodes, that a function uses and the table lacks.
 pub const MAX_FOREIGN_NAMES: usize = 4096;
-
-/// The most memory accesses of one instruction.
-pub const MAX_MEMORY_OPERANDS: usize = 255;
 
 /// The most bytes that one function's integer constants of more than 64 bits take in memory.
 pub const MAX_WIDE_CONSTANT_BYTES: usize = 64 << 20;

@@ -9,7 +9,7 @@ mod tokens;
 
 use crate::error::{Error, Fault, Place};
 use crate::text::{Cursor, Span, unquote};
-use gisel_vm::Global;
+use gisel_ir::Global;
 use layout::DataLayout;
 use rustc_hash::FxHashMap;
 use std::{fmt, sync::OnceLock};

@@ -5,7 +5,8 @@
 
 use crate::limits::MAX_FOREIGN_NAMES;
 use crate::text::{Span, push_span};
-use gisel_vm::{Bank, Class, Intrinsic, Opcode, PhysReg, Properties, SubReg, Target, TargetFlags};
+use gisel_ir::Register;
+use gisel_ir::{Bank, Class, Intrinsic, Opcode, PhysReg, Properties, SubReg, Target, TargetFlags};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
 
@@ -26,6 +27,23 @@ pub(crate) enum Home {
     None,
     Bank(Bank),
     Class(Class),
+}
+
+impl Home {
+    #[inline]
+    pub(crate) fn of(register: &Register) -> Home {
+        register.class().map(Home::Class).or(register.bank().map(Home::Bank)).unwrap_or(Home::None)
+    }
+
+    /// `register` with this class or bank.
+    #[inline]
+    pub(crate) fn given_to(self, register: Register, target: &Target) -> Register {
+        match self {
+            Home::None => register.in_bank(None),
+            Home::Bank(bank) => register.in_bank(Some(bank)),
+            Home::Class(class) => register.in_class(class, target),
+        }
+    }
 }
 
 /// Names by number, in one text, from which they are quick to copy.

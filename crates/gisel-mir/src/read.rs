@@ -14,7 +14,7 @@ mod yaml;
 use crate::error::{Error, ErrorKind, Fault, Place};
 use crate::module::identity_of_name;
 use crate::{Document, Function, Reader};
-use gisel_vm::Target;
+use gisel_ir::Target;
 use std::{mem, sync::Arc};
 
 pub(crate) use fields::column;

@@ -1,50 +1,32 @@
-//! Refuses malformed MIR, so that passes need not check what they read.
-
-mod dominance;
-mod flow;
-mod shapes;
-mod types;
+//! The verifier's findings as places in the text, and the checks that only a file needs.
 
 use crate::error::{Error, ErrorKind, Place};
 use crate::names::{Home, UNNAMED};
 use crate::text::Span;
 use crate::{Document, Function, read};
-use gisel_vm::{Inst, Ir, Opcode, Operand};
+use gisel_ir::{Inst, Ir, Naming, Opcode, Operand, VerifyError};
 
-pub(crate) use shapes::type_index;
+impl Naming for Function {
+    fn name_opcode(&self, opcode: Opcode) -> &str {
+        self.opcode_name(opcode)
+    }
 
-/// What is wrong with an instruction, and the operand to blame.
-struct Breach {
-    operand: Option<usize>,
-    message: String,
-}
+    fn name_operand(&self, operand: Operand) -> String {
+        self.operand_text(operand)
+    }
 
-type Checked = Result<(), Breach>;
-
-#[cold]
-fn breach(operand: impl Into<Option<usize>>, message: String) -> Checked {
-    Err(Breach { operand: operand.into(), message })
+    fn name_place(&self, inst: Inst) -> String {
+        format!("line {}", self.line(inst))
+    }
 }
 
 impl Function {
     /// Checks that the function is well-formed SSA: the operands and types of each
     /// target-independent instruction, definitions and their dominance, phis and terminators.
     pub fn verify(&self) -> Result<(), Error> {
-        let mut flow = flow::Flow::new(self);
-        let has_tokens = self.regs.iter().any(|data| types::is_token(data.ty));
-        for block in self.blocks() {
-            flow.enter(block);
-            for inst in self.block_insts(block) {
-                let explicit = shapes::explicit(self, inst);
-                shapes::check(self, inst, explicit)
-                    .and_then(
-                        |()| if has_tokens { types::tokens(self, inst, explicit) } else { Ok(()) },
-                    )
-                    .and_then(|()| types::check(self, inst, explicit))
-                    .and_then(|()| flow.check(inst))
-                    .map_err(|breach| self.refusal(ErrorKind::Malformed, inst, breach))?;
-            }
-        }
+        self.ir.verify_with(self).map_err(|VerifyError { inst, operand, message, .. }| {
+            self.refusal(ErrorKind::Malformed, inst, operand, message)
+        })?;
         self.verify_foreign_results(|home| matches!(home, Home::Bank(_)))
     }
 
@@ -61,14 +43,15 @@ impl Function {
             }
             for (index, operand) in self.operands(inst).enumerate() {
                 if operand.is_def()
-                    && operand.reg().is_some_and(|reg| is_generic(self.regs[reg.index()].home()))
+                    && operand
+                        .reg()
+                        .is_some_and(|reg| is_generic(Home::of(&self.registers()[reg.index()])))
                 {
                     let (name, reg) = (self.opcode_name(opcode), self.operand_text(operand));
                     let message = format!(
                         "`{name}` is an unknown opcode, and its result {reg} has no register class"
                     );
-                    let breach = Breach { operand: Some(index), message };
-                    return Err(self.refusal(ErrorKind::Malformed, inst, breach).with_help(
+                    return Err(self.refusal(ErrorKind::Malformed, inst, Some(index), message).with_help(
                         "a generic opcode starts with `G_`, and a target's instruction defines a register of a class",
                     ));
                 }
@@ -92,7 +75,7 @@ impl Function {
     /// Checks that every register of a generic instruction or a copy has a bank or a class of the
     /// target's, as selection needs. The function has passed [`verify`](Self::verify).
     pub fn verify_banks(&self) -> Result<(), Error> {
-        if self.regs.iter().all(|data| data.ty.is_none() || data.bank().is_some()) {
+        if self.registers().iter().all(|data| data.ty.is_none() || data.bank().is_some()) {
             return Ok(());
         }
         for inst in self.insts() {
@@ -103,10 +86,10 @@ impl Function {
             }
             for (index, operand) in self.operands(inst).enumerate() {
                 let Operand::Reg(reg, _) = operand else { continue };
-                let data = &self.regs[reg.index()];
+                let data = &self.registers()[reg.index()];
                 let known = |class| !generic || self.target().class_name(class).is_some();
                 if data.bank().is_none() && !data.class().is_some_and(known) {
-                    return Err(self.lacks_bank(inst, index, operand, data.home()));
+                    return Err(self.lacks_bank(inst, index, operand, Home::of(data)));
                 }
             }
         }
@@ -115,8 +98,7 @@ impl Function {
 
     #[cold]
     fn lacks_bank(&self, inst: Inst, index: usize, operand: Operand, home: Home) -> Error {
-        let refuse =
-            |kind, message| self.refusal(kind, inst, Breach { operand: Some(index), message });
+        let refuse = |kind, message| self.refusal(kind, inst, Some(index), message);
         let (reg, name) = (self.operand_text(operand), self.name());
         if home != Home::None {
             let (home, target) = (self.names.home_name(home), self.target());
@@ -143,13 +125,19 @@ impl Function {
     }
 
     #[cold]
-    fn refusal(&self, kind: ErrorKind, inst: Inst, breach: Breach) -> Error {
+    fn refusal(
+        &self,
+        kind: ErrorKind,
+        inst: Inst,
+        operand: Option<usize>,
+        message: String,
+    ) -> Error {
         let start = self.source(inst).start as usize;
-        let operand = breach.operand.filter(|_| self.insts[inst.index()].pristine);
+        let operand = operand.filter(|_| self.is_original(inst));
         let place = match operand.and_then(|index| read::operand_span(&self.text, start, index)) {
             Some(span) => Place::on_line(&self.text, self.line(inst), span),
             None => self.place(inst),
         };
-        Error::new(kind, breach.message, Some(place))
+        Error::new(kind, message, Some(place))
     }
 }

@@ -1,11 +1,12 @@
 //! Writes a function as llc would.
 
+mod access;
 mod body;
 mod header;
 
 use crate::Function;
 use crate::text::push_number;
-use gisel_vm::{Inst, Operand};
+use gisel_ir::{Inst, Operand};
 
 impl Function {
     /// Appends the function's document to `out`. Comments are left out.

@@ -1,11 +1,9 @@
 //! What a hook is given, and what it gives back.
 
 use crate::{Inst, Operand, Reg};
-use alloc::{borrow::Cow, boxed::Box, string::String};
 use arrayvec::ArrayVec;
-use core::fmt;
-use gisel_bytecode::internal::MAX_ARGS;
-use gisel_bytecode::{Class, Opcode, Type};
+use gisel_bytecode::MAX_ARGS;
+use gisel_ir::{Class, Opcode, Type};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Value {
@@ -121,31 +119,3 @@ impl Operands {
         self.overflowed = false;
     }
 }
-
-/// Why a hook will not do an instruction, in words for the user.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Refusal(
-    // Boxed, so that a result that may be one fits a register.
-    Box<Cow<'static, str>>,
-);
-
-impl From<&'static str> for Refusal {
-    #[cold]
-    fn from(reason: &'static str) -> Refusal {
-        Refusal(Box::new(reason.into()))
-    }
-}
-
-impl From<String> for Refusal {
-    fn from(reason: String) -> Refusal {
-        Refusal(Box::new(reason.into()))
-    }
-}
-
-impl fmt::Display for Refusal {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-impl core::error::Error for Refusal {}

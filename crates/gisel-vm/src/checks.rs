@@ -1,13 +1,11 @@
 //! The meaning of each check. The interpreter's loop has quicker forms of the common ones.
 
-use crate::fold::{check_fold, reads_simply};
 use crate::link::Program;
-use crate::query::splat;
 use crate::state::{State, as_input};
 use crate::{Args, Inst, Ir, Operand, Operands, Query, Reg};
 use arrayvec::ArrayVec;
-use gisel_bytecode::internal::{Check, Key, MAX_ARGS, MAX_COMPLEX_SLOTS, Orderings, Place, Slot};
-use gisel_bytecode::{Bank, Opcode, RuleId, Target, Type};
+use gisel_bytecode::{Check, Key, MAX_ARGS, MAX_COMPLEX_SLOTS, Orderings, Place, RuleId, Slot};
+use gisel_ir::{Bank, Opcode, Target, Type, check_fold, reads_simply};
 
 /// What matching needs from the driver around it.
 pub trait Env {
@@ -185,7 +183,7 @@ impl State {
             }
             Check::BuildVectorOf { at, value } => {
                 let wanted = Operand::int(value, ty(at)?.element_bits()).imm();
-                splat(ir, self.reg(ir, at)?, true) == wanted
+                ir.lane_constant(self.reg(ir, at)?, true) == wanted
             }
             Check::MemoryFills { inst, at } => self.memory_bits(ir, inst)? == ty(at)?.bits(),
             Check::MemoryNarrower { inst, at } => self.memory_bits(ir, inst)? < ty(at)?.bits(),

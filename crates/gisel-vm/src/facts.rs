@@ -6,8 +6,8 @@
 
 use crate::link::Program;
 use crate::{Inst, Ir, Operand, Query, Reg};
-use gisel_bytecode::internal::{Check, Key, Orderings, Place, Slot};
-use gisel_bytecode::{Bank, Type};
+use gisel_bytecode::{Check, Key, Orderings, Place, Slot};
+use gisel_ir::{Bank, Type};
 
 /// A field of the word. Each is 0 for a value that it cannot hold, and no test then uses it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -9,8 +9,8 @@ use crate::facts::{Fact, Test};
 use crate::link::{Leaf, Program};
 use crate::state::State;
 use crate::{Ir, Operand, Query};
-use gisel_bytecode::internal::{ExprId, HookId, Key, Place, Slot};
-use gisel_bytecode::{Bank, Opcode, RuleId, Type};
+use gisel_bytecode::{ExprId, HookId, Key, Place, RuleId, Slot};
+use gisel_ir::{Bank, Opcode, Type};
 
 /// An index into a [`Program`]'s opcodes.
 pub type Pc = u32;
@@ -57,7 +57,7 @@ impl Cases {
     }
 }
 
-gisel_bytecode::internal::branching_enum! {
+gisel_bytecode::branching_enum! {
     /// A linked opcode. One that passes goes on to the index below it, and one that fails to `fail`.
     #[derive(Clone, Copy, Debug)]
     pub(crate) enum Op: u16 {

@@ -47,51 +47,44 @@ extern crate alloc;
 
 mod args;
 mod checks;
-mod environment;
 mod facts;
-mod fold;
 
 mod hooks;
-mod host;
 mod interpreter;
 mod link;
 mod memo;
-mod merges;
-mod operand;
-mod query;
 mod range;
 mod select;
 mod state;
 mod trial;
 
-pub use args::{Args, Operands, Refusal};
-pub use environment::{Environment, FrameObject, Global, Platform, TlsModel};
+pub use args::{Args, Operands};
 pub use gisel_bytecode::{
-    AtomicOrdering, Bank, Class, Constraint, Feature, Features, Flags, HookDecl, HookKind,
-    Intrinsic, LoadError, Opcode, OperandKind, Param, PhysReg, Predicate, Properties, RegFlags,
-    RuleId, SubReg, Table, TableKind, Target, TargetFlags, Type, UnknownFeature,
+    HookDecl, HookKind, LoadError, Location, Param, RuleId, RuleSource, SkippedPattern, Sources,
+    Table, TableKind,
 };
-pub use gisel_bytecode::{Location, RuleSource, SkippedPattern, Sources};
+pub use gisel_ir::{
+    AtomicOrdering, Bank, Block, Class, Constraint, Environment, Feature, Features, Flags,
+    FloatFormat, FrameObject, Global, Inst, Intrinsic, Ir, MemAccess, Memory, NewInst, Opcode,
+    Operand, OperandKind, PhysReg, Platform, Predicate, Properties, Query, Refusal, Reg, RegFlags,
+    RegMerges, RegMode, SelectHost, SubReg, Symbol, SymbolKind, Target, TargetFlags, TlsModel,
+    Type, UnknownFeature,
+};
 pub use hooks::{Bind, HookEntry, HookSet, Hooks};
-pub use host::{Ir, MemAccess, Memory, NewInst, SelectHost};
-pub use merges::RegMerges;
-pub use operand::{Block, FloatFormat, Inst, Operand, Reg, RegMode, Symbol, SymbolKind};
-pub use query::Query;
 pub use select::{
     Builder, Context, LinkError, Observer, Scratch, SelectError, SelectErrorKind, SelectStats,
     Selector,
 };
+pub use {gisel_bytecode as bytecode, gisel_ir as ir};
 
 /// What gisel's own crates share. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
     pub use crate::checks::{Env, Next, can_replace};
-    pub use crate::fold::{FOLD_DISTANCE, Obstacle, check_fold, is_removable, reads_simply};
     pub use crate::interpreter::{Hit, Pc};
     pub use crate::link::{Leaf, Program, Root};
     pub use crate::range::Range;
-    pub use crate::select::{BlockOrder, Matching, Step};
+    pub use crate::select::{Matching, Step};
     pub use crate::state::State;
     pub use crate::trial::Trial;
-    pub use gisel_bytecode::internal as bytecode;
 }

@@ -14,12 +14,11 @@ use crate::range::Range;
 use crate::state::State;
 use crate::{Inst, Ir, Query, Reg};
 use alloc::{sync::Arc, vec, vec::Vec};
-use gisel_bytecode::internal::{
-    Action, Block, Check, Commit, ExprId, HookId, Key, Slot, Standard, Tail,
-};
 use gisel_bytecode::{
-    Bank, Features, HookDecl, Opcode, PhysReg, Properties, RuleId, Table, TableKind,
+    Action, Block, Check, Commit, ExprId, HookDecl, HookId, Key, RuleId, Slot, Table, TableKind,
+    Tail,
 };
+use gisel_ir::{Bank, Features, Opcode, PhysReg, Properties, Standard};
 
 /// More than the bundled tables and LLVM's have.
 const OPS_PER_RULE: usize = 6;

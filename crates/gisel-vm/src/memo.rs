@@ -4,8 +4,8 @@ use crate::interpreter::{Op, Pc, REJECT};
 use crate::link::Program;
 use alloc::{sync::Arc, vec::Vec};
 use core::cell::Cell;
-use gisel_bytecode::internal::{ExprId, Inputs, Node};
-use gisel_bytecode::{Feature, Features};
+use gisel_bytecode::{ExprId, Inputs, Node};
+use gisel_ir::{Feature, Features};
 
 const SLOTS: usize = 256;
 

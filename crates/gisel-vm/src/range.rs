@@ -1,7 +1,7 @@
 //! Finds the expressions that only ask whether a value lies in a range, as most do.
 
 use alloc::vec::Vec;
-use gisel_bytecode::internal::{Binary, Expr, Node};
+use gisel_bytecode::{Binary, Expr, Node};
 
 /// The values from `least` to `most` that have none of the bits of `clear`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -7,7 +7,6 @@ mod context;
 mod driver;
 mod error;
 mod matching;
-mod order;
 mod templates;
 mod uses;
 
@@ -15,14 +14,14 @@ pub use builder::Builder;
 pub use context::Context;
 pub use error::{LinkError, SelectError, SelectErrorKind};
 pub use matching::{Matching, Step};
-pub use order::BlockOrder;
 
 use crate::link::Program;
 use crate::state::State;
 use crate::{Bind, Hooks, Inst, NewInst, Refusal, SelectHost};
 use alloc::vec::Vec;
 use core::{fmt, ops};
-use gisel_bytecode::{Features, HookDecl, RuleId, Table, TableKind};
+use gisel_bytecode::{HookDecl, RuleId, Table, TableKind};
+use gisel_ir::Features;
 
 /// A selection table, linked for one set of features and the hooks `K`.
 ///

@@ -3,10 +3,10 @@
 use crate::args::Value;
 use crate::{Args, Inst, Ir, Operand, Operands, Query, Reg, RegMode};
 use alloc::{boxed::Box, vec::Vec};
-use gisel_bytecode::internal::{
+use gisel_bytecode::{
     Arg, ExprId, Inputs, MAX_COMPLEX_SLOTS, MAX_SLOTS, Place, Render, Slot, TypeRef,
 };
-use gisel_bytecode::{Feature, Features, Flags, RegFlags, SubReg, Type};
+use gisel_ir::{Feature, Features, Flags, RegFlags, SubReg, Type};
 
 use crate::link::Program;
 use crate::memo::Memo;

@@ -2,11 +2,11 @@
 
 use crate::Inst;
 use crate::checks::{Env, Next};
-use crate::fold::{Obstacle, check_fold};
 use crate::link::Program;
 use crate::state::State;
 use alloc::{vec, vec::Vec};
-use gisel_bytecode::internal::{Check, Field, Slot};
+use gisel_bytecode::{Check, Field, Slot};
+use gisel_ir::{Obstacle, check_fold};
 
 /// How one rule fares at one instruction.
 #[derive(Clone, Debug, Default)]

@@ -1,7 +1,6 @@
 //! A table's rules one by one, with their sources.
 
-use gisel_bytecode::internal::{Check, Commit};
-use gisel_bytecode::{LoadError, RuleSource, Sources};
+use gisel_bytecode::{Check, Commit, LoadError, RuleSource, Sources};
 use gisel_vm::{Opcode, RuleId, Table};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;

@@ -17,8 +17,7 @@ mod summaries;
 mod unset;
 
 use crate::catalog::{Catalog, Rule};
-use gisel_bytecode::Location;
-use gisel_bytecode::internal::RulePath;
+use gisel_bytecode::{Location, RulePath};
 use gisel_vm::{Bind, LoadError, RuleId, Table};
 use std::collections::BTreeMap;
 use std::fmt;

@@ -18,7 +18,7 @@ pub use file::Witness;
 
 use crate::subtarget::{Platform, platforms};
 use dice::Dice;
-use gisel_bytecode::internal::{Action, Check, Commit, Expr};
+use gisel_bytecode::{Action, Check, Commit, Expr};
 use gisel_mir::Function;
 use gisel_vm::{Features, Hooks, RuleId, Table, TableKind, Target};
 use habits::Habits;

@@ -3,17 +3,15 @@
 use super::{Field, Reader, Writer};
 use crate::error::Fault;
 use crate::expr::{Binary, Expr, Node, Unary};
-use crate::inline::{List, Name};
 use crate::ops::{ComplexSlot, ExprId, HookId, OPCODE_OF_RULE, Orderings, Place, Slot, Temp};
-use crate::standard::Standard;
 use crate::table::Contents;
-use crate::target::Signature;
-use crate::{
-    AtomicOrdering, Bank, Class, Feature, Flags, HookDecl, HookKind, Intrinsic, Opcode,
-    OperandKind, Param, PhysReg, Predicate, Properties, RegFlags, SubReg, TargetFlags, Type,
-};
+use crate::{HookDecl, HookKind, Param};
 use alloc::{sync::Arc, vec::Vec};
 use core::fmt::{self, Formatter};
+use gisel_ir::{
+    AtomicOrdering, Bank, Class, Feature, Flags, Intrinsic, List, Name, Opcode, OperandKind,
+    PhysReg, Predicate, Properties, RegFlags, Signature, Standard, SubReg, TargetFlags, Type,
+};
 
 macro_rules! numbers {
     ($($ty:ty),*) => {$(
@@ -83,18 +81,18 @@ macro_rules! flag_sets {
     ($($ty:ident),*) => {$(
         impl Field for $ty {
             fn write(&self, out: &mut Writer) {
-                out.number(self.0.into());
+                out.number(self.bits().into());
             }
 
             #[inline(never)]
             fn read(input: &mut Reader<'_>) -> Self {
-                $ty(input.index("a set of flags", $ty::ALL.0 as usize + 1) as _)
+                $ty::from_bits(input.index("a set of flags", $ty::ALL.bits() as usize + 1) as _)
             }
 
             fn show(&self, _: &Contents, f: &mut Formatter<'_>) -> fmt::Result {
                 match $ty::ALL.without(*self) {
                     $ty::NONE => f.write_str("all"),
-                    rest if rest.0.count_ones() < self.0.count_ones() => write!(f, "all-{rest:?}"),
+                    rest if rest.bits().count_ones() < self.bits().count_ones() => write!(f, "all-{rest:?}"),
                     _ => write!(f, "{self:?}"),
                 }
             }

@@ -5,10 +5,10 @@
 //! of the size.
 
 use super::{Field, Scope};
+use crate::description::Counts;
 use crate::error::{Fault, LoadError, Result};
-use crate::target::{Counts, Signature};
-use crate::{Intrinsic, OperandKind, Type};
 use alloc::{sync::Arc, vec::Vec};
+use gisel_ir::{Intrinsic, OperandKind, Signature, Type};
 
 /// The state of decoding one section.
 #[derive(Default)]

@@ -8,8 +8,9 @@ use crate::ops::{
     Action, Arg, Check, ExprId, HookId, Key, MAX_ARGS, MAX_COMPLEX_SLOTS, MAX_SLOTS, MAX_TEMPS,
     Render, Slot,
 };
-use crate::{Bank, HookDecl, HookKind, Intrinsic, Opcode, Predicate, RuleId, TableKind, Type};
+use crate::{HookDecl, HookKind, RuleId, TableKind};
 use alloc::{sync::Arc, vec::Vec};
+use gisel_ir::{Bank, Intrinsic, Opcode, Predicate, Type};
 
 /// The most opcodes in a table, counting a shared run each time that it is used.
 const MAX_OPCODES: usize = 1 << 23;

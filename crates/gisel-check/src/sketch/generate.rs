@@ -7,7 +7,8 @@ use crate::chance::Chance;
 use fastrand::Rng;
 use gisel_mir::Function;
 use gisel_mir::internal::{Number, is_float_opcode, is_float_width};
-use gisel_vm::internal::bytecode::{self, Check, Place, Slot, Standard};
+use gisel_vm::bytecode::{self, Check, Place, Slot};
+use gisel_vm::ir::Standard;
 use gisel_vm::{
     AtomicOrdering, Flags, MemAccess, Opcode as O, Predicate, Properties, Target, Type,
 };

@@ -3,7 +3,8 @@
 use super::generate::{Maker, POINTER};
 use super::{Node, Sketch};
 use fastrand::Rng;
-use gisel_vm::internal::bytecode::{self, Check, Expr, Place, Slot, Standard};
+use gisel_vm::bytecode::{self, Check, Expr, Place, Slot};
+use gisel_vm::ir::Standard;
 use gisel_vm::{AtomicOrdering, Opcode as O, Type};
 
 /// What one rule asks of a function.

@@ -2,7 +2,7 @@
 
 use super::{Arg, Node, Sketch};
 use gisel_mir::internal::{Number, decode_float};
-use gisel_vm::internal::bytecode::Standard;
+use gisel_vm::ir::Standard;
 use gisel_vm::{AtomicOrdering, MemAccess, Opcode, Properties};
 use std::fmt::{Display, Formatter, Result};
 

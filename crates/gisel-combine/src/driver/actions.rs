@@ -3,7 +3,7 @@
 use super::Run;
 use crate::Rewrite;
 use alloc::vec::Vec;
-use gisel_vm::internal::bytecode::{Action, Commit, Render, Slot};
+use gisel_vm::bytecode::{Action, Commit, Render, Slot};
 use gisel_vm::internal::{Leaf, Program, State};
 use gisel_vm::{Args, Ir, Memory, Opcode, Operand, Reg, Type};
 

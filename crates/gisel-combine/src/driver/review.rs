@@ -4,8 +4,7 @@ use crate::graph::{NONE, read, written};
 use crate::rewrite::Change;
 use crate::{Rejection, Rewrite, Stage};
 use alloc::vec::Vec;
-use gisel_vm::internal::bytecode::Standard;
-use gisel_vm::internal::is_removable;
+use gisel_vm::ir::{Standard, is_removable};
 use gisel_vm::{Inst, Ir, Opcode, Operand, Properties, Reg, RegMode, Type};
 
 use Rejection::Malformed;

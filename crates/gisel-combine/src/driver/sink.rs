@@ -3,7 +3,8 @@
 use crate::{CombineHost, Observer, Position, Rejection};
 use alloc::{sync::Arc, vec::Vec};
 use core::fmt;
-use gisel_vm::internal::{Trial, bytecode::Check};
+use gisel_vm::bytecode::Check;
+use gisel_vm::internal::Trial;
 use gisel_vm::{Bank, Flags, Inst, NewInst, Operand, Reg, RuleId, Type};
 
 pub(super) struct Observed<'a, 'o, H> {

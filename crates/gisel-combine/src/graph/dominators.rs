@@ -2,7 +2,7 @@
 
 use super::Graph;
 use alloc::{vec, vec::Vec};
-use gisel_vm::internal::BlockOrder;
+use gisel_vm::ir::BlockOrder;
 use gisel_vm::{Block, Ir};
 
 /// Passes of the iteration. Only irreducible flow needs more than two; past this, nothing is known.

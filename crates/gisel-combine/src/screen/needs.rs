@@ -6,7 +6,7 @@ use super::{Call, ORIGINS, Origin, WINDOW};
 use alloc::{vec, vec::Vec};
 use core::iter::successors;
 use gisel_vm::Opcode;
-use gisel_vm::internal::bytecode::{Action, Arg, Block, Check, Place, Slot, Tail};
+use gisel_vm::bytecode::{Action, Arg, Block, Check, Place, Slot, Tail};
 use gisel_vm::internal::{Program, Range};
 
 /// A set of origins, a bit for each.

@@ -3,7 +3,7 @@
 use super::PartSet;
 use alloc::{borrow::Cow, vec, vec::Vec};
 use gisel_vm::Opcode;
-use gisel_vm::internal::bytecode::{Block, Check, Key, Slot, Tail};
+use gisel_vm::bytecode::{Block, Check, Key, Slot, Tail};
 
 const MAX_PARTS: usize = PartSet::BITS as usize;
 

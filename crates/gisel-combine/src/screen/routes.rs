@@ -3,8 +3,8 @@
 use super::{ORIGINS, Origin};
 use crate::graph::Graph;
 use alloc::{boxed::Box, vec::Vec};
+use gisel_vm::bytecode::{Action, Block, Check, Commit, Key, Slot, Tail};
 use gisel_vm::internal::Program;
-use gisel_vm::internal::bytecode::{Action, Block, Check, Commit, Key, Slot, Tail};
 use gisel_vm::{Inst, Opcode, RuleId};
 
 /// A rule whose action is to call one helper without arguments, as most are.

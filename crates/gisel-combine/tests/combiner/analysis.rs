@@ -6,7 +6,7 @@ use gisel_mir::Function;
 use gisel_mir::internal::{
     End, Lane, Number, Role, Settings, Value, World, decode_float, evaluate, is_float_width,
 };
-use gisel_vm::internal::bytecode::Standard;
+use gisel_vm::ir::Standard;
 use gisel_vm::{Ir, Opcode, Predicate, Reg, Target, Type};
 use std::{env, sync::Arc};
 

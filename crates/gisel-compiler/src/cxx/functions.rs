@@ -7,11 +7,11 @@ use super::path::Path;
 use super::run::{Machine, Outcome, Value};
 use super::syntax::Call;
 use super::{Impure, Subtarget, refuse};
-use gisel_bytecode::internal::Binary::{
+use gisel_bytecode::Binary::{
     Add, And, Eq, IsInt, IsUInt, LShr, Ne, Or, SLt, Shl, SignExtend, Sub, ULe, ULt, URem, Xor,
     ZeroExtend,
 };
-use gisel_bytecode::internal::Unary;
+use gisel_bytecode::Unary;
 
 /// The functions and the classes that take template arguments.
 const TEMPLATES: &str = "isInt isUInt isShiftedInt isShiftedUInt SignExtend32 SignExtend64 \

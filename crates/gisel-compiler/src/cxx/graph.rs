@@ -1,7 +1,7 @@
 //! Builds expressions, sharing equal nodes and folding constants.
 
 use super::{Impure, refuse};
-use gisel_bytecode::internal::{Binary, Expr, Node, Unary};
+use gisel_bytecode::{Binary, Expr, Node, Unary};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// A 64-bit value in a [`Graph`].

@@ -2,7 +2,7 @@
 
 use super::graph::{Graph, Id};
 use super::{Impure, refuse};
-use gisel_bytecode::internal::Binary;
+use gisel_bytecode::Binary;
 
 /// An integer type. `bool` is the unsigned one of 1 bit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

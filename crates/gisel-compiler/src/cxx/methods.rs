@@ -5,11 +5,11 @@ use super::integers::{BOOL, I32, I64, Int, IntType, U32, U64};
 use super::run::{Machine, Outcome, Value};
 use super::subtarget::{Formula, Meaning, Subtarget};
 use super::{Impure, refuse};
-use gisel_bytecode::internal::Binary::{
+use gisel_bytecode::Binary::{
     self, AShr, Add, And, Eq, IsInt, IsUInt, LShr, Mul, Ne, Or, SLe, SLt, Shl, SignExtend, Sub,
     ULe, ULt, Xor, ZeroExtend,
 };
-use gisel_bytecode::internal::{Node, Unary};
+use gisel_bytecode::{Node, Unary};
 
 /// The methods of any receiver but the subtarget, for suggestions.
 const METHODS: &str = "getAPIntValue getValueAPF getValueType getSimpleValueType bitcastToAPInt \

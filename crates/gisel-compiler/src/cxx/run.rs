@@ -8,7 +8,7 @@ use super::methods::{ApInt, Float, Object};
 use super::path::{Path, Storage, Variable};
 use super::syntax::{Call, Declarator, Declared, Lambda, Statement, Term};
 use super::{Impure, Subtarget, refuse};
-use gisel_bytecode::internal::{Binary, MAX_ARGS, Node, Unary};
+use gisel_bytecode::{Binary, MAX_ARGS, Node, Unary};
 
 /// How deeply terms, calls and open branches nest.
 const MAX_DEPTH: usize = 100;

@@ -2,8 +2,8 @@
 
 use super::Impure;
 use super::graph::{Graph, Id};
-use gisel_bytecode::Feature;
-use gisel_bytecode::internal::{Expr, Node};
+use gisel_bytecode::{Expr, Node};
+use gisel_ir::Feature;
 use rustc_hash::FxHashMap;
 
 /// A condition on features.

@@ -15,8 +15,8 @@ use super::output::Output;
 use crate::model::{Instr, Model};
 use crate::results::Checker;
 use crate::rule::{Pools, Rule};
-use gisel_bytecode::internal::{Action, Check, MAX_TEMPS, Render, Slot, Temp};
-use gisel_bytecode::{Class, Flags, Opcode, PhysReg, Properties, RegFlags, SubReg};
+use gisel_bytecode::{Action, Check, MAX_TEMPS, Render, Slot, Temp};
+use gisel_ir::{Class, Flags, Opcode, PhysReg, Properties, RegFlags, SubReg};
 
 pub(super) struct Builder<'m, 't, 'a> {
     pub model: &'a Model<'a>,

@@ -1,8 +1,8 @@
 //! What a fragment asks of the node at its top.
 
 use crate::model::flag;
-use gisel_bytecode::internal::Orderings;
-use gisel_bytecode::{AtomicOrdering, Flags};
+use gisel_bytecode::Orderings;
+use gisel_ir::{AtomicOrdering, Flags};
 use gisel_tablegen::{Error, Record, Value};
 
 pub(super) struct Conditions<'a> {

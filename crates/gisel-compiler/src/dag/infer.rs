@@ -9,7 +9,7 @@ use super::output::Output;
 use super::tree::Node;
 use super::type_sets::{TypeSet, TypeSets};
 use crate::model::{IntrinsicType, Mode, Vt};
-use gisel_bytecode::Opcode;
+use gisel_ir::Opcode;
 use gisel_tablegen::Record;
 
 /// A variable. Those of the source are numbered from the top, each node having one for each of

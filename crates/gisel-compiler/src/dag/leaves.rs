@@ -4,8 +4,7 @@ use super::operators::{complex_size, equivalents};
 use crate::cxx::{self, Impure, Subject};
 use crate::model::{Model, Vt, flag};
 use crate::rule::Pools;
-use gisel_bytecode::internal::{Arg, Check, ExprId, HookId, Render, Slot};
-use gisel_bytecode::{HookDecl, HookKind, Param};
+use gisel_bytecode::{Arg, Check, ExprId, HookDecl, HookId, HookKind, Param, Render, Slot};
 use gisel_tablegen::{Error, Record, Value};
 use rustc_hash::FxHashMap;
 

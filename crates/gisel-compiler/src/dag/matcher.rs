@@ -13,8 +13,8 @@ use super::variants::Form;
 use crate::model::{Model, flag};
 use crate::rule::{Pools, Rule};
 use fragments::OpenHook;
-use gisel_bytecode::internal::{Arg, Check, ComplexSlot, MAX_COMPLEX_SLOTS, Place, Slot, Standard};
-use gisel_bytecode::{Class, Opcode, PhysReg, Predicate, Properties, Type};
+use gisel_bytecode::{Arg, Check, ComplexSlot, MAX_COMPLEX_SLOTS, Place, Slot};
+use gisel_ir::{Class, Opcode, PhysReg, Predicate, Properties, Standard, Type};
 use gisel_tablegen::Value;
 use std::ops::Range;
 

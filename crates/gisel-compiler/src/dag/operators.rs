@@ -2,8 +2,7 @@
 
 use super::failure::{Result, malformed};
 use crate::model::{Instr, IntrinsicInfo, Model, flag};
-use gisel_bytecode::internal::Standard;
-use gisel_bytecode::{Opcode, PhysReg, Properties, SubReg};
+use gisel_ir::{Opcode, PhysReg, Properties, Standard, SubReg};
 use gisel_tablegen::{Error, Record, Value};
 use rustc_hash::FxHashMap;
 use std::rc::Rc;

@@ -6,7 +6,7 @@ use super::operators::{Op, parts};
 use super::parse::Parser;
 use super::tree::{Node, Tree};
 use crate::model::{Instr, Operand};
-use gisel_bytecode::Opcode;
+use gisel_ir::Opcode;
 use gisel_tablegen::{DagArg, Record};
 use std::rc::Rc;
 

@@ -6,7 +6,7 @@ use super::output::{Completer, Output};
 use super::parse::Parser;
 use super::tree::{Node, Tree};
 use crate::model::{Instr, Model};
-use gisel_bytecode::Opcode;
+use gisel_ir::Opcode;
 use gisel_tablegen::{Dag, DagArg, Record, Value};
 use std::rc::Rc;
 

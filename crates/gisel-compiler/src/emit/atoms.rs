@@ -4,7 +4,8 @@
 //! root, which is the same in every rule that looks there. A check on nodes is an [`Atom`].
 
 use crate::rule::Rule;
-use gisel_bytecode::internal::{Check, Field, Key, Place, Slot, Standard};
+use gisel_bytecode::{Check, Field, Key, Place, Slot};
+use gisel_ir::Standard;
 use rustc_hash::FxHashMap;
 
 /// A matched instruction: the root, or the atom that records it.

@@ -1,8 +1,7 @@
 //! Drops the hooks and expressions that only skipped patterns asked for.
 
 use crate::rule::Rule;
-use gisel_bytecode::HookDecl;
-use gisel_bytecode::internal::{Action, Check, Expr, Render};
+use gisel_bytecode::{Action, Check, Expr, HookDecl, Render};
 
 /// Gives items new ids in the order of their first use.
 struct Renumbering<T> {

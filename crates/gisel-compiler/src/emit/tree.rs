@@ -8,8 +8,9 @@
 
 use super::atoms::{AtomId, Atoms, Lowered, Node};
 use crate::rule::Rule;
-use gisel_bytecode::internal::{Block, Check, Commit, Field, MAX_TREE_DEPTH, Place, Slot, Tail};
-use gisel_bytecode::{RuleId, RuleSource};
+use gisel_bytecode::{
+    Block, Check, Commit, Field, MAX_TREE_DEPTH, Place, RuleId, RuleSource, Slot, Tail,
+};
 use std::collections::BTreeMap;
 use std::mem::take;
 

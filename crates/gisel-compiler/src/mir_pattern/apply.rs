@@ -4,8 +4,8 @@ use super::builder::{Builder, flags, shown};
 use super::render::{Site, Temporary};
 use super::syntax::{Blame, Inst, Item, Kind, Name, Operand, Result, Term, Trait};
 use crate::results::{Checker, Defect};
-use gisel_bytecode::internal::{Action, Check, Render, Slot, TypeRef};
-use gisel_bytecode::{Flags, HookKind, Opcode, PhysReg, Properties, RegFlags};
+use gisel_bytecode::{Action, Check, HookKind, Render, Slot, TypeRef};
+use gisel_ir::{Flags, Opcode, PhysReg, Properties, RegFlags};
 use gisel_tablegen::{DagPart, Record};
 use rustc_hash::FxHashMap;
 
@@ -98,7 +98,7 @@ impl<'a> Builder<'_, 'a> {
             return;
         };
         let root = self.opcodes[0];
-        let shape = gisel_bytecode::internal::Standard::of(root).map(|standard| standard.shape);
+        let shape = gisel_ir::Standard::of(root).map(|standard| standard.shape);
         let count = shape.filter(|it| !it.is_variadic()).map(|it| it.defs.len() + it.uses.len());
         let in_place =
             |(n, render): (u8, &Render)| *render == Render::Copy { at: Slot::ROOT.operand(n) };

@@ -4,8 +4,8 @@ use super::syntax::{Blame, Name, Operand, Result, Term, Trait};
 use crate::dag::Leaves;
 use crate::model::{ByMode, IntrinsicInfo, Mode, Model};
 use crate::rule::{Pools, Rule};
-use gisel_bytecode::internal::{Check, ComplexSlot, Place, Slot, Standard, TypeRef};
-use gisel_bytecode::{Class, Flags, Intrinsic, Opcode, PhysReg, Type};
+use gisel_bytecode::{Check, ComplexSlot, Place, Slot, TypeRef};
+use gisel_ir::{Class, Flags, Intrinsic, Opcode, PhysReg, Standard, Type};
 use gisel_tablegen::{DagPart, Record};
 use rustc_hash::FxHashMap;
 

@@ -3,8 +3,9 @@
 use super::builder::Builder;
 use super::syntax::{Blame, Code, Operand, Result, Term, Trait};
 use crate::cxx::{self, Token};
-use gisel_bytecode::internal::{Arg, Binary, Check, Expr, ExprId, HookId, MAX_ARGS, Node};
-use gisel_bytecode::{HookDecl, HookKind};
+use gisel_bytecode::{
+    Arg, Binary, Check, Expr, ExprId, HookDecl, HookId, HookKind, MAX_ARGS, Node,
+};
 use gisel_tablegen::Record;
 use std::ops::Range;
 

@@ -4,8 +4,8 @@
 use super::builder::{Bound, Builder};
 use super::syntax::Result;
 use crate::dag::{Constant, complex_size};
-use gisel_bytecode::Opcode;
-use gisel_bytecode::internal::{Arg, Check, HookId, Place, Render};
+use gisel_bytecode::{Arg, Check, HookId, Place, Render};
+use gisel_ir::Opcode;
 use gisel_tablegen::Record;
 
 /// The value type of an `ImmLeaf`, and which of `imm`, `timm` and `fpimm` it is about.

@@ -5,11 +5,11 @@ use super::leaves::leaf_body;
 use super::opcodes::predicate;
 use super::parse::is_complex;
 use super::syntax::{Blame, Inst, Item, Kind, Modifier, Name, Operand, Result, Term, Trait};
-use gisel_bytecode::internal::{
-    Arg, Binary, Check, ComplexSlot, Expr, MAX_COMPLEX_SLOTS, MAX_SLOTS, Node, Orderings, Place,
-    Slot, TypeRef,
+use gisel_bytecode::{
+    Arg, Binary, Check, ComplexSlot, Expr, HookKind, MAX_COMPLEX_SLOTS, MAX_SLOTS, Node, Orderings,
+    Place, Slot, TypeRef,
 };
-use gisel_bytecode::{AtomicOrdering, HookKind, Opcode};
+use gisel_ir::{AtomicOrdering, Opcode};
 use gisel_tablegen::{DagPart, Record};
 
 // What each part of a pattern adds to its priority, as in a selection pattern.

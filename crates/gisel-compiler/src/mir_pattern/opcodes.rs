@@ -2,8 +2,7 @@
 
 use super::syntax::{Inst, Kind, Operand, Result, Term};
 use crate::model::{Instr, IntrinsicInfo, Model};
-use gisel_bytecode::internal::{Shape, Standard};
-use gisel_bytecode::{Opcode, OperandKind, Predicate};
+use gisel_ir::{Opcode, OperandKind, Predicate, Shape, Standard};
 use gisel_tablegen::{Record, Records};
 
 /// The most operands that a place can number.
@@ -112,7 +111,7 @@ fn fit_described<'a>(inst: &mut Inst<'a>, instr: &Instr<'a>, model: &Model<'a>) 
     inst.kinds = (0..inst.operands.len().max(described.flat.len())).map(kind).collect();
     count(inst, described.flat.len()).or_else(|fault| {
         let short = (inst.defs..described.flat.len()).contains(&inst.operands.len());
-        let generic = instr.properties.contains(gisel_bytecode::Properties::GENERIC);
+        let generic = instr.properties.contains(gisel_ir::Properties::GENERIC);
         if short && !generic { Ok(()) } else { Err(fault) }
     })
 }

@@ -5,7 +5,7 @@
 
 use super::builder::{Builder, shown};
 use super::syntax::{Item, Name, Operand, Result, Term};
-use gisel_bytecode::internal::{Place, Slot};
+use gisel_bytecode::{Place, Slot};
 use rustc_hash::FxHashMap;
 
 #[derive(Clone, Copy, PartialEq)]

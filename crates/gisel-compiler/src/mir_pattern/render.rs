@@ -4,8 +4,8 @@ use super::apply::Applier;
 use super::builder::{Bound, shown};
 use super::opcodes::predicate;
 use super::syntax::{Kind, Name, Operand, Result, Term, Trait};
-use gisel_bytecode::internal::{Action, MAX_TEMPS, Place, Render, Slot, Temp, TypeRef};
-use gisel_bytecode::{Class, HookKind, RegFlags, SubReg};
+use gisel_bytecode::{Action, HookKind, MAX_TEMPS, Place, Render, Slot, Temp, TypeRef};
+use gisel_ir::{Class, RegFlags, SubReg};
 use gisel_tablegen::Record;
 
 /// What an instruction takes in one place.

@@ -1,6 +1,6 @@
 //! A MIR pattern as the importer sees it: flat instructions over named operands.
 
-use gisel_bytecode::Opcode;
+use gisel_ir::Opcode;
 use gisel_tablegen::{DagPart, Record};
 use std::rc::Rc;
 

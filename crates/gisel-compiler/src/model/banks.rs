@@ -2,8 +2,7 @@
 
 use super::types::bounded;
 use super::{Classes, Mode, Model, VtInfo, flag};
-use gisel_bytecode::internal::DefaultClass;
-use gisel_bytecode::{Bank, Class, Feature};
+use gisel_ir::{Bank, Class, DefaultClass, Feature};
 use gisel_tablegen::{Error, Record};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;

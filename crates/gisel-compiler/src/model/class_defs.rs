@@ -6,7 +6,7 @@ use super::register_defs::Members;
 use super::synthesis::Synthesis;
 use super::types::bounded;
 use super::{ByMode, Modes, Registers, ValueTypes};
-use gisel_bytecode::{Class, PhysReg};
+use gisel_ir::{Class, PhysReg};
 use gisel_tablegen::{Error, Record, Records};
 use std::cmp::Reverse;
 

@@ -3,7 +3,7 @@
 use super::bits::BitSet;
 use super::registers::look_up;
 use super::{ByMode, Mode, Registers, TypeByMode, Vt};
-use gisel_bytecode::{Bank, Class, PhysReg, SubReg};
+use gisel_ir::{Bank, Class, PhysReg, SubReg};
 use gisel_tablegen::Record;
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;

@@ -3,8 +3,8 @@
 use super::{Mode, Model};
 use crate::cxx::{self, Formula};
 use crate::rule::Pools;
-use gisel_bytecode::internal::{Check, Expr, HookId};
-use gisel_bytecode::{Feature, HookDecl, HookKind};
+use gisel_bytecode::{Check, Expr, HookDecl, HookId, HookKind};
+use gisel_ir::Feature;
 use gisel_tablegen::{Error, Record};
 
 /// A `Predicate` def, compiled.

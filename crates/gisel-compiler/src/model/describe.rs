@@ -2,10 +2,10 @@
 
 use super::types::bounded;
 use super::{Instr, Mode, Model};
-use gisel_bytecode::internal::{
-    ClassDesc, Description, InstrDesc, Legal, OperandDesc, PhysRegDesc, Signature,
+use gisel_ir::{
+    Class, ClassDesc, Description, InstrDesc, Legal, Opcode, OperandDesc, OperandKind, PhysReg,
+    PhysRegDesc, Properties, Signature, Type,
 };
-use gisel_bytecode::{Class, Opcode, OperandKind, PhysReg, Properties, Type};
 use gisel_tablegen::{Error, Record, Value};
 use rustc_hash::FxHashMap;
 use std::collections::hash_map::Entry;

@@ -2,8 +2,7 @@
 
 use super::{Modes, ValueTypes, within};
 use crate::cxx::{self, Formula, Meaning, Subtarget, Token};
-use gisel_bytecode::Feature;
-use gisel_bytecode::internal::{FeatureDesc, Processor};
+use gisel_ir::{Feature, FeatureDesc, Processor};
 use gisel_tablegen::{Error, Record, Records, Value};
 use rustc_hash::FxHashMap;
 

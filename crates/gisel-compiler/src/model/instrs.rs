@@ -2,8 +2,7 @@
 
 use super::operands::Operands;
 use super::{Registers, flag, within};
-use gisel_bytecode::internal::Standard;
-use gisel_bytecode::{Opcode, PhysReg, Properties};
+use gisel_ir::{Opcode, PhysReg, Properties, Standard};
 use gisel_tablegen::{Error, Record, Records};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;

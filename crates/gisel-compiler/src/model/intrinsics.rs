@@ -1,6 +1,6 @@
 //! Intrinsics. LLVM has some 15,000, so each is read when a rule names it.
 
-use gisel_bytecode::{Opcode, Properties};
+use gisel_ir::{Opcode, Properties};
 use gisel_tablegen::{Error, Record};
 
 /// An `Intrinsic` def.

@@ -1,6 +1,6 @@
 //! The operand lists of instructions.
 
-use gisel_bytecode::OperandKind;
+use gisel_ir::OperandKind;
 use gisel_tablegen::{Dag, Error, Record, Value};
 use std::ops::Range;
 

@@ -2,7 +2,7 @@
 
 use super::registers::{Register, Registers};
 use super::{MAX_IDS, flag, within};
-use gisel_bytecode::{PhysReg, SubReg};
+use gisel_ir::{PhysReg, SubReg};
 use gisel_tablegen::internal::{SetDomain, SetTheory};
 use gisel_tablegen::{Error, Record, Records};
 use std::rc::Rc;

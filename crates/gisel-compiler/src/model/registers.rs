@@ -1,6 +1,6 @@
 //! Physical registers and their parts.
 
-use gisel_bytecode::{PhysReg, SubReg};
+use gisel_ir::{PhysReg, SubReg};
 use gisel_tablegen::Record;
 use rustc_hash::FxHashMap;
 use std::ops::Index;

@@ -7,7 +7,7 @@
 use super::MAX_IDS;
 use super::register_defs::{Declared, RegisterDefs};
 use super::registers::{Registers, look_up, put};
-use gisel_bytecode::{PhysReg, SubReg};
+use gisel_ir::{PhysReg, SubReg};
 use gisel_tablegen::{Error, Record};
 use rustc_hash::{FxHashMap, FxHashSet};
 

@@ -6,7 +6,7 @@
 use super::bits::BitSet;
 use super::classes::{RegClass, RegSize};
 use super::{ByMode, Registers};
-use gisel_bytecode::{Class, PhysReg, SubReg};
+use gisel_ir::{Class, PhysReg, SubReg};
 use gisel_tablegen::{Error, Record};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;

@@ -1,7 +1,7 @@
 //! Value types, and the low-level types that they stand for.
 
 use super::{ByMode, Mode, Modes, flag, within};
-use gisel_bytecode::Type;
+use gisel_ir::Type;
 use gisel_tablegen::{Error, Record, Records, Value};
 use rustc_hash::FxHashMap;
 use std::ops::Index;

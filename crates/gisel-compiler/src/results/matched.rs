@@ -1,8 +1,8 @@
 //! What the checks of a rule prove about the operands that it matches.
 
 use crate::rule::Rule;
-use gisel_bytecode::internal::{Check, Place, Shape, Slot, Standard};
-use gisel_bytecode::{Opcode, OperandKind};
+use gisel_bytecode::{Check, Place, Slot};
+use gisel_ir::{Opcode, OperandKind, Shape, Standard};
 
 pub(super) fn kind(rule: &Rule, at: Place) -> OperandKind {
     let mut proved = rule.checks.iter().filter_map(Check::proves);

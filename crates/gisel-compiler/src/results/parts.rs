@@ -1,8 +1,8 @@
 //! Checks the instructions that put a register together from parts.
 
 use super::{Finding, Flaw, Inspection};
-use gisel_bytecode::internal::{Action, Render};
-use gisel_bytecode::{Opcode, SubReg};
+use gisel_bytecode::{Action, Render};
+use gisel_ir::{Opcode, SubReg};
 
 /// Each part that an instruction writes: the index of the value's render, and the sub-register.
 fn written(opcode: Opcode, renders: &[Render]) -> impl Iterator<Item = (usize, SubReg)> {

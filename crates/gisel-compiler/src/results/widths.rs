@@ -1,8 +1,8 @@
 //! Whether a value fits the class that it is put in.
 
 use super::{Inspection, matched};
-use gisel_bytecode::internal::{Action, Place, Render};
-use gisel_bytecode::{Class, PhysReg, SubReg};
+use gisel_bytecode::{Action, Place, Render};
+use gisel_ir::{Class, PhysReg, SubReg};
 
 impl Inspection<'_, '_> {
     /// Checks a register against the class that the rule gives it, and the one that `place` wants.

@@ -4,7 +4,7 @@ use super::machine::{Machine, Operation};
 use super::outcome::{Step, undefined, unsupported};
 use super::parts::{Pieces, pieces};
 use super::{Byte, Label, Lane, Number, Role, Value};
-use gisel_vm::{AtomicOrdering, Flags, Inst, Ir, MemAccess, Opcode as O, Operand, Type};
+use gisel_ir::{AtomicOrdering, Flags, Inst, Ir, MemAccess, Opcode as O, Operand, Type};
 
 /// The operation that an atomic one applies, where an opcode does the same.
 fn applied(opcode: O) -> Option<O> {

@@ -7,8 +7,8 @@ use super::routes::Routes;
 use super::{End, Label, Lane, Number, Role, Value};
 use crate::Function;
 use crate::limits::MAX_CALL_DEPTH;
-use gisel_vm::internal::bytecode::Standard;
-use gisel_vm::{Environment, Inst, Ir, Opcode as O, Operand, Properties, Symbol, SymbolKind, Type};
+use gisel_ir::Standard;
+use gisel_ir::{Environment, Inst, Ir, Opcode as O, Operand, Properties, Symbol, SymbolKind, Type};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::{cell::OnceCell, hash::BuildHasher, mem, rc::Rc};
 
@@ -346,7 +346,7 @@ impl<'a> Machine<'a, '_> {
             self.call_library(&name)?;
             return if self.frame.leaving { self.leave(None) } else { Ok(()) };
         };
-        if callee.function.is_failed() || callee.function.layout.is_empty() {
+        if callee.function.is_failed() || callee.function.entry().is_none() {
             return unsupported(format!("`{name}` has no generic MIR"));
         }
         if self.surroundings.callers.len() >= MAX_CALL_DEPTH {

@@ -4,7 +4,7 @@ use super::machine::{Machine, Operation};
 use super::outcome::{Step, unsupported};
 use super::real::{self, SIGNALLING_NAN};
 use super::{Lane, Number, Role};
-use gisel_vm::{Flags, Opcode as O};
+use gisel_ir::{Flags, Opcode as O};
 use rustc_apfloat::{Float, Round, Status, StatusAnd, ieee::Quad};
 use std::cmp::Ordering;
 

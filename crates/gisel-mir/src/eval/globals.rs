@@ -5,7 +5,7 @@ use super::outcome::{Step, unsupported};
 use super::{Byte, Number, Value};
 use crate::limits::MAX_NESTING;
 use crate::module::{Address, Definition, Part};
-use gisel_vm::Type;
+use gisel_ir::Type;
 
 /// A variable whose memory is still to be filled: its address, whether it is constant, its parts.
 type Unfilled = (u64, bool, Vec<(u64, Part)>);

@@ -3,7 +3,7 @@
 use super::machine::Operation;
 use super::outcome::{Step, undefined, unsupported};
 use super::{Number, Settings};
-use gisel_vm::{Flags, Opcode as O, Predicate};
+use gisel_ir::{Flags, Opcode as O, Predicate};
 
 /// The first result and the second; `None` for poison.
 pub(super) type Results = Option<(Number, Number)>;

@@ -3,7 +3,7 @@
 use super::machine::Machine;
 use super::outcome::{Step, undefined, unsupported};
 use super::{Byte, End, Number, Value};
-use gisel_vm::Type;
+use gisel_ir::Type;
 
 const RISCV_ARGUMENTS: [&str; 8] = ["x10", "x11", "x12", "x13", "x14", "x15", "x16", "x17"];
 const AARCH64_ARGUMENTS: [&str; 8] = ["x0", "x1", "x2", "x3", "x4", "x5", "x6", "x7"];

@@ -11,7 +11,7 @@ use super::{float, integer, real};
 use crate::Function;
 use crate::limits::{MAX_EVENTS, MAX_VALUE_BITS};
 use gisel_combine::Booleans;
-use gisel_vm::{Block, Flags, Inst, Ir, Opcode as O, Operand, Predicate, Reg, Type};
+use gisel_ir::{Block, Flags, Inst, Ir, Opcode as O, Operand, Predicate, Reg, Type};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::{mem, rc::Rc};
 
@@ -64,11 +64,11 @@ struct Slot {
 impl<'a> Frame<'a> {
     pub(super) fn new(routes: Rc<Routes<'a>>) -> Frame<'a> {
         let function = routes.function;
-        let block = function.layout.first().copied();
+        let block = function.entry();
         Frame {
             function,
             routes,
-            regs: FxHashMap::with_capacity_and_hasher(function.regs.len().min(28), FxBuildHasher),
+            regs: FxHashMap::with_capacity_and_hasher(function.num_regs().min(28), FxBuildHasher),
             block,
             next: block.and_then(|block| function.first_inst(block)),
             objects: FxHashMap::default(),
@@ -167,7 +167,7 @@ impl<'a, 'w> Machine<'a, 'w> {
         (self.loose, self.rounded, self.fusable) = (false, false, false);
         for operand in operands {
             let Operand::Reg(reg, _) = operand else { break };
-            let ty = function.regs[reg.index()].ty;
+            let ty = function.ty(*reg);
             if ty.is_vector()
                 && self.settings.lanes(ty) as u64 * u64::from(ty.element_bits()) > MAX_VALUE_BITS
             {
@@ -276,7 +276,7 @@ impl<'a, 'w> Machine<'a, 'w> {
 
     pub(super) fn ty(&self, operand: Operand) -> Type {
         match operand {
-            Operand::Reg(reg, _) => self.frame.function.regs[reg.index()].ty,
+            Operand::Reg(reg, _) => self.frame.function.ty(reg),
             _ => Type::NONE,
         }
     }

@@ -2,7 +2,7 @@
 
 use super::{Byte, Value};
 use crate::Function;
-use gisel_vm::{AtomicOrdering, Inst};
+use gisel_ir::{AtomicOrdering, Inst};
 use std::{collections::BTreeMap, fmt, ops::Range};
 
 /// How a run ended.

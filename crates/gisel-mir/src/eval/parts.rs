@@ -3,7 +3,7 @@
 use super::machine::{Machine, Operation};
 use super::outcome::{Step, unsupported};
 use super::{Lane, Number, Value};
-use gisel_vm::{Flags, Inst, Ir, Opcode as O, Operand, Type};
+use gisel_ir::{Flags, Inst, Ir, Opcode as O, Operand, Type};
 
 /// A run of bits, as lanes of any widths, the least significant first.
 pub(super) type Pieces = Vec<(Lane, u32)>;

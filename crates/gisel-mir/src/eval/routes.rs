@@ -2,7 +2,7 @@
 
 use crate::Function;
 use crate::text::Cursor;
-use gisel_vm::{Block, Inst, Ir, Operand};
+use gisel_ir::{Block, Inst, Ir, Operand};
 use rustc_hash::FxHashMap;
 use std::cell::OnceCell;
 
@@ -25,8 +25,12 @@ impl<'a> Routes<'a> {
     /// The block after `block`, if that is one of its successors.
     pub(super) fn fallthrough(&self, block: Block) -> Option<Block> {
         let all = self.fallthroughs.get_or_init(|| {
-            let pairs = self.function.layout.windows(2).map(|pair| (pair[0], pair[1]));
-            pairs.filter(|&(from, to)| self.function.successors(from).any(|it| it == to)).collect()
+            let falls = |from| {
+                self.function
+                    .next_block(from)
+                    .filter(|to| self.function.successor_list(from).contains(to))
+            };
+            self.function.blocks().filter_map(|from| Some((from, falls(from)?))).collect()
         });
         all.get(&block).copied()
     }
@@ -56,7 +60,7 @@ impl<'a> Routes<'a> {
             let number = |text: &str| Cursor::new(text.trim_start()).digits();
             let block = |text| {
                 let block = Block(number(text)?.try_into().ok()?);
-                (!self.function.blocks.get(block.index())?.label.is_empty()).then_some(block)
+                self.function.has_block(block).then_some(block)
             };
             let Function { header, text, .. } = self.function;
             let tables = header.setting(text, "jumpTable", "entries").unwrap_or_default();

@@ -1,7 +1,7 @@
 //! What a register holds.
 
 use super::{Number, Settings, encode_float, real};
-use gisel_vm::Type;
+use gisel_ir::Type;
 use std::fmt;
 
 /// A scalar, or one lane of a vector.

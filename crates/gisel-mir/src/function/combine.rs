@@ -1,59 +1,41 @@
 //! The function as the combiner changes it.
 
 use super::Function;
-use crate::names::Home;
-use gisel_combine::{CombineHost, DenormalMode, Position};
-use gisel_vm::{Bank, Flags, FloatFormat, Inst, Ir, NewInst, Operand, Reg, Type};
+use gisel_ir::{Bank, CombineHost, DenormalMode, Flags, FloatFormat, Inst, NewInst, Operand, Position, Reg, RegFlags, Type};
 
 impl CombineHost for Function {
     #[inline]
-    fn operand_pool(&self) -> Option<(&[Operand], impl Fn(Inst) -> usize)> {
-        Some((&self.operands, |inst: Inst| self.insts[inst.index()].first_operand as usize))
+    fn as_function(&mut self) -> Option<&mut gisel_ir::Function> {
+        self.drop_marks(RegFlags::KILL | RegFlags::DEAD);
+        Some(&mut self.ir)
     }
 
-    #[inline]
     fn new_typed_reg(&mut self, ty: Type, bank: Option<Bank>) -> Reg {
-        self.add_reg(ty, bank.map_or(Home::None, Home::Bank))
+        self.ir.new_typed_reg(ty, bank)
     }
 
-    #[inline]
     fn insert_at(&mut self, at: Position, origin: Inst, new: &NewInst<'_>) -> Inst {
-        let (anchor, next) = match at {
-            Position::Before(anchor) => (anchor, Some(anchor)),
-            Position::After(anchor) => (anchor, self.next_inst(anchor)),
-        };
-        let inst = self.build(new, Some(origin));
-        self.link(inst, self.block_of(anchor), next);
-        inst
+        self.ir.insert_at(at, origin, new)
     }
 
-    #[inline]
     fn erase(&mut self, inst: Inst) {
-        self.unlink(inst);
+        self.ir.erase(inst);
     }
 
-    #[inline]
-    fn replace_inst(&mut self, old: Inst, new: &NewInst<'_>) -> Inst {
-        self.rebuild(old, new);
-        self.note_defs(old);
-        old
-    }
-
-    #[inline]
     fn set_operand(&mut self, inst: Inst, index: usize, operand: Operand) {
-        self.operand_list_mut(inst)[index] = operand;
+        self.ir.set_operand(inst, index, operand);
     }
 
     fn set_flags(&mut self, inst: Inst, flags: Flags) {
-        self.insts[inst.index()].flags = flags;
+        self.ir.set_flags(inst, flags);
     }
 
     fn add_wide_constant(&mut self, words: &[u64]) -> Option<u32> {
-        Some(self.pools.wide.add(words))
+        self.ir.add_wide_constant(words)
     }
 
     fn add_shuffle_mask(&mut self, lanes: &[i32]) -> Option<u32> {
-        Some(self.pools.masks.add(lanes))
+        self.ir.add_shuffle_mask(lanes)
     }
 
     fn denormal_mode(&self, format: FloatFormat) -> DenormalMode {
@@ -75,10 +57,6 @@ impl CombineHost for Function {
     }
 
     fn repair_debug_value(&mut self, inst: Inst) {
-        self.salvage_operands(inst);
-    }
-
-    fn finish_combining(&mut self) {
-        self.drop_kills();
+        self.ir.repair_debug_value(inst);
     }
 }

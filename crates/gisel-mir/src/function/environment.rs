@@ -1,10 +1,10 @@
 //! The module and the frame around the function, as a target's hooks see them.
 
 use super::Function;
-use crate::names::Home;
 use crate::read::AccessParts;
 use crate::text::{Cursor, quote};
-use gisel_vm::{
+use gisel_ir::{AccessSource, Ir, Register};
+use gisel_ir::{
     Class, Environment, FrameObject, Global, Inst, NewInst, Opcode, Operand, PhysReg, Platform,
     Reg, Symbol, SymbolKind, TargetFlags, Type,
 };
@@ -43,8 +43,12 @@ impl Environment for Function {
     }
 
     fn accesses_argument_stack(&self, inst: Inst) -> Option<bool> {
-        let data = Some(&self.insts[inst.index()]).filter(|data| data.access_count > 0)?;
-        let mut cursor = Cursor::within(&self.text, self.accesses[data.first_access as usize].text);
+        let (AccessSource::Read(number) | AccessSource::Part(number, _)) =
+            self.accesses(inst).first()?.source
+        else {
+            return None;
+        };
+        let mut cursor = Cursor::within(&self.text, self.access_texts[number as usize]);
         let base = AccessParts::read(&mut cursor, &self.module).ok()?.base(&self.text)?;
         Some(base == "stack")
     }
@@ -126,13 +130,11 @@ impl Environment for Function {
     }
 
     fn entry_value(&mut self, reg: PhysReg, class: Class) -> Option<Reg> {
-        let fits = |entry: &&(PhysReg, Reg)| {
-            entry.0 == reg && self.regs[entry.1.index()].class() == Some(class)
-        };
+        let fits = |entry: &&(PhysReg, Reg)| entry.0 == reg && self.class(entry.1) == Some(class);
         if let Some(&(_, value)) = self.changes.entry_values.iter().find(fits) {
             return Some(value);
         }
-        let value = self.add_reg(Type::NONE, Home::Class(class));
+        let value = self.ir.add_reg(Register::new(Type::NONE).in_class(class, &self.names.target));
         self.changes.entry_values.push((reg, value));
         Some(value)
     }
@@ -142,12 +144,13 @@ impl Function {
     /// Adds the copies that [`Environment::entry_value`] promised. They wait for the end of
     /// selection, which must not meet instructions that it has not counted.
     pub(super) fn link_entry_values(&mut self) {
-        let Some(&entry) = self.layout.first() else { return };
+        let Some(entry) = self.entry() else { return };
         for at in 0..self.changes.entry_values.len() {
             let (reg, value) = self.changes.entry_values[at];
             let operands = [Operand::def(value), reg.into()];
-            let copy = self.build(&NewInst::new(Opcode::COPY, &operands), None);
-            self.link(copy, entry, self.first_inst(entry));
+            let (copy, first) =
+                (self.ir.create(&NewInst::new(Opcode::COPY, &operands)), self.first_inst(entry));
+            self.ir.place_in(copy, entry, first);
         }
     }
 }

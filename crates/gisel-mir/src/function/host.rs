@@ -1,112 +1,14 @@
 //! The function as the selector sees it.
 
-use super::{Function, link};
-use crate::names::{Home, traits};
+use super::Function;
+use crate::names::traits;
 use crate::text::Cursor;
-use gisel_vm::{
-    Bank, Block, Class, Flags, Inst, Ir, MemAccess, NewInst, Opcode, Operand, Refusal, Reg,
-    RegMerges, SelectHost, Type,
+use gisel_ir::{
+    Class, Inst, Ir, NewInst, Opcode, Operand, Refusal, Reg, RegFlags, RegMerges, SelectHost,
 };
 
 impl Ir for Function {
-    #[inline]
-    fn num_blocks(&self) -> usize {
-        self.blocks.len()
-    }
-
-    #[inline]
-    fn blocks(&self) -> impl Iterator<Item = Block> {
-        self.layout.iter().copied()
-    }
-
-    #[inline]
-    fn successors(&self, block: Block) -> impl Iterator<Item = Block> {
-        self.successors[self.blocks[block.index()].successors.range()].iter().copied()
-    }
-
-    #[inline]
-    fn last_inst(&self, block: Block) -> Option<Inst> {
-        link(self.blocks[block.index()].last)
-    }
-
-    #[inline]
-    fn prev_inst(&self, inst: Inst) -> Option<Inst> {
-        link(self.insts[inst.index()].prev)
-    }
-
-    #[inline]
-    fn block_of(&self, inst: Inst) -> Block {
-        Block(self.insts[inst.index()].block)
-    }
-
-    #[inline]
-    fn opcode(&self, inst: Inst) -> Opcode {
-        self.insts[inst.index()].opcode
-    }
-
-    #[inline]
-    fn num_operands(&self, inst: Inst) -> usize {
-        self.insts[inst.index()].operand_count as usize
-    }
-
-    #[inline(always)]
-    fn operand(&self, inst: Inst, index: usize) -> Option<Operand> {
-        let data = &self.insts[inst.index()];
-        if index >= data.operand_count as usize {
-            return None;
-        }
-        self.operands.get(data.first_operand as usize + index).copied()
-    }
-
-    #[inline]
-    fn operands(&self, inst: Inst) -> impl Iterator<Item = Operand> {
-        self.operand_list(inst).iter().copied()
-    }
-
-    #[inline]
-    fn flags(&self, inst: Inst) -> Flags {
-        self.insts[inst.index()].flags
-    }
-
-    #[inline(always)]
-    fn memory(&self, inst: Inst, index: usize) -> Option<MemAccess> {
-        let data = &self.insts[inst.index()];
-        (index < data.access_count.into())
-            .then(|| self.accesses[data.first_access as usize + index].facts)
-    }
-
-    #[inline]
-    fn num_regs(&self) -> usize {
-        self.regs.len()
-    }
-
-    #[inline]
-    fn def(&self, reg: Reg) -> Option<Inst> {
-        link(self.regs.get(reg.index())?.def)
-    }
-
-    #[inline]
-    fn ty(&self, reg: Reg) -> Type {
-        self.regs.get(reg.index()).map_or(Type::NONE, |data| data.ty)
-    }
-
-    #[inline]
-    fn bank(&self, reg: Reg) -> Option<Bank> {
-        self.regs.get(reg.index())?.bank()
-    }
-
-    #[inline]
-    fn class(&self, reg: Reg) -> Option<Class> {
-        self.regs.get(reg.index())?.class()
-    }
-
-    fn wide_constant(&self, id: u32) -> &[u64] {
-        self.pools.wide.get(id)
-    }
-
-    fn shuffle_mask(&self, id: u32) -> &[i32] {
-        self.pools.masks.get(id)
-    }
+    gisel_ir::delegate_ir!(ir);
 }
 
 const INVOKE: &str = "it has an `invoke`, and llc cannot resume such a function from MIR, which \
@@ -122,42 +24,35 @@ impl SelectHost for Function {
     }
 
     fn begin(&mut self) {
-        self.drop_kills();
-        self.spell_out_phi_copies();
+        self.drop_marks(RegFlags::KILL);
+        self.ir.begin();
     }
 
     #[inline]
     fn new_reg(&mut self, class: Class) -> Reg {
-        self.has_fresh_regs = true;
-        self.add_reg(Type::NONE, Home::Class(class))
+        self.ir.new_reg(class)
     }
 
     #[inline]
     fn set_class(&mut self, reg: Reg, class: Class) {
-        if let Some(data) = self.regs.get_mut(reg.index()) {
-            data.class = class.0;
-        }
+        self.ir.set_class(reg, class);
     }
 
     #[inline]
     fn insert(&mut self, root: Inst, new: &NewInst<'_>) {
         self.output_traits |= self.names.traits(new.opcode);
-        let inst = self.build(new, Some(root));
-        self.link(inst, self.block_of(root), Some(root));
+        self.ir.insert(root, new);
     }
 
     #[inline]
     fn remove(&mut self, inst: Inst) {
-        self.unlink(inst);
+        self.ir.remove(inst);
     }
 
     #[inline(always)]
     fn replace(&mut self, root: Inst, new: &NewInst<'_>) {
         self.output_traits |= self.names.traits(new.opcode);
-        self.rebuild(root, new);
-        if self.has_fresh_regs {
-            self.note_fresh_defs(root);
-        }
+        self.ir.replace(root, new);
     }
 
     #[inline(always)]
@@ -178,7 +73,7 @@ impl SelectHost for Function {
         self.link_entry_values();
         self.changes.selected = self.output_traits & traits::GENERIC == 0 && !merges.is_partial();
         if self.output_traits & traits::DEBUG != 0 {
-            self.repair_debug_values();
+            self.ir.repair_debug_values(self.changes.selected);
         }
         if !self.changes.selected {
             self.restore_constants();
@@ -188,29 +83,9 @@ impl SelectHost for Function {
         // The selector takes a generic opcode that its table lacks for the target's, and so does not
         // know that types still matter.
         let retypes = |result| self.ty(result) != self.ty(merges.resolve(result));
-        if merges.is_empty() || (!self.changes.selected && merges.merged().any(retypes)) {
-            return;
+        if self.changes.selected || !merges.merged().any(retypes) {
+            self.ir.merge_copies(merges);
         }
-        for result in merges.merged() {
-            if let Some(copy) = self.def(result) {
-                self.unlink(copy);
-            }
-        }
-        // Few operands change, and no branch can foresee which are registers.
-        let unchanged = merges.resolve(Reg(0));
-        for operand in &mut self.operands {
-            let reg = operand.reg().unwrap_or(unchanged);
-            if merges.resolve(reg) != reg {
-                rename(operand, merges);
-            }
-        }
-    }
-}
-
-#[inline(never)]
-fn rename(operand: &mut Operand, merges: &RegMerges) {
-    if let Operand::Reg(reg, _) = operand {
-        *reg = merges.resolve(*reg);
     }
 }
 
@@ -218,12 +93,6 @@ fn rename(operand: &mut Operand, merges: &RegMerges) {
 const ALIGN_STACK: i64 = 2;
 
 impl Function {
-    #[inline(never)]
-    fn note_fresh_defs(&mut self, inst: Inst) {
-        self.has_fresh_regs = false;
-        self.note_defs(inst);
-    }
-
     #[cold]
     fn note_inline_asm(&mut self, inst: Inst) {
         let extra = match self.operand(inst, 1) {

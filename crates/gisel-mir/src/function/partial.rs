@@ -8,11 +8,11 @@
 //! llc also counts on seeing the constants that a generic instruction reads, such as a lane's number.
 
 use super::Function;
-use crate::names::Home;
-use gisel_vm::{
+use gisel_ir::{
     Bank, Class, Inst, Ir, NewInst, Opcode, Operand, PhysReg, Properties, Query, Reg, SelectHost,
     SubReg, Type,
 };
+use gisel_ir::{Position, Register};
 use std::mem::take;
 
 /// An operand of an instruction that stays generic, and the constant that it was.
@@ -49,17 +49,16 @@ impl Function {
             let Some((old, bank)) = old.and_then(|old| Some((old, self.bank(old)?))) else {
                 continue;
             };
-            let new = self.add_reg(self.ty(old), Home::Bank(bank));
+            let new = self.ir.add_reg(Register::new(self.ty(old)).in_bank(Some(bank)));
             self.add_before(user, Opcode::G_CONSTANT, [Operand::def(new), value]);
-            self.operand_list_mut(user)[index] = new.into();
-            self.insts[user.index()].pristine = false;
+            self.ir.set_operand(user, index, new.into());
+            // The new register's type must be written where the old one's was not.
+            self.ir.set_opcode(user, self.opcode(user));
         }
     }
 
     fn add_before(&mut self, next: Inst, opcode: Opcode, operands: [Operand; 2]) -> Inst {
-        let inst = self.build(&NewInst::new(opcode, &operands), Some(next));
-        self.link(inst, self.block_of(next), Some(next));
-        inst
+        self.ir.insert_new(&NewInst::new(opcode, &operands), Position::Before(next), next)
     }
 
     fn copies(&self) -> Vec<Inst> {
@@ -74,22 +73,25 @@ impl Function {
             return;
         }
         self.changes.shows_copied_types = true;
-        self.regs.iter_mut().for_each(|data| data.ty = Type::NONE);
+        self.ir.registers_mut().iter_mut().for_each(|data| data.ty = Type::NONE);
         for copy in self.copies() {
             let is_part = matches!(self.operand(copy, 1), Some(Operand::Reg(_, it)) if it.sub != SubReg::NONE);
             let copy = is_part.then(|| self.split_physical_copy(copy)).flatten().unwrap_or(copy);
             let &[result @ Operand::Reg(to, _), source] = self.operand_list(copy) else { continue };
             let ty = self.width(to).map_or(Type::NONE, Type::scalar);
-            let bank = self.bank(to).filter(|&bank| self.default_class(bank, ty).is_some());
+            let bank =
+                self.bank(to).filter(|&bank| self.target().default_class(bank, ty).is_some());
             let same_width = match source {
                 Operand::PhysReg(from, _) => self.physical_width(from) == self.width(to),
                 _ => source.reg().is_some_and(|from| self.width(from) == self.width(to)),
             };
             match bank.filter(|_| same_width && !is_part) {
                 // Only a type tells llc which of the bank's classes is meant.
-                Some(bank) if self.has_several_widths(bank) => self.regs[to.index()].ty = ty,
+                Some(bank) if self.has_several_widths(bank) => {
+                    self.ir.registers_mut()[to.index()].ty = ty
+                }
                 None if source.reg().is_some() => {
-                    self.rebuild(copy, &NewInst::new(Opcode::ARITH_FENCE, &[result, source]));
+                    self.ir.rewrite(copy, &NewInst::new(Opcode::ARITH_FENCE, &[result, source]));
                 }
                 _ => {}
             }
@@ -128,7 +130,7 @@ impl Function {
             let opcode = whole.then(|| self.typed_move(to, from)).flatten();
             if opcode != Some(Opcode::COPY) {
                 let opcode = opcode.unwrap_or(Opcode::ARITH_FENCE);
-                self.rebuild(inner, &NewInst::new(opcode, &[result, source]));
+                self.ir.rewrite(inner, &NewInst::new(opcode, &[result, source]));
             }
         }
     }
@@ -146,19 +148,20 @@ impl Function {
         let (target, ty) = (self.target(), self.ty(reg));
         let (own, bits) = (target.reg_class(physical)?, self.physical_width(physical)?);
         let fits = ty.is_none() || ty.is_scalable() || ty.bits() == u64::from(bits);
-        let class = self.default_class(target.class_bank(own)?, Type::scalar(bits))?;
-        if self.insts[copy.index()].pristine {
+        let class = self.target().default_class(target.class_bank(own)?, Type::scalar(bits))?;
+        if self.is_original(copy) {
             return None;
         }
         if fits && mode.sub == SubReg::NONE {
             if ty.is_none() && self.width(reg) == Some(bits) {
-                self.regs[reg.index()].ty = Type::scalar(bits);
+                self.ir.registers_mut()[reg.index()].ty = Type::scalar(bits);
             }
             return None;
         }
-        let middle = self.add_reg(Type::scalar(bits), Home::Class(class));
+        let middle =
+            self.ir.add_reg(Register::new(Type::scalar(bits)).in_class(class, &self.names.target));
         let first = self.add_before(copy, Opcode::COPY, [Operand::def(middle), source]);
-        self.rebuild(copy, &NewInst::new(Opcode::COPY, &[result, middle.into()]));
+        self.ir.rewrite(copy, &NewInst::new(Opcode::COPY, &[result, middle.into()]));
         Some(if source.reg().is_some() { first } else { copy })
     }
 
@@ -168,8 +171,8 @@ impl Function {
         let alike = self.bank(to) == self.bank(from) && self.width(to) == self.width(from);
         match (self.ty(to), self.ty(from)) {
             (Type::NONE, Type::NONE) => return None,
-            (Type::NONE, ty) if alike => self.regs[to.index()].ty = ty,
-            (ty, Type::NONE) if alike => self.regs[from.index()].ty = ty,
+            (Type::NONE, ty) if alike => self.ir.registers_mut()[to.index()].ty = ty,
+            (ty, Type::NONE) if alike => self.ir.registers_mut()[from.index()].ty = ty,
             (Type::NONE, _) | (_, Type::NONE) => return None,
             (to, from) if to != from => return cast(to, from, alike),
             _ => {}
@@ -187,7 +190,7 @@ impl Function {
     }
 
     fn class_or_default(&self, reg: Reg) -> Option<Class> {
-        self.class(reg).or_else(|| self.default_class(self.bank(reg)?, self.ty(reg)))
+        self.class(reg).or_else(|| self.target().default_class(self.bank(reg)?, self.ty(reg)))
     }
 }
 

@@ -1,7 +1,7 @@
 //! Makes up for what llc loses of a variadic function in reading its own MIR.
 
 use super::Function;
-use gisel_vm::{Environment, Ir, Opcode};
+use gisel_ir::{Environment, Ir, Opcode};
 
 const INDEX: &str = "machineFunctionInfo.varArgsFrameIndex";
 

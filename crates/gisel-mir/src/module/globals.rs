@@ -3,7 +3,7 @@
 use super::tokens::{Token, Tokens};
 use super::{Attributes, Declaration, GlobalId, Module};
 use crate::text::{Span, unquote};
-use gisel_vm::{Global, TlsModel};
+use gisel_ir::{Global, TlsModel};
 
 /// What a function's own line says of it, or what a group of attributes does.
 #[derive(Clone, Default)]

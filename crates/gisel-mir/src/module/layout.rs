@@ -3,7 +3,7 @@
 use super::{Module, identity};
 use crate::limits::MAX_NESTING;
 use crate::text::Cursor;
-use gisel_vm::Type;
+use gisel_ir::Type;
 
 #[derive(Clone, Default)]
 pub(super) struct DataLayout {

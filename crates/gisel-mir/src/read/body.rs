@@ -2,11 +2,11 @@
 
 use super::registers::tell_banks_from_classes;
 use crate::error::{Fault, Parsed};
-use crate::function::{BlockData, Function, Source};
+use crate::function::{BlockText, Function, Source};
 use crate::limits::{MAX_BLOCK_NUMBER, MAX_FOREIGN_NAMES};
-use crate::names::traits;
 use crate::text::{Cursor, Span, may_start_gap};
-use gisel_vm::{Block, Ir, Opcode, Operand, Reg};
+use gisel_ir::Checkpoint;
+use gisel_ir::{Block, Ir, Opcode, Operand, Reg};
 use rustc_hash::FxHashMap;
 
 pub(super) struct Parser<'a> {
@@ -24,7 +24,8 @@ pub(super) struct Parser<'a> {
     pub(super) opcode: Opcode,
     pub(super) source: Source,
     pub(super) typed: u32,
-    pub(super) first_operand: usize,
+    /// Its operands have been staged since this.
+    pub(super) start: Checkpoint,
 }
 
 pub(super) fn read(function: &mut Function, text: &str) -> Parsed<()> {
@@ -40,13 +41,12 @@ pub(super) fn read(function: &mut Function, text: &str) -> Parsed<()> {
         opcode: Opcode::COPY,
         source: Source::default(),
         typed: 0,
-        first_operand: 0,
+        start: Checkpoint::default(),
     };
     parser.declare_listed_registers()?;
     parser.lines()?;
-    let blocks = &parser.function.blocks;
     if let Some((block, span)) =
-        parser.forward.iter().find(|entry| blocks[entry.0.index()].label.is_empty())
+        parser.forward.iter().find(|entry| !parser.function.has_block(entry.0))
     {
         return Err(Fault::malformed(*span, format!("there is no block bb.{}", block.0)));
     }
@@ -70,14 +70,14 @@ impl Parser<'_> {
             let _ = self.cursor.eat_str("    ") || self.cursor.eat_str("  ");
             self.skip_rare_gap();
             let start = self.cursor.at;
-            match (self.cursor.peek(), self.function.layout.last().copied()) {
+            match (self.cursor.peek(), self.function.last_block()) {
                 (b'\n', _) => {}
                 (b';' | b'#', _) => self.cursor.at = self.cursor.line_end(),
                 (b'b', _) if self.cursor.eat_str("bb.") => self.label(start)?,
                 (_, None) => return Err(self.cursor.expected("a block, such as `bb.0:`")),
                 (b's', Some(block)) if self.cursor.eat_word("successors") => {
-                    self.note(block, start, Self::successor)?;
-                    self.function.blocks[block.index()].explicit_successors = true;
+                    self.note(block, start, |parser| parser.successor(block))?;
+                    self.function.block_texts[block.index()].explicit_successors = true;
                 }
                 (b'l', Some(block)) if self.cursor.eat_word("liveins") => {
                     self.note(block, start, Self::live_in)?;
@@ -163,8 +163,9 @@ impl Parser<'_> {
         if self.cursor.eat(b'.') {
             self.cursor.name()?;
         }
-        if block.index() >= self.function.blocks.len() {
-            self.function.blocks.resize(block.index() + 1, BlockData::ABSENT);
+        while block.index() >= self.function.block_texts.len() {
+            self.function.ir.new_block();
+            self.function.block_texts.push(BlockText::default());
         }
         Ok(block)
     }
@@ -173,7 +174,7 @@ impl Parser<'_> {
     pub(super) fn block_reference(&mut self) -> Parsed<Block> {
         let start = self.cursor.at - "%bb.".len();
         let block = self.block_number()?;
-        if self.function.blocks[block.index()].label.is_empty() {
+        if !self.function.has_block(block) {
             self.forward.push((block, self.cursor.since(start)));
         }
         Ok(block)
@@ -191,15 +192,14 @@ impl Parser<'_> {
             self.cursor.expect(b')')?;
         }
         self.cursor.expect(b':')?;
-        let Function { blocks, layout, successors, pools, .. } = &mut *self.function;
-        let (data, label) = (&mut blocks[block.index()], self.cursor.since(start));
+        let Function { ir, block_texts, pools, .. } = &mut *self.function;
+        let (data, label) = (&mut block_texts[block.index()], self.cursor.since(start));
         if !data.label.is_empty() {
             return Err(Fault::malformed(label, format!("bb.{} is defined twice", block.0)));
         }
         data.label = label;
-        data.successors = Span::new(successors.len(), successors.len());
         data.notes = Span::new(pools.notes.len(), pools.notes.len());
-        layout.push(block);
+        ir.place_block(block, ir.last_block());
         Ok(())
     }
 
@@ -222,19 +222,18 @@ impl Parser<'_> {
             text = self.cursor.since(start);
             more = self.cursor.eat_token(b',');
         }
-        let Function { blocks, successors, pools, .. } = &mut *self.function;
+        let Function { block_texts, pools, .. } = &mut *self.function;
         pools.notes.push(text);
-        blocks[block.index()].notes.end = pools.notes.len() as u32;
-        blocks[block.index()].successors.end = successors.len() as u32;
+        block_texts[block.index()].notes.end = pools.notes.len() as u32;
         Ok(())
     }
 
-    fn successor(&mut self) -> Parsed<()> {
+    fn successor(&mut self, of: Block) -> Parsed<()> {
         if !self.cursor.eat_str("%bb.") {
             return Err(self.cursor.expected("a block, such as `%bb.1`"));
         }
         let block = self.block_reference()?;
-        self.function.successors.push(block);
+        self.function.ir.add_successor(of, block);
         let mut after = self.cursor;
         if after.eat_token(b'(') {
             if !after.peek().is_ascii_digit() {
@@ -261,17 +260,16 @@ impl Parser<'_> {
 /// A block that lists no successors has those that it names, and the next if it can fall through.
 fn infer_successors(function: &mut Function) {
     let mut found = Vec::new();
-    for at in 0..function.layout.len() {
-        let block = function.layout[at];
-        if function.blocks[block.index()].explicit_successors {
+    let mut next = function.entry();
+    while let Some(block) = next {
+        next = function.next_block(block);
+        if function.block_texts[block.index()].explicit_successors {
             continue;
         }
         let mut falls_through = true;
         for inst in function.block_insts(block) {
             let opcode = function.opcode(inst);
-            if matches!(opcode, Opcode::PHI | Opcode::G_PHI)
-                || function.names.traits(opcode) & traits::DEBUG != 0
-            {
+            if opcode.is_phi() || opcode.is_debug() {
                 continue;
             }
             found.extend(function.operands(inst).filter_map(|operand| match operand {
@@ -280,11 +278,9 @@ fn infer_successors(function: &mut Function) {
             }));
             falls_through = !function.names.ends_flow(opcode);
         }
-        found.extend(function.layout.get(at + 1).filter(|_| falls_through));
+        found.extend(next.filter(|_| falls_through));
         found.sort_unstable();
         found.dedup();
-        let start = function.successors.len();
-        function.successors.append(&mut found);
-        function.blocks[block.index()].successors = Span::new(start, function.successors.len());
+        function.ir.set_successors(block, found.drain(..));
     }
 }

@@ -8,7 +8,7 @@ use crate::error::Fault;
 use crate::limits::MAX_NUMBER;
 use crate::module::GlobalId;
 use crate::text::{Cursor, Span};
-use gisel_vm::{FrameObject, Symbol, SymbolKind, TargetFlags};
+use gisel_ir::{FrameObject, Symbol, SymbolKind, TargetFlags};
 use std::str::FromStr;
 
 /// The keys of LLVM 19 to 22, in the order in which it writes them.

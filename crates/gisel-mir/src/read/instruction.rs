@@ -4,11 +4,11 @@ use super::body::Parser;
 use super::memory::AccessParts;
 use super::phrases::{Phrase, Word, input_end, word_end};
 use crate::error::{Fault, Parsed};
-use crate::function::{Access, Function, InstData, NONE, Source};
-use crate::limits::MAX_MEMORY_OPERANDS;
+use crate::function::Source;
 use crate::text::Span;
-use gisel_vm::internal::bytecode::Standard;
-use gisel_vm::{Block, Flags, Inst, Opcode, Operand, RegFlags, RegMode};
+use gisel_ir::Standard;
+use gisel_ir::{Access, AccessSource, Function};
+use gisel_ir::{Block, Flags, Inst, Opcode, Operand, RegFlags, RegMode};
 
 /// The words that end an instruction's operands.
 fn is_mark(word: &str) -> bool {
@@ -29,10 +29,10 @@ fn is_mark(word: &str) -> bool {
 impl Parser<'_> {
     #[inline(always)]
     pub(super) fn instruction(&mut self, block: Block) -> Parsed<()> {
-        (self.first_operand, self.typed) = (self.function.operands.len(), 0);
+        (self.start, self.typed) = (self.function.checkpoint(), 0);
         self.results()?;
         let flags = self.flags_and_opcode()?;
-        if self.function.operands.len() - self.first_operand == 2 {
+        if self.staged().len() == 2 {
             self.imply_second_type();
         }
         if self.opcode == Opcode::CFI_INSTRUCTION {
@@ -41,7 +41,7 @@ impl Parser<'_> {
         let mut more = !self.at_line_end() && !matches!(self.cursor.peek(), b':' | b'{');
         while more {
             if let Some(operand) = self.input()? {
-                self.function.operands.push(operand);
+                self.function.ir.stage_operand(operand);
             }
             if self.cursor.eat_str(", ") {
                 self.skip_rare_gap();
@@ -53,27 +53,18 @@ impl Parser<'_> {
                 self.skip_gap();
             }
         }
-        let first_access = self.function.accesses.len();
+        let inst = self.function.ir.append_staged(self.start, block, self.opcode, flags);
+        self.function.sources.push(Source { typed: self.typed, ..self.source });
         if self.cursor.eat_str("::") {
-            self.accesses(first_access)?;
+            self.accesses(inst)?;
         }
-        let function = &mut *self.function;
-        let inst = Inst(function.insts.len() as u32);
-        function.insts.push(InstData {
-            opcode: self.opcode,
-            pristine: true,
-            access_count: (function.accesses.len() - first_access) as u8,
-            flags,
-            first_operand: self.first_operand as u32,
-            operand_count: (function.operands.len() - self.first_operand) as u32,
-            first_access: first_access as u32,
-            prev: NONE,
-            next: NONE,
-            block: NONE,
-        });
-        function.sources.push(Source { typed: self.typed, ..self.source });
-        function.link(inst, block, None);
         Ok(())
+    }
+
+    /// The operands that have been read of this instruction.
+    #[inline(always)]
+    pub(super) fn staged(&self) -> &[Operand] {
+        self.function.operands_since(self.start)
     }
 
     /// An operand after the opcode, or else a mark.
@@ -133,7 +124,7 @@ impl Parser<'_> {
         if self.cursor.peek() == b'%'
             && let Some(result) = self.plain_register(RegMode::DEF)
         {
-            self.function.operands.push(result);
+            self.function.ir.stage_operand(result);
             self.skip_rare_gap();
             return Ok(());
         }
@@ -145,7 +136,7 @@ impl Parser<'_> {
             _ => return Ok(()),
         }
         let result = self.first_result()?;
-        self.function.operands.push(result);
+        self.function.ir.stage_operand(result);
         if self.cursor.eat_str("= ") {
             self.skip_rare_gap();
             return Ok(());
@@ -172,10 +163,9 @@ impl Parser<'_> {
     /// llc does not write the type of a second result that must have that of the first.
     #[cold]
     fn imply_second_type(&mut self) {
-        let Function { operands, regs, .. } = &mut *self.function;
         if Standard::of(self.opcode).is_some_and(|standard| standard.shape.defs == b"00")
-            && let [Operand::Reg(first, _), Operand::Reg(second, _)] =
-                operands[self.first_operand..]
+            && let [Operand::Reg(first, _), Operand::Reg(second, _)] = *self.staged()
+            && let regs = self.function.ir.registers_mut()
             && regs[second.index()].ty.is_none()
         {
             regs[second.index()].ty = regs[first.index()].ty;
@@ -185,7 +175,7 @@ impl Parser<'_> {
     fn more_results(&mut self) -> Parsed<()> {
         while self.cursor.eat_token(b',') {
             let result = self.register(RegFlags::DEF)?;
-            self.function.operands.push(result);
+            self.function.ir.stage_operand(result);
         }
         self.cursor.expect(b'=')?;
         self.skip_gap();
@@ -249,7 +239,7 @@ impl Parser<'_> {
 
     /// The one operand of a `CFI_INSTRUCTION`, which has commas in it.
     fn frame_directive(&mut self) -> Parsed<()> {
-        if self.function.operands.len() != self.first_operand {
+        if !self.staged().is_empty() {
             let start = self.source.start as usize;
             return Err(Fault::syntax(
                 Span::new(start, start + 1),
@@ -261,7 +251,7 @@ impl Parser<'_> {
             text.end = self.cursor.balanced()?.end;
         }
         let operand = self.opaque(text);
-        self.function.operands.push(operand);
+        self.function.ir.stage_operand(operand);
         Ok(())
     }
 
@@ -302,17 +292,23 @@ impl Parser<'_> {
         Ok(true)
     }
 
-    fn accesses(&mut self, first: usize) -> Parsed<()> {
+    fn accesses(&mut self, inst: Inst) -> Parsed<()> {
         loop {
             self.skip_gap();
             let start = self.cursor.at;
             let facts = AccessParts::read(&mut self.cursor, &self.function.module)?.facts;
             let text = self.cursor.since(start);
-            if self.function.accesses.len() - first == MAX_MEMORY_OPERANDS {
+            let source = AccessSource::Read(self.function.access_texts.len() as u32);
+            self.function.access_texts.push(text);
+            if self.function.ir.add_access(inst, Access { facts, source }).is_none() {
                 let what = "the number of memory accesses";
-                return Err(Fault::limit(text, what, MAX_MEMORY_OPERANDS, "MAX_MEMORY_OPERANDS"));
+                return Err(Fault::limit(
+                    text,
+                    what,
+                    Function::MAX_ACCESSES,
+                    "MAX_MEMORY_OPERANDS",
+                ));
             }
-            self.function.accesses.push(Access { facts, text });
             if !self.cursor.eat_token(b',') {
                 return Ok(());
             }

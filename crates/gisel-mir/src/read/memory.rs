@@ -5,19 +5,18 @@ use super::registers::{bounded, read_type};
 use crate::error::{Fault, Parsed};
 use crate::module::Module;
 use crate::text::{Cursor, Span};
-use gisel_vm::{AtomicOrdering, MemAccess, Type};
-use std::fmt::Write;
+use gisel_ir::{AtomicOrdering, MemAccess, Type};
 
 /// What is known of an access, and the pieces of text from which to write one like it.
 #[derive(Clone, Copy)]
 pub(crate) struct AccessParts {
     pub(crate) facts: MemAccess,
     /// The flags, the direction and the orderings.
-    manner: Span,
+    pub(crate) manner: Span,
     /// From `from`, `into` or `on` to the offset.
-    base: Span,
-    offset: i64,
-    base_align_log2: u8,
+    pub(crate) base: Span,
+    pub(crate) offset: i64,
+    pub(crate) base_align_log2: u8,
 }
 
 fn common_align(log2: u8, offset: i64) -> u8 {
@@ -25,11 +24,6 @@ fn common_align(log2: u8, offset: i64) -> u8 {
 }
 
 impl AccessParts {
-    /// The alignment that an access has unless it says otherwise.
-    pub(crate) fn natural_align_log2(ty: Type) -> u8 {
-        ty.bits().div_ceil(8).next_power_of_two().ilog2() as u8
-    }
-
     pub(crate) fn read(cursor: &mut Cursor<'_>, module: &Module) -> Parsed<AccessParts> {
         cursor.expect(b'(')?;
         cursor.skip_blanks();
@@ -70,7 +64,7 @@ impl AccessParts {
             }
         }
         cursor.expect(b')')?;
-        let base_align_log2 = base_align.or(align).unwrap_or(Self::natural_align_log2(facts.ty));
+        let base_align_log2 = base_align.or(align).unwrap_or(facts.ty.natural_align_log2());
         facts.align_log2 = common_align(base_align_log2, offset);
         Ok(AccessParts { facts, manner, base, offset, base_align_log2 })
     }
@@ -90,27 +84,6 @@ impl AccessParts {
         self.facts.ty = ty;
         self.facts.align_log2 = common_align(self.base_align_log2, self.offset);
         self
-    }
-
-    /// The access without its metadata. `source` is the text that it was read from.
-    pub(crate) fn text(&self, source: &str) -> String {
-        let MemAccess { ty, align_log2, address_space, .. } = self.facts;
-        let mut out = format!("({} ", self.manner.of(source).trim_end());
-        let _ = if ty.is_none() { write!(out, "unknown-size") } else { write!(out, "({ty})") };
-        if !self.base.is_empty() {
-            let _ = write!(out, " {}", self.base.of(source));
-        }
-        crate::write::push_offset(&mut out, self.offset);
-        if ty.is_none() || 1 << align_log2 != ty.bits().div_ceil(8) {
-            let _ = write!(out, ", align {}", 1_u64 << align_log2);
-        }
-        if self.base_align_log2 != align_log2 {
-            let _ = write!(out, ", basealign {}", 1_u64 << self.base_align_log2);
-        }
-        if address_space != 0 {
-            let _ = write!(out, ", addrspace {address_space}");
-        }
-        out + ")"
     }
 }
 

@@ -5,10 +5,9 @@ use super::header::FIXED_OBJECT;
 use super::registers::bounded;
 use crate::constants::{float_format, narrow, parse_float, parse_words};
 use crate::error::{Fault, Parsed};
-use crate::function::NONE;
 use crate::limits::MAX_WIDE_CONSTANT_BYTES;
 use crate::text::{Cursor, Span, unquote};
-use gisel_vm::{
+use gisel_ir::{
     FloatFormat, Operand, PhysReg, Predicate, RegFlags, RegMode, SubReg, Symbol, SymbolKind,
     TargetFlags, Type,
 };
@@ -51,7 +50,7 @@ pub(crate) fn operand_span(text: &str, start: usize, index: usize) -> Option<Spa
         in_results = cursor.eat_token(b',');
     }
     cursor.eat_token(b'=');
-    while gisel_vm::Flags::named(cursor.word()).is_some() {
+    while gisel_ir::Flags::named(cursor.word()).is_some() {
         cursor.skip_blanks();
     }
     cursor.skip_blanks();
@@ -117,9 +116,9 @@ impl Parser<'_> {
             let before = self.cursor;
             flags |=
                 register_flag(self.cursor.word()).ok_or_else(|| before.expected("a register"))?;
-            self.function.has_kills |= flags.contains(RegFlags::KILL);
             self.skip_gap();
         };
+        self.function.reg_flags |= flags;
         let mut mode = RegMode::new(flags, SubReg::NONE);
         if self.cursor.eat(b'.') {
             mode.sub = self.sub_register()?;
@@ -136,14 +135,10 @@ impl Parser<'_> {
         while self.cursor.eat_token(b'(') {
             if !self.tie(&mut mode)? {
                 self.read_register_type(reg)?;
-                let index = self.function.operands.len() - self.first_operand;
+                let index = self.staged().len();
                 self.typed |= 1 << index.min(31);
             }
             self.cursor.expect(b')')?;
-        }
-        let data = &mut self.function.regs[reg.index()];
-        if mode.is_def() && data.def == NONE {
-            data.def = self.function.insts.len() as u32;
         }
         Ok(Operand::Reg(reg, mode))
     }
@@ -369,7 +364,7 @@ impl Parser<'_> {
             }
         }
         self.cursor.expect(b')')?;
-        Ok(Operand::ShuffleMask(self.function.pools.masks.add(&lanes)))
+        Ok(Operand::ShuffleMask(self.function.ir.intern_shuffle_mask(&lanes)))
     }
 
     /// Reads what follows the `i` of `i32 7`.
@@ -409,7 +404,9 @@ impl Parser<'_> {
             }
             _ => parse_words(negative, digits, bits).map(|words| match narrow(&words, bits) {
                 Some(value) => Operand::Int { value, bits },
-                None => Operand::WideInt { id: self.function.pools.wide.add(&words), bits },
+                None => {
+                    Operand::WideInt { id: self.function.ir.intern_wide_constant(&words), bits }
+                }
             }),
         };
         if let Some(Operand::WideInt { .. }) = operand {
@@ -431,7 +428,7 @@ impl Parser<'_> {
         Ok(match format.bits() {
             ..=64 => Operand::Float { bits: bits as u64, format },
             _ => {
-                let id = self.function.pools.wide.add(&[bits as u64, (bits >> 64) as u64]);
+                let id = self.function.ir.intern_wide_constant(&[bits as u64, (bits >> 64) as u64]);
                 Operand::WideFloat { id, format }
             }
         })

@@ -3,10 +3,10 @@
 //! A body says `G_ADD`, `:gpr(s64)` or `implicit $x2` over and over. To find the end of such a
 //! phrase and look it up takes no branch that depends on what it says, which parsing it would.
 
-use crate::function::RegData;
 use crate::names::Home;
 use crate::text::{Chunk, Cursor, Marks, before};
-use gisel_vm::{Flags, Opcode, Operand, Type};
+use gisel_ir::Register;
+use gisel_ir::{Flags, Opcode, Operand, Type};
 
 /// The bytes of up to `W` chunks, with the one that ends them.
 #[derive(Clone, Copy)]
@@ -115,7 +115,7 @@ pub(crate) struct Phrases {
     pub(super) words: Meanings<Word, 3>,
     pub(super) suffixes: Meanings<Suffix, 3>,
     /// What an entry of `registers:` with this class starts as.
-    pub(super) classes: Meanings<RegData, 2>,
+    pub(super) classes: Meanings<Register, 2>,
     pub(super) results: Meanings<Operand, 2>,
     pub(super) inputs: Meanings<Operand, 3>,
 }

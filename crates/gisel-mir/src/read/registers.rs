@@ -5,11 +5,12 @@ use super::fields;
 use super::header::Item;
 use super::phrases::{Phrase, Suffix, item_end};
 use crate::error::{Fault, Parsed};
-use crate::function::{Function, NONE, RegData, RegState};
+use crate::function::{Function, RegState};
 use crate::module::Module;
-use crate::names::{Home, traits};
+use crate::names::Home;
 use crate::text::{Cursor, Span, is_word_byte, may_start_gap, short_number};
-use gisel_vm::{Opcode, Operand, Reg, RegMode, Type};
+use gisel_ir::{Ir, Register};
+use gisel_ir::{Opcode, Operand, Reg, RegMode, Type};
 
 /// Which keys the entries of the list have. An older llc refuses the newer ones.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -134,24 +135,23 @@ impl<'a> Parser<'a> {
             let (number, class) = self.function.header.registers.entries[at];
             let phrase = Phrase::at(&Cursor { text: self.text, at: class.range().start }, item_end);
             let phrase = phrase.filter(|phrase| phrase.len == class.range().len());
-            if number as usize == self.function.regs.len()
-                && self.function.regs.len() < self.dense_limit()
+            if number as usize == self.function.reg_states.len()
+                && self.function.reg_states.len() < self.dense_limit()
                 && let Some(&data) =
                     phrase.and_then(|phrase| self.function.phrases.classes.get(phrase))
             {
-                self.function.regs.push(data);
+                self.add_register(data, RegState::Declared);
                 continue;
             }
             let reg = self.numbered_register(number);
-            if self.function.regs[reg.index()].state == RegState::Declared {
+            if self.function.reg_states[reg.index()] == RegState::Declared {
                 return Err(Fault::malformed(class, format!("%{number} is listed twice")));
             }
             self.set_home(reg, class)?;
-            let Function { regs, names, phrases, .. } = &mut *self.function;
-            if let Some(phrase) =
-                phrase.filter(|_| !names.is_foreign_home(regs[reg.index()].home()))
-            {
-                phrases.classes.add(phrase, regs[reg.index()]);
+            let Function { ir, names, phrases, .. } = &mut *self.function;
+            let data = ir.registers()[reg.index()];
+            if let Some(phrase) = phrase.filter(|_| !names.is_foreign_home(Home::of(&data))) {
+                phrases.classes.add(phrase, data);
             }
         }
         for at in 0..self.function.header.live_ins.len() {
@@ -195,17 +195,16 @@ impl<'a> Parser<'a> {
             true => cursor.eat_str(" = "),
             false => !may_start_gap(cursor.peek()) || cursor.rest().starts_with(b" ::"),
         };
-        let Function { regs, insts, operands, .. } = &mut *self.function;
-        let data = regs.get_mut(number as usize).filter(|data| data.state == RegState::Declared)?;
+        let index = self.staged().len();
+        let Function { ir, reg_states, .. } = &mut *self.function;
+        reg_states.get(number as usize).filter(|&&state| state == RegState::Declared)?;
+        let data = ir.registers_mut().get_mut(number as usize)?;
         let typed = !suffix.ty.is_none();
         let ty = if typed { suffix.ty } else { data.ty };
         let agrees = data.ty.is_none() | (data.ty == ty);
-        (ends && agrees && suffix.home.is_none_or(|home| home == data.home())).then_some(())?;
+        (ends && agrees && suffix.home.is_none_or(|home| home == Home::of(data))).then_some(())?;
         data.ty = ty;
-        if mode.is_def() && data.def == NONE {
-            data.def = insts.len() as u32;
-        }
-        self.typed |= u32::from(typed) << (operands.len() - self.first_operand).min(31);
+        self.typed |= u32::from(typed) << index.min(31);
         self.cursor.at = cursor.at;
         Some(Operand::Reg(Reg(number as u32), mode))
     }
@@ -254,11 +253,9 @@ impl<'a> Parser<'a> {
         if index >= self.dense_limit() {
             return self.renumbered_register(number);
         }
-        let regs = &mut self.function.regs;
-        if index >= regs.len() {
-            regs.resize(index + 1, RegData::ABSENT);
-        }
-        regs[index].state = regs[index].state.max(RegState::Mentioned);
+        self.skip_numbers(index + 1);
+        let state = &mut self.function.reg_states[index];
+        *state = RegState::Mentioned.max(*state);
         Reg(number)
     }
 
@@ -280,12 +277,23 @@ impl<'a> Parser<'a> {
             let listed = self.function.header.registers.entries.iter().map(|entry| entry.0.into());
             let dense = written.chain(listed).filter(|&number| number < self.dense_limit() as u64);
             let count = dense.max().map_or(0, |last| last as usize + 1);
-            self.function.regs.resize(count, RegData::ABSENT);
+            self.skip_numbers(count);
         }
-        let mut data = RegData::ABSENT;
-        data.state = RegState::Mentioned;
-        self.function.regs.push(data);
-        Reg(self.function.regs.len() as u32 - 1)
+        self.add_register(Register::new(Type::NONE), RegState::Mentioned)
+    }
+
+    #[inline(always)]
+    fn add_register(&mut self, data: Register, state: RegState) -> Reg {
+        self.function.reg_states.push(state);
+        self.function.ir.add_reg(data)
+    }
+
+    /// Makes sure of `count` registers.
+    #[inline]
+    fn skip_numbers(&mut self, count: usize) {
+        while self.function.reg_states.len() < count {
+            self.add_register(Register::new(Type::NONE), RegState::Absent);
+        }
     }
 
     #[inline]
@@ -295,11 +303,13 @@ impl<'a> Parser<'a> {
             return Err(Fault::syntax(name, "the name of a class or a bank must be one word"));
         }
         let home = names.home(text).ok_or_else(|| Parser::too_many(name, "classes"))?;
-        let data = &mut self.function.regs[reg.index()];
-        if data.state != RegState::Declared {
-            data.set_home(home, &names.target);
-        } else if data.home() != home {
-            let before = names.home_name(data.home());
+        let data = &mut self.function.ir.registers_mut()[reg.index()];
+        let state =
+            std::mem::replace(&mut self.function.reg_states[reg.index()], RegState::Declared);
+        if state != RegState::Declared {
+            *data = home.given_to(*data, &names.target);
+        } else if Home::of(data) != home {
+            let before = names.home_name(Home::of(data));
             return Err(Fault::malformed(name, format!("this register was `{before}` before")));
         }
         Ok(())
@@ -309,7 +319,7 @@ impl<'a> Parser<'a> {
     pub(super) fn read_register_type(&mut self, reg: Reg) -> Parsed<()> {
         let start = self.cursor.at;
         let ty = read_type(&mut self.cursor, &self.function.module)?;
-        let before = std::mem::replace(&mut self.function.regs[reg.index()].ty, ty);
+        let before = std::mem::replace(&mut self.function.ir.registers_mut()[reg.index()].ty, ty);
         if !before.is_none() && before != ty {
             let message = format!("this register had the type {before} before");
             return Err(Fault::malformed(self.cursor.since(start), message));
@@ -323,21 +333,20 @@ impl<'a> Parser<'a> {
 /// Only a generic register has a type, so with a type the name means the bank. But a function that
 /// is partly selected keeps its types, and there an operand of a selected instruction has a class.
 pub(super) fn tell_banks_from_classes(function: &mut Function) {
-    let Function { names, regs, insts, operands, .. } = function;
+    let Function { names, ir, .. } = function;
     if names.namesakes.is_empty() {
         return;
     }
-    let mut selected = vec![false; regs.len()];
-    let is_selected = |opcode| opcode != Opcode::COPY && !names.is_generic(opcode);
-    let is_debug = |opcode| names.traits(opcode) & traits::DEBUG != 0;
-    for inst in insts.iter().filter(|inst| is_selected(inst.opcode) && !is_debug(inst.opcode)) {
-        let own = &operands[inst.first_operand as usize..][..inst.operand_count as usize];
-        own.iter().filter_map(|operand| operand.reg()).for_each(|reg| selected[reg.index()] = true);
+    let mut selected = vec![false; ir.num_regs()];
+    let is_selected =
+        |opcode| opcode != Opcode::COPY && !names.is_generic(opcode) && !opcode.is_debug();
+    for inst in ir.insts().filter(|&inst| is_selected(ir.opcode(inst))) {
+        ir.operands(inst).filter_map(Operand::reg).for_each(|reg| selected[reg.index()] = true);
     }
-    for (data, selected) in regs.iter_mut().zip(selected) {
+    for (data, selected) in ir.registers_mut().iter_mut().zip(selected) {
         let namesake = names.namesakes.iter().find(|(class, _)| data.class() == Some(*class));
         if let Some(&(_, bank)) = namesake.filter(|_| !data.ty.is_none() && !selected) {
-            data.set_home(Home::Bank(bank), &names.target);
+            *data = data.in_bank(Some(bank));
         }
     }
 }

@@ -4,7 +4,7 @@
 
 use crate::error::Fault;
 use crate::text::Span;
-use gisel_vm::internal::bytecode::Standard;
+use gisel_ir::Standard;
 
 /// `name` without the differences of case and punctuation.
 fn letters(name: &str) -> impl Iterator<Item = char> {

@@ -2,28 +2,34 @@
 
 use super::push_offset;
 use crate::constants::{push_float, push_int, push_wide_int};
-use crate::function::{Function, NONE, RegData, Source};
+use crate::function::{Function, Source};
+use crate::names::Home;
 use crate::read::FIXED_OBJECT;
 use crate::text::{Span, push_number, push_span};
-use gisel_vm::internal::bytecode::Standard;
-use gisel_vm::{
+use gisel_ir::Standard;
+use gisel_ir::{
     Block, Inst, Opcode, Operand, PhysReg, Reg, RegFlags, RegMode, SubReg, Symbol, SymbolKind,
     TargetFlags, Type,
 };
+use gisel_ir::{Ir, Register};
 use std::fmt::Write;
 
 impl Function {
     pub(super) fn write_body(&self, out: &mut String) {
         out.push_str("body:             |\n");
-        for (at, &block) in self.layout.iter().enumerate() {
+        for (at, block) in self.blocks().enumerate() {
             if at != 0 {
                 out.push_str("  \n");
             }
             out.push_str("  ");
-            self.copy(out, self.blocks[block.index()].label);
+            let text = self.block_texts.get(block.index()).copied().unwrap_or_default();
+            if text.label.is_empty() {
+                let _ = write!(out, "bb.{}:", block.0);
+            }
+            self.copy(out, text.label);
             out.push('\n');
             let start = out.len();
-            self.write_notes(out, block);
+            self.write_notes(out, block, text.notes);
             if out.len() > start && self.first_inst(block).is_some() {
                 out.push_str("  \n");
             }
@@ -37,18 +43,18 @@ impl Function {
 
     /// Writes a piece of a line as it was read.
     #[inline]
-    fn copy(&self, out: &mut String, span: Span) {
+    pub(super) fn copy(&self, out: &mut String, span: Span) {
         push_span::<64>(out, &self.text, span);
     }
 
-    fn write_notes(&self, out: &mut String, block: Block) {
-        let notes = &self.pools.notes[self.blocks[block.index()].notes.range()];
+    fn write_notes(&self, out: &mut String, block: Block, notes: Span) {
+        let notes = &self.pools.notes[notes.range()];
         for &note in notes {
             out.push_str("    ");
             self.copy(out, note);
             out.push('\n');
         }
-        if self.changes.entry_values.is_empty() || self.layout.first() != Some(&block) {
+        if self.changes.entry_values.is_empty() || self.entry() != Some(block) {
             return;
         }
         let notes = notes.iter().map(|note| note.of(&self.text));
@@ -64,7 +70,7 @@ impl Function {
     }
 
     pub(super) fn write_inst(&self, out: &mut String, inst: Inst) {
-        let (data, source) = (&self.insts[inst.index()], self.source(inst));
+        let (flags, source) = (self.flags(inst), self.source(inst));
         let operands = self.operand_list(inst);
         let is_result = |operand: &Operand| {
             matches!(operand, Operand::Reg(_, mode) | Operand::PhysReg(_, mode)
@@ -89,10 +95,10 @@ impl Function {
                 out.push_str(" = ")
             }
         }
-        if !data.flags.is_empty() {
-            data.flags.names().for_each(|flag| out.extend([flag, " "]));
+        if !flags.is_empty() {
+            flags.names().for_each(|flag| out.extend([flag, " "]));
         }
-        self.names.push_opcode(out, data.opcode);
+        self.names.push_opcode(out, self.opcode(inst));
         let mut first = true;
         let mut separate = |out: &mut String| {
             if std::mem::take(&mut first) { out.push(' ') } else { out.push_str(", ") }
@@ -109,30 +115,30 @@ impl Function {
             separate(out);
             out.extend(["debug-location ", source.location.of(&self.text)]);
         }
-        for (at, access) in self.access_list(inst).iter().enumerate() {
+        for at in 0..self.accesses(inst).len() {
             if at == 0 {
                 out.push_str(" :: ")
             } else {
                 out.push_str(", ")
             }
-            self.copy(out, access.text);
+            self.write_access(out, inst, at);
         }
     }
 
     /// A bit for each operand that shows its type. Of the operands that a generic opcode gives one
     /// type, only the first and the results do. llc leaves out a second result's, and then cannot read it.
     fn typed_operands(&self, inst: Inst, source: Source) -> u32 {
-        let data = &self.insts[inst.index()];
+        let opcode = self.opcode(inst);
         if self.changes.selected {
-            return u32::from(self.changes.shows_copied_types && data.opcode == Opcode::COPY);
+            return u32::from(self.changes.shows_copied_types && opcode == Opcode::COPY);
         }
-        if !self.names.is_generic(data.opcode) {
+        if !self.names.is_generic(opcode) {
             return u32::MAX;
         }
-        let shape = match Standard::of(data.opcode) {
+        let shape = match Standard::of(opcode) {
             Some(standard) if !standard.shape.is_variadic() => standard.shape,
             // A table does not hold the type indices of its own generic opcodes.
-            None if data.pristine => {
+            None if self.is_original(inst) => {
                 let results = self.operand_list(inst).iter().take_while(|it| it.is_def()).count();
                 return source.typed | 1 | !(u32::MAX << results.min(31));
             }
@@ -140,7 +146,7 @@ impl Function {
         };
         let (mut typed, mut seen) = (u32::MAX, 0_u8);
         for (at, kind) in shape.defs.iter().chain(shape.uses).enumerate() {
-            if let Some(index) = crate::verify::type_index(*kind) {
+            if let Some(index) = gisel_ir::type_index(*kind) {
                 typed &= !(u32::from(seen >> index & 1 != 0 && at >= shape.defs.len()) << at);
                 seen |= 1 << index;
             }
@@ -159,13 +165,14 @@ impl Function {
         let mut ty = Type::NONE;
         if let Operand::Reg(reg, _) = operand {
             self.write_reg(out, reg, mode.sub);
-            let data = self.regs.get(reg.index()).unwrap_or(&RegData::ABSENT);
-            let undefined = data.def == NONE;
+            let data =
+                self.registers().get(reg.index()).unwrap_or(const { &Register::new(Type::NONE) });
+            let undefined = data.def().is_none();
             // A result that is not at the front gets its class from the list, if it is there.
             let unlisted = || self.reg_name(reg).is_some() || !self.lists_registers();
             if is_result || undefined || (mode.is_def() && unlisted()) {
                 out.push(':');
-                self.names.push_home(out, data.home());
+                self.names.push_home(out, Home::of(data));
             }
             if typed || (undefined && !self.changes.selected) {
                 ty = data.ty;
@@ -222,10 +229,10 @@ impl Function {
             Operand::PhysReg(reg, _) => self.write_physical(out, reg),
             Operand::Imm(value) => push_number(out, value),
             Operand::Int { value, bits } => push_int(out, value, bits),
-            Operand::WideInt { id, bits } => push_wide_int(out, self.pools.wide.get(id), bits),
+            Operand::WideInt { id, bits } => push_wide_int(out, self.wide_constant(id), bits),
             Operand::Float { bits, format } => push_float(out, bits.into(), format),
             Operand::WideFloat { id, format } => {
-                let words = self.pools.wide.get(id).iter().take(2).rev();
+                let words = self.wide_constant(id).iter().take(2).rev();
                 push_float(out, words.fold(0, |bits, &word| bits << 64 | u128::from(word)), format);
             }
             Operand::Block(block) => write_block(out, block),
@@ -239,7 +246,7 @@ impl Function {
             }
             Operand::ShuffleMask(id) => {
                 out.push_str("shufflemask(");
-                for (at, &lane) in self.pools.masks.get(id).iter().enumerate() {
+                for (at, &lane) in self.shuffle_mask(id).iter().enumerate() {
                     out.push_str(if at == 0 { "" } else { ", " });
                     if lane < 0 { out.push_str("undef") } else { push_number(out, lane) }
                 }

@@ -1,10 +1,10 @@
 //! The keys of a function's document, in LLVM's order, with what passes have changed.
 
-use crate::function::{Function, RegState, link};
-use crate::names::traits;
+use crate::function::{Function, RegState};
+use crate::names::{Home, traits};
 use crate::read::{KEYS, ListStyle};
 use crate::text::{Span, push_number};
-use gisel_vm::{PhysReg, Reg};
+use gisel_ir::{PhysReg, Reg};
 use std::fmt::Write;
 
 /// The targets whose selector records the largest call frame.
@@ -53,15 +53,16 @@ impl Function {
         let named_elsewhere =
             !list.extras.is_empty() || self.header.live_ins.iter().any(|entry| !entry.1.is_empty());
         let defined_only = self.changes.selected && !named_elsewhere;
-        for (id, data) in (0_u32..).zip(&self.regs) {
-            let unused = defined_only && !link(data.def).is_some_and(|def| self.is_linked(def));
-            if unused || data.state == RegState::Absent || self.reg_name(Reg(id)).is_some() {
+        for (id, data) in (0_u32..).zip(self.registers()) {
+            let unused = defined_only && !data.def().is_some_and(|def| self.is_placed(def));
+            let skipped = self.reg_states.get(id as usize) == Some(&RegState::Absent);
+            if unused || skipped || self.reg_name(Reg(id)).is_some() {
                 continue;
             }
             out.push_str("  - { id: ");
             push_number(out, id);
             out.push_str(", class: ");
-            self.names.push_home(out, data.home());
+            self.names.push_home(out, Home::of(data));
             match list.extras.get(&id) {
                 None => list.style.push_tail(out),
                 Some(extras) => {

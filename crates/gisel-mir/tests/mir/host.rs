@@ -1,11 +1,11 @@
 //! What hooks learn of a function and its module, and what they can add.
 
 use crate::{FORMS, parse, with_block};
-use gisel_mir::Function;
-use gisel_vm::{
+use gisel_ir::{
     AtomicOrdering, Environment, FloatFormat, Global, Inst, Ir, Memory, NewInst, Opcode, Operand,
     Reg, SelectHost, TlsModel, Type,
 };
+use gisel_mir::Function;
 
 /// A function that takes the address of `@x`, after a module with these lines.
 fn in_module(lines: &str) -> Function {

@@ -1,10 +1,10 @@
 //! The verifier and the evaluator agree on how many lanes each result has.
 
 use crate::with_block;
+use gisel_ir::Standard;
+use gisel_ir::{Ir, Reg, Target, Type};
 use gisel_mir::Function;
 use gisel_mir::internal::{Role, Settings, Value, World, evaluate};
-use gisel_vm::internal::bytecode::Standard;
-use gisel_vm::{Ir, Reg, Target, Type};
 use std::collections::BTreeSet;
 
 const TYPES: [&str; 7] =

@@ -7,8 +7,8 @@ mod random;
 mod refusals;
 mod spellings;
 
+use gisel_ir::Target;
 use gisel_mir::{Error, Function, Reader};
-use gisel_vm::Target;
 
 /// Most of what MIR can say, laid out as llc does.
 const FORMS: &str = include_str!("forms.mir");

@@ -1,8 +1,8 @@
 //! Seeded property tests.
 
 use crate::{FORMS, parse, rewrite, with_block};
+use gisel_ir::{Flags, FloatFormat, Ir, Operand, Predicate, Reg, Type};
 use gisel_mir::Function;
-use gisel_vm::{Flags, FloatFormat, Ir, Operand, Predicate, Reg, Type};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::{Config, RngSeed};
@@ -135,12 +135,12 @@ fn lines_of(function: &Function) -> Vec<Line> {
         Operand::WideFloat { id, .. } => Value::Quad(wide(id)),
         Operand::ShuffleMask(id) => Value::Mask(function.shuffle_mask(id).to_vec()),
         Operand::Symbol { offset, .. } => Value::Name(
-            gisel_vm::Environment::symbol_name(function, operand.symbol().unwrap()).unwrap().into(),
+            gisel_ir::Environment::symbol_name(function, operand.symbol().unwrap()).unwrap().into(),
             offset,
         ),
         plain => Value::Plain(plain),
     };
-    let line = |inst: gisel_vm::Inst| Line {
+    let line = |inst: gisel_ir::Inst| Line {
         ty: function.ty(Reg(inst.0)),
         flags: function.flags(inst),
         operands: function.operands(inst).skip(1).map(value).collect(),

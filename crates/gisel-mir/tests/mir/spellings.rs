@@ -1,7 +1,7 @@
 //! The ways in which people and tools write the same MIR.
 
 use crate::{FORMS, parse, rewrite, with_block};
-use gisel_vm::{Block, Ir, Reg, Type};
+use gisel_ir::{Block, Ir, Reg, Type};
 use std::io::{self, Read};
 
 #[track_caller]

@@ -33,7 +33,7 @@ enum Predicate {
     Scalable,
 }
 
-gisel_vm::internal::bytecode::branching_enum! {
+gisel_vm::bytecode::branching_enum! {
     #[derive(Clone, Copy)]
     enum Complex: u8 {
         Arithmetic,

@@ -17,7 +17,7 @@ use gisel_vm::{
 use names::Names;
 use symbols::Reach;
 
-gisel_vm::internal::bytecode::branching_enum! {
+gisel_vm::bytecode::branching_enum! {
     #[derive(Clone, Copy)]
     enum Predicate: u8 {
         Reached(Reach),
@@ -28,7 +28,7 @@ gisel_vm::internal::bytecode::branching_enum! {
     }
 }
 
-gisel_vm::internal::bytecode::branching_enum! {
+gisel_vm::bytecode::branching_enum! {
     #[derive(Clone, Copy)]
     enum Complex: u8 {
         ShiftAmount(u32),

@@ -8,7 +8,7 @@ use gisel_vm::{Context, Environment, Inst, Ir, Opcode, Properties, Query, Target
 
 const LOOK_AHEAD: usize = 8;
 
-gisel_vm::internal::bytecode::branching_enum! {
+gisel_vm::bytecode::branching_enum! {
     /// What a selected instruction reads of its inputs.
     #[derive(Clone, Copy, Debug)]
     enum Reading: u8 {

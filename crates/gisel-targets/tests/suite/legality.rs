@@ -2,7 +2,7 @@
 
 use super::{Suite, has_tool};
 use gisel_mir::{Function, Reader};
-use gisel_vm::internal::bytecode::{Legal, Standard};
+use gisel_vm::ir::{Legal, Standard};
 use gisel_vm::{Ir, Opcode, Type};
 use std::collections::BTreeMap;
 

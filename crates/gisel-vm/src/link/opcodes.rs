@@ -8,8 +8,8 @@ use crate::memo;
 use crate::range::Range;
 use alloc::{vec, vec::Vec};
 use core::fmt;
-use gisel_bytecode::internal::{Arg, Check, ExprId, Key, Place, Shown, Slot};
-use gisel_bytecode::{Opcode, Type};
+use gisel_bytecode::{Arg, Check, ExprId, Key, Place, Shown, Slot};
+use gisel_ir::{Opcode, Type};
 
 impl Linker<'_> {
     pub(super) fn check(&mut self, check: &Check, next: Next, fail: Pc) {

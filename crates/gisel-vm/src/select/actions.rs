@@ -7,10 +7,8 @@ use crate::state::State;
 use crate::{Args, Hooks, Memory, Operand, Operands, Refusal, Reg, SelectHost};
 use arrayvec::ArrayVec;
 use core::mem;
-use gisel_bytecode::internal::{
-    Action, Commit, ComplexSlot, MAX_COMPLEX_SLOTS, Place, Render, Slot,
-};
-use gisel_bytecode::{Class, SubReg};
+use gisel_bytecode::{Action, Commit, ComplexSlot, MAX_COMPLEX_SLOTS, Place, Render, Slot};
+use gisel_ir::{Class, SubReg};
 
 const MISSING: &str =
     "the rule reads an operand that is missing, is of another kind, or has no value";
@@ -130,7 +128,7 @@ impl<H: SelectHost> Builder<'_, H> {
                 self.output.operands.push(state.operand(self.host, old).ok_or(MISSING)?);
                 self.render(new, state, hooks)?;
                 self.emit_matched(
-                    Draft { last, ..Draft::new(gisel_bytecode::Opcode::COPY, 0) },
+                    Draft { last, ..Draft::new(gisel_ir::Opcode::COPY, 0) },
                     &[],
                     state,
                 )?;

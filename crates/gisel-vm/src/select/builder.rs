@@ -8,8 +8,9 @@ use crate::link::Program;
 use crate::{Inst, Ir, Memory, NewInst, Operand, Refusal, Reg, RegMerges, RegMode, SelectHost};
 use alloc::{format, vec::Vec};
 use core::ops::Deref;
-use gisel_bytecode::internal::{Signature, Standard};
-use gisel_bytecode::{Class, Flags, Opcode, OperandKind, Properties, RegFlags, SubReg};
+use gisel_ir::{
+    Class, Flags, Opcode, OperandKind, Properties, RegFlags, Signature, Standard, SubReg,
+};
 
 /// What selection has made of a function so far, and the buffers for making more.
 #[derive(Debug, Default)]
@@ -184,7 +185,7 @@ impl<H: SelectHost> Builder<'_, H> {
         let output = &mut *self.output;
         let operands = &output.operands[draft.first..];
         let new =
-            NewInst { opcode: draft.opcode, operands, flags: draft.flags, memory: draft.memory };
+            NewInst::new(draft.opcode, operands).with_flags(draft.flags).with_memory(draft.memory);
         output.built += 1;
         let last = draft.last && output.late_copies.is_empty();
         self.replaced = hand_over(self.host, &mut self.observer, self.root, &new, last);
@@ -337,7 +338,7 @@ impl<H: SelectHost> Builder<'_, H> {
             self.copy(bridge, reg, false)?;
         }
         let flags = mode.flags.without(RegFlags::DEAD);
-        self.output.operands[at] = Operand::Reg(bridge, RegMode { flags, ..mode });
+        self.output.operands[at] = Operand::Reg(bridge, mode.with_flags(flags));
         Ok(bridge)
     }
 

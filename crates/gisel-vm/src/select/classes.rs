@@ -2,8 +2,7 @@
 
 use crate::{Reg, SelectHost};
 use alloc::{vec, vec::Vec};
-use gisel_bytecode::internal::DefaultClass;
-use gisel_bytecode::{Bank, Class, Features, Target, Type};
+use gisel_ir::{Bank, Class, DefaultClass, Features, Target, Type};
 
 #[derive(Clone, Copy, Debug)]
 struct Info {

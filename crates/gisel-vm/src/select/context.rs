@@ -3,10 +3,9 @@
 use super::Linked;
 use super::uses::UseCounts;
 use crate::checks::bank_of;
-use crate::fold::{check_fold, is_removable};
 use crate::{Inst, Ir, Operand, Reg};
 use core::ops::Deref;
-use gisel_bytecode::{Bank, Class, Features, Target, Type};
+use gisel_ir::{Bank, Class, Features, Target, Type, check_fold, is_removable};
 
 /// The function being selected, read-only, with what the selector knows of it.
 ///

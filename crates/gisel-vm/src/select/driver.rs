@@ -9,13 +9,12 @@ mod unmatched;
 use super::builder::{Builder, Output};
 use super::matching::Matching;
 use super::{Context, Observer, Scratch, SelectError, SelectErrorKind, SelectStats, Selector};
-use crate::fold::is_removable;
 use crate::interpreter::{Pc, REJECT};
 use crate::link::{Role, Root};
 use crate::state::State;
 use crate::{Hooks, Inst, Operand, Query, Refusal, Reg, SelectHost};
-use gisel_bytecode::internal::Slot;
-use gisel_bytecode::{Opcode, Properties, RegFlags, RuleId};
+use gisel_bytecode::{RuleId, Slot};
+use gisel_ir::{Opcode, Properties, RegFlags, is_removable};
 
 /// Kinds are boxed while they travel, which keeps the hot paths' results in registers.
 type Outcome<T> = Result<T, alloc::boxed::Box<SelectErrorKind>>;

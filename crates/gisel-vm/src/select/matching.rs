@@ -8,8 +8,8 @@ use crate::state::State;
 use crate::{Args, Hooks, Inst, Ir, Operand, Operands, Reg};
 use alloc::vec::Vec;
 use core::fmt;
-use gisel_bytecode::internal::Check;
-use gisel_bytecode::{Opcode, RuleId, Type};
+use gisel_bytecode::{Check, RuleId};
+use gisel_ir::{Opcode, Type};
 
 /// What the interpreter needs while it selects one instruction.
 pub struct Matching<'a, H, K, const OBSERVED: bool = false> {

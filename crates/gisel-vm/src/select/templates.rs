@@ -15,8 +15,8 @@ use crate::state::State;
 use crate::{Inst, Ir, Memory, NewInst, Operand, SelectHost};
 use alloc::vec::Vec;
 use blank::{Blank, Source};
-use gisel_bytecode::internal::{Place, Render, Slot, branching_enum};
-use gisel_bytecode::{Class, Flags, Opcode};
+use gisel_bytecode::{Place, Render, Slot, branching_enum};
+use gisel_ir::{Class, Flags, Opcode};
 
 /// The most operands of a template.
 const MAX_OPERANDS: usize = 6;
@@ -263,7 +263,7 @@ impl Template {
             host,
             observer,
             root,
-            &NewInst { opcode: self.opcode, operands, flags, memory },
+            &NewInst::new(self.opcode, operands).with_flags(flags).with_memory(memory),
             last,
         );
         Some(())

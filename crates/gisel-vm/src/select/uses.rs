@@ -4,12 +4,12 @@
 //! other users of a register lie between the root and its definition in the order of selection.
 //! That way is nearly always short, so they are counted when a rule asks.
 
-use super::order::BlockOrder;
 use crate::link::Program;
 use crate::{Inst, Ir, Operand, Reg};
 use alloc::vec::Vec;
 use core::cell::RefCell;
-use gisel_bytecode::{Opcode, Properties};
+use gisel_ir::BlockOrder;
+use gisel_ir::{Opcode, Properties};
 
 /// Questions may cross this many instructions, and one more for each four that have been selected.
 /// Then all that remain are counted once, which keeps selection linear.

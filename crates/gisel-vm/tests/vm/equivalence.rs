@@ -4,7 +4,7 @@
 use crate::host::{Lowering, P0, S32, S64, Source};
 use crate::{TOY, seeded};
 use gisel_compiler::internal::{Pools, Rule, RuleSet, emit};
-use gisel_vm::internal::bytecode::{
+use gisel_vm::bytecode::{
     Action, Arg, Binary, Check, Expr, Node, Orderings, Place, Render, Slot, Unary,
 };
 use gisel_vm::internal::{Env, Next, Program, State};

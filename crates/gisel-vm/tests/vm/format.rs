@@ -3,7 +3,7 @@
 use crate::equivalence::{choices, function, tables};
 use crate::host::Lowering;
 use crate::{TOY, seeded};
-use gisel_vm::internal::bytecode::{
+use gisel_vm::bytecode::{
     Action, Block, Check, Commit, ComplexSlot, Contents, ExprId, HookId, Key, MAX_TREE_DEPTH,
     Render, Slot, Tail, Temp, encode, reseal,
 };

@@ -1,7 +1,7 @@
 //! No register reaches the place of an immediate, nor the reverse, whatever made the operand.
 
 use crate::host::{Lowering, S64, Source};
-use gisel_vm::internal::bytecode::encode;
+use gisel_vm::bytecode::encode;
 use gisel_vm::*;
 
 const RULES: &str = r#"

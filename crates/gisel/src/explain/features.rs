@@ -1,6 +1,6 @@
 //! What a failed test of features asks for.
 
-use gisel_bytecode::internal::{Expr, Inputs, Node};
+use gisel_bytecode::{Expr, Inputs, Node};
 use gisel_vm::{Feature, Features, Target};
 
 /// The most features of one test that are tried in every combination.

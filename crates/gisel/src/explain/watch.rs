@@ -3,7 +3,7 @@
 use super::wording::Wording;
 use super::{Account, Describe, Explanation, Outcome, Question, Standing, is_named};
 use crate::catalog::{Catalog, Rule};
-use gisel_bytecode::internal::{Check, Slot};
+use gisel_bytecode::{Check, Slot};
 use gisel_combine::Rejection;
 use gisel_vm::internal::{Program, State, Trial};
 use gisel_vm::{Context, Hooks, Inst, Opcode, Properties, Refusal, RuleId, Selector, TableKind};

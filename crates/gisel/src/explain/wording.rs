@@ -2,8 +2,9 @@
 
 use super::{Describe, features};
 use crate::catalog::Rule;
-use gisel_bytecode::internal::{Arg, Check, ExprId, HookId, Place, Slot, TypeRef};
-use gisel_vm::internal::{FOLD_DISTANCE, Obstacle, Program, Trial};
+use gisel_bytecode::{Arg, Check, ExprId, HookId, Place, Slot, TypeRef};
+use gisel_vm::internal::{Program, Trial};
+use gisel_vm::ir::{FOLD_DISTANCE, Obstacle};
 use gisel_vm::{
     AtomicOrdering, Bank, HookKind, Inst, MemAccess, Opcode, Operand, Properties, Query, Reg,
     Target, Type,
@@ -299,7 +300,7 @@ impl<H: Describe> Wording<'_, H> {
         self.program.table().target()
     }
 
-    fn expr(&self, id: ExprId) -> &gisel_bytecode::internal::Expr {
+    fn expr(&self, id: ExprId) -> &gisel_bytecode::Expr {
         &self.program.table().contents().exprs[usize::from(id.0)]
     }
 

@@ -3,9 +3,8 @@
 //! Every answer errs towards silence: `implies` and `overlaps` say yes only where that is certain.
 
 use crate::catalog::Rule;
-use gisel_bytecode::internal::{
-    Action, Arg, Check, Expr, ExprId, Field, Inputs, Key, Node, Place, Slot, Standard,
-};
+use gisel_bytecode::{Action, Arg, Check, Expr, ExprId, Field, Inputs, Key, Node, Place, Slot};
+use gisel_ir::Standard;
 use gisel_vm::internal::Range;
 use gisel_vm::{Bank, Feature, Features, Opcode, Table};
 use rustc_hash::FxHashMap;

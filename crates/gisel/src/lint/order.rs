@@ -8,7 +8,7 @@ use super::index::Index;
 use super::summaries::{Extent, Implications, Needs, Offer};
 use super::{Finding, Kind};
 use crate::catalog::{Catalog, Rule};
-use gisel_bytecode::internal::Action;
+use gisel_bytecode::Action;
 use gisel_vm::{Bind, RuleId, Table, TableKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;

@@ -7,7 +7,8 @@
 
 use super::{Finding, Kind};
 use crate::catalog::{Catalog, Rule};
-use gisel_bytecode::internal::{Action, Check, Render, Slot, Standard};
+use gisel_bytecode::{Action, Check, Render, Slot};
+use gisel_ir::Standard;
 use gisel_vm::{Opcode, PhysReg, Properties, Target};
 use rustc_hash::FxHashSet;
 

@@ -1,7 +1,9 @@
 //! What a table shows of its target beyond the description: where values of each type live.
 
-use gisel_bytecode::internal::{Check, DefaultClass, Description, RulePath};
-use gisel_bytecode::{Bank, Class, Features, Intrinsic, Opcode, PhysReg, Target, Type};
+use gisel_bytecode::{Check, RulePath};
+use gisel_ir::{
+    Bank, Class, DefaultClass, Description, Features, Intrinsic, Opcode, PhysReg, Target, Type,
+};
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
 

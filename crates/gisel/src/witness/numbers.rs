@@ -4,8 +4,8 @@ use super::Attempt;
 use super::dice::Dice;
 use super::sketch::{Input, Kind, Sketch, ValueId};
 use crate::subtarget::Platform;
-use gisel_bytecode::internal::{Check, Expr, Inputs, Node};
-use gisel_bytecode::{Feature, Features, Opcode, Predicate, Table};
+use gisel_bytecode::{Check, Expr, Inputs, Node, Table};
+use gisel_ir::{Feature, Features, Opcode, Predicate};
 
 /// The most features whose every setting is tried for one rule.
 const MAX_OPEN_FEATURES: usize = 14;

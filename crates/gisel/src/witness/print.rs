@@ -2,7 +2,7 @@
 
 use super::Attempt;
 use super::sketch::{Inst, Kind, ValueId};
-use gisel_bytecode::{AtomicOrdering, Bank, Intrinsic, Opcode, Predicate, Properties, Type};
+use gisel_ir::{AtomicOrdering, Bank, Intrinsic, Opcode, Predicate, Properties, Type};
 use rustc_hash::FxHashMap;
 use std::fmt::Write;
 

@@ -2,7 +2,7 @@
 
 use super::Attempt;
 use super::sketch::{Inst, Kind, MAX_OPERANDS, Memory, Value, ValueId};
-use gisel_bytecode::{Flags, Opcode, Type};
+use gisel_ir::{Flags, Opcode, Type};
 
 /// How many instructions deep a made-up definition goes.
 const MAX_DEPTH: usize = 3;

@@ -1,9 +1,7 @@
 //! The instructions that a rule's checks describe, with whatever the checks leave open still open.
 
-use gisel_bytecode::internal::{
-    Action, Arg, Check, ExprId, Orderings, Place, Render, Slot, Standard, TypeRef,
-};
-use gisel_bytecode::{Bank, Flags, Opcode, Target, Type};
+use gisel_bytecode::{Action, Arg, Check, ExprId, Orderings, Place, Render, Slot, TypeRef};
+use gisel_ir::{Bank, Flags, Opcode, Standard, Target, Type};
 use rustc_hash::FxHashMap;
 
 /// The most operands that an instruction of a witness is given.
@@ -385,7 +383,7 @@ fn places(checks: &[Check], actions: &[Action]) -> Vec<Place> {
     places
 }
 
-/// The number of results, and a letter of [`Shape`](gisel_bytecode::internal::Shape) for each operand.
+/// The number of results, and a letter of [`Shape`](gisel_ir::Shape) for each operand.
 pub(super) fn spell(
     target: &Target,
     opcode: Opcode,

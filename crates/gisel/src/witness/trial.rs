@@ -2,7 +2,7 @@
 
 use super::{NoWitness, Verdict, Witness};
 use crate::function_features;
-use gisel_bytecode::internal::{Action, Check, HookId};
+use gisel_bytecode::{Action, Check, HookId};
 use gisel_combine::{CombineError, Combiner, Helpers, Machine};
 use gisel_mir::{Function, Reader};
 use gisel_vm::internal::{Next, State};

@@ -2,7 +2,7 @@
 
 use super::Attempt;
 use super::sketch::{Inst, Kind, MAX_OPERANDS, Value, ValueId, spell, type_index};
-use gisel_bytecode::{Bank, Opcode, Type};
+use gisel_ir::{Bank, Opcode, Type};
 
 impl Attempt<'_> {
     pub(super) fn choose_types(&mut self) {

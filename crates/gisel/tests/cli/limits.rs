@@ -2,7 +2,7 @@
 //! `cargo xtask limits` runs each of these with little memory and time.
 
 use crate::{Run, run, run_with};
-use gisel::vm::internal::bytecode::{Block, Check, Contents, Expr, Node, Slot, Tail, encode};
+use gisel::vm::bytecode::{Block, Check, Contents, Expr, Node, Slot, Tail, encode};
 use gisel::vm::{HookDecl, HookKind, Table};
 use gisel::{CommandLine, internal::Streams};
 use std::io::{self, Read};

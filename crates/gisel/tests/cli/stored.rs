@@ -5,9 +5,8 @@
 
 use crate::run_with;
 use gisel::targets::TargetHooks;
-use gisel::vm::internal::bytecode::{
-    Action, Binary, Check, Key, Render, Standard, Unary, checksum,
-};
+use gisel::vm::bytecode::{Action, Binary, Check, Key, Render, Unary, checksum};
+use gisel::vm::ir::Standard;
 use gisel::vm::{
     AtomicOrdering, Bind, Flags, HookDecl, HookKind, HookSet, Ir, Operand, Param, Predicate,
     Properties, RegFlags, Table, Target,

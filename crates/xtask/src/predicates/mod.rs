@@ -5,9 +5,9 @@ use std::fmt::Write;
 use std::fs;
 
 use anyhow::{Context, Result, anyhow};
-use gisel_bytecode::Feature;
-use gisel_bytecode::internal::{Check, Expr, Inputs, Node};
+use gisel_bytecode::{Check, Expr, Inputs, Node};
 use gisel_compiler::internal::{Model, Subject, predicate, transform};
+use gisel_ir::Feature;
 use gisel_tablegen::{Record, Records, Value};
 
 use crate::process::Call;

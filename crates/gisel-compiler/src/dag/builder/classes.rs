@@ -7,7 +7,7 @@ use crate::dag::failure::{Cause, Failure};
 use crate::dag::operators::Op;
 use crate::dag::output::Output;
 use crate::model::{Mode, Model, Vt};
-use gisel_bytecode::{Class, Opcode, SubReg};
+use gisel_ir::{Class, Opcode, SubReg};
 use gisel_tablegen::Record;
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;

@@ -6,7 +6,7 @@ use crate::dag::matcher::{Binding, Bound};
 use crate::dag::operators::Op;
 use crate::dag::output::Output;
 use crate::results::{Defect, Flaw};
-use gisel_bytecode::Opcode;
+use gisel_ir::Opcode;
 
 impl<'a> Builder<'_, '_, 'a> {
     pub(super) fn blame(&self, result: &Output<'a>, defect: Defect) -> Failure {

@@ -6,8 +6,8 @@ use crate::dag::leaves::Constant;
 use crate::dag::matcher::{Binding, Bound, constant, has_payload};
 use crate::dag::operators::{Op, Role};
 use crate::dag::output::Output;
-use gisel_bytecode::internal::{Action, Arg, Render, Slot, Temp};
-use gisel_bytecode::{Class, Opcode, RegFlags, SubReg};
+use gisel_bytecode::{Action, Arg, Render, Slot, Temp};
+use gisel_ir::{Class, Opcode, RegFlags, SubReg};
 use gisel_tablegen::{Record, Value};
 
 impl<'m, 't, 'a> Builder<'m, 't, 'a> {

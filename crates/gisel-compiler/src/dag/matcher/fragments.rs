@@ -7,8 +7,8 @@ use crate::dag::failure::{Cause, Failure, Result};
 use crate::dag::operators::{Equivalent, Op, Role};
 use crate::dag::tree::Node;
 use crate::dag::variants::Form;
-use gisel_bytecode::internal::{Arg, Check, MAX_ARGS, Orderings, Place, Slot};
-use gisel_bytecode::{AtomicOrdering, Flags, Opcode};
+use gisel_bytecode::{Arg, Check, MAX_ARGS, Orderings, Place, Slot};
+use gisel_ir::{AtomicOrdering, Flags, Opcode};
 use gisel_tablegen::Record;
 
 /// A hook that waits for the operands that are its fragment's parameters.

@@ -4,7 +4,7 @@ use super::{Driver, Outcome};
 use crate::select::SelectErrorKind;
 use crate::select::builder::hand_over;
 use crate::{Hooks, Inst, NewInst, Operand, Query, Reg, SelectHost};
-use gisel_bytecode::{Opcode, Properties};
+use gisel_ir::{Opcode, Properties};
 
 impl<H: SelectHost, K: Hooks<H>, const OBSERVED: bool> Driver<'_, H, K, OBSERVED> {
     #[inline(always)]

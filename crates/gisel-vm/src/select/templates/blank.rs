@@ -5,8 +5,8 @@ use crate::select::Linked;
 use crate::state::State;
 use crate::{Ir, Operand, Query, Reg, RegMode, SelectHost};
 
-use gisel_bytecode::internal::{ExprId, MAX_COMPLEX_SLOTS, Place, branching_enum};
-use gisel_bytecode::{Bank, Class, OperandKind, PhysReg, RegFlags, SubReg};
+use gisel_bytecode::{ExprId, MAX_COMPLEX_SLOTS, Place, branching_enum};
+use gisel_ir::{Bank, Class, OperandKind, PhysReg, RegFlags, SubReg};
 
 branching_enum! {
     /// Where an operand comes from, and what its blank's `number` means.

@@ -11,10 +11,10 @@ use crate::{Operand, memo};
 use alloc::{vec, vec::Vec};
 use arrayvec::ArrayVec;
 use core::ptr;
-use gisel_bytecode::internal::{
-    Action, Arg, Node, OperandDesc, Place, Render, Signature, Slot, Standard,
+use gisel_bytecode::{Action, Arg, Node, Place, Render, Slot};
+use gisel_ir::{
+    Flags, Opcode, OperandDesc, OperandKind, Properties, RegFlags, Signature, Standard, SubReg,
 };
-use gisel_bytecode::{Flags, Opcode, OperandKind, Properties, RegFlags, SubReg};
 
 /// How many of the first fixed operands, and of the latest, are searched for an equal one.
 const SHARED: usize = 16;

@@ -1,11 +1,9 @@
 //! The target description that a table carries.
 
-use crate::codec::{Field, Reader, Writer, record};
 use crate::inline::{List, Name};
-use crate::standard::Standard;
 use crate::{
-    Bank, Class, Feature, Intrinsic, Opcode, OperandKind, PhysReg, Properties, SubReg, TargetFlags,
-    Type,
+    Bank, Class, Feature, Intrinsic, Opcode, OperandKind, PhysReg, Properties, Standard, SubReg,
+    TargetFlags, Type,
 };
 use alloc::{string::String, sync::Arc, vec::Vec};
 use core::mem::{self, ManuallyDrop};
@@ -56,106 +54,113 @@ pub struct Description {
     pub operand_kinds: Vec<Arc<[OperandKind]>>,
 }
 
-record! {
-    /// An opcode of the target.
-    InstrDesc {
-        /// Its name, without a namespace.
-        name: Name,
-        /// What it may do.
-        properties: Properties,
-        /// Its operands.
-        signature: Arc<Signature>,
-    }
+/// An opcode of the target.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct InstrDesc {
+    /// Its name, without a namespace.
+    pub name: Name,
+    /// What it may do.
+    pub properties: Properties,
+    /// Its operands.
+    pub signature: Arc<Signature>,
+}
 
-    /// The operands of an opcode.
-    Signature {
-        /// How many of `operands` are results.
-        defs: u8,
-        /// Whether more operands may follow.
-        variadic: bool,
-        /// The explicit operands, with sub-operands flattened.
-        operands: Vec<OperandDesc>,
-        /// The physical registers that it writes besides.
-        implicit_defs: Vec<PhysReg>,
-        /// The physical registers that it reads besides.
-        implicit_uses: Vec<PhysReg>,
-    }
+/// The operands of an opcode.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Signature {
+    /// How many of `operands` are results.
+    pub defs: u8,
+    /// Whether more operands may follow.
+    pub variadic: bool,
+    /// The explicit operands, with sub-operands flattened.
+    pub operands: Vec<OperandDesc>,
+    /// The physical registers that it writes besides.
+    pub implicit_defs: Vec<PhysReg>,
+    /// The physical registers that it reads besides.
+    pub implicit_uses: Vec<PhysReg>,
+}
 
-    /// An explicit operand of an opcode.
-    OperandDesc {
-        /// The class that a register here must be in.
-        class: Option<Class>,
-        /// Whether this result is written before the inputs are read.
-        early_clobber: bool,
-        /// The earlier operand that must get the same register.
-        tied_to: Option<u8>,
-        /// The register that it must get.
-        fixed: Option<PhysReg>,
-    }
+/// An explicit operand of an opcode.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct OperandDesc {
+    /// The class that a register here must be in.
+    pub class: Option<Class>,
+    /// Whether this result is written before the inputs are read.
+    pub early_clobber: bool,
+    /// The earlier operand that must get the same register.
+    pub tied_to: Option<u8>,
+    /// The register that it must get.
+    pub fixed: Option<PhysReg>,
+}
 
-    /// A physical register.
-    PhysRegDesc {
-        /// Its name.
-        name: Name,
-        /// The smallest class that has it and is in a bank, or else the smallest that has it.
-        class: Option<Class>,
-    }
+/// A physical register.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct PhysRegDesc {
+    /// Its name.
+    pub name: Name,
+    /// The smallest class that has it and is in a bank, or else the smallest that has it.
+    pub class: Option<Class>,
+}
 
-    /// A register class.
-    ClassDesc {
-        /// Its name.
-        name: String,
-        /// The bank that covers it.
-        bank: Option<Bank>,
-        /// The width of its registers, in the default hardware mode.
-        bits: u32,
-        /// Whether a virtual register may have it.
-        allocatable: bool,
-        /// Its sub-classes and itself, in rising order.
-        sub_classes: Vec<Class>,
-    }
+/// A register class.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ClassDesc {
+    /// Its name.
+    pub name: String,
+    /// The bank that covers it.
+    pub bank: Option<Bank>,
+    /// The width of its registers, in the default hardware mode.
+    pub bits: u32,
+    /// Whether a virtual register may have it.
+    pub allocatable: bool,
+    /// Its sub-classes and itself, in rising order.
+    pub sub_classes: Vec<Class>,
+}
 
-    /// A subtarget feature.
-    FeatureDesc {
-        /// Its name in `-mattr`.
-        name: String,
-        /// The features that it turns on.
-        implies: Vec<Feature>,
-    }
+/// A subtarget feature.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct FeatureDesc {
+    /// Its name in `-mattr`.
+    pub name: String,
+    /// The features that it turns on.
+    pub implies: Vec<Feature>,
+}
 
-    /// A value of `target-cpu`.
-    Processor {
-        /// Its name.
-        name: String,
-        /// The features that it turns on.
-        features: Vec<Feature>,
-    }
+/// A value of `target-cpu`.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Processor {
+    /// Its name.
+    pub name: String,
+    /// The features that it turns on.
+    pub features: Vec<Feature>,
+}
 
-    /// The class of a register that nothing else constrains, such as the result of a copy.
-    DefaultClass {
-        /// The register's bank.
-        bank: Bank,
-        /// The widest type that this entry takes.
-        bits: u32,
-        /// Whether it is for scalable types or for the others.
-        scalable: bool,
-        /// The features that this entry needs.
-        features: Vec<Feature>,
-        /// The class.
-        class: Class,
-    }
+/// The class of a register that nothing else constrains, such as the result of a copy.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct DefaultClass {
+    /// The register's bank.
+    pub bank: Bank,
+    /// The widest type that this entry takes.
+    pub bits: u32,
+    /// Whether it is for scalable types or for the others.
+    pub scalable: bool,
+    /// The features that this entry needs.
+    pub features: Vec<Feature>,
+    /// The class.
+    pub class: Class,
+}
 
-    /// A legal form of a generic opcode.
-    Legal {
-        /// The opcode.
-        opcode: Opcode,
-        /// Its types, by type index.
-        types: List<Type, 2>,
-        /// The width of its memory access; 0 for any.
-        memory_bits: u32,
-        /// The features that it needs.
-        features: Vec<Feature>,
-    }
+/// A legal form of a generic opcode.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Legal {
+    /// The opcode.
+    pub opcode: Opcode,
+    /// Its types, by type index.
+    pub types: List<Type, 2>,
+    /// The width of its memory access; 0 for any.
+    pub memory_bits: u32,
+    /// The features that it needs.
+    pub features: Vec<Feature>,
 }
 
 /// What a register allocator must know of one explicit operand of an opcode.
@@ -180,19 +185,18 @@ fn position<T>(items: &[T], name: &str, name_of: impl Fn(&T) -> &str) -> Option<
 }
 
 impl Target {
-    #[doc(hidden)]
+    /// The target with these parts.
     pub fn new(description: Description) -> Target {
         Target(ManuallyDrop::new(description))
     }
 
-    #[doc(hidden)]
+    /// Its parts.
     #[inline]
     pub fn description(&self) -> &Description {
         &self.0
     }
 
     /// The description of one of the table's own opcodes.
-    #[doc(hidden)]
     #[inline]
     pub fn instr(&self, opcode: Opcode) -> Option<&InstrDesc> {
         self.0.instrs.get(opcode.index().wrapping_sub(Opcode::FIRST_TARGET.index()))
@@ -302,6 +306,12 @@ impl Target {
         a.sub_classes.iter().find(shared).copied()
     }
 
+    /// The class that holds a value of this type in this bank, whatever the features.
+    pub fn default_class(&self, bank: Bank, ty: Type) -> Option<Class> {
+        let mut defaults = self.0.default_classes.iter();
+        Some(defaults.find(|it| it.bank == bank && ty.bits() <= it.bits.into())?.class)
+    }
+
     /// The bank of this name.
     pub fn bank(&self, name: &str) -> Option<Bank> {
         position(&self.0.banks, name, |name| name).map(|at| Bank(at as u8))
@@ -354,94 +364,5 @@ impl Target {
             .iter()
             .map(String::as_str)
             .find(|name| Intrinsic::named(name) == intrinsic)
-    }
-}
-
-/// How many of each thing a target has, which bounds the ids in a table.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Counts {
-    pub(crate) instrs: usize,
-    pub(crate) regs: usize,
-    pub(crate) classes: usize,
-    pub(crate) banks: usize,
-    pub(crate) sub_regs: usize,
-    pub(crate) target_flags: usize,
-    pub(crate) features: usize,
-}
-
-impl Description {
-    pub(crate) fn counts(&self) -> Counts {
-        Counts {
-            instrs: self.instrs.len(),
-            regs: self.regs.len(),
-            classes: self.classes.len(),
-            banks: self.banks.len(),
-            sub_regs: self.sub_regs.len(),
-            target_flags: self.target_flags.len(),
-            features: self.features.len(),
-        }
-    }
-
-    /// The counts come first, as the lists refer to each other.
-    pub(crate) fn write(&self, out: &mut Writer) {
-        let Counts { instrs, regs, classes, banks, sub_regs, target_flags, features } =
-            self.counts();
-        for count in [instrs, regs, classes, banks, sub_regs, target_flags, features] {
-            out.number(count as u64);
-        }
-        self.name.write(out);
-        out.items(&self.instrs);
-        out.items(&self.regs);
-        out.items(&self.classes);
-        out.items(&self.banks);
-        out.items(&self.sub_regs);
-        out.items(&self.target_flags);
-        out.items(&self.features);
-        self.intrinsics.write(out);
-        self.processors.write(out);
-        self.default_classes.write(out);
-        self.legal.write(out);
-    }
-
-    pub(crate) fn read(input: &mut Reader<'_>) -> Description {
-        // Hosts number what the table does not name from the end of its lists, so leave room.
-        let counts = Counts {
-            instrs: input.count("opcodes", 60_000),
-            regs: input.count("physical registers", 60_000),
-            classes: input.count("register classes", 8192),
-            banks: input.count("register banks", 200),
-            sub_regs: input.count("sub-register indices", 60_000),
-            target_flags: input.count("target flags", 60_000),
-            features: input.count("features", 60_000),
-        };
-        input.counts = counts;
-        let description = Description {
-            name: Field::read(input),
-            instrs: input.items(counts.instrs),
-            regs: input.items(counts.regs),
-            classes: input.items(counts.classes),
-            banks: input.items(counts.banks),
-            sub_regs: input.items(counts.sub_regs),
-            target_flags: input.items(counts.target_flags),
-            features: input.items(counts.features),
-            intrinsics: Field::read(input),
-            processors: Field::read(input),
-            default_classes: Field::read(input),
-            legal: Field::read(input),
-            ..Description::default()
-        };
-        let sorted = description.instrs.is_sorted_by(|a, b| a.name < b.name);
-        input.require(sorted, "the opcodes are not sorted by name");
-        let sorted = description.classes.iter().all(|class| class.sub_classes.is_sorted());
-        input.require(sorted, "a class's sub-classes are not sorted");
-        let ties_back = |instr: &InstrDesc| {
-            let mut operands = instr.signature.operands.iter().enumerate();
-            operands.all(|(at, operand)| operand.tied_to.is_none_or(|to| usize::from(to) < at))
-        };
-        input.require(
-            description.instrs.iter().all(ties_back),
-            "an operand is tied to no earlier one",
-        );
-        description
     }
 }

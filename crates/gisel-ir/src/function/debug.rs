@@ -1,41 +1,41 @@
 //! Keeps debug values true once the instructions that computed them are gone.
 
 use super::Function;
-use crate::names::traits;
-use gisel_vm::{Inst, Ir, Opcode, Operand, PhysReg, Properties, Reg, RegMode, SubReg};
+use crate::{Inst, Ir, Opcode, Operand, PhysReg, Properties, Reg, RegMode, SubReg};
 
 /// How many removed copies a value is followed through.
 const MAX_STEPS: usize = 16;
 
 impl Function {
     /// Points each debug value whose register is no longer defined at the constant, frame object
-    /// or register that it was a copy of, or else at `$noreg`.
-    pub(crate) fn repair_debug_values(&mut self) {
+    /// or register that it was a copy of, or else at `$noreg`. After selection, a register
+    /// `needs_class` to be of use.
+    pub fn repair_debug_values(&mut self, needs_class: bool) {
         for inst in (0..self.insts.len() as u32).map(Inst) {
-            if self.names.traits(self.opcode(inst)) & traits::DEBUG != 0 && self.is_linked(inst) {
-                self.salvage_operands(inst);
+            if self.opcode(inst).is_debug() && self.is_placed(inst) {
+                self.salvage_operands(inst, needs_class);
             }
         }
     }
 
     /// The same for one debug value.
-    pub(crate) fn salvage_operands(&mut self, inst: Inst) {
+    pub(super) fn salvage_operands(&mut self, inst: Inst, needs_class: bool) {
         let opcode = self.opcode(inst);
         // Such a value is the variable's address, and LLVM would take a constant for its contents.
         let indirect = opcode == Opcode::DBG_VALUE
             && self.operand(inst, 1).is_some_and(|offset| offset.imm().is_some());
         for index in 0..self.num_operands(inst) {
             let Operand::Reg(reg, mode) = self.operand_list(inst)[index] else { continue };
-            if self.is_available(reg) {
+            if self.is_available(reg, needs_class) {
                 continue;
             }
-            let salvaged = self.salvage(reg).filter(|value| match value {
+            let salvaged = self.salvage(reg, needs_class).filter(|value| match value {
                 _ if mode.sub != SubReg::NONE => false,
                 Operand::Reg(..) => true,
                 Operand::Symbol { .. } => opcode != Opcode::DBG_PHI,
                 _ => !indirect && opcode != Opcode::DBG_PHI,
             });
-            self.operand_list_mut(inst)[index] = salvaged.unwrap_or(PhysReg::NONE.into());
+            self.set_operand(inst, index, salvaged.unwrap_or(PhysReg::NONE.into()));
         }
     }
 
@@ -45,12 +45,12 @@ impl Function {
         self.def(reg).filter(|&def| self.operands(def).any(defines))
     }
 
-    fn is_available(&self, reg: Reg) -> bool {
-        self.last_def(reg).is_some_and(|def| self.is_linked(def))
-            && (!self.changes.selected || self.class(reg).is_some())
+    fn is_available(&self, reg: Reg, needs_class: bool) -> bool {
+        self.last_def(reg).is_some_and(|def| self.is_placed(def))
+            && (!needs_class || self.class(reg).is_some())
     }
 
-    fn salvage(&self, mut reg: Reg) -> Option<Operand> {
+    fn salvage(&self, mut reg: Reg, needs_class: bool) -> Option<Operand> {
         for _ in 0..MAX_STEPS {
             let def = self.last_def(reg)?;
             let opcode = self.opcode(def);
@@ -71,7 +71,7 @@ impl Function {
                 }
                 _ => return None,
             };
-            if self.is_available(reg) {
+            if self.is_available(reg, needs_class) {
                 return Some(reg.into());
             }
         }

@@ -1,18 +1,23 @@
 //! Which blocks dominate which, by Lengauer and Tarjan's algorithm with path compression. Unlike
 //! the iterative one, it stays near linear on any graph.
 
-use gisel_vm::{Block, Ir};
+use crate::{Block, Ir};
+
+use alloc::{vec, vec::Vec};
 
 const UNSET: u32 = u32::MAX;
 
-pub(super) struct Predecessors {
+/// The predecessors of each block of a function, as it stood.
+#[derive(Debug)]
+pub struct Predecessors {
     /// Those of block `b` are `list[starts[b]..starts[b + 1]]`.
     starts: Vec<u32>,
     list: Vec<Block>,
 }
 
 impl Predecessors {
-    pub(super) fn of(ir: &impl Ir) -> Predecessors {
+    /// Finds them.
+    pub fn of(ir: &impl Ir) -> Predecessors {
         let edges = || ir.blocks().flat_map(|from| ir.successors(from).map(move |to| (from, to)));
         let mut starts = vec![0; ir.num_blocks() + 1];
         edges().for_each(|(_, to)| starts[to.index()] += 1);
@@ -29,19 +34,22 @@ impl Predecessors {
         Predecessors { starts, list }
     }
 
-    pub(super) fn get(&self, block: Block) -> &[Block] {
+    /// The blocks from which control may pass to `block`.
+    pub fn get(&self, block: Block) -> &[Block] {
         &self.list[self.starts[block.index()] as usize..self.starts[block.index() + 1] as usize]
     }
 }
 
-pub(super) struct Dominance {
+/// The dominator tree of a function, as it stood.
+#[derive(Debug)]
+pub struct Dominators {
     /// By block: its place in `nodes`, if it can be reached.
     numbers: Vec<u32>,
     /// In depth-first order. Their fields are places in this list.
     nodes: Vec<Node>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 struct Node {
     block: Block,
     parent: u32,
@@ -60,35 +68,37 @@ struct Node {
 
 /// The blocks that one dominates, as a run of numbers that starts with its own.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Subtree {
+pub(crate) struct Subtree {
     first: u32,
     size: u32,
 }
 
 impl Subtree {
     #[inline]
-    pub(super) fn contains(self, other: Subtree) -> bool {
+    pub(crate) fn contains(self, other: Subtree) -> bool {
         other.first.wrapping_sub(self.first) < self.size
     }
 }
 
-impl Dominance {
-    pub(super) fn of(ir: &impl Ir, predecessors: &Predecessors) -> Dominance {
+impl Dominators {
+    /// Builds it.
+    pub fn of(ir: &impl Ir, predecessors: &Predecessors) -> Dominators {
         let nodes = Vec::with_capacity(ir.num_blocks());
-        let mut dominance = Dominance { numbers: vec![UNSET; ir.num_blocks()], nodes };
-        dominance.walk(ir);
-        dominance.find_dominators(predecessors);
-        dominance.number_subtrees();
-        dominance
+        let mut dominators = Dominators { numbers: vec![UNSET; ir.num_blocks()], nodes };
+        dominators.walk(ir);
+        dominators.find_dominators(predecessors);
+        dominators.number_subtrees();
+        dominators
     }
 
-    pub(super) fn is_reachable(&self, block: Block) -> bool {
+    /// Whether control can come to `block` from the entry.
+    pub fn is_reachable(&self, block: Block) -> bool {
         self.numbers[block.index()] != UNSET
     }
 
     /// An empty one outside all others, if `block` cannot be reached.
     #[inline]
-    pub(super) fn subtree(&self, block: Block) -> Subtree {
+    pub(crate) fn subtree(&self, block: Block) -> Subtree {
         let node = self.nodes.get(self.numbers[block.index()] as usize);
         node.map_or(Subtree { first: UNSET, size: 0 }, |&Node { first, size, .. }| Subtree {
             first,
@@ -96,9 +106,10 @@ impl Dominance {
         })
     }
 
-    /// Everything dominates a block that cannot be reached.
+    /// Whether control reaches `below` only through `above`, or they are one. Everything dominates a
+    /// block that cannot be reached.
     #[inline]
-    pub(super) fn dominates(&self, above: Block, below: Block) -> bool {
+    pub fn dominates(&self, above: Block, below: Block) -> bool {
         !self.is_reachable(below) || self.subtree(above).contains(self.subtree(below))
     }
 
@@ -137,9 +148,9 @@ impl Dominance {
             }
             let Node { semi, parent, .. } = self.nodes[own];
             self.nodes[own].next_in_bucket =
-                std::mem::replace(&mut self.nodes[semi as usize].bucket, own as u32);
+                core::mem::replace(&mut self.nodes[semi as usize].bucket, own as u32);
             self.nodes[own].ancestor = parent;
-            let mut waiting = std::mem::replace(&mut self.nodes[parent as usize].bucket, UNSET);
+            let mut waiting = core::mem::replace(&mut self.nodes[parent as usize].bucket, UNSET);
             while let Some(&Node { semi, next_in_bucket, .. }) = self.nodes.get(waiting as usize) {
                 let best = self.least_above(waiting as usize, &mut path);
                 let dominator = if self.nodes[best].semi < semi { best as u32 } else { parent };

@@ -1,6 +1,6 @@
 //! Handles and operands, as a host shows them to the engine.
 
-use gisel_bytecode::{Intrinsic, OperandKind, PhysReg, Predicate, RegFlags, SubReg, TargetFlags};
+use crate::{Intrinsic, OperandKind, PhysReg, Predicate, RegFlags, SubReg, TargetFlags};
 
 macro_rules! handles {
     ($($(#[$doc:meta])* $name:ident;)*) => {$(
@@ -49,6 +49,13 @@ impl RegMode {
     #[inline]
     pub const fn new(flags: RegFlags, sub: SubReg) -> RegMode {
         RegMode { flags, sub, tied_to: None }
+    }
+
+    /// The same mode with other flags.
+    #[inline]
+    #[must_use]
+    pub const fn with_flags(self, flags: RegFlags) -> RegMode {
+        RegMode { flags, ..self }
     }
 
     /// Whether the operand writes the register.
@@ -217,6 +224,24 @@ impl Operand {
         if let Operand::Reg(reg, _) = self { Some(reg) } else { None }
     }
 
+    /// The virtual register, if this reads one.
+    #[inline]
+    pub const fn read_reg(self) -> Option<Reg> {
+        match self {
+            Operand::Reg(reg, mode) if !mode.is_def() => Some(reg),
+            _ => None,
+        }
+    }
+
+    /// The virtual register, if this writes one.
+    #[inline]
+    pub const fn written_reg(self) -> Option<Reg> {
+        match self {
+            Operand::Reg(reg, mode) if mode.is_def() => Some(reg),
+            _ => None,
+        }
+    }
+
     /// The value of an immediate or a typed integer.
     #[inline]
     pub const fn imm(self) -> Option<i64> {
@@ -238,7 +263,7 @@ impl Operand {
 
     /// Whether an opcode that takes `kind` can be given it.
     #[inline]
-    pub(crate) const fn is_of(self, kind: OperandKind) -> bool {
+    pub const fn is_of(self, kind: OperandKind) -> bool {
         match self {
             Operand::Reg(..) | Operand::PhysReg(..) => !matches!(kind, OperandKind::Immediate),
             // The first two become a base register after selection, and only the host knows the last.

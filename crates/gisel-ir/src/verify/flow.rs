@@ -1,17 +1,15 @@
 //! Definitions, uses, phis and terminators.
 
-use super::dominance::{Dominance, Predecessors, Subtree};
-use super::{Checked, breach, shapes};
-use crate::Function;
-use crate::function::RegState;
-use crate::names::traits;
-use gisel_vm::{Block, Inst, Ir, Opcode, Operand, Properties, Reg, RegFlags, SubReg};
+use super::{Checked, Subject, breach, shapes};
+use crate::dominators::{Dominators, Predecessors, Subtree};
+use crate::{Block, Inst, Ir, Opcode, Operand, Properties, Reg, RegFlags, SubReg};
+use alloc::{format, string::String, vec, vec::Vec};
 
 /// Checks the instructions of each block in order.
 pub(super) struct Flow<'a> {
-    function: &'a Function,
+    function: &'a Subject<'a>,
     predecessors: Predecessors,
-    dominance: Dominance,
+    dominators: Dominators,
     /// By register: whether its definition has been checked.
     defined: Vec<bool>,
     /// By register: where it may be read, once that definition is known to be good.
@@ -26,11 +24,11 @@ pub(super) struct Flow<'a> {
 }
 
 impl<'a> Flow<'a> {
-    pub(super) fn new(function: &'a Function) -> Flow<'a> {
-        let predecessors = Predecessors::of(function);
+    pub(super) fn new(function: &'a Subject<'a>) -> Flow<'a> {
+        let predecessors = Predecessors::of(function.function);
         Flow {
             function,
-            dominance: Dominance::of(function, &predecessors),
+            dominators: Dominators::of(function.function, &predecessors),
             predecessors,
             defined: vec![false; function.num_regs()],
             scopes: vec![Subtree::default(); function.num_regs()],
@@ -44,7 +42,7 @@ impl<'a> Flow<'a> {
 
     pub(super) fn enter(&mut self, block: Block) {
         (self.block, self.past_phis, self.terminator) = (block, false, None);
-        self.subtree = self.dominance.subtree(block);
+        self.subtree = self.dominators.subtree(block);
         for successor in self.function.successors(block) {
             self.marks[successor.index()].0 = Some(block);
         }
@@ -57,10 +55,10 @@ impl<'a> Flow<'a> {
     pub(super) fn check(&mut self, inst: Inst) -> Checked {
         let function = self.function;
         let (opcode, mut operands) = (function.opcode(inst), function.operand_list(inst));
-        if function.names.traits(opcode) & traits::DEBUG != 0 {
+        if opcode.is_debug() {
             return Ok(());
         }
-        if matches!(opcode, Opcode::PHI | Opcode::G_PHI) {
+        if opcode.is_phi() {
             self.phi(inst)?;
         } else {
             self.past_phis = true;
@@ -101,15 +99,20 @@ impl<'a> Flow<'a> {
 
     #[inline]
     fn order(&mut self, opcode: Opcode) -> Checked {
-        let names = &self.function.names;
-        if names.is_foreign(opcode) || opcode == Opcode::G_INVOKE_REGION_START {
+        let (target, naming) = (self.function.target(), self.function.naming);
+        let properties = target.properties(opcode);
+        let ends = properties.contains(Properties::TERMINATOR);
+        // An opcode that the target lacks may be a terminator.
+        let is_exempt =
+            || target.opcode_name(opcode).is_none() || opcode == Opcode::G_INVOKE_REGION_START;
+        if !ends && self.terminator.is_none() || is_exempt() {
             return Ok(());
         }
-        let ends = names.target.properties(opcode).contains(Properties::TERMINATOR);
         // What any other generic branch becomes may start with a comparison or a load.
-        let may_follow = || ends && (opcode == Opcode::G_BR || !names.is_generic(opcode));
+        let may_follow =
+            || ends && (opcode == Opcode::G_BR || !properties.contains(Properties::GENERIC));
         if let Some(terminator) = self.terminator.filter(|_| !may_follow()) {
-            let (this, terminator) = (names.opcode_name(opcode), names.opcode_name(terminator));
+            let (this, terminator) = (naming.name_opcode(opcode), naming.name_opcode(terminator));
             return breach(None, format!("{this} comes after {terminator}, which ends its block"));
         }
         if ends {
@@ -130,23 +133,17 @@ impl<'a> Flow<'a> {
         let function = self.function;
         for (at, &operand) in operands.iter().enumerate() {
             let Operand::Reg(reg, mode) = operand else { continue };
-            let data = &function.regs[reg.index()];
+            let data = &function.registers()[reg.index()];
             if data.ty.is_none() && data.class().is_none() {
-                let (reg, lacks) = (
-                    self.name(reg),
-                    if data.state == RegState::Declared { "type" } else { "type or class" },
-                );
-                return breach(at, format!("{reg} has no {lacks}"));
+                let lacks = if data.bank().is_some() { "type" } else { "type or class" };
+                return breach(at, format!("{} has no {lacks}", self.name(reg)));
             }
             if !mode.is_def() {
                 continue;
             }
-            if std::mem::replace(&mut self.defined[reg.index()], true) {
-                let first = function.def(reg).map_or(0, |def| function.line(def));
-                return breach(
-                    at,
-                    format!("{} is already defined at line {first}", self.name(reg)),
-                );
+            if core::mem::replace(&mut self.defined[reg.index()], true) {
+                let first = function.naming.name_place(function.def(reg).unwrap_or(inst));
+                return breach(at, format!("{} is already defined at {first}", self.name(reg)));
             }
             if mode.sub != SubReg::NONE && !mode.flags.contains(RegFlags::UNDEF) {
                 return breach(
@@ -154,7 +151,7 @@ impl<'a> Flow<'a> {
                     format!("SSA form needs {} to be defined whole", self.name(reg)),
                 );
             }
-            if data.def == inst.0 {
+            if data.def() == Some(inst) {
                 self.scopes[reg.index()] = self.subtree;
             }
         }
@@ -162,25 +159,25 @@ impl<'a> Flow<'a> {
     }
 
     fn name(&self, reg: Reg) -> String {
-        self.function.operand_text(reg.into())
+        self.function.naming.name_operand(reg.into())
     }
 
     /// A use here, or at the end of the block that a phi takes it from.
     #[inline]
     fn read(&self, at: usize, reg: Reg, from: Option<Block>) -> Checked {
         let function = self.function;
-        let Some(def) = function.def(reg).filter(|&def| function.is_linked(def)) else {
+        let Some(def) = function.def(reg).filter(|&def| function.is_placed(def)) else {
             return breach(at, format!("{} is never defined", self.name(reg)));
         };
-        let (home, user) = (function.block_of(def), from.unwrap_or(self.block));
-        if home == user && from.is_none() && !self.defined[reg.index()] {
-            let (reg, line) = (self.name(reg), function.line(def));
-            return breach(at, format!("{reg} is used before its definition at line {line}"));
+        let (defining, user) = (function.block_of(def), from.unwrap_or(self.block));
+        if defining == user && from.is_none() && !self.defined[reg.index()] {
+            let (reg, place) = (self.name(reg), function.naming.name_place(def));
+            return breach(at, format!("{reg} is used before its definition at {place}"));
         }
-        if home != user && !self.dominance.dominates(home, user) {
-            let (reg, line) = (self.name(reg), function.line(def));
+        if defining != user && !self.dominators.dominates(defining, user) {
+            let (reg, place) = (self.name(reg), function.naming.name_place(def));
             let message = format!(
-                "bb.{} can be reached without passing the definition of {reg} at line {line}",
+                "bb.{} can be reached without passing the definition of {reg} at {place}",
                 user.0
             );
             return breach(at, message);
@@ -222,7 +219,7 @@ impl<'a> Flow<'a> {
             }
         }
         let unnamed = |from: &&Block| {
-            self.marks[from.index()].2 != Some(inst) && self.dominance.is_reachable(**from)
+            self.marks[from.index()].2 != Some(inst) && self.dominators.is_reachable(**from)
         };
         match self.predecessors.get(block).iter().find(unnamed) {
             Some(from) => {

@@ -1,7 +1,6 @@
 //! Questions about an IR that need nothing but [`Ir`].
 
-use crate::{Inst, Ir, Operand, Reg};
-use gisel_bytecode::{Opcode, SubReg};
+use crate::{Inst, Ir, Opcode, Operand, Reg, SubReg};
 
 /// How many copies and casts a question sees through. It keeps every answer constant in time,
 /// even on a ring of copies in unreachable code.
@@ -51,6 +50,12 @@ pub trait Query: Ir {
     fn constant_or_splat(&self, reg: Reg) -> Option<i64> {
         if self.ty(reg).is_vector() { splat(self, reg, false) } else { self.constant(reg) }
     }
+
+    /// The constant in every lane of a vector, or with `skips_undef` in every defined lane.
+    #[inline]
+    fn lane_constant(&self, reg: Reg, skips_undef: bool) -> Option<i64> {
+        splat(self, reg, skips_undef)
+    }
 }
 
 impl<I: Ir + ?Sized> Query for I {}
@@ -99,8 +104,7 @@ fn cast_constant<I: Ir + ?Sized>(ir: &I, reg: Reg, fuel: usize) -> Option<i64> {
     wrap(value, wide)
 }
 
-/// The constant in every lane of a vector, or with `undef` in every defined lane.
-pub(crate) fn splat<I: Ir + ?Sized>(ir: &I, reg: Reg, undef: bool) -> Option<i64> {
+fn splat<I: Ir + ?Sized>(ir: &I, reg: Reg, undef: bool) -> Option<i64> {
     let def = ir.def(ir.source(reg))?;
     let opcode = ir.opcode(def);
     if !matches!(

@@ -1,9 +1,10 @@
 //! How the types of an instruction's operands relate, beyond being equal. Its shape has passed.
 
-use super::{Checked, breach};
-use crate::Function;
-use gisel_vm::internal::bytecode::Standard;
-use gisel_vm::{Inst, Ir, Opcode, Operand, SymbolKind, Type};
+use super::{Checked, Subject, breach};
+use crate::Properties;
+use crate::Standard;
+use crate::{Inst, Ir, Opcode, Operand, SymbolKind, Type};
+use alloc::{format, string::ToString, vec::Vec};
 
 fn same_lanes(a: Type, b: Type) -> bool {
     a.is_vector() == b.is_vector() && a.lanes() == b.lanes() && a.is_scalable() == b.is_scalable()
@@ -25,9 +26,9 @@ pub(super) fn is_token(ty: Type) -> bool {
 
 /// Only an intrinsic, a copy or an undefined value may have a token.
 #[cold]
-pub(super) fn tokens(function: &Function, inst: Inst, operands: &[Operand]) -> Checked {
+pub(super) fn tokens(function: &Subject<'_>, inst: Inst, operands: &[Operand]) -> Checked {
     let (types, opcode) = (Types { function, inst, operands }, function.opcode(inst));
-    let computes = function.names.is_generic(opcode)
+    let computes = function.target().properties(opcode).contains(Properties::GENERIC)
         && Standard::of(opcode).is_some_and(|standard| standard.shape.uses != b"n.")
         && opcode != Opcode::G_IMPLICIT_DEF;
     let token = (0..operands.len()).find(|&at| computes && is_token(types.of(at)));
@@ -35,12 +36,12 @@ pub(super) fn tokens(function: &Function, inst: Inst, operands: &[Operand]) -> C
 }
 
 struct Types<'a> {
-    function: &'a Function,
+    function: &'a Subject<'a>,
     inst: Inst,
     operands: &'a [Operand],
 }
 
-pub(super) fn check(function: &Function, inst: Inst, operands: &[Operand]) -> Checked {
+pub(super) fn check(function: &Subject<'_>, inst: Inst, operands: &[Operand]) -> Checked {
     use Opcode as O;
     let types = Types { function, inst, operands };
     let (opcode, result, input) = (function.opcode(inst), types.of(0), types.of(1));
@@ -188,7 +189,7 @@ impl Types<'_> {
     }
 
     fn name(&self) -> &str {
-        self.function.opcode_name(self.function.opcode(self.inst))
+        self.function.naming.name_opcode(self.function.opcode(self.inst))
     }
 
     #[inline(always)]
@@ -247,7 +248,7 @@ impl Types<'_> {
 
     fn load_or_store(&self, opcode: Opcode) -> Checked {
         self.address(1)?;
-        let [access] = self.function.access_list(self.inst) else {
+        let [access] = self.function.accesses(self.inst) else {
             let example = if opcode == Opcode::G_STORE { "store" } else { "load" };
             let message =
                 format!("{} needs one memory access, such as `:: ({example} (s32))`", self.name());

@@ -1,7 +1,6 @@
 //! Whether an instruction can be done at a later instruction's place.
 
-use crate::{Inst, Ir, Operand, Reg};
-use gisel_bytecode::{Opcode, Properties, Target};
+use crate::{Inst, Ir, Opcode, Operand, Properties, Reg, Target};
 
 /// How many instructions a fold may cross, which keeps selection linear. Debug values do not count.
 pub const FOLD_DISTANCE: usize = 64;

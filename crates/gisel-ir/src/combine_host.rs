@@ -1,6 +1,6 @@
 //! What a compiler implements to have its IR combined.
 
-use gisel_vm::{Bank, Flags, FloatFormat, Inst, Ir, NewInst, Operand, Reg, Type};
+use crate::{Bank, Flags, FloatFormat, Inst, Ir, NewInst, Operand, Reg, Type};
 
 /// A place in a block.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,6 +30,13 @@ pub enum DenormalMode {
 /// then tells the host of each rewrite: new registers, new instructions, changed operands, and last
 /// the instructions to remove. Blocks and their successors never change.
 pub trait CombineHost: Ir {
+    /// The [`Function`](crate::Function) that this host keeps its instructions in, if it has one. That
+    /// is then changed directly, and none of the methods that edit are called. Its virtual
+    /// registers must not be marked as killed or dead, as a rewrite may add a use after the last.
+    fn as_function(&mut self) -> Option<&mut crate::Function> {
+        None
+    }
+
     /// For gisel's own host: the one array that has all operands, and for each instruction where its
     /// own start there. To copy the array at once is quicker than to ask for each operand.
     #[doc(hidden)]

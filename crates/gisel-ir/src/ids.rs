@@ -1,5 +1,7 @@
 //! Typed indices into a table.
 
+use crate::{Properties, Standard};
+
 macro_rules! ids {
     ($($(#[$doc:meta])* $name:ident($repr:ty);)*) => {$(
         $(#[$doc])*
@@ -32,8 +34,6 @@ ids! {
     TargetFlags(u16);
     /// A subtarget feature.
     Feature(u16);
-    /// A rule, by its place in the table's decision tree.
-    RuleId(u32);
 }
 
 impl Opcode {
@@ -41,12 +41,22 @@ impl Opcode {
     pub const FIRST_TARGET: Opcode = Opcode(512);
 
     /// The hints that give their input unchanged, with a claim about it.
-    #[doc(hidden)]
     pub const ASSERTIONS: [Opcode; 3] =
         [Opcode::G_ASSERT_SEXT, Opcode::G_ASSERT_ZEXT, Opcode::G_ASSERT_ALIGN];
 
+    /// Whether it is `G_PHI` or `PHI`.
+    #[inline]
+    pub fn is_phi(self) -> bool {
+        matches!(self, Opcode::G_PHI | Opcode::PHI)
+    }
+
+    /// Whether it is debug information, whose operands are not uses.
+    #[inline]
+    pub fn is_debug(self) -> bool {
+        Standard::of(self).is_some_and(|standard| standard.properties.contains(Properties::DEBUG))
+    }
+
     /// Whether it is one of [`ASSERTIONS`](Self::ASSERTIONS).
-    #[doc(hidden)]
     #[inline]
     pub fn is_assertion(self) -> bool {
         let [a, b, c] = Self::ASSERTIONS;

@@ -113,6 +113,11 @@ impl Type {
         self.element_bits() as u64 * self.lanes() as u64
     }
 
+    /// The logarithm of its size in bytes, rounded up to a power of two.
+    pub fn natural_align_log2(self) -> u8 {
+        self.bits().div_ceil(8).next_power_of_two().ilog2() as u8
+    }
+
     /// The address space of a pointer or a vector of pointers.
     #[inline]
     pub const fn address_space(self) -> Option<u32> {
@@ -120,21 +125,18 @@ impl Type {
     }
 
     /// What a type check compares. Kinds of scalar that patterns do not tell apart share a key.
-    #[doc(hidden)]
     #[inline]
     pub const fn key(self) -> i64 {
         self.0 as i64
     }
 
     /// What a shape check compares: the key with pointers read as scalars of their width.
-    #[doc(hidden)]
     #[inline]
     pub const fn shape_key(self) -> i64 {
         (self.0 & (VECTOR_PART | Self::MAX_BITS as u64) | SCALAR) as i64
     }
 
     /// The type with this key, if it is well formed.
-    #[doc(hidden)]
     pub fn from_key(key: i64) -> Option<Type> {
         let ty = Type(key as u64);
         let element = match ty.address_space() {

@@ -6,13 +6,12 @@ macro_rules! flag_set {
     ($(#[$doc:meta])* $set:ident($repr:ty) { $($(#[$flag_doc:meta])* $flag:ident = $bit:literal, $text:literal;)* }) => {
         $(#[$doc])*
         #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        pub struct $set(pub(crate) $repr);
+        pub struct $set($repr);
 
         impl $set {
             /// The empty set.
             pub const NONE: $set = $set(0);
             /// Every flag.
-            #[doc(hidden)]
             pub const ALL: $set = $set(0 $(| 1 << $bit)*);
             $(
                 #[doc = concat!("`", $text, "`.")]
@@ -51,20 +50,19 @@ macro_rules! flag_set {
                 $set(self.0 & !other.0)
             }
 
-            #[doc(hidden)]
+            /// A bit for each flag.
             #[inline]
             pub const fn bits(self) -> $repr {
                 self.0
             }
 
-            #[doc(hidden)]
+            /// The flags with these bits.
             #[inline]
             pub const fn from_bits(bits: $repr) -> $set {
                 $set(bits & $set::ALL.0)
             }
 
             /// The flag that is written so.
-            #[doc(hidden)]
             #[inline]
             pub fn named(name: &str) -> Option<$set> {
                 match name {
@@ -74,7 +72,6 @@ macro_rules! flag_set {
             }
 
             /// The name of each flag that is set, in the order in which MIR writes them.
-            #[doc(hidden)]
             pub fn names(self) -> impl Iterator<Item = &'static str> {
                 Self::NAMED.iter().filter(move |(flag, _)| self.contains(*flag)).map(|(_, name)| *name)
             }

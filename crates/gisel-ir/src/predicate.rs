@@ -14,7 +14,6 @@ macro_rules! predicates {
             pub const ALL: &[Predicate] = &[$(Predicate::$name),*];
 
             /// The predicate with LLVM's number.
-            #[doc(hidden)]
             pub const fn from_number(number: i64) -> Option<Predicate> {
                 match number {
                     $($number => Some(Predicate::$name),)*

@@ -1,13 +1,13 @@
 //! The number and kinds of a target-independent instruction's operands.
 
-use super::{Checked, breach};
-use crate::Function;
-use gisel_vm::internal::bytecode::{Shape, Standard};
-use gisel_vm::{Inst, Ir, Opcode, Operand, Properties, RegFlags, RegMode, SubReg, Type};
+use super::{Checked, Subject, breach};
+use crate::{Inst, Ir, Opcode, Operand, Properties, RegFlags, RegMode, SubReg, Type};
+use crate::{Shape, Standard};
+use alloc::format;
 
 /// The type index that a character of a shape stands for.
 #[inline]
-pub(crate) fn type_index(kind: u8) -> Option<usize> {
+pub fn type_index(kind: u8) -> Option<usize> {
     match kind {
         b'0'..=b'2' => Some(usize::from(kind - b'0')),
         b'P' => Some(0),
@@ -22,23 +22,23 @@ fn is_implicit(operand: &Operand) -> bool {
 
 /// The operands of `inst` without the implicit ones at the end.
 #[inline]
-pub(super) fn explicit(function: &Function, inst: Inst) -> &[Operand] {
+pub(super) fn explicit(function: &crate::Function, inst: Inst) -> &[Operand] {
     let operands = function.operand_list(inst);
     &operands[..operands.iter().rposition(|operand| !is_implicit(operand)).map_or(0, |at| at + 1)]
 }
 
 #[inline(always)]
-pub(super) fn check(function: &Function, inst: Inst, operands: &[Operand]) -> Checked {
+pub(super) fn check(function: &Subject<'_>, inst: Inst, operands: &[Operand]) -> Checked {
     let opcode = function.opcode(inst);
     let is_right = match Standard::of(opcode) {
         Some(standard) => is_plainly_right(function, standard.shape, operands),
-        None => !function.names.is_generic(opcode),
+        None => !function.target().properties(opcode).contains(Properties::GENERIC),
     };
     if is_right { Ok(()) } else { check_in_full(function, opcode, operands) }
 }
 
 #[inline(never)]
-fn check_in_full(function: &Function, opcode: Opcode, operands: &[Operand]) -> Checked {
+fn check_in_full(function: &Subject<'_>, opcode: Opcode, operands: &[Operand]) -> Checked {
     let results = operands.iter().take_while(|operand| operand.is_def()).count();
     let Some(standard) = Standard::of(opcode) else {
         return check_target_generic(function, opcode, operands, results);
@@ -50,7 +50,7 @@ fn check_in_full(function: &Function, opcode: Opcode, operands: &[Operand]) -> C
 
 /// A quick answer for the commonest shapes. With `false`, [`Checker`] decides and says why.
 #[inline(always)]
-fn is_plainly_right(function: &Function, shape: Shape, operands: &[Operand]) -> bool {
+fn is_plainly_right(function: &Subject<'_>, shape: Shape, operands: &[Operand]) -> bool {
     use Operand::{Block, Int, PhysReg, Predicate, Reg, Symbol};
     let ty = |operand: &Operand, wanted: RegMode| match *operand {
         Reg(reg, mode) if (mode.flags, mode.sub) == (wanted.flags, wanted.sub) => function.ty(reg),
@@ -76,7 +76,7 @@ fn is_plainly_right(function: &Function, shape: Shape, operands: &[Operand]) -> 
 }
 
 fn check_target_generic(
-    function: &Function,
+    function: &Subject<'_>,
     opcode: Opcode,
     operands: &[Operand],
     results: usize,
@@ -117,8 +117,8 @@ fn count(name: &str, what: &str, wanted: usize, or_more: bool, found: usize) -> 
     breach(None, format!("{name} has {least}{wanted} {what}{plural}, not {found}"))
 }
 
-fn untyped(function: &Function, at: usize, operand: Operand) -> Checked {
-    let reg = function.operand_text(operand);
+fn untyped(function: &Subject<'_>, at: usize, operand: Operand) -> Checked {
+    let reg = function.naming.name_operand(operand);
     match operand.reg().and_then(|reg| function.def(reg)) {
         Some(_) => breach(at, format!("{reg} has no type, which a generic instruction needs")),
         None => breach(at, format!("{reg} is never defined")),
@@ -126,14 +126,14 @@ fn untyped(function: &Function, at: usize, operand: Operand) -> Checked {
 }
 
 struct Checker<'a> {
-    function: &'a Function,
+    function: &'a Subject<'a>,
     standard: &'static Standard,
     operands: &'a [Operand],
     first_of_type: [Option<(Operand, Type)>; 3],
 }
 
 impl Checker<'_> {
-    fn part(&mut self, shape: &[u8], range: std::ops::Range<usize>, what: &str) -> Checked {
+    fn part(&mut self, shape: &[u8], range: core::ops::Range<usize>, what: &str) -> Checked {
         let (fixed, rest) = match shape {
             [fixed @ .., b'.'] => (fixed, Some(b'x')),
             [.., last, b'*'] => (&shape[..shape.len() - 1], Some(*last)),
@@ -182,7 +182,7 @@ impl Checker<'_> {
     #[inline]
     fn typed(&mut self, kind: u8, at: usize, ty: Type) -> Checked {
         let (operand, name) = (self.operands[at], self.standard.name);
-        let text = |operand| self.function.operand_text(operand);
+        let text = |operand| self.function.naming.name_operand(operand);
         if ty.is_none() {
             return untyped(self.function, at, operand);
         }

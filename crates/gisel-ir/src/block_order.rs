@@ -61,28 +61,30 @@ impl BlockOrder {
         }
     }
 
-    pub(super) fn blocks(&self) -> &[Block] {
+    /// The blocks, in the order that was last computed.
+    pub fn blocks(&self) -> &[Block] {
         &self.order
     }
 
-    pub(super) fn unreachable(&self) -> &[Block] {
+    /// Those of them that the entry does not reach.
+    pub fn unreachable(&self) -> &[Block] {
         &self.order[..self.unreachable]
     }
 
     /// The blocks that come after one of their predecessors, or are one.
-    pub(super) fn loop_headers(&self) -> &[Block] {
+    pub fn loop_headers(&self) -> &[Block] {
         &self.headers
     }
 
     /// The blocks that are selected after `block`.
-    pub(super) fn after(&self, block: Block) -> &[Block] {
+    pub fn after(&self, block: Block) -> &[Block] {
         let finished = self.states.get(block.index()).map_or(0, |&state| state as usize);
         let at = (finished + self.unreachable) % self.order.len().max(1);
         self.order.get(at + 1..).unwrap_or_default()
     }
 
-    /// For reachable blocks.
-    pub(super) fn comes_before(&self, a: Block, b: Block) -> bool {
+    /// Whether `a` is earlier in the order than `b`. Both must be reachable.
+    pub fn comes_before(&self, a: Block, b: Block) -> bool {
         self.states.get(a.index()) < self.states.get(b.index())
     }
 }

@@ -92,7 +92,7 @@ transparent! {
 impl<T, const N: usize> List<T, N> {
     /// `length` items from `next`.
     #[inline]
-    pub(crate) fn from_fn(length: usize, mut next: impl FnMut() -> T) -> Self {
+    pub fn from_fn(length: usize, mut next: impl FnMut() -> T) -> Self {
         let items = (0..length).map(|_| next());
         List(if length <= N {
             Storage::Short(items.collect())

@@ -31,19 +31,19 @@ impl RegMerges {
     }
 
     /// Whether selection has left an instruction generic, or a register without a class.
-    #[doc(hidden)]
     pub fn is_partial(&self) -> bool {
         self.partial
     }
 
-    pub(crate) fn clear(&mut self) {
+    /// Starts on another function.
+    pub fn clear(&mut self) {
         self.copies.clear();
         self.into.clear();
     }
 
     /// Takes the operands of a `COPY` in the output.
     #[inline]
-    pub(crate) fn note_copy(&mut self, operands: &[Operand]) {
+    pub fn note_copy(&mut self, operands: &[Operand]) {
         if let [Operand::Reg(result, RegMode::DEF), Operand::Reg(source, mode)] = *operands
             && mode.sub == SubReg::NONE
             && !mode.flags.contains(RegFlags::UNDEF)
@@ -54,7 +54,7 @@ impl RegMerges {
 
     /// Keeps the copies whose classes came out equal. Generic instructions that remain need
     /// `same_type` too.
-    pub(crate) fn settle(&mut self, ir: &impl Ir, same_type: bool) {
+    pub fn settle(&mut self, ir: &impl Ir, same_type: bool) {
         self.partial = same_type;
         let regs = ir.num_regs();
         self.copies.retain(|&(result, source)| {

@@ -1,7 +1,6 @@
 //! What a target's hooks may ask about the module and the frame around a function.
 
-use crate::{Inst, Operand, Reg, Symbol};
-use gisel_bytecode::{Class, PhysReg, Type};
+use crate::{Class, Inst, Operand, PhysReg, Reg, Symbol, Type};
 
 /// The surroundings of a function: linkage, the stack frame, the constant pool.
 ///

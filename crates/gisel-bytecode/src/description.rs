@@ -1,0 +1,110 @@
+//! How the target description is stored.
+
+use crate::codec::{Field, Reader, Writer};
+use gisel_ir::{
+    ClassDesc, DefaultClass, Description, FeatureDesc, InstrDesc, Legal, OperandDesc, PhysRegDesc,
+    Processor, Signature,
+};
+
+crate::sources::fields! {
+    InstrDesc { name, properties, signature }
+    Signature { defs, variadic, operands, implicit_defs, implicit_uses }
+    OperandDesc { class, early_clobber, tied_to, fixed }
+    PhysRegDesc { name, class }
+    ClassDesc { name, bank, bits, allocatable, sub_classes }
+    FeatureDesc { name, implies }
+    Processor { name, features }
+    DefaultClass { bank, bits, scalable, features, class }
+    Legal { opcode, types, memory_bits, features }
+}
+
+/// How many of each thing a target has, which bounds the ids in a table.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Counts {
+    pub(crate) instrs: usize,
+    pub(crate) regs: usize,
+    pub(crate) classes: usize,
+    pub(crate) banks: usize,
+    pub(crate) sub_regs: usize,
+    pub(crate) target_flags: usize,
+    pub(crate) features: usize,
+}
+
+impl Counts {
+    pub(crate) fn of(description: &Description) -> Counts {
+        Counts {
+            instrs: description.instrs.len(),
+            regs: description.regs.len(),
+            classes: description.classes.len(),
+            banks: description.banks.len(),
+            sub_regs: description.sub_regs.len(),
+            target_flags: description.target_flags.len(),
+            features: description.features.len(),
+        }
+    }
+}
+
+impl Field for Description {
+    /// The counts come first, as the lists refer to each other.
+    fn write(&self, out: &mut Writer) {
+        let Counts { instrs, regs, classes, banks, sub_regs, target_flags, features } =
+            Counts::of(self);
+        for count in [instrs, regs, classes, banks, sub_regs, target_flags, features] {
+            out.number(count as u64);
+        }
+        self.name.write(out);
+        out.items(&self.instrs);
+        out.items(&self.regs);
+        out.items(&self.classes);
+        out.items(&self.banks);
+        out.items(&self.sub_regs);
+        out.items(&self.target_flags);
+        out.items(&self.features);
+        self.intrinsics.write(out);
+        self.processors.write(out);
+        self.default_classes.write(out);
+        self.legal.write(out);
+    }
+
+    fn read(input: &mut Reader<'_>) -> Description {
+        // Hosts number what the table does not name from the end of its lists, so leave room.
+        let counts = Counts {
+            instrs: input.count("opcodes", 60_000),
+            regs: input.count("physical registers", 60_000),
+            classes: input.count("register classes", 8192),
+            banks: input.count("register banks", 200),
+            sub_regs: input.count("sub-register indices", 60_000),
+            target_flags: input.count("target flags", 60_000),
+            features: input.count("features", 60_000),
+        };
+        input.counts = counts;
+        let description = Description {
+            name: Field::read(input),
+            instrs: input.items(counts.instrs),
+            regs: input.items(counts.regs),
+            classes: input.items(counts.classes),
+            banks: input.items(counts.banks),
+            sub_regs: input.items(counts.sub_regs),
+            target_flags: input.items(counts.target_flags),
+            features: input.items(counts.features),
+            intrinsics: Field::read(input),
+            processors: Field::read(input),
+            default_classes: Field::read(input),
+            legal: Field::read(input),
+            ..Description::default()
+        };
+        let sorted = description.instrs.is_sorted_by(|a, b| a.name < b.name);
+        input.require(sorted, "the opcodes are not sorted by name");
+        let sorted = description.classes.iter().all(|class| class.sub_classes.is_sorted());
+        input.require(sorted, "a class's sub-classes are not sorted");
+        let ties_back = |instr: &InstrDesc| {
+            let mut operands = instr.signature.operands.iter().enumerate();
+            operands.all(|(at, operand)| operand.tied_to.is_none_or(|to| usize::from(to) < at))
+        };
+        input.require(
+            description.instrs.iter().all(ties_back),
+            "an operand is tied to no earlier one",
+        );
+        description
+    }
+}

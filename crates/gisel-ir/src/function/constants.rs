@@ -1,0 +1,45 @@
+//! The constants that are too large for an operand: wide integers and floats, and shuffle masks.
+
+use super::Function;
+use alloc::{collections::BTreeMap, sync::Arc, vec::Vec};
+
+/// Lists that are kept once, so that equal operands compare equal.
+#[derive(Clone, Default)]
+pub(super) struct Interned<T> {
+    lists: Vec<Arc<[T]>>,
+    ids: BTreeMap<Arc<[T]>, u32>,
+}
+
+impl<T: Copy + Ord> Interned<T> {
+    fn add(&mut self, list: &[T]) -> u32 {
+        self.ids.get(list).copied().unwrap_or_else(|| {
+            let (list, id) = (Arc::<[T]>::from(list), self.lists.len() as u32);
+            self.ids.insert(list.clone(), id);
+            self.lists.push(list);
+            id
+        })
+    }
+
+    pub(super) fn get(&self, id: u32) -> &[T] {
+        self.lists.get(id as usize).map_or(&[], |list| list)
+    }
+
+    pub(super) fn clear(&mut self) {
+        if !self.lists.is_empty() {
+            *self = Interned { lists: Vec::new(), ids: BTreeMap::new() };
+        }
+    }
+}
+
+impl Function {
+    /// The id for an [`Operand::WideInt`](crate::Operand::WideInt) or
+    /// [`Operand::WideFloat`](crate::Operand::WideFloat) with these words, the lowest first.
+    pub fn intern_wide_constant(&mut self, words: &[u64]) -> u32 {
+        self.wide_constants.add(words)
+    }
+
+    /// The id for an [`Operand::ShuffleMask`](crate::Operand::ShuffleMask) that takes these lanes.
+    pub fn intern_shuffle_mask(&mut self, lanes: &[i32]) -> u32 {
+        self.shuffle_masks.add(lanes)
+    }
+}

@@ -1,0 +1,60 @@
+//! gisel's machine IR.
+//!
+//! It has the vocabulary that tables, passes and hosts share ([`Opcode`], [`Type`], [`Operand`]),
+//! the description of a [`Target`], and the traits through which a compiler shows an IR of its own.
+
+#![no_std]
+
+extern crate alloc;
+
+mod block_order;
+mod combine_host;
+mod delegate;
+mod dominators;
+mod environment;
+mod features;
+mod flags;
+mod fold;
+mod function;
+mod ids;
+mod inline;
+mod merges;
+mod new_inst;
+mod opcodes;
+mod operand;
+mod operand_kind;
+mod predicate;
+mod query;
+mod refusal;
+mod select_host;
+mod target;
+mod types;
+mod verify;
+mod view;
+
+pub use block_order::BlockOrder;
+pub use combine_host::{CombineHost, DenormalMode, Position};
+pub use dominators::{Dominators, Predecessors};
+pub use environment::{Environment, FrameObject, Global, Platform, TlsModel};
+pub use features::{Features, UnknownFeature};
+pub use flags::{Flags, Properties, RegFlags};
+pub use fold::{FOLD_DISTANCE, Obstacle, check_fold, is_removable, reads_simply};
+pub use function::{Access, AccessSource, Checkpoint, Function, Register, Use};
+pub use ids::{Bank, Class, Feature, Intrinsic, Opcode, PhysReg, SubReg, TargetFlags};
+pub use inline::{List, Name};
+pub use merges::RegMerges;
+pub use new_inst::{MemAccess, Memory, NewInst};
+pub use opcodes::{Shape, Standard};
+pub use operand::{Block, FloatFormat, Inst, Operand, Reg, RegMode, Symbol, SymbolKind};
+pub use operand_kind::OperandKind;
+pub use predicate::{AtomicOrdering, Predicate};
+pub use query::Query;
+pub use refusal::Refusal;
+pub use select_host::SelectHost;
+pub use target::{
+    ClassDesc, Constraint, DefaultClass, Description, FeatureDesc, InstrDesc, Legal, OperandDesc,
+    PhysRegDesc, Processor, Signature, Target,
+};
+pub use types::Type;
+pub use verify::{Naming, VerifyError, type_index};
+pub use view::Ir;

@@ -1,0 +1,99 @@
+//! A memory access, such as `(volatile load (s32) from %ir.p + 4, align 2)`.
+
+use super::push_offset;
+use crate::Function;
+use crate::read::AccessParts;
+use crate::text::Cursor;
+use gisel_ir::{Access, AccessSource, AtomicOrdering, Inst, Ir, MemAccess, Opcode, Properties};
+use std::fmt::Write;
+
+impl Function {
+    /// Writes the access of `inst` with this `index`.
+    #[inline]
+    pub(super) fn write_access(&self, out: &mut String, inst: Inst, index: usize) {
+        match self.accesses(inst)[index] {
+            Access { source: AccessSource::Read(number), .. } => {
+                self.copy(out, self.access_texts[number as usize])
+            }
+            _ => self.write_made_access(out, inst, index),
+        }
+    }
+
+    fn write_made_access(&self, out: &mut String, inst: Inst, index: usize) {
+        let Access { facts, source } = self.accesses(inst)[index];
+        let base = match source {
+            AccessSource::Part(number, by) => {
+                let mut cursor = Cursor::within(&self.text, self.access_texts[number as usize]);
+                if let Ok(parts) = AccessParts::read(&mut cursor, &self.module) {
+                    // It loses its metadata, which was about other bytes.
+                    let AccessParts { facts, manner, base, offset, base_align_log2 } =
+                        parts.moved(by, facts.ty);
+                    let (manner, base) = (manner.of(&self.text).trim_end(), base.of(&self.text));
+                    return push_access(out, facts, manner, (base, offset, base_align_log2));
+                }
+                ""
+            }
+            AccessSource::Got => "from got",
+            AccessSource::ConstantPool => "from constant-pool",
+            AccessSource::JumpTable => "from jump-table",
+            _ => "",
+        };
+        push_access(out, facts, &self.manner(inst, index, facts), (base, 0, facts.align_log2));
+    }
+
+    /// The flags, the direction and the orderings of an access that was never text.
+    fn manner(&self, inst: Inst, index: usize, facts: MemAccess) -> String {
+        let (opcode, both) = (self.opcode(inst), Properties::MAY_LOAD | Properties::MAY_STORE);
+        let direction = match self.target().properties(opcode) & both {
+            _ if facts.invariant => "dereferenceable invariant load",
+            // A copy has its store and then its load.
+            _ if self.accesses(inst).len() == 2 => ["store", "load"][index],
+            Properties::MAY_LOAD => "load",
+            Properties::MAY_STORE => "store",
+            _ => "load store",
+        };
+        let mut manner = [if facts.volatile { "volatile " } else { "" }, direction].concat();
+        if facts.ordering != AtomicOrdering::NotAtomic {
+            manner.extend([" ", facts.ordering.text()]);
+            if matches!(opcode, Opcode::G_ATOMIC_CMPXCHG | Opcode::G_ATOMIC_CMPXCHG_WITH_SUCCESS) {
+                // An exchange that fails stores nothing, and so releases nothing.
+                let failure = match facts.ordering {
+                    AtomicOrdering::Release => AtomicOrdering::Monotonic,
+                    AtomicOrdering::AcquireRelease => AtomicOrdering::Acquire,
+                    same => same,
+                };
+                manner.extend([" ", failure.text()]);
+            }
+        }
+        manner
+    }
+}
+
+/// The access lies `offset` bytes from `base`, whose own alignment is `base_align_log2`.
+fn push_access(
+    out: &mut String,
+    facts: MemAccess,
+    manner: &str,
+    (base, offset, base_align_log2): (&str, i64, u8),
+) {
+    let MemAccess { ty, align_log2, address_space, .. } = facts;
+    let _ = if ty.is_none() {
+        write!(out, "({manner} unknown-size")
+    } else {
+        write!(out, "({manner} ({ty})")
+    };
+    if !base.is_empty() {
+        out.extend([" ", base]);
+    }
+    push_offset(out, offset);
+    if ty.is_none() || 1 << align_log2 != ty.bits().div_ceil(8) {
+        let _ = write!(out, ", align {}", 1_u64 << align_log2);
+    }
+    if base_align_log2 != align_log2 {
+        let _ = write!(out, ", basealign {}", 1_u64 << base_align_log2);
+    }
+    if address_space != 0 {
+        let _ = write!(out, ", addrspace {address_space}");
+    }
+    out.push(')');
+}
