@@ -1,6 +1,7 @@
 //! Tries a combiner on function after function, keeping those in which it fires to breed from.
 
 use crate::chance::Chance;
+use crate::eval::Settings;
 use crate::machines::machines;
 use crate::refine::{Budget, compare};
 use crate::sketch::{Guide, Sketch};
@@ -8,7 +9,6 @@ use crate::{Counterexample, Error, Report};
 use fastrand::Rng;
 use gisel_combine::{Combiner, Helpers, Observer, Scratch};
 use gisel_mir::Function;
-use gisel_mir::internal::Settings;
 use gisel_vm::{Inst, Ir, Operand, RuleId, Table, Target, Type};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use std::hash::BuildHasher;

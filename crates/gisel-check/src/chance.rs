@@ -1,7 +1,7 @@
 //! Random values that lean towards the edges, where rules go wrong.
 
+use crate::eval::{Number, encode_float, is_float_width};
 use fastrand::Rng;
-use gisel_mir::internal::{Number, encode_float, is_float_width};
 
 /// Draws for which [`Rng`] has no short form.
 pub(crate) trait Chance {

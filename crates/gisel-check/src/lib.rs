@@ -1,6 +1,7 @@
-//! Tests combine rules against an evaluator of generic MIR. It is testing, not proof.
+//! All that examines rules: the [evaluator](eval) of generic MIR, [witnesses](witness),
+//! [explanations](explain), [`lint`](mod@lint), [`Coverage`], a [`Trace`], and a [`Checker`].
 //!
-//! A [`Checker`] makes functions in which a rule fires: from the rule's pattern, and by mutating
+//! The checker tests combine rules; it is no proof. It makes functions in which a rule fires: from the rule's pattern, and by mutating
 //! examples. It runs each before and after the rewrite, on every input where there are few and on
 //! boundary and random ones otherwise. The rewrite must *refine* the original: it may be less
 //! undefined, never more.
@@ -23,14 +24,23 @@
 //! ```
 
 mod campaign;
+mod catalog;
 mod chance;
+mod coverage;
+pub mod eval;
+pub mod explain;
+pub mod lint;
 mod machines;
 mod refine;
 mod report;
 mod sketch;
+mod trace;
+pub mod witness;
 
 pub use campaign::Checker;
+pub use coverage::Coverage;
 pub use report::{Counterexample, Error, Report, Verdict};
+pub use trace::{Trace, rule_title};
 
 /// What gisel's own crates share. It may change in any release.
 #[doc(hidden)]
@@ -39,4 +49,15 @@ pub mod internal {
     pub use crate::refine::{Inputs, Outside};
     pub use crate::sketch::{Breeder, random_function};
     pub use fastrand::Rng;
+}
+
+/// The features of a function: its `target-cpu` and `target-features`, or else the target's usual
+/// Linux baseline, and those of its attributes that rules may ask about.
+pub fn function_features(function: &gisel_mir::Function) -> gisel_vm::Features {
+    gisel_targets::subtarget::function_features(function, function.target())
+}
+
+/// `1 rule`, `2 rules`.
+pub fn plural(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

@@ -9,10 +9,10 @@ mod inputs;
 
 pub use inputs::{Inputs, Outside};
 
+use crate::eval::{End, Number, Outcome, Role, Settings, evaluate};
 use fastrand::Rng;
 use gisel_combine::Booleans;
 use gisel_mir::Function;
-use gisel_mir::internal::{End, Number, Outcome, Role, Settings, evaluate};
 use gisel_vm::{Ir, Opcode, Operand, Type};
 use inputs::Fill;
 

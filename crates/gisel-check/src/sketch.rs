@@ -13,8 +13,8 @@ pub use breeder::Breeder;
 pub use generate::random_function;
 pub(crate) use guide::Guide;
 
+use crate::eval::{Number, is_float_opcode, is_float_width};
 use gisel_mir::Function;
-use gisel_mir::internal::{Number, is_float_opcode, is_float_width};
 use gisel_vm::ir::Standard;
 use gisel_vm::{
     Environment, Flags, Ir, MemAccess, Opcode, Operand, Predicate, Properties, RegFlags,

@@ -49,6 +49,11 @@ pub trait Environment {
         None
     }
 
+    /// The value of one of the function's attributes; empty for one such as `optsize`.
+    fn attribute(&self, name: &str) -> Option<&str> {
+        self.setting(&["attribute.", name].concat())
+    }
+
     /// Sets `frameInfo.FIELD` or `machineFunctionInfo.FIELD`, such as `frameInfo.hasCalls`.
     fn set_setting(&mut self, _key: &str, _value: &str) {}
 

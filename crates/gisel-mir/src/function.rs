@@ -11,7 +11,10 @@ use crate::module::{GlobalId, Module, identity};
 use crate::names::Names;
 use crate::read::{Header, Phrases};
 use crate::text::{Cursor, Span, unquote};
-use gisel_ir::{Inst, Ir, Opcode, Reg, RegFlags, SymbolKind, Target};
+use gisel_ir::{
+    Block, FrameObject, Inst, Intrinsic, Ir, Opcode, PhysReg, Reg, RegFlags, Symbol, SymbolKind,
+    Target,
+};
 use rustc_hash::FxHashMap;
 use std::ops::{Deref, DerefMut};
 use std::{fmt, sync::Arc};
@@ -256,6 +259,33 @@ impl Function {
     /// The name of an opcode, also of one that the target lacks.
     pub fn opcode_name(&self, opcode: Opcode) -> &str {
         self.names.opcode_name(opcode)
+    }
+
+    /// The name of a physical register, also of one that the target lacks.
+    pub fn physical_name(&self, reg: PhysReg) -> &str {
+        self.names.reg_name(reg)
+    }
+
+    /// The name of an intrinsic that the function or the target mentions.
+    pub fn intrinsic_name(&self, intrinsic: Intrinsic) -> &str {
+        self.names.intrinsic_name(intrinsic)
+    }
+
+    /// The object of the stack frame that `symbol` names.
+    pub fn frame_object(&self, symbol: Symbol) -> Option<FrameObject> {
+        Some(self.header.frame_slot(symbol.id).filter(|_| symbol.kind == SymbolKind::Frame)?.object)
+    }
+
+    /// Each jump table's number and entries. An entry is `None` if it names no block of the function.
+    pub fn jump_tables(&self) -> impl Iterator<Item = (u32, Vec<Option<Block>>)> {
+        let number = |text: &str| u32::try_from(Cursor::new(text.trim_start()).digits()?).ok();
+        let block =
+            move |text: &str| number(text).map(Block).filter(|&block| self.has_block(block));
+        let table = move |text: &str| {
+            Some((number(text)?, text.split("%bb.").skip(1).map(block).collect()))
+        };
+        let tables = self.header.setting(&self.text, "jumpTable", "entries").unwrap_or_default();
+        tables.split("id:").skip(1).filter_map(table)
     }
 
     /// The first instruction with a `G_` opcode that the target lacks. A selector would pass it

@@ -31,9 +31,8 @@
 mod constants;
 mod documents;
 mod error;
-mod eval;
 mod function;
-mod limits;
+pub mod limits;
 mod module;
 mod names;
 mod read;
@@ -44,15 +43,4 @@ mod write;
 pub use documents::{Document, Reader};
 pub use error::{Error, ErrorKind, Place};
 pub use function::Function;
-pub use module::Module;
-
-/// What gisel's own crates share. It may change in any release.
-#[doc(hidden)]
-pub mod internal {
-    pub use crate::eval::*;
-
-    /// The limits past which input is refused.
-    pub mod limits {
-        pub use crate::limits::*;
-    }
-}
+pub use module::{Address, Definition, Module, Part};

@@ -15,7 +15,7 @@ use rustc_hash::FxHashMap;
 use std::{fmt, sync::OnceLock};
 use tokens::{Token, Tokens};
 
-pub(crate) use data::{Address, Definition, Part};
+pub use data::{Address, Definition, Part};
 pub(crate) use tokens::{identity, identity_of_name};
 
 /// What selection needs to know of a file's LLVM IR, and its text.
@@ -95,6 +95,11 @@ impl Module {
 
     pub(crate) fn defines_functions(&self) -> bool {
         self.defines_functions
+    }
+
+    /// What is known of the global with this name, if the module declares it.
+    pub fn global_named(&self, name: &str) -> Option<gisel_ir::Global> {
+        Some(self.global(self.global_id(name)?))
     }
 
     pub(crate) fn global_id(&self, identity: &str) -> Option<GlobalId> {

@@ -27,6 +27,7 @@ mod coverage;
 mod lowering;
 mod names;
 mod riscv64;
+pub mod subtarget;
 mod threads;
 
 pub use coverage::check_system;

@@ -141,7 +141,6 @@ impl CommandLine {
     }
 
     /// Runs with `arguments`, the program's name first, and gives the exit code.
-    #[doc(hidden)]
     pub fn run(
         &self,
         arguments: impl IntoIterator<Item = impl Into<OsString>>,

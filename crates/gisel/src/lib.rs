@@ -1,7 +1,7 @@
 //! Table-driven instruction selection and combining, after LLVM's GlobalISel.
 //!
-//! This crate is the front door. It has the [`CommandLine`], the [`BundledTarget`]s, and each
-//! stage under a short name. A compiler that only embeds the selector needs just `gisel-vm`, and
+//! This crate is the front door. It has the [`BundledTarget`]s, each stage under a short name,
+//! and with the default feature `cli` the command line. A compiler that only embeds the selector needs just `gisel-vm`, and
 //! `gisel-build` in its build script.
 //!
 //! ```
@@ -30,36 +30,20 @@
 //! ```
 
 mod bundled;
-mod catalog;
+#[cfg(feature = "cli")]
 mod cli;
-mod coverage;
-pub mod explain;
-pub mod lint;
-mod subtarget;
-mod trace;
-pub mod witness;
 
 pub use bundled::{BundledTarget, combine_table};
-pub use cli::CommandLine;
-pub use coverage::Coverage;
-pub use subtarget::{baseline_features, function_features};
-pub use trace::Trace;
+#[cfg(feature = "cli")]
+pub use cli::{CommandLine, Streams};
+pub use gisel_check::{Coverage, Trace, explain, function_features, lint, witness};
+pub use gisel_targets::subtarget::baseline_features;
 
 pub use gisel_check as check;
 pub use gisel_combine as combine;
 pub use gisel_compiler as compiler;
+pub use gisel_ir as ir;
 pub use gisel_mir as mir;
 pub use gisel_tablegen as tablegen;
 pub use gisel_targets as targets;
 pub use gisel_vm as vm;
-
-/// What gisel's own crates share. It may change in any release.
-#[doc(hidden)]
-pub mod internal {
-    pub use crate::cli::Streams;
-}
-
-/// `1 rule`, `2 rules`.
-fn plural(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}

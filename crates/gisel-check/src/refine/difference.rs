@@ -1,8 +1,8 @@
 //! Whether one run of a rewritten function does what one run of the original does.
 
 use super::Outside;
+use crate::eval::{Byte, End, Event, Outcome};
 use gisel_mir::Function;
-use gisel_mir::internal::{Byte, End, Event, Outcome};
 use gisel_vm::Inst;
 use std::{collections::BTreeMap, ops::Range};
 

@@ -1,9 +1,9 @@
 //! The inputs on which a function is tried, and the world that supplies them.
 
 use crate::chance::Chance;
+use crate::eval::{Lane, Number, Settings, Value, World, is_float_opcode};
 use fastrand::Rng;
 use gisel_mir::Function;
-use gisel_mir::internal::{Lane, Number, Settings, Value, World, is_float_opcode};
 use gisel_vm::{Ir, Opcode, Operand, Properties, Type};
 use std::ops::Range;
 

@@ -1,6 +1,6 @@
 //! Which opcodes are alike, and which flags each can carry.
 
-use gisel_mir::internal::is_float_opcode;
+use crate::eval::is_float_opcode;
 use gisel_vm::{Flags, Opcode as O};
 
 /// Opcodes that take the same operands, and that a rule might confuse.

@@ -4,9 +4,9 @@ use super::families::{self, COMMON, FAMILIES, has_float_result};
 use super::guide::{Guide, obey};
 use super::{Arg, Node, Sketch};
 use crate::chance::Chance;
+use crate::eval::{Number, is_float_opcode, is_float_width};
 use fastrand::Rng;
 use gisel_mir::Function;
-use gisel_mir::internal::{Number, is_float_opcode, is_float_width};
 use gisel_vm::bytecode::{self, Check, Place, Slot};
 use gisel_vm::ir::Standard;
 use gisel_vm::{

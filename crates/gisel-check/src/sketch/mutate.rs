@@ -7,8 +7,8 @@ use super::generate::{
 use super::guide::Guide;
 use super::{Arg, Node, Sketch};
 use crate::chance::Chance;
+use crate::eval::{Number, is_float_opcode};
 use fastrand::Rng;
-use gisel_mir::internal::{Number, is_float_opcode};
 use gisel_vm::{AtomicOrdering, Flags, MemAccess, Opcode as O, Properties, Type};
 
 /// A mutant of more instructions than this may be only a little longer than its parent.

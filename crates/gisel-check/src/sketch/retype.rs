@@ -4,8 +4,8 @@ use super::generate::Maker;
 use super::guide::Guide;
 use super::{Arg, Node, Sketch};
 use crate::chance::Chance;
+use crate::eval::{Number, decode_float, encode_float, is_float_opcode};
 use fastrand::Rng;
-use gisel_mir::internal::{Number, decode_float, encode_float, is_float_opcode};
 use gisel_vm::{Opcode as O, Type};
 
 /// No type is made wider.

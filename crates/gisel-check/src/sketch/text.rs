@@ -1,7 +1,7 @@
 //! A sketch as a document of a `.mir` file.
 
 use super::{Arg, Node, Sketch};
-use gisel_mir::internal::{Number, decode_float};
+use crate::eval::{Number, decode_float};
 use gisel_vm::ir::Standard;
 use gisel_vm::{AtomicOrdering, MemAccess, Opcode, Properties};
 use std::fmt::{Display, Formatter, Result};

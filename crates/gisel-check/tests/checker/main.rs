@@ -1,5 +1,7 @@
 //! The checker passes each rule of `guards.td`, and finds the fault once its guard is taken away.
 
+mod lanes;
+
 use gisel_check::{Checker, Error, Report, Verdict};
 use gisel_combine::{Helpers, Position, Rewrite};
 use gisel_compiler::{Options, compile_text};

@@ -1,11 +1,11 @@
 //! The analyses against the evaluator: no fact is false, and those in `facts.mir` are found.
 
+use gisel_check::eval::{
+    End, Lane, Number, Role, Settings, Value, World, decode_float, evaluate, is_float_width,
+};
 use gisel_check::internal::{Inputs, Outside, Rng, random_function};
 use gisel_combine::{Booleans, Defined, Int, KnownBits, internal::Analysis};
 use gisel_mir::Function;
-use gisel_mir::internal::{
-    End, Lane, Number, Role, Settings, Value, World, decode_float, evaluate, is_float_width,
-};
 use gisel_vm::ir::Standard;
 use gisel_vm::{Ir, Opcode, Predicate, Reg, Target, Type};
 use std::{env, sync::Arc};

@@ -1,7 +1,10 @@
 //! The function as the combiner changes it.
 
 use super::Function;
-use gisel_ir::{Bank, CombineHost, DenormalMode, Flags, FloatFormat, Inst, NewInst, Operand, Position, Reg, RegFlags, Type};
+use gisel_ir::{
+    Bank, CombineHost, DenormalMode, Flags, FloatFormat, Inst, NewInst, Operand, Position, Reg,
+    RegFlags, Type,
+};
 
 impl CombineHost for Function {
     #[inline]

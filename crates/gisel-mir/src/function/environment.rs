@@ -85,6 +85,10 @@ impl Environment for Function {
         }
     }
 
+    fn attribute(&self, name: &str) -> Option<&str> {
+        Function::attribute(self, name)
+    }
+
     fn set_setting(&mut self, key: &str, value: &str) {
         match self.changes.settings.iter_mut().find(|entry| entry.0 == key) {
             Some(entry) => value.clone_into(&mut entry.1),

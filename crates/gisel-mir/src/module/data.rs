@@ -1,38 +1,51 @@
-//! The initial contents of the module's variables, for the evaluator.
+//! The initial contents of the module's variables.
 
 use super::Module;
 use super::globals::{Kind, read_linkage};
 use super::layout::Extent;
 use super::tokens::{Tokens, identity};
 use crate::constants::{float_format, parse_float};
-use crate::eval::Number;
 use crate::limits::MAX_NESTING;
 use crate::text::Cursor;
+use num_bigint::BigInt;
+
+/// How far the one element of a `splat` is repeated.
+const MAX_SPLAT_BYTES: u64 = 1 << 20;
 
 /// What a global's name stands for.
-pub(crate) enum Definition {
-    /// Memory that holds zeros, but for each part at its offset.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Definition {
+    /// Memory.
     Variable {
+        /// Its size in bytes.
         size: u64,
+        /// Whether it may not be written.
         constant: bool,
+        /// It holds zeros, but for each of these at its offset.
         parts: Vec<(u64, Part)>,
     },
+    /// Another name for this address.
     Alias(Address),
+    /// Code.
     Function,
 }
 
-pub(crate) enum Part {
-    /// A number of this width.
-    Number(Number, u32),
+/// A piece of a variable's initial contents.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Part {
+    /// An integer, or the encoding of a float, with its width.
+    Number(BigInt, u32),
+    /// A pointer.
     Address(Address),
 }
 
 /// A global, or else null, and the bytes past it.
-pub(crate) struct Address(pub(crate) Option<String>, pub(crate) i64);
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Address(pub Option<String>, pub i64);
 
 impl Module {
     /// `None` for a variable that is defined elsewhere, or by a constant that is not understood.
-    pub(crate) fn definition(&self, name: &str) -> Option<Definition> {
+    pub fn definition(&self, name: &str) -> Option<Definition> {
         let declaration = &self.globals[self.global_id(name)?.0 as usize];
         if declaration.tail.is_some() {
             return Some(Definition::Function);
@@ -92,10 +105,10 @@ impl Module {
             match float_format(type_name) {
                 Some(format) => Part::Number(parse_float(text, format)?.into(), format.bits()),
                 None if matches!(text, "true" | "false") => {
-                    Part::Number((text == "true").into(), 1)
+                    Part::Number(u8::from(text == "true").into(), 1)
                 }
                 None => {
-                    Part::Number(Number::parse(text)?, type_name.strip_prefix('i')?.parse().ok()?)
+                    Part::Number(text.parse().ok()?, type_name.strip_prefix('i')?.parse().ok()?)
                 }
             }
         };
@@ -126,7 +139,7 @@ impl Module {
             let bytes = self.constant(cursor, offset.checked_add(at)?, depth, parts)?.bytes;
             at = at.checked_add(bytes)?;
             cursor.eat_token(b',');
-            if close == ")" && bytes > 0 && at < size.min(crate::limits::MAX_VALUE_BITS) {
+            if close == ")" && bytes > 0 && at < size.min(MAX_SPLAT_BYTES) {
                 *cursor = start;
             }
         }

@@ -1,7 +1,7 @@
 //! The largest input that a limit allows is read, and the next is refused by the limit's name.
 
 use crate::{rewrite, with_block};
-use gisel_mir::{ErrorKind, internal::limits};
+use gisel_mir::{ErrorKind, limits};
 use std::io::{self, Read};
 
 #[test]
@@ -22,7 +22,9 @@ fn each_limit_is_named_just_past_it() {
     type FileOfSize<'a> = &'a dyn Fn(usize) -> String;
     let limits: [(&str, usize, FileOfSize<'_>); 9] = [
         ("MAX_FOREIGN_NAMES", limits::MAX_FOREIGN_NAMES, &|count| with_block(&foreign(count))),
-        ("MAX_MEMORY_OPERANDS", limits::MAX_MEMORY_OPERANDS, &|count| with_block(&accesses(count))),
+        ("MAX_MEMORY_OPERANDS", gisel_ir::Function::MAX_ACCESSES, &|count| {
+            with_block(&accesses(count))
+        }),
         ("MAX_WIDE_CONSTANT_BYTES", limits::MAX_WIDE_CONSTANT_BYTES / 65536, &|count| {
             with_block(&"OP i524288 99999999999999999999\n".repeat(count))
         }),

@@ -1,7 +1,6 @@
 //! Tests of reading, verifying, changing and writing MIR.
 
 mod host;
-mod lanes;
 mod limits;
 mod random;
 mod refusals;

@@ -5,7 +5,7 @@ use super::input::MirFile;
 use super::message::{Failure, Message, Outcome};
 use super::ordered;
 use super::output::{Content, Output};
-use crate::plural;
+use gisel_check::plural;
 use gisel_mir::{Document, Function};
 use gisel_vm::Target;
 use rustc_hash::FxHashSet;

@@ -2,8 +2,8 @@
 
 use super::console::{Console, input_name, is_dash};
 use super::message::{Failure, Message, Outcome};
-use crate::plural;
 use gisel_bytecode::OneLine;
+use gisel_check::plural;
 use gisel_compiler::{Options, internal::Progress};
 use gisel_tablegen::Records;
 use gisel_vm::{Table, TableKind};

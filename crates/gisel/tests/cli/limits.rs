@@ -4,7 +4,7 @@
 use crate::{Run, run, run_with};
 use gisel::vm::bytecode::{Block, Check, Contents, Expr, Node, Slot, Tail, encode};
 use gisel::vm::{HookDecl, HookKind, Table};
-use gisel::{CommandLine, internal::Streams};
+use gisel::{CommandLine, Streams};
 use std::io::{self, Read};
 
 /// Items from 0 to below `count`, joined by commas.
@@ -369,7 +369,7 @@ fn trace_of_an_evaluated_program() {
 
 #[test]
 fn access_of_a_checked_function() {
-    use gisel::mir::internal::{End, Role, Settings, evaluate};
+    use gisel::check::eval::{End, Role, Settings, evaluate};
     let is_refused = |bits| {
         let load = format!("%1:_(s{bits}) = G_LOAD %0 :: (load (s{bits}), align 1)");
         let text = format!("name: f\nbody: |\n  bb.0:\n    %0:_(p0) = COPY $p\n    {load}\n");

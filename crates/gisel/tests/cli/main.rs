@@ -18,7 +18,7 @@ mod stored;
 mod typos;
 mod witnesses;
 
-use gisel::{CommandLine, internal::Streams};
+use gisel::{CommandLine, Streams};
 
 /// What a command did.
 #[derive(Debug, PartialEq)]

@@ -18,7 +18,7 @@ const MAX_STARTUP_MICROSECONDS: u64 = 1000;
 /// The processes in which each table is timed.
 const STARTUP_RUNS: usize = 21;
 
-const TO_SELECT: [&str; 4] = ["arrayvec", "byteorder", "gisel-bytecode", "gisel-vm"];
+const TO_SELECT: [&str; 5] = ["arrayvec", "byteorder", "gisel-bytecode", "gisel-ir", "gisel-vm"];
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
@@ -83,6 +83,7 @@ impl Probe {
 fn no_std() -> Result<String> {
     let crates = [
         "crates/gisel-bytecode",
+        "crates/gisel-ir",
         "crates/gisel-vm",
         "crates/gisel-combine",
         "crates/gisel-targets",

@@ -73,7 +73,7 @@ mod tests {
         let (page, mut files) = (page().unwrap(), Vec::new());
         for step in steps(&page).unwrap() {
             if let Step::Write { file, text } = step {
-                let path = workspace::root().join("crates/gisel-tutorial").join(file);
+                let path = workspace::root().join("crates/examples/gisel-tutorial").join(file);
                 assert_eq!(text, process::read(&path).unwrap(), "{file}");
                 files.push(file);
             }

@@ -5,8 +5,8 @@ use crate::cli::input::{Links, RecentLinks, TargetArgs};
 use crate::cli::message::{Message, Outcome};
 use crate::cli::pipeline::{Log, Pass, PassArgs};
 use crate::cli::{CommandLine, Console};
-use crate::trace::title;
 use gisel_bytecode::Sources;
+use gisel_check::rule_title;
 use gisel_combine::{CombineError, CombineStats, Combiner, Scratch};
 use gisel_mir::Function;
 use gisel_vm::{RuleId, Table};
@@ -156,7 +156,7 @@ impl Pass for Combining<'_> {
             if !worker.warned.contains(&rule) {
                 worker.warned.push(rule);
                 log.tell_once(
-                    title(&self.sources, rule),
+                    rule_title(&self.sources, rule),
                     self.passed_over(&combiner, rule, function),
                 );
             }
@@ -178,7 +178,7 @@ impl Combining<'_> {
     fn failure(&self, function: &Function, error: &CombineError) -> Message {
         let message = Message::error(format!("{}: in `{}`: {error}", self.file, function.name()));
         let CombineError::Cycle { rules, .. } = error else { return message };
-        let mut rules: Vec<_> = rules.iter().map(|&rule| title(&self.sources, rule)).collect();
+        let mut rules: Vec<_> = rules.iter().map(|&rule| rule_title(&self.sources, rule)).collect();
         rules.sort();
         rules.dedup();
         let message =
@@ -194,7 +194,7 @@ impl Combining<'_> {
                 .filter(|&hook| path.id() == rule && combiner.unbound_hooks().any(|it| it == hook));
             missing.extend(unbound);
         });
-        let (rule, name) = (title(&self.sources, rule), function.name());
+        let (rule, name) = (rule_title(&self.sources, rule), function.name());
         Message::warning(format!(
             "the rule {rule} might have fired in `{name}`, but is off for want of a helper"
         ))

@@ -107,7 +107,8 @@ fn warn_of_uncompiled(mut all: Vec<&UncompiledCode>, console: &mut Console<'_>) 
         )));
     }
     if let rest @ 1.. = all.len() - shown.len() {
-        let pieces = crate::plural(rest, if shown.is_empty() { "piece" } else { "more piece" });
+        let pieces =
+            gisel_check::plural(rest, if shown.is_empty() { "piece" } else { "more piece" });
         console.tell(&Message::warning(format!(
             "{pieces} of C++ became hooks that nothing supplies; `gisel lint` says why"
         )));

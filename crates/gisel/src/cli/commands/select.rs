@@ -258,7 +258,7 @@ impl Selection<'_> {
 
     /// `the rule NAME at FILE:LINE`, as far as the table knows.
     fn describe(&self, rule: RuleId) -> String {
-        format!("the rule {}", crate::trace::title(self.sources(), rule))
+        format!("the rule {}", gisel_check::rule_title(self.sources(), rule))
     }
 
     fn sources(&self) -> &Sources {

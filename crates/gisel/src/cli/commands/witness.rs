@@ -5,9 +5,9 @@ use crate::cli::console::is_dash;
 use crate::cli::message::{Failure, Message, Outcome};
 use crate::cli::output::{Content, Output};
 use crate::cli::{CommandLine, Console};
-use crate::plural;
-use crate::witness::{File, Verdict, Witnesses};
+use crate::witness::{self, Verdict, Witnesses};
 use gisel_bytecode::{RuleId, Sources};
+use gisel_check::plural;
 use std::path::{Path, PathBuf};
 
 const EXAMPLES: &str = "\
@@ -50,6 +50,7 @@ impl Names {
             Verdict::Refused => "is refused by its own hook".to_owned(),
             Verdict::Outranked(winner) => format!("is outranked by {}", self.of(winner)),
             Verdict::Unbound => "is off for want of a hook".to_owned(),
+            _ => "does not fire".to_owned(),
         }
     }
 
@@ -129,33 +130,33 @@ impl Witness {
 /// Writes a file for each triple and relocation model.
 fn write_all(
     folder: &Path,
-    mut found: Vec<crate::witness::Witness>,
+    found: Vec<witness::Witness>,
     missing: &[String],
     console: &mut Console<'_>,
 ) -> Outcome {
-    found.sort_by(|a, b| a.setting.cmp(&b.setting));
-    let groups: Vec<_> = found.chunk_by(|a, b| a.setting == b.setting).collect();
+    let verdicts: Vec<_> = found.iter().map(witness::Witness::verdict).collect();
+    let files = witness::files(found);
     if !is_dash(folder) {
         std::fs::create_dir_all(folder).map_err(|error| Failure::io("write", folder, error))?;
-    } else if groups.len() > 1 {
-        let message = format!("these witnesses need {} files with different modules", groups.len());
+    } else if files.len() > 1 {
+        let message = format!("these witnesses need {} files with different modules", files.len());
         return Err(Message::error(message).help("give -o a folder").wrong_call());
     }
     let mut outputs = Vec::new();
-    for group in groups {
-        let path = (!is_dash(folder)).then(|| folder.join(group[0].setting.file_name()));
+    for (name, text) in files {
+        let path = (!is_dash(folder)).then(|| folder.join(name));
         let mut output = Output::create(path.as_deref(), Content::Mir, console)?;
-        output.write(console, File(group).to_string())?;
+        output.write(console, text)?;
         outputs.push(output);
     }
     Output::commit(outputs, console)?;
 
     missing.iter().for_each(|why| console.tell(&Message::warning(why)));
-    let having = |test: fn(Verdict) -> bool| found.iter().filter(|it| test(it.verdict())).count();
+    let having = |test: fn(Verdict) -> bool| verdicts.iter().filter(|&&it| test(it)).count();
     console.tell(&Message::remark(format!(
         "of {}, {} fire on their witness, {} refuse it, {} are outranked, {} want a hook, \
          and {} have none",
-        plural(found.len() + missing.len(), "rule"),
+        plural(verdicts.len() + missing.len(), "rule"),
         having(|verdict| verdict == Verdict::Fires),
         having(|verdict| verdict == Verdict::Refused),
         having(|verdict| matches!(verdict, Verdict::Outranked(_))),

@@ -1,1 +1,1 @@
-../../../../gisel-tutorial/src/toy.td
+../../../../examples/gisel-tutorial/src/toy.td

@@ -1,9 +1,9 @@
 //! Bytes: those of the program's own objects, and those that the world supplies.
 
+use super::limits::{MAX_MEMORY_BYTES, MAX_OUTSIDE_ACCESS};
 use super::machine::Machine;
 use super::outcome::{Step, undefined};
 use super::{End, Lane, Role};
-use crate::limits::{MAX_MEMORY_BYTES, MAX_OUTSIDE_ACCESS};
 use std::{collections::BTreeMap, fmt};
 
 /// One byte of memory.

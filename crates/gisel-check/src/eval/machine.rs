@@ -1,6 +1,7 @@
 //! Registers, control flow, and the dispatch of each instruction.
 
 use super::calls::Surroundings;
+use super::limits::{MAX_EVENTS, MAX_VALUE_BITS};
 use super::memory::Memory;
 use super::outcome::{Step, undefined, unsupported};
 use super::routes::Routes;
@@ -8,10 +9,9 @@ use super::{
     Byte, End, Event, Label, Lane, Latitude, Number, Outcome, Role, Settings, Value, World,
 };
 use super::{float, integer, real};
-use crate::Function;
-use crate::limits::{MAX_EVENTS, MAX_VALUE_BITS};
 use gisel_combine::Booleans;
 use gisel_ir::{Block, Flags, Inst, Ir, Opcode as O, Operand, Predicate, Reg, Type};
+use gisel_mir::Function;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::{mem, rc::Rc};
 

@@ -1,8 +1,7 @@
 //! Where control goes in one function, worked out once so that each step takes constant time.
 
-use crate::Function;
-use crate::text::Cursor;
 use gisel_ir::{Block, Inst, Ir, Operand};
+use gisel_mir::Function;
 use rustc_hash::FxHashMap;
 use std::cell::OnceCell;
 
@@ -13,7 +12,7 @@ pub(super) struct Routes<'a> {
     pub(super) function: &'a Function,
     fallthroughs: OnceCell<FxHashMap<Block, Block>>,
     phi_inputs: OnceCell<FxHashMap<(Inst, Block), Operand>>,
-    jump_tables: OnceCell<FxHashMap<u64, Vec<Option<Block>>>>,
+    jump_tables: OnceCell<FxHashMap<u32, Vec<Option<Block>>>>,
 }
 
 impl<'a> Routes<'a> {
@@ -56,18 +55,7 @@ impl<'a> Routes<'a> {
 
     /// An entry of a jump table.
     pub(super) fn jump_target(&self, table: u32, index: u64) -> Option<Block> {
-        let all = self.jump_tables.get_or_init(|| {
-            let number = |text: &str| Cursor::new(text.trim_start()).digits();
-            let block = |text| {
-                let block = Block(number(text)?.try_into().ok()?);
-                self.function.has_block(block).then_some(block)
-            };
-            let Function { header, text, .. } = self.function;
-            let tables = header.setting(text, "jumpTable", "entries").unwrap_or_default();
-            let table =
-                |text| Some((number(text)?, text.split("%bb.").skip(1).map(block).collect()));
-            tables.split("id:").skip(1).filter_map(table).collect()
-        });
-        *all.get(&table.into())?.get(usize::try_from(index).ok()?)?
+        let all = self.jump_tables.get_or_init(|| self.function.jump_tables().collect());
+        *all.get(&table)?.get(usize::try_from(index).ok()?)?
     }
 }

@@ -13,13 +13,13 @@ mod sketch;
 mod trial;
 mod typing;
 
-pub(crate) use file::File;
 pub use file::Witness;
+pub use file::files;
 
-use crate::subtarget::{Platform, platforms};
 use dice::Dice;
 use gisel_bytecode::{Action, Check, Commit, Expr};
 use gisel_mir::Function;
+use gisel_targets::subtarget::{Platform, platforms};
 use gisel_vm::{Features, Hooks, RuleId, Table, TableKind, Target};
 use habits::Habits;
 use sketch::Sketch;

@@ -3,9 +3,9 @@
 use super::Attempt;
 use super::dice::Dice;
 use super::sketch::{Input, Kind, Sketch, ValueId};
-use crate::subtarget::Platform;
 use gisel_bytecode::{Check, Expr, Inputs, Node, Table};
 use gisel_ir::{Feature, Features, Opcode, Predicate};
+use gisel_targets::subtarget::Platform;
 
 /// The most features whose every setting is tried for one rule.
 const MAX_OPEN_FEATURES: usize = 14;

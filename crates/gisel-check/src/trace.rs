@@ -19,7 +19,7 @@ pub struct Trace<'a> {
 }
 
 /// `` `NAME` at FILE:LINE``, as far as `sources` know.
-pub(crate) fn title(sources: &Sources, rule: RuleId) -> String {
+pub fn rule_title(sources: &Sources, rule: RuleId) -> String {
     match sources.rule(rule) {
         Some(source) => format!("`{}` at {}", source.name, source.location),
         None => format!("rule {}", rule.0),
@@ -56,7 +56,7 @@ impl<'a> Trace<'a> {
 
     fn turned_down(&mut self, rule: RuleId, why: &dyn Display) {
         if self.detailed {
-            self.detail(format_args!("  not {}: {why}", title(self.sources, rule)));
+            self.detail(format_args!("  not {}: {why}", rule_title(self.sources, rule)));
         }
     }
 
@@ -64,7 +64,7 @@ impl<'a> Trace<'a> {
         let line = insts.first().map_or(0, |&root| function.line(root));
         format!(
             "line {line}: {}\n{}",
-            title(self.sources, rule),
+            rule_title(self.sources, rule),
             listed('-', function, insts.iter().copied())
         )
     }

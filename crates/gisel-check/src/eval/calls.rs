@@ -1,14 +1,14 @@
 //! What lies outside a function's own registers: physical registers, symbols, calls and returns.
 
+use super::limits::MAX_CALL_DEPTH;
 use super::machine::{Frame, Machine};
 use super::outcome::{Step, undefined, unsupported};
 use super::parts::pieces;
 use super::routes::Routes;
 use super::{End, Label, Lane, Number, Role, Value};
-use crate::Function;
-use crate::limits::MAX_CALL_DEPTH;
 use gisel_ir::Standard;
 use gisel_ir::{Environment, Inst, Ir, Opcode as O, Operand, Properties, Symbol, SymbolKind, Type};
+use gisel_mir::Function;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::{cell::OnceCell, hash::BuildHasher, mem, rc::Rc};
 
@@ -88,7 +88,7 @@ fn calls_and_returns(function: &Function, opcode: O) -> (bool, bool) {
 impl<'a> Machine<'a, '_> {
     fn register_name(&self, operand: Operand) -> Option<&'a str> {
         let Operand::PhysReg(reg, _) = operand else { return None };
-        Some(self.frame.function.names.reg_name(reg))
+        Some(self.frame.function.physical_name(reg))
     }
 
     pub(super) fn copy(&mut self, to: Operand, from: Operand) -> Step {
@@ -222,9 +222,8 @@ impl<'a> Machine<'a, '_> {
 
     /// The few intrinsics that reach MIR from ordinary C, and change nothing.
     fn intrinsic(&mut self, opcode: O, operands: &[Operand]) -> Step {
-        let names = &self.frame.function.names;
         let name = operands.iter().find_map(|operand| match *operand {
-            Operand::Intrinsic(intrinsic) => Some(names.intrinsic_name(intrinsic)),
+            Operand::Intrinsic(intrinsic) => Some(self.frame.function.intrinsic_name(intrinsic)),
             _ => None,
         });
         match (name, operands) {
@@ -289,9 +288,7 @@ impl<'a> Machine<'a, '_> {
 
     fn symbol_address(&mut self, symbol: Symbol) -> Step<u64> {
         let function = self.frame.function;
-        let slot =
-            function.header.frame_slot(symbol.id).filter(|_| symbol.kind == SymbolKind::Frame);
-        let object = slot.map(|slot| slot.object);
+        let object = function.frame_object(symbol);
         let name = function.symbol_name(symbol).unwrap_or_default();
         if self.settings.role != Role::Program {
             // The same in both functions, far from others, and no more aligned than it must be.
@@ -299,7 +296,7 @@ impl<'a> Machine<'a, '_> {
                 Some(object) => (0x7000 + u64::from(symbol.id % 0xffd), object.align_log2),
                 None => {
                     let align_log2 = function.global(symbol).map_or(0, |global| global.align_log2);
-                    let declared = function.module().global_id(name).is_some();
+                    let declared = function.module().global_named(name).is_some();
                     (
                         0x4000 + FxBuildHasher.hash_one(name) % 0x2fff,
                         if declared { align_log2 } else { 4 },

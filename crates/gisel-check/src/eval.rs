@@ -9,6 +9,7 @@ mod float;
 mod globals;
 mod integer;
 mod library;
+pub mod limits;
 mod machine;
 mod memory;
 mod number;
@@ -25,9 +26,9 @@ pub use outcome::{End, Event, Label, Latitude, Outcome};
 pub use real::{decode_float, encode_float, is_float_width};
 pub use value::{Lane, Value};
 
-use crate::Function;
 use gisel_combine::Booleans;
 use gisel_ir::Type;
+use gisel_mir::Function;
 
 /// What a run is for. It settles how undefined bits and the surroundings behave.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -1,7 +1,7 @@
 //! Which features a function is compiled for.
 
-use gisel_mir::Function;
-use gisel_vm::{Feature, Features, Target};
+use alloc::{format, string::String, vec::Vec};
+use gisel_vm::{Environment, Feature, Features, Target};
 
 /// What LLVM knows of an architecture without being told, and what Linux assumes of it.
 struct Architecture {
@@ -42,14 +42,14 @@ fn named_by(triple: &str) -> impl Iterator<Item = &'static Architecture> {
 }
 
 /// Whether `triple` and `target` are both known, and are of different architectures.
-pub(crate) fn is_mismatch(triple: &str, target: &Target) -> bool {
+pub fn is_mismatch(triple: &str, target: &Target) -> bool {
     let known = ARCHITECTURES.iter().any(|entry| entry.target == target.name());
     known && named_by(triple).next().is_some_and(|entry| entry.target != target.name())
 }
 
 /// All that decides a function's features. Most functions of a module have the same.
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub(crate) struct Request<S> {
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Request<S> {
     triple: Option<S>,
     processor: Option<S>,
     list: Option<S>,
@@ -58,7 +58,7 @@ pub(crate) struct Request<S> {
 }
 
 /// The features for what rules may ask about the function. Every table has the first five.
-pub(crate) const FUNCTION_FEATURES: [&str; 7] = [
+pub const FUNCTION_FEATURES: [&str; 7] = [
     "optsize",
     "minsize",
     "optnone",
@@ -69,33 +69,37 @@ pub(crate) const FUNCTION_FEATURES: [&str; 7] = [
 ];
 
 impl<'a> Request<&'a str> {
-    pub(crate) fn of(function: &'a Function) -> Self {
-        let module = function.module();
+    /// What `function` says of itself.
+    pub fn of(function: &'a impl Environment) -> Self {
+        let platform = function.platform();
         let flags = FUNCTION_FEATURES.map(|name| match name {
-            "pic" => {
-                module.flag("PIC Level").map_or(module.text().is_empty(), |level| level != "0")
-            }
-            "big-endian" => module.is_big_endian(),
+            "pic" => function
+                .setting("module.PIC Level")
+                .map_or(platform.is_none(), |level| level != "0"),
+            "big-endian" => platform.is_some_and(|platform| platform.big_endian),
             _ => function.attribute(name).is_some(),
         });
         let [processor, list] =
             ["target-cpu", "target-features"].map(|key| function.attribute(key));
-        Request { triple: module.triple(), processor, list, flags }
+        Request { triple: platform.and_then(|platform| platform.triple), processor, list, flags }
     }
 
-    pub(crate) fn to_owned(self) -> Request<String> {
+    /// The same, to keep.
+    pub fn to_owned(self) -> Request<String> {
         let [triple, processor, list] =
             [self.triple, self.processor, self.list].map(|text| text.map(String::from));
         Request { triple, processor, list, flags: self.flags }
     }
 
-    pub(crate) fn is(self, other: &Request<String>) -> bool {
+    /// Whether `other` asks for the same.
+    pub fn is(self, other: &Request<String>) -> bool {
         let [triple, processor, list] =
             [&other.triple, &other.processor, &other.list].map(Option::as_deref);
         self == Request { triple, processor, list, flags: other.flags }
     }
 
-    pub(crate) fn features(self, target: &Target) -> Features {
+    /// The features of `target` that it turns on.
+    pub fn features(self, target: &Target) -> Features {
         let ours = |entry: &&Architecture| entry.target == target.name();
         let architecture = named_by(self.triple.unwrap_or("")).chain(ARCHITECTURES).find(ours);
         let mut features = Features::new();
@@ -120,8 +124,8 @@ impl<'a> Request<&'a str> {
 /// The features of a function: its `target-cpu` and `target-features`, or else the target's usual
 /// Linux baseline, and `optsize`, `minsize`, `optnone`, `pic`, `big-endian`,
 /// `speculative_load_hardening` and `noimplicitfloat` where they hold.
-pub fn function_features(function: &Function) -> Features {
-    Request::of(function).features(function.target())
+pub fn function_features(function: &impl Environment, target: &Target) -> Features {
+    Request::of(function).features(target)
 }
 
 /// The features that Linux assumes of `target`, for position-independent code.
@@ -131,20 +135,23 @@ pub fn baseline_features(target: &Target) -> Features {
 }
 
 /// An architecture for which a function can be made up.
-pub(crate) struct Platform {
+#[derive(Clone, Debug)]
+pub struct Platform {
     /// The start of its triple; empty if the table names no target.
     name: String,
-    pub(crate) pointer_bits: u32,
+    /// The width of an address.
+    pub pointer_bits: u32,
     /// The `target-features` of an ordinary function.
-    pub(crate) baseline: &'static str,
+    pub baseline: &'static str,
     /// The features that such a function has.
-    pub(crate) features: Features,
+    pub features: Features,
     /// The features that only the triple turns on or off.
-    pub(crate) fixed: Vec<Feature>,
+    pub fixed: Vec<Feature>,
 }
 
 impl Platform {
-    pub(crate) fn triple(&self, big_endian: bool) -> Option<String> {
+    /// Its triple, unless the table names no target.
+    pub fn triple(&self, big_endian: bool) -> Option<String> {
         let order = match (self.name.as_str(), big_endian) {
             ("", _) => return None,
             ("aarch64", true) => "_be",
@@ -159,7 +166,7 @@ impl Platform {
 }
 
 /// The architectures that a target serves, the most usual first.
-pub(crate) fn platforms(target: &Target) -> Vec<Platform> {
+pub fn platforms(target: &Target) -> Vec<Platform> {
     let own = ARCHITECTURES.iter().filter(|entry| entry.target == target.name());
     let implied = own.clone().flat_map(|entry| entry.implied.split_terminator(','));
     let fixed: Vec<Feature> = implied.filter_map(|item| target.feature(&item[1..])).collect();

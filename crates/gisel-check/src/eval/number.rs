@@ -25,7 +25,7 @@ impl Number {
     /// 1.
     pub const ONE: Number = Number(Small(1));
 
-    fn of_big(value: BigInt) -> Number {
+    pub(super) fn of_big(value: BigInt) -> Number {
         Number(i128::try_from(&value).map_or_else(|_| Big(Box::new(value)), Small))
     }
 

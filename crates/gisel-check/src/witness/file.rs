@@ -2,8 +2,8 @@
 
 use super::Verdict;
 use super::print::{FUNCTION_PARTS, MODULE_PARTS};
-use crate::subtarget::{FUNCTION_FEATURES, Platform};
 use gisel_bytecode::OneLine;
+use gisel_targets::subtarget::{FUNCTION_FEATURES, Platform};
 use gisel_vm::{Feature, Features, RuleId, Table, TableKind};
 use std::fmt;
 
@@ -39,7 +39,7 @@ pub struct Witness {
     /// The YAML after the function's name.
     document: String,
     /// A line for people, above the function.
-    pub(crate) comment: Option<String>,
+    pub comment: Option<String>,
 }
 
 impl Witness {
@@ -104,8 +104,15 @@ impl fmt::Display for Witness {
     }
 }
 
+/// The name and the text of a `.mir` file for each triple and relocation model that `witnesses` need.
+pub fn files(mut witnesses: Vec<Witness>) -> Vec<(String, String)> {
+    witnesses.sort_by(|a, b| a.setting.cmp(&b.setting));
+    let groups = witnesses.chunk_by(|a, b| a.setting == b.setting);
+    groups.map(|group| (group[0].setting.file_name(), File(group).to_string())).collect()
+}
+
 /// Witnesses of one [`Setting`], as one file.
-pub(crate) struct File<'a>(pub(crate) &'a [Witness]);
+struct File<'a>(&'a [Witness]);
 
 impl fmt::Display for File<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

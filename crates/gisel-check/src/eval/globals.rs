@@ -1,11 +1,11 @@
 //! A program's globals, each given memory when its address is first taken.
 
+use super::limits::MAX_ALIASES;
 use super::machine::Machine;
 use super::outcome::{Step, unsupported};
 use super::{Byte, Number, Value};
-use crate::limits::MAX_NESTING;
-use crate::module::{Address, Definition, Part};
 use gisel_ir::Type;
+use gisel_mir::{Address, Definition, Part};
 
 /// A variable whose memory is still to be filled: its address, whether it is constant, its parts.
 type Unfilled = (u64, bool, Vec<(u64, Part)>);
@@ -18,7 +18,7 @@ impl Machine<'_, '_> {
         while let Some((start, constant, parts)) = unfilled.pop() {
             for (offset, part) in parts {
                 let (number, bits) = match part {
-                    Part::Number(number, bits) => (number, bits),
+                    Part::Number(number, bits) => (Number::of_big(number), bits),
                     Part::Address(address) => {
                         let address = self.constant_address(&address, 0, &mut unfilled)?;
                         (Number::from(address), self.frame.function.module().pointer_bits(0))
@@ -56,7 +56,7 @@ impl Machine<'_, '_> {
             return Ok(address);
         }
         let module = self.frame.function.module();
-        let align_log2 = module.global_id(name).map_or(0, |id| module.global(id).align_log2);
+        let align_log2 = module.global_named(name).map_or(0, |global| global.align_log2);
         let address = match module.definition(name) {
             Some(Definition::Variable { size, constant, parts }) => {
                 let address = self.memory.allocate(size, align_log2)?;
@@ -64,7 +64,7 @@ impl Machine<'_, '_> {
                 unfilled.push((address, constant, parts));
                 address
             }
-            Some(Definition::Alias(address)) if depth < MAX_NESTING => {
+            Some(Definition::Alias(address)) if depth < MAX_ALIASES => {
                 self.constant_address(&address, depth + 1, unfilled)?
             }
             Some(Definition::Function) => {

@@ -1,10 +1,9 @@
 //! The verifier and the evaluator agree on how many lanes each result has.
 
-use crate::with_block;
+use gisel_check::eval::{Role, Settings, Value, World, evaluate};
 use gisel_ir::Standard;
 use gisel_ir::{Ir, Reg, Target, Type};
 use gisel_mir::Function;
-use gisel_mir::internal::{Role, Settings, Value, World, evaluate};
 use std::collections::BTreeSet;
 
 const TYPES: [&str; 7] =
@@ -79,4 +78,9 @@ fn what_verifies_gives_the_lanes_of_its_type() {
     }
     assert!(wrong.is_empty(), "{}", wrong.join("\n\n"));
     assert!(verified > 1000, "only {verified} of {} verify", texts.len());
+}
+
+fn with_block(lines: &str) -> String {
+    let body: String = lines.lines().flat_map(|line| ["    ", line.trim_start(), "\n"]).collect();
+    format!("---\nname: f\nbody: |\n  bb.0:\n{body}...\n")
 }

@@ -1,8 +1,8 @@
 //! What a run did.
 
 use super::{Byte, Value};
-use crate::Function;
 use gisel_ir::{AtomicOrdering, Inst};
+use gisel_mir::Function;
 use std::{collections::BTreeMap, fmt, ops::Range};
 
 /// How a run ended.
