@@ -13,6 +13,7 @@ use crate::eval::{End, Number, Outcome, Role, Settings, evaluate};
 use fastrand::Rng;
 use gisel_combine::Booleans;
 use gisel_mir::Function;
+use gisel_vm::ir::Family;
 use gisel_vm::{Ir, Opcode, Operand, Type};
 use inputs::Fill;
 
@@ -241,8 +242,8 @@ fn target_options(function: &Function, settings: &Settings) -> Vec<String> {
     use Opcode as O;
     let types = |inst| function.operands(inst).filter_map(Operand::reg).map(|reg| function.ty(reg));
     let boolean = |inst| match function.opcode(inst) {
-        O::G_ICMP | O::G_FCMP | O::G_IS_FPCLASS | O::G_BRCOND => types(inst).next(),
-        it if it == O::G_SELECT || (O::G_UADDO..=O::G_SSUBE).contains(&it) => types(inst).nth(1),
+        it if it == O::G_SELECT || it.family() == Family::Overflow => types(inst).nth(1),
+        it if it == O::G_BRCOND || it.family().gives_boolean() => types(inst).next(),
         _ => None,
     };
     let mut options = Vec::new();

@@ -2,7 +2,7 @@
 
 use crate::contract::{Checked, ask, ensure};
 use crate::snapshot::{InstFacts, Snapshot};
-use gisel_vm::ir::Standard;
+use gisel_vm::ir::{OperandSpec, Standard, Typing};
 use gisel_vm::{Inst, Ir, Opcode, Operand, Properties, RegFlags, Target, Type};
 use std::fmt;
 
@@ -43,34 +43,20 @@ impl fmt::Display for Subject<'_> {
     }
 }
 
-/// The letters of a shape for `count` operands, if it can have that many.
-fn spell_out(shape: &[u8], count: usize) -> Option<Vec<u8>> {
-    let (fixed, rest) = match *shape {
-        [ref fixed @ .., b'.'] => (fixed, b'x'),
-        [.., last, b'*'] => (&shape[..shape.len() - 1], last),
-        _ => return (shape.len() == count).then(|| shape.to_vec()),
-    };
-    let letters = fixed.iter().copied().chain(std::iter::repeat(rest));
-    (count >= fixed.len()).then(|| letters.take(count).collect())
-}
-
-/// What a letter of a shape asks for, if `operand` is not that.
-fn misfit(letter: u8, operand: Operand) -> Option<&'static str> {
-    use Operand::*;
-    let (fits, wanted) = match letter {
-        b'x' => return None,
-        b'r' => (matches!(operand, Reg(..) | PhysReg(..)), "a register"),
-        b'i' => (matches!(operand, Imm(_) | SubRegIndex(_)), "`Operand::Imm`"),
-        b'k' => (matches!(operand, Int { .. } | WideInt { .. }), "`Operand::Int`"),
-        b'f' => (matches!(operand, Float { .. } | WideFloat { .. }), "`Operand::Float`"),
-        b'c' => (matches!(operand, Predicate(_)), "`Operand::Predicate`"),
-        b'b' => (matches!(operand, Block(_)), "`Operand::Block`"),
-        b'n' => (matches!(operand, Intrinsic(_)), "`Operand::Intrinsic`"),
-        b'm' => (matches!(operand, ShuffleMask(_)), "`Operand::ShuffleMask`"),
-        b's' => (matches!(operand, Symbol { .. }), "`Operand::Symbol`"),
-        _ => (matches!(operand, Reg(..)), "a virtual register"),
-    };
-    (!fits).then_some(wanted)
+/// How a host makes an operand of this kind.
+fn constructor(spec: OperandSpec) -> &'static str {
+    match spec {
+        OperandSpec::Register => "a register",
+        OperandSpec::Immediate => "`Operand::Imm`",
+        OperandSpec::Integer => "`Operand::Int`",
+        OperandSpec::Float => "`Operand::Float`",
+        OperandSpec::Predicate => "`Operand::Predicate`",
+        OperandSpec::Block => "`Operand::Block`",
+        OperandSpec::Intrinsic => "`Operand::Intrinsic`",
+        OperandSpec::Mask => "`Operand::ShuffleMask`",
+        OperandSpec::Symbol => "`Operand::Symbol`",
+        _ => "a virtual register",
+    }
 }
 
 impl Subject<'_> {
@@ -89,12 +75,16 @@ impl Subject<'_> {
         reg.map_or(Type::NONE, |reg| self.function.regs[&reg].ty)
     }
 
+    fn typing(&self) -> Typing {
+        Standard::of(self.facts.opcode).map_or(Typing::Free, |standard| standard.typing)
+    }
+
     fn results(&self) -> Checked {
         let opcode = self.facts.opcode;
         let wanted = match (Standard::of(opcode), self.target.instr(opcode)) {
-            (Some(standard), _) => match standard.shape.defs {
-                [.., b'.' | b'*'] => return Ok(()),
-                defs => defs.len(),
+            (Some(standard), _) => match standard.results.exact() {
+                None => return Ok(()),
+                Some(results) => results.len(),
             },
             (None, Some(instr)) if !instr.signature.variadic => instr.signature.defs.into(),
             _ => {
@@ -120,26 +110,20 @@ impl Subject<'_> {
         let operands = self.explicit();
         let defs = operands.iter().take_while(|operand| operand.is_def()).count();
         let inputs = operands.len() - defs;
-        let letters =
-            spell_out(standard.shape.defs, defs).zip(spell_out(standard.shape.uses, inputs));
-        ensure!(letters.is_some(), Shape, "{self} cannot have {defs} results and {inputs} inputs");
+        let counts_fit = standard.results.allows(defs) && standard.inputs.allows(inputs);
+        ensure!(counts_fit, Shape, "{self} cannot have {defs} results and {inputs} inputs");
 
         let mut first_of_type = [None; 3];
-        let letters = letters.into_iter().flat_map(|(defs, uses)| [defs, uses].concat());
-        for (at, (letter, operand)) in letters.zip(operands).enumerate() {
-            let wanted = misfit(letter, operand).unwrap_or_default();
+        let specs = standard.results.iter().take(defs).chain(standard.inputs.iter());
+        for (at, (spec, operand)) in specs.zip(operands).enumerate() {
+            let wanted = constructor(spec);
             ensure!(
-                wanted.is_empty(),
+                spec.accepts(operand),
                 Shape,
                 "{self} needs {wanted} as operand {at}, not {operand:?}"
             );
             // An address may be an integer: a table can ask for that.
-            let index = match letter {
-                b'0' | b'P' => 0,
-                b'1' | b'Q' => 1,
-                b'2' => 2,
-                _ => continue,
-            };
+            let Some(index) = spec.type_index() else { continue };
             let ty = self.ty(at);
             ensure!(!ty.is_none(), Types, "{self} has no type for operand {at}");
             let (first, wanted) = *first_of_type[index].get_or_insert((at, ty));
@@ -154,11 +138,9 @@ impl Subject<'_> {
 
     fn widths(&self) -> Checked {
         let (to, from) = (self.ty(0), self.ty(1));
-        let fits = match self.facts.opcode {
-            Opcode::G_SEXT | Opcode::G_ZEXT | Opcode::G_ANYEXT | Opcode::G_FPEXT => {
-                to.element_bits() > from.element_bits()
-            }
-            Opcode::G_TRUNC | Opcode::G_FPTRUNC => to.element_bits() < from.element_bits(),
+        let fits = match self.typing() {
+            Typing::Extend => to.element_bits() > from.element_bits(),
+            Typing::Truncate => to.element_bits() < from.element_bits(),
             _ => true,
         };
         ensure!(fits, Types, "{self} cannot make {to} of {from}");
@@ -171,11 +153,9 @@ impl Subject<'_> {
         let properties = self.target.properties(opcode);
         for access in memory.iter().filter(|_| properties.contains(Properties::GENERIC)) {
             let (value, accessed) = (self.ty(0), access.ty);
-            let fits = match opcode {
-                Opcode::G_LOAD | Opcode::G_STORE => {
-                    accessed.bits() <= value.bits().next_multiple_of(8)
-                }
-                Opcode::G_SEXTLOAD | Opcode::G_ZEXTLOAD => accessed.bits() < value.bits(),
+            let fits = match self.typing() {
+                Typing::Access => accessed.bits() <= value.bits().next_multiple_of(8),
+                Typing::NarrowAccess => accessed.bits() < value.bits(),
                 _ => properties.intersects(touches) || opcode >= Opcode::FIRST_TARGET,
             };
             ensure!(fits, Memory, "{self} of {value}, has an access of {accessed}");

@@ -44,7 +44,7 @@ pub use ids::{Bank, Class, Feature, Intrinsic, Opcode, PhysReg, SubReg, TargetFl
 pub use inline::{List, Name};
 pub use merges::RegMerges;
 pub use new_inst::{MemAccess, Memory, NewInst};
-pub use opcodes::{Shape, Standard};
+pub use opcodes::{Family, InstFault, OperandList, OperandSpec, Standard, Typing};
 pub use operand::{Block, FloatFormat, Inst, Operand, Reg, RegMode, Symbol, SymbolKind};
 pub use operand_kind::OperandKind;
 pub use predicate::{AtomicOrdering, Predicate};
@@ -56,5 +56,5 @@ pub use target::{
     PhysRegDesc, Processor, Signature, Target,
 };
 pub use types::Type;
-pub use verify::{Naming, VerifyError, type_index};
+pub use verify::{Naming, VerifyError};
 pub use view::Ir;

@@ -1,14 +1,11 @@
 //! Refuses a malformed function, so that passes need not check what they read.
 
 mod flow;
-mod shapes;
-mod types;
+mod operands;
 
 use crate::{Function, Inst, Ir, Opcode, Operand};
 use alloc::{format, string::String};
 use core::{fmt, ops::Deref};
-
-pub use shapes::type_index;
 
 /// What is wrong with a function.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -95,22 +92,12 @@ impl Function {
     pub fn verify_with(&self, naming: &dyn Naming) -> Result<(), VerifyError> {
         let subject = &Subject { function: self, naming };
         let mut flow = flow::Flow::new(subject);
-        let has_tokens = self.registers().iter().any(|data| types::is_token(data.ty));
         for block in self.blocks() {
             flow.enter(block);
             for inst in self.block_insts(block) {
-                let explicit = shapes::explicit(self, inst);
-                shapes::check(subject, inst, explicit)
-                    .and_then(|()| {
-                        if has_tokens { types::tokens(subject, inst, explicit) } else { Ok(()) }
-                    })
-                    .and_then(|()| types::check(subject, inst, explicit))
-                    .and_then(|()| flow.check(inst))
-                    .map_err(|Breach { operand, message }| VerifyError {
-                        inst,
-                        operand,
-                        message,
-                    })?;
+                operands::check(subject, inst).and_then(|()| flow.check(inst)).map_err(
+                    |Breach { operand, message }| VerifyError { inst, operand, message },
+                )?;
             }
         }
         Ok(())

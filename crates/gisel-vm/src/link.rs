@@ -69,7 +69,7 @@ pub(crate) enum Role {
 impl Role {
     fn of(opcode: Opcode, properties: Properties) -> Role {
         let one_result = Standard::of(opcode)
-            .is_some_and(|standard| matches!(standard.shape.defs, [b'0' | b'P' | b'r']));
+            .is_some_and(|standard| matches!(standard.results.exact(), Some([_])));
         match properties.contains(Properties::GENERIC) {
             false if opcode == Opcode::COPY => Role::Copy,
             false => Role::Other,

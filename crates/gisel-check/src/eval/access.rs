@@ -4,7 +4,7 @@ use super::machine::{Machine, Operation};
 use super::outcome::{Step, undefined, unsupported};
 use super::parts::{Pieces, pieces};
 use super::{Byte, Label, Lane, Number, Role, Value};
-use gisel_ir::{AtomicOrdering, Flags, Inst, Ir, MemAccess, Opcode as O, Operand, Type};
+use gisel_ir::{AtomicOrdering, Family, Flags, Inst, Ir, MemAccess, Opcode as O, Operand, Type};
 
 /// The operation that an atomic one applies, where an opcode does the same.
 fn applied(opcode: O) -> Option<O> {
@@ -53,7 +53,7 @@ impl<'a> Machine<'a, '_> {
             O::G_MEMCPY | O::G_MEMCPY_INLINE | O::G_MEMMOVE | O::G_MEMSET | O::G_BZERO => {
                 self.block(inst, opcode, operands)?;
             }
-            _ if (O::G_ATOMIC_CMPXCHG..=O::G_ATOMICRMW_USUB_SAT).contains(&opcode) => {
+            _ if opcode.family() == Family::Atomic => {
                 self.atomic(inst, opcode, operands)?;
             }
             _ => return Ok(false),

@@ -6,7 +6,7 @@ use super::outcome::{Step, undefined, unsupported};
 use super::parts::pieces;
 use super::routes::Routes;
 use super::{End, Label, Lane, Number, Role, Value};
-use gisel_ir::Standard;
+use gisel_ir::Family;
 use gisel_ir::{Environment, Inst, Ir, Opcode as O, Operand, Properties, Symbol, SymbolKind, Type};
 use gisel_mir::Function;
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -394,8 +394,8 @@ impl<'a> Machine<'a, '_> {
 
 /// Whether an opcode computes its results from its inputs, lane by lane.
 fn is_computed(opcode: O) -> bool {
-    Standard::of(opcode).is_some()
-        && (opcode.is_assertion()
-            || (O::G_PTR_ADD..=O::G_UCMP).contains(&opcode)
-            || (O::G_FADD..=O::G_UDIVFIXSAT).contains(&opcode))
+    use Family::*;
+    matches!(opcode.family(), Pointer | Cast | Integer | Overflow | FixedPoint | Compare)
+        || opcode.family().has_floats()
+        || opcode.is_assertion()
 }

@@ -4,18 +4,16 @@ use super::machine::{Machine, Operation};
 use super::outcome::{Step, unsupported};
 use super::real::{self, SIGNALLING_NAN};
 use super::{Lane, Number, Role};
-use gisel_ir::{Flags, Opcode as O};
+use gisel_ir::{Family, Flags, Opcode as O};
 use rustc_apfloat::{Float, Round, Status, StatusAnd, ieee::Quad};
 use std::cmp::Ordering;
 
 /// How many of an opcode's first inputs are floats, if it is a float opcode.
 pub(super) fn float_inputs(opcode: O) -> Option<usize> {
     match opcode {
-        O::G_SITOFP | O::G_UITOFP => Some(0),
         O::G_FPOWI | O::G_FLDEXP | O::G_STRICT_FLDEXP => Some(1),
-        O::G_FCMP => Some(2),
-        _ if (O::G_FADD..=O::G_STRICT_FSQRT).contains(&opcode) => Some(3),
-        _ => None,
+        _ if opcode.family() == Family::IntegerToFloat => Some(0),
+        _ => opcode.family().has_floats().then_some(3),
     }
 }
 

@@ -430,8 +430,7 @@ impl<'a, 'w> Machine<'a, 'w> {
         {
             return undefined("a hint does not hold");
         }
-        let compares = matches!(opcode, O::G_ICMP | O::G_FCMP | O::G_IS_FPCLASS);
-        if compares || (O::G_UADDO..=O::G_SSUBE).contains(&opcode) {
+        if opcode.family().gives_boolean() {
             results[defs - 1] = self.as_booleans(results[defs - 1].clone());
         }
         let contracts = flags.contains(Flags::CONTRACT);

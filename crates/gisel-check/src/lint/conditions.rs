@@ -233,14 +233,13 @@ impl<'a> Conditions<'a> {
         let Some(&(_, nested)) = self.recorded.iter().find(|(from, _)| *from == at) else {
             return false;
         };
-        let Some(Standard { shape, .. }) =
-            opcode_of(at.inst).and_then(Standard::of).filter(|it| !it.shape.is_variadic())
-        else {
+        let standard = opcode_of(at.inst).and_then(Standard::of);
+        let Some(standard) = standard.filter(|it| it.num_operands().is_some()) else {
             return false;
         };
-        let kinds = [shape.defs, shape.uses].concat();
-        let is_amount =
-            matches!(&*kinds, b"001" | b"PP1") && opcode_of(nested) == Some(Opcode::G_CONSTANT);
+        let kinds: Vec<_> = standard.leading_operands().collect();
+        let is_amount = kinds.iter().map(|it| it.type_index()).eq([0, 0, 1].map(Some))
+            && opcode_of(nested) == Some(Opcode::G_CONSTANT);
         let alike = |other: u8| {
             is_amount || kinds.get(usize::from(other)) == kinds.get(usize::from(at.operand))
         };

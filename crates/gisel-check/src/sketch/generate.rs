@@ -8,7 +8,7 @@ use crate::eval::{Number, is_float_opcode, is_float_width};
 use fastrand::Rng;
 use gisel_mir::Function;
 use gisel_vm::bytecode::{self, Check, Place, Slot};
-use gisel_vm::ir::Standard;
+use gisel_vm::ir::{Family, OperandSpec as S, Standard};
 use gisel_vm::{
     AtomicOrdering, Flags, MemAccess, Opcode as O, Predicate, Properties, Target, Type,
 };
@@ -198,7 +198,7 @@ impl<'a> Maker<'a> {
             || standard.properties.intersects(Properties::MAY_LOAD | Properties::MAY_STORE);
         let mut element =
             Type::scalar(self.width(has_float_result(opcode) || needs_bytes, |_| true)?);
-        if standard.shape.defs.first() == Some(&b'P') {
+        if standard.results.get(0) == Some(S::Pointer0) {
             element = POINTER;
         } else if matches!(opcode, O::G_ICMP | O::G_FCMP) && !self.rng.one_in(4) {
             element = Type::scalar(1);
@@ -243,7 +243,7 @@ impl<'a> Maker<'a> {
         which: Option<usize>,
         depth: u32,
     ) -> Option<usize> {
-        let is_second = Standard::of(opcode)?.shape.defs == b"01"
+        let is_second = Standard::of(opcode)?.results.fixed == [S::Type0, S::Type1]
             && which.map_or(ty.element_bits() == 1, |it| it == 1);
         let first = if is_second {
             ty.with_element(Type::scalar(self.width(false, |_| true)?))
@@ -276,7 +276,7 @@ impl<'a> Maker<'a> {
             }
             O::G_SELECT if self.rng.one_in(4) => Type::scalar(1),
             // After legalization a boolean is often as wide as the values beside it.
-            _ if opcode == O::G_SELECT || (O::G_UADDO..=O::G_SSUBE).contains(&opcode) => {
+            _ if opcode == O::G_SELECT || opcode.family() == Family::Overflow => {
                 of(if self.rng.one_in(3) { bits } else { 1 })
             }
             O::G_PTR_ADD | O::G_PTRMASK => of(64),
@@ -310,7 +310,7 @@ impl<'a> Maker<'a> {
                 Type::vector(pieces, ty)
             }
             _ if is_float_opcode(opcode) => of(self.width(true, |_| true)?),
-            _ if Standard::of(opcode)?.shape.uses.contains(&b'Q') => POINTER,
+            _ if Standard::of(opcode)?.inputs.fixed.contains(&S::Pointer1) => POINTER,
             _ if self.rng.one_in(4) => of(self.width(false, |_| true)?),
             _ => ty,
         };
@@ -328,24 +328,20 @@ impl<'a> Maker<'a> {
         let standard = Standard::of(opcode)?;
         let is_pointer = ty.element().is_pointer();
         let wrong_kind = has_float_result(opcode) && !is_float_width(ty.element_bits())
-            || standard.shape.defs.first() == Some(&b'P') && !is_pointer;
+            || standard.results.get(0) == Some(S::Pointer0) && !is_pointer;
         (!wrong_kind).then_some(())?;
         let (second, third, repeats) = self.other_types(opcode, ty)?;
-        let mut kinds = Vec::new();
-        for &kind in standard.shape.defs.iter().chain(b"=").chain(standard.shape.uses) {
-            match (kind, kinds.last().copied()) {
-                (b'*', Some(last)) => kinds.extend(std::iter::repeat_n(last, repeats as usize - 1)),
-                _ => kinds.push(kind),
-            }
-        }
-        let defs = kinds.iter().position(|&kind| kind == b'=')?;
-        kinds.remove(defs);
-        let index = |kind| match kind {
-            b'0' | b'P' | b'r' => Some(0),
-            b'1' | b'Q' => Some(1),
-            b'2' => Some(2),
-            _ => None,
+        let spread = |list: gisel_vm::ir::OperandList| {
+            list.iter().take(
+                list.fixed.len()
+                    + list.rest.map_or(0, |_| {
+                        (repeats as usize - 1).max(usize::from(list.rest == Some(S::Any)))
+                    }),
+            )
         };
+        let defs = spread(standard.results).count();
+        let kinds: Vec<_> = spread(standard.results).chain(spread(standard.inputs)).collect();
+        let index = |kind: S| kind.type_index().or((kind == S::Register).then_some(0));
         let place = |at: usize| slot.map(|slot| slot.operand(at as u8));
         let mut types = [ty, second, third];
         for (at, &kind) in kinds.iter().enumerate() {
@@ -442,13 +438,13 @@ impl<'a> Maker<'a> {
     /// An operand that is no register.
     fn literal(
         &mut self,
-        kind: u8,
+        kind: S,
         opcode: O,
         types: [Type; 3],
         place: Option<Place>,
     ) -> Option<Arg> {
         let asked = self.guide.checks.iter().find_map(|check| match *check {
-            Check::Literal { at, value } if Some(at) == place && kind == b'k' => {
+            Check::Literal { at, value } if Some(at) == place && kind == S::Integer => {
                 Some(Arg::Constant(value.into()))
             }
             Check::Literal { at, value } if Some(at) == place => Some(Arg::Imm(value)),
@@ -460,11 +456,11 @@ impl<'a> Maker<'a> {
         let bits = types[0].element_bits();
         asked.or_else(|| {
             Some(match kind {
-                b'k' => Arg::Constant(self.rng.integer(bits, &self.sketch.constants())),
-                b'f' => Arg::Constant(self.rng.float(bits)),
-                b'i' => Arg::Imm(random_imm(opcode, bits, self.rng)),
-                b'c' => Arg::Predicate(random_predicate(opcode == O::G_ICMP, self.rng)),
-                b'm' => Arg::Mask(random_mask(types[0].lanes(), types[1].lanes(), self.rng)),
+                S::Integer => Arg::Constant(self.rng.integer(bits, &self.sketch.constants())),
+                S::Float => Arg::Constant(self.rng.float(bits)),
+                S::Immediate => Arg::Imm(random_imm(opcode, bits, self.rng)),
+                S::Predicate => Arg::Predicate(random_predicate(opcode == O::G_ICMP, self.rng)),
+                S::Mask => Arg::Mask(random_mask(types[0].lanes(), types[1].lanes(), self.rng)),
                 _ => return None,
             })
         })
@@ -524,7 +520,7 @@ pub(super) fn random_access(opcode: O, ty: Type, rng: &mut Rng) -> MemAccess {
     access.volatile = rng.one_in(8);
     let strong =
         if opcode == O::G_STORE { AtomicOrdering::Release } else { AtomicOrdering::Acquire };
-    let is_atomic = (O::G_ATOMIC_CMPXCHG..=O::G_ATOMICRMW_USUB_SAT).contains(&opcode);
+    let is_atomic = opcode.family() == Family::Atomic;
     if is_atomic || rng.one_in(8) && !ty.is_vector() {
         access.ordering =
             rng.pick(&[AtomicOrdering::Monotonic, strong, AtomicOrdering::SequentiallyConsistent]);

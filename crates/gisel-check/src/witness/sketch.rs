@@ -1,7 +1,7 @@
 //! The instructions that a rule's checks describe, with whatever the checks leave open still open.
 
 use gisel_bytecode::{Action, Arg, Check, ExprId, Orderings, Place, Render, Slot, TypeRef};
-use gisel_ir::{Bank, Flags, Opcode, Standard, Target, Type};
+use gisel_ir::{Bank, Flags, Opcode, OperandSpec as S, Standard, Target, Type};
 use rustc_hash::FxHashMap;
 
 /// The most operands that an instruction of a witness is given.
@@ -154,9 +154,9 @@ impl Sketch {
         let mut by_index = FxHashMap::default();
         let mut operands = Vec::new();
         for letter in letters {
-            let pointer = matches!(letter, b'P' | b'Q');
+            let pointer = letter.is_pointer();
             let value = self.add(Value { kind: kind(letter), pointer, ..Value::default() });
-            if let Some(index) = type_index(letter) {
+            if let Some(index) = letter.type_index() {
                 self.alike.push((*by_index.entry(index).or_insert(value), value));
             }
             operands.push(value);
@@ -383,56 +383,49 @@ fn places(checks: &[Check], actions: &[Action]) -> Vec<Place> {
     places
 }
 
-/// The number of results, and a letter of [`Shape`](gisel_ir::Shape) for each operand.
+/// The number of results, and what each operand must be.
 pub(super) fn spell(
     target: &Target,
     opcode: Opcode,
     count: Option<usize>,
     least: usize,
     intrinsic: Option<usize>,
-) -> Option<(usize, Vec<u8>)> {
-    let (mut defs, mut uses) = match Standard::of(opcode) {
-        Some(standard) => (standard.shape.defs.to_vec(), standard.shape.uses.to_vec()),
+) -> Option<(usize, Vec<S>)> {
+    let (mut defs, mut uses, more) = match Standard::of(opcode) {
+        Some(Standard { results, inputs, .. }) => {
+            (results.fixed.to_vec(), inputs.fixed.to_vec(), [results.rest, inputs.rest])
+        }
         None => {
             let signature = &target.instr(opcode)?.signature;
             let defs = usize::from(signature.defs);
-            (vec![b'r'; defs], vec![b'y'; signature.operands.len().saturating_sub(defs)])
+            let uses = signature.operands.len().saturating_sub(defs);
+            (vec![S::Register; defs], vec![S::Register; uses], [None; 2])
         }
     };
-    if defs == b"." {
-        defs = vec![b'r'; intrinsic.unwrap_or(0)];
+    if more[0] == Some(S::Any) {
+        defs = vec![S::Register; intrinsic.unwrap_or(0)];
     }
-    let repeats_def = defs.pop_if(|last| *last == b'*').is_some();
-    let repeats_use = uses.pop_if(|last| *last == b'*').is_some();
-    uses.retain(|&letter| letter != b'.');
+    let [repeats_def, repeats_use] = more.map(|rest| rest.is_some_and(|it| it != S::Any));
     let fixed = defs.len() + uses.len();
     let count = count.unwrap_or(least.max(fixed + usize::from(repeats_def || repeats_use)));
     let extra = count.checked_sub(fixed).filter(|_| count <= MAX_OPERANDS)?;
     let (list, repeats) = if repeats_def { (&mut defs, true) } else { (&mut uses, repeats_use) };
-    let filler = list.last().copied().filter(|_| repeats).unwrap_or(b'x');
+    let filler = list.last().copied().filter(|_| repeats).unwrap_or(S::Any);
     list.resize(list.len() + extra, filler);
     Some((defs.len(), [defs, uses].concat()))
 }
 
-pub(super) fn type_index(letter: u8) -> Option<usize> {
+fn kind(letter: S) -> Kind {
     match letter {
-        b'0'..=b'9' => Some(usize::from(letter - b'0')),
-        b'P' | b'Q' => Some(usize::from(letter - b'P')),
-        _ => None,
-    }
-}
-
-fn kind(letter: u8) -> Kind {
-    match letter {
-        b'i' => Kind::Imm,
-        b'k' => Kind::Int,
-        b'f' => Kind::Float,
-        b'c' => Kind::Predicate,
-        b'b' => Kind::Block,
-        b'n' => Kind::Intrinsic,
-        b'm' => Kind::Mask,
-        b's' => Kind::Symbol,
-        b'x' => Kind::Open,
+        S::Immediate => Kind::Imm,
+        S::Integer => Kind::Int,
+        S::Float => Kind::Float,
+        S::Predicate => Kind::Predicate,
+        S::Block => Kind::Block,
+        S::Intrinsic => Kind::Intrinsic,
+        S::Mask => Kind::Mask,
+        S::Symbol => Kind::Symbol,
+        S::Any => Kind::Open,
         _ => Kind::Reg,
     }
 }

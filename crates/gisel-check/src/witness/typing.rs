@@ -1,7 +1,7 @@
 //! Chooses the types and banks that a rule leaves open.
 
 use super::Attempt;
-use super::sketch::{Inst, Kind, MAX_OPERANDS, Value, ValueId, spell, type_index};
+use super::sketch::{Inst, Kind, MAX_OPERANDS, Value, ValueId, spell};
 use gisel_ir::{Bank, Opcode, Type};
 
 impl Attempt<'_> {
@@ -76,7 +76,7 @@ impl Attempt<'_> {
         let count = Some(operands.len());
         let letters = spell(self.target, opcode, count, 0, None).unwrap_or_default().1;
         let indexed = letters.into_iter().zip(operands.iter().copied());
-        let indexed: Vec<_> = indexed.filter_map(|(l, id)| Some((type_index(l)?, id))).collect();
+        let indexed: Vec<_> = indexed.filter_map(|(l, id)| Some((l.type_index()?, id))).collect();
         let fits = |value: &Value, ty: Type| match value.ty {
             Some(own) => own == ty || (value.loose && own.shape_key() == ty.shape_key()),
             None => !value.pointer || ty.address_space().is_some(),

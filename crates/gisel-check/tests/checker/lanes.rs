@@ -1,8 +1,8 @@
 //! The verifier and the evaluator agree on how many lanes each result has.
 
 use gisel_check::eval::{Role, Settings, Value, World, evaluate};
-use gisel_ir::Standard;
 use gisel_ir::{Ir, Reg, Target, Type};
+use gisel_ir::{OperandList, OperandSpec, Properties, Standard};
 use gisel_mir::Function;
 use std::collections::BTreeSet;
 
@@ -11,26 +11,24 @@ const TYPES: [&str; 7] =
 
 /// An instruction with these types for its indices, after the definitions of its inputs.
 fn instance(standard: &Standard, types: [&str; 3]) -> Option<String> {
-    let ty = |kind: u8| types[usize::from(kind - if kind >= b'P' { b'P' } else { b'0' })];
-    let spread = |kinds: &[u8]| -> Vec<u8> {
-        (0..kinds.len()).map(|at| kinds[if kinds[at] == b'*' { at - 1 } else { at }]).collect()
-    };
+    let ty = |spec: OperandSpec| Some(types[spec.type_index()?]);
+    // One more than the fixed operands, where there may be more.
+    let spread = |list: OperandList| list.iter().take(list.fixed.len() + 1).enumerate();
     let (mut text, mut inputs) = (String::new(), Vec::new());
-    for (at, kind) in spread(standard.shape.uses).into_iter().enumerate() {
-        inputs.push(match kind {
-            b'0'..=b'2' | b'P' | b'Q' => {
-                text += &format!("%in{at}:_({}) = G_IMPLICIT_DEF\n", ty(kind));
+    for (at, spec) in spread(standard.inputs) {
+        inputs.push(match spec {
+            OperandSpec::Immediate => "0".into(),
+            OperandSpec::Integer => "i32 1".into(),
+            OperandSpec::Predicate if standard.family.has_floats() => "floatpred(oeq)".into(),
+            OperandSpec::Predicate => "intpred(eq)".into(),
+            OperandSpec::Mask => "shufflemask(1, 0)".into(),
+            _ => {
+                text += &format!("%in{at}:_({}) = G_IMPLICIT_DEF\n", ty(spec)?);
                 format!("%in{at}")
             }
-            b'i' => "0".into(),
-            b'k' => "i32 1".into(),
-            b'c' => "intpred(eq)".into(),
-            b'm' => "shufflemask(1, 0)".into(),
-            _ => return None,
         });
     }
-    let result = |(at, kind)| (kind != b'.').then(|| format!("%out{at}:_({})", ty(kind)));
-    let results = spread(standard.shape.defs).into_iter().enumerate().map(result);
+    let results = spread(standard.results).map(|(at, it)| Some(format!("%out{at}:_({})", ty(it)?)));
     let results = results.collect::<Option<Vec<_>>>().filter(|results| !results.is_empty())?;
     let access = if standard.name.contains("STORE") { "store" } else { "load" };
     let touches = ["LOAD", "_STORE", "ATOMIC"].iter().any(|it| standard.name.contains(it));
@@ -60,7 +58,8 @@ fn what_verifies_gives_the_lanes_of_its_type() {
     let settings = Settings { role: Role::Rewritten, vscale: 2, ..Settings::default() };
     let choices =
         TYPES.iter().flat_map(|&a| TYPES.iter().flat_map(move |&b| TYPES.map(|c| [a, b, c])));
-    let generic = Standard::ALL.iter().filter(|standard| standard.name.starts_with("G_"));
+    let generic =
+        Standard::ALL.iter().filter(|standard| standard.properties.contains(Properties::GENERIC));
     let texts: BTreeSet<String> = generic
         .flat_map(|standard| choices.clone().filter_map(|types| instance(standard, types)))
         .collect();

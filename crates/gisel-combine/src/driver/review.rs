@@ -4,22 +4,14 @@ use crate::graph::{NONE, read, written};
 use crate::rewrite::Change;
 use crate::{Rejection, Rewrite, Stage};
 use alloc::vec::Vec;
-use gisel_vm::ir::{Standard, is_removable};
+use gisel_vm::ir::{Family, Standard, is_removable};
 use gisel_vm::{Inst, Ir, Opcode, Operand, Properties, Reg, RegMode, Type};
 
 use Rejection::Malformed;
 
-/// The first register that an instruction has for each type index, and its type.
-struct Indexed {
-    regs: [Option<Reg>; 3],
-    types: [Type; 3],
-    mixes_banks: bool,
-}
-
-impl Indexed {
-    fn types(&self) -> &[Type] {
-        &self.types[..self.regs.iter().flatten().count()]
-    }
+/// The types at the type indices that an opcode has.
+fn in_use(types: &[Type; 3]) -> &[Type] {
+    &types[..types.iter().take_while(|ty| !ty.is_none()).count()]
 }
 
 impl Rewrite<'_> {
@@ -199,23 +191,28 @@ impl Rewrite<'_> {
     #[inline(never)]
     fn review_inst(&self, inst: Inst, operands: &[Operand]) -> Result<(), Rejection> {
         let opcode = self.opcode(inst);
-        let Some(Standard { properties, .. }) = Standard::of(opcode) else { return Ok(()) };
-        let indexed = self.index(inst, operands).ok_or(Rejection::IllTyped(opcode))?;
-        if indexed.mixes_banks {
+        let Some(standard) = Standard::of(opcode) else { return Ok(()) };
+        let types = standard.check(self, inst, operands).or(Err(Rejection::IllTyped(opcode)))?;
+        // The verifier lets LLVM's own arithmetic on pointers pass, but no rewrite may add to it.
+        if standard.family == Family::Integer && types.iter().any(|it| it.address_space().is_some())
+        {
+            return Err(Rejection::IllTyped(opcode));
+        }
+        if self.graph.has_banks && self.mixes_banks(standard, operands) {
             return Err(Rejection::Banks(opcode));
         }
-        let machine = &self.combiner.machine;
+        let (machine, properties) = (&self.combiner.machine, standard.properties);
         if self.stage() == Stage::PreLegalize {
             let is_unusual = |ty: &Type| ty.is_vector() || ty.element_bits() > 64;
-            if indexed.types.iter().any(is_unusual) && self.is_setback(opcode, indexed.types()) {
+            if types.iter().any(is_unusual) && self.is_setback(opcode, in_use(&types)) {
                 return Err(Rejection::Unlegalizable(opcode));
             }
         } else if properties.contains(Properties::GENERIC) && !properties.contains(Properties::HINT)
         {
             let memory_bits = self.memory(inst, 0).map(|access| access.ty.bits());
             let predicate = operands.get(1).and_then(|second| second.predicate());
-            if !machine.supports(opcode, indexed.types(), memory_bits)
-                || predicate.is_some_and(|it| !machine.lowering.has_predicate(it, indexed.types[1]))
+            if !machine.supports(opcode, in_use(&types), memory_bits)
+                || predicate.is_some_and(|it| !machine.lowering.has_predicate(it, types[1]))
             {
                 return Err(Rejection::Illegal(opcode));
             }
@@ -223,120 +220,26 @@ impl Rewrite<'_> {
         Ok(())
     }
 
+    /// Whether two registers with one type index are in different banks.
+    #[inline(never)]
+    fn mixes_banks(&self, standard: &Standard, operands: &[Operand]) -> bool {
+        let results = operands.iter().take_while(|operand| operand.is_def()).count();
+        let mut banks = [None; 3];
+        operands.iter().enumerate().any(|(at, operand)| {
+            let index = standard.operand(results, at).and_then(|spec| spec.type_index());
+            let bank = operand.reg().and_then(|reg| self.bank(reg));
+            index.zip(bank).is_some_and(|(index, bank)| *banks[index].get_or_insert(bank) != bank)
+        })
+    }
+
     /// Whether the legalizer cannot take this form, though it can take the root. Where it can take
     /// neither, nothing is lost, and the next rewrite may be rid of both.
+    #[inline(never)]
     fn is_setback(&self, opcode: Opcode, types: &[Type]) -> bool {
         let (root, lowering) = (self.root(), self.lowering());
+        let of_root =
+            || Standard::of(self.opcode(root))?.check(self, root, self.operand_slice(root)).ok();
         !lowering.can_legalize(opcode, types)
-            && self
-                .index(root, self.operand_slice(root))
-                .is_none_or(|old| lowering.can_legalize(self.opcode(root), old.types()))
-    }
-
-    /// The types of an instruction with these operands, if it is generic and they suit it.
-    #[inline(always)]
-    fn index(&self, inst: Inst, operands: &[Operand]) -> Option<Indexed> {
-        let shape = &Standard::of(self.opcode(inst))?.shape;
-        let (results, inputs) =
-            operands.split_at(operands.iter().take_while(|it| it.is_def()).count());
-        let mut indexed = Indexed { regs: [None; 3], types: [Type::NONE; 3], mixes_banks: false };
-        (self.fit(shape.defs, results, &mut indexed)
-            && self.fit(shape.uses, inputs, &mut indexed)
-            && self.sizes_fit(inst, indexed.types, results.len() as u64, inputs.len() as u64))
-        .then_some(indexed)
-    }
-
-    /// Whether results or inputs are of the `kinds` that the opcode lists. After a `*` the last kind
-    /// repeats, and a `.` stands for any number of any kind.
-    #[inline(always)]
-    fn fit(&self, kinds: &[u8], operands: &[Operand], indexed: &mut Indexed) -> bool {
-        let (listed, rest) = match *kinds {
-            [ref listed @ .., b'*'] => (listed, listed.last().copied()),
-            [ref listed @ .., b'.'] => (listed, Some(b'.')),
-            _ => (kinds, None),
-        };
-        for (at, operand) in operands.iter().enumerate() {
-            match listed.get(at).copied().or(rest) {
-                Some(kind) if self.is_of_kind(operand, kind, indexed) => {}
-                _ => return false,
-            }
-        }
-        operands.len() >= listed.len()
-    }
-
-    #[inline(always)]
-    fn is_of_kind(&self, operand: &Operand, kind: u8, indexed: &mut Indexed) -> bool {
-        let index = usize::from(kind.wrapping_sub(if kind >= b'P' { b'P' } else { b'0' }));
-        if let (&Operand::Reg(reg, _), Some(first)) = (operand, indexed.regs.get_mut(index)) {
-            let value = self.graph.value(reg);
-            let first = self.graph.value(*first.get_or_insert(reg));
-            indexed.types[index] = first.ty;
-            indexed.mixes_banks |=
-                self.graph.has_banks && value.bank.zip(first.bank).is_some_and(|(a, b)| a != b);
-            return first.ty == value.ty && (kind < b'P' || value.ty.address_space().is_some());
-        }
-        if let (b'k', Operand::Int { bits, .. } | Operand::WideInt { bits, .. }) = (kind, *operand)
-        {
-            return bits == indexed.types[0].element_bits();
-        }
-        match (kind, *operand) {
-            (b'f', Operand::Float { format, .. } | Operand::WideFloat { format, .. }) => {
-                u64::from(format.bits()) == indexed.types[0].bits()
-            }
-            (b'r', Operand::Reg(..) | Operand::PhysReg(..))
-            | (b'i', Operand::Imm(_))
-            | (b'c', Operand::Predicate(_))
-            | (b'b', Operand::Block(_))
-            | (b'm', Operand::ShuffleMask(_))
-            | (b'n', Operand::Intrinsic(_))
-            | (b's' | b'x' | b'.', _) => true,
-            _ => false,
-        }
-    }
-
-    /// What an opcode asks of its types, beyond which of them are equal.
-    #[inline(always)]
-    fn sizes_fit(&self, inst: Inst, [to, from, _]: [Type; 3], results: u64, inputs: u64) -> bool {
-        let same_lanes = to.with_element(from) == from;
-        let integers = to.address_space().is_none() && from.address_space().is_none();
-        let access = || self.memory(inst, 0).map(|access| access.ty.bits());
-        match self.opcode(inst) {
-            Opcode::G_ANYEXT | Opcode::G_SEXT | Opcode::G_ZEXT | Opcode::G_FPEXT => {
-                same_lanes && integers && to.element_bits() > from.element_bits()
-            }
-            Opcode::G_TRUNC | Opcode::G_FPTRUNC => {
-                same_lanes && integers && to.element_bits() < from.element_bits()
-            }
-            Opcode::G_ICMP | Opcode::G_FCMP | Opcode::G_PTRTOINT | Opcode::G_INTTOPTR => same_lanes,
-            Opcode::G_SHL | Opcode::G_LSHR | Opcode::G_ASHR | Opcode::G_ROTL | Opcode::G_ROTR => {
-                same_lanes && integers
-            }
-            Opcode::G_ADD
-            | Opcode::G_SUB
-            | Opcode::G_MUL
-            | Opcode::G_AND
-            | Opcode::G_OR
-            | Opcode::G_XOR => integers,
-            Opcode::G_PTR_ADD => same_lanes && from.address_space().is_none(),
-            Opcode::G_SELECT => same_lanes || !from.is_vector(),
-            Opcode::G_BITCAST => to.bits() == from.bits() && to != from,
-            Opcode::G_CONSTANT | Opcode::G_FCONSTANT => !to.is_vector(),
-            Opcode::G_SEXT_INREG => {
-                let bits = self.operand(inst, 2).and_then(Operand::imm);
-                bits.is_some_and(|bits| (1..to.element_bits().into()).contains(&bits))
-            }
-            Opcode::G_BUILD_VECTOR => {
-                to.element() == from && u64::from(to.lanes()) == inputs && inputs > 1
-            }
-            Opcode::G_MERGE_VALUES | Opcode::G_CONCAT_VECTORS => {
-                to.bits() == from.bits() * inputs && inputs > 1
-            }
-            Opcode::G_UNMERGE_VALUES => to.bits() * results == from.bits() && results > 1,
-            Opcode::G_LOAD | Opcode::G_STORE => access().is_some_and(|bits| bits <= to.bits()),
-            Opcode::G_SEXTLOAD | Opcode::G_ZEXTLOAD => {
-                access().is_some_and(|bits| bits < to.bits())
-            }
-            _ => true,
-        }
+            && of_root().is_none_or(|old| lowering.can_legalize(self.opcode(root), in_use(&old)))
     }
 }

@@ -14,7 +14,7 @@ use crate::model::{Model, flag};
 use crate::rule::{Pools, Rule};
 use fragments::OpenHook;
 use gisel_bytecode::{Arg, Check, ComplexSlot, MAX_COMPLEX_SLOTS, Place, Slot};
-use gisel_ir::{Class, Opcode, PhysReg, Predicate, Properties, Standard, Type};
+use gisel_ir::{Class, Opcode, OperandSpec, PhysReg, Predicate, Properties, Standard, Type};
 use gisel_tablegen::Value;
 use std::ops::Range;
 
@@ -233,9 +233,7 @@ impl<'t, 'a> Matcher<'_, 't, 'a> {
 
     fn fixed_count(&self, opcode: Opcode) -> Option<usize> {
         match Standard::of(opcode) {
-            Some(Standard { shape, .. }) => {
-                (!shape.is_variadic()).then_some(shape.defs.len() + shape.uses.len())
-            }
+            Some(standard) => standard.num_operands(),
             None => {
                 let operands = &self.model.instrs.get(opcode)?.operands;
                 (!operands.variadic).then_some(operands.flat.len())
@@ -248,9 +246,9 @@ impl<'t, 'a> Matcher<'_, 't, 'a> {
             let param = || info.params.get(operand.checked_sub(info.results.len() + 1)?);
             let ty = info.results.get(operand).or_else(param);
             ty.map_or((false, false), |ty| (ty.is_pointer, ty.is_immediate))
-        } else if let Some(Standard { shape, .. }) = Standard::of(opcode) {
-            let kind = shape.defs.iter().chain(shape.uses).nth(operand);
-            (matches!(kind, Some(b'P' | b'Q')), kind == Some(&b'i'))
+        } else if let Some(standard) = Standard::of(opcode) {
+            let spec = standard.leading_operands().nth(operand);
+            (spec.is_some_and(OperandSpec::is_pointer), spec == Some(OperandSpec::Immediate))
         } else {
             let flat = self.model.instrs.get(opcode).and_then(|i| i.operands.flat.get(operand));
             flat.map_or((false, false), |flat| {
@@ -541,7 +539,8 @@ pub(super) fn constant(
 
 /// Whether an opcode's one input is a constant or a symbol.
 pub(super) fn has_payload(opcode: Opcode) -> bool {
-    Standard::of(opcode).is_some_and(|standard| matches!(standard.shape.uses, b"k" | b"f" | b"s"))
+    use OperandSpec::{Float, Integer, Symbol};
+    Standard::of(opcode).is_some_and(|it| matches!(it.inputs.fixed, [Integer | Float | Symbol]))
 }
 
 /// What keeps a pattern out whatever its types are, which spares inferring them.

@@ -126,8 +126,8 @@ impl Atoms {
 /// Both follow from the opcodes that the rule itself checks, so they hold whenever it matches:
 /// a check may move to an operand nearer the root, where more rules share it or already make it.
 struct SameRegisters {
-    /// For each slot, the operands of its opcode, if that is a standard one.
-    shapes: Vec<Option<(&'static [u8], &'static [u8])>>,
+    /// For each slot, its opcode, if that is a standard one.
+    opcodes: Vec<Option<&'static Standard>>,
     /// For each slot, the operand that it was recorded from, unless that was through copies.
     users: Vec<Option<Place>>,
 }
@@ -139,16 +139,15 @@ impl SameRegisters {
         };
         let users: Vec<_> =
             std::iter::once(None).chain(rule.checks.iter().filter_map(user)).collect();
-        let mut shapes = vec![None; users.len()];
+        let mut opcodes = vec![None; users.len()];
         for check in &rule.checks {
             if let Check::Opcode { inst, opcode } = *check
-                && let Some(shape) = shapes.get_mut(usize::from(inst.0))
+                && let Some(standard) = opcodes.get_mut(usize::from(inst.0))
             {
-                *shape =
-                    Standard::of(opcode).map(|standard| (standard.shape.defs, standard.shape.uses));
+                *standard = Standard::of(opcode);
             }
         }
-        SameRegisters { shapes, users }
+        SameRegisters { opcodes, users }
     }
 
     fn simplify(&self, check: &mut Check) {
@@ -168,24 +167,16 @@ impl SameRegisters {
     /// The operand that reads `at`, if that is the only result of a nested instruction.
     fn user(&self, at: Place) -> Option<Place> {
         let slot = usize::from(at.inst.0);
-        let (defs, _) = (*self.shapes.get(slot)?)?;
-        let only_result = at.operand == 0 && matches!(defs, [b'0' | b'P']);
+        let results = (*self.opcodes.get(slot)?)?.results.exact();
+        let only_result =
+            at.operand == 0 && matches!(results, Some([it]) if it.type_index().is_some());
         self.users[slot].filter(|user| only_result && user.inst < at.inst)
     }
 
     fn first_of_its_type(&self, at: Place) -> Place {
-        let Some(&Some((defs, uses))) = self.shapes.get(usize::from(at.inst.0)) else { return at };
-        let fixed =
-            || defs.iter().chain(uses).take_while(|c| !matches!(c, b'*' | b'.')).map(type_index);
+        let Some(Some(standard)) = self.opcodes.get(usize::from(at.inst.0)) else { return at };
+        let fixed = || standard.leading_operands().map(|spec| spec.type_index());
         let Some(Some(index)) = fixed().nth(at.operand.into()) else { return at };
         at.inst.operand(fixed().take_while(|&other| other != Some(index)).count() as u8)
-    }
-}
-
-fn type_index(operand: &u8) -> Option<u8> {
-    match operand {
-        b'0'..=b'2' => Some(operand - b'0'),
-        b'P'..=b'Q' => Some(operand - b'P'),
-        _ => None,
     }
 }

@@ -98,8 +98,7 @@ impl<'a> Builder<'_, 'a> {
             return;
         };
         let root = self.opcodes[0];
-        let shape = gisel_ir::Standard::of(root).map(|standard| standard.shape);
-        let count = shape.filter(|it| !it.is_variadic()).map(|it| it.defs.len() + it.uses.len());
+        let count = gisel_ir::Standard::of(root).and_then(|standard| standard.num_operands());
         let in_place =
             |(n, render): (u8, &Render)| *render == Render::Copy { at: Slot::ROOT.operand(n) };
         let same_memory =

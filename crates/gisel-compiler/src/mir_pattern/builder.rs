@@ -5,7 +5,7 @@ use crate::dag::Leaves;
 use crate::model::{ByMode, IntrinsicInfo, Mode, Model};
 use crate::rule::{Pools, Rule};
 use gisel_bytecode::{Check, ComplexSlot, Place, Slot, TypeRef};
-use gisel_ir::{Class, Flags, Intrinsic, Opcode, PhysReg, Standard, Type};
+use gisel_ir::{Class, Family, Flags, Intrinsic, Opcode, PhysReg, Type};
 use gisel_tablegen::{DagPart, Record};
 use rustc_hash::FxHashMap;
 
@@ -79,12 +79,12 @@ impl<'a> Builder<'_, 'a> {
     /// The opcode of an intrinsic allows inputs of any kind, so one that nothing else tests may be
     /// no register.
     pub(super) fn need_register(&mut self, bound: &Bound<'a>) {
-        let standard = Standard::of(self.opcodes[usize::from(bound.at.inst.0)]);
+        let opcode = self.opcodes[usize::from(bound.at.inst.0)];
         let implies = |check: &Check| {
             matches!(*check, Check::Type { at, .. } | Check::Shape { at, .. } | Check::Bank { at, .. }
                 | Check::Pointer { at, .. } if at == bound.at)
         };
-        if standard.is_some_and(|it| it.shape.uses == b"n.")
+        if opcode.family() == Family::Intrinsic
             && bound.def.is_none()
             && !self.rule.checks.iter().any(implies)
         {

@@ -2,7 +2,7 @@
 
 use super::syntax::{Inst, Kind, Operand, Result, Term};
 use crate::model::{Instr, IntrinsicInfo, Model};
-use gisel_ir::{Opcode, OperandKind, Predicate, Shape, Standard};
+use gisel_ir::{Family, Opcode, OperandKind, OperandSpec, Predicate, Standard};
 use gisel_tablegen::{Record, Records};
 
 /// The most operands that a place can number.
@@ -34,7 +34,7 @@ pub(super) fn instruction<'a>(
             inst.opcode = instr.opcode;
             match Standard::of(instr.opcode) {
                 _ if inst.opcode_only => {}
-                Some(standard) => fit_standard(&mut inst, standard.shape)?,
+                Some(standard) => fit_standard(&mut inst, standard)?,
                 None => fit_described(&mut inst, instr, model)?,
             }
         }
@@ -62,30 +62,30 @@ fn count(inst: &Inst<'_>, wanted: usize) -> Result<()> {
     Err(format!("`{name}` takes {least}{wanted} operands, results included, but is given {given}"))
 }
 
-fn fit_standard(inst: &mut Inst<'_>, shape: Shape) -> Result<()> {
-    let fixed = |part: &[u8]| part.iter().filter(|c| !matches!(c, b'*' | b'.')).count();
-    inst.variadic = shape.is_variadic();
-    count(inst, fixed(shape.defs) + fixed(shape.uses))?;
+fn fit_standard(inst: &mut Inst<'_>, standard: &Standard) -> Result<()> {
+    let (results, inputs) = (standard.results.fixed.len(), standard.inputs.fixed.len());
+    inst.variadic = standard.num_operands().is_none();
+    count(inst, results + inputs)?;
     let is_intrinsic = |operand: &Operand<'_>| match operand.term {
         Term::Def(def) => def.is_a("Intrinsic") || def.is_a("GIIntrinsic"),
         _ => false,
     };
-    inst.defs = match (shape.defs, shape.uses) {
-        (b".", [b'n', ..]) => inst.operands.iter().position(is_intrinsic).ok_or_else(|| {
-            format!("`{}` needs an intrinsic after its results", inst.opcode_name)
-        })?,
-        ([.., b'*'], _) => inst.operands.len() - fixed(shape.uses),
-        (defs, _) => fixed(defs),
+    inst.defs = match standard.results.rest {
+        _ if standard.family == Family::Intrinsic => {
+            inst.operands.iter().position(is_intrinsic).ok_or_else(|| {
+                format!("`{}` needs an intrinsic after its results", inst.opcode_name)
+            })?
+        }
+        None | Some(OperandSpec::Any) => results,
+        Some(_) => inst.operands.len() - inputs,
     };
-    let kind = |at: usize| match shape.letter(inst.defs, at) {
-        Some(digit @ b'0'..=b'2') => Kind::Reg(Some(digit - b'0')),
-        Some(pointer @ b'P'..=b'Q') => Kind::Reg(Some(pointer - b'P')),
-        Some(b'r') => Kind::Reg(None),
-        Some(b'i') => Kind::Imm,
-        Some(b'k') => Kind::Int,
-        Some(b'c') => Kind::Predicate,
-        Some(b'f' | b'b' | b'n' | b'm' | b's') => Kind::Other,
-        _ => Kind::Unknown,
+    let kind = |at: usize| match standard.operand(inst.defs, at) {
+        None | Some(OperandSpec::Any) => Kind::Unknown,
+        Some(OperandSpec::Register) => Kind::Reg(None),
+        Some(OperandSpec::Immediate) => Kind::Imm,
+        Some(OperandSpec::Integer) => Kind::Int,
+        Some(OperandSpec::Predicate) => Kind::Predicate,
+        Some(spec) => spec.type_index().map_or(Kind::Other, |index| Kind::Reg(Some(index as u8))),
     };
     inst.kinds = (0..inst.operands.len()).map(kind).collect();
     Ok(())

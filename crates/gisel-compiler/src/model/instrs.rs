@@ -59,7 +59,7 @@ impl<'a> Instrs<'a> {
         within(&defs, "instructions")?;
         defs.sort_by_cached_key(|def| def.name());
         let standard: FxHashMap<&str, Opcode> =
-            (0..).zip(Standard::ALL).map(|(at, standard)| (standard.name, Opcode(at))).collect();
+            Standard::iter().map(|(opcode, standard)| (standard.name, opcode)).collect();
 
         let mut instrs = Instrs::default();
         instrs.list.resize_with(Opcode::FIRST_TARGET.index(), || None);

@@ -2,7 +2,7 @@
 
 use crate::rule::Rule;
 use gisel_bytecode::{Check, Place, Slot};
-use gisel_ir::{Opcode, OperandKind, Shape, Standard};
+use gisel_ir::{Opcode, OperandKind, OperandSpec, Standard};
 
 pub(super) fn kind(rule: &Rule, at: Place) -> OperandKind {
     let mut proved = rule.checks.iter().filter_map(Check::proves);
@@ -61,31 +61,32 @@ fn same_type(rule: &Rule, at: Place) -> Vec<Place> {
     });
     let pairs = tied.chain(defined).flat_map(|(a, b)| [(a, b), (b, a)]);
     let mut found: Vec<Place> = pairs.filter(|pair| pair.0 == at).map(|pair| pair.1).collect();
-    if let Some((_, shape, defs)) = layout(rule, at.inst) {
-        let own = shape.letter(defs, at.operand.into()).filter(u8::is_ascii_digit);
-        let operands = (0..=u8::MAX).take(defs + shape.uses.len());
-        let peers = operands.filter(|&it| own.is_some() && shape.letter(defs, it.into()) == own);
+    if let Some((_, standard, defs)) = layout(rule, at.inst) {
+        let spec = |operand: u8| standard.operand(defs, operand.into());
+        let own = spec(at.operand).filter(|it| it.type_index().is_some() && !it.is_pointer());
+        let operands = (0..=u8::MAX).take(defs + standard.inputs.fixed.len() + 1);
+        let peers = operands.filter(|&it| own.is_some() && spec(it) == own);
         found.extend(peers.map(|operand| at.inst.operand(operand)));
     }
     found
 }
 
-/// A matched instruction's standard opcode, its shape and its number of results, if all are known.
-fn layout(rule: &Rule, slot: Slot) -> Option<(Opcode, Shape, usize)> {
+/// A matched instruction's standard opcode, its row and its number of results, if all are known.
+fn layout(rule: &Rule, slot: Slot) -> Option<(Opcode, &'static Standard, usize)> {
     let opcode = rule.checks.iter().find_map(|check| match *check {
         Check::Opcode { inst, opcode } if inst == slot => Some(opcode),
         _ => None,
     })?;
-    let shape = Standard::of(opcode)?.shape;
-    let defs = match shape.defs {
-        b"." => return None,
-        [.., b'*'] => rule.checks.iter().find_map(|check| match *check {
+    let standard = Standard::of(opcode)?;
+    let defs = match standard.results.rest {
+        None => standard.results.fixed.len(),
+        Some(OperandSpec::Any) => return None,
+        Some(_) => rule.checks.iter().find_map(|check| match *check {
             Check::NumOperands { inst, count } if inst == slot => {
-                (count as usize).checked_sub(shape.uses.len())
+                (count as usize).checked_sub(standard.inputs.fixed.len())
             }
             _ => None,
         })?,
-        defs => defs.len(),
     };
-    Some((opcode, shape, defs))
+    Some((opcode, standard, defs))
 }

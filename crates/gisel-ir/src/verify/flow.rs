@@ -1,6 +1,6 @@
 //! Definitions, uses, phis and terminators.
 
-use super::{Checked, Subject, breach, shapes};
+use super::{Checked, Subject, breach, operands::explicit};
 use crate::dominators::{Dominators, Predecessors, Subtree};
 use crate::{Block, Inst, Ir, Opcode, Operand, Properties, Reg, RegFlags, SubReg};
 use alloc::{format, string::String, vec, vec::Vec};
@@ -194,15 +194,9 @@ impl<'a> Flow<'a> {
                 "a phi must come before the other instructions of its block".into(),
             );
         }
-        let operands = shapes::explicit(function, inst);
-        let ty = operands[0]
-            .reg()
-            .map(|reg| function.ty(reg))
-            .filter(|_| function.opcode(inst) == Opcode::G_PHI);
+        let operands = explicit(function, inst);
         for (at, pair) in (1..).step_by(2).zip(operands[1..].chunks(2)) {
-            let &[Operand::Reg(reg, mode), Operand::Block(from)] = pair else {
-                return breach(at, "a phi takes pairs of a virtual register and a block".into());
-            };
+            let &[Operand::Reg(reg, mode), Operand::Block(from)] = pair else { continue };
             if self.marks[from.index()].1 != Some(block) {
                 return breach(
                     at + 1,
@@ -212,10 +206,6 @@ impl<'a> Flow<'a> {
             self.marks[from.index()].2 = Some(inst);
             if !mode.flags.contains(RegFlags::UNDEF) {
                 self.read(at, reg, Some(from))?;
-            }
-            if let Some(ty) = ty.filter(|&ty| ty != function.ty(reg)) {
-                let (name, found) = (self.name(reg), function.ty(reg));
-                return breach(at, format!("this phi is {ty}, but {name} is {found}"));
             }
         }
         let unnamed = |from: &&Block| {

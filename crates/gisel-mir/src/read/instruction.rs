@@ -6,9 +6,9 @@ use super::phrases::{Phrase, Word, input_end, word_end};
 use crate::error::{Fault, Parsed};
 use crate::function::Source;
 use crate::text::Span;
-use gisel_ir::Standard;
 use gisel_ir::{Access, AccessSource, Function};
 use gisel_ir::{Block, Flags, Inst, Opcode, Operand, RegFlags, RegMode};
+use gisel_ir::{OperandSpec, Standard};
 
 /// The words that end an instruction's operands.
 fn is_mark(word: &str) -> bool {
@@ -163,7 +163,8 @@ impl Parser<'_> {
     /// llc does not write the type of a second result that must have that of the first.
     #[cold]
     fn imply_second_type(&mut self) {
-        if Standard::of(self.opcode).is_some_and(|standard| standard.shape.defs == b"00")
+        if Standard::of(self.opcode)
+            .is_some_and(|standard| standard.results.fixed == [OperandSpec::Type0; 2])
             && let [Operand::Reg(first, _), Operand::Reg(second, _)] = *self.staged()
             && let regs = self.function.ir.registers_mut()
             && regs[second.index()].ty.is_none()

@@ -135,8 +135,8 @@ impl Function {
         if !self.names.is_generic(opcode) {
             return u32::MAX;
         }
-        let shape = match Standard::of(opcode) {
-            Some(standard) if !standard.shape.is_variadic() => standard.shape,
+        let standard = match Standard::of(opcode) {
+            Some(standard) if standard.num_operands().is_some() => standard,
             // A table does not hold the type indices of its own generic opcodes.
             None if self.is_original(inst) => {
                 let results = self.operand_list(inst).iter().take_while(|it| it.is_def()).count();
@@ -145,9 +145,10 @@ impl Function {
             _ => return u32::MAX,
         };
         let (mut typed, mut seen) = (u32::MAX, 0_u8);
-        for (at, kind) in shape.defs.iter().chain(shape.uses).enumerate() {
-            if let Some(index) = gisel_ir::type_index(*kind) {
-                typed &= !(u32::from(seen >> index & 1 != 0 && at >= shape.defs.len()) << at);
+        let results = standard.results.fixed.len();
+        for (at, spec) in standard.leading_operands().enumerate() {
+            if let Some(index) = spec.type_index() {
+                typed &= !(u32::from(seen >> index & 1 != 0 && at >= results) << at);
                 seen |= 1 << index;
             }
         }

@@ -2,7 +2,7 @@
 
 use super::{Suite, has_tool};
 use gisel_mir::{Function, Reader};
-use gisel_vm::ir::{Legal, Standard};
+use gisel_vm::ir::{Legal, OperandSpec as S, Standard};
 use gisel_vm::{Ir, Opcode, Type};
 use std::collections::BTreeMap;
 
@@ -15,31 +15,27 @@ jumpTable: { kind: block-address, entries: [ { id: 0, blocks: [ '%bb.2' ] } ] }"
 fn instructions(form: &Legal) -> Vec<String> {
     let standard = Standard::of(form.opcode).unwrap();
     let mut lines = Vec::new();
-    let type_of = |kind: u8| match kind {
-        b'P' => form.types[0],
-        b'Q' => form.types[1],
-        _ => form.types[usize::from(kind - b'0')],
-    };
-    let mut operand = |(at, &kind): (usize, &u8)| match kind {
-        b'i' => "1".to_owned(),
-        b'k' => format!("i{} 1", form.types[0].bits()),
-        b'f' => format!("{} 1.0", float_name(form.types[0])),
-        b'c' if form.opcode == Opcode::G_FCMP => "floatpred(olt)".to_owned(),
-        b'c' => "intpred(slt)".to_owned(),
-        b'b' => "%bb.2".to_owned(),
-        b's' if form.opcode == Opcode::G_CONSTANT_POOL => "%const.0".to_owned(),
-        b's' if form.opcode == Opcode::G_JUMP_TABLE => "%jump-table.0".to_owned(),
-        b's' => "%stack.0".to_owned(),
+    let type_of = |spec: S| form.types[spec.type_index().unwrap()];
+    let mut operand = |(at, &kind): (usize, &S)| match kind {
+        S::Immediate => "1".to_owned(),
+        S::Integer => format!("i{} 1", form.types[0].bits()),
+        S::Float => format!("{} 1.0", float_name(form.types[0])),
+        S::Predicate if form.opcode == Opcode::G_FCMP => "floatpred(olt)".to_owned(),
+        S::Predicate => "intpred(slt)".to_owned(),
+        S::Block => "%bb.2".to_owned(),
+        S::Symbol if form.opcode == Opcode::G_CONSTANT_POOL => "%const.0".to_owned(),
+        S::Symbol if form.opcode == Opcode::G_JUMP_TABLE => "%jump-table.0".to_owned(),
+        S::Symbol => "%stack.0".to_owned(),
         _ => {
             lines.push(format!("%in{at}:_({}) = IMPLICIT_DEF", type_of(kind)));
             format!("%in{at}")
         }
     };
     let inputs: Vec<_> = match form.opcode {
-        Opcode::G_PHI => vec![operand((0, &b'0')), "%bb.0\n".to_owned()],
-        _ => standard.shape.uses.iter().enumerate().map(&mut operand).collect(),
+        Opcode::G_PHI => vec![operand((0, &S::Type0)), "%bb.0\n".to_owned()],
+        _ => standard.inputs.fixed.iter().enumerate().map(&mut operand).collect(),
     };
-    let results = || standard.shape.defs.iter().enumerate();
+    let results = || standard.results.fixed.iter().enumerate();
     let defined: Vec<_> =
         results().map(|(at, &kind)| format!("%out{at}:_({})", type_of(kind))).collect();
     let equals = if defined.is_empty() { "" } else { " = " };

@@ -9,7 +9,8 @@ use crate::{Inst, Ir, Memory, NewInst, Operand, Refusal, Reg, RegMerges, RegMode
 use alloc::{format, vec::Vec};
 use core::ops::Deref;
 use gisel_ir::{
-    Class, Flags, Opcode, OperandKind, Properties, RegFlags, Signature, Standard, SubReg,
+    Class, Flags, Opcode, OperandKind, OperandSpec, Properties, RegFlags, Signature, Standard,
+    SubReg,
 };
 
 /// What selection has made of a function so far, and the buffers for making more.
@@ -273,7 +274,7 @@ impl<H: SelectHost> Builder<'_, H> {
         if standard.properties.contains(Properties::GENERIC) {
             return Err(format!("the rule builds {}, which is generic", standard.name).into());
         }
-        let defs = draft.defs.max(usize::from(standard.shape.defs == b"r"));
+        let defs = draft.defs.max(usize::from(standard.results.fixed == [OperandSpec::Register]));
         self.check_kinds(draft, (0..).map(|at| Standard::operand_kind(draft.opcode, defs, at)))?;
         for at in draft.first..self.output.operands.len() {
             self.fit_operand(

@@ -12,6 +12,7 @@ use gisel::vm::{
     Properties, RegFlags, Table, Target,
 };
 use gisel::{BundledTarget, CommandLine, combine_table};
+use gisel_vm::ir::{OperandList, OperandSpec};
 use std::{collections::BTreeSet, env, fs};
 
 const SELECT: &[u8] = include_bytes!("../stored/v1/select.gmt");
@@ -100,14 +101,28 @@ fn version_1_tables_have_every_opcode_and_keep_their_sources() {
     assert_eq!(unused, ["GIM_CheckIsVirtualReg"]);
 }
 
-/// Tables hold these as their places in a list. They also count on the shapes of standard opcodes,
-/// as the compiler leaves out the checks that a shape implies.
+/// Operands as `numbering.txt` records them, with a character each.
+fn letters(list: OperandList) -> String {
+    use OperandSpec::*;
+    let specs = [
+        Type0, Type1, Type2, Pointer0, Pointer1, Register, Immediate, Integer, Float, Predicate,
+        Block, Intrinsic, Mask, Symbol, Any,
+    ];
+    let letter =
+        |spec| specs.iter().zip("012PQrikfcbnmsx".chars()).find(|it| it.0 == spec).unwrap().1;
+    let rest = list.rest.map(|rest| if rest == Any { '.' } else { '*' });
+    list.fixed.iter().map(letter).chain(rest).collect()
+}
+
+/// Tables hold these as their places in a list. They also count on the operands of standard opcodes,
+/// as the compiler leaves out the checks that those imply.
 #[test]
 fn lists_that_tables_number_are_as_in_version_1() {
-    let shape =
-        |it: &Standard| String::from_utf8([it.shape.defs, b"=", it.shape.uses].concat()).unwrap();
     let lists: [Vec<String>; 8] = [
-        Standard::ALL.iter().map(|it| format!("{}:{}", it.name, shape(it))).collect(),
+        Standard::ALL
+            .iter()
+            .map(|it| format!("{}:{}={}", it.name, letters(it.results), letters(it.inputs)))
+            .collect(),
         Predicate::ALL.iter().map(|it| it.text().into()).collect(),
         AtomicOrdering::ALL.iter().map(|&it| format!("{}:{}", it.text(), it as u8)).collect(),
         Unary::ALL.iter().map(|it| format!("{it:?}")).collect(),

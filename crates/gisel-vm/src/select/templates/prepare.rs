@@ -13,7 +13,8 @@ use arrayvec::ArrayVec;
 use core::ptr;
 use gisel_bytecode::{Action, Arg, Node, Place, Render, Slot};
 use gisel_ir::{
-    Flags, Opcode, OperandDesc, OperandKind, Properties, RegFlags, Signature, Standard, SubReg,
+    Flags, Opcode, OperandDesc, OperandKind, OperandSpec, Properties, RegFlags, Signature,
+    Standard, SubReg,
 };
 
 /// How many of the first fixed operands, and of the latest, are searched for an equal one.
@@ -149,7 +150,9 @@ impl Preparer<'_> {
             Some(signature) => (&*signature.operands, signature.defs),
             None => (
                 &[][..],
-                Standard::of(opcode).filter(|standard| standard.shape.defs == b"r").map(|_| 1)?,
+                Standard::of(opcode)
+                    .filter(|standard| standard.results.fixed == [OperandSpec::Register])
+                    .map(|_| 1)?,
             ),
         };
         let of_root = recipe.of_root;
