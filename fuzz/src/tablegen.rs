@@ -99,9 +99,7 @@ pub fn run(input: &[u8]) {
 /// Changes a token or a phrase.
 pub fn mutate(input: &[u8], rng: &mut Rng) -> Option<String> {
     static NAMES: LazyLock<Vec<&str>> = LazyLock::new(|| {
-        text::vocabulary(
-            gisel_prelude::internal::FILES.iter().map(|file| file.1).chain([OPERATORS, TOY]),
-        )
+        text::vocabulary(gisel_prelude::FILES.iter().map(|file| file.1).chain([OPERATORS, TOY]))
     });
     text::mutate(input, &NAMES, PHRASES, rng)
 }

@@ -5,7 +5,6 @@
 ///
 /// Processors learn long patterns of those. Under some defences against speculation they expect an
 /// indirect jump to go where it last went, and each miss costs as much as seventy instructions.
-#[doc(hidden)]
 #[macro_export]
 macro_rules! branching_enum {
     ($(#[$meta:meta])* $vis:vis enum $kind:ident: $repr:ident {

@@ -132,8 +132,7 @@ fn zero_extend(value: i64, bits: i64) -> Option<i64> {
     }
 }
 
-/// What an expression reads.
-#[doc(hidden)]
+/// Supplies the arguments and features that [`Expr::evaluate`] reads.
 pub trait Inputs {
     /// See [`Node::Arg`].
     fn value(&self, _arg: u8) -> Option<i64> {

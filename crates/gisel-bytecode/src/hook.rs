@@ -20,7 +20,6 @@ pub struct HookDecl {
 
 impl HookDecl {
     /// A hook that stands for no code.
-    #[doc(hidden)]
     pub fn new(name: impl Into<String>, kind: HookKind, params: Vec<Param>) -> HookDecl {
         HookDecl { name: name.into(), kind, params, results: None, digest: None }
     }

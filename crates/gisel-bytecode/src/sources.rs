@@ -17,7 +17,6 @@ pub struct Sources {
     /// The C++ that rules call a hook for because it could not be compiled, sorted by hook.
     pub uncompiled: Vec<UncompiledCode>,
     /// The hooks that the source declares and no rule calls.
-    #[doc(hidden)]
     pub unused_hooks: Vec<(String, Location)>,
 }
 
@@ -47,7 +46,7 @@ pub struct Location {
 }
 
 impl Location {
-    #[doc(hidden)]
+    /// The place at this line and column of `file`. Both count from 1.
     pub fn new(file: Arc<str>, line: u32, column: u32) -> Location {
         Location { file, line, column }
     }
@@ -78,7 +77,6 @@ pub struct RuleSource {
     pub rank: u32,
     /// The author's names for operands. Each has the operand numbers that lead to it from the
     /// root, every step but the last going on to the operand's defining instruction.
-    #[doc(hidden)]
     pub names: Vec<(String, Vec<u8>)>,
 }
 
@@ -93,7 +91,6 @@ pub struct SkippedPattern {
     /// The opcode that it would have matched, where that is known.
     pub root: Option<Opcode>,
     /// The kind of obstacle, in the same words for every pattern that meets it.
-    #[doc(hidden)]
     pub cause: Arc<str>,
     /// What is in the way, and what to change.
     pub reason: Arc<str>,

@@ -142,13 +142,13 @@ impl Table {
         Graph { table: self, sources, root }
     }
 
-    #[doc(hidden)]
+    /// The decoded tree, hooks and expressions, for a linker or a tool that reads rules.
     #[inline]
     pub fn contents(&self) -> &Contents {
         &self.0.contents
     }
 
-    #[doc(hidden)]
+    /// The bytes that each section of the file takes.
     pub fn sizes(&self) -> Sizes {
         let [target, names, code, sources] =
             self.0.layout.sections.clone().map(|range| range.len());
@@ -156,7 +156,6 @@ impl Table {
     }
 
     /// Visits each rule in the order of their ids.
-    #[doc(hidden)]
     pub fn for_each_rule(&self, mut visit: impl FnMut(RulePath<'_>)) {
         walk(&self.contents().root, &mut Vec::new(), &mut visit);
     }

@@ -16,7 +16,7 @@ mod tokens;
 pub use impure::Impure;
 pub use subtarget::Subtarget;
 pub(crate) use subtarget::{Formula, Meaning, as_conjunction, is_always_true};
-pub use tokens::{Token, digest, tokenize};
+pub(crate) use tokens::{Token, digest, tokenize};
 
 use gisel_bytecode::{Binary, Expr, Node};
 use graph::Graph;
@@ -109,7 +109,7 @@ pub fn transform(
 
 /// Compiles statements, or one bare expression, on named operands. `${x}` is an `int64_t`, and
 /// `width(${x})` its width. Returns the names too, in the order of the expression's arguments.
-pub fn on_operands<'c>(
+pub(crate) fn on_operands<'c>(
     name: &str,
     code: &'c str,
     subtarget: &Subtarget,

@@ -26,7 +26,7 @@
 //! # Ok::<(), gisel_compiler::Error>(())
 //! ```
 
-mod cxx;
+pub mod cxx;
 mod dag;
 mod emit;
 mod error;
@@ -35,16 +35,15 @@ mod model;
 mod options;
 mod places;
 mod results;
-mod rule;
+pub mod rule;
 
 pub use error::{Error, ErrorKind};
 pub use gisel_bytecode::{Location, Table};
-pub use options::Options;
+pub use model::Model;
+pub use options::{Options, Progress};
 
 use gisel_bytecode::TableKind;
 use gisel_tablegen::Records;
-use model::Model;
-use options::Progress;
 use rule::RuleSet;
 use std::path::{Path, PathBuf};
 
@@ -124,14 +123,4 @@ fn declared_hooks(records: &Records) -> Vec<(String, Location)> {
         .filter(|def| def.bit("GIIsHook").unwrap_or(false));
     let all = functions.chain(predicates.map(|def| (def.name(), def)));
     all.map(|(name, def)| (name.to_owned(), places::owned(def.location()))).collect()
-}
-
-/// What gisel's own crates and tests share. It may change in any release.
-#[doc(hidden)]
-pub mod internal {
-    pub use crate::cxx::*;
-    pub use crate::emit::emit;
-    pub use crate::model::*;
-    pub use crate::options::Progress;
-    pub use crate::rule::{Pools, Rule, RuleSet};
 }

@@ -17,13 +17,13 @@ mod sub_registers;
 mod synthesis;
 mod types;
 
-pub use classes::{Classes, RegClass, RegSize};
-pub use instrs::{Instr, Instrs};
-pub use intrinsics::{IntrinsicInfo, IntrinsicType};
-pub use modes::{ByMode, Mode, Modes};
-pub use operands::{FlatOperand, Operand, Operands};
-pub use registers::{Register, Registers, SubRegIndex};
-pub use types::{TypeByMode, ValueTypes, Vt, VtInfo};
+pub(crate) use classes::Classes;
+pub(crate) use instrs::{Instr, Instrs};
+pub(crate) use intrinsics::{IntrinsicInfo, IntrinsicType};
+pub(crate) use modes::{ByMode, Mode, Modes};
+pub(crate) use operands::Operand;
+pub(crate) use registers::Registers;
+pub(crate) use types::{TypeByMode, ValueTypes, Vt, VtInfo};
 
 use crate::cxx::Subtarget;
 use conditions::Condition;
@@ -36,26 +36,26 @@ use rustc_hash::FxHashMap;
 /// The most of any one thing that a table numbers: opcodes, registers, classes, features.
 const MAX_IDS: usize = 60_000;
 
-/// All that importers need to know of the target.
+/// A target as its records describe it: all that the importers of rules need to know.
 #[derive(Debug)]
 pub struct Model<'a> {
     /// The records that it was read from.
     pub records: &'a Records,
     /// The `Target` def. A table of combine rules may have none.
-    pub target: Option<Record<'a>>,
+    pub(crate) target: Option<Record<'a>>,
     /// An integer type in a pattern also takes a pointer of its width: use `Check::Shape`.
-    pub pointers_are_integers: bool,
+    pub(crate) pointers_are_integers: bool,
     /// The hardware modes.
-    pub modes: Modes<'a>,
+    pub(crate) modes: Modes<'a>,
     /// The value types.
-    pub types: ValueTypes<'a>,
+    pub(crate) types: ValueTypes<'a>,
     /// The physical registers and the sub-register indices.
-    pub registers: Registers<'a>,
+    pub(crate) registers: Registers<'a>,
     /// The register classes, each with its bank.
-    pub classes: Classes<'a>,
+    pub(crate) classes: Classes<'a>,
     /// The instructions.
-    pub instrs: Instrs<'a>,
-    /// What C++ can ask of the subtarget. The functions of `cxx` take it.
+    pub(crate) instrs: Instrs<'a>,
+    /// What C++ can ask of the subtarget. The functions of [`cxx`](crate::cxx) take it.
     pub subtarget: Subtarget,
     features: Features<'a>,
     conditions: FxHashMap<Record<'a>, Condition>,
@@ -107,6 +107,11 @@ impl<'a> Model<'a> {
         })
     }
 
+    /// The name of each register class, the synthesised ones too, in the order of their numbers.
+    pub fn class_names(&self) -> impl Iterator<Item = &str> {
+        self.classes.all().map(|class| &*self.classes[class].name)
+    }
+
     /// Refuses records that describe no target, and so cannot be selection rules.
     pub(crate) fn require_target(&self) -> Result<(), Error> {
         if self.target.is_some() {
@@ -132,7 +137,7 @@ impl<'a> Model<'a> {
     }
 
     /// The bank of a `RegisterBank` def.
-    pub fn bank(&self, def: Record<'a>) -> Option<Bank> {
+    pub(crate) fn bank(&self, def: Record<'a>) -> Option<Bank> {
         self.banks.iter().position(|&bank| bank == def).map(|at| Bank(at as u8))
     }
 
@@ -142,7 +147,7 @@ impl<'a> Model<'a> {
     }
 
     /// The flags of a `GITargetFlags` def.
-    pub fn target_flags(&self, def: Record<'a>) -> Option<TargetFlags> {
+    pub(crate) fn target_flags(&self, def: Record<'a>) -> Option<TargetFlags> {
         self.target_flags
             .iter()
             .position(|&flags| flags == def)

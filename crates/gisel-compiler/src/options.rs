@@ -44,9 +44,7 @@ impl Default for Options {
             options.builtin_file(name, text)
         };
         Options {
-            tablegen: gisel_prelude::internal::FILES
-                .iter()
-                .fold(gisel_tablegen::Options::new(), serve),
+            tablegen: gisel_prelude::FILES.iter().fold(gisel_tablegen::Options::new(), serve),
             combiner: None,
             optimize: true,
             source_root: None,
@@ -106,7 +104,6 @@ impl Options {
     }
 
     /// Calls `callback` at each stage, and often while reading. It may be on another thread.
-    #[doc(hidden)]
     #[must_use]
     pub fn on_progress(mut self, callback: impl Fn(Progress<'_>) + Send + Sync + 'static) -> Self {
         let callback = Arc::new(callback);
@@ -117,7 +114,6 @@ impl Options {
     }
 
     /// The part that the evaluator reads, with the prelude.
-    #[doc(hidden)]
     pub fn tablegen(&self) -> &gisel_tablegen::Options {
         &self.tablegen
     }

@@ -1,4 +1,8 @@
 //! The one form of a rule, whether it came from a selection pattern or a combine rule.
+//!
+//! A tool that makes rules without TableGen fills a [`RuleSet`] and gives it to [`emit`].
+
+pub use crate::emit::emit;
 
 use crate::cxx::Impure;
 use gisel_bytecode::{

@@ -23,8 +23,7 @@ impl Document {
         Document { bytes: text.into_bytes(), line: 1, module }
     }
 
-    /// Its length in bytes.
-    #[doc(hidden)]
+    /// The length of the document in bytes.
     pub fn size(&self) -> usize {
         self.bytes.len()
     }
@@ -72,7 +71,6 @@ impl<R: Read> Reader<R> {
 
     /// Overrides a module flag, such as `PIC Level`, for the functions that are yet to be read.
     /// The module's text stays as it is.
-    #[doc(hidden)]
     pub fn set_module_flag(&mut self, name: &str, value: Option<&str>) {
         Arc::make_mut(&mut self.module).set_flag(name, value);
     }

@@ -64,7 +64,6 @@ impl Module {
     }
 
     /// Where the target triple is written.
-    #[doc(hidden)]
     pub fn triple_place(&self) -> Option<&Place> {
         Some(&self.triple.as_ref()?.1)
     }

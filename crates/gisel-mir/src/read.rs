@@ -41,7 +41,6 @@ impl Function {
 
     /// The first half of [`read`](Self::read): enough to know the function's name and state, and
     /// to write it as it came.
-    #[doc(hidden)]
     pub fn read_header(&mut self, mut document: Document) -> Result<(), Error> {
         self.clear_body();
         self.header.clear();
@@ -77,7 +76,6 @@ impl Function {
     }
 
     /// The second half of [`read`](Self::read).
-    #[doc(hidden)]
     pub fn read_body(&mut self) -> Result<(), Error> {
         self.clear_body();
         let text = mem::take(&mut self.text);

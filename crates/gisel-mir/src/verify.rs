@@ -61,7 +61,6 @@ impl Function {
     }
 
     /// Verifies the function's text, read anew. This also finds operands that name nothing.
-    #[doc(hidden)]
     pub fn verify_as_written(&self) -> Result<(), Error> {
         let (mut again, text) = (self.clone(), self.to_string());
         if let Some(at) = text.rfind(UNNAMED).filter(|_| !self.text.contains(UNNAMED)) {

@@ -39,7 +39,6 @@ struct Place {
 
 impl Error {
     /// An error with no place.
-    #[doc(hidden)]
     #[cold]
     pub fn new(message: impl Into<String>) -> Self {
         let message = message.into();
@@ -69,7 +68,6 @@ impl Error {
     }
 
     /// Adds a note that points at another place.
-    #[doc(hidden)]
     #[must_use]
     pub fn with_note(mut self, location: Location<'_>, message: impl Into<String>) -> Self {
         let place = Place::new(location);
@@ -93,18 +91,8 @@ impl Error {
 
     /// The error with its source line and the chains of includes and instantiations.
     pub fn render(&self, color: bool) -> String {
-        self.render_as(Level::ERROR, color)
-    }
-
-    /// The same as [`Error::render`], but headed "warning".
-    #[doc(hidden)]
-    pub fn render_as_warning(&self, color: bool) -> String {
-        self.render_as(Level::WARNING, color)
-    }
-
-    fn render_as(&self, level: Level<'static>, color: bool) -> String {
         let report = &*self.0;
-        let mut main = Group::with_title(level.primary_title(&report.message));
+        let mut main = Group::with_title(Level::ERROR.primary_title(&report.message));
         if let Some(place) = &report.place {
             main = place.quote(main);
         }

@@ -19,7 +19,7 @@ mod dialect;
 mod error;
 mod eval;
 mod lex;
-mod limits;
+pub mod limits;
 mod options;
 mod parse;
 mod print;
@@ -31,7 +31,8 @@ mod view;
 use std::path::Path;
 
 pub use error::Error;
-pub use options::Options;
+pub use options::{Options, Progress};
+pub use sets::{SetDomain, SetTheory};
 pub use source::Location;
 pub use view::{
     Bits, Dag, DagArg, DagPart, Dump, Expression, List, Prefer, Record, Records, Value,
@@ -68,16 +69,4 @@ fn evaluate(top: &Sources, options: &Options) -> Result<Records, Error> {
             .join()
             .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })
-}
-
-/// What gisel's own crates share. It may change in any release.
-#[doc(hidden)]
-pub mod internal {
-    pub use crate::options::Progress;
-    pub use crate::sets::{SetDomain, SetTheory};
-
-    /// The limits past which input is refused.
-    pub mod limits {
-        pub use crate::limits::*;
-    }
 }

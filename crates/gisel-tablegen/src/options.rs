@@ -39,7 +39,6 @@ impl Options {
     }
 
     /// Adds a file that `include "name"` finds when no directory has it.
-    #[doc(hidden)]
     #[must_use]
     pub fn builtin_file(mut self, name: impl Into<String>, text: &'static str) -> Self {
         self.builtin_files.push((name.into(), text));
@@ -57,7 +56,6 @@ impl Options {
     }
 
     /// Calls `callback`, on the evaluator's own thread, after every thousand or so defs.
-    #[doc(hidden)]
     #[must_use]
     pub fn on_progress(mut self, callback: impl Fn(Progress<'_>) + Send + Sync + 'static) -> Self {
         self.progress = Some(Arc::new(callback));

@@ -120,7 +120,6 @@ impl<'a> Location<'a> {
     }
 
     /// An error at this place.
-    #[doc(hidden)]
     pub fn error(self, message: impl Into<String>) -> Error {
         Error::new(message).or_at(self)
     }

@@ -177,7 +177,9 @@ type ActionFn<H, S> = dyn Fn(&S, &mut Builder<'_, H>, &Args) -> Result<(), Refus
 ///     });
 ///     hooks
 /// }
-/// # assert_eq!(hooks::<gisel_mir::Function>().names().count(), 2);
+/// # use gisel_vm::{Bind, HookDecl, HookKind};
+/// # let is_even = HookDecl::new("isEven", HookKind::Predicate, Vec::new());
+/// # assert!(hooks::<gisel_mir::Function>().bind(&is_even).is_some());
 /// ```
 pub struct HookSet<H, S = ()> {
     state: S,
@@ -265,12 +267,6 @@ impl<H, S> HookSet<H, S> {
     ) -> &mut HookEntry {
         self.actions.push(Box::new(hook));
         self.entry(name.into(), HookKind::Action, self.actions.len())
-    }
-
-    /// The name and kind of each hook.
-    #[doc(hidden)]
-    pub fn names(&self) -> impl Iterator<Item = (&str, HookKind)> {
-        self.entries.iter().map(|entry| (&*entry.name, entry.kind))
     }
 
     fn entry(&mut self, name: Cow<'static, str>, kind: HookKind, count: usize) -> &mut HookEntry {

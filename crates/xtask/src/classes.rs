@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Result, anyhow, ensure};
-use gisel_compiler::internal::Model;
+use gisel_compiler::Model;
 
 use crate::cache::{self, Key};
 use crate::process::Call;
@@ -52,7 +52,7 @@ fn listed(peer: &Path, description: &Description) -> Result<String> {
 fn compare(description: &Description, theirs: &str) -> Result<usize> {
     let records = description.evaluate()?;
     let model = Model::new(&records).map_err(|error| anyhow!("{error}"))?;
-    let ours: Vec<&str> = model.classes.all().map(|class| &*model.classes[class].name).collect();
+    let ours: Vec<&str> = model.class_names().collect();
     let theirs: Vec<&str> = theirs.lines().collect();
     for (ours, theirs) in ours.iter().zip(&theirs) {
         ensure!(ours == theirs, "we have {ours} where LLVM has {theirs}");

@@ -10,24 +10,20 @@ macro_rules! files {
     };
 }
 
-/// What gisel's own crates share. It may change in any release.
-#[doc(hidden)]
-pub mod internal {
-    /// Each file's name in an `include`, and its text.
-    pub const FILES: &[(&str, &str)] = files! {
-        "Prelude.td"
-        "types.td"
-        "features.td"
-        "registers.td"
-        "operands.td"
-        "instructions.td"
-        "intrinsics.td"
-        "target.td"
-        "opcodes.td"
-        "patterns.td"
-        "nodes.td"
-        "fragments.td"
-        "combine.td"
-        "rules.td"
-    };
-}
+/// Each file's name in an `include`, and its text.
+pub const FILES: &[(&str, &str)] = files! {
+    "Prelude.td"
+    "types.td"
+    "features.td"
+    "registers.td"
+    "operands.td"
+    "instructions.td"
+    "intrinsics.td"
+    "target.td"
+    "opcodes.td"
+    "patterns.td"
+    "nodes.td"
+    "fragments.td"
+    "combine.td"
+    "rules.td"
+};

@@ -2,7 +2,7 @@
 
 /// A token, as it is spelled.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Token<'a> {
+pub(crate) enum Token<'a> {
     /// An identifier or a keyword.
     Word(&'a str),
     /// A number, with any suffix.
@@ -17,7 +17,7 @@ pub enum Token<'a> {
 
 impl<'a> Token<'a> {
     /// Its spelling; for an operand, the name alone.
-    pub fn text(self) -> &'a str {
+    pub(crate) fn text(self) -> &'a str {
         let (Token::Word(text)
         | Token::Number(text)
         | Token::Quoted(text)
@@ -34,7 +34,7 @@ const OPERATORS: [&str; 22] = [
 ];
 
 /// Splits any text into tokens, dropping spaces and comments.
-pub fn tokenize(code: &str) -> Vec<Token<'_>> {
+pub(crate) fn tokenize(code: &str) -> Vec<Token<'_>> {
     let mut tokens = Vec::new();
     let mut rest = code.trim_start();
     while let Some(first) = rest.chars().next() {
@@ -81,7 +81,7 @@ fn next(rest: &str, first: char) -> (Option<Token<'_>>, usize) {
 ///
 /// Tables and hooks store it, so it never changes: 64-bit FNV-1a over each token's spelling and a
 /// byte 0xff, with `$` before an operand's name.
-pub fn digest(code: &str) -> u64 {
+pub(crate) fn digest(code: &str) -> u64 {
     let bytes = tokenize(code).into_iter().flat_map(|token| {
         let mark = matches!(token, Token::Operand(_)).then_some(b'$');
         mark.into_iter().chain(token.text().bytes()).chain([0xff])

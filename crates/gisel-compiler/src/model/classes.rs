@@ -11,9 +11,9 @@ use std::ops::Index;
 
 /// The widths of a class's registers in one mode, in bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct RegSize {
+pub(crate) struct RegSize {
     /// Of a register.
-    pub bits: u32,
+    pub(crate) bits: u32,
     pub(super) spill_bits: u32,
     pub(super) spill_alignment: u32,
 }
@@ -29,21 +29,21 @@ impl RegSize {
 
 /// A register class.
 #[derive(Debug)]
-pub struct RegClass<'a> {
+pub(crate) struct RegClass<'a> {
     /// The name of its def, or the name that LLVM makes up for it.
-    pub name: String,
+    pub(crate) name: String,
     /// Its def; a synthesised class has none.
-    pub record: Option<Record<'a>>,
+    pub(crate) record: Option<Record<'a>>,
     /// The types that it holds.
-    pub types: Vec<TypeByMode>,
+    pub(crate) types: Vec<TypeByMode>,
     /// Its widths. The default mode always has an entry.
-    pub size: ByMode<RegSize>,
+    pub(crate) size: ByMode<RegSize>,
     /// Whether a virtual register may have it.
-    pub allocatable: bool,
+    pub(crate) allocatable: bool,
     /// The bank that covers it.
-    pub bank: Option<Bank>,
+    pub(crate) bank: Option<Bank>,
     /// How many registers it has.
-    pub len: usize,
+    pub(crate) len: usize,
     /// It has no register that an instruction can name.
     pub(super) artificial: bool,
     pub(super) members: BitSet,
@@ -87,64 +87,68 @@ impl RegClass<'_> {
 
 /// Every class, the synthesised ones too, in LLVM's order. Index it with a [`Class`].
 #[derive(Debug, Default)]
-pub struct Classes<'a> {
+pub(crate) struct Classes<'a> {
     pub(super) list: Vec<RegClass<'a>>,
     pub(super) by_record: FxHashMap<Record<'a>, ByMode<Class>>,
 }
 
 impl<'a> Classes<'a> {
     /// Every class. None comes after one of its proper sub-classes.
-    pub fn all(&self) -> impl Iterator<Item = Class> + Clone + use<> {
+    pub(crate) fn all(&self) -> impl Iterator<Item = Class> + Clone + use<> {
         (0..self.list.len() as u16).map(Class)
     }
 
     /// The classes that a `RegisterClass`, `RegClassByHwMode` or `RegisterOperand` stands for.
-    pub fn by_mode(&self, def: Record<'a>) -> Option<&ByMode<Class>> {
+    pub(crate) fn by_mode(&self, def: Record<'a>) -> Option<&ByMode<Class>> {
         self.by_record.get(&def)
     }
 
     /// [`Classes::by_mode`] in one mode.
-    pub fn of(&self, def: Record<'a>, mode: Mode) -> Option<Class> {
+    pub(crate) fn of(&self, def: Record<'a>, mode: Mode) -> Option<Class> {
         self.by_mode(def)?.get(mode)
     }
 
     /// Whether `reg` is in `class`.
-    pub fn contains(&self, class: Class, reg: PhysReg) -> bool {
+    pub(crate) fn contains(&self, class: Class, reg: PhysReg) -> bool {
         self[class].members.contains(reg.index())
     }
 
     /// Whether `class` holds the type in this mode.
-    pub fn has_type(&self, class: Class, vt: Vt, mode: Mode) -> bool {
+    pub(crate) fn has_type(&self, class: Class, vt: Vt, mode: Mode) -> bool {
         self[class].types.iter().any(|ty| ty.types.get(mode) == Some(vt))
     }
 
     /// Whether `sub` is `class` or a sub-class of it.
-    pub fn has_sub_class(&self, class: Class, sub: Class) -> bool {
+    pub(crate) fn has_sub_class(&self, class: Class, sub: Class) -> bool {
         self[class].sub_classes.contains(sub.index())
     }
 
     /// `class` and its sub-classes, in order.
-    pub fn sub_classes(&self, class: Class) -> impl Iterator<Item = Class> + Clone {
+    pub(crate) fn sub_classes(&self, class: Class) -> impl Iterator<Item = Class> + Clone {
         ids(&self[class].sub_classes)
     }
 
     /// The largest sub-class of both.
-    pub fn common_sub_class(&self, a: Class, b: Class) -> Option<Class> {
+    pub(crate) fn common_sub_class(&self, a: Class, b: Class) -> Option<Class> {
         self.sub_classes(a).find(|&sub| self.has_sub_class(b, sub))
     }
 
     /// `class` if it is allocatable, or else its largest sub-class that is.
-    pub fn allocatable(&self, class: Class) -> Option<Class> {
+    pub(crate) fn allocatable(&self, class: Class) -> Option<Class> {
         std::iter::once(class).chain(self.sub_classes(class)).find(|&sub| self[sub].allocatable)
     }
 
     /// The largest sub-class whose members all have a part at `index`.
-    pub fn with_sub_reg(&self, class: Class, index: SubReg) -> Option<Class> {
+    pub(crate) fn with_sub_reg(&self, class: Class, index: SubReg) -> Option<Class> {
         self[class].narrowed_to(index)
     }
 
     /// The classes that hold the part at `index` of every member of `class`.
-    pub fn part_classes(&self, class: Class, index: SubReg) -> impl Iterator<Item = Class> + Clone {
+    pub(crate) fn part_classes(
+        &self,
+        class: Class,
+        index: SubReg,
+    ) -> impl Iterator<Item = Class> + Clone {
         let found = self[class].part_classes.iter().find(|entry| entry.0 == index);
         found.into_iter().flat_map(|entry| ids(&entry.1))
     }
@@ -154,22 +158,12 @@ impl<'a> Classes<'a> {
         self[class].part_classes.iter().flat_map(|entry| ids(&entry.1))
     }
 
-    /// The smallest class that holds the part at `index` of every member of `class`.
-    pub fn sub_reg_class(&self, class: Class, index: SubReg) -> Option<Class> {
-        self.part_classes(class, index).min_by_key(|&part| self[part].len)
-    }
-
-    /// The largest sub-class of `class` whose parts at `index` are all in `part`.
-    pub fn matching_super_class(&self, class: Class, part: Class, index: SubReg) -> Option<Class> {
-        self.sub_classes(class).find(|&sub| self.part_classes(sub, index).any(|c| c == part))
-    }
-
     /// The classes for the source and the result of an `EXTRACT_SUBREG` from `class`.
     ///
     /// The first is the largest sub-class that has the part. The second is the largest class for
     /// the part that has no more registers than the first, or else the smallest. This is LLVM's
     /// `getMatchingSubClassWithSubRegs`.
-    pub fn extraction(&self, class: Class, index: SubReg) -> Option<(Class, Class)> {
+    pub(crate) fn extraction(&self, class: Class, index: SubReg) -> Option<(Class, Class)> {
         let by_size = |classes: &mut dyn Iterator<Item = Class>| {
             let mut classes: Vec<Class> = classes.collect();
             classes.sort_by_key(|&other| (Reverse(self[other].len), other != class));
@@ -185,7 +179,7 @@ impl<'a> Classes<'a> {
 
     /// The largest allocatable class that holds the type and has a part at `index`: the class of
     /// an `INSERT_SUBREG` of which only the type is known. This is LLVM's `getSuperRegForSubReg`.
-    pub fn super_class_for(&self, vt: Vt, mode: Mode, index: SubReg) -> Option<Class> {
+    pub(crate) fn super_class_for(&self, vt: Vt, mode: Mode, index: SubReg) -> Option<Class> {
         self.all()
             .filter_map(|class| self.with_sub_reg(class, index))
             .filter(|&class| self[class].allocatable && self.has_type(class, vt, mode))
@@ -193,12 +187,12 @@ impl<'a> Classes<'a> {
     }
 
     /// The classes that have `reg`. Their types are the types that it can hold.
-    pub fn containing(&self, reg: PhysReg) -> impl Iterator<Item = Class> + Clone {
+    pub(crate) fn containing(&self, reg: PhysReg) -> impl Iterator<Item = Class> + Clone {
         self.all().filter(move |&class| self.contains(class, reg))
     }
 
     /// The smallest class that has `reg`. This is LLVM's `getMinimalPhysRegClass`.
-    pub fn smallest_containing(&self, reg: PhysReg) -> Option<Class> {
+    pub(crate) fn smallest_containing(&self, reg: PhysReg) -> Option<Class> {
         self.innermost(self.containing(reg))
     }
 

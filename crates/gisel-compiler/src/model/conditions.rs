@@ -46,7 +46,7 @@ impl<'a> Model<'a> {
     }
 
     /// The checks for a list of `Predicate` defs: feature tests, and hooks for the rest.
-    pub fn predicate_checks(
+    pub(crate) fn predicate_checks(
         &self,
         predicates: &[Record<'a>],
         pools: &mut Pools,
@@ -70,7 +70,7 @@ impl<'a> Model<'a> {
     ///
     /// `among` has the modes for which the pattern has a variant. The default mode's variant is
     /// for whenever none of the others applies.
-    pub fn mode_checks(
+    pub(crate) fn mode_checks(
         &self,
         mode: Mode,
         among: &[Mode],

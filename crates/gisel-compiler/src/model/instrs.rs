@@ -24,26 +24,26 @@ const STATED: [Properties; 11] = [
 
 /// An `Instruction` def, generic or of the target.
 #[derive(Debug)]
-pub struct Instr<'a> {
+pub(crate) struct Instr<'a> {
     /// Its def, whose name is the opcode's.
-    pub record: Record<'a>,
+    pub(crate) record: Record<'a>,
     /// Its number.
-    pub opcode: Opcode,
+    pub(crate) opcode: Opcode,
     /// Its explicit operands. Instructions with the same lists share them.
-    pub operands: Arc<Operands<'a>>,
+    pub(crate) operands: Arc<Operands<'a>>,
     /// The physical registers that it writes besides.
-    pub implicit_defs: Vec<PhysReg>,
+    pub(crate) implicit_defs: Vec<PhysReg>,
     /// The physical registers that it reads besides.
-    pub implicit_uses: Vec<PhysReg>,
+    pub(crate) implicit_uses: Vec<PhysReg>,
     /// What it may do. Until [`Instrs::infer`], an unset `hasSideEffects` counts as true.
-    pub properties: Properties,
+    pub(crate) properties: Properties,
     /// The properties that the def leaves as `?`.
-    pub unset: Properties,
+    pub(crate) unset: Properties,
 }
 
 /// Every instruction.
 #[derive(Debug, Default)]
-pub struct Instrs<'a> {
+pub(crate) struct Instrs<'a> {
     /// By opcode. The records need not define every standard one.
     list: Vec<Option<Instr<'a>>>,
     opcodes: FxHashMap<Record<'a>, Opcode>,
@@ -108,22 +108,22 @@ impl<'a> Instrs<'a> {
     }
 
     /// The instruction that a def is, if it is one.
-    pub fn of(&self, def: Record<'a>) -> Option<&Instr<'a>> {
+    pub(crate) fn of(&self, def: Record<'a>) -> Option<&Instr<'a>> {
         self.get(*self.opcodes.get(&def)?)
     }
 
     /// The instruction with this opcode, if the records define it.
-    pub fn get(&self, opcode: Opcode) -> Option<&Instr<'a>> {
+    pub(crate) fn get(&self, opcode: Opcode) -> Option<&Instr<'a>> {
         self.list.get(opcode.index())?.as_ref()
     }
 
     /// Every instruction, in order of opcode.
-    pub fn iter(&self) -> impl Iterator<Item = &Instr<'a>> + Clone {
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &Instr<'a>> + Clone {
         self.list.iter().flatten()
     }
 
     /// What an opcode may do.
-    pub fn properties(&self, opcode: Opcode) -> Properties {
+    pub(crate) fn properties(&self, opcode: Opcode) -> Properties {
         match Standard::of(opcode) {
             Some(standard) => standard.properties,
             None => self.get(opcode).map_or(Properties::UNKNOWN, |instr| instr.properties),
@@ -131,7 +131,7 @@ impl<'a> Instrs<'a> {
     }
 
     /// Settles what the def leaves unset: it has those of `found` and no others.
-    pub fn infer(&mut self, opcode: Opcode, found: Properties) {
+    pub(crate) fn infer(&mut self, opcode: Opcode, found: Properties) {
         if let Some(Some(instr)) = self.list.get_mut(opcode.index()) {
             instr.properties = instr.properties.without(instr.unset) | (found & instr.unset);
         }

@@ -5,34 +5,34 @@ use gisel_tablegen::{Error, Record};
 
 /// An `Intrinsic` def.
 #[derive(Clone, Debug)]
-pub struct IntrinsicInfo<'a> {
+pub(crate) struct IntrinsicInfo<'a> {
     /// Its name in MIR, such as `llvm.trap`.
-    pub name: String,
+    pub(crate) name: String,
     /// Its results.
-    pub results: Vec<IntrinsicType<'a>>,
+    pub(crate) results: Vec<IntrinsicType<'a>>,
     /// Its arguments.
-    pub params: Vec<IntrinsicType<'a>>,
+    pub(crate) params: Vec<IntrinsicType<'a>>,
     /// `MAY_LOAD`, `MAY_STORE`, `SIDE_EFFECTS`, `CONVERGENT` and `COMMUTATIVE`, where they apply.
-    pub properties: Properties,
+    pub(crate) properties: Properties,
 }
 
 /// A result or an argument of an intrinsic.
 #[derive(Clone, Copy, Debug)]
-pub struct IntrinsicType<'a> {
+pub(crate) struct IntrinsicType<'a> {
     /// Its `ValueType` def. For a plain `LLVMMatchType` it is that of the type matched; for a type
     /// that is derived from another it is `None`, and may be anything.
-    pub value_type: Option<Record<'a>>,
+    pub(crate) value_type: Option<Record<'a>>,
     /// Which of the intrinsic's overloaded types it is.
-    pub overload: Option<usize>,
+    pub(crate) overload: Option<usize>,
     /// It is a pointer.
-    pub is_pointer: bool,
+    pub(crate) is_pointer: bool,
     /// It is an `ImmArg`.
-    pub is_immediate: bool,
+    pub(crate) is_immediate: bool,
 }
 
 impl<'a> IntrinsicInfo<'a> {
     /// Reads an `Intrinsic` def.
-    pub fn read(def: Record<'a>) -> Result<Self, Error> {
+    pub(crate) fn read(def: Record<'a>) -> Result<Self, Error> {
         let name = match def.string("LLVMName")? {
             "" => match def.name().strip_prefix("int_") {
                 Some(rest) => format!("llvm.{}", rest.replace('_', ".")),
@@ -96,7 +96,7 @@ impl<'a> IntrinsicInfo<'a> {
     }
 
     /// The one of the four `G_INTRINSIC` opcodes that calls it.
-    pub fn opcode(&self) -> Opcode {
+    pub(crate) fn opcode(&self) -> Opcode {
         let effects = self.properties.intersects(Properties::UNKNOWN);
         match (effects, self.properties.contains(Properties::CONVERGENT)) {
             (false, false) => Opcode::G_INTRINSIC,

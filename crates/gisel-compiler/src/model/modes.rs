@@ -7,41 +7,41 @@ const MAX_MODES: usize = 256;
 
 /// A hardware mode.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Mode(pub u8);
+pub(crate) struct Mode(pub u8);
 
 impl Mode {
     /// The mode that applies when no other does.
-    pub const DEFAULT: Mode = Mode(0);
+    pub(crate) const DEFAULT: Mode = Mode(0);
 }
 
 /// A value for each of some modes, in rising order of mode. It is never empty.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct ByMode<T>(Vec<(Mode, T)>);
+pub(crate) struct ByMode<T>(Vec<(Mode, T)>);
 
 impl<T: Copy> ByMode<T> {
     /// The same value in every mode.
-    pub fn always(value: T) -> Self {
+    pub(crate) fn always(value: T) -> Self {
         ByMode(vec![(Mode::DEFAULT, value)])
     }
 
     /// The value for `mode`, or else that for the default mode.
-    pub fn get(&self, mode: Mode) -> Option<T> {
+    pub(crate) fn get(&self, mode: Mode) -> Option<T> {
         let find = |wanted| self.iter().find(|&(mode, _)| mode == wanted);
         find(mode).or_else(|| find(Mode::DEFAULT)).map(|(_, value)| value)
     }
 
     /// The value for the lowest mode that has one.
-    pub fn first(&self) -> T {
+    pub(crate) fn first(&self) -> T {
         self.0[0].1
     }
 
     /// The value, if it does not depend on the mode.
-    pub fn simple(&self) -> Option<T> {
+    pub(crate) fn simple(&self) -> Option<T> {
         if let [(Mode::DEFAULT, value)] = self.0[..] { Some(value) } else { None }
     }
 
     /// The modes that have a value of their own.
-    pub fn iter(&self) -> impl Iterator<Item = (Mode, T)> + Clone {
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (Mode, T)> + Clone {
         self.0.iter().copied()
     }
 
@@ -59,7 +59,7 @@ impl<T: Copy> ByMode<T> {
 
 /// The target's modes.
 #[derive(Debug)]
-pub struct Modes<'a> {
+pub(crate) struct Modes<'a> {
     /// From mode 1.
     records: Vec<Record<'a>>,
 }
@@ -75,12 +75,12 @@ impl<'a> Modes<'a> {
     }
 
     /// Every mode, the default first.
-    pub fn all(&self) -> impl Iterator<Item = Mode> + Clone + use<> {
+    pub(crate) fn all(&self) -> impl Iterator<Item = Mode> + Clone + use<> {
         (0..=self.records.len() as u8).map(Mode)
     }
 
     /// The `HwMode` def of any mode but the default.
-    pub fn record(&self, mode: Mode) -> Option<Record<'a>> {
+    pub(crate) fn record(&self, mode: Mode) -> Option<Record<'a>> {
         self.records.get(usize::from(mode.0).checked_sub(1)?).copied()
     }
 
@@ -90,7 +90,7 @@ impl<'a> Modes<'a> {
     }
 
     /// Reads each of the `Objects` of a `HwModeSelect`.
-    pub fn select<T>(
+    pub(crate) fn select<T>(
         &self,
         select: Record<'a>,
         mut read: impl FnMut(Record<'a>) -> Result<T, Error>,

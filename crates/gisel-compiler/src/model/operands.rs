@@ -9,47 +9,47 @@ const MAX_OPERANDS: usize = 255;
 
 /// An operand as the def writes it, which may be several machine operands.
 #[derive(Debug)]
-pub struct Operand<'a> {
+pub(crate) struct Operand<'a> {
     /// Its name, without the `$`; empty if it has none.
-    pub name: &'a str,
+    pub(crate) name: &'a str,
     /// Its `RegisterClass`, `RegisterOperand`, `Operand`, `unknown` or the like.
-    pub record: Record<'a>,
+    pub(crate) record: Record<'a>,
     /// Its machine operands, in [`Operands::flat`].
-    pub flat: Range<usize>,
+    pub(crate) flat: Range<usize>,
     /// The `DefaultOps` of an `OperandWithDefaultOps`.
-    pub defaults: Option<Dag<'a>>,
+    pub(crate) defaults: Option<Dag<'a>>,
 }
 
 /// One machine operand.
 #[derive(Debug)]
-pub struct FlatOperand<'a> {
+pub(crate) struct FlatOperand<'a> {
     /// The name of the sub-operand, or of the operand if that has no others.
-    pub name: &'a str,
+    pub(crate) name: &'a str,
     /// Its def. [`Classes::of`](super::Classes::of) gives its class.
-    pub record: Record<'a>,
+    pub(crate) record: Record<'a>,
     /// Whether it is a register.
-    pub kind: OperandKind,
+    pub(crate) kind: OperandKind,
     /// The earlier machine operand that must be the same register.
-    pub tied_to: Option<usize>,
+    pub(crate) tied_to: Option<usize>,
     /// It is written before the inputs are read.
-    pub early_clobber: bool,
+    pub(crate) early_clobber: bool,
 }
 
 /// The explicit operands of an instruction, results first.
 #[derive(Debug, Default)]
-pub struct Operands<'a> {
+pub(crate) struct Operands<'a> {
     /// As written, without `variable_ops`.
-    pub list: Vec<Operand<'a>>,
+    pub(crate) list: Vec<Operand<'a>>,
     /// How many of `list` are results.
-    pub defs: usize,
+    pub(crate) defs: usize,
     /// The machine operands.
-    pub flat: Vec<FlatOperand<'a>>,
+    pub(crate) flat: Vec<FlatOperand<'a>>,
     /// How many of `flat` are results.
-    pub flat_defs: usize,
+    pub(crate) flat_defs: usize,
     /// Either list has `variable_ops`.
-    pub variadic: bool,
+    pub(crate) variadic: bool,
     /// The list of results has.
-    pub variadic_defs: bool,
+    pub(crate) variadic_defs: bool,
 }
 
 impl<'a> Operands<'a> {

@@ -3,8 +3,7 @@
 use super::registers::{Register, Registers};
 use super::{MAX_IDS, flag, within};
 use gisel_ir::{PhysReg, SubReg};
-use gisel_tablegen::internal::{SetDomain, SetTheory};
-use gisel_tablegen::{Error, Record, Records};
+use gisel_tablegen::{Error, Record, Records, SetDomain, SetTheory};
 use std::rc::Rc;
 
 /// What a def, or a row of a `RegisterTuples`, says of a register's parts.

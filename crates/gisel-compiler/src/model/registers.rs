@@ -7,9 +7,9 @@ use std::ops::Index;
 
 /// A physical register.
 #[derive(Debug, Default)]
-pub struct Register {
+pub(crate) struct Register {
     /// The name of its def, or for a tuple the names of its parts joined by `_`.
-    pub name: String,
+    pub(crate) name: String,
     /// It fills a gap, and no instruction can name it.
     pub(super) artificial: bool,
     /// All its parts, direct or not, in order of index.
@@ -18,11 +18,11 @@ pub struct Register {
 
 /// A sub-register index.
 #[derive(Debug, Default)]
-pub struct SubRegIndex {
+pub(crate) struct SubRegIndex {
     /// The name of its def, or the name that LLVM makes up for it.
-    pub name: String,
+    pub(crate) name: String,
     /// The width of the part, where that is known.
-    pub bits: Option<u32>,
+    pub(crate) bits: Option<u32>,
     /// It leads to no register that an instruction can name.
     pub(super) artificial: bool,
     /// For each index that can follow this one, the index for both steps. In order of the first.
@@ -31,7 +31,7 @@ pub struct SubRegIndex {
 
 /// Every register and sub-register index. Index it with a [`PhysReg`] or a [`SubReg`].
 #[derive(Debug, Default)]
-pub struct Registers<'a> {
+pub(crate) struct Registers<'a> {
     /// Entry 0 of each list stands for none.
     pub(super) regs: Vec<Register>,
     pub(super) indices: Vec<SubRegIndex>,
@@ -41,32 +41,18 @@ pub struct Registers<'a> {
 
 impl<'a> Registers<'a> {
     /// The register of a `Register` def.
-    pub fn reg(&self, def: Record<'a>) -> Option<PhysReg> {
+    pub(crate) fn reg(&self, def: Record<'a>) -> Option<PhysReg> {
         self.reg_ids.get(&def).copied()
     }
 
     /// The index of a `SubRegIndex` def.
-    pub fn sub_reg(&self, def: Record<'a>) -> Option<SubReg> {
+    pub(crate) fn sub_reg(&self, def: Record<'a>) -> Option<SubReg> {
         self.index_ids.get(&def).copied()
     }
 
     /// The part of `reg` at `index`.
-    pub fn part(&self, reg: PhysReg, index: SubReg) -> Option<PhysReg> {
+    pub(crate) fn part(&self, reg: PhysReg, index: SubReg) -> Option<PhysReg> {
         look_up(&self[reg].parts, index)
-    }
-
-    /// The index of part `inner` of part `outer`.
-    pub fn compose(&self, outer: SubReg, inner: SubReg) -> Option<SubReg> {
-        match (outer, inner) {
-            (SubReg::NONE, only) | (only, SubReg::NONE) => Some(only),
-            _ => look_up(&self[outer].composites, inner).or_else(|| {
-                // Any register that has both steps shows where they lead.
-                self.regs.iter().find_map(|reg| {
-                    let part = self.part(look_up(&reg.parts, outer)?, inner)?;
-                    reg.parts.iter().find(|entry| entry.1 == part).map(|entry| entry.0)
-                })
-            }),
-        }
     }
 
     /// Whether the parts at two indices share a bit. Any register that has both shows that.

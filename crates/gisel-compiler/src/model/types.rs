@@ -8,45 +8,45 @@ use std::ops::Index;
 
 /// A value type that depends on no mode. The ids are dense, in order of definition.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Vt(pub u16);
+pub(crate) struct Vt(pub u16);
 
 /// What is known of a [`Vt`].
 #[derive(Clone, Debug)]
-pub struct VtInfo<'a> {
+pub(crate) struct VtInfo<'a> {
     /// The name of its def: `i32`, `iPTR`, `OtherVT`, `untyped`.
-    pub name: &'a str,
+    pub(crate) name: &'a str,
     /// Its whole width; the least for a scalable vector.
-    pub bits: u32,
+    pub(crate) bits: u32,
     /// 1 if it is no vector.
-    pub lanes: u32,
+    pub(crate) lanes: u32,
     /// The type of a lane; itself if it is no vector.
-    pub element: Vt,
+    pub(crate) element: Vt,
     /// It is an integer or a vector of them.
-    pub is_integer: bool,
+    pub(crate) is_integer: bool,
     /// It is a float or a vector of them.
-    pub is_float: bool,
+    pub(crate) is_float: bool,
     /// It is a vector, perhaps of one lane.
-    pub is_vector: bool,
+    pub(crate) is_vector: bool,
     /// It is a scalable vector.
-    pub is_scalable: bool,
+    pub(crate) is_scalable: bool,
     /// It is `Any`, `iAny` or one of their kin.
-    pub is_overloaded: bool,
+    pub(crate) is_overloaded: bool,
     /// Its type in MIR. Only integers, floats and their vectors have one.
-    pub ty: Option<Type>,
+    pub(crate) ty: Option<Type>,
 }
 
 /// What a `ValueType` def stands for.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct TypeByMode {
+pub(crate) struct TypeByMode {
     /// The type in each mode. For a pointer it is the integer of its width.
-    pub types: ByMode<Vt>,
+    pub(crate) types: ByMode<Vt>,
     /// Set for a `PtrValueType`.
-    pub address_space: Option<u32>,
+    pub(crate) address_space: Option<u32>,
 }
 
 /// Every value type. Index it with a [`Vt`].
 #[derive(Debug, Default)]
-pub struct ValueTypes<'a> {
+pub(crate) struct ValueTypes<'a> {
     infos: Vec<VtInfo<'a>>,
     by_record: FxHashMap<Record<'a>, TypeByMode>,
 }
@@ -115,29 +115,29 @@ impl<'a> ValueTypes<'a> {
     }
 
     /// Every type, in order.
-    pub fn all(&self) -> impl ExactSizeIterator<Item = Vt> + Clone + use<> {
+    pub(crate) fn all(&self) -> impl ExactSizeIterator<Item = Vt> + Clone + use<> {
         (0..self.infos.len() as u16).map(Vt)
     }
 
     /// The type whose def has this name. This is a search, so keep the result.
-    pub fn named(&self, name: &str) -> Option<Vt> {
+    pub(crate) fn named(&self, name: &str) -> Option<Vt> {
         self.all().find(|&vt| self[vt].name == name)
     }
 
     /// What a def stands for, if it is a `ValueType`.
-    pub fn of(&self, def: Record<'a>) -> Option<&TypeByMode> {
+    pub(crate) fn of(&self, def: Record<'a>) -> Option<&TypeByMode> {
         self.by_record.get(&def)
     }
 
     /// The type in MIR, which is a pointer for a `PtrValueType`.
-    pub fn low_level(&self, ty: &TypeByMode, mode: Mode) -> Option<Type> {
+    pub(crate) fn low_level(&self, ty: &TypeByMode, mode: Mode) -> Option<Type> {
         let plain = self[ty.types.get(mode)?].ty?;
         let pointer = |space| plain.with_element(Type::pointer(space, plain.element_bits()));
         Some(ty.address_space.map_or(plain, pointer))
     }
 
     /// Reads a def that `user` needs to be a value type.
-    pub fn expect(&self, def: Record<'a>, user: Record<'a>) -> Result<&TypeByMode, Error> {
+    pub(crate) fn expect(&self, def: Record<'a>, user: Record<'a>) -> Result<&TypeByMode, Error> {
         self.of(def).ok_or_else(|| user.error(format!("`{def}` is not a value type")))
     }
 }

@@ -1,8 +1,9 @@
 //! Embedded C++ has the meaning that a C++ compiler gives it, or is not compiled.
 
 use gisel_bytecode::Inputs;
+use gisel_compiler::Model;
 use gisel_compiler::Options;
-use gisel_compiler::internal::{Model, Subject, Subtarget, predicate, transform};
+use gisel_compiler::cxx::{Subject, Subtarget, predicate, transform};
 use gisel_ir::Feature;
 
 struct Constant(i64);

@@ -11,7 +11,6 @@ impl Function {
     /// llc writes that index raw, and reads `fixedStack` back in reverse, which breaks a
     /// `G_VASTART` that is yet to be legalized. The object is found by its offset, so a second call
     /// changes nothing. Functions of other targets are left alone.
-    #[doc(hidden)]
     pub fn repair_variadic_index(&mut self) {
         let is_fixed = self.setting(INDEX).is_some_and(|index| index.starts_with('-'));
         let is_riscv = self

@@ -24,7 +24,6 @@ impl<'a> Record<'a> {
     }
 
     /// The records that this is one of.
-    #[doc(hidden)]
     pub fn records(self) -> &'a Records {
         self.records
     }
@@ -37,7 +36,6 @@ impl<'a> Record<'a> {
     /// Its rank in definition order, which is the order of LLVM's record ids.
     ///
     /// Defs count from 0 without gaps, and classes come after them.
-    #[doc(hidden)]
     pub fn id(self) -> u32 {
         self.store().records[self.id].order
     }
@@ -53,7 +51,6 @@ impl<'a> Record<'a> {
     }
 
     /// [`Record::is_a`] for a class that has been looked up.
-    #[doc(hidden)]
     pub fn derives_from(self, class: Record<'a>) -> bool {
         self.store().superclasses(self.id).contains(&class.id)
     }
@@ -77,7 +74,6 @@ impl<'a> Record<'a> {
     }
 
     /// An error placed at this record, with its instantiations as notes.
-    #[doc(hidden)]
     pub fn error(self, message: impl Into<String>) -> Error {
         self.store().blame(Error::new(message), self.id)
     }
@@ -122,11 +118,6 @@ impl<'a> Record<'a> {
     /// A `bit`, or an integer that is 0 or 1.
     pub fn bit(self, field: &str) -> Result<bool, Error> {
         self.typed(field, "a bit", Value::as_bit)
-    }
-
-    /// A bit, or `None` for `?`.
-    pub fn optional_bit(self, field: &str) -> Result<Option<bool>, Error> {
-        self.typed(field, "a bit or `?`", |value| or_unset(value, Value::as_bit))
     }
 
     /// A `string` or `code`.

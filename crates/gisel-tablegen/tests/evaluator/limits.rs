@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use gisel_tablegen::internal::limits::*;
+use gisel_tablegen::limits::*;
 use gisel_tablegen::{Options, evaluate_file, evaluate_text};
 
 use crate::{error, records};

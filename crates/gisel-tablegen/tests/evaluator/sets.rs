@@ -1,7 +1,6 @@
 //! Set expressions.
 
-use gisel_tablegen::internal::{SetDomain, SetTheory};
-use gisel_tablegen::{Error, Record};
+use gisel_tablegen::{Error, Record, SetDomain, SetTheory};
 
 use crate::records;
 

@@ -3,7 +3,7 @@
 
 use crate::host::{Lowering, P0, S32, S64, Source};
 use crate::{TOY, seeded};
-use gisel_compiler::internal::{Pools, Rule, RuleSet, emit};
+use gisel_compiler::rule::{Pools, Rule, RuleSet, emit};
 use gisel_vm::bytecode::{
     Action, Arg, Binary, Check, Expr, Node, Orderings, Place, Render, Slot, Unary,
 };

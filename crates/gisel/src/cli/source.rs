@@ -4,7 +4,7 @@ use super::console::{Console, input_name, is_dash};
 use super::message::{Failure, Message, Outcome};
 use gisel_bytecode::OneLine;
 use gisel_check::plural;
-use gisel_compiler::{Options, internal::Progress};
+use gisel_compiler::{Options, Progress};
 use gisel_tablegen::Records;
 use gisel_vm::{Table, TableKind};
 use indicatif::{ProgressBar, ProgressStyle};

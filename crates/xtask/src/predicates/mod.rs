@@ -6,7 +6,8 @@ use std::fs;
 
 use anyhow::{Context, Result, anyhow};
 use gisel_bytecode::{Check, Expr, Inputs, Node};
-use gisel_compiler::internal::{Model, Subject, predicate, transform};
+use gisel_compiler::Model;
+use gisel_compiler::cxx::{Subject, predicate, transform};
 use gisel_ir::Feature;
 use gisel_tablegen::{Record, Records, Value};
 
