@@ -24,7 +24,7 @@ use impure::refuse;
 use integers::{BOOL, I64, Int};
 use methods::{ApInt, Float};
 use path::Path;
-use run::{Machine, Value};
+use run::{Machine, Symbolic};
 use syntax::{Statement, Term};
 
 /// The constant that a piece of code is about. It is argument 0 of the expression.
@@ -44,7 +44,7 @@ pub enum Subject {
 
 impl Subject {
     /// Its name in the code, and its value.
-    fn bind<'t, 'c>(self, vt: Option<&str>, graph: &mut Graph) -> (&'static str, Value<'t, 'c>) {
+    fn bind<'t, 'c>(self, vt: Option<&str>, graph: &mut Graph) -> (&'static str, Symbolic<'t, 'c>) {
         let format = match vt {
             Some("f16") => Some((5, 10)),
             Some("bf16") => Some((8, 7)),
@@ -60,11 +60,11 @@ impl Subject {
         let width = graph.leaf(bits.map_or(Node::Width(0), Node::Const));
         let wide = ApInt { value: graph.binary(Binary::SignExtend, arg, width), width };
         match self {
-            Subject::Imm => ("Imm", Value::Int(Int { id: arg, ty: I64 })),
-            Subject::ApInt => ("Imm", Value::ApInt(wide)),
-            Subject::ApFloat => ("Imm", Value::ApFloat(Float { bits: wide, format })),
-            Subject::IntNode => ("N", Value::IntNode(wide)),
-            Subject::FloatNode => ("N", Value::FloatNode(Float { bits: wide, format })),
+            Subject::Imm => ("Imm", Symbolic::Int(Int { id: arg, ty: I64 })),
+            Subject::ApInt => ("Imm", Symbolic::ApInt(wide)),
+            Subject::ApFloat => ("Imm", Symbolic::ApFloat(Float { bits: wide, format })),
+            Subject::IntNode => ("N", Symbolic::IntNode(wide)),
+            Subject::FloatNode => ("N", Symbolic::FloatNode(Float { bits: wide, format })),
         }
     }
 }
@@ -100,7 +100,7 @@ pub fn transform(
     let (body, mut machine) = (syntax::parse(code)?, Machine::new(subtarget));
     let (variable, value) = subject.bind(vt, &mut machine.graph);
     match machine.run(Path::new(&body, None).with(variable, value))? {
-        Value::IntNode(ApInt { value: id, .. }) | Value::Int(Int { id, .. }) => {
+        Symbolic::IntNode(ApInt { value: id, .. }) | Symbolic::Int(Int { id, .. }) => {
             machine.graph.finish(name, id)
         }
         _ => refuse("it does not return `CurDAG->getTargetConstant(…)`"),

@@ -94,12 +94,12 @@ fn dominance(function: &Snapshot, target: &Target, predecessors: &Predecessors) 
             let Operand::Reg(reg, mode) = *operand else { continue };
             let reads = !mode.flags.intersects(RegFlags::DEF | RegFlags::UNDEF);
             let Some(def) = function.regs[&reg].def.filter(|_| reads) else { continue };
-            let home = function.insts[&def].block;
+            let def_block = function.insts[&def].block;
             let mut pending = match facts.operands.get(at + 1) {
                 Some(&Operand::Block(from)) if facts.is_phi() => {
-                    Vec::from_iter((from != home).then_some(from))
+                    Vec::from_iter((from != def_block).then_some(from))
                 }
-                _ if home == facts.block && places[&def] < places[&inst] => continue,
+                _ if def_block == facts.block && places[&def] < places[&inst] => continue,
                 _ => vec![facts.block],
             };
             while let Some(block) = pending.pop() {
@@ -109,7 +109,7 @@ fn dominance(function: &Snapshot, target: &Target, predecessors: &Predecessors) 
                     "from {block:?}, the first block, {inst:?} can read {reg:?} before {def:?} defines it"
                 );
                 if live_in.insert((reg, block)) {
-                    pending.extend(predecessors[&block].iter().filter(|&&from| from != home));
+                    pending.extend(predecessors[&block].iter().filter(|&&from| from != def_block));
                 }
             }
         }

@@ -92,12 +92,12 @@ impl Listing {
 
     /// The registers of a line, seen through copies.
     fn values(&self, line: &Line) -> Vec<Reg> {
-        let origin = |&reg: &Reg| {
+        let copied_from = |&reg: &Reg| {
             let chain = std::iter::successors(Some(reg), |reg| self.copies.get(reg).copied());
             // Unreachable code may hold a ring of copies.
             chain.take(self.copies.len() + 1).last().unwrap_or(reg)
         };
-        line.regs.iter().map(origin).collect()
+        line.regs.iter().map(copied_from).collect()
     }
 }
 

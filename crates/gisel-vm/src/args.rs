@@ -6,7 +6,7 @@ use gisel_bytecode::MAX_ARGS;
 use gisel_ir::{Class, Opcode, Type};
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Value {
+pub(crate) enum ArgValue {
     Inst(Inst),
     Operand(Operand),
     Type(Type),
@@ -16,7 +16,7 @@ pub(crate) enum Value {
 ///
 /// Each accessor gives `None` for an argument that is missing or of another kind.
 #[derive(Clone, Debug, Default)]
-pub struct Args(pub(crate) ArrayVec<Value, MAX_ARGS>);
+pub struct Args(pub(crate) ArrayVec<ArgValue, MAX_ARGS>);
 
 impl Args {
     /// How many there are.
@@ -32,13 +32,13 @@ impl Args {
     /// A matched instruction.
     #[inline]
     pub fn inst(&self, index: usize) -> Option<Inst> {
-        if let Value::Inst(inst) = *self.0.get(index)? { Some(inst) } else { None }
+        if let ArgValue::Inst(inst) = *self.0.get(index)? { Some(inst) } else { None }
     }
 
     /// A matched operand, or a number as an immediate.
     #[inline]
     pub fn operand(&self, index: usize) -> Option<Operand> {
-        if let Value::Operand(operand) = *self.0.get(index)? { Some(operand) } else { None }
+        if let ArgValue::Operand(operand) = *self.0.get(index)? { Some(operand) } else { None }
     }
 
     /// A matched operand that is a virtual register.
@@ -56,7 +56,7 @@ impl Args {
     /// A type.
     #[inline]
     pub fn ty(&self, index: usize) -> Option<Type> {
-        if let Value::Type(ty) = *self.0.get(index)? { Some(ty) } else { None }
+        if let ArgValue::Type(ty) = *self.0.get(index)? { Some(ty) } else { None }
     }
 }
 

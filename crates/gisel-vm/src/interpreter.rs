@@ -3,7 +3,7 @@
 //! Which checks have opcodes of their own, and which are fused, follows how often they run on real
 //! programs: see `floor --opcodes` in benches/.
 
-use crate::args::Value;
+use crate::args::ArgValue;
 use crate::checks::{Env, Next};
 use crate::facts::{Fact, Test};
 use crate::link::{Leaf, Program};
@@ -190,7 +190,7 @@ impl Program {
                 }
                 Op::Hook { inst, hook, fail, .. } => {
                     rare();
-                    state.argument.0[0] = Value::Inst(state.inst(inst));
+                    state.argument.0[0] = ArgValue::Inst(state.inst(inst));
                     go(env.predicate(hook, &state.argument), fail)
                 }
                 Op::Literal { at, value, fail } => {

@@ -15,7 +15,7 @@ pub(crate) struct Memo {
     /// The [`Program::identity`] that the answers are for.
     owner: Arc<()>,
     starts: Vec<Start>,
-    values: Vec<Cell<Value>>,
+    values: Vec<Cell<Evaluation>>,
 }
 
 /// Where matching gets to from `entry` by `facts` alone.
@@ -28,7 +28,7 @@ struct Start {
 
 /// What an expression makes of one constant.
 #[derive(Clone, Copy, Debug)]
-struct Value {
+struct Evaluation {
     input: i64,
     result: i64,
     /// One more than the expression's id, or 0 in an empty place.
@@ -37,7 +37,7 @@ struct Value {
 }
 
 const NO_START: Start = Start { entry: REJECT, facts: 0, reached: REJECT };
-const NO_VALUE: Value = Value { input: 0, result: 0, expr: 0, defined: false };
+const NO_EVALUATION: Evaluation = Evaluation { input: 0, result: 0, expr: 0, defined: false };
 
 #[inline(always)]
 fn place(key: u64) -> usize {
@@ -59,7 +59,7 @@ impl Memo {
         self.starts.clear();
         self.starts.resize(SLOTS, NO_START);
         self.values.clear();
-        self.values.resize(SLOTS, Cell::new(NO_VALUE));
+        self.values.resize(SLOTS, Cell::new(NO_EVALUATION));
     }
 
     /// The first opcode on the way from `entry` that needs more than `facts`.
@@ -80,7 +80,7 @@ impl Memo {
         let known = &self.values[place(input as u64 ^ u64::from(expr) << 24)];
         if (known.get().input, known.get().expr) != (input, expr) {
             let result = evaluate(program, id, Some(input));
-            known.set(Value {
+            known.set(Evaluation {
                 input,
                 result: result.unwrap_or(0),
                 expr,

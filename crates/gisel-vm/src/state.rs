@@ -1,6 +1,6 @@
 //! What a match has recorded, and how the bytecode's references read it.
 
-use crate::args::Value;
+use crate::args::ArgValue;
 use crate::{Args, Inst, Ir, Operand, Operands, Query, Reg, RegMode};
 use alloc::{boxed::Box, vec::Vec};
 use gisel_bytecode::{
@@ -29,7 +29,7 @@ pub struct State {
 impl Default for State {
     fn default() -> State {
         let (complexes, mut argument, memo) = <(_, Box<Args>, _)>::default();
-        argument.0.push(Value::Inst(Inst(0)));
+        argument.0.push(ArgValue::Inst(Inst(0)));
         State { insts: [Inst(0); MAX_SLOTS], facts: 0, first: None, complexes, argument, memo }
     }
 }
@@ -84,10 +84,10 @@ impl State {
         out.0.clear();
         args.iter().try_for_each(|arg| {
             let value = match *arg {
-                Arg::Inst { inst } => Value::Inst(self.inst(inst)),
-                Arg::Operand { at } => Value::Operand(as_input(self.operand(ir, at)?)),
-                Arg::Int { value } => Value::Operand(Operand::Imm(value)),
-                Arg::Type { ty } => Value::Type(self.ty(ir, ty)?),
+                Arg::Inst { inst } => ArgValue::Inst(self.inst(inst)),
+                Arg::Operand { at } => ArgValue::Operand(as_input(self.operand(ir, at)?)),
+                Arg::Int { value } => ArgValue::Operand(Operand::Imm(value)),
+                Arg::Type { ty } => ArgValue::Type(self.ty(ir, ty)?),
             };
             out.0.try_push(value).ok()
         })

@@ -4,7 +4,7 @@ use super::graph::{Graph, Id};
 use super::integers::{BOOL, I32, I64, Int, IntType, U32, U64};
 use super::methods::{ApInt, Object};
 use super::path::Path;
-use super::run::{Machine, Outcome, Value};
+use super::run::{Machine, Outcome, Symbolic};
 use super::syntax::Call;
 use super::{Impure, Subtarget, refuse};
 use gisel_bytecode::Binary::{
@@ -44,7 +44,7 @@ pub(super) fn require_known(call: &Call<'_>, path: &Path<'_, '_>) -> Result<(), 
     } else if known().any(|known| known == name) {
         return Ok(());
     }
-    let lambdas = path.variables.iter().filter(|it| matches!(it.value, Value::Lambda(..)));
+    let lambdas = path.variables.iter().filter(|it| matches!(it.value, Symbolic::Lambda(..)));
     let error = Impure::new(format!("the function `{name}` is not known"));
     Err(error.suggesting(name, known().chain(lambdas.map(|it| it.name))))
 }
@@ -59,16 +59,16 @@ impl<'c> Machine<'_, 'c> {
     ) -> Outcome<'t, 'c> {
         let integer_bits = name.strip_prefix('i').and_then(|bits| bits.parse::<u8>().ok());
         Ok(match (scope, name) {
-            ("", "true" | "false") => Value::Int(self.graph.int((name == "true").into(), BOOL)),
-            ("", "Subtarget" | "STI") => Value::Object(Object::Subtarget),
-            ("", "MF") => Value::Object(Object::MachineFunction),
-            ("", "TM") => Value::Object(Object::TargetMachine),
-            ("", "CurDAG") => Value::Object(Object::Dag),
+            ("", "true" | "false") => Symbolic::Int(self.graph.int((name == "true").into(), BOOL)),
+            ("", "Subtarget" | "STI") => Symbolic::Object(Object::Subtarget),
+            ("", "MF") => Symbolic::Object(Object::MachineFunction),
+            ("", "TM") => Symbolic::Object(Object::TargetMachine),
+            ("", "CurDAG") => Symbolic::Object(Object::Dag),
             ("MVT", _) if integer_bits.is_some() => {
-                Value::Type(self.graph.constant(integer_bits.unwrap_or(0).into()))
+                Symbolic::Type(self.graph.constant(integer_bits.unwrap_or(0).into()))
             }
             ("", _) => match limit(name) {
-                Some((value, ty)) => Value::Int(self.graph.int(value as i64, ty.promoted())),
+                Some((value, ty)) => Symbolic::Int(self.graph.int(value as i64, ty.promoted())),
                 None => {
                     let known = path.variables.iter().map(|it| it.name).chain(GLOBALS.split(' '));
                     return Err(
@@ -83,26 +83,26 @@ impl<'c> Machine<'_, 'c> {
     pub(super) fn function<'t>(
         &mut self,
         call: &Call<'c>,
-        args: &[Value<'t, 'c>],
+        args: &[Symbolic<'t, 'c>],
     ) -> Outcome<'t, 'c> {
         let unknown = || refuse(format!("`{}` is not known with such arguments", call.name));
         let graph = &mut self.graph;
         let scope = if let "std" | "llvm" = call.scope { "" } else { call.scope };
         Ok(match (scope, call.name, call.ty, args) {
-            ("", "SDLoc", None, [] | [Value::IntNode(_) | Value::FloatNode(_)]) => {
-                Value::Object(Object::Location)
+            ("", "SDLoc", None, [] | [Symbolic::IntNode(_) | Symbolic::FloatNode(_)]) => {
+                Symbolic::Object(Object::Location)
             }
-            ("", "shouldOptForSize", None, [Value::Object(Object::MachineFunction)]) => {
-                Value::Int(Int { id: Subtarget::optimizes_size().build(graph), ty: BOOL })
+            ("", "shouldOptForSize", None, [Symbolic::Object(Object::MachineFunction)]) => {
+                Symbolic::Int(Int { id: Subtarget::optimizes_size().build(graph), ty: BOOL })
             }
-            ("", "APInt", None, &[Value::Int(width), Value::Int(value)]) => {
+            ("", "APInt", None, &[Symbolic::Int(width), Symbolic::Int(value)]) => {
                 let width = graph.convert(width, U32).id;
                 let zero = ApInt { value: graph.constant(0), width };
-                Value::ApInt(graph.wide(Or, zero, value.id)?)
+                Symbolic::ApInt(graph.wide(Or, zero, value.id)?)
             }
             ("numeric_limits", "min" | "max", Some(ty), []) => {
                 let value = if call.name == "min" { ty.min() } else { ty.max() };
-                Value::Int(graph.int(value as i64, ty))
+                Symbolic::Int(graph.int(value as i64, ty))
             }
             ("", ..) => {
                 let Ok(args) = args.iter().map(|arg| arg.int()).collect::<Result<Vec<_>, _>>()
@@ -111,7 +111,7 @@ impl<'c> Machine<'_, 'c> {
                 };
                 let found = graph.on_widths(call, &args).or_else(|| graph.on_bits(call, &args));
                 match found.map(Ok).or_else(|| graph.standard(call, &args).transpose()) {
-                    Some(result) => Value::Int(result?),
+                    Some(result) => Symbolic::Int(result?),
                     None => return unknown(),
                 }
             }

@@ -2,7 +2,7 @@
 
 use super::graph::{Graph, Id};
 use super::integers::{BOOL, I32, I64, Int, IntType, U32, U64};
-use super::run::{Machine, Outcome, Value};
+use super::run::{Machine, Outcome, Symbolic};
 use super::subtarget::{Formula, Meaning, Subtarget};
 use super::{Impure, refuse};
 use gisel_bytecode::Binary::{
@@ -136,11 +136,11 @@ impl Graph {
     }
 
     /// An `APInt` method that takes a number and gives a `bool`.
-    fn compare(&mut self, name: &str, int: ApInt, other: Value<'_, '_>) -> Option<Id> {
+    fn compare(&mut self, name: &str, int: ApInt, other: Symbolic<'_, '_>) -> Option<Id> {
         let is_signed = name.starts_with('s') || name == "isSignedIntN";
         let mut read = |int: ApInt| if is_signed { int.value } else { self.unsigned(int) };
         let (a, b) = match other {
-            Value::ApInt(other) => (read(int), read(other)),
+            Symbolic::ApInt(other) => (read(int), read(other)),
             _ => (read(int), other.int().ok()?.id),
         };
         let (less, at_most) = if is_signed { (SLt, SLe) } else { (ULt, ULe) };
@@ -170,10 +170,10 @@ impl Graph {
         &mut self,
         name: &str,
         int: ApInt,
-        other: Value<'_, '_>,
+        other: Symbolic<'_, '_>,
     ) -> Option<Result<ApInt, Impure>> {
         let b = match other {
-            Value::ApInt(other) if name.len() == 1 => other.value,
+            Symbolic::ApInt(other) if name.len() == 1 => other.value,
             _ => other.int().ok()?.id,
         };
         let unsigned = ApInt { value: self.unsigned(int), ..int };
@@ -199,7 +199,7 @@ impl Graph {
     }
 
     /// An `APFloat` method that gives a `bool`.
-    fn classify(&mut self, name: &str, float: Float, args: &[Value<'_, '_>]) -> Option<Id> {
+    fn classify(&mut self, name: &str, float: Float, args: &[Symbolic<'_, '_>]) -> Option<Id> {
         let negative = self.with(SLt, float.bits.value, 0);
         let below_sign = self.with(Sub, float.bits.width, 1);
         let magnitude = self.binary(ZeroExtend, float.bits.value, below_sign);
@@ -216,7 +216,7 @@ impl Graph {
             }
             ("isPosZero", []) => (false, 0),
             ("isNegZero", []) => (true, 0),
-            ("isExactlyValue", &[Value::Double(value)]) => {
+            ("isExactlyValue", &[Symbolic::Double(value)]) => {
                 (value.is_sign_negative(), magnitude_bits(value.abs(), float.format)?)
             }
             _ => return None,
@@ -243,16 +243,16 @@ fn magnitude_bits(value: f64, format: Option<(u32, u32)>) -> Option<i64> {
 impl<'c> Machine<'_, 'c> {
     pub(super) fn method<'t>(
         &mut self,
-        receiver: Value<'t, 'c>,
+        receiver: Symbolic<'t, 'c>,
         name: &str,
-        args: &[Value<'t, 'c>],
+        args: &[Symbolic<'t, 'c>],
     ) -> Outcome<'t, 'c> {
         if let Some(outcome) = self.known_method(receiver, name, args) {
             return outcome;
         }
         let subtarget = self.subtarget;
         let mut known: Vec<&str> = METHODS.split(' ').collect();
-        if let Value::Object(Object::Subtarget) = receiver {
+        if let Symbolic::Object(Object::Subtarget) = receiver {
             known = subtarget.getters().collect();
         } else {
             known.retain(|other| self.known_method(receiver, other, args).is_some());
@@ -263,33 +263,35 @@ impl<'c> Machine<'_, 'c> {
 
     fn known_method<'t>(
         &mut self,
-        receiver: Value<'t, 'c>,
+        receiver: Symbolic<'t, 'c>,
         name: &str,
-        args: &[Value<'t, 'c>],
+        args: &[Symbolic<'t, 'c>],
     ) -> Option<Outcome<'t, 'c>> {
         let graph = &mut self.graph;
-        let int = |(id, ty)| Value::Int(Int { id, ty });
+        let int = |(id, ty)| Symbolic::Int(Int { id, ty });
         let found = match (receiver, name, args) {
-            (Value::IntNode(node), "getAPIntValue", []) => Some(Value::ApInt(node)),
-            (Value::FloatNode(node), "getValueAPF", []) => Some(Value::ApFloat(node)),
-            (Value::IntNode(node), "getValueType" | "getSimpleValueType", [Value::Int(_)]) => {
-                Some(Value::Type(node.width))
-            }
-            (Value::ApFloat(float), "bitcastToAPInt", []) => Some(Value::ApInt(float.bits)),
-            (Value::ApFloat(float) | Value::FloatNode(float), ..) => {
+            (Symbolic::IntNode(node), "getAPIntValue", []) => Some(Symbolic::ApInt(node)),
+            (Symbolic::FloatNode(node), "getValueAPF", []) => Some(Symbolic::ApFloat(node)),
+            (
+                Symbolic::IntNode(node),
+                "getValueType" | "getSimpleValueType",
+                [Symbolic::Int(_)],
+            ) => Some(Symbolic::Type(node.width)),
+            (Symbolic::ApFloat(float), "bitcastToAPInt", []) => Some(Symbolic::ApInt(float.bits)),
+            (Symbolic::ApFloat(float) | Symbolic::FloatNode(float), ..) => {
                 graph.classify(name, float, args).map(|id| int((id, BOOL)))
             }
-            (Value::ApInt(wide) | Value::IntNode(wide), _, []) => {
+            (Symbolic::ApInt(wide) | Symbolic::IntNode(wide), _, []) => {
                 graph.measure(name, wide).map(int)
             }
-            (Value::ApInt(wide), _, &[other]) => return self.wide_operator(name, wide, other),
+            (Symbolic::ApInt(wide), _, &[other]) => return self.wide_operator(name, wide, other),
             (
-                Value::Type(bits),
+                Symbolic::Type(bits),
                 "getSizeInBits" | "getScalarSizeInBits" | "getFixedSizeInBits",
                 [],
             ) => Some(int((bits, U64))),
-            (Value::Object(Object::Dag), ..) => self.new_constant(name, args),
-            (Value::Object(object), _, []) => self.getter(object, name),
+            (Symbolic::Object(Object::Dag), ..) => self.new_constant(name, args),
+            (Symbolic::Object(object), _, []) => self.getter(object, name),
             _ => None,
         };
         found.map(Ok)
@@ -299,36 +301,43 @@ impl<'c> Machine<'_, 'c> {
         &mut self,
         name: &str,
         a: ApInt,
-        b: Value<'t, 'c>,
+        b: Symbolic<'t, 'c>,
     ) -> Option<Outcome<'t, 'c>> {
         Some(match self.graph.compare(name, a, b) {
-            Some(id) => Ok(Value::Int(Int { id, ty: BOOL })),
-            None => self.graph.derive(name, a, b)?.map(Value::ApInt),
+            Some(id) => Ok(Symbolic::Int(Int { id, ty: BOOL })),
+            None => self.graph.derive(name, a, b)?.map(Symbolic::ApInt),
         })
     }
 
     /// `CurDAG->getTargetConstant(value, location, type)`.
-    fn new_constant<'t>(&mut self, name: &str, args: &[Value<'t, 'c>]) -> Option<Value<'t, 'c>> {
-        let ("getTargetConstant" | "getSignedTargetConstant", &[value, _, Value::Type(width)]) =
+    fn new_constant<'t>(
+        &mut self,
+        name: &str,
+        args: &[Symbolic<'t, 'c>],
+    ) -> Option<Symbolic<'t, 'c>> {
+        let ("getTargetConstant" | "getSignedTargetConstant", &[value, _, Symbolic::Type(width)]) =
             (name, args)
         else {
             return None;
         };
-        if !self.graph.is_narrow(width) && !matches!(value, Value::ApInt(_)) {
+        if !self.graph.is_narrow(width) && !matches!(value, Symbolic::ApInt(_)) {
             return None;
         }
-        let value = if let Value::ApInt(wide) = value { wide.value } else { value.int().ok()?.id };
-        Some(Value::IntNode(ApInt { value: self.graph.binary(SignExtend, value, width), width }))
+        let value =
+            if let Symbolic::ApInt(wide) = value { wide.value } else { value.int().ok()?.id };
+        Some(Symbolic::IntNode(ApInt { value: self.graph.binary(SignExtend, value, width), width }))
     }
 
-    fn getter<'t>(&mut self, object: Object, name: &str) -> Option<Value<'t, 'c>> {
+    fn getter<'t>(&mut self, object: Object, name: &str) -> Option<Symbolic<'t, 'c>> {
         use Object::{Function, MachineFunction, Properties, TargetMachine};
         let formula = match (object, name) {
-            (MachineFunction, "getFunction") => return Some(Value::Object(Function)),
-            (MachineFunction, "getProperties") => return Some(Value::Object(Properties)),
-            (MachineFunction, "getSubtarget") => return Some(Value::Object(Object::Subtarget)),
-            (MachineFunction, "getTarget") => return Some(Value::Object(TargetMachine)),
-            (MachineFunction, "getDataLayout") => return Some(Value::Object(Object::DataLayout)),
+            (MachineFunction, "getFunction") => return Some(Symbolic::Object(Function)),
+            (MachineFunction, "getProperties") => return Some(Symbolic::Object(Properties)),
+            (MachineFunction, "getSubtarget") => return Some(Symbolic::Object(Object::Subtarget)),
+            (MachineFunction, "getTarget") => return Some(Symbolic::Object(TargetMachine)),
+            (MachineFunction, "getDataLayout") => {
+                return Some(Symbolic::Object(Object::DataLayout));
+            }
             (Object::DataLayout, "isBigEndian") => Subtarget::of_function("big-endian")?,
             (Object::Subtarget | Object::DataLayout, "isLittleEndian") => {
                 Subtarget::of_function("big-endian")?.negated()
@@ -338,18 +347,18 @@ impl<'c> Machine<'_, 'c> {
             (Function, "hasOptNone") => Subtarget::of_function("optnone")?,
             (TargetMachine, "isPositionIndependent") => Subtarget::of_function("pic")?,
             (Properties, _) => {
-                return self.has(Value::Object(object), name.strip_prefix("has")?).ok();
+                return self.has(Symbolic::Object(object), name.strip_prefix("has")?).ok();
             }
             (Object::Subtarget, _) => match self.subtarget.meaning(name)? {
                 Meaning::Flag(formula) => formula.clone(),
                 Meaning::Number(choices) => {
-                    return Some(Value::Int(Int { id: self.choice(choices), ty: U32 }));
+                    return Some(Symbolic::Int(Int { id: self.choice(choices), ty: U32 }));
                 }
-                Meaning::Type(choices) => return Some(Value::Type(self.choice(choices))),
+                Meaning::Type(choices) => return Some(Symbolic::Type(self.choice(choices))),
             },
             _ => return None,
         };
-        Some(Value::Int(Int { id: formula.build(&mut self.graph), ty: BOOL }))
+        Some(Symbolic::Int(Int { id: formula.build(&mut self.graph), ty: BOOL }))
     }
 
     /// The last of the numbers whose condition holds.
@@ -363,17 +372,17 @@ impl<'c> Machine<'_, 'c> {
     }
 
     /// `hasFeature(Toy::FeatureX)`, and the properties that a function has during selection.
-    pub(super) fn has<'t>(&mut self, receiver: Value<'t, 'c>, name: &str) -> Outcome<'t, 'c> {
+    pub(super) fn has<'t>(&mut self, receiver: Symbolic<'t, 'c>, name: &str) -> Outcome<'t, 'c> {
         let node = match (receiver, name) {
-            (Value::Object(Object::Subtarget), _) => {
+            (Symbolic::Object(Object::Subtarget), _) => {
                 self.subtarget.feature(name).map(Node::Feature)
             }
-            (Value::Object(Object::Properties), "FailedISel") => Some(Node::Const(0)),
-            (Value::Object(Object::Properties), "Legalized") => Some(Node::Const(1)),
+            (Symbolic::Object(Object::Properties), "FailedISel") => Some(Node::Const(0)),
+            (Symbolic::Object(Object::Properties), "Legalized") => Some(Node::Const(1)),
             _ => None,
         };
         match node {
-            Some(node) => Ok(Value::Int(Int { id: self.graph.leaf(node), ty: BOOL })),
+            Some(node) => Ok(Symbolic::Int(Int { id: self.graph.leaf(node), ty: BOOL })),
             None => Err(Impure::new(format!("`{name}` is not known"))
                 .suggesting(name, self.subtarget.feature_defs())),
         }

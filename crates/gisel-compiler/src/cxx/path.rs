@@ -1,6 +1,6 @@
 //! One way through a function: the blocks that are open, and the variables in scope.
 
-use super::run::Value;
+use super::run::Symbolic;
 use super::syntax::{Declared, Statement};
 use super::{Impure, refuse};
 
@@ -22,7 +22,7 @@ pub(super) struct Variable<'t, 'c> {
     /// Its type as it is written.
     pub(super) spelling: &'t str,
     pub(super) storage: Storage,
-    pub(super) value: Value<'t, 'c>,
+    pub(super) value: Symbolic<'t, 'c>,
 }
 
 /// What is left of a block, and how many variables were in scope before it.
@@ -58,11 +58,11 @@ impl<'t, 'c> Path<'t, 'c> {
     }
 
     /// Adds the parameter that LLVM gives the code.
-    pub(super) fn with(mut self, name: &'c str, value: Value<'t, 'c>) -> Self {
+    pub(super) fn with(mut self, name: &'c str, value: Symbolic<'t, 'c>) -> Self {
         let spelling = match value {
-            Value::Int(_) => "int64_t",
-            Value::ApInt(_) => "APInt",
-            Value::ApFloat(_) => "APFloat",
+            Symbolic::Int(_) => "int64_t",
+            Symbolic::ApInt(_) => "APInt",
+            Symbolic::ApFloat(_) => "APFloat",
             _ => "auto",
         };
         let ty = value.int_type();
@@ -101,12 +101,12 @@ impl<'t, 'c> Path<'t, 'c> {
         if let Storage::Alias(other) = self.variables[at].storage { other } else { at }
     }
 
-    pub(super) fn read(&self, at: usize) -> Result<Value<'t, 'c>, Impure> {
+    pub(super) fn read(&self, at: usize) -> Result<Symbolic<'t, 'c>, Impure> {
         let name = self.variables[at].name;
         match self.variables[self.referent(at)].value {
-            Value::Nothing => refuse(format!("`{name}` may be read before it is set")),
+            Symbolic::Nothing => refuse(format!("`{name}` may be read before it is set")),
             // Elsewhere, the variables that it captured would be out of sight.
-            Value::Lambda(..) => refuse(format!("the lambda `{name}` is used as a value")),
+            Symbolic::Lambda(..) => refuse(format!("the lambda `{name}` is used as a value")),
             value => Ok(value),
         }
     }

@@ -17,7 +17,7 @@ const MAX_STEPS: usize = 20_000;
 
 /// What a term stands for.
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Value<'t, 'c> {
+pub(super) enum Symbolic<'t, 'c> {
     Int(Int),
     ApInt(ApInt),
     ApFloat(Float),
@@ -36,7 +36,7 @@ pub(super) enum Value<'t, 'c> {
     Nothing,
 }
 
-pub(super) type Outcome<'t, 'c> = Result<Value<'t, 'c>, Impure>;
+pub(super) type Outcome<'t, 'c> = Result<Symbolic<'t, 'c>, Impure>;
 
 pub(super) struct Machine<'s, 'c> {
     pub(super) graph: Graph,
@@ -90,7 +90,7 @@ impl<'s, 'c> Machine<'s, 'c> {
                 Statement::Switch(subject, body) => return self.switch(subject, body, path),
                 Statement::Label(_) => {}
                 Statement::Break => while path.leave() == Some(false) {},
-                Statement::Unreachable => return Ok(Value::Nothing),
+                Statement::Unreachable => return Ok(Symbolic::Nothing),
             }
         }
         refuse("it can end without a `return`")
@@ -103,10 +103,10 @@ impl<'s, 'c> Machine<'s, 'c> {
     ) -> Result<(), Impure> {
         // A variable is in scope in its own initializer.
         let at = path.variables.len();
-        path.variables.push(self.variable(declarator, Value::Nothing)?);
+        path.variables.push(self.variable(declarator, Symbolic::Nothing)?);
         let value = match &declarator.value {
             None => return Ok(()),
-            Some(Term::Lambda(lambda)) => Value::Lambda(lambda, path.assignments),
+            Some(Term::Lambda(lambda)) => Symbolic::Lambda(lambda, path.assignments),
             Some(term) => self.term(term, path)?,
         };
         let storage = storage(declarator, path);
@@ -118,20 +118,20 @@ impl<'s, 'c> Machine<'s, 'c> {
     fn variable<'t>(
         &mut self,
         declarator: &'t Declarator<'c>,
-        value: Value<'t, 'c>,
+        value: Symbolic<'t, 'c>,
     ) -> Result<Variable<'t, 'c>, Impure> {
         let (name, spelling) = (declarator.name, &*declarator.spelling);
         let value = match (spelling, value) {
-            (_, Value::Nothing)
+            (_, Symbolic::Nothing)
             | ("auto", _)
-            | ("APInt", Value::ApInt(_))
-            | ("APFloat", Value::ApFloat(_))
-            | ("EVT" | "MVT", Value::Type(_))
-            | ("SDValue", Value::IntNode(_)) => value,
+            | ("APInt", Symbolic::ApInt(_))
+            | ("APFloat", Symbolic::ApFloat(_))
+            | ("EVT" | "MVT", Symbolic::Type(_))
+            | ("SDValue", Symbolic::IntNode(_)) => value,
             (
                 "SDLoc",
-                Value::IntNode(_) | Value::FloatNode(_) | Value::Object(Object::Location),
-            ) => Value::Object(Object::Location),
+                Symbolic::IntNode(_) | Symbolic::FloatNode(_) | Symbolic::Object(Object::Location),
+            ) => Symbolic::Object(Object::Location),
             _ if declarator.ty.is_some() => self.convert(value, declarator.ty)?,
             _ => return refuse(format!("the `{spelling}` `{name}` is made from another type")),
         };
@@ -152,7 +152,7 @@ impl<'s, 'c> Machine<'s, 'c> {
         if !operator.is_empty() {
             value = self.operate(operator, path.read(at)?, value)?;
         }
-        if ty.is_none() && matches!(value, Value::Int(_)) {
+        if ty.is_none() && matches!(value, Symbolic::Int(_)) {
             return refuse(format!("it assigns an integer to `{name}`, which is not one"));
         }
         path.variables[at].value = self.convert(value, ty)?;
@@ -198,17 +198,22 @@ impl<'s, 'c> Machine<'s, 'c> {
         }
     }
 
-    fn join<'t>(&mut self, test: Id, yes: Value<'t, 'c>, no: Value<'t, 'c>) -> Outcome<'t, 'c> {
+    fn join<'t>(
+        &mut self,
+        test: Id,
+        yes: Symbolic<'t, 'c>,
+        no: Symbolic<'t, 'c>,
+    ) -> Outcome<'t, 'c> {
         let graph = &mut self.graph;
         let nothing = graph.leaf(Node::Undefined);
         let absent = |other| match other {
-            Value::Int(Int { ty, .. }) => Value::Int(Int { id: nothing, ty }),
-            Value::IntNode(_) => Value::IntNode(ApInt { value: nothing, width: nothing }),
-            _ => Value::Nothing,
+            Symbolic::Int(Int { ty, .. }) => Symbolic::Int(Int { id: nothing, ty }),
+            Symbolic::IntNode(_) => Symbolic::IntNode(ApInt { value: nothing, width: nothing }),
+            _ => Symbolic::Nothing,
         };
         let arms = match (yes, no) {
-            (Value::Nothing, _) => (absent(no), no),
-            (_, Value::Nothing) => (yes, absent(yes)),
+            (Symbolic::Nothing, _) => (absent(no), no),
+            (_, Symbolic::Nothing) => (yes, absent(yes)),
             both => both,
         };
         let mut wide = |a: ApInt, b: ApInt| ApInt {
@@ -216,25 +221,25 @@ impl<'s, 'c> Machine<'s, 'c> {
             width: graph.select(test, a.width, b.width),
         };
         Ok(match arms {
-            (Value::ApInt(a), Value::ApInt(b)) => Value::ApInt(wide(a, b)),
-            (Value::IntNode(a), Value::IntNode(b)) => Value::IntNode(wide(a, b)),
-            (Value::Type(a), Value::Type(b)) => Value::Type(graph.select(test, a, b)),
-            (Value::Int(a), Value::Int(b)) => {
+            (Symbolic::ApInt(a), Symbolic::ApInt(b)) => Symbolic::ApInt(wide(a, b)),
+            (Symbolic::IntNode(a), Symbolic::IntNode(b)) => Symbolic::IntNode(wide(a, b)),
+            (Symbolic::Type(a), Symbolic::Type(b)) => Symbolic::Type(graph.select(test, a, b)),
+            (Symbolic::Int(a), Symbolic::Int(b)) => {
                 // Only the `return`s of a transform can differ, and each gives an immediate.
                 let ty = if a.ty == b.ty { a.ty } else { I64 };
                 let (a, b) = (graph.convert(a, ty), graph.convert(b, ty));
-                Value::Int(Int { id: graph.select(test, a.id, b.id), ty })
+                Symbolic::Int(Int { id: graph.select(test, a.id, b.id), ty })
             }
             _ => return refuse("its branches give different kinds of value"),
         })
     }
 
-    fn convert<'t>(&mut self, value: Value<'t, 'c>, ty: Declared) -> Outcome<'t, 'c> {
+    fn convert<'t>(&mut self, value: Symbolic<'t, 'c>, ty: Declared) -> Outcome<'t, 'c> {
         match (value, ty) {
             (_, None) => Ok(value),
-            (Value::Int(int), Some(ty)) => Ok(Value::Int(self.graph.convert(int, ty))),
-            (Value::Object(Object::MachineFunction), Some(BOOL)) => {
-                Ok(Value::Int(self.graph.int(1, BOOL)))
+            (Symbolic::Int(int), Some(ty)) => Ok(Symbolic::Int(self.graph.convert(int, ty))),
+            (Symbolic::Object(Object::MachineFunction), Some(BOOL)) => {
+                Ok(Symbolic::Int(self.graph.int(1, BOOL)))
             }
             _ => refuse("it uses something else as an integer"),
         }
@@ -250,7 +255,7 @@ impl<'s, 'c> Machine<'s, 'c> {
         self.convert(value, ty)
     }
 
-    fn truth(&mut self, value: Value<'_, 'c>) -> Result<Id, Impure> {
+    fn truth(&mut self, value: Symbolic<'_, 'c>) -> Result<Id, Impure> {
         Ok(self.convert(value, Some(BOOL))?.int()?.id)
     }
 
@@ -265,8 +270,8 @@ impl<'s, 'c> Machine<'s, 'c> {
 
     fn term<'t>(&mut self, term: &'t Term<'c>, path: &Path<'t, 'c>) -> Outcome<'t, 'c> {
         self.nested(|machine| match term {
-            &Term::Int(value, ty) => Ok(Value::Int(machine.graph.int(value, ty))),
-            &Term::Float(value) => Ok(Value::Double(value)),
+            &Term::Int(value, ty) => Ok(Symbolic::Int(machine.graph.int(value, ty))),
+            &Term::Float(value) => Ok(Symbolic::Double(value)),
             Term::Operand(name) => machine.operand(name, Node::Arg),
             Term::Name(scope, name) => match path.find(name).filter(|_| scope.is_empty()) {
                 Some(at) => path.read(at),
@@ -285,10 +290,10 @@ impl<'s, 'c> Machine<'s, 'c> {
                 let test = machine.test(test, path)?;
                 let (yes, no) = (machine.term(yes, path)?, machine.term(no, path)?);
                 let ty = match (yes, no) {
-                    (Value::Nothing, _) | (_, Value::Nothing) => {
+                    (Symbolic::Nothing, _) | (_, Symbolic::Nothing) => {
                         return refuse("an arm of `?:` has no value");
                     }
-                    (Value::Int(a), Value::Int(b)) if a.ty != b.ty => Some(a.ty.common(b.ty)),
+                    (Symbolic::Int(a), Symbolic::Int(b)) if a.ty != b.ty => Some(a.ty.common(b.ty)),
                     _ => None,
                 };
                 let (yes, no) = (machine.convert(yes, ty)?, machine.convert(no, ty)?);
@@ -308,32 +313,34 @@ impl<'s, 'c> Machine<'s, 'c> {
         } else if at == names.len() {
             names.push(name);
         }
-        Ok(Value::Int(Int { id: self.graph.leaf(read(at as u8)), ty: I64 }))
+        Ok(Symbolic::Int(Int { id: self.graph.leaf(read(at as u8)), ty: I64 }))
     }
 
-    fn unary<'t>(&mut self, operator: &str, value: Value<'t, 'c>) -> Outcome<'t, 'c> {
+    fn unary<'t>(&mut self, operator: &str, value: Symbolic<'t, 'c>) -> Outcome<'t, 'c> {
         Ok(match (operator, value) {
-            ("*", Value::Object(_)) | ("+", Value::Double(_)) => value,
-            ("-", Value::Double(number)) => Value::Double(-number),
-            ("!", Value::ApInt(int)) => Value::Int(Int { id: self.graph.not(int.value), ty: BOOL }),
+            ("*", Symbolic::Object(_)) | ("+", Symbolic::Double(_)) => value,
+            ("-", Symbolic::Double(number)) => Symbolic::Double(-number),
+            ("!", Symbolic::ApInt(int)) => {
+                Symbolic::Int(Int { id: self.graph.not(int.value), ty: BOOL })
+            }
             ("!", _) => {
                 let test = self.truth(value)?;
-                Value::Int(Int { id: self.graph.not(test), ty: BOOL })
+                Symbolic::Int(Int { id: self.graph.not(test), ty: BOOL })
             }
-            ("~", Value::ApInt(int)) => {
-                Value::ApInt(ApInt { value: self.graph.unary(Unary::Not, int.value), ..int })
+            ("~", Symbolic::ApInt(int)) => {
+                Symbolic::ApInt(ApInt { value: self.graph.unary(Unary::Not, int.value), ..int })
             }
-            ("-", Value::ApInt(int)) => {
+            ("-", Symbolic::ApInt(int)) => {
                 let zero = ApInt { value: self.graph.constant(0), ..int };
-                Value::ApInt(self.graph.wide(Binary::Sub, zero, int.value)?)
+                Symbolic::ApInt(self.graph.wide(Binary::Sub, zero, int.value)?)
             }
-            ("+" | "-" | "~", Value::Int(Int { id, ty })) => {
+            ("+" | "-" | "~", Symbolic::Int(Int { id, ty })) => {
                 let id = match operator {
                     "-" => self.graph.taken_from(0, id),
                     "~" => self.graph.unary(Unary::Not, id),
                     _ => id,
                 };
-                Value::Int(self.graph.wrap(id, ty.promoted()))
+                Symbolic::Int(self.graph.wrap(id, ty.promoted()))
             }
             _ => return refuse(format!("`{operator}` is applied to something that is no integer")),
         })
@@ -347,7 +354,7 @@ impl<'s, 'c> Machine<'s, 'c> {
     ) -> Outcome<'t, 'c> {
         if let "&&" | "||" = operator {
             let a = self.test(a, path)?;
-            let settled = Value::Int(self.graph.int((operator == "||").into(), BOOL));
+            let settled = Symbolic::Int(self.graph.int((operator == "||").into(), BOOL));
             let (rest, settled) =
                 (|m: &mut Self| m.term_as(b, Some(BOOL), path), |_: &mut Self| Ok(settled));
             return if operator == "&&" {
@@ -363,14 +370,14 @@ impl<'s, 'c> Machine<'s, 'c> {
     fn operate<'t>(
         &mut self,
         operator: &str,
-        a: Value<'t, 'c>,
-        b: Value<'t, 'c>,
+        a: Symbolic<'t, 'c>,
+        b: Symbolic<'t, 'c>,
     ) -> Outcome<'t, 'c> {
         match (a, b) {
-            (Value::ApInt(a), _) => self
+            (Symbolic::ApInt(a), _) => self
                 .wide_operator(operator, a, b)
                 .unwrap_or_else(|| refuse(format!("`{operator}` is not known for an `APInt`"))),
-            _ => self.graph.operate(operator, a.int()?, b.int()?).map(Value::Int),
+            _ => self.graph.operate(operator, a.int()?, b.int()?).map(Symbolic::Int),
         }
     }
 
@@ -402,10 +409,10 @@ impl<'s, 'c> Machine<'s, 'c> {
         &mut self,
         call: &Call<'c>,
         at: usize,
-        args: &[Value<'t, 'c>],
+        args: &[Symbolic<'t, 'c>],
         caller: &Path<'t, 'c>,
     ) -> Outcome<'t, 'c> {
-        let (Value::Lambda(lambda, assignments), 0, None) =
+        let (Symbolic::Lambda(lambda, assignments), 0, None) =
             (caller.variables[at].value, call.template_args, call.ty)
         else {
             return refuse(format!("the variable `{}` is used as a function", call.name));
@@ -447,14 +454,14 @@ fn storage(declarator: &Declarator<'_>, path: &Path<'_, '_>) -> Storage {
     }
 }
 
-impl Value<'_, '_> {
+impl Symbolic<'_, '_> {
     pub(super) fn int_type(self) -> Declared {
-        if let Value::Int(int) = self { Some(int.ty) } else { None }
+        if let Symbolic::Int(int) = self { Some(int.ty) } else { None }
     }
 
     pub(super) fn int(self) -> Result<Int, Impure> {
         match self {
-            Value::Int(int) => Ok(int),
+            Symbolic::Int(int) => Ok(int),
             _ => refuse("it uses something else as an integer"),
         }
     }

@@ -28,7 +28,7 @@ pub(super) struct Builder<'m, 't, 'a> {
     pub rule: &'m mut Rule,
     pub temps: usize,
     /// Each action that builds an output, with the number of that output.
-    pub origins: Vec<(usize, usize)>,
+    pub output_actions: Vec<(usize, usize)>,
 }
 
 /// Whether an opcode only moves registers about, so that its description gives no classes.
@@ -92,7 +92,7 @@ impl<'a> Builder<'_, '_, 'a> {
             self.copy(Render::PhysReg { reg, flags: RegFlags::NONE }, Render::Copy { at });
         }
         let main = self.rule.actions.len();
-        self.origins.push((main, output.number));
+        self.output_actions.push((main, output.number));
         self.build(opcode, operands);
 
         for at in explicit..results {
@@ -145,7 +145,7 @@ impl<'a> Builder<'_, '_, 'a> {
         let temp = self.temp(narrowed.unwrap_or(class))?;
         let mut operands = vec![Render::Temp { temp, sub: SubReg::NONE, flags: RegFlags::NONE }];
         let opcode = self.operands(output, Some(class), &mut operands)?;
-        self.origins.push((self.rule.actions.len(), output.number));
+        self.output_actions.push((self.rule.actions.len(), output.number));
         self.build(opcode, operands);
         Ok((temp, narrowed.is_some()))
     }

@@ -184,7 +184,7 @@ impl<'s, 'a> Importer<'s, 'a> {
             matched,
             rule: &mut rule,
             temps: 0,
-            origins: Vec::new(),
+            output_actions: Vec::new(),
         };
         builder.root(result, form.node.op.results(), checker).map_err(Failure::in_result)?;
         rule.require_safe_folds(|opcode| model.instrs.properties(opcode));

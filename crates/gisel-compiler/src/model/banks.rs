@@ -109,7 +109,7 @@ fn derived(
     };
     let for_integers =
         |class| types(class).next().is_some_and(|ty: &VtInfo<'_>| ty.is_integer && !ty.is_vector);
-    // Where floats can live in parts of integer registers, those parts are no home for an integer.
+    // Where floats can live in parts of integer registers, those parts must not hold an integer.
     let integers_only = listed.iter().any(|&class| for_integers(class));
 
     let mut best = BTreeMap::new();

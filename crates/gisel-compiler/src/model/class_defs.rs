@@ -101,17 +101,17 @@ fn in_order(made: Vec<RegClass<'_>>) -> Vec<RegClass<'_>> {
 /// Fills in sub-classes, and the classes of parts.
 fn relate(list: &mut [RegClass<'_>], registers: &Registers<'_>) {
     let count = list.len();
-    let mut homes = vec![BitSet::new(count); registers.regs.len()];
+    let mut classes_of = vec![BitSet::new(count); registers.regs.len()];
     for (id, class) in list.iter_mut().enumerate() {
         class.sub_classes = BitSet::of(count, [id]);
         if !class.artificial {
-            class.members.iter().for_each(|reg| homes[reg].insert(id));
+            class.members.iter().for_each(|reg| classes_of[reg].insert(id));
         }
     }
     let real = BitSet::of(count, (0..count).filter(|&id| !list[id].artificial));
     let holding = |regs: &mut dyn Iterator<Item = PhysReg>| {
         let mut classes = real.clone();
-        regs.for_each(|reg| classes.keep(&homes[reg.index()]));
+        regs.for_each(|reg| classes.keep(&classes_of[reg.index()]));
         classes
     };
 

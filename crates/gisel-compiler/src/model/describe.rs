@@ -26,9 +26,10 @@ impl<'a> Model<'a> {
             sub_classes: self.classes.sub_classes(class).collect(),
         };
         let reg = |reg: PhysReg| {
-            let homes = self.classes.containing(reg);
-            let banked = homes.clone().filter(|&class| self.classes[class].bank.is_some());
-            let class = self.classes.innermost(banked).or_else(|| self.classes.innermost(homes));
+            let containing = self.classes.containing(reg);
+            let banked = containing.clone().filter(|&class| self.classes[class].bank.is_some());
+            let class =
+                self.classes.innermost(banked).or_else(|| self.classes.innermost(containing));
             PhysRegDesc { name: lower(&self.registers[reg].name).into(), class }
         };
         Ok(Description {
@@ -110,7 +111,7 @@ impl<'a> Model<'a> {
             return Ok(None);
         };
         let fits = |&reg: &PhysReg| {
-            class.is_none_or(|class| self.classes.containing(reg).any(|home| home == class))
+            class.is_none_or(|class| self.classes.containing(reg).any(|other| other == class))
         };
         self.registers.reg(def).filter(fits).map(Some).ok_or_else(|| {
             operand.error(format!("`{operand}` is fixed to `{def}`, which is not in its class"))

@@ -9,7 +9,7 @@ use std::rc::Rc;
 /// What a def, or a row of a `RegisterTuples`, says of a register's parts.
 pub(super) struct Declared<'a> {
     /// Where errors are placed.
-    pub(super) origin: Record<'a>,
+    pub(super) def: Record<'a>,
     pub(super) parts: Vec<(SubReg, PhysReg)>,
     /// It has no bits besides those of `parts`.
     pub(super) covered: bool,
@@ -52,7 +52,7 @@ impl<'a> RegisterDefs<'a> {
             let indices = this.indices_of(def, parts.len())?;
             let parts = parts.iter().filter_map(|&part| this.registers.reg(part));
             let declared = Declared {
-                origin: def,
+                def,
                 parts: indices.into_iter().zip(parts).collect(),
                 covered: flag(def, "CoveredBySubRegs"),
                 position: position(def).unwrap_or(0),
@@ -117,7 +117,7 @@ impl<'a> RegisterDefs<'a> {
         for (at, position, name) in rows {
             let parts = indices.iter().copied().zip(row(at)).collect();
             let artificial = self.registers[columns[0][at]].artificial;
-            let declared = Declared { origin: def, parts, covered: true, position };
+            let declared = Declared { def, parts, covered: true, position };
             tuples[at] = self.add(name, artificial, declared);
         }
         Ok(tuples)

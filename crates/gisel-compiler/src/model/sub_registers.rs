@@ -92,10 +92,10 @@ impl<'a, 'd> Inference<'a, 'd> {
         &mut self,
         name: String,
         bits: Option<u32>,
-        origin: Record<'a>,
+        def: Record<'a>,
     ) -> Result<SubReg, Error> {
         if self.registers.indices.len() > MAX_IDS {
-            return Err(origin.error(format!("over the limit of {MAX_IDS} sub-register indices")));
+            return Err(def.error(format!("over the limit of {MAX_IDS} sub-register indices")));
         }
         Ok(self.registers.add_index(name, bits))
     }
@@ -105,17 +105,17 @@ impl<'a, 'd> Inference<'a, 'd> {
         if self.settled[reg.index()] {
             return Ok(());
         }
-        let Declared { origin, parts: direct, .. } = self.declared(reg);
+        let Declared { def, parts: direct, .. } = self.declared(reg);
         if depth >= MAX_NESTING {
-            return Err(origin.error(format!(
-                "`{origin}` is a part of itself, or is over the limit of {MAX_NESTING} levels of parts"
+            return Err(def.error(format!(
+                "`{def}` is a part of itself, or is over the limit of {MAX_NESTING} levels of parts"
             )));
         }
         let mut parts = Vec::new();
         for &(index, part) in direct {
             if !put(&mut parts, index, part) {
                 let index = &self.registers[index].name;
-                return Err(origin.error(format!("`{origin}` has the index `{index}` twice")));
+                return Err(def.error(format!("`{def}` has the index `{index}` twice")));
             }
             self.registers.indices[index.index()].artificial &= self.registers[part].artificial;
         }
@@ -129,7 +129,7 @@ impl<'a, 'd> Inference<'a, 'd> {
             }
         }
         if parts.len() + unnamed.len() > MAX_PARTS {
-            return Err(origin.error(format!("`{origin}` is over the limit of {MAX_PARTS} parts")));
+            return Err(def.error(format!("`{def}` is over the limit of {MAX_PARTS} parts")));
         }
         self.name_by_composition(reg, &mut parts, unnamed)?;
 
@@ -183,7 +183,7 @@ impl<'a, 'd> Inference<'a, 'd> {
                     None => {
                         let (first, second) = (&self.registers[outer], &self.registers[inner]);
                         let name = format!("{}_then_{}", first.name, second.name);
-                        self.new_index(name, second.bits, declared.origin)?
+                        self.new_index(name, second.bits, declared.def)?
                     }
                 };
                 self.composes(outer, inner, both);
@@ -239,7 +239,7 @@ impl<'a, 'd> Inference<'a, 'd> {
                 for index in inner {
                     pieces.extend_from_slice(self.pieces.get(&index).map_or(&[index], |p| p));
                 }
-                let index = self.joined(pieces, self.declared(reg).origin)?;
+                let index = self.joined(pieces, self.declared(reg).def)?;
                 if put(&mut parts, index, span) {
                     index_of[span.index()] = index;
                     found.push((index, span));
@@ -260,13 +260,13 @@ impl<'a, 'd> Inference<'a, 'd> {
     }
 
     /// The index that is made of `pieces`.
-    fn joined(&mut self, pieces: Vec<SubReg>, origin: Record<'a>) -> Result<SubReg, Error> {
+    fn joined(&mut self, pieces: Vec<SubReg>, def: Record<'a>) -> Result<SubReg, Error> {
         if let Some(&index) = self.by_pieces.get(&pieces) {
             return Ok(index);
         }
         let names: Vec<&str> = pieces.iter().map(|&piece| &*self.registers[piece].name).collect();
         let bits = pieces.iter().try_fold(0, |sum, &p| self.registers[p].bits?.checked_add(sum));
-        let index = self.new_index(names.join("_"), bits, origin)?;
+        let index = self.new_index(names.join("_"), bits, def)?;
         self.by_pieces.insert(pieces.clone(), index);
         self.pieces.insert(index, pieces);
         Ok(index)

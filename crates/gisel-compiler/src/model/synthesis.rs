@@ -25,12 +25,12 @@ pub(super) struct Synthesis<'a, 'r> {
     order: Vec<SubReg>,
     classes: Vec<RegClass<'a>>,
     /// The def from which each class descends, for errors.
-    origins: Vec<Record<'a>>,
+    ancestors: Vec<Record<'a>>,
     /// For a class made as `X_with_INDEX_in_PART`, the index and the class of the part.
     constraints: FxHashMap<usize, (SubReg, usize)>,
     known: FxHashMap<(BitSet, RegSize), usize>,
     /// For each register, the classes that have it, in rising order.
-    homes: Vec<Vec<usize>>,
+    classes_of: Vec<Vec<usize>>,
 }
 
 impl<'a, 'r> Synthesis<'a, 'r> {
@@ -41,29 +41,33 @@ impl<'a, 'r> Synthesis<'a, 'r> {
             as_llvm_19,
             order: if as_llvm_19 { by_number.collect() } else { outer_first(registers) },
             classes: Vec::new(),
-            origins: Vec::new(),
+            ancestors: Vec::new(),
             constraints: FxHashMap::default(),
             known: FxHashMap::default(),
-            homes: vec![Vec::new(); registers.regs.len()],
+            classes_of: vec![Vec::new(); registers.regs.len()],
         }
     }
 
-    pub(super) fn add(&mut self, class: RegClass<'a>, origin: Record<'a>) -> Result<usize, Error> {
+    pub(super) fn add(
+        &mut self,
+        class: RegClass<'a>,
+        ancestor: Record<'a>,
+    ) -> Result<usize, Error> {
         let id = self.classes.len();
         if id == MAX_CLASSES || class.name.len() > MAX_NAME {
-            return Err(origin.error(format!(
-                "the intersections of `{origin}` with other classes are over the limit of \
+            return Err(ancestor.error(format!(
+                "the intersections of `{ancestor}` with other classes are over the limit of \
                  {MAX_CLASSES} register classes, with names of up to {MAX_NAME} bytes"
             )));
         }
         if !class.artificial {
-            class.members.iter().for_each(|reg| self.homes[reg].push(id));
+            class.members.iter().for_each(|reg| self.classes_of[reg].push(id));
         }
         if !class.artificial || class.record.is_none() {
             self.known.entry((class.members.clone(), class.size.first())).or_insert(id);
         }
         self.classes.push(class);
-        self.origins.push(origin);
+        self.ancestors.push(ancestor);
         Ok(id)
     }
 
@@ -102,7 +106,7 @@ impl<'a, 'r> Synthesis<'a, 'r> {
             return Ok(class);
         }
         let size: ByMode<RegSize> = self.classes[parent].size.clone();
-        self.add(RegClass::new(name(self), key.0, size, self.registers), self.origins[parent])
+        self.add(RegClass::new(name(self), key.0, size, self.registers), self.ancestors[parent])
     }
 
     fn members(&self, class: usize) -> Vec<PhysReg> {
@@ -110,7 +114,7 @@ impl<'a, 'r> Synthesis<'a, 'r> {
     }
 
     fn set_of(&self, regs: impl IntoIterator<Item = PhysReg>) -> BitSet {
-        BitSet::of(self.homes.len(), regs.into_iter().map(PhysReg::index))
+        BitSet::of(self.classes_of.len(), regs.into_iter().map(PhysReg::index))
     }
 
     /// Makes `CLASS_with_INDEX` for each index that only some members have.
@@ -169,9 +173,10 @@ impl<'a, 'r> Synthesis<'a, 'r> {
             }
             holders.resize(self.classes.len(), None);
             for (at, &reg) in members.iter().enumerate() {
-                let homes = &self.homes[self.registers.part(reg, index).map_or(0, PhysReg::index)];
-                for &home in &homes[homes.partition_point(|&home| home < from)..] {
-                    holders[home].get_or_insert_with(|| BitSet::new(members.len())).insert(at);
+                let classes_of =
+                    &self.classes_of[self.registers.part(reg, index).map_or(0, PhysReg::index)];
+                for &holder in &classes_of[classes_of.partition_point(|&holder| holder < from)..] {
+                    holders[holder].get_or_insert_with(|| BitSet::new(members.len())).insert(at);
                 }
             }
             let mut whole = false;

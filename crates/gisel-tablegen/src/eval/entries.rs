@@ -40,7 +40,7 @@ struct Expansion {
     /// No variable will be bound later, so every loop must run now.
     complete: bool,
     /// The `defm` that asked for it.
-    origin: Option<Loc>,
+    defm: Option<Loc>,
     /// Where the results go; `None` to define them at once.
     output: Option<Vec<Entry>>,
     /// Loops around this point that could not run yet.
@@ -53,13 +53,13 @@ impl Evaluator {
         &mut self,
         (multiclass, body): (RecordId, &[Entry]),
         (name, args): (ValueId, &[ValueId]),
-        origin: Loc,
+        defm: Loc,
         complete: bool,
     ) -> Result<Vec<Entry>> {
         let mut bindings = self.bind_arguments(multiclass, args);
         bindings.push(Binding::new(self.store.records.signatures[&multiclass].own_name, name));
-        let (origin, output) = (Some(origin), Some(Vec::with_capacity(body.len())));
-        let mut expansion = Expansion { bindings, complete, origin, output, waiting_loops: 0 };
+        let (defm, output) = (Some(defm), Some(Vec::with_capacity(body.len())));
+        let mut expansion = Expansion { bindings, complete, defm, output, waiting_loops: 0 };
         self.expand_body(body, &mut expansion)?;
         Ok(expansion.output.unwrap_or_default())
     }
@@ -69,7 +69,7 @@ impl Evaluator {
         let mut expansion = Expansion {
             bindings: Vec::new(),
             complete: !in_multiclass,
-            origin: None,
+            defm: None,
             output: in_multiclass.then(Vec::new),
             waiting_loops: 0,
         };
@@ -110,7 +110,7 @@ impl Evaluator {
                     }
                 }
                 Entry::Def(template) => {
-                    let record = self.copy_def(template, expansion.origin)?;
+                    let record = self.copy_def(template, expansion.defm)?;
                     self.resolve_record(record, &env.within(record))
                         .map_err(|error| self.store.blame(error, record))?;
                     match &mut expansion.output {
@@ -123,10 +123,10 @@ impl Evaluator {
         Ok(())
     }
 
-    fn copy_def(&mut self, template: RecordId, origin: Option<Loc>) -> Result<RecordId> {
+    fn copy_def(&mut self, template: RecordId, defm: Option<Loc>) -> Result<RecordId> {
         let mut copy = self.store.records[template].clone();
-        if let Some(origin) = origin {
-            copy.trail = self.store.records.extend_trail(copy.trail, origin);
+        if let Some(defm) = defm {
+            copy.trail = self.store.records.extend_trail(copy.trail, defm);
         }
         self.hold(held_by(&copy))?;
         self.store.records.add(copy)

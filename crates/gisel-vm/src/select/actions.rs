@@ -44,12 +44,12 @@ impl<H: SelectHost> Builder<'_, H> {
     #[inline(always)]
     fn take(&mut self, step: Step, state: &State, last: bool) -> bool {
         match step {
-            Step::Stamp(part) => {
+            Step::Instantiate(part) => {
                 let Builder { host, linked, output, observer, .. } = self;
                 let template = &linked.templates.parts[part as usize];
-                let stamped = template.stamp_step(*host, linked, output, state, observer, last);
-                self.replaced = stamped && last;
-                stamped
+                let built = template.instantiate_step(*host, linked, output, state, observer, last);
+                self.replaced = built && last;
+                built
             }
             Step::Temp(class) => {
                 self.output.temps.push(self.host.new_reg(class));

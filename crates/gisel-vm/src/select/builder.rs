@@ -1,7 +1,7 @@
 //! Building selected instructions: class constraints, implicit operands and use counts.
 
 use super::error::NO_CLASS;
-use super::templates::Form;
+use super::templates::OperandBuffer;
 use super::uses::UseCounts;
 use super::{Context, Linked, Observer};
 use crate::link::Program;
@@ -22,7 +22,7 @@ pub(super) struct Output {
     pub(super) built: u64,
     /// The operands of the instructions under way, innermost last.
     pub(super) operands: Vec<Operand>,
-    pub(super) form: Form,
+    pub(super) template_operands: OperandBuffer,
     pub(super) memory: Vec<Memory>,
     pub(super) temps: Vec<Reg>,
     /// The registers that the rule under way has defined, other than by a template.

@@ -52,8 +52,8 @@ impl Classes {
         self.infos.get(class.index())?.allocatable
     }
 
-    /// `class` and its bank, if it has one and a virtual register may have it.
-    pub(super) fn home(&self, class: Class) -> Option<(Class, Bank)> {
+    /// `class` and its bank, if the class has a bank and is allocatable.
+    pub(super) fn with_bank(&self, class: Class) -> Option<(Class, Bank)> {
         let info = self.infos.get(class.index())?;
         info.allocatable.filter(|&allocatable| allocatable == class).zip(info.bank)
     }

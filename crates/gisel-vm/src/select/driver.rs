@@ -238,7 +238,9 @@ impl<H: SelectHost, K: Hooks<H>, const OBSERVED: bool> Driver<'_, H, K, OBSERVED
             }
             let Some((leaf, resume)) = found else { return Ok(false) };
             let Scratch { state, output, .. } = &mut *self.scratch;
-            if !OBSERVED && linked.templates.stamp_whole(host, linked, output, state, leaf, inst) {
+            if !OBSERVED
+                && linked.templates.instantiate_whole(host, linked, output, state, leaf, inst)
+            {
                 return Ok(true);
             }
             if self.again().apply(host, inst, leaf)? {

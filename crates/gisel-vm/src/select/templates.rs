@@ -2,9 +2,9 @@
 //!
 //! A template says in one cache line where each operand comes from and which class it needs. It is
 //! only a quicker way to do what `actions.rs` does: whatever is unusual, at link time or at run
-//! time, is left to that.
+//! time, is left to `actions.rs`.
 
-mod blank;
+mod operand;
 mod prepare;
 
 pub(super) use prepare::prepare;
@@ -14,20 +14,20 @@ use super::{Linked, Observer};
 use crate::state::State;
 use crate::{Inst, Ir, Memory, NewInst, Operand, SelectHost};
 use alloc::vec::Vec;
-use blank::{Blank, Source};
 use gisel_bytecode::{Place, Render, Slot, branching_enum};
 use gisel_ir::{Class, Flags, Opcode};
+use operand::{OperandTemplate, Source};
 
 /// The most operands of a template.
 const MAX_OPERANDS: usize = 6;
 
 /// Room for one instruction's operands.
 #[derive(Debug)]
-pub(super) struct Form([Operand; MAX_OPERANDS]);
+pub(super) struct OperandBuffer([Operand; MAX_OPERANDS]);
 
-impl Default for Form {
-    fn default() -> Form {
-        Form([Operand::Imm(0); MAX_OPERANDS])
+impl Default for OperandBuffer {
+    fn default() -> OperandBuffer {
+        OperandBuffer([Operand::Imm(0); MAX_OPERANDS])
     }
 }
 
@@ -40,13 +40,14 @@ pub(super) struct Template {
     count: u8,
     /// How many operands the root must have if they are taken over as they are, or else 0.
     root_operands: u8,
-    /// Whether it takes the memory accesses of `partner`.
+    /// Whether the instruction takes the memory accesses of `partner`.
     has_memory: bool,
-    /// The flags are those of `keep` that the root and this have, and those of `set`.
+    /// A second matched instruction. The new instruction has the flags of `set`, and the flags of
+    /// `keep` that both the root and the partner have.
     partner: Slot,
     keep: Flags,
     set: Flags,
-    blanks: [Blank; MAX_OPERANDS],
+    operands: [OperandTemplate; MAX_OPERANDS],
 }
 
 /// How a leaf's root is replaced, in one cache line.
@@ -71,11 +72,11 @@ struct Script {
 }
 
 branching_enum! {
-    /// An action, in a form that spares reading it.
+    /// An action, decoded in advance where that is possible.
     #[derive(Clone, Copy, Debug)]
     pub(super) enum Step: u8 {
         /// One of [`Templates::parts`].
-        Stamp(u32),
+        Instantiate(u32),
         Temp(Class),
         Constrain(Place, Class),
         Other,
@@ -95,7 +96,7 @@ pub(super) struct Templates {
 impl Templates {
     /// Replaces the root, if its rule is one template. With `false` its actions must be run.
     #[inline(always)]
-    pub(super) fn stamp_whole<H: SelectHost>(
+    pub(super) fn instantiate_whole<H: SelectHost>(
         &self,
         host: &mut H,
         linked: &Linked,
@@ -105,7 +106,9 @@ impl Templates {
         root: Inst,
     ) -> bool {
         let Plan::Whole(template) = &self.plans[leaf as usize] else { return false };
-        template.stamp::<H, true>(Stamp { host, linked, output, state, root, last: true }).is_some()
+        template
+            .instantiate::<H, true>(Site { host, linked, output, state, root, last: true })
+            .is_some()
     }
 
     /// The steps of a leaf, if it has any, and whether it folds.
@@ -118,8 +121,8 @@ impl Templates {
     }
 }
 
-/// Where a template is being stamped.
-struct Stamp<'a, H> {
+/// The place where a template is being instantiated.
+struct Site<'a, H> {
     host: &'a mut H,
     linked: &'a Linked,
     output: &'a mut Output,
@@ -143,8 +146,8 @@ macro_rules! layouts {
         }
 
         impl Layout {
-            fn of(blanks: &[Blank], whole: bool) -> Layout {
-                let has = |all: &[Source]| blanks.iter().map(|it| &it.source).eq(all);
+            fn of(operands: &[OperandTemplate], whole: bool) -> Layout {
+                let has = |all: &[Source]| operands.iter().map(|it| &it.source).eq(all);
                 $(if whole == $whole && has(&[$(Source::$source),*]) { Layout::$name } else)* { Layout::Any }
             }
         }
@@ -152,21 +155,21 @@ macro_rules! layouts {
         impl Template {
             /// Builds the instruction. With `None` nothing was built.
             #[inline(always)]
-            fn stamp<H: SelectHost, const WHOLE: bool>(&self, mut to: Stamp<'_, H>) -> Option<()> {
+            fn instantiate<H: SelectHost, const WHOLE: bool>(&self, mut to: Site<'_, H>) -> Option<()> {
                 self.fits(to.host, to.root).then_some(())?;
                 match self.layout {
                     $(Layout::$name if WHOLE == $whole => {
                         let mut count = 0;
                         $(
-                            self.blanks[count].fill(Source::$source, count, &mut to)?;
+                            self.operands[count].fill(Source::$source, count, &mut to)?;
                             count += 1;
                         )*
                         self.finish(count, to.root, to, &mut None)
                     })*
 
                     _ => {
-                        let Stamp { host, linked, output, state, last, .. } = to;
-                        self.stamp_any(host, linked, output, state, &mut None, last).then_some(())
+                        let Site { host, linked, output, state, last, .. } = to;
+                        self.instantiate_any(host, linked, output, state, &mut None, last).then_some(())
                     }
                 }
             }
@@ -202,7 +205,7 @@ layouts! {
 impl Template {
     /// Builds the instruction. With `false` nothing was built, and its action must be run.
     #[inline(always)]
-    pub(super) fn stamp_step<H: SelectHost>(
+    pub(super) fn instantiate_step<H: SelectHost>(
         &self,
         host: &mut H,
         linked: &Linked,
@@ -214,14 +217,14 @@ impl Template {
         let root = state.inst(Slot::ROOT);
         if observer.is_some() {
             return self.fits(host, root)
-                && self.stamp_any(host, linked, output, state, observer, last);
+                && self.instantiate_any(host, linked, output, state, observer, last);
         }
-        self.stamp::<H, false>(Stamp { host, linked, output, state, root, last }).is_some()
+        self.instantiate::<H, false>(Site { host, linked, output, state, root, last }).is_some()
     }
 
-    /// For any layout. The template must fit the root.
+    /// Builds the instruction, whatever its layout. The template must fit the root.
     #[inline(never)]
-    fn stamp_any<H: SelectHost>(
+    fn instantiate_any<H: SelectHost>(
         &self,
         host: &mut H,
         linked: &Linked,
@@ -230,10 +233,10 @@ impl Template {
         observer: &mut Option<&mut dyn Observer<H>>,
         last: bool,
     ) -> bool {
-        let mut to = Stamp { host, linked, output, state, root: state.inst(Slot::ROOT), last };
+        let mut to = Site { host, linked, output, state, root: state.inst(Slot::ROOT), last };
         let count = usize::from(self.count).min(MAX_OPERANDS);
-        let mut blanks = self.blanks[..count].iter().enumerate();
-        blanks.all(|(at, blank)| blank.fill(blank.source, at, &mut to).is_some())
+        let mut operands = self.operands[..count].iter().enumerate();
+        operands.all(|(at, operand)| operand.fill(operand.source, at, &mut to).is_some())
             && self.finish(count, state.inst(self.partner), to, observer).is_some()
     }
 
@@ -242,16 +245,16 @@ impl Template {
         self.root_operands == 0 || ir.num_operands(root) == self.root_operands.into()
     }
 
-    /// Hands over the first `count` operands of the form.
+    /// Hands over the first `count` operands of the buffer as an instruction.
     #[inline(always)]
     fn finish<H: SelectHost>(
         &self,
         count: usize,
         partner: Inst,
-        Stamp { host, output, root, last, .. }: Stamp<'_, H>,
+        Site { host, output, root, last, .. }: Site<'_, H>,
         observer: &mut Option<&mut dyn Observer<H>>,
     ) -> Option<()> {
-        let operands = &output.form.0[..count];
+        let operands = &output.template_operands.0[..count];
         if count == 2 && self.opcode == Opcode::COPY {
             output.merges.note_copy(operands);
         }

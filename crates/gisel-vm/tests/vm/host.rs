@@ -18,7 +18,7 @@ pub(crate) struct Node {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Value {
+pub(crate) struct Register {
     pub(crate) ty: Type,
     pub(crate) bank: Bank,
     def: Option<Inst>,
@@ -28,7 +28,7 @@ pub(crate) struct Value {
 #[derive(Clone, Debug)]
 pub(crate) struct Source {
     pub(crate) nodes: Vec<Node>,
-    pub(crate) values: Vec<Value>,
+    pub(crate) values: Vec<Register>,
     blocks: Vec<(Range<u32>, Vec<Block>)>,
     /// The bank of the values made next.
     pub(crate) bank: Bank,
@@ -47,7 +47,7 @@ impl Source {
     }
 
     pub(crate) fn param(&mut self, ty: Type) -> Reg {
-        self.values.push(Value { ty, bank: self.bank, def: None });
+        self.values.push(Register { ty, bank: self.bank, def: None });
         Reg(self.values.len() as u32 - 1)
     }
 

@@ -11,7 +11,7 @@ use gisel_vm::{Inst, Opcode, Type};
 /// The operands of a main part are its results, then Cranelift's arguments, with at most one
 /// operand of another kind before those and one after.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Shape {
+pub(super) struct OperandLayout {
     /// By [`Part`]. The lead's means nothing unless there is one.
     pub(super) opcodes: [Opcode; 2],
     pub(super) results: u8,
@@ -34,15 +34,15 @@ pub(super) struct Origin {
 #[derive(Debug, Default)]
 pub(super) struct Index {
     /// By Cranelift's number for the instruction.
-    pub(super) shapes: Vec<Shape>,
+    pub(super) layouts: Vec<OperandLayout>,
     /// By register: one for each value, and then one for the lead of each instruction.
     pub(super) origins: Vec<Origin>,
     /// By value.
     pub(super) uses: Vec<u32>,
 }
 
-impl Shape {
-    const NONE: Shape = Shape {
+impl OperandLayout {
+    const NONE: OperandLayout = OperandLayout {
         opcodes: [Opcode::COPY; 2],
         results: 0,
         args_at: 0,
@@ -52,54 +52,55 @@ impl Shape {
     };
 
     #[inline]
-    fn of(func: &Function, data: &Data, results: u8) -> Shape {
-        let shape = |&opcode: &ir::Opcode, inputs: usize| Shape {
+    fn of(func: &Function, data: &Data, results: u8) -> OperandLayout {
+        let layout = |&opcode: &ir::Opcode, inputs: usize| OperandLayout {
             opcodes: [translate(opcode); 2],
             results,
             args_at: results,
             count: u32::from(results) + inputs as u32,
-            ..Shape::NONE
+            ..OperandLayout::NONE
         };
-        let led = |shape: Shape, lead: Opcode, at: u8| Shape {
-            opcodes: [lead, shape.opcodes[1]],
+        let led = |layout: OperandLayout, lead: Opcode, at: u8| OperandLayout {
+            opcodes: [lead, layout.opcodes[1]],
             lead_at: Some(at),
-            ..shape
+            ..layout
         };
-        let shifted = |shape: Shape| Shape { args_at: shape.args_at + 1, ..shape };
+        let shifted =
+            |layout: OperandLayout| OperandLayout { args_at: layout.args_at + 1, ..layout };
         match data {
             Data::BinaryImm64 { opcode: opcode @ ir::Opcode::IrsubImm, .. } => {
-                led(shifted(shape(opcode, 2)), Opcode::G_CONSTANT, 1)
+                led(shifted(layout(opcode, 2)), Opcode::G_CONSTANT, 1)
             }
-            Data::BinaryImm64 { opcode, .. } => led(shape(opcode, 2), Opcode::G_CONSTANT, 2),
+            Data::BinaryImm64 { opcode, .. } => led(layout(opcode, 2), Opcode::G_CONSTANT, 2),
             Data::IntCompareImm { opcode, .. } => {
-                led(shifted(shape(opcode, 3)), Opcode::G_CONSTANT, 3)
+                led(shifted(layout(opcode, 3)), Opcode::G_CONSTANT, 3)
             }
-            Data::IntCompare { opcode, .. } => shifted(shape(opcode, 3)),
-            Data::Load { opcode, .. } => led(shape(opcode, 1), CL_ADDRESS, 1),
-            Data::Store { opcode, .. } => led(shape(opcode, 2), CL_ADDRESS, 1),
+            Data::IntCompare { opcode, .. } => shifted(layout(opcode, 3)),
+            Data::Load { opcode, .. } => led(layout(opcode, 1), CL_ADDRESS, 1),
+            Data::Store { opcode, .. } => led(layout(opcode, 2), CL_ADDRESS, 1),
             Data::StackLoad { opcode: opcode @ ir::Opcode::StackLoad, .. } => {
-                led(shape(opcode, 1), Opcode::G_FRAME_INDEX, 1)
+                led(layout(opcode, 1), Opcode::G_FRAME_INDEX, 1)
             }
-            Data::StackStore { opcode, .. } => led(shape(opcode, 2), Opcode::G_FRAME_INDEX, 1),
+            Data::StackStore { opcode, .. } => led(layout(opcode, 2), Opcode::G_FRAME_INDEX, 1),
             Data::Unary { opcode, .. }
             | Data::UnaryImm { opcode, .. }
             | Data::StackLoad { opcode, .. }
-            | Data::Trap { opcode, .. } => shape(opcode, 1),
-            Data::Binary { opcode, .. } | Data::CondTrap { opcode, .. } => shape(opcode, 2),
-            Data::Ternary { opcode, .. } | Data::IntAddTrap { opcode, .. } => shape(opcode, 3),
-            Data::Jump { opcode, .. } => Shape { branches: true, ..shape(opcode, 0) },
+            | Data::Trap { opcode, .. } => layout(opcode, 1),
+            Data::Binary { opcode, .. } | Data::CondTrap { opcode, .. } => layout(opcode, 2),
+            Data::Ternary { opcode, .. } | Data::IntAddTrap { opcode, .. } => layout(opcode, 3),
+            Data::Jump { opcode, .. } => OperandLayout { branches: true, ..layout(opcode, 0) },
             Data::Brif { opcode, .. } | Data::BranchTable { opcode, .. } => {
-                Shape { branches: true, ..shape(opcode, 1) }
+                OperandLayout { branches: true, ..layout(opcode, 1) }
             }
-            _ => shape(&data.opcode(), data.arguments(&func.dfg.value_lists).len()),
+            _ => layout(&data.opcode(), data.arguments(&func.dfg.value_lists).len()),
         }
     }
 }
 
 impl Index {
     pub(super) fn fill(&mut self, func: &Function) {
-        let (dfg, Index { shapes, origins, uses }) = (&func.dfg, self);
-        shapes.resize(dfg.num_insts(), Shape::NONE);
+        let (dfg, Index { layouts, origins, uses }) = (&func.dfg, self);
+        layouts.resize(dfg.num_insts(), OperandLayout::NONE);
         origins.clear();
         origins.resize(dfg.num_values() + dfg.num_insts(), Origin { def: None, ty: Type::NONE });
         uses.clear();
@@ -115,11 +116,11 @@ impl Index {
                     let def = Some(Part::Main.of(inst));
                     origins[result.as_u32() as usize] = Origin { def, ty: type_of(result) };
                 }
-                let (at, shape) =
-                    (inst.as_u32() as usize, Shape::of(func, data, results.len() as u8));
-                shapes[at] = shape;
+                let (at, layout) =
+                    (inst.as_u32() as usize, OperandLayout::of(func, data, results.len() as u8));
+                layouts[at] = layout;
                 let mut count = |value: ir::Value| uses[value.as_u32() as usize] += 1;
-                match shape.branches {
+                match layout.branches {
                     true => dfg.inst_values(inst).for_each(count),
                     false => args(data, dfg).iter().for_each(|&value| count(value)),
                 }
@@ -127,7 +128,7 @@ impl Index {
                     Data::BinaryImm64 { arg, .. } | Data::IntCompareImm { arg, .. } => type_of(arg),
                     _ => Type::pointer(0, 64),
                 };
-                if shape.lead_at.is_some() {
+                if layout.lead_at.is_some() {
                     origins[dfg.num_values() + at] = Origin { def: Some(Part::Lead.of(inst)), ty };
                 }
             }

@@ -5,7 +5,7 @@
 //! a *lead* that defines that value, and itself. So one rule serves `iadd` and `iadd_imm`.
 
 use super::Host;
-use super::index::Shape;
+use super::index::OperandLayout;
 use crate::x64::{bank, class, opcode};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self, BlockCall, InstructionData as Data, Value};
@@ -87,8 +87,8 @@ impl Host<'_> {
     }
 
     #[inline]
-    fn shape(&self, inst: Inst) -> &Shape {
-        &self.out.index.shapes[source_of(inst).as_u32() as usize]
+    fn layout(&self, inst: Inst) -> &OperandLayout {
+        &self.out.index.layouts[source_of(inst).as_u32() as usize]
     }
 
     #[inline(always)]
@@ -135,7 +135,7 @@ impl Host<'_> {
     /// An operand of a main part that is no result, no argument and no lead.
     #[inline(never)]
     fn other_input(&self, inst: Inst, index: usize) -> Option<Operand> {
-        if let Some(beyond) = index.checked_sub(self.shape(inst).count as usize) {
+        if let Some(beyond) = index.checked_sub(self.layout(inst).count as usize) {
             return self.destination_operands(inst).nth(beyond);
         }
         Some(match *self.data(inst) {
@@ -156,14 +156,14 @@ impl Host<'_> {
     fn plain_count(&self, inst: Inst) -> usize {
         match is_lead(inst) {
             true => 2 + usize::from(self.opcode(inst) == opcode::CL_ADDRESS),
-            false => self.shape(inst).count as usize,
+            false => self.layout(inst).count as usize,
         }
     }
 
     #[inline]
     fn destinations(&self, inst: Inst) -> &[BlockCall] {
         let dfg = &self.func.dfg;
-        match self.shape(inst).branches {
+        match self.layout(inst).branches {
             true => self.data(inst).branch_destination(&dfg.jump_tables, &dfg.exception_tables),
             false => &[],
         }
@@ -200,7 +200,7 @@ impl Ir for Host<'_> {
 
     #[inline]
     fn prev_inst(&self, inst: Inst) -> Option<Inst> {
-        if !is_lead(inst) && self.shape(inst).lead_at.is_some() {
+        if !is_lead(inst) && self.layout(inst).lead_at.is_some() {
             return Some(Part::Lead.of(source_of(inst)));
         }
         Some(Part::Main.of(self.func.layout.prev_inst(source_of(inst))?))
@@ -213,7 +213,7 @@ impl Ir for Host<'_> {
 
     #[inline]
     fn opcode(&self, inst: Inst) -> Opcode {
-        self.shape(inst).opcodes[inst.index() & 1]
+        self.layout(inst).opcodes[inst.index() & 1]
     }
 
     #[inline]
@@ -232,14 +232,14 @@ impl Ir for Host<'_> {
                 _ => self.lead_input(inst, index),
             };
         }
-        let shape = self.shape(inst);
-        if index < shape.results.into() {
+        let layout = self.layout(inst);
+        if index < layout.results.into() {
             return Some(Operand::def(Reg(dfg.inst_results(source_of(inst))[index].as_u32())));
         }
-        if shape.lead_at.map(usize::from) == Some(index) {
+        if layout.lead_at.map(usize::from) == Some(index) {
             return Some(self.lead_reg(inst).into());
         }
-        match args(self.data(inst), dfg).get(index.wrapping_sub(shape.args_at.into())) {
+        match args(self.data(inst), dfg).get(index.wrapping_sub(layout.args_at.into())) {
             Some(&value) => Some(self.read(value)),
             None => self.other_input(inst, index),
         }
@@ -255,7 +255,7 @@ impl Ir for Host<'_> {
     #[inline(always)]
     fn memory(&self, inst: Inst, index: usize) -> Option<MemAccess> {
         use ir::Opcode::*;
-        if index != 0 || is_lead(inst) || self.shape(inst).lead_at.is_none() {
+        if index != 0 || is_lead(inst) || self.layout(inst).lead_at.is_none() {
             return None;
         }
         let (opcode, flags) = match *self.data(inst) {

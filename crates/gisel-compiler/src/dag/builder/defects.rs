@@ -10,9 +10,9 @@ use gisel_ir::Opcode;
 
 impl<'a> Builder<'_, '_, 'a> {
     pub(super) fn blame(&self, result: &Output<'a>, defect: Defect) -> Failure {
-        let origin = self.origins.iter().find(|origin| origin.0 >= defect.action);
-        let built = origin.map_or(result, |origin| result.numbered(origin.1));
-        let own = origin.is_some_and(|origin| origin.0 == defect.action);
+        let next = self.output_actions.iter().find(|&&(action, _)| action >= defect.action);
+        let built = next.map_or(result, |&(_, output)| result.numbered(output));
+        let own = next.is_some_and(|&(action, _)| action == defect.action);
         let input = self.input_at(built, defect.render).filter(|_| own);
         let node = &input.unwrap_or(built).node;
         let message = match node.op {

@@ -1,7 +1,8 @@
 //! Makes the templates of a program.
 
 use super::{
-    Blank, Layout, MAX_OPERANDS, MAX_STEPS, Plan, Script, Source, Step, Template, Templates,
+    Layout, MAX_OPERANDS, MAX_STEPS, OperandTemplate, Plan, Script, Source, Step, Template,
+    Templates,
 };
 use crate::link::{Leaf, Program};
 use crate::select::builder::implicit_operands;
@@ -23,14 +24,14 @@ const SHARED: usize = 16;
 /// How many templates are remembered, for rules that differ only in the opcode that they build.
 const REMEMBERED: usize = 256;
 
-/// Gives each leaf one template that does all of it, or else a step for each action.
+/// Gives each leaf one template that does all the leaf's actions, or else a step for each action.
 pub(in crate::select) fn prepare(program: &Program, classes: &Classes) -> Templates {
     let (mut templates, leaves) = (Templates::default(), program.leaves.len());
     templates.plans.reserve_exact(leaves);
     // Growing would copy them. Room that is never touched costs nothing.
     templates.parts.reserve_exact(leaves);
     let made = vec![None; REMEMBERED.min(leaves)];
-    let mut preparer = Preparer { program, classes, templates, made, blanks: ArrayVec::new() };
+    let mut preparer = Preparer { program, classes, templates, made, operands: ArrayVec::new() };
     for leaf in &program.leaves {
         let actions = &*leaf.commit.template;
         let constraints =
@@ -49,7 +50,7 @@ pub(in crate::select) fn prepare(program: &Program, classes: &Classes) -> Templa
 #[derive(Clone, Copy, PartialEq)]
 struct Recipe {
     action: usize,
-    /// For a standard opcode, its number.
+    /// The address of the signature, or the number of a standard opcode, which has none.
     signature: usize,
     operand_kinds: usize,
     properties: Properties,
@@ -64,10 +65,10 @@ struct Preparer<'a> {
     program: &'a Program,
     classes: &'a Classes,
     templates: Templates,
-    /// By a hash of the recipe: its place in `plans` or `parts`.
+    /// Recent templates by a hash of their recipe, each with its index in `plans` or `parts`.
     made: Vec<Option<(Recipe, u32)>>,
-    /// Those of the template under way.
-    blanks: ArrayVec<Blank, MAX_OPERANDS>,
+    /// The operands of the template under way.
+    operands: ArrayVec<OperandTemplate, MAX_OPERANDS>,
 }
 
 impl Preparer<'_> {
@@ -82,7 +83,7 @@ impl Preparer<'_> {
                 }
                 Action::Constrain { at, class } => Step::Constrain(at, class),
                 _ => match self.add(leaf, at, false) {
-                    Some(part) => Step::Stamp(part),
+                    Some(part) => Step::Instantiate(part),
                     // No later step is taken.
                     None => break,
                 },
@@ -157,7 +158,7 @@ impl Preparer<'_> {
         };
         let of_root = recipe.of_root;
         let mut template = Template { opcode, ..Template::EMPTY };
-        self.blanks.clear();
+        self.operands.clear();
         let (defs, dead) = match *action {
             Action::Build {
                 defs, ref operands, dead, ref memory, ref flags_of, keep, set, ..
@@ -176,7 +177,7 @@ impl Preparer<'_> {
                 (memory.is_empty() || memory[..] == [template.partner]).then_some(())?;
                 let defs = defs.max(own_defs);
                 for render in operands {
-                    let def = result_flags(self.blanks.len(), defs, descs);
+                    let def = result_flags(self.operands.len(), defs, descs);
                     self.operand(recipe, render, def)?;
                 }
                 (defs, dead)
@@ -193,33 +194,34 @@ impl Preparer<'_> {
             }
             _ => return None,
         };
-        (usize::from(defs) <= self.blanks.len()).then_some(())?;
+        (usize::from(defs) <= self.operands.len()).then_some(())?;
         if let Some(signature) = signature {
             self.describe(signature, dead)?;
         }
         self.constrain(constraints)?;
         self.require_kinds(opcode, defs)?;
 
-        for blank in &mut self.blanks {
-            let first = blank.at == Slot::ROOT.operand(0) && of_root.contains(Properties::GENERIC);
-            let is_block = recipe.block.is_some_and(|at| blank.at == Slot::ROOT.operand(at));
-            match blank.source {
-                Source::Output if first && blank.number == RegFlags::DEF.bits() => {
-                    blank.source = Source::Result
+        for operand in &mut self.operands {
+            let first =
+                operand.at == Slot::ROOT.operand(0) && of_root.contains(Properties::GENERIC);
+            let is_block = recipe.block.is_some_and(|at| operand.at == Slot::ROOT.operand(at));
+            match operand.source {
+                Source::Output if first && operand.number == RegFlags::DEF.bits() => {
+                    operand.source = Source::Result
                 }
-                Source::Input if blank.class == Blank::NO_REGISTER && is_block => {
-                    blank.source = Source::Block
+                Source::Input if operand.class == OperandTemplate::NO_REGISTER && is_block => {
+                    operand.source = Source::Block
                 }
                 _ => {}
             }
         }
-        template.blanks[..self.blanks.len()].copy_from_slice(&self.blanks);
+        template.operands[..self.operands.len()].copy_from_slice(&self.operands);
         template.layout = if template.partner == Slot::ROOT {
-            Layout::of(&self.blanks, recipe.whole)
+            Layout::of(&self.operands, recipe.whole)
         } else {
             Layout::Any
         };
-        template.count = self.blanks.len() as u8;
+        template.count = self.operands.len() as u8;
         let raises = Properties::MAY_RAISE_FP_EXCEPTION;
         if recipe.properties.contains(raises) && !of_root.contains(raises) {
             template.set |= Flags::NO_FP_EXCEPT;
@@ -227,33 +229,37 @@ impl Preparer<'_> {
         Some(template)
     }
 
-    /// Adds the blanks for a render. `def` has flags if it stands for a result.
+    /// Adds the operands for a render. `def` has flags if it stands for a result.
     fn operand(&mut self, recipe: &Recipe, render: &Render, def: RegFlags) -> Option<()> {
-        let blank = match *render {
-            Render::Copy { at } if def.is_empty() => Blank::new(Source::Input, at, 0),
-            Render::Copy { at } => Blank::new(Source::Output, at, def.bits()),
+        let operand = match *render {
+            Render::Copy { at } if def.is_empty() => OperandTemplate::new(Source::Input, at, 0),
+            Render::Copy { at } => OperandTemplate::new(Source::Output, at, def.bits()),
             Render::Temp { temp, sub: SubReg::NONE, flags } => {
                 let at = Slot::ROOT.operand(temp.0.try_into().ok()?);
-                Blank::new(Source::Temp, at, (flags | def).bits())
+                OperandTemplate::new(Source::Temp, at, (flags | def).bits())
             }
             Render::PhysReg { reg, flags } => {
                 self.fixed(fixed_operand(&Render::PhysReg { reg, flags: flags | def })?)?
             }
             _ if !def.is_empty() => return None,
             Render::CopySubReg { at, sub } if sub != SubReg::NONE => {
-                Blank::new(Source::Part, at, sub.0)
+                OperandTemplate::new(Source::Part, at, sub.0)
             }
-            Render::ConstantAsImm { at } => Blank::new(Source::Value, at, 0),
-            Render::CopyOrZero { at, zero } => Blank::new(Source::InputOrZero, at, zero.0),
+            Render::ConstantAsImm { at } => OperandTemplate::new(Source::Value, at, 0),
+            Render::CopyOrZero { at, zero } => {
+                OperandTemplate::new(Source::InputOrZero, at, zero.0)
+            }
             Render::ComplexOperand { slot, index, sub: SubReg::NONE } => {
-                Blank::new(Source::Yielded, Slot(slot.0).operand(index), 0)
+                OperandTemplate::new(Source::Yielded, Slot(slot.0).operand(index), 0)
             }
             Render::Complex { slot } => {
                 let count =
                     (*recipe.yields.get(usize::from(slot.0))?).filter(|&count| count != 0)?;
                 return (0..count).try_for_each(|index| {
                     let at = Slot(slot.0).operand(index);
-                    self.blanks.try_push(Blank::new(Source::Yielded, at, count.into())).ok()
+                    self.operands
+                        .try_push(OperandTemplate::new(Source::Yielded, at, count.into()))
+                        .ok()
                 });
             }
             Render::Expr { value, ref args } => {
@@ -261,7 +267,7 @@ impl Preparer<'_> {
                 match (&nodes[..], &args[..]) {
                     (&[Node::Const(value)], _) => self.fixed(Operand::Imm(value))?,
                     (_, &[Arg::Operand { at }]) if memo::is_of_one_value(self.program, value) => {
-                        Blank::new(Source::Formula, at, value.0)
+                        OperandTemplate::new(Source::Formula, at, value.0)
                     }
                     _ => self.computed(render)?,
                 }
@@ -269,14 +275,14 @@ impl Preparer<'_> {
             Render::CopyWithFlags { .. } | Render::Int { .. } => self.computed(render)?,
             _ => self.fixed(fixed_operand(render)?)?,
         };
-        self.blanks.try_push(blank).ok()
+        self.operands.try_push(operand).ok()
     }
 
-    fn fixed(&mut self, operand: Operand) -> Option<Blank> {
+    fn fixed(&mut self, operand: Operand) -> Option<OperandTemplate> {
         if let Operand::Imm(value) = operand
             && let Ok(small) = i16::try_from(value)
         {
-            return Some(Blank::new(Source::Imm, NOWHERE, small as u16));
+            return Some(OperandTemplate::new(Source::Imm, NOWHERE, small as u16));
         }
         let fixed = &mut self.templates.fixed;
         let (first, last) =
@@ -284,47 +290,47 @@ impl Preparer<'_> {
         let equal = first.chain(last).find(|&at| fixed[at] == operand);
         let number = equal.unwrap_or(fixed.len()).try_into().ok()?;
         fixed.extend(equal.is_none().then_some(operand));
-        Some(Blank::new(Source::Fixed, NOWHERE, number))
+        Some(OperandTemplate::new(Source::Fixed, NOWHERE, number))
     }
 
-    fn computed(&mut self, render: &Render) -> Option<Blank> {
+    fn computed(&mut self, render: &Render) -> Option<OperandTemplate> {
         let number = self.templates.renders.len().try_into().ok()?;
         self.templates.renders.push(render.clone());
-        Some(Blank::new(Source::Computed, NOWHERE, number))
+        Some(OperandTemplate::new(Source::Computed, NOWHERE, number))
     }
 
-    /// Notes the class that each blank needs, and adds the implicit operands.
+    /// Notes the class that each operand needs, and adds the implicit operands.
     fn describe(&mut self, signature: &Signature, dead: u32) -> Option<()> {
-        (signature.operands.len() == self.blanks.len()).then_some(())?;
-        for (blank, desc) in self.blanks.iter_mut().zip(&signature.operands) {
-            let is_whole = !matches!(blank.source, Source::Fixed | Source::Part);
+        (signature.operands.len() == self.operands.len()).then_some(())?;
+        for (operand, desc) in self.operands.iter_mut().zip(&signature.operands) {
+            let is_whole = !matches!(operand.source, Source::Fixed | Source::Part);
             if let Some(class) = desc.class.filter(|_| is_whole) {
-                (blank.class, blank.bank) = self.classes.home(class)?;
+                (operand.class, operand.bank) = self.classes.with_bank(class)?;
             }
         }
-        implicit_operands(signature, dead).try_for_each(|operand| {
-            let blank = self.fixed(operand)?;
-            self.blanks.try_push(blank).ok()
+        implicit_operands(signature, dead).try_for_each(|implicit| {
+            let operand = self.fixed(implicit)?;
+            self.operands.try_push(operand).ok()
         })
     }
 
-    /// Makes sure that each blank can only give the kind of operand that the opcode takes there.
-    /// Where that depends on the match, the blank's class tells which kind to insist on.
+    /// Makes sure that each operand can only give the kind of operand that the opcode takes there.
+    /// Where that depends on the match, the operand's class tells which kind to insist on.
     fn require_kinds(&mut self, opcode: Opcode, defs: u8) -> Option<()> {
         let target = self.program.table().target();
-        for (at, blank) in self.blanks.iter_mut().enumerate() {
+        for (at, operand) in self.operands.iter_mut().enumerate() {
             let kind = match target.operand_kinds(opcode).get(at) {
                 Some(&kind) => kind,
                 None => Standard::operand_kind(opcode, defs.into(), at),
             };
-            let fits = match blank.source {
-                Source::Input | Source::Yielded if blank.class == Blank::ANY_CLASS => {
+            let fits = match operand.source {
+                Source::Input | Source::Yielded if operand.class == OperandTemplate::ANY_CLASS => {
                     if kind != OperandKind::Register {
-                        blank.class = Blank::NO_REGISTER;
+                        operand.class = OperandTemplate::NO_REGISTER;
                     }
                     true
                 }
-                Source::Fixed => self.templates.fixed[usize::from(blank.number)].is_of(kind),
+                Source::Fixed => self.templates.fixed[usize::from(operand.number)].is_of(kind),
                 Source::Block
                 | Source::Value
                 | Source::Imm
@@ -343,16 +349,17 @@ impl Preparer<'_> {
         Some(())
     }
 
-    /// Moves each constraint into the blank for its operand, which must have no other class.
+    /// Moves each constraint into the operand that it constrains, which must have no other class.
     fn constrain(&mut self, constraints: &[Action]) -> Option<()> {
         constraints.iter().try_for_each(|constraint| {
             let Action::Constrain { at, class } = *constraint else { return None };
             let is_matched =
                 |source| matches!(source, Source::Input | Source::Output | Source::Part);
-            let blank = self.blanks.iter_mut().find(|it| is_matched(it.source) && it.at == at)?;
-            let home = self.classes.home(class)?;
-            let free = blank.class == Blank::ANY_CLASS || blank.class == class;
-            free.then(|| (blank.class, blank.bank) = home)
+            let operand =
+                self.operands.iter_mut().find(|it| is_matched(it.source) && it.at == at)?;
+            let wanted = self.classes.with_bank(class)?;
+            let free = operand.class == OperandTemplate::ANY_CLASS || operand.class == class;
+            free.then(|| (operand.class, operand.bank) = wanted)
         })
     }
 }
@@ -367,7 +374,7 @@ impl Template {
         partner: Slot::ROOT,
         keep: Flags::ALL,
         set: Flags::NONE,
-        blanks: [Blank::new(Source::Imm, NOWHERE, 0); MAX_OPERANDS],
+        operands: [OperandTemplate::new(Source::Imm, NOWHERE, 0); MAX_OPERANDS],
     };
 }
 
@@ -380,5 +387,5 @@ fn result_flags(at: usize, defs: u8, descs: &[OperandDesc]) -> RegFlags {
     }
 }
 
-/// The place of a blank that reads none.
+/// The place of an operand that reads none.
 const NOWHERE: Place = Slot::ROOT.operand(u8::MAX);

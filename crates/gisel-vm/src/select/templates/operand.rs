@@ -1,6 +1,6 @@
-//! One operand of a template.
+//! One operand of a template: where its value comes from, and which class it needs.
 
-use super::Stamp;
+use super::Site;
 use crate::select::Linked;
 use crate::state::State;
 use crate::{Ir, Operand, Query, Reg, RegMode, SelectHost};
@@ -9,72 +9,80 @@ use gisel_bytecode::{ExprId, MAX_COMPLEX_SLOTS, Place, branching_enum};
 use gisel_ir::{Bank, Class, OperandKind, PhysReg, RegFlags, SubReg};
 
 branching_enum! {
-    /// Where an operand comes from, and what its blank's `number` means.
+    /// Where an operand comes from, and what [`OperandTemplate::number`] means for it.
     #[derive(Clone, Copy, Debug, PartialEq)]
     pub(super) enum Source: u8 {
         /// The root's first operand, as a plain result.
         Result,
-        /// The operand at the blank's place, which is likely a register.
+        /// The matched operand at [`OperandTemplate::at`], which is likely a register.
         Input,
-        /// The same, which is a block.
+        /// The matched operand, which is a block.
         Block,
-        /// Its value, as an immediate.
+        /// The value of the matched operand, as an immediate.
         Value,
-        /// That signed number.
+        /// The immediate `number`, read as signed.
         Imm,
-        /// That entry of [`Templates::fixed`](super::Templates::fixed).
+        /// Entry `number` of [`Templates::fixed`](super::Templates::fixed).
         Fixed,
         /// An operand of a complex pattern, with the place read as slot and index. The pattern must
-        /// have yielded so many unless that is 0.
+        /// have yielded `number` operands, unless `number` is 0.
         Yielded,
-        /// The temporary that the place's operand numbers, with those flags.
+        /// The temporary whose index is `at.operand`, with the flags in `number`.
         Temp,
-        /// That expression of the operand's value.
+        /// Expression `number`, applied to the value of the matched operand.
         Formula,
-        /// The operand, or that physical register if it is the constant 0.
+        /// The matched operand, or the physical register `number` if the operand is the constant 0.
         InputOrZero,
-        /// That sub-register of the operand.
+        /// Sub-register `number` of the matched operand.
         Part,
-        /// The operand, as a result with those flags.
+        /// The matched operand, as a result with the flags in `number`.
         Output,
-        /// That entry of [`Templates::renders`](super::Templates::renders), which gives one operand
+        /// Entry `number` of [`Templates::renders`](super::Templates::renders), which gives one operand
         /// that is no register.
         Computed,
     }
 }
 
+/// How to make one operand of a template's instruction.
 #[derive(Clone, Copy, Debug)]
 #[repr(align(8))]
-pub(super) struct Blank {
+pub(super) struct OperandTemplate {
     pub(super) source: Source,
     pub(super) at: Place,
-    /// What a register here needs: an allocatable class or [`Blank::ANY_CLASS`], and its bank.
-    /// With [`Blank::NO_REGISTER`] the template takes anything but a register here.
+    /// What a register here needs: an allocatable class or [`OperandTemplate::ANY_CLASS`], and its bank.
+    /// With [`OperandTemplate::NO_REGISTER`] the template takes anything but a register here.
     pub(super) class: Class,
     pub(super) bank: Bank,
     pub(super) number: u16,
 }
 
-impl Blank {
+impl OperandTemplate {
     /// Past the limits on classes and banks.
     pub(super) const ANY_CLASS: Class = Class(u16::MAX - 1);
     pub(super) const NO_REGISTER: Class = Class(u16::MAX - 2);
     const NO_BANK: Bank = Bank(u8::MAX - 1);
 
-    pub(super) const fn new(source: Source, at: Place, number: u16) -> Blank {
-        Blank { source, at, class: Blank::ANY_CLASS, bank: Blank::NO_BANK, number }
+    pub(super) const fn new(source: Source, at: Place, number: u16) -> OperandTemplate {
+        OperandTemplate {
+            source,
+            at,
+            class: OperandTemplate::ANY_CLASS,
+            bank: OperandTemplate::NO_BANK,
+            number,
+        }
     }
 
     /// Whether the template takes an operand here that is no virtual register.
     #[inline(always)]
     fn takes(&self, operand: Operand) -> bool {
         match self.class {
-            Blank::NO_REGISTER => operand.is_of(OperandKind::Immediate),
+            OperandTemplate::NO_REGISTER => operand.is_of(OperandKind::Immediate),
             _ => operand.is_of(OperandKind::Register),
         }
     }
 
-    /// Writes the operand at `index` of the form. `source` is the blank's own, and often a constant.
+    /// Writes operand `index` of the new instruction. `source` is `self.source`, passed apart so that
+    /// it can be a constant.
     ///
     /// Each kind of operand is written by its own code: moving one of any kind through a variable
     /// makes the optimiser take it apart.
@@ -83,10 +91,10 @@ impl Blank {
         &self,
         source: Source,
         index: usize,
-        to: &mut Stamp<'_, impl SelectHost>,
+        to: &mut Site<'_, impl SelectHost>,
     ) -> Option<()> {
         let (host, linked, state) = (&mut *to.host, to.linked, to.state);
-        let slot = &mut to.output.form.0[index];
+        let slot = &mut to.output.template_operands.0[index];
         let own_flags = RegFlags::from_bits(self.number);
         let (reg, flags) = match source {
             Source::Result => (state.first?, RegFlags::DEF),
@@ -105,9 +113,9 @@ impl Blank {
             }
             Source::Yielded => {
                 let yielded = &state.complexes[usize::from(self.at.inst.0) % MAX_COMPLEX_SLOTS];
-                let as_said = yielded.is_plain()
+                let as_declared = yielded.is_plain()
                     && (self.number == 0 || yielded.items.len() == self.number.into());
-                match yielded.items.get(usize::from(self.at.operand)).filter(|_| as_said)? {
+                match yielded.items.get(usize::from(self.at.operand)).filter(|_| as_declared)? {
                     &operand @ Operand::Reg(..) => {
                         let reg = whole_reg(operand).filter(|reg| reg.index() < host.num_regs())?;
                         (reg, RegFlags::NONE)
@@ -137,10 +145,7 @@ impl Blank {
         let sub = if source == Source::Part { SubReg(self.number) } else { SubReg::NONE };
         *slot = Operand::Reg(reg, RegMode::new(flags, sub));
         let is_input = !flags.contains(RegFlags::DEF);
-        // Whether a register has its class yet is too hard to foresee for a branch.
-        let class = host.class(reg).map_or(u16::MAX, |class| class.0);
-        let bank = host.bank(reg).map_or(u8::MAX, |bank| bank.0);
-        if (class ^ self.class.0).min(!class) | u16::from(bank ^ self.bank.0) == 0 {
+        if self.needs_no_narrowing(host.class(reg), host.bank(reg)) {
             host.set_class(reg, self.class);
         } else {
             self.find_class(host, linked, reg, is_input)?;
@@ -151,7 +156,19 @@ impl Blank {
         Some(())
     }
 
-    /// For a matched operand that is no register.
+    /// Whether a register is in the wanted bank, and has either the wanted class or none yet.
+    ///
+    /// A processor cannot predict whether a register has its class yet, so this has no branch.
+    #[inline(always)]
+    fn needs_no_narrowing(&self, class: Option<Class>, bank: Option<Bank>) -> bool {
+        let class = class.map_or(u16::MAX, |class| class.0);
+        let bank = bank.map_or(u8::MAX, |bank| bank.0);
+        let class_differs = (class ^ self.class.0).min(!class);
+        let bank_differs = u16::from(bank ^ self.bank.0);
+        class_differs | bank_differs == 0
+    }
+
+    /// Copies a matched operand that is no register.
     #[inline(never)]
     fn copy_other(&self, ir: &impl Ir, state: &State, slot: &mut Operand) -> Option<()> {
         *slot = state.operand(ir, self.at)?;
@@ -181,9 +198,9 @@ impl Blank {
         is_input: bool,
     ) -> Option<()> {
         let found = match self.class {
-            Blank::NO_REGISTER => false,
+            OperandTemplate::NO_REGISTER => false,
             // An input gets its class when its definition is selected.
-            Blank::ANY_CLASS => {
+            OperandTemplate::ANY_CLASS => {
                 is_input && host.def(reg).is_some() || linked.classes.settle(host, reg)
             }
             class => linked.classes.constrain(host, reg, class),
