@@ -1,6 +1,6 @@
 //! What a target's hooks may ask about the module and the frame around a function.
 
-use crate::{Class, Inst, Operand, PhysReg, Reg, Symbol, Type};
+use crate::{Class, DenormalMode, FloatFormat, Inst, Operand, PhysReg, Reg, Symbol, Type};
 
 /// The surroundings of a function: linkage, the stack frame, the constant pool.
 ///
@@ -79,6 +79,27 @@ pub trait Environment {
     }
 }
 
+impl DenormalMode {
+    /// The mode for `format` that the attributes of `function` give.
+    pub fn of(function: &impl Environment, format: FloatFormat) -> DenormalMode {
+        let is_single = format == FloatFormat::Single;
+        let own = is_single.then(|| function.attribute("denormal-fp-math-f32"));
+        let Some(modes) = own.flatten().or_else(|| function.attribute("denormal-fp-math")) else {
+            // After LLVM 22 one attribute with arguments stands for both, where they are not IEEE's.
+            let both = function.attribute("denormal_fpenv");
+            return both.map_or(DenormalMode::Ieee, |_| DenormalMode::Other);
+        };
+        // The mode of results comes first, and then that of inputs if it differs.
+        modes.split(',').fold(DenormalMode::Ieee, |both, mode| match (both, mode) {
+            (_, "" | "ieee") => both,
+            (DenormalMode::Ieee | DenormalMode::PreserveSign, "preserve-sign") => {
+                DenormalMode::PreserveSign
+            }
+            _ => DenormalMode::Other,
+        })
+    }
+}
+
 /// What a module is compiled for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -118,6 +139,24 @@ pub struct Global {
     pub size: Option<u64>,
 }
 
+impl Global {
+    /// A variable of `size` bytes, whose address is a multiple of 2 to the power `align_log2`.
+    pub fn variable(size: u64, align_log2: u8) -> Global {
+        Global { size: Some(size), align_log2, ..Global::default() }
+    }
+
+    /// A function.
+    pub fn function() -> Global {
+        Global { function: true, ..Global::default() }
+    }
+
+    /// The same, sure to be in the same linked object.
+    #[must_use]
+    pub const fn local(self) -> Global {
+        Global { local: true, ..self }
+    }
+}
+
 /// A way to reach a thread-local variable, from the most general.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum TlsModel {
@@ -146,6 +185,9 @@ pub struct FrameObject {
 }
 
 impl FrameObject {
+    /// In a [`Function`](crate::Function), the objects with fixed offsets are numbered from here.
+    pub const FIRST_FIXED: u32 = 1 << 31;
+
     /// An object that may go anywhere in the frame.
     pub const fn new(symbol: Symbol, size: u64, align_log2: u8) -> FrameObject {
         FrameObject { symbol, size, align_log2, fixed_offset: None }

@@ -9,17 +9,24 @@
 mod accesses;
 mod blocks;
 mod constants;
+mod data;
 mod debug;
 mod edit;
+mod environment;
 mod hosts;
+mod symbols;
 mod uses;
 
 pub use accesses::{Access, AccessSource};
+pub use data::{JumpTable, PoolConstant};
 pub use edit::Checkpoint;
 pub use uses::Use;
 
-use crate::{Bank, Block, Class, Flags, Inst, Ir, MemAccess, Opcode, Operand, Reg, Target, Type};
-use alloc::{sync::Arc, vec::Vec};
+use crate::{
+    Bank, Block, Class, Flags, FrameObject, Inst, Ir, MemAccess, Opcode, Operand, PhysReg, Reg,
+    Target, Type,
+};
+use alloc::{string::String, sync::Arc, vec::Vec};
 use blocks::BlockData;
 use constants::Interned;
 use core::{fmt, iter::successors, ops::Range};
@@ -39,6 +46,7 @@ fn some_inst(number: u32) -> Option<Inst> {
 /// may cause a panic.
 #[derive(Clone)]
 pub struct Function {
+    name: String,
     target: Arc<Target>,
     insts: Vec<InstData>,
     /// See [`Function::origin`]. An instruction past the end is its own.
@@ -55,9 +63,17 @@ pub struct Function {
     first_block: u32,
     last_block: u32,
     successors: Vec<Block>,
+    flow_version: usize,
     accesses: Vec<Access>,
     wide_constants: Interned<u64>,
     shuffle_masks: Interned<i32>,
+    symbols: symbols::Symbols,
+    frame: Vec<FrameObject>,
+    pool: data::ConstantPool,
+    jump_tables: Vec<JumpTable>,
+    entry_values: Vec<(PhysReg, Reg)>,
+    platform: Option<environment::OwnedPlatform>,
+    settings: environment::Settings,
 }
 
 #[derive(Clone, Copy)]
@@ -140,6 +156,7 @@ impl Function {
     /// [tracks uses](Self::track_uses).
     pub fn new(target: impl Into<Arc<Target>>) -> Function {
         Function {
+            name: String::new(),
             target: target.into(),
             insts: Vec::new(),
             origins: Vec::new(),
@@ -152,19 +169,36 @@ impl Function {
             first_block: NONE,
             last_block: NONE,
             successors: Vec::new(),
+            flow_version: 0,
             accesses: Vec::new(),
             wide_constants: Interned::default(),
             shuffle_masks: Interned::default(),
+            symbols: symbols::Symbols::default(),
+            frame: Vec::new(),
+            pool: data::ConstantPool::default(),
+            jump_tables: Vec::new(),
+            entry_values: Vec::new(),
+            platform: None,
+            settings: Vec::new(),
         }
     }
 
     /// Makes it empty, and keeps its memory.
     pub fn clear(&mut self) {
+        self.clear_body();
+        self.name.clear();
+        self.frame.clear();
+        self.jump_tables.clear();
+    }
+
+    /// The same, but for its name, its frame and its jump tables.
+    pub fn clear_body(&mut self) {
         self.insts.clear();
         self.origins.clear();
         self.operands.clear();
         self.spare = 0..0;
         self.regs.clear();
+        self.has_fresh_regs = false;
         self.uses.clear();
         self.blocks.clear();
         (self.first_block, self.last_block) = (NONE, NONE);
@@ -172,11 +206,22 @@ impl Function {
         self.accesses.clear();
         self.wide_constants.clear();
         self.shuffle_masks.clear();
+        self.symbols.clear();
+        self.reset_constant_pool(0);
+        self.entry_values.clear();
+        self.platform = None;
+        self.settings.clear();
     }
 
     /// The target whose numbers it uses.
     #[inline]
     pub fn target(&self) -> &Target {
+        &self.target
+    }
+
+    /// The same, to share with another function.
+    #[inline]
+    pub fn shared_target(&self) -> &Arc<Target> {
         &self.target
     }
 

@@ -39,7 +39,9 @@ pub use environment::{Environment, FrameObject, Global, Platform, TlsModel};
 pub use features::{Features, UnknownFeature};
 pub use flags::{Flags, Properties, RegFlags};
 pub use fold::{FOLD_DISTANCE, Obstacle, check_fold, is_removable, reads_simply};
-pub use function::{Access, AccessSource, Checkpoint, Function, Register, Use};
+pub use function::{
+    Access, AccessSource, Checkpoint, Function, JumpTable, PoolConstant, Register, Use,
+};
 pub use ids::{Bank, Class, Feature, Intrinsic, Opcode, PhysReg, SubReg, TargetFlags};
 pub use inline::{List, Name};
 pub use merges::RegMerges;

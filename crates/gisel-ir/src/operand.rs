@@ -133,6 +133,14 @@ pub struct Symbol {
     pub flags: TargetFlags,
 }
 
+impl Symbol {
+    /// A symbol without an offset or a relocation.
+    #[inline]
+    pub const fn new(kind: SymbolKind, id: u32) -> Symbol {
+        Symbol { kind, id, offset: 0, flags: TargetFlags::NONE }
+    }
+}
+
 /// An operand of an instruction. Results come first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]

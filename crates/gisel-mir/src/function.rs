@@ -1,5 +1,6 @@
 //! One function of a `.mir` file: the function itself, and beside it what only its text needs.
 
+mod built;
 mod combine;
 mod environment;
 mod host;
@@ -7,24 +8,22 @@ mod partial;
 mod variadic;
 
 use crate::error::Place;
-use crate::module::{GlobalId, Module, identity};
-use crate::names::Names;
+use crate::module::Module;
+use crate::names::{Names, UNNAMED};
 use crate::read::{Header, Phrases};
-use crate::text::{Cursor, Span, unquote};
-use gisel_ir::{
-    Block, FrameObject, Inst, Intrinsic, Ir, Opcode, PhysReg, Reg, RegFlags, Symbol, SymbolKind,
-    Target,
-};
+use crate::text::{Cursor, Span};
+use gisel_ir::{Environment, Inst, Intrinsic, Ir, Opcode, PhysReg, Reg, RegFlags, Target};
 use rustc_hash::FxHashMap;
 use std::ops::{Deref, DerefMut};
 use std::{fmt, sync::Arc};
 
-pub(crate) use environment::Changes;
+pub use built::Stage;
 
 /// A machine function with its text: the ready-made host for selection and combining.
 ///
 /// It dereferences to the [`gisel_ir::Function`] that holds its instructions. `%5` is `Reg(5)` and
-/// `bb.2` is `Block(2)`. Named registers are numbered after the others.
+/// `bb.2` is `Block(2)`. Named registers are numbered after the others. One that was built in memory
+/// becomes a `Function` by `From` or [`assign`](Self::assign).
 #[derive(Clone)]
 pub struct Function {
     pub(crate) ir: gisel_ir::Function,
@@ -32,6 +31,8 @@ pub struct Function {
     pub(crate) reg_states: Vec<RegState>,
     /// For each block that was read, by number.
     pub(crate) block_texts: Vec<BlockText>,
+    /// The [`flow_version`](gisel_ir::Function::flow_version) for which those texts are right.
+    pub(crate) flow_as_read: usize,
     /// The text of each access that was read, with its brackets.
     pub(crate) access_texts: Vec<Span>,
     /// The [`traits`](crate::names::traits) of all that selection has put in the output.
@@ -41,7 +42,7 @@ pub struct Function {
     pub(crate) pools: Pools,
     /// One for each instruction that was read. Those have the lowest numbers.
     pub(crate) sources: Vec<Source>,
-    /// The document, and then any text that passes have added.
+    /// The document.
     pub(crate) text: String,
     pub(crate) header: Header,
     pub(crate) changes: Changes,
@@ -99,65 +100,36 @@ pub(crate) struct Source {
     pub(crate) location: Span,
 }
 
-#[derive(Clone)]
-pub(crate) struct SymbolData {
-    /// As it is written, with its sigil.
-    pub(crate) text: Arc<str>,
-    /// Whether its first byte is a sigil.
-    has_sigil: bool,
-    /// The name of one that is written in quotes.
-    unquoted: Option<Box<str>>,
-    pub(crate) global: Option<GlobalId>,
+/// What passes have done to the function's header.
+#[derive(Clone, Default)]
+pub(crate) struct Changes {
+    pub(crate) selected: bool,
+    /// Whether the result of a `COPY` is written with its type, although the function is selected.
+    pub(crate) shows_copied_types: bool,
+    pub(crate) failed: bool,
+    pub(crate) call_frame_size: i64,
+    constant_inputs: Vec<partial::ConstantInput>,
 }
-
-impl SymbolData {
-    /// Without its sigil. That of a global is its [`identity`].
-    pub(crate) fn name(&self) -> &str {
-        self.unquoted.as_deref().unwrap_or_else(|| &self.text[self.has_sigil.into()..])
-    }
-}
-
-const KEPT_ROOM: usize = 56;
 
 /// What operands refer to by number.
 #[derive(Clone, Default)]
 pub(crate) struct Pools {
     pub(crate) opaque: Vec<Span>,
-    /// Globals, external names, block addresses, labels and target indices.
-    pub(crate) symbols: Vec<SymbolData>,
-    symbol_ids: FxHashMap<Arc<str>, u32>,
+    /// Each named symbol that was read, as it was written, with its sigil.
+    pub(crate) symbols: Vec<Span>,
     /// The `successors:` and `liveins:` lines of the blocks.
     pub(crate) notes: Vec<Span>,
     pub(crate) reg_names: FxHashMap<Reg, Span>,
 }
 
 impl Pools {
-    /// The number of the symbol that is written as `text`.
-    pub(crate) fn symbol(&mut self, kind: SymbolKind, text: &str, module: &Module) -> u32 {
-        self.symbol_ids.get(text).copied().unwrap_or_else(|| {
-            let has_sigil = matches!(kind, SymbolKind::Global | SymbolKind::External);
-            let quoted = has_sigil && text.ends_with('"');
-            let unquoted = quoted.then(|| match kind {
-                SymbolKind::Global => identity(&text[1..]).into(),
-                _ => unquote(&text[1..]).into(),
-            });
-            let mut data = SymbolData { text: text.into(), has_sigil, unquoted, global: None };
-            data.global = module.global_id(data.name()).filter(|_| kind == SymbolKind::Global);
-            let id = self.symbols.len() as u32;
-            self.symbol_ids.insert(data.text.clone(), id);
-            self.symbols.push(data);
-            id
-        })
-    }
-
     fn clear(&mut self) {
+        const KEPT_ROOM: usize = 56;
         self.opaque.clear();
         self.symbols.clear();
-        self.symbol_ids.clear();
         self.notes.clear();
         self.reg_names.clear();
         // To clear or clone a map takes time for all its room, which a large function may have left.
-        self.symbol_ids.shrink_to(KEPT_ROOM);
         self.reg_names.shrink_to(KEPT_ROOM);
     }
 }
@@ -172,6 +144,7 @@ impl Function {
             ir,
             reg_states: Vec::new(),
             block_texts: Vec::new(),
+            flow_as_read: 0,
             access_texts: Vec::new(),
             output_traits: 0,
             reg_flags: RegFlags::NONE,
@@ -189,9 +162,10 @@ impl Function {
     /// Forgets the body, and all that passes have done.
     pub(crate) fn clear_body(&mut self) {
         self.ir.stop_tracking_uses();
-        self.ir.clear();
+        self.ir.clear_body();
         self.reg_states.clear();
         self.block_texts.clear();
+        self.flow_as_read = 0;
         self.access_texts.clear();
         (self.output_traits, self.reg_flags) = (0, RegFlags::NONE);
         self.pools.clear();
@@ -203,7 +177,7 @@ impl Function {
 
     /// The function's name.
     pub fn name(&self) -> &str {
-        &self.header.name
+        self.ir.name()
     }
 
     /// The IR module of its file.
@@ -213,7 +187,7 @@ impl Function {
 
     /// The value of one of the IR function's attributes; empty for one such as `optsize`.
     pub fn attribute(&self, name: &str) -> Option<&str> {
-        self.module.attribute(self.header.declaration?, name)
+        self.ir.attribute(name).or_else(|| self.module.attribute(self.header.declaration?, name))
     }
 
     /// Whether it has `legalized: true`.
@@ -238,14 +212,13 @@ impl Function {
 
     /// Undoes all that passes have done, and sets `failedISel: true`, so that llc compiles the
     /// function by SelectionDAG. It is written as it came, and holds no instructions until then.
+    ///
+    /// A function that was built in memory has no LLVM IR to fall back on, and is written as it is.
     pub fn mark_failed(&mut self) {
-        self.clear_body();
+        if !self.header.is_built {
+            self.clear_body();
+        }
         self.changes.failed = true;
-    }
-
-    pub(crate) fn add_text(&mut self, text: &str) -> Span {
-        self.text.push_str(text);
-        Span::new(self.text.len() - text.len(), self.text.len())
     }
 
     /// Takes these marks of liveness off the virtual registers, as a pass moves uses past each other.
@@ -268,24 +241,7 @@ impl Function {
 
     /// The name of an intrinsic that the function or the target mentions.
     pub fn intrinsic_name(&self, intrinsic: Intrinsic) -> &str {
-        self.names.intrinsic_name(intrinsic)
-    }
-
-    /// The object of the stack frame that `symbol` names.
-    pub fn frame_object(&self, symbol: Symbol) -> Option<FrameObject> {
-        Some(self.header.frame_slot(symbol.id).filter(|_| symbol.kind == SymbolKind::Frame)?.object)
-    }
-
-    /// Each jump table's number and entries. An entry is `None` if it names no block of the function.
-    pub fn jump_tables(&self) -> impl Iterator<Item = (u32, Vec<Option<Block>>)> {
-        let number = |text: &str| u32::try_from(Cursor::new(text.trim_start()).digits()?).ok();
-        let block =
-            move |text: &str| number(text).map(Block).filter(|&block| self.has_block(block));
-        let table = move |text: &str| {
-            Some((number(text)?, text.split("%bb.").skip(1).map(block).collect()))
-        };
-        let tables = self.header.setting(&self.text, "jumpTable", "entries").unwrap_or_default();
-        tables.split("id:").skip(1).filter_map(table)
+        self.name_of_intrinsic(intrinsic).unwrap_or(UNNAMED)
     }
 
     /// The first instruction with a `G_` opcode that the target lacks. A selector would pass it
@@ -298,17 +254,30 @@ impl Function {
         })
     }
 
+    /// Whether `inst` was read, and has not been replaced since.
+    pub(crate) fn is_as_read(&self, inst: Inst) -> bool {
+        self.is_original(inst) && inst.index() < self.sources.len()
+    }
+
     pub(crate) fn source(&self, inst: Inst) -> Source {
         self.sources.get(self.origin(inst).index()).copied().unwrap_or_default()
     }
 
-    /// The line of the file that holds `inst`, or the instruction that it was made for.
+    /// The line of the file that holds `inst`, or the instruction that it was made for. A function
+    /// that was built in memory has no file, and gives the instruction's number, counted from 1.
     pub fn line(&self, inst: Inst) -> usize {
+        if self.header.is_built {
+            return inst.index() + 1;
+        }
         self.header.body_line + self.source(inst).line as usize
     }
 
     /// That line, with its text.
     pub fn place(&self, inst: Inst) -> Place {
+        if self.header.is_built {
+            let text = self.inst_text(inst);
+            return Place { line: self.line(inst), range: 0..text.len(), text };
+        }
         let mut cursor = Cursor { text: &self.text, at: self.source(inst).start as usize };
         let (start, mut end) = (cursor.at, cursor.at);
         while let Ok(part) = cursor.balanced() {

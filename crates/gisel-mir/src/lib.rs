@@ -42,5 +42,5 @@ mod write;
 
 pub use documents::{Document, Reader};
 pub use error::{Error, ErrorKind, Place};
-pub use function::Function;
+pub use function::{Function, Stage};
 pub use module::{Address, Definition, Module, Part};

@@ -3,13 +3,14 @@
 //! One pass finds its top-level lines. Each is parsed only when a pass asks about it.
 
 mod data;
+mod declare;
 mod globals;
 mod layout;
 mod tokens;
 
 use crate::error::{Error, Fault, Place};
 use crate::text::{Cursor, Span, unquote};
-use gisel_ir::Global;
+use gisel_ir::{Global, Platform};
 use layout::DataLayout;
 use rustc_hash::FxHashMap;
 use std::{fmt, sync::OnceLock};
@@ -86,6 +87,11 @@ impl Module {
     pub(crate) fn set_flag(&mut self, name: &str, value: Option<&str>) {
         self.flags.retain(|(key, _)| key != name);
         self.flags.extend(value.map(|value| (name.into(), value.into())));
+    }
+
+    pub(crate) fn platform(&self) -> Option<Platform<'_>> {
+        (!self.is_absent())
+            .then(|| Platform::new(self.triple(), self.pointer_bits(0), self.is_big_endian()))
     }
 
     pub(crate) fn is_absent(&self) -> bool {

@@ -6,7 +6,7 @@
 use crate::limits::MAX_FOREIGN_NAMES;
 use crate::text::{Span, push_span};
 use gisel_ir::Register;
-use gisel_ir::{Bank, Class, Intrinsic, Opcode, PhysReg, Properties, SubReg, Target, TargetFlags};
+use gisel_ir::{Bank, Class, Opcode, PhysReg, Properties, SubReg, Target, TargetFlags};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
 
@@ -164,7 +164,6 @@ pub(crate) struct Names {
     pub(crate) namesakes: Vec<(Class, Bank)>,
     subs: Space,
     flags: Space,
-    intrinsics: FxHashMap<Intrinsic, Box<str>>,
     /// By opcode, for the table's own.
     traits: Arc<[u8]>,
     /// The same for the foreign opcodes.
@@ -192,7 +191,6 @@ impl Names {
             flags: Space::new(described.target_flags.len() + 1, |id| {
                 target.target_flags_text(TargetFlags(id))
             }),
-            intrinsics: FxHashMap::default(),
             traits: traits.collect(),
             foreign_traits: Vec::new(),
             target,
@@ -203,7 +201,6 @@ impl Names {
         let Names { opcodes, regs, homes, subs, flags, .. } = self;
         [opcodes, regs, homes, subs, flags].into_iter().for_each(Space::forget_foreign);
         self.foreign_traits.clear();
-        self.intrinsics.clear();
     }
 
     #[inline]
@@ -313,12 +310,6 @@ impl Names {
         self.flags.id(text, || Some(self.target.target_flags(text)?.0)).map(TargetFlags)
     }
 
-    pub(crate) fn intrinsic(&mut self, name: &str) -> Intrinsic {
-        let intrinsic = Intrinsic::named(name);
-        self.intrinsics.entry(intrinsic).or_insert_with(|| name.into());
-        intrinsic
-    }
-
     #[inline]
     pub(crate) fn opcode_name(&self, opcode: Opcode) -> &str {
         self.opcodes.get(opcode.0)
@@ -361,11 +352,6 @@ impl Names {
 
     pub(crate) fn flags_text(&self, flags: TargetFlags) -> &str {
         self.flags.get(flags.0)
-    }
-
-    pub(crate) fn intrinsic_name(&self, intrinsic: Intrinsic) -> &str {
-        let read = self.intrinsics.get(&intrinsic).map(|name| &**name);
-        read.or_else(|| self.target.intrinsic_name(intrinsic)).unwrap_or(UNNAMED)
     }
 }
 

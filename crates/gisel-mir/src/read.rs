@@ -12,13 +12,12 @@ mod typos;
 mod yaml;
 
 use crate::error::{Error, ErrorKind, Fault, Place};
-use crate::module::identity_of_name;
 use crate::{Document, Function, Reader};
 use gisel_ir::Target;
 use std::{mem, sync::Arc};
 
 pub(crate) use fields::column;
-pub(crate) use header::{Entry, FIXED_OBJECT, Header, KEYS};
+pub(crate) use header::{Entry, Header, KEYS, named_blocks};
 pub(crate) use memory::AccessParts;
 pub(crate) use operand::operand_span;
 pub(crate) use phrases::Phrases;
@@ -43,6 +42,7 @@ impl Function {
     /// to write it as it came.
     pub fn read_header(&mut self, mut document: Document) -> Result<(), Error> {
         self.clear_body();
+        self.ir.clear();
         self.header.clear();
         self.text = document.take_text()?;
         if !Arc::ptr_eq(&self.module, &document.module) {
@@ -50,7 +50,10 @@ impl Function {
         }
         self.module = document.module;
         let result = self.scan_header(document.line);
-        result.inspect_err(|_| self.header.clear())
+        result.inspect_err(|_| {
+            self.header.clear();
+            self.ir.clear();
+        })
     }
 
     fn scan_header(&mut self, line: usize) -> Result<(), Error> {
@@ -66,10 +69,11 @@ impl Function {
             self.header.body_line = line + body_line;
         }
         result.map_err(|stop| self.locate(stop.into()))?;
-        self.header.declaration = self.module.global_id(&identity_of_name(self.name().into()));
+        self.header.declare_in(&mut self.ir);
+        self.find_declaration();
         // Its attributes would be lost. A module of only a triple or globals has none to lose.
         if self.header.declaration.is_none() && self.module.defines_functions() {
-            let message = format!("the IR module does not define {:?}", self.header.name);
+            let message = format!("the IR module does not define {:?}", self.name());
             return Err(self.locate(Fault::malformed(self.header.name_span, message)));
         }
         Ok(())
@@ -82,6 +86,7 @@ impl Function {
         let result = body::read(self, &text);
         self.text = text;
         self.header.body_is_read = true;
+        self.flow_as_read = self.flow_version();
         result.map_err(|fault| {
             self.clear_body();
             self.locate(fault)

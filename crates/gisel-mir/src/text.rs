@@ -373,9 +373,14 @@ pub(crate) fn quote(name: &str) -> Cow<'_, str> {
     if name.bytes().all(plain) && name.starts_with(|c: char| !c.is_ascii_digit()) {
         return name.into();
     }
-    let escaped = name.bytes().map(|byte| match byte {
+    quote_string(name).into()
+}
+
+/// A string of LLVM IR, with its quotes.
+pub(crate) fn quote_string(text: &str) -> String {
+    let escaped = text.bytes().map(|byte| match byte {
         b'"' | b'\\' | ..b' ' | 127.. => format!("\\{byte:02X}"),
         _ => char::from(byte).into(),
     });
-    format!("\"{}\"", escaped.collect::<String>()).into()
+    format!("\"{}\"", escaped.collect::<String>())
 }

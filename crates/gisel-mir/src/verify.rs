@@ -16,6 +16,9 @@ impl Naming for Function {
     }
 
     fn name_place(&self, inst: Inst) -> String {
+        if self.header.is_built {
+            return format!("`{}`", self.inst_text(inst));
+        }
         format!("line {}", self.line(inst))
     }
 }
@@ -132,7 +135,7 @@ impl Function {
         message: String,
     ) -> Error {
         let start = self.source(inst).start as usize;
-        let operand = operand.filter(|_| self.is_original(inst));
+        let operand = operand.filter(|_| self.is_as_read(inst));
         let place = match operand.and_then(|index| read::operand_span(&self.text, start, index)) {
             Some(span) => Place::on_line(&self.text, self.line(inst), span),
             None => self.place(inst),

@@ -3,6 +3,7 @@
 mod access;
 mod body;
 mod header;
+mod lists;
 
 use crate::Function;
 use crate::text::push_number;

@@ -12,13 +12,12 @@ pub(super) struct Routes<'a> {
     pub(super) function: &'a Function,
     fallthroughs: OnceCell<FxHashMap<Block, Block>>,
     phi_inputs: OnceCell<FxHashMap<(Inst, Block), Operand>>,
-    jump_tables: OnceCell<FxHashMap<u32, Vec<Option<Block>>>>,
 }
 
 impl<'a> Routes<'a> {
     pub(super) fn new(function: &'a Function) -> Routes<'a> {
-        let (fallthroughs, phi_inputs, jump_tables) = Default::default();
-        Routes { function, fallthroughs, phi_inputs, jump_tables }
+        let (fallthroughs, phi_inputs) = Default::default();
+        Routes { function, fallthroughs, phi_inputs }
     }
 
     /// The block after `block`, if that is one of its successors.
@@ -55,7 +54,7 @@ impl<'a> Routes<'a> {
 
     /// An entry of a jump table.
     pub(super) fn jump_target(&self, table: u32, index: u64) -> Option<Block> {
-        let all = self.jump_tables.get_or_init(|| self.function.jump_tables().collect());
-        *all.get(&table)?.get(usize::try_from(index).ok()?)?
+        let block = *self.function.jump_table(table)?.get(usize::try_from(index).ok()?)?;
+        self.function.has_block(block).then_some(block)
     }
 }

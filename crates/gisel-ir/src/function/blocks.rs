@@ -58,6 +58,13 @@ impl Function {
         &self.successors[data.first_successor as usize..][..data.successor_count as usize]
     }
 
+    /// A number that grows with each change to the layout or to the successors. What was worked out
+    /// from those, such as dominators, holds while it stays the same.
+    #[inline]
+    pub fn flow_version(&self) -> usize {
+        self.flow_version
+    }
+
     /// Makes a block that is not yet in the layout, so that branches can name it.
     #[inline]
     pub fn new_block(&mut self) -> Block {
@@ -94,6 +101,7 @@ impl Function {
         let next = core::mem::replace(link, block.0);
         let data = &mut self.blocks[block.index()];
         (data.next, data.is_placed) = (next, true);
+        self.flow_version += 1;
         if next == NONE {
             self.last_block = block.0;
         }
@@ -109,12 +117,14 @@ impl Function {
             self.successors.extend_from_within(first..first + count);
         }
         data.successor_count += 1;
+        self.flow_version += 1;
         self.successors.push(successor);
     }
 
     /// Replaces all the successors of `block`. Its branches and their phis are the caller's to change.
     pub fn set_successors(&mut self, block: Block, successors: impl IntoIterator<Item = Block>) {
         self.blocks[block.index()].successor_count = 0;
+        self.flow_version += 1;
         successors.into_iter().for_each(|successor| self.add_successor(block, successor));
     }
 

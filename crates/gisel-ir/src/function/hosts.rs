@@ -2,8 +2,8 @@
 
 use super::{Function, Register};
 use crate::{
-    Bank, Class, CombineHost, Flags, Inst, Ir, NewInst, Opcode, Operand, Position, Query, Reg,
-    RegFlags, RegMerges, SelectHost, Type,
+    Bank, Class, CombineHost, DenormalMode, Flags, FloatFormat, Inst, Ir, NewInst, Opcode, Operand,
+    Position, Query, Reg, RegFlags, RegMerges, SelectHost, Type,
 };
 use core::iter::successors;
 
@@ -40,6 +40,10 @@ impl CombineHost for Function {
 
     fn add_shuffle_mask(&mut self, lanes: &[i32]) -> Option<u32> {
         Some(self.intern_shuffle_mask(lanes))
+    }
+
+    fn denormal_mode(&self, format: FloatFormat) -> DenormalMode {
+        DenormalMode::of(self, format)
     }
 
     fn repair_debug_value(&mut self, inst: Inst) {
@@ -89,6 +93,7 @@ impl SelectHost for Function {
     fn keep(&mut self, _: Inst) {}
 
     fn finish(&mut self, merges: &RegMerges) {
+        self.define_entry_values();
         self.repair_debug_values(!merges.is_partial());
         self.merge_copies(merges);
     }

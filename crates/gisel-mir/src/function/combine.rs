@@ -42,21 +42,7 @@ impl CombineHost for Function {
     }
 
     fn denormal_mode(&self, format: FloatFormat) -> DenormalMode {
-        let own = (format == FloatFormat::Single).then(|| self.attribute("denormal-fp-math-f32"));
-        let Some(modes) = own.flatten().or_else(|| self.attribute("denormal-fp-math")) else {
-            // After LLVM 22 one attribute with arguments stands for both, where they are not IEEE's.
-            return self
-                .attribute("denormal_fpenv")
-                .map_or(DenormalMode::Ieee, |_| DenormalMode::Other);
-        };
-        // The mode of results comes first, and then that of inputs if it differs.
-        modes.split(',').fold(DenormalMode::Ieee, |both, mode| match (both, mode) {
-            (_, "" | "ieee") => both,
-            (DenormalMode::Ieee | DenormalMode::PreserveSign, "preserve-sign") => {
-                DenormalMode::PreserveSign
-            }
-            _ => DenormalMode::Other,
-        })
+        DenormalMode::of(self, format)
     }
 
     fn repair_debug_value(&mut self, inst: Inst) {

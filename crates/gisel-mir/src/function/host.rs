@@ -70,7 +70,7 @@ impl SelectHost for Function {
     }
 
     fn finish(&mut self, merges: &RegMerges) {
-        self.link_entry_values();
+        self.ir.define_entry_values();
         self.changes.selected = self.output_traits & traits::GENERIC == 0 && !merges.is_partial();
         if self.output_traits & traits::DEBUG != 0 {
             self.ir.repair_debug_values(self.changes.selected);
@@ -96,10 +96,9 @@ impl Function {
     #[cold]
     fn note_inline_asm(&mut self, inst: Inst) {
         let extra = match self.operand(inst, 1) {
-            Some(Operand::Opaque(id)) => {
-                let text = self.pools.opaque[id as usize];
+            Some(Operand::Opaque(id)) => self.pools.opaque.get(id as usize).and_then(|&text| {
                 Cursor::within(&self.text, text).digits().map(|extra| extra as i64)
-            }
+            }),
             operand => operand.and_then(Operand::imm),
         };
         if extra.is_some_and(|extra| extra & ALIGN_STACK != 0) {

@@ -27,11 +27,9 @@ impl Function {
         // argument is above all the named ones.
         let saves =
             self.setting("machineFunctionInfo.varArgsSaveSize").is_some_and(|size| size != "0");
-        let fixed = self
-            .header
-            .frame
-            .iter()
-            .filter_map(|slot| Some((slot.object.fixed_offset?, slot.position)));
+        let fixed = self.frame().iter().filter_map(|object| {
+            Some((object.fixed_offset?, self.header.frame_slot(object.symbol.id)?.position))
+        });
         if let Some((_, position)) = fixed.filter(|&(offset, _)| !saves || offset < 0).max() {
             self.set_setting(INDEX, &format!("-{}", position + 1));
         }

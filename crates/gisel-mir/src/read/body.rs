@@ -43,6 +43,8 @@ pub(super) fn read(function: &mut Function, text: &str) -> Parsed<()> {
         typed: 0,
         start: Checkpoint::default(),
     };
+    let free = parser.function.header.constants.last().map_or(0, |last| last + 1);
+    parser.function.reset_constant_pool(free);
     parser.declare_listed_registers()?;
     parser.lines()?;
     if let Some((block, span)) =

@@ -5,10 +5,9 @@ use super::phrases::{Meanings, Phrase, word_end};
 use super::registers::RegisterList;
 use super::{typos, yaml};
 use crate::error::Fault;
-use crate::limits::MAX_NUMBER;
 use crate::module::GlobalId;
 use crate::text::{Cursor, Span};
-use gisel_ir::{FrameObject, Symbol, SymbolKind, TargetFlags};
+use gisel_ir::{Block, FrameObject, JumpTable, Symbol, SymbolKind};
 use std::str::FromStr;
 
 /// The keys of LLVM 19 to 22, in the order in which it writes them.
@@ -23,9 +22,6 @@ pub(crate) const KEYS: &[&str] = &[
     "jumpTable", "machineMetadataNodes", "calledGlobals", "body",
 ];
 
-/// Set in the symbol of a `%fixed-stack` object.
-pub(crate) const FIXED_OBJECT: u32 = MAX_NUMBER + 1;
-
 #[derive(Clone, Copy)]
 pub(crate) struct Entry {
     /// The place of its key in [`KEYS`]; for an unknown key, that of the one before.
@@ -37,17 +33,28 @@ pub(crate) struct Entry {
     pub(crate) value: Span,
 }
 
+/// What only the text needs of an object in the stack frame.
 #[derive(Clone, Copy)]
 pub(crate) struct FrameSlot {
-    pub(crate) object: FrameObject,
+    id: u32,
     pub(crate) name: Span,
     /// Its place in its list.
     pub(crate) position: u32,
 }
 
+/// What the keys declare, on its way into the function.
+#[derive(Clone, Default)]
+struct Declared {
+    name: String,
+    frame: Vec<FrameObject>,
+    jump_tables: Vec<JumpTable>,
+}
+
 #[derive(Clone, Default)]
 pub(crate) struct Header {
-    pub(crate) name: String,
+    declared: Declared,
+    /// Whether the function was built in memory, and has no text.
+    pub(crate) is_built: bool,
     pub(crate) name_span: Span,
     pub(crate) declaration: Option<GlobalId>,
     pub(crate) legalized: bool,
@@ -61,10 +68,10 @@ pub(crate) struct Header {
     pub(crate) settings: Vec<Field>,
     /// The physical and virtual register of each of `liveins`.
     pub(crate) live_ins: Vec<(Span, Span)>,
-    /// These three are sorted by number.
+    /// These two are sorted by number.
     pub(crate) frame: Vec<FrameSlot>,
     pub(crate) constants: Vec<u32>,
-    pub(crate) jump_tables: Vec<u32>,
+    pub(crate) jump_table_count: usize,
     pub(crate) body: Span,
     pub(crate) body_is_read: bool,
     /// The lines of the file on which the document and its body start.
@@ -150,17 +157,27 @@ fn unquoted(text: &str, value: Span) -> Span {
 }
 
 impl Header {
-    pub(super) fn clear(&mut self) {
-        self.name.clear();
+    pub(crate) fn clear(&mut self) {
+        self.declared.name.clear();
+        self.declared.frame.clear();
+        self.declared.jump_tables.clear();
         self.entries.clear();
         self.registers.clear();
         self.settings.clear();
         self.live_ins.clear();
         self.frame.clear();
         self.constants.clear();
-        self.jump_tables.clear();
+        (self.is_built, self.jump_table_count) = (false, 0);
         (self.legalized, self.banks_selected, self.selected, self.failed) = Default::default();
         (self.declaration, self.body, self.body_is_read, self.restated) = Default::default();
+    }
+
+    /// Hands over the name, the frame and the jump tables that were read.
+    pub(super) fn declare_in(&mut self, function: &mut gisel_ir::Function) {
+        self.jump_table_count = self.declared.jump_tables.len();
+        function.set_name(&self.declared.name);
+        function.set_frame(self.declared.frame.drain(..));
+        function.set_jump_tables(self.declared.jump_tables.drain(..));
     }
 
     pub(crate) fn setting<'a>(&self, text: &'a str, section: &str, key: &str) -> Option<&'a str> {
@@ -170,7 +187,7 @@ impl Header {
     }
 
     pub(crate) fn frame_slot(&self, id: u32) -> Option<&FrameSlot> {
-        let at = self.frame.binary_search_by_key(&id, |slot| slot.object.symbol.id).ok()?;
+        let at = self.frame.binary_search_by_key(&id, |slot| slot.id).ok()?;
         Some(&self.frame[at])
     }
 
@@ -223,7 +240,7 @@ impl Header {
             return Err(Fault::syntax(Span::new(at, at + 4), message).into());
         }
         self.entries.sort_by_key(|entry| (entry.rank, entry.unknown));
-        self.frame.sort_by_key(|slot| slot.object.symbol.id);
+        self.frame.sort_by_key(|slot| slot.id);
         Ok(())
     }
 
@@ -290,14 +307,20 @@ impl Header {
                     self.live_ins.push((item.required("reg")?, value));
                 }
                 "constants" => self.constants.push(item.id()?),
-                "jumpTable" => self.jump_tables.push(item.id()?),
-                _ => self.frame.push(frame_slot(item, key == "fixedStack")?),
+                "jumpTable" => {
+                    let blocks = named_blocks(item.raw("blocks").unwrap_or_default().of(text));
+                    let table = JumpTable { id: item.id()?, blocks: blocks.collect() };
+                    self.declared.jump_tables.push(table);
+                }
+                _ => {
+                    let (object, slot) = frame_slot(item, key == "fixedStack")?;
+                    self.declared.frame.push(object);
+                    self.frame.push(slot);
+                }
             }
         }
-        match key {
-            "constants" => self.constants.sort_unstable(),
-            "jumpTable" => self.jump_tables.sort_unstable(),
-            _ => {}
+        if key == "constants" {
+            self.constants.sort_unstable();
         }
         Ok(Some(()))
     }
@@ -312,7 +335,8 @@ impl Header {
             "failedISel" => &mut self.failed,
             _ => {
                 self.name_span = span;
-                self.name.push_str(&value.ok_or_else(|| Fault::syntax(span, "expected a name"))?);
+                let name = value.ok_or_else(|| Fault::syntax(span, "expected a name"))?;
+                self.declared.name.push_str(&name);
                 return Ok(());
             }
         };
@@ -374,9 +398,15 @@ fn scalar(text: &str, span: Span) -> Option<Span> {
     cursor.is_done().then_some(value)
 }
 
-fn frame_slot(item: Item<'_>, fixed: bool) -> Result<FrameSlot, Fault> {
-    let id = item.id()? | if fixed { FIXED_OBJECT } else { 0 };
-    let symbol = Symbol { kind: SymbolKind::Frame, id, offset: 0, flags: TargetFlags::NONE };
+/// The blocks in a list such as `%bb.1, %bb.2`. One without a number is a block of no function.
+pub(crate) fn named_blocks(list: &str) -> impl Iterator<Item = Block> {
+    let number = |text| u32::try_from(Cursor::new(text).digits()?).ok();
+    list.split("%bb.").skip(1).map(move |text| Block(number(text).unwrap_or(u32::MAX)))
+}
+
+fn frame_slot(item: Item<'_>, fixed: bool) -> Result<(FrameObject, FrameSlot), Fault> {
+    let id = item.id()? | if fixed { FrameObject::FIRST_FIXED } else { 0 };
+    let symbol = Symbol::new(SymbolKind::Frame, id);
     let align_log2 = item.number::<u64>("alignment")?.checked_ilog2().unwrap_or(0);
     let mut object = FrameObject::new(symbol, item.number("size")?, align_log2 as u8);
     if fixed {
@@ -387,5 +417,5 @@ fn frame_slot(item: Item<'_>, fixed: bool) -> Result<FrameSlot, Fault> {
         name.of(item.text).bytes().all(|byte| byte.is_ascii() && crate::text::is_word_byte(byte))
     };
     let name = item.get("name").filter(is_word).unwrap_or_default();
-    Ok(FrameSlot { object, name, position: item.fields[0].item })
+    Ok((object, FrameSlot { id, name, position: item.fields[0].item }))
 }

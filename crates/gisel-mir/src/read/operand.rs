@@ -1,15 +1,15 @@
 //! One operand of an instruction.
 
 use super::body::Parser;
-use super::header::FIXED_OBJECT;
 use super::registers::bounded;
 use crate::constants::{float_format, narrow, parse_float, parse_words};
 use crate::error::{Fault, Parsed};
 use crate::limits::MAX_WIDE_CONSTANT_BYTES;
+use crate::module::identity;
 use crate::text::{Cursor, Span, unquote};
 use gisel_ir::{
-    FloatFormat, Operand, PhysReg, Predicate, RegFlags, RegMode, SubReg, Symbol, SymbolKind,
-    TargetFlags, Type,
+    FloatFormat, FrameObject, Operand, PhysReg, Predicate, RegFlags, RegMode, SubReg, Symbol,
+    SymbolKind, TargetFlags, Type,
 };
 
 fn register_flag(word: &str) -> Option<RegFlags> {
@@ -199,7 +199,7 @@ impl Parser<'_> {
         }
         let lists = [
             ("%stack.", "stack", SymbolKind::Frame, 0),
-            ("%fixed-stack.", "fixedStack", SymbolKind::Frame, FIXED_OBJECT),
+            ("%fixed-stack.", "fixedStack", SymbolKind::Frame, FrameObject::FIRST_FIXED),
             ("%const.", "constants", SymbolKind::ConstantPool, 0),
             ("%jump-table.", "jumpTable", SymbolKind::JumpTable, 0),
         ];
@@ -216,7 +216,7 @@ impl Parser<'_> {
         let listed = match kind {
             SymbolKind::Frame => header.frame_slot(id).is_some(),
             SymbolKind::ConstantPool => header.constants.binary_search(&id).is_ok(),
-            _ => header.jump_tables.binary_search(&id).is_ok(),
+            _ => self.function.jump_table(id).is_some(),
         };
         if !listed {
             let message = format!("the function's `{list}:` has no entry with id {}", id & !mark);
@@ -233,11 +233,25 @@ impl Parser<'_> {
     /// The symbol that is written from `start` to here.
     fn named_symbol(&mut self, kind: SymbolKind, start: usize) -> Parsed<Operand> {
         let (span, function) = (self.cursor.since(start), &mut *self.function);
-        let id = function.pools.symbol(kind, span.of(self.text), &function.module);
-        let declared = function.pools.symbols[id as usize].global.is_some();
-        if kind == SymbolKind::Global && !declared && !function.module.is_absent() {
-            let message = format!("the IR module does not declare {}", span.of(self.text));
-            return Err(Fault::malformed(span, message));
+        let text = span.of(self.text);
+        let name = match kind {
+            SymbolKind::Global if text.ends_with('"') => identity(&text[1..]),
+            SymbolKind::Global | SymbolKind::External => unquote(&text[1..]),
+            _ => text.into(),
+        };
+        let id = function.ir.named_symbol(kind, &name).id;
+        if id as usize == function.pools.symbols.len() {
+            function.pools.symbols.push(span);
+            let module = &function.module;
+            if kind == SymbolKind::Global
+                && !module.is_absent()
+                && module.global_id(&name).is_none()
+            {
+                return Err(Fault::malformed(
+                    span,
+                    format!("the IR module does not declare {text}"),
+                ));
+            }
         }
         self.symbol(kind, id)
     }
@@ -285,7 +299,7 @@ impl Parser<'_> {
                 let name = self.bracketed()?;
                 let fault = || Fault::syntax(name, "expected a name such as `@llvm.trap`");
                 let name = name.of(self.text).strip_prefix('@').ok_or_else(fault)?;
-                Ok(Operand::Intrinsic(self.function.names.intrinsic(&unquote(name))))
+                Ok(Operand::Intrinsic(self.function.ir.named_intrinsic(&unquote(name))))
             }
             "shufflemask" => self.shuffle_mask(),
             "blockaddress" => {

@@ -122,7 +122,7 @@ pub(crate) struct Phrases {
 
 impl Phrases {
     /// The width of a pointer is the module's.
-    pub(super) fn forget_types(&mut self) {
+    pub(crate) fn forget_types(&mut self) {
         self.suffixes = Meanings::default();
     }
 }

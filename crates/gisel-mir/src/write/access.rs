@@ -11,8 +11,8 @@ impl Function {
     /// Writes the access of `inst` with this `index`.
     #[inline]
     pub(super) fn write_access(&self, out: &mut String, inst: Inst, index: usize) {
-        match self.accesses(inst)[index] {
-            Access { source: AccessSource::Read(number), .. } => {
+        match self.accesses(inst)[index].source {
+            AccessSource::Read(number) if (number as usize) < self.access_texts.len() => {
                 self.copy(out, self.access_texts[number as usize])
             }
             _ => self.write_made_access(out, inst, index),
@@ -22,7 +22,7 @@ impl Function {
     fn write_made_access(&self, out: &mut String, inst: Inst, index: usize) {
         let Access { facts, source } = self.accesses(inst)[index];
         let base = match source {
-            AccessSource::Part(number, by) => {
+            AccessSource::Part(number, by) if (number as usize) < self.access_texts.len() => {
                 let mut cursor = Cursor::within(&self.text, self.access_texts[number as usize]);
                 if let Ok(parts) = AccessParts::read(&mut cursor, &self.module) {
                     // It loses its metadata, which was about other bytes.
@@ -46,10 +46,10 @@ impl Function {
         let (opcode, both) = (self.opcode(inst), Properties::MAY_LOAD | Properties::MAY_STORE);
         let direction = match self.target().properties(opcode) & both {
             _ if facts.invariant => "dereferenceable invariant load",
-            // A copy has its store and then its load.
-            _ if self.accesses(inst).len() == 2 => ["store", "load"][index],
             Properties::MAY_LOAD => "load",
             Properties::MAY_STORE => "store",
+            // A copy has its store and then its load.
+            _ if self.accesses(inst).len() == 2 => ["store", "load"][index],
             _ => "load store",
         };
         let mut manner = [if facts.volatile { "volatile " } else { "" }, direction].concat();

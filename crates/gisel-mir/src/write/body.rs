@@ -3,13 +3,13 @@
 use super::push_offset;
 use crate::constants::{push_float, push_int, push_wide_int};
 use crate::function::{Function, Source};
-use crate::names::Home;
-use crate::read::FIXED_OBJECT;
-use crate::text::{Span, push_number, push_span};
+use crate::names::{Home, UNNAMED};
+use crate::read::named_blocks;
+use crate::text::{Span, push_number, push_span, quote};
 use gisel_ir::Standard;
 use gisel_ir::{
-    Block, Inst, Opcode, Operand, PhysReg, Reg, RegFlags, RegMode, SubReg, Symbol, SymbolKind,
-    TargetFlags, Type,
+    Block, FrameObject, Inst, Opcode, Operand, PhysReg, Reg, RegFlags, RegMode, SubReg, Symbol,
+    SymbolKind, TargetFlags, Type,
 };
 use gisel_ir::{Ir, Register};
 use std::fmt::Write;
@@ -49,15 +49,28 @@ impl Function {
 
     fn write_notes(&self, out: &mut String, block: Block, notes: Span) {
         let notes = &self.pools.notes[notes.range()];
-        for &note in notes {
+        let lists_successors = |note: &&Span| note.of(&self.text).starts_with('s');
+        // The lines that were read have the probabilities, so they stay for as long as they are true.
+        let is_stale = self.flow_version() != self.flow_as_read && {
+            let mut lines = notes.iter().filter(lists_successors).peekable();
+            lines.peek().is_none()
+                || !lines
+                    .flat_map(|line| named_blocks(line.of(&self.text)))
+                    .eq(self.successors(block))
+        };
+        if is_stale {
+            self.write_successors(out, block);
+        }
+        let notes = notes.iter().filter(|note| !(is_stale && lists_successors(note)));
+        for &note in notes.clone() {
             out.push_str("    ");
             self.copy(out, note);
             out.push('\n');
         }
-        if self.changes.entry_values.is_empty() || self.entry() != Some(block) {
+        if self.entry() != Some(block) {
             return;
         }
-        let notes = notes.iter().map(|note| note.of(&self.text));
+        let notes = notes.map(|note| note.of(&self.text));
         let mut open = notes.clone().next_back().is_some_and(|note| note.contains('$'));
         for name in self.entry_registers().into_iter().map(|reg| self.operand_text(reg.into())) {
             if !notes.clone().any(|note| note.split([' ', '\t', ',', ':']).any(|word| word == name))
@@ -138,7 +151,7 @@ impl Function {
         let standard = match Standard::of(opcode) {
             Some(standard) if standard.num_operands().is_some() => standard,
             // A table does not hold the type indices of its own generic opcodes.
-            None if self.is_original(inst) => {
+            None if self.is_as_read(inst) => {
                 let results = self.operand_list(inst).iter().take_while(|it| it.is_def()).count();
                 return source.typed | 1 | !(u32::MAX << results.min(31));
             }
@@ -239,7 +252,7 @@ impl Function {
             Operand::Block(block) => write_block(out, block),
             Operand::Predicate(predicate) => out.push_str(predicate.text()),
             Operand::Intrinsic(intrinsic) => {
-                out.extend(["intrinsic(@", self.names.intrinsic_name(intrinsic), ")"]);
+                out.extend(["intrinsic(@", self.intrinsic_name(intrinsic), ")"]);
             }
             Operand::SubRegIndex(sub) => out.extend(["%subreg.", self.names.sub_name(sub)]),
             Operand::Symbol { kind, id, offset, flags } => {
@@ -256,7 +269,7 @@ impl Function {
             Operand::Opaque(id) if (id as usize) < self.pools.opaque.len() => {
                 self.copy(out, self.pools.opaque[id as usize]);
             }
-            _ => out.push_str("<unknown>"),
+            _ => out.push_str(self.name_of_register_mask(operand).unwrap_or(UNNAMED)),
         }
     }
 
@@ -265,18 +278,24 @@ impl Function {
             out.extend(["target-flags(", self.names.flags_text(flags), ") "]);
         }
         let list = match kind {
-            SymbolKind::Frame if id & FIXED_OBJECT != 0 => "%fixed-stack.",
+            SymbolKind::Frame if id & FrameObject::FIRST_FIXED != 0 => "%fixed-stack.",
             SymbolKind::Frame => "%stack.",
             SymbolKind::ConstantPool => "%const.",
             SymbolKind::JumpTable => "%jump-table.",
             _ => {
-                let symbol = self.pools.symbols.get(id as usize);
-                out.push_str(symbol.map_or("<unknown>", |symbol| &symbol.text));
+                let read = self.pools.symbols.get(id as usize);
+                match (read, self.name_of(Symbol::new(kind, id)), kind) {
+                    (_, None, _) => out.push_str(UNNAMED),
+                    (Some(&text), ..) => self.copy(out, text),
+                    (None, Some(name), SymbolKind::Global) => out.extend(["@", &quote(name)]),
+                    (None, Some(name), SymbolKind::External) => out.extend(["&", &quote(name)]),
+                    (None, Some(text), _) => out.push_str(text),
+                }
                 return push_offset(out, offset);
             }
         };
         out.push_str(list);
-        push_number(out, id & !FIXED_OBJECT);
+        push_number(out, id & !FrameObject::FIRST_FIXED);
         let slot = self.header.frame_slot(id).filter(|_| kind == SymbolKind::Frame);
         if let Some(slot) = slot.filter(|slot| !slot.name.is_empty()) {
             out.extend([".", slot.name.of(&self.text)]);

@@ -4,7 +4,7 @@ use crate::function::{Function, RegState};
 use crate::names::{Home, traits};
 use crate::read::{KEYS, ListStyle};
 use crate::text::{Span, push_number};
-use gisel_ir::{PhysReg, Reg};
+use gisel_ir::Reg;
 use std::fmt::Write;
 
 /// The targets whose selector records the largest call frame.
@@ -14,22 +14,40 @@ impl Function {
     pub(super) fn write_header(&self, out: &mut String) {
         let mut entries = self.header.entries.iter().peekable();
         let (read, mut lines) = (self.header.body_is_read, Lines::new(&self.text, out));
+        let built = self.header.is_built;
         for (rank, &key) in KEYS.iter().enumerate() {
             let own = entries.next_if(|entry| entry.rank == rank && !entry.unknown);
             let (text, value) =
                 own.map_or_else(Default::default, |entry| (entry.text, entry.value));
             match key {
+                "name" if built => self.write_name(lines.out()),
+                "legalized" if built && self.header.legalized => {
+                    lines.out().push_str("legalized:       true\n")
+                }
+                "regBankSelected" if built && self.header.banks_selected => {
+                    lines.out().push_str("regBankSelected: true\n")
+                }
+                "tracksRegLiveness" if built => lines.out().push_str("tracksRegLiveness: true\n"),
                 "selected" if self.changes.selected => {
                     lines.out().push_str("selected:        true\n")
                 }
-                "failedISel" if self.changes.failed => {
+                "failedISel" if self.changes.failed && !built => {
                     lines.out().push_str("failedISel:      true\n")
                 }
                 "registers" if read && self.lists_registers() => self.write_registers(lines.out()),
                 "liveins" => self.write_list(&mut lines, key, text, value, &self.new_live_ins()),
                 "constants" => self.write_list(&mut lines, key, text, value, &self.new_constants()),
+                "fixedStack" | "stack" => {
+                    let added = self.new_frame_objects(key == "fixedStack");
+                    self.write_list(&mut lines, key, text, value, &added)
+                }
+                "jumpTable" if self.jump_tables().len() != self.header.jump_table_count => {
+                    self.write_jump_tables(lines.out())
+                }
                 "frameInfo" | "machineFunctionInfo" => self.write_settings(&mut lines, rank, text),
-                "body" if read && own.is_some() => self.write_body(lines.out()),
+                "body" if read && (own.is_some() || self.entry().is_some()) => {
+                    self.write_body(lines.out())
+                }
                 "body" => lines.out().push_str(text.of(&self.text)),
                 _ => lines.copy(text),
             }
@@ -38,6 +56,26 @@ impl Function {
             }
         }
         lines.out();
+    }
+
+    /// A name that YAML might take for something else goes in quotes.
+    fn write_name(&self, out: &mut String) {
+        let name = self.name();
+        let is_plain = name.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
+            && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.$".contains(&byte));
+        out.push_str("name:            ");
+        if is_plain {
+            return out.extend([name, "\n"]);
+        }
+        out.push('"');
+        for letter in name.chars() {
+            let _ = match letter {
+                '"' | '\\' => write!(out, "\\{letter}"),
+                _ if letter.is_control() => write!(out, "\\u{:04X}", u32::from(letter)),
+                _ => out.write_char(letter),
+            };
+        }
+        out.push_str("\"\n");
     }
 
     /// A function that came without the list gets one only from selection.
@@ -81,35 +119,6 @@ impl Function {
         }
     }
 
-    /// The registers whose values on entry hooks asked for, each once.
-    pub(super) fn entry_registers(&self) -> Vec<PhysReg> {
-        let mut regs: Vec<_> = self.changes.entry_values.iter().map(|entry| entry.0).collect();
-        regs.sort_unstable();
-        regs.dedup();
-        regs
-    }
-
-    fn new_live_ins(&self) -> Vec<String> {
-        let names = self.entry_registers().into_iter().map(|reg| self.operand_text(reg.into()));
-        let listed =
-            |name: &str| self.header.live_ins.iter().any(|entry| entry.0.of(&self.text) == name);
-        names
-            .filter(|name| !listed(name))
-            .map(|name| format!("{{ reg: '{name}', virtual-reg: '' }}"))
-            .collect()
-    }
-
-    fn new_constants(&self) -> Vec<String> {
-        let first = self.header.constants.last().map_or(0, |last| last + 1);
-        let entry = |(id, (value, align)): (u32, &(String, u64))| {
-            format!(
-                "id:              {id}\nvalue:           '{value}'\nalignment:       {align}\n\
-                 isTargetSpecific: false"
-            )
-        };
-        (first..).zip(&self.changes.constants).map(entry).collect()
-    }
-
     fn write_list(
         &self,
         copied: &mut Lines<'_>,
@@ -139,10 +148,7 @@ impl Function {
 
     fn write_settings(&self, lines: &mut Lines<'_>, rank: usize, text: Span) {
         let section = KEYS[rank];
-        let set = self.changes.settings.iter().filter_map(|(key, value)| {
-            Some((key.strip_prefix(section)?.strip_prefix('.')?, value.as_str()))
-        });
-        let mut changed: Vec<(&str, &str)> = set.collect();
+        let mut changed: Vec<(&str, &str)> = self.settings_in(section).collect();
         let mut digits = itoa::Buffer::new();
         if section == "frameInfo" && self.changes.selected {
             let calls = self.output_traits & traits::CALL != 0;

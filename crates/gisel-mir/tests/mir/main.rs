@@ -1,5 +1,6 @@
 //! Tests of reading, verifying, changing and writing MIR.
 
+mod built;
 mod host;
 mod limits;
 mod random;
