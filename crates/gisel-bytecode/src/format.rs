@@ -206,6 +206,9 @@ impl Layout {
         if self.kind == TableKind::Select && description.operand_kinds.is_empty() {
             description.operand_kinds = crate::operand_kinds::infer(&description, &root);
         }
+        if self.kind == TableKind::Select {
+            description.pointer_bits = crate::pointer_width::infer(&description, &root);
+        }
         let contents =
             Contents { kind: self.kind, target: Target::new(description), hooks, exprs, root };
         input.finish().map(|()| (contents, rules))

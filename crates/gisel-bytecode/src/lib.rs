@@ -26,6 +26,7 @@ mod one_line;
 mod operand_kinds;
 mod ops;
 mod optional;
+mod pointer_width;
 mod sources;
 mod table;
 mod tree;

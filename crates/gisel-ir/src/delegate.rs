@@ -22,6 +22,7 @@ macro_rules! delegate_ir {
             def(reg: $crate::Reg) -> Option<$crate::Inst>;
             known_uses(reg: $crate::Reg) -> Option<u32>;
             ty(reg: $crate::Reg) -> $crate::Type;
+            exact_ty(reg: $crate::Reg) -> $crate::Type;
             bank(reg: $crate::Reg) -> Option<$crate::Bank>;
             class(reg: $crate::Reg) -> Option<$crate::Class>;
             wide_constant(id: u32) -> &[u64];

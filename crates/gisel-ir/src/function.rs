@@ -15,6 +15,7 @@ mod edit;
 mod environment;
 mod hosts;
 mod symbols;
+mod kinds;
 mod uses;
 
 pub use accesses::{Access, AccessSource};
@@ -23,7 +24,7 @@ pub use edit::Checkpoint;
 pub use uses::Use;
 
 use crate::{
-    Bank, Block, Class, Flags, FrameObject, Inst, Ir, MemAccess, Opcode, Operand, PhysReg, Reg,
+    Bank, Block, Class, Flags, FrameObject, Inst, Ir, Kind, MemAccess, Opcode, Operand, PhysReg, Reg,
     Target, Type,
 };
 use alloc::{string::String, sync::Arc, vec::Vec};
@@ -57,6 +58,8 @@ pub struct Function {
     regs: Vec<Register>,
     /// Whether selection has made a register since it last replaced an instruction.
     has_fresh_regs: bool,
+    /// See [`Function::has_kinds`].
+    has_kinds: bool,
     uses: Uses,
     /// By number. A number that the layout skips has an empty entry.
     blocks: Vec<BlockData>,
@@ -102,8 +105,9 @@ impl InstData {
 /// What is known of a virtual register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Register {
-    /// Its type; [`Type::NONE`] if it has only a class.
+    /// Its [plain](Type::plain) type; [`Type::NONE`] if it has only a class.
     pub ty: Type,
+    kind: Kind,
     def: u32,
     class: u16,
     bank: u8,
@@ -115,7 +119,13 @@ impl Register {
     /// A register with no bank and no class.
     #[inline]
     pub const fn new(ty: Type) -> Register {
-        Register { ty, def: NONE, class: u16::MAX, bank: u8::MAX }
+        Register { ty: ty.plain(), kind: ty.kind(), def: NONE, class: u16::MAX, bank: u8::MAX }
+    }
+
+    /// Its type with its kind.
+    #[inline]
+    pub const fn exact_ty(&self) -> Type {
+        if matches!(self.kind, Kind::Any) { self.ty } else { self.ty.with_kind(self.kind) }
     }
 
     /// The same register in `bank`, and without a class.
@@ -164,6 +174,7 @@ impl Function {
             spare: 0..0,
             regs: Vec::new(),
             has_fresh_regs: false,
+            has_kinds: false,
             uses: Uses::new(),
             blocks: Vec::new(),
             first_block: NONE,
@@ -198,6 +209,7 @@ impl Function {
         self.operands.clear();
         self.spare = 0..0;
         self.regs.clear();
+        self.has_kinds = false;
         self.has_fresh_regs = false;
         self.uses.clear();
         self.blocks.clear();
@@ -285,7 +297,7 @@ impl Function {
         &self.regs
     }
 
-    /// The same, to change their types, banks and classes.
+    /// The same, to change their banks and classes. [`set_ty`](Self::set_ty) changes a type.
     #[inline]
     pub fn registers_mut(&mut self) -> &mut [Register] {
         &mut self.regs
@@ -294,6 +306,7 @@ impl Function {
     /// Makes a virtual register with the type, bank and class of `like`.
     #[inline]
     pub fn add_reg(&mut self, like: Register) -> Reg {
+        self.has_kinds |= like.kind != Kind::Any;
         self.regs.push(Register { def: NONE, ..like });
         self.uses.add_reg();
         Reg(self.regs.len() as u32 - 1)
@@ -363,8 +376,10 @@ impl Ir for Function {
     #[inline(always)]
     fn memory(&self, inst: Inst, index: usize) -> Option<MemAccess> {
         let data = &self.insts[inst.index()];
-        (index < data.access_count.into())
-            .then(|| self.accesses[data.first_access as usize + index].facts)
+        (index < data.access_count.into()).then(|| {
+            let facts = self.accesses[data.first_access as usize + index].facts;
+            MemAccess { ty: facts.ty.plain(), ..facts }
+        })
     }
 
     #[inline]
@@ -380,6 +395,11 @@ impl Ir for Function {
     #[inline]
     fn ty(&self, reg: Reg) -> Type {
         self.regs.get(reg.index()).map_or(Type::NONE, |data| data.ty)
+    }
+
+    #[inline]
+    fn exact_ty(&self, reg: Reg) -> Type {
+        self.regs.get(reg.index()).map_or(Type::NONE, Register::exact_ty)
     }
 
     #[inline]

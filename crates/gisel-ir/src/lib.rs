@@ -46,7 +46,7 @@ pub use ids::{Bank, Class, Feature, Intrinsic, Opcode, PhysReg, SubReg, TargetFl
 pub use inline::{List, Name};
 pub use merges::RegMerges;
 pub use new_inst::{MemAccess, Memory, NewInst};
-pub use opcodes::{Family, InstFault, OperandList, OperandSpec, Standard, Typing};
+pub use opcodes::{Domain, Family, InstFault, OperandList, OperandSpec, Standard, Typing};
 pub use operand::{Block, FloatFormat, Inst, Operand, Reg, RegMode, Symbol, SymbolKind};
 pub use operand_kind::OperandKind;
 pub use predicate::{AtomicOrdering, Predicate};
@@ -57,6 +57,6 @@ pub use target::{
     ClassDesc, Constraint, DefaultClass, Description, FeatureDesc, InstrDesc, Legal, OperandDesc,
     PhysRegDesc, Processor, Signature, Target,
 };
-pub use types::Type;
+pub use types::{Kind, Type};
 pub use verify::{Naming, VerifyError};
 pub use view::Ir;

@@ -8,11 +8,13 @@
 
 mod check;
 mod family;
+mod kinds;
 mod operands;
 mod typing;
 
 pub use check::InstFault;
 pub use family::Family;
+pub use kinds::Domain;
 pub use operands::{OperandList, OperandSpec};
 pub use typing::Typing;
 
@@ -41,6 +43,12 @@ impl Standard {
     pub fn opcode(name: &str) -> Option<Opcode> {
         Self::ALL.iter().position(|standard| standard.name == name).map(|at| Opcode(at as u16))
     }
+
+    /// The opcodes that LLVM 23 calls by another name, for the readers and writers of its text.
+    pub const RENAMED: [(Opcode, &str); 2] = [
+        (Opcode::G_CTLZ_ZERO_UNDEF, "G_CTLZ_ZERO_POISON"),
+        (Opcode::G_CTTZ_ZERO_UNDEF, "G_CTTZ_ZERO_POISON"),
+    ];
 
     /// The description of `opcode`, if it is a standard one.
     #[inline]

@@ -52,6 +52,8 @@ pub struct Description {
     pub legal: Vec<Legal>,
     /// For each of `instrs`, what its explicit operands are. One past the end of a list may be any.
     pub operand_kinds: Vec<Arc<[OperandKind]>>,
+    /// The width of an address, if it is known. A table works it out as it is loaded.
+    pub pointer_bits: Option<u32>,
 }
 
 /// An opcode of the target.
@@ -205,6 +207,11 @@ impl Target {
     /// The name of the target's record, such as `RISCV`.
     pub fn name(&self) -> &str {
         &self.0.name
+    }
+
+    /// The width of a pointer where no data layout gives it; 64 if the target does not say.
+    pub fn pointer_bits(&self) -> u32 {
+        self.0.pointer_bits.unwrap_or(64)
     }
 
     /// The opcode of this name.

@@ -55,7 +55,7 @@ pub trait Ir {
     }
 
     /// One of the memory accesses of `inst`, or `None` past the last. A load without any is taken
-    /// to be volatile, and matches no pattern that asks about its access.
+    /// to be volatile, and matches no pattern that asks about its access. Its type is plain.
     fn memory(&self, _inst: Inst, _index: usize) -> Option<MemAccess> {
         None
     }
@@ -75,8 +75,15 @@ pub trait Ir {
         None
     }
 
-    /// The type of `reg`; [`Type::NONE`] if it has only a class.
+    /// The [plain](Type::plain) type of `reg`, which is `s32` for an `i32` and for an `f32`;
+    /// [`Type::NONE`] if it has only a class. Rules and hooks go by this.
     fn ty(&self, reg: Reg) -> Type;
+
+    /// The type of `reg` with its kind, if the host has kinds.
+    #[inline]
+    fn exact_ty(&self, reg: Reg) -> Type {
+        self.ty(reg)
+    }
 
     /// The bank of `reg`. For a register with a class, it is the bank of that class.
     fn bank(&self, reg: Reg) -> Option<Bank>;

@@ -178,8 +178,7 @@ fn width(ty: Type) -> u32 {
 /// 1 for a scalar, 2 for a pointer in address space 0.
 #[inline]
 fn kind(ty: Type) -> u32 {
-    let is = |other: Type| u32::from(ty.key() == other.key());
-    is(Type::scalar(ty.element_bits())) | is(Type::pointer(0, ty.element_bits())) << 1
+    u32::from(ty.is_scalar()) | u32::from(ty == Type::pointer(0, ty.element_bits())) << 1
 }
 
 #[inline]

@@ -6,7 +6,7 @@ use crate::{Inst, MemAccess, Memory, Type};
 /// One memory access of an instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Access {
-    /// What passes ask about.
+    /// What passes ask about. Its type may have a kind, which [`Ir::memory`](crate::Ir::memory) leaves out.
     pub facts: MemAccess,
     /// What else is known of it.
     pub source: AccessSource,
@@ -78,6 +78,7 @@ impl Function {
             data.first_access = self.accesses.len() as u32;
             self.accesses.extend_from_within(first..first + count);
         }
+        self.has_kinds |= access.facts.ty != access.facts.ty.plain();
         self.accesses.push(access);
         Some(())
     }

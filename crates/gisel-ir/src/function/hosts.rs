@@ -2,9 +2,10 @@
 
 use super::{Function, Register};
 use crate::{
-    Bank, Class, CombineHost, DenormalMode, Flags, FloatFormat, Inst, Ir, NewInst, Opcode, Operand,
-    Position, Query, Reg, RegFlags, RegMerges, SelectHost, Type,
+    Bank, Class, CombineHost, DenormalMode, Flags, FloatFormat, Inst, Ir, Kind, NewInst, Opcode, Operand,
+    Position, Query, Refusal, Reg, RegFlags, RegMerges, SelectHost, Type,
 };
+use alloc::format;
 use core::iter::successors;
 
 impl CombineHost for Function {
@@ -52,6 +53,13 @@ impl CombineHost for Function {
 }
 
 impl SelectHost for Function {
+    fn admit(&self) -> Result<(), (Inst, Refusal)> {
+        self.computes_unusual_floats().map_or(Ok(()), |(inst, ty)| {
+            let (ty, other) = (ty.element(), ty.element().with_kind(Kind::Float));
+            Err((inst, format!("it computes with {ty}, which rules do not tell from {other}").into()))
+        })
+    }
+
     /// The selector counts the few uses that it needs more cheaply than lists could be kept.
     fn begin(&mut self) {
         self.stop_tracking_uses();
@@ -160,7 +168,7 @@ impl Function {
     #[cold]
     fn copy_for_input(&mut self, phi: Inst, index: usize) -> Option<Reg> {
         let (result, input) = (self.reg(phi, 0)?, self.reg(phi, index)?);
-        let (to, from, ty) = (self.bank(result)?, self.bank(input)?, self.ty(result));
+        let (to, from, ty) = (self.bank(result)?, self.bank(input)?, self.exact_ty(result));
         let register_bits = |bank| self.target.class_bits(self.target.default_class(bank, ty)?);
         if to == from || register_bits(to) == register_bits(from) {
             return None;

@@ -120,6 +120,10 @@ impl Standard {
             Merge | Unmerge | BuildVector | BuildTruncated | Concatenate => {
                 return rule.check_pieces(types, operands.len() - 1);
             }
+            Bitcast if types[0] == types[1] => {
+                let exact = |at: usize| operands[at].reg().map_or(Type::NONE, |it| ir.exact_ty(it));
+                return rule.check_types([exact(0), exact(1), Type::NONE]);
+            }
             _ => rule.check_types(types)?,
         }
         let symbol = |kind, needs| {

@@ -2,7 +2,7 @@
 
 use super::{Checked, Subject, breach};
 use crate::{
-    Function, Inst, InstFault, Ir, Opcode, Operand, OperandList, OperandSpec, Properties, RegFlags,
+    Function, Inst, InstFault, Ir, Kind, Opcode, Operand, OperandList, OperandSpec, Properties, RegFlags,
     Standard, Type, Typing,
 };
 use alloc::{format, string::ToString, vec::Vec};
@@ -23,6 +23,7 @@ pub(super) fn check(function: &Subject<'_>, inst: Inst) -> Checked {
     let opcode = function.opcode(inst);
     match Standard::of(opcode) {
         Some(standard) => match standard.check(function.function, inst, explicit(function, inst)) {
+            Ok(_) if function.has_kinds() => check_kinds(function, inst, standard),
             Ok(_) => Ok(()),
             Err(fault) => describe(function, inst, standard, fault),
         },
@@ -31,6 +32,26 @@ pub(super) fn check(function: &Subject<'_>, inst: Inst) -> Checked {
         }
         None => Ok(()),
     }
+}
+
+#[inline(never)]
+fn check_kinds(function: &Subject<'_>, inst: Inst, standard: &Standard) -> Checked {
+    let operands = explicit(function, inst);
+    let ty = |at: usize| operands[at].reg().map_or(Type::NONE, |reg| function.exact_ty(reg));
+    if let &[_, Operand::Float { format, .. } | Operand::WideFloat { format, .. }] = operands
+        && ty(0).kind().is_float()
+        && ty(0).kind() != Kind::of(format)
+    {
+        let own = Type::float(format);
+        return breach(1, format!("this constant is {own}, but its result is {}", ty(0)));
+    }
+    let Some([first, at]) = standard.kind_conflict(operands, |at| ty(at).kind()) else {
+        return Ok(());
+    };
+    let name = function.naming.name_opcode(function.opcode(inst));
+    let [a, b] = [first, at].map(|at| function.naming.name_operand(operands[at]));
+    let (wanted, found) = (ty(first), ty(at));
+    breach(at, format!("{name} needs one kind for {a} and {b}, not {wanted} and {found}"))
 }
 
 fn count_results(operands: &[Operand]) -> usize {
@@ -90,7 +111,7 @@ fn describe(function: &Subject<'_>, inst: Inst, standard: &Standard, fault: Inst
     let (name, operands) =
         (function.naming.name_opcode(function.opcode(inst)), explicit(function, inst));
     let results = count_results(operands);
-    let ty = |at: usize| operands[at].reg().map_or(Type::NONE, |reg| function.ty(reg));
+    let ty = |at: usize| operands[at].reg().map_or(Type::NONE, |reg| function.exact_ty(reg));
     let text = |at: usize| function.naming.name_operand(operands[at]);
     let count = |what, list: OperandList, found| {
         miscounted(name, what, list.fixed.len(), list.rest.is_some(), found)
@@ -126,7 +147,7 @@ fn describe(function: &Subject<'_>, inst: Inst, standard: &Standard, fault: Inst
             breach(None, format!("{name} needs one memory access, such as `:: ({example} (s32))`"))
         }
         InstFault::AccessWidth => {
-            let memory = function.memory(inst, 0).map_or(Type::NONE, |access| access.ty);
+            let memory = function.accesses(inst).first().map_or(Type::NONE, |it| it.facts.ty);
             let narrow = standard.typing == Typing::NarrowAccess;
             let (relation, value) = (if narrow { "narrower than" } else { "no wider than" }, ty(0));
             breach(
