@@ -1,15 +1,15 @@
 //! Tables that a release wrote load and work in every later one, and damaged ones never do.
 //!
-//! The `.gmt` files under `tests/stored` are never written again. A change to what is stored takes a
-//! new version of the format, and a new folder beside `v1`.
+//! The `.gmt` files under `tests/stored` are never written again. There is a folder for each version
+//! of the format, and each optional section is in some table of them.
 
-use crate::run_with;
+use crate::{Run, run_with};
 use gisel::targets::TargetHooks;
 use gisel::vm::bytecode::{Action, Binary, Check, Key, Render, Unary, checksum};
 use gisel::vm::ir::Standard;
 use gisel::vm::{
-    AtomicOrdering, Bind, Flags, HookDecl, HookKind, HookSet, Ir, Operand, Param, Predicate,
-    Properties, RegFlags, Table, Target,
+    AtomicOrdering, Bind, Flags, HookDecl, HookKind, HookSet, Ir, Operand, OperandKind, Param,
+    Predicate, Properties, RegFlags, Table, Target,
 };
 use gisel::{BundledTarget, CommandLine, combine_table};
 use gisel_vm::ir::{OperandList, OperandSpec};
@@ -17,6 +17,8 @@ use std::{collections::BTreeSet, env, fs};
 
 const SELECT: &[u8] = include_bytes!("../stored/v1/select.gmt");
 const COMBINE: &[u8] = include_bytes!("../stored/v1/combine.gmt");
+const SELECT_2: &[u8] = include_bytes!("../stored/v2/select.gmt");
+const COMBINE_2: &[u8] = include_bytes!("../stored/v2/combine.gmt");
 
 fn tool() -> CommandLine {
     let hooks = |target: &Target| {
@@ -99,6 +101,65 @@ fn version_1_tables_have_every_opcode_and_keep_their_sources() {
     let unused: Vec<_> = all.into_iter().filter(|name| !words.contains(name)).collect();
     // No compiler writes this one.
     assert_eq!(unused, ["GIM_CheckIsVirtualReg"]);
+}
+
+/// Runs `command` with its stored table of version 2, on a function that makes `%d` of `%a`.
+fn run_version_2(command: &str, inst: &str) -> Run {
+    let table = format!("--table=tests/stored/v2/{command}.gmt");
+    let function = format!(
+        "name: f\nbody: |\n  bb.0:\n    %a:int(s32) = COPY $w0\n    \
+         %d:int(s32) = {inst}\n    $w0 = COPY %d\n"
+    );
+    run_with(&tool(), &[command, "-", &table], function.as_bytes())
+}
+
+#[test]
+fn version_2_tables_select_and_combine() {
+    assert_eq!(
+        [SELECT_2, COMBINE_2].map(checksum),
+        [9357268289007972506, 5126082622199166047],
+        "a stored table was written again"
+    );
+    for (command, inst, made) in [
+        ("select", "G_ADD %a, %a", "%d:w = ADD %a, %a"),
+        ("select", "G_CTPOP %a", "%d:w = ADDI %a, 16"),
+        ("combine", "G_XOR %a, %a", "G_CONSTANT i32 0"),
+    ] {
+        let run = run_version_2(command, inst);
+        assert!(run.code == 0 && run.output.contains(made), "{run:?}");
+    }
+}
+
+#[test]
+fn a_version_2_table_keeps_its_operand_kinds() {
+    use OperandKind::{Any, Immediate, Register};
+    let whole = Table::from_bytes(SELECT_2).unwrap();
+    for table in [Table::from_bytes(whole.to_stripped_bytes()).unwrap(), whole] {
+        let kinds = |name| table.target().operand_kinds(table.target().opcode(name).unwrap());
+        assert_eq!(kinds("ADDI"), [Register, Register, Immediate]);
+        assert_eq!(kinds("B"), [Any]);
+    }
+    let run = run_version_2("select", "G_CTLZ %a");
+    assert!(run.code == 1 && run.errors.contains("operand 2 of ADD takes a register"), "{run:?}");
+}
+
+#[test]
+fn version_2_tables_keep_why_their_code_is_not_compiled() {
+    let uncompiled = |bytes| {
+        let sources = Table::from_bytes(bytes).unwrap().sources().unwrap().unwrap();
+        let all = sources.uncompiled.into_iter();
+        Vec::from_iter(all.map(|it| (format!("{}: {it}", it.location), it.looks_misspelt)))
+    };
+    let line = |place, hook, why| format!("{place}: the C++ of `{hook}` is not compiled: {why}");
+    let typo = "the function `isUint` is not known; did you mean `isUInt`?";
+    assert_eq!(
+        uncompiled(SELECT_2),
+        [
+            (line("select.td:29", "impure", "`Limits` is not known"), false),
+            (line("select.td:28", "misspelt", typo), true)
+        ]
+    );
+    assert_eq!(uncompiled(COMBINE_2), [(line("combine.td:10", "small", typo), true)]);
 }
 
 /// Operands as `numbering.txt` records them, with a character each.
