@@ -17,25 +17,28 @@ pub(crate) struct Coverage {
 }
 
 /// What a triple may have after its architecture, other than the vendor of a Linux.
-const SYSTEM_PARTS: [&str; 8] = ["unknown", "linux", "gnu", "musl", "none", "elf", "pc", ""];
+const SYSTEM_PARTS: [&str; 9] =
+    ["unknown", "linux", "gnu", "musl", "uclibc", "none", "elf", "pc", ""];
 
-/// Refuses a triple whose system the bundled tables do not cover. They cover Linux with the GNU or
-/// musl C library, and ELF without a system. The architecture is not looked at.
+/// Refuses a triple whose system the bundled tables do not cover. They cover Linux with the GNU C
+/// library, musl or uClibc, and ELF without a system. The architecture is not looked at.
 pub fn check_system(triple: &str) -> Result<(), Refusal> {
+    let is_unknown = |part: &&str| !SYSTEM_PARTS.contains(&without_version(part));
     let mut parts = triple.split('-').skip(1);
     let mut after_vendor = parts.clone().skip(1);
-    let unknown = match after_vendor.next() {
+    let unknown = match after_vendor.next().map(without_version) {
         Some("linux") if !triple.contains("apple") => after_vendor.find(is_unknown),
         _ => parts.find(is_unknown),
     };
     unknown.map_or(Ok(()), |part| {
-        let covered = "only Linux (GNU or musl) and bare ELF are";
+        let covered = "only Linux (GNU, musl or uClibc) and bare ELF are";
         Err(format!("`{part}` in the triple {triple} is not covered; {covered}").into())
     })
 }
 
-fn is_unknown(part: &&str) -> bool {
-    !SYSTEM_PARTS.contains(part)
+/// A system or a C library may be followed by its version, as in `linux5.10.0-gnu2.31`.
+fn without_version(part: &str) -> &str {
+    part.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.')
 }
 
 impl Coverage {

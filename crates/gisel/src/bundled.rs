@@ -17,7 +17,8 @@ impl BundledTarget {
     /// The target that a triple such as `riscv64-unknown-linux-gnu` names.
     pub fn of_triple(triple: &str) -> Option<BundledTarget> {
         match triple.split('-').next()? {
-            "riscv64" => Some(BundledTarget::Riscv64),
+            // Rust's name has the extensions that are the baseline here.
+            "riscv64" | "riscv64gc" => Some(BundledTarget::Riscv64),
             "aarch64" | "arm64" => Some(BundledTarget::Aarch64),
             _ => None,
         }

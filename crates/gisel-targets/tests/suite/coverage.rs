@@ -32,6 +32,9 @@ impl Suite {
             "-linux-gnu",
             "-unknown-linux-musl",
             "-redhat-linux",
+            "-buildroot-linux-uclibc",
+            "-unknown-linux5.10.0-gnu2.31.0",
+            "-alpine-linux6.1-musl",
             "-none-elf",
             "-unknown-unknown-elf",
         ] {
