@@ -99,6 +99,15 @@ fn an_open_descriptor_is_written_where_it_stands() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn the_file_behind_a_descriptor_of_the_shell_is_added_to() {
+    let (folder, code, errors) =
+        shell("exec 7>> log; gisel select a.mir -o /proc/$$/fd/7; echo last >&7");
+    assert_eq!((code, &*errors), (0, ""));
+    assert_eq!(read(&folder, "log"), format!("old\n{}last\n", selected()));
+}
+
+#[test]
 fn writing_through_a_link_keeps_the_link() {
     for (script, real) in [
         ("mkdir d; ln -s ../new d/next; ln -s d/next link", "new"),

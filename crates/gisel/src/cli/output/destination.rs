@@ -34,6 +34,10 @@ impl Destination {
         if !old.is_file() {
             return open().map(Destination::Stream);
         }
+        if is_descriptor(&path) {
+            // Another process has it open, so the file must stay, and the end is the only safe place.
+            return File::options().append(true).open(given).map(Destination::Stream);
+        }
         if old.permissions().readonly() {
             return Err(io::Error::new(io::ErrorKind::PermissionDenied, "the file is read-only"));
         }
@@ -54,11 +58,17 @@ fn follow_links(given: &Path) -> io::Result<PathBuf> {
         let folder = fs::canonicalize(folder)?;
         path = folder.join(name);
         match fs::read_link(&path) {
-            Ok(next) if descriptor(&path).is_none() => path = folder.join(next),
+            Ok(next) if !is_descriptor(&path) => path = folder.join(next),
             _ => return Ok(path),
         }
     }
     Err(io::Error::other("too many levels of symbolic links"))
+}
+
+/// Whether `path` names a descriptor of any process. Its folder has no links.
+fn is_descriptor(path: &Path) -> bool {
+    let is_listed = |folder: &Path| folder.starts_with("/proc") && folder.ends_with("fd");
+    path.parent().is_some_and(is_listed) || descriptor(path).is_some()
 }
 
 /// The number of the descriptor of this process that `path` names. Its folder has no links.
