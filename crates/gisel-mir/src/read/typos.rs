@@ -29,7 +29,8 @@ pub(super) fn check_key(key: Span, text: &str, known: &[&str]) -> Result<(), Fau
     }
 }
 
-/// Refuses an unknown opcode that is a target-independent one in another case, such as `g_add`.
+/// Refuses an unknown opcode that is a target-independent one in another case, such as `g_add`,
+/// or that starts with `g_`. Either would pass for a target's instruction.
 pub(super) fn check_opcode(name: Span, text: &str) -> Result<(), Fault> {
     let given = name.of(text);
     let is_meant = |standard: &&Standard| {
@@ -38,6 +39,10 @@ pub(super) fn check_opcode(name: Span, text: &str) -> Result<(), Fault> {
     };
     match Standard::ALL.iter().find(is_meant) {
         Some(meant) => Err(misspelt(name, text, "an opcode", meant.name)),
+        None if given.starts_with("g_") => {
+            let message = format!("`{given}` is not an opcode; a generic one starts with `G_`");
+            Err(Fault::syntax(name, message))
+        }
         None => Ok(()),
     }
 }

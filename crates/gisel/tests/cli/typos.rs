@@ -18,6 +18,7 @@ fn a_misspelt_key_or_opcode_is_refused_with_its_place() {
         ("body:", &stack("size: 8, aligment: 8"), "did you mean `alignment`?"),
         ("G_ADD", "g_add", "`g_add` is not an opcode; did you mean `G_ADD`?"),
         ("G_BRCOND", "GBRCOND", "did you mean `G_BRCOND`?"),
+        ("G_BRCOND", "g_brcnd", "a generic one starts with `G_`"),
         ("$x10 = COPY", "$x10 = copy", "did you mean `COPY`?"),
         ("G_ADD", "F_ADD", "`F_ADD` is an unknown opcode, and its result %total has no"),
         (":gprb(s64) = G_ADD %s", ":_(s64) = PLUS %s", "%total has no register"),
