@@ -130,6 +130,8 @@ impl Lowering for AArch64 {
         match ty.is_vector() {
             // The legalizer has no high product of other vectors.
             true => ty.is_scalable() || ty.element_bits() > 32 || !matches!(ty.bits(), 64 | 128),
+            // The legalizer has no division of these widths, but it can split their products.
+            false if (65..128).contains(&ty.bits()) => false,
             false => self.smallest || !is_machine_integer(ty),
         }
     }

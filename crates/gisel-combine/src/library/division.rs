@@ -3,7 +3,6 @@
 use super::numbers::{Lanes, build_negation, build_op, build_shift, build_shift_with};
 use super::numbers::{is_constant, same_value, splat};
 use super::reciprocals::{Signed, Unsigned};
-
 use crate::{Helpers, Int, Position, Rewrite};
 use gisel_vm::{Args, Flags, Ir, Opcode as O, Query, Reg};
 

@@ -2,7 +2,6 @@
 
 use super::numbers::{Comparison, replace_by_bool};
 use super::reals::{Real, format_of, is_denormal, is_quiet_nan, sign_bit};
-
 use crate::{Constants, Defined, DenormalMode, Helpers, Rewrite, UndefLanes};
 use alloc::vec::Vec;
 use core::cmp::Ordering;
