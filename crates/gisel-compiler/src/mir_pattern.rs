@@ -41,7 +41,7 @@ pub(crate) fn import_select_rules(model: &Model<'_>, set: &mut RuleSet) -> Resul
             def,
             matched: list(&mut parser, def, matched, "match")?,
             applied: list(&mut parser, def, applied, "apply")?,
-            text: format!("{matched} => {applied}"),
+            text: format!("{matched:#} => {applied:#}"),
             combine: None,
         };
         parsed.import(model, &mut leaves, &mut checker, set)?;
@@ -150,11 +150,11 @@ fn parse_combine<'a>(model: &Model<'a>, def: Record<'a>) -> Result<Parsed<'a>, E
     if (keyword(first), keyword(second)) == ("combine", "empty_action") {
         let items = list(&mut parser, def, first, "combine")?;
         (applied, matched) = items.into_iter().partition(|item| matches!(item, Item::Code(..)));
-        (part, text) = ("combine", first.to_string());
+        (part, text) = ("combine", format!("{first:#}"));
     } else {
         matched = list(&mut parser, def, first, "match")?;
         applied = list(&mut parser, def, second, "apply")?;
-        (part, text) = ("apply", format!("{first} => {second}"));
+        (part, text) = ("apply", format!("{first:#} => {second:#}"));
     }
     let (count, most) = (parser.permutations, def.int("MaxPermutations")?);
     if usize::try_from(most).is_ok_and(|most| most > 0 && count > most) {

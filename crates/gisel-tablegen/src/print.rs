@@ -9,7 +9,8 @@ use crate::store::{Field, Kind, Op, RecordId, Store, TypeId, ValueId};
 /// Values quoted in messages are cut to this many bytes.
 const MAX_QUOTED_BYTES: usize = 400;
 
-/// A value that displays in TableGen's syntax.
+/// A value that displays in TableGen's syntax. With `{:#}`, a def that is written `Class<…>` shows
+/// so, and not by its anonymous name.
 pub(crate) struct Shown<'a>(&'a Store, ValueId);
 
 /// A record that displays from its name to its closing brace.
@@ -18,6 +19,25 @@ pub(crate) struct WholeRecord<'a>(pub(crate) &'a Store, pub(crate) RecordId);
 impl fmt::Display for WholeRecord<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.write_record(f, self.1)
+    }
+}
+
+/// A `Class<…>` with its arguments as they are written. Those are not expanded in turn.
+struct Instance<'a>(&'a Store, ValueId);
+
+impl fmt::Display for Instance<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let &Instance(store, id) = self;
+        write!(f, "{}<", store.type_name(store.values.ty(id)))?;
+        for (index, arg) in store.values.operands(id).chunks(2).enumerate() {
+            f.write_str(if index == 0 { "" } else { ", " })?;
+            // A named argument has the qualified name of its parameter, `Class:name`.
+            if let Some((_, name)) = store.values.as_str(arg[0]).and_then(|it| it.split_once(':')) {
+                write!(f, "{name} = ")?;
+            }
+            write!(f, "{}", store.show(arg[1]))?;
+        }
+        f.write_str(">")
     }
 }
 
@@ -158,8 +178,12 @@ impl<'a> Shown<'a> {
             Kind::String => write!(f, "\"{}\"", values.name(id))?,
             Kind::Code => write!(f, "[{{{}}}]", values.name(id))?,
             Kind::Def => {
-                let name = self.0.records[RecordId(node.extra)].name;
-                out.push(values.as_str(name).map_or(Value(name), Text));
+                let def = RecordId(node.extra);
+                let name = self.0.records[def].name;
+                match self.0.instances.get(&def).filter(|_| f.alternate()) {
+                    Some(&instance) => f.write_str(&brief(Instance(self.0, instance)))?,
+                    None => out.push(values.as_str(name).map_or(Value(name), Text)),
+                }
             }
             Kind::Var => f.write_str(values.name(parts()[0]))?,
             Kind::AnonymousName => write!(f, "anonymous_{}", node.extra)?,

@@ -357,6 +357,7 @@ impl Evaluator {
             })
             .map_err(|error| self.store.blame(error, record))?;
         self.instances.insert(instance, def);
+        self.store.instances.insert(record, instance);
         Ok(def)
     }
 

@@ -25,5 +25,7 @@ pub(crate) struct Store {
     pub(crate) records: records::RecordTable,
     pub(crate) classes: FxHashMap<Symbol, RecordId>,
     pub(crate) defs: FxHashMap<Symbol, RecordId>,
+    /// The `Class<…>` that made each def which is written as a value.
+    pub(crate) instances: FxHashMap<RecordId, ValueId>,
     pub(crate) dumps: Vec<(Loc, String)>,
 }

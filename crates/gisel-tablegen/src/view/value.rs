@@ -113,6 +113,7 @@ macro_rules! compound_views {
 
         identified_by_id!($view);
 
+        /// With `{:#}`, a def in it that is written `Class<…>` shows so, and not by its anonymous name.
         impl fmt::Display for $view<'_> {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
                 self.records.store.show(self.id).fmt(f)

@@ -29,6 +29,17 @@ fn defs_come_in_definition_order_or_by_name() {
 }
 
 #[test]
+fn the_alternate_form_shows_an_anonymous_def_as_it_is_written() {
+    let records = records(
+        "class Box<int n, string s = \"\">; def op;
+         def Z { dag d = (Box<1> op, Box<2, s = \"x\">:$b); }",
+    );
+    let dag = records.def("Z").unwrap().dag("d").unwrap();
+    assert_eq!(format!("{dag}"), "(anonymous_0 op, anonymous_1:$b)");
+    assert_eq!(format!("{dag:#}"), "(Box<1> op, Box<2, s = \"x\">:$b)");
+}
+
+#[test]
 fn getters_give_values_or_a_placed_error() {
     let records = records(
         "class C; def c : C;
