@@ -113,6 +113,11 @@ def ctlz            : GINode<G_CTLZ, SDTIntBitCountOp>;
 def cttz            : GINode<G_CTTZ, SDTIntBitCountOp>;
 def ctlz_zero_undef : GINode<G_CTLZ_ZERO_UNDEF, SDTIntBitCountOp>;
 def cttz_zero_undef : GINode<G_CTTZ_ZERO_UNDEF, SDTIntBitCountOp>;
+// The names that these have after LLVM 22.
+defvar G_CTLZ_ZERO_POISON = G_CTLZ_ZERO_UNDEF;
+defvar G_CTTZ_ZERO_POISON = G_CTTZ_ZERO_UNDEF;
+defvar ctlz_zero_poison = ctlz_zero_undef;
+defvar cttz_zero_poison = cttz_zero_undef;
 def ctpop           : GINode<G_CTPOP, SDTIntBitCountOp>;
 def anyext          : GINode<G_ANYEXT, SDTIntExtendOp>;
 def sext            : GINode<G_SEXT, SDTIntExtendOp>;

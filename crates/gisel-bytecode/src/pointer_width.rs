@@ -11,7 +11,8 @@ const ADDRESS: Place = Slot::ROOT.operand(1);
 /// that is below the usual 64 bits.
 pub(crate) fn infer(description: &Description, root: &Block) -> Option<u32> {
     let banked = description.classes.iter().filter(|class| class.bank.is_some());
-    let widest_class = || banked.map(|class| class.bits).max().filter(|bits| (1..64).contains(bits));
+    let widest_class =
+        || banked.map(|class| class.bits).max().filter(|bits| (1..64).contains(bits));
     widest_address(root, false).or_else(widest_class)
 }
 
@@ -24,7 +25,9 @@ fn widest_address(block: &Block, mut is_access: bool) -> Option<u32> {
     widest.max(match &block.tail {
         Tail::Commit(_) => None,
         Tail::Try(blocks) => blocks.iter().filter_map(|it| widest_address(it, is_access)).max(),
-        Tail::Switch(key, cases) => cases.iter().filter_map(|case| in_case(*key, case, is_access)).max(),
+        Tail::Switch(key, cases) => {
+            cases.iter().filter_map(|case| in_case(*key, case, is_access)).max()
+        }
     })
 }
 

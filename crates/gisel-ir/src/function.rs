@@ -14,8 +14,8 @@ mod debug;
 mod edit;
 mod environment;
 mod hosts;
-mod symbols;
 mod kinds;
+mod symbols;
 mod uses;
 
 pub use accesses::{Access, AccessSource};
@@ -24,8 +24,8 @@ pub use edit::Checkpoint;
 pub use uses::Use;
 
 use crate::{
-    Bank, Block, Class, Flags, FrameObject, Inst, Ir, Kind, MemAccess, Opcode, Operand, PhysReg, Reg,
-    Target, Type,
+    Bank, Block, Class, Flags, FrameObject, Inst, Ir, Kind, MemAccess, Opcode, Operand, PhysReg,
+    Reg, Target, Type,
 };
 use alloc::{string::String, sync::Arc, vec::Vec};
 use blocks::BlockData;

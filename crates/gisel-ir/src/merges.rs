@@ -60,7 +60,9 @@ impl RegMerges {
         self.copies.retain(|&(result, source)| {
             let class = ir.class(result);
             let known = result.index() < regs && source.index() < regs && class.is_some();
-            known && class == ir.class(source) && (!same_type || ir.exact_ty(result) == ir.exact_ty(source))
+            known
+                && class == ir.class(source)
+                && (!same_type || ir.exact_ty(result) == ir.exact_ty(source))
         });
         if self.copies.is_empty() {
             return;

@@ -1,8 +1,6 @@
-//! Integer and floating-point constants, as LLVM spells them.
+//! Integer constants, as LLVM spells them.
 
 use crate::text::push_number;
-use gisel_ir::FloatFormat;
-use rustc_apfloat::{Float, ieee::Double};
 use std::fmt::Write;
 
 /// The most decimal digits that fit a word, and ten to that power.
@@ -96,94 +94,5 @@ pub(crate) fn push_wide_int(out: &mut String, words: &[u64], bits: u32) {
     let _ = write!(out, "i{bits} {sign}{}", chunks.pop().unwrap_or(0));
     for chunk in chunks.iter().rev() {
         let _ = write!(out, "{chunk:0CHUNK_DIGITS$}");
-    }
-}
-
-/// Each format, the name of its type, and the letter after `0x` in its constants.
-const FORMATS: [(FloatFormat, &str, &str); 7] = [
-    (FloatFormat::Double, "double", ""),
-    (FloatFormat::Single, "float", ""),
-    (FloatFormat::Half, "half", "H"),
-    (FloatFormat::BFloat, "bfloat", "R"),
-    (FloatFormat::X87, "x86_fp80", "K"),
-    (FloatFormat::Quad, "fp128", "L"),
-    (FloatFormat::DoubleDouble, "ppc_fp128", "M"),
-];
-
-pub(crate) fn float_format(name: &str) -> Option<FloatFormat> {
-    FORMATS.iter().find(|entry| entry.1 == name).map(|entry| entry.0)
-}
-
-fn spelling(format: FloatFormat) -> (&'static str, &'static str) {
-    let entry = FORMATS.iter().find(|entry| entry.0 == format).unwrap_or(&FORMATS[0]);
-    (entry.1, entry.2)
-}
-
-/// The encoding of a constant, if `text` is one that the format holds exactly.
-pub(crate) fn parse_float(text: &str, format: FloatFormat) -> Option<u128> {
-    let hex = text.strip_prefix("0x");
-    let letter = spelling(format).1;
-    if let Some(digits) =
-        hex.and_then(|hex| hex.strip_prefix(letter)).filter(|_| !letter.is_empty())
-    {
-        let bits = u128::from_str_radix(digits, 16).ok()?;
-        // The two formats of 128 bits put their low word first.
-        return match format.bits() {
-            128 => (digits.len() == 32).then_some(bits.rotate_left(64)),
-            width => (bits >> width == 0).then_some(bits),
-        };
-    }
-    let double = match hex {
-        Some(digits) => u64::from_str_radix(digits, 16).ok()?,
-        None if text.ends_with(|c: char| c.is_ascii_alphabetic()) => return None,
-        None => text.parse::<f64>().ok()?.to_bits(),
-    };
-    match format {
-        FloatFormat::Double => Some(double.into()),
-        FloatFormat::Single => from_double::<rustc_apfloat::ieee::Single>(double),
-        FloatFormat::Half => from_double::<rustc_apfloat::ieee::Half>(double),
-        FloatFormat::BFloat => from_double::<rustc_apfloat::ieee::BFloat>(double),
-        _ => None,
-    }
-}
-
-/// Narrows a double exactly. A NaN keeps its payload, and so stays signalling or quiet.
-fn from_double<F: Float>(double: u64) -> Option<u128>
-where
-    Double: rustc_apfloat::FloatConvert<F>,
-{
-    if f64::from_bits(double).is_nan() {
-        let (payload, dropped) = (double & ((1 << 52) - 1), 53 - F::PRECISION);
-        let infinity = if double >> 63 == 0 { F::INFINITY } else { -F::INFINITY };
-        let exact = payload.trailing_zeros() as usize >= dropped;
-        return exact.then(|| infinity.to_bits() | u128::from(payload >> dropped));
-    }
-    let mut lost = false;
-    let value = rustc_apfloat::FloatConvert::convert(Double::from_bits(double.into()), &mut lost);
-    (!lost).then(|| value.value.to_bits())
-}
-
-pub(crate) fn push_float(out: &mut String, bits: u128, format: FloatFormat) {
-    let (name, letter) = spelling(format);
-    let _ = write!(out, "{name} ");
-    let double = match format {
-        FloatFormat::Double => bits as u64,
-        FloatFormat::Single if f32::from_bits(bits as u32).is_nan() => {
-            ((bits >> 31 << 63) | 0x7ff << 52 | (bits & 0x7f_ffff) << 29) as u64
-        }
-        FloatFormat::Single => f64::from(f32::from_bits(bits as u32)).to_bits(),
-        _ => {
-            let digits = format.bits() as usize / 4;
-            let bits = if digits == 32 { bits.rotate_left(64) } else { bits };
-            let _ = write!(out, "0x{letter}{bits:0digits$X}");
-            return;
-        }
-    };
-    // LLVM writes six digits where they read back as the same value.
-    let short = format!("{:#1$.6}", Double::from_bits(double.into()), 0);
-    if f64::from_bits(double).is_finite() && short.parse().map(f64::to_bits) == Ok(double) {
-        out.push_str(&short);
-    } else {
-        let _ = write!(out, "0x{double:X}");
     }
 }

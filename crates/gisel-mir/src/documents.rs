@@ -1,11 +1,12 @@
 //! Splits a `.mir` file into its YAML documents as it is read.
 
+use crate::dialect::{Dialect, shows_newer};
 use crate::error::{Error, ErrorKind, Place};
-use crate::limits::MAX_DOCUMENT_BYTES;
+use crate::limits::{MAX_DOCUMENT_BYTES, MAX_LOOKAHEAD_BYTES};
 use crate::module::Module;
 use crate::text::{Cursor, Span};
 use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
-use memchr::memmem::Finder;
+use memchr::memmem::{self, Finder};
 use std::{fmt, io::Read, mem, sync::Arc};
 
 const CHUNK_BYTES: usize = 128 << 10;
@@ -16,11 +17,12 @@ pub struct Document {
     bytes: Vec<u8>,
     pub(crate) line: usize,
     pub(crate) module: Arc<Module>,
+    pub(crate) dialect: Dialect,
 }
 
 impl Document {
-    pub(crate) fn of_text(text: String, module: Arc<Module>) -> Document {
-        Document { bytes: text.into_bytes(), line: 1, module }
+    pub(crate) fn of_text(text: String, module: Arc<Module>, dialect: Dialect) -> Document {
+        Document { bytes: text.into_bytes(), line: 1, module, dialect }
     }
 
     /// The length of the document in bytes.
@@ -41,27 +43,43 @@ impl fmt::Debug for Document {
 
 /// A `.mir` file: its IR module, and an iterator over its functions.
 ///
-/// It holds one document at a time, however long the file is, and does its own buffering.
+/// It does its own buffering. However long the file is, it holds one document at a time, after a
+/// first look ahead for the file's [dialect](Self::dialect).
 pub struct Reader<R> {
     splitter: Splitter<R>,
     module: Arc<Module>,
+    dialect: Dialect,
     /// The first document, if it turned out to be a function.
     first: Option<(Vec<u8>, usize)>,
 }
 
 impl<R: Read> Reader<R> {
-    /// Reads as far as the end of the IR module.
+    /// Reads the IR module, and looks for a sign of the dialect.
     pub fn new(input: R) -> Result<Reader<R>, Error> {
         let mut splitter = Splitter::new(input)?;
         let Some((bytes, line)) = splitter.next_with_content()? else {
             return Err(Error::new(ErrorKind::Syntax, "the input holds no MIR", None));
         };
-        if !content(&bytes).starts_with(b"|") {
+        let (module, first) = if content(&bytes).starts_with(b"|") {
+            (Module::scan(decode(bytes, line)?, line)?, None)
+        } else {
             refuse_other_languages(&bytes, line)?;
-            return Ok(Reader { splitter, module: Arc::default(), first: Some((bytes, line)) });
-        }
-        let module = Module::scan(decode(bytes, line)?, line)?;
-        Ok(Reader { splitter, module: Arc::new(module), first: None })
+            (Module::default(), Some((bytes, line)))
+        };
+        let head = first.as_ref().map_or(module.text().as_bytes(), |first| &first.0);
+        let dialect = splitter.find_dialect(head)?;
+        Ok(Reader { splitter, module: Arc::new(module), dialect, first })
+    }
+
+    /// The dialect of the functions that show none themselves. It is the newer one if the module or
+    /// any function shows that, within [`MAX_LOOKAHEAD_BYTES`].
+    pub fn dialect(&self) -> Dialect {
+        self.dialect
+    }
+
+    /// Says which dialect that is, for the functions that are yet to be read.
+    pub fn set_dialect(&mut self, dialect: Dialect) {
+        self.dialect = dialect;
     }
 
     /// The IR module; an empty one if the file has none.
@@ -82,7 +100,8 @@ impl<R: Read> Iterator for Reader<R> {
     fn next(&mut self) -> Option<Self::Item> {
         let next = self.first.take().map(Ok);
         let next = next.or_else(|| self.splitter.next_with_content().transpose())?;
-        Some(next.map(|(bytes, line)| Document { bytes, line, module: self.module.clone() }))
+        let (module, dialect) = (self.module.clone(), self.dialect);
+        Some(next.map(|(bytes, line)| Document { bytes, line, module, dialect }))
     }
 }
 
@@ -134,6 +153,26 @@ impl<R: Read> Splitter<R> {
             }
         }
         Ok(())
+    }
+
+    /// Up to `length` bytes of what follows the documents that have been taken.
+    fn peek(&mut self, length: usize) -> Result<&[u8], Error> {
+        while self.input.is_some() && self.buffer.len() - self.start < length {
+            self.refill()?;
+        }
+        Ok(prefix(&self.buffer[self.start..], length))
+    }
+
+    /// The dialect of a file whose first document is `head`.
+    fn find_dialect(&mut self, head: &[u8]) -> Result<Dialect, Error> {
+        // Where llc has written every key, each function tells by them, and a short look will do.
+        let has_every_key = |text| memmem::find(text, b"\nexposesReturnsTwice:").is_some();
+        let is_plain = has_every_key(self.peek(CHUNK_BYTES)?);
+        let length = if is_plain { CHUNK_BYTES } else { MAX_LOOKAHEAD_BYTES };
+        let is_newer = shows_newer(prefix(head, length))
+            || !is_plain && shows_newer(self.peek(CHUNK_BYTES)?)
+            || shows_newer(self.peek(length)?);
+        Ok(if is_newer { Dialect::Llvm23 } else { Dialect::Llvm22 })
     }
 
     /// The length of the next document.
@@ -189,6 +228,10 @@ impl<R: Read> Splitter<R> {
     }
 }
 
+fn prefix(bytes: &[u8], length: usize) -> &[u8] {
+    &bytes[..bytes.len().min(length)]
+}
+
 /// A document from its first byte that is no marker, directive, comment or space.
 fn content(mut bytes: &[u8]) -> &[u8] {
     loop {
@@ -218,7 +261,7 @@ const OTHER_LANGUAGES: [(&[&str], &str, &str); 2] = [
 ];
 
 fn refuse_other_languages(bytes: &[u8], line: usize) -> Result<(), Error> {
-    let text = String::from_utf8_lossy(&bytes[..bytes.len().min(CHUNK_BYTES)]);
+    let text = String::from_utf8_lossy(prefix(bytes, CHUNK_BYTES));
     let mut cursor = Cursor::new(&text);
     while !cursor.is_done() {
         let start = cursor.at;

@@ -7,12 +7,15 @@ mod host;
 mod partial;
 mod variadic;
 
+use crate::dialect::{Dialect, Signs};
 use crate::error::Place;
 use crate::module::Module;
 use crate::names::{Names, UNNAMED};
 use crate::read::{Header, Phrases};
 use crate::text::{Cursor, Span};
-use gisel_ir::{Environment, Inst, Intrinsic, Ir, Opcode, PhysReg, Reg, RegFlags, Target};
+use gisel_ir::{
+    Environment, Inst, Intrinsic, Ir, Opcode, PhysReg, Reg, RegFlags, Standard, Target,
+};
 use rustc_hash::FxHashMap;
 use std::ops::{Deref, DerefMut};
 use std::{fmt, sync::Arc};
@@ -44,6 +47,9 @@ pub struct Function {
     pub(crate) sources: Vec<Source>,
     /// The document.
     pub(crate) text: String,
+    /// The dialect of its file.
+    pub(crate) file_dialect: Dialect,
+    pub(crate) signs: Signs,
     pub(crate) header: Header,
     pub(crate) changes: Changes,
     pub(crate) names: Names,
@@ -151,6 +157,8 @@ impl Function {
             pools: Pools::default(),
             sources: Vec::new(),
             text: String::new(),
+            file_dialect: Dialect::default(),
+            signs: Signs::default(),
             header: Header::default(),
             changes: Changes::default(),
             names: Names::new(target),
@@ -170,7 +178,7 @@ impl Function {
         (self.output_traits, self.reg_flags) = (0, RegFlags::NONE);
         self.pools.clear();
         self.sources.clear();
-        self.changes = Changes::default();
+        (self.changes, self.signs) = Default::default();
         self.names.forget_foreign();
         self.header.body_is_read = false;
     }
@@ -183,6 +191,33 @@ impl Function {
     /// The IR module of its file.
     pub fn module(&self) -> &Module {
         &self.module
+    }
+
+    /// The dialect in which it is written: the newer one if it shows that, and else its file's.
+    #[inline]
+    pub fn dialect(&self) -> Dialect {
+        if self.signs.is_newer | self.has_kinds() { Dialect::Llvm23 } else { self.file_dialect }
+    }
+
+    /// Sets the dialect for a function that shows none, such as one that was built in memory.
+    pub fn set_dialect(&mut self, dialect: Dialect) {
+        self.file_dialect = dialect;
+    }
+
+    pub(crate) fn writes_short_subreg(&self) -> bool {
+        self.dialect() == Dialect::Llvm23 && !self.signs.has_old_subreg
+    }
+
+    /// The name that the dialect has for `opcode`, if that is not the table's.
+    #[inline]
+    pub(crate) fn renamed(&self, opcode: Opcode) -> Option<&'static str> {
+        let (_, name) = Standard::RENAMED.into_iter().find(|renamed| renamed.0 == opcode)?;
+        (self.dialect() == Dialect::Llvm23 && !self.signs.has_old_names).then_some(name)
+    }
+
+    /// The width of a pointer into an address space: the module's, and else the target's.
+    pub fn pointer_bits(&self, address_space: u32) -> u32 {
+        self.module.stated_pointer_bits(address_space).unwrap_or(self.target().pointer_bits())
     }
 
     /// The value of one of the IR function's attributes; empty for one such as `optsize`.
@@ -231,7 +266,7 @@ impl Function {
 
     /// The name of an opcode, also of one that the target lacks.
     pub fn opcode_name(&self, opcode: Opcode) -> &str {
-        self.names.opcode_name(opcode)
+        self.renamed(opcode).unwrap_or_else(|| self.names.opcode_name(opcode))
     }
 
     /// The name of a physical register, also of one that the target lacks.

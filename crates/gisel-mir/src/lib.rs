@@ -29,8 +29,10 @@
 //! ```
 
 mod constants;
+mod dialect;
 mod documents;
 mod error;
+mod floats;
 mod function;
 pub mod limits;
 mod module;
@@ -40,6 +42,7 @@ mod text;
 mod verify;
 mod write;
 
+pub use dialect::Dialect;
 pub use documents::{Document, Reader};
 pub use error::{Error, ErrorKind, Place};
 pub use function::{Function, Stage};

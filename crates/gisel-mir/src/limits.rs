@@ -2,6 +2,8 @@
 
 /// The most bytes in one document: the IR module, or one function. A file may have any number.
 pub const MAX_DOCUMENT_BYTES: usize = 256 << 20;
+/// How much of a file's functions, and of its module, is searched for a sign of its dialect.
+pub const MAX_LOOKAHEAD_BYTES: usize = 8 << 20;
 
 /// A block's number may be this much, and one more for every four bytes of its function.
 pub const MAX_BLOCK_NUMBER: usize = 1 << 16;

@@ -74,9 +74,14 @@ impl Module {
         self.layout.big_endian
     }
 
-    /// The width of a pointer into an address space.
+    /// The width of a pointer into an address space; 64 if the module does not say.
     pub fn pointer_bits(&self, address_space: u32) -> u32 {
         self.layout.pointer(address_space).bits
+    }
+
+    /// The same, if its layout or its triple says.
+    pub(crate) fn stated_pointer_bits(&self, address_space: u32) -> Option<u32> {
+        self.layout.states_pointers().then(|| self.pointer_bits(address_space))
     }
 
     /// The value of a module flag, such as `PIC Level`, if it is a number or a string.

@@ -22,26 +22,30 @@ pub(crate) mod traits {
 
 /// What follows the colon after a virtual register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Home {
+pub(crate) enum ClassOrBank {
     /// `_`.
     None,
     Bank(Bank),
     Class(Class),
 }
 
-impl Home {
+impl ClassOrBank {
     #[inline]
-    pub(crate) fn of(register: &Register) -> Home {
-        register.class().map(Home::Class).or(register.bank().map(Home::Bank)).unwrap_or(Home::None)
+    pub(crate) fn of(register: &Register) -> ClassOrBank {
+        register
+            .class()
+            .map(ClassOrBank::Class)
+            .or(register.bank().map(ClassOrBank::Bank))
+            .unwrap_or(ClassOrBank::None)
     }
 
     /// `register` with this class or bank.
     #[inline]
     pub(crate) fn given_to(self, register: Register, target: &Target) -> Register {
         match self {
-            Home::None => register.in_bank(None),
-            Home::Bank(bank) => register.in_bank(Some(bank)),
-            Home::Class(class) => register.in_class(class, target),
+            ClassOrBank::None => register.in_bank(None),
+            ClassOrBank::Bank(bank) => register.in_bank(Some(bank)),
+            ClassOrBank::Class(class) => register.in_class(class, target),
         }
     }
 }
@@ -158,7 +162,7 @@ pub(crate) struct Names {
     pub(crate) target: Arc<Target>,
     opcodes: Space,
     regs: Space,
-    homes: Space,
+    classes: Space,
     banks: Spellings,
     /// Each class that has the name of a bank, with that bank.
     pub(crate) namesakes: Vec<(Class, Bank)>,
@@ -185,7 +189,7 @@ impl Names {
             regs: Space::new(described.regs.len() + 1, |id| {
                 if id == 0 { Some("noreg") } else { target.reg_name(PhysReg(id)) }
             }),
-            homes: Space::new(described.classes.len(), |id| target.class_name(Class(id))),
+            classes: Space::new(described.classes.len(), |id| target.class_name(Class(id))),
             banks: Spellings::new(described.banks.len(), |id| target.bank_name(Bank(id as u8))),
             subs: Space::new(described.sub_regs.len() + 1, |id| target.sub_reg_name(SubReg(id))),
             flags: Space::new(described.target_flags.len() + 1, |id| {
@@ -198,8 +202,8 @@ impl Names {
     }
 
     pub(crate) fn forget_foreign(&mut self) {
-        let Names { opcodes, regs, homes, subs, flags, .. } = self;
-        [opcodes, regs, homes, subs, flags].into_iter().for_each(Space::forget_foreign);
+        let Names { opcodes, regs, classes, subs, flags, .. } = self;
+        [opcodes, regs, classes, subs, flags].into_iter().for_each(Space::forget_foreign);
         self.foreign_traits.clear();
     }
 
@@ -236,8 +240,8 @@ impl Names {
         reg.index() >= self.regs.first_foreign
     }
 
-    pub(crate) fn is_foreign_home(&self, home: Home) -> bool {
-        matches!(home, Home::Class(class) if class.index() >= self.homes.first_foreign)
+    pub(crate) fn is_foreign_class(&self, given: ClassOrBank) -> bool {
+        matches!(given, ClassOrBank::Class(class) if class.index() >= self.classes.first_foreign)
     }
 
     #[inline]
@@ -284,22 +288,22 @@ impl Names {
 
     /// A name that is both gives the class, until the reader has seen how the register is used.
     #[inline]
-    pub(crate) fn home(&mut self, name: &str) -> Option<Home> {
+    pub(crate) fn class_or_bank(&mut self, name: &str) -> Option<ClassOrBank> {
         if name == "_" {
-            return Some(Home::None);
+            return Some(ClassOrBank::None);
         }
         let bank = || Some(FIRST_BANK + u16::from(self.target.bank(name)?.0));
         let id =
-            self.homes.id(name, || self.target.class(name).map(|class| class.0).or_else(bank))?;
+            self.classes.id(name, || self.target.class(name).map(|class| class.0).or_else(bank))?;
         Some(
             id.checked_sub(FIRST_BANK)
-                .map_or(Home::Class(Class(id)), |id| Home::Bank(Bank(id as u8))),
+                .map_or(ClassOrBank::Class(Class(id)), |id| ClassOrBank::Bank(Bank(id as u8))),
         )
     }
 
     /// The same, if the table has it.
-    pub(crate) fn known_home(&mut self, name: &str) -> Option<Home> {
-        self.home(name).filter(|&home| !self.is_foreign_home(home))
+    pub(crate) fn known_class_or_bank(&mut self, name: &str) -> Option<ClassOrBank> {
+        self.class_or_bank(name).filter(|&given| !self.is_foreign_class(given))
     }
 
     pub(crate) fn sub(&mut self, name: &str) -> Option<SubReg> {
@@ -329,20 +333,20 @@ impl Names {
         self.regs.push(out, reg.0);
     }
 
-    pub(crate) fn home_name(&self, home: Home) -> &str {
-        match home {
-            Home::None => "_",
-            Home::Bank(bank) => self.banks.get(bank.0.into()),
-            Home::Class(class) => self.homes.get(class.0),
+    pub(crate) fn class_or_bank_name(&self, given: ClassOrBank) -> &str {
+        match given {
+            ClassOrBank::None => "_",
+            ClassOrBank::Bank(bank) => self.banks.get(bank.0.into()),
+            ClassOrBank::Class(class) => self.classes.get(class.0),
         }
     }
 
     #[inline(always)]
-    pub(crate) fn push_home(&self, out: &mut String, home: Home) {
-        match home {
-            Home::None => out.push('_'),
-            Home::Bank(bank) => self.banks.push(out, bank.0.into()),
-            Home::Class(class) => self.homes.push(out, class.0),
+    pub(crate) fn push_class_or_bank(&self, out: &mut String, given: ClassOrBank) {
+        match given {
+            ClassOrBank::None => out.push('_'),
+            ClassOrBank::Bank(bank) => self.banks.push(out, bank.0.into()),
+            ClassOrBank::Class(class) => self.classes.push(out, class.0),
         }
     }
 

@@ -8,6 +8,7 @@ mod memory;
 mod operand;
 mod phrases;
 mod registers;
+mod types;
 mod typos;
 mod yaml;
 
@@ -22,6 +23,7 @@ pub(crate) use memory::AccessParts;
 pub(crate) use operand::operand_span;
 pub(crate) use phrases::Phrases;
 pub(crate) use registers::ListStyle;
+pub(crate) use types::read_type;
 
 impl Function {
     /// Reads the first function of a `.mir` file.
@@ -48,7 +50,7 @@ impl Function {
         if !Arc::ptr_eq(&self.module, &document.module) {
             self.phrases.forget_types();
         }
-        self.module = document.module;
+        (self.module, self.file_dialect) = (document.module, document.dialect);
         let result = self.scan_header(document.line);
         result.inspect_err(|_| {
             self.header.clear();
@@ -83,6 +85,7 @@ impl Function {
     pub fn read_body(&mut self) -> Result<(), Error> {
         self.clear_body();
         let text = mem::take(&mut self.text);
+        self.signs.is_newer = self.header.has_newer_key(&text);
         let result = body::read(self, &text);
         self.text = text;
         self.header.body_is_read = true;

@@ -1,7 +1,7 @@
 //! The verifier's findings as places in the text, and the checks that only a file needs.
 
 use crate::error::{Error, ErrorKind, Place};
-use crate::names::{Home, UNNAMED};
+use crate::names::{ClassOrBank, UNNAMED};
 use crate::text::Span;
 use crate::{Document, Function, read};
 use gisel_ir::{Inst, Ir, Naming, Opcode, Operand, VerifyError};
@@ -30,12 +30,15 @@ impl Function {
         self.ir.verify_with(self).map_err(|VerifyError { inst, operand, message, .. }| {
             self.refusal(ErrorKind::Malformed, inst, operand, message)
         })?;
-        self.verify_foreign_results(|home| matches!(home, Home::Bank(_)))
+        self.verify_foreign_results(|given| matches!(given, ClassOrBank::Bank(_)))
     }
 
     /// Refuses an instruction with an unknown opcode whose result `is_generic`. Only a generic
     /// instruction defines such a register, so this is a typo, and no pass would touch it.
-    fn verify_foreign_results(&self, is_generic: impl Fn(Home) -> bool) -> Result<(), Error> {
+    fn verify_foreign_results(
+        &self,
+        is_generic: impl Fn(ClassOrBank) -> bool,
+    ) -> Result<(), Error> {
         if !self.names.has_foreign_opcode() {
             return Ok(());
         }
@@ -46,9 +49,9 @@ impl Function {
             }
             for (index, operand) in self.operands(inst).enumerate() {
                 if operand.is_def()
-                    && operand
-                        .reg()
-                        .is_some_and(|reg| is_generic(Home::of(&self.registers()[reg.index()])))
+                    && operand.reg().is_some_and(|reg| {
+                        is_generic(ClassOrBank::of(&self.registers()[reg.index()]))
+                    })
                 {
                     let (name, reg) = (self.opcode_name(opcode), self.operand_text(operand));
                     let message = format!(
@@ -70,7 +73,7 @@ impl Function {
             let place = Place::of(&text, 1, Span::new(at, at + UNNAMED.len()));
             return Err(Error::new(ErrorKind::Malformed, "a number names nothing", Some(place)));
         }
-        again.read(Document::of_text(text, self.module.clone()))?;
+        again.read(Document::of_text(text, self.module.clone(), self.dialect()))?;
         again.verify()
     }
 
@@ -91,22 +94,22 @@ impl Function {
                 let data = &self.registers()[reg.index()];
                 let known = |class| !generic || self.target().class_name(class).is_some();
                 if data.bank().is_none() && !data.class().is_some_and(known) {
-                    return Err(self.lacks_bank(inst, index, operand, Home::of(data)));
+                    return Err(self.lacks_bank(inst, index, operand, ClassOrBank::of(data)));
                 }
             }
         }
-        self.verify_foreign_results(|home| home == Home::None)
+        self.verify_foreign_results(|given| given == ClassOrBank::None)
     }
 
     #[cold]
-    fn lacks_bank(&self, inst: Inst, index: usize, operand: Operand, home: Home) -> Error {
+    fn lacks_bank(&self, inst: Inst, index: usize, operand: Operand, given: ClassOrBank) -> Error {
         let refuse = |kind, message| self.refusal(kind, inst, Some(index), message);
         let (reg, name) = (self.operand_text(operand), self.name());
-        if home != Home::None {
-            let (home, target) = (self.names.home_name(home), self.target());
+        if given != ClassOrBank::None {
+            let (given, target) = (self.names.class_or_bank_name(given), self.target());
             let banks = target.description().banks.join(", ");
             let message = format!(
-                "`{home}` is neither a bank nor a class of {}, whose banks are {banks}",
+                "`{given}` is neither a bank nor a class of {}, whose banks are {banks}",
                 target.name()
             );
             return refuse(ErrorKind::Malformed, message)
@@ -136,6 +139,9 @@ impl Function {
     ) -> Error {
         let start = self.source(inst).start as usize;
         let operand = operand.filter(|_| self.is_as_read(inst));
+        // The text may lack the immediate that the instruction has in memory.
+        let is_short = self.opcode(inst) == Opcode::SUBREG_TO_REG && self.writes_short_subreg();
+        let operand = operand.map(|index| index - usize::from(is_short && index > 1));
         let place = match operand.and_then(|index| read::operand_span(&self.text, start, index)) {
             Some(span) => Place::on_line(&self.text, self.line(inst), span),
             None => self.place(inst),

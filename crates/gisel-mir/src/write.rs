@@ -7,7 +7,7 @@ mod lists;
 
 use crate::Function;
 use crate::text::push_number;
-use gisel_ir::{Inst, Operand};
+use gisel_ir::{FloatFormat, Inst, Operand, Type};
 
 impl Function {
     /// Appends the function's document to `out`. Comments are left out.
@@ -30,6 +30,11 @@ impl Function {
         self.write_operand(&mut out, operand);
         out
     }
+}
+
+/// MIR has no name for the x87's float, which is the only one of its width.
+fn as_llc_reads(ty: Type) -> Type {
+    if ty.element() == Type::float(FloatFormat::X87) { ty.plain() } else { ty }
 }
 
 pub(crate) fn push_offset(out: &mut String, offset: i64) {

@@ -182,7 +182,11 @@ pub fn platforms(target: &Target) -> Vec<Platform> {
         .collect();
     if found.is_empty() {
         let name = target.name().to_ascii_lowercase();
-        found.push(platform(name.replace(|c: char| !c.is_ascii_alphanumeric(), "_"), target.pointer_bits(), ""));
+        found.push(platform(
+            name.replace(|c: char| !c.is_ascii_alphanumeric(), "_"),
+            target.pointer_bits(),
+            "",
+        ));
     }
     found
 }

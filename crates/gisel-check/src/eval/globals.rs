@@ -21,7 +21,7 @@ impl Machine<'_, '_> {
                     Part::Number(number, bits) => (Number::of_big(number), bits),
                     Part::Address(address) => {
                         let address = self.constant_address(&address, 0, &mut unfilled)?;
-                        (Number::from(address), self.frame.function.module().pointer_bits(0))
+                        (Number::from(address), self.frame.function.pointer_bits(0))
                     }
                 };
                 if !(1..=Type::MAX_BITS).contains(&bits) {

@@ -481,7 +481,7 @@ impl<'t, 'a> Matcher<'_, 't, 'a> {
         let info = &self.model.types[vt];
         if self.model.types[info.element].name == "bf16" {
             let reason =
-                "MIR does not tell bf16 from f16; write the pattern on integers of its width";
+                "a table does not tell bf16 from f16; write the pattern on integers of its width";
             let check = self.leaves.is_bfloat(self.pools, Arg::Operand { at });
             self.check(check.ok_or_else(|| Cause::Bfloat.because(reason))?);
         }

@@ -114,6 +114,11 @@ impl<'p, 'a> Completer<'p, 'a> {
         output: &mut Output<'a>,
     ) -> Result<()> {
         let operands = &instr.operands.list[instr.operands.defs..];
+        if let (Opcode::SUBREG_TO_REG, [part, index]) = (instr.opcode, given) {
+            // After LLVM 22 it has no first immediate. A table always has.
+            let zero = Rc::new(Node::leaf(Op::Int(0), None, None));
+            return self.inputs(instr, &[zero, Rc::clone(part), Rc::clone(index)], output);
+        }
         // Only defaults at the end can be overridden.
         let optional = operands.iter().rev().take_while(|operand| operand.defaults.is_some());
         let first_optional = operands.len() - optional.count();

@@ -32,6 +32,10 @@ pub(super) fn instruction<'a>(
     match model.instrs.of(head) {
         Some(instr) => {
             inst.opcode = instr.opcode;
+            // After LLVM 22 it has no first immediate. A table always has.
+            if instr.opcode == Opcode::SUBREG_TO_REG && inst.operands.len() == 3 {
+                inst.operands.insert(1, Operand { term: Term::Int(0), ..Operand::default() });
+            }
             match Standard::of(instr.opcode) {
                 _ if inst.opcode_only => {}
                 Some(standard) => fit_standard(&mut inst, standard)?,

@@ -58,8 +58,9 @@ impl<'a> Instrs<'a> {
         }
         within(&defs, "instructions")?;
         defs.sort_by_cached_key(|def| def.name());
+        let names = Standard::iter().map(|(opcode, standard)| (opcode, standard.name));
         let standard: FxHashMap<&str, Opcode> =
-            Standard::iter().map(|(opcode, standard)| (standard.name, opcode)).collect();
+            names.chain(Standard::RENAMED).map(|(opcode, name)| (name, opcode)).collect();
 
         let mut instrs = Instrs::default();
         instrs.list.resize_with(Opcode::FIRST_TARGET.index(), || None);
@@ -73,6 +74,10 @@ impl<'a> Instrs<'a> {
             let (outs, ins) = (record.dag("OutOperandList")?, record.dag("InOperandList")?);
             let key = (outs, ins, constraints.unwrap_or(""), flag(record, "isPseudo"));
             let operands = match shared.get(&key) {
+                // After LLVM 22 it has no first immediate. A table always has.
+                _ if opcode == Opcode::SUBREG_TO_REG && outs.len() == 1 && ins.len() == 2 => {
+                    Arc::new(Operands::new(record, outs, ins, key.2)?.with_first_input_twice())
+                }
                 Some(operands) => Arc::clone(operands),
                 None => {
                     let operands = Arc::new(Operands::new(record, outs, ins, key.2)?);

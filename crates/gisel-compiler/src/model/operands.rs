@@ -76,6 +76,19 @@ impl<'a> Operands<'a> {
         Ok(operands)
     }
 
+    /// The same with one more input in front, which has no name and the def of the next.
+    pub(super) fn with_first_input_twice(mut self) -> Self {
+        let Some(record) = self.list.get(self.defs).map(|first| first.record) else { return self };
+        let at = self.flat_defs;
+        self.push("", record, record);
+        self.flat[at..].rotate_right(1);
+        for Operand { flat, .. } in &mut self.list[self.defs..] {
+            *flat = flat.start + 1..flat.end + 1;
+        }
+        self.list.insert(self.defs, Operand { name: "", record, flat: at..at + 1, defaults: None });
+        self
+    }
+
     fn read(&mut self, instr: Record<'a>, dag: Dag<'a>, operator: &str) -> Result<(), Error> {
         if dag.operator_def().map(Record::name) != Some(operator) {
             return Err(instr.error(format!("`{dag}` of `{instr}` should start with `{operator}`")));

@@ -2,8 +2,8 @@
 
 use super::{Function, Register};
 use crate::{
-    Bank, Class, CombineHost, DenormalMode, Flags, FloatFormat, Inst, Ir, Kind, NewInst, Opcode, Operand,
-    Position, Query, Refusal, Reg, RegFlags, RegMerges, SelectHost, Type,
+    Bank, Class, CombineHost, DenormalMode, Flags, FloatFormat, Inst, Ir, Kind, NewInst, Opcode,
+    Operand, Position, Query, Refusal, Reg, RegFlags, RegMerges, SelectHost, Type,
 };
 use alloc::format;
 use core::iter::successors;
@@ -56,7 +56,10 @@ impl SelectHost for Function {
     fn admit(&self) -> Result<(), (Inst, Refusal)> {
         self.computes_unusual_floats().map_or(Ok(()), |(inst, ty)| {
             let (ty, other) = (ty.element(), ty.element().with_kind(Kind::Float));
-            Err((inst, format!("it computes with {ty}, which rules do not tell from {other}").into()))
+            Err((
+                inst,
+                format!("it computes with {ty}, which rules do not tell from {other}").into(),
+            ))
         })
     }
 

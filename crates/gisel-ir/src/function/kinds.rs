@@ -31,9 +31,11 @@ impl Function {
         self.insts().find_map(|inst| {
             let (opcode, results) = (self.opcode(inst), self.results(inst).count());
             self.target.properties(opcode).contains(Properties::GENERIC).then_some(())?;
-            let computes = |at| matches!(opcode.domain(results, at), Domain::Float | Domain::Unknown);
+            let computes =
+                |at| matches!(opcode.domain(results, at), Domain::Float | Domain::Unknown);
             let computed = (0..self.num_operands(inst)).filter(|&at| computes(at));
-            let operands = computed.filter_map(|at| Some(self.exact_ty(self.operand(inst, at)?.reg()?)));
+            let operands =
+                computed.filter_map(|at| Some(self.exact_ty(self.operand(inst, at)?.reg()?)));
             let accessed = self.accesses(inst).iter().filter(|_| computes(0));
             Some((inst, operands.chain(accessed.map(|it| it.facts.ty)).find(is_unusual)?))
         })

@@ -69,9 +69,16 @@ impl Opcode {
 impl Standard {
     /// Whether it works on floats, in a family whose other opcodes do not.
     fn is_named_for_floats(&self) -> bool {
-        ["G_FCONSTANT", "G_FPEXTLOAD", "G_FPTRUNCSTORE", "G_ATOMICRMW_F", "G_VECREDUCE_F", "G_VECREDUCE_SEQ_F"]
-            .iter()
-            .any(|start| self.name.starts_with(start))
+        [
+            "G_FCONSTANT",
+            "G_FPEXTLOAD",
+            "G_FPTRUNCSTORE",
+            "G_ATOMICRMW_F",
+            "G_VECREDUCE_F",
+            "G_VECREDUCE_SEQ_F",
+        ]
+        .iter()
+        .any(|start| self.name.starts_with(start))
     }
 
     /// A number below 3 that the operand at `at` shares with all that must be of its kind.

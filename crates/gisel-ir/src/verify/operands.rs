@@ -2,8 +2,8 @@
 
 use super::{Checked, Subject, breach};
 use crate::{
-    Function, Inst, InstFault, Ir, Kind, Opcode, Operand, OperandList, OperandSpec, Properties, RegFlags,
-    Standard, Type, Typing,
+    Function, Inst, InstFault, Ir, Kind, Opcode, Operand, OperandList, OperandSpec, Properties,
+    RegFlags, Standard, Type, Typing,
 };
 use alloc::{format, string::ToString, vec::Vec};
 

@@ -11,7 +11,10 @@ use gisel_ir::{
 
 impl Environment for Function {
     fn platform(&self) -> Option<Platform<'_>> {
-        self.ir.platform().or_else(|| self.module.platform())
+        self.ir.platform().or_else(|| {
+            let Platform { triple, big_endian, .. } = self.module.platform()?;
+            Some(Platform::new(triple, self.pointer_bits(0), big_endian))
+        })
     }
 
     fn calling_convention(&self) -> Option<&str> {
@@ -25,7 +28,7 @@ impl Environment for Function {
             return self.ir.accesses_argument_stack(inst);
         };
         let mut cursor = Cursor::within(&self.text, *self.access_texts.get(number as usize)?);
-        let base = AccessParts::read(&mut cursor, &self.module).ok()?.base(&self.text)?;
+        let base = AccessParts::read(&mut cursor, self).ok()?.base(&self.text)?;
         Some(base == "stack")
     }
 

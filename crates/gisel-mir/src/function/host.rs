@@ -16,6 +16,7 @@ const INVOKE: &str = "it has an `invoke`, and llc cannot resume such a function 
 
 impl SelectHost for Function {
     fn admit(&self) -> Result<(), (Inst, Refusal)> {
+        self.ir.admit()?;
         if !self.header.declaration.is_some_and(|id| self.module.has_personality(id)) {
             return Ok(());
         }
@@ -82,7 +83,7 @@ impl SelectHost for Function {
         }
         // The selector takes a generic opcode that its table lacks for the target's, and so does not
         // know that types still matter.
-        let retypes = |result| self.ty(result) != self.ty(merges.resolve(result));
+        let retypes = |result| self.exact_ty(result) != self.exact_ty(merges.resolve(result));
         if self.changes.selected || !merges.merged().any(retypes) {
             self.ir.merge_copies(merges);
         }
@@ -97,7 +98,9 @@ impl Function {
     fn note_inline_asm(&mut self, inst: Inst) {
         let extra = match self.operand(inst, 1) {
             Some(Operand::Opaque(id)) => self.pools.opaque.get(id as usize).and_then(|&text| {
-                Cursor::within(&self.text, text).digits().map(|extra| extra as i64)
+                let is_named = text.of(&self.text).split(' ').any(|word| word == "alignstack");
+                let number = Cursor::within(&self.text, text).digits();
+                number.map(|extra| extra as i64).or(is_named.then_some(ALIGN_STACK))
             }),
             operand => operand.and_then(Operand::imm),
         };

@@ -49,7 +49,7 @@ impl Function {
             let Some((old, bank)) = old.and_then(|old| Some((old, self.bank(old)?))) else {
                 continue;
             };
-            let new = self.ir.add_reg(Register::new(self.ty(old)).in_bank(Some(bank)));
+            let new = self.ir.add_reg(Register::new(self.exact_ty(old)).in_bank(Some(bank)));
             self.add_before(user, Opcode::G_CONSTANT, [Operand::def(new), value]);
             self.ir.set_operand(user, index, new.into());
             // The new register's type must be written where the old one's was not.
@@ -73,7 +73,7 @@ impl Function {
             return;
         }
         self.changes.shows_copied_types = true;
-        self.ir.registers_mut().iter_mut().for_each(|data| data.ty = Type::NONE);
+        (0..self.num_regs() as u32).for_each(|reg| self.ir.set_ty(Reg(reg), Type::NONE));
         for copy in self.copies() {
             let is_part = matches!(self.operand(copy, 1), Some(Operand::Reg(_, it)) if it.sub != SubReg::NONE);
             let copy = is_part.then(|| self.split_physical_copy(copy)).flatten().unwrap_or(copy);
@@ -87,9 +87,7 @@ impl Function {
             };
             match bank.filter(|_| same_width && !is_part) {
                 // Only a type tells llc which of the bank's classes is meant.
-                Some(bank) if self.has_several_widths(bank) => {
-                    self.ir.registers_mut()[to.index()].ty = ty
-                }
+                Some(bank) if self.has_several_widths(bank) => self.ir.set_ty(to, ty),
                 None if source.reg().is_some() => {
                     self.ir.rewrite(copy, &NewInst::new(Opcode::ARITH_FENCE, &[result, source]));
                 }
@@ -154,7 +152,7 @@ impl Function {
         }
         if fits && mode.sub == SubReg::NONE {
             if ty.is_none() && self.width(reg) == Some(bits) {
-                self.ir.registers_mut()[reg.index()].ty = Type::scalar(bits);
+                self.ir.set_ty(reg, Type::scalar(bits));
             }
             return None;
         }
@@ -169,12 +167,12 @@ impl Function {
     /// the other side, if it is a register of the same kind.
     fn typed_move(&mut self, to: Reg, from: Reg) -> Option<Opcode> {
         let alike = self.bank(to) == self.bank(from) && self.width(to) == self.width(from);
-        match (self.ty(to), self.ty(from)) {
+        match (self.exact_ty(to), self.exact_ty(from)) {
             (Type::NONE, Type::NONE) => return None,
-            (Type::NONE, ty) if alike => self.ir.registers_mut()[to.index()].ty = ty,
-            (ty, Type::NONE) if alike => self.ir.registers_mut()[from.index()].ty = ty,
+            (Type::NONE, ty) if alike => self.ir.set_ty(to, ty),
+            (ty, Type::NONE) if alike => self.ir.set_ty(from, ty),
             (Type::NONE, _) | (_, Type::NONE) => return None,
-            (to, from) if to != from => return cast(to, from, alike),
+            (to, from) if !to.matches(from) => return cast(to, from, alike),
             _ => {}
         }
         Some(Opcode::COPY)

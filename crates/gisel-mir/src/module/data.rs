@@ -4,7 +4,7 @@ use super::Module;
 use super::globals::{Kind, read_linkage};
 use super::layout::Extent;
 use super::tokens::{Tokens, identity};
-use crate::constants::{float_format, parse_float};
+use crate::floats::{float_format, parse_float};
 use crate::limits::MAX_NESTING;
 use crate::text::Cursor;
 use num_bigint::BigInt;
@@ -107,9 +107,10 @@ impl Module {
                 None if matches!(text, "true" | "false") => {
                     Part::Number(u8::from(text == "true").into(), 1)
                 }
-                None => {
-                    Part::Number(text.parse().ok()?, type_name.strip_prefix('i')?.parse().ok()?)
-                }
+                None => Part::Number(
+                    text.parse().ok()?,
+                    type_name.strip_prefix(['i', 'b'])?.parse().ok()?,
+                ),
             }
         };
         parts.push((offset, part));
@@ -216,6 +217,11 @@ fn literal<'a>(cursor: &mut Cursor<'a>) -> &'a str {
     let start = cursor.at;
     while cursor.peek().is_ascii_alphanumeric() || matches!(cursor.peek(), b'-' | b'+' | b'.') {
         cursor.at += 1;
+    }
+    if cursor.eat_str("(0x") {
+        // The payload of a NaN.
+        cursor.word();
+        cursor.eat(b')');
     }
     let text = &cursor.text[start..cursor.at];
     cursor.skip_blanks();

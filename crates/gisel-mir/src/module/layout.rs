@@ -65,11 +65,17 @@ impl DataLayout {
         let narrow = ["arm", "thumb", "i386", "i486", "i586", "i686", "mips", "powerpc", "m68k"];
         if arch.contains("32") || (!arch.contains("64") && starts(&narrow)) {
             self.pointers.push((0, Pointer { bits: 32, align: 4 }));
+        } else if arch.contains("64") {
+            self.pointers.push((0, Pointer { bits: 64, align: 8 }));
         }
         let little = arch.ends_with("el") || arch.ends_with("le");
         self.big_endian = arch.ends_with("be")
             || arch.ends_with("eb")
             || (!little && starts(&["mips", "powerpc", "ppc", "sparc", "s390", "m68k"]));
+    }
+
+    pub(super) fn states_pointers(&self) -> bool {
+        self.explicit || !self.pointers.is_empty()
     }
 
     pub(super) fn pointer(&self, address_space: u32) -> Pointer {
@@ -132,7 +138,7 @@ impl Module {
         self.primitive(cursor).map(|(_, extent)| extent)
     }
 
-    /// The width and extent of an integer, a float or a pointer.
+    /// The width and extent of an integer, a byte type such as `b8`, a float or a pointer.
     fn primitive(&self, cursor: &mut Cursor<'_>) -> Option<(u64, Extent)> {
         let (kind, bits) = match cursor.word() {
             "half" | "bfloat" => (b'f', 16),
@@ -151,7 +157,7 @@ impl Module {
                 let bytes = u64::from(bits.div_ceil(8)).next_multiple_of(align);
                 return Some((bits.into(), Extent { bytes, align }));
             }
-            word => (b'i', word.strip_prefix('i')?.parse().ok()?),
+            word => (b'i', word.strip_prefix(['i', 'b'])?.parse().ok()?),
         };
         Some((bits, self.layout.extent(kind, bits)?))
     }

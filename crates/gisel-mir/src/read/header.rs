@@ -4,13 +4,14 @@ use super::fields::{self, Field, skip_space};
 use super::phrases::{Meanings, Phrase, word_end};
 use super::registers::RegisterList;
 use super::{typos, yaml};
+use crate::dialect::NEWER_KEYS;
 use crate::error::Fault;
 use crate::module::GlobalId;
 use crate::text::{Cursor, Span};
 use gisel_ir::{Block, FrameObject, JumpTable, Symbol, SymbolKind};
 use std::str::FromStr;
 
-/// The keys of LLVM 19 to 22, in the order in which it writes them.
+/// The keys of LLVM 19 to 23, in the order in which it writes them.
 #[rustfmt::skip]
 pub(crate) const KEYS: &[&str] = &[
     "name", "alignment", "exposesReturnsTwice", "legalized", "regBankSelected", "selected",
@@ -19,7 +20,7 @@ pub(crate) const KEYS: &[&str] = &[
     "hasEHFunclets", "isOutlined", "debugInstrRef", "failsVerification", "tracksDebugUserValues",
     "registers", "liveins", "calleeSavedRegisters", "frameInfo", "fixedStack", "stack",
     "entry_values", "callSites", "debugValueSubstitutions", "constants", "machineFunctionInfo",
-    "jumpTable", "machineMetadataNodes", "calledGlobals", "body",
+    "jumpTable", "machineMetadataNodes", "calledGlobals", "prefetch-targets", "body",
 ];
 
 #[derive(Clone, Copy)]
@@ -184,6 +185,12 @@ impl Header {
         let named =
             |field: &&Field| field.key.of(text) == key && KEYS[field.item as usize] == section;
         Some(unquoted(text, self.settings.iter().find(named)?.value).of(text))
+    }
+
+    pub(super) fn has_newer_key(&self, text: &str) -> bool {
+        let [field, key] = NEWER_KEYS;
+        self.setting(text, "frameInfo", field).is_some()
+            || self.entries.iter().any(|entry| !entry.unknown && KEYS[entry.rank] == key)
     }
 
     pub(crate) fn frame_slot(&self, id: u32) -> Option<&FrameSlot> {

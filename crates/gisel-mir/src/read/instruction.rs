@@ -3,11 +3,12 @@
 use super::body::Parser;
 use super::memory::AccessParts;
 use super::phrases::{Phrase, Word, input_end, word_end};
+use crate::Dialect;
 use crate::error::{Fault, Parsed};
 use crate::function::Source;
 use crate::text::Span;
 use gisel_ir::{Access, AccessSource, Function};
-use gisel_ir::{Block, Flags, Inst, Opcode, Operand, RegFlags, RegMode};
+use gisel_ir::{Block, Flags, Inst, Ir, Opcode, Operand, RegFlags, RegMode};
 use gisel_ir::{OperandSpec, Standard};
 
 /// The words that end an instruction's operands.
@@ -37,6 +38,8 @@ impl Parser<'_> {
         }
         if self.opcode == Opcode::CFI_INSTRUCTION {
             self.frame_directive()?;
+        } else if self.opcode == Opcode::SUBREG_TO_REG {
+            self.imply_immediate();
         }
         let mut more = !self.at_line_end() && !matches!(self.cursor.peek(), b':' | b'{');
         while more {
@@ -108,13 +111,10 @@ impl Parser<'_> {
         end == self.cursor.at
             && match operand {
                 Operand::PhysReg(reg, _) => !self.function.names.is_foreign_reg(reg),
-                _ => matches!(
-                    operand,
-                    Operand::Imm(_)
-                        | Operand::Int { .. }
-                        | Operand::Float { .. }
-                        | Operand::Predicate(_)
-                ),
+                Operand::Float { .. } => self.function.dialect() == Dialect::Llvm22,
+                _ => {
+                    matches!(operand, Operand::Imm(_) | Operand::Int { .. } | Operand::Predicate(_))
+                }
             }
     }
 
@@ -166,11 +166,35 @@ impl Parser<'_> {
         if Standard::of(self.opcode)
             .is_some_and(|standard| standard.results.fixed == [OperandSpec::Type0; 2])
             && let [Operand::Reg(first, _), Operand::Reg(second, _)] = *self.staged()
-            && let regs = self.function.ir.registers_mut()
-            && regs[second.index()].ty.is_none()
+            && self.function.ty(second).is_none()
         {
-            regs[second.index()].ty = regs[first.index()].ty;
+            let ty = self.function.exact_ty(first);
+            self.function.set_ty(second, ty);
         }
+    }
+
+    /// After LLVM 22 `SUBREG_TO_REG` has no first immediate. In memory it always has.
+    #[inline(never)]
+    fn imply_immediate(&mut self) {
+        if matches!(self.cursor.peek(), b'0'..=b'9' | b'-') {
+            self.function.signs.has_old_subreg = true;
+        } else {
+            self.function.signs.is_newer = true;
+            self.function.ir.stage_operand(Operand::Imm(0));
+        }
+    }
+
+    /// The opcode that `name` is the old or the new name of, if it has two. Each mention is a sign of
+    /// the dialect, so it is never remembered as a phrase.
+    fn renamed_opcode(&mut self, name: &str) -> Option<Opcode> {
+        let function = &mut *self.function;
+        let is_old = |opcode| function.names.opcode_name(opcode) == name;
+        let (opcode, new) =
+            Standard::RENAMED.into_iter().find(|it| it.1 == name || is_old(it.0))?;
+        function.signs.is_newer |= name == new;
+        function.signs.has_old_names |= name != new;
+        // A table that an older gisel compiled from a newer LLVM has the new name as its own.
+        Some(function.target().opcode(name).unwrap_or(opcode))
     }
 
     fn more_results(&mut self) -> Parsed<()> {
@@ -223,6 +247,9 @@ impl Parser<'_> {
             self.skip_gap();
             if first.is_ascii_lowercase() && self.cursor.rest().starts_with(b"G_") {
                 return Err(Fault::syntax(span, format!("`{text}` is not an instruction flag")));
+            }
+            if let Some(opcode) = self.renamed_opcode(text) {
+                return Ok(Word::Opcode(opcode));
             }
             if self.function.names.is_new_foreign_opcode(text) {
                 super::typos::check_opcode(span, self.cursor.text)?;
@@ -297,7 +324,7 @@ impl Parser<'_> {
         loop {
             self.skip_gap();
             let start = self.cursor.at;
-            let facts = AccessParts::read(&mut self.cursor, &self.function.module)?.facts;
+            let facts = AccessParts::read(&mut self.cursor, self.function)?.facts;
             let text = self.cursor.since(start);
             let source = AccessSource::Read(self.function.access_texts.len() as u32);
             self.function.access_texts.push(text);

@@ -1,9 +1,9 @@
 //! A memory access, such as `(volatile load (s32) from %ir.p + 4, align 2)`.
 
 use super::operand::read_offset;
-use super::registers::{bounded, read_type};
+use super::types::{bounded, read_type};
+use crate::Function;
 use crate::error::{Fault, Parsed};
-use crate::module::Module;
 use crate::text::{Cursor, Span};
 use gisel_ir::{AtomicOrdering, MemAccess, Type};
 
@@ -24,14 +24,14 @@ fn common_align(log2: u8, offset: i64) -> u8 {
 }
 
 impl AccessParts {
-    pub(crate) fn read(cursor: &mut Cursor<'_>, module: &Module) -> Parsed<AccessParts> {
+    pub(crate) fn read(cursor: &mut Cursor<'_>, function: &Function) -> Parsed<AccessParts> {
         cursor.expect(b'(')?;
         cursor.skip_blanks();
         let start = cursor.at;
         let mut facts = read_manner(cursor)?;
         let manner = cursor.since(start);
         if cursor.eat_token(b'(') {
-            facts.ty = read_type(cursor, module)?;
+            facts.ty = read_type(cursor, |space| function.pointer_bits(space))?;
             cursor.expect(b')')?;
         } else if cursor.peek().is_ascii_digit() {
             facts.ty = Type::scalar(

@@ -1,9 +1,11 @@
 //! One operand of an instruction.
 
 use super::body::Parser;
-use super::registers::bounded;
-use crate::constants::{float_format, narrow, parse_float, parse_words};
+use super::types::bounded;
+use crate::Dialect;
+use crate::constants::{narrow, parse_words};
 use crate::error::{Fault, Parsed};
+use crate::floats::{float_format, is_new_spelling, parse_exact, parse_float};
 use crate::limits::MAX_WIDE_CONSTANT_BYTES;
 use crate::module::identity;
 use crate::text::{Cursor, Span, unquote};
@@ -130,7 +132,7 @@ impl Parser<'_> {
             if self.cursor.word().is_empty() {
                 return Err(self.cursor.expected("a class, a bank or `_`"));
             }
-            self.set_home(reg, self.cursor.since(start))?;
+            self.set_class_or_bank(reg, self.cursor.since(start))?;
         }
         while self.cursor.eat_token(b'(') {
             if !self.tie(&mut mode)? {
@@ -274,12 +276,14 @@ impl Parser<'_> {
         };
         // llc explains the flag words of inline assembly, and nothing here needs their values.
         self.cursor.skip_blanks();
-        let in_assembly =
-            self.function.names.traits(self.opcode) & crate::names::traits::INLINE_ASM != 0;
-        if in_assembly && self.skip_comment() {
+        if self.is_assembly() && self.skip_comment() {
             return Ok(self.opaque(self.cursor.since(start)));
         }
         Ok(Operand::Imm(value))
+    }
+
+    fn is_assembly(&self) -> bool {
+        self.function.names.traits(self.opcode) & crate::names::traits::INLINE_ASM != 0
     }
 
     fn keyword(&mut self) -> Parsed<Operand> {
@@ -311,6 +315,11 @@ impl Parser<'_> {
             "distinct" | "dbg-instr-ref" | "liveout" | "lanemask" => self.rest_as_opaque(start),
             _ => match float_format(word) {
                 Some(format) => self.float(format),
+                // After LLVM 22 the flag words of inline assembly are spelt out: `regdef:GPR32`.
+                None if self.is_assembly() => {
+                    self.function.signs.is_newer = true;
+                    self.rest_as_opaque(start)
+                }
                 None => {
                     if self.cursor.peek() == b'(' {
                         self.bracketed()?;
@@ -433,11 +442,21 @@ impl Parser<'_> {
     fn float(&mut self, format: FloatFormat) -> Parsed<Operand> {
         self.cursor.skip_blanks();
         let start = self.cursor.at;
+        self.cursor.eat(b'+');
         while !self.cursor.word().is_empty() && self.cursor.eat(b'+') {}
+        if self.cursor.peek() == b'(' {
+            self.bracketed()?;
+        }
         let span = self.cursor.since(start);
-        let bits = parse_float(span.of(self.text), format).ok_or_else(|| {
+        let text = span.of(self.text);
+        self.function.signs.is_newer |= is_new_spelling(text);
+        let bits = match self.function.dialect() {
+            Dialect::Llvm22 => parse_exact(text, format),
+            Dialect::Llvm23 => parse_float(text, format),
+        };
+        let bits = bits.ok_or_else(|| {
             Fault::syntax(span, "expected a constant that this floating-point type holds exactly")
-                .with_help("LLVM writes other values as the hexadecimal bits of a double, such as 0x3FB99999A0000000")
+                .with_help("LLVM writes other values as the hexadecimal bits of a double, such as 0x3FB99999A0000000; only the dialect of LLVM 23 rounds a decimal")
         })?;
         Ok(match format.bits() {
             ..=64 => Operand::Float { bits: bits as u64, format },

@@ -3,7 +3,7 @@
 //! A body says `G_ADD`, `:gpr(s64)` or `implicit $x2` over and over. To find the end of such a
 //! phrase and look it up takes no branch that depends on what it says, which parsing it would.
 
-use crate::names::Home;
+use crate::names::ClassOrBank;
 use crate::text::{Chunk, Cursor, Marks, before};
 use gisel_ir::Register;
 use gisel_ir::{Flags, Opcode, Operand, Type};
@@ -87,8 +87,9 @@ pub(super) enum Word {
 /// What follows a register's number, as in `%5:gpr(s64)`.
 #[derive(Clone, Copy)]
 pub(super) struct Suffix {
-    pub(super) home: Option<Home>,
+    pub(super) class_or_bank: Option<ClassOrBank>,
     pub(super) ty: Type,
+    pub(super) has_kind: bool,
 }
 
 /// Up to a blank or the end of the line.

@@ -4,10 +4,10 @@ use super::body::Parser;
 use super::fields;
 use super::header::Item;
 use super::phrases::{Phrase, Suffix, item_end};
+use super::types::read_type;
 use crate::error::{Fault, Parsed};
 use crate::function::{Function, RegState};
-use crate::module::Module;
-use crate::names::Home;
+use crate::names::ClassOrBank;
 use crate::text::{Cursor, Span, is_word_byte, may_start_gap, short_number};
 use gisel_ir::{Ir, Register};
 use gisel_ir::{Opcode, Operand, Reg, RegMode, Type};
@@ -147,10 +147,11 @@ impl<'a> Parser<'a> {
             if self.function.reg_states[reg.index()] == RegState::Declared {
                 return Err(Fault::malformed(class, format!("%{number} is listed twice")));
             }
-            self.set_home(reg, class)?;
+            self.set_class_or_bank(reg, class)?;
             let Function { ir, names, phrases, .. } = &mut *self.function;
             let data = ir.registers()[reg.index()];
-            if let Some(phrase) = phrase.filter(|_| !names.is_foreign_home(Home::of(&data))) {
+            if let Some(phrase) = phrase.filter(|_| !names.is_foreign_class(ClassOrBank::of(&data)))
+            {
                 phrases.classes.add(phrase, data);
             }
         }
@@ -198,15 +199,21 @@ impl<'a> Parser<'a> {
         let index = self.staged().len();
         let Function { ir, reg_states, .. } = &mut *self.function;
         reg_states.get(number as usize).filter(|&&state| state == RegState::Declared)?;
-        let data = ir.registers_mut().get_mut(number as usize)?;
-        let typed = !suffix.ty.is_none();
-        let ty = if typed { suffix.ty } else { data.ty };
-        let agrees = data.ty.is_none() | (data.ty == ty);
-        (ends && agrees && suffix.home.is_none_or(|home| home == Home::of(data))).then_some(())?;
-        data.ty = ty;
+        let (reg, data) = (Reg(number as u32), ir.registers().get(number as usize)?);
+        let (typed, before) = (!suffix.ty.is_none(), data.exact_ty());
+        let ty = if typed { suffix.ty } else { before };
+        let agrees = before.is_none() | (before == ty);
+        (ends && agrees && suffix.class_or_bank.is_none_or(|given| given == ClassOrBank::of(data)))
+            .then_some(())?;
+        if ir.has_kinds() | suffix.has_kind {
+            ir.set_ty(reg, ty);
+        } else {
+            // This spares a function without kinds the work of taking each type apart.
+            ir.registers_mut()[reg.index()].ty = ty;
+        }
         self.typed |= u32::from(typed) << index.min(31);
         self.cursor.at = cursor.at;
-        Some(Operand::Reg(Reg(number as u32), mode))
+        Some(Operand::Reg(reg, mode))
     }
 
     /// Works out what the phrase that starts `at` says of a register, if it is a plain suffix.
@@ -214,16 +221,21 @@ impl<'a> Parser<'a> {
     fn suffix(&mut self, at: usize) -> Option<Suffix> {
         let phrase = Phrase::at(&Cursor { at, ..self.cursor }, item_end)?;
         let mut cursor = Cursor::within(self.text, Span::new(at, at + phrase.len));
-        let Function { names, module, phrases, .. } = &mut *self.function;
-        let mut suffix = Suffix { home: None, ty: Type::NONE };
+        let function = &mut *self.function;
+        let mut suffix = Suffix { class_or_bank: None, ty: Type::NONE, has_kind: false };
         if cursor.eat(b':') {
-            suffix.home =
-                Some(names.known_home(Some(cursor.word()).filter(|name| !name.is_empty())?)?);
+            suffix.class_or_bank = Some(
+                function
+                    .names
+                    .known_class_or_bank(Some(cursor.word()).filter(|name| !name.is_empty())?)?,
+            );
         }
-        if matches!(cursor.rest(), [b'(', b's' | b'p', ..]) && cursor.eat(b'(') {
-            suffix.ty = read_type(&mut cursor, module).ok().filter(|_| cursor.eat(b')'))?;
+        if matches!(cursor.rest(), [b'(', b's' | b'p' | b'i' | b'f', ..]) && cursor.eat(b'(') {
+            let ty = read_type(&mut cursor, |space| function.pointer_bits(space));
+            suffix.ty = ty.ok().filter(|_| cursor.eat(b')'))?;
+            suffix.has_kind = suffix.ty != suffix.ty.plain();
         }
-        cursor.is_done().then(|| phrases.suffixes.add(phrase, suffix))
+        cursor.is_done().then(|| function.phrases.suffixes.add(phrase, suffix))
     }
 
     /// Reads what follows a `%`.
@@ -297,19 +309,19 @@ impl<'a> Parser<'a> {
     }
 
     #[inline]
-    pub(super) fn set_home(&mut self, reg: Reg, name: Span) -> Parsed<()> {
+    pub(super) fn set_class_or_bank(&mut self, reg: Reg, name: Span) -> Parsed<()> {
         let (names, text) = (&mut self.function.names, name.of(self.text));
         if !text.bytes().all(is_word_byte) {
             return Err(Fault::syntax(name, "the name of a class or a bank must be one word"));
         }
-        let home = names.home(text).ok_or_else(|| Parser::too_many(name, "classes"))?;
+        let given = names.class_or_bank(text).ok_or_else(|| Parser::too_many(name, "classes"))?;
         let data = &mut self.function.ir.registers_mut()[reg.index()];
         let state =
             std::mem::replace(&mut self.function.reg_states[reg.index()], RegState::Declared);
         if state != RegState::Declared {
-            *data = home.given_to(*data, &names.target);
-        } else if Home::of(data) != home {
-            let before = names.home_name(Home::of(data));
+            *data = given.given_to(*data, &names.target);
+        } else if ClassOrBank::of(data) != given {
+            let before = names.class_or_bank_name(ClassOrBank::of(data));
             return Err(Fault::malformed(name, format!("this register was `{before}` before")));
         }
         Ok(())
@@ -318,9 +330,13 @@ impl<'a> Parser<'a> {
     #[inline]
     pub(super) fn read_register_type(&mut self, reg: Reg) -> Parsed<()> {
         let start = self.cursor.at;
-        let ty = read_type(&mut self.cursor, &self.function.module)?;
-        let before = std::mem::replace(&mut self.function.ir.registers_mut()[reg.index()].ty, ty);
-        if !before.is_none() && before != ty {
+        let ty = read_type(&mut self.cursor, |space| self.function.pointer_bits(space))?;
+        let before = self.function.exact_ty(reg);
+        // As in LLVM, the last of `s32` and `i32` counts. But `s16` must not turn a `bf16` into a half.
+        if !before.kind().is_unusual_float() {
+            self.function.set_ty(reg, ty);
+        }
+        if !before.is_none() && !before.matches(ty) {
             let message = format!("this register had the type {before} before");
             return Err(Fault::malformed(self.cursor.since(start), message));
         }
@@ -348,47 +364,5 @@ pub(super) fn tell_banks_from_classes(function: &mut Function) {
         if let Some(&(_, bank)) = namesake.filter(|_| !data.ty.is_none() && !selected) {
             *data = data.in_bank(Some(bank));
         }
-    }
-}
-
-#[inline]
-pub(super) fn read_type(cursor: &mut Cursor<'_>, module: &Module) -> Parsed<Type> {
-    if !cursor.eat(b'<') {
-        return element_type(cursor, module);
-    }
-    cursor.skip_blanks();
-    let scalable = cursor.eat_word("vscale") && cursor.eat_token(b'x');
-    let lanes = bounded(cursor, "the number of lanes", Type::MAX_LANES, "Type::MAX_LANES")?;
-    if lanes == 0 {
-        return Err(Fault::syntax(cursor.since(cursor.at - 1), "a vector needs at least one lane"));
-    }
-    cursor.expect(b'x')?;
-    cursor.skip_blanks();
-    let element = element_type(cursor, module)?;
-    cursor.expect(b'>')?;
-    Ok(if scalable { Type::scalable_vector(lanes, element) } else { Type::vector(lanes, element) })
-}
-
-#[inline]
-fn element_type(cursor: &mut Cursor<'_>, module: &Module) -> Parsed<Type> {
-    let numbered = cursor.ahead(1).is_ascii_digit();
-    if numbered && cursor.eat(b's') {
-        Ok(Type::scalar(bounded(cursor, "this width", Type::MAX_BITS, "Type::MAX_BITS")?))
-    } else if numbered && cursor.eat(b'p') {
-        let limit = Type::MAX_ADDRESS_SPACE;
-        let space = bounded(cursor, "this address space", limit, "Type::MAX_ADDRESS_SPACE")?;
-        Ok(Type::pointer(space, module.pointer_bits(space)))
-    } else {
-        Err(cursor.expected("a type such as `s32`, `p0` or `<4 x s32>`"))
-    }
-}
-
-#[inline]
-pub(super) fn bounded(cursor: &mut Cursor<'_>, what: &str, limit: u32, name: &str) -> Parsed<u32> {
-    let start = cursor.at;
-    match cursor.digits() {
-        Some(number) if number <= limit.into() => Ok(number as u32),
-        _ if cursor.at == start => Err(cursor.expected("a number")),
-        _ => Err(Fault::limit(cursor.since(start), what, limit, name)),
     }
 }

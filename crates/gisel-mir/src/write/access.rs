@@ -4,7 +4,10 @@ use super::push_offset;
 use crate::Function;
 use crate::read::AccessParts;
 use crate::text::Cursor;
-use gisel_ir::{Access, AccessSource, AtomicOrdering, Inst, Ir, MemAccess, Opcode, Properties};
+use gisel_ir::{
+    Access, AccessSource, AtomicOrdering, Domain, Inst, Ir, Kind, MemAccess, Opcode, Properties,
+    Type,
+};
 use std::fmt::Write;
 
 impl Function {
@@ -20,11 +23,14 @@ impl Function {
     }
 
     fn write_made_access(&self, out: &mut String, inst: Inst, index: usize) {
-        let Access { facts, source } = self.accesses(inst)[index];
+        let Access { mut facts, source } = self.accesses(inst)[index];
+        if self.has_kinds() && self.names.is_generic(self.opcode(inst)) {
+            facts.ty = self.with_kind_of_value(inst, facts.ty);
+        }
         let base = match source {
             AccessSource::Part(number, by) if (number as usize) < self.access_texts.len() => {
                 let mut cursor = Cursor::within(&self.text, self.access_texts[number as usize]);
-                if let Ok(parts) = AccessParts::read(&mut cursor, &self.module) {
+                if let Ok(parts) = AccessParts::read(&mut cursor, self) {
                     // It loses its metadata, which was about other bytes.
                     let AccessParts { facts, manner, base, offset, base_align_log2 } =
                         parts.moved(by, facts.ty);
@@ -39,6 +45,17 @@ impl Function {
             _ => "",
         };
         push_access(out, facts, &self.manner(inst, index, facts), (base, 0, facts.align_log2));
+    }
+
+    /// Rewrites give an access a plain type. It is that of the value, or else an integer.
+    fn with_kind_of_value(&self, inst: Inst, ty: Type) -> Type {
+        let mut values = self.operands(inst).filter_map(|it| Some(self.exact_ty(it.reg()?)));
+        match values.find(|value| value.address_space().is_none()) {
+            _ if ty != ty.plain() => ty,
+            Some(value) if value.element_bits() == ty.element_bits() => ty.with_kind(value.kind()),
+            _ if self.opcode(inst).domain(0, 0) == Domain::Float => ty.with_kind(Kind::Float),
+            _ => ty.with_kind(Kind::Integer),
+        }
     }
 
     /// The flags, the direction and the orderings of an access that was never text.
@@ -80,7 +97,7 @@ fn push_access(
     let _ = if ty.is_none() {
         write!(out, "({manner} unknown-size")
     } else {
-        write!(out, "({manner} ({ty})")
+        write!(out, "({manner} ({})", super::as_llc_reads(ty))
     };
     if !base.is_empty() {
         out.extend([" ", base]);

@@ -1,9 +1,10 @@
 //! Blocks, instructions and operands.
 
 use super::push_offset;
-use crate::constants::{push_float, push_int, push_wide_int};
+use crate::constants::{push_int, push_wide_int};
+use crate::floats::push_float;
 use crate::function::{Function, Source};
-use crate::names::{Home, UNNAMED};
+use crate::names::{ClassOrBank, UNNAMED};
 use crate::read::named_blocks;
 use crate::text::{Span, push_number, push_span, quote};
 use gisel_ir::Standard;
@@ -11,7 +12,7 @@ use gisel_ir::{
     Block, FrameObject, Inst, Opcode, Operand, PhysReg, Reg, RegFlags, RegMode, SubReg, Symbol,
     SymbolKind, TargetFlags, Type,
 };
-use gisel_ir::{Ir, Register};
+use gisel_ir::{Ir, Kind, Register};
 use std::fmt::Write;
 
 impl Function {
@@ -111,7 +112,14 @@ impl Function {
         if !flags.is_empty() {
             flags.names().for_each(|flag| out.extend([flag, " "]));
         }
-        self.names.push_opcode(out, self.opcode(inst));
+        let opcode = self.opcode(inst);
+        match self.renamed(opcode) {
+            Some(name) => out.push_str(name),
+            None => self.names.push_opcode(out, opcode),
+        }
+        if opcode == Opcode::SUBREG_TO_REG && self.writes_short_subreg() {
+            inputs = inputs.get(1..).unwrap_or_default();
+        }
         let mut first = true;
         let mut separate = |out: &mut String| {
             if std::mem::take(&mut first) { out.push(' ') } else { out.push_str(", ") }
@@ -186,10 +194,10 @@ impl Function {
             let unlisted = || self.reg_name(reg).is_some() || !self.lists_registers();
             if is_result || undefined || (mode.is_def() && unlisted()) {
                 out.push(':');
-                self.names.push_home(out, Home::of(data));
+                self.names.push_class_or_bank(out, ClassOrBank::of(data));
             }
             if typed || (undefined && !self.changes.selected) {
-                ty = data.ty;
+                ty = data.exact_ty();
             }
         } else if let Operand::PhysReg(reg, _) = operand {
             self.write_physical(out, reg);
@@ -244,10 +252,15 @@ impl Function {
             Operand::Imm(value) => push_number(out, value),
             Operand::Int { value, bits } => push_int(out, value, bits),
             Operand::WideInt { id, bits } => push_wide_int(out, self.wide_constant(id), bits),
-            Operand::Float { bits, format } => push_float(out, bits.into(), format),
+            Operand::Float { bits, format } => push_float(out, bits.into(), format, self.dialect()),
             Operand::WideFloat { id, format } => {
                 let words = self.wide_constant(id).iter().take(2).rev();
-                push_float(out, words.fold(0, |bits, &word| bits << 64 | u128::from(word)), format);
+                push_float(
+                    out,
+                    words.fold(0, |bits, &word| bits << 64 | u128::from(word)),
+                    format,
+                    self.dialect(),
+                );
             }
             Operand::Block(block) => write_block(out, block),
             Operand::Predicate(predicate) => out.push_str(predicate.text()),
@@ -324,11 +337,12 @@ fn write_flags(out: &mut String, mode: RegMode, is_result: bool) {
 }
 
 fn write_type(out: &mut String, ty: Type) {
-    if ty.is_vector() {
-        let _ = write!(out, "({ty})");
+    if ty.is_vector() || ty.kind().is_float() {
+        let _ = write!(out, "({})", super::as_llc_reads(ty));
         return;
     }
-    out.push_str(if ty.is_pointer() { "(p" } else { "(s" });
+    let scalar = if ty.kind() == Kind::Integer { "(i" } else { "(s" };
+    out.push_str(if ty.is_pointer() { "(p" } else { scalar });
     push_number(out, ty.address_space().unwrap_or(ty.element_bits()));
     out.push(')');
 }

@@ -1,7 +1,7 @@
 //! The keys of a function's document, in LLVM's order, with what passes have changed.
 
 use crate::function::{Function, RegState};
-use crate::names::{Home, traits};
+use crate::names::{ClassOrBank, traits};
 use crate::read::{KEYS, ListStyle};
 use crate::text::{Span, push_number};
 use gisel_ir::Reg;
@@ -100,7 +100,7 @@ impl Function {
             out.push_str("  - { id: ");
             push_number(out, id);
             out.push_str(", class: ");
-            self.names.push_home(out, Home::of(data));
+            self.names.push_class_or_bank(out, ClassOrBank::of(data));
             match list.extras.get(&id) {
                 None => list.style.push_tail(out),
                 Some(extras) => {

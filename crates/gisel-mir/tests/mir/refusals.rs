@@ -36,8 +36,8 @@ fn faults_of_syntax() {
                                ^ expected `,` or the end of the line, found `%`
         %0:_(s32) = G_ADD %s32,
                                ^ expected an operand, found the end of the line
-        %0:_(i32) = G_IMPLICIT_DEF
-             ^ expected a type such as `s32`, `p0` or `<4 x s32>`, found `i32`
+        %0:_(f24) = G_IMPLICIT_DEF
+             ^ expected a type such as `s32`, `i32`, `f64`, `p0` or `<4 x s32>`, found `f24`
         %0:_(<0 x s8>) = G_IMPLICIT_DEF
               ^ a vector needs at least one lane
         %0:_(s32) = nws G_ADD %s32, %s32

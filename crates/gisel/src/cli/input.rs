@@ -5,7 +5,7 @@ use super::message::{Message, Outcome};
 use super::source::{SourceArgs, expect_kind};
 use crate::BundledTarget;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
-use gisel_mir::{Function, Module, Reader};
+use gisel_mir::{Dialect, Function, Module, Reader};
 use gisel_targets::subtarget::{self, Request};
 use gisel_vm::{Features, Refusal, Table, TableKind, Target};
 use rustc_hash::FxHashMap;
@@ -46,6 +46,14 @@ enum RelocationModel {
     Pic,
 }
 
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum DialectName {
+    /// LLVM 19 to 22
+    Llvm22,
+    /// LLVM after 22
+    Llvm23,
+}
+
 /// What to compile for.
 #[derive(clap::Args)]
 pub(crate) struct TargetArgs {
@@ -61,6 +69,9 @@ pub(crate) struct TargetArgs {
     /// How code reaches addresses [default: as the file's IR module says]
     #[arg(long, value_name = "MODEL")]
     relocation_model: Option<RelocationModel>,
+    /// Which LLVM's MIR the file is [default: as it shows, or else llvm22]
+    #[arg(long, value_name = "D")]
+    dialect: Option<DialectName>,
     #[command(flatten)]
     pub(crate) source: SourceArgs,
 }
@@ -115,6 +126,15 @@ pub(crate) fn bundled_table(target: BundledTarget) -> Outcome<Table> {
 impl TargetArgs {
     pub(crate) fn open<'a>(&self, path: &Path, console: &mut Console<'a>) -> Outcome<MirFile<'a>> {
         let mut file = MirFile::open(path, console)?;
+        match self.dialect {
+            Some(DialectName::Llvm23) => file.reader.set_dialect(Dialect::Llvm23),
+            Some(DialectName::Llvm22) if file.reader.dialect() != Dialect::Llvm22 => {
+                let text = format!("--dialect is llvm22, but {} is MIR of a later LLVM", file.name);
+                let help = "output is in the dialect of the input; leave --dialect out";
+                return Err(Message::error(text).help(help).wrong_call());
+            }
+            _ => {}
+        }
         if self.table.is_none() && file.module().triple().is_none() && self.target.is_none() {
             // A file that is not MIR at all names no target either, and that is the fault to report.
             let mut function = Function::new(Target::default());
