@@ -61,10 +61,11 @@ def inline_memmove : GICombineRule<(defs root:$copy),
   (match (G_MEMMOVE ?, ?, GIConst:$size, ?):$copy), (apply (GIAction<"inlineCopy">))>;
 def inline_memset : GICombineRule<(defs root:$fill),
   (match (G_MEMSET ?, 0, GIConst:$size, ?):$fill), (apply (GIAction<"inlineClearing">))>;
+def expand_memset_inline : ByOpcode<"expandInlineFill", [G_MEMSET_INLINE]>;
 
 def loads : GICombineGroup<[
   extending_loads, load_and_mask, sext_trunc_sextload, sext_inreg_of_load,
   combine_extracted_vector_load, load_or_combine, combine_indexed_load_store,
-  inline_memcpy, inline_memmove, inline_memset, expand_memcpy_inline]>;
+  inline_memcpy, inline_memmove, inline_memset, expand_memcpy_inline, expand_memset_inline]>;
 
 def opt_brcond_by_inverting_cond : ByOpcode<"fallThrough", [G_BRCOND]>;

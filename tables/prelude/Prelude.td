@@ -14,7 +14,7 @@ include "prelude/instructions.td"
 include "prelude/intrinsics.td"
 include "prelude/target.td"
 
-// Writing rules.
+// Writing rules. The compiler writes opcodes.td itself, with a def for each generic opcode.
 include "prelude/opcodes.td"
 include "prelude/patterns.td"
 include "prelude/nodes.td"

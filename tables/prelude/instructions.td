@@ -38,3 +38,31 @@ class Instruction {
   bit isPreISelOpcode = false;
   bit variadicOpsAreDefs = false;
 }
+
+// An operand of a generic instruction. Those with one type index have one type.
+class TypedOperand<string kind> : Operand<untyped> {
+  let OperandType = kind;
+  bit IsPointer = false;
+  bit IsImmediate = false;
+}
+
+foreach index = 0...5 in {
+  def type#index : TypedOperand<"OPERAND_GENERIC_"#index>;
+  let IsPointer = true in def ptype#index : TypedOperand<"OPERAND_GENERIC_"#index>;
+}
+let IsImmediate = true in def untyped_imm_0 : TypedOperand<"OPERAND_GENERIC_IMM_0">;
+
+class StandardPseudoInstruction : Instruction {
+  let Namespace = "TargetOpcode";
+}
+
+// An opcode that selection must replace. A target derives its own from this too.
+class GenericInstruction : StandardPseudoInstruction {
+  let isPreISelOpcode = true;
+}
+
+// A def of this class came after the first release, when a table may have used its name already.
+// So a table's own def takes the name, and this one stays behind under another.
+class GIReplaceable {
+  string OriginalName = NAME;
+}

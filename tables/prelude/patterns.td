@@ -39,6 +39,8 @@ class GINodeEquiv<Instruction inst, SDNode equivalent> {
   bit CheckMMOIsAtomic = false;
   Instruction IfSignExtend = ?;
   Instruction IfZeroExtend = ?;
+  Instruction IfFPExtend = ?;
+  Instruction IfFPTrunc = ?;
   Instruction IfFloatingPoint = ?;
   Instruction IfConvergent = ?;
 }

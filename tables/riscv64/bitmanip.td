@@ -1,4 +1,4 @@
-// Zba, Zbb and Zbs. Each rule here must outrank the base rules that take the same instructions.
+// Zba, Zbb, Zbc and Zbs. Each rule here must outrank the base rules that take the same instructions.
 
 // `$d` is `$a` plus `$term`. Only G_ADD can have them the other way round.
 multiclass Sum<dag to, list<dag> term> {
@@ -69,6 +69,12 @@ let Predicates = [HasZbb] in {
     def keep_low_half   : Rule<(G_AND (i64 GPR:$d), $a, 0xffff), (ZEXT_H_RV64 $d, $a)>;
   }
 }
+
+let Predicates = [HasZbcOrZbkc] in {
+  def carryless_low  : Binary<G_CLMUL, CLMUL>;
+  def carryless_high : Binary<G_CLMULH, CLMULH>;
+}
+let Predicates = [HasZbc] in def carryless_reversed : Binary<G_CLMULR, CLMULR>;
 
 def all_but_high_bit : ImmLeaf<i64, [{ return isPowerOf2_64(~Imm) && !isInt<12>(Imm); }]>;
 

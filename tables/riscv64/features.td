@@ -13,6 +13,8 @@ def ExtF   : Extension<"F", [Zicsr]>;
 def ExtD   : Extension<"D", [ExtF]>;
 def Zba    : Extension<"Zba">;
 def Zbb    : Extension<"Zbb">;
+def Zbc    : Extension<"Zbc">;
+def Zbkc   : Extension<"Zbkc">;
 def Zbs    : Extension<"Zbs">;
 def ExtB   : Extension<"B", [Zba, Zbb, Zbs]>;
 def ExtG   : Extension<"G", [ExtM, ExtA, ExtD]>;
@@ -23,8 +25,9 @@ def LandingPads   : SubtargetFeature<"experimental-zicfilp", "HasLandingPads", "
 def TaggedGlobals : SubtargetFeature<"tagged-globals", "HasTaggedGlobals">;
 def FastUnaligned : SubtargetFeature<"unaligned-scalar-mem", "HasFastUnaligned">;
 
-foreach name = ["Zmmul", "M", "Zaamo", "Zalrsc", "F", "D", "Zba", "Zbb", "Zbs", "Zve32x"] in
+foreach name = ["Zmmul", "M", "Zaamo", "Zalrsc", "F", "D", "Zba", "Zbb", "Zbc", "Zbs", "Zve32x"] in
   def Has # name : Predicate<"Subtarget->has" # name # "()">;
+def HasZbcOrZbkc : Predicate<"Subtarget->hasZbc() || Subtarget->hasZbkc()">;
 def NoLandingPads : Predicate<"!Subtarget->hasLandingPads()">;
 
 include "subtargets.td"

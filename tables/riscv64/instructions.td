@@ -26,7 +26,7 @@ defm "" : Ops<["ADD", "ADDW", "SUB", "SUBW", "AND", "OR", "XOR", "SLT", "SLTU",
                "REM", "REMW", "REMU", "REMUW",
                "ADD_UW", "SH1ADD", "SH2ADD", "SH3ADD", "SH1ADD_UW", "SH2ADD_UW", "SH3ADD_UW",
                "ANDN", "ORN", "XNOR", "MIN", "MINU", "MAX", "MAXU", "ROL", "ROLW", "ROR", "RORW",
-               "BSET", "BCLR", "BINV", "BEXT"],
+               "BSET", "BCLR", "BINV", "BEXT", "CLMUL", "CLMULH", "CLMULR"],
               (outs GPR:$d), (ins GPR:$a, GPR:$b)>;
 defm "" : Ops<["ADDI", "ADDIW", "ANDI", "ORI", "XORI", "SLTI", "SLTIU",
                "SLLI", "SLLIW", "SRLI", "SRLIW", "SRAI", "SRAIW",

@@ -11,20 +11,23 @@ defm : GIProcessors<[ExtM, ExtA, ExtD], [
 defm : GIProcessors<[ExtM, ExtA, Zicsr], ["sifive-s21", "sifive-s51", "syntacore-scr3-rv64"]>;
 defm : GIProcessors<[ExtM, ExtA, ExtD, Zve32x], ["andes-ax45mpv"]>;
 defm : GIProcessors<[ExtM, ExtA, ExtD, ExtB, FastUnaligned], ["sifive-p450"]>;
-defm : GIProcessors<[ExtM, ExtA, ExtD, ExtB, Zve32x], ["xiangshan-kunminghu"]>;
+defm : GIProcessors<[ExtM, ExtA, ExtD, ExtB, Zbc, Zbkc, Zve32x], ["xiangshan-kunminghu"]>;
 defm : GIProcessors<[ExtM, ExtA, ExtD, Zba, Zbb], ["mips-p8700", "sifive-p550"]>;
 defm : GIProcessors<[ExtM, ExtA, ExtD, ExtB, Zve32x, FastUnaligned], [
-  "sifive-p470", "sifive-p670", "sifive-p870", "spacemit-x60", "tt-ascalon-d8"]>;
+  "sifive-p470", "sifive-p670", "sifive-p870", "tt-ascalon-d8"]>;
+defm : GIProcessors<[ExtM, ExtA, ExtD, ExtB, Zbc, Zbkc, Zve32x, FastUnaligned], ["spacemit-x60"]>;
 defm : GIProcessors<[ExtM, ExtA, ExtD, ExtB, Zve32x, LandingPads], ["sifive-x390"]>;
-defm : GIProcessors<[ExtM, ExtA, ExtD, Zba, Zbb, Zbs], ["veyron-v1", "xiangshan-nanhu"]>;
+defm : GIProcessors<[ExtM, ExtA, ExtD, Zba, Zbb, Zbs, Zbc], ["veyron-v1"]>;
+defm : GIProcessors<[ExtM, ExtA, ExtD, Zba, Zbb, Zbs, Zbc, Zbkc], ["xiangshan-nanhu"]>;
 defm : GIProcessors<[ExtM, ExtA, ExtD, Zba, Zbb, Zve32x], ["sifive-x280"]>;
-defm : GIProcessors<[ExtM, ExtA, ExtD, Zba, Zbb, Zbs, Zve32x], ["syntacore-scr7"]>;
+defm : GIProcessors<[ExtM, ExtA, ExtD, Zba, Zbb, Zbs, Zbc, Zbkc, Zve32x], ["syntacore-scr7"]>;
 
 // The values of -mattr that bring such a feature along.
 defm : GIOtherFeatures<[ExtD], ["q", "zcd"]>;
 defm : GIOtherFeatures<[ExtF], [
   "xandesbfhcvt", "xandesvpackfph", "zcf", "zfa", "zfbfmin", "zfh", "zfhmin"]>;
 defm : GIOtherFeatures<[Zaamo], ["zabha", "zacas"]>;
+defm : GIOtherFeatures<[Zbkc], ["zk", "zkn", "zks"]>;
 defm : GIOtherFeatures<[Zicsr], [
   "experimental-zicfiss", "smdbltrp", "ssdbltrp", "zce", "zcmt", "zdinx", "zfinx", "zhinx",
   "zhinxmin", "zicntr", "zihpm"]>;
@@ -85,8 +88,8 @@ defm : GIOtherFeatures<[], [
   "xsfvfbfexp16e", "xsifivecdiscarddlone", "xsifivecflushdlone", "xtheadba", "xtheadbb", "xtheadbs",
   "xtheadcmo", "xtheadcondmov", "xtheadfmemidx", "xtheadmac", "xtheadmemidx", "xtheadmempair",
   "xtheadsync", "xventanacondops", "xwchc", "za64rs", "za128rs", "zalasr", "zama16b", "zawrs",
-  "zbc", "zbkb", "zbkc", "zbkx", "zca", "zcb", "zclsd", "zcmop", "zcmp", "zexth-fusion",
+  "zbkb", "zbkx", "zca", "zcb", "zclsd", "zcmop", "zcmp", "zexth-fusion",
   "zextw-fusion", "zic64b", "zicbom", "zicbop", "zicboz", "ziccamoa", "ziccamoc", "ziccif",
   "zicclsm", "ziccrse", "zicond", "zifencei", "zihintntl", "zihintpause", "zilsd",
-  "zilsd-4byte-align", "zimop", "zk", "zkn", "zknd", "zkne", "zknh", "zkr", "zks", "zksed", "zksh",
+  "zilsd-4byte-align", "zimop", "zknd", "zkne", "zknh", "zkr", "zksed", "zksh",
   "zkt", "ztso", "zvkt"]>;

@@ -34,6 +34,7 @@ mod mir_pattern;
 mod model;
 mod options;
 mod places;
+mod prelude;
 mod results;
 pub mod rule;
 

@@ -40,11 +40,8 @@ pub enum Progress<'a> {
 
 impl Default for Options {
     fn default() -> Self {
-        let serve = |options: gisel_tablegen::Options, &(name, text): &(&str, &'static str)| {
-            options.builtin_file(name, text)
-        };
         Options {
-            tablegen: gisel_prelude::FILES.iter().fold(gisel_tablegen::Options::new(), serve),
+            tablegen: crate::prelude::options(),
             combiner: None,
             optimize: true,
             source_root: None,

@@ -62,6 +62,14 @@ impl Standard {
     }
 }
 
+impl Opcode {
+    /// Whether it came after the first release, so that a table may have an opcode of its own with
+    /// this name. For that table, the name means its own.
+    pub fn may_be_own(self) -> bool {
+        self > Opcode::PATCHABLE_TAIL_CALL
+    }
+}
+
 /// The opcodes whose names start with `G_` are the generic ones.
 const fn generic_if_named_so(name: &str) -> Properties {
     if matches!(name.as_bytes(), [b'G', b'_', ..]) { Properties::GENERIC } else { Properties::NONE }
@@ -303,4 +311,16 @@ standard! {
     Other (..Any) = (..Any) Free [UNKNOWN TERMINATOR BRANCH] => FAULTING_OP;
     Other (..Any) = (..Any) Free [SIDE_EFFECTS TERMINATOR RETURN] => PATCHABLE_RET;
     Other (..Any) = (..Any) Free [SIDE_EFFECTS RETURN] => PATCHABLE_TAIL_CALL;
+
+    // Those that LLVM added after 22.
+    Integer (Type0) = (Type1) SameLanes [] => G_CTLS;
+    Integer (Type0) = (Type0, Type0) Free [COMMUTATIVE] => G_CLMUL G_CLMULH G_CLMULR;
+    Load (Type0) = (Pointer1) NarrowAccess [MAY_LOAD] => G_FPEXTLOAD;
+    Store () = (Type0, Pointer1) NarrowAccess [MAY_STORE] => G_FPTRUNCSTORE;
+    BulkMemory () = (Pointer0, Type1, Type2) Free [MAY_STORE] => G_MEMSET_INLINE;
+    FloatCompare (Type0) = (Predicate, Type1, Type1) Compare [SIDE_EFFECTS MAY_RAISE_FP_EXCEPTION]
+        => G_STRICT_FCMP G_STRICT_FCMPS;
+    Atomic (Type0) = (Pointer1, Type0) Atomic [MAY_LOAD MAY_STORE]
+        => G_ATOMICRMW_FMAXIMUMNUM G_ATOMICRMW_FMINIMUMNUM;
+    Reduction (Type0) = (Type1) ScalarResult [] => G_VECREDUCE_FMAXIMUMNUM G_VECREDUCE_FMINIMUMNUM;
 }

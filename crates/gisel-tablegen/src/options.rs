@@ -14,6 +14,7 @@ pub struct Options {
     pub(crate) include_dirs: Vec<PathBuf>,
     pub(crate) defines: Vec<String>,
     pub(crate) builtin_files: Vec<(String, &'static str)>,
+    pub(crate) replaceable_class: Option<String>,
     pub(crate) dialect: Dialect,
     pub(crate) progress: Option<Arc<ProgressCallback>>,
 }
@@ -42,6 +43,16 @@ impl Options {
     #[must_use]
     pub fn builtin_file(mut self, name: impl Into<String>, text: &'static str) -> Self {
         self.builtin_files.push((name.into(), text));
+        self
+    }
+
+    /// Lets a def take the name of an earlier one that derives from `class`, if it does not derive
+    /// from it too. The earlier def stays, with `replaced.` before its name.
+    ///
+    /// So a library can gain defs without breaking the files that have their own of those names.
+    #[must_use]
+    pub fn replaceable_class(mut self, class: impl Into<String>) -> Self {
+        self.replaceable_class = Some(class.into());
         self
     }
 

@@ -18,7 +18,7 @@ foreach width = IntWidths in {
 
   foreach stem = ["LSLV", "LSRV", "ASRV", "RORV", "SDIV", "UDIV"] in
     def stem#L#"r" : Computes<[R], [R, R]>;
-  foreach stem = ["CLZ", "RBIT", "REV", "REV16"] in def stem#L#"r" : Computes<[R], [R]>;
+  foreach stem = ["CLS", "CLZ", "RBIT", "REV", "REV16"] in def stem#L#"r" : Computes<[R], [R]>;
   foreach stem = ["MADD", "MSUB"] in def stem#L#"rrr" : Computes<[R], [R, R, R]>;
   foreach stem = ["UBFM", "SBFM"] in def stem#L#"ri" : Computes<[R], [R, Imm, Imm]>;
   def BFM#L#ri : Updates<R, [R, Imm, Imm]>;

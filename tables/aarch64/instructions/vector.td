@@ -15,8 +15,9 @@ foreach v = Arrangements in {
 
 foreach v = NarrowLaneArrangements in {
   defvar R = v.Regs;
-  def CLZ#v.Ints : Computes<[R], [R]>;
+  foreach stem = ["CLS", "CLZ"] in def stem#v.Ints : Computes<[R], [R]>;
   def MUL#v.Ints : Computes<[R], [R, R]>;
+  if !eq(v.Lane.Bits, 8) then def PMUL#v.Ints : Computes<[R], [R, R]>;
   foreach stem = ["MLA", "MLS"] in def stem#v.Ints : Updates<R, [R, R]>;
   foreach sign = ["S", "U"] in
     foreach stem = ["MIN", "MAX", "ABD", "HADD", "RHADD"] in

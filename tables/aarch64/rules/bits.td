@@ -73,6 +73,8 @@ foreach width = IntWidths in {
 
   def leading_zeros_#width : Rule<
     (match (G_CTLZ width.Type:$dst, width.Type:$a)), (apply (Op<"CLZ" # L # "r">.Code $dst, $a))>;
+  def leading_signs_#width : Rule<
+    (match (G_CTLS width.Type:$dst, width.Type:$a)), (apply (Op<"CLS" # L # "r">.Code $dst, $a))>;
   def reverse_bits_#width : Rule<
     (match (G_BITREVERSE width.Type:$dst, $a)), (apply (Op<"RBIT" # L # "r">.Code $dst, $a))>;
   def reverse_bytes_#width : Rule<

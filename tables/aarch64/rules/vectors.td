@@ -73,7 +73,9 @@ foreach v = Arrangements in {
 foreach v = NarrowLaneArrangements in {
   defvar T = v.Type;
   def G_CTLZ_#v : Conversion<G_CTLZ, T, T, "CLZ" # v.Ints>;
+  def G_CTLS_#v : Conversion<G_CTLS, T, T, "CLS" # v.Ints>;
   def G_MUL_#v : Binary<G_MUL, T, "MUL" # v.Ints>;
+  if !eq(v.Lane.Bits, 8) then def G_CLMUL_#v : Binary<G_CLMUL, T, "PMUL" # v.Ints>;
   foreach sum = [plus, minus] in
     def sum#"_product_"#v : Rule<
       (match !con((sum.Opcode T:$dst, $a, (G_MUL $b, $c):$product), sum.Options),

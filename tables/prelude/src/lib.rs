@@ -10,7 +10,8 @@ macro_rules! files {
     };
 }
 
-/// Each file's name in an `include`, and its text.
+/// Each file's name in an `include`, and its text. The compiler adds `opcodes.td`, which it writes
+/// from the opcode table.
 pub const FILES: &[(&str, &str)] = files! {
     "Prelude.td"
     "types.td"
@@ -20,7 +21,6 @@ pub const FILES: &[(&str, &str)] = files! {
     "instructions.td"
     "intrinsics.td"
     "target.td"
-    "opcodes.td"
     "patterns.td"
     "nodes.td"
     "fragments.td"

@@ -25,6 +25,8 @@ fn applied(opcode: O) -> Option<O> {
         O::G_ATOMICRMW_FMIN => O::G_FMINNUM,
         O::G_ATOMICRMW_FMAXIMUM => O::G_FMAXIMUM,
         O::G_ATOMICRMW_FMINIMUM => O::G_FMINIMUM,
+        O::G_ATOMICRMW_FMAXIMUMNUM => O::G_FMAXIMUMNUM,
+        O::G_ATOMICRMW_FMINIMUMNUM => O::G_FMINIMUMNUM,
         _ => return None,
     })
 }
@@ -32,30 +34,26 @@ fn applied(opcode: O) -> Option<O> {
 impl<'a> Machine<'a, '_> {
     /// Runs `inst` if it is one of this file's.
     pub(super) fn access(&mut self, inst: Inst, opcode: O, operands: &[Operand]) -> Step<bool> {
-        match opcode {
-            O::G_LOAD | O::G_SEXTLOAD | O::G_ZEXTLOAD => {
+        match opcode.family() {
+            Family::Load => {
                 let address = self.address(operands[1])?;
                 self.load(inst, opcode, operands[0], address)?;
             }
-            O::G_STORE => {
+            Family::Store => {
                 let (value, address) = (self.read(operands[0])?, self.address(operands[1])?);
-                self.store(inst, &value, address)?;
+                self.store(inst, opcode, &value, address)?;
             }
-            O::G_INDEXED_LOAD | O::G_INDEXED_SEXTLOAD | O::G_INDEXED_ZEXTLOAD => {
+            Family::Indexed if opcode == O::G_INDEXED_STORE => {
+                let value = self.read(operands[1])?;
+                let address = self.step_base(operands[0], &operands[2..])?;
+                self.store(inst, opcode, &value, address)?;
+            }
+            Family::Indexed => {
                 let address = self.step_base(operands[1], &operands[2..])?;
                 self.load(inst, opcode, operands[0], address)?;
             }
-            O::G_INDEXED_STORE => {
-                let value = self.read(operands[1])?;
-                let address = self.step_base(operands[0], &operands[2..])?;
-                self.store(inst, &value, address)?;
-            }
-            O::G_MEMCPY | O::G_MEMCPY_INLINE | O::G_MEMMOVE | O::G_MEMSET | O::G_BZERO => {
-                self.block(inst, opcode, operands)?;
-            }
-            _ if opcode.family() == Family::Atomic => {
-                self.atomic(inst, opcode, operands)?;
-            }
+            Family::BulkMemory => self.block(inst, opcode, operands)?,
+            Family::Atomic => self.atomic(inst, opcode, operands)?,
             _ => return Ok(false),
         }
         Ok(true)
@@ -173,34 +171,40 @@ impl<'a> Machine<'a, '_> {
         Value::new(ty, lanes.collect())
     }
 
+    /// Casts each lane of `value` by `opcode`.
+    fn cast(&mut self, opcode: O, mut value: Value, ty: Type) -> Step<Value> {
+        let op = Operation { results: [ty; 2], ..Operation::on(opcode, Flags::NONE, value.ty) };
+        for lane in value.lanes_mut() {
+            [*lane, _] = self.operate(&op, &[&*lane])?;
+        }
+        value.ty = ty;
+        Ok(value)
+    }
+
     fn load(&mut self, inst: Inst, opcode: O, result: Operand, address: u64) -> Step {
         let ty = self.ty(result);
         let facts = self.facts(inst, ty);
         let stored = self.stored_type(&facts, ty)?;
         self.announce(inst, "load", &facts, address, self.width(stored).div_ceil(8), Vec::new());
-        let mut value = self.fetch(address, stored, facts.invariant)?;
-        let extension = match opcode {
-            O::G_SEXTLOAD | O::G_INDEXED_SEXTLOAD => Some(O::G_SEXT),
-            O::G_ZEXTLOAD | O::G_INDEXED_ZEXTLOAD => Some(O::G_ZEXT),
-            _ => None,
+        let value = self.fetch(address, stored, facts.invariant)?;
+        let value = match opcode {
+            O::G_SEXTLOAD | O::G_INDEXED_SEXTLOAD => self.cast(O::G_SEXT, value, ty)?,
+            O::G_ZEXTLOAD | O::G_INDEXED_ZEXTLOAD => self.cast(O::G_ZEXT, value, ty)?,
+            O::G_FPEXTLOAD => self.cast(O::G_FPEXT, value, ty)?,
+            _ if stored != ty => self.resized(&value, ty),
+            _ => value,
         };
-        if let Some(extension) = extension {
-            let op =
-                Operation { results: [ty; 2], ..Operation::on(extension, Flags::NONE, stored) };
-            for lane in value.lanes_mut() {
-                [*lane, _] = self.operate(&op, &[&*lane])?;
-            }
-            value.ty = ty;
-        } else if stored != ty {
-            value = self.resized(&value, ty);
-        }
         self.set(result, value);
         Ok(())
     }
 
-    fn store(&mut self, inst: Inst, value: &Value, address: u64) -> Step {
+    fn store(&mut self, inst: Inst, opcode: O, value: &Value, address: u64) -> Step {
         let facts = self.facts(inst, value.ty);
-        let value = self.resized(value, self.stored_type(&facts, value.ty)?);
+        let stored = self.stored_type(&facts, value.ty)?;
+        let value = match opcode {
+            O::G_FPTRUNCSTORE => self.cast(O::G_FPTRUNC, value.clone(), stored)?,
+            _ => self.resized(value, stored),
+        };
         let bytes = self.bytes_of(&value);
 
         // As one number, so that the trace does not depend on the type that carried the bits.
@@ -286,11 +290,13 @@ impl<'a> Machine<'a, '_> {
         }
         let function = self.frame.function;
         let is_volatile = |at| function.memory(inst, at).is_some_and(|access| access.volatile);
-        if opcode == O::G_MEMCPY_INLINE
+        if matches!(opcode, O::G_MEMCPY_INLINE | O::G_MEMSET_INLINE)
             && self.settings.role != Role::Program
             && (0..2).any(is_volatile)
         {
-            return unsupported("the back end chooses the accesses of a volatile inline copy");
+            return unsupported(
+                "the back end chooses the accesses of a volatile inline copy or fill",
+            );
         }
         self.announce(
             inst,
@@ -302,7 +308,7 @@ impl<'a> Machine<'a, '_> {
         );
         match opcode {
             O::G_BZERO => self.fill(to, Byte::Bits(0), size),
-            O::G_MEMSET => {
+            O::G_MEMSET | O::G_MEMSET_INLINE => {
                 let byte = self.resized(&inputs[1], Type::scalar(8));
                 let byte = self.bytes_of(&byte)[0];
                 self.fill(to, byte, size)

@@ -171,7 +171,7 @@ impl Machine<'_, '_> {
         let integer = || a.is_finite().then(|| real::to_integer(a, rounding(op.opcode)));
         let in_range = || integer().filter(|integer| integer.fits(bits, signed));
         let result = match op.opcode {
-            O::G_FCMP => {
+            O::G_FCMP | O::G_STRICT_FCMP | O::G_STRICT_FCMPS => {
                 // A predicate has a bit for each outcome.
                 let outcome = match a.partial_cmp(&b) {
                     Some(Ordering::Equal) => 1,

@@ -88,6 +88,9 @@ pub(super) fn compute(
         O::G_OR => unless(has(Flags::DISJOINT) && !(x & y).is_zero(), x | y),
         O::G_XOR => Some(x ^ y),
         O::G_UMULH | O::G_SMULH => Some((a * b).shr(bits)),
+        O::G_CLMUL => Some(carryless_product(x, y)),
+        O::G_CLMULH => Some(carryless_product(x, y).shr(bits)),
+        O::G_CLMULR => Some(carryless_product(x, y).shr(bits - 1)),
         O::G_UMIN | O::G_SMIN => Some(a.min(b).clone()),
         O::G_UMAX | O::G_SMAX => Some(a.max(b).clone()),
         O::G_UADDSAT | O::G_SADDSAT => Some((a + b).saturate(bits, signed)),
@@ -135,6 +138,10 @@ pub(super) fn compute(
         }
         O::G_BSWAP => Some(reverse(x, bits, 8)),
         O::G_BITREVERSE => Some(reverse(x, bits, 1)),
+        O::G_CTLS => count(
+            &|| (0..bits - 1).rev().take_while(|&at| x.bit(at) == x.bit(bits - 1)).count(),
+            false,
+        ),
         O::G_CTPOP => count(&|| (0..bits).filter(|&at| x.bit(at)).count(), false),
         O::G_CTLZ | O::G_CTLZ_ZERO_UNDEF => {
             count(&|| (bits - x.length()) as usize, op.opcode != O::G_CTLZ)
@@ -228,4 +235,9 @@ fn scale(op: &Operation) -> Step<u32> {
 /// numbers, and to give a poison input a value would be wrong.
 fn fixed_point(exact: Number, bits: u32, signed: bool, saturates: bool) -> Option<Number> {
     (saturates || exact.fits(bits, signed)).then(|| exact.saturate(bits, signed))
+}
+
+/// Long multiplication, with exclusive or in the place of addition.
+fn carryless_product(x: &Number, y: &Number) -> Number {
+    (0..y.length()).filter(|&at| y.bit(at)).fold(Number::ZERO, |sum, at| sum ^ &x.shl(at))
 }

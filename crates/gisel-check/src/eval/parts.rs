@@ -25,6 +25,8 @@ fn reduction(opcode: O) -> Option<O> {
         O::G_VECREDUCE_FMIN => O::G_FMINNUM,
         O::G_VECREDUCE_FMAXIMUM => O::G_FMAXIMUM,
         O::G_VECREDUCE_FMINIMUM => O::G_FMINIMUM,
+        O::G_VECREDUCE_FMAXIMUMNUM => O::G_FMAXIMUMNUM,
+        O::G_VECREDUCE_FMINIMUMNUM => O::G_FMINIMUMNUM,
         _ => return None,
     })
 }

@@ -4,6 +4,7 @@ use super::constants::plain_word;
 use super::{Analysis, Booleans, Constants, Defined, KnownBits, MAX_KNOWN_BITS, fan_out};
 use crate::Int;
 use crate::int::word_mask;
+use gisel_vm::ir::Family;
 use gisel_vm::{Inst, Ir, Opcode, Operand, Query, Reg, RegMode, SubReg};
 
 /// A shift with more possible amounts than this is judged by its least amount alone.
@@ -123,7 +124,7 @@ impl<I: Ir> Transfer<'_, I> {
         use Opcode as O;
         let (ir, def, bits) = (self.ir, self.def, self.bits);
         let opcode = ir.opcode(def);
-        let has_carry = (O::G_UADDO..=O::G_SSUBE).contains(&opcode);
+        let has_carry = opcode.family() == Family::Overflow;
         if ir.reg(def, 0) != Some(self.reg) && opcode != O::G_UNMERGE_VALUES {
             return self.boolean().filter(|_| has_carry);
         }
@@ -207,6 +208,11 @@ impl<I: Ir> Transfer<'_, I> {
             O::G_CTTZ | O::G_CTTZ_ZERO_UNDEF => {
                 KnownBits::at_most(bits, self.input(1)?.one.trailing_zeros())
             }
+            O::G_CTLS => KnownBits::at_most(bits, self.input(1)?.bits() - 1),
+            O::G_CLMUL => {
+                let low = self.input(1)?.trailing_zeros() + self.input(2)?.trailing_zeros();
+                KnownBits::zeros(bits, 0, low.min(bits))
+            }
             O::G_ABS => {
                 let value = self.input(1)?;
                 if value.is_non_negative() {
@@ -216,7 +222,9 @@ impl<I: Ir> Transfer<'_, I> {
                 }
             }
             O::G_UMIN | O::G_UMAX | O::G_SMIN | O::G_SMAX => self.extreme(opcode)?,
-            O::G_ICMP | O::G_FCMP | O::G_IS_FPCLASS => self.boolean()?,
+            _ if matches!(opcode.family(), Family::Compare | Family::FloatCompare) => {
+                self.boolean()?
+            }
 
             O::G_MERGE_VALUES if !ir.ty(self.reg).is_vector() => {
                 let mut whole = KnownBits::unknown(bits);

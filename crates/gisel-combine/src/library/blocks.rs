@@ -1,5 +1,5 @@
 //! Copies and clearings of a few bytes, for which loads and stores are shorter than a call, and
-//! copies that may not become a call.
+//! copies and fills that may not become a call.
 
 use crate::{Constants, Helpers, Rewrite};
 use alloc::vec::Vec;
@@ -10,6 +10,9 @@ use gisel_vm::{Args, Ir, MemAccess, Memory, Opcode, Reg, Type};
 const MAX_COPIED: usize = 2;
 const MAX_CLEARED: usize = 4;
 
+/// The types in which memory is filled, widest first.
+const WORDS: [Type; 4] = [Type::scalar(64), Type::scalar(32), Type::scalar(16), Type::scalar(8)];
+
 /// The accesses of the root, which come in this order.
 const WRITE: u8 = 0;
 const READ: u8 = 1;
@@ -18,6 +21,7 @@ pub(super) fn register(helpers: &mut Helpers) {
     helpers.add("inlineCopy", copy);
     helpers.add("inlineClearing", clear);
     helpers.add("expandInlineCopy", expand);
+    helpers.add("expandInlineFill", fill);
 }
 
 #[derive(Clone, Copy)]
@@ -65,11 +69,44 @@ fn clear(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
     let [to, value, size] = cx.regs(cx.root())?;
     cx.int(value)?.is_zero().then_some(())?;
     let sides = [(Opcode::G_STORE, to, access(cx, WRITE)?)];
-    for piece in cover(cx, size, &[64, 32, 16, 8].map(Type::scalar), &sides, MAX_CLEARED)? {
+    for piece in cover(cx, size, &WORDS, &sides, MAX_CLEARED)? {
         let zero = cx.build_int(piece.ty, 0);
         build_store(cx, zero, to, piece);
     }
     cx.erase(cx.root())
+}
+
+/// `G_MEMSET_INLINE` becomes stores of words that have its byte in each place.
+fn fill(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
+    const EACH_BYTE: i64 = 0x0101_0101_0101_0101;
+    let root = cx.root();
+    let [to, byte, size] = cx.regs(root)?;
+    (cx.ty(byte) == Type::scalar(8)).then_some(())?;
+    let constant = cx.int(byte).and_then(|byte| byte.to_u64());
+    // A product that the target cannot make in one instruction might become a call.
+    let spreads = |&ty: &Type| constant.is_some() || cx.is_legal(Opcode::G_MUL, &[ty]);
+    let types = &WORDS[WORDS.iter().position(spreads).unwrap_or(WORDS.len() - 1)..];
+    let sides = [(Opcode::G_STORE, to, cx.memory(root, WRITE.into())?)];
+    let pieces = cover(cx, size, types, &sides, cx.plan.left.pieces as usize)?;
+    cx.spend_pieces(pieces.len() as u64)?;
+    let mut product = None;
+    for run in pieces.chunk_by(|a, b| a.ty == b.ty) {
+        let (ty, widest) = (run[0].ty, types[0]);
+        let value = match constant {
+            _ if ty.bits() == 8 => byte,
+            Some(constant) => cx.build_int(ty, EACH_BYTE.wrapping_mul(constant as i64)),
+            None => {
+                let product = *product.get_or_insert_with(|| {
+                    let factors =
+                        [cx.build(Opcode::G_ZEXT, widest, [byte]), cx.build_int(widest, EACH_BYTE)];
+                    cx.build(Opcode::G_MUL, widest, factors)
+                });
+                if ty == widest { product } else { cx.build(Opcode::G_TRUNC, ty, [product]) }
+            }
+        };
+        run.iter().for_each(|&piece| build_store(cx, value, to, piece));
+    }
+    cx.erase(root)
 }
 
 fn access(cx: &Rewrite<'_>, index: u8) -> Option<MemAccess> {

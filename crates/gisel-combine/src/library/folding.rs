@@ -44,6 +44,9 @@ fn binary(opcode: O, a: &Int, b: &Int) -> Option<Int> {
         O::G_SREM => a.sdivrem(b)?.1,
         O::G_UMULH => (&a.zext(2 * bits) * &b.zext(2 * bits)).extract(bits, bits),
         O::G_SMULH => (&a.sext(2 * bits) * &b.sext(2 * bits)).extract(bits, bits),
+        O::G_CLMUL => carryless_product(a, b).zext(bits),
+        O::G_CLMULH => carryless_product(a, b).extract(bits, bits),
+        O::G_CLMULR => carryless_product(a, b).extract(bits - 1, bits),
         O::G_UMIN => pick(a.cmp_unsigned(b).is_lt()),
         O::G_UMAX => pick(a.cmp_unsigned(b).is_gt()),
         O::G_SMIN => pick(a.cmp_signed(b).is_lt()),
@@ -54,6 +57,14 @@ fn binary(opcode: O, a: &Int, b: &Int) -> Option<Int> {
         O::G_SSUBSAT => saturated(a.exactly(b, true, |a, b| a - b), signed_bound()),
         _ => return None,
     })
+}
+
+/// The whole product of two polynomials over GF(2), at twice their width.
+fn carryless_product(a: &Int, b: &Int) -> Int {
+    let a = a.zext(2 * a.bits());
+    (0..b.active_bits())
+        .filter(|&at| b.bit(at))
+        .fold(Int::zero(a.bits()), |sum, at| &sum ^ &a.shl(at))
 }
 
 /// `a op b`, if both are constants and every lane has a value.
@@ -98,6 +109,7 @@ fn fold_unary(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
             O::G_ABS => x.abs(),
             O::G_BSWAP if bits.is_multiple_of(8) => x.swap_bytes(),
             O::G_BITREVERSE => x.reverse_bits(),
+            O::G_CTLS => count(x.sign_bits() - 1),
             O::G_CTPOP => count(x.count_ones()),
             O::G_CTLZ | O::G_CTLZ_ZERO_UNDEF => count(x.leading_zeros()),
             O::G_CTTZ | O::G_CTTZ_ZERO_UNDEF => count(x.trailing_zeros()),

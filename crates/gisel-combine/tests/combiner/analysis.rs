@@ -6,7 +6,7 @@ use gisel_check::eval::{
 use gisel_check::internal::{Inputs, Outside, Rng, random_function};
 use gisel_combine::{Booleans, Defined, Int, KnownBits, internal::Analysis};
 use gisel_mir::Function;
-use gisel_vm::ir::Standard;
+use gisel_vm::ir::{Family, Standard};
 use gisel_vm::{Ir, Opcode, Predicate, Reg, Target, Type};
 use std::{env, sync::Arc};
 
@@ -129,24 +129,34 @@ fn check(function: &Function, booleans: Booleans, rng: &mut Rng) -> usize {
     runs
 }
 
+/// The opcodes of the families that the analyses know only in part.
+#[rustfmt::skip]
+const OTHERS: &[Opcode] = {
+    use Opcode as O;
+    &[
+        O::G_FREEZE, O::G_UNMERGE_VALUES, O::G_MERGE_VALUES, O::G_BUILD_VECTOR, O::G_BUILD_VECTOR_TRUNC,
+        O::G_CONCAT_VECTORS, O::G_INSERT_VECTOR_ELT, O::G_EXTRACT_VECTOR_ELT, O::G_SHUFFLE_VECTOR,
+        O::G_SPLAT_VECTOR, O::G_FCMP, O::G_FADD, O::G_FSUB, O::G_FMUL, O::G_FDIV, O::G_FMA, O::G_FMAD,
+        O::G_FMINNUM, O::G_FMAXNUM, O::G_FMINNUM_IEEE, O::G_FMAXNUM_IEEE, O::G_FMINIMUM, O::G_FMAXIMUM,
+        O::G_FMINIMUMNUM, O::G_FMAXIMUMNUM, O::G_FNEG, O::G_FABS, O::G_FSQRT, O::G_FCANONICALIZE,
+        O::G_FCEIL, O::G_FFLOOR, O::G_FRINT, O::G_FNEARBYINT, O::G_INTRINSIC_TRUNC, O::G_INTRINSIC_ROUND,
+        O::G_INTRINSIC_ROUNDEVEN, O::G_FCOPYSIGN, O::G_FPEXT, O::G_FPTRUNC, O::G_FPTOSI, O::G_FPTOUI,
+    ]
+};
+
 #[test]
 fn no_fact_is_false() {
     use Opcode as O;
     let effort = env::var("GISEL_EFFORT").map_or(1, |text| text.parse().unwrap());
     let (target, mut rng) = (Arc::new(Target::default()), Rng::with_seed(1));
-    let ranges = [
-        O::G_ASSERT_SEXT..=O::G_FREEZE,
-        O::G_PTR_ADD..=O::G_INTTOPTR,
-        O::G_ADD..=O::G_ZEXTLOAD,
-        O::G_UNMERGE_VALUES..=O::G_EXTRACT_VECTOR_ELT,
-        O::G_SHUFFLE_VECTOR..=O::G_SHUFFLE_VECTOR,
-        O::G_SPLAT_VECTOR..=O::G_SPLAT_VECTOR,
-        O::G_FADD..=O::G_FDIV,
-        O::G_FMA..=O::G_INTRINSIC_ROUNDEVEN,
-        O::G_FCOPYSIGN..=O::G_FCOPYSIGN,
-        O::G_FPEXT..=O::G_UITOFP,
-    ];
-    for opcode in ranges.into_iter().flat_map(|range| range.start().0..=range.end().0).map(Opcode) {
+    let is_analysed = |&(opcode, standard): &(O, &Standard)| match standard.family {
+        Family::Hint | Family::Pointer | Family::Integer | Family::Overflow => true,
+        Family::Compare | Family::Select | Family::IntegerToFloat => true,
+        Family::Cast => opcode != O::G_ADDRSPACE_CAST,
+        Family::Load => opcode != O::G_FPEXTLOAD,
+        _ => OTHERS.contains(&opcode),
+    };
+    for (opcode, _) in Standard::iter().filter(is_analysed) {
         let mut runs = 0;
         for _ in 0..FUNCTIONS_PER_OPCODE * effort {
             let booleans =

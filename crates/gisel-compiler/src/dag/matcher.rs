@@ -223,10 +223,14 @@ impl<'t, 'a> Matcher<'_, 't, 'a> {
             _ => None,
         };
         let equivalent = equivalent.ok_or_else(|| no_instruction(node))?;
-        let mut first =
-            form.children.iter().take(1).flat_map(|x| self.types.of(x.var).types.iter());
-        match equivalent.if_float {
-            Some(opcode) if first.all(|vt| self.model.types[vt].is_float) => Ok(opcode),
+        let is_float =
+            |var| self.types.of(var).types.iter().all(|vt| self.model.types[vt].is_float);
+        let first_is_float = || form.children.first().is_none_or(|first| is_float(first.var));
+        let moves_float =
+            || if node.op.results() > 0 { is_float(form.var) } else { first_is_float() };
+        match (equivalent.if_float, equivalent.if_float_is_resized) {
+            (Some(opcode), _) if first_is_float() => Ok(opcode),
+            (_, Some(opcode)) if fragments::is_narrower(node) && moves_float() => Ok(opcode),
             _ => fragments::extending_opcode(node, equivalent),
         }
     }

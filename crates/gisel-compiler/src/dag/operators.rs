@@ -146,6 +146,8 @@ pub(super) struct Equivalent {
     pub if_sign_extend: Option<Opcode>,
     pub if_zero_extend: Option<Opcode>,
     pub if_float: Option<Opcode>,
+    /// The opcode for a load that extends a float, or a store that truncates one.
+    pub if_float_is_resized: Option<Opcode>,
     /// Whether the access must be atomic, or must not be.
     pub atomic: Option<bool>,
 }
@@ -261,6 +263,7 @@ impl<'a> Operators<'a> {
             if_sign_extend: opcode("IfSignExtend"),
             if_zero_extend: opcode("IfZeroExtend"),
             if_float: opcode("IfFloatingPoint"),
+            if_float_is_resized: opcode("IfFPExtend").or(opcode("IfFPTrunc")),
             atomic: match (flag(def, "CheckMMOIsNonAtomic"), flag(def, "CheckMMOIsAtomic")) {
                 (true, _) => Some(false),
                 (_, atomic) => atomic.then_some(true),

@@ -2,6 +2,7 @@
 
 use super::operands::Operands;
 use super::{Registers, flag, within};
+use crate::prelude::REPLACEABLE;
 use gisel_ir::{Opcode, PhysReg, Properties, Standard};
 use gisel_tablegen::{Error, Record, Records};
 use rustc_hash::FxHashMap;
@@ -66,7 +67,7 @@ impl<'a> Instrs<'a> {
         instrs.list.resize_with(Opcode::FIRST_TARGET.index(), || None);
         let mut shared = FxHashMap::default();
         for record in defs {
-            let opcode = standard.get(record.name()).copied().unwrap_or_else(|| {
+            let opcode = standard_opcode(record, &standard).unwrap_or_else(|| {
                 instrs.list.push(None);
                 Opcode(instrs.list.len() as u16 - 1)
             });
@@ -141,6 +142,19 @@ impl<'a> Instrs<'a> {
             instr.properties = instr.properties.without(instr.unset) | (found & instr.unset);
         }
     }
+}
+
+/// The standard opcode that a def describes, if it is not one of the table's own.
+fn standard_opcode(def: Record<'_>, by_name: &FxHashMap<&str, Opcode>) -> Option<Opcode> {
+    if def.is_a(REPLACEABLE) {
+        return by_name.get(def.string("OriginalName").ok()?).copied();
+    }
+    // LLVM keeps its standard opcodes in this namespace, and those of a target out of it.
+    let is_llvms = || {
+        def.records().class(REPLACEABLE).is_none()
+            && def.string("Namespace").is_ok_and(|it| it == "TargetOpcode")
+    };
+    by_name.get(def.name()).copied().filter(|opcode| !opcode.may_be_own() || is_llvms())
 }
 
 /// What a def says of itself, and what it leaves unset.

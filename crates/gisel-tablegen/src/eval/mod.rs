@@ -50,10 +50,11 @@ pub(crate) struct Evaluator {
     /// Bytes held by records, their checks and dumped messages.
     held_bytes: usize,
     progress: Option<Arc<ProgressCallback>>,
+    replaceable_class: Option<String>,
 }
 
 impl Evaluator {
-    pub(crate) fn new(store: Store, progress: Option<Arc<ProgressCallback>>) -> Self {
+    pub(crate) fn new(store: Store, options: &crate::Options) -> Self {
         Self {
             store,
             defsets: Vec::new(),
@@ -67,7 +68,8 @@ impl Evaluator {
             steps: 0,
             next_audit: 0,
             held_bytes: 0,
-            progress,
+            progress: options.progress.clone(),
+            replaceable_class: options.replaceable_class.clone(),
         }
     }
 

@@ -413,6 +413,21 @@ impl Evaluator {
         Ok(())
     }
 
+    /// Renames `earlier` if it gives up its name to `later`, and says whether it does.
+    #[cold]
+    fn set_aside(&mut self, earlier: RecordId, later: RecordId) -> Result<bool> {
+        let (store, class) = (&mut self.store, self.replaceable_class.as_deref());
+        let is_replaceable =
+            |def| store.superclasses(def).iter().any(|&it| Some(store.record_name(it)) == class);
+        if !is_replaceable(earlier) || is_replaceable(later) {
+            return Ok(false);
+        }
+        let name = format!("replaced.{}", store.record_name(earlier));
+        let name = store.values.string(&name)?;
+        store.records[earlier].name = name;
+        Ok(store.defs.insert(name, earlier).is_none())
+    }
+
     /// Makes a def known by its name, and returns it as a value.
     fn register(&mut self, record: RecordId) -> Result<ValueId> {
         let name = self.store.records[record].name;
@@ -430,7 +445,9 @@ impl Evaluator {
             }
         };
         self.store.records[record].name = name;
-        if let Some(earlier) = self.store.defs.insert(name, record) {
+        if let Some(earlier) = self.store.defs.insert(name, record)
+            && !self.set_aside(earlier, record)?
+        {
             let error =
                 Error::new(format!("def `{}` already exists", self.store.values.name(name)));
             let error = self.store.blame(error, record);

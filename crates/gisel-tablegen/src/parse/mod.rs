@@ -83,7 +83,7 @@ impl<'a> Parser<'a> {
             loc: Loc::default(),
             nesting: 0,
             name_symbol: store.values.string("NAME")?,
-            eval: Evaluator::new(store, options.progress.clone()),
+            eval: Evaluator::new(store, options),
             record: None,
             multiclass: None,
             loops: Vec::new(),

@@ -175,15 +175,41 @@ fn letters(list: OperandList) -> String {
     list.fixed.iter().map(letter).chain(rest).collect()
 }
 
+/// The opcodes of the first release, or those that came `later`.
+fn opcode_rows(later: bool) -> Vec<String> {
+    let row = |it: &Standard| format!("{}:{}={}", it.name, letters(it.results), letters(it.inputs));
+    Standard::iter().filter(|it| it.0.may_be_own() == later).map(|it| row(it.1)).collect()
+}
+
+#[test]
+fn later_opcodes_keep_their_numbers() {
+    let recorded = fs::read_to_string("tests/stored/later-opcodes.txt").unwrap();
+    let recorded: Vec<_> = recorded.lines().collect();
+    assert_eq!(opcode_rows(true)[..recorded.len()], recorded);
+}
+
+/// The table has a `G_CTLS` of its own, with two inputs, a `G_CLMUL`, and operators for both.
+#[test]
+fn a_table_keeps_its_own_opcodes_when_their_names_become_standard() {
+    for table in ["namesakes.gmt", "namesakes.td"] {
+        let table = format!("--table=tests/stored/v1/{table}");
+        let run = run_with(
+            &CommandLine::new(),
+            &["select", "tests/stored/v1/namesakes.mir", &table],
+            b"",
+        );
+        assert_eq!((run.code, &*run.errors), (0, ""));
+        assert!(run.output.contains("= COUNT %0, %0"), "{}", run.output);
+        assert!(run.output.contains("= PRODUCT %1, %0"), "{}", run.output);
+    }
+}
+
 /// Tables hold these as their places in a list. They also count on the operands of standard opcodes,
 /// as the compiler leaves out the checks that those imply.
 #[test]
 fn lists_that_tables_number_are_as_in_version_1() {
     let lists: [Vec<String>; 8] = [
-        Standard::ALL
-            .iter()
-            .map(|it| format!("{}:{}={}", it.name, letters(it.results), letters(it.inputs)))
-            .collect(),
+        opcode_rows(false),
         Predicate::ALL.iter().map(|it| it.text().into()).collect(),
         AtomicOrdering::ALL.iter().map(|&it| format!("{}:{}", it.text(), it as u8)).collect(),
         Unary::ALL.iter().map(|it| format!("{it:?}")).collect(),

@@ -210,6 +210,13 @@ fn width(node: &Node<'_>) -> Option<Width> {
     widths.find(|width| matches!(width, Width::SignExtended | Width::ZeroExtended))
 }
 
+/// Whether a node's fragments ask for an access that is narrower than its register.
+pub(super) fn is_narrower(node: &Node<'_>) -> bool {
+    node.conditions
+        .iter()
+        .any(|it| it.memory.as_ref().and_then(|it| it.width) == Some(Width::Narrower))
+}
+
 /// Signed and unsigned extending loads are opcodes of their own.
 pub(super) fn extending_opcode(node: &Node<'_>, equivalent: &Equivalent) -> Result<Opcode> {
     let (opcode, field) = match width(node) {
