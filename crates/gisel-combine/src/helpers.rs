@@ -3,6 +3,7 @@
 use crate::{Machine, Rewrite};
 use alloc::{borrow::Cow, boxed::Box, vec::Vec};
 use core::fmt;
+use gisel_vm::rewrite::RewriteHooks;
 use gisel_vm::{Args, Bind, HookDecl, HookKind, Opcode};
 
 type Run = dyn Fn(&mut Rewrite<'_>, &Args) -> Option<()> + Send + Sync;
@@ -78,20 +79,19 @@ impl Helpers {
     }
 
     /// The name of each helper.
-    #[doc(hidden)]
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.0.iter().map(|helper| &*helper.name)
     }
+}
 
-    /// Whether a hook can ever agree on `machine`.
-    pub(crate) fn serves(&self, hook: u32, machine: &Machine) -> bool {
-        let makes = self.0.get(hook as usize).map_or(&[][..], |helper| helper.makes);
-        makes.is_empty() || makes.iter().any(|&opcode| machine.supports(opcode, &[], None))
+impl RewriteHooks for Helpers {
+    fn run(&self, hook: u32, cx: &mut Rewrite<'_>, args: &Args) -> Option<()> {
+        self.0.get(hook as usize).map_or(Some(()), |helper| (helper.run)(cx, args))
     }
 
-    #[inline]
-    pub(crate) fn run(&self, hook: u32, rewrite: &mut Rewrite<'_>, args: &Args) -> Option<()> {
-        self.0.get(hook as usize).map_or(Some(()), |helper| (helper.run)(rewrite, args))
+    fn can_agree(&self, hook: u32, machine: &Machine) -> bool {
+        let makes = self.0.get(hook as usize).map_or(&[][..], |helper| helper.makes);
+        makes.is_empty() || makes.iter().any(|&opcode| machine.supports(opcode, &[], None))
     }
 }
 

@@ -44,30 +44,14 @@
 
 extern crate alloc;
 
-mod analysis;
 mod combiner;
-mod driver;
-mod graph;
 mod helpers;
-mod int;
 mod library;
-mod machine;
-mod outcome;
-mod rewrite;
-mod screen;
 
-pub use analysis::{Booleans, Constants, Defined, KnownBits, UndefLanes};
 pub use combiner::Combiner;
-pub use driver::Scratch;
-pub use gisel_vm::ir::{CombineHost, DenormalMode, Position};
+pub use gisel_vm::ir::{Booleans, Constants, Defined, DenormalMode, Int, KnownBits, UndefLanes};
+pub use gisel_vm::rewrite::{
+    CombineError, CombineHost, CombineStats, LinkError, Lowering, Machine, Observer, Position,
+    Rejection, Rewrite, Scratch, Stage,
+};
 pub use helpers::{Helper, Helpers};
-pub use int::Int;
-pub use machine::{Lowering, Machine, Stage};
-pub use outcome::{CombineError, CombineStats, LinkError, Observer, Rejection};
-pub use rewrite::Rewrite;
-
-/// What gisel's own crates and tests share. It may change in any release.
-#[doc(hidden)]
-pub mod internal {
-    pub use crate::analysis::Analysis;
-}

@@ -26,23 +26,19 @@ pub enum DenormalMode {
 
 /// A function that the combiner can change.
 ///
-/// The combiner reads the function once, through [`Ir`], and keeps use lists and order itself. It
+/// The combiner copies the function once, through [`Ir`], and keeps use lists and order itself. It
 /// then tells the host of each rewrite: new registers, new instructions, changed operands, and last
 /// the instructions to remove. Blocks and their successors never change.
 pub trait CombineHost: Ir {
     /// The [`Function`](crate::Function) that this host keeps its instructions in, if it has one. That
-    /// is then changed directly, and none of the methods that edit are called. Its virtual
+    /// is then changed directly, and none of the methods that edit are called. By then its virtual
     /// registers must not be marked as killed or dead, as a rewrite may add a use after the last.
     fn as_function(&mut self) -> Option<&mut crate::Function> {
         None
     }
 
-    /// For gisel's own host: the one array that has all operands, and for each instruction where its
-    /// own start there. To copy the array at once is quicker than to ask for each operand.
-    #[doc(hidden)]
-    fn operand_pool(&self) -> Option<(&[Operand], impl Fn(Inst) -> usize)> {
-        None::<(_, fn(Inst) -> usize)>
-    }
+    /// Starts the combining of a function, before anything is asked about it.
+    fn begin_combining(&mut self) {}
 
     /// Makes a virtual register. Its number must be the old [`Ir::num_regs`], which grows by one.
     fn new_typed_reg(&mut self, ty: Type, bank: Option<Bank>) -> Reg;

@@ -29,10 +29,12 @@ macro_rules! delegate_ir {
             shuffle_mask(id: u32) -> &[i32];
         }
     };
-    ($field:ident: $($name:ident($($arg:ident: $ty:ty),*) -> $result:ty;)*) => {$(
+    ($field:ident $(.$inner:ident)?: $name:ident($($arg:ident: $ty:ty),*) -> $result:ty; $($rest:tt)*) => {
         #[inline(always)]
         fn $name(&self, $($arg: $ty),*) -> $result {
-            self.$field.$name($($arg),*)
+            self.$field$(.$inner)?.$name($($arg),*)
         }
-    )*};
+        $crate::delegate_ir! { $field$(.$inner)?: $($rest)* }
+    };
+    ($field:ident $(.$inner:ident)?:) => {};
 }

@@ -421,6 +421,13 @@ impl Ir for Function {
     }
 }
 
+/// An empty function for a target that has only the generic opcodes.
+impl Default for Function {
+    fn default() -> Function {
+        Function::new(Target::default())
+    }
+}
+
 /// `gisel-mir` prints a function in full.
 impl fmt::Debug for Function {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

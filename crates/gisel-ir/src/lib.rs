@@ -7,6 +7,7 @@
 
 extern crate alloc;
 
+pub mod analysis;
 mod block_order;
 mod combine_host;
 mod delegate;
@@ -18,6 +19,7 @@ mod fold;
 mod function;
 mod ids;
 mod inline;
+pub mod int;
 mod merges;
 mod new_inst;
 mod opcodes;
@@ -32,6 +34,7 @@ mod types;
 mod verify;
 mod view;
 
+pub use analysis::{Booleans, Constants, Defined, KnownBits, UndefLanes};
 pub use block_order::BlockOrder;
 pub use combine_host::{CombineHost, DenormalMode, Position};
 pub use dominators::{Dominators, Predecessors};
@@ -44,6 +47,7 @@ pub use function::{
 };
 pub use ids::{Bank, Class, Feature, Intrinsic, Opcode, PhysReg, SubReg, TargetFlags};
 pub use inline::{List, Name};
+pub use int::Int;
 pub use merges::RegMerges;
 pub use new_inst::{MemAccess, Memory, NewInst};
 pub use opcodes::{Domain, Family, InstFault, OperandList, OperandSpec, Standard, Typing};

@@ -54,6 +54,7 @@ mod interpreter;
 mod link;
 mod memo;
 mod range;
+pub mod rewrite;
 mod select;
 mod state;
 mod trial;

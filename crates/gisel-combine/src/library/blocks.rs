@@ -56,7 +56,7 @@ fn expand(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
     let [to, from, size] = cx.regs(root)?;
     let [write, read] = [WRITE, READ].map(|index| cx.memory(root, index.into()));
     let sides = [(Opcode::G_STORE, to, write?), (Opcode::G_LOAD, from, read?)];
-    let pieces = cover(cx, size, copied_types(cx), &sides, cx.plan.left.pieces as usize)?;
+    let pieces = cover(cx, size, copied_types(cx), &sides, cx.pieces_left() as usize)?;
     cx.spend_pieces(pieces.len() as u64)?;
     for piece in pieces {
         let value = build_load(cx, from, piece);

@@ -1,8 +1,8 @@
 //! Arithmetic that also reports a carry or an overflow.
 
 use super::numbers::{Comparison, build_not, is_constant, replace_by_bool, replace_by_int, splat};
-use crate::analysis::MAX_KNOWN_BITS;
 use crate::{Helpers, Int, Rewrite};
+use gisel_vm::ir::analysis::MAX_KNOWN_BITS;
 use gisel_vm::{Args, Flags, Ir, Opcode as O, Predicate as P, Query, Reg};
 
 pub(super) fn register(helpers: &mut Helpers) {

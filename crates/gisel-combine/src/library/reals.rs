@@ -1,9 +1,9 @@
 //! Finite floating-point constants as exact numbers, and rounding back to the nearest, ties to even.
 
 use crate::Int;
-use crate::analysis::float_fields;
 use core::cmp::Ordering;
 use gisel_vm::FloatFormat;
+use gisel_vm::ir::analysis::float_fields;
 
 /// `±magnitude * 2^exponent`.
 #[derive(Clone, Debug)]

@@ -4,8 +4,9 @@ use gisel_check::eval::{
     End, Lane, Number, Role, Settings, Value, World, decode_float, evaluate, is_float_width,
 };
 use gisel_check::internal::{Inputs, Outside, Rng, random_function};
-use gisel_combine::{Booleans, Defined, Int, KnownBits, internal::Analysis};
+use gisel_combine::{Booleans, Defined, Int, KnownBits};
 use gisel_mir::Function;
+use gisel_vm::ir::analysis::Analysis;
 use gisel_vm::ir::{Family, Standard};
 use gisel_vm::{Ir, Opcode, Predicate, Reg, Target, Type};
 use std::{env, sync::Arc};
@@ -99,7 +100,7 @@ fn check(function: &Function, booleans: Booleans, rng: &mut Rng) -> usize {
         ..Settings::default()
     };
     let mut analysis = Analysis::default();
-    analysis.reset(booleans, booleans);
+    analysis.reset(booleans, booleans, false);
     // The last first, so that the others get answers that were remembered at less depth.
     let mut facts: Vec<_> = (0..function.num_regs() as u32)
         .rev()
@@ -177,7 +178,7 @@ fn facts_are_found() {
         assert!(check(&function, booleans, &mut Rng::with_seed(1)) > 0);
     }
     let mut analysis = Analysis::default();
-    analysis.reset(Booleans::ZeroOrOne, Booleans::ZeroOrOne);
+    analysis.reset(Booleans::ZeroOrOne, Booleans::ZeroOrOne, false);
     let mut missed = Vec::new();
     for reg in (0..function.num_regs() as u32).map(Reg) {
         let (name, facts) =

@@ -19,7 +19,7 @@ impl Function {
     }
 
     /// The same for one debug value.
-    pub(super) fn salvage_operands(&mut self, inst: Inst, needs_class: bool) {
+    fn salvage_operands(&mut self, inst: Inst, needs_class: bool) {
         let opcode = self.opcode(inst);
         // Such a value is the variable's address, and LLVM would take a constant for its contents.
         let indirect = opcode == Opcode::DBG_VALUE

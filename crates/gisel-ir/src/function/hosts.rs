@@ -11,8 +11,11 @@ use core::iter::successors;
 impl CombineHost for Function {
     #[inline]
     fn as_function(&mut self) -> Option<&mut Function> {
-        self.drop_reg_flags(RegFlags::KILL | RegFlags::DEAD);
         Some(self)
+    }
+
+    fn begin_combining(&mut self) {
+        self.drop_reg_flags(RegFlags::KILL | RegFlags::DEAD);
     }
 
     fn new_typed_reg(&mut self, ty: Type, bank: Option<Bank>) -> Reg {
@@ -45,10 +48,6 @@ impl CombineHost for Function {
 
     fn denormal_mode(&self, format: FloatFormat) -> DenormalMode {
         DenormalMode::of(self, format)
-    }
-
-    fn repair_debug_value(&mut self, inst: Inst) {
-        self.salvage_operands(inst, false);
     }
 }
 

@@ -132,6 +132,12 @@ impl Function {
         }
     }
 
+    /// The registers that only debug values read, if any operand does.
+    #[inline]
+    pub fn unused_regs(&self) -> impl Iterator<Item = Reg> {
+        (0..self.regs.len() as u32).map(Reg).filter(|&reg| self.use_count(reg) == 0)
+    }
+
     #[cold]
     #[inline(never)]
     fn count_by_search(&self, reg: Reg) -> u32 {

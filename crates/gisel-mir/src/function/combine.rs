@@ -9,8 +9,11 @@ use gisel_ir::{
 impl CombineHost for Function {
     #[inline]
     fn as_function(&mut self) -> Option<&mut gisel_ir::Function> {
-        self.drop_marks(RegFlags::KILL | RegFlags::DEAD);
         Some(&mut self.ir)
+    }
+
+    fn begin_combining(&mut self) {
+        self.drop_marks(RegFlags::KILL | RegFlags::DEAD);
     }
 
     fn new_typed_reg(&mut self, ty: Type, bank: Option<Bank>) -> Reg {
@@ -43,9 +46,5 @@ impl CombineHost for Function {
 
     fn denormal_mode(&self, format: FloatFormat) -> DenormalMode {
         DenormalMode::of(self, format)
-    }
-
-    fn repair_debug_value(&mut self, inst: Inst) {
-        self.ir.repair_debug_value(inst);
     }
 }

@@ -1,0 +1,488 @@
+//! Visits each instruction, tries the table on it, and commits the first good plan.
+
+mod actions;
+mod commit;
+mod constants;
+mod distrust;
+mod host;
+mod mirror;
+mod order;
+mod review;
+mod worklist;
+
+use super::plan::{Allowance, Plan};
+use super::prefilter::{Call, Parts, Route};
+use super::tracked::Tracked;
+use super::{CombineError, CombineStats, Observer, Rejection, Rewrite, Rewriter, Stage};
+use crate::Args;
+use crate::checks::Env;
+use crate::link::{Leaf, Program};
+use crate::state::State;
+use actions::Buffers;
+use alloc::vec::Vec;
+use constants::ConstantCache;
+use core::{cell::RefCell, fmt};
+use gisel_bytecode::{Action, RuleId, Slot};
+use gisel_ir::analysis::Analysis;
+use gisel_ir::{
+    Checkpoint, CombineHost, FloatFormat, Function, Inst, Ir, Obstacle, Opcode, Query, Reg, Type,
+};
+use host::{DynHost, Observed, exchange};
+use mirror::Mirror;
+use worklist::Worklist;
+
+/// A function may have this many rewrites, and [`REWRITES_PER_OPERAND`] more for each operand.
+/// Real code needs under one for each.
+const BASE_REWRITES: u64 = 4096;
+const REWRITES_PER_OPERAND: u64 = 8;
+/// This many of them, and one more for each operand, may be [moves](Rewrite::spend_move). Each
+/// leads to a few other rewrites at most, so valid code stays under the limit.
+const BASE_MOVES: u64 = 512;
+
+/// The inline copies of a function are cut into this many pieces at most, which bounds its memory.
+const MAX_PIECES: u64 = 1 << 18;
+/// A piece is a load, a store, their addresses and an offset.
+const OPERANDS_PER_PIECE: u64 = 12;
+
+/// How many of the last rewrites are searched for the rules of a cycle.
+const CYCLE_WINDOW: u64 = 256;
+/// The most passes over the whole function. A second is needed only where the worklist could not
+/// follow a rewrite to all that it may affect.
+const MAX_SWEEPS: usize = 8;
+
+/// Working memory for rewriting. Reuse one from function to function.
+#[derive(Debug, Default)]
+pub struct Scratch {
+    work: Workspace,
+    mirror: Mirror,
+    state: State,
+    buffers: Buffers,
+}
+
+impl Scratch {
+    /// Empty working memory.
+    pub fn new() -> Scratch {
+        Scratch::default()
+    }
+
+    /// The rules that might have fired in the last function but for an unbound helper.
+    pub fn passed_over(&self) -> &[RuleId] {
+        &self.work.passed_over
+    }
+}
+
+/// What the driver keeps of one function.
+#[derive(Debug, Default)]
+struct Workspace {
+    tracked: Tracked,
+    plan: Plan,
+    analysis: RefCell<Analysis>,
+    constants: ConstantCache,
+    worklist: Worklist,
+    /// What a commit has made or changed.
+    touched: Vec<Inst>,
+    /// What each planned register becomes.
+    numbers: Vec<Reg>,
+    /// For an instruction, the last that a commit has put after it.
+    tails: Vec<(Inst, Inst)>,
+    /// The planned constants that the function already has.
+    spared: Vec<Inst>,
+    passed_over: Vec<RuleId>,
+    /// The rules that fired just before the bound was reached.
+    cycle: Vec<RuleId>,
+}
+
+/// The rewriting of one function.
+struct Run<'a> {
+    rewriter: &'a Rewriter,
+    work: &'a mut Workspace,
+    host: &'a mut dyn DynHost,
+    /// For a host that has an IR of its own.
+    mirror: Option<&'a mut Mirror>,
+    observed: bool,
+    stats: CombineStats,
+    budget: u64,
+}
+
+pub(super) fn run<H: CombineHost>(
+    rewriter: &Rewriter,
+    host: &mut H,
+    scratch: &mut Scratch,
+    observer: Option<&mut dyn Observer<H>>,
+) -> Result<CombineStats, CombineError> {
+    host.begin_combining();
+    let tracked = &mut scratch.work.tracked;
+    tracked.denormal_modes =
+        [FloatFormat::Single, FloatFormat::Double].map(|it| host.denormal_mode(it));
+    let is_mirrored = !exchange(host, &mut tracked.function);
+    if is_mirrored {
+        scratch.mirror.import(host, &mut tracked.function, &rewriter.machine.target)?;
+    }
+    let observed = observer.is_some();
+    let result =
+        rewrite_all(rewriter, &mut Observed { host, observer }, scratch, is_mirrored, observed);
+
+    let Workspace { tracked, worklist, .. } = &mut scratch.work;
+    // After an error, the sweep may not have come to them.
+    if worklist.has_debug_values || result.is_err() {
+        match is_mirrored {
+            true => scratch.mirror.repair_debug_values(host, &tracked.function),
+            false => tracked.function.repair_debug_values(false),
+        }
+    }
+    exchange(host, &mut tracked.function);
+    host.finish_combining();
+    if tracked.has_strayed.get() { Err(CombineError::UnknownHandle) } else { result }
+}
+
+fn rewrite_all(
+    rewriter: &Rewriter,
+    host: &mut dyn DynHost,
+    Scratch { work, mirror, state, buffers }: &mut Scratch,
+    is_mirrored: bool,
+    observed: bool,
+) -> Result<CombineStats, CombineError> {
+    let (mirror, stats) = (is_mirrored.then_some(mirror), CombineStats::default());
+    let mut run = Run { rewriter, work, host, mirror, observed, stats, budget: 0 };
+    run.begin();
+    for _ in 0..MAX_SWEEPS {
+        let (lowering, is_legalized) =
+            (rewriter.lowering(), rewriter.machine.stage != Stage::PreLegalize);
+        run.work.analysis.get_mut().reset(
+            lowering.booleans(false),
+            lowering.booleans(true),
+            is_legalized,
+        );
+        let swept = match observed {
+            false => run.sweep::<false>(state, buffers),
+            true => run.sweep::<true>(state, buffers),
+        };
+        // The function must not keep a plan that was cut short.
+        swept.inspect_err(|_| run.discard())?;
+        if run.work.worklist.is_complete() {
+            break;
+        }
+        run.work.tracked.insts.iter_mut().for_each(|state| state.passed = false);
+        run.work.worklist.start();
+    }
+    Ok(run.stats)
+}
+
+impl Run<'_> {
+    #[inline(always)]
+    fn rewrite(&mut self) -> Rewrite<'_> {
+        let Workspace { tracked, plan, analysis, .. } = &mut *self.work;
+        Rewrite { tracked, plan, analysis, rewriter: self.rewriter }
+    }
+
+    /// The host's name for `inst`.
+    fn shown(&self, inst: Inst) -> Inst {
+        self.mirror.as_ref().map_or(inst, |mirror| mirror.inst(inst))
+    }
+
+    /// Removes what is dead from the start, so that use counts are true.
+    fn begin(&mut self) {
+        let work = &mut *self.work;
+        work.tracked.reset();
+        let function = &work.tracked.function;
+        let count =
+            (0..function.num_insts() as u32).filter(|&inst| function.is_placed(Inst(inst))).count();
+        (self.stats.instructions_in, self.stats.instructions_out) = (count as u64, count as u64);
+        let operands = function.operands_since(Checkpoint::default()).len() as u64;
+        self.budget = BASE_REWRITES + REWRITES_PER_OPERAND * operands;
+        work.plan.settle(&work.tracked);
+        work.plan.left = Allowance { moves: BASE_MOVES + operands, pieces: MAX_PIECES };
+        work.passed_over.clear();
+        work.cycle.clear();
+        work.worklist.order.compute(function);
+        work.worklist.has_debug_values = false;
+        work.worklist.start();
+        work.constants.reset(function);
+        self.remove_dead();
+    }
+
+    /// With an observer, it stops at every instruction.
+    #[inline(never)]
+    fn sweep<const OBSERVED: bool>(
+        &mut self,
+        state: &mut State,
+        buffers: &mut Buffers,
+    ) -> Result<(), CombineError> {
+        let prefilter = &self.rewriter.prefilter;
+        loop {
+            let Workspace { tracked, worklist, constants, plan, .. } = &mut *self.work;
+            let Some((inst, parts)) = worklist.next::<OBSERVED>(tracked, constants, prefilter)
+            else {
+                return Ok(());
+            };
+            plan.root = inst;
+            if OBSERVED {
+                self.try_each_rule(inst, state, buffers);
+            }
+            let Some(parts) = parts else { continue };
+            if OBSERVED {
+                let shown = self.shown(inst);
+                self.host.visiting(&mut self.work.tracked.function, shown);
+            }
+            self.visit::<OBSERVED>(inst, parts, state, buffers)?;
+        }
+    }
+
+    /// Fires the first rule of `parts` that matches and has a good plan.
+    #[inline(always)]
+    fn visit<const OBSERVED: bool>(
+        &mut self,
+        inst: Inst,
+        parts: Parts<'_>,
+        state: &mut State,
+        buffers: &mut Buffers,
+    ) -> Result<(), CombineError> {
+        let program = &self.rewriter.program;
+        state.begin(inst);
+        for entry in parts {
+            // Each route has its own call of the helper, whose target is then easier to foresee.
+            let tried = match &entry.route {
+                _ if OBSERVED => None,
+                Route::Always(call) => Some(self.try_call(*call, None, buffers)),
+                Route::ByDefiner(cases) => {
+                    let Tracked { function, definers, .. } = &self.work.tracked;
+                    let call = cases.call(definers, function.operand_list(inst));
+                    call.map(|call| self.try_call(call, Some(cases.operand), buffers))
+                }
+                Route::Interpret => None,
+            };
+            match tried {
+                Some(Some(rule)) => return self.fire(rule, true),
+                Some(None) => continue,
+                None => {}
+            }
+            let mut pc = entry.pc;
+            while let Some(hit) = program.find(&mut Matching::<OBSERVED>(self), state, pc) {
+                match self.prepare(hit.leaf, state, buffers) {
+                    Ok(()) => {
+                        if OBSERVED {
+                            self.announce(hit.leaf, state);
+                        }
+                        return self.fire(hit.leaf.commit.rule, self.is_custom(hit.leaf));
+                    }
+                    Err(why) if OBSERVED => {
+                        self.discard();
+                        let (rule, shown) = (hit.leaf.commit.rule, self.shown(inst));
+                        self.host.rejected(&mut self.work.tracked.function, rule, shown, why);
+                    }
+                    Err(_) => {}
+                }
+                self.discard();
+                pc = hit.resume;
+                if pc == 0 {
+                    break;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives the rule if it has a good plan. It has matched the root, and what defines its `operand`.
+    #[inline(always)]
+    fn try_call(
+        &mut self,
+        Call { rule, helper }: Call,
+        operand: Option<u8>,
+        buffers: &Buffers,
+    ) -> Option<RuleId> {
+        if self.call(helper, buffers).is_some() && self.review_call(operand).is_ok() {
+            return Some(rule);
+        }
+        self.discard();
+        None
+    }
+
+    /// Tries the rules that the observer asks about, and leaves all as it was.
+    #[cold]
+    fn try_each_rule(&mut self, inst: Inst, state: &mut State, buffers: &mut Buffers) {
+        let (program, mut rules) = (&self.rewriter.program, Vec::new());
+        let shown = self.shown(inst);
+        self.host.rules_to_try(&mut self.work.tracked.function, shown, &mut rules);
+        for (rule, checks) in rules {
+            let mut trial = state.trial(program, &mut Matching::<false>(self), inst, &checks);
+            let leaf = program.leaf(rule).filter(|_| trial.failed.is_empty());
+            let rejection = leaf.and_then(|leaf| self.prepare(leaf, state, buffers).err());
+            self.discard();
+            trial.insts.iter_mut().flatten().for_each(|inst| *inst = self.shown(*inst));
+            for (_, obstacle) in &mut trial.failed {
+                if let Some(Obstacle::Across(other)) = obstacle {
+                    *other = self.shown(*other);
+                }
+            }
+            self.host.tried(&mut self.work.tracked.function, rule, &trial, rejection);
+        }
+    }
+
+    #[inline(never)]
+    fn prepare(
+        &mut self,
+        leaf: &Leaf,
+        state: &State,
+        buffers: &mut Buffers,
+    ) -> Result<(), Rejection> {
+        self.plan_actions(leaf, state, buffers).ok_or(Rejection::Refused)?;
+        self.rewrite().review_match((1..leaf.slots).map(|slot| state.inst(Slot(slot as u8))))?;
+        self.review()
+    }
+
+    #[inline(never)]
+    fn review_call(&mut self, operand: Option<u8>) -> Result<(), Rejection> {
+        let cx = self.rewrite();
+        let matched = operand.into_iter().filter_map(|at| cx.def(cx.reg(cx.root(), at.into())?));
+        cx.review_match(matched)?;
+        self.review()
+    }
+
+    #[inline(always)]
+    fn review(&mut self) -> Result<(), Rejection> {
+        if self.work.plan.fusion.is_some() {
+            return Ok(());
+        }
+        self.rewrite().review()?;
+        let Workspace { tracked, plan, .. } = &*self.work;
+        match &mut self.mirror {
+            Some(mirror) => mirror.export_constants(self.host, &tracked.function, plan),
+            None => Ok(()),
+        }
+    }
+
+    #[inline(always)]
+    fn discard(&mut self) {
+        if self.work.plan.started {
+            self.undo_plan();
+        }
+    }
+
+    #[inline(never)]
+    fn undo_plan(&mut self) {
+        let Workspace { tracked, plan, analysis, .. } = &mut *self.work;
+        let planned = plan.start.next_reg().0..tracked.function.num_regs() as u32;
+        planned.for_each(|reg| analysis.get_mut().forget(Reg(reg)));
+        plan.discard(tracked);
+    }
+
+    #[inline]
+    fn is_custom(&self, leaf: &Leaf) -> bool {
+        self.rewriter.prefilter.helper(leaf.commit.rule).is_some()
+            || leaf.commit.template.iter().any(|action| matches!(action, Action::Custom { .. }))
+    }
+
+    /// Tells the observer what is about to fire.
+    fn announce(&mut self, leaf: &Leaf, state: &State) {
+        if self.stats.rules_fired == self.budget {
+            return;
+        }
+        let plan = &self.work.plan;
+        let mut insts: Vec<Inst> = (0..leaf.slots).map(|at| state.inst(Slot(at as u8))).collect();
+        let changed = plan.changed.iter().map(|it| it.0);
+        let fused = plan.fusion.into_iter().flat_map(|it| [it.inst, it.user]);
+        for inst in plan.erased.iter().copied().chain(changed).chain(fused) {
+            if !insts.contains(&inst) {
+                insts.push(inst);
+            }
+        }
+        let insts: Vec<Inst> = insts.into_iter().map(|inst| self.shown(inst)).collect();
+        self.host.firing(&mut self.work.tracked.function, leaf.commit.rule, &insts);
+    }
+
+    #[inline(never)]
+    fn fire(&mut self, rule: RuleId, is_custom: bool) -> Result<(), CombineError> {
+        if self.stats.rules_fired + CYCLE_WINDOW >= self.budget {
+            self.watch_for_cycle(rule)?;
+        }
+        let Plan { left, spent, .. } = &mut self.work.plan;
+        // A rule's own helpers may go on after a refusal.
+        left.moves = left.moves.saturating_sub(core::mem::take(&mut spent.moves));
+        left.pieces -= spent.pieces;
+        self.budget += REWRITES_PER_OPERAND * OPERANDS_PER_PIECE * spent.pieces;
+        match self.work.plan.fusion {
+            Some(fusion) => self.fuse(fusion),
+            None => self.commit()?,
+        }
+        if self.observed {
+            self.report(rule);
+        }
+        self.remove_dead();
+        self.stats.rules_fired += 1;
+        self.stats.custom_actions += u64::from(is_custom);
+        Ok(())
+    }
+
+    #[cold]
+    fn watch_for_cycle(&mut self, rule: RuleId) -> Result<(), CombineError> {
+        let cycle = &mut self.work.cycle;
+        if !cycle.contains(&rule) {
+            cycle.push(rule);
+        }
+        if self.stats.rules_fired < self.budget {
+            return Ok(());
+        }
+        cycle.sort();
+        Err(CombineError::Cycle { rules: cycle.clone(), rewrites: self.budget })
+    }
+
+    #[cold]
+    fn report(&mut self, rule: RuleId) {
+        let left = self.work.touched.iter().filter(|&&inst| !self.work.tracked.is_erased(inst));
+        let insts: Vec<Inst> = left.map(|&inst| self.shown(inst)).collect();
+        self.host.fired(&mut self.work.tracked.function, rule, &insts);
+    }
+}
+
+/// The driver, as the interpreter sees it.
+struct Matching<'r, 'a, const STEPS: bool>(&'r mut Run<'a>);
+
+impl<const STEPS: bool> Env for Matching<'_, '_, STEPS> {
+    const STEPS: bool = STEPS;
+    const COMBINES: bool = true;
+    type Ir = Function;
+
+    #[inline]
+    fn ir(&self) -> &Function {
+        &self.0.work.tracked.function
+    }
+
+    #[inline]
+    fn use_count(&self, reg: Reg) -> u32 {
+        self.ir().use_count(reg)
+    }
+
+    /// Hooks are a rule's last checks, so a plan that one leaves is always for the rule that fires.
+    #[inline]
+    fn predicate(&mut self, hook: u32, args: &Args) -> bool {
+        let holds = self.0.rewriter.hooks.run(hook, &mut self.0.rewrite(), args).is_some();
+        if !holds {
+            self.0.discard();
+        }
+        holds
+    }
+
+    fn is_legal(&self, opcode: Opcode, types: &[Type]) -> bool {
+        let machine = &self.0.rewriter.machine;
+        machine.stage == Stage::PreLegalize || machine.supports(opcode, types, None)
+    }
+
+    fn passed_over(&mut self, rule: RuleId) {
+        self.0.discard();
+        if !self.0.work.passed_over.contains(&rule) {
+            self.0.work.passed_over.push(rule);
+        }
+    }
+
+    fn step(&mut self, pc: u32) {
+        self.0.host.step(&mut self.0.work.tracked.function, &ShownOp(&self.0.rewriter.program, pc));
+    }
+}
+
+struct ShownOp<'a>(&'a Program, u32);
+
+impl fmt::Display for ShownOp<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.show_op(self.1, f)
+    }
+}

@@ -1,0 +1,223 @@
+//! What a rewrite may ask about the target.
+
+use alloc::{boxed::Box, vec::Vec};
+use core::fmt;
+use gisel_ir::{Booleans, Features, Legal, MemAccess, Opcode, Predicate, Target, Type};
+
+/// When a pass runs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Stage {
+    /// A rule may make any generic instruction.
+    #[default]
+    PreLegalize,
+    /// A rule may make only what the target calls legal.
+    PostLegalize,
+}
+
+/// A target's costs and preferences. Each default is the cautious answer, for a target whose legalizer
+/// has no gaps.
+pub trait Lowering: Send + Sync {
+    /// Whether the most significant byte has the lowest address.
+    fn is_big_endian(&self) -> bool {
+        false
+    }
+
+    /// Whether an access like this can add `offset` to its base for nothing.
+    fn folds_offset(&self, _access: &MemAccess, offset: i64) -> bool {
+        offset == 0
+    }
+
+    /// Whether an access like this can add a second register to its base for nothing.
+    fn folds_index(&self, _access: &MemAccess) -> bool {
+        false
+    }
+
+    /// Whether an access like this can step its base by `offset`, before it if `pre` or else after.
+    fn has_indexed(&self, _access: &MemAccess, _offset: i64, _pre: bool) -> bool {
+        false
+    }
+
+    /// Whether an access like this is allowed and fast, though it may not be aligned to its size.
+    fn is_fast_access(&self, access: &MemAccess) -> bool {
+        8 << access.align_log2.min(32) >= access.ty.bits()
+    }
+
+    /// Whether code that has no vectors may use their registers to copy memory.
+    fn copies_in_vectors(&self) -> bool {
+        false
+    }
+
+    /// Whether `G_FMA` is faster than a multiplication and an addition.
+    fn is_fma_faster(&self, _ty: Type) -> bool {
+        false
+    }
+
+    /// Whether `G_FMAD`, which rounds twice, exists.
+    fn has_fmad(&self, _ty: Type) -> bool {
+        false
+    }
+
+    /// Whether to fuse a multiplication even if it has other uses.
+    fn fuses_aggressively(&self, _ty: Type) -> bool {
+        false
+    }
+
+    /// Whether a fused multiply-add can extend its factors for nothing.
+    fn folds_fpext(&self, _from: Type, _to: Type) -> bool {
+        false
+    }
+
+    /// How many float divisions by one value it takes to pay for its reciprocal, if any number does.
+    fn divisions_for_reciprocal(&self) -> Option<u32> {
+        None
+    }
+
+    /// Whether a division is better than the multiplication that could stand for it.
+    fn is_division_cheap(&self, _ty: Type) -> bool {
+        false
+    }
+
+    /// Whether a select is one instruction, with no branch.
+    fn is_select_cheap(&self, _ty: Type) -> bool {
+        false
+    }
+
+    /// Whether truncation costs nothing.
+    fn is_trunc_free(&self, _from: Type, _to: Type) -> bool {
+        false
+    }
+
+    /// Whether zero extension costs nothing.
+    fn is_zext_free(&self, _from: Type, _to: Type) -> bool {
+        false
+    }
+
+    /// Whether sign extension is cheaper than zero extension.
+    fn prefers_sext(&self, _from: Type, _to: Type) -> bool {
+        false
+    }
+
+    /// Whether an address or a shift can extend its operand for nothing.
+    fn folds_extends(&self) -> bool {
+        false
+    }
+
+    /// Whether the legalizer makes about one instruction of a rotate, an absolute value, or a
+    /// funnel shift or bit-field extract by constants, though it is not legal as it stands.
+    fn adapts(&self, _opcode: Opcode, _ty: Type) -> bool {
+        false
+    }
+
+    /// Whether the legalizer can take `opcode` at these types, given by type index. It is asked of
+    /// all that a rule would make before legalization with a vector or with more than 64 bits, and
+    /// of the root of a rule that would make what it cannot take.
+    fn can_legalize(&self, _opcode: Opcode, _types: &[Type]) -> bool {
+        true
+    }
+
+    /// Whether a comparison of two values of type `ty`, if that is legal, is so with `predicate`.
+    fn has_predicate(&self, _predicate: Predicate, _ty: Type) -> bool {
+        true
+    }
+
+    /// Whether to turn `(x op c) << k` into `(x << k) op (c << k)`.
+    fn commutes_shifts(&self) -> bool {
+        true
+    }
+
+    /// The type of the amount by which to shift a value of type `ty`.
+    fn shift_amount_type(&self, ty: Type) -> Type {
+        ty
+    }
+
+    /// The type of a lane's number.
+    fn lane_index_type(&self) -> Type {
+        Type::scalar(64)
+    }
+
+    /// What a comparison of scalars, or of vectors, leaves in a result wider than one bit.
+    fn booleans(&self, _vector: bool) -> Booleans {
+        Booleans::Undefined
+    }
+}
+
+/// A target of which nothing is known.
+impl Lowering for () {}
+
+/// The target, its features, and the stage of compilation.
+pub struct Machine {
+    pub(crate) target: Target,
+    features: Features,
+    pub(crate) lowering: Box<dyn Lowering>,
+    pub(crate) stage: Stage,
+    /// The forms that the features allow, sorted by opcode.
+    legal: Vec<Legal>,
+    /// Where those of each opcode start.
+    first_legal: Vec<usize>,
+    all_is_legal: bool,
+}
+
+impl Machine {
+    /// `target` numbers the function's opcodes and says what is legal: it is that of the selection
+    /// table, or of the combine table if there is no other.
+    pub fn new(target: &Target, features: &Features) -> Machine {
+        let allowed = |form: &&Legal| form.features.iter().all(|&it| features.contains(it));
+        let mut legal: Vec<_> =
+            target.description().legal.iter().filter(allowed).cloned().collect();
+        legal.sort_by_key(|form| form.opcode);
+        let opcodes = 0..=legal.last().map_or(0, |form| form.opcode.0);
+        let first_legal = opcodes.map(|at| legal.partition_point(|it| it.opcode.0 < at)).collect();
+        let (target, features) = (target.clone(), features.clone());
+        Machine {
+            target,
+            features,
+            lowering: Box::new(()),
+            stage: Stage::PreLegalize,
+            legal,
+            first_legal,
+            all_is_legal: false,
+        }
+    }
+
+    /// Sets the target's answers.
+    #[must_use]
+    pub fn lowering(self, lowering: Box<dyn Lowering>) -> Machine {
+        Machine { lowering, ..self }
+    }
+
+    /// Sets the stage.
+    #[must_use]
+    pub fn stage(self, stage: Stage) -> Machine {
+        Machine { stage, ..self }
+    }
+
+    /// Makes every instruction legal, for testing rules that ask.
+    #[must_use]
+    pub fn with_all_legal(self) -> Machine {
+        Machine { all_is_legal: true, ..self }
+    }
+
+    /// Whether the feature of this name is on.
+    pub fn has_feature(&self, name: &str) -> bool {
+        self.target.feature(name).is_some_and(|feature| self.features.contains(feature))
+    }
+
+    /// Whether `opcode` is legal at these types, given by type index. `memory_bits` is `None` for any
+    /// width of access.
+    pub fn supports(&self, opcode: Opcode, types: &[Type], memory_bits: Option<u64>) -> bool {
+        let first = self.first_legal.get(opcode.index()).copied().unwrap_or(0);
+        self.all_is_legal
+            || self.legal[first..].iter().take_while(|form| form.opcode == opcode).any(|form| {
+                let any_width = form.memory_bits == 0;
+                form.types.iter().zip(types).all(|(legal, ty)| legal.key() == ty.key())
+                    && (any_width || memory_bits.is_none_or(|bits| bits == form.memory_bits.into()))
+            })
+    }
+}
+
+impl fmt::Debug for Machine {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Machine({}, {:?})", self.target.name(), self.stage)
+    }
+}

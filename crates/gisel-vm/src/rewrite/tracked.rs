@@ -1,0 +1,213 @@
+//! The function that is being rewritten, and what the driver keeps beside it.
+
+use super::prefilter::Definers;
+use alloc::vec::Vec;
+use core::cell::{Cell, OnceCell};
+use core::iter::successors;
+use gisel_ir::{
+    DenormalMode, Dominators, Function, Inst, Ir, Operand, Position, Predecessors, Reg,
+};
+
+/// The distance between the ranks of neighbours at first.
+const RANK_GAP: u64 = 1 << 30;
+
+/// What the driver knows of an instruction.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct InstState {
+    /// The sweep has been at it, or it is new.
+    pub(super) passed: bool,
+    pub(super) queued: bool,
+    /// It is erased, or the plan will erase it.
+    pub(super) erased: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct RegState {
+    /// Whether the plan replaces it.
+    pub(super) replaced: bool,
+    /// Whether it is among [`Tracked::recounted`].
+    pub(super) recounted: bool,
+}
+
+/// A plan's instructions and registers get their entries here when it is committed.
+#[derive(Debug, Default)]
+pub(super) struct Tracked {
+    pub(super) function: Function,
+    pub(super) insts: Vec<InstState>,
+    pub(super) regs: Vec<RegState>,
+    pub(super) definers: Definers,
+    /// Whether any register has a bank and no class.
+    pub(super) has_banks: bool,
+    /// The denormal mode of 32-bit floats, and that of all others.
+    pub(super) denormal_modes: [DenormalMode; 2],
+    /// Registers that may have no use.
+    pub(super) unused: Vec<Reg>,
+    /// Registers whose uses have changed, and how many they had before.
+    pub(super) recounted: Vec<(Reg, u32)>,
+    /// Whether a helper has asked about an instruction or a register that does not exist.
+    pub(super) has_strayed: Cell<bool>,
+    /// By instruction: numbers that rise through a block. They are 0 until the block is asked about.
+    ranks: Vec<Cell<u64>>,
+    dominators: OnceCell<Dominators>,
+}
+
+impl Tracked {
+    /// Starts on the function that it now holds.
+    pub(super) fn reset(&mut self) {
+        self.function.track_uses();
+        let (insts, regs) = (self.function.num_insts(), self.function.num_regs());
+        self.insts.clear();
+        self.insts.resize(insts, InstState::default());
+        self.ranks.clear();
+        self.ranks.resize(insts, Cell::new(0));
+        self.regs.clear();
+        self.regs.resize(regs, RegState::default());
+        self.definers.reset(regs);
+        let mut registers = self.function.registers().iter();
+        self.has_banks = registers.any(|it| it.bank().is_some() && it.class().is_none());
+        self.unused.clear();
+        self.unused.extend(self.function.unused_regs());
+        self.recounted.clear();
+        self.has_strayed.set(false);
+        self.dominators.take();
+    }
+
+    /// Makes entries for the instructions and registers that the function has gained.
+    #[inline]
+    pub(super) fn grow(&mut self) {
+        for _ in self.insts.len()..self.function.num_insts() {
+            self.insts.push(InstState { passed: true, ..InstState::default() });
+            self.ranks.push(Cell::new(0));
+        }
+        for _ in self.regs.len()..self.function.num_regs() {
+            self.regs.push(RegState::default());
+            self.definers.add();
+        }
+    }
+
+    #[inline]
+    pub(super) fn is_erased(&self, inst: Inst) -> bool {
+        self.insts.get(inst.index()).is_some_and(|state| state.erased)
+    }
+
+    #[inline]
+    pub(super) fn is_replaced(&self, reg: Reg) -> bool {
+        self.regs.get(reg.index()).is_some_and(|state| state.replaced)
+    }
+
+    /// The nearest instruction that is no debug value, from `first` on in the direction of `step`.
+    #[inline]
+    pub(super) fn skip_debug(
+        &self,
+        first: Option<Inst>,
+        step: impl Fn(&Function, Inst) -> Option<Inst>,
+    ) -> Option<Inst> {
+        let mut insts = successors(first, |&inst| step(&self.function, inst));
+        insts.find(|&inst| !self.function.opcode(inst).is_debug())
+    }
+
+    /// Notes that the uses of `reg` are about to change.
+    #[inline(always)]
+    fn recount(regs: &mut [RegState], recounted: &mut Vec<(Reg, u32)>, reg: Reg, count: u32) {
+        if !core::mem::replace(&mut regs[reg.index()].recounted, true) {
+            recounted.push((reg, count));
+        }
+    }
+
+    /// Puts a new instruction in its block.
+    #[inline]
+    pub(super) fn place(&mut self, inst: Inst, at: Position) {
+        let Tracked { function, regs, recounted, unused, .. } = self;
+        for &operand in function.operand_list(inst) {
+            let Operand::Reg(reg, mode) = operand else { continue };
+            match (mode.is_def(), function.use_count(reg)) {
+                // A helper may build more than it ends up using.
+                (true, 0) => unused.push(reg),
+                (true, _) => {}
+                (false, count) => Tracked::recount(regs, recounted, reg, count),
+            }
+        }
+        function.place(inst, at);
+        let (Position::Before(anchor) | Position::After(anchor)) = at;
+        if self.ranks[anchor.index()].get() != 0 {
+            self.rank_new(inst);
+        }
+    }
+
+    /// Changes an input of `inst`.
+    #[inline]
+    pub(super) fn set_input(&mut self, inst: Inst, index: usize, new: Operand) {
+        let Tracked { function, regs, recounted, unused, .. } = self;
+        let old = function.operand_list(inst)[index].reg();
+        if !function.opcode(inst).is_debug() {
+            for reg in [old, new.reg()].into_iter().flatten() {
+                Tracked::recount(regs, recounted, reg, function.use_count(reg));
+            }
+        }
+        function.set_operand(inst, index, new);
+        unused.extend(old.filter(|&old| function.use_count(old) == 0));
+    }
+
+    /// Takes `inst` out of the function.
+    #[inline]
+    pub(super) fn remove(&mut self, inst: Inst) {
+        let Tracked { function, insts, regs, recounted, unused, .. } = self;
+        insts[inst.index()].erased = true;
+        function.unlink(inst);
+        for reg in function.operands(inst).filter_map(Operand::read_reg) {
+            let count = function.use_count(reg);
+            Tracked::recount(regs, recounted, reg, count + 1);
+            if count == 0 {
+                unused.push(reg);
+            }
+        }
+    }
+
+    /// Whether control reaches `later` only through `earlier`, or they are one.
+    pub(super) fn dominates(&self, earlier: Inst, later: Inst) -> bool {
+        let function = &self.function;
+        let (above, below) = (function.block_of(earlier), function.block_of(later));
+        if !function.is_placed(earlier) || !function.is_placed(later) {
+            return false;
+        }
+        if above == below {
+            return self.rank(earlier) <= self.rank(later);
+        }
+        let tree =
+            self.dominators.get_or_init(|| Dominators::of(function, &Predecessors::of(function)));
+        tree.is_reachable(below) && tree.dominates(above, below)
+    }
+
+    fn rank(&self, inst: Inst) -> u64 {
+        if self.ranks[inst.index()].get() == 0 {
+            let all = self.function.block_insts(self.function.block_of(inst));
+            all.zip(1..).for_each(|(inst, place)| self.ranks[inst.index()].set(place * RANK_GAP));
+        }
+        self.ranks[inst.index()].get()
+    }
+
+    fn rank_new(&self, inst: Inst) {
+        let rank = |inst: Inst| self.ranks[inst.index()].get();
+        let low = self.function.prev_inst(inst).map_or(1, rank);
+        let high = self.function.next_inst(inst).map_or(low + RANK_GAP, rank);
+        // A rewrite adds its instructions from first to last, so leave most of the room after.
+        self.ranks[inst.index()].set(low + (high - low) / 16);
+        if rank(inst) == low {
+            self.spread(inst, low);
+        }
+    }
+
+    /// Makes room above `low` by spacing out the shortest run from `first` that is sparse enough.
+    /// Asking for room in the square of its length keeps the cost of an insertion logarithmic.
+    #[cold]
+    fn spread(&self, first: Inst, low: u64) {
+        let from_first = || successors(Some(first), |&inst| self.function.next_inst(inst));
+        let ranks = || from_first().map(|inst| &self.ranks[inst.index()]).zip(1_u64..);
+        let beyond = ranks().skip(1).find(|&(rank, count)| rank.get() - low > count * count);
+        let (end, gap) = beyond
+            .map_or((u64::MAX, RANK_GAP), |(rank, count)| (count, (rank.get() - low) / count));
+        ranks()
+            .take_while(|&(_, count)| count < end)
+            .for_each(|(rank, count)| rank.set(low + count * gap));
+    }
+}
