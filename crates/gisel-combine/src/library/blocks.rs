@@ -87,7 +87,7 @@ fn fill(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
     let spreads = |&ty: &Type| constant.is_some() || cx.is_legal(Opcode::G_MUL, &[ty]);
     let types = &WORDS[WORDS.iter().position(spreads).unwrap_or(WORDS.len() - 1)..];
     let sides = [(Opcode::G_STORE, to, cx.memory(root, WRITE.into())?)];
-    let pieces = cover(cx, size, types, &sides, cx.plan.left.pieces as usize)?;
+    let pieces = cover(cx, size, types, &sides, cx.pieces_left() as usize)?;
     cx.spend_pieces(pieces.len() as u64)?;
     let mut product = None;
     for run in pieces.chunk_by(|a, b| a.ty == b.ty) {
