@@ -12,72 +12,56 @@ use std::fmt::{self, Write};
 pub(crate) struct Convention {
     /// `None` for a combine rule's helper, which serves as a predicate and as an action.
     pub(crate) kind: Option<HookKind>,
-    /// The method of `gisel_vm::Hooks`, and the variant of `HookKind`.
+    /// The method of `gisel_vm::Hooks`.
     pub(crate) entry: &'static str,
-    pub(crate) variant: &'static str,
     /// The type of `cx`.
-    pub(crate) context: &'static str,
-    /// Whether it yields operands through `out`.
+    context: &'static str,
+    /// Whether the hook yields operands through `out`.
     pub(crate) yields: bool,
-    pub(crate) result: &'static str,
-    /// The result of a call that does not fit the declaration.
-    pub(crate) misfit: &'static str,
+    result: &'static str,
 }
 
 const CONTEXT: &str = "&::gisel_vm::Context<'_, H>";
 const OPTION: &str = "::core::option::Option<()>";
-const NONE: &str = "::core::option::Option::None";
 const RESULT: &str = "::core::result::Result<(), ::gisel_vm::Refusal>";
-const REFUSAL: &str =
-    r#"::core::result::Result::Err("the hook was generated for another table".into())"#;
 
 pub(crate) static SELECTION: [Convention; 4] = [
     Convention {
         kind: Some(HookKind::Predicate),
         entry: "predicate",
-        variant: "Predicate",
         context: CONTEXT,
         yields: false,
         result: "bool",
-        misfit: "false",
     },
     Convention {
         kind: Some(HookKind::Complex),
         entry: "complex",
-        variant: "Complex",
         context: CONTEXT,
         yields: true,
         result: OPTION,
-        misfit: NONE,
     },
     Convention {
         kind: Some(HookKind::Renderer),
         entry: "render",
-        variant: "Renderer",
         context: CONTEXT,
         yields: true,
         result: RESULT,
-        misfit: REFUSAL,
     },
     Convention {
         kind: Some(HookKind::Action),
         entry: "act",
-        variant: "Action",
         context: "&mut ::gisel_vm::Builder<'_, H>",
         yields: false,
         result: RESULT,
-        misfit: REFUSAL,
     },
 ];
 
 static HELPER: Convention = Convention {
     kind: None,
     entry: "",
-    variant: "",
     context: "&mut ::gisel_combine::Rewrite<'_>",
     yields: false,
     result: OPTION,
-    misfit: NONE,
 };
 
 impl Convention {
@@ -97,10 +81,6 @@ impl Convention {
             _ => ("args", "&::gisel_vm::Args"),
         }
     }
-
-    pub(crate) fn out(&self) -> &'static str {
-        if self.yields { ", out: &mut ::gisel_vm::Operands" } else { "" }
-    }
 }
 
 /// One method of the trait: all the declarations of one name and kind.
@@ -108,9 +88,9 @@ pub(crate) struct Method<'a> {
     pub(crate) named: Named<'a>,
     pub(crate) convention: &'static Convention,
     decls: Vec<&'a HookDecl>,
-    /// The first rule that calls it.
+    /// The first rule that calls the hook.
     caller: Option<&'a Location>,
-    /// The C++ that it stands for, if that could not be compiled.
+    /// The C++ that the method stands for, if that could not be compiled.
     pub(crate) code: Option<&'a UncompiledCode>,
 }
 
@@ -150,7 +130,7 @@ impl<'a> Method<'a> {
         Ok(names.into_iter().zip(groups.into_values()).map(method).collect())
     }
 
-    /// The digests of the C++ that it stands for, as literals.
+    /// The digests of the C++ that the method stands for, as literals.
     pub(crate) fn digests(&self) -> Vec<String> {
         let all = self.decls.iter().filter_map(|decl| decl.digest);
         all.map(|digest| format!("{digest:#x}")).collect()
@@ -176,7 +156,7 @@ impl<'a> Method<'a> {
         params.iter().enumerate().map(argument).collect()
     }
 
-    /// Writes its declaration in the trait.
+    /// Writes the method's declaration in the trait.
     pub(crate) fn declare(&self, f: &mut dyn Write) -> fmt::Result {
         let Method { named, convention, decls, caller, code } = self;
         let kind = convention.kind.map_or("helper".into(), |kind| kind.to_string());
@@ -196,28 +176,22 @@ impl<'a> Method<'a> {
             Some(all) => all.iter().map(|it| format!(", {}: {}", it.name, it.ty)).collect(),
             None => format!(", {input}: {input_type}"),
         };
-        let (name, out) = (&named.identifier, convention.out());
+        let name = &named.identifier;
+        let out = if convention.yields { ", out: &mut ::gisel_vm::Operands" } else { "" };
         writeln!(f, ".\n    fn {name}(&self, cx: {context}{inputs}{out}) -> {result};")
     }
 
-    /// An expression that calls it on `hooks`, a `&K`, in a function with the convention's parameters.
+    /// An expression that calls the method on `hooks`, a `&K`, with the convention's parameters in
+    /// scope. It leaves by `?` if an argument is not of the declared kind.
     pub(crate) fn call(&self) -> String {
         let Method { named, convention, .. } = self;
-        let name = &named.identifier;
+        let read = |(at, it): (usize, &Argument)| format!(", args.{}({at})?", it.accessor);
+        let inputs = match self.arguments() {
+            Some(all) => all.iter().enumerate().map(read).collect(),
+            None => format!(", {}", convention.input().0),
+        };
         let out = if convention.yields { ", out" } else { "" };
         let owner = if convention.kind.is_some() { "Hooks<H>" } else { "Hooks" };
-        let call = |inputs: &str| format!("<K as {owner}>::{name}(hooks, cx{inputs}{out})");
-        let Some(arguments) = self.arguments() else {
-            return call(&format!(", {}", convention.input().0));
-        };
-        let mut text = String::from("{ ");
-        for (at, Argument { name, accessor, .. }) in arguments.iter().enumerate() {
-            text += &format!(
-                "let ::core::option::Option::Some({name}) = args.{accessor}({at}) else {{ return {} }}; ",
-                convention.misfit
-            );
-        }
-        let inputs: String = arguments.iter().map(|it| format!(", {}", it.name)).collect();
-        format!("{text}{} }}", call(&inputs))
+        format!("<K as {owner}>::{}(hooks, cx{inputs}{out})", named.identifier)
     }
 }

@@ -87,43 +87,30 @@ pub fn selector<K>(features: &::gisel_vm::Features, hooks: K) -> ::gisel_vm::Sel
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Bound<K>(pub K);
 
-{ALLOW}
-impl<K> ::gisel_vm::Bind for Bound<K> {{
-    fn bind(&self, decl: &::gisel_vm::HookDecl) -> ::core::option::Option<u32> {{
-        use ::core::option::Option::{{None, Some}};
-        match (decl.kind, &*decl.name, decl.digest) {{
+::gisel_vm::impl_hooks! {{
+    {ALLOW}
+    impl Hooks<H> for Bound<K> where [K: Hooks<H>];
 "#
         )?;
-        for (number, method) in self.methods.iter().enumerate() {
-            let (kind, name) = (method.convention.variant, literal(method.named.name));
-            let code: String = method.digests().iter().map(|it| format!(" | Some({it})")).collect();
-            let pattern = format!("(::gisel_vm::HookKind::{kind}, {name}, None{code})");
-            writeln!(f, "            {pattern} => Some({number}),")?;
-        }
-        writeln!(f, "            _ => None,\n        }}\n    }}\n}}\n\n{ALLOW}")?;
-        writeln!(f, "impl<H, K: Hooks<H>> ::gisel_vm::Hooks<H> for Bound<K> {{")?;
-        SELECTION.iter().try_for_each(|convention| self.dispatch(f, convention))?;
+        SELECTION.iter().try_for_each(|convention| self.arms(f, convention))?;
         writeln!(f, "}}")
     }
 
-    /// The method of `gisel_vm::Hooks` that runs the hooks of one kind.
-    fn dispatch(&self, f: &mut Formatter<'_>, convention: &Convention) -> fmt::Result {
-        let Convention { kind, entry, context, result, misfit, .. } = convention;
-        let ((input, input_type), out) = (convention.input(), convention.out());
-        write!(
+    /// The part of `gisel_vm::impl_hooks!` that lists the hooks of one kind.
+    fn arms(&self, f: &mut Formatter<'_>, convention: &Convention) -> fmt::Result {
+        let (entry, input) = (convention.entry, convention.input().0);
+        let out = if convention.yields { ", out" } else { "" };
+        writeln!(
             f,
-            "    #[inline]
-    fn {entry}(&self, hook: u32, cx: {context}, {input}: {input_type}{out}) -> {result} {{
-        let hooks = &self.0;
-        match hook {{
-"
+            "\n    #[inline]\n    {entry}(Bound(hooks), cx, {input}{out}) {{\n        match {{"
         )?;
-        for (number, method) in self.methods.iter().enumerate() {
-            if method.convention.kind == *kind {
-                writeln!(f, "            {number} => {},", method.call())?;
-            }
+        for method in self.methods.iter().filter(|it| it.convention.kind == convention.kind) {
+            let some = |digest| format!(" | ::core::option::Option::Some({digest})");
+            let code: String = method.digests().iter().map(some).collect();
+            let (name, call) = (literal(method.named.name), method.call());
+            writeln!(f, "            {name}, ::core::option::Option::None{code} => {call},")?;
         }
-        writeln!(f, "            _ => {misfit},\n        }}\n    }}")
+        writeln!(f, "        }}\n    }}")
     }
 
     fn combiner(&self, f: &mut Formatter<'_>) -> fmt::Result {

@@ -35,8 +35,7 @@ pub use lowering::lowering;
 
 use alloc::boxed::Box;
 use gisel_vm::{
-    Args, Bind, Builder, Context, Environment, HookDecl, Hooks, Operand, Operands, Refusal,
-    SelectHost, Table, Target,
+    Bind, Environment, HookDecl, Hooks, Operand, Operands, Refusal, SelectHost, Table, Target,
 };
 
 /// The selection hooks of one target, for any host.
@@ -45,7 +44,7 @@ pub struct TargetHooks(Choice);
 
 #[derive(Debug)]
 enum Choice {
-    Aarch64(aarch64::Aarch64),
+    Aarch64(Box<aarch64::Aarch64>),
     Riscv64(Box<riscv64::Riscv64>),
     None,
 }
@@ -53,10 +52,10 @@ enum Choice {
 impl TargetHooks {
     /// The hooks for tables that describe `target`; none if no bundled target has its name.
     ///
-    /// They hold its numbers for opcodes and classes, and so serve no other table.
+    /// The hooks hold the numbers that `target` gives to opcodes and classes, and so serve no other table.
     pub fn new(target: &Target) -> TargetHooks {
         TargetHooks(match target.name() {
-            "AArch64" => Choice::Aarch64(aarch64::Aarch64::new(target)),
+            "AArch64" => Choice::Aarch64(Box::new(aarch64::Aarch64::new(target))),
             "RISCV" => Choice::Riscv64(Box::new(riscv64::Riscv64::new(target))),
             _ => Choice::None,
         })
@@ -84,33 +83,11 @@ impl<H: SelectHost + Environment> Hooks<H> for TargetHooks {
         chosen!(self.admit(table, host))
     }
 
-    #[inline]
-    fn predicate(&self, hook: u32, cx: &Context<'_, H>, args: &Args) -> bool {
-        chosen!(self.predicate(hook, cx, args))
-    }
+    gisel_vm::forward_hooks!(chosen);
+}
 
-    #[inline]
-    fn complex(
-        &self,
-        hook: u32,
-        cx: &Context<'_, H>,
-        operand: Operand,
-        out: &mut Operands,
-    ) -> Option<()> {
-        chosen!(self.complex(hook, cx, operand, out))
-    }
-
-    fn render(
-        &self,
-        hook: u32,
-        cx: &Context<'_, H>,
-        args: &Args,
-        out: &mut Operands,
-    ) -> Result<(), Refusal> {
-        chosen!(self.render(hook, cx, args, out))
-    }
-
-    fn act(&self, hook: u32, builder: &mut Builder<'_, H>, args: &Args) -> Result<(), Refusal> {
-        chosen!(self.act(hook, builder, args))
-    }
+/// The result of a renderer that yields one operand.
+fn rendered(out: &mut Operands, operand: impl Into<Operand>) -> Result<(), Refusal> {
+    out.push(operand);
+    Ok(())
 }

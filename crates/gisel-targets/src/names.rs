@@ -26,11 +26,6 @@ impl Named<Feature> {
     }
 }
 
-/// The number of a hook: its place in the list of its kind.
-pub(crate) fn place<K: PartialEq, T>(hooks: &[(K, T)], key: K) -> Option<u32> {
-    hooks.iter().position(|(known, _)| *known == key)?.try_into().ok()
-}
-
 /// Declares the struct `Names`, with a field for each name.
 macro_rules! names {
     ($($lookup:ident -> $ty:ty { $($field:ident $name:literal)* })*) => {

@@ -1,6 +1,8 @@
 //! Host code that a selection table calls.
 
-use crate::{Args, Builder, Context, Operand, Operands, Refusal};
+mod macros;
+
+use crate::{Args, Builder, Context, Operand, Operands, Refusal, forward_hooks};
 use alloc::{borrow::Cow, boxed::Box, vec::Vec};
 use gisel_bytecode::{HookDecl, HookKind, Table};
 
@@ -13,8 +15,8 @@ pub trait Bind {
 
 /// Runs the hooks of a selection table over the host `H`.
 ///
-/// [`HookSet`] makes one from closures. `()` has no hooks, and a pair `(A, B)` has those of `A`
-/// and then those of `B`.
+/// [`impl_hooks!`](crate::impl_hooks) implements this trait, and [`HookSet`] holds hooks as closures.
+/// `()` has no hooks, and a pair `(A, B)` has the hooks of `A` and then those of `B`.
 pub trait Hooks<H>: Bind {
     /// Refuses a function that `table` would select wrongly as a whole: one for another system, say,
     /// or of a calling convention that is not covered. It is asked before anything is changed.
@@ -66,45 +68,8 @@ impl Bind for () {
 
 impl<H> Hooks<H> for () {}
 
-/// Implements each method of [`Hooks`] by a macro that picks who runs it.
-macro_rules! forward {
-    ($call:ident) => {
-        #[inline]
-        fn predicate(&self, hook: u32, cx: &Context<'_, H>, args: &Args) -> bool {
-            $call!(self, predicate, hook, cx, args)
-        }
-
-        #[inline]
-        fn complex(
-            &self,
-            hook: u32,
-            cx: &Context<'_, H>,
-            operand: Operand,
-            out: &mut Operands,
-        ) -> Option<()> {
-            $call!(self, complex, hook, cx, operand, out)
-        }
-
-        #[inline]
-        fn render(
-            &self,
-            hook: u32,
-            cx: &Context<'_, H>,
-            args: &Args,
-            out: &mut Operands,
-        ) -> Result<(), Refusal> {
-            $call!(self, render, hook, cx, args, out)
-        }
-
-        #[inline]
-        fn act(&self, hook: u32, builder: &mut Builder<'_, H>, args: &Args) -> Result<(), Refusal> {
-            $call!(self, act, hook, builder, args)
-        }
-    };
-}
-
 macro_rules! inner {
-    ($boxed:ident, $method:ident, $($arg:ident),*) => { (**$boxed).$method($($arg),*) };
+    ($boxed:ident.$method:ident($($arg:ident),*)) => { (**$boxed).$method($($arg),*) };
 }
 
 impl<K: Bind + ?Sized> Bind for Box<K> {
@@ -119,16 +84,16 @@ impl<H, K: Hooks<H> + ?Sized> Hooks<H> for Box<K> {
         (**self).admit(table, host)
     }
 
-    forward!(inner);
+    forward_hooks!(inner);
 }
 
 macro_rules! either {
-    ($pair:ident, $method:ident, $hook:ident, $($arg:ident),*) => {
+    ($pair:ident.$method:ident($hook:ident, $($arg:ident),*)) => {
         if $hook & 1 == 0 { $pair.0.$method($hook >> 1, $($arg),*) } else { $pair.1.$method($hook >> 1, $($arg),*) }
     };
 }
 
-/// The low bit of a number says whose it is.
+/// The low bit of a hook's number says which half of the pair has the hook.
 impl<A: Bind, B: Bind> Bind for (A, B) {
     fn bind(&self, decl: &HookDecl) -> Option<u32> {
         self.0.bind(decl).map(|hook| hook << 1).or_else(|| Some(self.1.bind(decl)? << 1 | 1))
@@ -141,7 +106,7 @@ impl<H, A: Hooks<H>, B: Hooks<H>> Hooks<H> for (A, B) {
         self.0.admit(table, host).and_then(|()| self.1.admit(table, host))
     }
 
-    forward!(either);
+    forward_hooks!(either);
 }
 
 type PredicateFn<H, S> = dyn Fn(&S, &Context<'_, H>, &Args) -> bool + Send + Sync;

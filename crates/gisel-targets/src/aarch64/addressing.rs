@@ -77,6 +77,7 @@ fn in_two_steps(offset: i64, scale: u32) -> Option<([i64; 2], i64)> {
 }
 
 /// As [`scaled`], for any address at all.
+#[inline(never)]
 pub(super) fn any<H: Ir + Environment>(
     names: &Names,
     ir: &H,
@@ -100,13 +101,14 @@ pub(super) fn any<H: Ir + Environment>(
 }
 
 /// Yields a base and an offset of nine signed bits.
-#[inline]
+#[inline(never)]
 pub(super) fn unscaled(ir: &impl Ir, address: Reg, out: &mut Operands) -> Option<()> {
     let (from, offset) = with_constant(ir, sum(ir, address)?)?;
     is_near(offset).then(|| push_pair(out, base(ir, from), offset))
 }
 
 /// As [`any`], leaving what only [`unscaled`] takes: LLVM's tables try that one last.
+#[inline(never)]
 pub(super) fn unless_unscaled<H: Ir + Environment>(
     names: &Names,
     ir: &H,
@@ -132,7 +134,7 @@ fn base_and_index(ir: &impl Ir, address: Reg, scale: u32) -> Option<(Reg, Reg, b
 }
 
 /// Yields a base, a 32-bit index, whether that is signed, and whether it is scaled.
-#[inline]
+#[inline(never)]
 pub(super) fn word_indexed(
     names: &Names,
     ir: &impl Ir,
@@ -149,7 +151,7 @@ pub(super) fn word_indexed(
 }
 
 /// Yields a base, a 64-bit index, 0, and whether the index is scaled.
-#[inline]
+#[inline(never)]
 pub(super) fn indexed<H: Ir>(
     cx: &Context<'_, H>,
     address: Reg,

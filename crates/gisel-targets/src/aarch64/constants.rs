@@ -43,6 +43,7 @@ pub(super) fn vector_bits(names: &Names, ir: &impl Ir, inst: Inst) -> Option<u12
 }
 
 /// The constant in every lane of `vector`, zero-extended.
+#[inline(never)]
 pub(super) fn splat(names: &Names, ir: &impl Ir, vector: Reg) -> Option<u64> {
     let ty = ir.ty(vector);
     let bits = vector_bits(names, ir, ir.def(ir.source(vector))?)?;

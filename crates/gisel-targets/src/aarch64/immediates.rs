@@ -38,7 +38,7 @@ pub(super) fn negated_arithmetic(value: i64) -> Option<[i64; 2]> {
 
 /// The field `N:immr:imms` of AND, ORR and EOR: a run of ones, rotated within an element of 2 to
 /// 64 bits, and the element repeated.
-#[inline]
+#[inline(never)]
 pub(super) fn logical(value: i64, bits: u32) -> Option<i64> {
     let value = match bits {
         32 => low_bits(value, 32) * 0x1_0000_0001,
@@ -59,6 +59,7 @@ pub(super) fn logical(value: i64, bits: u32) -> Option<i64> {
 
 /// The eight bits of FMOV for the float with this encoding: a sign, an exponent from -3 to 4, and
 /// four bits of fraction.
+#[inline(never)]
 pub(super) fn float(encoding: u64, bits: u32) -> Option<i64> {
     let fraction_bits = match bits {
         16 => 10,

@@ -72,7 +72,7 @@ pub(super) fn shifted_left(ir: &impl Ir, reg: Reg) -> Option<(Reg, i64)> {
 }
 
 /// Yields a W register, and the code for its extension and a shift of up to four bits.
-#[inline]
+#[inline(never)]
 pub(super) fn extended<H: Ir>(
     names: &Names,
     cx: &Context<'_, H>,
@@ -92,7 +92,7 @@ pub(super) fn extended<H: Ir>(
 }
 
 /// Yields a register, and the code for a shift of it by a constant. Only logic can rotate.
-#[inline]
+#[inline(never)]
 pub(super) fn shifted<H: Ir>(
     names: &Names,
     cx: &Context<'_, H>,
@@ -120,6 +120,7 @@ pub(super) fn shifted<H: Ir>(
 /// Yields a register and the one bit of it that `masked`, an `and`, keeps, if that is a bit for
 /// the instruction of this `width`: TBZW takes those below 32, and TBZX the others. It must be
 /// `inverted` on the way, or not.
+#[inline(never)]
 pub(super) fn tested_bit<H: Ir>(
     names: &Names,
     cx: &Context<'_, H>,
@@ -177,6 +178,7 @@ pub(super) enum Change {
 }
 
 /// Yields the register that `change` turns into `reg`.
+#[inline(never)]
 pub(super) fn before_change(
     names: &Names,
     ir: &impl Ir,
@@ -202,6 +204,7 @@ pub(super) fn before_change(
 }
 
 /// The 128-bit register whose high half is `half`.
+#[inline(never)]
 pub(super) fn whole_of_high_half(ir: &impl Ir, half: Reg) -> Option<Reg> {
     let half = ir.source(half);
     let def = ir.def(half)?;

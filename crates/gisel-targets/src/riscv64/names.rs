@@ -15,5 +15,8 @@ names! {
     class -> Class { gpr "GPR" }
     reg -> PhysReg { zero "X0" link "X1" stack "X2" thread "X4" argument "X10" }
     target_flags -> TargetFlags { call_flags "riscv-call" }
-    feature -> Feature { zba "zba" zbb "zbb" zbs "zbs" f "f" d "d" pic "pic" tagged_globals "tagged-globals" }
+    feature -> Feature {
+        zba "zba" zbb "zbb" zbs "zbs" f "f" d "d" pic "pic" tagged_globals "tagged-globals"
+        v "v" zvfh "zvfh" zve64d "zve64d" xmipscmov "xmipscmov"
+    }
 }
