@@ -1,7 +1,6 @@
 //! The target as the records describe it, on our prelude or on LLVM's `Target.td`.
 
 mod banks;
-mod bits;
 mod class_defs;
 mod classes;
 mod conditions;
@@ -28,6 +27,7 @@ pub(crate) use types::{TypeByMode, ValueTypes, Vt, VtInfo};
 use crate::cxx::Subtarget;
 use conditions::Condition;
 use features::Features;
+use fixedbitset::FixedBitSet;
 use gisel_ir::{Bank, DefaultClass, TargetFlags};
 use gisel_tablegen::{Error, Record, Records};
 use register_defs::RegisterDefs;
@@ -153,6 +153,13 @@ impl<'a> Model<'a> {
             .position(|&flags| flags == def)
             .map(|at| TargetFlags(at as u16 + 1))
     }
+}
+
+/// A set of registers or of classes, with room for the numbers below `capacity`.
+fn bit_set(capacity: usize, members: impl IntoIterator<Item = usize>) -> FixedBitSet {
+    let mut set = FixedBitSet::with_capacity(capacity);
+    set.extend(members);
+    set
 }
 
 /// A bit field that not every version of a class has.

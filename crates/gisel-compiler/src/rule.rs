@@ -11,9 +11,9 @@ use gisel_bytecode::{
 };
 use gisel_ir::{Description, Intrinsic, Properties};
 use gisel_tablegen::Record;
-use rustc_hash::FxHashMap;
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::collections::BTreeMap;
-use std::hash::Hash;
 
 /// What must hold, and what is done then. This is the rule's plain bytecode.
 ///
@@ -87,28 +87,9 @@ impl Rule {
     }
 }
 
-/// A list without repeats, whose indices are 16-bit ids.
-#[derive(Debug)]
-struct Pool<T> {
-    items: Vec<T>,
-    ids: FxHashMap<T, u16>,
-}
-
-impl<T> Default for Pool<T> {
-    fn default() -> Self {
-        Pool { items: Vec::new(), ids: FxHashMap::default() }
-    }
-}
-
-impl<T: Clone + Eq + Hash> Pool<T> {
-    /// Past 65,536 items the id is wrong, and loading the table refuses it by that limit.
-    fn intern(&mut self, item: T) -> u16 {
-        *self.ids.entry(item).or_insert_with_key(|item| {
-            self.items.push(item.clone());
-            (self.items.len() - 1) as u16
-        })
-    }
-}
+/// A list without repeats, whose indices are 16-bit ids. Past 65,536 items an id is wrong, and
+/// loading the table refuses it by that limit.
+type Pool<T> = IndexSet<T, FxBuildHasher>;
 
 /// What rules refer to by number. Whatever no rule uses is left out of the table.
 #[derive(Debug, Default)]
@@ -123,12 +104,12 @@ pub struct Pools {
 impl Pools {
     /// The id of a hook.
     pub fn hook(&mut self, decl: HookDecl) -> HookId {
-        HookId(self.hooks.intern(decl))
+        HookId(self.hooks.insert_full(decl).0 as u16)
     }
 
     /// Notes why `hook` has to stand for the C++ of `def`.
     pub(crate) fn explain_hook(&mut self, hook: HookId, def: Record<'_>, why: &Impure) {
-        let name = &self.hooks.items[usize::from(hook.0)].name;
+        let name = &self.hooks[usize::from(hook.0)].name;
         if !self.uncompiled.contains_key(name) {
             let mut code = UncompiledCode::default();
             (code.hook, code.location) = (name.clone(), crate::places::owned(def.location()));
@@ -139,7 +120,7 @@ impl Pools {
 
     /// The id of an expression.
     pub fn expr(&mut self, expr: Expr) -> ExprId {
-        ExprId(self.exprs.intern(expr))
+        ExprId(self.exprs.insert_full(expr).0 as u16)
     }
 
     /// The intrinsic with a name such as `llvm.trap`.
@@ -153,7 +134,7 @@ impl Pools {
     pub(crate) fn into_parts(self) -> (Vec<HookDecl>, Vec<Expr>, Vec<String>) {
         let mut intrinsics: Vec<String> = self.intrinsics.into_values().collect();
         intrinsics.sort();
-        (self.hooks.items, self.exprs.items, intrinsics)
+        (Vec::from_iter(self.hooks), Vec::from_iter(self.exprs), intrinsics)
     }
 }
 

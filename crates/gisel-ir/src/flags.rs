@@ -1,65 +1,40 @@
 //! Sets of flags on instructions, register operands and opcodes.
 
-use core::{fmt, ops};
+use core::fmt;
 
+/// Declares a set of flags, each with the name that MIR or TableGen gives it.
 macro_rules! flag_set {
-    ($(#[$doc:meta])* $set:ident($repr:ty) { $($(#[$flag_doc:meta])* $flag:ident = $bit:literal, $text:literal;)* }) => {
+    ($(#[$doc:meta])* $set:ident($repr:ty) { $($(#[$($flag_doc:tt)*])* $flag:ident = $bit:literal, $text:literal;)* }) => {
         $(#[$doc])*
         #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub struct $set($repr);
 
+        bitflags::bitflags! {
+            impl $set: $repr {
+                $(
+                    #[doc = concat!("`", $text, "`.")]
+                    $(#[$($flag_doc)*])*
+                    const $flag = 1 << $bit;
+                )*
+            }
+        }
+
         impl $set {
             /// The empty set.
-            pub const NONE: $set = $set(0);
+            pub const NONE: $set = $set::empty();
             /// Every flag.
-            pub const ALL: $set = $set(0 $(| 1 << $bit)*);
-            $(
-                #[doc = concat!("`", $text, "`.")]
-                $(#[$flag_doc])*
-                pub const $flag: $set = $set(1 << $bit);
-            )*
-            const NAMED: &[($set, &str)] = &[$(($set::$flag, $text)),*];
-
-            /// Whether every flag of `other` is set.
-            #[inline]
-            pub const fn contains(self, other: $set) -> bool {
-                self.0 & other.0 == other.0
-            }
-
-            /// Whether any flag of `other` is set.
-            #[inline]
-            pub const fn intersects(self, other: $set) -> bool {
-                self.0 & other.0 != 0
-            }
-
-            /// Whether no flag is set.
-            #[inline]
-            pub const fn is_empty(self) -> bool {
-                self.0 == 0
-            }
+            pub const ALL: $set = $set::all();
 
             /// The flags of both; `|` for constants.
             #[inline]
             pub const fn with(self, other: $set) -> $set {
-                $set(self.0 | other.0)
+                self.union(other)
             }
 
             /// These flags, less those of `other`.
             #[inline]
             pub const fn without(self, other: $set) -> $set {
-                $set(self.0 & !other.0)
-            }
-
-            /// A bit for each flag.
-            #[inline]
-            pub const fn bits(self) -> $repr {
-                self.0
-            }
-
-            /// The flags with these bits.
-            #[inline]
-            pub const fn from_bits(bits: $repr) -> $set {
-                $set(bits & $set::ALL.0)
+                self.difference(other)
             }
 
             /// The flag that is written so.
@@ -73,30 +48,8 @@ macro_rules! flag_set {
 
             /// The name of each flag that is set, in the order in which MIR writes them.
             pub fn names(self) -> impl Iterator<Item = &'static str> {
-                Self::NAMED.iter().filter(move |(flag, _)| self.contains(*flag)).map(|(_, name)| *name)
-            }
-        }
-
-        impl ops::BitOr for $set {
-            type Output = $set;
-            #[inline]
-            fn bitor(self, other: $set) -> $set {
-                self.with(other)
-            }
-        }
-
-        impl ops::BitOrAssign for $set {
-            #[inline]
-            fn bitor_assign(&mut self, other: $set) {
-                self.0 |= other.0;
-            }
-        }
-
-        impl ops::BitAnd for $set {
-            type Output = $set;
-            #[inline]
-            fn bitand(self, other: $set) -> $set {
-                $set(self.0 & other.0)
+                const NAMED: &[($set, &str)] = &[$(($set::$flag, $text)),*];
+                NAMED.iter().filter(move |(flag, _)| self.contains(*flag)).map(|(_, name)| *name)
             }
         }
 

@@ -18,7 +18,6 @@ mod flags;
 mod fold;
 mod function;
 mod ids;
-mod inline;
 pub mod int;
 mod merges;
 mod new_inst;
@@ -46,7 +45,6 @@ pub use function::{
     Access, AccessSource, Checkpoint, Function, JumpTable, PoolConstant, Register, Use,
 };
 pub use ids::{Bank, Class, Feature, Intrinsic, Opcode, PhysReg, SubReg, TargetFlags};
-pub use inline::{List, Name};
 pub use int::Int;
 pub use merges::RegMerges;
 pub use new_inst::{MemAccess, Memory, NewInst};
@@ -64,3 +62,9 @@ pub use target::{
 pub use types::{Kind, Type};
 pub use verify::{Naming, VerifyError};
 pub use view::Ir;
+
+/// A list that needs no allocation up to `N` items. A table has thousands of short lists.
+pub type List<T, const N: usize> = smallvec::SmallVec<[T; N]>;
+
+/// A name that needs no allocation while it is short.
+pub type Name = smol_str::SmolStr;

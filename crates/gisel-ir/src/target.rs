@@ -1,10 +1,10 @@
 //! The target description that a table carries.
 
-use crate::inline::{List, Name};
 use crate::{
     Bank, Class, Feature, Intrinsic, Opcode, OperandKind, PhysReg, Properties, Standard, SubReg,
     TargetFlags, Type,
 };
+use crate::{List, Name};
 use alloc::{string::String, sync::Arc, vec::Vec};
 use core::mem::{self, ManuallyDrop};
 

@@ -86,7 +86,7 @@ macro_rules! flag_sets {
 
             #[inline(never)]
             fn read(input: &mut Reader<'_>) -> Self {
-                $ty::from_bits(input.index("a set of flags", $ty::ALL.bits() as usize + 1) as _)
+                $ty::from_bits_retain(input.index("a set of flags", $ty::ALL.bits() as usize + 1) as _)
             }
 
             fn show(&self, _: &Contents, f: &mut Formatter<'_>) -> fmt::Result {
@@ -368,7 +368,7 @@ macro_rules! lists {
 
 lists! {
     [] Vec<T>, |input, length| input.items(length);
-    [const N: usize] List<T, N>, |input, length| List::from_fn(length, || T::read(input));
+    [const N: usize] List<T, N>, |input, length| (0..length).map(|_| T::read(input)).collect();
 }
 
 impl Field for Name {

@@ -47,7 +47,7 @@ pub(super) fn cover<'a>(banks: &[Record<'a>], classes: &mut Classes<'a>) -> Resu
     };
     let rest = classes.all().filter(|&class| classes[class].bank.is_none()).filter_map(|class| {
         let members = &classes[class].members;
-        let mut around = classes.all().filter(|&other| classes[other].members.includes(members));
+        let mut around = classes.all().filter(|&other| classes[other].members.is_superset(members));
         let bank = agreed(&mut around).or_else(|| agreed(&mut classes.all_part_classes(class)));
         Some((class, bank?))
     });
@@ -140,7 +140,7 @@ fn derived(
 /// Whether a member has a part as wide as the class, as in a class of 32-bit addresses that also
 /// has the 64-bit instruction pointer.
 fn has_wider_member(model: &Model<'_>, class: Class, bits: u32) -> bool {
-    let members = model.classes[class].members.iter();
+    let members = model.classes[class].members.ones();
     let mut parts = members.flat_map(|reg| &model.registers.regs[reg].parts);
     parts.any(|&(index, _)| model.registers[index].bits.is_some_and(|part| part >= bits))
 }

@@ -1,11 +1,12 @@
 //! Reads the classes, orders them with the synthesised ones, and relates them to each other.
 
-use super::bits::BitSet;
+use super::bit_set;
 use super::classes::{Classes, RegClass, RegSize};
 use super::register_defs::Members;
 use super::synthesis::Synthesis;
 use super::types::bounded;
 use super::{ByMode, Modes, Registers, ValueTypes};
+use fixedbitset::FixedBitSet;
 use gisel_ir::{Class, PhysReg};
 use gisel_tablegen::{Error, Record, Records};
 use std::cmp::Reverse;
@@ -21,7 +22,7 @@ pub(super) fn read<'a>(
     let as_llvm_19 = records.def("iPTRAny").is_some();
     let mut synthesis = Synthesis::new(registers, as_llvm_19);
     for (def, members) in declared {
-        let members = BitSet::of(registers.regs.len(), members.iter().map(|reg| reg.index()));
+        let members = bit_set(registers.regs.len(), members.iter().map(|reg| reg.index()));
         synthesis.add(declare(def, members, registers, types, modes)?, def)?;
     }
     let mut list = in_order(synthesis.finish()?);
@@ -49,7 +50,7 @@ pub(super) fn read<'a>(
 
 fn declare<'a>(
     def: Record<'a>,
-    members: BitSet,
+    members: FixedBitSet,
     registers: &Registers<'a>,
     types: &ValueTypes<'a>,
     modes: &Modes<'a>,
@@ -101,24 +102,24 @@ fn in_order(made: Vec<RegClass<'_>>) -> Vec<RegClass<'_>> {
 /// Fills in sub-classes, and the classes of parts.
 fn relate(list: &mut [RegClass<'_>], registers: &Registers<'_>) {
     let count = list.len();
-    let mut classes_of = vec![BitSet::new(count); registers.regs.len()];
+    let mut classes_of = vec![FixedBitSet::with_capacity(count); registers.regs.len()];
     for (id, class) in list.iter_mut().enumerate() {
-        class.sub_classes = BitSet::of(count, [id]);
+        class.sub_classes = bit_set(count, [id]);
         if !class.artificial {
-            class.members.iter().for_each(|reg| classes_of[reg].insert(id));
+            class.members.ones().for_each(|reg| classes_of[reg].insert(id));
         }
     }
-    let real = BitSet::of(count, (0..count).filter(|&id| !list[id].artificial));
+    let real = bit_set(count, (0..count).filter(|&id| !list[id].artificial));
     let holding = |regs: &mut dyn Iterator<Item = PhysReg>| {
         let mut classes = real.clone();
-        regs.for_each(|reg| classes.keep(&classes_of[reg.index()]));
+        regs.for_each(|reg| classes.intersect_with(&classes_of[reg.index()]));
         classes
     };
 
     for id in 0..count {
-        let members: Vec<_> = list[id].members.iter().map(|reg| PhysReg(reg as u16)).collect();
+        let members: Vec<_> = list[id].members.ones().map(|reg| PhysReg(reg as u16)).collect();
         let size = list[id].size.first();
-        for outer in holding(&mut members.iter().copied()).iter() {
+        for outer in holding(&mut members.iter().copied()).ones() {
             if list[outer].size.first().admits(size) {
                 list[outer].sub_classes.insert(id);
             }

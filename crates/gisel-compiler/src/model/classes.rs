@@ -1,8 +1,8 @@
 //! Register classes, and the questions that class inference asks of them.
 
-use super::bits::BitSet;
 use super::registers::look_up;
 use super::{ByMode, Mode, Registers, TypeByMode, Vt};
+use fixedbitset::FixedBitSet;
 use gisel_ir::{Bank, Class, PhysReg, SubReg};
 use gisel_tablegen::Record;
 use rustc_hash::FxHashMap;
@@ -46,24 +46,24 @@ pub(crate) struct RegClass<'a> {
     pub(crate) len: usize,
     /// It has no register that an instruction can name.
     pub(super) artificial: bool,
-    pub(super) members: BitSet,
+    pub(super) members: FixedBitSet,
     /// Itself included.
-    pub(super) sub_classes: BitSet,
+    pub(super) sub_classes: FixedBitSet,
     /// The largest sub-class whose members all have a part at each index.
     pub(super) with_part: Vec<(SubReg, Class)>,
     /// For each index that all its members have, the classes that hold all those parts.
-    pub(super) part_classes: Vec<(SubReg, BitSet)>,
+    pub(super) part_classes: Vec<(SubReg, FixedBitSet)>,
 }
 
 impl RegClass<'_> {
     /// A class that is not yet related to any other.
     pub(super) fn new(
         name: String,
-        members: BitSet,
+        members: FixedBitSet,
         size: ByMode<RegSize>,
         registers: &Registers<'_>,
     ) -> Self {
-        let artificial = members.iter().all(|reg| registers.regs[reg].artificial);
+        let artificial = members.ones().all(|reg| registers.regs[reg].artificial);
         RegClass {
             name,
             record: None,
@@ -71,10 +71,10 @@ impl RegClass<'_> {
             size,
             allocatable: false,
             bank: None,
-            len: members.len(),
+            len: members.count_ones(..),
             artificial,
             members,
-            sub_classes: BitSet::default(),
+            sub_classes: FixedBitSet::default(),
             with_part: Vec::new(),
             part_classes: Vec::new(),
         }
@@ -201,8 +201,8 @@ impl<'a> Classes<'a> {
     }
 }
 
-fn ids(set: &BitSet) -> impl Iterator<Item = Class> + Clone {
-    set.iter().map(|at| Class(at as u16))
+fn ids(set: &FixedBitSet) -> impl Iterator<Item = Class> + Clone {
+    set.ones().map(|at| Class(at as u16))
 }
 
 impl<'a> Index<Class> for Classes<'a> {

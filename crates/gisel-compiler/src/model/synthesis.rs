@@ -3,9 +3,10 @@
 //! The classes made here appear in MIR that llc reads, so they need LLVM's names. A set of
 //! registers is named after the first way in which it is met, which fixes the order of the search.
 
-use super::bits::BitSet;
+use super::bit_set;
 use super::classes::{RegClass, RegSize};
 use super::{ByMode, Registers};
+use fixedbitset::FixedBitSet;
 use gisel_ir::{Class, PhysReg, SubReg};
 use gisel_tablegen::{Error, Record};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -28,7 +29,7 @@ pub(super) struct Synthesis<'a, 'r> {
     ancestors: Vec<Record<'a>>,
     /// For a class made as `X_with_INDEX_in_PART`, the index and the class of the part.
     constraints: FxHashMap<usize, (SubReg, usize)>,
-    known: FxHashMap<(BitSet, RegSize), usize>,
+    known: FxHashMap<(FixedBitSet, RegSize), usize>,
     /// For each register, the classes that have it, in rising order.
     classes_of: Vec<Vec<usize>>,
 }
@@ -61,7 +62,7 @@ impl<'a, 'r> Synthesis<'a, 'r> {
             )));
         }
         if !class.artificial {
-            class.members.iter().for_each(|reg| self.classes_of[reg].push(id));
+            class.members.ones().for_each(|reg| self.classes_of[reg].push(id));
         }
         if !class.artificial || class.record.is_none() {
             self.known.entry((class.members.clone(), class.size.first())).or_insert(id);
@@ -98,7 +99,7 @@ impl<'a, 'r> Synthesis<'a, 'r> {
     fn sub_class(
         &mut self,
         parent: usize,
-        members: BitSet,
+        members: FixedBitSet,
         name: impl FnOnce(&Self) -> String,
     ) -> Result<usize, Error> {
         let key = (members, self.classes[parent].size.first());
@@ -110,11 +111,11 @@ impl<'a, 'r> Synthesis<'a, 'r> {
     }
 
     fn members(&self, class: usize) -> Vec<PhysReg> {
-        self.classes[class].members.iter().map(|reg| PhysReg(reg as u16)).collect()
+        self.classes[class].members.ones().map(|reg| PhysReg(reg as u16)).collect()
     }
 
-    fn set_of(&self, regs: impl IntoIterator<Item = PhysReg>) -> BitSet {
-        BitSet::of(self.classes_of.len(), regs.into_iter().map(PhysReg::index))
+    fn set_of(&self, regs: impl IntoIterator<Item = PhysReg>) -> FixedBitSet {
+        bit_set(self.classes_of.len(), regs.into_iter().map(PhysReg::index))
     }
 
     /// Makes `CLASS_with_INDEX` for each index that only some members have.
@@ -144,13 +145,13 @@ impl<'a, 'r> Synthesis<'a, 'r> {
     fn intersect(&mut self, class: usize) -> Result<(), Error> {
         for other in (0..self.classes.len()).filter(|&other| other != class) {
             let (a, b) = (&self.classes[class], &self.classes[other]);
-            if !a.members.intersects(&b.members) {
+            if a.members.is_disjoint(&b.members) {
                 continue;
             }
             let spill = |size: RegSize| (size.spill_bits, size.spill_alignment);
             let harder = spill(b.size.first()) > spill(a.size.first());
             let (first, second) = if harder { (other, class) } else { (class, other) };
-            self.sub_class(first, a.members.intersection(&b.members), |s| {
+            self.sub_class(first, &a.members & &b.members, |s| {
                 format!("{}_and_{}", s.classes[first].name, s.classes[second].name)
             })?;
         }
@@ -163,7 +164,7 @@ impl<'a, 'r> Synthesis<'a, 'r> {
         // Where all parts are in one class, splitting that class splits this one by deeper parts.
         let mut delegated = FxHashSet::default();
         let mut seen = FxHashSet::default();
-        let mut holders: Vec<Option<BitSet>> = Vec::new();
+        let mut holders: Vec<Option<FixedBitSet>> = Vec::new();
         for step in 0..self.order.len() {
             let index = self.order[step];
             if self.classes[class].narrowed_to(index) != Some(Class(class as u16))
@@ -176,16 +177,18 @@ impl<'a, 'r> Synthesis<'a, 'r> {
                 let classes_of =
                     &self.classes_of[self.registers.part(reg, index).map_or(0, PhysReg::index)];
                 for &holder in &classes_of[classes_of.partition_point(|&holder| holder < from)..] {
-                    holders[holder].get_or_insert_with(|| BitSet::new(members.len())).insert(at);
+                    holders[holder]
+                        .get_or_insert_with(|| FixedBitSet::with_capacity(members.len()))
+                        .insert(at);
                 }
             }
             let mut whole = false;
             for (part, held) in holders.iter_mut().enumerate().skip(from) {
                 let Some(held) = held.take() else { continue };
-                if held.len() == members.len() {
+                if held.count_ones(..) == members.len() {
                     whole = true;
                 } else if seen.insert(held.clone()) {
-                    let subset = self.set_of(held.iter().map(|at| members[at]));
+                    let subset = self.set_of(held.ones().map(|at| members[at]));
                     self.constrained(class, subset, index, part)?;
                 }
             }
@@ -199,7 +202,7 @@ impl<'a, 'r> Synthesis<'a, 'r> {
     fn constrained(
         &mut self,
         class: usize,
-        members: BitSet,
+        members: FixedBitSet,
         index: SubReg,
         part: usize,
     ) -> Result<(), Error> {

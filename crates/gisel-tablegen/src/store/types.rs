@@ -1,6 +1,7 @@
 //! Interned types, and the relations between them.
 
-use rustc_hash::FxHashMap;
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
 
 use super::{RecordId, Store};
 use crate::error::Result;
@@ -33,13 +34,12 @@ pub(crate) enum Type {
 }
 
 pub(crate) struct Types {
-    all: Vec<Type>,
-    ids: FxHashMap<Type, TypeId>,
+    all: IndexSet<Type, FxBuildHasher>,
 }
 
 impl Default for Types {
     fn default() -> Self {
-        let mut types = Self { all: Vec::new(), ids: FxHashMap::default() };
+        let mut types = Self { all: IndexSet::default() };
         let any_record = Type::Record(Box::default());
         for ty in [Type::None, Type::Bit, Type::Int, Type::String, Type::Dag, any_record] {
             types.intern(ty);
@@ -58,13 +58,7 @@ impl std::ops::Index<TypeId> for Types {
 
 impl Types {
     fn intern(&mut self, ty: Type) -> TypeId {
-        if let Some(&id) = self.ids.get(&ty) {
-            return id;
-        }
-        let id = TypeId(self.all.len() as u32);
-        self.all.push(ty.clone());
-        self.ids.insert(ty, id);
-        id
+        TypeId(self.all.insert_full(ty).0 as u32)
     }
 
     pub(crate) fn bits(&mut self, width: usize) -> Result<TypeId> {

@@ -18,7 +18,16 @@ const MAX_STARTUP_MICROSECONDS: u64 = 1000;
 /// The processes in which each table is timed.
 const STARTUP_RUNS: usize = 21;
 
-const TO_SELECT: [&str; 5] = ["arrayvec", "byteorder", "gisel-bytecode", "gisel-ir", "gisel-vm"];
+const TO_SELECT: [&str; 8] = [
+    "arrayvec",
+    "bitflags",
+    "byteorder",
+    "gisel-bytecode",
+    "gisel-ir",
+    "gisel-vm",
+    "smallvec",
+    "smol_str",
+];
 
 #[derive(clap::Args)]
 pub(crate) struct Options {

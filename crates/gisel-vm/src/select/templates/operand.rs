@@ -95,7 +95,7 @@ impl OperandTemplate {
     ) -> Option<()> {
         let (host, linked, state) = (&mut *to.host, to.linked, to.state);
         let slot = &mut to.output.template_operands.0[index];
-        let own_flags = RegFlags::from_bits(self.number);
+        let own_flags = RegFlags::from_bits_retain(self.number);
         let (reg, flags) = match source {
             Source::Result => (state.first?, RegFlags::DEF),
             Source::Input => match state.operand(host, self.at).and_then(whole_reg) {
