@@ -18,13 +18,15 @@ const MAX_STARTUP_MICROSECONDS: u64 = 1000;
 /// The processes in which each table is timed.
 const STARTUP_RUNS: usize = 21;
 
-const TO_SELECT: [&str; 8] = [
+const TO_SELECT: [&str; 10] = [
     "arrayvec",
     "bitflags",
     "byteorder",
     "gisel-bytecode",
     "gisel-ir",
     "gisel-vm",
+    "hashbrown",
+    "rustc-hash",
     "smallvec",
     "smol_str",
 ];
