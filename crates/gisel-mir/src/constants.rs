@@ -1,52 +1,21 @@
 //! Integer constants, as LLVM spells them.
 
 use crate::text::push_number;
-use std::fmt::Write;
-
-/// The most decimal digits that fit a word, and ten to that power.
-const CHUNK_DIGITS: usize = 19;
-const CHUNK: u64 = 10_u64.pow(CHUNK_DIGITS as u32);
-
-fn negate(words: &mut [u64], bits: u32) {
-    let mut carry = true;
-    for word in words.iter_mut() {
-        (*word, carry) = (!*word).overflowing_add(carry.into());
-    }
-    if let (Some(top), 1..) = (words.last_mut(), bits % 64) {
-        *top &= (1 << (bits % 64)) - 1;
-    }
-}
-
-fn is_negative(words: &[u64], bits: u32) -> bool {
-    let top = bits.saturating_sub(1);
-    words.get(top as usize / 64).is_some_and(|word| word >> (top % 64) & 1 != 0)
-}
+use num_bigint::{BigInt, BigUint};
 
 /// The words of a decimal integer, if it fits `bits` as a signed or an unsigned number.
 pub(crate) fn parse_words(negative: bool, digits: &str, bits: u32) -> Option<Vec<u64>> {
-    let length = bits.div_ceil(64) as usize;
-    let mut words = Vec::new();
-    for chunk in digits.as_bytes().chunks(CHUNK_DIGITS) {
-        let scale = 10_u128.pow(chunk.len() as u32);
-        let mut carry: u64 = str::from_utf8(chunk).ok()?.parse().ok()?;
-        for word in &mut words {
-            let product = u128::from(*word) * scale + u128::from(carry);
-            (*word, carry) = (product as u64, (product >> 64) as u64);
-        }
-        words.extend((carry != 0).then_some(carry));
-        if words.len() > length {
-            return None;
-        }
-    }
-    let zero = words.is_empty();
-    words.resize(length, 0);
-    if !bits.is_multiple_of(64) && words.last()? >> (bits % 64) != 0 {
+    // Parsing takes quadratic time. A digit is worth over three bits, so more digits cannot fit.
+    if digits.trim_start_matches('0').len() > bits as usize / 3 + 1 {
         return None;
     }
-    if negative {
-        negate(&mut words, bits);
+    let (mut value, limit) = (digits.parse::<BigUint>().ok()?, BigUint::from(1_u8) << bits);
+    if negative && value != BigUint::ZERO {
+        value = (value <= &limit >> 1).then(|| &limit - &value)?;
     }
-    (!negative || zero || is_negative(&words, bits)).then_some(words)
+    let mut words = (value < limit).then(|| value.to_u64_digits())?;
+    words.resize(bits.div_ceil(64) as usize, 0);
+    Some(words)
 }
 
 /// The value of an integer of `bits` bits, if it is the sign extension of its low word.
@@ -72,27 +41,10 @@ pub(crate) fn push_int(out: &mut String, value: i64, bits: u32) {
 }
 
 pub(crate) fn push_wide_int(out: &mut String, words: &[u64], bits: u32) {
-    let mut words = words.to_vec();
-    let negative = is_negative(&words, bits);
-    if negative {
-        negate(&mut words, bits);
+    let halves = words.iter().flat_map(|&word| [word as u32, (word >> 32) as u32]);
+    let mut value = BigInt::from(BigUint::new(halves.collect()));
+    if value.bit(bits.saturating_sub(1).into()) {
+        value -= BigInt::from(1) << bits;
     }
-    let mut chunks = Vec::new();
-    loop {
-        words.truncate(words.iter().rposition(|&word| word != 0).map_or(0, |at| at + 1));
-        if words.is_empty() {
-            break;
-        }
-        let mut rest = 0;
-        for word in words.iter_mut().rev() {
-            let both = rest << 64 | u128::from(*word);
-            (*word, rest) = ((both / u128::from(CHUNK)) as u64, both % u128::from(CHUNK));
-        }
-        chunks.push(rest as u64);
-    }
-    let sign = if negative { "-" } else { "" };
-    let _ = write!(out, "i{bits} {sign}{}", chunks.pop().unwrap_or(0));
-    for chunk in chunks.iter().rev() {
-        let _ = write!(out, "{chunk:0CHUNK_DIGITS$}");
-    }
+    *out += &format!("i{bits} {value}");
 }
