@@ -5,7 +5,7 @@
 use criterion::{BatchSize, Criterion, Throughput};
 use gisel_benches::{Result, for_each_function, link, rewrite_without_matching, table_for};
 use gisel_mir::Function;
-use gisel_vm::internal::{Env, Program, State};
+use gisel_vm::matcher::{Env, Program, State};
 use gisel_vm::{Args, Opcode, Operand, Operands, Reg, Scratch, Type};
 use std::hint::black_box;
 

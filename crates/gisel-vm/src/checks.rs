@@ -267,7 +267,7 @@ impl State {
 }
 
 /// Whether every use of `old` could read `new` instead.
-pub fn can_replace(ir: &impl Ir, old: Reg, new: Reg) -> bool {
+pub(crate) fn can_replace(ir: &impl Ir, old: Reg, new: Reg) -> bool {
     ir.ty(old) == ir.ty(new)
         && (ir.bank(old).is_none() || ir.bank(old) == ir.bank(new))
         && (ir.class(old).is_none() || ir.class(old) == ir.class(new))

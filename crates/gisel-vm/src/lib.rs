@@ -48,7 +48,6 @@ extern crate alloc;
 mod args;
 mod checks;
 mod facts;
-
 mod hooks;
 mod interpreter;
 mod link;
@@ -78,10 +77,10 @@ pub use select::{
 };
 pub use {gisel_bytecode as bytecode, gisel_ir as ir};
 
-/// What gisel's own crates share. It may change in any release.
-#[doc(hidden)]
-pub mod internal {
-    pub use crate::checks::{Env, Next, can_replace};
+/// The linked program and the interpreter's state, for tools that run or examine single rules, as
+/// `gisel-check` does. A host that only selects or combines needs none of this.
+pub mod matcher {
+    pub use crate::checks::{Env, Next};
     pub use crate::interpreter::{Hit, Pc};
     pub use crate::link::{Leaf, Program, Root};
     pub use crate::range::Range;

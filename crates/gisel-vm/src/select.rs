@@ -104,13 +104,12 @@ impl<K> Selector<K> {
         driver::run::<H, K, true>(self, host, scratch, Some(observer))
     }
 
-    #[doc(hidden)]
+    /// The linked program, for tools that run single rules.
     pub fn program(&self) -> &Program {
         &self.linked.program
     }
 
     /// What running checks one by one needs, at the instruction that `cx` is about.
-    #[doc(hidden)]
     pub fn matching<'a, H>(&'a self, cx: &Context<'a, H>) -> Matching<'a, H, K> {
         Matching::new(*cx, &self.hooks)
     }

@@ -5,7 +5,7 @@ use super::{Account, Describe, Explanation, Outcome, Question, Standing, is_name
 use crate::catalog::{Catalog, Rule};
 use gisel_bytecode::{Check, Slot};
 use gisel_combine::Rejection;
-use gisel_vm::internal::{Program, State, Trial};
+use gisel_vm::matcher::{Program, State, Trial};
 use gisel_vm::{Context, Hooks, Inst, Opcode, Properties, Refusal, RuleId, Selector, TableKind};
 use std::collections::BTreeMap;
 use std::sync::Arc;

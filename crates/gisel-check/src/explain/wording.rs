@@ -3,8 +3,8 @@
 use super::{Describe, features};
 use crate::catalog::Rule;
 use gisel_bytecode::{Arg, Check, ExprId, HookId, Place, Slot, TypeRef};
-use gisel_vm::internal::{Program, Trial};
 use gisel_vm::ir::{FOLD_DISTANCE, Obstacle};
+use gisel_vm::matcher::{Program, Trial};
 use gisel_vm::{
     AtomicOrdering, Bank, HookKind, Inst, MemAccess, Opcode, Operand, Properties, Query, Reg,
     Target, Type,

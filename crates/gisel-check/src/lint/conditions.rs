@@ -5,7 +5,7 @@
 use crate::catalog::Rule;
 use gisel_bytecode::{Action, Arg, Check, Expr, ExprId, Field, Inputs, Key, Node, Place, Slot};
 use gisel_ir::Standard;
-use gisel_vm::internal::Range;
+use gisel_vm::matcher::Range;
 use gisel_vm::{Bank, Feature, Features, Opcode, Table};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;

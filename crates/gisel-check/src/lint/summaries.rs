@@ -4,7 +4,7 @@
 use super::conditions::{Conditions, Values, value_test};
 use super::index::Summary;
 use gisel_bytecode::{Action, Check, ExprId, Key, Place};
-use gisel_vm::internal::Range;
+use gisel_vm::matcher::Range;
 use gisel_vm::{Feature, Table};
 use std::collections::BTreeSet;
 

@@ -5,7 +5,7 @@ use crate::function_features;
 use gisel_bytecode::{Action, Check, HookId};
 use gisel_combine::{CombineError, Combiner, Helpers, Machine};
 use gisel_mir::{Function, Reader};
-use gisel_vm::internal::{Next, State};
+use gisel_vm::matcher::{Next, State};
 use gisel_vm::{
     Bind, Context, Features, Hooks, Inst, Observer, RuleId, Scratch, Selector, Table, TableKind,
     Target,

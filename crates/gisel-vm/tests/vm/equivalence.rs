@@ -7,7 +7,7 @@ use gisel_compiler::rule::{Pools, Rule, RuleSet, emit};
 use gisel_vm::bytecode::{
     Action, Arg, Binary, Check, Expr, Node, Orderings, Place, Render, Slot, Unary,
 };
-use gisel_vm::internal::{Env, Next, Program, State};
+use gisel_vm::matcher::{Env, Next, Program, State};
 use gisel_vm::*;
 use proptest::prelude::*;
 
