@@ -1,8 +1,10 @@
 //! The table of LLVM's target-independent opcodes.
 //!
 //! A row reads `family (results) = (inputs) typing [properties] => names;`. The operands are
-//! [`OperandSpec`]s, and `..X` stands for any number more of `X`. The verifier, the check of a
-//! rewrite, the generator of test functions and the prelude's records all come from these rows.
+//! [`OperandSpec`]s, and `..X` stands for any number more of `X`. `FLOAT` before the properties
+//! marks an opcode that works on floats in a family that mostly does not. The verifier, the check
+//! of a rewrite, the generator of test functions and the prelude's records all come from
+//! these rows.
 //!
 //! Stored tables hold the opcodes' numbers, which count from the top: add new rows at the end only.
 
@@ -36,6 +38,8 @@ pub struct Standard {
     pub typing: Typing,
     /// What it may do.
     pub properties: Properties,
+    /// Whether its row says `FLOAT`.
+    is_marked_float: bool,
 }
 
 impl Standard {
@@ -82,7 +86,17 @@ macro_rules! operands {
     };
 }
 
+macro_rules! is_marked_float {
+    ([FLOAT $($property:ident)*]) => {
+        true
+    };
+    ($properties:tt) => {
+        false
+    };
+}
+
 macro_rules! properties {
+    ([FLOAT $($property:ident)*]) => { properties!([$($property)*]) };
     ([$($property:ident)*]) => { Properties::NONE$(.with(Properties::$property))* };
 }
 
@@ -107,6 +121,7 @@ macro_rules! standard {
                 inputs: operands!($inputs),
                 typing: Typing::$typing,
                 properties: properties!($properties).with(generic_if_named_so(stringify!($name))),
+                is_marked_float: is_marked_float!($properties),
             },)*)*];
         }
     };
@@ -132,7 +147,7 @@ standard! {
     Constant (Type0) = (Integer) Constant [] => G_CONSTANT;
     Constant (Type0) = (Integer) ScalarResult [] => G_VSCALE;
     Constant (Type0) = (Integer) VectorResult [] => G_STEP_VECTOR;
-    Constant (Type0) = (Float) Constant [] => G_FCONSTANT;
+    Constant (Type0) = (Float) Constant [FLOAT] => G_FCONSTANT;
     Address (Pointer0) = (Symbol) FrameObject [] => G_FRAME_INDEX;
     Address (Pointer0) = (Symbol) Free [] => G_GLOBAL_VALUE;
     Address (Pointer0) = (Symbol) PoolEntry [] => G_CONSTANT_POOL;
@@ -207,14 +222,16 @@ standard! {
     Parts (Type0) = (Type1, ..Type1) Concatenate [] => G_CONCAT_VECTORS;
     Parts (Type0) = (Type0, Type1, Type2) InsertElement [] => G_INSERT_VECTOR_ELT;
     Parts (Type0) = (Type1, Type2) ExtractElement [] => G_EXTRACT_VECTOR_ELT;
-    Reduction (Type0) = (Type1, Type2) ScalarResult [] => G_VECREDUCE_SEQ_FADD G_VECREDUCE_SEQ_FMUL;
+    Reduction (Type0) = (Type1, Type2) ScalarResult [FLOAT]
+        => G_VECREDUCE_SEQ_FADD G_VECREDUCE_SEQ_FMUL;
     Parts (Type0) = (Type1, Type1, Mask) Shuffle [] => G_SHUFFLE_VECTOR;
     Parts (Type0) = (Type0, Type1, Type0) SameLanes [] => G_VECTOR_COMPRESS;
     Parts (Type0) = (Type1) Splat [] => G_SPLAT_VECTOR;
     Reduction (Type0) = (Type1) ScalarResult []
         => G_VECREDUCE_ADD G_VECREDUCE_MUL G_VECREDUCE_AND G_VECREDUCE_OR G_VECREDUCE_XOR
-           G_VECREDUCE_SMAX G_VECREDUCE_SMIN G_VECREDUCE_UMAX G_VECREDUCE_UMIN G_VECREDUCE_FADD
-           G_VECREDUCE_FMUL G_VECREDUCE_FMAX G_VECREDUCE_FMIN G_VECREDUCE_FMAXIMUM
+           G_VECREDUCE_SMAX G_VECREDUCE_SMIN G_VECREDUCE_UMAX G_VECREDUCE_UMIN;
+    Reduction (Type0) = (Type1) ScalarResult [FLOAT]
+        => G_VECREDUCE_FADD G_VECREDUCE_FMUL G_VECREDUCE_FMAX G_VECREDUCE_FMIN G_VECREDUCE_FMAXIMUM
            G_VECREDUCE_FMINIMUM;
 
     // Floats.
@@ -261,9 +278,12 @@ standard! {
     Atomic (Type0) = (Pointer1, Type0) Atomic [MAY_LOAD MAY_STORE]
         => G_ATOMICRMW_XCHG G_ATOMICRMW_ADD G_ATOMICRMW_SUB G_ATOMICRMW_AND G_ATOMICRMW_NAND
            G_ATOMICRMW_OR G_ATOMICRMW_XOR G_ATOMICRMW_MAX G_ATOMICRMW_MIN G_ATOMICRMW_UMAX
-           G_ATOMICRMW_UMIN G_ATOMICRMW_FADD G_ATOMICRMW_FSUB G_ATOMICRMW_FMAX G_ATOMICRMW_FMIN
-           G_ATOMICRMW_FMAXIMUM G_ATOMICRMW_FMINIMUM G_ATOMICRMW_UINC_WRAP G_ATOMICRMW_UDEC_WRAP
-           G_ATOMICRMW_USUB_COND G_ATOMICRMW_USUB_SAT;
+           G_ATOMICRMW_UMIN;
+    Atomic (Type0) = (Pointer1, Type0) Atomic [FLOAT MAY_LOAD MAY_STORE]
+        => G_ATOMICRMW_FADD G_ATOMICRMW_FSUB G_ATOMICRMW_FMAX G_ATOMICRMW_FMIN G_ATOMICRMW_FMAXIMUM
+           G_ATOMICRMW_FMINIMUM;
+    Atomic (Type0) = (Pointer1, Type0) Atomic [MAY_LOAD MAY_STORE]
+        => G_ATOMICRMW_UINC_WRAP G_ATOMICRMW_UDEC_WRAP G_ATOMICRMW_USUB_COND G_ATOMICRMW_USUB_SAT;
     Other () = (Immediate, Immediate) Free [SIDE_EFFECTS] => G_FENCE;
     Other () = (Pointer0, Immediate, Immediate, Immediate) Free [MAY_LOAD MAY_STORE SIDE_EFFECTS]
         => G_PREFETCH;
@@ -315,12 +335,13 @@ standard! {
     // Those that LLVM added after 22.
     Integer (Type0) = (Type1) SameLanes [] => G_CTLS;
     Integer (Type0) = (Type0, Type0) Free [COMMUTATIVE] => G_CLMUL G_CLMULH G_CLMULR;
-    Load (Type0) = (Pointer1) NarrowAccess [MAY_LOAD] => G_FPEXTLOAD;
-    Store () = (Type0, Pointer1) NarrowAccess [MAY_STORE] => G_FPTRUNCSTORE;
+    Load (Type0) = (Pointer1) NarrowAccess [FLOAT MAY_LOAD] => G_FPEXTLOAD;
+    Store () = (Type0, Pointer1) NarrowAccess [FLOAT MAY_STORE] => G_FPTRUNCSTORE;
     BulkMemory () = (Pointer0, Type1, Type2) Free [MAY_STORE] => G_MEMSET_INLINE;
     FloatCompare (Type0) = (Predicate, Type1, Type1) Compare [SIDE_EFFECTS MAY_RAISE_FP_EXCEPTION]
         => G_STRICT_FCMP G_STRICT_FCMPS;
-    Atomic (Type0) = (Pointer1, Type0) Atomic [MAY_LOAD MAY_STORE]
+    Atomic (Type0) = (Pointer1, Type0) Atomic [FLOAT MAY_LOAD MAY_STORE]
         => G_ATOMICRMW_FMAXIMUMNUM G_ATOMICRMW_FMINIMUMNUM;
-    Reduction (Type0) = (Type1) ScalarResult [] => G_VECREDUCE_FMAXIMUMNUM G_VECREDUCE_FMINIMUMNUM;
+    Reduction (Type0) = (Type1) ScalarResult [FLOAT]
+        => G_VECREDUCE_FMAXIMUMNUM G_VECREDUCE_FMINIMUMNUM;
 }

@@ -9,3 +9,4 @@ mod int;
 mod language;
 mod library;
 mod meaning;
+mod typing;

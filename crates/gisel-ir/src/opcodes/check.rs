@@ -54,12 +54,8 @@ impl Standard {
         inst: Inst,
         operands: &[Operand],
     ) -> Result<[Type; 3], InstFault> {
-        let (results, inputs) =
-            operands.split_at(operands.iter().take_while(|operand| operand.is_def()).count());
+        let (results, inputs) = self.split(operands).ok_or(InstFault::Results)?;
         let mut types = [Type::NONE; 3];
-        if !self.results.allows(results.len()) {
-            return Err(InstFault::Results);
-        }
         self.check_list(ir, self.results, results, 0, &mut types)?;
         if !self.inputs.allows(inputs.len()) {
             return Err(InstFault::Inputs);
@@ -67,6 +63,19 @@ impl Standard {
         self.check_list(ir, self.inputs, inputs, results.len(), &mut types)?;
         self.check_typing(ir, inst, operands, types)?;
         Ok(types)
+    }
+
+    /// The results and the inputs, if the number of results is right.
+    #[inline(always)]
+    fn split<'a>(&self, operands: &'a [Operand]) -> Option<(&'a [Operand], &'a [Operand])> {
+        let (fixed, rest) = operands.split_at_checked(self.results.fixed.len())?;
+        fixed.iter().all(|operand| operand.is_def()).then_some(())?;
+        match rest.first() {
+            Some(next) if next.is_def() => self.results.rest.map(|_| {
+                operands.split_at(operands.iter().take_while(|operand| operand.is_def()).count())
+            }),
+            _ => Some((fixed, rest)),
+        }
     }
 
     /// Checks the results or the inputs, which start at the operand `first`, and notes their types.

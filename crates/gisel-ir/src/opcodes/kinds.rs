@@ -45,7 +45,7 @@ impl Opcode {
             O::G_FPOWI | O::G_FLDEXP | O::G_STRICT_FLDEXP | O::G_FFREXP => by_index(Float, Integer),
             O::G_VECTOR_COMPRESS => by_index(Bits, Integer),
             O::G_INSERT_VECTOR_ELT | O::G_EXTRACT_VECTOR_ELT if index == Some(2) => Integer,
-            _ if standard.is_named_for_floats() => Float,
+            _ if standard.is_marked_float => Float,
             _ => match standard.family {
                 Family::Float => Float,
                 Family::FloatCompare | Family::FloatToInteger => by_index(Integer, Float),
@@ -67,20 +67,6 @@ impl Opcode {
 }
 
 impl Standard {
-    /// Whether it works on floats, in a family whose other opcodes do not.
-    fn is_named_for_floats(&self) -> bool {
-        [
-            "G_FCONSTANT",
-            "G_FPEXTLOAD",
-            "G_FPTRUNCSTORE",
-            "G_ATOMICRMW_F",
-            "G_VECREDUCE_F",
-            "G_VECREDUCE_SEQ_F",
-        ]
-        .iter()
-        .any(|start| self.name.starts_with(start))
-    }
-
     /// A number below 3 that the operand at `at` shares with all that must be of its kind.
     pub fn kind_group(&self, results: usize, at: usize) -> Option<usize> {
         use Typing::*;

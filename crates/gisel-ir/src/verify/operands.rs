@@ -18,19 +18,49 @@ pub(super) fn explicit(function: &Function, inst: Inst) -> &[Operand] {
     &operands[..operands.iter().rposition(|operand| !is_implicit(operand)).map_or(0, |at| at + 1)]
 }
 
+/// Whether `inst` has one of the commonest opcodes, and suits it. Each arm is compiled for its own
+/// row of the table, which leaves a few comparisons of the general check.
+#[inline(always)]
+fn is_common_and_right(function: &Function, inst: Inst) -> bool {
+    let operands = function.operand_list(inst);
+    macro_rules! by_opcode {
+        ($($name:ident)*) => {
+            match function.opcode(inst) {
+                $(Opcode::$name => {
+                    Standard::ALL[Opcode::$name.index()].check(function, inst, operands).is_ok()
+                })*
+                _ => false,
+            }
+        };
+    }
+    !operands.last().is_some_and(is_implicit)
+        && by_opcode!(
+            COPY G_CONSTANT G_GLOBAL_VALUE G_FRAME_INDEX G_PTR_ADD G_LOAD G_ZEXTLOAD G_STORE G_BR
+            G_BRCOND G_ICMP G_ADD G_AND G_SHL G_TRUNC G_ANYEXT G_ZEXT G_SEXT G_SEXT_INREG G_PHI
+        )
+}
+
 #[inline(always)]
 pub(super) fn check(function: &Subject<'_>, inst: Inst) -> Checked {
+    if !function.has_kinds() && is_common_and_right(function, inst) {
+        return Ok(());
+    }
     let opcode = function.opcode(inst);
     match Standard::of(opcode) {
-        Some(standard) => match standard.check(function.function, inst, explicit(function, inst)) {
-            Ok(_) if function.has_kinds() => check_kinds(function, inst, standard),
-            Ok(_) => Ok(()),
-            Err(fault) => describe(function, inst, standard, fault),
-        },
+        Some(standard) => check_standard(function, inst, standard),
         None if function.target().properties(opcode).contains(Properties::GENERIC) => {
             check_target_generic(function, opcode, explicit(function, inst))
         }
         None => Ok(()),
+    }
+}
+
+#[inline(never)]
+fn check_standard(function: &Subject<'_>, inst: Inst, standard: &Standard) -> Checked {
+    match standard.check(function.function, inst, explicit(function, inst)) {
+        Ok(_) if function.has_kinds() => check_kinds(function, inst, standard),
+        Ok(_) => Ok(()),
+        Err(fault) => describe(function, inst, standard, fault),
     }
 }
 

@@ -4,7 +4,7 @@ use crate::rewrite::plan::Change;
 use crate::rewrite::{Rejection, Rewrite, Stage};
 use alloc::vec::Vec;
 use gisel_ir::{
-    Family, Inst, Ir, Opcode, Operand, Properties, Reg, RegMode, Standard, Type, Use, is_removable,
+    Family, Inst, Ir, Opcode, Operand, Properties, Reg, Standard, Type, Use, is_removable,
 };
 
 use Rejection::Malformed;
@@ -61,9 +61,18 @@ impl Rewrite<'_> {
                 Operand::Predicate(_) => self.stage() != Stage::PreLegalize,
                 _ => false,
             };
+            // A register like the old one leaves all as it was.
+            if !is_another_form && new.reg().is_some() {
+                continue;
+            }
+            let operands = (0..self.num_operands(inst)).filter_map(|at| self.planned(inst, at));
+            let (operands, opcode) = (operands.collect::<Vec<_>>(), self.opcode(inst));
             if is_another_form {
-                let operands = (0..self.num_operands(inst)).filter_map(|at| self.planned(inst, at));
-                self.review_inst(inst, &operands.collect::<Vec<_>>())?;
+                self.review_inst(inst, &operands)?;
+            } else if Standard::of(opcode)
+                .is_some_and(|it| it.check(self, inst, &operands).is_err())
+            {
+                return Err(Rejection::IllTyped(opcode));
             }
         }
         Ok(())
@@ -72,15 +81,10 @@ impl Rewrite<'_> {
     /// Whether `inst` is a well-typed `G_CONSTANT` that need not be legal, as half of all new ones are.
     #[inline]
     fn is_plain_constant(&self, inst: Inst) -> bool {
-        let &[Operand::Reg(result, RegMode::DEF), Operand::Int { bits, .. }] =
-            self.operand_slice(inst)
-        else {
-            return false;
-        };
-        let (ty, free) = (self.ty(result), self.stage() == Stage::PreLegalize);
-        free && self.opcode(inst) == Opcode::G_CONSTANT
-            && !ty.is_vector()
-            && ty.element_bits() == bits
+        const CONSTANT: &Standard = &Standard::ALL[Opcode::G_CONSTANT.index()];
+        self.opcode(inst) == Opcode::G_CONSTANT
+            && self.stage() == Stage::PreLegalize
+            && CONSTANT.check(self, inst, self.operand_slice(inst)).is_ok()
     }
 
     /// The operands of all the planned instructions.
