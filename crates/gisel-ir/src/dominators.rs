@@ -4,6 +4,7 @@
 use crate::{Block, Ir};
 
 use alloc::{vec, vec::Vec};
+use core::ops::Range;
 
 const UNSET: u32 = u32::MAX;
 
@@ -19,7 +20,15 @@ impl Predecessors {
     /// Finds them.
     pub fn of(ir: &impl Ir) -> Predecessors {
         let edges = || ir.blocks().flat_map(|from| ir.successors(from).map(move |to| (from, to)));
-        let mut starts = vec![0; ir.num_blocks() + 1];
+        Predecessors::of_edges(ir.num_blocks(), edges)
+    }
+
+    /// The same for any graph of `count` nodes.
+    pub(crate) fn of_edges<I: Iterator<Item = (Block, Block)>>(
+        count: usize,
+        edges: impl Fn() -> I,
+    ) -> Predecessors {
+        let mut starts = vec![0; count + 1];
         edges().for_each(|(_, to)| starts[to.index()] += 1);
         let mut total = 0;
         for start in &mut starts {
@@ -83,9 +92,19 @@ impl Subtree {
 impl Dominators {
     /// Builds it.
     pub fn of(ir: &impl Ir, predecessors: &Predecessors) -> Dominators {
-        let nodes = Vec::with_capacity(ir.num_blocks());
-        let mut dominators = Dominators { numbers: vec![UNSET; ir.num_blocks()], nodes };
-        dominators.walk(ir);
+        Dominators::of_graph(ir.blocks().next(), |block| ir.successors(block), predecessors)
+    }
+
+    /// The same for any graph.
+    pub(crate) fn of_graph<I: Iterator<Item = Block>>(
+        entry: Option<Block>,
+        successors: impl Fn(Block) -> I,
+        predecessors: &Predecessors,
+    ) -> Dominators {
+        let count = predecessors.starts.len() - 1;
+        let mut dominators =
+            Dominators { numbers: vec![UNSET; count], nodes: Vec::with_capacity(count) };
+        dominators.walk(entry, successors);
         dominators.find_dominators(predecessors);
         dominators.number_subtrees();
         dominators
@@ -113,8 +132,34 @@ impl Dominators {
         !self.is_reachable(below) || self.subtree(above).contains(self.subtree(below))
     }
 
-    fn walk(&mut self, ir: &impl Ir) {
-        let mut pending: Vec<_> = ir.blocks().take(1).map(|entry| (entry, 0)).collect();
+    /// The nearest other block that dominates `block`. The entry has none, nor has a block that cannot
+    /// be reached.
+    #[inline]
+    pub fn immediate(&self, block: Block) -> Option<Block> {
+        let number = Some(self.numbers[block.index()] as usize).filter(|&number| number != 0)?;
+        Some(self.nodes[self.nodes.get(number)?.dominator as usize].block)
+    }
+
+    /// The blocks that can be reached, each before those that it dominates, which follow it in a run.
+    pub fn preorder(&self) -> Vec<Block> {
+        let mut order = vec![Block(0); self.nodes.len()];
+        self.nodes.iter().for_each(|node| order[node.first as usize] = node.block);
+        order
+    }
+
+    /// The places in the [`preorder`](Self::preorder) of the blocks that `block` dominates.
+    #[inline]
+    pub(crate) fn numbers(&self, block: Block) -> Range<u32> {
+        let Subtree { first, size } = self.subtree(block);
+        first..first + size
+    }
+
+    fn walk<I: Iterator<Item = Block>>(
+        &mut self,
+        entry: Option<Block>,
+        successors: impl Fn(Block) -> I,
+    ) {
+        let mut pending: Vec<_> = entry.map(|entry| (entry, 0)).into_iter().collect();
         while let Some((block, parent)) = pending.pop() {
             if self.is_reachable(block) {
                 continue;
@@ -133,7 +178,7 @@ impl Dominators {
                 first: 0,
                 size: 1,
             });
-            pending.extend(ir.successors(block).map(|successor| (successor, own)));
+            pending.extend(successors(block).map(|successor| (successor, own)));
         }
     }
 

@@ -9,6 +9,7 @@ extern crate alloc;
 
 pub mod analysis;
 mod block_order;
+pub mod builder;
 mod combine_host;
 mod delegate;
 mod dominators;

@@ -89,6 +89,33 @@ impl MemAccess {
         }
     }
 
+    /// An ordinary access whose address is a multiple of its size, rounded up to a power of two.
+    #[inline]
+    pub fn aligned(ty: Type) -> MemAccess {
+        MemAccess::new(ty).with_align_log2(ty.natural_align_log2())
+    }
+
+    /// The same at a multiple of 2 to this power.
+    #[inline]
+    #[must_use]
+    pub const fn with_align_log2(self, align_log2: u8) -> MemAccess {
+        MemAccess { align_log2, ..self }
+    }
+
+    /// The same, volatile.
+    #[inline]
+    #[must_use]
+    pub const fn volatile(self) -> MemAccess {
+        MemAccess { volatile: true, ..self }
+    }
+
+    /// The same with an ordering.
+    #[inline]
+    #[must_use]
+    pub const fn atomic(self, ordering: AtomicOrdering) -> MemAccess {
+        MemAccess { ordering, ..self }
+    }
+
     /// Whether it is neither volatile nor atomic.
     #[inline]
     pub fn is_simple(&self) -> bool {

@@ -88,7 +88,13 @@ impl Function {
         self.verify_with(self)
     }
 
-    /// The same, with other names in the message.
+    /// Checks one instruction against the row of its opcode, and gives the cause if it fails.
+    #[inline(always)]
+    pub(crate) fn verify_operands(&self, inst: Inst) -> Result<(), String> {
+        operands::check(&Subject { function: self, naming: self }, inst).map_err(|it| it.message)
+    }
+
+    /// The same as [`verify`](Self::verify), with other names in the message.
     pub fn verify_with(&self, naming: &dyn Naming) -> Result<(), VerifyError> {
         let subject = &Subject { function: self, naming };
         let mut flow = flow::Flow::new(subject);

@@ -43,7 +43,12 @@ pub use gisel_check as check;
 pub use gisel_combine as combine;
 pub use gisel_compiler as compiler;
 pub use gisel_ir as ir;
+pub use gisel_ir::builder;
 pub use gisel_mir as mir;
 pub use gisel_tablegen as tablegen;
 pub use gisel_targets as targets;
 pub use gisel_vm as vm;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/builder.md")]
+struct BuilderPage;

@@ -1,6 +1,7 @@
 //! The constants that are too large for an operand: wide integers and floats, and shuffle masks.
 
 use super::Function;
+use crate::{Int, Operand};
 use alloc::{collections::BTreeMap, sync::Arc, vec::Vec};
 
 /// Lists that are kept once, so that equal operands compare equal.
@@ -32,13 +33,23 @@ impl<T: Copy + Ord> Interned<T> {
 }
 
 impl Function {
-    /// The id for an [`Operand::WideInt`](crate::Operand::WideInt) or
-    /// [`Operand::WideFloat`](crate::Operand::WideFloat) with these words, the lowest first.
+    /// The operand for a typed integer of any width.
+    #[inline]
+    pub fn intern_int(&mut self, value: &Int) -> Operand {
+        let bits = value.bits();
+        match value.to_i64() {
+            Some(value) => Operand::Int { value, bits },
+            None => Operand::WideInt { id: self.intern_wide_constant(value.words()), bits },
+        }
+    }
+
+    /// The id for an [`Operand::WideInt`] or
+    /// [`Operand::WideFloat`] with these words, the lowest first.
     pub fn intern_wide_constant(&mut self, words: &[u64]) -> u32 {
         self.wide_constants.add(words)
     }
 
-    /// The id for an [`Operand::ShuffleMask`](crate::Operand::ShuffleMask) that takes these lanes.
+    /// The id for an [`Operand::ShuffleMask`] that takes these lanes.
     pub fn intern_shuffle_mask(&mut self, lanes: &[i32]) -> u32 {
         self.shuffle_masks.add(lanes)
     }

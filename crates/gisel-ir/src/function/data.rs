@@ -116,12 +116,14 @@ impl Function {
             _ => lane,
         };
         let element = |lane: &Operand| match *lane {
-            Operand::Int { bits, .. } | Operand::WideInt { bits, .. } => Some(Ok(bits)),
-            Operand::Float { format, .. } | Operand::WideFloat { format, .. } => Some(Err(format)),
+            Operand::Int { bits, .. } | Operand::WideInt { bits, .. } => Some(Type::integer(bits)),
+            Operand::Float { format, .. } | Operand::WideFloat { format, .. } => {
+                Some(Type::float(format))
+            }
             _ => None,
         };
         let lanes: Box<[Operand]> = lanes.iter().map(typed).collect();
-        let first = element(lanes.first()?)?;
+        let first = element(lanes.first()?).filter(|it| it.bits() == ty.element_bits().into())?;
         let is_uniform = lanes.iter().all(|lane| element(lane) == Some(first));
         (is_uniform && lanes.len() == ty.lanes() as usize && !ty.is_scalable()).then_some(())?;
 

@@ -193,6 +193,16 @@ impl Function {
         })
     }
 
+    /// Renames the register in every operand, results too. It stops the tracking of uses.
+    pub(crate) fn rename_regs(&mut self, mut rename: impl FnMut(Reg) -> Reg) {
+        self.stop_tracking_uses();
+        for operand in &mut self.operands {
+            if let Operand::Reg(reg, _) = operand {
+                *reg = rename(*reg);
+            }
+        }
+    }
+
     /// Makes every use of `old` read `new`.
     pub fn replace_uses(&mut self, old: Reg, new: Reg) {
         let mut next = self.first_use(old).filter(|_| old != new);

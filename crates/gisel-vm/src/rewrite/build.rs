@@ -111,14 +111,7 @@ impl Rewrite<'_> {
     /// The operand for a typed integer, as in `G_VSCALE`.
     #[inline]
     pub fn int_literal(&mut self, value: &Int) -> Operand {
-        let bits = value.bits();
-        match value.to_i64() {
-            Some(value) => Operand::Int { value, bits },
-            None => Operand::WideInt {
-                id: self.tracked.function.intern_wide_constant(value.words()),
-                bits,
-            },
-        }
+        self.tracked.function.intern_int(value)
     }
 
     /// A `G_CONSTANT` or `G_FCONSTANT` with this operand; for a vector, in every lane.
