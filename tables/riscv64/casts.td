@@ -7,6 +7,8 @@ def extend_any         : Reinterpret<G_ANYEXT>;
 def pointer_to_integer : Rule<(G_PTRTOINT (i64 GPR:$d), $a), (COPY GPR:$d, GPR:$a)>;
 def integer_to_pointer : Rule<(G_INTTOPTR GPR:$d, i64:$a), (COPY GPR:$d, GPR:$a)>;
 def freeze_integer     : Reinterpret<G_FREEZE>;
+// After LLVM 22 a G_BITCAST stands between an integer and a float of one width, in any banks.
+def cast_integer       : Rule<(G_BITCAST GPR:$d, GPRB:$a), (COPY GPR:$d, GPR:$a)>;
 
 // An undefined value is 0. IMPLICIT_DEF would let each reader see another value, also by way of
 // copies and phis, and a freeze could then not be a copy.
@@ -18,6 +20,10 @@ foreach format = Formats in let Predicates = [format.Needs] in {
   defvar move = !if(!eq(format, single), FMV_W_X, FMV_D_X);
   def freeze_ # format    : Rule<(G_FREEZE (type FPRB:$d), $a), (COPY F:$d, F:$a)>;
   def undefined_ # format : Rule<(G_IMPLICIT_DEF (type FPRB:$d)), (move $d, X0)>;
+  defvar back = !if(!eq(format, single), FMV_X_W, FMV_X_D);
+  def cast_ # format      : Rule<(G_BITCAST (type FPRB:$d), FPRB:$a), (COPY F:$d, F:$a)>;
+  def cast_to_ # format   : Rule<(G_BITCAST (type FPRB:$d), GPRB:$a), (move $d, $a)>;
+  def cast_from_ # format : Rule<(G_BITCAST GPR:$d, (type FPRB:$a)), (back $d, $a)>;
 }
 
 let AddedComplexity = 2 in {

@@ -58,8 +58,8 @@ pub struct Function {
     regs: Vec<Register>,
     /// Whether selection has made a register since it last replaced an instruction.
     has_fresh_regs: bool,
-    /// See [`Function::has_kinds`].
-    has_kinds: bool,
+    /// A bit for each kind that a register or an access has been given.
+    kinds: u8,
     uses: Uses,
     /// By number. A number that the layout skips has an empty entry.
     blocks: Vec<BlockData>,
@@ -174,7 +174,7 @@ impl Function {
             spare: 0..0,
             regs: Vec::new(),
             has_fresh_regs: false,
-            has_kinds: false,
+            kinds: 0,
             uses: Uses::new(),
             blocks: Vec::new(),
             first_block: NONE,
@@ -209,7 +209,7 @@ impl Function {
         self.operands.clear();
         self.spare = 0..0;
         self.regs.clear();
-        self.has_kinds = false;
+        self.kinds = 0;
         self.has_fresh_regs = false;
         self.uses.clear();
         self.blocks.clear();
@@ -306,7 +306,7 @@ impl Function {
     /// Makes a virtual register with the type, bank and class of `like`.
     #[inline]
     pub fn add_reg(&mut self, like: Register) -> Reg {
-        self.has_kinds |= like.kind != Kind::Any;
+        self.note_kind(like.kind);
         self.regs.push(Register { def: NONE, ..like });
         self.uses.add_reg();
         Reg(self.regs.len() as u32 - 1)

@@ -47,6 +47,11 @@ foreach lane = [b, h] in {
   defvar to_vector = (apply (COPY FPR32:$wide, $src), (COPY $dst, (lane.Part $wide)));
   def copy_to_general_#lane : Rule<(match (COPY (lane.Type GPR:$dst), FPR:$src)), to_general>;
   def copy_to_vector_#lane : Rule<(match (COPY FPR:$dst, (lane.Type GPR:$src))), to_vector>;
+  // A cast between `i16` and `f16` is such a move.
+  if !eq(lane, h) then {
+    def cast_to_general : Rule<(match (G_BITCAST (i16 GPR:$dst), FPR:$src)), to_general, 1>;
+    def cast_to_vector : Rule<(match (G_BITCAST FPR:$dst, (i16 GPR:$src))), to_vector, 1>;
+  }
 }
 
 // Fields at a fixed place.

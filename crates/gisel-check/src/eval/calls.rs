@@ -93,7 +93,7 @@ impl<'a> Machine<'a, '_> {
 
     pub(super) fn copy(&mut self, to: Operand, from: Operand) -> Step {
         let value = match self.register_name(from) {
-            Some(name) => self.read_register(name, self.ty(to))?,
+            Some(name) => self.read_register(name, self.exact_ty(to))?,
             None => self.read(from)?,
         };
         match self.register_name(to) {
@@ -112,9 +112,9 @@ impl<'a> Machine<'a, '_> {
     }
 
     /// Outside a program every read is of an input, as the writes are compared where they happen.
-    pub(super) fn read_register(&mut self, name: &str, ty: Type) -> Step<Value> {
+    pub(super) fn read_register(&mut self, name: &str, exact: Type) -> Step<Value> {
         // A register that has only a class is taken to hold an address, as for an indirect call.
-        let ty = if ty.is_none() { Type::scalar(64) } else { ty };
+        let ty = if exact.is_none() { Type::scalar(64) } else { exact.plain() };
         if let Some((_, value)) = self.surroundings.registers.iter().find(|it| overlap(it.0, name))
         {
             let bits = pieces(value, false);
@@ -126,7 +126,10 @@ impl<'a> Machine<'a, '_> {
         if self.surroundings.has_called {
             return Ok(Value::splat(ty, Lane::UNDEF, self.settings));
         }
-        let input = self.world.input(name, ty);
+        // Only the kind tells which bits an input such as `1.5` has.
+        let asked = if exact.kind().is_unusual_float() { exact } else { ty };
+        let mut input = self.world.input(name, asked);
+        input.iter_mut().for_each(|value| value.ty = ty);
         input.map_or_else(|| unsupported(format!("${name} has no value of type {ty}")), Ok)
     }
 

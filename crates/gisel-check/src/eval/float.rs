@@ -4,7 +4,7 @@ use super::machine::{Machine, Operation};
 use super::outcome::{Step, unsupported};
 use super::real::{self, SIGNALLING_NAN};
 use super::{Lane, Number, Role};
-use gisel_ir::{Family, Flags, Opcode as O};
+use gisel_ir::{Family, Flags, Opcode as O, Operand, Type};
 use rustc_apfloat::{Float, Round, Status, StatusAnd, ieee::Quad};
 use std::cmp::Ordering;
 
@@ -59,11 +59,13 @@ fn rounding(opcode: O) -> Round {
     }
 }
 
-fn need_format(bits: u32) -> Step {
-    if real::is_float_width(bits) {
+fn need_format(ty: Type) -> Step {
+    if real::is_float(ty) {
         Ok(())
+    } else if ty.kind().is_float() {
+        unsupported(format!("the evaluator cannot compute with {ty}"))
     } else {
-        unsupported(format!("no float has {bits} bits"))
+        unsupported(format!("no float has {} bits", ty.element_bits()))
     }
 }
 
@@ -79,20 +81,22 @@ impl Machine<'_, '_> {
         let floats = float_inputs(op.opcode).unwrap_or(0).min(lanes.len());
         let (mut raw, mut values) = ([Number::ZERO; 3], [Quad::ZERO; 3]);
         for (at, &lane) in lanes.iter().enumerate() {
-            let bits = op.widths[at];
+            let (bits, ty) = (op.widths[at], op.input_type(at));
             // Arithmetic may hand on a signalling NaN, so its NaNs need not be quiet.
             let reads_bits = op.opcode == O::G_FCOPYSIGN && at == 1
                 || matches!(op.opcode, O::G_FMINNUM_IEEE | O::G_FMAXNUM_IEEE | O::G_IS_FPCLASS);
             raw[at] = match lane {
-                Lane::Nan if at < floats && !reads_bits => real::quiet_nan(bits),
+                Lane::Nan if at < floats && !reads_bits && !ty.kind().is_unusual_float() => {
+                    real::quiet_nan(ty)
+                }
                 _ => self.resolve(lane, bits),
             };
             if at < floats {
-                need_format(bits)?;
+                need_format(ty)?;
                 if self.settings.role == Role::Original {
                     self.loosen_zero(&mut raw[at], bits, op.flags);
                 }
-                values[at] = real::decode(&raw[at], bits);
+                values[at] = real::decode(&raw[at], ty);
             }
         }
         if values[..floats].iter().any(|&value| is_excluded(value, op.flags)) {
@@ -131,15 +135,17 @@ impl Machine<'_, '_> {
     }
 
     /// What the fast-math flags of a select or a phi make of the lane that it yields.
-    pub(super) fn pass_float(&mut self, lane: &Lane, bits: u32, flags: Flags) -> Lane {
+    pub(super) fn pass_float(&mut self, lane: &Lane, result: Operand, flags: Flags) -> Lane {
+        let ty = self.exact_ty(result);
+        let bits = ty.element_bits();
         match lane {
-            _ if !flags.intersects(Flags::FAST_MATH) || !real::is_float_width(bits) => lane.clone(),
+            _ if !flags.intersects(Flags::FAST_MATH) || !real::is_float(ty) => lane.clone(),
             Lane::Nan if flags.contains(Flags::NO_NANS) => Lane::Poison,
             Lane::Nan | Lane::Poison => lane.clone(),
             _ => {
                 let mut raw = self.resolve(lane, bits);
                 self.loosen_zero(&mut raw, bits, flags);
-                if is_excluded(real::decode(&raw, bits), flags) {
+                if is_excluded(real::decode(&raw, ty), flags) {
                     Lane::Poison
                 } else {
                     Lane::Bits(raw)
@@ -182,7 +188,7 @@ impl Machine<'_, '_> {
                 self.settings.boolean(op.predicate as u8 & outcome != 0, ty)
             }
             O::G_IS_FPCLASS => {
-                self.settings.boolean(op.imm >> real::class(raw, op.widths[0]) & 1 != 0, ty)
+                self.settings.boolean(op.imm >> real::class(raw, op.input_type(0)) & 1 != 0, ty)
             }
             O::G_FPTOSI | O::G_FPTOUI => match in_range() {
                 Some(integer) => integer,
@@ -207,8 +213,8 @@ impl Machine<'_, '_> {
         raw: &[Number; 3],
         [a, b, c]: [Quad; 3],
     ) -> Step<Lane> {
-        let bits = op.results[0].element_bits();
-        need_format(bits)?;
+        let (bits, ty) = (op.results[0].element_bits(), op.result_type());
+        need_format(ty)?;
         let power = || raw[1].signed(op.widths[1]).saturate(20, true).to::<i32>().unwrap_or(0);
         Ok(match op.opcode {
             O::G_FADD | O::G_STRICT_FADD => self.round(op, |round| a.add_r(b, round)),
@@ -218,9 +224,9 @@ impl Machine<'_, '_> {
             O::G_FREM | O::G_STRICT_FREM => self.round(op, |_| a.c_fmod(b)),
             O::G_FMA | O::G_STRICT_FMA => self.round(op, |round| a.mul_add_r(b, c, round)),
             O::G_FMAD => {
-                let product = real::encode(real::prepare(bits, |round| a.mul_r(b, round)).0, bits);
+                let product = real::encode(real::prepare(bits, |round| a.mul_r(b, round)).0, ty);
                 self.outcome.latitude.rounded |= product.1;
-                self.round(op, |round| real::decode(&product.0, bits).add_r(c, round))
+                self.round(op, |round| real::decode(&product.0, ty).add_r(c, round))
             }
             O::G_FSQRT | O::G_STRICT_FSQRT => self.round(op, |round| real::sqrt(a, round)),
             O::G_FCANONICALIZE | O::G_FPEXT | O::G_FPTRUNC => self.round(op, |_| exact(a)),
@@ -270,11 +276,11 @@ impl Machine<'_, '_> {
         self.outcome.latitude.relaxed = true;
         let (one, magnitude) = (real::from_f64(1.0), exponent.abs());
         let (mut product, mut square, mut status) = (one, base, Status::OK);
-        let (bits, mut lost) = (op.widths[0], false);
+        let (ty, mut lost) = (op.input_type(0), false);
         let mut multiply = |a: Quad, b: Quad| {
             let product = a * b;
             status |= product.status;
-            lost |= real::encode(product.value, bits).1;
+            lost |= real::encode(product.value, ty).1;
             product.value
         };
         for at in 0..magnitude.length() {
@@ -300,7 +306,8 @@ impl Machine<'_, '_> {
         b: Quad,
         wanted: Ordering,
     ) -> Lane {
-        let signals = || raw[..2].iter().any(|it| real::class(it, op.widths[0]) == SIGNALLING_NAN);
+        let signals =
+            || raw[..2].iter().any(|it| real::class(it, op.input_type(0)) == SIGNALLING_NAN);
         let result = match a.partial_cmp(&b) {
             None => match op.opcode {
                 O::G_FMINIMUM | O::G_FMAXIMUM => Quad::NAN,
@@ -326,12 +333,16 @@ impl Machine<'_, '_> {
     }
 
     fn finish_float(&mut self, op: &Operation, value: Quad, inexact: bool) -> Lane {
-        let bits = op.results[0].element_bits();
-        let (raw, lost) = real::encode(value, bits);
+        let ty = op.result_type();
+        let (raw, lost) = real::encode(value, ty);
         self.rounded |= (inexact || lost) && !value.is_nan();
         self.outcome.latitude.rounded |= self.rounded || !value.is_finite();
-        if is_excluded(if lost { real::decode(&raw, bits) } else { value }, op.flags) {
+        if is_excluded(if lost { real::decode(&raw, ty) } else { value }, op.flags) {
             Lane::Poison
+        } else if value.is_nan() && ty.kind().is_unusual_float() {
+            // `Lane::Nan` goes by width, and a NaN of one format is a number of the other.
+            self.outcome.latitude.nan_bits = true;
+            Lane::Bits(raw)
         } else if value.is_nan() {
             Lane::Nan
         } else {

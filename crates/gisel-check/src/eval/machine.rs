@@ -10,7 +10,7 @@ use super::{
 };
 use super::{float, integer, real};
 use gisel_combine::Booleans;
-use gisel_ir::{Block, Flags, Inst, Ir, Opcode as O, Operand, Predicate, Reg, Type};
+use gisel_ir::{Block, Flags, Inst, Ir, Kind, Opcode as O, Operand, Predicate, Reg, Type};
 use gisel_mir::Function;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::{mem, rc::Rc};
@@ -86,6 +86,8 @@ pub(super) struct Operation {
     /// The widths of its inputs.
     pub(super) widths: [u32; 3],
     pub(super) results: [Type; 2],
+    /// The kinds of its inputs and of its first result, which say what format a float has.
+    pub(super) kinds: ([Kind; 3], Kind),
     pub(super) imm: i64,
     pub(super) predicate: Predicate,
 }
@@ -94,7 +96,18 @@ impl Operation {
     /// An operation whose operands all have one type.
     pub(super) fn on(opcode: O, flags: Flags, ty: Type) -> Operation {
         let widths = [ty.element_bits(); 3];
-        Operation { opcode, flags, widths, results: [ty; 2], imm: 0, predicate: Predicate::Eq }
+        let (results, kinds) = ([ty; 2], ([Kind::Any; 3], Kind::Any));
+        Operation { opcode, flags, widths, results, kinds, imm: 0, predicate: Predicate::Eq }
+    }
+
+    /// The type of a lane of an input.
+    pub(super) fn input_type(&self, at: usize) -> Type {
+        Type::scalar(self.widths[at]).with_kind(self.kinds.0[at])
+    }
+
+    /// The type of a lane of the first result.
+    pub(super) fn result_type(&self) -> Type {
+        Type::scalar(self.results[0].element_bits()).with_kind(self.kinds.1)
     }
 }
 
@@ -176,6 +189,12 @@ impl<'a, 'w> Machine<'a, 'w> {
                 )));
             }
         }
+        if let Some(ty) = function.unusual_float(inst)
+            && !(opcode.family().has_floats() || opcode == O::G_FCONSTANT)
+        {
+            let name = function.opcode_name(opcode);
+            return unsupported(format!("the evaluator cannot run {name} on {ty}"));
+        }
         match opcode {
             O::COPY => self.copy(operands[0], operands[1]),
             O::G_CONSTANT | O::G_FCONSTANT => {
@@ -226,11 +245,11 @@ impl<'a, 'w> Machine<'a, 'w> {
                 return unsupported("a phi has no value for the block that control came from");
             };
             let mut value = self.read(input)?;
-            let bits = value.bits();
+            let result = function.operand_list(phi)[0];
             for lane in value.lanes_mut() {
-                *lane = self.pass_float(lane, bits, function.flags(phi));
+                *lane = self.pass_float(lane, result, function.flags(phi));
             }
-            values.push((function.operand_list(phi)[0], value));
+            values.push((result, value));
             self.frame.next = function.next_inst(phi);
         }
         self.loose = false;
@@ -279,6 +298,10 @@ impl<'a, 'w> Machine<'a, 'w> {
             Operand::Reg(reg, _) => self.frame.function.ty(reg),
             _ => Type::NONE,
         }
+    }
+
+    pub(super) fn exact_ty(&self, operand: Operand) -> Type {
+        operand.reg().map_or(Type::NONE, |reg| self.frame.function.exact_ty(reg))
     }
 
     pub(super) fn read(&mut self, operand: Operand) -> Step<Value> {
@@ -358,7 +381,7 @@ impl<'a, 'w> Machine<'a, 'w> {
             }
             Lane::Nan => {
                 self.outcome.latitude.nan_bits = true;
-                real::quiet_nan(bits)
+                real::quiet_nan(Type::scalar(bits))
             }
             Lane::Poison => self.world.choose(bits),
         }
@@ -396,6 +419,7 @@ impl<'a, 'w> Machine<'a, 'w> {
         }
         let mut op = Operation::on(opcode, flags, self.ty(operands[0]));
         op.results[1] = self.ty(operands[defs - 1]);
+        op.kinds.1 = self.exact_ty(operands[0]).kind();
         let mut inputs = Vec::with_capacity(3);
         for &operand in &operands[defs..] {
             match operand {
@@ -404,6 +428,7 @@ impl<'a, 'w> Machine<'a, 'w> {
                 Operand::Reg(..) if inputs.len() < 3 => {
                     let value = self.read(operand)?;
                     op.widths[inputs.len()] = value.bits();
+                    op.kinds.0[inputs.len()] = self.exact_ty(operand).kind();
                     inputs.push(value);
                 }
                 _ => {}

@@ -188,11 +188,9 @@ impl Machine<'_, '_> {
                 let inputs = self.read_all(&operands[1..])?;
                 let whole = (!inputs[0].ty.is_vector()).then(|| self.truth(&inputs[0], 0));
                 let lane = |at| match whole.unwrap_or_else(|| self.truth(&inputs[0], at)) {
-                    Some(holds) => self.pass_float(
-                        inputs[2 - usize::from(holds)].lane(at),
-                        ty.element_bits(),
-                        flags,
-                    ),
+                    Some(holds) => {
+                        self.pass_float(inputs[2 - usize::from(holds)].lane(at), result, flags)
+                    }
                     None => Lane::Poison,
                 };
                 Value::new(ty, (0..inputs[1].lanes().len()).map(lane).collect())

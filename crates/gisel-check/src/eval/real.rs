@@ -4,19 +4,22 @@
 //! was inexact, then rounds to a narrower format just as the exact result would.
 
 use super::Number;
-use rustc_apfloat::ieee::{Double, Float8E5M2, Half, Quad, Single, X87DoubleExtended};
+use gisel_ir::{Kind, Type};
+use rustc_apfloat::ieee::{BFloat, Double, Float8E5M2, Half, Quad, Single, X87DoubleExtended};
 use rustc_apfloat::{Float, FloatConvert, Round, Status, StatusAnd};
 
-/// Runs `$body` with `$format` as the float type of this width. Eight bits are no format of
-/// MIR's, but let every input of a float rule be tried.
+/// Runs `$body` with `$format` as the float type of the lanes of `$ty`. Eight bits are no format of
+/// MIR's, but let every input of a float rule be tried. There is no pair of doubles.
 macro_rules! with_format {
-    ($bits:expr, $format:ident => $body:expr) => {
-        with_format!($bits, $format => $body; 8 Float8E5M2, 16 Half, 32 Single, 64 Double, 80 X87DoubleExtended, 128 Quad)
+    ($ty:expr, $format:ident => $body:expr) => {
+        with_format!($ty, $format => $body;
+            (Kind::BFloat, _) => BFloat, (_, 8) => Float8E5M2, (_, 16) => Half, (_, 32) => Single,
+            (_, 64) => Double, (_, 80) => X87DoubleExtended, (Kind::Any | Kind::Integer | Kind::Float, 128) => Quad)
     };
-    ($bits:expr, $format:ident => $body:expr; $($width:literal $ty:ty),*) => {
-        match $bits {
-            $($width => {
-                type $format = $ty;
+    ($ty:expr, $format:ident => $body:expr; $($lane:pat => $float:ty),*) => {
+        match ($ty.kind(), $ty.element_bits()) {
+            $($lane => {
+                type $format = $float;
                 Some($body)
             })*
             _ => None,
@@ -26,58 +29,61 @@ macro_rules! with_format {
 
 /// Whether some float format has this width.
 pub fn is_float_width(bits: u32) -> bool {
-    precision(bits).is_some()
+    is_float(Type::scalar(bits))
 }
 
-fn precision(bits: u32) -> Option<usize> {
-    with_format!(bits, F => F::PRECISION)
+pub(super) fn is_float(ty: Type) -> bool {
+    with_format!(ty, F => F::PRECISION).is_some()
 }
 
 /// The encoding of the nearest float of this width.
 pub fn encode_float(value: f64, bits: u32) -> Option<Number> {
-    is_float_width(bits).then(|| encode(from_f64(value), bits).0)
+    nearest(value, Type::scalar(bits))
+}
+
+pub(super) fn nearest(value: f64, ty: Type) -> Option<Number> {
+    is_float(ty).then(|| encode(from_f64(value), ty).0)
 }
 
 /// The double that is nearest to the float with this encoding.
 pub fn decode_float(number: &Number, bits: u32) -> f64 {
-    to_f64(decode(number, bits))
+    to_f64(decode(number, Type::scalar(bits)))
 }
 
 pub(super) fn from_f64(value: f64) -> Quad {
-    decode(&Number::from(value.to_bits()), 64)
+    decode(&Number::from(value.to_bits()), Type::scalar(64))
 }
 
 pub(super) fn to_f64(value: Quad) -> f64 {
-    f64::from_bits(encode(value, 64).0.low() as u64)
+    f64::from_bits(encode(value, Type::scalar(64)).0.low() as u64)
 }
 
 /// A signalling NaN becomes quiet.
-pub(super) fn decode(number: &Number, bits: u32) -> Quad {
-    with_format!(bits, F => F::from_bits(number.low()).convert(&mut false).value)
-        .unwrap_or(Quad::NAN)
+pub(super) fn decode(number: &Number, ty: Type) -> Quad {
+    with_format!(ty, F => F::from_bits(number.low()).convert(&mut false).value).unwrap_or(Quad::NAN)
 }
 
-/// The nearest float of this width, and whether it is another value.
-pub(super) fn encode(value: Quad, bits: u32) -> (Number, bool) {
+/// The nearest float of this type, and whether it is another value.
+pub(super) fn encode(value: Quad, ty: Type) -> (Number, bool) {
     let mut lost = false;
     let encoding =
-        with_format!(bits, F => FloatConvert::<F>::convert(value, &mut lost).value.to_bits());
+        with_format!(ty, F => FloatConvert::<F>::convert(value, &mut lost).value.to_bits());
     (Number::from(encoding.unwrap_or(0)), lost)
 }
 
-pub(super) fn quiet_nan(bits: u32) -> Number {
-    Number::from(with_format!(bits, F => F::NAN.to_bits()).unwrap_or(0))
+pub(super) fn quiet_nan(ty: Type) -> Number {
+    Number::from(with_format!(ty, F => F::NAN.to_bits()).unwrap_or(0))
 }
 
-pub(super) fn is_nan(number: &Number, bits: u32) -> bool {
-    class(number, bits) <= QUIET_NAN && is_float_width(bits)
+pub(super) fn is_nan(number: &Number, ty: Type) -> bool {
+    class(number, ty) <= QUIET_NAN && is_float(ty)
 }
 
 pub(super) const SIGNALLING_NAN: u32 = 0;
 pub(super) const QUIET_NAN: u32 = 1;
 
 /// The bit of `G_IS_FPCLASS` for this float: the two NaNs, then from -inf to +inf.
-pub(super) fn class(number: &Number, bits: u32) -> u32 {
+pub(super) fn class(number: &Number, ty: Type) -> u32 {
     fn of<F: Float>(value: F) -> u32 {
         let magnitude = match () {
             () if value.is_signaling() => return SIGNALLING_NAN,
@@ -89,7 +95,7 @@ pub(super) fn class(number: &Number, bits: u32) -> u32 {
         };
         if value.is_negative() { 5 - magnitude } else { 6 + magnitude }
     }
-    with_format!(bits, F => of(F::from_bits(number.low()))).unwrap_or(QUIET_NAN)
+    with_format!(ty, F => of(F::from_bits(number.low()))).unwrap_or(QUIET_NAN)
 }
 
 /// The result of `operation`, ready to be [encoded](encode) in this width, and whether it has

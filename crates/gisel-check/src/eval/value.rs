@@ -1,6 +1,6 @@
 //! What a register holds.
 
-use super::{Number, Settings, encode_float, real};
+use super::{Number, Settings, real};
 use gisel_ir::Type;
 use std::fmt;
 
@@ -35,20 +35,25 @@ impl Lane {
             (Lane::Bits(a), Lane::Bits(b)) => a == b,
             (Lane::Low(low, known), Lane::Bits(b)) => b.wrap(*known) == *low,
             (Lane::Low(low, known), Lane::Low(b, more)) => more >= known && b.wrap(*known) == *low,
-            (Lane::Low(low, known), Lane::Nan) => real::quiet_nan(bits).wrap(*known) == *low,
-            (Lane::Bits(nan), Lane::Nan) | (Lane::Nan, Lane::Bits(nan)) => real::is_nan(nan, bits),
+            (Lane::Low(low, known), Lane::Nan) => {
+                real::quiet_nan(Type::scalar(bits)).wrap(*known) == *low
+            }
+            (Lane::Bits(nan), Lane::Nan) | (Lane::Nan, Lane::Bits(nan)) => {
+                real::is_nan(nan, Type::scalar(bits))
+            }
             (Lane::Bits(_) | Lane::Nan, Lane::Low(..)) => false,
         }
     }
 
-    fn parse(text: &str, bits: u32) -> Option<Lane> {
+    fn parse(text: &str, ty: Type) -> Option<Lane> {
+        let bits = ty.element_bits();
         Some(match text {
             "undef" => Lane::UNDEF,
             "poison" => Lane::Poison,
             "true" | "false" => Lane::Bits(Number::from(text == "true")),
             _ => Lane::Bits(match Number::parse(text) {
                 Some(it) => (it.fits(bits, true) || it.fits(bits, false)).then(|| it.wrap(bits))?,
-                None => encode_float(text.parse().ok()?, bits)?,
+                None => real::nearest(text.parse().ok()?, ty)?,
             }),
         })
     }
@@ -123,10 +128,10 @@ impl Value {
     /// them in angle brackets. A float such as `1.5` gives its bits, and one lane fills a vector.
     pub fn parse(text: &str, ty: Type, settings: &Settings) -> Option<Value> {
         let list = text.strip_prefix('<').and_then(|rest| rest.strip_suffix('>')).unwrap_or(text);
-        let lanes = list.split(',').map(|lane| Lane::parse(lane.trim(), ty.element_bits()));
+        let lanes = list.split(',').map(|lane| Lane::parse(lane.trim(), ty));
         match lanes.collect::<Option<Vec<_>>>()? {
-            lanes if lanes.len() == settings.lanes(ty) => Some(Value::new(ty, lanes)),
-            lanes if lanes.len() == 1 => Some(Value::splat(ty, lanes[0].clone(), settings)),
+            lanes if lanes.len() == settings.lanes(ty) => Some(Value::new(ty.plain(), lanes)),
+            lanes if lanes.len() == 1 => Some(Value::splat(ty.plain(), lanes[0].clone(), settings)),
             _ => None,
         }
     }

@@ -6,6 +6,7 @@ mod chains;
 mod denormals;
 mod driver;
 mod int;
+mod kinds;
 mod language;
 mod library;
 mod meaning;

@@ -78,7 +78,7 @@ impl Function {
             data.first_access = self.accesses.len() as u32;
             self.accesses.extend_from_within(first..first + count);
         }
-        self.has_kinds |= access.facts.ty != access.facts.ty.plain();
+        self.note_kind(access.facts.ty.kind());
         self.accesses.push(access);
         Some(())
     }

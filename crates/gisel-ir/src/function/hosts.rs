@@ -53,8 +53,12 @@ impl CombineHost for Function {
 
 impl SelectHost for Function {
     fn admit(&self) -> Result<(), (Inst, Refusal)> {
-        self.computes_unusual_floats().map_or(Ok(()), |(inst, ty)| {
-            let (ty, other) = (ty.element(), ty.element().with_kind(Kind::Float));
+        if !self.has_unusual_floats() {
+            return Ok(());
+        }
+        let found = self.insts().find_map(|inst| Some((inst, self.unusual_float(inst)?)));
+        found.map_or(Ok(()), |(inst, ty)| {
+            let other = ty.with_kind(Kind::Float);
             Err((
                 inst,
                 format!("it computes with {ty}, which rules do not tell from {other}").into(),

@@ -6,11 +6,28 @@
 use super::Function;
 use crate::{Domain, Inst, Ir, Kind, Properties, Reg, Type};
 
+/// [`Kind::Any`] has no bit.
+#[inline]
+const fn bit(kind: Kind) -> u8 {
+    (1 << kind as u8) & !(1 << Kind::Any as u8)
+}
+
 impl Function {
+    #[inline]
+    pub(super) fn note_kind(&mut self, kind: Kind) {
+        self.kinds |= bit(kind);
+    }
+
     /// Whether any register or memory access has been given a type with a kind.
     #[inline]
     pub fn has_kinds(&self) -> bool {
-        self.has_kinds
+        self.kinds != 0
+    }
+
+    /// Whether any has been given a [`bf16` or a `ppcf128`](Kind::is_unusual_float).
+    #[inline]
+    pub fn has_unusual_floats(&self) -> bool {
+        self.kinds & (bit(Kind::BFloat) | bit(Kind::DoubleDouble)) != 0
     }
 
     /// Changes the type of `reg`, which may have a kind.
@@ -18,26 +35,20 @@ impl Function {
     pub fn set_ty(&mut self, reg: Reg, ty: Type) {
         let data = &mut self.regs[reg.index()];
         (data.ty, data.kind) = (ty.plain(), ty.kind());
-        self.has_kinds |= data.kind != Kind::Any;
+        self.note_kind(ty.kind());
     }
 
-    /// The first generic instruction that does more with a `bf16` or a `ppcf128` than move its bits,
-    /// and that type. Rules go by width, and would take it for an `f16` or an `f128`.
-    pub fn computes_unusual_floats(&self) -> Option<(Inst, Type)> {
-        let is_unusual = |ty: &Type| ty.kind().is_unusual_float();
-        let accessed = self.accesses.iter().map(|access| access.facts.ty);
-        let mut all = self.regs.iter().map(|data| data.exact_ty()).chain(accessed);
-        (self.has_kinds && all.any(|ty| is_unusual(&ty))).then_some(())?;
-        self.insts().find_map(|inst| {
-            let (opcode, results) = (self.opcode(inst), self.results(inst).count());
-            self.target.properties(opcode).contains(Properties::GENERIC).then_some(())?;
-            let computes =
-                |at| matches!(opcode.domain(results, at), Domain::Float | Domain::Unknown);
-            let computed = (0..self.num_operands(inst)).filter(|&at| computes(at));
-            let operands =
-                computed.filter_map(|at| Some(self.exact_ty(self.operand(inst, at)?.reg()?)));
-            let accessed = self.accesses(inst).iter().filter(|_| computes(0));
-            Some((inst, operands.chain(accessed.map(|it| it.facts.ty)).find(is_unusual)?))
-        })
+    /// The `bf16` or `ppcf128` that the generic instruction `inst` may compute with, and not only
+    /// move. Rules go by width, and would take it for an `f16` or an `f128`.
+    pub fn unusual_float(&self, inst: Inst) -> Option<Type> {
+        let opcode = self.opcode(inst);
+        let is_generic = self.target.properties(opcode).contains(Properties::GENERIC);
+        (self.has_unusual_floats() && is_generic).then_some(())?;
+        let results = self.results(inst).count();
+        let computes = |at| matches!(opcode.domain(results, at), Domain::Float | Domain::Unknown);
+        let computed = self.operands(inst).enumerate().filter(|&(at, _)| computes(at));
+        let operands = computed.filter_map(|(_, operand)| Some(self.exact_ty(operand.reg()?)));
+        let accessed = self.accesses(inst).iter().filter(|_| computes(0)).map(|it| it.facts.ty);
+        operands.chain(accessed).map(Type::element).find(|ty| ty.kind().is_unusual_float())
     }
 }

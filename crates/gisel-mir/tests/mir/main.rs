@@ -1,6 +1,7 @@
 //! Tests of reading, verifying, changing and writing MIR.
 
 mod built;
+mod dialects;
 mod host;
 mod limits;
 mod random;

@@ -20,6 +20,17 @@ fn files_select_as_expected() {
     SUITE.check_expectations();
 }
 
+fn casts() -> String {
+    crate::suite::casts("gpr", "fpr", &[16, 32, 64])
+}
+
+#[test]
+fn types_may_have_kinds() {
+    SUITE.check_kinds_change_nothing();
+    SUITE.check_casts(&casts());
+    SUITE.check_bfloat("gpr", "fpr", "x0");
+}
+
 #[test]
 fn llc_verifies_the_output() {
     SUITE.check_llc_verifies();
@@ -135,7 +146,7 @@ families!(integers conditions memory ordered lse floats vectors lanes);
 fn every_rule_fires() {
     let families = FAMILIES.iter().map(|name| Family::read(name).file("case", |_| true));
     SUITE.check_every_rule_fires_with(
-        families.chain(refusals::all().into_iter().map(|(file, _)| file)),
+        families.chain(refusals::all().into_iter().map(|(file, _)| file)).chain([casts()]),
     );
 }
 

@@ -20,7 +20,18 @@ fn files_select_as_expected() {
 
 #[test]
 fn every_rule_fires() {
-    SUITE.check_every_rule_fires_with(vector_files());
+    SUITE.check_every_rule_fires_with(vector_files().into_iter().chain([casts()]));
+}
+
+fn casts() -> String {
+    crate::suite::casts("gprb", "fprb", &[32, 64])
+}
+
+#[test]
+fn types_may_have_kinds() {
+    SUITE.check_kinds_change_nothing();
+    SUITE.check_casts(&casts());
+    SUITE.check_bfloat("gprb", "fprb", "x10");
 }
 
 #[test]

@@ -1,12 +1,14 @@
 //! What is asked of every bundled target.
 
 mod coverage;
+mod kinds;
 mod legality;
 mod partial;
 mod programs;
 mod subtargets;
 mod tools;
 
+pub(crate) use kinds::casts;
 pub(crate) use partial::Left;
 pub(crate) use subtargets::Probes;
 pub(crate) use tools::{has_tool, run};

@@ -315,6 +315,11 @@ impl Ir for Rewrite<'_> {
     }
 
     #[inline]
+    fn exact_ty(&self, reg: Reg) -> Type {
+        self.register(reg).exact_ty()
+    }
+
+    #[inline]
     fn bank(&self, reg: Reg) -> Option<Bank> {
         self.register(reg).bank()
     }

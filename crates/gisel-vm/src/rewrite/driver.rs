@@ -5,6 +5,7 @@ mod commit;
 mod constants;
 mod distrust;
 mod host;
+mod kinds;
 mod mirror;
 mod order;
 mod review;

@@ -4,7 +4,7 @@ use crate::trial::Trial;
 use alloc::{string::String, sync::Arc, vec::Vec};
 use core::{fmt, ops};
 use gisel_bytecode::{Check, RuleId};
-use gisel_ir::{Inst, Opcode, Standard};
+use gisel_ir::{Inst, Opcode, Standard, Type};
 
 /// What combining did.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -112,6 +112,10 @@ pub enum Rejection {
     DrawsOnWideShift,
     /// It would give this instruction operands that do not suit it.
     IllTyped(Opcode),
+    /// It would give this instruction an integer for a float, or the reverse.
+    Kinds(Opcode),
+    /// It would take this `bf16` or `ppcf128` for the usual float of its width.
+    UnusualFloat(Type),
     /// It would mix register banks in this instruction.
     Banks(Opcode),
     /// The host cannot hold a wide constant or a shuffle mask that it needs.
@@ -135,6 +139,8 @@ impl fmt::Display for Rejection {
                 f.write_str("no rule may draw on an over-wide shift after legalization")
             }
             Rejection::IllTyped(it) => write!(f, "it would make an ill-typed {}", name(it)),
+            Rejection::Kinds(it) => write!(f, "it would mix integers and floats in a {}", name(it)),
+            Rejection::UnusualFloat(ty) => write!(f, "rules do not tell {ty} from another float"),
             Rejection::Banks(it) => write!(f, "it would mix register banks in a {}", name(it)),
             Rejection::Host => f.write_str("the host cannot hold its constant or shuffle mask"),
             Rejection::Malformed(fault) => write!(f, "in its plan, {fault}"),

@@ -75,7 +75,7 @@ impl Run<'_> {
         let (old, new) = cx.plan.replaced[at];
         // Beside the old definition, and after all that the plan puts there.
         cx.place(Position::After(cx.def(old).unwrap_or(cx.root())));
-        let copy = cx.build(Opcode::COPY, cx.ty(old), [new]);
+        let copy = cx.build(Opcode::COPY, cx.exact_ty(old), [new]);
         let registers = cx.tracked.function.registers_mut();
         registers[copy.index()] = registers[copy.index()].in_bank(registers[old.index()].bank());
         cx.plan.replaced[at].1 = copy;
@@ -114,7 +114,7 @@ impl Run<'_> {
             let register = registers[first + at];
             (registers[next], *number) = (register, Reg(next as u32));
             if self.mirror.is_some()
-                && self.host.new_typed_reg(register.ty, register.bank()) != *number
+                && self.host.new_typed_reg(register.exact_ty(), register.bank()) != *number
             {
                 return Err(CombineError::Host("a new register is not numbered `num_regs`"));
             }

@@ -56,7 +56,7 @@ impl ConstantCache {
         let twin = self.0[self.entry(function, planned, block)?]?;
         let describe = |inst| {
             let result = function.registers()[function.operand(inst, 0)?.reg()?.index()];
-            Some((function.operand(inst, 1), result.ty, result.bank(), result.class()))
+            Some((function.operand(inst, 1), result.exact_ty(), result.bank(), result.class()))
         };
         let usable = !tracked.is_erased(twin) && function.block_of(twin) == block && twin != anchor;
         (usable && describe(twin) == describe(planned) && tracked.dominates(twin, anchor))

@@ -17,10 +17,18 @@ impl Rewrite<'_> {
         &self,
         matched: impl Iterator<Item = Inst>,
     ) -> Result<(), Rejection> {
-        if self.stage() == Stage::PreLegalize {
+        let (is_early, has_floats) =
+            (self.stage() == Stage::PreLegalize, self.function().has_unusual_floats());
+        if is_early && !has_floats {
             return Ok(());
         }
         for inst in matched.chain([self.root()]) {
+            if has_floats {
+                self.review_floats_of(inst)?;
+            }
+            if is_early {
+                continue;
+            }
             // To replace an undef itself gives all its readers one value.
             if self.opcode(inst) == O::G_IMPLICIT_DEF && inst != self.root() {
                 return Err(Rejection::DrawsOnUndef);

@@ -41,7 +41,7 @@ impl Mirror {
         self.insts.clear();
         self.exported.clear();
         for reg in (0..host.num_regs() as u32).map(Reg) {
-            let register = Register::new(host.ty(reg)).in_bank(host.bank(reg));
+            let register = Register::new(host.exact_ty(reg)).in_bank(host.bank(reg));
             function.add_reg(
                 host.class(reg).map_or(register, |class| register.in_class(class, target)),
             );

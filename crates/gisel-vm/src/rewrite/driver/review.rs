@@ -15,7 +15,7 @@ fn in_use(types: &[Type; 3]) -> &[Type] {
 }
 
 impl Rewrite<'_> {
-    /// Checks the plan, and completes it with banks and the removal of a root that it leaves idle.
+    /// Checks the plan, and completes it with kinds, banks and the removal of a root that it leaves idle.
     #[inline(always)]
     pub(super) fn review(&mut self) -> Result<(), Rejection> {
         if let Some(fault) = self.plan.broken {
@@ -40,6 +40,9 @@ impl Rewrite<'_> {
         if !plan.replaced.is_empty() && self.leaves_root_idle() {
             // Erasing it now lets a new instruction take over its result, and no use need change.
             self.erase(self.root());
+        }
+        if self.function().has_kinds() {
+            self.settle_kinds()?;
         }
         if self.tracked.has_banks {
             self.choose_banks();
@@ -94,7 +97,7 @@ impl Rewrite<'_> {
     }
 
     /// An operand as the plan leaves it.
-    fn planned(&self, inst: Inst, index: usize) -> Option<Operand> {
+    pub(super) fn planned(&self, inst: Inst, index: usize) -> Option<Operand> {
         let set = self.plan.changed.iter().rev().find_map(|&(changed, change)| match change {
             Change::Operand(at, new) if (changed, at) == (inst, index) => Some(new),
             _ => None,
