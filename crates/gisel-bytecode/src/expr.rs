@@ -165,7 +165,7 @@ impl Expr {
         self.nodes.iter().map(needed).max().unwrap_or(0)
     }
 
-    /// Its value, if it has one.
+    /// The expression's value, if it has one.
     #[inline(never)]
     pub fn evaluate(&self, inputs: &(impl Inputs + ?Sized)) -> Option<i64> {
         let (mut values, mut last) = (ArrayVec::<_, { Expr::MAX_NODES }>::new(), None);
@@ -176,7 +176,7 @@ impl Expr {
         last
     }
 
-    /// Whether it has a value other than 0.
+    /// Whether the expression has a value other than 0.
     pub fn holds(&self, inputs: &(impl Inputs + ?Sized)) -> bool {
         self.evaluate(inputs).is_some_and(|value| value != 0)
     }

@@ -71,9 +71,9 @@ pub struct RuleSource {
     pub instantiations: Vec<Location>,
     /// The pattern and its result, for people.
     pub pattern: String,
-    /// Its complexity with `AddedComplexity`. The higher is tried first.
+    /// The rule's complexity with `AddedComplexity`. The higher is tried first.
     pub priority: i64,
-    /// Its place among all rules: of those that match, the lowest wins.
+    /// The rule's place among all rules: of those that match, the lowest wins.
     pub rank: u32,
     /// The author's names for operands. Each has the operand numbers that lead to it from the
     /// root, every step but the last going on to the operand's defining instruction.

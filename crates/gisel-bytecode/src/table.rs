@@ -29,10 +29,10 @@ impl RuleId {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum TableKind {
-    /// They turn generic instructions into the target's.
+    /// The rules turn generic instructions into the target's.
     #[default]
     Select = 0,
-    /// They rewrite generic instructions.
+    /// The rules rewrite generic instructions.
     Combine = 1,
 }
 
@@ -97,7 +97,7 @@ impl Table {
         self.0.layout.stripped(&self.0.file)
     }
 
-    /// Whether it selects or combines.
+    /// Whether the table selects or combines.
     pub fn kind(&self) -> TableKind {
         self.0.contents.kind
     }

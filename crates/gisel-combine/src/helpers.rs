@@ -77,11 +77,6 @@ impl Helpers {
         });
         &mut self.0[at]
     }
-
-    /// The name of each helper.
-    pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().map(|helper| &*helper.name)
-    }
 }
 
 impl RewriteHooks for Helpers {

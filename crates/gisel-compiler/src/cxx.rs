@@ -43,7 +43,7 @@ pub enum Subject {
 }
 
 impl Subject {
-    /// Its name in the code, and its value.
+    /// The constant's name in the code, and its value.
     fn bind<'t, 'c>(self, vt: Option<&str>, graph: &mut Graph) -> (&'static str, Symbolic<'t, 'c>) {
         let format = match vt {
             Some("f16") => Some((5, 10)),

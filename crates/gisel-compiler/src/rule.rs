@@ -22,7 +22,7 @@ use std::collections::BTreeMap;
 /// a hook can count on every other check of its rule.
 #[derive(Clone, Debug, Default)]
 pub struct Rule {
-    /// Its name, place, text and priority. The rank is filled in later.
+    /// The rule's name, place, text and priority. The rank is filled in later.
     pub source: RuleSource,
     /// The conditions.
     pub checks: Vec<Check>,

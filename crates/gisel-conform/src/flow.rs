@@ -83,6 +83,9 @@ fn definitions(function: &Snapshot) -> Checked {
 }
 
 /// Walks back from each use, and must meet the definition before the start of the function.
+///
+/// This reads the snapshot and builds no dominator tree, so that a host's fault cannot be hidden by
+/// the same analysis that the passes run on that host.
 fn dominance(function: &Snapshot, target: &Target, predecessors: &Predecessors) -> Checked {
     let places: BTreeMap<Inst, usize> = function.in_order().map(|it| it.0).zip(0..).collect();
     let mut live_in = BTreeSet::<(Reg, Block)>::new();

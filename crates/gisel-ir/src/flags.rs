@@ -145,11 +145,11 @@ flag_set! {
         RETURN = 9, "isReturn";
         CONVERGENT = 10, "isConvergent";
         MAY_RAISE_FP_EXCEPTION = 11, "mayRaiseFPException";
-        /// It is debug information, whose operands are not uses.
+        /// The instruction is debug information, whose operands are not uses.
         DEBUG = 12, "debug";
-        /// It computes nothing but marks a place, so it stays.
+        /// The instruction computes nothing but marks a place, so it stays.
         MARKER = 13, "marker";
-        /// It is a copy that carries a fact for optimisation.
+        /// The instruction is a copy that carries a fact for optimisation.
         HINT = 14, "hint";
     }
 }

@@ -106,7 +106,7 @@ impl Operands {
         &self.items
     }
 
-    /// Whether it is within its limits and has no instruction to build.
+    /// Whether the list is within its limits and has no instruction to build.
     #[inline]
     pub(crate) fn is_plain(&self) -> bool {
         !self.overflowed && self.deferred.is_empty()

@@ -63,7 +63,7 @@ impl Next {
     /// At the start of a rule.
     pub const FIRST: Next = Next { slot: 1, complex: 0 };
 
-    /// Those for the check after `check`.
+    /// The slots for the check after `check`.
     pub fn after(self, check: &Check) -> Next {
         Next {
             slot: self.slot.wrapping_add(check.records().is_some().into()),

@@ -122,7 +122,7 @@ type ActionFn<H, S> = dyn Fn(&S, &mut Builder<'_, H>, &Args) -> Result<(), Refus
 /// Where the table has C++ for a hook, the closure binds only if [`HookEntry`] says that it means
 /// the same as that code.
 ///
-/// It suits a table that is loaded while the program runs. For one that is built with the program,
+/// A set suits a table that is loaded while the program runs. For one that is built with the program,
 /// `gisel-build` generates a trait, and the Rust compiler then finds a missing hook.
 ///
 /// ```
@@ -166,13 +166,13 @@ pub struct HookEntry {
 }
 
 impl HookEntry {
-    /// It stands for the code with one of these digests, which `gisel disasm` shows. An edit of the
+    /// The hook stands for the code with one of these digests, which `gisel disasm` shows. An edit of the
     /// code then unbinds it.
     pub fn for_code(&mut self, digests: &'static [u64]) {
         self.digests = Some(digests);
     }
 
-    /// It stands for whatever code has its name.
+    /// The hook stands for whatever code has its name.
     pub fn for_any_code(&mut self) {
         self.digests = None;
     }

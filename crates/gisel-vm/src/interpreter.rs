@@ -76,7 +76,7 @@ gisel_bytecode::branching_enum! {
          Complex { at: Place, slot: u8, id: HookId, hook: u32, fail: Pc },
         /// An `Expr` that is one of [`Program::ranges`].
         InRange { at: Place, range: u16, fail: Pc },
-        /// Any other of one operand's value, by way of the [`memo`](crate::memo).
+        /// Any other test of one operand's value, by way of the [`memo`](crate::memo).
         Expr { at: Place, test: ExprId, fail: Pc },
         /// A predicate of one instruction.
         Hook { inst: Slot, id: HookId, hook: u32, fail: Pc },
@@ -338,7 +338,7 @@ impl State {
         Some(ir.opcode(def))
     }
 
-    /// The same, through copies.
+    /// Records the definition of an operand, looking through copies.
     #[inline(always)]
     fn record_source(&mut self, ir: &impl Ir, at: Place, slot: u8) -> Option<Opcode> {
         let def = ir.def(crate::Query::source(ir, self.reg(ir, at)?))?;

@@ -113,7 +113,7 @@ pub(crate) fn is_of_one_value(program: &Program, id: ExprId) -> bool {
     !nodes.iter().any(|node| matches!(node, Node::Width(_) | Node::Arg(1..)))
 }
 
-/// Such an expression, worked out.
+/// Evaluates an expression that [`is_of_one_value`], without the cache.
 #[cold]
 pub(crate) fn evaluate(program: &Program, id: ExprId, input: Option<i64>) -> Option<i64> {
     struct One<'a>(Option<i64>, &'a Features);

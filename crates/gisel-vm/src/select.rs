@@ -158,7 +158,7 @@ pub struct SelectStats {
     pub instructions_out: u64,
     /// Rules fired.
     pub rules_fired: u64,
-    /// Those of them that called an action hook.
+    /// The rules that fired and called an action hook.
     pub custom_actions: u64,
     /// Instructions left generic by a [partial](Selector::partial) selector.
     pub left_generic: u64,

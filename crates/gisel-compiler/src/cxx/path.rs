@@ -19,7 +19,7 @@ pub(super) enum Storage {
 pub(super) struct Variable<'t, 'c> {
     pub(super) name: &'c str,
     pub(super) ty: Declared,
-    /// Its type as it is written.
+    /// The variable's type as it is written.
     pub(super) spelling: &'t str,
     pub(super) storage: Storage,
     pub(super) value: Symbolic<'t, 'c>,

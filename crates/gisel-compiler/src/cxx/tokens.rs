@@ -16,7 +16,7 @@ pub(crate) enum Token<'a> {
 }
 
 impl<'a> Token<'a> {
-    /// Its spelling; for an operand, the name alone.
+    /// The token's spelling; for an operand, the name alone.
     pub(crate) fn text(self) -> &'a str {
         let (Token::Word(text)
         | Token::Number(text)

@@ -9,6 +9,8 @@ use std::ops::BitAnd;
 /// The most value types in a target. LLVM has some 260.
 const MAX_TYPES: usize = 512;
 
+/// A set of value types. Type inference copies these at every step, so a set has a fixed size and
+/// needs no allocation.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub(super) struct TypeSet([u64; MAX_TYPES / 64]);
 

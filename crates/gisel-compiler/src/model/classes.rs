@@ -32,11 +32,11 @@ impl RegSize {
 pub(crate) struct RegClass<'a> {
     /// The name of its def, or the name that LLVM makes up for it.
     pub(crate) name: String,
-    /// Its def; a synthesised class has none.
+    /// The class's def; a synthesised class has none.
     pub(crate) record: Option<Record<'a>>,
     /// The types that it holds.
     pub(crate) types: Vec<TypeByMode>,
-    /// Its widths. The default mode always has an entry.
+    /// The class's widths. The default mode always has an entry.
     pub(crate) size: ByMode<RegSize>,
     /// Whether a virtual register may have it.
     pub(crate) allocatable: bool,
@@ -44,7 +44,7 @@ pub(crate) struct RegClass<'a> {
     pub(crate) bank: Option<Bank>,
     /// How many registers it has.
     pub(crate) len: usize,
-    /// It has no register that an instruction can name.
+    /// The class has no register that an instruction can name.
     pub(super) artificial: bool,
     pub(super) members: FixedBitSet,
     /// Itself included.

@@ -26,11 +26,11 @@ const STATED: [Properties; 11] = [
 /// An `Instruction` def, generic or of the target.
 #[derive(Debug)]
 pub(crate) struct Instr<'a> {
-    /// Its def, whose name is the opcode's.
+    /// The instruction's def, whose name is the opcode's.
     pub(crate) record: Record<'a>,
-    /// Its number.
+    /// The instruction's number.
     pub(crate) opcode: Opcode,
-    /// Its explicit operands. Instructions with the same lists share them.
+    /// The instruction's explicit operands. Instructions with the same lists share them.
     pub(crate) operands: Arc<Operands<'a>>,
     /// The physical registers that it writes besides.
     pub(crate) implicit_defs: Vec<PhysReg>,

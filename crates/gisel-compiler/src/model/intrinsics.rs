@@ -6,11 +6,11 @@ use gisel_tablegen::{Error, Record};
 /// An `Intrinsic` def.
 #[derive(Clone, Debug)]
 pub(crate) struct IntrinsicInfo<'a> {
-    /// Its name in MIR, such as `llvm.trap`.
+    /// The intrinsic's name in MIR, such as `llvm.trap`.
     pub(crate) name: String,
-    /// Its results.
+    /// The intrinsic's results.
     pub(crate) results: Vec<IntrinsicType<'a>>,
-    /// Its arguments.
+    /// The intrinsic's arguments.
     pub(crate) params: Vec<IntrinsicType<'a>>,
     /// `MAY_LOAD`, `MAY_STORE`, `SIDE_EFFECTS`, `CONVERGENT` and `COMMUTATIVE`, where they apply.
     pub(crate) properties: Properties,
@@ -19,14 +19,14 @@ pub(crate) struct IntrinsicInfo<'a> {
 /// A result or an argument of an intrinsic.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct IntrinsicType<'a> {
-    /// Its `ValueType` def. For a plain `LLVMMatchType` it is that of the type matched; for a type
+    /// The operand's `ValueType` def. For a plain `LLVMMatchType` it is that of the type matched; for a type
     /// that is derived from another it is `None`, and may be anything.
     pub(crate) value_type: Option<Record<'a>>,
     /// Which of the intrinsic's overloaded types it is.
     pub(crate) overload: Option<usize>,
-    /// It is a pointer.
+    /// The operand is a pointer.
     pub(crate) is_pointer: bool,
-    /// It is an `ImmArg`.
+    /// The operand is an `ImmArg`.
     pub(crate) is_immediate: bool,
 }
 

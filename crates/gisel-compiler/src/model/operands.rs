@@ -10,11 +10,11 @@ const MAX_OPERANDS: usize = 255;
 /// An operand as the def writes it, which may be several machine operands.
 #[derive(Debug)]
 pub(crate) struct Operand<'a> {
-    /// Its name, without the `$`; empty if it has none.
+    /// The operand's name, without the `$`; empty if it has none.
     pub(crate) name: &'a str,
-    /// Its `RegisterClass`, `RegisterOperand`, `Operand`, `unknown` or the like.
+    /// The operand's `RegisterClass`, `RegisterOperand`, `Operand`, `unknown` or the like.
     pub(crate) record: Record<'a>,
-    /// Its machine operands, in [`Operands::flat`].
+    /// The operand's machine operands, in [`Operands::flat`].
     pub(crate) flat: Range<usize>,
     /// The `DefaultOps` of an `OperandWithDefaultOps`.
     pub(crate) defaults: Option<Dag<'a>>,
@@ -25,13 +25,13 @@ pub(crate) struct Operand<'a> {
 pub(crate) struct FlatOperand<'a> {
     /// The name of the sub-operand, or of the operand if that has no others.
     pub(crate) name: &'a str,
-    /// Its def. [`Classes::of`](super::Classes::of) gives its class.
+    /// The operand's def. [`Classes::of`](super::Classes::of) gives its class.
     pub(crate) record: Record<'a>,
-    /// Whether it is a register.
+    /// Whether the operand is a register.
     pub(crate) kind: OperandKind,
     /// The earlier machine operand that must be the same register.
     pub(crate) tied_to: Option<usize>,
-    /// It is written before the inputs are read.
+    /// The operand is written before the inputs are read.
     pub(crate) early_clobber: bool,
 }
 
@@ -76,7 +76,7 @@ impl<'a> Operands<'a> {
         Ok(operands)
     }
 
-    /// The same with one more input in front, which has no name and the def of the next.
+    /// Adds an unnamed input in front, with the def of the first input.
     pub(super) fn with_first_input_twice(mut self) -> Self {
         let Some(record) = self.list.get(self.defs).map(|first| first.record) else { return self };
         let at = self.flat_defs;

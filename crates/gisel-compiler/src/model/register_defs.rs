@@ -11,7 +11,7 @@ pub(super) struct Declared<'a> {
     /// Where errors are placed.
     pub(super) def: Record<'a>,
     pub(super) parts: Vec<(SubReg, PhysReg)>,
-    /// It has no bits besides those of `parts`.
+    /// The register has no bits besides those of `parts`.
     pub(super) covered: bool,
     position: i64,
 }

@@ -10,7 +10,7 @@ use std::ops::Index;
 pub(crate) struct Register {
     /// The name of its def, or for a tuple the names of its parts joined by `_`.
     pub(crate) name: String,
-    /// It fills a gap, and no instruction can name it.
+    /// The register fills a gap, and no instruction can name it.
     pub(super) artificial: bool,
     /// All its parts, direct or not, in order of index.
     pub(crate) parts: Vec<(SubReg, PhysReg)>,
@@ -23,7 +23,7 @@ pub(crate) struct SubRegIndex {
     pub(crate) name: String,
     /// The width of the part, where that is known.
     pub(crate) bits: Option<u32>,
-    /// It leads to no register that an instruction can name.
+    /// The index leads to no register that an instruction can name.
     pub(super) artificial: bool,
     /// For each index that can follow this one, the index for both steps. In order of the first.
     pub(super) composites: Vec<(SubReg, SubReg)>,

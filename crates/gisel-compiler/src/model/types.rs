@@ -15,23 +15,23 @@ pub(crate) struct Vt(pub u16);
 pub(crate) struct VtInfo<'a> {
     /// The name of its def: `i32`, `iPTR`, `OtherVT`, `untyped`.
     pub(crate) name: &'a str,
-    /// Its whole width; the least for a scalable vector.
+    /// The type's whole width; the least for a scalable vector.
     pub(crate) bits: u32,
     /// 1 if it is no vector.
     pub(crate) lanes: u32,
     /// The type of a lane; itself if it is no vector.
     pub(crate) element: Vt,
-    /// It is an integer or a vector of them.
+    /// The type is an integer or a vector of them.
     pub(crate) is_integer: bool,
-    /// It is a float or a vector of them.
+    /// The type is a float or a vector of them.
     pub(crate) is_float: bool,
-    /// It is a vector, perhaps of one lane.
+    /// The type is a vector, perhaps of one lane.
     pub(crate) is_vector: bool,
-    /// It is a scalable vector.
+    /// The type is a scalable vector.
     pub(crate) is_scalable: bool,
-    /// It is `Any`, `iAny` or one of their kin.
+    /// The type is `Any`, `iAny` or one of their kin.
     pub(crate) is_overloaded: bool,
-    /// Its type in MIR. Only integers, floats and their vectors have one.
+    /// The same type in MIR. Only integers, floats and their vectors have one.
     pub(crate) ty: Option<Type>,
 }
 

@@ -28,24 +28,24 @@ impl<'a> Record<'a> {
         self.records
     }
 
-    /// Its name; `anonymous_N` if it was given none.
+    /// The record's name; `anonymous_N` if it was given none.
     pub fn name(self) -> &'a str {
         self.store().record_name(self.id)
     }
 
-    /// Its rank in definition order, which is the order of LLVM's record ids.
+    /// The record's rank in definition order, which is the order of LLVM's record ids.
     ///
     /// Defs count from 0 without gaps, and classes come after them.
     pub fn id(self) -> u32 {
         self.store().records[self.id].order
     }
 
-    /// Whether it was defined without a name.
+    /// Whether the record was defined without a name.
     pub fn is_anonymous(self) -> bool {
         self.store().records[self.id].kind == RecordKind::AnonymousDef
     }
 
-    /// Whether it derives, directly or not, from the class of this name.
+    /// Whether the record derives, directly or not, from the class of this name.
     pub fn is_a(self, class: &str) -> bool {
         self.records.class(class).is_some_and(|class| self.derives_from(class))
     }
@@ -118,6 +118,11 @@ impl<'a> Record<'a> {
     /// A `bit`, or an integer that is 0 or 1.
     pub fn bit(self, field: &str) -> Result<bool, Error> {
         self.typed(field, "a bit", Value::as_bit)
+    }
+
+    /// A bit, or `None` for `?`.
+    pub fn optional_bit(self, field: &str) -> Result<Option<bool>, Error> {
+        self.typed(field, "a bit or `?`", |value| or_unset(value, Value::as_bit))
     }
 
     /// A `string` or `code`.

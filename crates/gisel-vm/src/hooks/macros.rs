@@ -3,7 +3,7 @@
 /// Implements [`Bind`](crate::Bind) and [`Hooks`](crate::Hooks) from a `match` on the names of the
 /// hooks of each kind. Names are compared only when a table is linked.
 ///
-/// It suits hooks that serve any table of a target. For one table that is built with the program,
+/// The macro suits hooks that serve any table of a target. For one table that is built with the program,
 /// `gisel-build` generates a trait, and a use of this macro.
 ///
 /// | arm | binds |

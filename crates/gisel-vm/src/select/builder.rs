@@ -56,7 +56,7 @@ pub(super) struct Draft<'a> {
     pub(super) memory: &'a [Memory],
     /// A bit for each implicit result that nothing reads.
     pub(super) dead: u32,
-    /// Whether it completes the root's replacement.
+    /// Whether the instruction completes the root's replacement.
     pub(super) last: bool,
 }
 

@@ -1,4 +1,6 @@
 //! Work on several threads, with results in order and bounded memory.
+//!
+//! rayon's `par_bridge` loses the order, and collecting its results would hold a whole file in memory.
 
 use std::collections::BTreeMap;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
