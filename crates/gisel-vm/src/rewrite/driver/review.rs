@@ -56,18 +56,21 @@ impl Rewrite<'_> {
         for &(inst, change) in &self.plan.changed {
             let Change::Operand(index, new) = change else { continue };
             let kind = |reg| (self.ty(reg), self.bank(reg));
-            let is_another_form = match new {
-                Operand::Reg(new, _) => {
-                    let old = self.operand(inst, index).and_then(Operand::reg);
-                    old.is_none_or(|old| kind(old) != kind(new))
+            // Most changes put like for like, which needs no check.
+            let is_another_form = match (self.operand(inst, index), new) {
+                (Some(Operand::Reg(old, _)), Operand::Reg(new, _)) if kind(old) == kind(new) => {
+                    continue;
                 }
-                Operand::Predicate(_) => self.stage() != Stage::PreLegalize,
+                (Some(Operand::Block(_)), Operand::Block(_)) => continue,
+                (_, Operand::Reg(..)) => true,
+                (_, Operand::Predicate(_)) if self.stage() != Stage::PreLegalize => true,
+                (Some(Operand::Predicate(old)), Operand::Predicate(new))
+                    if old.is_int() == new.is_int() =>
+                {
+                    continue;
+                }
                 _ => false,
             };
-            // A register like the old one leaves all as it was.
-            if !is_another_form && new.reg().is_some() {
-                continue;
-            }
             let operands = (0..self.num_operands(inst)).filter_map(|at| self.planned(inst, at));
             let (operands, opcode) = (operands.collect::<Vec<_>>(), self.opcode(inst));
             if is_another_form {
