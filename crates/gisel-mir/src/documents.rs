@@ -48,13 +48,14 @@ impl fmt::Debug for Document {
 pub struct Reader<R> {
     splitter: Splitter<R>,
     module: Arc<Module>,
-    dialect: Dialect,
+    /// `None` until it is needed.
+    dialect: Option<Dialect>,
     /// The first document, if it turned out to be a function.
     first: Option<(Vec<u8>, usize)>,
 }
 
 impl<R: Read> Reader<R> {
-    /// Reads the IR module, and looks for a sign of the dialect.
+    /// Reads as far as the end of the IR module.
     pub fn new(input: R) -> Result<Reader<R>, Error> {
         let mut splitter = Splitter::new(input)?;
         let Some((bytes, line)) = splitter.next_with_content()? else {
@@ -66,20 +67,21 @@ impl<R: Read> Reader<R> {
             refuse_other_languages(&bytes, line)?;
             (Module::default(), Some((bytes, line)))
         };
-        let head = first.as_ref().map_or(module.text().as_bytes(), |first| &first.0);
-        let dialect = splitter.find_dialect(head)?;
-        Ok(Reader { splitter, module: Arc::new(module), dialect, first })
+        Ok(Reader { splitter, module: Arc::new(module), dialect: None, first })
     }
 
     /// The dialect of the functions that show none themselves. It is the newer one if the module or
-    /// any function shows that, within [`MAX_LOOKAHEAD_BYTES`].
-    pub fn dialect(&self) -> Dialect {
-        self.dialect
+    /// any function shows that, within [`MAX_LOOKAHEAD_BYTES`]. The first call, or else the first
+    /// function that is asked for, reads that far ahead.
+    pub fn dialect(&mut self) -> Result<Dialect, Error> {
+        let head = self.first.as_ref().map_or(self.module.text().as_bytes(), |first| &first.0);
+        let dialect = self.dialect.map_or_else(|| self.splitter.find_dialect(head), Ok)?;
+        Ok(*self.dialect.insert(dialect))
     }
 
     /// Says which dialect that is, for the functions that are yet to be read.
     pub fn set_dialect(&mut self, dialect: Dialect) {
-        self.dialect = dialect;
+        self.dialect = Some(dialect);
     }
 
     /// The IR module; an empty one if the file has none.
@@ -98,9 +100,13 @@ impl<R: Read> Iterator for Reader<R> {
     type Item = Result<Document, Error>;
 
     fn next(&mut self) -> Option<Self::Item> {
+        let dialect = match self.dialect() {
+            Ok(dialect) => dialect,
+            Err(error) => return Some(Err(error)),
+        };
         let next = self.first.take().map(Ok);
         let next = next.or_else(|| self.splitter.next_with_content().transpose())?;
-        let (module, dialect) = (self.module.clone(), self.dialect);
+        let module = self.module.clone();
         Some(next.map(|(bytes, line)| Document { bytes, line, module, dialect }))
     }
 }

@@ -11,7 +11,7 @@ use crate::text::{Cursor, Span};
 use gisel_ir::{Block, FrameObject, JumpTable, Symbol, SymbolKind};
 use std::str::FromStr;
 
-/// The keys of LLVM 19 to 23, in the order in which it writes them.
+/// The keys of LLVM 19 to 22, in the order in which it writes them.
 #[rustfmt::skip]
 pub(crate) const KEYS: &[&str] = &[
     "name", "alignment", "exposesReturnsTwice", "legalized", "regBankSelected", "selected",
@@ -20,7 +20,7 @@ pub(crate) const KEYS: &[&str] = &[
     "hasEHFunclets", "isOutlined", "debugInstrRef", "failsVerification", "tracksDebugUserValues",
     "registers", "liveins", "calleeSavedRegisters", "frameInfo", "fixedStack", "stack",
     "entry_values", "callSites", "debugValueSubstitutions", "constants", "machineFunctionInfo",
-    "jumpTable", "machineMetadataNodes", "calledGlobals", "prefetch-targets", "body",
+    "jumpTable", "machineMetadataNodes", "calledGlobals", "body",
 ];
 
 #[derive(Clone, Copy)]
@@ -190,7 +190,10 @@ impl Header {
     pub(super) fn has_newer_key(&self, text: &str) -> bool {
         let [field, key] = NEWER_KEYS;
         self.setting(text, "frameInfo", field).is_some()
-            || self.entries.iter().any(|entry| !entry.unknown && KEYS[entry.rank] == key)
+            || self
+                .entries
+                .iter()
+                .any(|entry| entry.unknown && entry.text.of(text).starts_with(key))
     }
 
     pub(crate) fn frame_slot(&self, id: u32) -> Option<&FrameSlot> {

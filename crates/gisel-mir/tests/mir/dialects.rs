@@ -15,7 +15,7 @@ fn read(body: &str) -> Result<Function, String> {
 }
 
 fn dialect_of(text: &str) -> Dialect {
-    Reader::new(text.as_bytes()).unwrap().dialect()
+    Reader::new(text.as_bytes()).unwrap().dialect().unwrap()
 }
 
 #[test]
@@ -183,7 +183,7 @@ fn the_module_has_the_new_literals_too() {
     let wanted =
         [(0, 0x7fc0_0005, 32), (4, 0xfc00, 16), (8, 0x3dcc_cccd, 32), (12, 1, 32), (16, 7, 8)];
     assert_eq!(parts, wanted.map(|(at, bits, width)| (at, Part::Number(u32::into(bits), width))));
-    assert_eq!(reader.dialect(), Dialect::Llvm23);
+    assert_eq!(dialect_of(text), Dialect::Llvm23);
 }
 
 const SILENT: &str = "%0:_(s32) = G_FCONSTANT float 0x7FF0000000000000";

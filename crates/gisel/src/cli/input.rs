@@ -126,9 +126,12 @@ pub(crate) fn bundled_table(target: BundledTarget) -> Outcome<Table> {
 impl TargetArgs {
     pub(crate) fn open<'a>(&self, path: &Path, console: &mut Console<'a>) -> Outcome<MirFile<'a>> {
         let mut file = MirFile::open(path, console)?;
+        let unreadable = |error| Message::of_mir(&file.name, &error);
         match self.dialect {
             Some(DialectName::Llvm23) => file.reader.set_dialect(Dialect::Llvm23),
-            Some(DialectName::Llvm22) if file.reader.dialect() != Dialect::Llvm22 => {
+            Some(DialectName::Llvm22)
+                if file.reader.dialect().map_err(unreadable)? != Dialect::Llvm22 =>
+            {
                 let text = format!("--dialect is llvm22, but {} is MIR of a later LLVM", file.name);
                 let help = "output is in the dialect of the input; leave --dialect out";
                 return Err(Message::error(text).help(help).wrong_call());
