@@ -41,7 +41,7 @@ impl Function {
                     let added = self.new_frame_objects(key == "fixedStack");
                     self.write_list(&mut lines, key, text, value, &added)
                 }
-                "jumpTable" if self.jump_tables().len() != self.header.jump_table_count => {
+                "jumpTable" if read && self.jump_tables().len() != self.header.jump_table_count => {
                     self.write_jump_tables(lines.out())
                 }
                 "frameInfo" | "machineFunctionInfo" => self.write_settings(&mut lines, rank, text),
