@@ -47,6 +47,7 @@ impl Suite {
             let start = [
                 "-x=mir",
                 "-O0",
+                "-global-isel",
                 "-start-after=instruction-select",
                 "-stop-after=funclet-layout",
                 "-verify-machineinstrs",
