@@ -311,6 +311,14 @@ impl Function {
         self.uses.add_reg();
         Reg(self.regs.len() as u32 - 1)
     }
+
+    /// Makes `count` of them.
+    #[inline]
+    pub fn add_regs(&mut self, like: Register, count: usize) {
+        self.note_kind(like.kind);
+        self.regs.resize(self.regs.len() + count, Register { def: NONE, ..like });
+        self.uses.add_regs(count);
+    }
 }
 
 impl Ir for Function {

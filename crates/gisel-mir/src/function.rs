@@ -90,6 +90,8 @@ pub(crate) struct BlockText {
     pub(crate) notes: Span,
     /// Whether it lists its successors, rather than leave them to be inferred.
     pub(crate) explicit_successors: bool,
+    /// Its first mention as `%bb.`, if any.
+    pub(crate) mention: Span,
 }
 
 /// Where an instruction was read, and what follows its operands.
@@ -169,7 +171,6 @@ impl Function {
 
     /// Forgets the body, and all that passes have done.
     pub(crate) fn clear_body(&mut self) {
-        self.ir.stop_tracking_uses();
         self.ir.clear_body();
         self.reg_states.clear();
         self.block_texts.clear();
@@ -304,7 +305,7 @@ impl Function {
         if self.header.is_built {
             return inst.index() + 1;
         }
-        self.header.body_line + self.source(inst).line as usize
+        self.header.body_line(&self.text) + self.source(inst).line as usize
     }
 
     /// That line, with its text.

@@ -68,7 +68,7 @@ impl Function {
             self.text = text;
             (self.header.first_line, self.header.restated) = (line, true);
             result = self.header.read(&self.text);
-            self.header.body_line = line + body_line;
+            self.header.body_line = (line + body_line).into();
         }
         result.map_err(|stop| self.locate(stop.into()))?;
         self.header.declare_in(&mut self.ir);
@@ -97,11 +97,12 @@ impl Function {
     }
 
     pub(crate) fn locate(&self, fault: Fault) -> Error {
-        let Header { body, first_line, body_line, restated, .. } = self.header;
+        let Header { body, first_line, restated, .. } = self.header;
         fault.place(|span| {
             if body.range().contains(&(span.start as usize)) {
                 let before = &self.text.as_bytes()[body.start as usize..span.start as usize];
-                let line = body_line + memchr::memchr_iter(b'\n', before).count();
+                let line =
+                    self.header.body_line(&self.text) + memchr::memchr_iter(b'\n', before).count();
                 Place::on_line(&self.text, line, span)
             } else if restated {
                 Place::on_line(&self.text, first_line, span)

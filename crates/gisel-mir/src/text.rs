@@ -178,7 +178,7 @@ impl<'a> Cursor<'a> {
 
     /// The position stays in a register, which it would not in a loop over `peek`.
     #[inline]
-    fn skip_while(&mut self, mut wanted: impl FnMut(u8) -> bool) {
+    pub(crate) fn skip_while(&mut self, mut wanted: impl FnMut(u8) -> bool) {
         let (bytes, mut at) = (self.text.as_bytes(), self.at);
         while at < bytes.len() && wanted(bytes[at]) {
             at += 1;
@@ -248,14 +248,6 @@ impl<'a> Cursor<'a> {
         };
         self.at += count;
         value
-    }
-
-    /// From one to seven digits, unless the text ends soon.
-    #[inline(always)]
-    pub(crate) fn short_number(&mut self) -> Option<u64> {
-        let (value, count) = short_number(self.rest())?;
-        self.at += count;
-        Some(value)
     }
 
     /// The number of a register, a block or the like.

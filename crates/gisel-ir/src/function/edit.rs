@@ -98,7 +98,8 @@ impl Function {
         self.insts[inst.index()].is_original = true;
         self.link(inst, block, None);
         if self.uses.are_tracked {
-            self.enter_operands(inst);
+            self.uses.reserve(self.operands.len());
+            self.uses.link_all(inst, &self.insts[inst.index()], &self.operands);
         }
         inst
     }

@@ -3,8 +3,9 @@
 //! A register holds its kind apart from its plain type, so matching pays nothing for kinds, and one
 //! flag spares a function without them all other work on them.
 
-use super::Function;
+use super::{Function, Register};
 use crate::{Domain, Inst, Ir, Kind, Properties, Reg, Type};
+use core::hint::select_unpredictable;
 
 /// [`Kind::Any`] has no bit.
 #[inline]
@@ -36,6 +37,30 @@ impl Function {
         let data = &mut self.regs[reg.index()];
         (data.ty, data.kind) = (ty.plain(), ty.kind());
         self.note_kind(ty.kind());
+    }
+
+    /// For a reader, which meets a register many times. Gives `reg` the type of `stated`, if that
+    /// has one. `false`, with nothing changed, if `reg` has another type or, where `with_class` is
+    /// set, another class or bank.
+    #[inline(always)]
+    pub fn restate(&mut self, reg: Reg, stated: &Register, with_class: bool) -> bool {
+        let Some(data) = self.regs.get_mut(reg.index()) else { return false };
+        // Which operands state what cannot be foreseen, so only a conflict or a kind branches.
+        let ty = select_unpredictable(stated.ty.is_none(), data.ty, stated.ty);
+        let old_ty = select_unpredictable(data.ty.is_none(), ty, data.ty);
+        let class_change = (data.class ^ stated.class) | u16::from(data.bank ^ stated.bank);
+        if old_ty != ty || select_unpredictable(with_class, class_change, 0) != 0 {
+            return false;
+        }
+        if data.kind != stated.kind && !stated.ty.is_none() {
+            if !data.ty.is_none() {
+                return false;
+            }
+            data.kind = stated.kind;
+            self.kinds |= bit(stated.kind);
+        }
+        data.ty = ty;
+        true
     }
 
     /// The `bf16` or `ppcf128` that the generic instruction `inst` may compute with, and not only

@@ -1,6 +1,6 @@
 //! The uses of each register, as a doubly linked list through the operands that read it.
 
-use super::{Function, NONE};
+use super::{Function, InstData, NONE};
 use crate::{Inst, Ir, Operand, Reg};
 use alloc::vec::Vec;
 use core::{hint::select_unpredictable, iter, mem};
@@ -64,6 +64,13 @@ impl Uses {
     }
 
     #[inline]
+    pub(super) fn add_regs(&mut self, count: usize) {
+        if self.are_tracked {
+            self.lists.resize(self.lists.len() + count, EMPTY);
+        }
+    }
+
+    #[inline]
     pub(super) fn truncate(&mut self, regs: usize) {
         self.lists.truncate(regs);
     }
@@ -83,6 +90,17 @@ impl Uses {
         list.count += u32::from(counts);
         self.links[or_own(next, slot)].prev = slot as u32;
         self.links[slot] = Link { inst, prev: NONE, next };
+    }
+
+    /// Links each use of `inst`, whose record is `data`. There must be room for its links.
+    #[inline(always)]
+    pub(super) fn link_all(&mut self, inst: Inst, data: &InstData, operands: &[Operand]) {
+        let counts = !data.opcode.is_debug();
+        for (at, operand) in operands[data.slots()].iter().enumerate() {
+            if let Some(reg) = operand.read_reg() {
+                self.link(reg, data.slots().start + at, inst, counts);
+            }
+        }
     }
 
     #[inline(always)]
@@ -107,12 +125,7 @@ impl Function {
         uses.reserve(operands.len());
         for (inst, data) in (0..).map(Inst).zip(insts.iter()).filter(|(_, data)| data.block != NONE)
         {
-            let counts = !data.opcode.is_debug();
-            for (slot, operand) in data.slots().zip(&operands[data.slots()]) {
-                if let Some(reg) = operand.read_reg() {
-                    uses.link(reg, slot, inst, counts);
-                }
-            }
+            uses.link_all(inst, data, operands);
         }
     }
 

@@ -83,7 +83,9 @@ impl Module {
         let mut attached = read_attributes(tokens);
         attached.convention = read_convention(Tokens::within(&self.text, head));
         // This parameter changes the frame as a convention would, so it counts as part of one.
-        if parameters.any(|token| token == Token::Word("swiftasync")) {
+        if tail.of(&self.text).contains("swiftasync")
+            && parameters.any(|token| token == Token::Word("swiftasync"))
+        {
             let name = attached.convention.as_deref().unwrap_or("ccc");
             attached.convention = Some(format!("{name} with swiftasync").into());
         }

@@ -80,7 +80,7 @@ impl<'a> Tokens<'a> {
         let first = self.next()?;
         let mut depth = nesting(first);
         while depth > 0 {
-            depth += nesting(self.next()?);
+            depth += nesting(self.next_coarse()?);
         }
         Some(first)
     }
@@ -88,8 +88,17 @@ impl<'a> Tokens<'a> {
     /// Passes the rest, and gives where it lay.
     pub(super) fn finish(&mut self) -> Span {
         let start = self.cursor.at;
-        self.for_each(drop);
+        while self.next_coarse().is_some() {}
         self.cursor.since(start)
+    }
+
+    /// The next bracket or string, or some other token that comes before it.
+    fn next_coarse(&mut self) -> Option<Token<'a>> {
+        self.cursor.skip_while(|byte| {
+            !matches!(byte, b'(' | b')' | b'[' | b']' | b'{' | b'}' | b'<' | b'>')
+                && !matches!(byte, b'"' | b';' | b'/' | b'\n')
+        });
+        self.next()
     }
 
     fn skip_space(&mut self) {

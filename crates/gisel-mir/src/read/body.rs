@@ -1,6 +1,6 @@
 //! The lines and blocks of a function.
 
-use super::registers::tell_banks_from_classes;
+use super::registers::{dense_limit, tell_banks_from_classes};
 use crate::error::{Fault, Parsed};
 use crate::function::{BlockText, Function, Source};
 use crate::limits::{MAX_BLOCK_NUMBER, MAX_FOREIGN_NAMES};
@@ -8,6 +8,7 @@ use crate::text::{Cursor, Span, may_start_gap};
 use gisel_ir::Checkpoint;
 use gisel_ir::{Block, Ir, Opcode, Operand, Reg};
 use rustc_hash::FxHashMap;
+use std::hint::select_unpredictable;
 
 pub(super) struct Parser<'a> {
     pub(super) function: &'a mut Function,
@@ -16,9 +17,8 @@ pub(super) struct Parser<'a> {
     pub(super) cursor: Cursor<'a>,
     pub(super) named: FxHashMap<&'a str, Reg>,
     pub(super) renumbered: FxHashMap<u32, Reg>,
-    /// The first mention of each block that was not yet defined then.
-    forward: Vec<(Block, Span)>,
-
+    /// Registers with numbers below this keep them.
+    pub(super) dense_limit: usize,
     pub(super) wide_bytes: usize,
     /// The instruction that is being read.
     pub(super) opcode: Opcode,
@@ -35,8 +35,7 @@ pub(super) fn read(function: &mut Function, text: &str) -> Parsed<()> {
         cursor: Cursor::new(text),
         named: FxHashMap::default(),
         renumbered: FxHashMap::default(),
-        forward: Vec::new(),
-
+        dense_limit: dense_limit(text),
         wide_bytes: 0,
         opcode: Opcode::COPY,
         source: Source::default(),
@@ -47,10 +46,10 @@ pub(super) fn read(function: &mut Function, text: &str) -> Parsed<()> {
     parser.function.reset_constant_pool(free);
     parser.declare_listed_registers()?;
     parser.lines()?;
-    if let Some((block, span)) =
-        parser.forward.iter().find(|entry| !parser.function.has_block(entry.0))
-    {
-        return Err(Fault::malformed(*span, format!("there is no block bb.{}", block.0)));
+    let missing = function.block_texts.iter().zip(0..);
+    let missing = missing.filter(|(text, _)| text.label.is_empty() & !text.mention.is_empty());
+    if let Some((text, number)) = missing.min_by_key(|(text, _)| text.mention.start) {
+        return Err(Fault::malformed(text.mention, format!("there is no block bb.{number}")));
     }
     tell_banks_from_classes(function);
     infer_successors(function);
@@ -176,9 +175,8 @@ impl Parser<'_> {
     pub(super) fn block_reference(&mut self) -> Parsed<Block> {
         let start = self.cursor.at - "%bb.".len();
         let block = self.block_number()?;
-        if !self.function.has_block(block) {
-            self.forward.push((block, self.cursor.since(start)));
-        }
+        let mention = &mut self.function.block_texts[block.index()].mention;
+        *mention = select_unpredictable(mention.is_empty(), self.cursor.since(start), *mention);
         Ok(block)
     }
 

@@ -9,7 +9,7 @@ use crate::error::Fault;
 use crate::module::GlobalId;
 use crate::text::{Cursor, Span};
 use gisel_ir::{Block, FrameObject, JumpTable, Symbol, SymbolKind};
-use std::str::FromStr;
+use std::{str::FromStr, sync::OnceLock};
 
 /// The keys of LLVM 19 to 22, in the order in which it writes them.
 #[rustfmt::skip]
@@ -77,7 +77,7 @@ pub(crate) struct Header {
     pub(crate) body_is_read: bool,
     /// The lines of the file on which the document and its body start.
     pub(crate) first_line: usize,
-    pub(crate) body_line: usize,
+    pub(super) body_line: OnceLock<usize>,
     /// Whether the text is not the file's, but a [restatement](yaml::restate).
     pub(crate) restated: bool,
     scratch: Vec<Field>,
@@ -162,6 +162,7 @@ impl Header {
         self.declared.name.clear();
         self.declared.frame.clear();
         self.declared.jump_tables.clear();
+        self.body_line.take();
         self.entries.clear();
         self.registers.clear();
         self.settings.clear();
@@ -185,6 +186,12 @@ impl Header {
         let named =
             |field: &&Field| field.key.of(text) == key && KEYS[field.item as usize] == section;
         Some(unquoted(text, self.settings.iter().find(named)?.value).of(text))
+    }
+
+    /// The line of the file on which the body starts. Only messages ask, so it is counted then.
+    pub(crate) fn body_line(&self, text: &str) -> usize {
+        let before = text.as_bytes().get(..self.body.start as usize).unwrap_or_default();
+        *self.body_line.get_or_init(|| self.first_line + memchr::memchr_iter(b'\n', before).count())
     }
 
     pub(super) fn has_newer_key(&self, text: &str) -> bool {
@@ -367,8 +374,6 @@ impl Header {
         cursor.eat_token(b'|').then_some(())?;
         cursor.next_line();
         self.body = Span::new(cursor.at, cursor.text.len());
-        let before = memchr::memchr_iter(b'\n', &text.as_bytes()[..cursor.at]).count();
-        self.body_line = self.first_line + before;
         Some(())
     }
 }

@@ -6,7 +6,7 @@ use super::phrases::{Phrase, Word, input_end, word_end};
 use crate::Dialect;
 use crate::error::{Fault, Parsed};
 use crate::function::Source;
-use crate::text::Span;
+use crate::text::{Span, may_start_gap};
 use gisel_ir::{Access, AccessSource, Function};
 use gisel_ir::{Block, Flags, Inst, Ir, Opcode, Operand, RegFlags, RegMode};
 use gisel_ir::{OperandSpec, Standard};
@@ -43,7 +43,11 @@ impl Parser<'_> {
         }
         let mut more = !self.at_line_end() && !matches!(self.cursor.peek(), b':' | b'{');
         while more {
-            if let Some(operand) = self.input()? {
+            let unmarked = self.source.location.is_empty() & self.source.marks.is_empty();
+            if unmarked && self.plain_inputs() {
+                break;
+            }
+            if let Some(operand) = self.input(unmarked)? {
                 self.function.ir.stage_operand(operand);
             }
             if self.cursor.eat_str(", ") {
@@ -70,14 +74,30 @@ impl Parser<'_> {
         self.function.operands_since(self.start)
     }
 
-    /// An operand after the opcode, or else a mark.
+    /// Reads plain registers, as llc parts them, and says whether they were the last inputs.
     #[inline(always)]
-    fn input(&mut self) -> Parsed<Option<Operand>> {
-        let unmarked = self.source.location.is_empty() & self.source.marks.is_empty();
+    fn plain_inputs(&mut self) -> bool {
+        let ends = |after: [u8; 3]| match after {
+            [b',', b' ', next] => !may_start_gap(next),
+            _ => matches!(after, [b'\n', ..] | [b' ', b':', b':']),
+        };
+        while self.cursor.peek() == b'%'
+            && let Some([after, ..]) = self.plain_register(RegMode::USE, ends)
+        {
+            if after != b',' {
+                self.cursor.at += usize::from(after == b' ');
+                return true;
+            }
+            self.cursor.at += ", ".len();
+        }
+        false
+    }
+
+    /// Any other operand after the opcode, or else a mark.
+    #[inline(always)]
+    fn input(&mut self, unmarked: bool) -> Parsed<Option<Operand>> {
         if unmarked && self.cursor.peek() == b'%' {
-            if let Some(operand) = self.plain_register(RegMode::USE) {
-                return Ok(Some(operand));
-            } else if self.cursor.eat_str("%bb.") {
+            if self.cursor.eat_str("%bb.") {
                 return Ok(Some(Operand::Block(self.block_reference()?)));
             }
         } else if unmarked
@@ -122,9 +142,9 @@ impl Parser<'_> {
     #[inline(always)]
     fn results(&mut self) -> Parsed<()> {
         if self.cursor.peek() == b'%'
-            && let Some(result) = self.plain_register(RegMode::DEF)
+            && self.plain_register(RegMode::DEF, |after| after == *b" = ").is_some()
         {
-            self.function.ir.stage_operand(result);
+            self.cursor.at += " = ".len();
             self.skip_rare_gap();
             return Ok(());
         }

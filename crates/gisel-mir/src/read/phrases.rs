@@ -3,10 +3,9 @@
 //! A body says `G_ADD`, `:gpr(s64)` or `implicit $x2` over and over. To find the end of such a
 //! phrase and look it up takes no branch that depends on what it says, which parsing it would.
 
-use crate::names::ClassOrBank;
 use crate::text::{Chunk, Cursor, Marks, before};
 use gisel_ir::Register;
-use gisel_ir::{Flags, Opcode, Operand, Type};
+use gisel_ir::{Flags, Opcode, Operand};
 
 /// The bytes of up to `W` chunks, with the one that ends them.
 #[derive(Clone, Copy)]
@@ -21,10 +20,15 @@ impl<const W: usize> Phrase<W> {
     /// From `cursor` to the first byte that `ends` marks.
     #[inline(always)]
     pub(super) fn at(cursor: &Cursor<'_>, ends: impl Fn(Chunk) -> Marks) -> Option<Self> {
-        let bytes = cursor.text.as_bytes().get(cursor.at..cursor.at + W * Chunk::LEN)?;
+        Phrase::of(cursor.text.as_bytes().get(cursor.at..cursor.at + W * Chunk::LEN)?, ends)
+    }
+
+    /// The same, from the start of `bytes`.
+    #[inline(always)]
+    pub(super) fn of(bytes: &[u8], ends: impl Fn(Chunk) -> Marks) -> Option<Self> {
         let mut key = [0; W];
         for at in 0..W {
-            let chunk = Chunk::first(&bytes[at * Chunk::LEN..])?;
+            let chunk = Chunk::first(bytes.get(at * Chunk::LEN..)?)?;
             let marks = ends(chunk);
             key[at] = chunk.0 & (marks ^ marks.wrapping_sub(1));
             if marks != 0 {
@@ -87,9 +91,9 @@ pub(super) enum Word {
 /// What follows a register's number, as in `%5:gpr(s64)`.
 #[derive(Clone, Copy)]
 pub(super) struct Suffix {
-    pub(super) class_or_bank: Option<ClassOrBank>,
-    pub(super) ty: Type,
-    pub(super) has_kind: bool,
+    /// With [`Type::NONE`](gisel_ir::Type::NONE) if it states no type.
+    pub(super) stated: Register,
+    pub(super) states_class_or_bank: bool,
 }
 
 /// Up to a blank or the end of the line.
@@ -114,7 +118,7 @@ pub(super) fn input_end(chunk: Chunk) -> Marks {
 #[derive(Clone, Default)]
 pub(crate) struct Phrases {
     pub(super) words: Meanings<Word, 3>,
-    pub(super) suffixes: Meanings<Suffix, 3>,
+    pub(super) suffixes: Meanings<Suffix, 2>,
     /// What an entry of `registers:` with this class starts as.
     pub(super) classes: Meanings<Register, 2>,
     pub(super) results: Meanings<Operand, 2>,

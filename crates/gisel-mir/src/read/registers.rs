@@ -8,9 +8,10 @@ use super::types::read_type;
 use crate::error::{Fault, Parsed};
 use crate::function::{Function, RegState};
 use crate::names::ClassOrBank;
-use crate::text::{Cursor, Span, is_word_byte, may_start_gap, short_number};
+use crate::text::{Cursor, Span, is_word_byte, short_number};
 use gisel_ir::{Ir, Register};
 use gisel_ir::{Opcode, Operand, Reg, RegMode, Type};
+use std::ops::Range;
 
 /// Which keys the entries of the list have. An older llc refuses the newer ones.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -56,8 +57,8 @@ impl ListStyle {
 
 #[derive(Clone, Default)]
 pub(crate) struct RegisterList {
-    /// The number of each register, and the name of its class or bank.
-    entries: Vec<(u32, Span)>,
+    /// Runs of numbers, each with the name of one class or bank.
+    entries: Vec<(Range<u32>, Span)>,
     pub(crate) style: ListStyle,
     /// The `preferred-register` and `flags` of those entries that have any.
     pub(crate) extras: rustc_hash::FxHashMap<u32, [Option<Span>; 2]>,
@@ -89,24 +90,35 @@ impl RegisterList {
     /// to the `end` of the text.
     #[inline(never)]
     fn read_lines<'a>(&mut self, mut lines: &'a [u8], end: usize, style: ListStyle) -> &'a [u8] {
-        let entry = |line: &'a [u8]| {
+        let numbered = |line: &'a [u8]| {
             let line = line.strip_prefix(b"  - { id: ")?;
             let (id, digits) = short_number(line)?;
-            let line = line[digits..].strip_prefix(b", class: ")?;
+            Some((id as u32, &line[digits..]))
+        };
+        let class = |line: &'a [u8]| {
+            let line = line.strip_prefix(b", class: ")?;
             let length = line.iter().position(|&byte| !is_word_byte(byte)).filter(|&it| it != 0)?;
             let class = Span::new(end - line.len(), end - line.len() + length);
-            Some(((id as u32, class), style.after_tail(&line[length..])?))
+            Some((class, style.after_tail(&line[length..])?))
         };
-        while let Some((entry, rest)) = entry(lines) {
-            self.entries.push(entry);
+        while let Some((first, line)) = numbered(lines)
+            && let Some((class, rest)) = class(line)
+        {
+            let (after_id, mut next) = (&line[..line.len() - rest.len()], first + 1);
             lines = rest;
+            while let Some((_, line)) = numbered(lines).filter(|&(id, _)| id == next)
+                && let Some(rest) = line.strip_prefix(after_id)
+            {
+                (lines, next) = (rest, next + 1);
+            }
+            self.entries.push((first..next, class));
         }
         lines
     }
 
     pub(super) fn add(&mut self, item: Item<'_>) -> Parsed<()> {
         let id = item.id()?;
-        self.entries.push((id, item.required("class")?));
+        self.entries.push((id..id + 1, item.required("class")?));
         let (preferred, flags) = (item.raw("preferred-register"), item.raw("flags"));
         self.style = self.style.max(match (preferred, flags) {
             (_, Some(_)) => ListStyle::Flags,
@@ -128,21 +140,53 @@ impl RegisterList {
 /// Numbers up to this, and one more for every four bytes of the function, are kept as they are.
 const DENSE_NUMBERS: usize = 4096;
 
+pub(super) fn dense_limit(text: &str) -> usize {
+    DENSE_NUMBERS + text.len() / 4
+}
+
 impl<'a> Parser<'a> {
     #[inline(never)]
     pub(super) fn declare_listed_registers(&mut self) -> Parsed<()> {
         for at in 0..self.function.header.registers.entries.len() {
-            let (number, class) = self.function.header.registers.entries[at];
-            let phrase = Phrase::at(&Cursor { text: self.text, at: class.range().start }, item_end);
-            let phrase = phrase.filter(|phrase| phrase.len == class.range().len());
-            if number as usize == self.function.reg_states.len()
-                && self.function.reg_states.len() < self.dense_limit()
-                && let Some(&data) =
-                    phrase.and_then(|phrase| self.function.phrases.classes.get(phrase))
+            let (numbers, class) = self.function.header.registers.entries[at].clone();
+            self.declare_run(numbers, class)?;
+        }
+        for at in 0..self.function.header.live_ins.len() {
+            let value = self.function.header.live_ins[at].1;
+            self.cursor = Cursor::within(self.text, value);
+            if self.cursor.eat(b'%') && !self.cursor.rest().iter().all(u8::is_ascii_digit) {
+                self.virtual_register()?;
+            } else if !value.is_empty()
+                && let Ok(number) = self.cursor.number()
+                && self.numbered_register(number).0 != number
             {
-                self.add_register(data, RegState::Declared);
-                continue;
+                let limit = self.dense_limit;
+                return Err(Fault::limit(
+                    value,
+                    "a live-in's number",
+                    limit,
+                    "for this function's size",
+                ));
             }
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn declare_run(&mut self, numbers: Range<u32>, class: Span) -> Parsed<()> {
+        let phrase = Phrase::at(&Cursor { text: self.text, at: class.range().start }, item_end);
+        let phrase = phrase.filter(|phrase| phrase.len == class.range().len());
+        let (limit, Function { ir, reg_states, phrases, .. }) =
+            (self.dense_limit, &mut *self.function);
+        if numbers.start as usize == reg_states.len()
+            && numbers.end as usize <= limit
+            && let Some(&data) = phrase.and_then(|phrase| phrases.classes.get(phrase))
+        {
+            reg_states.resize(numbers.end as usize, RegState::Declared);
+            ir.add_regs(data, numbers.len());
+            return Ok(());
+        }
+        for number in numbers {
             let reg = self.numbered_register(number);
             if self.function.reg_states[reg.index()] == RegState::Declared {
                 return Err(Fault::malformed(class, format!("%{number} is listed twice")));
@@ -155,86 +199,57 @@ impl<'a> Parser<'a> {
                 phrases.classes.add(phrase, data);
             }
         }
-        for at in 0..self.function.header.live_ins.len() {
-            let value = self.function.header.live_ins[at].1;
-            self.cursor = Cursor::within(self.text, value);
-            if self.cursor.eat(b'%') && !self.cursor.rest().iter().all(u8::is_ascii_digit) {
-                self.virtual_register()?;
-            } else if !value.is_empty()
-                && let Ok(number) = self.cursor.number()
-                && self.numbered_register(number).0 != number
-            {
-                let limit = self.dense_limit();
-                return Err(Fault::limit(
-                    value,
-                    "a live-in's number",
-                    limit,
-                    "for this function's size",
-                ));
-            }
-        }
         Ok(())
     }
 
-    fn dense_limit(&self) -> usize {
-        DENSE_NUMBERS + self.text.len() / 4
-    }
-
-    /// From its `%`, reads `%5`, `%5(s32)` or `%5:bank(s32)` where the list has `%5` and nothing
-    /// conflicts. A result must be the only one, and its ` = ` is read too.
+    /// From its `%`, reads and stages `%5`, `%5(s32)` or `%5:bank(s32)`, where the list has `%5` and
+    /// nothing conflicts. `ends` must accept the three bytes after it, which are given back.
     #[inline(always)]
-    pub(super) fn plain_register(&mut self, mode: RegMode) -> Option<Operand> {
-        let mut cursor = Cursor { at: self.cursor.at + 1, ..self.cursor };
-        let number = cursor.short_number().filter(|&number| number < self.dense_limit() as u64)?;
-        let phrase = Phrase::at(&cursor, item_end)?;
-        let suffix = match self.function.phrases.suffixes.get(phrase) {
-            Some(&suffix) => suffix,
-            None => self.suffix(cursor.at)?,
+    pub(super) fn plain_register(
+        &mut self,
+        mode: RegMode,
+        ends: impl Fn([u8; 3]) -> bool,
+    ) -> Option<[u8; 3]> {
+        // It has room for the longest number and suffix, so no other bound needs a check.
+        let window: &[u8; 32] = self.cursor.rest().first_chunk()?;
+        let (number, digits) = short_number(&window[1..])?;
+        let phrase = Phrase::of(&window[1 + digits..], item_end)?;
+        let length = 1 + digits + phrase.len;
+        let after = *window[length..].first_chunk().filter(|&&after| ends(after))?;
+        let Function { ir, reg_states, phrases, .. } = &mut *self.function;
+        let Some(suffix) = phrases.suffixes.get(phrase) else {
+            self.learn_suffix(self.cursor.at + 1 + digits);
+            return None;
         };
-        cursor.at += phrase.len;
-        let ends = match mode.is_def() {
-            true => cursor.eat_str(" = "),
-            false => !may_start_gap(cursor.peek()) || cursor.rest().starts_with(b" ::"),
-        };
-        let index = self.staged().len();
-        let Function { ir, reg_states, .. } = &mut *self.function;
-        reg_states.get(number as usize).filter(|&&state| state == RegState::Declared)?;
-        let (reg, data) = (Reg(number as u32), ir.registers().get(number as usize)?);
-        let (typed, before) = (!suffix.ty.is_none(), data.exact_ty());
-        let ty = if typed { suffix.ty } else { before };
-        let agrees = before.is_none() | (before == ty);
-        (ends && agrees && suffix.class_or_bank.is_none_or(|given| given == ClassOrBank::of(data)))
-            .then_some(())?;
-        if ir.has_kinds() | suffix.has_kind {
-            ir.set_ty(reg, ty);
-        } else {
-            // This spares a function without kinds the work of taking each type apart.
-            ir.registers_mut()[reg.index()].ty = ty;
-        }
-        self.typed |= u32::from(typed) << index.min(31);
-        self.cursor.at = cursor.at;
-        Some(Operand::Reg(reg, mode))
+        let (reg, index) = (Reg(number as u32), ir.operands_since(self.start).len());
+        let is_listed = reg.index() < self.dense_limit
+            && reg_states.get(reg.index()) == Some(&RegState::Declared);
+        (is_listed && ir.restate(reg, &suffix.stated, suffix.states_class_or_bank)).then_some(())?;
+        ir.stage_operand(Operand::Reg(reg, mode));
+        self.typed |= u32::from(!suffix.stated.ty.is_none()) << index.min(31);
+        self.cursor.at += length;
+        Some(after)
     }
 
-    /// Works out what the phrase that starts `at` says of a register, if it is a plain suffix.
+    /// Remembers what the phrase that starts `at` says of a register, if it is a plain suffix.
     #[cold]
-    fn suffix(&mut self, at: usize) -> Option<Suffix> {
+    #[inline(never)]
+    fn learn_suffix(&mut self, at: usize) -> Option<Suffix> {
         let phrase = Phrase::at(&Cursor { at, ..self.cursor }, item_end)?;
         let mut cursor = Cursor::within(self.text, Span::new(at, at + phrase.len));
         let function = &mut *self.function;
-        let mut suffix = Suffix { class_or_bank: None, ty: Type::NONE, has_kind: false };
+        let (mut given, mut ty) = (None, Type::NONE);
         if cursor.eat(b':') {
-            suffix.class_or_bank = Some(
-                function
-                    .names
-                    .known_class_or_bank(Some(cursor.word()).filter(|name| !name.is_empty())?)?,
-            );
+            let name = Some(cursor.word()).filter(|name| !name.is_empty())?;
+            given = Some(function.names.known_class_or_bank(name)?);
         }
         if matches!(cursor.rest(), [b'(', b's' | b'p' | b'i' | b'f', ..]) && cursor.eat(b'(') {
-            let ty = read_type(&mut cursor, |space| function.pointer_bits(space));
-            suffix.ty = ty.ok().filter(|_| cursor.eat(b')'))?;
-            suffix.has_kind = suffix.ty != suffix.ty.plain();
+            let read = read_type(&mut cursor, |space| function.pointer_bits(space));
+            ty = read.ok().filter(|_| cursor.eat(b')'))?;
         }
+        let stated =
+            given.unwrap_or(ClassOrBank::None).given_to(Register::new(ty), function.target());
+        let suffix = Suffix { stated, states_class_or_bank: given.is_some() };
         cursor.is_done().then(|| function.phrases.suffixes.add(phrase, suffix))
     }
 
@@ -262,7 +277,7 @@ impl<'a> Parser<'a> {
     #[inline]
     fn numbered_register(&mut self, number: u32) -> Reg {
         let index = number as usize;
-        if index >= self.dense_limit() {
+        if index >= self.dense_limit {
             return self.renumbered_register(number);
         }
         self.skip_numbers(index + 1);
@@ -286,8 +301,9 @@ impl<'a> Parser<'a> {
         if self.named.is_empty() && self.renumbered.is_empty() {
             let written = memchr::memchr_iter(b'%', self.text.as_bytes())
                 .filter_map(|at| Cursor { text: self.text, at: at + 1 }.digits());
-            let listed = self.function.header.registers.entries.iter().map(|entry| entry.0.into());
-            let dense = written.chain(listed).filter(|&number| number < self.dense_limit() as u64);
+            let runs = self.function.header.registers.entries.iter();
+            let listed = runs.flat_map(|(numbers, _)| numbers.clone()).map(u64::from);
+            let dense = written.chain(listed).filter(|&number| number < self.dense_limit as u64);
             let count = dense.max().map_or(0, |last| last as usize + 1);
             self.skip_numbers(count);
         }

@@ -211,9 +211,8 @@ impl Run<'_> {
     ) -> Result<(), CombineError> {
         let prefilter = &self.rewriter.prefilter;
         loop {
-            let Workspace { tracked, worklist, constants, plan, .. } = &mut *self.work;
-            let Some((inst, parts)) = worklist.next::<OBSERVED>(tracked, constants, prefilter)
-            else {
+            let Workspace { tracked, worklist, plan, .. } = &mut *self.work;
+            let Some((inst, parts)) = worklist.next::<OBSERVED>(tracked, prefilter) else {
                 return Ok(());
             };
             plan.root = inst;

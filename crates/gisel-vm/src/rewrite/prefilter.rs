@@ -15,7 +15,7 @@ use super::{Machine, RewriteHooks};
 use crate::interpreter::Pc;
 use crate::link::Program;
 use alloc::{boxed::Box, vec, vec::Vec};
-use core::{hint::select_unpredictable, ops::Range, slice};
+use core::{hint::select_unpredictable, iter, ops::Range, slice};
 use gisel_bytecode::{Block, Commit, RuleId, Table};
 use gisel_ir::{Features, Opcode, Operand, Predicate, Properties, Reg};
 use needs::{Needs, Survey};
@@ -47,14 +47,12 @@ impl Definer {
     const FIRST_NAMED: Definer = Definer(9);
 
     /// The definer of an instruction's results, where `self` is the definer for its opcode and `input`
-    /// gives its second operand.
+    /// is its second operand. Without a branch, as opcodes cannot be foreseen.
     #[inline(always)]
-    pub(super) fn with_input(self, input: impl FnOnce() -> Option<Operand>) -> Definer {
-        match self {
-            Definer::CONSTANT => Definer::of_constant(input().and_then(Operand::imm)),
-            Definer::COPIED if matches!(input(), Some(Operand::PhysReg(..))) => Definer::PHYSICAL,
-            _ => self,
-        }
+    fn with_input(self, input: Operand) -> Definer {
+        let is_physical = (self == Definer::COPIED) & matches!(input, Operand::PhysReg(..));
+        let plain = select_unpredictable(is_physical, Definer::PHYSICAL, self);
+        select_unpredictable(self == Definer::CONSTANT, Definer::of_constant(input.imm()), plain)
     }
 
     /// The numbers of the definers that prove a register to come from the opcode whose definer is `self`.
@@ -79,8 +77,8 @@ impl Definer {
 
     #[inline]
     fn of_constant(value: Option<i64>) -> Definer {
-        let small = value.filter(|value| (0..=1).contains(value));
-        small.map_or(Definer::CONSTANT, |value| Definer(Definer::ZERO.0 + value as u8))
+        let value = value.unwrap_or(-1) as u64;
+        Definer(Definer::ZERO.0 + value.min((Definer::CONSTANT.0 - Definer::ZERO.0).into()) as u8)
     }
 }
 
@@ -104,7 +102,20 @@ impl Definers {
     /// Notes what defines the results among `operands`, whose opcode has `info`.
     #[inline(always)]
     pub(super) fn define(&mut self, operands: &[Operand], info: OpcodeInfo) {
-        let definer = info.definer.with_input(|| operands.get(1).copied());
+        let Some(last) = operands.len().checked_sub(1) else { return };
+        let (first, second) = (operands[0], operands[last.min(1)]);
+        let definer = info.definer.with_input(second);
+        // An instruction without a result writes what index 0 holds anyway.
+        let has_result = first.written_reg().is_some();
+        let place = select_unpredictable(has_result, 1 + first.reg().map_or(0, Reg::index), 0);
+        self.0[place] = select_unpredictable(has_result, definer, Definer::NO_REGISTER);
+        if second.written_reg().is_some() & (operands.len() > 1) {
+            self.define_all(operands, definer);
+        }
+    }
+
+    #[cold]
+    fn define_all(&mut self, operands: &[Operand], definer: Definer) {
         for result in operands.iter().map_while(|operand| operand.written_reg()) {
             self.0[1 + result.index()] = definer;
         }
@@ -120,6 +131,12 @@ impl Definers {
         );
         self.0.get(place).copied().unwrap_or(Definer::NO_REGISTER)
     }
+}
+
+/// What stands for the operands of an instruction that has none.
+#[cold]
+fn no_operands() -> &'static [Operand] {
+    &[Operand::Imm(0)]
 }
 
 /// A set of the parts under one opcode, a bit for each. The lowest is tried first.
@@ -246,7 +263,9 @@ impl Prefilter {
         }
         let call = |commit: &Commit| Call::of(commit, &program).filter(|it| enabled(it.rule));
         let route = |part: &Block| Route::of(part, &definers, call);
-        let roots = live.iter().map(|(_, parts)| Root::new(parts, count, route)).collect();
+        // A root without parts comes first, so that an opcode without rules takes no other path.
+        let parts = iter::once(&[][..]).chain(live.iter().map(|(_, parts)| &parts[..]));
+        let roots = parts.map(|parts| Root::new(parts, count, route)).collect();
         (program, Prefilter { infos, roots, helpers: calls })
     }
 
@@ -272,13 +291,13 @@ impl Prefilter {
         info: OpcodeInfo,
         operands: &[Operand],
     ) -> Option<Parts<'_>> {
-        let root = self.roots.get(usize::from(info.root).wrapping_sub(1))?;
+        let root = self.roots.get(usize::from(info.root))?;
+        let operands = if operands.is_empty() { no_operands() } else { operands };
         let mut set = PartSet::MAX;
         for at in 0..WINDOW {
-            // The last operand stands in for any that is missing, which saves a branch. That turns
-            // away only parts that need an operand there, and they would fail anyway.
-            let place = (root.first_operand + at).min(operands.len().wrapping_sub(1));
-            let operand = operands.get(place).unwrap_or(&Operand::Imm(0));
+            // Taking the last operand for one that is missing turns away only parts that need an
+            // operand there, and they would fail anyway.
+            let operand = &operands[(root.first_operand + at).min(operands.len() - 1)];
             let mut definer = definers.of(operand);
             if at == 0 {
                 // One of the two is `NO_REGISTER`, which is 0.

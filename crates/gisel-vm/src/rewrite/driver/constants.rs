@@ -2,18 +2,24 @@
 
 use crate::rewrite::tracked::Tracked;
 use alloc::vec::Vec;
+use core::{iter::successors, mem};
 use gisel_ir::{Block, Function, Inst, Ir, Opcode, Operand};
 
-/// A cache with one entry for each hash: a collision only costs a second constant. The sweep fills
-/// it as it goes, so it need hold little more than a block's constants.
 #[derive(Debug, Default)]
-pub(super) struct ConstantCache(Vec<Option<Inst>>);
+pub(super) struct ConstantCache {
+    /// One entry for each hash: a collision only costs a second constant.
+    entries: Vec<Option<Inst>>,
+    /// By block: whether its constants have been entered. Most blocks are never asked about.
+    is_entered: Vec<bool>,
+}
 
 impl ConstantCache {
     /// Starts on a function. Debug values must not change which constants collide.
     pub(super) fn reset(&mut self, function: &Function) {
-        self.0.clear();
-        self.0.resize((function.num_regs() / 2 + 256).next_power_of_two(), None);
+        self.entries.clear();
+        self.entries.resize((function.num_regs() / 2 + 256).next_power_of_two(), None);
+        self.is_entered.clear();
+        self.is_entered.resize(function.num_blocks(), false);
     }
 
     #[inline(always)]
@@ -28,32 +34,32 @@ impl ConstantCache {
         };
         let mix = |word: u64| word.wrapping_mul(0x9e37_79b9_7f4a_7c15);
         let place = u64::from(bits) << 32 | u64::from(block.0);
-        Some((mix(mix(value).rotate_left(26) ^ place) >> 32) as usize & (self.0.len() - 1))
+        Some((mix(mix(value).rotate_left(26) ^ place) >> 32) as usize & (self.entries.len() - 1))
     }
 
     /// Remembers `inst`, if it is a constant.
     #[inline(always)]
     pub(super) fn add(&mut self, function: &Function, inst: Inst) {
         if let Some(entry) = self.entry(function, inst, function.block_of(inst)) {
-            self.0[entry] = Some(inst);
+            self.entries[entry] = Some(inst);
         }
     }
 
-    /// The same for one that the sweep has come to. An equal one before it serves more places.
-    #[inline(always)]
-    pub(super) fn add_unless_known(&mut self, function: &Function, inst: Inst) {
-        let Some(entry) = self.entry(function, inst, function.block_of(inst)) else { return };
-        let describe = |inst| (function.block_of(inst), function.operand(inst, 1));
-        if self.0[entry].is_none_or(|known| describe(known) != describe(inst)) {
-            self.0[entry] = Some(inst);
+    /// Goes from last to first, since of equal constants the first serves most places.
+    fn enter_block(&mut self, function: &Function, block: Block) {
+        if !mem::replace(&mut self.is_entered[block.index()], true) {
+            successors(function.last_inst(block), |&inst| function.prev_inst(inst))
+                .for_each(|inst| self.add(function, inst));
         }
     }
 
     /// A constant that is equal to the `planned` one, and earlier in the block of its `anchor`.
     #[inline]
-    pub(super) fn twin(&self, tracked: &Tracked, planned: Inst, anchor: Inst) -> Option<Inst> {
+    pub(super) fn twin(&mut self, tracked: &Tracked, planned: Inst, anchor: Inst) -> Option<Inst> {
         let (function, block) = (&tracked.function, tracked.function.block_of(anchor));
-        let twin = self.0[self.entry(function, planned, block)?]?;
+        let entry = self.entry(function, planned, block)?;
+        self.enter_block(function, block);
+        let twin = self.entries[entry]?;
         let describe = |inst| {
             let result = function.registers()[function.operand(inst, 0)?.reg()?.index()];
             Some((function.operand(inst, 1), result.exact_ty(), result.bank(), result.class()))

@@ -3,9 +3,8 @@
 //! A sweep goes through the function with definitions before users, so most of what a rewrite
 //! affects is still to come and needs no bookkeeping. Only what has been passed is queued again.
 
-use super::constants::ConstantCache;
 use super::order::SweepOrder;
-use crate::rewrite::prefilter::{Parts, Prefilter};
+use crate::rewrite::prefilter::{Definers, Parts, Prefilter};
 use crate::rewrite::tracked::{InstState, Tracked};
 use alloc::vec::Vec;
 use gisel_ir::analysis::Analysis;
@@ -59,7 +58,6 @@ impl Worklist {
     pub(super) fn next<'p, const EVERY: bool>(
         &mut self,
         tracked: &mut Tracked,
-        constants: &mut ConstantCache,
         prefilter: &'p Prefilter,
     ) -> Option<(Inst, Option<Parts<'p>>)> {
         let Tracked { function, insts, definers, .. } = tracked;
@@ -75,6 +73,19 @@ impl Worklist {
                 return Some((inst, parts));
             }
         }
+        self.scan::<EVERY>(function, insts, definers, prefilter)
+    }
+
+    /// Goes on with the sweep. As a function of its own it knows that its stores leave the function
+    /// and the prefilter alone, and so keeps their addresses in registers.
+    #[inline(never)]
+    fn scan<'p, const EVERY: bool>(
+        &mut self,
+        function: &Function,
+        insts: &mut [InstState],
+        definers: &mut Definers,
+        prefilter: &'p Prefilter,
+    ) -> Option<(Inst, Option<Parts<'p>>)> {
         let mut cursor = self.cursor;
         loop {
             let Some(inst) = cursor else {
@@ -84,7 +95,7 @@ impl Worklist {
             };
             cursor = function.next_inst(inst);
             let state = &mut insts[inst.index()];
-            if *state != InstState::default() {
+            if state.passed | state.queued | state.erased {
                 continue;
             }
             state.passed = true;
@@ -95,7 +106,6 @@ impl Worklist {
                 continue;
             }
             definers.define(operands, info);
-            constants.add_unless_known(function, inst);
             let parts = prefilter.parts(definers, info, operands);
             if EVERY || parts.is_some() {
                 self.cursor = cursor;
