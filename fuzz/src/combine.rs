@@ -1,8 +1,8 @@
 //! Whatever the bundled rules do to a function, the result is well formed and refines it.
 
 use fastrand::Rng;
-use gisel::check::Checker;
-use gisel::check::internal::{Breeder, machines};
+use gisel::check::generate::{Pattern, is_sensible};
+use gisel::check::{Checker, machines};
 use gisel::combine::{Combiner, Helpers, Machine};
 use gisel::mir::Function;
 use gisel::targets::lowering;
@@ -29,7 +29,7 @@ static COMBINERS: LazyLock<Vec<Combiner>> = LazyLock::new(|| {
 
 fn function(input: &[u8]) -> Option<Function> {
     let function = Function::parse(str::from_utf8(input).ok()?, TARGET.clone()).ok()?;
-    (function.verify().is_ok() && Breeder::is_sensible(&function)).then_some(function)
+    (function.verify().is_ok() && is_sensible(&function)).then_some(function)
 }
 
 /// `input` is a function, and the number that ends its name chooses the machine.
@@ -47,11 +47,14 @@ pub fn run(input: &[u8]) {
 
 /// Gives a well-formed function: mostly a mutant of `input`, at times a new one.
 pub fn mutate(input: &[u8], rng: &mut Rng) -> Option<String> {
-    static BREEDER: LazyLock<Breeder> = LazyLock::new(|| Breeder::new(&RULES));
+    static PATTERNS: LazyLock<Vec<Pattern>> = LazyLock::new(|| Pattern::of_rules(&RULES));
     let parent = function(input).filter(|_| rng.u32(..8) != 0);
-    let text = (0..20).find_map(|_| match &parent {
-        Some(parent) => BREEDER.mutant(parent, rng),
-        None => BREEDER.fresh(rng),
+    let made = (0..20).find_map(|_| match &parent {
+        Some(parent) => Pattern::default().mutant(parent, rng.u64(..)),
+        None => rng.choice(&*PATTERNS)?.function(&TARGET, rng.u64(..)),
     })?;
-    Some(text.replacen("original", &format!("machine{}", rng.usize(..COMBINERS.len())), 1))
+    let text = made.to_string();
+    let (name, machine) =
+        (text.lines().find(|line| line.starts_with("name:"))?, rng.usize(..COMBINERS.len()));
+    Some(text.replacen(name, &format!("name: machine{machine}"), 1))
 }

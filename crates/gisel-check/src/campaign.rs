@@ -2,14 +2,14 @@
 
 use crate::chance::Chance;
 use crate::eval::Settings;
+use crate::generate::{Pattern, empty_function, finished, simplifications};
 use crate::machines::machines;
 use crate::refine::{Budget, compare};
-use crate::sketch::{Guide, Sketch};
 use crate::{Counterexample, Error, Report};
 use fastrand::Rng;
 use gisel_combine::{Combiner, Helpers, Observer, Scratch};
 use gisel_mir::Function;
-use gisel_vm::{Inst, Ir, Operand, RuleId, Table, Target, Type};
+use gisel_vm::{Inst, Ir, Opcode, Operand, Query, RuleId, Table, Target, Type};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use std::hash::BuildHasher;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -38,10 +38,8 @@ impl Default for Checker {
 
 impl Checker {
     /// The default of [`Checker::functions`].
-    #[doc(hidden)]
     pub const FUNCTIONS: u32 = 200;
     /// The default of [`Checker::inputs`].
-    #[doc(hidden)]
     pub const INPUTS: u32 = 64;
 
     /// A checker with the default settings.
@@ -81,50 +79,51 @@ impl Checker {
         let link = |machine| Combiner::with_rules(table, machine, helpers(), is_named);
         let combiners = machines(table.target()).into_iter().map(link);
         let combiners = combiners.collect::<Result<Vec<_>, _>>().map_err(Error::Link)?;
-        let (mut guides, mut unbound) = (Vec::new(), None);
+        let (mut patterns, mut unbound) = (Vec::new(), None);
         table.for_each_rule(|rule| {
             if is_named(rule.id()) {
                 let hooks: Vec<_> =
                     rule.hooks().filter_map(|id| table.hooks().get(usize::from(id.0))).collect();
                 unbound =
                     unbound.or(combiners[0].unbound_hooks().find(|hook| hooks.contains(hook)));
-                guides.extend(Guide::new(rule.checks, &table.contents().exprs, name));
+                patterns.extend(Pattern::of_rule(table, rule, name));
             }
         });
         if let Some(hook) = unbound {
             return Err(Error::Unbound(hook.name.clone()));
         }
-        if guides.is_empty() {
+        if patterns.is_empty() {
             return Err(Error::NoSuchRule(name.into()));
         }
-        let mut campaign = Campaign::new(self, name, table.target(), combiners.iter().collect());
-        for example in examples
-            .iter()
-            .map(Sketch::of)
-            .filter(|it| guides.iter().any(|guide| it.has(guide.root())))
-        {
-            (0..combiners.len()).any(|at| campaign.try_sketch(example.clone(), at, true));
+        let target = Arc::new(table.target().clone());
+        let mut campaign = Campaign::new(self, name, &target, combiners.iter().collect());
+        let roots: FxHashSet<Opcode> = patterns.iter().filter_map(Pattern::root).collect();
+        let has_root = |it: &&Function| it.insts().any(|inst| roots.contains(&it.opcode(inst)));
+        for example in examples.iter().filter(has_root).cloned().filter_map(finished) {
+            (0..combiners.len()).any(|at| campaign.try_function(example.clone(), at, true));
         }
-        Ok(campaign.breed(&guides))
+        Ok(campaign.breed(&patterns))
     }
 
     /// Checks what `combiner` does to `function`, and to mutants of it.
     pub fn example(&self, combiner: &Combiner, function: &Function) -> Report {
-        let mut campaign = Campaign::new(self, function.name(), function.target(), vec![combiner]);
-        let trial = campaign.try_function(function, 0, true);
+        let mut campaign =
+            Campaign::new(self, function.name(), function.shared_target(), vec![combiner]);
+        let trial = campaign.compare_stages(function, 0, true);
         campaign.note(trial);
-        campaign.stock.push((Sketch::of(function), 0));
+        campaign.stock.push((function.clone(), 0));
         campaign.breed(&[])
     }
 }
 
 struct Campaign<'a> {
     checker: &'a Checker,
-    target: Arc<Target>,
+    /// What generated functions start from.
+    empty: Function,
     combiners: Vec<&'a Combiner>,
     rng: Rng,
     /// Functions in which a rule fires, each with the combiner that showed it.
-    stock: Vec<(Sketch, usize)>,
+    stock: Vec<(Function, usize)>,
     seen: FxHashSet<u64>,
     scratch: Scratch,
     report: Report,
@@ -150,16 +149,21 @@ fn width_of(function: &Function, root: Inst) -> Option<u32> {
     types.max_by_key(|ty| (!ty.is_pointer(), ty.element_bits())).map(Type::element_bits)
 }
 
+fn has_inputs(function: &Function) -> bool {
+    let is_input = |inst| function.opcode(inst) == Opcode::COPY && function.reg(inst, 1).is_none();
+    function.insts().any(is_input)
+}
+
 impl<'a> Campaign<'a> {
     fn new(
         checker: &'a Checker,
         name: &str,
-        target: &Target,
+        target: &Arc<Target>,
         combiners: Vec<&'a Combiner>,
     ) -> Self {
         Campaign {
             checker,
-            target: Arc::new(target.clone()),
+            empty: empty_function(target.clone()),
             combiners,
             rng: Rng::with_seed(
                 name.bytes()
@@ -172,17 +176,19 @@ impl<'a> Campaign<'a> {
         }
     }
 
-    fn breed(mut self, guides: &[Guide]) -> Report {
+    fn breed(mut self, patterns: &[Pattern]) -> Report {
         let (wanted, founders) = (self.report.fired + self.checker.functions, self.stock.len());
         let tries = self.checker.functions.saturating_mul(TRIES_PER_FUNCTION);
+        let no_pattern = Pattern::default();
         for tried in 0..tries.max(FIRST_TRIES) {
             let enough = self.report.fired >= wanted || tried >= tries && !self.stock.is_empty();
             if enough || self.report.counterexample.is_some() {
                 break;
             }
             let mut combiner = self.rng.usize(..self.combiners.len());
-            let sketch = if !guides.is_empty() && (self.stock.is_empty() || self.rng.bool()) {
-                guides[self.rng.usize(..guides.len())].generate(&mut self.rng)
+            let pattern = self.rng.choice(patterns).unwrap_or(&no_pattern);
+            let function = if !patterns.is_empty() && (self.stock.is_empty() || self.rng.bool()) {
+                pattern.fill(&self.empty, &mut self.rng)
             } else {
                 // Going back to the examples keeps the functions small and near to the rule.
                 let among =
@@ -190,32 +196,30 @@ impl<'a> Campaign<'a> {
                 // One that has no inputs tests little, unless the rule takes only such.
                 let drawn = [(); 3].map(|()| &self.stock[self.rng.usize(..among)]);
                 let (parent, same) =
-                    drawn.into_iter().find(|it| it.0.has_inputs()).unwrap_or(drawn[0]);
+                    drawn.into_iter().find(|it| has_inputs(&it.0)).unwrap_or(drawn[0]);
                 combiner = if self.rng.bool() { *same } else { combiner };
-                parent.mutant(&mut self.rng)
+                pattern.mutant(parent, self.rng.u64(..))
             };
-            if let Some(sketch) = sketch {
-                self.try_sketch(sketch, combiner, false);
+            if let Some(function) = function {
+                self.try_function(function, combiner, false);
             }
         }
         self.report
     }
 
     /// Gives whether a rule fired.
-    fn try_sketch(&mut self, sketch: Sketch, combiner: usize, is_example: bool) -> bool {
-        let text = sketch.to_string();
-        let is_new = self.seen.insert(FxBuildHasher.hash_one((&text, combiner)));
-        let Some(function) = is_new.then(|| sketch.function(&text, &self.target)).flatten() else {
+    fn try_function(&mut self, function: Function, combiner: usize, is_example: bool) -> bool {
+        if !self.seen.insert(FxBuildHasher.hash_one((function.to_string(), combiner))) {
             return false;
-        };
-        let mut trial = self.try_function(&function, combiner, is_example);
+        }
+        let mut trial = self.compare_stages(&function, combiner, is_example);
         if trial.counterexample.is_some() {
-            trial = self.shrink(sketch.clone(), combiner, trial);
+            trial = self.shrink(function.clone(), combiner, trial);
         }
         let fired = trial.fired > 0;
         // A function that is undefined on every input tells nothing, nor would most of its mutants.
         if trial.inputs > 0 || fired && self.stock.is_empty() {
-            self.stock.push((sketch, combiner));
+            self.stock.push((function, combiner));
         }
         self.note(trial);
         fired
@@ -234,15 +238,12 @@ impl<'a> Campaign<'a> {
     }
 
     /// Takes away what the fault does not need.
-    fn shrink(&mut self, mut sketch: Sketch, combiner: usize, mut trial: Report) -> Report {
+    fn shrink(&mut self, mut function: Function, combiner: usize, mut trial: Report) -> Report {
         'smaller: loop {
-            for simpler in sketch.simplifications() {
-                let Some(function) = simpler.function(&simpler.to_string(), &self.target) else {
-                    continue;
-                };
-                let again = self.try_function(&function, combiner, true);
+            for simpler in simplifications(&function) {
+                let again = self.compare_stages(&simpler, combiner, true);
                 if again.counterexample.is_some() {
-                    (sketch, trial) = (simpler, again);
+                    (function, trial) = (simpler, again);
                     continue 'smaller;
                 }
             }
@@ -250,7 +251,7 @@ impl<'a> Campaign<'a> {
         }
     }
 
-    fn try_function(&mut self, function: &Function, combiner: usize, thorough: bool) -> Report {
+    fn compare_stages(&mut self, function: &Function, combiner: usize, thorough: bool) -> Report {
         let combiner = self.combiners[combiner];
         let (mut result, mut stages) = (function.clone(), Stages::default());
         let combine = || combiner.combine_observed(&mut result, &mut self.scratch, &mut stages);

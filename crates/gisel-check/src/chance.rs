@@ -11,6 +11,10 @@ pub(crate) trait Chance {
     fn pick<T: Clone>(&mut self, items: &[T]) -> T;
     /// One of `items`, if there are any.
     fn any<T>(&mut self, items: impl Iterator<Item = T>) -> Option<T>;
+    /// One of `items`, each as often as its weight says.
+    fn weighted<T: Copy>(&mut self, items: &[(u32, T)]) -> T;
+    /// An integer of a kind that instructions encode: small, scaled, a power of two, a mask.
+    fn encodable(&mut self) -> i64;
     /// Any number of this width.
     fn bits(&mut self, bits: u32) -> Number;
     /// A boundary, a mask, a shift amount, a relative of one of `known`, or any number.
@@ -30,6 +34,35 @@ impl Chance for Rng {
 
     fn any<T>(&mut self, items: impl Iterator<Item = T>) -> Option<T> {
         self.choice(items.collect::<Vec<_>>())
+    }
+
+    fn weighted<T: Copy>(&mut self, items: &[(u32, T)]) -> T {
+        let (mut draw, mut at) = (self.u32(..items.iter().map(|item| item.0).sum::<u32>()), 0);
+        while let Some(rest) = draw.checked_sub(items[at].0) {
+            (draw, at) = (rest, at + 1);
+        }
+        items[at].1
+    }
+
+    fn encodable(&mut self) -> i64 {
+        let value = match self.u32(..16) {
+            0..3 => self.u64(..5),
+            3..6 => self.u64(..66),
+            6 => self.u64(..5000),
+            7 | 8 => self.u64(..64) << self.u32(..5),
+            9 => self.u64(..4096) << (4 * self.pick(&[3, 3, 4, 5, 8, 12])),
+            10 => 1 << self.u32(..64),
+            11 => u64::MAX >> (8 * self.u32(..8)),
+            12 => u64::MAX >> self.u32(..64) << if self.bool() { 0 } else { self.u32(..64) },
+            13 => 1 << self.u32(..64) | 1 << self.u32(..64),
+            14 => self.u64(..256) * self.pick(&[0x0101_0101_0101_0101, 0x0001_0001_0001_0001]),
+            _ => self.u64(..) >> self.u32(..64),
+        } as i64;
+        match self.u32(..8) {
+            0 => value.wrapping_neg(),
+            1 => !value,
+            _ => value,
+        }
     }
 
     fn bits(&mut self, bits: u32) -> Number {

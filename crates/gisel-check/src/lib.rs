@@ -29,27 +29,20 @@ mod chance;
 mod coverage;
 pub mod eval;
 pub mod explain;
+pub mod generate;
 pub mod lint;
 mod machines;
 mod refine;
 mod report;
-mod sketch;
 mod trace;
 pub mod witness;
 
 pub use campaign::Checker;
 pub use coverage::Coverage;
+pub use machines::{Eager, machines};
+pub use refine::{Inputs, Outside};
 pub use report::{Counterexample, Error, Report, Verdict};
 pub use trace::{Trace, rule_title};
-
-/// What gisel's own crates share. It may change in any release.
-#[doc(hidden)]
-pub mod internal {
-    pub use crate::machines::{Eager, machines};
-    pub use crate::refine::{Inputs, Outside};
-    pub use crate::sketch::{Breeder, random_function};
-    pub use fastrand::Rng;
-}
 
 /// The features of a function: its `target-cpu` and `target-features`, or else the target's usual
 /// Linux baseline, and those of its attributes that rules may ask about.

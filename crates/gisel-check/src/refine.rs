@@ -91,7 +91,8 @@ pub(crate) fn compare(
             found.exhausted = false;
             break;
         }
-        let outside = if every.is_some() { inputs.nth(index) } else { inputs.sample(comparer.rng) };
+        let outside =
+            if every.is_some() { inputs.nth(index) } else { inputs.sample(comparer.rng.u64(..)) };
         match comparer.judge(outside) {
             Judgement::Agrees => found.agreed += 1,
             Judgement::Vacuous => {}

@@ -81,10 +81,15 @@ impl fmt::Display for Counterexample {
         if !self.options.is_empty() {
             writeln!(f, "# inputs: {}", self.options.join(" "))?;
         }
-        write!(f, "{}", self.original)?;
-        if let Some(rewritten) = &self.rewritten {
-            let name = rewritten.name();
-            f.write_str(&rewritten.to_string().replacen(&format!(" {name}\n"), " rewritten\n", 1))?;
+        let functions =
+            [("original", Some(&self.original)), ("rewritten", self.rewritten.as_ref())];
+        for (name, function) in functions {
+            for line in function.map(Function::to_string).unwrap_or_default().lines() {
+                match line.starts_with("name:") {
+                    true => writeln!(f, "name: {name}")?,
+                    false => writeln!(f, "{line}")?,
+                }
+            }
         }
         Ok(())
     }

@@ -1,35 +1,33 @@
 //! For a rule, a small MIR function that it matches.
 //!
-//! The rule's checks give a sketch. What they leave open is chosen, plainly at first and then at
-//! random, and each candidate is read, verified and given to the real selector or combiner.
+//! The [generator](crate::generate) makes candidates from the rule's pattern, the plainest first and
+//! then at random. Each is verified and given to the real selector or combiner.
 
-mod dice;
 mod file;
-mod habits;
-mod numbers;
-mod print;
-mod shapes;
-mod sketch;
+mod registers;
+mod subtarget;
 mod trial;
-mod typing;
 
-pub use file::Witness;
-pub use file::files;
+pub use file::{Witness, files};
 
-use dice::Dice;
-use gisel_bytecode::{Action, Check, Commit, Expr};
+use crate::generate::{Failure, Generator, Pattern, Style, is_sensible};
+use fastrand::Rng;
+use gisel_bytecode::{Check, Commit, RulePath, Sources};
 use gisel_mir::Function;
-use gisel_targets::subtarget::{Platform, platforms};
-use gisel_vm::{Features, Hooks, RuleId, Table, TableKind, Target};
-use habits::Habits;
-use sketch::Sketch;
-use std::fmt;
-use trial::Bench;
+use gisel_vm::{Hooks, RuleId, Table, TableKind, Target};
+use registers::Registers;
+use std::{fmt, sync::Arc};
+use subtarget::{Subtarget, Subtargets};
+use trial::Trial;
 
 /// How many candidates are tried for a rule whose checks say all that it needs.
 const PLAIN_TRIES: u32 = 64;
-/// How many are tried where a hook has to be satisfied by guessing.
-const HOOKED_TRIES: u32 = 3000;
+/// How many are tried where a selection hook has to be satisfied by guessing.
+const HOOKED_TRIES: u32 = 12_000;
+/// The same for the helper of a combine rule, whose candidates are larger.
+const HELPED_TRIES: u32 = 4000;
+/// The search ends when the rule has matched this many candidates and fired on none.
+const MATCHES: u32 = 1000;
 
 /// What a rule does with its witness.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -75,6 +73,33 @@ impl fmt::Display for NoWitness {
 
 impl std::error::Error for NoWitness {}
 
+impl Verdict {
+    /// A sentence that says what `rule` does, such as "`a` at x.td:3 is outranked by `b` at x.td:9".
+    pub fn describe(self, rule: RuleId, sources: &Sources) -> String {
+        let does = match self {
+            Verdict::Fires => "fires".to_owned(),
+            Verdict::Refused => "is refused by its own hook".to_owned(),
+            Verdict::Outranked(winner) => format!("is outranked by {}", title(winner, sources)),
+            Verdict::Unbound => "is off for want of a hook".to_owned(),
+        };
+        format!("{} {does}", title(rule, sources))
+    }
+}
+
+impl NoWitness {
+    /// A sentence that says why `rule` has no witness.
+    pub fn describe(&self, rule: RuleId, sources: &Sources) -> String {
+        format!("no witness for {}: {self}", title(rule, sources))
+    }
+}
+
+fn title(rule: RuleId, sources: &Sources) -> String {
+    match sources.rule(rule) {
+        Some(source) => format!("`{}` at {}", source.name, source.location),
+        None => format!("rule {}", rule.0),
+    }
+}
+
 /// Finds witnesses for the rules of one table.
 ///
 /// ```
@@ -91,32 +116,48 @@ impl std::error::Error for NoWitness {}
 pub struct Witnesses<'a, K> {
     table: &'a Table,
     rules: Vec<(Vec<Check>, Commit)>,
-    habits: Habits<'a>,
-    platforms: Vec<Platform>,
-    bench: Bench<'a, K>,
+    /// Those of a combine table, as the name of a rule hints at what its helper wants.
+    sources: Sources,
+    registers: Registers<'a>,
+    subtargets: Subtargets<'a>,
+    trial: Trial<'a, K>,
 }
 
-/// One try at filling in a sketch.
-struct Attempt<'a> {
-    target: &'a Target,
-    exprs: &'a [Expr],
-    habits: &'a Habits<'a>,
-    features: &'a Features,
-    pointer_bits: u32,
-    sketch: Sketch,
-    dice: Dice,
+/// Makes the candidates for one rule. Each depends only on its number.
+struct Candidates<'a> {
+    pattern: Pattern,
+    /// They take turns.
+    subtargets: Vec<Arc<Subtarget>>,
+    /// Only the candidates for selection have banks and real registers.
+    registers: Option<&'a Registers<'a>>,
 }
 
-impl Attempt<'_> {
-    fn body(mut self, kind: TableKind) -> Result<String, NoWitness> {
-        self.choose_types();
-        self.choose_numbers().ok_or(NoWitness::Constants)?;
-        self.guess_for_hooks();
-        self.define_constants();
-        if kind == TableKind::Select {
-            self.choose_banks();
+impl Candidates<'_> {
+    fn make(&self, number: u32) -> Result<(gisel_ir::Function, &Subtarget), NoWitness> {
+        let subtarget = &*self.subtargets[number as usize % self.subtargets.len()];
+        let style = match number {
+            0 => Style::Plainest,
+            PLAIN_TRIES.. if self.registers.is_none() && !number.is_multiple_of(8) => Style::Varied,
+            _ => Style::Usual,
+        };
+        let (mut function, rng) = (subtarget.empty.clone(), &mut Rng::with_seed(number.into()));
+        let generator =
+            Generator::new(&mut function, &self.pattern, rng, style, subtarget.pointer_bits);
+        let made = generator.for_subtarget(&subtarget.features, &subtarget.legal).add_rule();
+        made.map_err(|failure| match failure {
+            Failure::Types(opcode) => {
+                let name = function.target().opcode_name(opcode).unwrap_or_default();
+                NoWitness::Invalid(format!("no types were found for {name}"))
+            }
+            Failure::Numbers => NoWitness::Constants,
+            Failure::Operand => NoWitness::Unmatched,
+        })?;
+        if let Some(registers) = self.registers {
+            registers.assign(&mut function, &subtarget.features, (number != 0).then_some(rng));
         }
-        print::body(&mut self).ok_or(NoWitness::Unmatched)
+        function.verify().map_err(|error| NoWitness::Invalid(error.message))?;
+        let is_usable = style != Style::Varied || is_sensible(&function);
+        is_usable.then_some((function, subtarget)).ok_or(NoWitness::Unmatched)
     }
 }
 
@@ -124,88 +165,84 @@ impl<'a, K: Hooks<Function>> Witnesses<'a, K> {
     /// Prepares for `table`. `hooks` makes the selection hooks, once for each set of features.
     /// Combine rules are tried one at a time, with the bundled helpers.
     pub fn new(table: &'a Table, hooks: impl Fn(&Target) -> K + 'a) -> Self {
-        let (mut rules, mut habits) = (Vec::new(), Habits::new(table.target()));
-        table.for_each_rule(|rule| {
-            habits.learn(rule);
-            rules.push((rule.checks.to_vec(), rule.commit.clone()));
-        });
-        let (platforms, bench) = (platforms(table.target()), Bench::new(table, Box::new(hooks)));
-        Witnesses { table, rules, habits, platforms, bench }
+        let mut rules = Vec::new();
+        table.for_each_rule(|rule| rules.push((rule.checks.to_vec(), rule.commit.clone())));
+        let is_named = table.kind() == TableKind::Combine;
+        let sources = is_named.then(|| table.sources().ok()?).flatten().unwrap_or_default();
+        let subtargets = Subtargets::new(table);
+        let trial = Trial::new(table, subtargets.target.clone(), Box::new(hooks));
+        Witnesses { table, rules, sources, registers: Registers::new(table), subtargets, trial }
     }
 
     /// The best witness that is found: if possible, one on which the rule fires.
     pub fn find(&mut self, rule: RuleId) -> Result<Witness, NoWitness> {
-        self.search(rule, HOOKED_TRIES, Bench::judge)
+        let (rule, candidates, trial) = self.prepare(rule)?;
+        let tries = match candidates.registers {
+            _ if !trial.is_hooked(rule) => PLAIN_TRIES,
+            Some(_) => HOOKED_TRIES,
+            None => HELPED_TRIES,
+        };
+        let (mut best, mut matches, mut failure) = (None, 0, NoWitness::Constants);
+        trial.furthest = 0;
+        for number in 0..tries {
+            let made = candidates.make(number);
+            match made.and_then(|(function, subtarget)| trial.judge(rule, function, subtarget)) {
+                Ok(verdict @ (Verdict::Fires | Verdict::Unbound)) => {
+                    best = Some((number, verdict));
+                    break;
+                }
+                Ok(verdict) => (best, matches) = (best.or(Some((number, verdict))), matches + 1),
+                // The failure that came furthest says the most.
+                Err(new) if failure == NoWitness::Constants || new == NoWitness::Unmatched => {
+                    failure = new;
+                }
+                Err(_) => {}
+            }
+            // Only a hook that reads operands may yet be satisfied by other ones.
+            let is_guessable = match rule.checks.get(trial.furthest) {
+                Some(Check::Hook { args, .. }) if candidates.registers.is_some() => {
+                    !args.is_empty()
+                }
+                Some(Check::Complex { .. }) | None => true,
+                _ => candidates.registers.is_none(),
+            };
+            let is_hopeless = best.is_none() && (failure != NoWitness::Unmatched || !is_guessable);
+            if matches == MATCHES || number >= PLAIN_TRIES && is_hopeless {
+                break;
+            }
+        }
+        let (number, verdict) = best.ok_or(failure)?;
+        let (mut function, subtarget) = candidates.make(number)?;
+        function.set_name(&format!("rule_{}", rule.id().0));
+        Ok(Witness::new(rule.id(), verdict, trial.load(function), subtarget))
     }
 
     /// Offers valid candidates for a witness of `rule` to `accepts`, until it says yes. Unlike
     /// [`Self::find`], this links no table.
     pub(crate) fn offer(&mut self, rule: RuleId, mut accepts: impl FnMut(&mut Function) -> bool) {
-        _ = self.search(rule, PLAIN_TRIES, |bench, mut witness, _, _| {
-            witness.verdict = Verdict::Fires;
-            accepts(bench.load(&witness)?).then_some(witness).ok_or(NoWitness::Unmatched)
-        });
+        if let Ok((_, candidates, trial)) = self.prepare(rule) {
+            let mut valid = (0..PLAIN_TRIES).filter_map(|number| candidates.make(number).ok());
+            valid.any(|(function, _)| accepts(trial.load(function)));
+        }
     }
 
-    fn search(
+    fn prepare(
         &mut self,
         rule: RuleId,
-        hooked_tries: u32,
-        mut judge: impl FnMut(
-            &mut Bench<'a, K>,
-            Witness,
-            &[Check],
-            &[Action],
-        ) -> Result<Witness, NoWitness>,
-    ) -> Result<Witness, NoWitness> {
-        let (table, target) = (self.table, self.table.target());
+    ) -> Result<(RulePath<'_>, Candidates<'_>, &mut Trial<'a, K>), NoWitness> {
         let (checks, commit) = self.rules.get(rule.index()).ok_or(NoWitness::NoSuchRule)?;
-        let mut settings = self.platforms.iter().filter_map(|platform| {
-            Some((platform, numbers::choose_features(table, checks, platform)?))
-        });
-        let (platform, (features, mentioned)) = settings.next().ok_or(NoWitness::Features)?;
-        let actions = commit.actions();
-        let sketch = Sketch::new(target, checks, &actions).ok_or(NoWitness::Unmatched)?;
-        let of_actions = actions.iter().flat_map(Action::hooks);
-        let mut hooks = checks.iter().filter_map(Check::hook).chain(of_actions);
-        let hooked = hooks.any(|hook| self.bench.can_call(hook));
-        let pic = target.feature("pic").filter(|pic| hooked && !mentioned.contains(pic));
-
-        let mut best: Result<Witness, NoWitness> = Err(NoWitness::Constants);
-        for attempt in 0..if hooked { hooked_tries } else { PLAIN_TRIES } {
-            let mut features = features.clone();
-            if let Some(pic) = pic.filter(|_| attempt % 2 == 1) {
-                features.enable(target, pic);
-            }
-            let candidate = Attempt {
-                target,
-                exprs: &table.contents().exprs,
-                habits: &self.habits,
-                features: &features,
-                pointer_bits: platform.pointer_bits,
-                sketch: sketch.clone(),
-                dice: Dice::new(attempt),
-            };
-            let found = candidate.body(table.kind()).and_then(|body| {
-                let witness = Witness::new(table, rule, platform, &features, &mentioned, &body);
-                judge(&mut self.bench, witness, checks, &actions)
-            });
-            best = match (best, found) {
-                (_, Ok(new)) if new.verdict() == Verdict::Fires => return Ok(new),
-                (_, Ok(new)) if new.verdict() == Verdict::Unbound => return Ok(new),
-                (Ok(old), _) => Ok(old),
-                (_, Ok(new)) => Ok(new),
-                // The failure that came furthest says the most.
-                (Err(NoWitness::Constants), new) | (_, new @ Err(NoWitness::Unmatched)) => new,
-                (old, _) => old,
-            };
-            if attempt >= PLAIN_TRIES
-                && matches!(best, Err(NoWitness::Constants | NoWitness::Invalid(_)))
-            {
-                break;
-            }
-        }
-        best
+        let name = self.sources.rule(rule).map_or("", |source| &source.name);
+        let rule = RulePath { checks, commit };
+        let pattern = Pattern::of_rule(self.table, rule, name).ok_or(NoWitness::Unmatched)?;
+        let is_selection = self.table.kind() == TableKind::Select;
+        let tries_pic = is_selection && self.trial.is_hooked(rule);
+        let subtargets = self.subtargets.of(checks, pattern.pointer_bits(), tries_pic);
+        let candidates = Candidates {
+            pattern,
+            subtargets: subtargets.ok_or(NoWitness::Features)?,
+            registers: is_selection.then_some(&self.registers),
+        };
+        Ok((rule, candidates, &mut self.trial))
     }
 }
 

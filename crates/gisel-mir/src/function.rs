@@ -270,6 +270,12 @@ impl Function {
         self.renamed(opcode).unwrap_or_else(|| self.names.opcode_name(opcode))
     }
 
+    /// The physical register with this name. One that the target lacks gets a number past the
+    /// target's, as when it is read; `None` if the function has too many of those.
+    pub fn physical_named(&mut self, name: &str) -> Option<PhysReg> {
+        self.names.reg(name)
+    }
+
     /// The name of a physical register, also of one that the target lacks.
     pub fn physical_name(&self, reg: PhysReg) -> &str {
         self.names.reg_name(reg)

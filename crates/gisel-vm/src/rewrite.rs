@@ -68,8 +68,8 @@ use crate::{Args, Bind};
 use alloc::{boxed::Box, vec, vec::Vec};
 use core::fmt;
 use gisel_bytecode::{
-    Action, Block, Check, Commit, Contents, HookDecl, HookId, HookKind, Key, RuleId, Slot, Table,
-    TableKind, Tail, encode,
+    Action, Block, Check, Commit, Contents, HookDecl, HookId, HookKind, Key, RuleId, RulePath,
+    Slot, Table, TableKind, Tail, encode,
 };
 use gisel_ir::{Feature, Features, Opcode, Target};
 use prefilter::Prefilter;
@@ -104,10 +104,46 @@ impl Rewriter {
         hooks: Box<dyn RewriteHooks>,
         enabled: &dyn Fn(RuleId) -> bool,
     ) -> Result<Rewriter, LinkError> {
+        let mut checked = Ok(());
+        if table.kind() == TableKind::Combine && !table.target().description().instrs.is_empty() {
+            table.for_each_rule(|rule| {
+                if checked.is_ok() {
+                    checked = check_opcodes(table, rule, &machine);
+                }
+            });
+        }
+        checked?;
+        Rewriter::link(table, &table.contents().root, machine, hooks, enabled)
+    }
+
+    /// Links one `rule` of `table` alone, without a look at the others.
+    pub fn of_rule(
+        table: &Table,
+        rule: RulePath<'_>,
+        machine: Machine,
+        hooks: Box<dyn RewriteHooks>,
+    ) -> Result<Rewriter, LinkError> {
+        check_opcodes(table, rule, &machine)?;
+        let mut tree =
+            Block { checks: rule.checks.into(), tail: Tail::Commit(rule.commit.clone()) };
+        if let Some(root) = rule.root() {
+            let tail = Tail::Switch(Key::Opcode { inst: Slot::ROOT }, vec![(root.0.into(), tree)]);
+            tree = Block { checks: Vec::new().into(), tail };
+        }
+        Rewriter::link(table, &tree, machine, hooks, &|_| true)
+    }
+
+    /// `tree` is the decision tree of `table`, or one for some of its rules.
+    fn link(
+        table: &Table,
+        tree: &Block,
+        machine: Machine,
+        hooks: Box<dyn RewriteHooks>,
+        enabled: &dyn Fn(RuleId) -> bool,
+    ) -> Result<Rewriter, LinkError> {
         if table.kind() != TableKind::Combine {
             return Err(LinkError::WrongKind);
         }
-        check_opcodes(table, &machine)?;
         // The table numbers the features that it knows in its own way.
         let mut features = Features::new();
         for (number, known) in (0..).zip(&table.target().description().features) {
@@ -115,7 +151,8 @@ impl Rewriter {
                 features.enable(table.target(), Feature(number));
             }
         }
-        let (program, prefilter) = Prefilter::link(table, &features, &machine, &*hooks, enabled);
+        let (program, prefilter) =
+            Prefilter::link(table, tree, &features, &machine, &*hooks, enabled);
         Ok(Rewriter { program, prefilter, machine, hooks })
     }
 
@@ -213,21 +250,14 @@ fn table_of_one_hook(target: &Target, opcodes: &[Opcode]) -> Result<Table, LinkE
 }
 
 /// A target's own opcodes must mean the same to the table as to the function.
-fn check_opcodes(table: &Table, machine: &Machine) -> Result<(), LinkError> {
-    let mut foreign = None;
-    if !table.target().description().instrs.is_empty() {
-        table.for_each_rule(|rule| {
-            let matched = rule.checks.iter().filter_map(|check| match *check {
-                Check::Opcode { opcode, .. } => Some(opcode),
-                _ => None,
-            });
-            let built = rule.commit.template.iter().filter_map(|action| action.opcode());
-            let differs =
-                |&it: &Opcode| table.target().opcode_name(it) != machine.target.opcode_name(it);
-            foreign =
-                foreign.or(matched.chain(built.map(|it| rule.commit.resolve(it))).find(differs));
-        });
-    }
+fn check_opcodes(table: &Table, rule: RulePath<'_>, machine: &Machine) -> Result<(), LinkError> {
+    let matched = rule.checks.iter().filter_map(|check| match *check {
+        Check::Opcode { opcode, .. } => Some(opcode),
+        _ => None,
+    });
+    let built = rule.commit.template.iter().filter_map(|action| action.opcode());
+    let differs = |&it: &Opcode| table.target().opcode_name(it) != machine.target.opcode_name(it);
+    let foreign = matched.chain(built.map(|it| rule.commit.resolve(it))).find(differs);
     match foreign.and_then(|opcode| table.target().opcode_name(opcode)) {
         Some(name) => Err(LinkError::OtherTarget(name.into())),
         None => Ok(()),

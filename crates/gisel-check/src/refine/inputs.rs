@@ -173,7 +173,7 @@ impl Inputs {
         let mut narrow = Vec::from_iter((0..self.registers.len()).filter(is_narrow));
         rng.shuffle(&mut narrow);
         let with_undef = |at: usize| {
-            let mut outside = self.sample(rng);
+            let mut outside = self.sample(rng.u64(..));
             let (_, ty, lanes) = self.registers[at];
             outside.registers[at].1 = Value::new(ty, (0..lanes).map(|_| Lane::UNDEF).collect());
             outside
@@ -181,8 +181,9 @@ impl Inputs {
         narrow.into_iter().take(UNDEF_INPUTS).map(with_undef).collect()
     }
 
-    /// Some input.
-    pub fn sample(&self, rng: &mut Rng) -> Outside {
+    /// Some input, which leans towards boundaries and the function's own constants.
+    pub fn sample(&self, seed: u64) -> Outside {
+        let rng = &mut Rng::with_seed(seed);
         let mut known = self.constants.clone();
         let (with_poison, as_floats) = (rng.one_in(6), self.has_floats && !rng.one_in(6));
         let indexes = self.uses_memory && rng.bool();

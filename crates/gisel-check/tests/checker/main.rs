@@ -1,5 +1,6 @@
 //! The checker passes each rule of `guards.td`, and finds the fault once its guard is taken away.
 
+mod generator;
 mod lanes;
 
 use gisel_check::{Checker, Error, Report, Verdict};

@@ -1,9 +1,10 @@
 //! The analyses against the evaluator: no fact is false, and those in `facts.mir` are found.
 
+use fastrand::Rng;
 use gisel_check::eval::{
     End, Lane, Number, Role, Settings, Value, World, decode_float, evaluate, is_float_width,
 };
-use gisel_check::internal::{Inputs, Outside, Rng, random_function};
+use gisel_check::{Inputs, Outside, generate::Pattern};
 use gisel_combine::{Booleans, Defined, Int, KnownBits};
 use gisel_mir::Function;
 use gisel_vm::ir::analysis::Analysis;
@@ -110,7 +111,8 @@ fn check(function: &Function, booleans: Booleans, rng: &mut Rng) -> usize {
     let inputs = Inputs::of(function, &settings);
     let (every, mut runs) = (inputs.count(EVERY).filter(|&count| count > SAMPLES), 0);
     for index in 0..every.unwrap_or(SAMPLES) {
-        let mut outside = if every.is_some() { inputs.nth(index) } else { inputs.sample(rng) };
+        let mut outside =
+            if every.is_some() { inputs.nth(index) } else { inputs.sample(rng.u64(..)) };
         outside.shuffle(rng.u64(..));
         let mut watcher = Watcher { outside, values: Vec::new() };
         if evaluate(function, &[], &settings, &mut watcher).end != End::Returned {
@@ -162,7 +164,9 @@ fn no_fact_is_false() {
         for _ in 0..FUNCTIONS_PER_OPCODE * effort {
             let booleans =
                 [Booleans::Undefined, Booleans::ZeroOrOne, Booleans::ZeroOrAllOnes][rng.usize(..3)];
-            runs += random_function(opcode, &target, &mut rng)
+            runs += Pattern::of_opcode(opcode)
+                .unwrap()
+                .function(&target, rng.u64(..))
                 .map_or(0, |it| check(&it, booleans, &mut rng));
         }
         assert!(runs > 0, "{} was not tried", Standard::ALL[opcode.index()].name);

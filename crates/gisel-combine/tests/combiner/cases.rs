@@ -11,7 +11,7 @@
 //! | `eager`, `big` | the answers of a target that has everything; and that is big-endian |
 //! | a rule of LLVM's | it is a case of that rule too, where ours has another name |
 
-use gisel_check::internal::Eager;
+use gisel_check::Eager;
 use gisel_combine::{
     Booleans, CombineError, Combiner, Helpers, Machine, Observer, Rejection, Scratch, Stage,
 };

@@ -1,6 +1,6 @@
 //! `Int` against num-bigint.
 
-use gisel_check::internal::Rng;
+use fastrand::Rng;
 use gisel_combine::Int;
 use gisel_vm::Predicate;
 use num_bigint::{BigInt, Sign};

@@ -224,12 +224,13 @@ impl Prefilter {
     /// Links `table` in parts, and works out what each asks of the operands of its root.
     pub(super) fn link(
         table: &Table,
+        tree: &Block,
         features: &Features,
         machine: &Machine,
         hooks: &dyn RewriteHooks,
         enabled: &dyn Fn(RuleId) -> bool,
     ) -> (Program, Prefilter) {
-        let roots = parts::split(&table.contents().root);
+        let roots = parts::split(tree);
         let blocks = roots.iter().flat_map(|(_, parts)| parts).map(|it| slice::from_ref(&**it));
         let bind = |decl: &_| hooks.bind(decl);
         let (program, entries) = Program::link_parts(table, features, &bind, enabled, blocks);

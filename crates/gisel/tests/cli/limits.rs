@@ -375,9 +375,9 @@ fn access_of_a_checked_function() {
         let text = format!("name: f\nbody: |\n  bb.0:\n    %0:_(p0) = COPY $p\n    {load}\n");
         let function = gisel::mir::Function::parse(&text, gisel::vm::Target::default()).unwrap();
         let settings = Settings { role: Role::Original, ..Settings::default() };
-        let inputs = gisel::check::internal::Inputs::of(&function, &settings);
+        let inputs = gisel::check::Inputs::of(&function, &settings);
         (0..8).any(|seed| {
-            let mut outside = inputs.sample(&mut fastrand::Rng::with_seed(seed));
+            let mut outside = inputs.sample(seed);
             let end = evaluate(&function, &[], &settings, &mut outside).end;
             matches!(end, End::Limit(text) if text.contains("the limit of 4096 bytes"))
         })

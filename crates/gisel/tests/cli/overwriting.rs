@@ -124,5 +124,5 @@ fn writing_through_a_link_keeps_the_link() {
 fn all_witnesses_can_go_to_standard_output() {
     let (folder, code, errors) = shell("gisel witness top.td --all -o - > log");
     assert_eq!(code, 0, "{errors}");
-    assert!(read(&folder, "log").contains("name: rule_1") && !folder.path().join("-").exists());
+    assert!(read(&folder, "log").contains(" rule_1\n") && !folder.path().join("-").exists());
 }

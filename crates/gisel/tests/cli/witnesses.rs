@@ -30,3 +30,19 @@ fn riscv_rules_fire_on_their_witnesses() {
 fn aarch64_rules_fire_on_their_witnesses() {
     nearly_all_fire(BundledTarget::Aarch64, 23);
 }
+
+/// Most bundled combines leave their matching to a helper.
+#[test]
+fn combine_rules_fire_on_their_witnesses() {
+    let table = gisel::combine_table().unwrap();
+    let mut witnesses = Witnesses::new(&table, |_| ());
+    let rules: Vec<_> = (0..table.rule_count() as u32).step_by(37).map(RuleId).collect();
+    let found: Vec<_> = rules.iter().filter_map(|&rule| witnesses.find(rule).ok()).collect();
+    assert!(found.len() * 10 >= rules.len() * 7, "{} of {}", found.len(), rules.len());
+    for witness in found {
+        let combined = run(&["combine", "-", "--target", "aarch64"], &witness.to_string());
+        assert_eq!((combined.code, &*combined.errors), (0, ""), "{witness}");
+        // It does not depend on the rules that were tried before.
+        assert_eq!(Witnesses::new(&table, |_| ()).find(witness.rule()), Ok(witness));
+    }
+}

@@ -33,68 +33,44 @@ pub(crate) struct Witness {
     table: TableArgs,
 }
 
-/// Names rules for people, as far as the table knows.
-struct Names(Sources);
-
-impl Names {
-    fn of(&self, rule: RuleId) -> String {
-        match self.0.rule(rule) {
-            Some(source) => format!("`{}` at {}", source.name, source.location),
-            None => format!("rule {}", rule.0),
-        }
+/// The rules that `wanted` names, the highest in rank first.
+fn look_up(sources: &Sources, wanted: &str, rule_count: usize) -> Outcome<Vec<RuleId>> {
+    if let Some(number) = wanted.parse().ok().filter(|&n: &u32| (n as usize) < rule_count) {
+        return Ok(vec![RuleId(number)]);
     }
-
-    fn verdict(&self, verdict: Verdict) -> String {
-        match verdict {
-            Verdict::Fires => "fires".to_owned(),
-            Verdict::Refused => "is refused by its own hook".to_owned(),
-            Verdict::Outranked(winner) => format!("is outranked by {}", self.of(winner)),
-            Verdict::Unbound => "is off for want of a hook".to_owned(),
-            _ => "does not fire".to_owned(),
-        }
-    }
-
-    /// The rules that `wanted` names, the highest in rank first.
-    fn look_up(&self, wanted: &str, rule_count: usize) -> Outcome<Vec<RuleId>> {
-        if let Some(number) = wanted.parse().ok().filter(|&n: &u32| (n as usize) < rule_count) {
-            return Ok(vec![RuleId(number)]);
-        }
-        let is_at = |at: &gisel_bytecode::Location| {
-            let place = wanted.rsplit_once(':');
-            place.is_some_and(|(file, line)| {
-                line.parse() == Ok(at.line) && Path::new(&*at.file).ends_with(file)
-            })
-        };
-        let mut found: Vec<_> = ((0..).map(RuleId).zip(&self.0.rules))
-            .filter(|(_, rule)| {
-                rule.name == wanted
-                    || is_at(&rule.location)
-                    || rule.instantiations.iter().any(is_at)
-            })
-            .collect();
-        found.sort_by_key(|(_, rule)| rule.rank);
-        if !found.is_empty() {
-            return Ok(found.into_iter().map(|(id, _)| id).collect());
-        }
-        Err(match self.0.skipped.iter().find(|it| it.name == wanted || is_at(&it.location)) {
-            Some(skipped) => Message::error(format!(
-                "`{}` at {} is not in the table: {}",
-                skipped.name, skipped.location, skipped.reason
-            ))
-            .into(),
-            None => Message::error(format!("the table has no rule `{wanted}`"))
-                .help("`gisel disasm` lists the rules with their names, places and numbers")
-                .wrong_call(),
+    let is_at = |at: &gisel_bytecode::Location| {
+        let place = wanted.rsplit_once(':');
+        place.is_some_and(|(file, line)| {
+            line.parse() == Ok(at.line) && Path::new(&*at.file).ends_with(file)
         })
+    };
+    let mut found: Vec<_> = ((0..).map(RuleId).zip(&sources.rules))
+        .filter(|(_, rule)| {
+            rule.name == wanted || is_at(&rule.location) || rule.instantiations.iter().any(is_at)
+        })
+        .collect();
+    found.sort_by_key(|(_, rule)| rule.rank);
+    if !found.is_empty() {
+        return Ok(found.into_iter().map(|(id, _)| id).collect());
     }
+    Err(match sources.skipped.iter().find(|it| it.name == wanted || is_at(&it.location)) {
+        Some(skipped) => Message::error(format!(
+            "`{}` at {} is not in the table: {}",
+            skipped.name, skipped.location, skipped.reason
+        ))
+        .into(),
+        None => Message::error(format!("the table has no rule `{wanted}`"))
+            .help("`gisel disasm` lists the rules with their names, places and numbers")
+            .wrong_call(),
+    })
 }
 
 impl Witness {
     pub(super) fn run(self, tool: &CommandLine, console: &mut Console<'_>) -> Outcome {
         let table = self.table.load(console)?;
-        let names = Names(table.sources().map_err(Message::error)?.unwrap_or_default());
+        let sources = table.sources().map_err(Message::error)?.unwrap_or_default();
         let rules = match &self.rule {
-            Some(wanted) => names.look_up(wanted, table.rule_count())?,
+            Some(wanted) => look_up(&sources, wanted, table.rule_count())?,
             None => (0..table.rule_count() as u32).map(RuleId).collect(),
         };
         let mut witnesses = Witnesses::new(&table, |target| tool.select_hooks(target));
@@ -103,14 +79,13 @@ impl Witness {
             match witnesses.find(rule) {
                 Ok(mut witness) => {
                     let verdict = witness.verdict();
-                    witness.comment =
-                        Some(format!("{} {}", names.of(rule), names.verdict(verdict)));
+                    witness.comment = Some(verdict.describe(rule, &sources));
                     found.push(witness);
                     if verdict == Verdict::Fires && !self.all {
                         break;
                     }
                 }
-                Err(why) => missing.push(format!("no witness for {}: {why}", names.of(rule))),
+                Err(why) => missing.push(why.describe(rule, &sources)),
             }
         }
         if let Some(folder) = self.output.as_deref().filter(|_| self.all) {
