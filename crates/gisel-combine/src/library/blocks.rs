@@ -89,7 +89,7 @@ fn fill(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
     let sides = [(Opcode::G_STORE, to, cx.memory(root, WRITE.into())?)];
     let pieces = cover(cx, size, types, &sides, cx.pieces_left() as usize)?;
     cx.spend_pieces(pieces.len() as u64)?;
-    let mut product = None;
+    let (byte, mut product) = (cx.build_frozen(byte), None);
     for run in pieces.chunk_by(|a, b| a.ty == b.ty) {
         let (ty, widest) = (run[0].ty, types[0]);
         let value = match constant {
