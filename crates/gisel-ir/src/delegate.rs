@@ -2,6 +2,9 @@
 
 /// Writes the methods of [`Ir`](crate::Ir) as calls of those of a field:
 /// `impl Ir for Wrapper { delegate_ir!(inner); }`.
+///
+/// With a colon and a list of signatures it writes just those, which may be another trait's. `mut`
+/// marks one that takes `&mut self`.
 #[macro_export]
 macro_rules! delegate_ir {
     ($field:ident) => {
@@ -28,6 +31,13 @@ macro_rules! delegate_ir {
             wide_constant(id: u32) -> &[u64];
             shuffle_mask(id: u32) -> &[i32];
         }
+    };
+    ($field:ident: mut $name:ident($($arg:ident: $ty:ty),*) $(-> $result:ty)?; $($rest:tt)*) => {
+        #[inline]
+        fn $name(&mut self, $($arg: $ty),*) $(-> $result)? {
+            self.$field.$name($($arg),*)
+        }
+        $crate::delegate_ir! { $field: $($rest)* }
     };
     ($field:ident $(.$inner:ident)?: $name:ident($($arg:ident: $ty:ty),*) -> $result:ty; $($rest:tt)*) => {
         #[inline(always)]

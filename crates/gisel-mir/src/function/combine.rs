@@ -7,6 +7,16 @@ use gisel_ir::{
 };
 
 impl CombineHost for Function {
+    gisel_ir::delegate_ir! { ir:
+        mut new_typed_reg(ty: Type, bank: Option<Bank>) -> Reg;
+        mut insert_at(at: Position, origin: Inst, new: &NewInst<'_>) -> Inst;
+        mut erase(inst: Inst);
+        mut set_operand(inst: Inst, index: usize, operand: Operand);
+        mut set_flags(inst: Inst, flags: Flags);
+        mut add_wide_constant(words: &[u64]) -> Option<u32>;
+        mut add_shuffle_mask(lanes: &[i32]) -> Option<u32>;
+    }
+
     #[inline]
     fn as_function(&mut self) -> Option<&mut gisel_ir::Function> {
         Some(&mut self.ir)
@@ -14,34 +24,6 @@ impl CombineHost for Function {
 
     fn begin_combining(&mut self) {
         self.drop_marks(RegFlags::KILL | RegFlags::DEAD);
-    }
-
-    fn new_typed_reg(&mut self, ty: Type, bank: Option<Bank>) -> Reg {
-        self.ir.new_typed_reg(ty, bank)
-    }
-
-    fn insert_at(&mut self, at: Position, origin: Inst, new: &NewInst<'_>) -> Inst {
-        self.ir.insert_at(at, origin, new)
-    }
-
-    fn erase(&mut self, inst: Inst) {
-        self.ir.erase(inst);
-    }
-
-    fn set_operand(&mut self, inst: Inst, index: usize, operand: Operand) {
-        self.ir.set_operand(inst, index, operand);
-    }
-
-    fn set_flags(&mut self, inst: Inst, flags: Flags) {
-        self.ir.set_flags(inst, flags);
-    }
-
-    fn add_wide_constant(&mut self, words: &[u64]) -> Option<u32> {
-        self.ir.add_wide_constant(words)
-    }
-
-    fn add_shuffle_mask(&mut self, lanes: &[i32]) -> Option<u32> {
-        self.ir.add_shuffle_mask(lanes)
     }
 
     fn denormal_mode(&self, format: FloatFormat) -> DenormalMode {

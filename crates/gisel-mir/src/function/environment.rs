@@ -10,6 +10,17 @@ use gisel_ir::{
 };
 
 impl Environment for Function {
+    gisel_ir::delegate_ir! { ir:
+        following(inst: Inst) -> Option<Inst>;
+        symbol_name(symbol: Symbol) -> Option<&str>;
+        frame_objects() -> impl Iterator<Item = FrameObject>;
+        mut set_setting(key: &str, value: &str);
+        mut pool_constant(ty: Type, lanes: &[Operand]) -> Option<Symbol>;
+        mut external(name: &str) -> Option<Symbol>;
+        mut register_mask(name: &str) -> Option<Operand>;
+        mut entry_value(reg: PhysReg, class: Class) -> Option<Reg>;
+    }
+
     fn platform(&self) -> Option<Platform<'_>> {
         self.ir.platform().or_else(|| {
             let Platform { triple, big_endian, .. } = self.module.platform()?;
@@ -32,25 +43,12 @@ impl Environment for Function {
         Some(base == "stack")
     }
 
-    #[inline]
-    fn following(&self, inst: Inst) -> Option<Inst> {
-        self.ir.following(inst)
-    }
-
     /// The module parses a declaration only when it is first asked about.
     fn global(&self, symbol: Symbol) -> Option<Global> {
         self.ir.global(symbol).or_else(|| {
             let name = self.name_of(symbol).filter(|_| symbol.kind == SymbolKind::Global)?;
             Some(self.module.global_named(name).unwrap_or_default())
         })
-    }
-
-    fn symbol_name(&self, symbol: Symbol) -> Option<&str> {
-        self.ir.symbol_name(symbol)
-    }
-
-    fn frame_objects(&self) -> impl Iterator<Item = FrameObject> {
-        self.ir.frame_objects()
     }
 
     fn setting(&self, key: &str) -> Option<&str> {
@@ -64,25 +62,5 @@ impl Environment for Function {
 
     fn attribute(&self, name: &str) -> Option<&str> {
         Function::attribute(self, name)
-    }
-
-    fn set_setting(&mut self, key: &str, value: &str) {
-        self.ir.set_setting(key, value);
-    }
-
-    fn pool_constant(&mut self, ty: Type, lanes: &[Operand]) -> Option<Symbol> {
-        self.ir.pool_constant(ty, lanes)
-    }
-
-    fn external(&mut self, name: &str) -> Option<Symbol> {
-        self.ir.external(name)
-    }
-
-    fn register_mask(&mut self, name: &str) -> Option<Operand> {
-        self.ir.register_mask(name)
-    }
-
-    fn entry_value(&mut self, reg: PhysReg, class: Class) -> Option<Reg> {
-        self.ir.entry_value(reg, class)
     }
 }

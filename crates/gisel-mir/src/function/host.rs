@@ -15,6 +15,12 @@ const INVOKE: &str = "it has an `invoke`, and llc cannot resume such a function 
     does not record the calls that a landing pad serves";
 
 impl SelectHost for Function {
+    gisel_ir::delegate_ir! { ir:
+        mut new_reg(class: Class) -> Reg;
+        mut set_class(reg: Reg, class: Class);
+        mut remove(inst: Inst);
+    }
+
     fn admit(&self) -> Result<(), (Inst, Refusal)> {
         self.ir.admit()?;
         if !self.header.declaration.is_some_and(|id| self.module.has_personality(id)) {
@@ -30,24 +36,9 @@ impl SelectHost for Function {
     }
 
     #[inline]
-    fn new_reg(&mut self, class: Class) -> Reg {
-        self.ir.new_reg(class)
-    }
-
-    #[inline]
-    fn set_class(&mut self, reg: Reg, class: Class) {
-        self.ir.set_class(reg, class);
-    }
-
-    #[inline]
     fn insert(&mut self, root: Inst, new: &NewInst<'_>) {
         self.output_traits |= self.names.traits(new.opcode);
         self.ir.insert(root, new);
-    }
-
-    #[inline]
-    fn remove(&mut self, inst: Inst) {
-        self.ir.remove(inst);
     }
 
     #[inline(always)]
