@@ -1,6 +1,7 @@
 //! Copies and clearings of a few bytes, for which loads and stores are shorter than a call, and
 //! copies and fills that may not become a call.
 
+use super::pointers::build_address;
 use crate::{Constants, Helpers, Rewrite};
 use alloc::vec::Vec;
 use arrayvec::ArrayVec;
@@ -147,14 +148,6 @@ fn cover(
         done = piece.offset + bytes(piece.ty);
     }
     Some(pieces)
-}
-
-fn build_address(cx: &mut Rewrite<'_>, base: Reg, offset: i64) -> Reg {
-    if offset == 0 {
-        return base;
-    }
-    let offset = cx.build_int(Type::scalar(cx.ty(base).element_bits()), offset);
-    cx.build(Opcode::G_PTR_ADD, cx.ty(base), [base, offset])
 }
 
 fn build_load(cx: &mut Rewrite<'_>, base: Reg, Piece { offset, ty }: Piece) -> Reg {

@@ -38,7 +38,8 @@ pub(super) fn register(helpers: &mut Helpers) {
     helpers.add("matchExtendThroughPhis", extend_of_phi).applied_by("applyExtendThroughPhis");
 }
 
-fn is_extend(opcode: O) -> bool {
+#[inline]
+pub(super) fn is_extend(opcode: O) -> bool {
     matches!(opcode, O::G_ANYEXT | O::G_SEXT | O::G_ZEXT)
 }
 

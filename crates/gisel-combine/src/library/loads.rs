@@ -3,8 +3,9 @@
 //! The new load stands where the old one did, so nothing moves across a store. Only a plain load
 //! changes its width; a volatile one may change how it extends, and an atomic one nothing.
 
+use super::extends::is_extend;
 use super::numbers::splat;
-use super::pointers::MAX_USERS;
+use super::pointers::{MAX_USERS, build_address};
 use crate::{Constants, Helpers, Position, Rewrite};
 use arrayvec::ArrayVec;
 use gisel_vm::{Args, AtomicOrdering, Inst, Ir, MemAccess, Memory, Opcode, Query, Reg, Type};
@@ -78,13 +79,7 @@ impl Load {
             && (cx.lowering().is_fast_access(&access)
                 || offset == 0 && memory.bits() < self.access.ty.bits()))
         .then_some(())?;
-        let pointer = cx.ty(self.address);
-        let address = if offset == 0 {
-            self.address
-        } else {
-            let offset = cx.build_int(Type::scalar(pointer.element_bits()), offset);
-            cx.build(Opcode::G_PTR_ADD, pointer, [self.address, offset])
-        };
+        let address = build_address(cx, self.address, offset);
         let value = cx.build(opcode, ty, [address]);
         cx.add_memory(Memory::Moved(self.inst, offset, memory));
         Some(value)
@@ -130,11 +125,9 @@ fn extend_alone(cx: &mut Rewrite<'_>) -> Option<()> {
 
 /// `ext(load)` becomes an extending load, and the load's other users read its low part.
 fn extend_load(cx: &mut Rewrite<'_>, result: Reg) -> Option<()> {
-    let is_extension =
-        |opcode| matches!(opcode, Opcode::G_ANYEXT | Opcode::G_SEXT | Opcode::G_ZEXT);
     let mut users = ArrayVec::<Inst, { MAX_USERS as usize }>::new();
     for user in cx.users(result).take(users.capacity()) {
-        if is_extension(cx.opcode(user)) {
+        if is_extend(cx.opcode(user)) {
             users.push(user);
         }
     }

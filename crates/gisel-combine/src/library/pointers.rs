@@ -36,6 +36,21 @@ pub(super) fn access_through(cx: &Rewrite<'_>, user: Inst, address: Reg) -> Opti
         .filter(|_| plain && cx.reg(user, 1) == Some(address) && cx.reg(user, 0) != Some(address))
 }
 
+/// The accesses that the first users of `address` make at it.
+fn accesses_through(cx: &Rewrite<'_>, address: Reg) -> impl Iterator<Item = MemAccess> {
+    let users = cx.users(address).take(MAX_USERS as usize);
+    users.filter_map(move |user| access_through(cx, user, address))
+}
+
+/// `base + offset`; `base` itself for 0.
+pub(super) fn build_address(cx: &mut Rewrite<'_>, base: Reg, offset: i64) -> Reg {
+    if offset == 0 {
+        return base;
+    }
+    let offset = cx.build_int(Type::scalar(cx.ty(base).element_bits()), offset);
+    cx.build(Opcode::G_PTR_ADD, cx.ty(base), [base, offset])
+}
+
 /// The result, base and offset of a `G_PTR_ADD` whose offset is as wide as the pointer, so that
 /// offsets wrap as addresses do.
 fn sum(cx: &Rewrite<'_>, inst: Inst) -> Option<[Reg; 3]> {
@@ -56,11 +71,8 @@ fn join_offsets(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
     let second = splat(cx, outer)?;
     let total = &splat(cx, first)? + &second;
     if let Some((old, new)) = second.to_i64().zip(total.to_i64()) {
-        let mut accesses =
-            cx.users(dst).take(MAX_USERS as usize).filter_map(|user| access_through(cx, user, dst));
-        if accesses.any(|access| {
-            cx.lowering().folds_offset(&access, old) && !cx.lowering().folds_offset(&access, new)
-        }) {
+        let folds = |access, offset| cx.lowering().folds_offset(&access, offset);
+        if accesses_through(cx, dst).any(|access| folds(access, old) && !folds(access, new)) {
             return None;
         }
     }
@@ -87,12 +99,7 @@ fn offset_last(cx: &mut Rewrite<'_>) -> Option<()> {
         cx.lowering().folds_index(&access)
             && !offset.is_some_and(|offset| cx.lowering().folds_offset(&access, offset))
     };
-    if cx
-        .users(dst)
-        .take(MAX_USERS as usize)
-        .filter_map(|user| access_through(cx, user, dst))
-        .any(loses)
-    {
+    if accesses_through(cx, dst).any(loses) {
         return None;
     }
     cx.spend_move()?;
