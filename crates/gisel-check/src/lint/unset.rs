@@ -8,7 +8,7 @@
 use super::{Finding, Kind};
 use crate::catalog::{Catalog, Rule};
 use gisel_bytecode::{Action, Check, Render, Slot};
-use gisel_ir::Standard;
+use gisel_ir::{Domain, Family, Standard};
 use gisel_vm::{Opcode, PhysReg, Properties, Target};
 use rustc_hash::FxHashSet;
 
@@ -126,7 +126,7 @@ fn work(rule: &Rule) -> Work {
             {
                 Work::Effect
             }
-            Some(standard) => work_of_opcode(standard.name),
+            Some(standard) => work_of_opcode(opcode, standard),
             None => Work::Special,
         },
         _ => Work::Integer,
@@ -134,23 +134,15 @@ fn work(rule: &Rule) -> Work {
     rule.checks.iter().map(of_check).max().unwrap_or(Work::Integer)
 }
 
-fn work_of_opcode(name: &str) -> Work {
-    match name {
-        "G_FSHL" | "G_FSHR" | "G_FREEZE" => Work::Integer,
-        "G_FRAME_INDEX"
-        | "G_GLOBAL_VALUE"
-        | "G_PTRAUTH_GLOBAL_VALUE"
-        | "G_CONSTANT_POOL"
-        | "G_BLOCK_ADDR"
-        | "G_JUMP_TABLE"
-        | "G_BRJT"
-        | "G_VSCALE"
-        | "G_ADDRSPACE_CAST"
-        | "G_INTRINSIC"
-        | "G_INTRINSIC_CONVERGENT" => Work::Special,
-        _ if ["_F", "TOFP", "ROUND", "G_INTRINSIC_"].iter().any(|part| name.contains(part)) => {
-            Work::Float
+fn work_of_opcode(opcode: Opcode, standard: &Standard) -> Work {
+    let results = standard.results.fixed.len();
+    let mut domains = (0..=results).map(|at| opcode.domain(results, at));
+    match standard.family {
+        Family::Address | Family::Intrinsic => Work::Special,
+        _ if matches!(opcode, Opcode::G_BRJT | Opcode::G_VSCALE | Opcode::G_ADDRSPACE_CAST) => {
+            Work::Special
         }
+        family if family.has_floats() || domains.any(|it| it == Domain::Float) => Work::Float,
         _ => Work::Integer,
     }
 }
