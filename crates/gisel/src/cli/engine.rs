@@ -2,7 +2,7 @@
 
 use super::input::{Links, MirFile, RecentLinks, TargetArgs, bundled_table};
 use super::message::{Message, Outcome};
-use super::source::{expect_kind, is_td};
+use super::source::is_td;
 use super::{CommandLine, Console, SelectHooks};
 use gisel_combine::{Combiner, Helpers, Lowering, Machine, Stage};
 use gisel_mir::Function;
@@ -36,16 +36,7 @@ impl Lowering for BigEndian {
 
 impl CombineArgs {
     pub(crate) fn table(&self, target: &TargetArgs, console: &mut Console<'_>) -> Outcome<Table> {
-        let Some(path) = &target.table else {
-            return Ok(crate::bundled::combine_table().map_err(Message::error)?);
-        };
-        let table = target.source.load(
-            path,
-            Some(self.combiner.as_deref().unwrap_or_default()),
-            console,
-        )?;
-        expect_kind(&table, TableKind::Combine, path)?;
-        Ok(table)
+        target.source.load_combines(target.table.as_deref(), self.combiner.as_deref(), console)
     }
 
     pub(crate) fn link(

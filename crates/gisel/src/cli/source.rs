@@ -119,6 +119,19 @@ impl SourceArgs {
         Ok(records)
     }
 
+    /// The combine rules in `path`, or else the bundled ones.
+    pub(crate) fn load_combines(
+        &self,
+        path: Option<&Path>,
+        combiner: Option<&str>,
+        console: &mut Console<'_>,
+    ) -> Outcome<Table> {
+        let Some(path) = path else { return Ok(crate::combine_table().map_err(Message::error)?) };
+        let table = self.load(path, Some(combiner.unwrap_or_default()), console)?;
+        expect_kind(&table, TableKind::Combine, path)?;
+        Ok(table)
+    }
+
     /// Loads a `.gmt`, or compiles a `.td` and counts the patterns that it skips.
     pub(crate) fn load(
         &self,

@@ -5,13 +5,13 @@ use super::run::read_functions;
 use crate::cli::input::MirFile;
 use crate::cli::message::{Failure, Message, Outcome};
 use crate::cli::output::{Content, Output};
-use crate::cli::source::{SourceArgs, expect_kind};
+use crate::cli::source::SourceArgs;
 use crate::cli::{CommandLine, Console, ordered};
 use gisel_bytecode::RuleSource;
 use gisel_check::plural;
 use gisel_check::{Checker, Error, Report, Verdict};
 use gisel_mir::Function;
-use gisel_vm::{Table, TableKind};
+use gisel_vm::Table;
 use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::{fs, path::PathBuf, sync::Arc, thread};
@@ -72,18 +72,8 @@ struct Tally {
 
 impl Check {
     pub(super) fn run(self, tool: &CommandLine, console: &mut Console<'_>) -> Outcome {
-        let table = match &self.rules {
-            Some(path) => {
-                let table = self.source.load(
-                    path,
-                    Some(self.combiner.as_deref().unwrap_or_default()),
-                    console,
-                )?;
-                expect_kind(&table, TableKind::Combine, path)?;
-                table
-            }
-            None => crate::bundled::combine_table().map_err(Message::error)?,
-        };
+        let table =
+            self.source.load_combines(self.rules.as_deref(), self.combiner.as_deref(), console)?;
         let stripped =
             || Message::error("the table has no names of rules").help("compile it without --strip");
         let sources = table.sources().map_err(Message::error)?.ok_or_else(stripped)?;
