@@ -20,7 +20,7 @@ pub(crate) fn check(function: &Snapshot, target: &Target) -> Checked {
             branch(function, inst, facts)?;
         }
     }
-    for (inst, facts) in function.in_order().filter(|(_, facts)| facts.is_phi()) {
+    for (inst, facts) in function.in_order().filter(|(_, facts)| facts.opcode.is_phi()) {
         phi(&predecessors[&facts.block], inst, facts)?;
     }
     definitions(function)?;
@@ -99,7 +99,7 @@ fn dominance(function: &Snapshot, target: &Target, predecessors: &Predecessors) 
             let Some(def) = function.regs[&reg].def.filter(|_| reads) else { continue };
             let def_block = function.insts[&def].block;
             let mut pending = match facts.operands.get(at + 1) {
-                Some(&Operand::Block(from)) if facts.is_phi() => {
+                Some(&Operand::Block(from)) if facts.opcode.is_phi() => {
                     Vec::from_iter((from != def_block).then_some(from))
                 }
                 _ if def_block == facts.block && places[&def] < places[&inst] => continue,

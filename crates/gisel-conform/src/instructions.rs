@@ -3,7 +3,7 @@
 use crate::contract::{Checked, ask, ensure};
 use crate::snapshot::{InstFacts, Snapshot};
 use gisel_vm::ir::{OperandSpec, Standard, Typing};
-use gisel_vm::{Inst, Ir, Opcode, Operand, Properties, RegFlags, Target, Type};
+use gisel_vm::{Inst, Ir, Opcode, Operand, Properties, Target, Type};
 use std::fmt;
 
 pub(crate) fn check(function: &Snapshot, ir: &impl Ir, target: &Target) -> Checked {
@@ -61,13 +61,7 @@ fn constructor(spec: OperandSpec) -> &'static str {
 
 impl Subject<'_> {
     fn explicit(&self) -> Vec<Operand> {
-        let is_explicit = |operand: &Operand| match operand {
-            Operand::Reg(_, mode) | Operand::PhysReg(_, mode) => {
-                !mode.flags.contains(RegFlags::IMPLICIT)
-            }
-            _ => true,
-        };
-        self.facts.operands.iter().copied().filter(is_explicit).collect()
+        self.facts.operands.iter().copied().filter(|operand| !operand.is_implicit()).collect()
     }
 
     fn ty(&self, index: usize) -> Type {

@@ -163,11 +163,7 @@ impl InstFacts {
     }
 
     pub(crate) fn results(&self) -> impl Iterator<Item = Reg> {
-        self.operands.iter().filter(|operand| operand.is_def()).filter_map(|operand| operand.reg())
-    }
-
-    pub(crate) fn is_phi(&self) -> bool {
-        matches!(self.opcode, Opcode::G_PHI | Opcode::PHI)
+        self.operands.iter().filter_map(|operand| operand.written_reg())
     }
 }
 

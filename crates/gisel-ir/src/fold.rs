@@ -1,6 +1,6 @@
 //! Whether an instruction can be done at a later instruction's place.
 
-use crate::{Inst, Ir, Opcode, Operand, Properties, Reg, Target};
+use crate::{Inst, Ir, Operand, Properties, Reg, Target};
 
 /// How many instructions a fold may cross, which keeps selection linear. Debug values do not count.
 pub const FOLD_DISTANCE: usize = 64;
@@ -44,7 +44,7 @@ pub fn check_fold(
 ) -> Result<(), Obstacle> {
     let opcode = ir.opcode(inst);
     let physical = |operand| matches!(operand, Operand::PhysReg(reg, _) if reg.0 != 0);
-    if matches!(opcode, Opcode::G_PHI | Opcode::PHI) || ir.operands(inst).any(physical) {
+    if opcode.is_phi() || ir.operands(inst).any(physical) {
         return Err(Obstacle::Pinned);
     }
     let properties = target.properties(opcode);

@@ -17,6 +17,7 @@ macro_rules! ids {
         }
     )*};
 }
+pub(crate) use ids;
 
 ids! {
     /// An instruction's operation. LLVM's target-independent opcodes have the same number in every

@@ -1,30 +1,16 @@
 //! Handles and operands, as a host shows them to the engine.
 
+use crate::ids::ids;
 use crate::{Intrinsic, OperandKind, PhysReg, Predicate, RegFlags, SubReg, TargetFlags};
 
-macro_rules! handles {
-    ($($(#[$doc:meta])* $name:ident;)*) => {$(
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        pub struct $name(pub u32);
-
-        impl $name {
-            /// The number, for indexing a side table.
-            #[inline]
-            pub const fn index(self) -> usize {
-                self.0 as usize
-            }
-        }
-    )*};
-}
-
-handles! {
+ids! {
     /// An instruction. The host chooses the numbers.
-    Inst;
+    #[derive(Default)]
+    Inst(u32);
     /// A basic block, numbered below [`Ir::num_blocks`](crate::Ir::num_blocks).
-    Block;
+    Block(u32);
     /// A virtual register, numbered below [`Ir::num_regs`](crate::Ir::num_regs).
-    Reg;
+    Reg(u32);
 }
 
 /// How an operand touches its register.
@@ -239,6 +225,13 @@ impl Operand {
             Operand::Reg(reg, mode) if !mode.is_def() => Some(reg),
             _ => None,
         }
+    }
+
+    /// Whether it is a register that is marked as implicit.
+    #[inline]
+    pub fn is_implicit(&self) -> bool {
+        matches!(self, Operand::Reg(_, mode) | Operand::PhysReg(_, mode)
+            if mode.flags.contains(RegFlags::IMPLICIT))
     }
 
     /// The virtual register, if this writes one.

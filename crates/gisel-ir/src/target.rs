@@ -302,17 +302,6 @@ impl Target {
         Some(self.0.classes.get(class.index())?.bits)
     }
 
-    /// The largest allocatable class that is a sub-class of both.
-    pub fn common_class(&self, a: Class, b: Class) -> Option<Class> {
-        let classes = &self.0.classes;
-        let (a, b) = (classes.get(a.index())?, classes.get(b.index())?);
-        let shared = |class: &&Class| {
-            b.sub_classes.binary_search(class).is_ok()
-                && classes.get(class.index()).is_some_and(|desc| desc.allocatable)
-        };
-        a.sub_classes.iter().find(shared).copied()
-    }
-
     /// The class that holds a value of this type in this bank, whatever the features.
     pub fn default_class(&self, bank: Bank, ty: Type) -> Option<Class> {
         let mut defaults = self.0.default_classes.iter();

@@ -237,9 +237,7 @@ impl<'a, 'w> Machine<'a, 'w> {
         let from = self.frame.block.replace(block);
         let mut values = Vec::new();
         self.frame.next = function.first_inst(block);
-        while let Some(phi) =
-            self.frame.next.filter(|&it| matches!(function.opcode(it), O::G_PHI | O::PHI))
-        {
+        while let Some(phi) = self.frame.next.filter(|&it| function.opcode(it).is_phi()) {
             self.count_step()?;
             let Some(input) = from.and_then(|from| self.frame.routes.phi_input(phi, from)) else {
                 return unsupported("a phi has no value for the block that control came from");

@@ -3,19 +3,15 @@
 use super::{Checked, Subject, breach};
 use crate::{
     Function, Inst, InstFault, Ir, Kind, Opcode, Operand, OperandList, OperandSpec, Properties,
-    RegFlags, Standard, Type, Typing,
+    Standard, Type, Typing,
 };
 use alloc::{format, string::ToString, vec::Vec};
-
-fn is_implicit(operand: &Operand) -> bool {
-    matches!(operand, Operand::Reg(_, mode) | Operand::PhysReg(_, mode) if mode.flags.contains(RegFlags::IMPLICIT))
-}
 
 /// The operands of `inst` without the implicit ones at the end.
 #[inline]
 pub(super) fn explicit(function: &Function, inst: Inst) -> &[Operand] {
     let operands = function.operand_list(inst);
-    &operands[..operands.iter().rposition(|operand| !is_implicit(operand)).map_or(0, |at| at + 1)]
+    &operands[..operands.iter().rposition(|operand| !operand.is_implicit()).map_or(0, |at| at + 1)]
 }
 
 /// Whether `inst` has one of the commonest opcodes, and suits it. Each arm is compiled for its own
@@ -33,7 +29,7 @@ fn is_common_and_right(function: &Function, inst: Inst) -> bool {
             }
         };
     }
-    !operands.last().is_some_and(is_implicit)
+    !operands.last().is_some_and(Operand::is_implicit)
         && by_opcode!(
             COPY G_CONSTANT G_GLOBAL_VALUE G_FRAME_INDEX G_PTR_ADD G_LOAD G_ZEXTLOAD G_STORE G_BR
             G_BRCOND G_ICMP G_ADD G_AND G_SHL G_TRUNC G_ANYEXT G_ZEXT G_SEXT G_SEXT_INREG G_PHI

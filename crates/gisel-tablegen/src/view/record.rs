@@ -120,11 +120,6 @@ impl<'a> Record<'a> {
         self.typed(field, "a bit", Value::as_bit)
     }
 
-    /// A bit, or `None` for `?`.
-    pub fn optional_bit(self, field: &str) -> Result<Option<bool>, Error> {
-        self.typed(field, "a bit or `?`", |value| or_unset(value, Value::as_bit))
-    }
-
     /// A `string` or `code`.
     pub fn string(self, field: &str) -> Result<&'a str, Error> {
         self.typed(field, "a string", Value::as_str)

@@ -17,12 +17,13 @@ use super::tracked::Tracked;
 use super::{CombineError, CombineStats, Observer, Rejection, Rewrite, Rewriter, Stage};
 use crate::Args;
 use crate::checks::Env;
-use crate::link::{Leaf, Program};
+use crate::link::Leaf;
+use crate::matcher::Step;
 use crate::state::State;
 use actions::Buffers;
 use alloc::vec::Vec;
 use constants::ConstantCache;
-use core::{cell::RefCell, fmt};
+use core::cell::RefCell;
 use gisel_bytecode::{Action, RuleId, Slot};
 use gisel_ir::analysis::Analysis;
 use gisel_ir::{
@@ -475,14 +476,6 @@ impl<const STEPS: bool> Env for Matching<'_, '_, STEPS> {
     }
 
     fn step(&mut self, pc: u32) {
-        self.0.host.step(&mut self.0.work.tracked.function, &ShownOp(&self.0.rewriter.program, pc));
-    }
-}
-
-struct ShownOp<'a>(&'a Program, u32);
-
-impl fmt::Display for ShownOp<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.show_op(self.1, f)
+        self.0.host.step(&mut self.0.work.tracked.function, &Step(&self.0.rewriter.program, pc));
     }
 }

@@ -33,7 +33,7 @@ pub(super) struct Allowance {
 }
 
 /// One buffer, reused for every attempt.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(super) struct Plan {
     pub(super) root: Inst,
     /// Where the next instruction goes; `None` for before the root.
@@ -56,26 +56,6 @@ pub(super) struct Plan {
     /// What the function has left, and how much of that this plan takes.
     pub(super) left: Allowance,
     pub(super) spent: Allowance,
-}
-
-impl Default for Plan {
-    fn default() -> Plan {
-        Plan {
-            root: Inst(0),
-            position: None,
-            start: Checkpoint::default(),
-            positions: Vec::new(),
-            memory: Vec::new(),
-            replaced: Vec::new(),
-            changed: Vec::new(),
-            erased: Vec::new(),
-            fusion: None,
-            broken: None,
-            started: false,
-            left: Allowance::default(),
-            spent: Allowance::default(),
-        }
-    }
 }
 
 impl Plan {

@@ -257,9 +257,8 @@ impl<H: SelectHost> Builder<'_, H> {
         draft: &Draft<'_>,
         signature: &Signature,
     ) -> Result<(), Refusal> {
-        let implicit = |operand: &&Operand| matches!(operand, Operand::Reg(_, mode) | Operand::PhysReg(_, mode) if mode.flags.contains(RegFlags::IMPLICIT));
         let given =
-            self.output.operands[draft.first..].iter().filter(|operand| !implicit(operand)).count();
+            self.output.operands[draft.first..].iter().filter(|it| !it.is_implicit()).count();
         let wanted = signature.operands.len();
         if given == wanted || given > wanted && signature.variadic {
             return Ok(());

@@ -8,8 +8,7 @@ use crate::link::Program;
 use crate::{Inst, Ir, Operand, Reg};
 use alloc::vec::Vec;
 use core::cell::RefCell;
-use gisel_ir::BlockOrder;
-use gisel_ir::{Opcode, Properties};
+use gisel_ir::{BlockOrder, Properties};
 
 /// Questions may cross this many instructions, and one more for each four that have been selected.
 /// Then all that remain are counted once, which keeps selection linear.
@@ -38,13 +37,8 @@ fn insts_from(ir: &impl Ir, last: Option<Inst>) -> impl Iterator<Item = Inst> {
 }
 
 #[inline]
-fn read_by(operand: Operand) -> Option<Reg> {
-    if let Operand::Reg(reg, mode) = operand { (!mode.is_def()).then_some(reg) } else { None }
-}
-
-#[inline]
 fn count_reads(counts: &mut [u32], ir: &impl Ir, inst: Inst) {
-    for reg in ir.operands(inst).filter_map(read_by) {
+    for reg in ir.operands(inst).filter_map(Operand::read_reg) {
         if let Some(count) = counts.get_mut(reg.index()) {
             *count = count.wrapping_add(1);
         }
@@ -53,10 +47,6 @@ fn count_reads(counts: &mut [u32], ir: &impl Ir, inst: Inst) {
 
 fn is_real(ir: &impl Ir, program: &Program, inst: Inst) -> bool {
     !program.root(ir.opcode(inst)).properties.contains(Properties::DEBUG)
-}
-
-fn is_phi(ir: &impl Ir, inst: Inst) -> bool {
-    matches!(ir.opcode(inst), Opcode::G_PHI | Opcode::PHI)
 }
 
 /// The inputs of a phi that come by an edge that goes `back`, or the others.
@@ -68,7 +58,7 @@ fn phi_inputs(
 ) -> impl Iterator<Item = Reg> {
     let block = ir.block_of(phi);
     ir.operands(phi).zip(ir.operands(phi).skip(1)).filter_map(move |(value, from)| match from {
-        Operand::Block(from) if order.comes_before(block, from) != back => read_by(value),
+        Operand::Block(from) if order.comes_before(block, from) != back => value.read_reg(),
         _ => None,
     })
 }
@@ -90,7 +80,8 @@ impl UseCounts {
             real.for_each(|inst| count_reads(&mut self.output, ir, inst));
         }
         for &header in self.order.loop_headers() {
-            for phi in insts_from(ir, ir.last_inst(header)).filter(|&inst| is_phi(ir, inst)) {
+            for phi in insts_from(ir, ir.last_inst(header)).filter(|&inst| ir.opcode(inst).is_phi())
+            {
                 for reg in phi_inputs(ir, &self.order, phi, true) {
                     if let Some(count) = self.output.get_mut(reg.index()) {
                         *count = count.wrapping_add(1);
@@ -214,10 +205,10 @@ impl UseCounts {
     /// What `user` reads, less the inputs of a phi that have counted from the start.
     #[inline]
     fn uncounted_reads(&self, ir: &impl Ir, user: Inst, visit: impl FnMut(Reg)) {
-        if is_phi(ir, user) {
+        if ir.opcode(user).is_phi() {
             phi_inputs(ir, &self.order, user, false).for_each(visit);
         } else {
-            ir.operands(user).filter_map(read_by).for_each(visit);
+            ir.operands(user).filter_map(Operand::read_reg).for_each(visit);
         }
     }
 }
