@@ -165,6 +165,11 @@ impl Expr {
         self.nodes.iter().map(needed).max().unwrap_or(0)
     }
 
+    /// The features that it asks about, perhaps more than once.
+    pub fn features(&self) -> impl Iterator<Item = Feature> {
+        self.nodes.iter().filter_map(|it| if let Node::Feature(it) = *it { Some(it) } else { None })
+    }
+
     /// The expression's value, if it has one.
     #[inline(never)]
     pub fn evaluate(&self, inputs: &(impl Inputs + ?Sized)) -> Option<i64> {

@@ -33,7 +33,7 @@ mod wording;
 pub use answer::{Account, Explanation, Outcome, Standing};
 
 use crate::catalog::Catalog;
-use gisel_bytecode::{Location, SkippedPattern};
+use gisel_bytecode::{Location, RuleSource, SkippedPattern};
 use gisel_combine::{CombineHost, Combiner};
 use gisel_mir::Function;
 use gisel_vm::{Hooks, Inst, Ir, LoadError, Operand, SelectHost, Selector, Table};
@@ -115,16 +115,22 @@ impl Question {
     }
 }
 
-/// Whether `asked` is this name, or a `FILE:LINE` that ends one of these places.
-fn is_named<'a>(asked: &str, name: &str, mut places: impl Iterator<Item = &'a Location>) -> bool {
-    let place =
-        asked.rsplit_once(':').and_then(|(file, line)| Some((file, line.parse::<u32>().ok()?)));
-    let is_there = |at: &Location| {
-        place.is_some_and(|(file, line)| {
-            at.line == line && std::path::Path::new(&*at.file).ends_with(file)
-        })
-    };
-    asked == name || places.any(is_there)
+/// Whether `asked` is a `FILE:LINE` that ends `at`.
+fn is_at(asked: &str, at: &Location) -> bool {
+    asked.rsplit_once(':').is_some_and(|(file, line)| {
+        line.parse() == Ok(at.line) && std::path::Path::new(&*at.file).ends_with(file)
+    })
+}
+
+/// Whether `asked` is the name of `rule`, or the `FILE:LINE` of it or of a `defm` that made it.
+pub fn names_rule(asked: &str, rule: &RuleSource) -> bool {
+    let mut places = [&rule.location].into_iter().chain(&rule.instantiations);
+    asked == rule.name || places.any(|at| is_at(asked, at))
+}
+
+/// Whether `asked` is the name or the `FILE:LINE` of a pattern that the compiler left out.
+pub fn names_skipped(asked: &str, pattern: &SkippedPattern) -> bool {
+    asked == pattern.name || is_at(asked, &pattern.location)
 }
 
 /// Explains the rules of one table.
@@ -138,16 +144,12 @@ impl Explainer {
 
     /// Whether the table has a rule of this name or `FILE:LINE`.
     pub fn has_rule(&self, rule: &str) -> bool {
-        self.0.rules.iter().any(|it| watch::is_asked(rule, it))
+        self.0.rules.iter().any(|it| names_rule(rule, &it.source))
     }
 
     /// The patterns of this name or `FILE:LINE` that the compiler left out, each with its reason.
     pub fn skipped<'a>(&'a self, rule: &'a str) -> impl Iterator<Item = &'a SkippedPattern> {
-        self.0
-            .sources
-            .skipped
-            .iter()
-            .filter(move |it| is_named(rule, &it.name, [&it.location].into_iter()))
+        self.0.sources.skipped.iter().filter(move |it| names_skipped(rule, it))
     }
 
     /// Selects `host` and answers `question`, in the order of the lines. `selector` must be of the

@@ -1,6 +1,6 @@
 //! What a failed test of features asks for.
 
-use gisel_bytecode::{Expr, Inputs, Node};
+use gisel_bytecode::{Expr, Inputs};
 use gisel_vm::{Feature, Features, Target};
 
 /// The most features of one test that are tried in every combination.
@@ -17,11 +17,7 @@ impl Inputs for Flipped<'_> {
 
 /// The smallest changes of `features` after which `test` holds, in words.
 pub(super) fn wanted(test: &Expr, features: &Features, target: &Target) -> String {
-    let mut read: Vec<Feature> = test
-        .nodes
-        .iter()
-        .filter_map(|node| if let Node::Feature(it) = node { Some(*it) } else { None })
-        .collect();
+    let mut read: Vec<Feature> = test.features().collect();
     read.sort();
     read.dedup();
     read.truncate(MAX_SEARCHED);

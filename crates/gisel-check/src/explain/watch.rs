@@ -1,7 +1,7 @@
 //! Follows a pass, and turns what it does and what each rule's trial shows into explanations.
 
 use super::wording::Wording;
-use super::{Account, Describe, Explanation, Outcome, Question, Standing, is_named};
+use super::{Account, Describe, Explanation, Outcome, Question, Standing, names_rule};
 use crate::catalog::{Catalog, Rule};
 use gisel_bytecode::{Check, Slot};
 use gisel_combine::Rejection;
@@ -9,11 +9,6 @@ use gisel_vm::matcher::{Program, State, Trial};
 use gisel_vm::{Context, Hooks, Inst, Opcode, Properties, Refusal, RuleId, Selector, TableKind};
 use std::collections::BTreeMap;
 use std::sync::Arc;
-
-pub(super) fn is_asked(asked: &str, rule: &Rule) -> bool {
-    let source = &rule.source;
-    is_named(asked, &source.name, [&source.location].into_iter().chain(&source.instantiations))
-}
 
 /// How far a rule is from matching: what failed or was never reached, then what did not pass.
 type Distance = (usize, std::cmp::Reverse<usize>);
@@ -77,8 +72,10 @@ impl<'a> Notes<'a> {
             .visits
             .get(&inst)
             .is_some_and(|visit| matches!(visit.explanation.outcome, Outcome::Fired(_)));
-        let asked_here =
-            question.rule.as_ref().map(|asked| rules.iter().any(|rule| is_asked(asked, rule)));
+        let asked_here = question
+            .rule
+            .as_ref()
+            .map(|asked| rules.iter().any(|rule| names_rule(asked, &rule.source)));
         let wanted = match (&question.insts, asked_here) {
             (Some(insts), _) => insts.contains(&inst),
             (None, Some(here)) => here,
@@ -89,7 +86,7 @@ impl<'a> Notes<'a> {
         }
         if let (Some(asked), Some(false)) = (&question.rule, asked_here) {
             // It is for another opcode, and its trial will say so.
-            rules.extend(catalog.rules.iter().filter(|rule| is_asked(asked, rule)));
+            rules.extend(catalog.rules.iter().filter(|rule| names_rule(asked, &rule.source)));
         }
         let properties = self.program.root(opcode).properties;
         let common = matches!(opcode, Opcode::G_PHI | Opcode::G_INVOKE_REGION_START)
@@ -203,7 +200,7 @@ impl<'a> Notes<'a> {
             let rule = rule_of(&account);
             let wanted = match (&self.question.rule, account.standing) {
                 (_, Standing::Won) => true,
-                (Some(asked), _) => is_asked(asked, rule),
+                (Some(asked), _) => names_rule(asked, &rule.source),
                 (None, Standing::Missed) => {
                     misses < self.question.misses
                         && winner.is_none_or(|winner| rule.source.rank < winner.source.rank)

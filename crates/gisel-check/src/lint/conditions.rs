@@ -311,10 +311,7 @@ fn allows(tests: &[ExprId], features: &Features, table: &Table) -> bool {
 }
 
 fn features_read_by(tests: &[ExprId], table: &Table) -> Vec<Feature> {
-    let nodes = tests.iter().flat_map(|&test| &expr(table, test).nodes);
-    let mut read: Vec<Feature> = nodes
-        .filter_map(|node| if let Node::Feature(it) = node { Some(*it) } else { None })
-        .collect();
+    let mut read: Vec<_> = tests.iter().flat_map(|&test| expr(table, test).features()).collect();
     read.sort();
     read.dedup();
     read

@@ -1,6 +1,6 @@
 //! Chooses the platform and the features under which a rule is on.
 
-use gisel_bytecode::{Check, Expr, ExprId, Node, Table};
+use gisel_bytecode::{Check, Expr, ExprId, Table};
 use gisel_ir::{Feature, Features, Function, Legal, Target};
 use gisel_targets::subtarget::{FUNCTION_FEATURES, Platform, function_features, platforms};
 use rustc_hash::FxHashMap;
@@ -129,9 +129,7 @@ fn nearest_features(
     tests: &[&Expr],
     platform: &Platform,
 ) -> Option<(Features, Vec<Feature>)> {
-    let feature = |node: &Node| if let Node::Feature(id) = *node { Some(id) } else { None };
-    let mut open: Vec<Feature> =
-        tests.iter().flat_map(|test| &test.nodes).filter_map(feature).collect();
+    let mut open: Vec<Feature> = tests.iter().flat_map(|test| test.features()).collect();
     open.sort();
     open.dedup();
     open.retain(|feature| !platform.fixed.contains(feature));

@@ -5,6 +5,7 @@ use crate::cli::console::is_dash;
 use crate::cli::message::{Failure, Message, Outcome};
 use crate::cli::output::{Content, Output};
 use crate::cli::{CommandLine, Console};
+use crate::explain::{names_rule, names_skipped};
 use crate::witness::{self, Verdict, Witnesses};
 use gisel_bytecode::{RuleId, Sources};
 use gisel_check::plural;
@@ -38,22 +39,14 @@ fn look_up(sources: &Sources, wanted: &str, rule_count: usize) -> Outcome<Vec<Ru
     if let Some(number) = wanted.parse().ok().filter(|&n: &u32| (n as usize) < rule_count) {
         return Ok(vec![RuleId(number)]);
     }
-    let is_at = |at: &gisel_bytecode::Location| {
-        let place = wanted.rsplit_once(':');
-        place.is_some_and(|(file, line)| {
-            line.parse() == Ok(at.line) && Path::new(&*at.file).ends_with(file)
-        })
-    };
     let mut found: Vec<_> = ((0..).map(RuleId).zip(&sources.rules))
-        .filter(|(_, rule)| {
-            rule.name == wanted || is_at(&rule.location) || rule.instantiations.iter().any(is_at)
-        })
+        .filter(|(_, rule)| names_rule(wanted, rule))
         .collect();
     found.sort_by_key(|(_, rule)| rule.rank);
     if !found.is_empty() {
         return Ok(found.into_iter().map(|(id, _)| id).collect());
     }
-    Err(match sources.skipped.iter().find(|it| it.name == wanted || is_at(&it.location)) {
+    Err(match sources.skipped.iter().find(|it| names_skipped(wanted, it)) {
         Some(skipped) => Message::error(format!(
             "`{}` at {} is not in the table: {}",
             skipped.name, skipped.location, skipped.reason
