@@ -81,7 +81,7 @@ impl<'a> Flow<'a> {
             Operand::Reg(reg, mode) => {
                 !mode.is_def() & self.scopes[reg.index()].contains(self.subtree)
             }
-            Operand::Block(target) => self.marks[target.index()].0 == Some(self.block),
+            Operand::Block(target) => self.is_successor(target),
             _ => true,
         }
     }
@@ -121,8 +121,13 @@ impl<'a> Flow<'a> {
         Ok(())
     }
 
+    #[inline]
+    fn is_successor(&self, target: Block) -> bool {
+        self.marks.get(target.index()).is_some_and(|marks| marks.0 == Some(self.block))
+    }
+
     fn branch(&self, at: usize, target: Block) -> Checked {
-        if self.marks[target.index()].0 == Some(self.block) {
+        if self.is_successor(target) {
             return Ok(());
         }
         breach(at, format!("bb.{} is not among the successors of bb.{}", target.0, self.block.0))
@@ -197,7 +202,7 @@ impl<'a> Flow<'a> {
         let operands = explicit(function, inst);
         for (at, pair) in (1..).step_by(2).zip(operands[1..].chunks(2)) {
             let &[Operand::Reg(reg, mode), Operand::Block(from)] = pair else { continue };
-            if self.marks[from.index()].1 != Some(block) {
+            if self.marks.get(from.index()).is_none_or(|marks| marks.1 != Some(block)) {
                 return breach(
                     at + 1,
                     format!("bb.{} is not a predecessor of bb.{}", from.0, block.0),

@@ -193,3 +193,15 @@ fn a_function_is_an_environment() {
     assert!(function.name().is_empty() && function.frame().is_empty());
     assert_eq!((function.symbol_name(external), function.attribute("optsize")), (None, None));
 }
+
+#[test]
+fn the_verifier_refuses_a_block_that_does_not_exist() {
+    let good = counting_loop().unwrap();
+    for (opcode, index) in [(Opcode::G_BR, 0), (Opcode::G_PHI, 2)] {
+        let mut function = good.clone();
+        let inst = function.insts().find(|&inst| function.opcode(inst) == opcode).unwrap();
+        function.set_operand(inst, index, Block(99).into());
+        let error = function.verify().unwrap_err();
+        assert!(error.inst == inst && error.message.starts_with("bb.99 is not"), "{error}");
+    }
+}
