@@ -1,12 +1,12 @@
 //! The rewrite driver with helpers for its hooks.
 
 use crate::{
-    CombineError, CombineHost, CombineStats, Helpers, LinkError, Machine, Observer, Scratch,
+    CombineError, CombineHost, CombineStats, Helpers, LinkError, Lowering, Machine, Observer,
+    Scratch,
 };
 use alloc::boxed::Box;
-use core::ops::Deref;
 use gisel_vm::rewrite::Rewriter;
-use gisel_vm::{RuleId, Table};
+use gisel_vm::{HookDecl, RuleId, Table, matcher::Program};
 
 /// A table of combine rules, linked for one machine and one set of helpers.
 ///
@@ -30,6 +30,26 @@ impl Combiner {
         Rewriter::new(table, machine, Box::new(helpers), &enabled).map(Combiner)
     }
 
+    /// The table.
+    pub fn table(&self) -> &Table {
+        self.0.table()
+    }
+
+    /// The table as it is linked.
+    pub fn program(&self) -> &Program {
+        self.0.program()
+    }
+
+    /// The answers of the target that it is linked for.
+    pub fn lowering(&self) -> &dyn Lowering {
+        self.0.lowering()
+    }
+
+    /// The table's hooks that no helper supplies.
+    pub fn unbound_hooks(&self) -> impl Iterator<Item = &HookDecl> {
+        self.0.unbound_hooks()
+    }
+
     /// Rewrites one function until no rule applies, and removes dead instructions.
     pub fn combine<H: CombineHost>(
         &self,
@@ -47,13 +67,5 @@ impl Combiner {
         observer: &mut dyn Observer<H>,
     ) -> Result<CombineStats, CombineError> {
         self.0.run_observed(host, scratch, observer)
-    }
-}
-
-impl Deref for Combiner {
-    type Target = Rewriter;
-
-    fn deref(&self) -> &Rewriter {
-        &self.0
     }
 }

@@ -235,7 +235,7 @@ mod names {
         let _ = (<Function as Ir>::def, <Function as Ir>::known_uses);
         let _ = (Type::MAX_BITS, Type::MAX_LANES, Type::MAX_ADDRESS_SPACE);
         let _ = (Target::constraints, Target::opcode, Options::llvm_version);
-        let _ = (selector.unbound_hooks(), combiner.unbound_hooks());
+        let _ = (selector.unbound_hooks(), Combiner::unbound_hooks(combiner));
         let _ = (table.listing(None), table.graph(Opcode::G_ADD, None));
         let _ = CommandLine::new().with_helpers(|helpers| {
             helpers.add("name", |_, _| None).for_code(&[0]);
