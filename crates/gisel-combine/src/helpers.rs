@@ -88,6 +88,11 @@ impl RewriteHooks for Helpers {
         let makes = self.0.get(hook as usize).map_or(&[][..], |helper| helper.makes);
         makes.is_empty() || makes.iter().any(|&opcode| machine.supports(opcode, &[], None))
     }
+
+    /// Combine rules count on the review to find the types that do not suit them.
+    fn is_trusted(&self) -> bool {
+        true
+    }
 }
 
 impl Bind for Helpers {

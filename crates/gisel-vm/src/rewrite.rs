@@ -40,7 +40,9 @@
 //! runs them. A rule that matches does not change the function. It records a *plan* in a [`Rewrite`]:
 //! new instructions, which are not yet in any block, registers to replace, and instructions to change
 //! or erase. The driver *reviews* the plan, and then commits it whole or rolls it back and tries the
-//! next rule. So a rule may give up at any point, and cannot leave the function ill-formed.
+//! next rule. So a rule may give up at any point. A plan that would leave the function ill-formed is
+//! never committed, and [`Rewriter::run`] tells of it as [`CombineError::BadPlan`]. An [`Observer`]
+//! hears of every plan that is turned down, such as one that is not legal.
 //!
 //! A commit removes what has become dead, and queues the instructions that the sweep has passed and
 //! that may now match. Those that it has not passed need nothing.
@@ -82,6 +84,13 @@ pub trait RewriteHooks: Bind + Send + Sync {
     /// Whether `hook` can ever agree on `machine`. If not, its rules are not tried.
     fn can_agree(&self, _hook: u32, _machine: &Machine) -> bool {
         true
+    }
+
+    /// Whether the driver may take it that these hooks put each definition before its uses and keep
+    /// to the flow graph, which saves time. Their ill-formed plans are then dropped like any other
+    /// that is turned down, and are no [error](CombineError::BadPlan).
+    fn is_trusted(&self) -> bool {
+        false
     }
 }
 

@@ -112,15 +112,10 @@ fn extend_alone(cx: &mut Rewrite<'_>) -> Option<()> {
     let [dst, narrow] = cx.regs(cx.root())?;
     let load =
         Load::of(cx, narrow).filter(|it| it.opcode == Opcode::G_LOAD && it.result == narrow)?;
-    let opcode = match cx.opcode(cx.root()) {
-        Opcode::G_SEXT => Opcode::G_SEXTLOAD,
-        Opcode::G_ZEXT => Opcode::G_ZEXTLOAD,
-        _ => return None,
-    };
     let (ty, memory) = (cx.ty(dst), load.access.ty);
     let widens = ty.is_scalar() && (memory.bits() + 1..=64).contains(&ty.bits());
     (widens && memory.is_scalar() && is_loadable(memory.element_bits())).then_some(())?;
-    cx.fuse(load.inst, opcode, cx.root())
+    cx.fuse_into_load()
 }
 
 /// `ext(load)` becomes an extending load, and the load's other users read its low part.

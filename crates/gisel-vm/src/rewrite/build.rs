@@ -256,6 +256,8 @@ impl Rewrite<'_> {
             self.plan.broken = Some("the operand to change is no input");
         } else if self.plan.is_new(inst) {
             self.tracked.function.set_operand(inst, index, new);
+        } else if !self.function().is_placed(inst) {
+            self.plan.broken = Some("the instruction to change is not in the function");
         } else {
             self.plan.changed.push((inst, Change::Operand(index, new)));
         }
@@ -267,21 +269,31 @@ impl Rewrite<'_> {
     /// make up for. It must have one use.
     #[inline]
     pub fn redefine(&mut self, inst: Inst, result: Reg) {
-        self.plan.changed.push((inst, Change::Meaning(result)));
+        if self.plan.is_new(inst) || self.def(result) != Some(inst) {
+            self.plan.broken = Some("the register to redefine is not that instruction's result");
+        } else {
+            self.plan.changed.push((inst, Change::Meaning(result)));
+        }
         self.plan.started = true;
     }
 
-    /// Plans that `inst` does the work of its only `user` as `opcode`, with its inputs and accesses
-    /// as they are. That is much quicker than to build anew, but is not reviewed. So it gives `None`
-    /// where legality, banks or other plans count, and no plan may follow it.
+    /// If the root is a `G_SEXT` or `G_ZEXT` and the only user of a scalar `G_LOAD`, plans that the load
+    /// extends its value itself. That is much quicker than to build anew, but must be the whole plan.
+    /// It gives `None` for any other root, and where legality or banks count.
     #[inline]
-    pub fn fuse(&mut self, inst: Inst, opcode: Opcode, user: Inst) -> Option<()> {
-        let results = [self.reg(inst, 0)?, self.reg(user, 0)?];
+    pub fn fuse_into_load(&mut self) -> Option<()> {
+        let user = self.root();
+        let opcode = match self.opcode(user) {
+            Opcode::G_SEXT => Opcode::G_SEXTLOAD,
+            Opcode::G_ZEXT => Opcode::G_ZEXTLOAD,
+            _ => return None,
+        };
+        let [result, narrow] = self.regs(user)?;
+        let inst = self.def(narrow).filter(|&load| self.opcode(load) == Opcode::G_LOAD)?;
         let free =
             self.stage() == Stage::PreLegalize && !self.tracked.has_banks && !self.plan.started;
-        (free && self.use_count(results[0]) == 1).then_some(())?;
-        (self.plan.fusion, self.plan.started) =
-            (Some(Fusion { inst, opcode, user, results }), true);
+        (free && self.use_count(narrow) == 1 && self.ty(narrow).is_scalar()).then_some(())?;
+        (self.plan.fusion, self.plan.started) = (Some(Fusion { inst, opcode, user, result }), true);
         Some(())
     }
 

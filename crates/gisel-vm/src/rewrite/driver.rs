@@ -8,6 +8,7 @@ mod host;
 mod kinds;
 mod mirror;
 mod order;
+mod placement;
 mod review;
 mod worklist;
 
@@ -102,8 +103,10 @@ struct Run<'a> {
     /// For a host that has an IR of its own.
     mirror: Option<&'a mut Mirror>,
     observed: bool,
+    is_trusted: bool,
     stats: CombineStats,
     budget: u64,
+    fault: Option<CombineError>,
 }
 
 pub(super) fn run<H: CombineHost>(
@@ -145,7 +148,9 @@ fn rewrite_all(
     observed: bool,
 ) -> Result<CombineStats, CombineError> {
     let (mirror, stats) = (is_mirrored.then_some(mirror), CombineStats::default());
-    let mut run = Run { rewriter, work, host, mirror, observed, stats, budget: 0 };
+    let (is_trusted, fault) = (rewriter.hooks.is_trusted(), None);
+    let mut run =
+        Run { rewriter, work, host, mirror, observed, is_trusted, stats, budget: 0, fault };
     run.begin();
     for _ in 0..MAX_SWEEPS {
         let (lowering, is_legalized) =
@@ -167,7 +172,7 @@ fn rewrite_all(
         run.work.tracked.insts.iter_mut().for_each(|state| state.passed = false);
         run.work.worklist.start();
     }
-    Ok(run.stats)
+    run.fault.map_or(Ok(run.stats), Err)
 }
 
 impl Run<'_> {
@@ -341,15 +346,30 @@ impl Run<'_> {
 
     #[inline(always)]
     fn review(&mut self) -> Result<(), Rejection> {
-        if self.work.plan.fusion.is_some() {
-            return Ok(());
+        let mut cx = self.rewrite();
+        let mut verdict = if cx.plan.fusion.is_some() { cx.review_fusion() } else { cx.review() };
+        if !self.is_trusted {
+            verdict = self.review_untrusted(verdict);
         }
-        self.rewrite().review()?;
+        verdict?;
         let Workspace { tracked, plan, .. } = &*self.work;
         match &mut self.mirror {
             Some(mirror) => mirror.export_constants(self.host, &tracked.function, plan),
             None => Ok(()),
         }
+    }
+
+    /// Finishes the review, and keeps the first plan that shows a mistake in its hook.
+    #[cold]
+    fn review_untrusted(&mut self, verdict: Result<(), Rejection>) -> Result<(), Rejection> {
+        let cx = self.rewrite();
+        let verdict = verdict.and_then(|()| cx.review_placement());
+        if let Err(why @ (Rejection::Malformed(_) | Rejection::IllTyped(_))) = verdict {
+            let (root, opcode) = (cx.root(), cx.opcode(cx.root()));
+            let fault = CombineError::BadPlan { root: self.shown(root), opcode, why };
+            self.fault.get_or_insert(fault);
+        }
+        verdict
     }
 
     #[inline(always)]

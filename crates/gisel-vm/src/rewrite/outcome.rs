@@ -76,6 +76,17 @@ pub enum CombineError {
     /// A helper asked about an instruction or a register that does not exist. No plan that a
     /// helper made after that was committed.
     UnknownHandle,
+    /// A hook that is not [trusted](super::RewriteHooks::is_trusted) planned something ill-formed. This
+    /// is the first such plan. None was committed, all the good ones were, and the function is correct.
+    #[non_exhaustive]
+    BadPlan {
+        /// The instruction that the hook was called for.
+        root: Inst,
+        /// Its opcode.
+        opcode: Opcode,
+        /// What was wrong.
+        why: Rejection,
+    },
 }
 
 impl fmt::Display for CombineError {
@@ -85,6 +96,10 @@ impl fmt::Display for CombineError {
                 write!(f, "combining has not ended at the limit of {rewrites} rewrites")
             }
             CombineError::Host(fault) => f.write_str(fault),
+            CombineError::BadPlan { root, opcode, why } => {
+                let name = Standard::of(*opcode).map_or("the target's", |standard| standard.name);
+                write!(f, "instruction {} ({name}) is not rewritten: {why}", root.0)
+            }
             CombineError::UnknownHandle => f.write_str(
                 "a helper has asked about an instruction or a register that does not exist",
             ),

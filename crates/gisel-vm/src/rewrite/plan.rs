@@ -13,14 +13,13 @@ pub(super) enum Change {
     Meaning(Reg),
 }
 
-/// `inst` gets another opcode and the result of `user`, the only user of its own, which goes.
+/// `inst` gets another opcode and the `result` of `user`, the only user of its own, which goes.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Fusion {
     pub(super) inst: Inst,
     pub(super) opcode: Opcode,
     pub(super) user: Inst,
-    /// The result of `inst`, and that of `user`.
-    pub(super) results: [Reg; 2],
+    pub(super) result: Reg,
 }
 
 /// Work that does not shrink a function, and that only a limit keeps in proportion to it.
@@ -96,11 +95,17 @@ impl Plan {
         (first..first + self.positions.len() as u32).map(Inst)
     }
 
+    /// Where `inst` will go, if it is planned.
+    #[inline]
+    pub(super) fn position_of(&self, inst: Inst) -> Option<Position> {
+        self.positions.get(inst.index().wrapping_sub(self.start.next_inst().index())).copied()
+    }
+
     /// The instruction beside which `inst` will go, or `inst` itself if it is not planned.
     #[inline]
     pub(super) fn anchor(&self, inst: Inst) -> Inst {
-        match self.positions.get(inst.index().wrapping_sub(self.start.next_inst().index())) {
-            Some(&(Position::Before(anchor) | Position::After(anchor))) => anchor,
+        match self.position_of(inst) {
+            Some(Position::Before(anchor) | Position::After(anchor)) => anchor,
             None => inst,
         }
     }

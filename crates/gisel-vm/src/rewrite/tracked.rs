@@ -48,7 +48,7 @@ pub(super) struct Tracked {
     pub(super) has_strayed: Cell<bool>,
     /// By instruction: numbers that rise through a block. They are 0 until the block is asked about.
     ranks: Vec<Cell<u64>>,
-    dominators: OnceCell<Dominators>,
+    flow: OnceCell<(Predecessors, Dominators)>,
 }
 
 impl Tracked {
@@ -69,7 +69,7 @@ impl Tracked {
         self.unused.extend(self.function.unused_regs());
         self.recounted.clear();
         self.has_strayed.set(false);
-        self.dominators.take();
+        self.flow.take();
     }
 
     /// Makes entries for the instructions and registers that the function has gained.
@@ -173,9 +173,17 @@ impl Tracked {
         if above == below {
             return self.rank(earlier) <= self.rank(later);
         }
-        let tree =
-            self.dominators.get_or_init(|| Dominators::of(function, &Predecessors::of(function)));
+        let (_, tree) = self.flow();
         tree.is_reachable(below) && tree.dominates(above, below)
+    }
+
+    /// The flow graph, which no rewrite changes.
+    pub(super) fn flow(&self) -> &(Predecessors, Dominators) {
+        self.flow.get_or_init(|| {
+            let predecessors = Predecessors::of(&self.function);
+            let dominators = Dominators::of(&self.function, &predecessors);
+            (predecessors, dominators)
+        })
     }
 
     fn rank(&self, inst: Inst) -> u64 {

@@ -5,6 +5,7 @@ mod equivalence;
 mod format;
 mod host;
 mod operand_kinds;
+mod passes;
 mod selection;
 
 use gisel_vm::Table;

@@ -49,12 +49,12 @@ impl Run<'_> {
         Ok(())
     }
 
-    pub(super) fn fuse(&mut self, Fusion { inst, opcode, user, results: [_, new] }: Fusion) {
+    pub(super) fn fuse(&mut self, Fusion { inst, opcode, user, result }: Fusion) {
         let work = &mut *self.work;
         let function = &mut work.tracked.function;
         function.set_opcode(inst, opcode);
         function.set_flags(inst, Flags::NONE);
-        function.set_operand(inst, 0, Operand::def(new));
+        function.set_operand(inst, 0, Operand::def(result));
         work.tracked
             .definers
             .define(function.operand_list(inst), self.rewriter.prefilter.info(opcode));

@@ -84,6 +84,18 @@ impl Rewrite<'_> {
         Ok(())
     }
 
+    /// A fusion needs no check but that nothing else is planned.
+    #[inline]
+    pub(super) fn review_fusion(&self) -> Result<(), Rejection> {
+        let plan = &*self.plan;
+        let edits = plan.replaced.len() + plan.changed.len() + plan.erased.len();
+        let is_alone = edits == 0 && self.function().checkpoint() == plan.start;
+        if is_alone && plan.broken.is_none() && !self.tracked.has_strayed.get() {
+            return Ok(());
+        }
+        Err(Malformed("something follows `fuse_into_load`"))
+    }
+
     /// Whether `inst` is a well-typed `G_CONSTANT` that need not be legal, as half of all new ones are.
     #[inline]
     fn is_plain_constant(&self, inst: Inst) -> bool {
