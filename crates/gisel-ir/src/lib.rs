@@ -1,7 +1,38 @@
-//! gisel's machine IR.
+//! gisel's machine IR: generic and target instructions in SSA form, over typed virtual registers.
 //!
-//! It has the vocabulary that tables, passes and hosts share ([`Opcode`], [`Type`], [`Operand`]),
-//! the description of a [`Target`], and the traits through which a compiler shows an IR of its own.
+//! Every pass works on a [`Function`]. A front end makes one with the [`builder`], and `gisel-mir`
+//! reads and prints one as LLVM's MIR.
+//!
+//! ```
+//! use gisel_ir::builder::FunctionBuilder;
+//! use gisel_ir::{Ir, Opcode, Query, Type};
+//!
+//! # let table = gisel_bytecode::Table::from_bytes(gisel_tables::RISCV64)?;
+//! let target = table.target();
+//! let (a0, ret) = (target.reg("x10").unwrap(), target.opcode("PseudoRET").unwrap());
+//!
+//! let mut b = FunctionBuilder::new("square", target.clone());
+//! let x = b.input(Type::scalar(64), a0)?;
+//! let square = b.mul(x, x)?;
+//! b.exit(ret, &[(a0, square)])?;
+//! let function = b.finish()?;
+//! function.verify()?;
+//!
+//! // Operands count from the results, and each register knows its definition and its uses.
+//! let product = function.insts().find(|&it| function.opcode(it) == Opcode::G_MUL).unwrap();
+//! let factor = function.reg(product, 1).unwrap();
+//! assert_eq!(function.def(factor).map(|it| function.opcode(it)), Some(Opcode::COPY));
+//! assert_eq!(function.use_count(factor), 2);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! | for | see |
+//! |---|---|
+//! | what instructions are made of | [`Opcode`], [`Type`], [`Operand`], [`Flags`], [`MemAccess`] |
+//! | the operands and typing rule of each generic opcode | [`Standard`] |
+//! | a target's registers, classes, banks and instructions | [`Target`] |
+//! | reading any function | [`Ir`], [`Query`], [`Dominators`], [`analysis`] |
+//! | running gisel on an IR of your own | [`Ir`], [`SelectHost`], [`CombineHost`], [`Environment`] |
 
 #![no_std]
 
