@@ -67,8 +67,12 @@ impl Parser<'_> {
         self.cursor = Cursor::within(self.text, self.function.header.body);
         let mut line = 0;
         while !self.cursor.is_done() {
-            // As llc indents an instruction, or else a label.
-            let _ = self.cursor.eat_str("    ") || self.cursor.eat_str("  ");
+            // As llc indents an instruction, or else a label. It puts an empty line before each label
+            // and after the lists that follow one.
+            if !self.cursor.eat_str("    ") {
+                line += u32::from(self.cursor.eat_str("  \n"));
+                let _ = self.cursor.eat_str("    ") || self.cursor.eat_str("  ");
+            }
             self.skip_rare_gap();
             let start = self.cursor.at;
             match (self.cursor.peek(), self.function.last_block()) {

@@ -15,7 +15,7 @@ use super::{Machine, RewriteHooks};
 use crate::interpreter::Pc;
 use crate::link::Program;
 use alloc::{boxed::Box, vec, vec::Vec};
-use core::{hint::select_unpredictable, iter, ops::Range, slice};
+use core::{hint::select_unpredictable, ops::Range, slice};
 use gisel_bytecode::{Block, Commit, RuleId, Table};
 use gisel_ir::{Features, Opcode, Operand, Predicate, Properties, Reg};
 use needs::{Needs, Survey};
@@ -264,9 +264,7 @@ impl Prefilter {
         }
         let call = |commit: &Commit| Call::of(commit, &program).filter(|it| enabled(it.rule));
         let route = |part: &Block| Route::of(part, &definers, call);
-        // A root without parts comes first, so that an opcode without rules takes no other path.
-        let parts = iter::once(&[][..]).chain(live.iter().map(|(_, parts)| &parts[..]));
-        let roots = parts.map(|parts| Root::new(parts, count, route)).collect();
+        let roots = live.iter().map(|(_, parts)| Root::new(parts, count, route)).collect();
         (program, Prefilter { infos, roots, helpers: calls })
     }
 
@@ -292,7 +290,7 @@ impl Prefilter {
         info: OpcodeInfo,
         operands: &[Operand],
     ) -> Option<Parts<'_>> {
-        let root = self.roots.get(usize::from(info.root))?;
+        let root = self.roots.get(usize::from(info.root).wrapping_sub(1))?;
         let operands = if operands.is_empty() { no_operands() } else { operands };
         let mut set = PartSet::MAX;
         for at in 0..WINDOW {
