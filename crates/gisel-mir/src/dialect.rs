@@ -58,7 +58,9 @@ pub(crate) fn shows_newer(text: &[u8]) -> bool {
 
 /// A line without its indent, its strings and its comments. A line that only names something has none.
 fn code_of(line: &str) -> String {
-    let unquoted: String = line.trim_start().split(['"', '`']).step_by(2).collect();
+    // A string may hold a backtick, and what is between backticks may hold a string.
+    let outside = |text: &str, quote| text.split(quote).step_by(2).collect::<String>();
+    let unquoted = outside(&outside(line.trim_start(), '"'), '`');
     let code = [";", "/*", "# ", "name:"]
         .iter()
         .fold(&*unquoted, |code, end| code.split_once(end).map_or(code, |parts| parts.0));
@@ -72,7 +74,10 @@ fn line_shows_newer(code: &str) -> bool {
         if cursor.eat(b':') {
             cursor.word();
         }
-        cursor.eat(b'(') && read_type(&mut cursor, |_| 1).is_ok_and(|ty| ty.kind() != Kind::Any)
+        // In the IR's `call void %f(i32 1)` a value follows the type.
+        cursor.eat(b'(')
+            && read_type(&mut cursor, |_| 1).is_ok_and(|ty| ty.kind() != Kind::Any)
+            && cursor.eat_token(b')')
     };
     let mut before = "";
     let is_newer = |word| match std::mem::replace(&mut before, word) {

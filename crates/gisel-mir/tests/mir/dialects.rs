@@ -223,6 +223,8 @@ fn a_function_that_shows_no_dialect_follows_its_file() {
 #[test]
 fn comments_strings_and_names_show_no_dialect() {
     let module = "--- |\n  @s = constant [12 x i8] c\" f0x00 +inf \"\n  declare void @g(i32)\n  \
+        @t = constant [8 x i8] c\"` +inf `\"\n  \
+        define void @\"List%T(i32)\"(ptr %0) {\n    call void %0(i32 1)\n    ret void\n  }\n  \
         attributes #0 = { \"no-infs-fp-math\"=\"true\" }\n...\n# %0:_(i32)\n";
     let head = "constants:\n  - id: 0\n    value: '<2 x i32> <i32 1, i32 2>'\n\
         stack:\n  - { id: 0, name: f0x1234, size: 1 }\n";
