@@ -181,10 +181,10 @@ impl Pattern {
         }
         pattern.connect(checks, &users)?;
         checks.iter().try_for_each(|check| pattern.demand(table, check))?;
-        rule.commit
-            .actions()
-            .iter()
-            .for_each(|action| pattern.prefer_banks(table.target(), action));
+        for action in rule.commit.actions().iter() {
+            pattern.prefer_banks(table.target(), action);
+            action.renders().iter().for_each(|render| pattern.prefer_immediate(render));
+        }
         pattern.opcodes = opcodes_in(name);
         Some(pattern)
     }
@@ -327,6 +327,18 @@ impl Pattern {
     fn type_of(&mut self, at: Place) -> Option<&mut Demand> {
         let id = self.of_kind(at, OperandSpec::Register)?.typed_as;
         Some(&mut self.demands[id])
+    }
+
+    /// No check says which operands of a target's generic opcode are immediates, but what a rule
+    /// reads as a number, and gives no type, is one.
+    fn prefer_immediate(&mut self, render: &Render) {
+        if let Render::ConstantAsImm { at } = *render
+            && let Some(id) = self.at(at)
+            && Standard::of(self.insts[usize::from(at.inst.0)].opcode).is_none()
+            && Demand::ty(&self.demands, id).is_none()
+        {
+            self.of_kind(at, OperandSpec::Immediate);
+        }
     }
 
     fn memory(&mut self, inst: Slot) -> &mut MemoryDemand {

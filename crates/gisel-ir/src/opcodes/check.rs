@@ -226,5 +226,7 @@ fn offset(rule: Typing, operands: &[Operand], types: [Type; 3]) -> Checked {
 fn shuffle(mask: &[i32], [result, input, _]: [Type; 3]) -> Checked {
     need_at(3, mask.len() == result.lanes() as usize, "a mask entry for each lane of its result")?;
     let inside = mask.iter().all(|&lane| i64::from(lane) < 2 * i64::from(input.lanes()));
-    need_at(3, inside, "a mask that names only lanes of its two inputs")
+    need_at(3, inside, "a mask that names only lanes of its two inputs")?;
+    let is_splat = || mask.iter().all(|&lane| lane <= 0);
+    need_at(3, !result.is_scalable() || is_splat(), "a mask of 0 and undef for a scalable vector")
 }

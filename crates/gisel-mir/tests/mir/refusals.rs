@@ -187,6 +187,8 @@ fn types_that_do_not_go_together() {
                                     ^ G_EXTRACT needs an offset that keeps the part inside the whole
         %0:_(<2 x s32>) = G_SHUFFLE_VECTOR %v, %v, shufflemask(0, 4)
                                                    ^ G_SHUFFLE_VECTOR needs a mask that names only lanes of its two inputs
+        %0:_(<vscale x 2 x s32>) = G_SHUFFLE_VECTOR %0, %0, shufflemask(1, 0)
+                                                            ^ G_SHUFFLE_VECTOR needs a mask of 0 and undef for a scalable vector
         ",
     );
 }

@@ -46,3 +46,9 @@ fn combine_rules_fire_on_their_witnesses() {
         assert_eq!(Witnesses::new(&table, |_| ()).find(witness.rule()), Ok(witness));
     }
 }
+
+#[test]
+fn a_target_opcode_gets_the_immediate_that_it_declares() {
+    let witness = run(&["witness", "--target", "aarch64", "--rule", "G_VASHR_v4s"], "");
+    assert_eq!((witness.code, &*witness.errors), (0, ""));
+}
