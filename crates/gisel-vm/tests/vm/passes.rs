@@ -2,7 +2,7 @@
 
 use gisel_mir::Function;
 use gisel_vm::rewrite::{CombineError, Machine, Position, Rewrite, Rewriter, Scratch};
-use gisel_vm::{Block, Features, Inst, Ir, Opcode, Operand, Reg, Target, Type};
+use gisel_vm::{Bank, Block, Features, Inst, Ir, Opcode, Operand, Reg, Target, Type};
 
 const WORD: Type = Type::scalar(64);
 
@@ -123,5 +123,28 @@ fn an_ill_formed_plan_is_an_error_that_names_its_root() {
         assert!(error.starts_with(&format!("instruction {root} (G_")), "{error}");
         assert!(error.contains(cause), "{error}");
         assert_eq!(text, untouched);
+    }
+}
+
+#[test]
+fn a_replacement_in_another_bank_must_precede_the_old_definition() {
+    let text = "
+name: f
+body: |
+  bb.0:
+    %0:BANK(s64) = G_IMPLICIT_DEF
+    %1:_(s64) = G_CONSTANT i64 1
+    %2:BANK(s64) = G_CONSTANT i64 2
+    FAKE_USE %0, %1, %2
+";
+    let target = crate::TOY.target();
+    let text = text.replace("BANK", &target.bank_name(Bank(0)).unwrap().to_lowercase());
+    for (old, is_good) in [(2, true), (0, false)] {
+        let mut function = Function::parse(&text, target.clone()).unwrap();
+        let machine = Machine::new(target, &Features::new());
+        let plan = move |cx: &mut Rewrite<'_>| cx.replace(Reg(old), Reg(1));
+        let pass = Rewriter::from_fn(machine, &[Opcode::FAKE_USE], plan).unwrap();
+        assert_eq!(pass.run(&mut function, &mut Scratch::new()).is_ok(), is_good, "{function}");
+        function.verify().unwrap();
     }
 }

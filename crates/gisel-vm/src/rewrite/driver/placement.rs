@@ -10,6 +10,8 @@ use crate::rewrite::plan::Change;
 use core::{cmp::Ordering, iter::successors};
 use gisel_ir::{Block, Inst, Ir, Opcode, Operand, Position, Properties, Reg, Use};
 
+const NOT_DOMINATED: &str = "a definition does not dominate a use";
+
 /// The parts of a block, in their order.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Part {
@@ -32,7 +34,15 @@ impl Rewrite<'_> {
             self.review_blocks(inst)?;
             (0..self.num_operands(inst)).try_for_each(|index| self.review_use(inst, index))?;
         }
-        for &(old, _) in &self.plan.replaced {
+        for &(old, new) in &self.plan.replaced {
+            // The commit will put a copy between two banks right after the old definition.
+            if let Some((from, to)) = self.def(new).zip(self.def(old))
+                && !self.can_replace(old, new)
+            {
+                let are_phis = [from, to].iter().all(|&it| self.opcode(it).is_phi());
+                let are_beside = are_phis && self.block_of(from) == self.block_of(to);
+                require(are_beside || self.dominates(from, to), NOT_DOMINATED)?;
+            }
             let mut uses = self.function().uses(old);
             uses.try_for_each(|Use { inst, index }| self.review_use(inst, index))?;
         }
@@ -86,7 +96,7 @@ impl Rewrite<'_> {
             _ => dominates(below),
         };
         let is_there = self.plan.is_new(def) || self.function().is_placed(def);
-        require(is_there && is_defined, "a definition does not dominate a use")
+        require(is_there && is_defined, NOT_DOMINATED)
     }
 
     /// Whether `a` comes strictly before `b` in their block after the commit. Either may be planned.
