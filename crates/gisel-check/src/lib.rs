@@ -1,10 +1,10 @@
 //! All that examines rules: the [evaluator](eval) of generic MIR, [witnesses](witness),
 //! [explanations](explain), [`lint`](mod@lint), [`Coverage`], a [`Trace`], and a [`Checker`].
 //!
-//! The checker tests combine rules; it is no proof. It makes functions in which a rule fires: from the rule's pattern, and by mutating
-//! examples. It runs each before and after the rewrite, on every input where there are few and on
-//! boundary and random ones otherwise. The rewrite must *refine* the original: it may be less
-//! undefined, never more.
+//! The checker tests combine rules; it is no proof. It makes functions in which a rule fires: from
+//! the rule's pattern, and by mutating examples. It runs each before and after the rewrite, on every
+//! input where there are few and on boundary and random ones otherwise. The rewrite must *refine*
+//! the original: it may be less undefined, never more.
 //!
 //! ```
 //! use gisel_check::{Checker, Verdict};

@@ -1,8 +1,8 @@
 //! Table-driven instruction selection and combining, after LLVM's GlobalISel.
 //!
 //! This crate is the front door. It has the [`BundledTarget`]s, each stage under a short name,
-//! and with the default feature `cli` the command line. A compiler that only embeds the selector needs just `gisel-vm`, and
-//! `gisel-build` in its build script.
+//! and with the default feature `cli` the command line. A compiler that only embeds the selector
+//! needs just `gisel-vm`, and `gisel-build` in its build script.
 //!
 //! ```
 //! use gisel::mir::Function;
