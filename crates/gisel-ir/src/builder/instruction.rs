@@ -212,7 +212,7 @@ impl FunctionBuilder {
         operands: impl IntoIterator<Item = Operand>,
     ) -> Inst {
         let start = self.function.checkpoint();
-        operands.into_iter().for_each(|operand| self.function.stage_operand(operand));
+        operands.into_iter().for_each(|operand| self.function.append_operand(operand));
         self.function.append_staged(start, block, opcode, Flags::NONE)
     }
 
@@ -268,11 +268,11 @@ impl FunctionBuilder {
                 None => self.result_type(new, at, results)?,
             };
             let reg = self.function.add_reg(Register::new(ty).in_bank(self.bank));
-            self.function.stage_operand(Operand::def(reg));
+            self.function.append_operand(Operand::def(reg));
         }
         for &input in new.inputs {
             let operand = self.operand(input, start.next_inst());
-            self.function.stage_operand(operand);
+            self.function.append_operand(operand);
         }
         let inst = self.function.append_staged(start, self.current, new.opcode, new.flags);
         let accesses = Properties::MAY_LOAD | Properties::MAY_STORE;

@@ -61,8 +61,8 @@ impl Function {
         self.uses.truncate(count);
     }
 
-    /// Adds an operand for the instruction that is made next, which spares a copy of each. A result
-    /// that has no definition gets that instruction.
+    /// Adds an operand for [`create_staged`](Self::create_staged), which spares a copy of each. A
+    /// result that has no definition gets the instruction that is made next.
     #[inline(always)]
     pub fn stage_operand(&mut self, operand: Operand) {
         if let Some(reg) = operand.written_reg()
@@ -85,7 +85,19 @@ impl Function {
         self.push_inst(opcode, flags, checkpoint.operands as usize..self.operands.len())
     }
 
-    /// The same, at the end of `block`. This is the quickest way to fill a function.
+    /// As [`stage_operand`](Self::stage_operand), for [`append_staged`](Self::append_staged). It
+    /// counts as a use at once, as a second look at each operand would cost a reader a tenth more.
+    #[inline(always)]
+    pub fn append_operand(&mut self, operand: Operand) {
+        if let Some(reg) = operand.read_reg().filter(|_| self.uses.are_tracked) {
+            self.uses.reserve(self.operands.len() + 1);
+            self.uses.link(reg, self.operands.len(), Inst(self.insts.len() as u32), true);
+        }
+        self.stage_operand(operand);
+    }
+
+    /// Makes an instruction at the end of `block`, of the operands that were
+    /// [appended](Self::append_operand) after `checkpoint`. This is the quickest way to fill a function.
     #[inline(always)]
     pub fn append_staged(
         &mut self,
@@ -99,7 +111,9 @@ impl Function {
         self.link(inst, block, None);
         if self.uses.are_tracked {
             self.uses.reserve(self.operands.len());
-            self.uses.link_all(inst, &self.insts[inst.index()], &self.operands);
+            if opcode.is_debug() {
+                self.uses.discount(&self.operands[checkpoint.operands as usize..]);
+            }
         }
         inst
     }

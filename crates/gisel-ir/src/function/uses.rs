@@ -1,6 +1,6 @@
 //! The uses of each register, as a doubly linked list through the operands that read it.
 
-use super::{Function, InstData, NONE};
+use super::{Function, NONE};
 use crate::{Inst, Ir, Operand, Reg};
 use alloc::vec::Vec;
 use core::{hint::select_unpredictable, iter, mem};
@@ -92,15 +92,10 @@ impl Uses {
         self.links[slot] = Link { inst, prev: NONE, next };
     }
 
-    /// Links each use of `inst`, whose record is `data`. There must be room for its links.
-    #[inline(always)]
-    pub(super) fn link_all(&mut self, inst: Inst, data: &InstData, operands: &[Operand]) {
-        let counts = !data.opcode.is_debug();
-        for (at, operand) in operands[data.slots()].iter().enumerate() {
-            if let Some(reg) = operand.read_reg() {
-                self.link(reg, data.slots().start + at, inst, counts);
-            }
-        }
+    /// Takes the linked `operands` of a debug value out of the counts.
+    pub(super) fn discount(&mut self, operands: &[Operand]) {
+        let read = operands.iter().filter_map(|operand| operand.read_reg());
+        read.for_each(|reg| self.lists[reg.index()].count -= 1);
     }
 
     #[inline(always)]
@@ -125,7 +120,12 @@ impl Function {
         uses.reserve(operands.len());
         for (inst, data) in (0..).map(Inst).zip(insts.iter()).filter(|(_, data)| data.block != NONE)
         {
-            uses.link_all(inst, data, operands);
+            let counts = !data.opcode.is_debug();
+            for (slot, operand) in data.slots().zip(&operands[data.slots()]) {
+                if let Some(reg) = operand.read_reg() {
+                    uses.link(reg, slot, inst, counts);
+                }
+            }
         }
     }
 

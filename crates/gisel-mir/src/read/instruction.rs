@@ -1,7 +1,7 @@
 //! One instruction.
 
 use super::body::Parser;
-use super::memory::AccessParts;
+use super::memory::read_access;
 use super::phrases::{Phrase, Word, input_end, word_end};
 use crate::Dialect;
 use crate::error::{Fault, Parsed};
@@ -47,9 +47,7 @@ impl Parser<'_> {
             if unmarked && self.plain_inputs() {
                 break;
             }
-            if let Some(operand) = self.input(unmarked)? {
-                self.function.ir.stage_operand(operand);
-            }
+            self.input(unmarked)?;
             if self.cursor.eat_str(", ") {
                 self.skip_rare_gap();
             } else if self.cursor.peek() == b'\n' {
@@ -95,26 +93,27 @@ impl Parser<'_> {
 
     /// Any other operand after the opcode, or else a mark.
     #[inline(always)]
-    fn input(&mut self, unmarked: bool) -> Parsed<Option<Operand>> {
-        if unmarked && self.cursor.peek() == b'%' {
-            if self.cursor.eat_str("%bb.") {
-                return Ok(Some(Operand::Block(self.block_reference()?)));
-            }
+    fn input(&mut self, unmarked: bool) -> Parsed<()> {
+        if unmarked && self.cursor.eat_str("%bb.") {
+            let block = self.block_reference()?;
+            self.function.ir.append_operand(Operand::Block(block));
         } else if unmarked
             && let Some(phrase) = Phrase::at(&self.cursor, input_end)
             && let Some(&operand) = self.function.phrases.inputs.get(phrase)
         {
             self.cursor.at += phrase.len;
-            return Ok(Some(operand));
+            self.function.ir.append_operand(operand);
+        } else {
+            return self.unfamiliar_input();
         }
-        self.unfamiliar_input()
+        Ok(())
     }
 
     #[inline(never)]
-    fn unfamiliar_input(&mut self) -> Parsed<Option<Operand>> {
+    fn unfamiliar_input(&mut self) -> Parsed<()> {
         let start = self.cursor;
         if self.mark()? {
-            return Ok(None);
+            return Ok(());
         }
         let operand = self.operand()?;
         if let Some(phrase) = Phrase::at(&start, input_end)
@@ -122,7 +121,8 @@ impl Parser<'_> {
         {
             self.function.phrases.inputs.add(phrase, operand);
         }
-        Ok(Some(operand))
+        self.function.ir.append_operand(operand);
+        Ok(())
     }
 
     /// Whether `operand`, just read, is all of the phrase up to `end`, and would be in any function.
@@ -156,7 +156,7 @@ impl Parser<'_> {
             _ => return Ok(()),
         }
         let result = self.first_result()?;
-        self.function.ir.stage_operand(result);
+        self.function.ir.append_operand(result);
         if self.cursor.eat_str("= ") {
             self.skip_rare_gap();
             return Ok(());
@@ -200,7 +200,7 @@ impl Parser<'_> {
             self.function.signs.has_old_subreg = true;
         } else {
             self.function.signs.is_newer = true;
-            self.function.ir.stage_operand(Operand::Imm(0));
+            self.function.ir.append_operand(Operand::Imm(0));
         }
     }
 
@@ -220,7 +220,7 @@ impl Parser<'_> {
     fn more_results(&mut self) -> Parsed<()> {
         while self.cursor.eat_token(b',') {
             let result = self.register(RegFlags::DEF)?;
-            self.function.ir.stage_operand(result);
+            self.function.ir.append_operand(result);
         }
         self.cursor.expect(b'=')?;
         self.skip_gap();
@@ -299,7 +299,7 @@ impl Parser<'_> {
             text.end = self.cursor.balanced()?.end;
         }
         let operand = self.opaque(text);
-        self.function.ir.stage_operand(operand);
+        self.function.ir.append_operand(operand);
         Ok(())
     }
 
@@ -344,7 +344,7 @@ impl Parser<'_> {
         loop {
             self.skip_gap();
             let start = self.cursor.at;
-            let facts = AccessParts::read(&mut self.cursor, self.function)?.facts;
+            let facts = read_access(&mut self.cursor, self.function)?;
             let text = self.cursor.since(start);
             let source = AccessSource::Read(self.function.access_texts.len() as u32);
             self.function.access_texts.push(text);

@@ -1,10 +1,11 @@
 //! A memory access, such as `(volatile load (s32) from %ir.p + 4, align 2)`.
 
 use super::operand::read_offset;
+use super::phrases::Phrase;
 use super::types::{bounded, read_type};
 use crate::Function;
 use crate::error::{Fault, Parsed};
-use crate::text::{Cursor, Span};
+use crate::text::{Cursor, Span, short_number};
 use gisel_ir::{AtomicOrdering, MemAccess, Type};
 
 /// What is known of an access, and the pieces of text from which to write one like it.
@@ -85,6 +86,37 @@ impl AccessParts {
         self.facts.align_log2 = common_align(self.base_align_log2, self.offset);
         self
     }
+}
+
+/// Reads an access for its facts alone.
+#[inline]
+pub(super) fn read_access(cursor: &mut Cursor<'_>, function: &mut Function) -> Parsed<MemAccess> {
+    let form = plain_form(*cursor);
+    if let Some((phrase, end)) = form
+        && let Some(&facts) = function.phrases.accesses.get(phrase)
+    {
+        cursor.at = end;
+        return Ok(facts);
+    }
+    let facts = AccessParts::read(cursor, function)?.facts;
+    let form = form.filter(|&(_, end)| end == cursor.at);
+    Ok(form.map_or(facts, |(phrase, _)| function.phrases.accesses.add(phrase, facts)))
+}
+
+/// Most accesses are like `(load (s32) from %ir.5, align 8, !tbaa !7)`, and differ only in the two
+/// numbers. This gives the text before each as one phrase, and the end of the access.
+#[inline(always)]
+fn plain_form(mut cursor: Cursor<'_>) -> Option<(Phrase<5>, usize)> {
+    let head = Phrase::<3>::at(&cursor, |chunk| chunk.equal(b'%'))?;
+    cursor.at += head.len;
+    cursor.eat_str("%ir.").then_some(())?;
+    cursor.at += short_number(cursor.rest())?.1;
+    let tail = Phrase::<2>::at(&cursor, |chunk| chunk.equal(b'!') | chunk.equal(b')'))?;
+    cursor.at += tail.len;
+    if cursor.eat_str("!tbaa !") {
+        cursor.at += short_number(cursor.rest())?.1;
+    }
+    cursor.eat(b')').then(|| (head.followed_by(tail), cursor.at))
 }
 
 fn read_manner(cursor: &mut Cursor<'_>) -> Parsed<MemAccess> {

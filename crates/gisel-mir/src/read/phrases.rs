@@ -5,7 +5,7 @@
 
 use crate::text::{Chunk, Cursor, Marks, before};
 use gisel_ir::Register;
-use gisel_ir::{Flags, Opcode, Operand};
+use gisel_ir::{Flags, MemAccess, Opcode, Operand};
 
 /// The bytes of up to `W` chunks, with the one that ends them.
 #[derive(Clone, Copy)]
@@ -36,6 +36,15 @@ impl<const W: usize> Phrase<W> {
             }
         }
         None
+    }
+}
+
+impl Phrase<3> {
+    /// One phrase for the two, whatever lay between them.
+    #[inline(always)]
+    pub(super) fn followed_by(self, next: Phrase<2>) -> Phrase<5> {
+        let ([a, b, c], [d, e]) = (self.key, next.key);
+        Phrase { key: [a, b, c, d, e], len: self.len + next.len }
     }
 }
 
@@ -123,11 +132,12 @@ pub(crate) struct Phrases {
     pub(super) classes: Meanings<Register, 2>,
     pub(super) results: Meanings<Operand, 2>,
     pub(super) inputs: Meanings<Operand, 3>,
+    pub(super) accesses: Meanings<MemAccess, 5>,
 }
 
 impl Phrases {
     /// The width of a pointer is the module's.
     pub(crate) fn forget_types(&mut self) {
-        self.suffixes = Meanings::default();
+        (self.suffixes, self.accesses) = Default::default();
     }
 }

@@ -225,7 +225,7 @@ impl<'a> Parser<'a> {
         let is_listed = reg.index() < self.dense_limit
             && reg_states.get(reg.index()) == Some(&RegState::Declared);
         (is_listed && ir.restate(reg, &suffix.stated, suffix.states_class_or_bank)).then_some(())?;
-        ir.stage_operand(Operand::Reg(reg, mode));
+        ir.append_operand(Operand::Reg(reg, mode));
         self.typed |= u32::from(!suffix.stated.ty.is_none()) << index.min(31);
         self.cursor.at += length;
         Some(after)

@@ -17,7 +17,7 @@ impl ConstantCache {
     /// Starts on a function. Debug values must not change which constants collide.
     pub(super) fn reset(&mut self, function: &Function) {
         self.entries.clear();
-        self.entries.resize((function.num_regs() / 2 + 256).next_power_of_two(), None);
+        self.entries.resize((function.num_regs() / 8 + 256).next_power_of_two(), None);
         self.is_entered.clear();
         self.is_entered.resize(function.num_blocks(), false);
     }

@@ -65,7 +65,7 @@ impl Mirror {
                 let start = function.checkpoint();
                 for index in 0..host.num_operands(original) {
                     let operand = import_operand(host, function, original, index)?;
-                    operand.into_iter().for_each(|operand| function.stage_operand(operand));
+                    operand.into_iter().for_each(|operand| function.append_operand(operand));
                 }
                 let inst = function.append_staged(
                     start,
