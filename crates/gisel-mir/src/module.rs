@@ -131,10 +131,9 @@ impl Module {
             let start = cursor.at;
             cursor.at = module.index_line(cursor, &mut metadata);
             cursor.at = cursor.line_end();
-            // Most of the text is the bodies of functions, which reach at least to the next brace.
             let line = cursor.since(start).of(&text);
             if line.starts_with("define ") && line.ends_with('{') {
-                cursor.skip_indented(b'}');
+                skip_body(&mut cursor);
             }
             cursor.next_line();
         }
@@ -225,6 +224,31 @@ impl Module {
         self.global_ids.insert(identity(name.of(text)).into(), GlobalId(self.globals.len() as u32));
         let (facts, attributes) = (OnceLock::new(), OnceLock::new());
         self.globals.push(Declaration { name, head, tail, facts, attributes });
+    }
+}
+
+/// Most of the text is the bodies of functions. This passes lines that are sure to be in one, and
+/// stops in the last of them.
+fn skip_body(cursor: &mut Cursor<'_>) {
+    loop {
+        cursor.skip_indented(b'}');
+        // The brace that stopped it may close an instruction's struct, and not the function.
+        let mut near = cursor.rest().iter().take(Cursor::STRIDE);
+        let Some(by) = near.position(|&byte| byte == b'}') else { return };
+        let brace = Cursor { at: cursor.at + by, ..*cursor };
+        let bytes = cursor.text.as_bytes();
+        let start = memchr::memrchr(b'\n', &bytes[..brace.at]).unwrap_or(0);
+        let line = bytes[start..brace.line_end()].trim_ascii_start();
+        let count = |byte| memchr::memchr_iter(byte, line).count();
+        let is_outdented = |pair: &[u8]| pair[0] == b'\n' && pair[1] != b' ';
+        if !line.starts_with(b"%")
+            || count(b'{') != count(b'}')
+            || count(b'"') + count(b';') + count(b'/') != 0
+            || bytes[cursor.at..=brace.at].windows(2).any(is_outdented)
+        {
+            return;
+        }
+        cursor.at = brace.line_end();
     }
 }
 

@@ -205,11 +205,14 @@ impl<'a> Cursor<'a> {
         self.at = (end + 1).min(self.text.len());
     }
 
+    /// How many bytes [`skip_indented`](Self::skip_indented) looks at in one step.
+    pub(crate) const STRIDE: usize = 64;
+
     /// Passes many bytes at a time while each new line is indented, and no byte is `stop`. It ends
     /// somewhere in a line that is good.
     #[inline(never)]
     pub(crate) fn skip_indented(&mut self, stop: u8) {
-        const STRIDE: usize = 64;
+        const STRIDE: usize = Cursor::STRIDE;
         // Without branches, so that it is vectorised.
         let is_bad = |(&byte, &next): (&u8, &u8)| {
             u8::from((byte == b'\n') & (next != b' ') | (byte == stop))

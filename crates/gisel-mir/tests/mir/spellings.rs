@@ -175,3 +175,20 @@ fn a_second_result_has_the_type_that_llc_leaves_out() {
     let written = rewrite(with_block(lines).as_bytes()).unwrap();
     assert!(written.contains("%1:_(s8), %2:_(s8) = G_SDIVREM %0, %0\n"), "{written}");
 }
+
+#[test]
+fn a_global_is_found_after_a_body_however_that_ends() {
+    for end in
+        ["ret void\n  }", "ret void }", "ret { i8 } %s }", "ret void } ; {", "call void @\"{\"() }"]
+    {
+        for filler in 0..70 {
+            let body =
+                format!("    %s = insertvalue {{ i8 }} poison, i8 1, 0 {}\n", " ".repeat(filler));
+            let after = "  @after = global i8 0\n".to_owned() + &"  declare void @g()\n".repeat(9);
+            let text =
+                format!("--- |\n  define void @f() {{\n{}    {end}\n{after}...\n", body.repeat(3));
+            let reader = gisel_mir::Reader::new(text.as_bytes()).unwrap();
+            assert!(reader.module().global_named("after").is_some(), "{text}");
+        }
+    }
+}
