@@ -67,7 +67,7 @@ fn code_of(line: &str) -> String {
     if code.starts_with('#') || code.starts_with("bb.") { String::new() } else { code.into() }
 }
 
-fn line_shows_newer(code: &str) -> bool {
+pub(crate) fn line_shows_newer(code: &str) -> bool {
     let has_kind = |(at, _)| {
         let mut cursor = Cursor { text: code, at: at + 1 };
         cursor.word();

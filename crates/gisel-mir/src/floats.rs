@@ -1,6 +1,6 @@
 //! Floating-point constants, as each dialect spells them.
 
-use crate::Dialect;
+use crate::dialect::{Dialect, line_shows_newer};
 use gisel_ir::FloatFormat;
 use rustc_apfloat::ieee::{self, Double};
 use rustc_apfloat::{Float, FloatConvert, Round, Status, ppc};
@@ -162,7 +162,13 @@ fn push_rounded(out: &mut String, bits: u128, format: FloatFormat) {
         // The first of a pair of doubles has all the digits that are shown.
         _ => six_digits::<Double>((bits as u64).into()),
     };
-    let _ = match short.filter(|short| parse_float(short, format) == Some(bits)) {
+    // Only this dialect rounds a decimal, so one that needs it must be on a line that shows the dialect.
+    let line = out.rsplit('\n').next().unwrap_or_default();
+    let reads_back = |short: &String| {
+        parse_float(short, format) == Some(bits)
+            && (parse_exact(short, format) == Some(bits) || line_shows_newer(line))
+    };
+    let _ = match short.filter(reads_back) {
         Some(short) => out.write_str(&short),
         None => write!(out, "f0x{bits:00$X}", format.bits() as usize / 4),
     };
