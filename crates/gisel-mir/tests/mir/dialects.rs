@@ -106,7 +106,8 @@ fn two_kinds_are_refused_where_one_type_is_needed() {
 fn respelt(constant: &str, ty: &str) -> Result<String, String> {
     let function =
         read(&format!("%0:_(i1) = G_IMPLICIT_DEF\n%1:_({ty}) = G_FCONSTANT {constant}"))?;
-    Ok(function.operand_text(function.operand(function.insts().nth(1).unwrap(), 1).unwrap()))
+    let text = function.to_string();
+    Ok(text.split_once("G_FCONSTANT ").unwrap().1.lines().next().unwrap().into())
 }
 
 #[test]
@@ -127,6 +128,7 @@ fn float_literals() {
         ("f80", "x86_fp80 -inf", "x86_fp80 f0xFFFF8000000000000000"),
         ("f80", "x86_fp80 0xK4000C000000000000000", "x86_fp80 f0x4000C000000000000000"),
         ("s32", "float f0x3DCCCCCD", "float f0x3DCCCCCD"),
+        ("f32", "float f0x3DCCCCCD", "float 1.000000e-01"),
         ("f128", "fp128 f0x40008000000000000000000000000000", "fp128 3.000000e+00"),
         (
             "f128",
