@@ -53,11 +53,11 @@ impl Function {
             return false;
         }
         if data.kind != stated.kind && !stated.ty.is_none() {
-            if !data.ty.is_none() {
-                return false;
+            let is_first_type = data.ty.is_none();
+            if is_first_type {
+                self.set_ty(reg, stated.exact_ty());
             }
-            data.kind = stated.kind;
-            self.kinds |= bit(stated.kind);
+            return is_first_type;
         }
         data.ty = ty;
         true

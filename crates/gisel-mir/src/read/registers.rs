@@ -176,14 +176,11 @@ impl<'a> Parser<'a> {
     fn declare_run(&mut self, numbers: Range<u32>, class: Span) -> Parsed<()> {
         let phrase = Phrase::at(&Cursor { text: self.text, at: class.range().start }, item_end);
         let phrase = phrase.filter(|phrase| phrase.len == class.range().len());
-        let (limit, Function { ir, reg_states, phrases, .. }) =
-            (self.dense_limit, &mut *self.function);
-        if numbers.start as usize == reg_states.len()
-            && numbers.end as usize <= limit
-            && let Some(&data) = phrase.and_then(|phrase| phrases.classes.get(phrase))
+        if numbers.start as usize == self.function.reg_states.len()
+            && numbers.end as usize <= self.dense_limit
+            && let Some(&data) = phrase.and_then(|phrase| self.function.phrases.classes.get(phrase))
         {
-            reg_states.resize(numbers.end as usize, RegState::Declared);
-            ir.add_regs(data, numbers.len());
+            self.fill_to(numbers.end as usize, data, RegState::Declared);
             return Ok(());
         }
         for number in numbers {
@@ -218,7 +215,7 @@ impl<'a> Parser<'a> {
         let after = *window[length..].first_chunk().filter(|&&after| ends(after))?;
         let Function { ir, reg_states, phrases, .. } = &mut *self.function;
         let Some(suffix) = phrases.suffixes.get(phrase) else {
-            self.learn_suffix(self.cursor.at + 1 + digits);
+            self.learn_suffix(self.cursor.at + 1 + digits, phrase);
             return None;
         };
         let (reg, index) = (Reg(number as u32), ir.operands_since(self.start).len());
@@ -231,11 +228,10 @@ impl<'a> Parser<'a> {
         Some(after)
     }
 
-    /// Remembers what the phrase that starts `at` says of a register, if it is a plain suffix.
+    /// Remembers what `phrase`, which starts `at`, says of a register, if it is a plain suffix.
     #[cold]
     #[inline(never)]
-    fn learn_suffix(&mut self, at: usize) -> Option<Suffix> {
-        let phrase = Phrase::at(&Cursor { at, ..self.cursor }, item_end)?;
+    fn learn_suffix(&mut self, at: usize, phrase: Phrase<2>) -> Option<()> {
         let mut cursor = Cursor::within(self.text, Span::new(at, at + phrase.len));
         let function = &mut *self.function;
         let (mut given, mut ty) = (None, Type::NONE);
@@ -250,7 +246,7 @@ impl<'a> Parser<'a> {
         let stated =
             given.unwrap_or(ClassOrBank::None).given_to(Register::new(ty), function.target());
         let suffix = Suffix { stated, states_class_or_bank: given.is_some() };
-        cursor.is_done().then(|| function.phrases.suffixes.add(phrase, suffix))
+        cursor.is_done().then(|| _ = function.phrases.suffixes.add(phrase, suffix))
     }
 
     /// Reads what follows a `%`.
@@ -307,20 +303,24 @@ impl<'a> Parser<'a> {
             let count = dense.max().map_or(0, |last| last as usize + 1);
             self.skip_numbers(count);
         }
-        self.add_register(Register::new(Type::NONE), RegState::Mentioned)
-    }
-
-    #[inline(always)]
-    fn add_register(&mut self, data: Register, state: RegState) -> Reg {
-        self.function.reg_states.push(state);
-        self.function.ir.add_reg(data)
+        let index = self.function.reg_states.len();
+        self.fill_to(index + 1, Register::new(Type::NONE), RegState::Mentioned);
+        Reg(index as u32)
     }
 
     /// Makes sure of `count` registers.
     #[inline]
     fn skip_numbers(&mut self, count: usize) {
-        while self.function.reg_states.len() < count {
-            self.add_register(Register::new(Type::NONE), RegState::Absent);
+        self.fill_to(count, Register::new(Type::NONE), RegState::Absent);
+    }
+
+    /// Adds registers like `data` until there are `count`.
+    #[inline(always)]
+    fn fill_to(&mut self, count: usize, data: Register, state: RegState) {
+        let Function { ir, reg_states, .. } = &mut *self.function;
+        if count > reg_states.len() {
+            ir.add_regs(data, count - reg_states.len());
+            reg_states.resize(count, state);
         }
     }
 
