@@ -130,7 +130,8 @@ impl Function {
     }
 
     /// Stops keeping the lists of uses, which makes changes cheaper. Questions about uses are still
-    /// answered, each by a search of the whole function. Selection does this, and so does a reader.
+    /// answered, each by a search of the whole function. Selection does this. Clearing the function
+    /// does not undo it.
     pub fn stop_tracking_uses(&mut self) {
         self.uses.are_tracked = false;
         self.uses.clear();
