@@ -136,8 +136,7 @@ impl<'a> Machine<'a, '_> {
     /// The bytes of a value, in memory's order. A last one that it does not fill has zeros.
     pub(super) fn bytes_of(&mut self, value: &Value) -> Vec<Byte> {
         let mut bits = pieces(value, self.settings.big_endian);
-        let undef = value.lanes().iter().all(|lane| *lane == Lane::UNDEF);
-        bits.push((if undef { Lane::UNDEF } else { Lane::Bits(Number::ZERO) }, 7));
+        bits.push((Lane::Bits(Number::ZERO), 7));
         let count = self.width(value.ty).div_ceil(8) as usize;
         let lanes = self.regroup(&bits, std::iter::repeat_n(8, count));
 
