@@ -5,13 +5,19 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::{env, fs, thread};
 
-/// Each table is `NAME/NAME.td`. One of combine rules names its `GICombiner`.
-const TABLES: [(&str, Option<&str>); 3] =
-    [("riscv64", None), ("aarch64", None), ("combine", Some("Combiner"))];
+/// Each table's folder and file. One of combine rules names its `GICombiner`.
+const TABLES: [(&str, &str, Option<&str>); 5] = [
+    ("riscv64", "riscv64", None),
+    ("riscv64", "meanings", None),
+    ("aarch64", "aarch64", None),
+    ("aarch64", "meanings", None),
+    ("combine", "combine", Some("Combiner")),
+];
 
 fn main() -> ExitCode {
     let faults: Vec<String> = thread::scope(|scope| {
-        let jobs = TABLES.map(|(name, combiner)| scope.spawn(move || build(name, combiner)));
+        let jobs =
+            TABLES.map(|(name, file, combiner)| scope.spawn(move || build(name, file, combiner)));
         jobs.into_iter()
             .filter_map(|job| job.join().expect("the compiler panicked").err())
             .collect()
@@ -22,11 +28,12 @@ fn main() -> ExitCode {
     if faults.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
 
-fn build(name: &str, combiner: Option<&str>) -> Result<(), String> {
+fn build(name: &str, file: &str, combiner: Option<&str>) -> Result<(), String> {
     let folder = |variable| env::var_os(variable).map(PathBuf::from).ok_or("run this by cargo");
     let (root, out) = (folder("CARGO_MANIFEST_DIR")?, folder("OUT_DIR")?);
-    let out = out.join(format!("{name}.gmt"));
-    let source = root.join(name).join(format!("{name}.td"));
+    let out =
+        out.join(if file == name { format!("{name}.gmt") } else { format!("{name}-{file}.gmt") });
+    let source = root.join(name).join(format!("{file}.td"));
     println!("cargo::rerun-if-changed={name}");
 
     let mut options =

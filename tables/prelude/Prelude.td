@@ -21,5 +21,6 @@ include "prelude/nodes.td"
 include "prelude/fragments.td"
 include "prelude/combine.td"
 include "prelude/rules.td"
+include "prelude/meanings.td"
 
 #endif

@@ -11,6 +11,9 @@ class Instruction {
   list<Register> Defs = [];
   list<Register> Uses = [];
 
+  // What it does, as a `GIMeaning` would say.
+  list<dag> GIMeans = [];
+
   // A pattern of its own, with that pattern's conditions and priority.
   list<dag> Pattern = ?;
   list<Predicate> Predicates = [];

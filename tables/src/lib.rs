@@ -10,6 +10,14 @@ pub static RISCV64: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/riscv64.gm
 /// Selection rules for AArch64.
 pub static AARCH64: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/aarch64.gmt"));
 
+/// What RISC-V's instructions do. It has no rules, and selection does not need it.
+pub static RISCV_MEANINGS: &[u8] =
+    include_bytes!(concat!(env!("OUT_DIR"), "/riscv64-meanings.gmt"));
+
+/// The same for AArch64.
+pub static AARCH64_MEANINGS: &[u8] =
+    include_bytes!(concat!(env!("OUT_DIR"), "/aarch64-meanings.gmt"));
+
 /// Combine rules, for any target.
 pub static COMBINE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/combine.gmt"));
 

@@ -146,6 +146,8 @@ macro_rules! opcodes {
     };
 }
 
+pub(crate) use opcodes;
+
 opcodes! {
     /// A test. It fails if an operand that it reads is missing or of the wrong kind.
     ///

@@ -60,5 +60,6 @@ optional! {
     }
     Sources {
         1 => uncompiled,
+        2 => meanings,
     }
 }

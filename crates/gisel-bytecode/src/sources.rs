@@ -1,7 +1,7 @@
 //! Where a table's rules came from. Nothing here is needed to run it.
 
 use crate::codec::{Field, Reader, Writer};
-use crate::{HookDecl, RuleId};
+use crate::{HookDecl, Meanings, RuleId};
 use alloc::{string::String, sync::Arc, vec::Vec};
 use core::fmt;
 use gisel_ir::Opcode;
@@ -18,6 +18,8 @@ pub struct Sources {
     pub uncompiled: Vec<UncompiledCode>,
     /// The hooks that the source declares and no rule calls.
     pub unused_hooks: Vec<(String, Location)>,
+    /// What the target's instructions do, as far as the source states it.
+    pub meanings: Meanings,
 }
 
 impl Sources {

@@ -1,4 +1,4 @@
-//! Runs generic MIR, to say what a function means.
+//! Runs MIR, to say what a function means.
 //!
 //! Integers are computed exactly, as mathematics has them, and then cut to their width. Floats are
 //! computed in binary128 and rounded once. Nothing here is shared with the combines that it judges.
@@ -17,6 +17,8 @@ mod outcome;
 mod parts;
 mod real;
 mod routes;
+mod tables;
+mod target;
 mod value;
 
 pub use float::is_float_opcode;
@@ -26,6 +28,7 @@ pub use outcome::{End, Event, Label, Latitude, Outcome};
 pub use real::{decode_float, encode_float, is_float_width};
 pub use value::{Lane, Value};
 
+use gisel_bytecode::Meanings;
 use gisel_combine::Booleans;
 use gisel_ir::Type;
 use gisel_mir::Function;
@@ -124,5 +127,16 @@ pub fn evaluate<'a>(
     settings: &Settings,
     world: &mut dyn World,
 ) -> Outcome<'a> {
-    machine::Machine::new(entry, others, settings, world).run()
+    evaluate_with(entry, others, settings, &Meanings::default(), world)
+}
+
+/// As [`evaluate`], for functions that may have a target's instructions, such as selected ones.
+pub fn evaluate_with<'a>(
+    entry: &'a Function,
+    others: &'a [Function],
+    settings: &Settings,
+    meanings: &Meanings,
+    world: &mut dyn World,
+) -> Outcome<'a> {
+    machine::Machine::new(entry, others, settings, meanings, world).run()
 }

@@ -14,7 +14,8 @@ use std::cmp::Reverse;
 ///
 /// An error means that a rule breaks a limit of the format, or that an importer is at fault.
 pub fn emit(set: RuleSet, optimize: bool) -> Result<Table, LoadError> {
-    let RuleSet { kind, mut target, mut pools, mut rules, skipped, mut declared_hooks } = set;
+    let RuleSet { kind, mut target, mut pools, mut rules, skipped, mut declared_hooks, meanings } =
+        set;
     rules.sort_by_key(|rule| Reverse(rule.source.priority));
     for (rank, rule) in (0..).zip(&mut rules) {
         rule.source.rank = rank;
@@ -27,6 +28,7 @@ pub fn emit(set: RuleSet, optimize: bool) -> Result<Table, LoadError> {
 
     let (root, rule_sources) = tree::build(rules, optimize);
     let mut sources = Sources::default();
+    sources.meanings = meanings;
     let used: FxHashSet<&str> = hooks.iter().map(|hook| hook.name.as_str()).collect();
     declared_hooks.retain(|(name, _)| !used.contains(name.as_str()));
     sources.uncompiled = uncompiled.into_values().filter(|it| used.contains(&*it.hook)).collect();

@@ -30,6 +30,7 @@ pub mod cxx;
 mod dag;
 mod emit;
 mod error;
+mod meanings;
 mod mir_pattern;
 mod model;
 mod options;
@@ -100,7 +101,10 @@ fn import(model: &mut Model<'_>, options: &Options) -> Result<RuleSet, gisel_tab
         set.kind = TableKind::Combine;
         mir_pattern::import_combiner(model, combiner, &mut set)?;
     } else {
-        model.require_target()?;
+        if !meanings::are_stated(model.records) {
+            model.require_target()?;
+        }
+        set.meanings = meanings::import(model)?;
         dag::import(model, &mut set)?;
         mir_pattern::import_select_rules(model, &mut set)?;
         set.declared_hooks = declared_hooks(model.records);

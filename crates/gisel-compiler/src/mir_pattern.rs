@@ -14,6 +14,8 @@ mod parse;
 mod render;
 mod syntax;
 
+pub(crate) use opcodes::predicate;
+
 use crate::dag::Leaves;
 use crate::model::{Mode, Model};
 use crate::places;

@@ -153,4 +153,6 @@ pub struct RuleSet {
     pub skipped: Vec<SkippedPattern>,
     /// The hooks that the source declares, whether or not a rule calls them.
     pub declared_hooks: Vec<(String, Location)>,
+    /// What the target's instructions do.
+    pub meanings: gisel_bytecode::Meanings,
 }

@@ -1,6 +1,6 @@
 //! The targets that come with gisel.
 
-use gisel_vm::{LoadError, Table};
+use gisel_vm::{LoadError, Table, bytecode::Meanings};
 use std::{fmt, sync::OnceLock};
 
 /// A target whose selection table is built in.
@@ -33,6 +33,18 @@ impl BundledTarget {
         };
         LOADED[self as usize].get_or_init(|| Table::from_bytes(bytes)).clone()
     }
+}
+
+/// What the instructions of `table` do: the meanings that it states, and then the bundled ones for
+/// a target of its name. So ours serve LLVM's own descriptions of RISC-V and AArch64 too.
+pub fn meanings(table: &Table) -> Result<Meanings, LoadError> {
+    let stated = |table: &Table| Ok(table.sources()?.unwrap_or_default().meanings);
+    let bundled = match table.target().name() {
+        "RISCV" => gisel_tables::RISCV_MEANINGS,
+        "AArch64" => gisel_tables::AARCH64_MEANINGS,
+        _ => return stated(table),
+    };
+    Ok(stated(table)?.or(stated(&Table::from_bytes(bundled)?)?))
 }
 
 /// The bundled combine rules, which serve every target.

@@ -6,6 +6,7 @@ mod engine;
 mod escape;
 mod input;
 mod ledger;
+mod meanings;
 mod message;
 mod ordered;
 mod output;

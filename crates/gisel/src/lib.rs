@@ -33,7 +33,7 @@ mod bundled;
 #[cfg(feature = "cli")]
 mod cli;
 
-pub use bundled::{BundledTarget, combine_table};
+pub use bundled::{BundledTarget, combine_table, meanings};
 #[cfg(feature = "cli")]
 pub use cli::{CommandLine, Streams};
 pub use gisel_check::{Coverage, Trace, explain, function_features, lint, witness};

@@ -6,7 +6,7 @@ use anyhow::{Result, bail, ensure};
 use rayon::prelude::*;
 
 use crate::corpus::{Kind, Program};
-use crate::llvm::{Build, Level, Target};
+use crate::llvm::{Build, Level, Stage, Target};
 use crate::process::{self, Call};
 use crate::tally::Tally;
 use crate::{packages, workspace};
@@ -25,6 +25,9 @@ pub(crate) struct Options {
     /// A program that needs more instructions is skipped
     #[arg(long, default_value_t = 20_000_000)]
     max_steps: u64,
+    /// Run what `gisel select` makes, by the meanings of the target's instructions
+    #[arg(long)]
+    selected: bool,
     /// The binary to test [default: build it]
     #[arg(long, value_name = "PATH")]
     gisel: Option<PathBuf>,
@@ -44,7 +47,7 @@ pub(crate) fn run(options: &Options) -> Result<Tally> {
         let build = Build::new(target, level);
         let seeds = Vec::from_iter(options.first_seed..options.first_seed + options.count);
         let results: Vec<_> = pool.install(|| {
-            seeds.par_iter().map(|&seed| agrees(&gisel, &build, seed, options.max_steps)).collect()
+            seeds.par_iter().map(|&seed| agrees(&gisel, &build, seed, options)).collect()
         });
         let mut own = Tally::default();
         for (seed, result) in seeds.iter().zip(results) {
@@ -67,19 +70,27 @@ pub(crate) fn run(options: &Options) -> Result<Tally> {
 }
 
 /// False for a program that is too long, or that LLVM did not translate.
-fn agrees(gisel: &Path, build: &Build, seed: u64, max_steps: u64) -> Result<bool> {
+fn agrees(gisel: &Path, build: &Build, seed: u64, options: &Options) -> Result<bool> {
     let program = Program::new(Kind::Csmith, seed)?;
-    let mir = program.translated(build);
-    let arguments = ["--arg", "1", "--arg", "0", "--max-steps", &max_steps.to_string()];
-    let output = match process::verdict(
-        Call::new(gisel).arg("run").arg(mir.make()?).args(arguments).read(),
-    )? {
-        Ok(output) => output,
-        Err(stop) if ["steps", "has no generic MIR"].iter().any(|it| stop.stderr.contains(it)) => {
-            return Ok(false);
-        }
-        Err(failure) => bail!(failure),
-    };
+    let stage = if options.selected { Stage::Select } else { Stage::PreLegalize };
+    let generic = program.translated(build, stage);
+    let mut mir = generic.make()?;
+    let selected = tempfile::NamedTempFile::new()?;
+    if options.selected {
+        Call::new(gisel).arg("select").arg(mir).stdout_to(selected.path()).run()?;
+        mir = selected.path();
+    }
+    let arguments = ["--arg", "1", "--arg", "0", "--max-steps", &options.max_steps.to_string()];
+    let output =
+        match process::verdict(Call::new(gisel).arg("run").arg(mir).args(arguments).read())? {
+            Ok(output) => output,
+            Err(stop)
+                if ["steps", "has no generic MIR"].iter().any(|it| stop.stderr.contains(it)) =>
+            {
+                return Ok(false);
+            }
+            Err(failure) => bail!(failure),
+        };
     let expected = program.ordinary_output(build)?;
     // After what the program prints comes the register that `main` returns.
     let status = output.strip_prefix(&expected).filter(|_| !expected.is_empty());

@@ -26,4 +26,5 @@ pub const FILES: &[(&str, &str)] = files! {
     "fragments.td"
     "combine.td"
     "rules.td"
+    "meanings.td"
 };

@@ -100,7 +100,7 @@ impl<'a> Machine<'a, '_> {
     }
 
     /// Notes an access that is about to be made.
-    fn announce(
+    pub(super) fn announce(
         &mut self,
         inst: Inst,
         kind: &'a str,
@@ -124,6 +124,9 @@ impl<'a> Machine<'a, '_> {
 
     /// The value of type `ty` in memory.
     pub(super) fn fetch(&mut self, address: u64, ty: Type, invariant: bool) -> Step<Value> {
+        if let Some(entry) = self.jump_table_entry(address, ty) {
+            return Ok(entry);
+        }
         let big_endian = self.settings.big_endian;
         let bytes = self.read_bytes(address, self.width(ty).div_ceil(8), invariant)?;
         let mut bits: Pieces = bytes.iter().map(|byte| (byte.lane(), 8)).collect();

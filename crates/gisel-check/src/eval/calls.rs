@@ -23,25 +23,35 @@ pub(super) struct Surroundings<'a> {
     callers: Vec<Frame<'a>>,
     /// The physical registers that have been written, in that order.
     pub(super) registers: Vec<(&'a str, Value)>,
+    /// Those that a meaning writes without naming them in an operand, such as flags.
+    implicit: Vec<(String, Value)>,
     /// Whether a call has been made, after which no register holds an input.
     has_called: bool,
     pub(super) globals: FxHashMap<Box<str>, u64>,
     /// The name of the function at each address that has been taken.
     pub(super) function_names: FxHashMap<u64, Box<str>>,
+    /// The address of each function's jump tables and pool entries.
+    pub(super) data: FxHashMap<(&'a str, SymbolKind, u32), u64>,
+    /// The jump table at each address.
+    pub(super) jump_tables: FxHashMap<u64, &'a [gisel_ir::Block]>,
 }
 
 impl<'a> Surroundings<'a> {
     pub(super) fn new(entry: &'a Function, others: &'a [Function]) -> Self {
-        let (functions, callers, registers, globals, function_names) = Default::default();
+        let (functions, callers, registers, implicit, globals, function_names, data) =
+            Default::default();
         Surroundings {
             entry,
             others,
             functions,
             callers,
             registers,
+            implicit,
             has_called: false,
             globals,
             function_names,
+            data,
+            jump_tables: FxHashMap::default(),
         }
     }
 
@@ -93,7 +103,10 @@ impl<'a> Machine<'a, '_> {
 
     pub(super) fn copy(&mut self, to: Operand, from: Operand) -> Step {
         let value = match self.register_name(from) {
-            Some(name) => self.read_register(name, self.exact_ty(to))?,
+            Some(name) => {
+                let (ty, whole) = (self.exact_ty(to), Type::scalar(self.register_bits(to)));
+                self.read_register(name, if ty.is_none() { whole } else { ty })?
+            }
             None => self.read(from)?,
         };
         match self.register_name(to) {
@@ -103,7 +116,17 @@ impl<'a> Machine<'a, '_> {
         Ok(())
     }
 
+    /// Writes a register that is no result of the function.
+    pub(super) fn keep_register(&mut self, name: &str, value: Value) {
+        self.surroundings.implicit.retain(|(other, _)| !overlap(other, name));
+        self.surroundings.implicit.push((name.into(), value));
+    }
+
     pub(super) fn write_register(&mut self, name: &'a str, value: Value) {
+        if self.meanings.is_zero(name) {
+            return;
+        }
+        self.surroundings.implicit.retain(|(other, _)| !overlap(other, name));
         if self.settings.role != Role::Program {
             return self.record(Label::Register(name), vec![value]);
         }
@@ -113,10 +136,14 @@ impl<'a> Machine<'a, '_> {
 
     /// Outside a program every read is of an input, as the writes are compared where they happen.
     pub(super) fn read_register(&mut self, name: &str, exact: Type) -> Step<Value> {
-        // A register that has only a class is taken to hold an address, as for an indirect call.
-        let ty = if exact.is_none() { Type::scalar(64) } else { exact.plain() };
-        if let Some((_, value)) = self.surroundings.registers.iter().find(|it| overlap(it.0, name))
-        {
+        let ty = exact.plain();
+        if self.meanings.is_zero(name) {
+            return Ok(Value::splat(ty, Lane::Bits(Number::ZERO), self.settings));
+        }
+        let Surroundings { implicit, registers, .. } = &self.surroundings;
+        let implicit = implicit.iter().map(|(name, value)| (name.as_str(), value));
+        let mut written = implicit.chain(registers.iter().map(|(name, value)| (*name, value)));
+        if let Some((_, value)) = written.find(|it| overlap(it.0, name)) {
             let bits = pieces(value, false);
             return Ok(self.assemble(&bits, ty, false));
         }
@@ -164,7 +191,8 @@ impl<'a> Machine<'a, '_> {
         let function = self.frame.function;
         let is_program = self.settings.role == Role::Program;
         match opcode {
-            O::G_FRAME_INDEX | O::G_GLOBAL_VALUE => {
+            O::G_JUMP_TABLE if !is_program => self.set_number(operands[0], 0),
+            O::G_FRAME_INDEX | O::G_GLOBAL_VALUE | O::G_JUMP_TABLE | O::G_CONSTANT_POOL => {
                 let Some(symbol) = operands[1].symbol() else { return self.cannot_run(opcode) };
                 let address = self.symbol_address(symbol)?;
                 self.set_number(operands[0], address.wrapping_add_signed(symbol.offset));
@@ -185,9 +213,12 @@ impl<'a> Machine<'a, '_> {
             O::G_STACKSAVE if is_program => {
                 self.set_number(operands[0], self.frame.allocations.len())
             }
-            O::G_JUMP_TABLE => self.set_number(operands[0], 0),
             O::G_STACKRESTORE | O::G_PREFETCH | O::MEMBARRIER if is_program => {}
             O::G_BRJT => self.jump_by_table(operands)?,
+            O::G_BRINDIRECT if is_program => {
+                let address = self.address(operands[0])?;
+                self.jump_to_address(address)?;
+            }
             O::G_BRINDIRECT => return self.cannot_run(opcode),
             O::G_INVOKE_REGION_START => {}
             _ if is_computed(opcode) => return Ok(false),
@@ -232,6 +263,10 @@ impl<'a> Machine<'a, '_> {
         match (name, operands) {
             (Some("llvm.threadlocal.address"), &[result, _, input]) => self.copy(result, input),
             (Some(name), _) => unsupported(format!("the evaluator cannot run {name}")),
+            (None, _) if opcode >= O::FIRST_TARGET => unsupported(format!(
+                "{} has no stated meaning",
+                self.frame.function.opcode_name(opcode)
+            )),
             (None, _) => self.cannot_run(opcode),
         }
     }
@@ -289,7 +324,10 @@ impl<'a> Machine<'a, '_> {
         Ok(())
     }
 
-    fn symbol_address(&mut self, symbol: Symbol) -> Step<u64> {
+    pub(super) fn symbol_address(&mut self, symbol: Symbol) -> Step<u64> {
+        if matches!(symbol.kind, SymbolKind::JumpTable | SymbolKind::ConstantPool) {
+            return self.data_address(symbol);
+        }
         let function = self.frame.function;
         let object = function.frame_object(symbol);
         let name = function.symbol_name(symbol).unwrap_or_default();

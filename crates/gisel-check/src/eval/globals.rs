@@ -15,6 +15,20 @@ impl Machine<'_, '_> {
         // A list, not recursion: globals may point at each other in a chain of any length.
         let mut unfilled = Vec::new();
         let address = self.place_global(name, 0, &mut unfilled)?;
+        self.initialise(unfilled).map(|()| address)
+    }
+
+    /// The address of new memory that holds an entry of the constant pool.
+    pub(super) fn constant_data(&mut self, definition: Definition) -> Step<u64> {
+        let Definition::Variable { size, constant, parts } = definition else {
+            return unsupported("an entry of the constant pool is no data");
+        };
+        let address = self.memory.allocate(size, 4)?;
+        self.fill(address, Byte::Bits(0), size)?;
+        self.initialise(vec![(address, constant, parts)]).map(|()| address)
+    }
+
+    fn initialise(&mut self, mut unfilled: Vec<Unfilled>) -> Step {
         while let Some((start, constant, parts)) = unfilled.pop() {
             for (offset, part) in parts {
                 let (number, bits) = match part {
@@ -32,7 +46,7 @@ impl Machine<'_, '_> {
             }
             self.memory.objects.entry(start).and_modify(|object| object.constant = constant);
         }
-        Ok(address)
+        Ok(())
     }
 
     fn constant_address(

@@ -4,11 +4,13 @@ use super::calls::Surroundings;
 use super::limits::{MAX_EVENTS, MAX_VALUE_BITS};
 use super::memory::Memory;
 use super::outcome::{Step, undefined, unsupported};
+use super::parts::pieces;
 use super::routes::Routes;
 use super::{
     Byte, End, Event, Label, Lane, Latitude, Number, Outcome, Role, Settings, Value, World,
 };
 use super::{float, integer, real};
+use gisel_bytecode::Meanings;
 use gisel_combine::Booleans;
 use gisel_ir::{Block, Flags, Inst, Ir, Kind, Opcode as O, Operand, Predicate, Reg, Type};
 use gisel_mir::Function;
@@ -20,6 +22,7 @@ const RECOMPUTE_DEPTH: u32 = 6;
 
 pub(super) struct Machine<'a, 'w> {
     pub(super) settings: &'w Settings,
+    pub(super) meanings: &'w Meanings,
     pub(super) world: &'w mut dyn World,
     pub(super) frame: Frame<'a>,
     pub(super) memory: Memory,
@@ -42,7 +45,7 @@ pub(super) struct Frame<'a> {
     pub(super) routes: Rc<Routes<'a>>,
     /// A map, so that a call costs what it runs, however large its function is.
     regs: FxHashMap<Reg, Slot>,
-    block: Option<Block>,
+    pub(super) block: Option<Block>,
     pub(super) next: Option<Inst>,
     /// The address of each stack object that has been asked for, by its symbol.
     pub(super) objects: FxHashMap<u32, u64>,
@@ -116,6 +119,7 @@ impl<'a, 'w> Machine<'a, 'w> {
         entry: &'a Function,
         others: &'a [Function],
         settings: &'w Settings,
+        meanings: &'w Meanings,
         world: &'w mut dyn World,
     ) -> Self {
         let outcome = Outcome {
@@ -130,6 +134,7 @@ impl<'a, 'w> Machine<'a, 'w> {
         };
         Machine {
             settings,
+            meanings,
             world,
             frame: Frame::new(Routes::new(entry).into()),
             memory: Memory::default(),
@@ -196,6 +201,7 @@ impl<'a, 'w> Machine<'a, 'w> {
             return unsupported(format!("the evaluator cannot run {name} on {ty}"));
         }
         match opcode {
+            _ if self.of_target(inst, opcode, operands)? => Ok(()),
             O::COPY => self.copy(operands[0], operands[1]),
             O::G_CONSTANT | O::G_FCONSTANT => {
                 self.set_number(operands[0], self.literal(operands[1]));
@@ -226,7 +232,7 @@ impl<'a, 'w> Machine<'a, 'w> {
         }
     }
 
-    fn jump(&mut self, to: Operand) -> Step {
+    pub(super) fn jump(&mut self, to: Operand) -> Step {
         let Operand::Block(block) = to else { return unsupported("a branch needs a block") };
         self.enter(block)
     }
@@ -242,7 +248,7 @@ impl<'a, 'w> Machine<'a, 'w> {
             let Some(input) = from.and_then(|from| self.frame.routes.phi_input(phi, from)) else {
                 return unsupported("a phi has no value for the block that control came from");
             };
-            let mut value = self.read(input)?;
+            let mut value = self.read_untyped(input)?;
             let result = function.operand_list(phi)[0];
             for lane in value.lanes_mut() {
                 *lane = self.pass_float(lane, result, function.flags(phi));
@@ -302,7 +308,14 @@ impl<'a, 'w> Machine<'a, 'w> {
         operand.reg().map_or(Type::NONE, |reg| self.frame.function.exact_ty(reg))
     }
 
+    /// The value of a register, at its type. A target's instruction may have left more or fewer bits.
     pub(super) fn read(&mut self, operand: Operand) -> Step<Value> {
+        let (value, ty) = (self.read_untyped(operand)?, self.ty(operand));
+        let is_typed = value.ty == ty || ty.is_none();
+        Ok(if is_typed { value } else { self.assemble(&pieces(&value, false), ty, false) })
+    }
+
+    pub(super) fn read_untyped(&mut self, operand: Operand) -> Step<Value> {
         let function = self.frame.function;
         if let Operand::Reg(reg, _) = operand {
             if self.settings.role != Role::Program {
@@ -311,7 +324,11 @@ impl<'a, 'w> Machine<'a, 'w> {
             let ty = self.ty(operand);
             if let Some(slot) = self.frame.regs.get_mut(&reg) {
                 // The verifier does not know the types of intrinsics.
-                if ty.is_vector() && self.settings.lanes(ty) != slot.value.lanes().len() {
+                let is_generic = function.class(reg).is_none();
+                if is_generic
+                    && ty.is_vector()
+                    && self.settings.lanes(ty) != slot.value.lanes().len()
+                {
                     let name = function.operand_text(operand);
                     return unsupported(format!("the definition of {name} cannot give a {ty}"));
                 }

@@ -134,7 +134,7 @@ fn fit_intrinsic<'a>(inst: &mut Inst<'a>, head: Record<'a>) -> Result<()> {
 }
 
 /// The predicate that a `GICmpPredicate` stands for.
-pub(super) fn predicate(def: Record<'_>) -> Option<Predicate> {
+pub(crate) fn predicate(def: Record<'_>) -> Option<Predicate> {
     let text = def.get("Text")?.as_str()?;
     Predicate::ALL.iter().copied().find(|predicate| predicate.text() == text)
 }

@@ -67,6 +67,13 @@ impl Module {
         Some(Definition::Variable { size, constant, parts })
     }
 
+    /// The contents of a constant with this text, which starts with its type.
+    pub(crate) fn constant_of(&self, text: &str) -> Option<Definition> {
+        let mut parts = Vec::new();
+        let size = self.constant(&mut Cursor::new(text), 0, 0, &mut parts)?.bytes;
+        Some(Definition::Variable { size, constant: true, parts })
+    }
+
     /// Reads a type and a value, which lies at `offset`.
     fn constant(
         &self,

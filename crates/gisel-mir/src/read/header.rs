@@ -72,6 +72,8 @@ pub(crate) struct Header {
     /// These two are sorted by number.
     pub(crate) frame: Vec<FrameSlot>,
     pub(crate) constants: Vec<u32>,
+    /// The text of each of those constants, by number.
+    pub(crate) constant_values: Vec<(u32, Span)>,
     pub(crate) jump_table_count: usize,
     pub(crate) body: Span,
     pub(crate) body_is_read: bool,
@@ -169,6 +171,7 @@ impl Header {
         self.live_ins.clear();
         self.frame.clear();
         self.constants.clear();
+        self.constant_values.clear();
         (self.is_built, self.jump_table_count) = (false, 0);
         (self.legalized, self.banks_selected, self.selected, self.failed) = Default::default();
         (self.declaration, self.body, self.body_is_read, self.restated) = Default::default();
@@ -323,7 +326,11 @@ impl Header {
                     let value = item.get("virtual-reg").unwrap_or_default();
                     self.live_ins.push((item.required("reg")?, value));
                 }
-                "constants" => self.constants.push(item.id()?),
+                "constants" => {
+                    let id = item.id()?;
+                    self.constants.push(id);
+                    self.constant_values.extend(item.get("value").map(|value| (id, value)));
+                }
                 "jumpTable" => {
                     let blocks = named_blocks(item.raw("blocks").unwrap_or_default().of(text));
                     let table = JumpTable { id: item.id()?, blocks: blocks.collect() };

@@ -56,16 +56,30 @@ impl Function {
         self.frame().iter().filter(is_new).map(entry).collect()
     }
 
+    /// What the entry of the constant pool that `symbol` names holds, if that can be read.
+    pub fn pool_definition(&self, symbol: gisel_ir::Symbol) -> Option<crate::Definition> {
+        (symbol.kind == gisel_ir::SymbolKind::ConstantPool).then_some(())?;
+        if let Some(new) = self.pool_constants().iter().find(|it| it.symbol.id == symbol.id) {
+            return self.module().constant_of(&self.pool_text(new));
+        }
+        let (_, value) = self.header.constant_values.iter().find(|it| it.0 == symbol.id)?;
+        self.module().constant_of(value.of(&self.text))
+    }
+
+    fn pool_text(&self, constant: &PoolConstant) -> String {
+        let lanes: Vec<_> = constant.lanes.iter().map(|&lane| self.operand_text(lane)).collect();
+        match &lanes[..] {
+            [scalar] => scalar.clone(),
+            _ => {
+                let element = Cursor::new(&lanes[0]).word();
+                format!("<{} x {element}> <{}>", lanes.len(), lanes.join(", "))
+            }
+        }
+    }
+
     pub(super) fn new_constants(&self) -> Vec<String> {
-        let entry = |PoolConstant { symbol, ty, lanes, .. }: &PoolConstant| {
-            let lanes: Vec<_> = lanes.iter().map(|&lane| self.operand_text(lane)).collect();
-            let value = match &lanes[..] {
-                [scalar] => scalar.clone(),
-                _ => {
-                    let element = Cursor::new(&lanes[0]).word();
-                    format!("<{} x {element}> <{}>", lanes.len(), lanes.join(", "))
-                }
-            };
+        let entry = |constant @ PoolConstant { symbol, ty, .. }: &PoolConstant| {
+            let value = self.pool_text(constant);
             let (id, align) = (symbol.id, ty.bits().div_ceil(8).next_power_of_two());
             format!(
                 "id:              {id}\nvalue:           '{value}'\nalignment:       {align}\n\

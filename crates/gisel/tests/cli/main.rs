@@ -6,6 +6,7 @@ mod hooks;
 mod limits;
 #[cfg(unix)]
 mod manual;
+mod meanings;
 mod nonsense;
 mod outputs;
 #[cfg(unix)]

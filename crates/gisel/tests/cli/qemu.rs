@@ -85,7 +85,7 @@ fn variants(template: &str) -> Vec<String> {
 }
 
 /// The bits of one input. For a float, `exponent` is the width of that field.
-fn input(rng: &mut fastrand::Rng, bits: u32, exponent: Option<u32>) -> u128 {
+pub(crate) fn input(rng: &mut fastrand::Rng, bits: u32, exponent: Option<u32>) -> u128 {
     let (sign, any) = (1_u128 << (bits - 1), rng.u128(..) >> (128 - bits));
     let Some(exponent) = exponent else {
         let choices =

@@ -162,6 +162,18 @@ fn version_2_tables_keep_why_their_code_is_not_compiled() {
     assert_eq!(uncompiled(COMBINE_2), [(line("combine.td:10", "small", typo), true)]);
 }
 
+#[test]
+fn a_version_2_table_keeps_its_meanings() {
+    let stored = include_bytes!("../stored/v2/meanings.gmt");
+    assert_eq!(checksum(stored), 12806338258529850856, "a stored table was written again");
+    let function = "name: f\nbody: |\n  bb.0:\n    %a:r = COPY $r1\n    %b:r = ADDS %a, -1, implicit-def $carry\n    \
+                    %c:r = SWAP %b, $r0, implicit $carry\n    $r1 = COPY %c\n";
+    let words =
+        ["run", "-", "--table=tests/stored/v2/meanings.gmt", "--arg=8", "--memory=0=05000000"];
+    let run = run_with(&tool(), &words, function.as_bytes());
+    assert_eq!((&*run.output, &*run.errors), ("$r1 = 5\nstores 0x0: 04 00 00 00\n", ""));
+}
+
 /// Operands as `numbering.txt` records them, with a character each.
 fn letters(list: OperandList) -> String {
     use OperandSpec::*;

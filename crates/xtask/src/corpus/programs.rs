@@ -184,10 +184,10 @@ impl Program {
         units
     }
 
-    /// The generic MIR of a program that has one module, as LLVM translates it.
-    pub(crate) fn translated(&self, build: &Build) -> Artifact {
+    /// The generic MIR of a program that has one module, as it comes to `stage`.
+    pub(crate) fn translated(&self, build: &Build, stage: llvm::Stage) -> Artifact {
         let Unit { name, module } = self.units(build).remove(0);
-        build.mir(&module, llvm::Stage::PreLegalize, &format!("{}/{name}", self.name))
+        build.mir(&module, stage, &format!("{}/{name}", self.name))
     }
 
     /// The library, without our driver, as one module.

@@ -4,8 +4,10 @@ use crate::BundledTarget;
 use crate::cli::Console;
 use crate::cli::escape::Escape;
 use crate::cli::input::{MirFile, bundled_table};
+use crate::cli::meanings::MeaningArgs;
 use crate::cli::message::{Message, Outcome};
 use crate::cli::output::{Content, Output};
+use crate::cli::source::SourceArgs;
 use gisel_check::eval::{self as eval, End, Number, Settings, Value, World};
 use gisel_check::plural;
 use gisel_combine::Booleans;
@@ -19,13 +21,14 @@ Examples:
   gisel run f.mir --arg x10=5 --arg x11=-1
   gisel run f.mir --function rewritten --arg '<1,poison>' --arg 2.5
   gisel run f.mir --arg p=0x1000 --memory 0x1000=01020304 --big-endian --trace
-  gisel run program.mir --arg 1 --arg 0";
+  gisel run program.mir --arg 1 --arg 0
+  gisel select f.mir --table toy.td | gisel run - --table toy.td --arg 5";
 
-/// Evaluate a function of generic MIR, and print its results
+/// Evaluate a function of generic or selected MIR, and print its results
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Run {
-    /// Generic MIR; `-` for standard input
+    /// Generic or selected MIR; `-` for standard input
     #[arg(value_name = "IN.mir")]
     input: PathBuf,
     /// The function to run [default: `main`, or else the first]
@@ -50,6 +53,11 @@ pub(crate) struct Run {
     /// The target, for its calls and registers [default: that of the file's IR module, if any]
     #[arg(long, value_name = "T", value_parser = crate::cli::input::target_parser())]
     target: Option<BundledTarget>,
+    /// A .gmt or a .td that describes the target, in place of the bundled table
+    #[arg(long, value_name = "FILE", conflicts_with = "target")]
+    table: Option<PathBuf>,
+    #[command(flatten)]
+    meanings: MeaningArgs,
     /// Put the most significant byte first [default: as the file's IR module says]
     #[arg(long)]
     big_endian: bool,
@@ -62,6 +70,8 @@ pub(crate) struct Run {
     /// The same for a lane of a vector
     #[arg(long, value_name = "BITS", default_value = "all-ones")]
     vector_true: True,
+    #[command(flatten)]
+    source: SourceArgs,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -182,16 +192,20 @@ impl Run {
             trace: self.trace,
             ..Settings::default()
         };
-        let table =
-            self.target.or_else(|| BundledTarget::of_triple(module.triple()?)).map(bundled_table);
-        let target = table.transpose()?.map(|table| table.target().clone()).unwrap_or_default();
+        let bundled = self.target.or_else(|| BundledTarget::of_triple(module.triple()?));
+        let table = match &self.table {
+            Some(path) => Some(self.source.load(path, None, console)?),
+            None => bundled.map(bundled_table).transpose()?,
+        };
+        let meanings = self.meanings.load(table.as_ref(), &self.source, console)?;
+        let target = table.map(|table| table.target().clone()).unwrap_or_default();
         let functions = read_functions(file, &Arc::new(target))?;
         let entry = self.entry(&functions, &name)?;
 
         let (mut messages, mut failure) = (Vec::new(), None);
         Output::whole(None, Content::Bytes, console, |out| {
             let mut given = self.given(settings, out);
-            let outcome = eval::evaluate(entry, &functions, &settings, &mut given);
+            let outcome = eval::evaluate_with(entry, &functions, &settings, &meanings, &mut given);
             given.written?;
             outcome.events.iter().try_for_each(|event| {
                 writeln!(given.out, "{}", Escape::Picture.apply(&event.to_string()))
@@ -240,7 +254,7 @@ impl Run {
                 .or(functions.first())
                 .ok_or_else(|| Message::error(format!("{file} holds no function")))?,
         };
-        if entry.is_failed() || entry.is_selected() {
+        if entry.is_failed() {
             return Err(Message::error(format!("`{}` has no generic MIR", entry.name())).into());
         }
         Ok(entry)
