@@ -22,9 +22,11 @@ mod target;
 mod value;
 
 pub use float::is_float_opcode;
+pub(crate) use integer::{divides, is_signed};
 pub use memory::Byte;
 pub use number::Number;
 pub use outcome::{End, Event, Label, Latitude, Outcome};
+pub(crate) use parts::reduction;
 pub use real::{decode_float, encode_float, is_float_width};
 pub use value::{Lane, Value};
 
@@ -105,6 +107,12 @@ pub trait World {
     /// A value below 2 to the power `bits`, where the function may take any.
     fn choose(&mut self, _bits: u32) -> Number {
         Number::ZERO
+    }
+
+    /// Whether a program computes a value that comes from undef anew for each use, as the other
+    /// roles do. That matters only if the choices differ.
+    fn chooses_at_each_use(&self) -> bool {
+        false
     }
 
     /// A byte that the function has not written, if there is memory at `address`. `epoch` counts

@@ -17,10 +17,11 @@ mod resize;
 mod typing;
 mod values;
 
-pub(crate) use literals::BLOCK_ADDRESS;
+pub(crate) use literals::{BLOCK_ADDRESS, possible_flags};
 pub(crate) use mutate::simplifications;
 pub use pattern::Pattern;
 pub use typing::is_sensible;
+pub(crate) use typing::{Role, has_sensible_types};
 
 use crate::chance::Chance;
 use fastrand::Rng;

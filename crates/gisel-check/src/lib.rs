@@ -32,6 +32,7 @@ pub mod explain;
 pub mod generate;
 pub mod lint;
 mod machines;
+pub mod prove;
 mod refine;
 mod report;
 mod trace;

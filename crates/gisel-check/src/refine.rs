@@ -6,8 +6,10 @@
 
 mod difference;
 mod inputs;
+mod replay;
 
 pub use inputs::{Inputs, Outside};
+pub(crate) use replay::{Replay, replay};
 
 use crate::eval::{End, Number, Outcome, Role, Settings, evaluate};
 use fastrand::Rng;

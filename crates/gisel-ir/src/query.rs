@@ -1,6 +1,6 @@
 //! Questions about an IR that need nothing but [`Ir`].
 
-use crate::{Inst, Ir, Opcode, Operand, Reg, SubReg};
+use crate::{Flags, Inst, Ir, Opcode, Operand, Reg, SubReg};
 
 /// How many copies and casts a question sees through. It keeps every answer constant in time,
 /// even on a ring of copies in unreachable code.
@@ -95,7 +95,8 @@ fn cast_constant<I: Ir + ?Sized>(ir: &I, reg: Reg, fuel: usize) -> Option<i64> {
         Opcode::G_ZEXT | Opcode::G_INTTOPTR => true,
         _ => return None,
     };
-    let from = ir.reg(def, 1)?;
+    // With a flag the cast may be poison, which a rule must not use as a constant elsewhere.
+    let from = ir.reg(def, 1).filter(|_| !ir.flags(def).intersects(Flags::POISON))?;
     let value = cast_constant(ir, from, fuel.checked_sub(1)?)?;
     let (narrow, wide) = (ir.ty(from).element_bits(), ir.ty(reg).element_bits());
     if zero_extends && value < 0 && narrow < wide {

@@ -8,7 +8,7 @@ use gisel_ir::{Flags, Opcode as O, Predicate};
 /// The first result and the second; `None` for poison.
 pub(super) type Results = Option<(Number, Number)>;
 
-pub(super) fn divides(opcode: O) -> bool {
+pub(crate) fn divides(opcode: O) -> bool {
     matches!(opcode, O::G_UDIV | O::G_UREM | O::G_UDIVREM | O::G_UDIVFIX | O::G_UDIVFIXSAT)
         || divides_signed(opcode)
 }
@@ -18,7 +18,7 @@ pub(super) fn divides_signed(opcode: O) -> bool {
 }
 
 /// Whether the opcode reads its inputs as signed numbers.
-fn is_signed(opcode: O) -> bool {
+pub(crate) fn is_signed(opcode: O) -> bool {
     divides_signed(opcode)
         || matches!(
             opcode,

@@ -318,7 +318,7 @@ impl<'a, 'w> Machine<'a, 'w> {
     pub(super) fn read_untyped(&mut self, operand: Operand) -> Step<Value> {
         let function = self.frame.function;
         if let Operand::Reg(reg, _) = operand {
-            if self.settings.role != Role::Program {
+            if self.settings.role != Role::Program || self.world.chooses_at_each_use() {
                 self.recompute(reg)?;
             }
             let ty = self.ty(operand);

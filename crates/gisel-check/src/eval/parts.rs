@@ -8,7 +8,7 @@ use gisel_ir::{Flags, Inst, Ir, Opcode as O, Operand, Type};
 /// A run of bits, as lanes of any widths, the least significant first.
 pub(super) type Pieces = Vec<(Lane, u32)>;
 
-fn reduction(opcode: O) -> Option<O> {
+pub(crate) fn reduction(opcode: O) -> Option<O> {
     Some(match opcode {
         O::G_VECREDUCE_ADD => O::G_ADD,
         O::G_VECREDUCE_MUL => O::G_MUL,

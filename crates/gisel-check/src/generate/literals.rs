@@ -358,7 +358,7 @@ impl Generator<'_> {
 }
 
 /// The flags that mean something on an opcode.
-pub(super) fn possible_flags(opcode: Opcode) -> Flags {
+pub(crate) fn possible_flags(opcode: Opcode) -> Flags {
     use Opcode as O;
     match opcode {
         O::G_ADD | O::G_SUB | O::G_MUL | O::G_SHL | O::G_TRUNC => {

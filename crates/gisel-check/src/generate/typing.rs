@@ -29,7 +29,7 @@ pub(super) fn widths(style: Style, pointer_bits: u32, rng: &mut Rng) -> &'static
 
 /// What the registers with one type index hold.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Role {
+pub(crate) enum Role {
     Integer,
     Float,
     Boolean,
@@ -42,7 +42,7 @@ pub(super) enum Role {
 }
 
 impl Role {
-    pub(super) fn of(opcode: Opcode, index: Option<usize>) -> Role {
+    pub(crate) fn of(opcode: Opcode, index: Option<usize>) -> Role {
         let (Some(standard), Some(index)) = (Standard::of(opcode), index) else {
             return Role::Integer;
         };
@@ -261,7 +261,7 @@ pub fn is_sensible(function: &Function) -> bool {
     })
 }
 
-fn has_sensible_types(opcode: Opcode, standard: &Standard, types: [Type; 3]) -> bool {
+pub(crate) fn has_sensible_types(opcode: Opcode, standard: &Standard, types: [Type; 3]) -> bool {
     let ([first, second, third], mut present) = (types, types.iter().filter(|ty| !ty.is_none()));
     let are_numbers = types.iter().all(|ty| ty.address_space().is_none());
     let are_alike = present.all(|ty| first.with_element(*ty) == *ty);

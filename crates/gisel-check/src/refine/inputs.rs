@@ -5,7 +5,7 @@ use crate::eval::{Lane, Number, Settings, Value, World, is_float_opcode};
 use fastrand::Rng;
 use gisel_mir::Function;
 use gisel_vm::{Ir, Opcode, Operand, Properties, Type};
-use std::ops::Range;
+use std::{collections::BTreeMap, ops::Range};
 
 /// Where most pointers point, so that they often meet.
 const MEMORY_BASE: u64 = 0x1_0000;
@@ -27,6 +27,8 @@ pub(crate) enum Fill {
 pub struct Outside {
     registers: Vec<(String, Value)>,
     memory_seed: u64,
+    /// The bytes that do not come from the seed.
+    bytes: BTreeMap<u64, u8>,
     pub(crate) script: Vec<Number>,
     pub(crate) fill: Fill,
     /// The value and width of each choice so far.
@@ -34,6 +36,12 @@ pub struct Outside {
 }
 
 impl Outside {
+    /// These registers and bytes.
+    pub(crate) fn given(registers: Vec<(String, Value)>, bytes: BTreeMap<u64, u8>) -> Outside {
+        let (script, taken) = Default::default();
+        Outside { registers, memory_seed: 0, bytes, script, fill: Fill::Zeros, taken }
+    }
+
     /// Starts the choices anew, at random.
     pub fn shuffle(&mut self, seed: u64) {
         self.script.clear();
@@ -42,6 +50,9 @@ impl Outside {
     }
 
     pub(crate) fn initial_byte(&self, address: u64, epoch: u32) -> u8 {
+        if let Some(&byte) = self.bytes.get(&address) {
+            return byte;
+        }
         let place = address.wrapping_mul(0x9e37_79b9_7f4a_7c15) ^ u64::from(epoch) << 32;
         let mut rng = Rng::with_seed(self.memory_seed ^ place);
         if self.memory_seed.is_multiple_of(4) {
@@ -84,6 +95,10 @@ impl World for Outside {
         };
         self.taken.push((choice.clone(), bits));
         choice
+    }
+
+    fn chooses_at_each_use(&self) -> bool {
+        true
     }
 
     fn byte(&mut self, address: u64, epoch: u32) -> Option<u8> {
@@ -151,7 +166,7 @@ impl Inputs {
             (name.clone(), Value::new(*ty, (0..*lanes).map(|_| lane(ty.element())).collect()))
         };
         let registers = self.registers.iter().map(register).collect();
-        Outside { registers, memory_seed, script: Vec::new(), fill: Fill::Zeros, taken: Vec::new() }
+        Outside { memory_seed, ..Outside::given(registers, BTreeMap::new()) }
     }
 
     /// One of those that [`Inputs::count`] counted.

@@ -8,6 +8,7 @@ mod coverage;
 mod disasm;
 mod explain;
 mod lint;
+mod prove;
 mod records;
 mod run;
 mod select;
@@ -29,6 +30,7 @@ pub(super) enum Command {
     Witness(witness::Witness),
     Run(run::Run),
     Check(check::Check),
+    Prove(prove::Prove),
     Completions(completions::Completions),
 }
 
@@ -46,6 +48,7 @@ impl Command {
             Command::Witness(command) => command.run(tool, console),
             Command::Run(command) => command.run(console),
             Command::Check(command) => command.run(tool, console),
+            Command::Prove(command) => command.run(console),
             Command::Completions(command) => command.run(console),
         }
     }

@@ -44,8 +44,8 @@ pub(crate) struct Run {
     /// Print each volatile or atomic access and each fence
     #[arg(long)]
     trace: bool,
-    /// The bits to take where any are allowed
-    #[arg(long, value_name = "BITS", default_value = "zeros")]
+    /// The bits to take where any are allowed: `zeros`, `ones`, or a number for each place in turn
+    #[arg(long, value_name = "BITS", default_value = "zeros", value_parser = parse_fill, allow_hyphen_values = true)]
     undef: Fill,
     /// Stop after this many instructions
     #[arg(long, value_name = "N", default_value_t = Settings::default().max_steps)]
@@ -74,10 +74,21 @@ pub(crate) struct Run {
     source: SourceArgs,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
+#[derive(Clone)]
 enum Fill {
     Zeros,
     Ones,
+    /// These numbers, and then zeros.
+    Each(Vec<Number>),
+}
+
+fn parse_fill(text: &str) -> Result<Fill, &'static str> {
+    let numbers = || text.split(',').map(Number::parse).collect::<Option<_>>();
+    match text {
+        "zeros" => Ok(Fill::Zeros),
+        "ones" => Ok(Fill::Ones),
+        _ => numbers().map(Fill::Each).ok_or("expected `zeros`, `ones`, or numbers as in 0,0x80,1"),
+    }
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -118,7 +129,7 @@ struct Given<'a> {
     settings: Settings,
     arguments: Vec<Argument<'a>>,
     memory: BTreeMap<u64, u8>,
-    fill: Fill,
+    fill: &'a Fill,
     choices: usize,
     /// Why an input could not be given.
     complaint: Option<Message>,
@@ -149,7 +160,12 @@ impl World for Given<'_> {
         match self.fill {
             Fill::Zeros => Number::ZERO,
             Fill::Ones => Number::ones(bits),
+            Fill::Each(all) => all.get(self.choices - 1).map_or(Number::ZERO, |it| it.wrap(bits)),
         }
+    }
+
+    fn chooses_at_each_use(&self) -> bool {
+        matches!(self.fill, Fill::Each(_))
     }
 
     fn byte(&mut self, address: u64, _: u32) -> Option<u8> {
@@ -220,7 +236,7 @@ impl Run {
                 (None, End::Exited(_)) => writeln!(given.out, "{}", outcome.end)?,
                 (None, end) => failure = Some(placed(Message::error(end)).into()),
             }
-            if given.choices > 0 {
+            if given.choices > if let Fill::Each(all) = &self.undef { all.len() } else { 0 } {
                 let places = plural(given.choices, "place");
                 messages.push(Message::remark(format!(
                     "bits were left open in {places}; --undef chooses them"
@@ -278,7 +294,7 @@ impl Run {
             settings,
             arguments: self.arg.iter().map(argument).collect(),
             memory: bytes.collect(),
-            fill: self.undef,
+            fill: &self.undef,
             choices: 0,
             complaint: None,
             out,

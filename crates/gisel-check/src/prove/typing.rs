@@ -1,0 +1,281 @@
+//! The types at which a rule is proved.
+//!
+//! Registers that must have one type form a *class*, and so does each memory access. A *typing*
+//! gives each class a type. A rule with many classes has too many typings to prove them all, so
+//! [`Coverage`] picks those that bring something new.
+
+use super::shape::{OperandId, Shape, ShapeInst};
+use crate::generate::{Role, has_sensible_types};
+use gisel_bytecode::{Check, Slot};
+use gisel_ir::{Family, Opcode, OperandSpec, Type, Typing as Rule};
+use rustc_hash::FxHashSet;
+
+/// The widths at which a rule is proved.
+pub(super) const WIDTHS: &[u32] = &[1, 7, 8, 16, 32, 64, 128];
+/// Those for a rule that admits none of them.
+pub(super) const OTHER_WIDTHS: &[u32] = &[1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 256];
+/// No vector is wider, unless the rule names it.
+const MAX_VECTOR_BITS: u64 = 512;
+/// Past this many typings, fewer widths are mixed.
+const MAX_TYPINGS: usize = 30_000;
+
+/// The type of each class.
+pub(super) type Typing = Vec<Type>;
+
+/// The classes of one shape.
+pub(super) struct Classes<'a> {
+    shape: &'a Shape,
+    checks: &'a [Check],
+    /// By operand, for a register.
+    of_operand: Vec<Option<usize>>,
+    /// By slot, for a load or a store.
+    of_access: Vec<Option<usize>>,
+    is_boolean: Vec<bool>,
+}
+
+fn has_access(inst: &ShapeInst) -> bool {
+    matches!(inst.standard.family, Family::Load | Family::Store | Family::Indexed)
+}
+
+/// The greatest width of a lane that is no pointer.
+pub(super) fn widest(typing: &[Type]) -> u32 {
+    let numbers = typing.iter().filter(|ty| ty.address_space().is_none());
+    numbers.map(|ty| ty.element_bits()).max().unwrap_or(0)
+}
+
+impl<'a> Classes<'a> {
+    pub(super) fn new(shape: &'a Shape, checks: &'a [Check]) -> Classes<'a> {
+        let mut leader: Vec<OperandId> = (0..shape.specs.len()).collect();
+        let mut unite = |a: OperandId, b: OperandId| {
+            let (kept, dropped) = (leader[a], leader[b]);
+            leader.iter_mut().filter(|it| **it == dropped).for_each(|it| *it = kept);
+        };
+        for inst in &shape.insts {
+            for at in 0..inst.operands.len() {
+                let is_alike = |&other: &usize| {
+                    inst.standard.typing == Rule::Copy
+                        || inst.type_index(at).is_some()
+                            && inst.type_index(at) == inst.type_index(other)
+                };
+                if let Some(first) = (0..at).find(is_alike) {
+                    unite(inst.operands[first], inst.operands[at]);
+                }
+            }
+        }
+        let is_register = |id: &OperandId| shape.specs[*id] == OperandSpec::Register;
+        for check in checks {
+            if let Check::SameType { at, other } | Check::CanReplace { old: at, new: other } =
+                *check
+                && let [Some(a), Some(b)] = [at, other].map(|it| shape.at(it).filter(is_register))
+            {
+                unite(a, b);
+            }
+        }
+        let (mut of_operand, mut is_boolean) = (vec![None; leader.len()], Vec::new());
+        let mut of_access: Vec<Option<usize>> = Vec::new();
+        for (slot, inst) in shape.insts.iter().enumerate() {
+            for (at, &id) in inst.operands.iter().enumerate().filter(|it| is_register(it.1)) {
+                let class = *of_operand[leader[id]].get_or_insert(is_boolean.len());
+                is_boolean.resize(is_boolean.len().max(class + 1), false);
+                is_boolean[class] |= Role::of(inst.opcode, inst.type_index(at)) == Role::Boolean;
+                of_operand[id] = Some(class);
+            }
+            let own = || {
+                is_boolean.push(false);
+                is_boolean.len() - 1
+            };
+            let twin = of_access.get(shape.first_slot(slot)).copied();
+            of_access.push(twin.unwrap_or_else(|| has_access(inst).then(own)));
+        }
+        Classes { shape, checks, of_operand, of_access, is_boolean }
+    }
+
+    pub(super) fn shape(&self) -> &'a Shape {
+        self.shape
+    }
+
+    /// [`Type::NONE`] for what is no register, or has no type yet.
+    pub(super) fn operand_type(&self, typing: &[Type], id: OperandId) -> Type {
+        self.of_operand[id].and_then(|class| typing.get(class).copied()).unwrap_or_default()
+    }
+
+    pub(super) fn access_type(&self, typing: &[Type], slot: usize) -> Option<Type> {
+        typing.get(self.of_access[slot]?).copied()
+    }
+
+    /// The typings with lanes of these widths that suit the opcodes, the narrowest and plainest first.
+    pub(super) fn typings(&self, widths: &[u32], pointer_bits: u32) -> Vec<Typing> {
+        let (mut mixed, mut all) = (widths.to_vec(), Vec::new());
+        while !self.extend(&mut Vec::new(), &self.candidates(&mixed, pointer_bits), &mut all) {
+            let Some(&dropped) = mixed.iter().rev().find(|bits| ![1, 8].contains(bits)) else {
+                break;
+            };
+            mixed.retain(|&bits| bits != dropped);
+            all.clear();
+        }
+        for &bits in widths.iter().filter(|bits| !mixed.contains(bits)) {
+            let mut more = Vec::new();
+            self.extend(&mut Vec::new(), &self.candidates(&[1, 8, bits], pointer_bits), &mut more);
+            all.extend(more.into_iter().filter(|typing| widest(typing) == bits));
+        }
+        all.sort_by_cached_key(|typing| {
+            let is_odd = |&(ty, &is_boolean): &(&Type, &bool)| {
+                if is_boolean { ty.element_bits() != 1 } else { ty.element_bits() % 8 != 0 }
+            };
+            let odd = typing.iter().zip(&self.is_boolean).filter(is_odd).count();
+            let pointers = typing.iter().filter(|ty| ty.address_space().is_some()).count();
+            (widest(typing).max(8), typing.iter().map(|ty| ty.lanes()).max(), pointers, odd)
+        });
+        all
+    }
+
+    /// The types that each class may have, as far as the checks of that class alone say.
+    fn candidates(&self, widths: &[u32], pointer_bits: u32) -> Vec<Vec<Type>> {
+        let moves_lanes = |inst: &ShapeInst| {
+            matches!(inst.standard.family, Family::Parts | Family::Reduction)
+                || inst.opcode == Opcode::G_BITCAST
+        };
+        let mut elements = Vec::from_iter(widths.iter().map(|&bits| Type::scalar(bits)));
+        elements.push(Type::pointer(0, pointer_bits));
+        let (mut lanes, mut named) = (vec![1, 2], Vec::new());
+        for inst in self.shape.insts.iter().filter(|inst| moves_lanes(inst)) {
+            lanes.extend([3, 4, 8, inst.operands.len().max(2) as u32 - 1]);
+        }
+        for check in self.checks {
+            match *check {
+                Check::Type { ty, .. } | Check::Shape { ty, .. } => named.push(ty),
+                Check::MemorySize { bits, .. } => named.push(Type::scalar(bits)),
+                Check::Pointer { bits: bits @ 1.., .. } => named.push(Type::pointer(0, bits)),
+                _ => {}
+            }
+        }
+        elements.extend(named.iter().map(|ty| ty.element()));
+        lanes.extend(named.iter().map(|ty| ty.lanes()));
+        let vectors =
+            lanes.iter().flat_map(|&lanes| elements.iter().map(move |&it| Type::vector(lanes, it)));
+        let is_wanted = |ty: &Type| {
+            ty.bits() <= MAX_VECTOR_BITS || named.iter().any(|it| it.lanes() == ty.lanes())
+        };
+        let mut types = Vec::from_iter(vectors.filter(is_wanted));
+        types.extend(&named);
+        types.sort();
+        types.dedup();
+        let of_class =
+            |class| Vec::from_iter(types.iter().copied().filter(|&ty| self.admits(class, ty)));
+        (0..self.is_boolean.len()).map(of_class).collect()
+    }
+
+    fn admits(&self, class: usize, ty: Type) -> bool {
+        let is_in = |at| self.shape.at(at).is_some_and(|id| self.of_operand[id] == Some(class));
+        let is_access = |inst: Slot| self.of_access[usize::from(inst.0)] == Some(class);
+        self.checks.iter().all(|check| match *check {
+            Check::Type { at, ty: wanted } if is_in(at) => ty.key() == wanted.key(),
+            Check::Shape { at, ty: wanted } if is_in(at) => ty.shape_key() == wanted.shape_key(),
+            Check::MemorySize { inst, bits } if is_access(inst) => ty.bits() == u64::from(bits),
+            _ => true,
+        })
+    }
+
+    /// Adds each typing that starts with `typing`. It fails once there are too many.
+    fn extend(&self, typing: &mut Typing, candidates: &[Vec<Type>], all: &mut Vec<Typing>) -> bool {
+        let Some(options) = candidates.get(typing.len()) else {
+            all.push(typing.clone());
+            return all.len() <= MAX_TYPINGS;
+        };
+        let is_completed = |&slot: &usize| {
+            let classes = self.shape.insts[slot].operands.iter().map(|&id| self.of_operand[id]);
+            classes.chain([self.of_access[slot]]).max() == Some(Some(typing.len()))
+        };
+        let completed = Vec::from_iter((0..self.shape.insts.len()).filter(is_completed));
+        options.iter().all(|&ty| {
+            typing.push(ty);
+            let suits = completed.iter().all(|&slot| self.suits(slot, typing));
+            let has_room = !suits || self.extend(typing, candidates, all);
+            typing.pop();
+            has_room
+        })
+    }
+
+    /// Whether the verifier accepts these types for an instruction, and a front end would give them.
+    fn suits(&self, slot: usize, typing: &[Type]) -> bool {
+        let (inst, mut types) = (&self.shape.insts[slot], [Type::NONE; 3]);
+        for (at, &id) in inst.operands.iter().enumerate() {
+            if let Some(index) = inst.type_index(at) {
+                types[index] = self.operand_type(typing, id);
+            }
+        }
+        let (standard, count) = (inst.standard, inst.operands.len());
+        let is_usual = match standard.typing {
+            Rule::Splat => types[0].element() == types[1],
+            Rule::Unmerge => !types[0].is_vector() || types[0].element() == types[1].element(),
+            Rule::BuildTruncated => types.iter().all(|ty| ty.address_space().is_none()),
+            _ if standard.family == Family::Reduction => types
+                .iter()
+                .all(|ty| ty.is_none() || ty.element() == types[0] && ty.address_space().is_none()),
+            _ => true,
+        };
+        let has_format = |index: usize| {
+            let is_float =
+                !types[index].is_none() && Role::of(inst.opcode, Some(index)) == Role::Float;
+            !is_float
+                || types[index].float_format().is_some() && types[index].address_space().is_none()
+        };
+        let value = types[usize::from(inst.opcode == Opcode::G_INDEXED_STORE)];
+        let is_whole_lanes = |access: Type| {
+            access == value
+                || access == value.with_element(Type::scalar(access.element_bits()))
+                    && access.bits().is_multiple_of(8)
+                    && access.bits() < value.bits()
+        };
+        standard.accepts_types(types)
+            && is_usual
+            && has_format(0)
+            && has_format(1)
+            && standard.typing.pieces(types).is_none_or(|pieces| pieces + 1 == count)
+            && has_sensible_types(inst.opcode, standard, types)
+            && self.access_type(typing, slot).is_none_or(is_whole_lanes)
+    }
+
+    /// What proving the rule at `typing` would add to a [`Coverage`].
+    pub(super) fn traits(&self, typing: &[Type]) -> Vec<Trait> {
+        let rank = |of: fn(Type) -> u64| {
+            Vec::from_iter(
+                typing.iter().map(|&ty| typing.iter().filter(|&&it| of(it) < of(ty)).count()),
+            )
+        };
+        let lanes = Vec::from_iter(typing.iter().map(|ty| ty.lanes()));
+        let is_scalar = lanes.iter().all(|&lanes| lanes == 1);
+        let mut traits = vec![Trait::Order(rank(|ty| ty.element_bits().into()), is_scalar)];
+        traits.extend([Trait::Order(rank(Type::bits), is_scalar), Trait::Lanes(lanes)]);
+        let numbers = Vec::from_iter((0..typing.len()).filter(|&class| !self.is_boolean[class]));
+        if numbers.windows(2).all(|pair| typing[pair[0]] == typing[pair[1]]) {
+            traits.extend(numbers.first().map(|&class| Trait::Uniform(typing[class])));
+        }
+        for (a, ty) in typing.iter().enumerate() {
+            traits.push(Trait::One(a, ty.element(), is_scalar));
+            if is_scalar && !self.is_boolean[a] {
+                let earlier = numbers.iter().take_while(|&&b| b < a);
+                traits.extend(earlier.map(|&b| Trait::Pair([(a, *ty), (b, typing[b])])));
+            }
+        }
+        traits
+    }
+}
+
+/// Something that a typing has. The flags say whether the typing is without vectors.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Trait {
+    /// A class has lanes of this type.
+    One(usize, Type, bool),
+    /// Two classes, neither of booleans, have these scalar types.
+    Pair([(usize, Type); 2]),
+    /// All classes but those of booleans have this type.
+    Uniform(Type),
+    /// For each class, how many are narrower.
+    Order(Vec<usize>, bool),
+    /// The lanes of each class.
+    Lanes(Vec<u32>),
+}
+
+/// The traits of the typings at which a rule has matched so far.
+pub(super) type Coverage = FxHashSet<Trait>;

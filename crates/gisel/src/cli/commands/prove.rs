@@ -1,0 +1,161 @@
+//! `gisel prove`.
+
+use super::combine::enabled_rules;
+use crate::cli::Console;
+use crate::cli::message::{Message, Outcome};
+use crate::cli::output::{Content, Output};
+use crate::cli::source::SourceArgs;
+use gisel_check::plural;
+use gisel_check::prove::{Error, Progress, Proof, Prover, Solver, Verdict, typing_text};
+use gisel_vm::Type;
+use indicatif::{ProgressBar, ProgressStyle};
+use serde_json::{Value, json};
+use std::{ops::ControlFlow, path::PathBuf, time::Duration};
+
+const EXAMPLES: &str = "\
+Examples:
+  gisel prove my.td
+  gisel prove --only 'shl_*' --timeout 60 --report proofs.json
+  gisel prove $(llvm-config --includedir)/llvm/Target/GlobalISel/Combine.td --combiner all_combines";
+
+/// Prove rules with z3 or cvc5, and print a counterexample for each that is wrong
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Prove {
+    /// A .td or a .gmt of rules [default: the bundled combine rules]
+    #[arg(value_name = "RULES")]
+    rules: Option<PathBuf>,
+    /// The GICombiner, group or rule to take from the .td [default: its one GICombiner]
+    #[arg(long, value_name = "NAME", requires = "rules")]
+    combiner: Option<String>,
+    /// Prove only these rules; `*` stands for any text
+    #[arg(long, value_name = "R,…", value_delimiter = ',')]
+    only: Option<Vec<String>>,
+    /// Do not prove these rules
+    #[arg(long, value_name = "R,…", value_delimiter = ',')]
+    disable: Vec<String>,
+    /// Where to write the verdicts [default: standard output]
+    #[arg(short, long, value_name = "OUT")]
+    output: Option<PathBuf>,
+    /// Write each rule's verdict and types as JSON
+    #[arg(long, value_name = "R.json")]
+    report: Option<PathBuf>,
+    /// The z3 or cvc5 to run [default: $GISEL_SOLVER, or else the first on the PATH]
+    #[arg(long, value_name = "PROGRAM")]
+    solver: Option<PathBuf>,
+    /// How long the solver may take over a rule at one choice of types; ten times that at the narrowest
+    #[arg(long, value_name = "SECONDS", default_value = "5", value_parser = parse_seconds)]
+    timeout: Duration,
+    /// Prove at every combination of widths, not only at each pair and each order of them
+    #[arg(long)]
+    all_types: bool,
+    /// Fail also where a rule is not proved
+    #[arg(long)]
+    strict: bool,
+    /// How many solvers to run at once; 0 for one on each core
+    #[arg(short, long, value_name = "N", default_value_t = 0)]
+    jobs: u16,
+    #[command(flatten)]
+    source: SourceArgs,
+}
+
+fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
+    let time = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    time.filter(|time| !time.is_zero()).ok_or("expected a number of seconds above 0")
+}
+
+impl Prove {
+    pub(super) fn run(self, console: &mut Console<'_>) -> Outcome {
+        let table =
+            self.source.load_combines(self.rules.as_deref(), self.combiner.as_deref(), console)?;
+        let sources = table.sources().map_err(Message::error)?;
+        let enabled = enabled_rules(self.only.as_deref(), &self.disable, &table, sources.as_ref())?;
+        let mut output = Output::create(self.output.as_deref(), Content::Text, console)?;
+        let mut report = Output::optional(self.report.as_deref(), Content::Json, console)?;
+        let solver =
+            self.solver.as_ref().map_or_else(Solver::find, Solver::named).map_err(failure)?;
+        let prover = Prover::new(solver)
+            .time_limit(self.timeout)
+            .all_types(self.all_types)
+            .jobs(self.jobs.into());
+
+        let bar =
+            if console.shows_progress { ProgressBar::no_length() } else { ProgressBar::hidden() };
+        let style =
+            ProgressStyle::with_template("{elapsed} {bar:30} {pos} of {len} variants of rules");
+        bar.set_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
+        let (mut proofs, mut written) = (Vec::new(), Ok(()));
+        let proved = prover.each(&table, &|rule| enabled[rule.index()], &mut |progress| {
+            match progress {
+                Progress::Variants { done, total } => bar.update(|state| {
+                    state.set_len(total as u64);
+                    state.set_pos(done as u64);
+                }),
+                Progress::Rule(proof) => {
+                    let write = || {
+                        output.write_with(console, |out| {
+                            writeln!(out, "{proof}").and_then(|()| out.flush())
+                        })
+                    };
+                    written = bar.suspend(write);
+                    proofs.push(*proof);
+                }
+                _ => {}
+            }
+            if written.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        });
+        bar.finish_and_clear();
+        written?;
+        proved.map_err(failure)?;
+
+        let skipped = sources.iter().flat_map(|it| &it.skipped).filter(|_| self.only.is_none());
+        for proof in skipped.map(Proof::of_skipped) {
+            output.write(console, format!("{proof}\n"))?;
+            proofs.push(proof);
+        }
+        let count = |verdict| proofs.iter().filter(|proof| proof.verdict == verdict).count();
+        let verdicts = [Verdict::Proved, Verdict::Wrong, Verdict::Timeout, Verdict::Unsupported];
+        let counts = verdicts.map(|verdict| format!("{} {verdict}", count(verdict))).join(", ");
+        output.write(console, format!("\n{}: {counts}\n", plural(proofs.len(), "rule")))?;
+        if let Some(report) = &mut report {
+            let entries =
+                Vec::from_iter(proofs.iter().map(|proof| format!("\n    {}", entry(proof))));
+            report.write(console, format!("{{\n  \"rules\": [{}\n  ]\n}}\n", entries.join(",")))?;
+        }
+        Output::commit([output].into_iter().chain(report), console)?;
+        match (count(Verdict::Wrong), proofs.len() - count(Verdict::Proved)) {
+            (wrong @ 1.., _) => {
+                Err(Message::error(format!("found a fault in {}", plural(wrong, "rule"))).into())
+            }
+            (_, open @ 1..) if self.strict => {
+                Err(Message::error(format!("could not prove {}", plural(open, "rule"))).into())
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+fn failure(error: Error) -> Message {
+    match error {
+        Error::NoSolver => Message::error(error)
+            .help("--solver names one elsewhere, and `gisel check` tests rules without one"),
+        _ => Message::error(error),
+    }
+}
+
+fn entry(proof: &Proof) -> Value {
+    let texts = |typings: &[Vec<Type>]| Vec::from_iter(typings.iter().map(|it| typing_text(it)));
+    json!({
+        "name": proof.name,
+        "source": proof.location.to_string(),
+        "verdict": proof.verdict.to_string(),
+        "widths": proof.proved_widths(),
+        "types": texts(&proof.proved),
+        "timed_out": texts(&proof.timed_out),
+        "reason": proof.reason,
+        "counterexample": proof.counterexample.as_ref().map(|it| json!({
+            "mir": it.to_string(),
+            "inputs": it.options.join(" "),
+        })),
+    })
+}
