@@ -9,6 +9,50 @@ class GISelectRule<dag matched, dag applied> {
   int AddedComplexity = 0;
 }
 
+// A combine rule of several cases, each `(GICase (match …), (apply …))`. The first that applies fires.
+class GIRule<list<dag> cases> : GICombine {
+  list<dag> Cases = cases;
+  list<Predicate> Predicates = [];
+}
+def GICase;
+
+// One of `values`, and the same one wherever a rule names it. A variable that goes `with` another
+// has the value in the same place of its own list.
+class GILeader;
+def GIAlone : GILeader;
+class GIVariable<dag values, GILeader with = GIAlone> : GILeader {
+  dag Values = values;
+  GILeader With = with;
+}
+class GIOpcodes<list<Instruction> opcodes, GILeader with = GIAlone>
+    : GIVariable<!dag(ins, opcodes, ?), with>;
+
+// What stands for the hooks of these names. A hook that is C++ must have one of the digests too.
+class GIStandIn<list<string> names> {
+  list<string> Names = names;
+  list<int> Digests = [];
+}
+
+// A hook that is written as cases, which match its parameters and may yield operands.
+class GISubRule<string name, dag params, list<dag> cases> : GIStandIn<[name]> {
+  dag Params = params;
+  list<dag> Cases = cases;
+  list<Predicate> Predicates = [];
+}
+def GIYield;
+def GIKeepRoot;
+
+// Helpers that do what these combine rules do, whatever they are given.
+class GIRulesFor<list<string> names, list<GICombine> rules> : GIStandIn<names> {
+  list<GICombine> Rules = rules;
+}
+
+// A function for formulas: GIDefine<"isSmall(c)", "abs(c) < 16">.
+class GIDefine<string head, string body> {
+  string Head = head;
+  string Body = body;
+}
+
 // Host code, called with the arguments that follow: (GIPredicate<"isPic"> $symbol).
 class GIHook<string name> {
   string HookName = name;
@@ -27,11 +71,19 @@ class GIHelperRule<string helper, list<Instruction> opcodes> : GICombineRule<
   (apply (GIAction<helper> $root))>;
 
 // Conditions, in `match`.
+def GIWhere;
+def GILet;
 def GICheck;
 def GIHasOneUse;
 def GIHasNoUse;
 def GISameType;
 def GIIsLegal;
+
+// In `match`, an instruction with one result and any opcode.
+def GIInstruction;
+
+// A step of `apply`.
+def GISpendMove;
 
 // What may follow an instruction's operands.
 def GICommutable;
@@ -44,12 +96,17 @@ def GIMemSpace;
 def GIMemOrdering;
 def GIMemSimple;
 def GIMemOf;
+def GIKeepFlags;
 def GIImplicitUse;
 def GIImplicitDef;
 
 // Operands.
 def GIConst;
 def GIImm;
+def GIInts;
+def GIFloats;
+def GIValue;
+def GINth;
 def GIExpr;
 def GIOrZero;
 def GIUndef;
@@ -67,6 +124,16 @@ class GIPointer<int width = 0> {
 // The type of one lane of a matched register: GIElementOf<"$x">.
 class GIElementOf<string operand> : GISpecialType {
   string OpName = operand;
+}
+
+// The type that a formula gives: GIType<"doubled($x)">.
+class GIType<string formula> : GISpecialType {
+  string Formula = formula;
+}
+
+// So many new registers: GIList<"lanes($x)">.
+class GIList<string count> : GISpecialType {
+  string Formula = count;
 }
 
 // An intrinsic as an operand of G_INTRINSIC and its kin: GIIntrinsic<"llvm.trap">.

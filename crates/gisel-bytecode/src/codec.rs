@@ -1,9 +1,10 @@
 //! Reading and writing the fields of a table. Reading checks every bound.
 
+use crate::formula::Body;
 use crate::ops::{Action, Check, Slot};
 use crate::table::Contents;
 use alloc::{collections::BTreeMap, string::String, sync::Arc, vec::Vec};
-use core::fmt;
+use core::{any::Any, fmt};
 use gisel_ir::{Intrinsic, OperandKind, Signature, Type};
 
 mod fields;
@@ -12,7 +13,7 @@ mod reader;
 pub(crate) use reader::Reader;
 
 /// A part of a table.
-pub trait Field: Sized + fmt::Debug {
+pub trait Field: Any + Sized + fmt::Debug {
     /// Encodes it.
     fn write(&self, out: &mut Writer);
 
@@ -29,8 +30,24 @@ pub trait Field: Sized + fmt::Debug {
         false
     }
 
+    /// Visits each of its own fields, as [`Field::visit`] does.
+    fn visit_parts(&mut self, _visit: &mut dyn FnMut(&mut dyn Any)) {}
+
+    /// Visits the whole, and then its fields at any depth.
+    fn visit(&mut self, visit: &mut dyn FnMut(&mut dyn Any)) {
+        visit(self);
+        self.visit_parts(visit);
+    }
+
+    /// Visits each field of one type, at any depth.
+    fn for_each<T: Any>(&mut self, mut visit: impl FnMut(&mut T)) {
+        self.visit(&mut |part| part.downcast_mut().into_iter().for_each(&mut visit));
+    }
+
     /// Visits each reference to a matched instruction.
-    fn for_each_slot(&mut self, _visit: &mut dyn FnMut(&mut Slot)) {}
+    fn for_each_slot(&mut self, visit: &mut dyn FnMut(&mut Slot)) {
+        self.for_each(visit);
+    }
 }
 
 /// What has been recorded on the way to a point in the tree.
@@ -69,6 +86,7 @@ pub struct Writer {
     texts: Seen<Arc<str>>,
     signatures: Seen<Arc<Signature>>,
     operand_kinds: Seen<Arc<[OperandKind]>>,
+    pub(crate) formulas: Seen<Arc<Body>>,
     pub(crate) runs: Seen<(Scope, Arc<[Check]>)>,
     pub(crate) templates: Seen<(Scope, Arc<[Action]>)>,
 }

@@ -5,12 +5,10 @@
 //! Everything goes by name, so the meanings of one table can serve another.
 
 use crate::codec::{Field, Reader, Writer};
-use crate::error::Fault;
-use crate::ops::{Slot, opcodes};
+use crate::ops::opcodes;
 use crate::sources::fields;
-use crate::table::Contents;
 use alloc::{string::String, vec::Vec};
-use core::{fmt, ops::RangeInclusive};
+use core::ops::RangeInclusive;
 use gisel_ir::{Family, Opcode, OperandSpec, Predicate, Standard, Target, Type, Typing};
 
 /// The meanings of a target's instructions, and the facts about its registers that they need.

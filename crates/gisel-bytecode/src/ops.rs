@@ -3,12 +3,8 @@
 //! The numbers are stored in tables: never change or reuse one. An opcode that needs more proof
 //! than the bounds of its fields has a rule in `tree/verifier.rs`.
 
-use crate::Param;
-use crate::codec::{Field, Reader, Writer};
-use crate::error::Fault;
-use crate::table::Contents;
+use crate::{Formula, Param};
 use alloc::vec::Vec;
-use core::fmt;
 use gisel_ir::{
     AtomicOrdering, Bank, Class, Flags, Intrinsic, List, Opcode, PhysReg, Predicate, RegFlags,
     SubReg, TargetFlags, Type,
@@ -35,6 +31,30 @@ pub struct Place {
     pub inst: Slot,
     /// Which operand, counting results first.
     pub operand: u8,
+}
+
+impl Place {
+    /// In a combine rule, the number that stands for an instruction's last operand.
+    pub const LAST: u8 = u8::MAX;
+}
+
+/// A type that a rule has computed. Each [`Action::MakeType`] of a rule takes the next number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct MadeType(pub u16);
+
+/// The kind of operand that a formula's value becomes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Form {
+    /// An immediate. The value must fit 64 signed bits, and be the same at every index.
+    Imm,
+    /// An integer constant, truncated to a lane of the result.
+    Int,
+    /// The float with this encoding, in the IEEE format as wide as a lane of the result.
+    Float,
+    /// The comparison predicate of this number.
+    Predicate,
+    /// A shuffle mask, with a value for each lane of the result.
+    Mask,
 }
 
 /// What a complex pattern yielded. Each [`Check::Complex`] of a rule takes the next number.
@@ -103,6 +123,11 @@ macro_rules! opcodes {
             }
         }
 
+        const _: () = {
+        use $crate::codec::{Field, Reader, Writer};
+        use $crate::{error::Fault, table::Contents};
+        use core::{any::Any, fmt};
+
         impl Field for $kind {
             fn write(&self, out: &mut Writer) {
                 match self {$(
@@ -137,12 +162,13 @@ macro_rules! opcodes {
                 Ok(())
             }
 
-            fn for_each_slot(&mut self, visit: &mut dyn FnMut(&mut Slot)) {
+            fn visit_parts(&mut self, visit: &mut dyn FnMut(&mut dyn Any)) {
                 match self {$(
-                    $kind::$name $({ $($field),* })? => { $($($field.for_each_slot(visit);)*)? }
+                    $kind::$name $({ $($field),* })? => { $($($field.visit(visit);)*)? }
                 )*}
             }
         }
+        };
     };
 }
 
@@ -229,6 +255,13 @@ opcodes! {
         41 "GIM_CheckCxxInsnPredicate" Hook { hook: HookId, args: Vec<Arg> };
         /// The complex pattern matches the operand, and what it yields takes the next complex slot.
         42 "GIM_CheckComplexPattern" Complex { hook: HookId, at: Place };
+        /// The formula holds at every index.
+        43 "GIM_CheckFormula" Where { formula: Formula };
+        /// The register is an integer constant of any width, or a vector of them; or else of floats.
+        44 "GIM_CheckIsConstant" IsConstant { at: Place, float: bool };
+        /// It never holds. The rule is a case of the sub-rule that stands for these hooks: see
+        /// [`FlatRule`](crate::FlatRule).
+        45 "GIM_Defines" Defines { hooks: Vec<HookId>, at_root: bool };
     }
 }
 
@@ -262,6 +295,20 @@ opcodes! {
         5 "GIR_BuildConstant" MakeConstant { ty: TypeRef, value: Render };
         /// Calls an action hook.
         6 "GIR_CustomAction" Custom { hook: HookId, args: Vec<Arg> };
+        /// Makes the next type. Without one the rule does not fire.
+        7 "GIR_MakeType" MakeType { ty: Formula };
+        /// Gives what the last `Build` made those of `flags` that all of `of` have, if `when` holds.
+        8 "GIR_AddMIFlags" AddFlags { of: List<Slot, 3>, flags: Flags, when: Option<Formula> };
+        /// Spends one of the moves that keep a function's rewrites in proportion to its size.
+        9 "GIR_SpendMove" SpendMove;
+        /// Does the next action `count` times. A temporary that this makes is a list. Each time, a
+        /// list gives its operand at that index, and a formula its value there; elsewhere a list
+        /// gives all its operands. A list of another length stops the rule.
+        10 "GIR_ForEach" Each { count: Formula };
+        /// Ends a case of a sub-rule with what it yields.
+        11 "GIR_Yield" Yield { operands: Vec<Render> };
+        /// A predicate hook has planned the rewrite, so the root stays unless that plan removes it.
+        12 "GIR_KeepRoot" KeepRoot;
     }
 }
 
@@ -302,6 +349,12 @@ opcodes! {
         15 "GIR_ComputeImm" Expr { value: ExprId, args: Vec<Arg> };
         /// What a renderer hook yields.
         16 "GIR_CustomRenderer" Custom { hook: HookId, args: Vec<Arg> };
+        /// The value of a formula. As the value of a `MakeConstant` it gives each lane its own.
+        17 "GIR_Compute" Value { form: Form, value: Formula };
+        /// A list: a matched result and the results after it, or a matched input and all after it.
+        18 "GIR_CopyList" List { at: Place };
+        /// One operand of that list.
+        19 "GIR_CopyNth" Nth { at: Place, index: Formula };
     }
 }
 
@@ -316,6 +369,8 @@ opcodes! {
         2 "int" Int { value: i64 };
         /// A type.
         3 "type" Type { ty: TypeRef };
+        /// For a formula, a list as in [`Render::List`]. A hook gets its first operand.
+        4 "list" List { at: Place };
     }
 }
 
@@ -328,6 +383,8 @@ opcodes! {
         1 "typeof" Of { at: Place };
         /// That of one lane of a matched register.
         2 "elementof" ElementOf { at: Place };
+        /// One that an earlier action has made.
+        3 "made" Made { ty: MadeType };
     }
 }
 
@@ -336,7 +393,7 @@ impl Arg {
     pub fn param(&self) -> Param {
         match self {
             Arg::Inst { .. } => Param::Inst,
-            Arg::Operand { .. } => Param::Operand,
+            Arg::Operand { .. } | Arg::List { .. } => Param::Operand,
             Arg::Int { .. } => Param::Int,
             Arg::Type { .. } => Param::Type,
         }
@@ -442,12 +499,22 @@ impl Action {
     /// The operands that it renders.
     pub fn renders(&self) -> &[Render] {
         match self {
-            Action::Build { operands, .. } => operands,
+            Action::Build { operands, .. } | Action::Yield { operands } => operands,
             Action::ReplaceReg { new: one, .. } | Action::MakeConstant { value: one, .. } => {
                 core::slice::from_ref(one)
             }
             _ => &[],
         }
+    }
+
+    /// Whether it takes the next [`Temp`].
+    pub fn makes_temp(&self) -> bool {
+        matches!(self, Action::MakeTemp { .. } | Action::MakeConstant { .. })
+    }
+
+    /// Whether it builds or replaces something, or calls a hook that may.
+    pub fn changes_function(&self) -> bool {
+        self.opcode().is_some() || matches!(self, Action::ReplaceReg { .. } | Action::Custom { .. })
     }
 
     /// The hooks that it calls.
@@ -458,5 +525,21 @@ impl Action {
             _ => None,
         };
         own.into_iter().chain(self.renders().iter().filter_map(of_render))
+    }
+}
+
+impl Render {
+    /// A sub-register of what it yields, if that is a whole virtual register.
+    pub fn part(self, sub: SubReg) -> Option<Render> {
+        match self {
+            Render::Copy { at } => Some(Render::CopySubReg { at, sub }),
+            Render::Temp { temp, sub: SubReg::NONE, flags } => {
+                Some(Render::Temp { temp, sub, flags })
+            }
+            Render::ComplexOperand { slot, index, sub: SubReg::NONE } => {
+                Some(Render::ComplexOperand { slot, index, sub })
+            }
+            _ => None,
+        }
     }
 }

@@ -87,6 +87,13 @@ impl Table {
         Ok(Table(Arc::new(Loaded { file, layout, contents: ManuallyDrop::new(contents), rules })))
     }
 
+    /// A table that runs other contents, with the same file and sources.
+    pub(crate) fn with_contents(&self, contents: Contents) -> Table {
+        let Loaded { file, layout, rules, .. } = &*self.0;
+        let (file, layout, contents) = (file.clone(), layout.clone(), ManuallyDrop::new(contents));
+        Table(Arc::new(Loaded { file, layout, contents, rules: *rules }))
+    }
+
     /// The `.gmt` file.
     pub fn as_bytes(&self) -> &[u8] {
         &self.0.file

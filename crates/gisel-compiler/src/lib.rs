@@ -38,6 +38,7 @@ mod places;
 mod prelude;
 mod results;
 pub mod rule;
+mod sub_rules;
 
 pub use error::{Error, ErrorKind};
 pub use gisel_bytecode::{Location, Table};
@@ -91,23 +92,32 @@ fn compile(records: Records, options: &Options) -> Result<Compiled, Error> {
     drop(records);
 
     options.report(Progress::Emitting { rules: set.rules.len() });
-    let table = emit::emit(set, options.optimize).map_err(Error::unloadable)?;
+    let table = emit::emit(set, options.optimize && !options.library).map_err(Error::unloadable)?;
     Ok(Compiled { table, files, dumps })
 }
 
 fn import(model: &mut Model<'_>, options: &Options) -> Result<RuleSet, gisel_tablegen::Error> {
     let mut set = RuleSet::default();
-    if let Some(combiner) = &options.combiner {
+    if options.combiner.is_some() {
         set.kind = TableKind::Combine;
-        mir_pattern::import_combiner(model, combiner, &mut set)?;
-    } else {
+    } else if !options.library {
         if !meanings::are_stated(model.records) {
             model.require_target()?;
         }
         set.meanings = meanings::import(model)?;
         dag::import(model, &mut set)?;
-        mir_pattern::import_select_rules(model, &mut set)?;
         set.declared_hooks = declared_hooks(model.records);
+    }
+    let mut importer = mir_pattern::Importer::new(model, set.kind == TableKind::Select)?;
+    match &options.combiner {
+        _ if options.library => {}
+        Some(combiner) => importer.combiner(combiner, &mut set)?,
+        None => importer.select_rules(&mut set)?,
+    }
+    let cases = importer.sub_rules(&mut set)?;
+    match options.library {
+        true => set.rules = cases,
+        false => sub_rules::inline(model, &mut set, cases)?,
     }
     Ok(set)
 }

@@ -12,6 +12,7 @@ pub struct Options {
     tablegen: gisel_tablegen::Options,
     pub(crate) combiner: Option<String>,
     pub(crate) optimize: bool,
+    pub(crate) library: bool,
     pub(crate) source_root: Option<(PathBuf, String)>,
     progress: Option<Arc<ProgressCallback>>,
 }
@@ -44,6 +45,7 @@ impl Default for Options {
             tablegen: crate::prelude::options(),
             combiner: None,
             optimize: true,
+            library: false,
             source_root: None,
             progress: None,
         }
@@ -82,6 +84,14 @@ impl Options {
     #[must_use]
     pub fn combiner(mut self, name: impl Into<String>) -> Self {
         self.combiner = Some(name.into());
+        self
+    }
+
+    /// With `true`, compiles only the sub-rules, as a library for
+    /// [`Table::with_sub_rules`](crate::Table::with_sub_rules).
+    #[must_use]
+    pub fn library(mut self, library: bool) -> Self {
+        self.library = library;
         self
     }
 

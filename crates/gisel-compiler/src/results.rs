@@ -141,7 +141,10 @@ impl Inspection<'_, '_> {
             return Ok(());
         }
         let given = match *render {
-            Render::Copy { at } | Render::CopyRemaining { at } => matched::kind(self.rule, at),
+            Render::Copy { at }
+            | Render::CopyRemaining { at }
+            | Render::List { at }
+            | Render::Nth { at, .. } => matched::kind(self.rule, at),
             Render::CopySubReg { .. }
             | Render::CopyOrZero { .. }
             | Render::PhysReg { .. }
@@ -156,6 +159,7 @@ impl Inspection<'_, '_> {
             | Render::Predicate { .. }
             | Render::Intrinsic { .. }
             | Render::SubRegIndex { .. }
+            | Render::Value { .. }
             | Render::Expr { .. } => OperandKind::Immediate,
         };
         match (given, wanted) {

@@ -107,6 +107,11 @@ impl Pools {
         HookId(self.hooks.insert_full(decl).0 as u16)
     }
 
+    /// The hooks, by their ids.
+    pub(crate) fn hooks(&self) -> impl Iterator<Item = &HookDecl> {
+        self.hooks.iter()
+    }
+
     /// Notes why `hook` has to stand for the C++ of `def`.
     pub(crate) fn explain_hook(&mut self, hook: HookId, def: Record<'_>, why: &Impure) {
         let name = &self.hooks[usize::from(hook.0)].name;

@@ -1,10 +1,13 @@
 //! The meaning of each check. The interpreter's loop has quicker forms of the common ones.
 
+use crate::formula::{Matched, Selection, is_constant};
 use crate::link::Program;
 use crate::state::{State, as_input};
 use crate::{Args, Inst, Ir, Operand, Operands, Query, Reg};
 use arrayvec::ArrayVec;
-use gisel_bytecode::{Check, Key, MAX_ARGS, MAX_COMPLEX_SLOTS, Orderings, Place, RuleId, Slot};
+use gisel_bytecode::{
+    Check, Formula, Key, MAX_ARGS, MAX_COMPLEX_SLOTS, Orderings, Place, RuleId, Slot,
+};
 use gisel_ir::{Bank, Opcode, Target, Type, check_fold, reads_simply};
 
 /// What matching needs from the driver around it.
@@ -38,6 +41,12 @@ pub trait Env {
     /// Runs a complex pattern.
     fn complex(&mut self, _hook: u32, _operand: Operand, _out: &mut Operands) -> bool {
         false
+    }
+
+    /// Whether a formula holds. A selection rule's has no analyses, and no number past 128 bits.
+    fn satisfies(&mut self, program: &Program, state: &State, formula: &Formula) -> bool {
+        let around = &Selection(program, &|reg| Some(self.use_count(reg)));
+        formula.holds::<i128>(&Matched { ir: self.ir(), state, around }) == Ok(true)
     }
 
     /// Whether the target calls `opcode` legal at these types.
@@ -204,6 +213,9 @@ impl State {
                 env.is_legal(opcode, &types.collect::<Option<ArrayVec<Type, MAX_ARGS>>>()?)
             }
             Check::Expr { test, ref args } => self.evaluate(program, ir, test, args)? != 0,
+            Check::Where { ref formula } => env.satisfies(program, self, formula),
+            Check::IsConstant { at, float } => is_constant(ir, self.reg(ir, at)?, float),
+            Check::Defines { .. } => false,
             Check::Hook { hook, ref args } => {
                 let mut values = Args::default();
                 self.args(ir, args, &mut values)?;

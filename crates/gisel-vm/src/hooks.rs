@@ -11,6 +11,13 @@ pub trait Bind {
     /// The number by which [`Hooks`] knows this hook, below 2<sup>24</sup>. With `None`, every rule
     /// that needs the hook is off.
     fn bind(&self, decl: &HookDecl) -> Option<u32>;
+
+    /// `table` with the hooks that this supplies as sub-rules inlined, if it has any such: see
+    /// [`Table::with_sub_rules`]. It leaves the hooks that it binds, and those that are `taken`.
+    /// Hooks that wrap others should pass this on.
+    fn complete(&self, _table: &Table, _taken: &dyn Fn(&HookDecl) -> bool) -> Option<Table> {
+        None
+    }
 }
 
 /// Runs the hooks of a selection table over the host `H`.
@@ -76,6 +83,10 @@ impl<K: Bind + ?Sized> Bind for Box<K> {
     fn bind(&self, decl: &HookDecl) -> Option<u32> {
         (**self).bind(decl)
     }
+
+    fn complete(&self, table: &Table, taken: &dyn Fn(&HookDecl) -> bool) -> Option<Table> {
+        (**self).complete(table, taken)
+    }
 }
 
 impl<H, K: Hooks<H> + ?Sized> Hooks<H> for Box<K> {
@@ -97,6 +108,12 @@ macro_rules! either {
 impl<A: Bind, B: Bind> Bind for (A, B) {
     fn bind(&self, decl: &HookDecl) -> Option<u32> {
         self.0.bind(decl).map(|hook| hook << 1).or_else(|| Some(self.1.bind(decl)? << 1 | 1))
+    }
+
+    fn complete(&self, table: &Table, taken: &dyn Fn(&HookDecl) -> bool) -> Option<Table> {
+        let first = self.0.complete(table, taken);
+        let is_taken = |decl: &HookDecl| taken(decl) || self.0.bind(decl).is_some();
+        self.1.complete(first.as_ref().unwrap_or(table), &is_taken).or(first)
     }
 }
 

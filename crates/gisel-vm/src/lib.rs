@@ -48,6 +48,7 @@ extern crate alloc;
 mod args;
 mod checks;
 mod facts;
+mod formula;
 mod hooks;
 mod interpreter;
 mod link;

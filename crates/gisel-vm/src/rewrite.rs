@@ -53,12 +53,14 @@
 mod build;
 mod context;
 mod driver;
+mod formulas;
 mod machine;
 mod outcome;
 mod plan;
 mod prefilter;
 mod tracked;
 
+pub use crate::formula::ieee_format;
 pub use context::Rewrite;
 pub use driver::Scratch;
 pub use gisel_ir::{CombineHost, Position};
@@ -113,6 +115,7 @@ impl Rewriter {
         hooks: Box<dyn RewriteHooks>,
         enabled: &dyn Fn(RuleId) -> bool,
     ) -> Result<Rewriter, LinkError> {
+        let table = &hooks.complete(table, &|_| false).unwrap_or_else(|| table.clone());
         let mut checked = Ok(());
         if table.kind() == TableKind::Combine && !table.target().description().instrs.is_empty() {
             table.for_each_rule(|rule| {

@@ -1,6 +1,7 @@
 //! What a match has recorded, and how the bytecode's references read it.
 
 use crate::args::ArgValue;
+use crate::formula::{Matched, Selection, plain_operand};
 use crate::{Args, Inst, Ir, Operand, Operands, Query, Reg, RegMode};
 use alloc::{boxed::Box, vec::Vec};
 use gisel_bytecode::{
@@ -50,7 +51,12 @@ impl State {
     /// A matched operand.
     #[inline(always)]
     pub fn operand(&self, ir: &impl Ir, at: Place) -> Option<Operand> {
-        ir.operand(self.inst(at.inst), at.operand.into())
+        let inst = self.inst(at.inst);
+        if at.operand == Place::LAST {
+            crate::interpreter::rare();
+            return ir.operand(inst, ir.num_operands(inst).checked_sub(1)?);
+        }
+        ir.operand(inst, at.operand.into())
     }
 
     /// A matched operand that is a virtual register.
@@ -65,6 +71,8 @@ impl State {
             TypeRef::Fixed { ty } => ty,
             TypeRef::Of { at } => ir.ty(self.reg(ir, at)?),
             TypeRef::ElementOf { at } => ir.ty(self.reg(ir, at)?).element(),
+            // The driver that made it knows it.
+            TypeRef::Made { .. } => return None,
         })
     }
 
@@ -85,7 +93,9 @@ impl State {
         args.iter().try_for_each(|arg| {
             let value = match *arg {
                 Arg::Inst { inst } => ArgValue::Inst(self.inst(inst)),
-                Arg::Operand { at } => ArgValue::Operand(as_input(self.operand(ir, at)?)),
+                Arg::Operand { at } | Arg::List { at } => {
+                    ArgValue::Operand(as_input(self.operand(ir, at)?))
+                }
                 Arg::Int { value } => ArgValue::Operand(Operand::Imm(value)),
                 Arg::Type { ty } => ArgValue::Type(self.ty(ir, ty)?),
             };
@@ -157,6 +167,10 @@ impl State {
             Render::Expr { value, ref args } => {
                 Operand::Imm(self.evaluate(program, ir, value, args)?)
             }
+            Render::Value { form, ref value } => {
+                let inputs = Matched { ir, state: self, around: &Selection(program, &|_| None) };
+                plain_operand(form, value.single_value::<i128>(&inputs).ok()?)?
+            }
             _ => fixed_operand(render)?,
         })
     }
@@ -192,6 +206,18 @@ pub(crate) fn as_input(mut operand: Operand) -> Operand {
     operand
 }
 
+/// The bits of a constant, or of one lane of a register; 64 for an immediate.
+#[inline]
+pub(crate) fn width(ir: &impl Ir, operand: Operand) -> Option<u32> {
+    match operand {
+        Operand::Reg(reg, _) => Some(ir.ty(reg).element_bits()),
+        Operand::Int { bits, .. } | Operand::WideInt { bits, .. } => Some(bits),
+        Operand::Float { format, .. } | Operand::WideFloat { format, .. } => Some(format.bits()),
+        Operand::Imm(_) => Some(64),
+        _ => None,
+    }
+}
+
 struct ExprInputs<'a, I> {
     state: &'a State,
     ir: &'a I,
@@ -205,22 +231,16 @@ impl<I: Ir> Inputs for ExprInputs<'_, I> {
         match *self.args.get(usize::from(arg))? {
             Arg::Operand { at } => self.state.value(self.ir, at),
             Arg::Int { value } => Some(value),
-            Arg::Inst { .. } | Arg::Type { .. } => None,
+            Arg::Inst { .. } | Arg::Type { .. } | Arg::List { .. } => None,
         }
     }
 
     fn width(&self, arg: u8) -> Option<i64> {
         let bits = match *self.args.get(usize::from(arg))? {
-            Arg::Operand { at } => match self.state.operand(self.ir, at)? {
-                Operand::Reg(reg, _) => self.ir.ty(reg).element_bits(),
-                Operand::Int { bits, .. } | Operand::WideInt { bits, .. } => bits,
-                Operand::Float { format, .. } | Operand::WideFloat { format, .. } => format.bits(),
-                Operand::Imm(_) => 64,
-                _ => return None,
-            },
+            Arg::Operand { at } => width(self.ir, self.state.operand(self.ir, at)?)?,
             Arg::Int { .. } => 64,
             Arg::Type { ty } => self.state.ty(self.ir, ty)?.element_bits(),
-            Arg::Inst { .. } => return None,
+            Arg::Inst { .. } | Arg::List { .. } => return None,
         };
         Some(bits.into())
     }

@@ -3,10 +3,14 @@
 use super::{Field, Reader, Writer};
 use crate::error::Fault;
 use crate::expr::{Binary, Expr, Node, Unary};
-use crate::ops::{ComplexSlot, ExprId, HookId, OPCODE_OF_RULE, Orderings, Place, Slot, Temp};
+use crate::formula::{Arithmetic, Fact, OfTypes, Question};
+use crate::ops::{
+    ComplexSlot, ExprId, Form, HookId, MadeType, OPCODE_OF_RULE, Orderings, Place, Slot, Temp,
+};
 use crate::table::Contents;
 use crate::{HookDecl, HookKind, Param};
 use alloc::{sync::Arc, vec::Vec};
+use core::any::Any;
 use core::fmt::{self, Formatter};
 use gisel_ir::{
     AtomicOrdering, Bank, Class, Feature, Flags, Intrinsic, List, Name, Opcode, OperandKind,
@@ -67,6 +71,11 @@ choices! {
     bool = [false, true];
     Unary = Unary::ALL;
     Binary = Binary::ALL;
+    Fact = Fact::ALL;
+    Arithmetic = Arithmetic::ALL;
+    OfTypes = OfTypes::ALL;
+    Question = Question::ALL;
+    Form = [Form::Imm, Form::Int, Form::Float, Form::Predicate, Form::Mask];
     Predicate = Predicate::ALL;
     HookKind = [HookKind::Predicate, HookKind::Complex, HookKind::Renderer, HookKind::Action];
     Param = [Param::Inst, Param::Operand, Param::Int, Param::Type];
@@ -245,10 +254,6 @@ impl Field for Slot {
     fn show(&self, _: &Contents, f: &mut Formatter<'_>) -> fmt::Result {
         write!(f, "i{}", self.0)
     }
-
-    fn for_each_slot(&mut self, visit: &mut dyn FnMut(&mut Slot)) {
-        visit(self);
-    }
 }
 
 /// Two nibbles where they suffice; otherwise this byte, and then two more.
@@ -273,10 +278,13 @@ impl Field for Place {
     }
 
     fn show(&self, _: &Contents, f: &mut Formatter<'_>) -> fmt::Result {
-        write!(f, "i{}.{}", self.inst.0, self.operand)
+        match self.operand {
+            Place::LAST => write!(f, "i{}.last", self.inst.0),
+            operand => write!(f, "i{}.{operand}", self.inst.0),
+        }
     }
 
-    fn for_each_slot(&mut self, visit: &mut dyn FnMut(&mut Slot)) {
+    fn visit_parts(&mut self, visit: &mut dyn FnMut(&mut dyn Any)) {
         visit(&mut self.inst);
     }
 }
@@ -313,6 +321,20 @@ impl Field for Temp {
 
     fn show(&self, _: &Contents, f: &mut Formatter<'_>) -> fmt::Result {
         write!(f, "t{}", self.0)
+    }
+}
+
+impl Field for MadeType {
+    fn write(&self, out: &mut Writer) {
+        out.number(self.0.into());
+    }
+
+    fn read(input: &mut Reader<'_>) -> Self {
+        MadeType(input.index("a computed type", input.made_types.into()) as u16)
+    }
+
+    fn show(&self, _: &Contents, f: &mut Formatter<'_>) -> fmt::Result {
+        write!(f, "y{}", self.0)
     }
 }
 
@@ -359,8 +381,8 @@ macro_rules! lists {
                 self.is_empty()
             }
 
-            fn for_each_slot(&mut self, visit: &mut dyn FnMut(&mut Slot)) {
-                self.iter_mut().for_each(|item| item.for_each_slot(visit));
+            fn visit_parts(&mut self, visit: &mut dyn FnMut(&mut dyn Any)) {
+                self.iter_mut().for_each(|item| item.visit(visit));
             }
         }
     )*};
@@ -400,8 +422,8 @@ impl<T: Field> Field for Option<T> {
         self.is_none()
     }
 
-    fn for_each_slot(&mut self, visit: &mut dyn FnMut(&mut Slot)) {
-        self.iter_mut().for_each(|value| value.for_each_slot(visit));
+    fn visit_parts(&mut self, visit: &mut dyn FnMut(&mut dyn Any)) {
+        self.iter_mut().for_each(|value| value.visit(visit));
     }
 }
 
@@ -414,6 +436,11 @@ impl<A: Field, B: Field> Field for (A, B) {
     #[inline(never)]
     fn read(input: &mut Reader<'_>) -> Self {
         (A::read(input), B::read(input))
+    }
+
+    fn visit_parts(&mut self, visit: &mut dyn FnMut(&mut dyn Any)) {
+        self.0.visit(visit);
+        self.1.visit(visit);
     }
 }
 

@@ -7,6 +7,7 @@
 use super::{Field, Scope};
 use crate::description::Counts;
 use crate::error::{Fault, LoadError, Result};
+use crate::formula::Body;
 use alloc::{sync::Arc, vec::Vec};
 use gisel_ir::{Intrinsic, OperandKind, Signature, Type};
 
@@ -27,6 +28,9 @@ pub struct Reader<'a> {
     pub(crate) scope: Scope,
     /// The temporaries made so far, while actions are being read.
     pub(crate) temps: Option<u16>,
+    /// The types that those actions have made.
+    pub(crate) made_types: u16,
+    pub(crate) formulas: Vec<Arc<Body>>,
     pub(super) types: Vec<Type>,
     pub(super) texts: Vec<Arc<str>>,
     pub(super) signatures: Vec<Arc<Signature>>,
@@ -42,6 +46,7 @@ impl<'a> Reader<'a> {
         }
         self.types.clear();
         self.texts.clear();
+        self.formulas.clear();
     }
 
     /// Whether the section is read to its end, or a fault has ended it.

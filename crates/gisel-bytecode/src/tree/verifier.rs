@@ -110,7 +110,7 @@ impl Verifier<'_, '_> {
     fn new_template(&mut self) -> usize {
         self.input.temps = Some(0);
         let items: Arc<[Action]> = (0..self.input.length()).map(|_| self.action()).collect();
-        self.input.temps = None;
+        (self.input.temps, self.input.made_types) = (None, 0);
         let opcodes = items.iter().map(|action| action.renders().len() + 1).sum();
         let scope = self.input.scope;
         self.templates.push(Proved { before: scope, after: scope, opcodes, items });
@@ -154,7 +154,20 @@ impl Verifier<'_, '_> {
                 let of_root = old.inst == Slot::ROOT;
                 self.input.require(of_root, "only a result of the root can be replaced");
             }
-            Action::Build { .. } | Action::Mutate { .. } | Action::Constrain { .. } => {}
+            Action::MakeType { .. }
+            | Action::AddFlags { .. }
+            | Action::SpendMove
+            | Action::Each { .. }
+            | Action::KeepRoot => {
+                self.input.require(!selects, "a selection rule has an action that is for combines");
+                let made = u16::from(matches!(action, Action::MakeType { .. }));
+                self.input.made_types = self.input.made_types.saturating_add(made);
+                self.input.limit(self.input.made_types.into(), "types in a rule", MAX_TEMPS);
+            }
+            Action::Build { .. }
+            | Action::Mutate { .. }
+            | Action::Constrain { .. }
+            | Action::Yield { .. } => {}
         }
         for render in action.renders() {
             match render {

@@ -177,6 +177,13 @@ impl<H: Describe> Wording<'_, H> {
                     types.join(", ")
                 )
             }
+            Check::Where { ref formula } => {
+                self.refusal(&format!("({})", formula.text()), &formula.args)?
+            }
+            Check::IsConstant { at, float } => {
+                wants(self.is(at)?, &if float { "a float constant" } else { "an integer constant" })
+            }
+            Check::Defines { .. } => "the rule is a case of a sub-rule".into(),
             Check::Expr { test, ref args } => self.refusal(&self.expr(test).name, args)?,
             Check::Hook { hook, .. } | Check::Complex { hook, .. }
                 if self.program.bound(hook).is_none() =>
@@ -339,6 +346,7 @@ impl<H: Describe> Wording<'_, H> {
             TypeRef::Fixed { ty } => Some(ty),
             TypeRef::Of { at } => self.ty(at),
             TypeRef::ElementOf { at } => self.ty(at).map(Type::element),
+            TypeRef::Made { .. } => None,
         }
     }
 

@@ -416,7 +416,7 @@ impl Pattern {
     fn hook(&mut self, arg: Arg) {
         let read = match arg {
             Arg::Inst { inst } => self.insts[usize::from(inst.0)].operands.clone(),
-            Arg::Operand { at } => Vec::from_iter(self.at(at)),
+            Arg::Operand { at } | Arg::List { at } => Vec::from_iter(self.at(at)),
             Arg::Int { .. } | Arg::Type { .. } => return,
         };
         read.into_iter().for_each(|id| self.demands[id].is_hooked = true);

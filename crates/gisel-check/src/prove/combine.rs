@@ -97,7 +97,7 @@ impl Planner<'_, '_, '_> {
                 let inst = &mut self.matched.program.insts[inst];
                 (inst.flags, inst.access) = (flags, access);
             }
-            Action::Constrain { .. } | Action::Custom { .. } => {
+            _ => {
                 return unsupported(format!("the prover has no meaning for {}", action.name()));
             }
         }

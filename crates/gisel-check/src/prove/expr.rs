@@ -131,7 +131,7 @@ impl Match<'_, '_> {
             Arg::Operand { at } => self.width_of(&self.operand(at).ok()?),
             Arg::Int { .. } => Some(64),
             Arg::Type { ty } => Some(self.ty(ty).ok()?.element_bits()),
-            Arg::Inst { .. } => None,
+            Arg::Inst { .. } | Arg::List { .. } => None,
         }
     }
 

@@ -191,6 +191,7 @@ impl<'a, 's> Match<'a, 's> {
             TypeRef::Fixed { ty } => Ok(ty.plain()),
             TypeRef::Of { at } => self.type_at(at),
             TypeRef::ElementOf { at } => self.type_at(at).map(Type::element),
+            TypeRef::Made { .. } => unsupported("the prover has no meaning for a computed type"),
         }
     }
 
@@ -305,7 +306,12 @@ impl<'a, 's> Match<'a, 's> {
             }
             Check::Features { test } => return Ok(!self.evaluate(test, &[])?.is(0)),
             Check::Expr { test, ref args } => return Ok(!self.evaluate(test, args)?.is(0)),
-            Check::BuildVectorOf { .. } | Check::Hook { .. } | Check::Complex { .. } => {
+            Check::BuildVectorOf { .. }
+            | Check::Hook { .. }
+            | Check::Complex { .. }
+            | Check::Where { .. }
+            | Check::IsConstant { .. }
+            | Check::Defines { .. } => {
                 return unsupported(format!("the prover has no meaning for {}", check.name()));
             }
         };

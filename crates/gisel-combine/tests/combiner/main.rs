@@ -5,6 +5,7 @@ mod cases;
 mod chains;
 mod denormals;
 mod driver;
+mod formulas;
 mod int;
 mod kinds;
 mod language;

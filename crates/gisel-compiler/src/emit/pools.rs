@@ -1,7 +1,8 @@
 //! Drops the hooks and expressions that only skipped patterns asked for.
 
 use crate::rule::Rule;
-use gisel_bytecode::{Action, Check, Expr, HookDecl, Render};
+use gisel_bytecode::{Expr, ExprId, Field, HookDecl, HookId};
+use std::any::Any;
 
 /// Gives items new ids in the order of their first use.
 struct Renumbering<T> {
@@ -36,35 +37,15 @@ pub(super) fn keep_used(
 ) -> (Vec<HookDecl>, Vec<Expr>) {
     let (mut hooks, mut exprs) = (Renumbering::new(hooks), Renumbering::new(exprs));
     for rule in rules {
-        for check in &mut rule.checks {
-            match check {
-                Check::Hook { hook, .. } | Check::Complex { hook, .. } => hooks.apply(&mut hook.0),
-                Check::Features { test } | Check::Expr { test, .. } => exprs.apply(&mut test.0),
-                _ => {}
+        let mut renumber = |part: &mut dyn Any| {
+            if let Some(HookId(id)) = part.downcast_mut() {
+                hooks.apply(id);
+            } else if let Some(ExprId(id)) = part.downcast_mut() {
+                exprs.apply(id);
             }
-        }
-        for action in &mut rule.actions {
-            let renders = match action {
-                Action::Custom { hook, .. } => {
-                    hooks.apply(&mut hook.0);
-                    continue;
-                }
-                Action::Build { operands, .. } => operands.as_mut_slice(),
-                Action::ReplaceReg { new: one, .. } | Action::MakeConstant { value: one, .. } => {
-                    std::slice::from_mut(one)
-                }
-                Action::MakeTemp { .. } | Action::Mutate { .. } | Action::Constrain { .. } => {
-                    continue;
-                }
-            };
-            for render in renders {
-                match render {
-                    Render::Custom { hook, .. } => hooks.apply(&mut hook.0),
-                    Render::Expr { value, .. } => exprs.apply(&mut value.0),
-                    _ => {}
-                }
-            }
-        }
+        };
+        rule.checks.visit(&mut renumber);
+        rule.actions.visit(&mut renumber);
     }
     (hooks.finish(), exprs.finish())
 }

@@ -188,6 +188,8 @@ impl Builder {
                 Check::Bank { at, .. } => (4, node, u16::from(at.operand)),
                 Check::OneUse { .. } => (5, None, 0),
                 Check::SafeToFold { .. } => (5, None, 1),
+                // They keep the author's order, in which the cheap ones come first.
+                Check::Where { .. } => (5, None, 2),
                 Check::Hook { .. } | Check::Complex { .. } => (6, None, 0),
                 _ => (2, None, 0),
             }
@@ -284,7 +286,8 @@ impl Builder {
             Check::Features { .. }
             | Check::Bank { .. }
             | Check::OneUse { .. }
-            | Check::SafeToFold { .. } => Worth::Late,
+            | Check::SafeToFold { .. }
+            | Check::Where { .. } => Worth::Late,
             _ => Worth::Plain,
         }
     }

@@ -1,10 +1,11 @@
 //! Turns `apply` into actions.
 
 use super::builder::{Builder, flags, shown};
-use super::render::{Site, Temporary};
-use super::syntax::{Blame, Inst, Item, Kind, Name, Operand, Result, Term, Trait};
+use super::render::{Site, Temporary, UNTYPED};
+use super::syntax::{Blame, Code, Inst, Item, Kind, Modifier, Name, Operand, Result, Term};
 use crate::results::{Checker, Defect};
-use gisel_bytecode::{Action, Check, HookKind, Render, Slot, TypeRef};
+use gisel_bytecode::formula::Sort;
+use gisel_bytecode::{Action, Check, Form, Formula, HookKind, Render, Slot, TypeRef};
 use gisel_ir::{Flags, Opcode, PhysReg, Properties, RegFlags};
 use gisel_tablegen::{DagPart, Record};
 use rustc_hash::FxHashMap;
@@ -16,8 +17,10 @@ pub(super) struct Applier<'b, 'm, 'a> {
     pub(super) b: &'b mut Builder<'m, 'a>,
     pub(super) temps: FxHashMap<Name, Temporary>,
     pub(super) temp_count: usize,
-    /// In a combine rule, the types of the temporaries.
-    pub(super) types: FxHashMap<Name, TypeRef>,
+    /// The new names that `GIReplaceReg` has given to other operands.
+    pub(super) aliases: FxHashMap<Name, Operand<'a>>,
+    /// How many times the present step is done, if it is given lists.
+    pub(super) repeats: Option<Formula>,
     /// The results of the root that have been defined or replaced.
     pub(super) settled: Vec<u8>,
 }
@@ -37,14 +40,16 @@ impl<'a> Builder<'_, 'a> {
         checker: &mut Checker,
     ) -> Result<()> {
         let items = &self.in_order(items)?;
-        let (temps, types) = Default::default();
-        let mut applier = Applier { b: self, temps, temp_count: 0, types, settled: Vec::new() };
+        let (temps, aliases, settled) = Default::default();
+        let mut applier =
+            Applier { b: self, temps, temp_count: 0, aliases, repeats: None, settled };
         if !applier.b.selects {
             applier.infer_types(items)?;
         }
         // For each step, how many actions there are once it is done.
         let mut ends = Vec::new();
         for (index, item) in items.iter().enumerate() {
+            applier.repeats = None;
             applier.on(item.written(), |applier| match item {
                 Item::Inst(inst) => applier
                     .build(inst, &items[index + 1..])
@@ -55,13 +60,15 @@ impl<'a> Builder<'_, 'a> {
                     applier.b.rule.actions.push(Action::Custom { hook, args });
                     Ok(())
                 }
-                Item::Label { .. } | Item::Choice(_) => {
-                    Err("fragments and alternatives cannot be used in `apply`".into())
-                }
+                // Each variant has one alternative, and no instruction of `apply` has a name.
+                Item::Label { .. } | Item::Choice(_) => Ok(()),
             })?;
             ends.push(applier.b.rule.actions.len());
         }
         applier.require_results()?;
+        if self.rule.actions.iter().rev().skip(1).any(|it| matches!(it, Action::Yield { .. })) {
+            return Err("`GIYield` must be the last step of `apply`".into());
+        }
 
         let stated: Vec<_> =
             self.operands.values().filter_map(|it| Some((it.at, it.class?))).collect();
@@ -117,14 +124,12 @@ impl<'a> Builder<'_, 'a> {
 impl<'a> Applier<'_, '_, 'a> {
     /// The type that an operand states, or has from the match or from inference so far.
     pub(super) fn type_of(&mut self, operand: &Operand<'a>) -> Result<Option<TypeRef>> {
-        let is_type =
-            |it: &&Trait<'_>| matches!(it, Trait::Type(_) | Trait::TypeOf(_) | Trait::ElementOf(_));
-        if let Some(stated) = operand.traits.iter().find(is_type) {
+        if let Some(stated) = operand.stated_type() {
             return self.b.on(operand.written, |b| b.type_ref(stated)).map(Some);
         }
         Ok(operand.name.as_ref().and_then(|name| match self.b.operands.get(name) {
             Some(bound) => Some(TypeRef::Of { at: bound.at }),
-            None => self.types.get(name).cloned(),
+            None => self.b.temp_types.get(name).cloned(),
         }))
     }
 
@@ -143,7 +148,18 @@ impl<'a> Applier<'_, '_, 'a> {
             (Opcode::G_BUILD_VECTOR, 1..) => match self.type_of(&inst.operands[0])? {
                 Some(TypeRef::Of { at }) => Some(TypeRef::ElementOf { at }),
                 Some(TypeRef::Fixed { ty }) => Some(TypeRef::Fixed { ty: ty.element() }),
-                _ => None,
+                Some(ty) => {
+                    let name = Name::from(".vector");
+                    self.b.temp_types.insert(name.clone(), ty);
+                    let code = Code {
+                        text: "element($vector)",
+                        names: vec![("vector", Operand::named(name.clone()))],
+                    };
+                    let lane = self.b.formula(&code, Sort::Type)?;
+                    self.b.temp_types.remove(&name);
+                    Some(self.b.make_type(lane)?)
+                }
+                None => None,
             },
             _ => None,
         })
@@ -151,34 +167,79 @@ impl<'a> Applier<'_, '_, 'a> {
 
     /// Spreads types between instructions until nothing changes.
     fn infer_types(&mut self, items: &[Item<'a>]) -> Result<()> {
+        // A new name for an operand takes its type from that only if no user says another.
+        let mut by_value = false;
         loop {
-            let known = self.types.len();
+            let (known, blamed) = (self.b.temp_types.len(), self.b.blamed.len());
             for item in items {
+                // A type may be computed from one that is not known yet. Building reports what stays wrong.
                 match item {
                     Item::Inst(inst) => {
                         for (at, operand) in inst.operands.iter().enumerate() {
-                            let ty = self.type_at(inst, at)?;
+                            let ty = self.type_at(inst, at).ok().flatten();
                             self.learn(operand, ty);
                         }
                     }
                     Item::Call(head, operands, _) if head.name() == "GIReplaceReg" => {
                         if let [old, new] = &operands[..] {
-                            let ty = self.type_of(old)?;
-                            self.learn(new, ty);
+                            for (from, to) in [(old, old), (old, new), (new, old)]
+                                .into_iter()
+                                .take(2 + usize::from(by_value))
+                            {
+                                let ty = self.type_of(from).ok().flatten();
+                                self.learn(to, ty);
+                            }
                         }
                     }
                     _ => {}
                 }
             }
-            if self.types.len() == known {
+            self.b.blamed.truncate(blamed);
+            if self.b.temp_types.len() == known && std::mem::replace(&mut by_value, true) {
                 return Ok(());
             }
         }
     }
 
+    pub(super) fn only_in_combines(&self, what: &str) -> Result<()> {
+        if self.b.selects { Err(format!("{what} is for combine rules")) } else { Ok(()) }
+    }
+
+    /// `(G_CONSTANT $x, (GIValue …))`, which may be a vector with a value for each lane.
+    fn build_value(&mut self, inst: &Inst<'a>, code: &Code<'a>, form: Form) -> Result<()> {
+        let result = &inst.operands[0];
+        let ty =
+            self.type_at(inst, 0)?.ok_or_else(|| format!("the type of a constant {UNTYPED}"))?;
+        let name = result.name_for(inst.opcode_name)?;
+        if !self.b.operands.contains_key(name) {
+            return self.make_value(code, form, ty, Some(name)).map(drop);
+        }
+        let (old, new) = (self.settle(name)?, self.make_value(code, form, ty, None)?);
+        self.push_repeated(self.repeats.clone(), Action::ReplaceReg { old, new });
+        Ok(())
+    }
+
+    /// `(GIKeepFlags $inst…, flags…, "condition")`.
+    fn keep_flags(&mut self, option: &Modifier<'a>, of: Vec<Slot>) -> Result<Action> {
+        self.only_in_combines("`GIKeepFlags`")?;
+        let (when, listed) = match option.args.split_last() {
+            Some((Operand { term: Term::Text(code), .. }, rest)) => {
+                (Some(self.b.formula(code, Sort::Int)?), rest)
+            }
+            _ => (None, &option.args[..]),
+        };
+        match flags(listed)? {
+            (flags, Flags::NONE) => Ok(Action::AddFlags { of: of.into(), flags, when }),
+            _ => Err("`GIKeepFlags` takes the flags to keep, without `not`".into()),
+        }
+    }
+
     fn learn(&mut self, operand: &Operand<'a>, ty: Option<TypeRef>) {
-        if let Some((name, ty)) = operand.name.clone().zip(ty) {
-            self.types.entry(name).or_insert(ty);
+        // Each use of a `GILet` is a constant of its own.
+        if let Some((name, ty)) =
+            operand.name.clone().filter(|it| !self.b.lets.contains_key(it)).zip(ty)
+        {
+            self.b.temp_types.entry(name).or_insert(ty);
         }
     }
 
@@ -188,6 +249,17 @@ impl<'a> Applier<'_, '_, 'a> {
         let properties = model.instrs.properties(inst.opcode);
         if self.b.selects && properties.contains(Properties::GENERIC) {
             return Err("selection must not build a generic instruction".into());
+        }
+        if inst.any_opcode {
+            return Err("it can only be matched".into());
+        }
+        self.repeats = self.repeats_of(inst)?;
+        if let (Opcode::G_CONSTANT | Opcode::G_FCONSTANT, [_, value]) =
+            (inst.opcode, &inst.operands[..])
+            && let Some(code) = self.formula_in(value)
+        {
+            let form = if inst.opcode == Opcode::G_CONSTANT { Form::Int } else { Form::Float };
+            return self.build_value(inst, &code, form);
         }
         // Inputs come first, as one may not read a result of its own instruction.
         let mut inputs = Vec::new();
@@ -227,6 +299,7 @@ impl<'a> Applier<'_, '_, 'a> {
         let mut memory: Vec<Slot> =
             accesses.filter(|_| properties.intersects(MEMORY)).map(|(slot, _)| slot).collect();
         let (mut flags_of, mut keep, mut set) = self.default_flags(properties, later);
+        let mut more_flags = Vec::new();
         for option in &inst.options {
             let named = option.args.iter().filter(|arg| arg.name.is_some());
             let insts = named.map(|arg| self.b.on(arg.written, |b| b.inst(arg, option.name)));
@@ -237,6 +310,8 @@ impl<'a> Applier<'_, '_, 'a> {
                     (flags_of, keep, set) =
                         (insts, Flags::ALL.without(off), (set | on).without(off));
                 }
+                "GIKeepFlags" => more_flags
+                    .push(self.on(Some(option.written), |this| this.keep_flags(option, insts))?),
                 "GIMemOf" => memory = insts,
                 "GIImplicitUse" | "GIImplicitDef" => {
                     for arg in &option.args {
@@ -266,12 +341,13 @@ impl<'a> Applier<'_, '_, 'a> {
         let defs = inst.defs as u8;
         let (memory, flags_of) = (memory.into(), flags_of.into());
         let action = Action::Build { opcode, defs, operands, dead, memory, flags_of, keep, set };
-        self.b.rule.actions.push(action);
+        self.push_repeated(self.repeats.clone(), action);
+        self.b.rule.actions.append(&mut more_flags);
         Ok(())
     }
 
     fn default_flags(&self, built: Properties, later: &[Item<'a>]) -> (Vec<Slot>, Flags, Flags) {
-        if !self.b.selects {
+        if !self.b.selects || self.b.params.is_some() {
             return (Vec::new(), Flags::NONE, Flags::NONE);
         }
         let raises =
@@ -315,8 +391,44 @@ impl<'a> Applier<'_, '_, 'a> {
 
     fn step(&mut self, head: Record<'a>, operands: &[Operand<'a>], steps: usize) -> Result<()> {
         match (head.name(), operands) {
+            ("GILet", _) => {}
+            ("GIWhere", _) => self.b.require(operands)?,
+            ("GISpendMove", []) => {
+                self.only_in_combines("`GISpendMove`")?;
+                self.b.rule.actions.push(Action::SpendMove);
+            }
+            ("GIKeepRoot", []) if self.b.params.is_some() && !self.b.selects => {
+                self.b.rule.actions.push(Action::KeepRoot)
+            }
+            ("GIYield", _) if self.b.params.is_some() => {
+                let mut yielded = Vec::new();
+                for operand in operands {
+                    let ty = if self.b.selects { None } else { self.type_of(operand)? };
+                    let site = Site { kind: Kind::Unknown, class: None, ty };
+                    yielded.push(self.on(operand.written, |this| this.input(operand, &site))?.0);
+                }
+                self.b.rule.actions.push(Action::Yield { operands: yielded });
+            }
+            ("GIYield" | "GIKeepRoot", _) => return Err(format!("`{head}` is for a sub-rule")),
+            ("GIReplaceReg", [old @ Operand { name: Some(name), .. }, new])
+                if !self.b.operands.contains_key(name) =>
+            {
+                // Rendering it proves that it is defined, so that no name comes to stand for itself.
+                let site = Site { kind: Kind::Unknown, class: None, ty: None };
+                if matches!(new.term, Term::Any) && self.formula_in(new).is_none() {
+                    self.on(new.written, |this| this.input(new, &site))?;
+                }
+                if self.temps.contains_key(name)
+                    || self.aliases.insert(name.clone(), new.clone()).is_some()
+                {
+                    self.b.blamed.extend(old.written);
+                    return Err(format!("{} is defined twice", shown(name)));
+                }
+            }
             ("GIReplaceReg", [old, new]) => {
                 let name = old.name_for("GIReplaceReg")?;
+                self.repeats = self.count_of(old)?.or(self.count_of(new)?);
+                self.require_list(old)?;
                 let at = self.on(old.written, |this| this.settle(name))?;
                 let site =
                     Site { kind: Kind::Reg(None), class: None, ty: Some(TypeRef::Of { at }) };
@@ -325,13 +437,16 @@ impl<'a> Applier<'_, '_, 'a> {
                     Render::Copy { at: new } if new == at => {
                         return Err(format!("`GIReplaceReg` replaces {} by itself", shown(name)));
                     }
-                    Render::Copy { at: new } if !self.b.selects => {
+                    Render::Copy { at: new } if !self.b.selects && self.b.params.is_none() => {
                         self.b.check(Check::CanReplace { old: at, new });
                     }
                     _ if count == 1 && (self.b.selects || !matches!(new.term, Term::Def(_))) => {}
                     _ => return Err("`GIReplaceReg` takes one virtual register".into()),
                 }
-                self.b.rule.actions.push(Action::ReplaceReg { old: at, new: render });
+                self.push_repeated(
+                    self.repeats.clone(),
+                    Action::ReplaceReg { old: at, new: render },
+                );
             }
             ("GIEraseRoot", []) if steps == 1 => {}
             ("GIEraseRoot", []) => return Err("`GIEraseRoot` must be alone in `apply`".into()),
@@ -350,13 +465,19 @@ impl<'a> Applier<'_, '_, 'a> {
     /// The root is about to go, so nothing may still need it.
     fn require_results(&self) -> Result<()> {
         let rule = &self.b.rule;
-        if rule.actions.iter().any(|action| matches!(action, Action::Custom { .. })) {
+        if self.b.params.is_some()
+            || rule.actions.iter().any(|action| matches!(action, Action::Custom { .. }))
+        {
             return Ok(());
         }
         let root = self.b.model.instrs.get(self.b.opcodes[0]);
         let defs = self.b.root_defs.or(root.map(|instr| instr.operands.flat_defs)).unwrap_or(0);
-        let unused =
-            |result| rule.checks.contains(&Check::NoUse { at: Slot::ROOT.operand(result) });
+        // The driver's review finds a result in a list that is still used.
+        let is_list = |at| self.b.operands.values().any(|it| it.variadic && it.at == at);
+        let unused = |result| {
+            let at = Slot::ROOT.operand(result);
+            rule.checks.contains(&Check::NoUse { at }) || is_list(at)
+        };
         match (0..defs as u8).find(|&result| !self.settled.contains(&result) && !unused(result)) {
             Some(result) => Err(format!(
                 "`apply` neither defines nor replaces result {result} of the root, which is removed"

@@ -1,10 +1,14 @@
 //! The state of one variant of a rule on its way to the rule form.
 
-use super::syntax::{Blame, Name, Operand, Result, Term, Trait};
+use super::formula::Functions;
+use super::sub_rules::Params;
+use super::syntax::{Blame, Code, Item, Name, Operand, Result, Term, Trait};
+use super::variables::Choices;
 use crate::dag::Leaves;
 use crate::model::{ByMode, IntrinsicInfo, Mode, Model};
 use crate::rule::{Pools, Rule};
-use gisel_bytecode::{Check, ComplexSlot, Place, Slot, TypeRef};
+use gisel_bytecode::formula::{Sort, Term as FormulaTerm};
+use gisel_bytecode::{Action, Check, ComplexSlot, Formula, MadeType, Place, Slot, TypeRef};
 use gisel_ir::{Class, Family, Flags, Intrinsic, Opcode, PhysReg, Type};
 use gisel_tablegen::{DagPart, Record};
 use rustc_hash::FxHashMap;
@@ -32,7 +36,11 @@ pub(super) struct Builder<'m, 'a> {
     pub(super) model: &'m Model<'a>,
     pub(super) pools: &'m mut Pools,
     pub(super) leaves: &'m mut Leaves<'a>,
+    pub(super) functions: &'m Functions<'a>,
+    pub(super) choices: &'m Choices<'a>,
     pub(super) selects: bool,
+    /// For a case of a sub-rule.
+    pub(super) params: Option<&'m Params>,
     pub(super) mode: Mode,
     /// The modes that a type or class of the rule tells apart.
     pub(super) modes: Vec<Mode>,
@@ -46,6 +54,10 @@ pub(super) struct Builder<'m, 'a> {
     pub(super) insts: FxHashMap<Name, Slot>,
     /// The named sub-operands of complex patterns.
     pub(super) parts: FxHashMap<Name, (ComplexSlot, u8)>,
+    /// The formulas that `GILet` names.
+    pub(super) lets: FxHashMap<Name, Code<'a>>,
+    /// In a combine rule, the types of the temporaries.
+    pub(super) temp_types: FxHashMap<Name, TypeRef>,
     pub(super) blamed: Vec<DagPart>,
 }
 
@@ -74,6 +86,68 @@ impl<'a> Builder<'_, 'a> {
     pub(super) fn weigh(&mut self, weight: i64, check: Check) {
         self.rule.source.priority += weight;
         self.check(check);
+    }
+
+    /// Notes what each `GILet` names. Its formula is compiled where it is used.
+    pub(super) fn name_formulas<'i>(
+        &mut self,
+        items: impl Iterator<Item = &'i Item<'a>>,
+    ) -> Result<()>
+    where
+        'a: 'i,
+    {
+        for item in items {
+            let Item::Call(head, operands, written) = item else { continue };
+            let is_new = match &operands[..] {
+                _ if head.name() != "GILet" => continue,
+                [Operand { name: Some(name), .. }, Operand { term: Term::Text(code), .. }] => {
+                    self.lets.insert(name.clone(), code.clone()).is_none()
+                }
+                _ => false,
+            };
+            if !is_new {
+                self.blamed.push(*written);
+                return Err("`GILet` takes a new name and a formula in quotes".into());
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds the checks of a `GIWhere`.
+    pub(super) fn require(&mut self, operands: &[Operand<'a>]) -> Result<()> {
+        let [Operand { term: Term::Text(code), .. }] = operands else {
+            return Err("`GIWhere` takes a formula in quotes".into());
+        };
+        for part in code.conjuncts() {
+            let formula = self.formula(&part, Sort::Int)?;
+            if !matches!(formula.terms(), [FormulaTerm::Const { value }] if *value != 0) {
+                self.check(Check::Where { formula });
+            }
+        }
+        Ok(())
+    }
+
+    fn made_types(&self) -> impl Iterator<Item = &Formula> {
+        self.rule
+            .actions
+            .iter()
+            .filter_map(|it| if let Action::MakeType { ty } = it { Some(ty) } else { None })
+    }
+
+    pub(super) fn made_type(&self, ty: MadeType) -> &Formula {
+        self.made_types().nth(ty.0.into()).expect("a type is made before it is named")
+    }
+
+    /// The type that a formula gives.
+    pub(super) fn make_type(&mut self, ty: Formula) -> Result<TypeRef> {
+        if self.selects {
+            return Err("`GIType` is for `match`, and for the `apply` of a combine rule".into());
+        }
+        let made = self.made_types().take_while(|other| **other != ty).count();
+        if self.made_types().count() == made {
+            self.rule.actions.push(Action::MakeType { ty });
+        }
+        Ok(TypeRef::Made { ty: MadeType(made as u16) })
     }
 
     /// The opcode of an intrinsic allows inputs of any kind, so one that nothing else tests may be
@@ -153,6 +227,10 @@ impl<'a> Builder<'_, 'a> {
             Trait::Type(def) => Ok(TypeRef::Fixed { ty: self.fixed_type(*def)? }),
             Trait::TypeOf(name) => Ok(TypeRef::Of { at: self.bound(name)?.at }),
             Trait::ElementOf(name) => Ok(TypeRef::ElementOf { at: self.bound(name)?.at }),
+            Trait::Computed(code) => {
+                let ty = self.formula(code, Sort::Type)?;
+                self.make_type(ty)
+            }
             _ => Err("expected a type".into()),
         }
     }
@@ -180,12 +258,16 @@ pub(super) fn width(def: Record<'_>) -> Option<u32> {
     u32::try_from(def.int("Size").ok()?).ok().filter(|&bits| bits <= Type::MAX_BITS)
 }
 
+fn flag(operand: &Operand<'_>) -> Result<Flags> {
+    match operand.term {
+        Term::Def(def) => flag_of(def),
+        _ => Err("`MIFlags` takes flags, such as `NoSWrap` or `(not IsExact)`".into()),
+    }
+}
+
 /// The flag of an `MIFlagEnum`.
-pub(super) fn flag(operand: &Operand<'_>) -> Result<Flags> {
-    let name = match operand.term {
-        Term::Def(def) => def.string("EnumName").unwrap_or(def.name()),
-        _ => return Err("`MIFlags` takes flags, such as `NoSWrap` or `(not IsExact)`".into()),
-    };
+pub(super) fn flag_of(def: Record<'_>) -> Result<Flags> {
+    let name = def.string("EnumName").unwrap_or(def.name());
     Ok(match name.trim_start_matches("MachineInstr::") {
         "FmNoNans" => Flags::NO_NANS,
         "FmNoInfs" => Flags::NO_INFS,

@@ -30,7 +30,7 @@ pub(super) fn mentions(text: &str) -> impl Iterator<Item = (&str, Range<usize>)>
 }
 
 /// The code with every `$name` as `${name}`.
-fn braced(text: &str) -> String {
+pub(super) fn braced(text: &str) -> String {
     let (mut out, mut done) = (String::new(), 0);
     for (name, span) in mentions(text) {
         if let Some(between) = text.get(done..span.start) {
@@ -42,7 +42,7 @@ fn braced(text: &str) -> String {
 }
 
 impl<'a> Code<'a> {
-    fn operand(&self, name: &str) -> Result<&Operand<'a>> {
+    pub(super) fn operand(&self, name: &str) -> Result<&Operand<'a>> {
         let found = self.names.iter().find(|(known, _)| *known == name);
         found.map(|(_, operand)| operand).ok_or_else(|| format!("`${name}` is not defined"))
     }
@@ -80,7 +80,7 @@ fn literal(tokens: &[Token<'_>]) -> Option<i64> {
 
 impl<'a> Builder<'_, 'a> {
     /// Compiles a `GICheck` or a `GIExpr`.
-    pub(super) fn formula(&mut self, code: &Code<'a>) -> Result<(Expr, Vec<Arg>)> {
+    pub(super) fn expression(&mut self, code: &Code<'a>) -> Result<(Expr, Vec<Arg>)> {
         let text = braced(code.text);
         let (expr, names) = cxx::on_operands(code.text.trim(), &text, &self.model.subtarget)
             .map_err(|why| format!("`{}` is not a pure expression: {why}", code.text.trim()))?;
@@ -96,7 +96,7 @@ impl<'a> Builder<'_, 'a> {
 
     /// Compiles a `GIExpr`, and makes the rule match only where it has a value.
     pub(super) fn computed(&mut self, code: &Code<'a>) -> Result<(ExprId, Vec<Arg>)> {
-        let (expr, args) = self.formula(code)?;
+        let (expr, args) = self.expression(code)?;
         if expr.nodes.len() < Expr::MAX_NODES {
             let mut defined = expr.clone();
             let last = (expr.nodes.len() - 1) as u8;

@@ -4,7 +4,8 @@ use super::builder::{Bound, Builder, flags, shown, width};
 use super::leaves::leaf_body;
 use super::opcodes::predicate;
 use super::parse::is_complex;
-use super::syntax::{Blame, Inst, Item, Kind, Modifier, Name, Operand, Result, Term, Trait};
+use super::syntax::{Blame, Code, Inst, Item, Kind, Modifier, Name, Operand, Result, Term, Trait};
+use gisel_bytecode::formula::Sort;
 use gisel_bytecode::{
     Arg, Binary, Check, ComplexSlot, Expr, HookKind, MAX_COMPLEX_SLOTS, MAX_SLOTS, Node, Orderings,
     Place, Slot, TypeRef,
@@ -24,6 +25,7 @@ struct Walk<'i, 'a> {
     through_copies: bool,
     /// Types that name an operand which may not be bound yet.
     same_types: Vec<(Place, Name, Option<DagPart>)>,
+    computed_types: Vec<(Name, Code<'a>, Option<DagPart>)>,
     complexes: u8,
 }
 
@@ -35,7 +37,8 @@ impl<'a> Builder<'_, 'a> {
         root: Option<&str>,
         through_copies: bool,
     ) -> Result<()> {
-        let insts: Vec<_> = items.iter().filter_map(Item::inst).collect();
+        let call = self.params.map(|params| params.call());
+        let insts: Vec<_> = call.iter().chain(items.iter().filter_map(Item::inst)).collect();
         let mut labels: Vec<(&Name, usize)> = Vec::new();
         for (index, inst) in insts.iter().enumerate() {
             labels.extend(inst.names.iter().map(|name| (name, index)));
@@ -71,8 +74,24 @@ impl<'a> Builder<'_, 'a> {
         self.root_defs = (!insts[root].opcode_only).then_some(insts[root].defs);
 
         let slots = vec![None; insts.len()];
-        let mut walk = Walk { insts, slots, through_copies, same_types: Vec::new(), complexes: 0 };
+        let mut walk = Walk {
+            insts,
+            slots,
+            through_copies,
+            same_types: Vec::new(),
+            computed_types: Vec::new(),
+            complexes: 0,
+        };
         self.match_inst(&mut walk, root, Slot::ROOT)?;
+        if let Some(root) = self.params.and_then(|params| params.root.clone()) {
+            self.match_operand(
+                &mut walk,
+                &Operand::named(root),
+                Slot::ROOT.operand(Place::LAST),
+                Kind::Unknown,
+                false,
+            )?;
+        }
         if let Some(lost) = walk.slots.iter().position(Option::is_none) {
             self.blamed.extend(walk.insts[lost].written);
             return Err(match walk.insts[lost] {
@@ -89,6 +108,15 @@ impl<'a> Builder<'_, 'a> {
         for (at, name, written) in walk.same_types {
             let other = self.on(written, |this| this.bound(&name))?.at;
             self.check(Check::SameType { at, other });
+        }
+        for (name, mut code, written) in walk.computed_types {
+            code.names.push(("self", Operand::named(name)));
+            let formula = self
+                .on(written, |this| this.formula_within("type($self) == it", &code, Sort::Int))?;
+            self.check(Check::Where { formula });
+        }
+        if let Some(name) = self.lets.keys().find(|&name| self.operands.contains_key(name)) {
+            return Err(format!("{} is both matched and named by `GILet`", shown(name)));
         }
         for item in items {
             self.on(item.written(), |this| match item {
@@ -107,9 +135,13 @@ impl<'a> Builder<'_, 'a> {
     fn match_inst(&mut self, walk: &mut Walk<'_, 'a>, index: usize, slot: Slot) -> Result<()> {
         let inst = walk.insts[index];
         walk.slots[index] = Some(slot);
-        self.match_opcode(slot, inst.opcode);
+        match inst.any_opcode {
+            true => self.opcodes.push(inst.opcode),
+            false => self.match_opcode(slot, inst.opcode),
+        }
         let count = inst.operands.len() as u32;
-        match inst.operands.last().and_then(Operand::variadic) {
+        let list = inst.operands.iter().position(|operand| operand.variadic().is_some());
+        match list.and_then(|at| inst.operands[at].variadic()) {
             Some((least, most)) => {
                 let most = if most == 0 { u32::MAX } else { count - 1 + most };
                 self.check(Check::OperandRange { inst: slot, least: count - 1 + least, most });
@@ -120,7 +152,15 @@ impl<'a> Builder<'_, 'a> {
             None => {}
         }
         for (number, operand) in inst.operands.iter().enumerate() {
-            let at = slot.operand(number as u8);
+            // Only the one input of an unmerge can follow a list.
+            let at = slot.operand(if list.is_some_and(|it| it < number) {
+                Place::LAST
+            } else {
+                number as u8
+            });
+            if at.operand == Place::LAST && self.selects {
+                return Err("only a combine rule can match a list of results".into());
+            }
             let (kind, is_def) = (inst.kinds[number], number < inst.defs);
             let written = operand.written.or(inst.written);
             self.on(written, |this| this.match_operand(walk, operand, at, kind, is_def)).map_err(
@@ -178,6 +218,10 @@ impl<'a> Builder<'_, 'a> {
         for it in &operand.traits {
             match it {
                 Trait::TypeOf(name) => walk.same_types.push((at, name.clone(), operand.written)),
+                Trait::Computed(code) => {
+                    let name = operand.name_for("GIType")?.clone();
+                    walk.computed_types.push((name, code.clone(), operand.written));
+                }
                 _ => self.match_trait(walk, it, at, kind, &mut bound)?,
             }
         }
@@ -273,10 +317,11 @@ impl<'a> Builder<'_, 'a> {
                 self.weigh(INSTRUCTION, Check::Expr { test, args: vec![Arg::Operand { at }] });
                 bound.value.get_or_insert(at);
             }
+            Trait::Lanes { float } => self.weigh(INSTRUCTION, Check::IsConstant { at, float }),
             Trait::Imm => self.check(Check::IsImm { at }),
-            Trait::TypeOf(_) | Trait::Variadic(..) => {}
-            Trait::ElementOf(_) | Trait::Undef => {
-                return Err("`GIElementOf` and `GIUndef` are for `apply`".into());
+            Trait::TypeOf(_) | Trait::Computed(_) | Trait::Variadic(..) => {}
+            Trait::ElementOf(_) | Trait::Undef | Trait::List(_) => {
+                return Err("`GIElementOf`, `GIList` and `GIUndef` are for `apply`".into());
             }
         }
         Ok(())
@@ -298,7 +343,9 @@ impl<'a> Builder<'_, 'a> {
                     bound.value.get_or_insert(at);
                 }
                 Kind::Imm | Kind::Int => self.weigh(CONSTANT, Check::Literal { at, value }),
-                Kind::Predicate | Kind::Other => return Err("it cannot be a number".into()),
+                Kind::Predicate | Kind::Mask | Kind::Other => {
+                    return Err("it cannot be a number".into());
+                }
             },
             Term::Def(def) => match (predicate(def), kind) {
                 (Some(predicate), Kind::Predicate | Kind::Unknown | Kind::Imm) => {
@@ -336,7 +383,8 @@ impl<'a> Builder<'_, 'a> {
                 }
             }
             Term::Call(def, _) => return Err(format!("`({def} ...)` cannot be matched here")),
-            Term::Formula(_) => return Err("`GIExpr` is for `apply`; use `GICheck`".into()),
+            Term::Text(_) => return Err("`GIExpr` is for `apply`; use `GICheck`".into()),
+            Term::Value(_) => return Err("`GIValue` is for `apply`; use `GIWhere`".into()),
         }
         Ok(())
     }
@@ -381,8 +429,18 @@ impl<'a> Builder<'_, 'a> {
     fn condition(&mut self, head: Record<'a>, operands: &[Operand<'a>]) -> Result<()> {
         let name = head.name();
         let check = match (name, operands) {
-            ("GICheck", [Operand { term: Term::Formula(code), .. }]) => {
-                let (expr, args) = self.formula(code)?;
+            ("GILet", _) => return Ok(()),
+            ("GIWhere", _) => {
+                self.rule.source.priority += CONDITION;
+                return self.require(operands);
+            }
+            ("GIHasOneUse" | "GIHasNoUse", [operand]) if self.named_in(operand, name)?.variadic => {
+                return Err(format!(
+                    "`{name}` takes one register; of a list ask `uses($list)` in `GIWhere`"
+                ));
+            }
+            ("GICheck", [Operand { term: Term::Text(code), .. }]) => {
+                let (expr, args) = self.expression(code)?;
                 Check::Expr { test: self.pools.expr(expr), args }
             }
             ("GIHasOneUse", [operand]) => {

@@ -20,6 +20,7 @@ pub(super) fn instruction<'a>(
         names: Vec::new(),
         defs: 0,
         opcode_only: operands.is_none(),
+        any_opcode: head.name() == "GIInstruction",
         operands: operands.unwrap_or_default(),
         kinds: Vec::new(),
         variadic: true,
@@ -42,15 +43,22 @@ pub(super) fn instruction<'a>(
                 None => fit_described(&mut inst, instr, model)?,
             }
         }
+        None if inst.any_opcode => {
+            (inst.opcode, inst.defs, inst.variadic) =
+                (Opcode::G_FREEZE, inst.operands.len().min(1), false);
+            inst.kinds = vec![Kind::Unknown; inst.operands.len()];
+        }
         None => fit_intrinsic(&mut inst, head)?,
     }
     let misplaced = |(at, operand): (usize, &Operand<'_>)| {
         let last_input = at + 1 == inst.operands.len() && at >= inst.defs;
-        operand.variadic().is_some() && !(inst.variadic && last_input)
+        let last_result = at + 1 == inst.defs && inst.opcode == Opcode::G_UNMERGE_VALUES;
+        operand.variadic().is_some() && !(inst.variadic && (last_input || last_result))
     };
     if inst.operands.iter().enumerate().any(misplaced) {
         return Err(format!(
-            "in `{head}`: `GIVariadic` must be the last input of an opcode that takes any number"
+            "in `{head}`: `GIVariadic` must be the last input of an opcode that takes any number, \
+             or the last result of `G_UNMERGE_VALUES`"
         ));
     }
     Ok(inst)
@@ -88,6 +96,7 @@ fn fit_standard(inst: &mut Inst<'_>, standard: &Standard) -> Result<()> {
         Some(OperandSpec::Register) => Kind::Reg(None),
         Some(OperandSpec::Immediate) => Kind::Imm,
         Some(OperandSpec::Integer) => Kind::Int,
+        Some(OperandSpec::Mask) => Kind::Mask,
         Some(OperandSpec::Predicate) => Kind::Predicate,
         Some(spec) => spec.type_index().map_or(Kind::Other, |index| Kind::Reg(Some(index as u8))),
     };

@@ -134,11 +134,13 @@ impl<'a> Builder<'_, 'a> {
 fn defined<'i>(item: &'i Item<'_>) -> impl Iterator<Item = &'i Name> {
     let (defs, operands) = match item {
         Item::Inst(inst) => (inst.defs, &inst.operands[..]),
-        Item::Call(_, operands, _) => (0, &operands[..]),
+        Item::Call(head, operands, _) => {
+            (usize::from(head.name() == "GIReplaceReg"), &operands[..])
+        }
         _ => (0, &[][..]),
     };
     operands.iter().enumerate().filter_map(move |(at, operand)| {
-        let is_constant = matches!(operand.term, Term::Int(_) | Term::Formula(_));
+        let is_constant = matches!(operand.term, Term::Int(_) | Term::Text(_) | Term::Value(_));
         operand.name.as_ref().filter(|_| at < defs || is_constant)
     })
 }

@@ -2,6 +2,7 @@
 
 use super::opcodes::{commuted, instruction};
 use super::syntax::{Blame, Code, Item, Modifier, Name, Operand, Result, Term, Trait};
+use super::variables::Choices;
 use crate::model::Model;
 use gisel_tablegen::{Dag, DagArg, DagPart, Record, Value};
 
@@ -12,6 +13,7 @@ const MAX_INSTRUCTIONS: usize = 10_000;
 
 const OPTIONS: &[&str] = &[
     "MIFlags",
+    "GIKeepFlags",
     "GICommutable",
     "GIThroughCopies",
     "GIMemSize",
@@ -64,6 +66,7 @@ pub(super) struct Parser<'m, 'a> {
     fresh: usize,
     /// The product of the numbers of alternatives of the fragments that the rule uses.
     pub(super) permutations: usize,
+    pub(super) choices: Choices<'a>,
     blamed: Vec<DagPart>,
 }
 
@@ -74,8 +77,16 @@ impl Blame for Parser<'_, '_> {
 }
 
 impl<'m, 'a> Parser<'m, 'a> {
-    pub(super) fn new(model: &'m Model<'a>) -> Self {
-        Parser { model, depth: 0, instructions: 0, fresh: 0, permutations: 1, blamed: Vec::new() }
+    pub(super) fn new(model: &'m Model<'a>, choices: Choices<'a>) -> Self {
+        Parser {
+            model,
+            depth: 0,
+            instructions: 0,
+            fresh: 0,
+            permutations: 1,
+            choices,
+            blamed: Vec::new(),
+        }
     }
 
     /// The elements of a dag whose operator must be `keyword`.
@@ -92,7 +103,7 @@ impl<'m, 'a> Parser<'m, 'a> {
         }
         let mut out = Vec::new();
         for (index, DagArg { value, name }) in dag.args().enumerate() {
-            match value {
+            match self.choices.resolve(value)? {
                 Value::String(text) => out.push(Item::Code(scope.code(text), dag.arg_part(index))),
                 Value::Dag(inner) => {
                     let name = name.or(inner.operator_name()).map(|name| scope.local(name));
@@ -109,6 +120,11 @@ impl<'m, 'a> Parser<'m, 'a> {
             }
         }
         Ok(out)
+    }
+
+    fn operator(&mut self, dag: Dag<'a>) -> Result<Record<'a>> {
+        let head = self.choices.resolve(dag.operator())?;
+        head.as_def().ok_or_else(|| format!("`{head}` cannot start a pattern"))
     }
 
     fn fresh(&mut self) -> Name {
@@ -135,7 +151,7 @@ impl<'m, 'a> Parser<'m, 'a> {
         scope: &Scope<'a>,
         out: &mut Vec<Item<'a>>,
     ) -> Result<()> {
-        let head = operator(dag)?;
+        let head = self.operator(dag)?;
         let mut operands: Vec<_> = result.into_iter().collect();
         let mut options = Vec::new();
         for (index, arg) in dag.args().enumerate() {
@@ -149,7 +165,7 @@ impl<'m, 'a> Parser<'m, 'a> {
                 }
             }
         }
-        if head.is_a("Instruction") || head.is_a("Intrinsic") {
+        if is_instruction(head) {
             self.instructions += 1;
             if self.instructions > MAX_INSTRUCTIONS {
                 return Err(format!(
@@ -300,9 +316,10 @@ impl<'m, 'a> Parser<'m, 'a> {
         scope: &Scope<'a>,
         out: &mut Vec<Item<'a>>,
     ) -> Result<()> {
+        let value = self.choices.resolve(value)?;
         match value {
             Value::Unset => {}
-            Value::String(text) => operand.term = Term::Formula(scope.code(text)),
+            Value::String(text) => operand.term = Term::Text(scope.code(text)),
             Value::Def(record) => match as_trait(record, scope)? {
                 Some(it) => operand.traits.push(it),
                 None if is_complex(record) => operand.term = Term::Call(record, Vec::new()),
@@ -324,8 +341,8 @@ impl<'m, 'a> Parser<'m, 'a> {
         scope: &Scope<'a>,
         out: &mut Vec<Item<'a>>,
     ) -> Result<()> {
-        let head = operator(dag)?;
-        if ["Instruction", "Intrinsic", "GICombinePatFrag"].iter().any(|class| head.is_a(class)) {
+        let head = self.operator(dag)?;
+        if is_instruction(head) || head.is_a("GICombinePatFrag") {
             let name = operand.name.get_or_insert_with(|| self.fresh()).clone();
             // A class or type around an instruction in place is that of its result.
             let traits = operand.traits.clone();
@@ -335,14 +352,20 @@ impl<'m, 'a> Parser<'m, 'a> {
             return self.on(written, |this| this.item(dag, label, Some(result), scope, out));
         }
         let wrapper = as_trait(head, scope)?;
-        if wrapper.is_none() && head.name() != "GIExpr" {
+        if wrapper.is_none() && !["GIExpr", "GIValue"].contains(&head.name()) {
             operand.term = Term::Call(head, self.operands(dag, scope, out)?);
             return Ok(());
         }
         let inner = dag.arg(0).filter(|_| dag.len() == 1);
         let inner = inner.ok_or_else(|| format!("`({head} ...)` takes one operand"))?;
-        if wrapper.is_none() && inner.value.as_str().is_none() {
-            return Err("`GIExpr` takes an expression in quotes".into());
+        match self.choices.resolve(inner.value)?.as_str() {
+            _ if wrapper.is_some() => {}
+            Some(text) if head.name() == "GIValue" => {
+                operand.term = Term::Value(scope.code(text));
+                return Ok(());
+            }
+            Some(_) => {}
+            None => return Err(format!("`{head}` takes an expression in quotes")),
         }
         operand.traits.extend(wrapper);
         if let Some(name) = inner.name {
@@ -366,8 +389,8 @@ fn within(fragment: Record<'_>, fault: String) -> String {
     }
 }
 
-fn operator(dag: Dag<'_>) -> Result<Record<'_>> {
-    dag.operator_def().ok_or_else(|| format!("`{}` cannot start a pattern", dag.operator()))
+fn is_instruction(record: Record<'_>) -> bool {
+    record.is_a("Instruction") || record.is_a("Intrinsic") || record.name() == "GIInstruction"
 }
 
 pub(super) fn is_complex(record: Record<'_>) -> bool {
@@ -381,14 +404,19 @@ fn as_trait<'a>(record: Record<'a>, scope: &Scope<'a>) -> Result<Option<Trait<'a
         let name = text.strip_prefix('$').and_then(|name| scope.operand(name).name);
         name.ok_or_else(|| format!("`{text}` should name an operand, as in GITypeOf<\"$x\">"))
     };
+    let formula = || scope.code(record.string("Formula").unwrap_or_default());
     Ok(Some(match record.name() {
         "GIConst" => Trait::Const,
+        "GIInts" => Trait::Lanes { float: false },
+        "GIFloats" => Trait::Lanes { float: true },
         "GIImm" => Trait::Imm,
         "GIUndef" => Trait::Undef,
         _ if is_complex(record) => return Ok(None),
         _ if is(&["ValueType", "GIScalar", "GIPointer"]) => Trait::Type(record),
         _ if is(&["GITypeOf"]) => Trait::TypeOf(subject()?),
         _ if is(&["GIElementOf"]) => Trait::ElementOf(subject()?),
+        _ if is(&["GIType"]) => Trait::Computed(formula()),
+        _ if is(&["GIList"]) => Trait::List(formula()),
         _ if is(&["RegisterClass", "RegisterOperand"]) => Trait::Class(record),
         _ if is(&["RegisterBank"]) => Trait::Bank(record),
         _ if is(&["ImmLeaf"]) => Trait::ImmLeaf(record),

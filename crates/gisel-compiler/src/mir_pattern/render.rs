@@ -3,8 +3,11 @@
 use super::apply::Applier;
 use super::builder::{Bound, shown};
 use super::opcodes::predicate;
-use super::syntax::{Kind, Name, Operand, Result, Term, Trait};
-use gisel_bytecode::{Action, HookKind, MAX_TEMPS, Place, Render, Slot, Temp, TypeRef};
+use super::syntax::{Code, Kind, Name, Operand, Result, Term, Trait};
+use gisel_bytecode::formula::{Fact, Sort, Term as FormulaTerm};
+use gisel_bytecode::{
+    Action, Check, Form, Formula, HookKind, MAX_TEMPS, Place, Render, Slot, Temp, TypeRef,
+};
 use gisel_ir::{Class, RegFlags, SubReg};
 use gisel_tablegen::Record;
 
@@ -17,14 +20,17 @@ pub(super) struct Site {
 }
 
 /// A register that `apply` makes.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(super) struct Temporary {
     temp: Temp,
+    /// How many there are, if it is a list.
+    pub(super) count: Option<Formula>,
     /// Which action makes it.
     action: usize,
 }
 
-const UNTYPED: &str = "cannot be inferred: state it, as in `(i32 0)` or `GITypeOf<\"$x\">:$t`";
+pub(super) const UNTYPED: &str =
+    "cannot be inferred: state it, as in `(i32 0)` or `GITypeOf<\"$x\">:$t`";
 
 fn whole(temp: Temp, flags: RegFlags) -> Render {
     Render::Temp { temp, sub: SubReg::NONE, flags }
@@ -32,26 +38,92 @@ fn whole(temp: Temp, flags: RegFlags) -> Render {
 
 /// A sub-register of what `render` yields.
 pub(super) fn part_of(render: Render, sub: SubReg) -> Result<Render> {
-    match render {
-        Render::Copy { at } => Ok(Render::CopySubReg { at, sub }),
-        Render::Temp { temp, sub: SubReg::NONE, flags } => Ok(Render::Temp { temp, sub, flags }),
-        Render::ComplexOperand { slot, index, sub: SubReg::NONE } => {
-            Ok(Render::ComplexOperand { slot, index, sub })
-        }
-        _ => Err("only a whole virtual register has sub-registers here".into()),
-    }
+    render.part(sub).ok_or_else(|| "only a whole virtual register has sub-registers here".into())
 }
 
 impl<'a> Applier<'_, '_, 'a> {
-    fn make(&mut self, action: Action) -> Result<Temporary> {
+    fn make(&mut self, count: Option<Formula>, action: Action) -> Result<Temporary> {
         if self.temp_count == MAX_TEMPS {
             return Err(format!("over the limit of {MAX_TEMPS} temporaries"));
         }
-        let made =
-            Temporary { temp: Temp(self.temp_count as u16), action: self.b.rule.actions.len() };
+        self.push_repeated(count.clone(), action);
         self.temp_count += 1;
-        self.b.rule.actions.push(action);
-        Ok(made)
+        Ok(Temporary {
+            temp: Temp(self.temp_count as u16 - 1),
+            count,
+            action: self.b.rule.actions.len() - 1,
+        })
+    }
+
+    /// The formula that `operand` is, or that its name stands for.
+    pub(super) fn formula_in(&self, operand: &Operand<'a>) -> Option<Code<'a>> {
+        match &operand.term {
+            Term::Value(code) => Some(code.clone()),
+            Term::Any => self.b.lets.get(operand.name.as_ref()?).cloned(),
+            _ => None,
+        }
+    }
+
+    /// Makes a register that holds the value of a formula, and gives it `name`.
+    pub(super) fn make_value(
+        &mut self,
+        code: &Code<'a>,
+        form: Form,
+        ty: TypeRef,
+        name: Option<&Name>,
+    ) -> Result<Render> {
+        let value = self.b.formula(code, Sort::Int)?;
+        let count = self.repeats_for(&value);
+        let made =
+            self.make(count, Action::MakeConstant { ty, value: Render::Value { form, value } })?;
+        let render = whole(made.temp, RegFlags::NONE);
+        self.temps.extend(name.map(|name| (name.clone(), made)));
+        Ok(render)
+    }
+
+    /// The value of a formula, as the operand that `site` takes.
+    fn value(
+        &mut self,
+        code: &Code<'a>,
+        operand: &Operand<'a>,
+        site: &Site,
+        in_register: bool,
+    ) -> Result<Render> {
+        let form = match site.kind {
+            _ if in_register && self.b.selects => {
+                return Err("a number is given for a register".into());
+            }
+            _ if in_register => {
+                let ty = site.ty.ok_or_else(|| format!("the type of a constant {UNTYPED}"))?;
+                let name = operand.name.as_ref().filter(|&name| !self.b.lets.contains_key(name));
+                return self.make_value(code, Form::Int, ty, name);
+            }
+            _ if self.b.selects => Form::Imm,
+            Kind::Predicate => Form::Predicate,
+            Kind::Int => Form::Int,
+            Kind::Mask => Form::Mask,
+            Kind::Other => return Err("a number is given where the opcode takes none".into()),
+            _ => Form::Imm,
+        };
+        let value = self.b.formula(code, Sort::Int)?;
+        if let (Form::Imm, &[FormulaTerm::Const { value }]) = (form, value.terms()) {
+            return Ok(Render::Imm { value });
+        }
+        if self.b.selects {
+            if value
+                .terms()
+                .iter()
+                .any(|it| matches!(it, FormulaTerm::Fact { fact: Fact::Uses, .. }))
+            {
+                return Err("a value in a selection rule cannot count uses".into());
+            }
+            // Selection cannot go back once it builds, so the match sees that there is one value.
+            let is_fixed = value.varying_args((value.terms().len() - 1) as u8).next().is_none();
+            let test = if is_fixed { "isInt(it, 64)" } else { "sext(it, 64) == at(it, 0)" };
+            let formula = self.b.formula_within(test, code, Sort::Int)?;
+            self.b.check(Check::Where { formula });
+        }
+        Ok(Render::Value { form, value })
     }
 
     fn stated_class(&mut self, operand: &Operand<'a>) -> Result<Option<Class>> {
@@ -70,7 +142,10 @@ impl<'a> Applier<'_, '_, 'a> {
 
     /// Notes that a result of the root gets its new value, and returns its place.
     pub(super) fn settle(&mut self, name: &Name) -> Result<Place> {
-        let at = self.b.bound(name)?.def.filter(|def| def.inst == Slot::ROOT).ok_or_else(|| {
+        let bound = self.b.bound(name)?;
+        // Whether a sub-rule's parameter is a result of the root depends on the call.
+        let at = if self.b.params.is_some() { Some(bound.at) } else { bound.def };
+        let at = at.filter(|def| def.inst == Slot::ROOT).ok_or_else(|| {
             format!("{} is matched but is no result of the root, so it cannot change", shown(name))
         })?;
         if self.settled.contains(&at.operand) {
@@ -101,8 +176,10 @@ impl<'a> Applier<'_, '_, 'a> {
             }),
             (Term::Any, Some(name)) if self.b.operands.contains_key(name) => {
                 let at = self.settle(name)?;
-                self.constrain(&self.b.bound(name)?, stated, site);
-                Ok(Render::Copy { at })
+                self.require_list(operand)?;
+                let bound = self.b.bound(name)?;
+                self.constrain(&bound, stated, site);
+                Ok(if bound.variadic { Render::List { at } } else { Render::Copy { at } })
             }
             (Term::Any, name) => {
                 let what = name.as_deref().map_or("`?`".into(), shown);
@@ -116,16 +193,21 @@ impl<'a> Applier<'_, '_, 'a> {
                     let ty = site.ty.ok_or_else(|| format!("the type of {what} {UNTYPED}"))?;
                     Action::MakeTemp { class: None, ty: Some(ty) }
                 };
-                let made = self.make(action)?;
+                let count = self.count_of(operand)?.or(self.repeats.clone());
+                if count.is_some() {
+                    self.only_in_combines("`GIList`")?;
+                }
+                let made = self.make(count, action)?;
+                let temp = made.temp;
                 let Some(name) = name else {
-                    return Ok(whole(made.temp, RegFlags::DEF | RegFlags::DEAD));
+                    return Ok(whole(temp, RegFlags::DEF | RegFlags::DEAD));
                 };
                 if self.temps.insert(name.clone(), made).is_some()
                     || self.b.parts.contains_key(name)
                 {
                     return Err(format!("{what} is defined twice"));
                 }
-                Ok(whole(made.temp, RegFlags::DEF))
+                Ok(whole(temp, RegFlags::DEF))
             }
             _ => Err("a result must be a register".into()),
         }
@@ -140,13 +222,16 @@ impl<'a> Applier<'_, '_, 'a> {
                 Kind::Unknown => !self.b.selects && site.ty.is_some(),
                 _ => false,
             };
+        if let Some(code) = self.formula_in(operand) {
+            return Ok((self.value(&code, operand, site, in_register)?, 1));
+        }
         let number = match operand.term {
             Term::Int(value) => Render::Imm { value },
-            Term::Formula(ref code) => {
+            Term::Text(ref code) => {
                 let (value, args) = self.b.computed(code)?;
                 Render::Expr { value, args }
             }
-            Term::Any => return self.named(operand, site),
+            Term::Any | Term::Value(_) => return self.named(operand, site),
             Term::Def(def) => return Ok((self.fixed(def, operand)?, 1)),
             Term::Call(head, ref args) => return self.call(head, args, site),
         };
@@ -156,12 +241,15 @@ impl<'a> Applier<'_, '_, 'a> {
                 return Err("a number is given for a register".into());
             }
             value if in_register => {
-                let made = self.make(Action::MakeConstant { ty: ty()?, value })?;
+                let made = self.make(None, Action::MakeConstant { ty: ty()?, value })?;
+                let render = whole(made.temp, RegFlags::NONE);
                 self.temps.extend(operand.name.clone().map(|name| (name, made)));
-                whole(made.temp, RegFlags::NONE)
+                render
             }
             Render::Imm { value } if site.kind == Kind::Int => Render::Int { ty: ty()?, value },
-            _ if !self.b.selects && matches!(site.kind, Kind::Predicate | Kind::Other) => {
+            _ if !self.b.selects
+                && matches!(site.kind, Kind::Predicate | Kind::Mask | Kind::Other) =>
+            {
                 return Err("a number is given where the opcode takes none".into());
             }
             immediate => immediate,
@@ -172,7 +260,10 @@ impl<'a> Applier<'_, '_, 'a> {
     fn named(&mut self, operand: &Operand<'a>, site: &Site) -> Result<(Render, usize)> {
         let name = operand.name.as_ref().ok_or("an input needs a name or a value")?;
         let stated = self.stated_class(operand)?;
-        if let Some(&Temporary { temp, action }) = self.temps.get(name) {
+        if let Some(other) = self.aliases.get(name).cloned() {
+            return self.input(&other, site);
+        }
+        if let Some(&Temporary { temp, action, .. }) = self.temps.get(name) {
             if let Action::MakeTemp { class: Some(class), .. } = &mut self.b.rule.actions[action] {
                 let classes = &self.b.model.classes;
                 let narrower =
@@ -212,6 +303,9 @@ impl<'a> Applier<'_, '_, 'a> {
         let immediate = operand.has(&Trait::Imm) || (site.kind == Kind::Imm && is_number);
         let own_transform = bound.leaf.and_then(|leaf| leaf.def("OperandTransform").ok());
         let render = match own_transform.filter(|def| def.name() != "NOOP_SDNodeXForm") {
+            _ if bound.variadic && (self.repeats.is_some() || bound.def.is_some()) => {
+                Render::List { at: bound.at }
+            }
             _ if bound.variadic => Render::CopyRemaining { at: bound.at },
             Some(transform) if immediate => self.b.transform(transform, &bound)?,
             _ if immediate => Render::ConstantAsImm { at: bound.value.unwrap_or(bound.at) },
@@ -265,6 +359,12 @@ impl<'a> Applier<'_, '_, 'a> {
             }
             ([value], ..) if head.is_a("SDNodeXForm") => {
                 self.b.transform(head, &matched(self, value)?)?
+            }
+            ([list, Operand { term: Term::Text(index), .. }], ..) if head.name() == "GINth" => {
+                self.only_in_combines("`GINth`")?;
+                let list = Some(matched(self, list)?).filter(|it| it.variadic);
+                let at = list.ok_or("`GINth` takes a list that is matched")?.at;
+                Render::Nth { at, index: self.b.formula(index, Sort::Int)? }
             }
             ([register, zero], ..) if head.name() == "GIOrZero" => {
                 let zero = self.b.phys_reg(zero, head.name())?;

@@ -51,6 +51,12 @@ impl<'a> Operand<'a> {
         self.traits.contains(wanted)
     }
 
+    /// The trait that gives its type, if there is one.
+    pub(super) fn stated_type(&self) -> Option<&Trait<'a>> {
+        use Trait::{Computed, ElementOf, Type, TypeOf};
+        self.traits.iter().find(|it| matches!(it, Type(_) | TypeOf(_) | ElementOf(_) | Computed(_)))
+    }
+
     /// The least and most operands that it stands for, if it is variadic.
     pub(super) fn variadic(&self) -> Option<(u32, u32)> {
         self.traits.iter().find_map(|it| match *it {
@@ -67,11 +73,19 @@ pub(super) enum Trait<'a> {
     Type(Record<'a>),
     TypeOf(Name),
     ElementOf(Name),
+    /// A `GIType`.
+    Computed(Code<'a>),
+    /// A `GIList`, with its length.
+    List(Code<'a>),
     /// A `RegisterClass` or `RegisterOperand`.
     Class(Record<'a>),
     Bank(Record<'a>),
     ImmLeaf(Record<'a>),
     Const,
+    /// `GIInts` or `GIFloats`.
+    Lanes {
+        float: bool,
+    },
     Imm,
     Undef,
     Variadic(u32, u32),
@@ -86,16 +100,25 @@ pub(super) enum Term<'a> {
     Int(i64),
     /// A register, sub-register index, comparison predicate or intrinsic.
     Def(Record<'a>),
-    Formula(Code<'a>),
+    /// The C++ of a `GIExpr`, or any other text.
+    Text(Code<'a>),
+    /// The formula of a `GIValue`.
+    Value(Code<'a>),
     /// A complex pattern, transform, renderer or the like, with its arguments.
     Call(Record<'a>, Vec<Operand<'a>>),
 }
 
-/// C++, with what each name in it stands for, in the order of first mention.
-#[derive(Clone, Debug)]
+/// C++ or a formula, with what each name in it stands for, in the order of first mention.
+#[derive(Clone, Debug, Default)]
 pub(super) struct Code<'a> {
     pub(super) text: &'a str,
     pub(super) names: Vec<(&'a str, Operand<'a>)>,
+}
+
+impl PartialEq for Code<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.text == other.text
+    }
 }
 
 /// What an opcode takes in one place.
@@ -108,7 +131,9 @@ pub(super) enum Kind {
     /// The typed integer of `G_CONSTANT`.
     Int,
     Predicate,
-    /// A block, symbol, mask, float or intrinsic.
+    /// The mask of a shuffle.
+    Mask,
+    /// A block, symbol, float or intrinsic.
     Other,
     /// The opcode does not say.
     Unknown,
@@ -129,6 +154,8 @@ pub(super) struct Inst<'a> {
     pub(super) variadic: bool,
     /// `wip_match_opcode` says nothing of the operands.
     pub(super) opcode_only: bool,
+    /// `GIInstruction` says nothing of the opcode, and `opcode` only stands in.
+    pub(super) any_opcode: bool,
     pub(super) options: Vec<Modifier<'a>>,
     pub(super) written: Option<DagPart>,
 }

@@ -8,6 +8,7 @@ mod host;
 mod kinds;
 mod mirror;
 mod order;
+mod pattern;
 mod placement;
 mod review;
 mod worklist;
@@ -18,14 +19,14 @@ use super::tracked::Tracked;
 use super::{CombineError, CombineStats, Observer, Rejection, Rewrite, Rewriter, Stage};
 use crate::Args;
 use crate::checks::Env;
-use crate::link::Leaf;
+use crate::link::{Leaf, Program};
 use crate::matcher::Step;
 use crate::state::State;
 use actions::Buffers;
 use alloc::vec::Vec;
 use constants::ConstantCache;
 use core::cell::RefCell;
-use gisel_bytecode::{Action, RuleId, Slot};
+use gisel_bytecode::{Action, Formula, RuleId, Slot};
 use gisel_ir::analysis::Analysis;
 use gisel_ir::{
     Checkpoint, CombineHost, FloatFormat, Function, Inst, Ir, Obstacle, Opcode, Query, Reg, Type,
@@ -389,8 +390,7 @@ impl Run<'_> {
 
     #[inline]
     fn is_custom(&self, leaf: &Leaf) -> bool {
-        self.rewriter.prefilter.helper(leaf.commit.rule).is_some()
-            || leaf.commit.template.iter().any(|action| matches!(action, Action::Custom { .. }))
+        leaf.commit.template.iter().any(|it| matches!(it, Action::Custom { .. } | Action::KeepRoot))
     }
 
     /// Tells the observer what is about to fire.
@@ -481,6 +481,11 @@ impl<const STEPS: bool> Env for Matching<'_, '_, STEPS> {
             self.0.discard();
         }
         holds
+    }
+
+    #[inline]
+    fn satisfies(&mut self, _: &Program, state: &State, formula: &Formula) -> bool {
+        self.0.rewrite().satisfies(state, formula)
     }
 
     fn is_legal(&self, opcode: Opcode, types: &[Type]) -> bool {

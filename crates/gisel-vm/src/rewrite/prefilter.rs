@@ -216,8 +216,6 @@ impl Root {
 pub(super) struct Prefilter {
     infos: Vec<OpcodeInfo>,
     roots: Vec<Root>,
-    /// By rule.
-    helpers: Vec<Option<u32>>,
 }
 
 impl Prefilter {
@@ -247,7 +245,7 @@ impl Prefilter {
             live.extend((!parts.is_empty()).then_some((*opcode, parts)));
         }
         let count = survey.definer_count();
-        let (definers, calls) = survey.finish();
+        let definers = survey.finish();
 
         let info = |(opcode, definer)| OpcodeInfo {
             properties: machine.target.properties(Opcode(opcode)),
@@ -265,7 +263,7 @@ impl Prefilter {
         let call = |commit: &Commit| Call::of(commit, &program).filter(|it| enabled(it.rule));
         let route = |part: &Block| Route::of(part, &definers, call);
         let roots = live.iter().map(|(_, parts)| Root::new(parts, count, route)).collect();
-        (program, Prefilter { infos, roots, helpers: calls })
+        (program, Prefilter { infos, roots })
     }
 
     #[inline]
@@ -274,12 +272,6 @@ impl Prefilter {
             Some(info) => *info,
             None => OpcodeInfo::unknown(),
         }
-    }
-
-    /// The helper of a rule that is a [`Call`].
-    #[inline]
-    pub(super) fn helper(&self, rule: RuleId) -> Option<u32> {
-        *self.helpers.get(rule.index())?
     }
 
     /// The parts that may match an instruction, if there are any.

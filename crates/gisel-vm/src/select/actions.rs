@@ -123,6 +123,12 @@ impl<H: SelectHost> Builder<'_, H> {
                 let accesses = self.host.memory(self.root, 0).is_some();
                 self.emit_matched(draft, if accesses { &[Slot::ROOT] } else { &[] }, state)?;
             }
+            Action::MakeType { .. }
+            | Action::AddFlags { .. }
+            | Action::SpendMove
+            | Action::Each { .. }
+            | Action::Yield { .. }
+            | Action::KeepRoot => return Err("the action is not for selection".into()),
             Action::Constrain { at, class } => self.constrain_matched(at, class, state)?,
             Action::ReplaceReg { old, ref new } => {
                 self.output.operands.push(state.operand(self.host, old).ok_or(MISSING)?);

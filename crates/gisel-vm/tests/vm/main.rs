@@ -7,6 +7,7 @@ mod host;
 mod operand_kinds;
 mod passes;
 mod selection;
+mod sub_rules;
 
 use gisel_vm::Table;
 use proptest::test_runner::{Config, RngSeed};

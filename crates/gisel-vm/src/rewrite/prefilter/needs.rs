@@ -2,7 +2,7 @@
 //!
 //! The answer may allow too much, which costs time, but never too little.
 
-use super::{Call, DEFINERS, Definer, WINDOW};
+use super::{DEFINERS, Definer, WINDOW};
 use crate::link::Program;
 use crate::range::Range;
 use alloc::{vec, vec::Vec};
@@ -74,8 +74,6 @@ pub(super) struct Survey<'a, F> {
     /// By opcode.
     definers: Vec<Definer>,
     count: u8,
-    /// By rule.
-    helpers: Vec<Option<u32>>,
     /// The operand that each slot after the root's was recorded from.
     recorded: Vec<Place>,
 }
@@ -87,20 +85,12 @@ impl<'a, F: Fn(u32) -> bool> Survey<'a, F> {
             definers[opcode.index()] = Definer::COPIED;
         }
         definers[Opcode::G_CONSTANT.index()] = Definer::CONSTANT;
-        let helpers = vec![None; program.table().rule_count()];
-        Survey {
-            program,
-            serves,
-            definers,
-            count: Definer::FIRST_NAMED.0,
-            helpers,
-            recorded: Vec::new(),
-        }
+        Survey { program, serves, definers, count: Definer::FIRST_NAMED.0, recorded: Vec::new() }
     }
 
-    /// The definer for each opcode, and the helper of each rule that is a [`Call`].
-    pub(super) fn finish(self) -> (Vec<Definer>, Vec<Option<u32>>) {
-        (self.definers, self.helpers)
+    /// The definer for each opcode.
+    pub(super) fn finish(self) -> Vec<Definer> {
+        self.definers
     }
 
     /// How many definers there are so far.
@@ -120,12 +110,7 @@ impl<'a, F: Fn(u32) -> bool> Survey<'a, F> {
             Tail::Commit(commit) if commit.template.iter().any(|it| self.is_idle(it)) => {
                 Needs::NEVER
             }
-            Tail::Commit(commit) => {
-                if let Some(helper) = self.helpers.get_mut(commit.rule.index()) {
-                    *helper = Call::of(commit, self.program).map(|call| call.helper);
-                }
-                needs
-            }
+            Tail::Commit(_) => needs,
             Tail::Try(blocks) => {
                 blocks.iter().fold(Needs::NEVER, |all, block| all.or(self.block(block, needs)))
             }
@@ -168,6 +153,19 @@ impl<'a, F: Fn(u32) -> bool> Survey<'a, F> {
                 if let (&[Arg::Operand { at }], Some(_)) = (&args[..], Range::of(expr)) {
                     needs.limit(at, !REGISTERS | CONSTANTS | self.carriers());
                 }
+            }
+            Check::IsConstant { at, float: false } => {
+                needs.limit(
+                    at,
+                    CONSTANTS | self.carriers() | self.defined_by(Opcode::G_CONCAT_VECTORS),
+                );
+            }
+            Check::IsConstant { at, float: true } => {
+                let scalars = self.defined_by(Opcode::G_FCONSTANT);
+                needs.limit(
+                    at,
+                    scalars | self.carriers() | self.defined_by(Opcode::G_CONCAT_VECTORS),
+                );
             }
             Check::CanReplace { old: at, new: other } | Check::SameType { at, other } => {
                 needs.limit(at, REGISTERS);

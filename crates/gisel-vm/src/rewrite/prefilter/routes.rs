@@ -3,7 +3,7 @@
 use super::{DEFINERS, Definer, Definers};
 use crate::link::Program;
 use alloc::{boxed::Box, vec::Vec};
-use gisel_bytecode::{Action, Block, Check, Commit, Key, RuleId, Slot, Tail};
+use gisel_bytecode::{Action, Block, Check, Commit, Key, Place, RuleId, Slot, Tail};
 use gisel_ir::{Opcode, Operand};
 
 /// A rule whose action is to call one helper without arguments, as most are.
@@ -66,7 +66,9 @@ impl Route {
         let Some((first, rest)) = part.checks.split_first() else {
             return bare(&[], &part.tail).map_or(Route::Interpret, Route::Always);
         };
-        let Some(at) = first.records().filter(|at| at.inst == Slot::ROOT) else {
+        let Some(at) =
+            first.records().filter(|at| at.inst == Slot::ROOT && at.operand != Place::LAST)
+        else {
             return Route::Interpret;
         };
         let mut cases =

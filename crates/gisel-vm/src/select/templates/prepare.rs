@@ -272,7 +272,9 @@ impl Preparer<'_> {
                     _ => self.computed(render)?,
                 }
             }
-            Render::CopyWithFlags { .. } | Render::Int { .. } => self.computed(render)?,
+            Render::CopyWithFlags { .. } | Render::Int { .. } | Render::Value { .. } => {
+                self.computed(render)?
+            }
             _ => self.fixed(fixed_operand(render)?)?,
         };
         self.operands.try_push(operand).ok()

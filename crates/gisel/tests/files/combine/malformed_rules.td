@@ -19,7 +19,6 @@
 // RUN: gisel compile %s -o %t.gmt --combiner unknown_name_in_code
 // RUN: gisel compile %s -o %t.gmt --combiner fragment_arity
 // RUN: gisel compile %s -o %t.gmt --combiner too_many_variants
-// RUN: gisel compile %s -o %t.gmt --combiner fragment_in_apply
 // RUN: gisel compile %s -o %t.gmt --combiner apply_first
 // RUN: gisel compile %s -o %t.gmt --combiner missing
 
@@ -71,7 +70,5 @@ def fragment_arity : Rule<
   (match (either $d)), (apply (GIReplaceReg $d, $x))>;
 def too_many_variants : Rule<
   (match (either $d, (either (either (either (either $x)))))), (apply (GIReplaceReg $d, $x))>;
-def fragment_in_apply : Rule<
-  (match (G_FNEG $d, $x)), (apply (either $d, $x))>;
 def apply_first : Rule<
   (apply (GIReplaceReg $d, $x)), (match (G_FNEG $d, $x))>;

@@ -1,0 +1,178 @@
+//! Inlines a library of sub-rules into a table that was compiled without it.
+
+use super::FlatRule;
+use crate::codec::Field;
+use crate::expr::Node;
+use crate::ops::{Action, Check, ExprId, HookId, OPCODE_OF_RULE};
+use crate::table::{Contents, walk};
+use crate::tree::{Block, Commit, Tail};
+use crate::{HookDecl, RuleId, Table};
+use alloc::{vec, vec::Vec};
+use gisel_ir::{Bank, Class, Opcode, PhysReg, SubReg, Target, TargetFlags};
+
+impl Table {
+    /// This table with the sub-rules of `library` in place of the hooks that they stand for, but for
+    /// those that `is_bound` says the host has. `None` if that changes nothing.
+    ///
+    /// A case that names an instruction, class or register which this table lacks is left out. The
+    /// rules keep their ids, so several variants of one may have the same. The file and the sources
+    /// are still those of this table.
+    pub fn with_sub_rules(
+        &self,
+        library: &Table,
+        is_bound: &dyn Fn(&HookDecl) -> bool,
+    ) -> Option<Table> {
+        let (own, theirs) = (self.contents(), library.contents());
+        let hooks = [&own.hooks[..], &theirs.hooks].concat();
+        let is_open =
+            |decl: &HookDecl| !is_bound(decl) && theirs.hooks.iter().any(|it| it.stands_for(decl));
+        let open: Vec<bool> = hooks.iter().map(is_open).collect();
+        let fits = hooks.len().max(own.exprs.len() + theirs.exprs.len()) <= 1 << 16;
+        (fits && own.kind == theirs.kind && open[..own.hooks.len()].contains(&true))
+            .then_some(())?;
+
+        let mut cases = vec![Vec::new(); hooks.len()];
+        library.for_each_rule(|rule| {
+            let case = FlatRule { checks: rule.checks.into(), actions: rule.commit.actions() };
+            let Some(case) = translate(case, theirs, own) else { return };
+            for (at, hook) in hooks.iter().enumerate().filter(|&(at, _)| open[at]) {
+                if case.defines().iter().any(|id| hooks[usize::from(id.0)].stands_for(hook)) {
+                    cases[at].push(case.clone());
+                }
+            }
+        });
+        let mut exprs = [&own.exprs[..], &theirs.exprs].concat();
+        for node in exprs[own.exprs.len()..].iter_mut().flat_map(|expr| &mut expr.nodes) {
+            if let Node::Feature(feature) = *node {
+                let found =
+                    theirs.target.feature_name(feature).and_then(|it| own.target.feature(it));
+                *node = found.map_or(Node::Const(0), Node::Feature);
+            }
+        }
+        let mut inliner = Inliner { cases, path: Vec::new(), used: Vec::new() };
+        let root = inliner.block(&own.root);
+        let hooks = inliner.used.iter().map(|id| hooks[usize::from(id.0)].clone()).collect();
+        Some(self.with_contents(Contents {
+            kind: own.kind,
+            target: own.target.clone(),
+            hooks,
+            exprs,
+            root,
+        }))
+    }
+}
+
+/// A case of the library `from` in the numbers of the table `to`, whose hooks and expressions the
+/// library's follow.
+fn translate(mut case: FlatRule, from: &Contents, to: &Contents) -> Option<FlatRule> {
+    let mut is_known = true;
+    macro_rules! by_name {
+        ($($ty:ty: $name:ident, $lookup:ident, $same:expr;)*) => {$(
+            let mut rename = |id: &mut $ty| if !$same(*id) {
+                let found = from.target.$name(*id).and_then(|name| Target::$lookup(&to.target, name));
+                is_known &= found.is_some();
+                *id = found.unwrap_or(*id);
+            };
+            case.checks.for_each(&mut rename);
+            case.actions.for_each(&mut rename);
+        )*};
+    }
+    by_name! {
+        Opcode: opcode_name, opcode, |it| it < Opcode::FIRST_TARGET || it == OPCODE_OF_RULE;
+        Class: class_name, class, |_| false;
+        Bank: bank_name, bank, |_| false;
+        PhysReg: reg_name, reg, |it| it == PhysReg::NONE;
+        SubReg: sub_reg_name, sub_reg, |it| it == SubReg::NONE;
+        TargetFlags: target_flags_text, target_flags, |it| it == TargetFlags(0);
+    }
+    let mut both = (case.checks, case.actions);
+    both.for_each(|id: &mut HookId| id.0 += to.hooks.len() as u16);
+    both.for_each(|id: &mut ExprId| id.0 += to.exprs.len() as u16);
+    is_known.then_some(FlatRule { checks: both.0, actions: both.1 })
+}
+
+struct Inliner {
+    /// By hook.
+    cases: Vec<Vec<FlatRule>>,
+    /// The checks on the way to the present block, none of which is a hook.
+    path: Vec<Check>,
+    /// The hooks that are still called, by their new ids.
+    used: Vec<HookId>,
+}
+
+impl Inliner {
+    fn block(&mut self, block: &Block) -> Block {
+        let calls =
+            |commit: &Commit| commit.template.iter().flat_map(Action::hooks).next().is_some();
+        if block.checks.iter().any(|check| check.hook().is_some())
+            || matches!(&block.tail, Tail::Commit(commit) if calls(commit))
+        {
+            return self.inlined(block);
+        }
+        let outer = self.path.len();
+        self.path.extend_from_slice(&block.checks);
+        let tail = match &block.tail {
+            Tail::Commit(commit) => Tail::Commit(commit.clone()),
+            Tail::Try(blocks) => Tail::Try(blocks.iter().map(|it| self.block(it)).collect()),
+            Tail::Switch(key, cases) => {
+                let shared = self.path.len();
+                let case = |(value, block): &(i64, Block)| {
+                    self.path.truncate(shared);
+                    self.path.extend(key.case(*value));
+                    (*value, self.block(block))
+                };
+                Tail::Switch(*key, cases.iter().map(case).collect())
+            }
+        };
+        self.path.truncate(outer);
+        Block { checks: block.checks.clone(), tail }
+    }
+
+    /// All the variants of the rules under `block`.
+    fn inlined(&mut self, block: &Block) -> Block {
+        let Inliner { cases, path, used } = self;
+        let (shared, mut variants) = (path.len(), Vec::new());
+        let cases =
+            |hook: HookId| Some(&cases[usize::from(hook.0)][..]).filter(|it| !it.is_empty());
+        walk(block, path, &mut |rule| {
+            let flat = FlatRule { checks: rule.checks.into(), actions: rule.commit.actions() };
+            // A rule that is past the limit keeps its calls, which are then unbound.
+            for FlatRule { mut checks, actions } in
+                flat.clone().inline(&cases).unwrap_or(vec![flat])
+            {
+                let mut own = (checks.split_off(shared), actions);
+                own.for_each(|id: &mut HookId| {
+                    let at = used.iter().position(|other| other == id).unwrap_or(used.len());
+                    used.extend((at == used.len()).then_some(*id));
+                    id.0 = at as u16;
+                });
+                variants.push((rule.id(), FlatRule { checks: own.0, actions: own.1 }));
+            }
+        });
+        alternatives(&variants, 0)
+    }
+}
+
+/// A tree for rules whose first `done` checks have passed. Neighbours share what they start with,
+/// unless that is a hook, which may plan for its own rule.
+fn alternatives(rules: &[(RuleId, FlatRule)], done: usize) -> Block {
+    let agree = |a: &FlatRule, b: &FlatRule, at: usize| {
+        a.checks
+            .get(at)
+            .is_some_and(|check| check.hook().is_none() && b.checks.get(at) == Some(check))
+    };
+    match rules {
+        [] => Block::default(),
+        [(id, rule)] => {
+            let tail = Tail::Commit(Commit::new(*id, rule.actions.clone()));
+            Block { checks: rule.checks[done..].into(), tail }
+        }
+        [(_, first), ..] => {
+            let end = done
+                + (done..).take_while(|&at| rules.iter().all(|it| agree(first, &it.1, at))).count();
+            let groups = rules.chunk_by(|a, b| agree(&a.1, &b.1, end));
+            let tail = Tail::Try(groups.map(|group| alternatives(group, end)).collect());
+            Block { checks: first.checks[done..end].into(), tail }
+        }
+    }
+}
