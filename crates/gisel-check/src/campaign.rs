@@ -22,12 +22,12 @@ const TRIES_PER_FUNCTION: u32 = 8;
 /// The search for a first function in which a rule fires goes on for at least this many.
 const FIRST_TRIES: u32 = 1_000;
 
-/// Checks combine rules. The same settings give the same results.
+/// Checks rules by running them. The same settings give the same results.
 #[derive(Clone, Copy, Debug)]
 pub struct Checker {
-    functions: u32,
-    inputs: u32,
-    seed: u64,
+    pub(crate) functions: u32,
+    pub(crate) inputs: u32,
+    pub(crate) seed: u64,
 }
 
 impl Default for Checker {
@@ -290,7 +290,7 @@ impl<'a> Campaign<'a> {
         let mut exhausted = true;
         for (at, (rule, original, width)) in stages.0.iter().enumerate().take(REWRITES_COMPARED) {
             let rewritten = stages.0.get(at + 1).map_or(&result, |next| &next.1);
-            let found = compare(original, rewritten, settings, budget, &mut self.rng);
+            let found = compare(original, rewritten, settings, None, budget, &mut self.rng);
             exhausted &= found.exhausted;
             trial.inputs += found.agreed;
             trial.widths.extend(width.filter(|_| found.agreed > 0));

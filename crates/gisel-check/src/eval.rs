@@ -28,6 +28,7 @@ pub use number::Number;
 pub use outcome::{End, Event, Label, Latitude, Outcome};
 pub(crate) use parts::reduction;
 pub use real::{decode_float, encode_float, is_float_width};
+pub(crate) use target::unknown_opcode;
 pub use value::{Lane, Value};
 
 use gisel_bytecode::Meanings;

@@ -254,7 +254,7 @@ pub(crate) fn empty_function(target: Arc<Target>) -> MirFunction {
     empty
 }
 
-fn pointer_bits(function: &MirFunction) -> u32 {
+pub(crate) fn pointer_bits(function: &MirFunction) -> u32 {
     function.platform().map_or(function.target().pointer_bits(), |it| it.pointer_bits)
 }
 

@@ -35,6 +35,7 @@ mod machines;
 pub mod prove;
 mod refine;
 mod report;
+mod selection;
 mod trace;
 pub mod witness;
 

@@ -11,8 +11,9 @@ mod replay;
 pub use inputs::{Inputs, Outside};
 pub(crate) use replay::{Replay, replay};
 
-use crate::eval::{End, Number, Outcome, Role, Settings, evaluate};
+use crate::eval::{End, Number, Outcome, Role, Settings, evaluate_with};
 use fastrand::Rng;
+use gisel_bytecode::Meanings;
 use gisel_combine::Booleans;
 use gisel_mir::Function;
 use gisel_vm::ir::Family;
@@ -61,7 +62,8 @@ enum Judgement {
 struct Comparer<'a> {
     original: &'a Function,
     rewritten: &'a Function,
-
+    /// Those of the target's instructions, if the rewrite is selection.
+    meanings: Option<&'a Meanings>,
     settings: Settings,
     rng: &'a mut Rng,
     steps: u64,
@@ -79,13 +81,14 @@ pub(crate) fn compare(
     original: &Function,
     rewritten: &Function,
     settings: Settings,
+    meanings: Option<&Meanings>,
     budget: Budget,
     rng: &mut Rng,
 ) -> Comparison {
     let inputs = Inputs::of(original, &settings);
     let every = inputs.count(budget.every);
 
-    let mut comparer = Comparer { original, rewritten, settings, rng, steps: 0 };
+    let mut comparer = Comparer { original, rewritten, meanings, settings, rng, steps: 0 };
     let mut found =
         Comparison { exhausted: every.is_some_and(|count| count > 1), ..Comparison::default() };
     for index in 0..every.unwrap_or(budget.samples) {
@@ -110,7 +113,7 @@ pub(crate) fn compare(
     }
     // Undef in an input shows a rewrite that reads it once too often. The search that each of these
     // runs needs is long, so they are few, and count for nothing unless they find a fault.
-    for outside in inputs.with_undef(comparer.rng) {
+    for outside in inputs.with_undef(comparer.rng).into_iter().filter(|_| meanings.is_none()) {
         if let Judgement::Wrong(cause, options) = comparer.judge(outside) {
             found.fault = Some((cause, options));
             break;
@@ -147,7 +150,13 @@ impl<'a> Comparer<'a> {
             _ => (self.rewritten, 64 * RUN_STEPS),
         };
         let settings = Settings { role, max_steps, ..self.settings };
-        let outcome = evaluate(function, &[], &settings, outside);
+        let outcome = evaluate_with(
+            function,
+            &[],
+            &settings,
+            self.meanings.unwrap_or(&Meanings::default()),
+            outside,
+        );
         self.steps += outcome.steps;
         outcome
     }
@@ -165,6 +174,9 @@ impl<'a> Comparer<'a> {
         let (mut counting, mut judgement) = (None, Judgement::Agrees);
         while let Some((script, fill)) = pending.pop() {
             let run = self.run(Role::Rewritten, &mut outside, script, fill);
+            if self.meanings.is_some() && matches!(run.end, End::Unsupported(_)) {
+                return Judgement::Beyond;
+            }
             let few = total_bits(&outside.taken) <= REWRITTEN_CHOICE_BITS;
             if counting.is_none() && !few {
                 let [a, b] = [(); 2].map(|()| Fill::Random(self.rng.fork()));
@@ -219,6 +231,7 @@ impl<'a> Comparer<'a> {
             open |= matches!(original.end, End::Unsupported(_) | End::Limit(_))
                 || old.nan_bits
                 || new.nan_bits
+                || old.signalling && self.meanings.is_some()
                 || old.contraction
                 || old.shared_undef
                 || old.relaxed && (old.rounded || new.rounded);

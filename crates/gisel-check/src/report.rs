@@ -105,6 +105,8 @@ pub enum Error {
     NoSuchRule(String),
     /// The rule calls this helper, which is not supplied.
     Unbound(String),
+    /// The rule matches or builds the target's opcode of this name, whose meaning is not stated.
+    NoMeaning(String),
 }
 
 impl fmt::Display for Error {
@@ -113,6 +115,7 @@ impl fmt::Display for Error {
             Error::Link(error) => error.fmt(f),
             Error::NoSuchRule(name) => write!(f, "the table has no rule named `{name}`"),
             Error::Unbound(name) => write!(f, "its helper `{name}` is not supplied"),
+            Error::NoMeaning(name) => write!(f, "{name} has no stated meaning"),
         }
     }
 }

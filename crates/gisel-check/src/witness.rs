@@ -14,8 +14,9 @@ use crate::generate::{Failure, Generator, Pattern, Style, is_sensible};
 use fastrand::Rng;
 use gisel_bytecode::{Check, Commit, RulePath, Sources};
 use gisel_mir::Function;
-use gisel_vm::{Hooks, RuleId, Table, TableKind, Target};
+use gisel_vm::{Hooks, Ir, RuleId, Table, TableKind, Target};
 use registers::Registers;
+use rustc_hash::FxHashSet;
 use std::{fmt, sync::Arc};
 use subtarget::{Subtarget, Subtargets};
 use trial::Trial;
@@ -26,6 +27,8 @@ const PLAIN_TRIES: u32 = 64;
 const HOOKED_TRIES: u32 = 12_000;
 /// The same for the helper of a combine rule, whose candidates are larger.
 const HELPED_TRIES: u32 = 4000;
+/// How many candidates are tried for each function that a test of a selection rule wants.
+const TRIES_PER_SELECTION: u32 = 8;
 /// The search ends when the rule has matched this many candidates and fired on none.
 const MATCHES: u32 = 1000;
 
@@ -134,13 +137,29 @@ struct Candidates<'a> {
 
 impl Candidates<'_> {
     fn make(&self, number: u32) -> Result<(gisel_ir::Function, &Subtarget), NoWitness> {
+        let (mut function, subtarget) = self.make_with_fake_uses(number, 0)?;
+        if let Some(registers) = self.registers {
+            registers.assign_results(&mut function, &subtarget.features);
+        }
+        Ok((function, subtarget))
+    }
+
+    /// A candidate whose results go to `FAKE_USE`.
+    fn make_with_fake_uses(
+        &self,
+        number: u32,
+        seed: u64,
+    ) -> Result<(gisel_ir::Function, &Subtarget), NoWitness> {
         let subtarget = &*self.subtargets[number as usize % self.subtargets.len()];
         let style = match number {
             0 => Style::Plainest,
             PLAIN_TRIES.. if self.registers.is_none() && !number.is_multiple_of(8) => Style::Varied,
             _ => Style::Usual,
         };
-        let (mut function, rng) = (subtarget.empty.clone(), &mut Rng::with_seed(number.into()));
+        let (mut function, rng) = (
+            subtarget.empty.clone(),
+            &mut Rng::with_seed(seed.rotate_left(32) ^ u64::from(number)),
+        );
         let generator =
             Generator::new(&mut function, &self.pattern, rng, style, subtarget.pointer_bits);
         let made = generator.for_subtarget(&subtarget.features, &subtarget.legal).add_rule();
@@ -224,6 +243,52 @@ impl<'a, K: Hooks<Function>> Witnesses<'a, K> {
             let mut valid = (0..PLAIN_TRIES).filter_map(|number| candidates.make(number).ok());
             valid.any(|(function, _)| accepts(trial.load(function)));
         }
+    }
+
+    /// The name of a hook that `rule` calls and nothing supplies.
+    pub(crate) fn unbound_hook(&self, rule: RuleId) -> Option<&str> {
+        let (checks, commit) = self.rules.get(rule.index())?;
+        let hook = RulePath { checks, commit }.hooks().find(|&hook| !self.trial.is_bound(hook))?;
+        Some(&self.table.hooks()[usize::from(hook.0)].name)
+    }
+
+    /// Up to `wanted` different functions in which a selection rule fires, each before and after. All
+    /// that they compute, and each block that they reach, shows in a `FAKE_USE`.
+    pub(crate) fn selections(
+        &mut self,
+        rule: RuleId,
+        wanted: u32,
+        seed: u64,
+    ) -> Vec<(Function, Function)> {
+        let Ok((rule, candidates, trial)) = self.prepare(rule) else { return Vec::new() };
+        let (mut found, mut seen) = (Vec::new(), FxHashSet::default());
+        let first_tries = if trial.is_hooked(rule) { HOOKED_TRIES } else { PLAIN_TRIES };
+        let (mut first, tries) = (None, wanted.saturating_mul(TRIES_PER_SELECTION));
+        for number in 0.. {
+            // A rule that is hard to fire gets more tries.
+            let limit = first.map_or(first_tries, |first: u32| tries.max(4 * first));
+            if number >= limit || found.len() == wanted as usize {
+                break;
+            }
+            let Ok((mut candidate, subtarget)) = candidates.make_with_fake_uses(number, seed)
+            else {
+                continue;
+            };
+            for block in Vec::from_iter(candidate.blocks().skip(1)) {
+                let mark = [i64::from(block.0).into()];
+                let mark =
+                    candidate.create(&gisel_ir::NewInst::new(gisel_ir::Opcode::FAKE_USE, &mark));
+                candidate.place_in(mark, block, None);
+            }
+            if trial.judge(rule, candidate.clone(), subtarget) == Ok(Verdict::Fires) {
+                let (selected, original) = (trial.function.clone(), trial.load(candidate).clone());
+                first.get_or_insert(number);
+                if seen.insert(original.to_string()) {
+                    found.push((original, selected));
+                }
+            }
+        }
+        found
     }
 
     fn prepare(

@@ -98,7 +98,10 @@ fn compile(records: Records, options: &Options) -> Result<Compiled, Error> {
 
 fn import(model: &mut Model<'_>, options: &Options) -> Result<RuleSet, gisel_tablegen::Error> {
     let mut set = RuleSet::default();
-    if options.combiner.is_some() {
+    let count = |class| model.records.derived_from(class).len();
+    let selects = || count("Target") > 0 && (count("GICombine") == 0 || count("GICombiner") > 1);
+    let combiner = options.combiner.as_ref().filter(|_| !(options.or_selection && selects()));
+    if combiner.is_some() {
         set.kind = TableKind::Combine;
     } else if !options.library {
         if !meanings::are_stated(model.records) {
@@ -109,7 +112,7 @@ fn import(model: &mut Model<'_>, options: &Options) -> Result<RuleSet, gisel_tab
         set.declared_hooks = declared_hooks(model.records);
     }
     let mut importer = mir_pattern::Importer::new(model, set.kind == TableKind::Select)?;
-    match &options.combiner {
+    match combiner {
         _ if options.library => {}
         Some(combiner) => importer.combiner(combiner, &mut set)?,
         None => importer.select_rules(&mut set)?,

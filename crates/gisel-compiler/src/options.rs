@@ -11,6 +11,7 @@ type ProgressCallback = dyn Fn(Progress<'_>) + Send + Sync;
 pub struct Options {
     tablegen: gisel_tablegen::Options,
     pub(crate) combiner: Option<String>,
+    pub(crate) or_selection: bool,
     pub(crate) optimize: bool,
     pub(crate) library: bool,
     pub(crate) source_root: Option<(PathBuf, String)>,
@@ -44,6 +45,7 @@ impl Default for Options {
         Options {
             tablegen: crate::prelude::options(),
             combiner: None,
+            or_selection: false,
             optimize: true,
             library: false,
             source_root: None,
@@ -93,6 +95,14 @@ impl Options {
     pub fn library(mut self, library: bool) -> Self {
         self.library = library;
         self
+    }
+
+    /// Compiles whichever rules the file is for: its combine rules, as an empty name for
+    /// [`combiner`](Self::combiner) does, unless it describes a target and has none or several combiners.
+    #[must_use]
+    pub fn any_rules(mut self) -> Self {
+        self.or_selection = true;
+        self.combiner("")
     }
 
     /// Without optimisation the rules are tried one after another. The same rule wins either way.

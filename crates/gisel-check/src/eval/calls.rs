@@ -191,8 +191,11 @@ impl<'a> Machine<'a, '_> {
         let function = self.frame.function;
         let is_program = self.settings.role == Role::Program;
         match opcode {
-            O::G_JUMP_TABLE if !is_program => self.set_number(operands[0], 0),
-            O::G_FRAME_INDEX | O::G_GLOBAL_VALUE | O::G_JUMP_TABLE | O::G_CONSTANT_POOL => {
+            O::G_FRAME_INDEX
+            | O::G_GLOBAL_VALUE
+            | O::G_JUMP_TABLE
+            | O::G_CONSTANT_POOL
+            | O::G_BLOCK_ADDR => {
                 let Some(symbol) = operands[1].symbol() else { return self.cannot_run(opcode) };
                 let address = self.symbol_address(symbol)?;
                 self.set_number(operands[0], address.wrapping_add_signed(symbol.offset));
@@ -346,7 +349,9 @@ impl<'a> Machine<'a, '_> {
             };
             return Ok((place << 16) + (1_u64 << align_log2.min(16)));
         }
-        if symbol.kind != SymbolKind::Frame {
+        if symbol.kind == SymbolKind::BlockAddress {
+            return unsupported("the evaluator cannot take the address of a block");
+        } else if symbol.kind != SymbolKind::Frame {
             return self.global_address(name);
         }
         if let Some(&address) = self.frame.objects.get(&symbol.id) {

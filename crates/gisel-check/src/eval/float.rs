@@ -308,6 +308,8 @@ impl Machine<'_, '_> {
     ) -> Lane {
         let signals =
             || raw[..2].iter().any(|it| real::class(it, op.input_type(0)) == SIGNALLING_NAN);
+        self.outcome.latitude.signalling |=
+            matches!(op.opcode, O::G_FMINNUM | O::G_FMAXNUM) && signals();
         let result = match a.partial_cmp(&b) {
             None => match op.opcode {
                 O::G_FMINIMUM | O::G_FMAXIMUM => Quad::NAN,

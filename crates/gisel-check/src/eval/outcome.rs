@@ -118,6 +118,8 @@ impl fmt::Display for Event<'_> {
 pub struct Latitude {
     /// The sign, the quiet bit or the payload of a NaN was read.
     pub nan_bits: bool,
+    /// `G_FMINNUM` or `G_FMAXNUM` took a signalling NaN for a quiet one, where a machine may give a NaN.
+    pub signalling: bool,
     /// A rounded product met an addition, and both allow contraction.
     pub contraction: bool,
     /// An instruction had `reassoc`, `arcp` or `afn`.

@@ -6,12 +6,43 @@
 use super::machine::{Machine, Operation};
 use super::outcome::{Step, undefined, unsupported};
 use super::parts::pieces;
-use super::{End, Lane, Number, Value};
-use gisel_bytecode::meanings::{self, Effect, Form, Meaning, SubRegister};
-use gisel_ir::{Flags, Inst, Ir, Opcode as O, Operand, Predicate, Properties, SubReg, Type};
+use super::{End, Lane, Number, Role, Value};
+use crate::generate::pointer_bits;
+use gisel_bytecode::meanings::{self, Effect, Form, Meaning, Meanings, SubRegister};
+use gisel_ir::{Flags, Inst, Ir, Opcode as O, Operand, Predicate, Properties, Query, SubReg, Type};
+use gisel_mir::Function;
 
 /// A lane and its width.
 type Sized = (Lane, u32);
+
+fn meaning_of<'m>(function: &Function, inst: Inst, meanings: &'m Meanings) -> Option<&'m Meaning> {
+    let (opcode, target) = (function.opcode(inst), function.target());
+    (opcode >= O::FIRST_TARGET).then_some(())?;
+    let mut all = meanings.named(function.opcode_name(opcode), target, pointer_bits(function));
+    let type_at = |at: usize| Some(function.ty(function.reg(inst, at)?));
+    match target.properties(opcode).contains(Properties::GENERIC) {
+        true => all.find(|meaning| meaning.suits(type_at)),
+        false => all.next(),
+    }
+}
+
+/// The name of an intrinsic or an opcode in `function` whose meaning only the target knows, and does
+/// not state.
+pub(crate) fn unknown_opcode<'f>(function: &'f Function, meanings: &Meanings) -> Option<&'f str> {
+    function.insts().find_map(|inst| {
+        let opcode = function.opcode(inst);
+        let intrinsic = function.operands(inst).find_map(|operand| match operand {
+            Operand::Intrinsic(intrinsic) => Some(function.intrinsic_name(intrinsic)),
+            _ => None,
+        });
+        let is_unknown = match opcode {
+            O::G_FENCE | O::G_PREFETCH | O::G_DEBUGTRAP => true,
+            _ if opcode >= O::FIRST_TARGET => meaning_of(function, inst, meanings).is_none(),
+            _ => opcode.family() == gisel_ir::Family::Stack,
+        };
+        intrinsic.or(is_unknown.then(|| function.opcode_name(opcode)))
+    })
+}
 
 impl<'a, 'w> Machine<'a, 'w> {
     /// Runs `inst` if it has a stated meaning, or moves a part of a register.
@@ -61,16 +92,7 @@ impl<'a, 'w> Machine<'a, 'w> {
     }
 
     fn meaning(&self, inst: Inst) -> Option<&'w Meaning> {
-        let function = self.frame.function;
-        let (opcode, target) = (function.opcode(inst), function.target());
-        (opcode >= O::FIRST_TARGET).then_some(())?;
-        let mut all =
-            self.meanings.named(function.opcode_name(opcode), target, function.pointer_bits(0));
-        let width = |at: usize| Some(self.ty(*function.operand_list(inst).get(at)?));
-        match target.properties(opcode).contains(Properties::GENERIC) {
-            true => all.find(|meaning| meaning.suits(width)),
-            false => all.next(),
-        }
+        meaning_of(self.frame.function, inst, self.meanings)
     }
 
     /// The width of a register's class, or else of its type.
@@ -83,7 +105,7 @@ impl<'a, 'w> Machine<'a, 'w> {
         };
         let own = class.and_then(|class| function.target().class_bits(class)).unwrap_or(0);
         match own.max(self.ty(operand).bits() as u32) {
-            0 => function.pointer_bits(0),
+            0 => pointer_bits(function),
             bits => bits.min(Meaning::MAX_BITS),
         }
     }
@@ -130,15 +152,23 @@ impl<'a, 'w> Machine<'a, 'w> {
             }
             _ => self.read_untyped(operand)?,
         };
-        let bits = value.bits() * value.lanes().len() as u32;
-        Ok((self.regroup(&pieces(&value, false), [bits]).remove(0), bits))
+        Ok(self.joined(&value))
+    }
+
+    /// The lanes of a value side by side. Poison in one lane of a vector spoils no other.
+    fn joined(&mut self, value: &Value) -> Sized {
+        let (mut all, bits) = (pieces(value, false), value.bits() * value.lanes().len() as u32);
+        if all.len() > 1 {
+            all.iter_mut().for_each(|(lane, bits)| *lane = Lane::Bits(self.resolve(lane, *bits)));
+        }
+        (self.regroup(&all, [bits]).remove(0), bits)
     }
 
     /// The low `bits` of a virtual register.
     fn read_settled(&mut self, operand: Operand, bits: u32) -> Step<Lane> {
         let value = self.read_untyped(operand)?;
-        let width = bits.max(value.bits() * value.lanes().len() as u32);
-        let mut lane = self.regroup(&pieces(&value, false), [width]).remove(0);
+        let (lane, own) = self.joined(&value);
+        let (mut lane, width) = (self.resize(&lane, own, bits.max(own)), bits.max(own));
         if matches!(lane, Lane::Low(..) | Lane::Poison) {
             lane = Lane::Bits(self.resolve(&lane, width));
             self.set_frozen(operand, Value::scalar(Type::scalar(width), lane.clone()));
@@ -166,7 +196,7 @@ impl<'a, 'w> Machine<'a, 'w> {
     /// The signed number that an immediate or a symbol stands for.
     fn number(&mut self, operand: Operand) -> Step<Number> {
         let function = self.frame.function;
-        let (target, bits) = (function.target(), function.pointer_bits(0));
+        let (target, bits) = (function.target(), pointer_bits(function));
         let no_meaning =
             || unsupported(format!("`{}` has no meaning here", function.operand_text(operand)));
         let Some(symbol) = operand.symbol() else {
@@ -200,7 +230,11 @@ impl<'a, 'w> Machine<'a, 'w> {
                     other => other.clone(),
                 },
                 Constant { value } => Lane::Bits(Number::from(value).wrap(bits)),
-                Register { ref name } => self.read_register(name, ty)?.lane(0).clone(),
+                Register { ref name } => match self.read_register(name, ty) {
+                    // A test has no inputs but those of the generic function.
+                    Err(_) if self.settings.role != Role::Program => Lane::UNDEF,
+                    value => value?.lane(0).clone(),
+                },
                 Load { address } => {
                     let address = self.address_among(meaning, &values, address)?;
                     self.fetch(address, ty, false)?.lane(0).clone()

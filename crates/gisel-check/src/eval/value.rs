@@ -165,6 +165,35 @@ impl Value {
         self.ty.element_bits()
     }
 
+    /// What a machine's register that holds this value shows at another type. Poison reads as zeros,
+    /// and the bits past the value are undefined.
+    pub(crate) fn read_as(&self, ty: Type) -> Value {
+        if self.ty == ty {
+            return self.clone();
+        } else if let ([lane], true) =
+            (self.lanes(), !ty.is_vector() && ty.element_bits() == self.bits())
+        {
+            return Value::scalar(ty, lane.clone());
+        }
+        let (mut all, mut known) = (Number::ZERO, 0);
+        for lane in self.lanes() {
+            let (number, bits) = match lane {
+                Lane::Low(number, bits) if !self.ty.is_vector() => (number.clone(), *bits),
+                Lane::Bits(number) | Lane::Low(number, _) => (number.clone(), self.bits()),
+                Lane::Nan => (real::quiet_nan(Type::scalar(self.bits())), self.bits()),
+                Lane::Poison => (Number::ZERO, self.bits()),
+            };
+            (all, known) = (number.shl(known) | &all, known + bits);
+        }
+        let bits = ty.element_bits();
+        let lane = |at: u32| match (all.shr(at * bits).wrap(bits), known.saturating_sub(at * bits))
+        {
+            (number, known) if known >= bits => Lane::Bits(number),
+            (number, known) => Lane::Low(number, known),
+        };
+        Value::new(ty, (0..ty.lanes()).map(lane).collect())
+    }
+
     /// Whether it may stand where `original` stood.
     pub fn refines(&self, original: &Value) -> bool {
         let mut pairs = self.lanes().iter().zip(original.lanes());

@@ -186,6 +186,10 @@ impl Pattern {
             action.renders().iter().for_each(|render| pattern.prefer_immediate(render));
         }
         pattern.opcodes = opcodes_in(name);
+        if table.kind() == gisel_vm::TableKind::Select {
+            let opcodes = pattern.insts.iter().map(|inst| inst.opcode);
+            pattern.opcodes.extend(opcodes.filter(|it| it.family().gives_boolean()));
+        }
         Some(pattern)
     }
 
@@ -419,7 +423,13 @@ impl Pattern {
             Arg::Operand { at } | Arg::List { at } => Vec::from_iter(self.at(at)),
             Arg::Int { .. } | Arg::Type { .. } => return,
         };
-        read.into_iter().for_each(|id| self.demands[id].is_hooked = true);
+        // A hook that is given a result may look at how that is made, and want more of the same.
+        let made_by =
+            |inst: &&PatternInst| read.iter().any(|id| inst.operands[..inst.results].contains(id));
+        let inputs = self.insts.iter().filter(made_by).flat_map(|inst| &inst.operands);
+        for id in Vec::from_iter(inputs.chain(&read).copied()) {
+            self.demands[id].is_hooked = true;
+        }
     }
 
     /// A register that no check puts in a bank goes in that of the class which the result gives it.

@@ -32,7 +32,7 @@ pub(super) fn find(
         (Some(Event::Values(label, old)), Some(Event::Values(same, new))) => {
             label == same
                 && old.len() == new.len()
-                && new.iter().zip(old).all(|(new, old)| new.refines(old))
+                && new.iter().zip(old).all(|(new, old)| new.read_as(old.ty).refines(old))
         }
         (Some(Event::Memory(epoch, old)), Some(Event::Memory(_, new))) => {
             let at = |bytes: &BTreeMap<u64, Byte>, address: u64| {

@@ -82,8 +82,9 @@ impl Outside {
 
 impl World for Outside {
     fn input(&mut self, register: &str, ty: Type) -> Option<Value> {
-        let known = self.registers.iter().find(|(name, value)| value.ty == ty && name == register);
-        known.map(|(_, value)| value.clone())
+        // Selected code reads a register at the width of its class.
+        let named = self.registers.iter().filter(|it| it.0 == register).map(|it| &it.1);
+        Some(named.min_by_key(|value| value.ty != ty)?.read_as(ty))
     }
 
     fn choose(&mut self, bits: u32) -> Number {

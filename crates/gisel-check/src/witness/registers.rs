@@ -98,8 +98,11 @@ impl<'a> Registers<'a> {
             let operands = Vec::from_iter([Operand::def(reg)].into_iter().chain(source));
             function.rewrite(copy, &NewInst::new(opcode, &operands));
         }
+    }
 
-        taken.clear();
+    /// Takes each result out in a physical register, in place of its `FAKE_USE`.
+    pub(super) fn assign_results(&self, function: &mut Function, features: &Features) {
+        let mut taken = Vec::new();
         let is_use = |&inst: &Inst| function.opcode(inst) == Opcode::FAKE_USE;
         let uses =
             function.insts().filter(is_use).filter_map(|it| Some((it, function.reg(it, 0)?)));

@@ -25,7 +25,8 @@ pub(super) struct Trial<'a, K> {
     selectors: FxHashMap<Features, Selector<K>>,
     /// The combiner that has only the last rule.
     combiner: Option<(RuleId, Rewriter)>,
-    function: Function,
+    /// The last candidate, as the rules have left it.
+    pub(super) function: Function,
     scratch: (Scratch, gisel_combine::Scratch),
     /// The most checks of a selection rule that have held at one instruction, since this was reset.
     pub(super) furthest: usize,
@@ -49,7 +50,11 @@ impl<'a, K: Hooks<Function>> Trial<'a, K> {
 
     /// Whether `rule` calls a hook that is supplied.
     pub(super) fn is_hooked(&self, rule: RulePath<'_>) -> bool {
-        rule.hooks().any(|hook| self.bound[usize::from(hook.0)])
+        rule.hooks().any(|hook| self.is_bound(hook))
+    }
+
+    pub(super) fn is_bound(&self, hook: gisel_bytecode::HookId) -> bool {
+        self.bound[usize::from(hook.0)]
     }
 
     /// The candidate as the host that hooks and the writer take.

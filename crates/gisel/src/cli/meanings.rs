@@ -1,10 +1,12 @@
-//! Where the commands find what a target's instructions do.
+//! Where the commands that judge rules find them, and what a target's instructions do.
 
 use super::console::{Console, input_name};
+use super::input::{bundled_table, target_parser};
 use super::message::{Message, Outcome};
-use super::source::SourceArgs;
+use super::source::{SourceArgs, expect_kind};
+use crate::BundledTarget;
 use gisel_bytecode::Meanings;
-use gisel_vm::Table;
+use gisel_vm::{Table, TableKind};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -36,5 +38,47 @@ impl MeaningArgs {
             .transpose()
             .map_err(Message::error)?
             .unwrap_or_default()))
+    }
+}
+
+/// The rules to check or to prove.
+#[derive(clap::Args)]
+pub(crate) struct RuleArgs {
+    /// A .td or a .gmt of combine rules or of selection rules [default: the bundled combine rules]
+    #[arg(value_name = "RULES")]
+    rules: Option<PathBuf>,
+    /// Take the selection rules that are bundled for this target
+    #[arg(long, value_name = "T", conflicts_with = "rules", value_parser = target_parser())]
+    target: Option<BundledTarget>,
+    /// The GICombiner, group or rule to take from the .td [default: its one GICombiner]
+    #[arg(long, value_name = "NAME", requires = "rules")]
+    combiner: Option<String>,
+    /// Take the selection rules from a .td that has combine rules too
+    #[arg(long, requires = "rules", conflicts_with = "combiner")]
+    selection: bool,
+    #[command(flatten)]
+    meanings: MeaningArgs,
+}
+
+impl RuleArgs {
+    pub(crate) fn load(
+        &self,
+        source: &SourceArgs,
+        console: &mut Console<'_>,
+    ) -> Outcome<(Table, Meanings)> {
+        let table = match (self.rules.as_deref(), self.target) {
+            (Some(path), _) if self.selection => {
+                let table = source.load(path, None, console)?;
+                expect_kind(&table, TableKind::Select, path).map(|()| table)?
+            }
+            (Some(path), _) if self.combiner.is_none() => {
+                source.load_with(path, source.options().any_rules(), console)?
+            }
+            (None, Some(target)) => bundled_table(target)?,
+            (path, _) => source.load_combines(path, self.combiner.as_deref(), console)?,
+        };
+        let selecting = Some(&table).filter(|table| table.kind() == TableKind::Select);
+        let meanings = self.meanings.load(selecting, source, console)?;
+        Ok((table, meanings))
     }
 }

@@ -139,12 +139,17 @@ impl SourceArgs {
         combiner: Option<&str>,
         console: &mut Console<'_>,
     ) -> Outcome<Table> {
+        self.load_with(path, combiner.into_iter().fold(self.options(), Options::combiner), console)
+    }
+
+    pub(crate) fn load_with(
+        &self,
+        path: &Path,
+        options: Options,
+        console: &mut Console<'_>,
+    ) -> Outcome<Table> {
         if is_td(path) {
-            let table = compile(
-                path,
-                combiner.into_iter().fold(self.options(), Options::combiner),
-                console,
-            )?;
+            let table = compile(path, options, console)?;
             let skipped = table.sources().ok().flatten().map_or(0, |sources| sources.skipped.len());
             warn_of_skipped(skipped, "gisel compile --list-skipped", console);
             return Ok(table);

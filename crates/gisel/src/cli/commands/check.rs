@@ -3,16 +3,17 @@
 use super::combine::enabled_rules;
 use super::run::read_functions;
 use crate::cli::input::MirFile;
+use crate::cli::meanings::RuleArgs;
 use crate::cli::message::{Failure, Message, Outcome};
 use crate::cli::output::{Content, Output};
 use crate::cli::source::SourceArgs;
 use crate::cli::{CommandLine, Console, ordered};
 use gisel_bytecode::RuleSource;
 use gisel_check::plural;
-use gisel_check::{Checker, Error, Report, Verdict};
+use gisel_check::{Checker, Error, Report, Verdict, witness::Witnesses};
 use gisel_mir::Function;
-use gisel_vm::Table;
-use std::collections::BTreeSet;
+use gisel_vm::{RuleId, Table, TableKind};
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 use std::{fs, path::PathBuf, sync::Arc, thread};
 
@@ -20,20 +21,17 @@ const EXAMPLES: &str = "\
 Examples:
   gisel check my.td
   gisel check my.td --only 'shl_*' --functions 5000 --seed 7
-  gisel check my.td --examples tests/ --strict";
+  gisel check my.td --examples tests/ --strict
+  gisel check --target aarch64 --only '*chain*'";
 
 const CAVEAT: &str = "This is testing, not proof: a rule may be wrong for a width, a constant or an input not tried.";
 
-/// Test combine rules under the evaluator, and print a counterexample for each that is wrong
+/// Test rules under the evaluator, and print a counterexample for each that is wrong
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Check {
-    /// A .td or a .gmt of combine rules [default: the bundled rules]
-    #[arg(value_name = "RULES")]
-    rules: Option<PathBuf>,
-    /// The GICombiner, group or rule to take from the .td [default: its one GICombiner]
-    #[arg(long, value_name = "NAME", requires = "rules")]
-    combiner: Option<String>,
+    #[command(flatten)]
+    rules: RuleArgs,
     /// Check only these rules; `*` stands for any text
     #[arg(long, value_name = "R,…", value_delimiter = ',')]
     only: Option<Vec<String>>,
@@ -72,8 +70,11 @@ struct Tally {
 
 impl Check {
     pub(super) fn run(self, tool: &CommandLine, console: &mut Console<'_>) -> Outcome {
-        let table =
-            self.source.load_combines(self.rules.as_deref(), self.combiner.as_deref(), console)?;
+        let (table, meanings) = self.rules.load(&self.source, console)?;
+        let selects = table.kind() == TableKind::Select;
+        if selects && !self.examples.is_empty() {
+            return Err(Message::error("--examples is for combine rules").wrong_call());
+        }
         let stripped =
             || Message::error("the table has no names of rules").help("compile it without --strip");
         let sources = table.sources().map_err(Message::error)?.ok_or_else(stripped)?;
@@ -86,18 +87,34 @@ impl Check {
         let examples = self.read_examples(&table, console)?;
 
         let checker = Checker::new().functions(self.functions).inputs(self.inputs).seed(self.seed);
-        let check = |rule: &RuleSource| {
-            checker.rule(&table, &rule.name, &|| tool.combine_helpers(), &examples)
-        };
+        let mut variants = BTreeMap::<_, Vec<_>>::new();
+        for (id, rule) in (0..).map(RuleId).zip(&sources.rules) {
+            variants.entry(&rule.name).or_default().push(id);
+        }
         let threads = match self.jobs {
             0 => thread::available_parallelism().map_or(1, usize::from),
             jobs => jobs.into(),
         };
-        let mut tally = Tally { untested: sources.skipped.len(), ..Tally::default() };
+        let mut tally = Tally {
+            untested: if self.only.is_some() && selects { 0 } else { sources.skipped.len() },
+            ..Tally::default()
+        };
         let mut output = Output::create(None, Content::Text, console)?;
 
-        let worker = || |rule| (rule, check(rule));
-        ordered::map(threads, rules.into_iter(), worker, |(rule, result)| {
+        let rules = &rules;
+        let (table, meanings, examples, variants) = (&table, &meanings, &examples, &variants);
+        let worker = || {
+            let mut witnesses = selects.then(|| Witnesses::new(table, |it| tool.select_hooks(it)));
+            move |at: usize| {
+                let name = &rules[at].name;
+                let result = match &mut witnesses {
+                    Some(all) => checker.selection_rule(all, &variants[name], meanings),
+                    None => checker.rule(table, name, &|| tool.combine_helpers(), examples),
+                };
+                (rules[at], result)
+            }
+        };
+        ordered::map(threads, 0..rules.len(), worker, |(rule, result)| {
             output
                 .write_with(console, |out| tally.add(rule, &result, out).and_then(|()| out.flush()))
         })?;
