@@ -17,6 +17,8 @@ mod resize;
 mod typing;
 mod values;
 
+#[cfg(test)]
+pub(crate) use literals::bits_of;
 pub(crate) use literals::{BLOCK_ADDRESS, possible_flags};
 pub(crate) use mutate::simplifications;
 pub use pattern::Pattern;

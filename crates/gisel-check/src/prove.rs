@@ -2,32 +2,35 @@
 //!
 //! ```no_run
 //! use gisel_check::prove::{Prover, Solver, Verdict};
+//! use gisel_combine::Helpers;
 //! use gisel_compiler::{Options, compile_file};
 //!
 //! let table = compile_file("rules.td", &Options::new().combiner(""))?.table;
-//! for proof in Prover::new(Solver::find()?).table(&table)? {
+//! for proof in Prover::new(Solver::find()?).table(&table, &Helpers::library())? {
 //!     assert_eq!(proof.verdict, Verdict::Proved, "{proof}");
 //! }
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
 // A rule's checks give its `shape`s, and each of those has `typing`s. At one typing, `matched` turns
-// the checks into assumptions about a `program`, and `combine` adds what the actions build. Both
-// sides are run on `term`s by `execution`, which gives a `claim` for the `solver`. A model against
+// the checks into assumptions about a `program`, and `plan` adds what the actions build. Both
+// sides are run on `term`s by `execution`, from which `combine` makes a `claim` for the `solver`. A model against
 // the claim goes to `replay`. `attempt` leads one variant of a rule through all of that.
 mod attempt;
 mod claim;
 mod combine;
+mod exact;
+mod example;
 mod execution;
 mod expr;
-#[allow(dead_code)]
 mod facts;
 mod float;
+mod formula;
 mod integer;
-#[allow(dead_code)]
 mod matched;
 mod memory;
 mod parts;
+mod plan;
 mod program;
 mod replay;
 mod report;
@@ -36,15 +39,18 @@ mod simplify;
 mod smtlib;
 mod solver;
 mod term;
+#[cfg(test)]
+mod tests;
 mod typing;
 mod wellformed;
 
 pub use report::{Error, Proof, Verdict, typing_text};
 pub use solver::Solver;
 
-use crate::catalog::{Catalog, Rule};
+use crate::catalog::{Rule, sources_of};
 use attempt::Attempt;
-use gisel_vm::{RuleId, Table, TableKind};
+use gisel_bytecode::Check;
+use gisel_vm::{Bind, RuleId, Table, TableKind};
 use report::Findings;
 use rustc_hash::FxHashMap;
 use solver::Pool;
@@ -105,21 +111,26 @@ impl Prover {
         Prover { all_types, ..self }
     }
 
-    /// Proves every rule of `table`.
-    pub fn table(&self, table: &Table) -> Result<Vec<Proof>, Error> {
-        self.collect(table, &|_| true)
+    /// Proves every rule of `table`, as it runs with `hooks`. Those of them that are sub-rules are seen through.
+    pub fn table(&self, table: &Table, hooks: &dyn Bind) -> Result<Vec<Proof>, Error> {
+        self.collect(table, hooks, &|_| true)
     }
 
     /// Proves the rules of one name.
-    pub fn rule(&self, table: &Table, name: &str) -> Result<Proof, Error> {
+    pub fn rule(&self, table: &Table, hooks: &dyn Bind, name: &str) -> Result<Proof, Error> {
         let sources = table.sources().map_err(Error::Load)?.unwrap_or_default();
         let is_named = |rule| sources.rule(rule).is_some_and(|source| source.name == name);
-        self.collect(table, &is_named)?.pop().ok_or_else(|| Error::NoSuchRule(name.into()))
+        self.collect(table, hooks, &is_named)?.pop().ok_or_else(|| Error::NoSuchRule(name.into()))
     }
 
-    fn collect(&self, table: &Table, wanted: &dyn Fn(RuleId) -> bool) -> Result<Vec<Proof>, Error> {
+    fn collect(
+        &self,
+        table: &Table,
+        hooks: &dyn Bind,
+        wanted: &dyn Fn(RuleId) -> bool,
+    ) -> Result<Vec<Proof>, Error> {
         let mut proofs = Vec::new();
-        self.each(table, wanted, &mut |progress| {
+        self.each(table, hooks, wanted, &mut |progress| {
             if let Progress::Rule(proof) = progress {
                 proofs.push(*proof);
             }
@@ -132,14 +143,15 @@ impl Prover {
     pub fn each(
         &self,
         table: &Table,
+        hooks: &dyn Bind,
         wanted: &dyn Fn(RuleId) -> bool,
         tell: &mut dyn FnMut(Progress) -> ControlFlow<()>,
     ) -> Result<(), Error> {
         if table.kind() != TableKind::Combine {
             return Err(Error::Kind);
         }
-        let catalog = Catalog::new(table).map_err(Error::Load)?;
-        let variants = by_name(catalog.rules.iter().filter(|rule| wanted(rule.id())).collect());
+        let table = &hooks.complete(table, &|_| false).unwrap_or_else(|| table.clone());
+        let variants = variants(table, wanted)?;
         let (pool, next, total) = (Pool::new(&self.solver), AtomicUsize::new(0), variants.len());
         let jobs = match self.jobs {
             0 => thread::available_parallelism().map_or(1, usize::from),
@@ -153,7 +165,7 @@ impl Prover {
                 scope.spawn(move || {
                     let pending = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
                     let prove =
-                        |at: usize| (at, Attempt::run(self, table, variants[at], &mut session));
+                        |at: usize| (at, Attempt::run(self, table, &variants[at], &mut session));
                     pending
                         .take_while(|&at| at < total)
                         .map(prove)
@@ -184,13 +196,25 @@ impl Prover {
     }
 }
 
-/// `rules` in the order in which they are tried, but with those of one name together.
-fn by_name(mut rules: Vec<&Rule>) -> Vec<&Rule> {
+/// The rules that are `wanted` in the order in which they are tried, but with those of one name together.
+fn variants(table: &Table, wanted: &dyn Fn(RuleId) -> bool) -> Result<Vec<Rule>, Error> {
+    let (sources, mut rules) = (sources_of(table).map_err(Error::Load)?, Vec::new());
+    table.for_each_rule(|rule| {
+        // A case of a sub-rule is proved wherever it is called.
+        let is_case = rule.checks.iter().any(|check| matches!(check, Check::Defines { .. }));
+        if let Some(source) = sources.rule(rule.id()).filter(|_| !is_case && wanted(rule.id())) {
+            rules.push(Rule {
+                source: source.clone(),
+                checks: rule.checks.into(),
+                commit: rule.commit.clone(),
+            });
+        }
+    });
     rules.sort_by_key(|rule| rule.source.rank);
     let mut ranks = FxHashMap::default();
-    for &rule in &rules {
-        ranks.entry(&rule.source.name).or_insert(rule.source.rank);
+    for rule in &rules {
+        ranks.entry(rule.source.name.clone()).or_insert(rule.source.rank);
     }
-    rules.sort_by_key(|&rule| (ranks[&rule.source.name], &rule.source.name));
-    rules
+    rules.sort_by_cached_key(|rule| (ranks[&rule.source.name], rule.source.name.clone()));
+    Ok(rules)
 }

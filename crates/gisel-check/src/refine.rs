@@ -144,6 +144,7 @@ impl<'a> Comparer<'a> {
     ) -> Outcome<'a> {
         (outside.script, outside.fill) = (script, fill);
         outside.taken.clear();
+        outside.touched.clear();
         // A rewrite may take more steps, but one that loops where the original ends is wrong.
         let (function, max_steps) = match role {
             Role::Original => (self.original, RUN_STEPS),

@@ -90,9 +90,15 @@ impl Formula {
 
     #[inline]
     fn extent_of(&self, term: TermId, inputs: &impl FormulaInputs) -> Option<Extent> {
+        self.extent_with(term, |arg| inputs.extent(arg))
+    }
+
+    /// The extent of a term, where `of` is as [`FormulaInputs::extent`].
+    #[inline]
+    pub fn extent_with(&self, term: TermId, of: impl Fn(Arg) -> Option<u32>) -> Option<Extent> {
         let reads_index = self.body.traits[usize::from(term)].reads_index;
         let mut extent = if reads_index { Extent::Unbounded } else { Extent::Uniform };
-        for count in self.varying_args(term).filter_map(|arg| inputs.extent(arg)) {
+        for count in self.varying_args(term).filter_map(of) {
             if matches!(extent, Extent::Of(other) if other != count) {
                 return None;
             }

@@ -375,7 +375,7 @@ pub(crate) fn possible_flags(opcode: Opcode) -> Flags {
 }
 
 /// The bits of an integer or a float, and its width.
-pub(super) fn bits_of(function: &Function, operand: Operand) -> Option<(Number, u32)> {
+pub(crate) fn bits_of(function: &Function, operand: Operand) -> Option<(Number, u32)> {
     let wide = |id| Number::from_words(function.wide_constant(id));
     Some(match operand {
         Operand::Int { value, bits } => (Number::from(value).wrap(bits), bits),

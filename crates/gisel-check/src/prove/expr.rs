@@ -36,7 +36,7 @@ fn unary(op: Unary, a: Term) -> Term {
     }
 }
 
-fn binary(op: Binary, a: Term, b: Term) -> Word {
+pub(super) fn binary(op: Binary, a: Term, b: Term) -> Word {
     use Binary::*;
     let extend = |signed| a.extend_low(b.min(b.like(64), false), signed);
     let exists = match op {

@@ -5,7 +5,7 @@
 
 use super::execution::Value;
 use super::float::{format, is_signalling};
-use super::solver::Step;
+
 use super::term::Term;
 use gisel_ir::Type;
 use std::collections::BTreeMap;
@@ -84,8 +84,8 @@ impl Facts {
 
     /// What holds of `value`, which one use has seen. Unless `is_real`, its NaNs may be other ones
     /// than the function would see.
-    pub(super) fn promises(&self, value: &Value, is_real: bool) -> Step<Vec<Term>> {
-        let mut promises = Vec::new();
+    pub(super) fn promises(&self, value: &Value, is_real: bool) -> Vec<Term> {
+        let (mut promises, format) = (Vec::new(), format(value.ty).ok());
         for (property, answer) in &self.0 {
             for (at, lane) in value.lanes.iter().enumerate() {
                 let (x, first) = (lane.bits, answer[0]);
@@ -108,16 +108,18 @@ impl Facts {
                         lane.poison | first.implies(!x.is(0) & (x & (x - x.like(1))).is(0))
                     }
                     Property::IsNeverNan => {
-                        lane.poison | first.implies(!x.decode(format(value.ty)?).is_nan())
+                        lane.poison
+                            | first.implies(!format.map_or(!first, |it| x.decode(it).is_nan()))
                     }
                     Property::IsNeverSignalling if is_real => {
-                        lane.poison | first.implies(!is_signalling(x, format(value.ty)?))
+                        lane.poison
+                            | first.implies(!format.map_or(!first, |it| is_signalling(x, it)))
                     }
                     _ => continue,
                 };
                 promises.push(holds);
             }
         }
-        Ok(promises)
+        promises
     }
 }

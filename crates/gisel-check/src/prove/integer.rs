@@ -36,7 +36,7 @@ fn funnel(high: Term, low: Term, amount: Term, left: bool) -> Term {
 }
 
 /// Long multiplication to twice the width, with exclusive or in the place of addition.
-fn carryless_product(x: Term, y: Term) -> Term {
+pub(super) fn carryless_product(x: Term, y: Term) -> Term {
     let wide = x.resize(2 * x.bits(), false);
     let row = |at| y.bit(at).ite(wide.shl(wide.like(at)), wide.like(0));
     (0..y.bits()).fold(wide.like(0), |sum, at| sum ^ row(at))

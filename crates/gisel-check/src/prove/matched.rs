@@ -12,18 +12,23 @@ use super::program::{Inputs, Instruction, Operand, Program, RegId};
 use super::solver::{Session, Step, Stop, unsupported};
 use super::term::{Op, Term};
 use crate::eval::Number;
-use gisel_bytecode::{Check, Place, Slot, Table, TypeRef};
+use gisel_bytecode::{Check, Place, Slot, Table, TypeRef, formula};
 use gisel_ir::{AtomicOrdering, Feature, Flags, OperandSpec, Type};
 use std::collections::BTreeMap;
 
 /// The most values of a number that a type or a count depends on.
 const MAX_CASES: usize = 260;
 
-/// Something about the target that has no bearing on what instructions mean.
+/// Something about the target or the function that may have any answer.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Question {
     Feature(Feature),
-    IsLegal(gisel_ir::Opcode, Vec<Type>),
+    /// A feature that the table does not know.
+    OtherFeature(String),
+    /// A question of a formula, with its inputs.
+    Of(formula::Question, Vec<i64>),
+    /// Whether two registers are one.
+    IsSame(RegId, RegId),
 }
 
 /// Splits a proof into cases, where a rule needs a number that is not constant. The rule is
@@ -57,6 +62,11 @@ pub(super) struct Match<'a, 's> {
 /// `Stop::NoMatch` for `None`.
 pub(super) fn need<T>(value: Option<T>) -> Step<T> {
     value.ok_or(Stop::NoMatch)
+}
+
+/// `Stop::NoMatch` unless `holds`.
+pub(super) fn require(holds: bool) -> Step {
+    need(holds.then_some(()))
 }
 
 fn any_literal(spec: OperandSpec, result: Type) -> Literal {
@@ -131,7 +141,7 @@ impl<'a, 's> Match<'a, 's> {
         if let Some([left, right]) = condition.as_op(Op::And) {
             return self.assume(left).and_then(|()| self.assume(right));
         }
-        need((!condition.is_false()).then_some(()))?;
+        require(!condition.is_false())?;
         self.program.assumed.extend((!condition.is_true()).then_some(condition));
         Ok(())
     }
@@ -171,7 +181,18 @@ impl<'a, 's> Match<'a, 's> {
         let inst = &self.program.insts[self.slots[usize::from(at.inst.0)]];
         let all =
             inst.results.iter().map(|&reg| Operand::Reg(reg)).chain(inst.inputs.iter().cloned());
-        all.skip(at.operand.into()).collect()
+        let mut all = Vec::from_iter(all);
+        let first =
+            if at.operand == Place::LAST { all.len().saturating_sub(1) } else { at.operand.into() };
+        all.split_off(first.min(all.len()))
+    }
+
+    /// A result and the results after it, or an input and all after it.
+    pub(super) fn list(&self, at: Place) -> Vec<Operand> {
+        let results = self.program.insts[self.slots[usize::from(at.inst.0)]].results.len();
+        let count = results.checked_sub(at.operand.into()).filter(|&count| count > 0);
+        let operands = self.operands_from(at).into_iter().filter(|_| at.operand != Place::LAST);
+        operands.take(count.unwrap_or(usize::MAX)).collect()
     }
 
     pub(super) fn operand(&self, at: Place) -> Step<Operand> {
@@ -205,13 +226,13 @@ impl<'a, 's> Match<'a, 's> {
         *self.answers.entry(question).or_insert_with(Term::any_truth)
     }
 
-    /// Whether all of `slots` have `flag`. It is false if there are none.
+    /// Whether all of `slots` have `flag`.
     pub(super) fn common_flag(&mut self, slots: &[Slot], flag: Flags) -> Term {
         let each = slots.iter().map(|&slot| {
             self.inst(slot).open_flags();
             self.inst(slot).has(flag)
         });
-        Term::all(each) & Term::truth(!slots.is_empty())
+        Term::all(each)
     }
 
     fn access(&mut self, inst: Slot) -> Step<Access> {
@@ -301,17 +322,20 @@ impl<'a, 's> Match<'a, 's> {
             Check::SimpleMemory { inst } => return Ok(self.access(inst)?.is_simple()),
 
             Check::Legal { opcode, ref types } => {
-                let types = types.iter().map(|&ty| self.ty(ty)).collect::<Step<_>>()?;
-                return Ok(self.ask(Question::IsLegal(opcode, types)));
+                let keys = types.iter().map(|&ty| self.ty(ty).map(Type::key));
+                let inputs = [Ok(opcode.0.into())].into_iter().chain(keys).collect::<Step<_>>()?;
+                return Ok(self.ask(Question::Of(formula::Question::IsLegal, inputs)));
             }
             Check::Features { test } => return Ok(!self.evaluate(test, &[])?.is(0)),
             Check::Expr { test, ref args } => return Ok(!self.evaluate(test, args)?.is(0)),
-            Check::BuildVectorOf { .. }
-            | Check::Hook { .. }
-            | Check::Complex { .. }
-            | Check::Where { .. }
-            | Check::IsConstant { .. }
-            | Check::Defines { .. } => {
+            Check::Where { ref formula } => self.assume_formula(formula).map(|()| true)?,
+            Check::IsConstant { at, float } => {
+                return Ok(Term::all(
+                    self.constant_lanes(self.reg(at)?, float).into_iter().map(|lane| lane.0),
+                ));
+            }
+            Check::Defines { .. } => false,
+            Check::BuildVectorOf { .. } | Check::Hook { .. } | Check::Complex { .. } => {
                 return unsupported(format!("the prover has no meaning for {}", check.name()));
             }
         };

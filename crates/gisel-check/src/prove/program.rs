@@ -185,6 +185,11 @@ impl Program {
         self.executions[Side::Original as usize].choices.iter().any(|it| it.variable == term)
     }
 
+    /// The register that `reg` has been found to be, or itself.
+    pub(super) fn resolve(&self, reg: RegId) -> RegId {
+        self.registers[reg.0].same_as.map_or(reg, |other| self.resolve(other))
+    }
+
     /// Whether `reg` is `other`, or is computed from it.
     pub(super) fn depends_on(&self, reg: RegId, other: RegId) -> bool {
         let mut pending = vec![reg];
@@ -207,7 +212,7 @@ impl Program {
             _ => return Ok(self.read_input(reg, side)),
         };
         // Where a fact does not hold, the original has made a choice that cannot happen.
-        let promises = self.registers[reg.0].facts.promises(&value, side != Side::Original)?;
+        let promises = self.registers[reg.0].facts.promises(&value, side != Side::Original);
         match side {
             Side::Original => {
                 self.execution(side).undefined.extend(promises.into_iter().map(|it| !it))
@@ -223,8 +228,8 @@ impl Program {
         let may_differ = self.inputs != Inputs::Fixed && !facts.is_settled(&self.assumed);
         if shown.is_empty() || may_differ && side != Side::Original {
             shown.push(Value::from_fn(ty, |_| Lane::any(bits)));
-            // A format that the solver lacks is refused where the fact is asked for.
-            self.assumed.extend(facts.promises(&shown[shown.len() - 1], true).unwrap_or_default());
+
+            self.assumed.extend(facts.promises(&shown[shown.len() - 1], true));
         }
         if side != Side::Original {
             return shown[shown.len() - 1].clone();
@@ -284,7 +289,7 @@ impl Program {
         }
         let loads = matches!(self.insts[at].opcode.family(), Family::Load | Family::Indexed);
         if loads {
-            self.open_memory(if self.insts[at].is_at_root { 0 } else { at }, side);
+            self.open_memory(at, side);
         }
         let (inst, execution) = (&self.insts[at], &mut self.executions[side as usize]);
         let literals = inst.inputs.iter().flat_map(|operand| match operand {
@@ -311,12 +316,21 @@ impl Program {
     /// Lets the next load of `side` read the memory that the instruction `at` sees.
     pub(super) fn open_memory(&mut self, at: usize, side: Side) {
         let next = self.arrays.values().map(Vec::len).sum::<usize>() as u32;
-        let arrays = self.arrays.entry(at).or_default();
+        let arrays = self.arrays.entry(self.memory_of(at)).or_default();
         if arrays.is_empty() || side != Side::Original && self.inputs == Inputs::Sets {
             arrays.push(next);
         }
         let first = if side == Side::Original { 0 } else { arrays.len() - 1 };
         self.executions[side as usize].arrays = arrays[first..].to_vec();
+    }
+
+    /// The arrays that stand for the memory that the instruction `at` sees.
+    pub(super) fn arrays_of(&self, at: usize) -> &[u32] {
+        self.arrays.get(&self.memory_of(at)).map_or(&[], Vec::as_slice)
+    }
+
+    fn memory_of(&self, at: usize) -> usize {
+        if self.insts[at].is_at_root { 0 } else { at }
     }
 
     /// Whether some input or byte has been read as more than one value.

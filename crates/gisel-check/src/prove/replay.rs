@@ -2,24 +2,21 @@
 //! fault on it. So `wrong` does not rest on the prover's own idea of a rule.
 
 use super::combine::Rewrite;
-use super::execution::{self, Literal};
+use super::example::{Builder, concrete, uses_within};
 use super::facts::Property;
 use super::matched::{Match, Question};
-use super::program::{Inputs, Operand, Program, RegId, Register};
+use super::program::{Program, RegId};
 use super::solver::Model;
 use super::term::Term;
 use crate::Counterexample;
-use crate::eval::{End, Event, Lane, Number, Outcome, Settings, Value};
-use crate::generate::{empty_function, name_inputs};
-use crate::refine::{Outside, Replay, replay};
-use gisel_combine::{Booleans, Combiner, Helpers, Lowering, Machine, Observer, Scratch};
-use gisel_ir::{
-    self as ir, AccessSource, AtomicOrdering, Features, Flags, Inst, Int, MemAccess, NewInst,
-    Opcode as O, PhysReg, Predicate, Reg, Type,
-};
+use crate::eval::{End, Event, Label, Number, Outcome, Settings};
+use crate::refine::{Replay, replay};
+use gisel_bytecode::formula::Question as Ask;
+use gisel_combine::{Booleans, Combiner, Helpers, Lowering, Machine, Observer, Scratch, Stage};
+use gisel_ir::{Features, Inst, Opcode as O, Type};
 use gisel_mir::Function;
 use gisel_vm::RuleId;
-use std::sync::Arc;
+use std::collections::BTreeMap;
 
 /// Why a model gave no counterexample.
 pub(super) enum NoReplay {
@@ -43,6 +40,11 @@ pub(super) fn preferences(program: &Program) -> Vec<Term> {
         if let [Some(zeros), Some(ones)] = known {
             preferred.push((zeros[0] & ones[0]).is(0));
         }
+        for pair in
+            register.shown.windows(2).flat_map(|pair| pair[0].lanes.iter().zip(&pair[1].lanes))
+        {
+            preferred.push(pair.0.bits.equals(pair.1.bits));
+        }
         let lanes = register.shown.iter().flat_map(|value| &value.lanes);
         let addresses = lanes.filter(|_| register.ty.address_space().is_some());
         preferred.extend(addresses.map(|lane| lane.bits.below(0x2000) & !lane.bits.below(0x1000)));
@@ -54,19 +56,6 @@ pub(super) fn preferences(program: &Program) -> Vec<Term> {
 pub(super) fn wanted(rewrite: &Rewrite) -> Vec<Term> {
     let lanes = rewrite.observed.iter().flat_map(|(_, value)| &value.lanes);
     lanes.flat_map(|lane| [lane.bits, lane.poison]).chain([rewrite.is_undefined]).collect()
-}
-
-fn uses_within(program: &Program, reg: RegId) -> usize {
-    let inputs = program.insts.iter().filter(|inst| !inst.is_new).flat_map(|inst| &inst.inputs);
-    inputs.filter(|operand| operand.reg() == Some(reg)).count()
-}
-
-fn concrete(model: &Model, value: &execution::Value) -> Value {
-    let lane = |lane: &execution::Lane| match model.holds(lane.poison) {
-        true => Lane::Poison,
-        false => Lane::Bits(model.value(lane.bits)),
-    };
-    Value::new(value.ty, value.lanes.iter().map(lane).collect())
 }
 
 pub(super) fn counterexample(
@@ -94,7 +83,7 @@ pub(super) fn counterexample(
     let expected = Vec::from_iter(rewrite.observed.iter().map(|(_, value)| concrete(model, value)));
     let is_expected = |outcome: &Outcome<'_>| {
         let used = outcome.events.iter().filter_map(|event| match event {
-            Event::Values(crate::eval::Label::Instruction(..), values) => values.first(),
+            Event::Values(Label::Instruction(..), values) => values.first(),
             _ => None,
         });
         match outcome.end {
@@ -139,9 +128,55 @@ pub(super) fn counterexample(
 /// The target that the model describes.
 struct Answers {
     settings: Settings,
+    given: BTreeMap<Question, i64>,
+}
+
+impl Answers {
+    fn get(&self, question: Ask, inputs: &[i64]) -> Option<i64> {
+        self.given.get(&Question::Of(question, inputs.into())).copied()
+    }
+}
+
+macro_rules! answers {
+    ($($question:ident $method:ident($($ty:ident),*);)*) => {$(
+        fn $method(&self, $($ty: Type),*) -> bool {
+            self.get(Ask::$question, &[$($ty.key()),*]) == Some(1)
+        }
+    )*};
 }
 
 impl Lowering for Answers {
+    answers! {
+        IsTruncFree is_trunc_free(from, to);
+        IsZextFree is_zext_free(from, to);
+        PrefersSext prefers_sext(from, to);
+        FoldsExtends folds_extends();
+        CommutesShifts commutes_shifts();
+        IsSelectCheap is_select_cheap(ty);
+        IsDivisionCheap is_division_cheap(ty);
+        IsFmaFaster is_fma_faster(ty);
+        HasFmad has_fmad(ty);
+        FusesAggressively fuses_aggressively(ty);
+        FoldsFpext folds_fpext(from, to);
+    }
+
+    fn adapts(&self, opcode: O, ty: Type) -> bool {
+        self.get(Ask::Adapts, &[opcode.0.into(), ty.key()]) == Some(1)
+    }
+
+    fn can_legalize(&self, opcode: O, types: &[Type]) -> bool {
+        let inputs = [opcode.0.into()].into_iter().chain(types.iter().map(|ty| ty.key()));
+        self.get(Ask::CanLegalize, &Vec::from_iter(inputs)) != Some(0)
+    }
+
+    fn shift_amount_type(&self, ty: Type) -> Type {
+        self.get(Ask::ShiftAmountType, &[ty.key()]).and_then(Type::from_key).unwrap_or(ty)
+    }
+
+    fn lane_index_type(&self) -> Type {
+        self.get(Ask::LaneIndexType, &[]).and_then(Type::from_key).unwrap_or(Type::scalar(64))
+    }
+
     fn is_big_endian(&self) -> bool {
         self.settings.big_endian
     }
@@ -182,7 +217,16 @@ fn fire(
             features.enable(target, feature);
         }
     }
-    let machine = || Machine::new(target, &features).lowering(Box::new(Answers { settings }));
+    let machine = || {
+        let given = matched
+            .answers
+            .iter()
+            .map(|(question, &it)| (question.clone(), model.value(it).low() as i64));
+        let answers = Answers { settings, given: given.collect() };
+        let is_late = answers.get(Ask::IsLegalized, &[]) == Some(1);
+        let stage = if is_late { Stage::PostLegalize } else { Stage::PreLegalize };
+        Machine::new(target, &features).stage(stage).lowering(Box::new(answers))
+    };
     [machine().with_all_legal(), machine()].into_iter().find_map(|machine| {
         let combiner =
             Combiner::with_rules(matched.table, machine, Helpers::new(), |it| it == rule).ok()?;
@@ -191,200 +235,4 @@ fn fire(
         let stats = combiner.combine_observed(&mut function, &mut Scratch::new(), &mut after);
         after.function.or(stats.is_ok_and(|stats| stats.rules_fired > 0).then_some(function))
     })
-}
-
-/// Writes the matched instructions as the model has them.
-struct Builder<'a> {
-    program: &'a Program,
-    model: &'a Model,
-    as_constants: bool,
-    function: Function,
-    regs: Vec<Option<Reg>>,
-    arguments: Vec<(String, Value)>,
-}
-
-impl Builder<'_> {
-    /// The function, its root and its inputs.
-    fn function(
-        matched: &Match<'_, '_>,
-        rewrite: &Rewrite,
-        model: &Model,
-        as_constants: bool,
-    ) -> Option<(Function, Inst, Outside)> {
-        let (program, mut function) =
-            (&matched.program, empty_function(Arc::new(matched.table.target().clone())));
-        function.add_block();
-        let (regs, arguments) = (vec![None; program.registers.len()], Vec::new());
-        let mut builder = Builder { program, model, as_constants, function, regs, arguments };
-        let root = builder.instruction(0)?;
-        for (reg, _) in &rewrite.observed {
-            builder.add(O::FAKE_USE, &[builder.regs[reg.0]?.into()]);
-        }
-        for (at, register) in program.registers.iter().enumerate() {
-            let Some((uses, reg)) = register.facts.get(Property::Uses).zip(builder.regs[at]) else {
-                continue;
-            };
-            let observed = rewrite.observed.iter().filter(|it| it.0 == RegId(at)).count();
-            for _ in uses_within(program, RegId(at)) + observed
-                ..model.value(uses[0]).to().unwrap_or(8).min(8)
-            {
-                builder.add(O::FAKE_USE, &[reg.into()]);
-            }
-        }
-        let Builder { mut function, arguments, .. } = builder;
-        name_inputs(&mut function)?;
-        ir::Function::verify(&function).ok()?;
-        let byte = |&(_, address, byte): &(u32, Term, Term)| {
-            (model.value(address).low() as u64, model.value(byte).low() as u8)
-        };
-        Some((function, root, Outside::given(arguments, model.bytes.iter().map(byte).collect())))
-    }
-
-    fn add(&mut self, opcode: O, operands: &[ir::Operand]) -> Inst {
-        let (inst, block) = (self.function.create(&NewInst::new(opcode, operands)), ir::Block(0));
-        self.function.place_in(inst, block, None);
-        inst
-    }
-
-    fn define(&mut self, opcode: O, ty: Type, inputs: &[ir::Operand]) -> Reg {
-        let reg = self.function.add_reg(ir::Register::new(ty));
-        self.add(opcode, &[&[ir::Operand::def(reg)], inputs].concat());
-        reg
-    }
-
-    fn instruction(&mut self, at: usize) -> Option<Inst> {
-        let (inst, model) = (&self.program.insts[at], self.model);
-        let input = |operand: &Operand| match operand {
-            Operand::Reg(reg) => self.register(*reg).map(ir::Operand::from),
-            Operand::Literal(literal) => self.literal(literal),
-        };
-        let mut operands = inst.inputs.iter().map(input).collect::<Option<Vec<_>>>()?;
-        for (at, result) in inst.results.iter().enumerate() {
-            let reg = self.function.add_reg(ir::Register::new(self.program.ty(*result)));
-            self.regs[result.0] = Some(reg);
-            operands.insert(at, ir::Operand::def(reg));
-        }
-        let made = self.add(inst.opcode, &operands);
-        let flags = inst.flags.iter().filter(|(_, has)| model.holds(**has));
-        self.function.set_flags(made, flags.fold(Flags::NONE, |all, (&flag, _)| all | flag));
-        if let Some(access) = inst.access {
-            let is_it = |it: &&AtomicOrdering| model.value(access.ordering) == (**it as u8).into();
-            let facts =
-                MemAccess::new(access.ty).with_align_log2(model.value(access.align_log2).to()?);
-            let mut facts = facts.atomic(*AtomicOrdering::ALL.iter().find(is_it)?);
-            facts.volatile = model.holds(access.volatile);
-            self.function.add_access(made, ir::Access { facts, source: AccessSource::Unknown })?;
-        }
-        Some(made)
-    }
-
-    fn literal(&mut self, literal: &Literal) -> Option<ir::Operand> {
-        let (model, first) = (self.model, *literal.terms().first()?);
-        let (value, bits) = (model.value(first), first.bits());
-        Some(match literal {
-            Literal::Immediate(_) => ir::Operand::Imm(value.low() as i64),
-            Literal::Predicate(_) => Predicate::from_number(value.to()?)?.into(),
-            Literal::Integer(_) => {
-                let words = Vec::from_iter(
-                    (0..bits.div_ceil(64)).map(|at| value.shr(64 * at).low() as u64),
-                );
-                self.function.intern_int(&Int::from_words(bits, &words))
-            }
-            Literal::Float(_) => match (Type::scalar(bits).float_format()?, value.low()) {
-                (format, low) if bits <= 64 => ir::Operand::Float { bits: low as u64, format },
-                (format, all) => {
-                    let id = self.function.intern_wide_constant(&[all as u64, (all >> 64) as u64]);
-                    ir::Operand::WideFloat { id, format }
-                }
-            },
-            Literal::Mask(lanes) => {
-                let lanes =
-                    Vec::from_iter(lanes.iter().map(|&it| (model.value(it).low() as i32).max(-1)));
-                ir::Operand::ShuffleMask(self.function.intern_shuffle_mask(&lanes))
-            }
-            Literal::Name(_) => return None,
-        })
-    }
-
-    fn register(&mut self, id: RegId) -> Option<Reg> {
-        let register = &self.program.registers[id.0];
-        match (self.regs[id.0], register.same_as, register.def) {
-            (Some(_), ..) => {}
-            (_, Some(other), _) => self.regs[id.0] = self.register(other),
-            (_, _, Some((inst, _))) => _ = self.instruction(inst)?,
-            _ => self.regs[id.0] = self.input(register),
-        }
-        self.regs[id.0]
-    }
-
-    /// A constant with these lanes.
-    fn constant(&mut self, ty: Type, lanes: impl Fn(usize) -> Literal) -> Option<Reg> {
-        let mut lane = |at| {
-            let (literal, operand) = (lanes(at), self.literal(&lanes(at))?);
-            let opcode =
-                if let Literal::Float(_) = literal { O::G_FCONSTANT } else { O::G_CONSTANT };
-            Some(self.define(opcode, ty.element(), &[operand]).into())
-        };
-        let lanes =
-            (0..ty.lanes() as usize).map(&mut lane).collect::<Option<Vec<ir::Operand>>>()?;
-        if ty.is_vector() {
-            Some(self.define(O::G_BUILD_VECTOR, ty, &lanes))
-        } else {
-            lanes[0].reg()
-        }
-    }
-
-    fn argument(&mut self, value: Value) -> Reg {
-        let reg = self.define(O::COPY, value.ty, &[PhysReg::NONE.into()]);
-        self.arguments.push((format!("in{}", reg.0), value));
-        reg
-    }
-
-    /// A register that shows the model's values, and of which the analyses know what the model says.
-    fn input(&mut self, Register { ty, facts, shown, .. }: &Register) -> Option<Reg> {
-        let (ty, model) = (*ty, self.model);
-        let said =
-            |property| facts.get(property).map(|answer| answer[0]).filter(|&it| model.holds(it));
-        let is_float = said(Property::Float).or(said(Property::IsNeverNan)).is_some();
-        let is_constant = is_float || said(Property::Word).or(said(Property::Integer)).is_some();
-        if said(Property::IsUndef).is_some() {
-            return Some(self.define(O::G_IMPLICIT_DEF, ty, &[]));
-        } else if is_constant || self.as_constants && !facts.is_empty() {
-            let lanes = &shown.first()?.lanes;
-            let literal = if is_float { Literal::Float } else { Literal::Integer };
-            return self.constant(ty, |at| literal(lanes[at].bits));
-        }
-        let mut values = Vec::from_iter(shown.iter().map(|value| concrete(model, value)));
-        if self.program.inputs() == Inputs::Undef && shown.len() > 1 && facts.is_empty() {
-            values = vec![Value::splat(ty, Lane::UNDEF, &Settings::default())];
-        }
-        values.dedup();
-        let mut reg = self.argument(values.pop().unwrap_or(Value::splat(
-            ty,
-            Lane::Bits(Number::ZERO),
-            &Settings::default(),
-        )));
-        for value in values {
-            let other = self.argument(value);
-            let either = self.define(O::G_IMPLICIT_DEF, ty.with_element(Type::scalar(1)), &[]);
-            reg = self.define(O::G_SELECT, ty, &[either.into(), other.into(), reg.into()]);
-        }
-        if said(Property::IsDefined).is_some() {
-            reg = self.define(O::G_FREEZE, ty, &[reg.into()]);
-        }
-        if let Some(extra) = said(Property::ExtraSignBits) {
-            let bits = i64::from(ty.element_bits()) - model.value(extra).to::<i64>()?;
-            reg = self.define(O::G_SEXT_INREG, ty, &[reg.into(), bits.into()]);
-        }
-        let masks = [
-            (O::G_AND, said(Property::KnownZeros).map(|it| !it)),
-            (O::G_OR, said(Property::KnownOnes)),
-        ];
-        for (opcode, mask) in masks {
-            let Some(mask) = mask else { continue };
-            let mask = self.constant(ty, |_| Literal::Integer(mask))?;
-            reg = self.define(opcode, ty, &[reg.into(), mask.into()]);
-        }
-        Some(reg)
-    }
 }

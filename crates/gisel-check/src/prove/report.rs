@@ -114,6 +114,12 @@ fn list(items: impl IntoIterator<Item = impl ToString>) -> String {
     Vec::from_iter(items.into_iter().map(|it| it.to_string())).join(", ")
 }
 
+/// The widths of the lanes in a typing. Pointers count only where there is nothing else.
+fn widths(typing: &[Type]) -> impl Iterator<Item = u32> {
+    let counts = move |ty: &&Type| ty.address_space().is_none() || widest(typing) == 0;
+    typing.iter().filter(counts).map(|ty| ty.element_bits())
+}
+
 fn widths_text(widths: &BTreeSet<u32>) -> String {
     format!("width{} {}", if widths.len() == 1 { "" } else { "s" }, list(widths))
 }
@@ -128,16 +134,13 @@ impl Proof {
 
     /// The widths of lanes in the typings that are proved, less [those that timed out](Self::timed_out_widths).
     pub fn proved_widths(&self) -> BTreeSet<u32> {
-        let all = BTreeSet::from_iter(self.proved.iter().flatten().map(|ty| ty.element_bits()));
+        let all = BTreeSet::from_iter(self.proved.iter().flat_map(|typing| widths(typing)));
         &all - &self.timed_out_widths()
     }
 
     /// The widest lane of each typing at which the solver ran out of time.
     pub fn timed_out_widths(&self) -> BTreeSet<u32> {
-        let of_pointers = |typing: &[Type]| typing.iter().map(|ty| ty.element_bits()).max();
-        let width =
-            |typing: &Typing| Some(widest(typing)).filter(|&it| it > 0).or(of_pointers(typing));
-        self.timed_out.iter().filter_map(width).collect()
+        self.timed_out.iter().filter_map(|typing| widths(typing).max()).collect()
     }
 }
 

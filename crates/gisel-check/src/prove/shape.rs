@@ -66,7 +66,13 @@ impl Shape {
     }
 
     pub(super) fn at(&self, place: Place) -> Option<OperandId> {
-        self.insts[usize::from(place.inst.0)].operands.get(usize::from(place.operand)).copied()
+        let operands = &self.insts[usize::from(place.inst.0)].operands;
+        if place.operand == Place::LAST {
+            operands.last()
+        } else {
+            operands.get(usize::from(place.operand))
+        }
+        .copied()
     }
 
     /// The first slot that defines a register, and which of its results that is.

@@ -390,13 +390,14 @@ impl Term {
 
     /// The counts have the width of the term, which always has room for them.
     pub(super) fn leading_zeros(self) -> Term {
-        let bits = self.bits();
-        (0..bits).fold(self.like(bits), |rest, at| self.bit(at).ite(self.like(bits - 1 - at), rest))
+        self.reverse(1).trailing_zeros()
     }
 
     pub(super) fn trailing_zeros(self) -> Term {
-        let bits = self.bits();
-        (0..bits).rfold(self.like(bits), |rest, at| self.bit(at).ite(self.like(at), rest))
+        let (bits, count) = (self.bits(), |at: u32| Term::int(self.bits().ilog2() + 1, at));
+        (0..bits)
+            .rfold(count(bits), |rest, at| self.bit(at).ite(count(at), rest))
+            .resize(bits, false)
     }
 
     pub(super) fn count_ones(self) -> Term {

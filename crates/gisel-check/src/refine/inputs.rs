@@ -33,19 +33,22 @@ pub struct Outside {
     pub(crate) fill: Fill,
     /// The value and width of each choice so far.
     pub(crate) taken: Vec<(Number, u32)>,
+    /// The address of each byte that has been read or written.
+    pub(crate) touched: Vec<u64>,
 }
 
 impl Outside {
     /// These registers and bytes.
     pub(crate) fn given(registers: Vec<(String, Value)>, bytes: BTreeMap<u64, u8>) -> Outside {
-        let (script, taken) = Default::default();
-        Outside { registers, memory_seed: 0, bytes, script, fill: Fill::Zeros, taken }
+        let (script, taken, touched) = Default::default();
+        Outside { registers, memory_seed: 0, bytes, script, fill: Fill::Zeros, taken, touched }
     }
 
     /// Starts the choices anew, at random.
     pub fn shuffle(&mut self, seed: u64) {
         self.script.clear();
         self.taken.clear();
+        self.touched.clear();
         self.fill = Fill::Random(Rng::with_seed(seed));
     }
 
@@ -103,6 +106,7 @@ impl World for Outside {
     }
 
     fn byte(&mut self, address: u64, epoch: u32) -> Option<u8> {
+        self.touched.push(address);
         Some(self.initial_byte(address, epoch))
     }
 }

@@ -30,7 +30,10 @@ pub(crate) fn replay(
     let run = |function, script, outside: &mut Outside| {
         (outside.script, outside.fill) = (script, Fill::Zeros);
         outside.taken.clear();
-        evaluate(function, &[], &settings, outside)
+        let mut outcome = evaluate(function, &[], &settings, outside);
+        // A program keeps no record of its own.
+        outcome.reads = outside.touched.drain(..).map(|address| address..address + 1).collect();
+        outcome
     };
     let mut script = Vec::new();
     for _ in 0..SCRIPTS {
@@ -49,8 +52,7 @@ pub(crate) fn replay(
             if !outside.taken.is_empty() {
                 cause += "\nno other choice of what the original leaves open gives that";
             }
-            let mut options =
-                outside.options([&old.reads, &old.writes].into_iter().flatten().cloned());
+            let mut options = outside.options(old.reads.iter().cloned());
             if !taken.is_empty() {
                 options.push(format!(
                     "--undef {}",

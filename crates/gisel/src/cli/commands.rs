@@ -48,7 +48,7 @@ impl Command {
             Command::Witness(command) => command.run(tool, console),
             Command::Run(command) => command.run(console),
             Command::Check(command) => command.run(tool, console),
-            Command::Prove(command) => command.run(console),
+            Command::Prove(command) => command.run(tool, console),
             Command::Completions(command) => command.run(console),
         }
     }

@@ -1,10 +1,10 @@
 //! `gisel prove`.
 
 use super::combine::enabled_rules;
-use crate::cli::Console;
 use crate::cli::message::{Message, Outcome};
 use crate::cli::output::{Content, Output};
 use crate::cli::source::SourceArgs;
+use crate::cli::{CommandLine, Console};
 use gisel_check::plural;
 use gisel_check::prove::{Error, Progress, Proof, Prover, Solver, Verdict, typing_text};
 use gisel_vm::Type;
@@ -65,7 +65,7 @@ fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
 }
 
 impl Prove {
-    pub(super) fn run(self, console: &mut Console<'_>) -> Outcome {
+    pub(super) fn run(self, tool: &CommandLine, console: &mut Console<'_>) -> Outcome {
         let table =
             self.source.load_combines(self.rules.as_deref(), self.combiner.as_deref(), console)?;
         let sources = table.sources().map_err(Message::error)?;
@@ -85,25 +85,30 @@ impl Prove {
             ProgressStyle::with_template("{elapsed} {bar:30} {pos} of {len} variants of rules");
         bar.set_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
         let (mut proofs, mut written) = (Vec::new(), Ok(()));
-        let proved = prover.each(&table, &|rule| enabled[rule.index()], &mut |progress| {
-            match progress {
-                Progress::Variants { done, total } => bar.update(|state| {
-                    state.set_len(total as u64);
-                    state.set_pos(done as u64);
-                }),
-                Progress::Rule(proof) => {
-                    let write = || {
-                        output.write_with(console, |out| {
-                            writeln!(out, "{proof}").and_then(|()| out.flush())
-                        })
-                    };
-                    written = bar.suspend(write);
-                    proofs.push(*proof);
+        let proved = prover.each(
+            &table,
+            &tool.combine_helpers(),
+            &|rule| enabled[rule.index()],
+            &mut |progress| {
+                match progress {
+                    Progress::Variants { done, total } => bar.update(|state| {
+                        state.set_len(total as u64);
+                        state.set_pos(done as u64);
+                    }),
+                    Progress::Rule(proof) => {
+                        let write = || {
+                            output.write_with(console, |out| {
+                                writeln!(out, "{proof}").and_then(|()| out.flush())
+                            })
+                        };
+                        written = bar.suspend(write);
+                        proofs.push(*proof);
+                    }
+                    _ => {}
                 }
-                _ => {}
-            }
-            if written.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
-        });
+                if written.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+            },
+        );
         bar.finish_and_clear();
         written?;
         proved.map_err(failure)?;
