@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use crate::process::{self, Call};
 
 /// Each package, with a program or a file that shows it is there.
-const PACKAGES: [(&str, &str); 13] = [
+const PACKAGES: [(&str, &str); 15] = [
     ("llvm-22", "llc-22"),
     ("llvm-22-dev", "/usr/include/llvm-22/llvm/Target/Target.td"),
     ("llvm-22-tools", "FileCheck-22"),
@@ -21,6 +21,8 @@ const PACKAGES: [(&str, &str); 13] = [
     ("libcsmith-dev", "/usr/include/csmith/csmith.h"),
     ("g++", "c++"),
     ("time", "time"),
+    ("z3", "z3"),
+    ("cvc5", "cvc5"),
 ];
 
 pub(crate) fn missing() -> Vec<&'static str> {

@@ -98,6 +98,7 @@ pub(super) fn counterexample(
     let chosen = rewrite.claim.given_choices.iter().map(|choice| choice.variable);
     let mut choices =
         Vec::from_iter(chosen.chain(shown.map(|lane| lane.bits)).map(|it| model.value(it)));
+    choices.extend(model.bytes.iter().map(|byte| model.value(byte.2).wrap(8)));
     choices.extend([Number::ZERO, Number::ONE]);
     choices.sort();
     choices.dedup();

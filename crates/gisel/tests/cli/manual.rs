@@ -127,7 +127,8 @@ fn follow_pages(needs: Option<&str>) -> usize {
     let pages = fs::read_dir(top().join("docs")).unwrap().map(|page| page.unwrap().path());
     let is_wanted = |page: &PathBuf| {
         let text = fs::read_to_string(page).unwrap();
-        ["$LLVM/", "    llc-22 "].into_iter().find(|tool| text.contains(tool)) == needs
+        ["$LLVM/", "    llc-22 ", "$ gisel prove "].into_iter().find(|tool| text.contains(tool))
+            == needs
     };
     pages.chain([top().join("README.md")]).filter(is_wanted).map(|page| Page::follow(&page)).sum()
 }
@@ -149,4 +150,12 @@ fn the_commands_that_go_through_llc_work() {
     if env::var_os("GISEL_LLVM_TREE").is_some() {
         assert!(follow_pages(Some("$LLVM/")) >= 5);
     }
+}
+
+#[test]
+fn the_commands_that_need_a_solver_work() {
+    if gisel::check::prove::Solver::named("z3").is_err() {
+        return println!("skipped: needs z3");
+    }
+    assert!(follow_pages(Some("$ gisel prove ")) >= 4);
 }

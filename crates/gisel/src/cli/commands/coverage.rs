@@ -1,14 +1,15 @@
 //! `gisel coverage`.
 
+use super::prove::read_proved;
 use crate::cli::engine::{Engine, EngineArgs};
 use crate::cli::message::{Message, Outcome};
 use crate::cli::output::{Content, Output};
 use crate::cli::{CommandLine, Console};
 use gisel_bytecode::OneLine;
 use gisel_check::plural;
-use std::cmp::Reverse;
 use std::io::{self, Write};
 use std::path::PathBuf;
+use std::{cmp::Reverse, collections::BTreeSet};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -26,6 +27,9 @@ pub(crate) struct Coverage {
     /// Also write an lcov trace file, keyed to the lines of the .td files
     #[arg(long, value_name = "FILE")]
     lcov: Option<PathBuf>,
+    /// Also give the share of the firings that a report of `gisel prove` has proved
+    #[arg(long, value_name = "R.json")]
+    proofs: Option<PathBuf>,
     /// Where to write the summary [default: standard output]
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
@@ -37,6 +41,7 @@ impl Coverage {
     pub(super) fn run(self, tool: &CommandLine, console: &mut Console<'_>) -> Outcome {
         let mut summary = Output::create(self.output.as_deref(), Content::Text, console)?;
         let mut lcov = Output::optional(self.lcov.as_deref(), Content::Text, console)?;
+        let proved = self.proofs.as_deref().map(|path| read_proved(path, console)).transpose()?;
         let (mut counted, mut functions, mut left) = (None, 0, 0);
         let (mut selecting, mut combining) =
             (gisel_vm::Scratch::new(), gisel_combine::Scratch::new());
@@ -78,7 +83,8 @@ impl Coverage {
                 Message::warning(format!("no rule takes {}", plural(left as usize, "instruction")));
             console.tell(&message.help("`gisel explain` says why"));
         }
-        summary.write_with(console, |out| write_summary(&coverage, functions, out))?;
+        summary
+            .write_with(console, |out| write_summary(&coverage, functions, proved.as_ref(), out))?;
         if let Some(lcov) = &mut lcov {
             lcov.write_with(console, |out| coverage.write_lcov(out))?;
         }
@@ -89,6 +95,7 @@ impl Coverage {
 fn write_summary(
     coverage: &crate::Coverage,
     functions: usize,
+    proved: Option<&BTreeSet<String>>,
     out: &mut dyn Write,
 ) -> io::Result<()> {
     let mut patterns = coverage.patterns();
@@ -102,6 +109,12 @@ fn write_summary(
         plural(firings, "firing"),
         plural(functions, "function")
     )?;
+    if let Some(proved) = proved {
+        let of_proved: u64 =
+            patterns.iter().filter(|it| proved.contains(&it.0.name)).map(|it| it.1).sum();
+        let share = 100.0 * of_proved as f64 / firings.max(1) as f64;
+        writeln!(out, "proved rules made {of_proved} of the firings, or {share:.1}%")?;
+    }
     patterns.iter().try_for_each(|(source, firings)| {
         writeln!(out, "{firings:>9}  {}  {}", OneLine(&source.name), OneLine(&source.location))
     })

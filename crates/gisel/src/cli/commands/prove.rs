@@ -1,6 +1,7 @@
 //! `gisel prove`.
 
 use super::combine::enabled_rules;
+use crate::cli::console::input_name;
 use crate::cli::message::{Message, Outcome};
 use crate::cli::output::{Content, Output};
 use crate::cli::source::SourceArgs;
@@ -10,13 +11,16 @@ use gisel_check::prove::{Error, Progress, Proof, Prover, Solver, Verdict, typing
 use gisel_vm::Type;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::{Value, json};
-use std::{ops::ControlFlow, path::PathBuf, time::Duration};
+use std::path::{Path, PathBuf};
+use std::{collections::BTreeSet, ops::ControlFlow, time::Duration};
+
+const MAX_REPORT_BYTES: usize = 256 << 20;
 
 const EXAMPLES: &str = "\
 Examples:
   gisel prove my.td
   gisel prove --only 'shl_*' --timeout 60 --report proofs.json
-  gisel prove $(llvm-config --includedir)/llvm/Target/GlobalISel/Combine.td --combiner all_combines";
+  gisel prove llvm.td -I $(llvm-config --includedir) --combiner all_combines";
 
 /// Prove rules with z3 or cvc5, and print a counterexample for each that is wrong
 #[derive(clap::Args)]
@@ -163,4 +167,17 @@ fn entry(proof: &Proof) -> Value {
             "inputs": it.options.join(" "),
         })),
     })
+}
+
+/// The names of the rules that the report at `path` calls proved.
+pub(super) fn read_proved(path: &Path, console: &mut Console<'_>) -> Outcome<BTreeSet<String>> {
+    let report: Value =
+        serde_json::from_slice(&console.read(path, MAX_REPORT_BYTES)?).unwrap_or_default();
+    let rules =
+        report["rules"].as_array().filter(|all| all.iter().all(|it| it["verdict"].is_string()));
+    let rules = rules.ok_or_else(|| {
+        Message::error(format!("{} is no report of `gisel prove`", input_name(path)))
+    })?;
+    let proved = rules.iter().filter(|rule| rule["verdict"] == Verdict::Proved.to_string());
+    Ok(proved.filter_map(|rule| Some(rule["name"].as_str()?.into())).collect())
 }
