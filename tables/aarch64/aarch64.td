@@ -12,6 +12,7 @@ include "instructions/control.td"
 include "instructions/memory.td"
 include "instructions/float.td"
 include "instructions/vector.td"
+include "calls.td"
 
 include "rules/operands.td"
 include "rules/moves.td"

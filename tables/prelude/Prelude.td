@@ -13,6 +13,7 @@ include "prelude/operands.td"
 include "prelude/instructions.td"
 include "prelude/intrinsics.td"
 include "prelude/target.td"
+include "prelude/calls.td"
 
 // Writing rules. The compiler writes opcodes.td itself, with a def for each generic opcode.
 include "prelude/opcodes.td"

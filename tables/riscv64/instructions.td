@@ -96,11 +96,13 @@ foreach registers = [GPR, FPR32, FPR64] in
   def Select_ # registers # _Using_CC_GPR
       : Op<(outs registers:$d), (ins GPR:$a, GPR:$b, literal:$test, registers:$yes, registers:$no)>;
 
-// Calls. The host's call lowering makes these, with all their implicit operands.
+// Calls.
 let hasSideEffects = true in {
+  let Defs = [X2], Uses = [X2] in
   defm ADJCALLSTACK : Ops<["DOWN", "UP"], (outs), (ins literal:$bytes, literal:$popped)>;
   defvar kinds = ["", "Indirect", "IndirectNonX7", "IndirectX7"];
-  let isCall = true in defm PseudoCALL : Ops<kinds, (outs), (ins unknown:$to, variable_ops)>;
+  let isCall = true, Defs = [X1] in
+  defm PseudoCALL : Ops<kinds, (outs), (ins unknown:$to, variable_ops)>;
   let isTerminator = true, isBarrier = true, isReturn = true in {
     def PseudoRET : Op<(outs), (ins)>;
     let isCall = true in defm PseudoTAIL : Ops<kinds, (outs), (ins unknown:$to, variable_ops)>;

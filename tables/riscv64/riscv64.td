@@ -11,6 +11,7 @@ include "features.td"
 include "registers.td"
 include "instructions.td"
 include "generic.td"
+include "calls.td"
 include "legality.td"
 
 // The rules.

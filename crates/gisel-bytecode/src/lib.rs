@@ -15,6 +15,7 @@ extern crate alloc;
 
 mod branching;
 mod codec;
+mod conventions;
 mod description;
 mod disasm;
 mod error;

@@ -4,6 +4,7 @@ mod banks;
 mod class_defs;
 mod classes;
 mod conditions;
+mod conventions;
 mod describe;
 mod features;
 mod instrs;

@@ -45,6 +45,7 @@
 //! variables into phis. Blocks may be filled in any order, and need no sealing. What `finish` gives
 //! passes [`Function::verify`].
 
+mod calls;
 mod common;
 mod error;
 mod frontiers;
@@ -88,6 +89,8 @@ pub struct FunctionBuilder {
     last_input: Option<Inst>,
     distant_uses: Vec<DistantUse>,
     variables: Variables,
+    /// What [`parameters`](Self::parameters) has found.
+    entry: Option<crate::calls::Entry>,
     /// Room to gather those of a block.
     successors: Vec<Block>,
 }
@@ -133,6 +136,7 @@ impl FunctionBuilder {
             last_input: None,
             distant_uses: Vec::new(),
             variables: Variables::default(),
+            entry: None,
             successors: Vec::new(),
         }
     }

@@ -66,6 +66,30 @@ macro_rules! flag_set {
 }
 
 flag_set! {
+    /// What a calling convention may ask of a value besides its type.
+    ArgFlags(u16) {
+        SIGN_EXTEND = 0, "signext";
+        ZERO_EXTEND = 1, "zeroext";
+        /// The value is the address of an object, of which the callee gets a copy.
+        BY_VALUE = 2, "byval";
+        /// The value is the address to which the callee writes its result.
+        STRUCT_RETURN = 3, "sret";
+        IN_REGISTER = 4, "inreg";
+        /// The value is the static chain of a nested function.
+        NEST = 5, "nest";
+        POINTER = 6, "pointer";
+        /// The value is the first part of one that was split.
+        SPLIT = 7, "split";
+        /// The value is a member of an aggregate that is passed as one.
+        CONSECUTIVE = 8, "consecutive";
+        /// The function is variadic.
+        VARIADIC = 9, "variadic";
+        /// The argument is one of those that the `...` stands for.
+        UNNAMED = 10, "unnamed";
+    }
+}
+
+flag_set! {
     /// The flags of an instruction.
     Flags(u32) {
         FRAME_SETUP = 0, "frame-setup";

@@ -41,6 +41,7 @@ extern crate alloc;
 pub mod analysis;
 mod block_order;
 pub mod builder;
+pub mod calls;
 mod combine_host;
 mod delegate;
 mod dominators;

@@ -52,6 +52,8 @@ pub struct Description {
     pub legal: Vec<Legal>,
     /// For each of `instrs`, what its explicit operands are. One past the end of a list may be any.
     pub operand_kinds: Vec<Arc<[OperandKind]>>,
+    /// The calling conventions, the usual one first.
+    pub conventions: Vec<crate::calls::Convention>,
     /// The width of an address, if it is known. A table works it out as it is loaded.
     pub pointer_bits: Option<u32>,
 }

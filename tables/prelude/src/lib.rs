@@ -21,6 +21,7 @@ pub const FILES: &[(&str, &str)] = files! {
     "instructions.td"
     "intrinsics.td"
     "target.td"
+    "calls.td"
     "patterns.td"
     "nodes.td"
     "fragments.td"

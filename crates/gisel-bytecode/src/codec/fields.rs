@@ -12,6 +12,7 @@ use crate::{HookDecl, HookKind, Param};
 use alloc::{sync::Arc, vec::Vec};
 use core::any::Any;
 use core::fmt::{self, Formatter};
+use gisel_ir::calls::{ArgFlags, Change};
 use gisel_ir::{
     AtomicOrdering, Bank, Class, Feature, Flags, Intrinsic, List, Name, Opcode, OperandKind,
     PhysReg, Predicate, Properties, RegFlags, Signature, Standard, SubReg, TargetFlags, Type,
@@ -77,6 +78,7 @@ choices! {
     Question = Question::ALL;
     Form = [Form::Imm, Form::Int, Form::Float, Form::Predicate, Form::Mask];
     Predicate = Predicate::ALL;
+    Change = Change::ALL;
     HookKind = [HookKind::Predicate, HookKind::Complex, HookKind::Renderer, HookKind::Action];
     Param = [Param::Inst, Param::Operand, Param::Int, Param::Type];
     OperandKind = [OperandKind::Any, OperandKind::Register, OperandKind::Immediate];
@@ -113,7 +115,7 @@ macro_rules! flag_sets {
     )*};
 }
 
-flag_sets!(Flags, RegFlags, Properties);
+flag_sets!(ArgFlags, Flags, RegFlags, Properties);
 
 /// Ids, each with its bound, its name in listings and whether 0 means none.
 macro_rules! bounded {

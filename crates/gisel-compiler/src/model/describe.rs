@@ -46,6 +46,7 @@ impl<'a> Model<'a> {
             default_classes: self.default_classes()?,
             legal: self.legal()?,
             operand_kinds: self.operand_kinds(),
+            conventions: self.conventions()?,
             pointer_bits: None,
         })
     }

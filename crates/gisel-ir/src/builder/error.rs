@@ -31,6 +31,8 @@ pub enum Misuse {
     Unfinished,
     /// A value is used where its definition does not dominate.
     NotDominated,
+    /// A signature does not suit the calling convention, or what is done with it.
+    Signature,
     /// The variable is read, and some path to there does not assign it.
     Undefined(Variable),
 }

@@ -130,12 +130,16 @@ impl FunctionBuilder {
         let value = self.function.add_reg(Register::new(ty).in_bank(self.bank));
         let copy = self.append(ENTRY, Opcode::COPY, [Operand::def(value), reg.into()]);
         self.function.unlink(copy);
-        let next = match self.last_input.replace(copy) {
+        self.place_among_inputs(copy);
+        Ok(SsaValue { reg: value, block: ENTRY, owner: self.owner })
+    }
+
+    pub(super) fn place_among_inputs(&mut self, inst: Inst) {
+        let next = match self.last_input.replace(inst) {
             Some(last) => self.function.next_inst(last),
             None => self.function.first_inst(ENTRY),
         };
-        self.function.place_in(copy, ENTRY, next);
-        Ok(SsaValue { reg: value, block: ENTRY, owner: self.owner })
+        self.function.place_in(inst, ENTRY, next);
     }
 
     /// Copies `value` to a physical register.

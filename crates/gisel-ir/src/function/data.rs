@@ -61,6 +61,15 @@ impl Function {
         symbol
     }
 
+    /// Adds an object that lies `offset` bytes above the stack pointer on entry.
+    pub fn add_fixed_object(&mut self, offset: i64, size: u64, align_log2: u8) -> Symbol {
+        let next = self.frame.last().map_or(0, |last| last.symbol.id + 1);
+        let symbol = Symbol::new(SymbolKind::Frame, next.max(FrameObject::FIRST_FIXED));
+        let object = FrameObject::new(symbol, size, align_log2);
+        self.frame.push(FrameObject { fixed_offset: Some(offset), ..object });
+        symbol
+    }
+
     /// Replaces the frame by objects that have their numbers already.
     pub fn set_frame(&mut self, objects: impl IntoIterator<Item = FrameObject>) {
         self.frame.clear();
