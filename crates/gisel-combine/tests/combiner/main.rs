@@ -11,4 +11,5 @@ mod kinds;
 mod language;
 mod library;
 mod meaning;
+mod transfer;
 mod typing;

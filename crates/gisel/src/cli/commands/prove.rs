@@ -2,17 +2,17 @@
 
 use super::combine::enabled_rules;
 use crate::cli::console::input_name;
-use crate::cli::message::{Message, Outcome};
+use crate::cli::message::{Failure, Message, Outcome};
 use crate::cli::output::{Content, Output};
 use crate::cli::source::SourceArgs;
 use crate::cli::{CommandLine, Console};
-use gisel_check::plural;
 use gisel_check::prove::{Error, Progress, Proof, Prover, Solver, Verdict, typing_text};
+use gisel_check::{Counterexample, plural};
 use gisel_vm::Type;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
-use std::{collections::BTreeSet, ops::ControlFlow, time::Duration};
+use std::{collections::BTreeSet, fs, ops::ControlFlow, time::Duration};
 
 const MAX_REPORT_BYTES: usize = 256 << 20;
 
@@ -44,6 +44,9 @@ pub(crate) struct Prove {
     /// Write each rule's verdict and types as JSON
     #[arg(long, value_name = "R.json")]
     report: Option<PathBuf>,
+    /// Write each counterexample to this folder, as NAME.mir
+    #[arg(long, value_name = "DIR")]
+    counterexamples: Option<PathBuf>,
     /// The z3 or cvc5 to run [default: $GISEL_SOLVER, or else the first on the PATH]
     #[arg(long, value_name = "PROGRAM")]
     solver: Option<PathBuf>,
@@ -131,7 +134,10 @@ impl Prove {
                 Vec::from_iter(proofs.iter().map(|proof| format!("\n    {}", entry(proof))));
             report.write(console, format!("{{\n  \"rules\": [{}\n  ]\n}}\n", entries.join(",")))?;
         }
-        Output::commit([output].into_iter().chain(report), console)?;
+        let files =
+            self.counterexamples.as_deref().map(|it| write_counterexamples(it, &proofs, console));
+        let files = files.transpose()?.into_iter().flatten();
+        Output::commit([output].into_iter().chain(report).chain(files), console)?;
         match (count(Verdict::Wrong), proofs.len() - count(Verdict::Proved)) {
             (wrong @ 1.., _) => {
                 Err(Message::error(format!("found a fault in {}", plural(wrong, "rule"))).into())
@@ -142,6 +148,24 @@ impl Prove {
             _ => Ok(()),
         }
     }
+}
+
+fn write_counterexamples(
+    folder: &Path,
+    proofs: &[Proof],
+    console: &mut Console<'_>,
+) -> Outcome<Vec<Output>> {
+    fs::create_dir_all(folder).map_err(|error| Failure::io("create", folder, error))?;
+    let write = |(proof, counterexample): (&Proof, &Counterexample)| {
+        let name = proof.name.replace(|it: char| !it.is_alphanumeric(), "_");
+        let mut file = Output::create(Some(&folder.join(name + ".mir")), Content::Mir, console)?;
+        file.write(console, counterexample.to_string()).map(|()| file)
+    };
+    proofs
+        .iter()
+        .filter_map(|proof| Some((proof, proof.counterexample.as_ref()?)))
+        .map(write)
+        .collect()
 }
 
 fn failure(error: Error) -> Message {
