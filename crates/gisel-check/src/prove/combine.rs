@@ -16,7 +16,7 @@ use gisel_ir::{Family, Flags, Opcode, Properties};
 /// A rule at one typing, translated.
 pub(super) struct Rewrite {
     pub(super) claim: Claim,
-    /// Each use of a result of the root that is compared, with what it sees after the rewrite.
+    /// Each use of a result of the root or of an inner freeze, with what it sees after the rewrite.
     pub(super) observed: Vec<(RegId, Value)>,
     /// Whether the replacement's behaviour is undefined.
     pub(super) is_undefined: Term,
@@ -75,9 +75,12 @@ pub(super) fn translate(
     program.open_memory(0, Side::Replacement);
 
     // Other users see what an inner freeze chooses, as the replacement may, so it runs first.
+    let mut frozen = Vec::new();
     for slot in (1..matched.slots.len()).filter(|&slot| matched.slots[slot] == slot) {
         if program.insts[slot].opcode == Opcode::G_FREEZE {
-            program.run(slot, Side::Kept)?;
+            frozen.extend(
+                program.insts[slot].results.clone().into_iter().zip(program.run(slot, Side::Kept)?),
+            );
         }
     }
     let mut goals = Vec::new();
@@ -93,6 +96,11 @@ pub(super) fn translate(
     if observed.is_empty() {
         program.run(0, Side::Original)?;
     }
+    observed.extend(
+        frozen
+            .into_iter()
+            .filter(|it| program.registers[it.0.0].facts.get(Property::Uses).is_none()),
+    );
     let is_undefined = Term::any(program.execution(Side::Replacement).undefined.clone());
     goals.extend(program.execution(Side::Replacement).undefined.iter().map(|&it| Goal::from(!it)));
     goals.extend(memory_goals(matched, checks, &replaced));
@@ -109,16 +117,10 @@ pub(super) fn translate(
     let [original, kept, replacement] =
         [Side::Original, Side::Kept, Side::Replacement].map(|side| program.execution(side).clone());
     // What stays has run already, so its behaviour was defined whatever it chose.
-    let assumed =
-        program.assumed.iter().copied().chain(kept.undefined.iter().map(|&it| !it)).collect();
+    let (assumed, excuses) =
+        (program.assumed.clone(), [original.undefined, kept.undefined].concat());
     let given_choices = [replacement.choices, kept.choices].concat();
-    let claim = Claim {
-        assumed,
-        choices: original.choices,
-        given_choices,
-        excuses: original.undefined,
-        goals,
-    };
+    let claim = Claim { assumed, choices: original.choices, given_choices, excuses, goals };
     Ok(Rewrite { claim, observed, is_undefined, adds_freedom })
 }
 

@@ -164,3 +164,8 @@ def loaded_undef : Rule<
 def power_of_two : Rule<
   (match (G_UREM i8:$d, $x, $y), Guard<"isKnownPowerOf2($y)", "isKnownNonZero($y)">.it),
   (apply (G_AND $d, $x, (G_ADD $y, -1)))>;
+
+// Another user of the inner freeze must see what the outer one gives.
+def frozen_twice : Rule<
+  (match (G_FREEZE $d, (G_FREEZE $x):$inner)),
+  !if(guarded, (apply (GIReplaceReg $d, $inner)), (apply (G_FREEZE $d, $x)))>;
