@@ -57,7 +57,7 @@ macro_rules! optional {
 optional! {
     Description {
         1 => operand_kinds,
-        3 => conventions,
+        4 => conventions,
     }
     Sources {
         1 => uncompiled,
