@@ -5,13 +5,15 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::{env, fs, thread};
 
-/// Each table's folder and file. One of combine rules names its `GICombiner`.
-const TABLES: [(&str, &str, Option<&str>); 5] = [
+/// Each table's folder and file. One of combine rules names its `GICombiner`. A file called
+/// `hooks` is a library of sub-rules.
+const TABLES: [(&str, &str, Option<&str>); 6] = [
     ("riscv64", "riscv64", None),
     ("riscv64", "meanings", None),
     ("aarch64", "aarch64", None),
     ("aarch64", "meanings", None),
     ("combine", "combine", Some("Combiner")),
+    ("combine", "hooks", Some("Combiner")),
 ];
 
 fn main() -> ExitCode {
@@ -41,12 +43,14 @@ fn build(name: &str, file: &str, combiner: Option<&str>) -> Result<(), String> {
     if let Some(combiner) = combiner {
         options = options.combiner(combiner);
     }
+    let is_library = file == "hooks";
+    let options = options.library(is_library);
     let table = compile_file(source, &options).map_err(|error| error.render(false))?.table;
     let sources = table.sources().map_err(|error| error.to_string())?.unwrap_or_default();
     for pattern in &sources.skipped {
         println!("cargo::warning={}: skipped: {}", pattern.location, pattern.reason);
     }
-    write(&out, table.as_bytes())
+    write(&out, &if is_library { table.to_stripped_bytes() } else { table.as_bytes().into() })
 }
 
 fn write(path: &Path, bytes: &[u8]) -> Result<(), String> {

@@ -1,30 +1,4 @@
-// Addresses, loads and stores, and branches.
-
-def ptr_add_immed_chain : ByShape<"matchPtrAddImmedChain",
-  !foreach(c, Constants, (G_PTR_ADD $dst, (G_PTR_ADD ?, GIConst:$first), c))>;
-
-def reassoc_ptradd : ByShape<"moveOffsetLast", [
-  (G_PTR_ADD $dst, ?, (G_ADD ?, GIConst:$c)), (G_PTR_ADD $dst, (G_PTR_ADD ?, GIConst:$c), ?)]>;
-
-def const_ptradd_to_i2p : ByShape<"matchCombineConstPtrAddToI2P",
-  !foreach(base, [(G_CONSTANT ?), (G_INTTOPTR ?)], (G_PTR_ADD $dst, base, (G_CONSTANT ?)))>;
-
-def ptr_add_with_zero :
-  ByShape<"matchPtrAddZero", Of<[G_PTR_ADD], !listconcat(Constants, [(G_INTTOPTR 0)])>.Left>;
-
-def p2i_to_i2p : GICombineRule<(defs root:$dst),
-  (match (G_INTTOPTR $dst, (G_PTRTOINT $p):$bits),
-         (GISameType $dst, $p), (GICheck "width($bits) >= width($p)")),
-  (apply (GIReplaceReg $dst, $p))>;
-
-def i2p_to_p2i : ByShape<"applyCombineP2IToI2P", [(G_PTRTOINT $dst, (G_INTTOPTR ?))]>;
-
-def add_p2i_to_ptradd : ByShape<"matchCombineAddP2IToPtrAdd",
-  [(G_ADD $dst, (G_PTRTOINT ?), ?), (G_ADD $dst, ?, (G_PTRTOINT ?))]>;
-
-def pointers : GICombineGroup<[
-  const_ptradd_to_i2p, ptr_add_with_zero, ptr_add_immed_chain, reassoc_ptradd, p2i_to_i2p,
-  i2p_to_p2i, add_p2i_to_ptradd]>;
+// Loads and stores, and branches.
 
 defvar LoadOpcodes = [G_LOAD, G_SEXTLOAD, G_ZEXTLOAD];
 defvar Loads = !foreach(op, LoadOpcodes, (op ?));
@@ -38,8 +12,12 @@ def load_and_mask : GICombineRule<(defs root:$dst),
          (GICheck "$mask >= 255")),
   (apply (GIAction<"matchCombineLoadWithAndMask">))>;
 
-def sext_trunc_sextload : ByShape<"matchSextTruncSextLoad",
-  Of<[G_SEXT_INREG], [(G_SEXTLOAD ?), (G_TRUNC (G_SEXTLOAD ?))]>.Left>;
+defvar SignExtending = (G_SEXTLOAD:$load ?, (GIMemOrdering GINotAtomic));
+def SignLoaded : GIVariable<(ins SignExtending, (G_TRUNC SignExtending))>;
+def sext_trunc_sextload : Rewrite<
+  (match (G_SEXT_INREG $dst, SignLoaded:$x, $bits),
+         (GIWhere "lanes(memoryType($load)) == lanes($x) && width(memoryType($load)) <= $bits")),
+  (apply (GIReplaceReg $dst, $x))>;
 
 def sext_inreg_of_load : ByShape<"matchSextInRegOfLoad", Of<[G_SEXT_INREG], Loads>.Left>;
 

@@ -1,4 +1,7 @@
-// How a rule says what it applies to, so that the decision tree refuses before a helper is called.
+// Short ways to say what a rule applies to.
+
+// A rule of one case.
+class Rewrite<dag matched, dag applied> : GIRule<[(GICase matched, applied)]>;
 
 // `$dst` is the result of any of these instructions, whose other `names` the rule can use.
 class OneOf<list<dag> shapes, dag names = (ins)>
@@ -27,11 +30,6 @@ class IsConstant<list<dag> shapes, int value> : GICombineRule<(defs root:$dst),
   (match (OneOf<shapes> $dst)),
   (apply (G_CONSTANT $dst, value))>;
 
-// What may be an integer constant of any width, with any lanes. `GIConst` takes only splats that
-// fit 64 bits.
-defvar Constants =
-  [(G_CONSTANT ?), (G_BUILD_VECTOR GIVariadic<>:$lanes), (G_SPLAT_VECTOR ?)];
-
 // Each of the opcodes with each of the operands: as its only one, its first, or its second.
 class Of<list<Instruction> opcodes, list<dag> operands> {
   list<dag> Only = !listflatten(!foreach(op, opcodes, !foreach(it, operands, (op $dst, it))));
@@ -44,3 +42,10 @@ defvar Shifts = [G_SHL, G_LSHR, G_ASHR];
 defvar Extends = [G_ANYEXT, G_SEXT, G_ZEXT];
 defvar Extremes = [G_SMIN, G_SMAX, G_UMIN, G_UMAX];
 defvar Divisions = [G_SDIV, G_UDIV, G_SREM, G_UREM];
+
+// Each stands for one of those opcodes throughout a case.
+def LogicOp : GIOpcodes<Logic>;
+def Shift : GIOpcodes<Shifts>;
+def RightShift : GIOpcodes<[G_LSHR, G_ASHR]>;
+def Extend : GIOpcodes<Extends>;
+def Extreme : GIOpcodes<Extremes>;

@@ -25,20 +25,30 @@ def sub_of_negation : GICombineRule<(defs root:$dst),
   (match (G_SUB $dst, $x, (G_SUB 0, $y))),
   (apply (G_ADD $dst, $x, $y))>;
 
-def sub_to_add : ByShape<"matchCombineSubToAdd", Of<[G_SUB], Constants>.Right>;
+// The least value is its own negation, so there the sum overflows where the difference did not.
+def sub_to_add : Rewrite<
+  (match (G_SUB $dst, $x, GIInts:$c)),
+  (apply (G_ADD $dst, $x, (GIValue "-$c"), (GIKeepFlags $dst, NoSWrap, "$c != -signBit($c)")))>;
 
 // With `sub_to_add` and `gather_constants`, only a constant to subtract from is left to fold.
-def fold_offsets : ByShape<"foldOffsets", [
-  (G_ADD $dst, (G_SUB GIConst:$a, ?), GIConst:$b),
-  (G_SUB $dst, GIConst:$a, (G_ADD ?, GIConst:$b)),
-  (G_SUB $dst, GIConst:$a, (G_SUB GIConst:$b, ?))]>;
+def fold_offsets : GIRule<[
+  (GICase (match (G_ADD $dst, (G_SUB GIInts:$a, $x):$inner, GIInts:$b), (GIHasOneUse $inner)),
+          (apply (G_SUB $dst, (GIValue "$a + $b"), $x))),
+  (GICase (match (G_SUB $dst, GIInts:$a, (G_ADD $x, GIInts:$b):$inner), (GIHasOneUse $inner)),
+          (apply (G_SUB $dst, (GIValue "$a - $b"), $x))),
+  (GICase (match (G_SUB $dst, GIInts:$a, (G_SUB GIInts:$b, $x):$inner), (GIHasOneUse $inner)),
+          (apply (G_ADD $dst, $x, (GIValue "$a - $b"))))]>;
 
-def gather_constants : ByShape<"gatherConstants", !listflatten(
-  !foreach(op, !listconcat([G_ADD, G_MUL], Logic, Extremes),
-           !foreach(constant, Constants, (op $dst, (op ?, constant), ?))))>;
+def Associative : GIOpcodes<!listconcat([G_ADD, G_MUL], Logic, Extremes)>;
+def gather_constants : Rewrite<
+  (match (Associative $dst, (Associative $x, GIInts:$a), GIInts:$b)),
+  (apply (Associative $dst, $x, (GIValue "folded(Associative, $a, $b)")))>;
 
-def reassoc_comm_binops : ByShape<"matchReassocCommBinOp",
-  !foreach(constant, Constants, (G_ADD $dst, (G_ADD ?, constant), ?, GICommutable))>;
+// `(x + c) + y` becomes `(x + y) + c`, where the constant can meet others or join an address.
+def reassoc_comm_binops : Rewrite<
+  (match (G_ADD $dst, (G_ADD $x, GIInts:$c):$inner, $y, GICommutable), (GIHasOneUse $inner),
+         (GIWhere "!isConstant($y) && !isConstant($x)")),
+  (apply (GISpendMove), (G_ADD $dst, (G_ADD $x, $y), $c))>;
 
 def sums : GICombineGroup<[
   cancel_term, cancel_to_negation, cancel_to_difference, sub_of_negation, fold_offsets,

@@ -24,9 +24,9 @@ def pointer_cast_of_undef : GICombineRule<(defs root:$dst),
          (GICheck "width($dst) <= width($x)")),
   (apply (G_IMPLICIT_DEF $dst))>;
 
-def undef_to_fp_zero : GICombineRule<(defs root:$dst),
+def undef_to_fp_zero : Rewrite<
   (match (OneOf<Of<[G_SITOFP, G_UITOFP], Undef>.Only> $dst)),
-  (apply (GIAction<"replaceByFloatZero">))>;
+  (apply (G_FCONSTANT $dst, (GIValue "0")))>;
 
 // An undefined amount may be too large, if it is wide enough for that.
 def binop_right_undef_to_undef : GICombineRule<(defs root:$dst),
@@ -34,13 +34,14 @@ def binop_right_undef_to_undef : GICombineRule<(defs root:$dst),
          (GICheck "width($amount) > Log2_64(width($dst))")),
   (apply (G_IMPLICIT_DEF $dst))>;
 
-def propagate_undef_all_ops : GICombineRule<(defs root:$root),
-  (match (wip_match_opcode G_BUILD_VECTOR, G_SHUFFLE_VECTOR):$root,
-         (GIPredicate<"matchAllExplicitUsesAreUndef"> $root)),
-  (apply (GIAction<"replaceInstWithUndef"> $root))>;
+def propagate_undef_all_ops : GIRule<[
+  (GICase (match (G_BUILD_VECTOR $dst, (G_IMPLICIT_DEF), GIVariadic<>:$rest), (GIWhere "isUndef($rest)")),
+          (apply (G_IMPLICIT_DEF $dst))),
+  (GICase (match (G_SHUFFLE_VECTOR $dst, (G_IMPLICIT_DEF), (G_IMPLICIT_DEF), ?)),
+          (apply (G_IMPLICIT_DEF $dst)))]>;
 
 def freeze_of_defined : GICombineRule<(defs root:$dst),
-  (match (G_FREEZE $dst, $x), (GIPredicate<"isGuaranteedNotToBeUndefOrPoison"> $x)),
+  (match (G_FREEZE $dst, $x), (GIWhere "isDefined($x)")),
   (apply (GIReplaceReg $dst, $x))>;
 
 def push_freeze : GIHelperRule<"pushFreeze", [G_FREEZE]>;

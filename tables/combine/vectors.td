@@ -1,79 +1,85 @@
-// Merges, and the lanes of vectors.
-
-foreach rule = [["unmerge_merge", "matchCombineUnmergeMergeToPlainValues"],
-                ["unmerge_cst", "matchCombineUnmergeConstant"],
-                ["unmerge_undef", "matchCombineUnmergeUndef"],
-                ["unmerge_zext_to_zext", "matchCombineUnmergeZExtToZExt"],
-                ["unmerge_dead_to_trunc", "matchCombineUnmergeWithDeadLanesToTrunc"],
-                ["unmerge_anyext_build_vector", "matchUnmergeValuesAnyExtBuildVector"]] in
-  def rule[0] : GIHelperRule<rule[1], [G_UNMERGE_VALUES]>;
-
-def merge_unmerge : GIHelperRule<"matchCombineMergeUnmerge", [G_MERGE_VALUES, G_CONCAT_VECTORS]>;
-
-def merge_of_x_and_undef : GICombineRule<(defs root:$dst),
-  (match (G_MERGE_VALUES $dst, $x, (G_IMPLICIT_DEF))),
-  (apply (G_ANYEXT $dst, $x))>;
-
-def merge_of_x_and_zero : GICombineRule<(defs root:$dst),
-  (match (G_MERGE_VALUES $dst, $x, 0)),
-  (apply (G_ZEXT $dst, $x))>;
-
-def bitcast_bitcast_fold : GICombineRule<(defs root:$dst),
-  (match (G_BITCAST $dst, (G_BITCAST $x)), (GISameType $dst, $x)),
-  (apply (GIReplaceReg $dst, $x))>;
-
-def trunc_buildvector_fold : ByShape<"matchTruncBuildVectorFold",
-  Of<[G_TRUNC], [(G_BITCAST ?), (G_LSHR (G_BITCAST ?), ?)]>.Only>;
-
-def buildvector_identity_fold :
-  GIHelperRule<"matchBuildVectorIdentityFold", [G_BUILD_VECTOR, G_BUILD_VECTOR_TRUNC]>;
-def combine_build_unmerge : GIHelperRule<"matchCombineBuildUnmerge", [G_BUILD_VECTOR]>;
-def combine_use_vector_truncate : GIHelperRule<"matchUseVectorTruncate", [G_BUILD_VECTOR]>;
-def combine_concat_vector : GIHelperRule<"matchCombineConcatVectors", [G_CONCAT_VECTORS]>;
-
-def merges : GICombineGroup<[
-  unmerge_merge, unmerge_cst, unmerge_undef, unmerge_zext_to_zext, unmerge_dead_to_trunc,
-  unmerge_anyext_build_vector, merge_unmerge, merge_of_x_and_undef, merge_of_x_and_zero,
-  bitcast_bitcast_fold, trunc_buildvector_fold, buildvector_identity_fold, combine_build_unmerge,
-  combine_use_vector_truncate, combine_concat_vector]>;
+// The lanes of vectors.
 
 def lane_undefined : IsUndef<[
   (G_EXTRACT_VECTOR_ELT $dst, (G_IMPLICIT_DEF), ?),
   (G_EXTRACT_VECTOR_ELT $dst, ?, (GIScalar<64> (G_IMPLICIT_DEF))),
   (G_INSERT_VECTOR_ELT $dst, ?, ?, (GIScalar<64> (G_IMPLICIT_DEF)))]>;
 
-def lane_out_of_range : GIHelperRule<"matchExtractVectorElement", [G_EXTRACT_VECTOR_ELT, G_INSERT_VECTOR_ELT]>;
+def ByLane : GIVariable<(ins (G_EXTRACT_VECTOR_ELT $dst, $x, GIInts:$lane),
+                             (G_INSERT_VECTOR_ELT $dst, $x, ?, GIInts:$lane))>;
+def lane_out_of_range : Rewrite<
+  (match ByLane, (GIWhere "!isScalable($x) && unsigned($lane) >= lanes($x)")),
+  (apply (G_IMPLICIT_DEF $dst))>;
 
 def extract_inserted : IsOperand<[(G_EXTRACT_VECTOR_ELT $dst, (G_INSERT_VECTOR_ELT ?, $x, $lane), $lane)]>;
 def insert_extracted : IsOperand<[(G_INSERT_VECTOR_ELT $dst, $x, (G_EXTRACT_VECTOR_ELT $x, $lane), $lane)]>;
 
 // Undef may not become poison, which the lane that stays could be.
 def insert_undef : GICombineRule<(defs root:$dst),
-  (match (G_INSERT_VECTOR_ELT $dst, $x, (G_IMPLICIT_DEF), ?), (GIPredicate<"isGuaranteedNotToBePoison"> $x)),
+  (match (G_INSERT_VECTOR_ELT $dst, $x, (G_IMPLICIT_DEF), ?), (GIWhere "isUndef($x) || isDefined($x)")),
   (apply (GIReplaceReg $dst, $x))>;
 
-def extract_vec_elt_build_vec : ByShape<"matchExtractVecEltBuildVec", Of<[G_EXTRACT_VECTOR_ELT],
-  [(G_BUILD_VECTOR GIVariadic<>:$lanes), (G_BUILD_VECTOR_TRUNC GIVariadic<>:$lanes)]>.Left>;
+def extract_vec_elt_build_vec : GIRule<[
+  (GICase (match (G_EXTRACT_VECTOR_ELT $dst, (G_BUILD_VECTOR GIVariadic<>:$lanes):$vector, GIInts:$lane),
+                 (GIWhere "type($dst) == element($vector)")),
+          (apply (GIReplaceReg $dst, (GINth $lanes, "unsigned($lane)")))),
+  (GICase (match (G_EXTRACT_VECTOR_ELT $dst, (G_BUILD_VECTOR_TRUNC GIVariadic<>:$lanes):$vector, GIInts:$lane),
+                 (GIWhere "type($dst) == element($vector)")),
+          (apply (G_TRUNC $dst, (GINth $lanes, "unsigned($lane)"))))]>;
 
-def extract_past_insert : ByShape<"matchExtractVectorElementWithDifferentIndices",
-  [(G_EXTRACT_VECTOR_ELT $dst, (G_INSERT_VECTOR_ELT ?, ?, ?), ?)]>;
+// An insertion at one constant lane does not touch another.
+def extract_past_insert : Rewrite<
+  (match (G_EXTRACT_VECTOR_ELT $dst, (G_INSERT_VECTOR_ELT $x, ?, GIInts:$written), GIInts:$lane),
+         (GIWhere "unsigned($written) != unsigned($lane)")),
+  (apply (GISpendMove), (G_EXTRACT_VECTOR_ELT $dst, $x, $lane))>;
 
-def extract_shuffled : ByShape<"matchExtractVectorElementWithShuffleVector",
-  [(G_EXTRACT_VECTOR_ELT $dst, (G_SHUFFLE_VECTOR ?, ?, ?), ?)]>;
+// `$x` is the first source, or the second.
+def Shuffled : GIVariable<(ins (G_SHUFFLE_VECTOR $x, ?, $mask), (G_SHUFFLE_VECTOR ?, $x, $mask))>;
+def Source : GIVariable<(ins 0, 1), Shuffled>;
+defvar FromSource = (match (G_EXTRACT_VECTOR_ELT $dst, Shuffled, GIInts:$lane),
+                           (GILet $from, "at($mask, unsigned($lane)) - Source * lanes($x)"),
+                           (GIWhere "!isScalable($x) && $from >= 0 && $from < lanes($x)"));
+
+// After legalization two readers of an undefined lane may have to see one value.
+def extract_shuffled : GIRule<[
+  (GICase (match (G_EXTRACT_VECTOR_ELT $dst, (G_SHUFFLE_VECTOR $x, ?, $mask), GIInts:$lane),
+                 (GIWhere "!isScalable($x) && at($mask, unsigned($lane)) < 0 && !isLegalized()")),
+          (apply (G_IMPLICIT_DEF $dst))),
+  (GICase FromSource, (apply (GIWhere "!isVector($x)"), (GIReplaceReg $dst, $x))),
+  (GICase FromSource, (apply (GIWhere "isVector($x) && isUInt($from, width($lane))"), (GISpendMove),
+                             (G_EXTRACT_VECTOR_ELT $dst, $x, GITypeOf<"$lane">:$from)))]>;
 
 def combine_insert_vec_elts_build_vector : GIHelperRule<"matchCombineInsertVecElts", [G_INSERT_VECTOR_ELT]>;
 
-def propagate_undef_shuffle_mask : GICombineRule<(defs root:$dst),
-  (match (G_SHUFFLE_VECTOR $dst, ?, ?, ?), (GIPredicate<"matchUndefShuffleVectorMask">)),
+def propagate_undef_shuffle_mask : Rewrite<
+  (match (G_SHUFFLE_VECTOR $dst, ?, ?, $mask), (GIWhere "$mask < 0")),
   (apply (G_IMPLICIT_DEF $dst))>;
 
 def combine_shuffle_concat : GIHelperRule<"matchCombineShuffleConcat", [G_SHUFFLE_VECTOR]>;
-def combine_shuffle_undef_rhs : GIHelperRule<"matchShuffleUndefRHS", [G_SHUFFLE_VECTOR]>;
-def combine_shuffle_disjoint_mask : GIHelperRule<"matchShuffleDisjointMask", [G_SHUFFLE_VECTOR]>;
 
-def vscale_arithmetic : ByShape<"matchAddOfVScale", [
-  (G_ADD $dst, (G_VSCALE ?), (G_VSCALE ?)), (G_SUB $dst, ?, (G_VSCALE ?)),
-  (G_MUL $dst, (G_VSCALE ?), ?), (G_SHL $dst, (G_VSCALE ?), ?)]>;
+// A lane that is taken from an undefined second source is marked so in the mask.
+def combine_shuffle_undef_rhs : Rewrite<
+  (match (G_SHUFFLE_VECTOR $dst, $x, (G_IMPLICIT_DEF):$y, $mask), (GIWhere "any($mask >= lanes($x))")),
+  (apply (G_SHUFFLE_VECTOR $dst, $x, $y, (GIValue "$mask < lanes($x) ? $mask : -1")))>;
+
+// A shuffle that reads one source has that first, and undef second.
+def combine_shuffle_disjoint_mask : GIRule<[
+  (GICase (match (G_SHUFFLE_VECTOR $dst, $x, $y, $mask), (GIWhere [{
+             $mask < lanes($x) && any($mask >= 0) && opcode($y) != G_IMPLICIT_DEF && !isScalable($x) }])),
+          (apply (G_SHUFFLE_VECTOR $dst, $x, (G_IMPLICIT_DEF), $mask))),
+  (GICase (match (G_SHUFFLE_VECTOR $dst, ?, $y, $mask),
+                 (GIWhere "($mask < 0 || $mask >= lanes($y)) && any($mask >= 0)")),
+          (apply (G_SHUFFLE_VECTOR $dst, $y, (G_IMPLICIT_DEF), (GIValue "max($mask - lanes($y), -1)"))))]>;
+
+def vscale_arithmetic : GIRule<[
+  (GICase (match (G_ADD $dst, (G_VSCALE $a):$x, (G_VSCALE $b):$y), (GIHasOneUse $x), (GIHasOneUse $y)),
+          (apply (G_VSCALE $dst, (GIValue "$a + $b")))),
+  (GICase (match (G_SUB $dst, $x, (G_VSCALE $b):$y), (GIHasOneUse $y)),
+          (apply (G_ADD $dst, $x, (G_VSCALE (GIValue "-$b"))))),
+  (GICase (match (G_MUL $dst, (G_VSCALE $a):$x, GIInts:$b), (GIHasOneUse $x)),
+          (apply (G_VSCALE $dst, (GIValue "$a * $b")))),
+  (GICase (match (G_SHL $dst, (G_VSCALE $a):$x, GIInts:$b), (GIHasOneUse $x), (GIWhere "isWithin($b, $x)")),
+          (apply (G_VSCALE $dst, (GIValue "$a << unsigned($b)"))))]>;
 
 def lanes : GICombineGroup<[
   lane_undefined, lane_out_of_range, extract_inserted, insert_extracted, insert_undef,

@@ -45,6 +45,8 @@ def GIKeepRoot;
 // Helpers that do what these combine rules do, whatever they are given.
 class GIRulesFor<list<string> names, list<GICombine> rules> : GIStandIn<names> {
   list<GICombine> Rules = rules;
+  // They only say whether one of the rules matches.
+  bit MatchOnly = false;
 }
 
 // A function for formulas: GIDefine<"isSmall(c)", "abs(c) < 16">.

@@ -21,6 +21,9 @@ pub static AARCH64_MEANINGS: &[u8] =
 /// Combine rules, for any target.
 pub static COMBINE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/combine.gmt"));
 
+/// The helpers that LLVM's combine rules and stored tables call, as a library of sub-rules.
+pub static COMBINE_HOOKS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/combine-hooks.gmt"));
+
 /// The folder of their `.td` files. A build script gives it to `Build::include_dir`, so that a file
 /// of its own can `include "combine/combine.td"`. That gives `Combiner`, the group of all
 /// bundled combines; the other names in those files may change in any release.

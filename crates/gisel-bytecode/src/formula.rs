@@ -98,8 +98,18 @@ pub enum Sort {
     Int,
     /// A type.
     Type,
-    /// One to three types, as the last inputs.
+    /// Up to three types, as the last inputs.
     Types,
+}
+
+impl Sort {
+    /// Whether a function that takes `sorts` can be given so many inputs.
+    pub fn admit(sorts: &[Sort], count: usize) -> bool {
+        match sorts {
+            [fixed @ .., Sort::Types] => (fixed.len()..=fixed.len() + 3).contains(&count),
+            _ => sorts.len() == count,
+        }
+    }
 }
 
 /// Declares functions, each with its name in a rule, its inputs and its result. Their order is
@@ -180,6 +190,13 @@ functions! {
         IsNeverNaN "isNeverNaN" () -> Int;
         /// Whether each such lane is known to be no signalling NaN.
         IsNeverSNaN "isNeverSNaN" () -> Int;
+        /// Whether a store is among the first users of a register.
+        IsStored "isStored" () -> Int;
+        /// Whether an access among the first users of an address can add the first offset to its
+        /// base for nothing, and cannot add the second.
+        LosesOffset "losesOffset" (Int, Int) -> Int;
+        /// Whether one can add a register for nothing, and cannot add this offset.
+        LosesIndex "losesIndex" (Int) -> Int;
     }
 
     /// Operations on integers. Comparisons give 0 or 1.

@@ -4,7 +4,7 @@ use crate::{Machine, Rewrite};
 use alloc::{borrow::Cow, boxed::Box, vec::Vec};
 use core::fmt;
 use gisel_vm::rewrite::RewriteHooks;
-use gisel_vm::{Args, Bind, HookDecl, HookKind, Opcode};
+use gisel_vm::{Args, Bind, HookDecl, HookKind, Opcode, Table};
 
 type Run = dyn Fn(&mut Rewrite<'_>, &Args) -> Option<()> + Send + Sync;
 
@@ -13,13 +13,16 @@ type Run = dyn Fn(&mut Rewrite<'_>, &Args) -> Option<()> + Send + Sync;
 /// A helper inspects the match and may plan a rewrite. It gives `None` to refuse, which drops the
 /// plan and goes on to the next rule. The same helper can serve in a rule's `match` or its `apply`.
 #[derive(Default)]
-pub struct Helpers(Vec<Helper>);
+pub struct Helpers {
+    list: Vec<Helper>,
+    /// The helpers that are written as sub-rules, as a `.gmt` file.
+    sub_rules: Option<&'static [u8]>,
+}
 
 /// One of a set of [`Helpers`].
 pub struct Helper {
     name: Cow<'static, str>,
     digests: &'static [u64],
-    applied_by: Option<&'static str>,
     /// One of these must be legal, if there are any.
     makes: &'static [Opcode],
     run: Box<Run>,
@@ -32,21 +35,12 @@ impl Helper {
         self
     }
 
-    /// LLVM splits it in two, and `name` is the second half. That has nothing left to do here.
-    pub(crate) fn applied_by(&mut self, name: &'static str) -> &mut Helper {
-        self.applied_by = Some(name);
-        self
-    }
-
     /// It refuses unless one of `opcodes` is legal, so it need not be called where none ever is.
     pub(crate) fn needs_legal(&mut self, opcodes: &'static [Opcode]) -> &mut Helper {
         self.makes = opcodes;
         self
     }
 }
-
-/// The number of a hook that leaves the plan as it is.
-const KEEP_PLAN: u32 = (1 << 24) - 1;
 
 impl Helpers {
     /// A set without helpers.
@@ -56,7 +50,8 @@ impl Helpers {
 
     /// The helpers of the bundled rules and of LLVM's `Combine.td`.
     pub fn library() -> Helpers {
-        let mut helpers = Helpers::new();
+        let mut helpers =
+            Helpers { sub_rules: Some(gisel_tables::COMBINE_HOOKS), ..Helpers::new() };
         crate::library::register(&mut helpers);
         helpers
     }
@@ -67,25 +62,19 @@ impl Helpers {
         name: impl Into<Cow<'static, str>>,
         run: impl Fn(&mut Rewrite<'_>, &Args) -> Option<()> + Send + Sync + 'static,
     ) -> &mut Helper {
-        let at = self.0.len();
-        self.0.push(Helper {
-            name: name.into(),
-            digests: &[],
-            applied_by: None,
-            makes: &[],
-            run: Box::new(run),
-        });
-        &mut self.0[at]
+        let at = self.list.len();
+        self.list.push(Helper { name: name.into(), digests: &[], makes: &[], run: Box::new(run) });
+        &mut self.list[at]
     }
 }
 
 impl RewriteHooks for Helpers {
     fn run(&self, hook: u32, cx: &mut Rewrite<'_>, args: &Args) -> Option<()> {
-        self.0.get(hook as usize).map_or(Some(()), |helper| (helper.run)(cx, args))
+        self.list.get(hook as usize).and_then(|helper| (helper.run)(cx, args))
     }
 
     fn can_agree(&self, hook: u32, machine: &Machine) -> bool {
-        let makes = self.0.get(hook as usize).map_or(&[][..], |helper| helper.makes);
+        let makes = self.list.get(hook as usize).map_or(&[][..], |helper| helper.makes);
         makes.is_empty() || makes.iter().any(|&opcode| machine.supports(opcode, &[], None))
     }
 
@@ -95,22 +84,39 @@ impl RewriteHooks for Helpers {
     }
 }
 
-impl Bind for Helpers {
-    fn bind(&self, decl: &HookDecl) -> Option<u32> {
-        if !matches!(decl.kind, HookKind::Predicate | HookKind::Action) {
-            return None;
-        }
+impl Helpers {
+    /// The number of the helper in Rust that `decl` calls.
+    fn position(&self, decl: &HookDecl) -> Option<u32> {
         let means = |it: &Helper| decl.digest.is_none_or(|code| it.digests.contains(&code));
-        let found = self.0.iter().rposition(|it| it.name == decl.name && means(it));
-        let applies = |it: &Helper| it.applied_by == Some(&decl.name) && decl.digest.is_none();
-        let second_half = || decl.kind == HookKind::Action && self.0.iter().any(applies);
-        found.map(|at| at as u32).or_else(|| second_half().then_some(KEEP_PLAN))
+        let found = self.list.iter().rposition(|it| it.name == decl.name && means(it));
+        found
+            .filter(|_| matches!(decl.kind, HookKind::Predicate | HookKind::Action))
+            .map(|at| at as u32)
+    }
+
+    fn sub_rules(&self) -> Option<Table> {
+        Some(Table::from_bytes(self.sub_rules?).expect("the bundled library is well formed"))
+    }
+}
+
+impl Bind for Helpers {
+    /// A sub-rule has a number too, which no helper has. Linking inlines it, and so never calls it.
+    fn bind(&self, decl: &HookDecl) -> Option<u32> {
+        let defines = |library: Table| library.hooks().iter().any(|it| it.stands_for(decl));
+        self.position(decl)
+            .or_else(|| self.sub_rules().is_some_and(defines).then_some(self.list.len() as u32))
+    }
+
+    fn complete(&self, table: &Table, taken: &dyn Fn(&HookDecl) -> bool) -> Option<Table> {
+        let is_bound = |decl: &HookDecl| taken(decl) || self.position(decl).is_some();
+        (!table.hooks().iter().all(is_bound)).then_some(())?;
+        table.with_sub_rules(&self.sub_rules()?, &is_bound)
     }
 }
 
 impl fmt::Debug for Helpers {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_list().entries(&self.0).finish()
+        f.debug_list().entries(&self.list).finish()
     }
 }
 

@@ -91,6 +91,10 @@ impl Wide {
     fn new(value: Int) -> Wide {
         Wide(value.sext(value.bits() + 1 - value.sign_bits()))
     }
+
+    fn within_limit(value: Int) -> Result<Wide, Stop> {
+        Some(Wide::new(value)).filter(|it| it.0.bits() <= Wide::MAX_BITS).ok_or(Stop::NoValue)
+    }
 }
 
 impl From<i64> for Wide {
@@ -101,7 +105,7 @@ impl From<i64> for Wide {
 
 impl Number for Wide {
     fn of_int(value: &Int, is_signed: bool) -> Result<Wide, Stop> {
-        Ok(Wide::new(if is_signed { value.clone() } else { value.zext(value.bits() + 1) }))
+        Wide::within_limit(if is_signed { value.clone() } else { value.zext(value.bits() + 1) })
     }
 
     fn to_i64(&self) -> Option<i64> {
@@ -127,6 +131,7 @@ impl Number for Wide {
             BitLength | CountOnes | CarrylessMul if a.is_negative() => return Err(Stop::NoValue),
             CarrylessMul if b.is_negative() => return Err(Stop::NoValue),
             TrailingZeros if a.is_zero() => return Err(Stop::NoValue),
+            ReverseBits | SwapBytes if count == Wide::MAX_BITS => return Err(Stop::NoValue),
             ZeroExtend | ReverseBits | SwapBytes if count == 0 => small(0),
             Add => &a + &b,
             Sub => &a - &b,
@@ -153,7 +158,7 @@ impl Number for Wide {
                 .filter(|&at| b.bit(at))
                 .fold(Int::zero(bits), |sum, at| &sum ^ &a.shl(at)),
         };
-        Some(Wide::new(result)).filter(|it| it.0.bits() <= Wide::MAX_BITS).ok_or(Stop::NoValue)
+        Wide::within_limit(result)
     }
 }
 

@@ -8,11 +8,6 @@ use crate::table::Contents;
 use alloc::{sync::Arc, vec, vec::Vec};
 use core::{any::Any, fmt};
 
-fn takes(sorts: &[Sort], count: usize) -> bool {
-    let more = if sorts.last() == Some(&Sort::Types) { 2 } else { 0 };
-    (sorts.len()..=sorts.len() + more).contains(&count)
-}
-
 impl Body {
     pub(super) fn new(text: Arc<str>, terms: Vec<Term>) -> Result<Body, &'static str> {
         if !(1..=Formula::MAX_TERMS).contains(&terms.len()) {
@@ -43,7 +38,7 @@ impl Body {
                 _ => (None, 0),
             };
             own.reads_index = *term == Term::Index;
-            if sorts.is_some_and(|sorts| !takes(sorts, inputs.len())) {
+            if sorts.is_some_and(|sorts| !Sort::admit(sorts, inputs.len())) {
                 return Err("a function in a formula has the wrong number of inputs");
             }
             for (place, input) in inputs.into_iter().map(usize::from).enumerate() {

@@ -223,6 +223,9 @@ impl<'a, 's> Match<'a, 's> {
             (Fact::IsUndef, Some(def)) if def.opcode != Opcode::G_IMPLICIT_DEF => {
                 return Ok(Some(Exact::constant(0)));
             }
+            (Fact::IsStored | Fact::LosesOffset | Fact::LosesIndex, _) => {
+                return unsupported(format!("the prover has no meaning for `{}`", fact.name()));
+            }
             (Fact::Uses, _) => Property::Uses,
             (Fact::Opcode, _) => Property::Opcode,
             (Fact::Flags, _) => Property::Flags,

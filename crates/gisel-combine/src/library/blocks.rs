@@ -1,7 +1,7 @@
 //! Copies and clearings of a few bytes, for which loads and stores are shorter than a call, and
 //! copies and fills that may not become a call.
 
-use super::pointers::build_address;
+use super::numbers::build_address;
 use crate::{Constants, Helpers, Rewrite};
 use alloc::vec::Vec;
 use arrayvec::ArrayVec;

@@ -5,11 +5,9 @@ use crate::{Helpers, Position, Rewrite};
 use gisel_vm::{Inst, Ir, Opcode, Operand, Query};
 
 pub(super) fn register(helpers: &mut Helpers) {
-    helpers
-        .add("matchOptBrCondByInvertingCond", |cx, _| {
-            fall_through(cx, cx.prev_inst(cx.root())?, cx.root(), negate)
-        })
-        .applied_by("applyOptBrCondByInvertingCond");
+    helpers.add("matchOptBrCondByInvertingCond", |cx, _| {
+        fall_through(cx, cx.prev_inst(cx.root())?, cx.root(), negate)
+    });
     helpers.add("fallThrough", |cx, _| {
         fall_through(cx, cx.root(), cx.next_inst(cx.root())?, |cx, branch| {
             invert_comparison(cx, branch).or_else(|| negate(cx, branch))

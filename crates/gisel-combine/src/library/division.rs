@@ -1,7 +1,6 @@
 //! Division and remainder by constants, and the two done together.
 
-use super::numbers::{Lanes, build_negation, build_op, build_shift, build_shift_with};
-use super::numbers::{is_constant, same_value, splat};
+use super::numbers::{Lanes, build_shift, build_shift_with, is_constant, same_value};
 use super::reciprocals::{Signed, Unsigned};
 use crate::{Helpers, Int, Position, Rewrite};
 use gisel_vm::{Args, Flags, Ir, Opcode as O, Query, Reg};
@@ -12,27 +11,8 @@ const MAX_FACTOR_BITS: u32 = 256;
 const MAX_USES_SEARCHED: usize = 32;
 
 pub(super) fn register(helpers: &mut Helpers) {
-    for apply in ["applySDivByPow2", "applyUDivByPow2"] {
-        helpers.add("matchDivByPow2", by_power_of_two).applied_by(apply);
-    }
-    helpers.add("matchUDivOrURemByConst", by_constant).applied_by("applyUDivOrURemByConst");
-    helpers.add("matchSDivOrSRemByConst", by_constant).applied_by("applySDivOrSRemByConst");
-    helpers.add("divideByConstant", by_constant);
-    helpers.add("matchOperandIsKnownToBeAPowerOfTwo", |cx, args| {
-        let operand = cx.reg(args.inst(0)?, args.int(1)?.try_into().ok()?)?;
-        cx.is_power_of_two(operand).then_some(())
-    });
-    helpers.add("applySimplifyURemByPow2", |cx, _| {
-        let [dst, x, divisor] = cx.regs(cx.root())?;
-        let mask = build_op(cx, O::G_ADD, divisor, &Int::all_ones(cx.ty(dst).element_bits()));
-        cx.replace_root_with(O::G_AND, [x, mask])
-    });
-    helpers.add("matchCombineDivRem", pair_up).applied_by("applyCombineDivRem");
-}
-
-/// The dividend, unless it is undef, which is left to the rules that fold it.
-fn dividend(cx: &Rewrite<'_>) -> Option<Reg> {
-    cx.reg(cx.root(), 1).filter(|&x| !cx.is_undef(x))
+    helpers.add("divideByMultiplying", by_constant);
+    helpers.add("matchCombineDivRem", pair_up);
 }
 
 /// `x` shifted by each lane's own amount.
@@ -45,61 +25,18 @@ fn shift_lanes(cx: &mut Rewrite<'_>, opcode: O, x: Reg, amounts: &Lanes<u32>, fl
     cx.build_with(opcode, cx.ty(x), [x, amounts], flags)
 }
 
-fn by_power_of_two(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
+/// A division by a constant that is no power of two becomes a multiplication.
+fn by_constant(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
     let root = cx.root();
-    let (x, divisor, opcode) = (dividend(cx)?, cx.reg(root, 2)?, cx.opcode(root));
-    let exact = cx.flags(root) & Flags::EXACT;
-    if opcode == O::G_UDIV {
-        let powers = Lanes::of(cx, divisor)?.try_map(Int::exact_log2)?;
-        let quotient = shift_lanes(cx, O::G_LSHR, x, &powers, exact);
-        return cx.replace_root(quotient);
-    }
-    let divisor = splat(cx, divisor).filter(|_| opcode != O::G_UREM)?;
-    let (bits, power) = (divisor.bits(), divisor.abs().exact_log2()?);
-    let is_quotient = opcode == O::G_SDIV;
-    if power == 0 && !is_quotient {
-        let zero = cx.build_int(cx.ty(x), 0);
-        return cx.replace_root(zero);
-    }
-    let is_natural = cx.known_bits(x).is_non_negative();
-    if is_natural && !is_quotient {
-        let rest = build_op(cx, O::G_AND, x, &Int::low_mask(bits, power));
-        return cx.replace_root(rest);
-    }
-    // A shift rounds down, so a negative dividend first gains all but 1 of the divisor.
-    let may_round = power > 0 && (exact.is_empty() || !is_quotient) && !is_natural;
-    let x = if may_round { cx.build_frozen(x) } else { x };
-    let mut rounded = x;
-    if may_round {
-        let sign = if power == 1 { x } else { build_shift(cx, O::G_ASHR, x, bits - 1) };
-        let bias = build_shift(cx, O::G_LSHR, sign, bits - power);
-        rounded = cx.build(O::G_ADD, cx.ty(x), [x, bias]);
-    }
-    if !is_quotient {
-        let multiple = build_op(cx, O::G_AND, rounded, &Int::high_mask(bits, bits - power));
-        return cx.replace_root_with(O::G_SUB, [x, multiple]);
-    }
-    let quotient = build_shift_with(cx, O::G_ASHR, rounded, power, exact);
-    let quotient = if divisor.is_negative() { build_negation(cx, quotient) } else { quotient };
-    cx.replace_root(quotient)
-}
-
-fn by_constant(cx: &mut Rewrite<'_>, args: &Args) -> Option<()> {
-    let root = cx.root();
-    let ([dst, _, divisor], opcode) = (cx.regs(root)?, cx.opcode(root));
+    let ([dst, x, divisor], opcode) = (cx.regs(root)?, cx.opcode(root));
     let divisors = Lanes::of(cx, divisor).filter(|lanes| !lanes.any(Int::is_zero))?;
-    let (x, ty) = (dividend(cx).filter(|&x| !is_constant(cx, x))?, cx.ty(dst));
+    // A dividend that is undef or a constant is left to the rules that fold it.
+    let ty = Some(cx.ty(dst)).filter(|_| !cx.is_undef(x) && !is_constant(cx, x))?;
     let signed = matches!(opcode, O::G_SDIV | O::G_SREM);
     let is_quotient = matches!(opcode, O::G_SDIV | O::G_UDIV);
     let magnitude = divisors.uniform().map(|it| if signed { it.abs() } else { it.clone() });
-    if let Some(power) = magnitude.and_then(|it| it.exact_log2()) {
-        if opcode != O::G_UREM {
-            return by_power_of_two(cx, args);
-        }
-        let rest = build_op(cx, O::G_AND, x, &Int::low_mask(ty.element_bits(), power));
-        return cx.replace(dst, rest);
-    }
-    if ty.element_bits() > MAX_FACTOR_BITS || cx.has_feature("minsize") {
+    let is_power = magnitude.is_some_and(|it| it.exact_log2().is_some());
+    if is_power || ty.element_bits() > MAX_FACTOR_BITS || cx.has_feature("minsize") {
         return None;
     }
     if is_quotient && cx.flags(root).contains(Flags::EXACT) {

@@ -1,40 +1,18 @@
-//! Floating-point constants, identities, minima and maxima.
+//! Arithmetic on float constants, constant powers, and divisions that share a divisor.
 
-use super::numbers::{Comparison, replace_by_bool};
-use super::reals::{Real, format_of, is_denormal, is_quiet_nan, sign_bit};
-use crate::{Constants, Defined, DenormalMode, Helpers, Rewrite, UndefLanes};
+use super::reals::{Real, is_denormal, sign_bit};
+use crate::{Constants, DenormalMode, Helpers, Rewrite, UndefLanes};
 use alloc::vec::Vec;
-use core::cmp::Ordering;
-use gisel_vm::{Args, Flags, FloatFormat, Inst, Ir, Opcode, Operand, Predicate, Query, Reg};
+use gisel_vm::rewrite::ieee_format as format_of;
+use gisel_vm::{Args, Flags, FloatFormat, Inst, Ir, Opcode, Operand, Query, Reg};
 
 /// The most divisions by one value that are looked at.
 const MAX_DIVISIONS: usize = 64;
 
 pub(super) fn register(helpers: &mut Helpers) {
-    // LLVM's rules ask this only to drop an operation that changes nothing.
-    helpers.add("matchConstantFPOp", |cx, args| {
-        keeps_denormals(cx, args.reg(0)?)?;
-        is_exactly(cx, args.reg(0)?, f64::from_bits(args.int(1)? as u64)).then_some(())
-    });
-    for name in
-        ["matchConstantFoldFPBinOp", "matchConstantFoldFMA", "applyCombineConstantFoldFpUnary"]
-    {
-        helpers.add(name, fold);
-    }
-    helpers.add("floatIdentity", identity);
-    helpers.add("keepsDenormals", |cx, args| keeps_denormals(cx, args.reg(0)?));
-    helpers.add("replaceByFloatZero", |cx, _| {
-        let ty = cx.ty(cx.reg(cx.root(), 0)?);
-        let zero = cx.build_float(ty, format_of(ty.element_bits())?, 0);
-        cx.replace_root(zero)
-    });
-    helpers.add("matchRedundantNegOperands", drop_negations);
-    helpers.add("matchFsubToFneg", subtract_from_zero).applied_by("applyFsubToFneg");
-    helpers.add("matchCombineFMinMaxNaN", extreme_of_nan);
-    helpers.add("matchSimplifySelectToMinMax", select_extreme);
-    helpers.add("matchCanonicalizeFCmp", compare_constant);
-    helpers.add("matchFPowIExpansion", expand_power).applied_by("applyExpandFPowI");
-    helpers.add("matchRepeatedFPDivisor", share_reciprocal).applied_by("applyRepeatedFPDivisor");
+    helpers.add("matchConstantFoldFPBinOp", fold);
+    helpers.add("matchFPowIExpansion", expand_power);
+    helpers.add("matchRepeatedFPDivisor", share_reciprocal);
 }
 
 fn constant(cx: &Rewrite<'_>, reg: Reg) -> Option<(FloatFormat, u128)> {
@@ -42,13 +20,8 @@ fn constant(cx: &Rewrite<'_>, reg: Reg) -> Option<(FloatFormat, u128)> {
 }
 
 /// Whether floats like `reg` are never flushed to zero. If they are, even `x * 1.0` is not `x`.
-pub(super) fn keeps_denormals(cx: &Rewrite<'_>, reg: Reg) -> Option<()> {
+fn keeps_denormals(cx: &Rewrite<'_>, reg: Reg) -> Option<()> {
     (cx.denormal_mode(cx.ty(reg)) == DenormalMode::Ieee).then_some(())
-}
-
-/// Whether a negation of floats like `reg` gives the same before a flush to zero as after it.
-pub(super) fn keeps_signs(cx: &Rewrite<'_>, reg: Reg) -> Option<()> {
-    (cx.denormal_mode(cx.ty(reg)) != DenormalMode::Other).then_some(())
 }
 
 /// A finite constant, unless arithmetic may take it for zero.
@@ -105,111 +78,6 @@ fn fold(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
     };
     let folded = cx.build_float(cx.ty(dst), format, bits);
     cx.replace(dst, folded)
-}
-
-/// `x + -0.0`, `x - 0.0`, `x * 1.0` and `x / 1.0` are `x`, and so is `x + 0.0` if zeros have no sign.
-fn identity(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
-    let [dst, x, c] = cx.regs(cx.root())?;
-    keeps_denormals(cx, dst)?;
-    let any_zero = cx.flags(cx.root()).contains(Flags::NO_SIGNED_ZEROS);
-    let neutral = match cx.opcode(cx.root()) {
-        Opcode::G_FADD => -0.0,
-        Opcode::G_FSUB => 0.0,
-        _ if is_exactly(cx, c, -1.0) => return cx.replace_root_with(Opcode::G_FNEG, [x]),
-        _ => 1.0,
-    };
-    (is_exactly(cx, c, neutral) || (any_zero && neutral == 0.0 && is_exactly(cx, c, -neutral)))
-        .then(|| cx.replace(dst, x))?
-}
-
-/// `x + -y` is `x - y`, and the signs of `-x * -y` cancel.
-fn drop_negations(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
-    let root = cx.root();
-    let [dst, x, y] = cx.regs(root)?;
-    keeps_signs(cx, dst)?;
-    // A negation with `nsz` may keep the sign of a zero, and its other users see whether it did.
-    let any_zero = |inst| cx.flags(inst).contains(Flags::NO_SIGNED_ZEROS);
-    let negated = |reg| {
-        let negation =
-            cx.def_with(reg, Opcode::G_FNEG).filter(|&it| !any_zero(it) || any_zero(root))?;
-        cx.reg(negation, 1)
-    };
-    let (opcode, inputs) = match (cx.opcode(root), negated(x), negated(y)) {
-        (Opcode::G_FADD, _, Some(y)) => (Opcode::G_FSUB, [x, y]),
-        (Opcode::G_FADD, Some(x), None) => (Opcode::G_FSUB, [y, x]),
-        (Opcode::G_FSUB, _, Some(y)) => (Opcode::G_FADD, [x, y]),
-        (Opcode::G_FSUB, ..) => return None,
-        (_, x, y) => {
-            cx.set_operand(root, 1, x.filter(|_| y.is_some())?);
-            return cx.set_operand(root, 2, y?);
-        }
-    };
-    let new = cx.build_with(opcode, cx.ty(dst), inputs, cx.flags(root));
-    cx.replace(dst, new)
-}
-
-/// `-0.0 - x` is `-x`, and so is `0.0 - x` if zeros have no sign.
-fn subtract_from_zero(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
-    let [_, zero, x] = cx.regs(cx.root())?;
-    keeps_denormals(cx, x)?;
-    let any_zero = cx.flags(cx.root()).contains(Flags::NO_SIGNED_ZEROS);
-    (is_exactly(cx, zero, -0.0) || (any_zero && is_exactly(cx, zero, 0.0)))
-        .then(|| cx.replace_root_with(Opcode::G_FNEG, [x]))?
-}
-
-/// `minnum` passes over a quiet NaN, and `minimum` gives it.
-fn extreme_of_nan(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
-    let [dst, a, b] = cx.regs(cx.root())?;
-    keeps_denormals(cx, dst)?;
-    let (nan, other) = super::numbers::either_order(a, b)
-        .find(|&(it, _)| constant(cx, it).is_some_and(is_quiet_nan))?;
-    let spreads = matches!(cx.opcode(cx.root()), Opcode::G_FMINIMUM | Opcode::G_FMAXIMUM);
-    cx.replace(dst, if spreads { nan } else { other })
-}
-
-/// `x < y ? x : y` is `minnum(x, y)`, if that picks the same for a NaN and for two zeros.
-fn select_extreme(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
-    use Predicate::*;
-    let root = cx.root();
-    let [dst, condition, yes, no] = cx.regs(root)?;
-    keeps_denormals(cx, dst)?;
-    let test = Comparison::of(cx, condition).filter(|_| cx.has_one_use(condition))?;
-    let test =
-        [test, test.swapped()].into_iter().find(|test| (test.left, test.right) == (yes, no))?;
-    let (opcode, ordered) = match test.predicate {
-        FOlt | FOle => (Opcode::G_FMINNUM, true),
-        FUlt | FUle => (Opcode::G_FMINNUM, false),
-        FOgt | FOge => (Opcode::G_FMAXNUM, true),
-        FUgt | FUge => (Opcode::G_FMAXNUM, false),
-        _ => return None,
-    };
-    // With a NaN the select gives `taken`, and `minnum` whichever is a number, unless the NaN signals.
-    let (taken, left) = if ordered { (no, yes) } else { (yes, no) };
-    let no_nans = cx.flags(cx.def(test.dst)?).contains(Flags::NO_NANS);
-    let nans_agree = no_nans || (cx.is_never_nan(taken, false) && cx.is_never_nan(left, true));
-    let is_nonzero =
-        |reg| constant(cx, reg).and_then(Real::decode).is_some_and(|value| !value.is_zero());
-    let zeros_agree =
-        cx.flags(root).contains(Flags::NO_SIGNED_ZEROS) || is_nonzero(yes) || is_nonzero(no);
-    (nans_agree && zeros_agree && cx.is_legal(opcode, &[cx.ty(dst)]))
-        .then(|| cx.replace_root_with(opcode, [yes, no]))?
-}
-
-/// A constant goes to the right of a comparison, and two give the answer.
-fn compare_constant(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
-    let test = Comparison::root(cx)?;
-    constant(cx, test.left)?;
-    if constant(cx, test.right).is_none() {
-        let swapped = test.swapped().build(cx, cx.flags(cx.root()));
-        return cx.replace_root(swapped);
-    }
-    // A predicate has a bit for each outcome.
-    let outcome = match number(cx, test.left)?.compare(&number(cx, test.right)?) {
-        Ordering::Equal => Predicate::FOeq,
-        Ordering::Greater => Predicate::FOgt,
-        Ordering::Less => Predicate::FOlt,
-    };
-    replace_by_bool(cx, test.dst, test.predicate as u8 & outcome as u8 != 0)
 }
 
 /// A constant power is multiplied out, by squaring.

@@ -1,20 +1,17 @@
 //! Loads and stores that also step their address.
 
-use super::pointers::{MAX_USERS, access_through};
+use super::loads::MAX_USERS;
 use crate::{Constants, Helpers, Rewrite};
 use arrayvec::ArrayVec;
 use gisel_vm::{Args, Inst, Ir, Memory, Opcode, Operand, Query, Reg, Type};
 
 pub(super) fn register(helpers: &mut Helpers) {
-    helpers
-        .add("matchCombineIndexedLoadStore", index_access)
-        .applied_by("applyCombineIndexedLoadStore")
-        .needs_legal(&[
-            Opcode::G_INDEXED_LOAD,
-            Opcode::G_INDEXED_SEXTLOAD,
-            Opcode::G_INDEXED_ZEXTLOAD,
-            Opcode::G_INDEXED_STORE,
-        ]);
+    helpers.add("matchCombineIndexedLoadStore", index_access).needs_legal(&[
+        Opcode::G_INDEXED_LOAD,
+        Opcode::G_INDEXED_SEXTLOAD,
+        Opcode::G_INDEXED_ZEXTLOAD,
+        Opcode::G_INDEXED_STORE,
+    ]);
 }
 
 /// `stepped = base + offset`, which the access can compute.
@@ -98,7 +95,7 @@ fn pays(cx: &Rewrite<'_>, step: &Step) -> bool {
         _ => cx.block_of(user) == block && cx.dominates(root, user),
     };
     let folds = |user| {
-        access_through(cx, user, step.stepped)
+        cx.access_through(user, step.stepped)
             .is_some_and(|access| cx.lowering().folds_offset(&access, step.offset))
     };
     let users = || cx.users(step.stepped).filter(|&user| user != root);

@@ -4,30 +4,29 @@
 //! changes its width; a volatile one may change how it extends, and an atomic one nothing.
 
 use super::extends::is_extend;
-use super::numbers::splat;
-use super::pointers::{MAX_USERS, build_address};
+use super::numbers::{build_address, splat};
 use crate::{Constants, Helpers, Position, Rewrite};
 use arrayvec::ArrayVec;
 use gisel_vm::{Args, AtomicOrdering, Inst, Ir, MemAccess, Memory, Opcode, Query, Reg, Type};
+
+/// How many users of a value are looked at. One with more is left alone.
+pub(super) const MAX_USERS: u32 = 32;
 
 pub(super) fn register(helpers: &mut Helpers) {
     helpers.add("extendLoad", |cx, _| {
         extend_alone(cx).or_else(|| extend_load(cx, cx.source(cx.reg(cx.root(), 1)?)))
     });
-    helpers
-        .add("matchCombineExtendingLoads", |cx, _| extend_load(cx, cx.reg(cx.root(), 0)?))
-        .applied_by("applyCombineExtendingLoads");
+    helpers.add("matchCombineExtendingLoads", |cx, _| extend_load(cx, cx.reg(cx.root(), 0)?));
     helpers.add("matchCombineLoadWithAndMask", |cx, _| {
         let [_, value, mask] = cx.regs(cx.root())?;
         narrow_load(cx, value, Opcode::G_ZEXTLOAD, splat(cx, mask)?.low_mask_width()?)
     });
-    helpers
-        .add("matchSextInRegOfLoad", |cx, _| {
-            let (value, bits) = (cx.reg(cx.root(), 1)?, cx.operand(cx.root(), 2)?.imm()?);
-            narrow_load(cx, value, Opcode::G_SEXTLOAD, bits.try_into().ok()?)
-        })
-        .applied_by("applySextInRegOfLoad");
-    helpers.add("matchSextTruncSextLoad", already_extended).applied_by("applySextTruncSextLoad");
+    helpers.add("matchSextInRegOfLoad", |cx, _| {
+        let (value, bits) = (cx.reg(cx.root(), 1)?, cx.operand(cx.root(), 2)?.imm()?);
+        narrow_load(cx, value, Opcode::G_SEXTLOAD, bits.try_into().ok()?)
+    });
+    // A rule can erase only its root.
+    helpers.add("eraseInst", |cx, args| cx.erase(args.inst(0)?));
     helpers.add("matchCombineExtractedVectorLoad", load_lane);
 }
 
@@ -186,14 +185,6 @@ fn narrow_load(cx: &mut Rewrite<'_>, value: Reg, opcode: Opcode, bits: u32) -> O
         load.build_part(cx, opcode, ty, offset.into(), memory)?
     };
     cx.replace_root(new)
-}
-
-/// `sext_inreg` of a sign-extending load, truncated or not, that reads no more than it keeps.
-fn already_extended(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
-    let (value, bits) = (cx.reg(cx.root(), 1)?, cx.operand(cx.root(), 2)?.imm()?);
-    let loaded = cx.defined_by(value, Opcode::G_TRUNC).map_or(value, |[_, wide]| wide);
-    let load = Load::of(cx, loaded).filter(|load| load.opcode == Opcode::G_SEXTLOAD)?;
-    (i64::from(load.lane_bits(cx)?) <= bits).then(|| cx.replace_root(value))?
 }
 
 /// One lane of a loaded vector that has no other use is loaded alone.

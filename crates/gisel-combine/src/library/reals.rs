@@ -13,23 +13,9 @@ pub(super) struct Real {
     exponent: i32,
 }
 
-/// The IEEE format of this width.
-pub(super) fn format_of(bits: u32) -> Option<FloatFormat> {
-    [FloatFormat::Half, FloatFormat::Single, FloatFormat::Double, FloatFormat::Quad]
-        .into_iter()
-        .find(|it| it.bits() == bits)
-}
-
 /// The sign bit of an IEEE format.
 pub(super) fn sign_bit(format: FloatFormat) -> Option<u128> {
     float_fields(format).map(|_| 1 << (format.bits() - 1))
-}
-
-pub(super) fn is_quiet_nan((format, bits): (FloatFormat, u128)) -> bool {
-    float_fields(format).is_some_and(|(fraction, exponent)| {
-        let ones = ((1 << (exponent + 1)) - 1) << (fraction - 1);
-        bits & ones == ones
-    })
 }
 
 /// Whether a float is denormal; with `or_next`, or else a zero or the least normal number.

@@ -17,7 +17,7 @@ use gisel_combine::{
 };
 use gisel_compiler::{Options, compile_text};
 use gisel_mir::{Function, Reader};
-use gisel_vm::{Features, Inst, RuleId, Table, Target};
+use gisel_vm::{Bind, Features, Inst, RuleId, Table, Target};
 use std::collections::HashMap;
 use std::sync::{Arc, LazyLock, Mutex};
 
@@ -32,6 +32,8 @@ pub(crate) struct Rules {
 impl Rules {
     pub(crate) fn new(table: Table) -> Rules {
         let rules = table.sources().unwrap().unwrap().rules;
+        // Once here saves doing it at each linking.
+        let table = Helpers::library().complete(&table, &|_| false).unwrap_or(table);
         let names = rules.into_iter().map(|rule| rule.name).collect();
         Rules { table, names, linked: Mutex::default() }
     }

@@ -358,8 +358,7 @@ impl<'a> Lowering<'_, '_, 'a> {
 
     /// The inputs of a function that takes `sorts`.
     fn inputs(&mut self, name: &str, args: &[Part], sorts: &[Sort]) -> Result<Vec<Id>> {
-        let most = sorts.len() + if sorts.last() == Some(&Sort::Types) { 2 } else { 0 };
-        if !(sorts.len()..=most).contains(&args.len()) {
+        if !Sort::admit(sorts, args.len()) {
             return Err(format!("`{name}` is given the wrong number of arguments"));
         }
         let sorts = sorts.iter().chain(std::iter::repeat(&Sort::Type));

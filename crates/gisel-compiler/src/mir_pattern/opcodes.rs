@@ -44,8 +44,9 @@ pub(super) fn instruction<'a>(
             }
         }
         None if inst.any_opcode => {
+            let is_open = inst.operands.iter().any(|it| it.variadic().is_some());
             (inst.opcode, inst.defs, inst.variadic) =
-                (Opcode::G_FREEZE, inst.operands.len().min(1), false);
+                (Opcode::G_FREEZE, inst.operands.len().min(1), is_open);
             inst.kinds = vec![Kind::Unknown; inst.operands.len()];
         }
         None => fit_intrinsic(&mut inst, head)?,

@@ -3,6 +3,7 @@
 use super::opcodes::{commuted, instruction};
 use super::syntax::{Blame, Code, Item, Modifier, Name, Operand, Result, Term, Trait};
 use super::variables::Choices;
+use crate::cxx::Token;
 use crate::model::Model;
 use gisel_tablegen::{Dag, DagArg, DagPart, Record, Value};
 
@@ -125,6 +126,20 @@ impl<'m, 'a> Parser<'m, 'a> {
     fn operator(&mut self, dag: Dag<'a>) -> Result<Record<'a>> {
         let head = self.choices.resolve(dag.operator())?;
         head.as_def().ok_or_else(|| format!("`{head}` cannot start a pattern"))
+    }
+
+    /// Chooses values for the variables that a formula names.
+    fn note_variables(&mut self, value: Value<'a>) -> Result<()> {
+        let words = crate::cxx::tokenize(value.as_str().unwrap_or_default());
+        let named = words.windows(2).filter(|pair| pair[0] != Token::Punct("$")).map(|it| it[1]);
+        for word in words.first().copied().into_iter().chain(named) {
+            if let Token::Word(word) = word
+                && let Some(def) = self.model.records.def(word)
+            {
+                self.choices.resolve(Value::Def(def))?;
+            }
+        }
+        Ok(())
     }
 
     fn fresh(&mut self) -> Name {
@@ -317,6 +332,7 @@ impl<'m, 'a> Parser<'m, 'a> {
         out: &mut Vec<Item<'a>>,
     ) -> Result<()> {
         let value = self.choices.resolve(value)?;
+        self.note_variables(value)?;
         match value {
             Value::Unset => {}
             Value::String(text) => operand.term = Term::Text(scope.code(text)),
@@ -358,6 +374,7 @@ impl<'m, 'a> Parser<'m, 'a> {
         }
         let inner = dag.arg(0).filter(|_| dag.len() == 1);
         let inner = inner.ok_or_else(|| format!("`({head} ...)` takes one operand"))?;
+        self.note_variables(inner.value)?;
         match self.choices.resolve(inner.value)?.as_str() {
             _ if wrapper.is_some() => {}
             Some(text) if head.name() == "GIValue" => {

@@ -1,16 +1,19 @@
 //! Imports `GISubRule` and `GIRulesFor` as the cases of sub-rules.
 
-use super::syntax::{Inst, Kind, Name, Operand};
+use super::syntax::{Inst, Kind, Name, Operand, Term};
 use super::{Importer, rules_of};
 use crate::rule::{Rule, RuleSet};
 use gisel_bytecode::{Check, HookDecl, HookKind, Place};
 use gisel_ir::Opcode;
 use gisel_tablegen::{Error, Record};
 
+const PARAMS: &str = "a sub-rule's parameters are names, numbers, and at most one `root:$name`";
+
 /// The parameters of a sub-rule.
 #[derive(Clone)]
 pub(super) struct Params {
-    pub(super) given: Vec<Name>,
+    /// Each is a name, or a number that the call must give.
+    given: Vec<std::result::Result<Name, i64>>,
     /// The name of the caller's root.
     pub(super) root: Option<Name>,
 }
@@ -21,13 +24,11 @@ impl Params {
         for arg in def.dag("Params")?.args() {
             match (arg.value.as_def().map(Record::name), arg.name) {
                 (Some("root"), Some(name)) => params.root = Some(name.into()),
-                (None, Some(name)) if params.given.len() < Place::LAST.into() => {
-                    params.given.push(name.into())
+                (None, name) if params.given.len() < Place::LAST.into() => {
+                    let given = name.map(|it| Ok(it.into())).or(arg.value.as_int().map(Err));
+                    params.given.push(given.ok_or_else(|| def.error(PARAMS))?);
                 }
-                _ => {
-                    return Err(def
-                        .error("a sub-rule's parameters are names, and at most one `root:$name`"));
-                }
+                _ => return Err(def.error(PARAMS)),
             }
         }
         Ok(params)
@@ -35,15 +36,20 @@ impl Params {
 
     /// The instruction that stands for the call.
     pub(super) fn call<'a>(&self) -> Inst<'a> {
-        let operands: Vec<_> = self.given.iter().cloned().map(Operand::named).collect();
+        let operand = |given: &std::result::Result<Name, i64>| match given {
+            Ok(name) => (Operand::named(name.clone()), Kind::Unknown),
+            Err(number) => (Operand { term: Term::Int(*number), ..Operand::default() }, Kind::Imm),
+        };
+        let (operands, kinds): (Vec<_>, Vec<_>) = self.given.iter().map(operand).unzip();
         Inst {
             opcode: Opcode::COPY,
             opcode_name: "the parameters",
             names: Vec::new(),
             defs: 0,
-            kinds: vec![Kind::Unknown; operands.len()],
+            kinds,
             operands,
-            variadic: true,
+            // One that names only the root takes any arguments.
+            variadic: !self.given.is_empty() || self.root.is_none(),
             opcode_only: false,
             any_opcode: true,
             options: Vec::new(),
@@ -79,6 +85,9 @@ impl<'a> Importer<'_, 'a> {
             }
             for case in &mut set.rules[start..] {
                 case.source.priority = 0;
+                if at_root && def.bit("MatchOnly")? {
+                    case.actions.clear();
+                }
                 case.checks.insert(0, Check::Defines { hooks: hooks.clone(), at_root });
             }
         }

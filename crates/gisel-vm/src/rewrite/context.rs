@@ -159,6 +159,15 @@ impl<'a> Rewrite<'a> {
         self.memory(inst, 0).filter(|access| access.is_simple() && self.memory(inst, 1).is_none())
     }
 
+    /// The access that `user` makes at `address`, if it is a load or store through it.
+    pub fn access_through(&self, user: Inst, address: Reg) -> Option<MemAccess> {
+        use Opcode as O;
+        let is_plain =
+            matches!(self.opcode(user), O::G_LOAD | O::G_SEXTLOAD | O::G_ZEXTLOAD | O::G_STORE);
+        let [value, at] = self.regs(user).filter(|_| is_plain)?;
+        self.memory(user, 0).filter(|_| at == address && value != address)
+    }
+
     /// How many operands read `reg`.
     #[inline]
     pub fn use_count(&self, reg: Reg) -> u32 {

@@ -6,7 +6,10 @@ use crate::state::State;
 use arrayvec::ArrayVec;
 use gisel_bytecode::Formula;
 use gisel_bytecode::formula::{Extent, Fact, Number, Question, Stop, Wide};
-use gisel_ir::{Booleans, Defined, DenormalMode, Function, Int, Opcode, Reg, Type};
+use gisel_ir::{Booleans, Defined, DenormalMode, Function, Int, Ir, Opcode, Reg, Type};
+
+/// How many users of a register a formula looks at. A constant or an address can have very many.
+const MAX_USERS: usize = 32;
 
 /// Evaluates with quick numbers, and again with wide ones if those were too short.
 macro_rules! at_any_width {
@@ -86,7 +89,7 @@ impl Surroundings for Rewrite<'_> {
     }
 
     #[inline]
-    fn analyse<N: Number>(&self, fact: Fact, reg: Reg, _inputs: &[i64]) -> Result<N, Stop> {
+    fn analyse<N: Number>(&self, fact: Fact, reg: Reg, inputs: &[i64]) -> Result<N, Stop> {
         let holds = match fact {
             Fact::KnownZeros | Fact::KnownOnes => {
                 let is_ones = fact == Fact::KnownOnes;
@@ -103,6 +106,24 @@ impl Surroundings for Rewrite<'_> {
             Fact::IsKnownPowerOf2 => self.is_power_of_two(reg),
             Fact::IsNeverNaN => self.is_never_nan(reg, false),
             Fact::IsNeverSNaN => self.is_never_nan(reg, true),
+            Fact::IsStored => {
+                self.users(reg).take(MAX_USERS / 4).any(|it| self.opcode(it) == Opcode::G_STORE)
+            }
+            Fact::LosesOffset | Fact::LosesIndex => {
+                let (lowering, users) = (self.lowering(), self.users(reg).take(MAX_USERS));
+                users.filter_map(|user| self.access_through(user, reg)).any(
+                    |access| match *inputs {
+                        [old, new] => {
+                            lowering.folds_offset(&access, old)
+                                && !lowering.folds_offset(&access, new)
+                        }
+                        [new] => {
+                            lowering.folds_index(&access) && !lowering.folds_offset(&access, new)
+                        }
+                        _ => false,
+                    },
+                )
+            }
             _ => return Err(Stop::NoValue),
         };
         Ok(i64::from(holds).into())

@@ -6,12 +6,13 @@ use rustc_hash::FxHashMap;
 
 /// Each is a name, its parameters and its value. One name may have several numbers of parameters.
 const BUILT_IN: &[(&str, &str)] = &[
+    ("noValue()", "1 / 0"),
     ("min(a, b)", "a < b ? a : b"),
     ("max(a, b)", "a < b ? b : a"),
     ("abs(a)", "a < 0 ? -a : a"),
     ("all(a)", "!any(!hasValue(a) || !a)"),
     ("mask(bits)", "zext(-1, bits)"),
-    ("log2(a)", "a > 0 ? bitLength(a) - 1 : 1 / 0"),
+    ("log2(a)", "a > 0 ? bitLength(a) - 1 : noValue()"),
     ("isPowerOf2(a)", "a > 0 && (a & (a - 1)) == 0"),
     ("isMask(a)", "a > 0 && (a & (a + 1)) == 0"),
     ("isInt(a, bits)", "sext(a, bits) == a"),
@@ -52,7 +53,7 @@ const BUILT_IN: &[(&str, &str)] = &[
     // Floats, by their encodings.
     (
         "exponentBits(t)",
-        "width(t) == 32 ? 8 : width(t) == 64 ? 11 : width(t) == 16 ? 5 : width(t) == 128 ? 15 : 1 / 0",
+        "width(t) == 32 ? 8 : width(t) == 64 ? 11 : width(t) == 16 ? 5 : width(t) == 128 ? 15 : noValue()",
     ),
     ("fractionBits(t)", "width(t) - 1 - exponentBits(t)"),
     ("infinity(t)", "mask(exponentBits(t)) << fractionBits(t)"),

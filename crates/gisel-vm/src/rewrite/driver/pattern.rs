@@ -8,7 +8,7 @@ use alloc::vec::Vec;
 use core::ops::Range;
 use gisel_bytecode::formula::Extent;
 use gisel_bytecode::{Action, Commit, Form, Formula, Place, Render, Slot, TypeRef};
-use gisel_ir::{Inst, Int, Ir, Memory, Opcode, Operand, Reg, RegMode, Type};
+use gisel_ir::{Inst, Int, Ir, Memory, Opcode, Operand, Reg, RegMode, SubReg, Type};
 
 /// The most times that one plan repeats its actions, all together.
 const MAX_REPEATS: u32 = 1 << 20;
@@ -106,7 +106,12 @@ impl Pattern<'_, '_> {
                 } else {
                     state.operand(self.cx, old)?
                 };
-                self.cx.replace(old.reg()?, new.reg()?)?;
+                // A copy may read or write a part of a register, which is not that register.
+                let whole = |operand| match operand {
+                    Operand::Reg(reg, mode) => (mode.sub == SubReg::NONE).then_some(reg),
+                    _ => None,
+                };
+                self.cx.replace(whole(old)?, whole(new)?)?;
             }
             Action::Build {
                 opcode,
