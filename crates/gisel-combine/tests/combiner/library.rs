@@ -91,6 +91,20 @@ fn every_bundled_rule_is_bound_and_has_a_case() {
 }
 
 #[test]
+fn the_manual_marks_the_rules_that_call_rust() {
+    let mut calling = BTreeSet::new();
+    BUNDLED.table.for_each_rule(|rule| {
+        calling.extend(rule.hooks().map(|_| BUNDLED.names[rule.id().index()].as_str()));
+    });
+    let mut parts: Vec<_> = include_str!("../../../../docs/combines.md").split("` †").collect();
+    parts.pop();
+    let marked: BTreeSet<_> = parts.iter().filter_map(|it| it.rsplit('`').next()).collect();
+    assert_eq!(marked, calling);
+    let all: BTreeSet<_> = BUNDLED.names.iter().collect();
+    assert!(calling.len() * 5 <= all.len(), "{} of {}", calling.len(), all.len());
+}
+
+#[test]
 fn all_rules_together_come_to_an_end() {
     for rules in [Some(&*BUNDLED), LLVM.as_ref()].into_iter().flatten() {
         for case in all_cases() {
