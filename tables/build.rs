@@ -10,6 +10,7 @@ use std::{env, fs, thread};
 const TABLES: [(&str, &str, Option<&str>); 6] = [
     ("riscv64", "riscv64", None),
     ("riscv64", "meanings", None),
+    ("riscv64", "hooks", None),
     ("aarch64", "aarch64", None),
     ("aarch64", "meanings", None),
     ("combine", "combine", Some("Combiner")),

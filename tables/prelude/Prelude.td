@@ -24,4 +24,8 @@ include "prelude/combine.td"
 include "prelude/rules.td"
 include "prelude/meanings.td"
 
+// A complex pattern and its sub-rule in one def. The cases match `$value`, and yield `count` operands.
+class GIComplexRule<int count, int complexity, list<dag> cases>
+    : ComplexHook<untyped, count, NAME, complexity>, GISubRule<NAME, (ins $value), cases>;
+
 #endif

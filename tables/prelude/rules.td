@@ -81,6 +81,13 @@ def GIHasNoUse;
 def GISameType;
 def GIIsLegal;
 
+// What the `Predicate` whose C++ has this digest asks of the features.
+class GIPredicateMeans<int digest, string condition>
+    : GISubRule<"", (ins), [(GICase (match (GIWhere "1")))]> {
+  let Digests = [digest];
+  let Predicates = [Predicate<condition>];
+}
+
 // In `match`, an instruction with one result and any opcode.
 def GIInstruction;
 

@@ -26,9 +26,9 @@ def sext32 : GICombinePatFrag<(outs root:$wide), (ins $word), [
   (pattern (G_SEXT_INREG $wide, $word, 32)),
   (pattern (G_SEXT $wide, i32:$word))]>;
 
-// The amount of a shift, without the masks and extensions that leave its low 6 or 5 bits alone.
-def amount64 : ComplexHook<i64, 1, "shiftAmount64", 0>;
-def amount32 : ComplexHook<i64, 1, "shiftAmount32", 0>;
+include "amounts.td"
+def amount64 : GIComplexRule<1, 0, ShiftAmount<6>.Cases>;
+def amount32 : GIComplexRule<1, 0, ShiftAmount<5>.Cases>;
 
 // Rounding modes.
 defvar ToNearest = 0;

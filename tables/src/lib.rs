@@ -18,6 +18,9 @@ pub static RISCV_MEANINGS: &[u8] =
 pub static AARCH64_MEANINGS: &[u8] =
     include_bytes!(concat!(env!("OUT_DIR"), "/aarch64-meanings.gmt"));
 
+/// The sub-rules that stand for the hooks of other RISC-V tables: a library for `Table::with_sub_rules`.
+pub static RISCV_HOOKS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/riscv64-hooks.gmt"));
+
 /// Combine rules, for any target.
 pub static COMBINE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/combine.gmt"));
 

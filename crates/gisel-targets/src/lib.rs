@@ -72,9 +72,36 @@ macro_rules! chosen {
     };
 }
 
+/// The number of a hook that the library has. No code runs for it, as linking inlines it.
+const SUB_RULE: u32 = 1 << 16;
+
+impl TargetHooks {
+    fn bind_code(&self, decl: &HookDecl) -> Option<u32> {
+        chosen!(self.bind(decl))
+    }
+
+    /// Only a table that has a hook without code needs this, and no bundled one does.
+    fn library(&self) -> Option<Table> {
+        let bytes = match self.0 {
+            Choice::Riscv64(_) => gisel_tables::RISCV_HOOKS,
+            Choice::Aarch64(_) | Choice::None => return None,
+        };
+        Some(Table::from_bytes(bytes).expect("a bundled library is well formed"))
+    }
+}
+
 impl Bind for TargetHooks {
     fn bind(&self, decl: &HookDecl) -> Option<u32> {
-        chosen!(self.bind(decl))
+        let in_library = || Some(self.library()?.hooks().iter().any(|it| it.stands_for(decl)));
+        self.bind_code(decl).or_else(|| in_library()?.then_some(SUB_RULE))
+    }
+
+    fn complete(&self, table: &Table, taken: &dyn Fn(&HookDecl) -> bool) -> Option<Table> {
+        let is_bound = |decl: &HookDecl| taken(decl) || self.bind_code(decl).is_some();
+        if table.hooks().iter().all(is_bound) {
+            return None;
+        }
+        table.with_sub_rules(&self.library()?, &is_bound)
     }
 }
 

@@ -5,8 +5,8 @@ use gisel_vm::{Class, Feature, Opcode, PhysReg, TargetFlags};
 
 names! {
     opcode -> Opcode {
-        lui "LUI" addi "ADDI" addiw "ADDIW" xori "XORI" add "ADD" sub "SUB"
-        slli "SLLI" srli "SRLI" srliw "SRLIW" rori "RORI" bseti "BSETI" bclri "BCLRI"
+        lui "LUI" addi "ADDI" addiw "ADDIW" xori "XORI" add "ADD"
+        slli "SLLI" srli "SRLI" rori "RORI" bseti "BSETI" bclri "BCLRI"
         slli_uw "SLLI_UW" add_uw "ADD_UW" sh1add "SH1ADD" sh2add "SH2ADD" sh3add "SH3ADD"
         fmv_w_x "FMV_W_X" fmv_d_x "FMV_D_X"
         load_got "PseudoLGA" load_tls_offset "PseudoLA_TLS_IE" tls_index "PseudoLA_TLS_GD"
@@ -17,6 +17,5 @@ names! {
     target_flags -> TargetFlags { call_flags "riscv-call" }
     feature -> Feature {
         zba "zba" zbb "zbb" zbs "zbs" f "f" d "d" pic "pic" tagged_globals "tagged-globals"
-        v "v" zvfh "zvfh" zve64d "zve64d" xmipscmov "xmipscmov"
     }
 }

@@ -164,7 +164,11 @@ impl Suite {
         let sources = self.load().sources().unwrap().unwrap();
         let skipped: Vec<_> = sources.skipped.iter().map(|pattern| &pattern.name).collect();
         assert!(skipped.is_empty(), "skipped at import: {skipped:?}");
-        let idle = (0..).zip(&sources.rules).filter(|&(id, _)| !fired.0.contains(&RuleId(id)));
+        // The cases of a sub-rule multiply the rules that call it, and share their named operands.
+        // One of those must fire here. `gisel check` finds a witness for each.
+        let written = |at: usize| (&sources.rules[at].name, &sources.rules[at].names);
+        let used: BTreeSet<_> = fired.0.iter().map(|id| written(id.index())).collect();
+        let idle = sources.rules.iter().enumerate().filter(|&(at, _)| !used.contains(&written(at)));
         let idle: Vec<_> =
             idle.map(|(_, rule)| format!("{}: {}", rule.name, rule.pattern)).collect();
         assert!(idle.is_empty(), "no file test fires:\n{}", idle.join("\n"));

@@ -5,13 +5,16 @@
 
 use crate::{Run, run_with};
 use gisel::targets::TargetHooks;
-use gisel::vm::bytecode::{Action, Binary, Check, Key, Render, Unary, checksum};
+use gisel::vm::bytecode::{
+    Action, Arg, Binary, Check, HookId, Key, Render, Slot, TypeRef, Unary, checksum,
+};
 use gisel::vm::ir::Standard;
 use gisel::vm::{
-    AtomicOrdering, Bind, Flags, HookDecl, HookKind, HookSet, Ir, Operand, OperandKind, Param,
-    Predicate, Properties, RegFlags, Table, Target,
+    AtomicOrdering, Bind, Flags, HookDecl, HookKind, HookSet, Ir, Opcode, Operand, OperandKind,
+    Param, Predicate, Properties, RegFlags, Table, Target,
 };
 use gisel::{BundledTarget, CommandLine, combine_table};
+use gisel_compiler::rule::{Rule, RuleSet, emit};
 use gisel_vm::ir::{OperandList, OperandSpec};
 use std::{collections::BTreeSet, env, fs};
 
@@ -252,18 +255,54 @@ fn hooks_that_were_bundled_still_bind() {
     for (table, owner) in tables.iter().zip(["riscv64", "aarch64", "combine"]) {
         let line = |it: &HookDecl| format!("{owner} {:?} {} {:?}", it.kind, it.name, it.params);
         let hooks = (TargetHooks::new(table.target()), gisel::combine::Helpers::library());
+        // A sub-rule must leave a rule and no call. Any other hook must have code.
+        let is_supplied = |decl: HookDecl| {
+            let Some(inlined) = hooks.complete(&calling(table, decl.clone()), &|_| false) else {
+                return hooks.bind(&decl).is_some();
+            };
+            let mut rules = 0;
+            inlined.for_each_rule(|_| rules += 1);
+            rules != 0 && !inlined.hooks().contains(&decl)
+        };
+        assert!(!is_supplied(HookDecl::new("neverBundled", Predicate, Vec::new())));
         for known in text.lines().filter(|known| known.starts_with(owner)) {
             let words: Vec<_> = known.split([' ', '[', ',', ']']).collect();
             let params = [Param::Inst, Param::Operand, Param::Int, Param::Type];
             let params = words[3..].iter().filter_map(|word| named(&params, word)).collect();
             let kind = named(&[Action, Complex, Predicate, Renderer], words[1]).unwrap();
-            assert!(hooks.bind(&HookDecl::new(words[2], kind, params)).is_some(), "{known}");
+            assert!(is_supplied(HookDecl::new(words[2], kind, params)), "{known}");
         }
         lines.extend(table.hooks().iter().filter(|hook| hook.digest.is_none()).map(line));
     }
     if env::var_os("GISEL_BLESS").is_some() {
         fs::write(path, lines.into_iter().map(|line| line + "\n").collect::<String>()).unwrap();
     }
+}
+
+/// A table of the same kind and target as `like`, whose one rule calls a hook.
+fn calling(like: &Table, decl: HookDecl) -> Table {
+    let (inst, at, hook) = (Slot::ROOT, Slot::ROOT.operand(1), HookId(0));
+    let arg = |param: &Param| match param {
+        Param::Inst => Arg::Inst { inst },
+        Param::Int => Arg::Int { value: 1 },
+        Param::Type => Arg::Type { ty: TypeRef::Of { at } },
+        _ => Arg::Operand { at },
+    };
+    let args = decl.params.iter().map(arg).collect();
+    let mut rule = Rule::default();
+    rule.checks.push(Check::Opcode { inst, opcode: Opcode::G_ADD });
+    match decl.kind {
+        HookKind::Predicate => rule.checks.push(Check::Hook { hook, args }),
+        HookKind::Complex => rule.checks.push(Check::Complex { hook, at }),
+        HookKind::Action => rule.actions.push(Action::Custom { hook, args }),
+        _ => rule
+            .actions
+            .push(Action::ReplaceReg { old: inst.operand(0), new: Render::Custom { hook, args } }),
+    }
+    let mut set = RuleSet { kind: like.kind(), rules: vec![rule], ..RuleSet::default() };
+    set.target = like.target().description().clone();
+    set.pools.hook(decl);
+    emit(set, false).unwrap()
 }
 
 fn named<T: Copy + std::fmt::Debug>(all: &[T], name: &str) -> Option<T> {
