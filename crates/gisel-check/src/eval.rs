@@ -21,6 +21,7 @@ mod tables;
 mod target;
 mod value;
 
+pub(crate) use access::applied;
 pub use float::is_float_opcode;
 pub(crate) use integer::{divides, is_signed};
 pub use memory::Byte;

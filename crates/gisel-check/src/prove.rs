@@ -34,6 +34,7 @@ mod plan;
 mod program;
 mod replay;
 mod report;
+mod select;
 mod shape;
 mod simplify;
 mod smtlib;
@@ -49,14 +50,15 @@ pub use solver::Solver;
 
 use crate::catalog::{Rule, sources_of};
 use attempt::Attempt;
-use gisel_bytecode::Check;
+use gisel_bytecode::{Check, Meanings};
 use gisel_vm::{Bind, RuleId, Table, TableKind};
 use report::Findings;
 use rustc_hash::FxHashMap;
+use select::Selection;
 use solver::Pool;
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::{sync::mpsc, thread, time::Duration};
+use std::{sync::Arc, sync::mpsc, thread, time::Duration};
 
 /// Proves rules.
 #[derive(Clone, Debug)]
@@ -65,6 +67,7 @@ pub struct Prover {
     time_limit: Duration,
     jobs: usize,
     all_types: bool,
+    meanings: Option<Arc<Meanings>>,
 }
 
 /// What [`Prover::each`] tells as it goes.
@@ -88,7 +91,7 @@ impl Prover {
 
     /// A prover with the default settings.
     pub fn new(solver: Solver) -> Prover {
-        Prover { solver, time_limit: Prover::TIME_LIMIT, jobs: 0, all_types: false }
+        Prover { solver, time_limit: Prover::TIME_LIMIT, jobs: 0, all_types: false, meanings: None }
     }
 
     /// Sets how long the solver may take over a rule at one choice of types. The narrowest types get
@@ -109,6 +112,13 @@ impl Prover {
     #[must_use]
     pub fn all_types(self, all_types: bool) -> Prover {
         Prover { all_types, ..self }
+    }
+
+    /// Sets what the target's instructions do, for selection rules. By default it is what their table
+    /// states; `gisel::meanings` adds the bundled meanings to that.
+    #[must_use]
+    pub fn meanings(self, meanings: Meanings) -> Prover {
+        Prover { meanings: Some(meanings.into()), ..self }
     }
 
     /// Proves every rule of `table`, as it runs with `hooks`. Those of them that are sub-rules are seen through.
@@ -147,10 +157,13 @@ impl Prover {
         wanted: &dyn Fn(RuleId) -> bool,
         tell: &mut dyn FnMut(Progress) -> ControlFlow<()>,
     ) -> Result<(), Error> {
-        if table.kind() != TableKind::Combine {
+        if !matches!(table.kind(), TableKind::Combine | TableKind::Select) {
             return Err(Error::Kind);
         }
         let table = &hooks.complete(table, &|_| false).unwrap_or_else(|| table.clone());
+        let selects = table.kind() == TableKind::Select;
+        let selection =
+            &selects.then(|| Selection::new(table, self.meanings.as_deref())).transpose()?;
         let variants = variants(table, wanted)?;
         let (pool, next, total) = (Pool::new(&self.solver), AtomicUsize::new(0), variants.len());
         let jobs = match self.jobs {
@@ -164,8 +177,10 @@ impl Prover {
                 // A thread ends once nothing listens to it.
                 scope.spawn(move || {
                     let pending = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-                    let prove =
-                        |at: usize| (at, Attempt::run(self, table, &variants[at], &mut session));
+                    let prove = |at: usize| match selection {
+                        Some(selection) => (at, selection.prove(self, &variants[at], &mut session)),
+                        None => (at, Attempt::run(self, table, &variants[at], &mut session)),
+                    };
                     pending
                         .take_while(|&at| at < total)
                         .map(prove)

@@ -28,7 +28,7 @@ foreach width = IntWidths in {
     (match (G_ROTR width.Type:$dst, $a, (G_CONSTANT $by))),
     (apply (extr $dst, $a, $a, (GIExpr "$by & " # top)))>;
   def funnel_#width : Rule<
-    (match (G_FSHR width.Type:$dst, $high, $low, GIConst:$by)),
+    (match (G_FSHR width.Type:$dst, $high, $low, GIConst:$by), (GICheck "width($by) >= 8")),
     (apply (extr $dst, $high, $low, (GIExpr "$by & " # top)))>;
 
   // A shift by a register reads only as many bits of it as it needs.

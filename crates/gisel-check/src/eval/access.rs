@@ -7,7 +7,7 @@ use super::{Byte, Label, Lane, Number, Role, Value};
 use gisel_ir::{AtomicOrdering, Family, Flags, Inst, Ir, MemAccess, Opcode as O, Operand, Type};
 
 /// The operation that an atomic one applies, where an opcode does the same.
-fn applied(opcode: O) -> Option<O> {
+pub(crate) fn applied(opcode: O) -> Option<O> {
     Some(match opcode {
         O::G_ATOMICRMW_ADD => O::G_ADD,
         O::G_ATOMICRMW_SUB => O::G_SUB,

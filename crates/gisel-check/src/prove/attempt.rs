@@ -17,7 +17,7 @@ use gisel_bytecode::{RulePath, Table};
 use gisel_ir::Type;
 
 /// The narrowest types get this many times the time limit, as a rule that fails there is not proved.
-const NARROW_PATIENCE: u32 = 10;
+pub(super) const NARROW_PATIENCE: u32 = 10;
 /// Once the solver has run out of time, wider types get this part of the limit.
 const WIDER_HASTE: u32 = 8;
 /// How many models may fail to give a counterexample before the search for one ends.

@@ -20,9 +20,10 @@ use super::memory::{Access, Touch};
 use super::solver::{Step, unsupported};
 use super::term::Term;
 use crate::generate::possible_flags;
+use gisel_bytecode::meanings::Meaning;
 use gisel_ir::{Family, Flags, Opcode, Type};
 use rustc_hash::FxHashMap;
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, rc::Rc};
 
 /// A register is computed anew for each use, which could take very long in a deep graph.
 const MAX_RUNS: u32 = 20_000;
@@ -67,12 +68,23 @@ pub(super) struct Instruction {
     pub(super) is_new: bool,
     /// Whether it sees the memory that the root sees.
     pub(super) is_at_root: bool,
+    /// What it does, if only the target knows.
+    pub(super) meaning: Option<Rc<Meaning>>,
 }
 
 impl Instruction {
     pub(super) fn new(opcode: Opcode, results: Vec<RegId>, inputs: Vec<Operand>) -> Instruction {
         let flags = BTreeMap::new();
-        Instruction { opcode, results, inputs, flags, access: None, is_new: true, is_at_root: true }
+        Instruction {
+            opcode,
+            results,
+            inputs,
+            flags,
+            access: None,
+            is_new: true,
+            is_at_root: true,
+            meaning: None,
+        }
     }
 
     pub(super) fn has(&self, flag: Flags) -> Term {
@@ -297,14 +309,18 @@ impl Program {
             Operand::Reg(_) => &[],
         });
         let first_choice = execution.choices.len();
-        let results = execution.execute(&Operation {
+        let op = Operation {
             opcode: inst.opcode,
             results: &Vec::from_iter(inst.results.iter().map(|reg| self.registers[reg.0].ty)),
             inputs: &key.2,
             literals: &Vec::from_iter(literals.copied()),
             has: &|flag| inst.has(flag),
             access: inst.access,
-        })?;
+        };
+        let results = match &inst.meaning {
+            Some(meaning) => execution.by_meaning(meaning, &op)?,
+            None => execution.execute(&op)?,
+        };
         let mut choices = execution.choices[first_choice..].iter();
         let may_differ = loads || choices.any(|choice| choice.freedom == Freedom::Undef);
         if !may_differ || self.inputs == Inputs::Fixed && loads {

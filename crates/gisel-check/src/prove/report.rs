@@ -203,7 +203,7 @@ impl fmt::Display for Error {
             Error::Solver { program, cause } => write!(f, "the solver `{program}` failed: {cause}"),
             Error::Load(error) => error.fmt(f),
             Error::NoSuchRule(name) => write!(f, "the table has no rule named `{name}`"),
-            Error::Kind => f.write_str("the prover takes combine rules only"),
+            Error::Kind => f.write_str("the prover takes combine and selection rules only"),
         }
     }
 }

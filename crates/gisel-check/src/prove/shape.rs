@@ -38,10 +38,23 @@ impl ShapeInst {
 impl Shape {
     /// Those that `checks` admit.
     pub(super) fn all(checks: &[Check]) -> Step<Vec<Shape>> {
+        Shape::all_with(checks, &super::execution::no_meaning)
+    }
+
+    /// The same, where `of_target` gives the number of results and the operands of a target's opcode.
+    pub(super) fn all_with(
+        checks: &[Check],
+        of_target: &dyn Fn(Opcode) -> Step<(usize, Vec<OperandSpec>)>,
+    ) -> Step<Vec<Shape>> {
         let users: Vec<Place> = checks.iter().filter_map(Check::records).collect();
         let mut shapes = vec![Shape::default()];
         for slot in (0..=users.len()).map(|slot| Slot(slot as u8)) {
             let (opcode, standard) = opcode_of(checks, slot)?;
+            if opcode >= Opcode::FIRST_TARGET {
+                let (results, specs) = of_target(opcode)?;
+                shapes.iter_mut().for_each(|shape| shape.push(opcode, standard, results, &specs));
+                continue;
+            }
             let counts = operand_counts(checks, slot, standard)?;
             let extend = |shape: &Shape| {
                 Vec::from_iter(counts.iter().map(|&count| shape.with(opcode, standard, count)))
@@ -93,12 +106,23 @@ impl Shape {
             Some(_) => count - standard.inputs.fixed.len(),
             None => standard.results.fixed.len(),
         };
-        let (mut shape, first) = (self.clone(), self.specs.len());
         let specs = (0..count).filter_map(|at| standard.operand(results, at));
-        shape.specs.extend(specs.map(|it| it.type_index().map_or(it, |_| OperandSpec::Register)));
-        let operands = (first..first + count).collect();
-        shape.insts.push(ShapeInst { opcode, standard, results, operands });
+        let specs = specs.map(|it| it.type_index().map_or(it, |_| OperandSpec::Register));
+        let mut shape = self.clone();
+        shape.push(opcode, standard, results, &Vec::from_iter(specs));
         shape
+    }
+
+    fn push(
+        &mut self,
+        opcode: Opcode,
+        standard: &'static Standard,
+        results: usize,
+        specs: &[OperandSpec],
+    ) {
+        let operands = (self.specs.len()..).take(specs.len()).collect();
+        self.specs.extend(specs);
+        self.insts.push(ShapeInst { opcode, standard, results, operands });
     }
 
     /// Makes two operands one, unless they are of different kinds.
@@ -186,6 +210,8 @@ fn opcode_of(checks: &[Check], slot: Slot) -> Step<(Opcode, &'static Standard)> 
         Some(it) if !it.inputs.iter().take(8).any(|spec| spec == OperandSpec::Any) => {
             Ok((opcode, it))
         }
+        // This row says nothing of operands or types.
+        None => Ok((opcode, &Standard::ALL[Opcode::INLINEASM.index()])),
         _ => super::execution::no_meaning(opcode),
     }
 }

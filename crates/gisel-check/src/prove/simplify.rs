@@ -11,6 +11,7 @@ impl Term {
             [a, b] if commutes(op) && rank(a) > rank(b) => return Term::make(op, sort, &[b, a]),
             [a, b] => fold(op, sort, a, b).or_else(|| binary(op, a, b)),
             [test, yes, no] if op == Op::Ite => ite(test, yes, no),
+            [a, b, c] if op == Op::Float("fp.fma RNE") => Some(fused(op, [a, b], c)),
             _ => None,
         };
         simpler.unwrap_or_else(|| Term::intern(op, sort, args))
@@ -79,6 +80,11 @@ fn unary(op: Op, sort: Sort, a: Term) -> Option<Term> {
         (Op::Not, Op::Not) | (Op::Float("fp.neg"), Op::Float("fp.neg")) => first,
         (Op::ZeroExtend | Op::SignExtend, Op::ZeroExtend) => {
             Some(first?.resize(sort.bits(), false))
+        }
+        (Op::Float(outer), Op::Float(inner))
+            if [outer, inner].iter().all(|it| it.starts_with("fp.roundToIntegral")) =>
+        {
+            Some(a)
         }
         (Op::SignExtend, Op::SignExtend) => Some(first?.resize(sort.bits(), true)),
         (Op::Extract(low), _) => extract(a, low, sort.bits()),
@@ -149,6 +155,17 @@ fn binary(op: Op, a: Term, b: Term) -> Option<Term> {
         }
         _ => return None,
     })
+}
+
+/// A product is exact within a fused operation, so its factors may swap places and signs.
+fn fused(op: Op, factors: [Term; 2], addend: Term) -> Term {
+    let inner = factors.map(|it| it.as_op(Op::Float("fp.neg")).map(|[inner]| inner));
+    let mut plain = [0, 1].map(|at| inner[at].unwrap_or(factors[at]));
+    plain.sort_by_key(|&it| rank(it));
+    if inner[0].is_some() != inner[1].is_some() {
+        plain[0] = Term::float("fp.neg", &plain[..1]);
+    }
+    Term::intern(op, addend.sort(), &[plain[0], plain[1], addend])
 }
 
 /// Two neighbouring parts of one term.

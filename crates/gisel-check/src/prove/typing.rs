@@ -31,10 +31,12 @@ pub(super) struct Classes<'a> {
     /// By slot, for a load or a store.
     of_access: Vec<Option<usize>>,
     is_boolean: Vec<bool>,
+    /// Whether they are a selection rule's.
+    pub(super) selects: bool,
 }
 
 fn has_access(inst: &ShapeInst) -> bool {
-    matches!(inst.standard.family, Family::Load | Family::Store | Family::Indexed)
+    matches!(inst.standard.family, Family::Load | Family::Store | Family::Indexed | Family::Atomic)
 }
 
 /// The greatest width of a lane that is no pointer.
@@ -87,11 +89,30 @@ impl<'a> Classes<'a> {
             let twin = of_access.get(shape.first_slot(slot)).copied();
             of_access.push(twin.unwrap_or_else(|| has_access(inst).then(own)));
         }
-        Classes { shape, checks, of_operand, of_access, is_boolean }
+        Classes { shape, checks, of_operand, of_access, is_boolean, selects: false }
     }
 
     pub(super) fn shape(&self) -> &'a Shape {
         self.shape
+    }
+
+    pub(super) fn count(&self) -> usize {
+        self.is_boolean.len()
+    }
+
+    /// The class of a register.
+    pub(super) fn of_operand(&self, id: OperandId) -> Option<usize> {
+        self.of_operand[id]
+    }
+
+    pub(super) fn of_access(&self, slot: usize) -> Option<usize> {
+        self.of_access[slot]
+    }
+
+    /// The typings that suit the opcodes, with one of `candidates` for each class, unless they are too many.
+    pub(super) fn typings_among(&self, candidates: &[Vec<Type>]) -> Option<Vec<Typing>> {
+        let mut all = Vec::new();
+        self.extend(&mut Vec::new(), candidates, &mut all).then_some(all)
     }
 
     /// [`Type::NONE`] for what is no register, or has no type yet.
@@ -165,7 +186,7 @@ impl<'a> Classes<'a> {
         (0..self.is_boolean.len()).map(of_class).collect()
     }
 
-    fn admits(&self, class: usize, ty: Type) -> bool {
+    pub(super) fn admits(&self, class: usize, ty: Type) -> bool {
         let is_in = |at| self.shape.at(at).is_some_and(|id| self.of_operand[id] == Some(class));
         let is_access = |inst: Slot| self.of_access[usize::from(inst.0)] == Some(class);
         self.checks.iter().all(|check| match *check {
@@ -227,7 +248,9 @@ impl<'a> Classes<'a> {
                     && access.bits().is_multiple_of(8)
                     && access.bits() < value.bits()
         };
-        standard.accepts_types(types)
+        // Between an integer and a float, which have one type here.
+        let changes_kind = self.selects && standard.typing == Rule::Bitcast && types[0] == types[1];
+        (standard.accepts_types(types) || changes_kind)
             && is_usual
             && has_format(0)
             && has_format(1)

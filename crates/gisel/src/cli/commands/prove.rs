@@ -2,13 +2,14 @@
 
 use super::combine::enabled_rules;
 use crate::cli::console::input_name;
+use crate::cli::meanings::RuleArgs;
 use crate::cli::message::{Failure, Message, Outcome};
 use crate::cli::output::{Content, Output};
 use crate::cli::source::SourceArgs;
 use crate::cli::{CommandLine, Console};
 use gisel_check::prove::{Error, Progress, Proof, Prover, Solver, Verdict, typing_text};
 use gisel_check::{Counterexample, plural};
-use gisel_vm::Type;
+use gisel_vm::{Bind, TableKind, Type};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
@@ -19,6 +20,7 @@ const MAX_REPORT_BYTES: usize = 256 << 20;
 const EXAMPLES: &str = "\
 Examples:
   gisel prove my.td
+  gisel prove --target riscv64
   gisel prove --only 'shl_*' --timeout 60 --report proofs.json
   gisel prove llvm.td -I $(llvm-config --includedir) --combiner all_combines";
 
@@ -26,12 +28,8 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Prove {
-    /// A .td or a .gmt of rules [default: the bundled combine rules]
-    #[arg(value_name = "RULES")]
-    rules: Option<PathBuf>,
-    /// The GICombiner, group or rule to take from the .td [default: its one GICombiner]
-    #[arg(long, value_name = "NAME", requires = "rules")]
-    combiner: Option<String>,
+    #[command(flatten)]
+    rules: RuleArgs,
     /// Prove only these rules; `*` stands for any text
     #[arg(long, value_name = "R,…", value_delimiter = ',')]
     only: Option<Vec<String>>,
@@ -73,8 +71,7 @@ fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
 
 impl Prove {
     pub(super) fn run(self, tool: &CommandLine, console: &mut Console<'_>) -> Outcome {
-        let table =
-            self.source.load_combines(self.rules.as_deref(), self.combiner.as_deref(), console)?;
+        let (table, meanings) = self.rules.load(&self.source, console)?;
         let sources = table.sources().map_err(Message::error)?;
         let enabled = enabled_rules(self.only.as_deref(), &self.disable, &table, sources.as_ref())?;
         let mut output = Output::create(self.output.as_deref(), Content::Text, console)?;
@@ -83,6 +80,7 @@ impl Prove {
             self.solver.as_ref().map_or_else(Solver::find, Solver::named).map_err(failure)?;
         let prover = Prover::new(solver)
             .time_limit(self.timeout)
+            .meanings(meanings)
             .all_types(self.all_types)
             .jobs(self.jobs.into());
 
@@ -92,30 +90,29 @@ impl Prove {
             ProgressStyle::with_template("{elapsed} {bar:30} {pos} of {len} variants of rules");
         bar.set_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
         let (mut proofs, mut written) = (Vec::new(), Ok(()));
-        let proved = prover.each(
-            &table,
-            &tool.combine_helpers(),
-            &|rule| enabled[rule.index()],
-            &mut |progress| {
-                match progress {
-                    Progress::Variants { done, total } => bar.update(|state| {
-                        state.set_len(total as u64);
-                        state.set_pos(done as u64);
-                    }),
-                    Progress::Rule(proof) => {
-                        let write = || {
-                            output.write_with(console, |out| {
-                                writeln!(out, "{proof}").and_then(|()| out.flush())
-                            })
-                        };
-                        written = bar.suspend(write);
-                        proofs.push(*proof);
-                    }
-                    _ => {}
+        let hooks: Box<dyn Bind> = match table.kind() {
+            TableKind::Select => Box::new(tool.select_hooks(table.target())),
+            _ => Box::new(tool.combine_helpers()),
+        };
+        let proved = prover.each(&table, &*hooks, &|rule| enabled[rule.index()], &mut |progress| {
+            match progress {
+                Progress::Variants { done, total } => bar.update(|state| {
+                    state.set_len(total as u64);
+                    state.set_pos(done as u64);
+                }),
+                Progress::Rule(proof) => {
+                    let write = || {
+                        output.write_with(console, |out| {
+                            writeln!(out, "{proof}").and_then(|()| out.flush())
+                        })
+                    };
+                    written = bar.suspend(write);
+                    proofs.push(*proof);
                 }
-                if written.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
-            },
-        );
+                _ => {}
+            }
+            if written.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        });
         bar.finish_and_clear();
         written?;
         proved.map_err(failure)?;
