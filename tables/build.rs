@@ -7,7 +7,7 @@ use std::{env, fs, thread};
 
 /// Each table's folder and file. One of combine rules names its `GICombiner`. A file called
 /// `hooks` is a library of sub-rules.
-const TABLES: [(&str, &str, Option<&str>); 6] = [
+const TABLES: [(&str, &str, Option<&str>); 7] = [
     ("riscv64", "riscv64", None),
     ("riscv64", "meanings", None),
     ("riscv64", "hooks", None),
