@@ -47,7 +47,7 @@ def not_cmp_fold : GIRule<[
   (GICase (match (G_XOR $dst, (Masking $rest, (Test $p, $x, $y):$a, GICommutable):$both, GIInts:$c),
                  (GIHasOneUse $both), (GIHasOneUse $a), (GIHasOneUse $rest), (GIWhere [{
              isTrue($c) && (opcode($rest) == G_AND || opcode($rest) == G_OR)
-             && ($c == -1 || maxUnsigned($rest) <= 1) }])),
+             && ($c == -1 || maxUnsigned($rest) <= 1 && maxUnsigned($a) <= 1) }])),
           (apply (GISpendMove),
                  (Dual $dst, (G_XOR $rest, $c), (Test (GIValue "inverse($p)"), $x, $y, (MIFlags $a)))))]>;
 

@@ -15,8 +15,9 @@
 mod evaluate;
 mod numbers;
 mod stored;
+mod written;
 
-pub use evaluate::{Extent, FormulaInputs, Stop};
+pub use evaluate::{Extent, FormulaInputs, Goal, Reading, Stop};
 pub use numbers::{Number, Wide};
 
 use crate::ops::Arg;
@@ -385,7 +386,14 @@ impl Formula {
         self.terms().iter().any(is_analysis)
     }
 
-    fn last(&self) -> TermId {
+    /// Whether its result reads the index, and nothing that could bound that.
+    pub fn is_unbounded(&self) -> bool {
+        self.body.traits[usize::from(self.last())].reads_index
+            && self.varying_args(self.last()).next().is_none()
+    }
+
+    /// The term that is the result.
+    pub fn last(&self) -> TermId {
         (self.body.terms.len() - 1) as TermId
     }
 }

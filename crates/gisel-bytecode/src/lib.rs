@@ -46,6 +46,6 @@ pub use meanings::Meanings;
 pub use one_line::OneLine;
 pub use ops::*;
 pub use sources::{Location, RuleSource, SkippedPattern, Sources, UncompiledCode};
-pub use sub_rules::{FlatRule, MAX_INLINED_CALLS};
+pub use sub_rules::{FlatRule, Inliner, MAX_INLINED_CALLS, MAX_INLINED_OPCODES};
 pub use table::{Contents, RuleId, RulePath, Table, TableKind};
 pub use tree::{Block, Commit, MAX_TREE_DEPTH, Tail};

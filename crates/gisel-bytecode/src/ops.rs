@@ -507,6 +507,18 @@ impl Action {
         }
     }
 
+    /// The formulas without whose value the rule does not fire.
+    pub fn formulas(&self) -> impl Iterator<Item = &Formula> {
+        let own = match self {
+            Action::MakeType { ty: it } | Action::Each { count: it } => Some(it),
+            _ => None,
+        };
+        own.into_iter().chain(self.renders().iter().filter_map(|render| match render {
+            Render::Value { value: it, .. } | Render::Nth { index: it, .. } => Some(it),
+            _ => None,
+        }))
+    }
+
     /// Whether it takes the next [`Temp`].
     pub fn makes_temp(&self) -> bool {
         matches!(self, Action::MakeTemp { .. } | Action::MakeConstant { .. })

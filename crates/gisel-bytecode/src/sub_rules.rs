@@ -13,14 +13,14 @@
 
 mod library;
 
-use crate::HookDecl;
 use crate::codec::Field;
 use crate::ops::{
     Action, Arg, Check, ComplexSlot, HookId, MAX_COMPLEX_SLOTS, MAX_TEMPS, MadeType, Place, Render,
     Slot, Temp, TypeRef,
 };
+use crate::{Formula, HookDecl, TableKind};
 use alloc::{vec, vec::Vec};
-use gisel_ir::SubReg;
+use gisel_ir::{Opcode, Properties, SubReg};
 
 /// A rule, or a case of a sub-rule, as plain bytecode.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -35,11 +35,68 @@ pub struct FlatRule {
 /// comes to this limit too.
 pub const MAX_INLINED_CALLS: usize = 4096;
 
+/// The most opcodes that inlining copies for one table, in variants and on the way to them.
+pub const MAX_INLINED_OPCODES: usize = 1 << 23;
+
+/// Inlines sub-rules into the rules of one table.
+pub struct Inliner<'a> {
+    kind: TableKind,
+    /// By hook. One without cases stays a call.
+    cases: Vec<Vec<FlatRule>>,
+    properties: &'a dyn Fn(Opcode) -> Properties,
+    opcodes_left: usize,
+}
+
+impl<'a> Inliner<'a> {
+    /// `cases` has those of the sub-rule for each hook, by its id.
+    pub fn new(
+        kind: TableKind,
+        cases: Vec<Vec<FlatRule>>,
+        properties: &'a dyn Fn(Opcode) -> Properties,
+    ) -> Self {
+        Inliner { kind, cases, properties, opcodes_left: MAX_INLINED_OPCODES }
+    }
+
+    /// The variants of `rule`; `None` past [`MAX_INLINED_CALLS`] or [`MAX_INLINED_OPCODES`]. The
+    /// checks before its first hook stay as they are.
+    pub fn variants(&mut self, rule: FlatRule) -> Option<Vec<FlatRule>> {
+        let cases = |hook: HookId| {
+            Some(&self.cases.get(usize::from(hook.0))?[..]).filter(|it| !it.is_empty())
+        };
+        if rule.first_call(&cases).is_none() {
+            return Some(vec![rule]);
+        }
+        let (mut pending, mut done, mut calls) = (vec![rule], Vec::new(), 0);
+        while let Some(mut rule) = pending.pop() {
+            let Some((site, cases, args)) = rule.first_call(&cases) else {
+                rule.finish(self.kind, self.properties);
+                done.push(rule);
+                continue;
+            };
+            for case in cases.iter().rev() {
+                self.opcodes_left = self.opcodes_left.checked_sub(rule.size() + case.size())?;
+                if let Some(variant) = rule.clone().with(site, case, &args) {
+                    pending.push(variant);
+                    calls += 1;
+                }
+            }
+            (calls <= MAX_INLINED_CALLS).then_some(())?;
+        }
+        Some(done)
+    }
+}
+
+impl core::fmt::Debug for Inliner<'_> {
+    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        f.debug_struct("Inliner").field("cases", &self.cases).finish_non_exhaustive()
+    }
+}
+
 /// The slot of a case's root while its references are turned into the caller's.
 const CALL: Slot = Slot(u8::MAX);
 
 /// Where a rule calls a hook.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 enum Site {
     Check(usize),
     Action(usize),
@@ -70,31 +127,56 @@ impl FlatRule {
         })
     }
 
-    /// Its variants once each call of a hook that has `cases` is inlined; `None` past
-    /// [`MAX_INLINED_CALLS`]. The checks before its first hook stay as they are.
-    pub fn inline<'c>(
-        self,
-        cases: &dyn Fn(HookId) -> Option<&'c [FlatRule]>,
-    ) -> Option<Vec<FlatRule>> {
-        let (mut pending, mut done, mut calls) = (vec![self], Vec::new(), 0);
-        while let Some(mut rule) = pending.pop() {
-            let Some((site, cases, args)) = rule.first_call(cases) else {
-                // Hooks may count on every other check.
-                rule.checks.sort_by_key(|check| check.hook().is_some());
-                if rule.actions.iter().any(Action::changes_function) {
-                    rule.actions.retain(|action| *action != Action::KeepRoot);
-                }
-                done.push(rule);
+    /// Adds the checks that make it sound to do the nested instructions at the root's place.
+    ///
+    /// One that is not pure must be movable, and must go away: so it, and every instruction on the
+    /// way from it to the root, may have one use only.
+    pub fn require_safe_folds(checks: &mut Vec<Check>, properties: impl Fn(Opcode) -> Properties) {
+        let users: Vec<Place> = checks.iter().filter_map(Check::records).collect();
+        let mut added = Vec::new();
+        for check in &*checks {
+            let Check::Opcode { inst, opcode } = *check else { continue };
+            // A copy may read a physical register, and a phi belongs to its block.
+            let placed = [Opcode::COPY, Opcode::G_PHI].contains(&opcode);
+            let pure = properties(opcode).is_pure();
+            if inst == Slot::ROOT || (pure && !placed) {
                 continue;
-            };
-            let variants =
-                cases.iter().rev().filter_map(|case| rule.clone().with(site, case, &args));
-            let before = pending.len();
-            pending.extend(variants);
-            calls += pending.len() - before;
-            (calls <= MAX_INLINED_CALLS).then_some(())?;
+            }
+            let mut step = inst;
+            while let Some(&at) = users.get(usize::from(step.0).wrapping_sub(1)).filter(|_| !pure) {
+                added.push(Check::OneUse { at });
+                step = at.inst;
+            }
+            added.push(Check::SafeToFold { inst });
         }
-        Some(done)
+        for check in added {
+            if !checks.contains(&check) {
+                checks.push(check);
+            }
+        }
+    }
+
+    /// Tidies a variant in which nothing is left to inline.
+    fn finish(&mut self, kind: TableKind, properties: &dyn Fn(Opcode) -> Properties) {
+        // The caller and its cases were each compiled without a look at what the other matches or builds.
+        let is_impure = |opcode| !properties(opcode).is_pure();
+        let matches_impure =
+            |check: &Check| matches!(*check, Check::Opcode { opcode, .. } if is_impure(opcode));
+        if kind == TableKind::Select
+            || self.actions.iter().filter_map(Action::opcode).any(is_impure)
+                && self.checks.iter().any(matches_impure)
+        {
+            FlatRule::require_safe_folds(&mut self.checks, properties);
+        }
+        // Hooks may count on every other check.
+        self.checks.sort_by_key(|check| check.hook().is_some());
+        if self.actions.iter().any(Action::changes_function) {
+            self.actions.retain(|action| *action != Action::KeepRoot);
+        }
+    }
+
+    fn size(&self) -> usize {
+        self.checks.len() + self.actions.iter().map(|it| it.renders().len() + 1).sum::<usize>()
     }
 
     fn first_call<'c>(
@@ -123,25 +205,31 @@ impl FlatRule {
 
     /// The rule with `case` in place of the call; `None` if that can never match.
     fn with(mut self, site: Site, case: &FlatRule, args: &[Arg]) -> Option<FlatRule> {
-        let mut complex = None;
+        // The hooks of the case run where the call did, as those after it may count on them.
+        let (mut later, mut is_complex) = (Vec::new(), false);
         let position = match site {
             Site::Check(at) => {
-                if let Check::Complex { .. } = self.checks.remove(at) {
-                    complex = Some(ComplexSlot(count_complexes(&self.checks[..at]) as u8));
-                }
+                is_complex = matches!(self.checks.remove(at), Check::Complex { .. });
+                later.extend(self.checks.extract_if(at.., |check| check.hook().is_some()));
                 0
+            }
+            Site::Action(at) | Site::Render(at, _)
+                if matches!(self.actions[..at], [.., Action::Each { .. }]) =>
+            {
+                // What a case builds is built once, and not for each element.
+                return None;
             }
             Site::Action(at) => {
                 self.actions.remove(at);
                 at
             }
-            // What a renderer builds is built once, and not for each element.
-            Site::Render(at, _) if matches!(self.actions[..at], [.., Action::Each { .. }]) => {
-                return None;
-            }
             Site::Render(at, _) => at,
         };
+        let first_complex = count_complexes(&self.checks) as u8;
         let mut actions = self.add_checks(case, args)?;
+        let next_complex = count_complexes(&self.checks) as u8;
+        self.checks.append(&mut later);
+        (count_complexes(&self.checks) <= MAX_COMPLEX_SLOTS).then_some(())?;
         self.make_room(position, &mut actions)?;
         let yielded = match actions.pop() {
             Some(Action::Yield { operands }) => operands,
@@ -150,15 +238,29 @@ impl FlatRule {
                 Vec::new()
             }
         };
-        if let Site::Render(at, index) = site {
-            splice(&mut self.actions[at], |place, render| {
-                Some(if place == index { yielded.clone() } else { vec![render.clone()] })
-            })?;
-        }
-        if let Some(slot) = complex {
-            for action in &mut self.actions {
-                splice(action, |_, render| instead_of_complex(render, slot, &yielded))?;
+        let renumber = |slot: &mut ComplexSlot| {
+            if slot.0 >= first_complex {
+                slot.0 = slot.0 - first_complex - u8::from(is_complex) + next_complex;
             }
+        };
+        for (at, action) in self.actions.iter_mut().enumerate() {
+            splice(action, |index, render| match *render {
+                _ if site == Site::Render(at, index) => Some(yielded.clone()),
+                Render::Complex { slot } if is_complex && slot.0 == first_complex => {
+                    Some(yielded.clone())
+                }
+                Render::ComplexOperand { slot, index, sub }
+                    if is_complex && slot.0 == first_complex =>
+                {
+                    let one = yielded.get(usize::from(index))?.clone();
+                    Some(vec![if sub == SubReg::NONE { one } else { one.part(sub)? }])
+                }
+                _ => {
+                    let mut render = render.clone();
+                    render.for_each(renumber);
+                    Some(vec![render])
+                }
+            })?;
         }
         self.actions.splice(position..position, actions);
         Some(self)
@@ -183,6 +285,9 @@ impl FlatRule {
                         _ => None,
                     }
                 }
+                Check::IsImm { at } if matches!(argument(args, at), Some(Arg::Int { .. })) => {
+                    Some(true)
+                }
                 _ => None,
             };
             if let Some(holds) = settled {
@@ -205,7 +310,6 @@ impl FlatRule {
                 self.checks.push(check);
             }
         }
-        (count_complexes(&self.checks) <= MAX_COMPLEX_SLOTS).then_some(())?;
         let mut actions = case.actions.clone();
         actions.for_each(|slot: &mut Slot| *slot = slots[usize::from(slot.0)]);
         actions.for_each(|slot: &mut ComplexSlot| slot.0 += complexes as u8);
@@ -259,6 +363,16 @@ fn argument(args: &[Arg], at: Place) -> Option<Arg> {
 /// Turns references to the operands of the call into its arguments; `None` if one does not suit.
 fn pass_arguments(item: &mut impl Field, args: &[Arg]) -> Option<()> {
     let given = |at: Place| argument(args, at);
+    // A formula asks about an instruction itself, which may have no result.
+    item.for_each(|formula: &mut Formula| {
+        for arg in &mut formula.args {
+            if let Arg::Operand { at } = *arg
+                && let Some(inst @ Arg::Inst { .. }) = given(at)
+            {
+                *arg = inst;
+            }
+        }
+    });
     item.for_each(|arg: &mut Arg| {
         if let Arg::Operand { at } = *arg
             && let Some(value @ (Arg::Int { .. } | Arg::Type { .. })) = given(at)
@@ -281,7 +395,7 @@ fn pass_arguments(item: &mut impl Field, args: &[Arg]) -> Option<()> {
         }
     });
     item.for_each(|place: &mut Place| match given(*place) {
-        Some(Arg::Operand { at }) => *place = at,
+        Some(Arg::Operand { at } | Arg::List { at }) => *place = at,
         Some(Arg::Inst { inst }) => *place = inst.operand(0),
         _ => {}
     });
@@ -305,24 +419,4 @@ fn splice(
         _ => {}
     }
     Some(())
-}
-
-/// What `render` becomes once the complex pattern in slot `gone` is known to yield `yielded`.
-fn instead_of_complex(
-    render: &Render,
-    gone: ComplexSlot,
-    yielded: &[Render],
-) -> Option<Vec<Render>> {
-    let mut render = render.clone();
-    match render {
-        Render::Complex { slot } if slot == gone => return Some(yielded.into()),
-        Render::ComplexOperand { slot, index, sub } if slot == gone => {
-            render = yielded.get(usize::from(index))?.clone();
-            if sub != SubReg::NONE {
-                render = render.part(sub)?;
-            }
-        }
-        _ => render.for_each(|slot: &mut ComplexSlot| slot.0 -= u8::from(*slot > gone)),
-    }
-    Some(vec![render])
 }

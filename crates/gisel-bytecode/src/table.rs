@@ -162,7 +162,8 @@ impl Table {
         Sizes { target, names, code, sources }
     }
 
-    /// Visits each rule in the order of their ids.
+    /// Visits each rule in the order of their ids. After [`Table::with_sub_rules`] a rule is visited
+    /// once for each of its variants, which may be none.
     pub fn for_each_rule(&self, mut visit: impl FnMut(RulePath<'_>)) {
         walk(&self.contents().root, &mut Vec::new(), &mut visit);
     }

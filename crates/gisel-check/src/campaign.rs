@@ -9,7 +9,7 @@ use crate::{Counterexample, Error, Report};
 use fastrand::Rng;
 use gisel_combine::{Combiner, Helpers, Observer, Scratch};
 use gisel_mir::Function;
-use gisel_vm::{Inst, Ir, Opcode, Operand, Query, RuleId, Table, Target, Type};
+use gisel_vm::{Bind, Inst, Ir, Opcode, Operand, Query, RuleId, Table, Target, Type};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use std::hash::BuildHasher;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -19,6 +19,8 @@ use std::sync::Arc;
 const REWRITES_COMPARED: usize = 12;
 /// How many functions may be tried for each that is wanted.
 const TRIES_PER_FUNCTION: u32 = 8;
+/// The least that are sought for each variant of a rule, unless fewer are asked for in all.
+const FUNCTIONS_PER_VARIANT: u32 = 12;
 /// The search for a first function in which a rule fires goes on for at least this many.
 const FIRST_TRIES: u32 = 1_000;
 
@@ -74,6 +76,7 @@ impl Checker {
         helpers: &dyn Fn() -> Helpers,
         examples: &[Function],
     ) -> Result<Report, Error> {
+        let table = &helpers().completed(table);
         let sources = table.sources().ok().flatten().unwrap_or_default();
         let is_named = |rule: RuleId| sources.rule(rule).is_some_and(|source| source.name == name);
         let link = |machine| Combiner::with_rules(table, machine, helpers(), is_named);
@@ -177,8 +180,13 @@ impl<'a> Campaign<'a> {
     }
 
     fn breed(mut self, patterns: &[Pattern]) -> Report {
-        let (wanted, founders) = (self.report.fired + self.checker.functions, self.stock.len());
-        let tries = self.checker.functions.saturating_mul(TRIES_PER_FUNCTION);
+        // A rule with many cases needs some functions for each.
+        let functions = self
+            .checker
+            .functions
+            .max(self.checker.functions.min(FUNCTIONS_PER_VARIANT) * patterns.len() as u32);
+        let (wanted, founders) = (self.report.fired + functions, self.stock.len());
+        let tries = functions.saturating_mul(TRIES_PER_FUNCTION);
         let no_pattern = Pattern::default();
         for tried in 0..tries.max(FIRST_TRIES) {
             let enough = self.report.fired >= wanted || tried >= tries && !self.stock.is_empty();
@@ -188,7 +196,7 @@ impl<'a> Campaign<'a> {
             let mut combiner = self.rng.usize(..self.combiners.len());
             let pattern = self.rng.choice(patterns).unwrap_or(&no_pattern);
             let function = if !patterns.is_empty() && (self.stock.is_empty() || self.rng.bool()) {
-                pattern.fill(&self.empty, &mut self.rng)
+                pattern.fill(&self.empty, Some(self.combiners[combiner].rewriter()), &mut self.rng)
             } else {
                 // Going back to the examples keeps the functions small and near to the rule.
                 let among =

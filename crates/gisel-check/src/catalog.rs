@@ -5,7 +5,10 @@ use gisel_vm::{Opcode, RuleId, Table};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
 
+/// A rule, or one variant of a rule into which a library's sub-rules were inlined.
 pub(crate) struct Rule {
+    /// Its place in [`Catalog::rules`].
+    pub(crate) index: usize,
     pub(crate) source: RuleSource,
     /// All that must hold, in the order of the tree.
     pub(crate) checks: Arc<[Check]>,
@@ -14,11 +17,13 @@ pub(crate) struct Rule {
 
 pub(crate) struct Catalog {
     pub(crate) table: Table,
-    /// By id.
+    /// Sorted by id.
     pub(crate) rules: Vec<Rule>,
+    /// The rules of which inlining has left no variant.
+    pub(crate) lost: Vec<(RuleId, RuleSource)>,
     /// What the table says of its source, less what `rules` have.
     pub(crate) sources: Sources,
-    by_root: FxHashMap<Opcode, Vec<RuleId>>,
+    by_root: FxHashMap<Opcode, Vec<usize>>,
 }
 
 /// The sources of `table`. A stripped one gets a number for each name, and ranks in the tree's order.
@@ -38,23 +43,28 @@ impl Catalog {
     pub(crate) fn new(table: &Table) -> Result<Catalog, LoadError> {
         let mut sources = sources_of(table)?;
         let (mut rules, mut by_root) = (Vec::new(), FxHashMap::<_, Vec<_>>::default());
-        let mut each_source = std::mem::take(&mut sources.rules).into_iter();
+        let mut unseen: Vec<_> = std::mem::take(&mut sources.rules).into_iter().map(Some).collect();
         table.for_each_rule(|path| {
-            path.root()
-                .into_iter()
-                .for_each(|root| by_root.entry(root).or_default().push(path.id()));
-            let source = each_source.next().unwrap_or_default();
-            rules.push(Rule { source, checks: path.checks.into(), commit: path.commit.clone() });
+            let index = rules.len();
+            path.root().into_iter().for_each(|root| by_root.entry(root).or_default().push(index));
+            let source = unseen.get_mut(path.id().index()).and_then(Option::take);
+            let source = source.or_else(|| rules.last().map(|it: &Rule| it.source.clone()));
+            let (checks, commit) = (path.checks.into(), path.commit.clone());
+            rules.push(Rule { index, source: source.unwrap_or_default(), checks, commit });
         });
-        by_root
-            .values_mut()
-            .for_each(|ids| ids.sort_by_key(|id: &RuleId| rules[id.index()].source.rank));
-        Ok(Catalog { table: table.clone(), rules, sources, by_root })
+        by_root.values_mut().for_each(|all| all.sort_by_key(|&at: &usize| rules[at].source.rank));
+        let lost = (0..).zip(unseen).filter_map(|(id, it)| Some((RuleId(id), it?))).collect();
+        Ok(Catalog { table: table.clone(), rules, lost, sources, by_root })
+    }
+
+    /// The first variant of a rule that has fired or matched.
+    pub(crate) fn rule(&self, id: RuleId) -> &Rule {
+        &self.rules[self.rules.partition_point(|rule| rule.id() < id).min(self.rules.len() - 1)]
     }
 
     /// The rules for an opcode, in the order in which they win.
     pub(crate) fn of_root(&self, root: Opcode) -> impl Iterator<Item = &Rule> {
-        self.by_root.get(&root).into_iter().flatten().map(|id| &self.rules[id.index()])
+        self.by_root.get(&root).into_iter().flatten().map(|&at| &self.rules[at])
     }
 
     pub(crate) fn roots(&self) -> Vec<Opcode> {

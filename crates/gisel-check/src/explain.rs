@@ -27,6 +27,7 @@
 
 mod answer;
 mod features;
+mod formula;
 mod watch;
 mod wording;
 
@@ -38,6 +39,7 @@ use gisel_combine::{CombineHost, Combiner};
 use gisel_mir::Function;
 use gisel_vm::{Hooks, Inst, Ir, LoadError, Operand, SelectHost, Selector, Table};
 use std::fmt;
+use std::sync::{Arc, Mutex, PoisonError};
 
 /// How explanations speak of an IR's instructions and operands.
 pub trait Describe: Ir {
@@ -134,22 +136,36 @@ pub fn names_skipped(asked: &str, pattern: &SkippedPattern) -> bool {
 }
 
 /// Explains the rules of one table.
-pub struct Explainer(Catalog);
+pub struct Explainer {
+    own: Arc<Catalog>,
+    /// Those of the last table that was linked with sub-rules which `own` lacks.
+    completed: Mutex<Option<Arc<Catalog>>>,
+}
 
 impl Explainer {
     /// Reads the rules of `table`, with their sources.
     pub fn new(table: &Table) -> Result<Explainer, LoadError> {
-        Catalog::new(table).map(Explainer)
+        Ok(Explainer { own: Catalog::new(table)?.into(), completed: Mutex::default() })
+    }
+
+    /// The rules as they are linked in `table`.
+    fn catalog(&self, table: &Table) -> Arc<Catalog> {
+        let mut completed = self.completed.lock().unwrap_or_else(PoisonError::into_inner);
+        let suits = |it: &&Arc<Catalog>| it.table.hooks() == table.hooks();
+        if let Some(known) = completed.iter().chain([&self.own]).find(suits) {
+            return known.clone();
+        }
+        completed.insert(Catalog::new(table).map_or_else(|_| self.own.clone(), Arc::new)).clone()
     }
 
     /// Whether the table has a rule of this name or `FILE:LINE`.
     pub fn has_rule(&self, rule: &str) -> bool {
-        self.0.rules.iter().any(|it| names_rule(rule, &it.source))
+        self.own.rules.iter().any(|it| names_rule(rule, &it.source))
     }
 
     /// The patterns of this name or `FILE:LINE` that the compiler left out, each with its reason.
     pub fn skipped<'a>(&'a self, rule: &'a str) -> impl Iterator<Item = &'a SkippedPattern> {
-        self.0.sources.skipped.iter().filter(move |it| names_skipped(rule, it))
+        self.own.sources.skipped.iter().filter(move |it| names_skipped(rule, it))
     }
 
     /// Selects `host` and answers `question`, in the order of the lines. `selector` must be of the
@@ -164,7 +180,8 @@ impl Explainer {
         H: SelectHost + Describe,
         K: Hooks<H>,
     {
-        let mut watch = watch::Selection::new(&self.0, selector, question, host);
+        let catalog = self.catalog(selector.program().table());
+        let mut watch = watch::Selection::new(&catalog, selector, question, host);
         // An instruction that cannot be selected is an answer, not a fault.
         _ = selector.select_observed(host, &mut gisel_vm::Scratch::new(), &mut watch);
         watch.finish()
@@ -179,7 +196,8 @@ impl Explainer {
         host: &mut H,
         question: &Question,
     ) -> Vec<Explanation> {
-        let mut watch = watch::Notes::new(&self.0, combiner.program(), question, host);
+        let catalog = self.catalog(combiner.table());
+        let mut watch = watch::Notes::new(&catalog, combiner.program(), question, host);
         _ = combiner.combine_observed(host, &mut gisel_combine::Scratch::new(), &mut watch);
         watch.finish()
     }
@@ -187,6 +205,6 @@ impl Explainer {
 
 impl fmt::Debug for Explainer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Explainer").field(&self.0.table).finish()
+        f.debug_tuple("Explainer").field(&self.own.table).finish()
     }
 }

@@ -8,12 +8,17 @@
 //! the pattern leaves open becomes an input of the function, a constant, or the result of a random
 //! instruction, which is a pattern of one instruction instantiated in turn.
 //!
+//! A search then changes such operands until the rule's formulas hold.
+//!
 //! Hooks and helpers cannot be read, so nothing here is sure to match. The caller tries the rule.
 
+mod goals;
 mod literals;
 mod mutate;
 mod pattern;
+mod repair;
 mod resize;
+mod search;
 mod typing;
 mod values;
 
@@ -32,8 +37,12 @@ use gisel_ir::{
     NewInst, Opcode, Operand, OperandSpec, PhysReg, Reg, Register, Target, Type,
 };
 use gisel_mir::{Function as MirFunction, Stage};
+use gisel_vm::rewrite::{Machine, Rewriter};
 use pattern::Demand;
 use std::sync::Arc;
+
+/// How many choices of types are tried for a function in which a rule's formulas hold.
+const RESTARTS: u32 = 4;
 
 /// How much a function holds beyond what its pattern asks for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,6 +64,8 @@ pub(crate) enum Failure {
     Numbers,
     /// An operand is of a kind that cannot be made up.
     Operand,
+    /// No operands were found for the formula at this place in the pattern's goals.
+    Formula(usize),
 }
 
 /// Adds instructions at one place in a function.
@@ -75,6 +86,8 @@ pub(crate) struct Generator<'a> {
     legal: &'a [Legal],
     /// What the rule's expressions see. Without any given, every feature is on.
     features: Option<&'a Features>,
+    /// What evaluates the rule's formulas. Without it they are left to chance.
+    judge: Option<&'a Rewriter>,
 }
 
 impl<'a> Generator<'a> {
@@ -101,7 +114,13 @@ impl<'a> Generator<'a> {
             pointer_bits,
             legal,
             features,
+            judge: None,
         }
+    }
+
+    /// Searches for operands with which the rule's formulas hold on the machine of `judge`.
+    pub(crate) fn judged_by(self, judge: Option<&'a Rewriter>) -> Self {
+        Generator { judge, ..self }
     }
 
     /// Generates for a subtarget with these features, whose `legal` forms are sorted by opcode.
@@ -113,7 +132,8 @@ impl<'a> Generator<'a> {
     /// function is left as a copy of `$noreg`, for the caller to replace.
     pub(crate) fn add_rule(&mut self) -> Result<(), Failure> {
         let rule = Some(self.rule).filter(|rule| rule.root().is_some()).ok_or(Failure::Operand)?;
-        let root = self.instantiate(rule, rule.demands.clone())?;
+        let mut demands = rule.demands.clone();
+        let root = self.instantiate(rule, &mut demands)?;
         let results: Vec<Reg> = self.function.results(root).collect();
         for (at, result) in results.into_iter().enumerate() {
             let is_dropped = at > 0 && self.is_varied() && self.rng.one_in(3);
@@ -121,7 +141,7 @@ impl<'a> Generator<'a> {
                 self.add(Opcode::FAKE_USE, &[result.into()]);
             }
         }
-        Ok(())
+        self.satisfy(root, &demands)
     }
 
     /// Adds the instructions of `pattern`, and gives its root. `demands` start as the pattern's, and
@@ -129,13 +149,13 @@ impl<'a> Generator<'a> {
     fn instantiate(
         &mut self,
         pattern: &Pattern,
-        mut demands: Vec<Demand>,
+        demands: &mut Vec<Demand>,
     ) -> Result<Inst, Failure> {
         for inst in &pattern.insts {
-            self.choose_types(inst, &mut demands).ok_or(Failure::Types(inst.opcode))?;
+            self.choose_types(inst, demands).ok_or(Failure::Types(inst.opcode))?;
         }
-        self.choose_numbers(pattern, &mut demands).ok_or(Failure::Numbers)?;
-        self.add_with_inputs(pattern, 0, &mut demands).ok_or(Failure::Operand)
+        self.choose_numbers(pattern, demands).ok_or(Failure::Numbers)?;
+        self.add_with_inputs(pattern, 0, demands).ok_or(Failure::Operand)
     }
 
     /// Adds the instruction in one slot of `pattern`, after all that it reads.
@@ -260,17 +280,34 @@ pub(crate) fn pointer_bits(function: &MirFunction) -> u32 {
     function.platform().map_or(function.target().pointer_bits(), |it| it.pointer_bits)
 }
 
+/// A pass without rules, which serves to evaluate formulas for a target.
+pub(crate) fn judge_for(target: &Target, features: &Features) -> Option<Rewriter> {
+    Rewriter::from_fn(Machine::new(target, features), &[], |_| None).ok()
+}
+
 impl Pattern {
     /// A random function that holds the pattern, at widths from 1 to 256 bits. Not every `seed` gives
     /// one, and none does if the pattern has a branch or a symbol.
     pub fn function(&self, target: &Arc<Target>, seed: u64) -> Option<MirFunction> {
-        self.fill(&empty_function(target.clone()), &mut Rng::with_seed(seed))
+        let judge = (!self.goals.is_empty()).then(|| judge_for(target, &Features::new())).flatten();
+        self.fill(&empty_function(target.clone()), judge.as_ref(), &mut Rng::with_seed(seed))
     }
 
-    pub(crate) fn fill(&self, empty: &MirFunction, rng: &mut Rng) -> Option<MirFunction> {
-        let (mut function, bits) = (empty.clone(), pointer_bits(empty));
-        Generator::new(&mut function, self, rng, Style::Varied, bits).add_rule().ok()?;
-        finished(function)
+    pub(crate) fn fill(
+        &self,
+        empty: &MirFunction,
+        judge: Option<&Rewriter>,
+        rng: &mut Rng,
+    ) -> Option<MirFunction> {
+        for _ in 0..RESTARTS {
+            let (mut function, bits) = (empty.clone(), pointer_bits(empty));
+            let generator = Generator::new(&mut function, self, rng, Style::Varied, bits);
+            match generator.judged_by(judge).add_rule() {
+                Err(Failure::Formula(_)) => {}
+                made => return made.ok().and_then(|()| finished(function)),
+            }
+        }
+        None
     }
 
     /// `parent` with a few random changes, which favour the numbers and opcodes that the pattern

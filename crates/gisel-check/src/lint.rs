@@ -114,8 +114,9 @@ impl fmt::Display for Finding {
 /// Checks `table` as it would be linked with `hooks`, for any features. Findings come by kind, and
 /// then by place.
 pub fn lint(table: &Table, hooks: &dyn Bind) -> Result<Vec<Finding>, LoadError> {
-    let catalog = Catalog::new(table)?;
+    let catalog = Catalog::new(&hooks.completed(table))?;
     let mut findings = order::findings(&catalog, hooks);
+    findings.extend(lost(&catalog));
     findings.extend(skipped(&catalog));
     findings.extend(cycles::findings(&catalog));
     findings.extend(unbound(&catalog, hooks));
@@ -132,6 +133,24 @@ pub fn lint(table: &Table, hooks: &dyn Bind) -> Result<Vec<Finding>, LoadError> 
     }
     findings.sort();
     Ok(findings)
+}
+
+/// The patterns that no case of a library's sub-rules suits.
+fn lost(catalog: &Catalog) -> impl Iterator<Item = Finding> {
+    let mut by_pattern = BTreeMap::<_, Vec<_>>::new();
+    for (id, source) in &catalog.lost {
+        by_pattern.entry((&source.location, &source.name)).or_default().push(*id);
+    }
+    for Rule { source, .. } in &catalog.rules {
+        by_pattern.remove(&(&source.location, &source.name));
+    }
+    by_pattern.into_iter().map(|((location, name), rules)| Finding {
+        kind: Kind::Unreachable,
+        location: location.clone(),
+        message: format!("`{name}` can never fire: no case of a sub-rule that it calls suits it"),
+        related: Vec::new(),
+        rules,
+    })
 }
 
 fn skipped(catalog: &Catalog) -> impl Iterator<Item = Finding> {

@@ -219,6 +219,7 @@ fn variants(table: &Table, wanted: &dyn Fn(RuleId) -> bool) -> Result<Vec<Rule>,
         let is_case = rule.checks.iter().any(|check| matches!(check, Check::Defines { .. }));
         if let Some(source) = sources.rule(rule.id()).filter(|_| !is_case && wanted(rule.id())) {
             rules.push(Rule {
+                index: rules.len(),
                 source: source.clone(),
                 checks: rule.checks.into(),
                 commit: rule.commit.clone(),

@@ -17,12 +17,14 @@ use gisel_mir::Function;
 use gisel_vm::{Hooks, Ir, RuleId, Table, TableKind, Target};
 use registers::Registers;
 use rustc_hash::FxHashSet;
-use std::{fmt, sync::Arc};
+use std::{fmt, ops::Range, sync::Arc};
 use subtarget::{Subtarget, Subtargets};
 use trial::Trial;
 
 /// How many candidates are tried for a rule whose checks say all that it needs.
 const PLAIN_TRIES: u32 = 64;
+/// The same where formulas must hold, as they may want rare types.
+const FORMULA_TRIES: u32 = 640;
 /// How many are tried where a selection hook has to be satisfied by guessing.
 const HOOKED_TRIES: u32 = 12_000;
 /// The same for the helper of a combine rule, whose candidates are larger.
@@ -56,6 +58,8 @@ pub enum NoWitness {
     Features,
     /// No constants were found that satisfy its expressions.
     Constants,
+    /// No operands were found with which this formula holds, or has a value.
+    Formula(String),
     /// The instructions that it describes are not valid MIR, for this reason.
     Invalid(String),
     /// It matched no candidate. It may have a hook that wants what was not tried.
@@ -68,6 +72,7 @@ impl fmt::Display for NoWitness {
             NoWitness::NoSuchRule => f.write_str("the table has no such rule"),
             NoWitness::Features => f.write_str("no features satisfy its predicates"),
             NoWitness::Constants => f.write_str("no constants were found that pass its tests"),
+            NoWitness::Formula(text) => write!(f, "no operands were found that suit `{text}`"),
             NoWitness::Invalid(why) => write!(f, "what it matches is not valid MIR: {why}"),
             NoWitness::Unmatched => f.write_str("it took none of the functions that were tried"),
         }
@@ -90,6 +95,15 @@ impl Verdict {
 }
 
 impl NoWitness {
+    fn progress(&self) -> u8 {
+        match self {
+            NoWitness::Constants => 0,
+            NoWitness::Formula(_) => 2,
+            NoWitness::Unmatched => 3,
+            _ => 1,
+        }
+    }
+
     /// A sentence that says why `rule` has no witness.
     pub fn describe(&self, rule: RuleId, sources: &Sources) -> String {
         format!("no witness for {}: {self}", title(rule, sources))
@@ -117,25 +131,30 @@ fn title(rule: RuleId, sources: &Sources) -> String {
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct Witnesses<'a, K> {
-    table: &'a Table,
+    /// Sorted by id. A rule has several variants if a library's sub-rules were inlined into it.
     rules: Vec<(Vec<Check>, Commit)>,
     /// Those of a combine table, as the name of a rule hints at what its helper wants.
     sources: Sources,
-    registers: Registers<'a>,
-    subtargets: Subtargets<'a>,
+    registers: Registers,
+    subtargets: Subtargets,
     trial: Trial<'a, K>,
 }
 
 /// Makes the candidates for one rule. Each depends only on its number.
 struct Candidates<'a> {
-    pattern: Pattern,
-    /// They take turns.
+    /// They take turns, and so do the subtargets.
+    patterns: Vec<Pattern>,
     subtargets: Vec<Arc<Subtarget>>,
     /// Only the candidates for selection have banks and real registers.
-    registers: Option<&'a Registers<'a>>,
+    registers: Option<&'a Registers>,
 }
 
 impl Candidates<'_> {
+    /// How many to try if no hook has to be satisfied.
+    fn plain_tries(&self) -> u32 {
+        if self.patterns[0].has_goals() { FORMULA_TRIES } else { PLAIN_TRIES }
+    }
+
     fn make(&self, number: u32) -> Result<(gisel_ir::Function, &Subtarget), NoWitness> {
         let (mut function, subtarget) = self.make_with_fake_uses(number, 0)?;
         if let Some(registers) = self.registers {
@@ -151,6 +170,7 @@ impl Candidates<'_> {
         seed: u64,
     ) -> Result<(gisel_ir::Function, &Subtarget), NoWitness> {
         let subtarget = &*self.subtargets[number as usize % self.subtargets.len()];
+        let pattern = &self.patterns[number as usize / self.subtargets.len() % self.patterns.len()];
         let style = match number {
             0 => Style::Plainest,
             PLAIN_TRIES.. if self.registers.is_none() && !number.is_multiple_of(8) => Style::Varied,
@@ -160,14 +180,15 @@ impl Candidates<'_> {
             subtarget.empty.clone(),
             &mut Rng::with_seed(seed.rotate_left(32) ^ u64::from(number)),
         );
-        let generator =
-            Generator::new(&mut function, &self.pattern, rng, style, subtarget.pointer_bits);
+        let generator = Generator::new(&mut function, pattern, rng, style, subtarget.pointer_bits)
+            .judged_by(pattern.has_goals().then(|| subtarget.judge()).flatten());
         let made = generator.for_subtarget(&subtarget.features, &subtarget.legal).add_rule();
         made.map_err(|failure| match failure {
             Failure::Types(opcode) => {
                 let name = function.target().opcode_name(opcode).unwrap_or_default();
                 NoWitness::Invalid(format!("no types were found for {name}"))
             }
+            Failure::Formula(at) => NoWitness::Formula(pattern.goal(at).into()),
             Failure::Numbers => NoWitness::Constants,
             Failure::Operand => NoWitness::Unmatched,
         })?;
@@ -184,20 +205,43 @@ impl<'a, K: Hooks<Function>> Witnesses<'a, K> {
     /// Prepares for `table`. `hooks` makes the selection hooks, once for each set of features.
     /// Combine rules are tried one at a time, with the bundled helpers.
     pub fn new(table: &'a Table, hooks: impl Fn(&Target) -> K + 'a) -> Self {
-        let mut rules = Vec::new();
+        let (trial, mut rules) = (Trial::new(table, Box::new(hooks)), Vec::new());
+        let table = &trial.table;
         table.for_each_rule(|rule| rules.push((rule.checks.to_vec(), rule.commit.clone())));
         let is_named = table.kind() == TableKind::Combine;
         let sources = is_named.then(|| table.sources().ok()?).flatten().unwrap_or_default();
-        let subtargets = Subtargets::new(table);
-        let trial = Trial::new(table, subtargets.target.clone(), Box::new(hooks));
-        Witnesses { table, rules, sources, registers: Registers::new(table), subtargets, trial }
+        let (registers, subtargets) = (Registers::new(table), Subtargets::new(table));
+        Witnesses { rules, sources, registers, subtargets, trial }
+    }
+
+    /// Where in `rules` the variants of `rule` are.
+    fn variants(&self, rule: RuleId) -> Range<usize> {
+        let first = self.rules.partition_point(|it| it.1.rule < rule);
+        first..self.rules.partition_point(|it| it.1.rule <= rule)
     }
 
     /// The best witness that is found: if possible, one on which the rule fires.
     pub fn find(&mut self, rule: RuleId) -> Result<Witness, NoWitness> {
-        let (rule, candidates, trial) = self.prepare(rule)?;
+        let exists = rule.index() < self.trial.table.rule_count();
+        let mut best = Err(if exists { NoWitness::Unmatched } else { NoWitness::NoSuchRule });
+        for variant in self.variants(rule) {
+            let (found, rank) = (self.find_variant(variant), |it: &Result<Witness, _>| {
+                it.as_ref().map(Witness::verdict).map_err(drop)
+            });
+            if best.is_err() || rank(&found) < rank(&best) {
+                best = found;
+            }
+            if rank(&best) == Ok(Verdict::Fires) {
+                break;
+            }
+        }
+        best
+    }
+
+    fn find_variant(&mut self, variant: usize) -> Result<Witness, NoWitness> {
+        let (rule, candidates, trial) = self.prepare(variant)?;
         let tries = match candidates.registers {
-            _ if !trial.is_hooked(rule) => PLAIN_TRIES,
+            _ if !trial.is_hooked(rule) => candidates.plain_tries(),
             Some(_) => HOOKED_TRIES,
             None => HELPED_TRIES,
         };
@@ -212,9 +256,7 @@ impl<'a, K: Hooks<Function>> Witnesses<'a, K> {
                 }
                 Ok(verdict) => (best, matches) = (best.or(Some((number, verdict))), matches + 1),
                 // The failure that came furthest says the most.
-                Err(new) if failure == NoWitness::Constants || new == NoWitness::Unmatched => {
-                    failure = new;
-                }
+                Err(new) if new.progress() > failure.progress() => failure = new,
                 Err(_) => {}
             }
             // Only a hook that reads operands may yet be satisfied by other ones.
@@ -226,7 +268,7 @@ impl<'a, K: Hooks<Function>> Witnesses<'a, K> {
                 _ => candidates.registers.is_none(),
             };
             let is_hopeless = best.is_none() && (failure != NoWitness::Unmatched || !is_guessable);
-            if matches == MATCHES || number >= PLAIN_TRIES && is_hopeless {
+            if matches == MATCHES || number >= candidates.plain_tries() && is_hopeless {
                 break;
             }
         }
@@ -239,7 +281,8 @@ impl<'a, K: Hooks<Function>> Witnesses<'a, K> {
     /// Offers valid candidates for a witness of `rule` to `accepts`, until it says yes. Unlike
     /// [`Self::find`], this links no table.
     pub(crate) fn offer(&mut self, rule: RuleId, mut accepts: impl FnMut(&mut Function) -> bool) {
-        if let Ok((_, candidates, trial)) = self.prepare(rule) {
+        for variant in self.variants(rule) {
+            let Ok((_, candidates, trial)) = self.prepare(variant) else { continue };
             let mut valid = (0..PLAIN_TRIES).filter_map(|number| candidates.make(number).ok());
             valid.any(|(function, _)| accepts(trial.load(function)));
         }
@@ -247,9 +290,10 @@ impl<'a, K: Hooks<Function>> Witnesses<'a, K> {
 
     /// The name of a hook that `rule` calls and nothing supplies.
     pub(crate) fn unbound_hook(&self, rule: RuleId) -> Option<&str> {
-        let (checks, commit) = self.rules.get(rule.index())?;
-        let hook = RulePath { checks, commit }.hooks().find(|&hook| !self.trial.is_bound(hook))?;
-        Some(&self.table.hooks()[usize::from(hook.0)].name)
+        let hook = self.rules[self.variants(rule)].iter().find_map(|(checks, commit)| {
+            RulePath { checks, commit }.hooks().find(|&hook| !self.trial.is_bound(hook))
+        })?;
+        Some(&self.trial.table.hooks()[usize::from(hook.0)].name)
     }
 
     /// Up to `wanted` different functions in which a selection rule fires, each before and after. All
@@ -260,9 +304,21 @@ impl<'a, K: Hooks<Function>> Witnesses<'a, K> {
         wanted: u32,
         seed: u64,
     ) -> Vec<(Function, Function)> {
-        let Ok((rule, candidates, trial)) = self.prepare(rule) else { return Vec::new() };
+        let variants = self.variants(rule);
+        let wanted = wanted.div_ceil(variants.len().max(1) as u32);
+        variants.flat_map(|variant| self.selections_of_variant(variant, wanted, seed)).collect()
+    }
+
+    fn selections_of_variant(
+        &mut self,
+        variant: usize,
+        wanted: u32,
+        seed: u64,
+    ) -> Vec<(Function, Function)> {
+        let Ok((rule, candidates, trial)) = self.prepare(variant) else { return Vec::new() };
         let (mut found, mut seen) = (Vec::new(), FxHashSet::default());
-        let first_tries = if trial.is_hooked(rule) { HOOKED_TRIES } else { PLAIN_TRIES };
+        let first_tries =
+            if trial.is_hooked(rule) { HOOKED_TRIES } else { candidates.plain_tries() };
         let (mut first, tries) = (None, wanted.saturating_mul(TRIES_PER_SELECTION));
         for number in 0.. {
             // A rule that is hard to fire gets more tries.
@@ -293,17 +349,18 @@ impl<'a, K: Hooks<Function>> Witnesses<'a, K> {
 
     fn prepare(
         &mut self,
-        rule: RuleId,
+        variant: usize,
     ) -> Result<(RulePath<'_>, Candidates<'_>, &mut Trial<'a, K>), NoWitness> {
-        let (checks, commit) = self.rules.get(rule.index()).ok_or(NoWitness::NoSuchRule)?;
-        let name = self.sources.rule(rule).map_or("", |source| &source.name);
+        let (checks, commit) = &self.rules[variant];
+        let name = self.sources.rule(commit.rule).map_or("", |source| &source.name);
         let rule = RulePath { checks, commit };
-        let pattern = Pattern::of_rule(self.table, rule, name).ok_or(NoWitness::Unmatched)?;
-        let is_selection = self.table.kind() == TableKind::Select;
+        let patterns = Pattern::of_rule(&self.trial.table, rule, name);
+        let pattern = patterns.first().ok_or(NoWitness::Unmatched)?;
+        let is_selection = self.trial.table.kind() == TableKind::Select;
         let tries_pic = is_selection && self.trial.is_hooked(rule);
         let subtargets = self.subtargets.of(checks, pattern.pointer_bits(), tries_pic);
         let candidates = Candidates {
-            pattern,
+            patterns,
             subtargets: subtargets.ok_or(NoWitness::Features)?,
             registers: is_selection.then_some(&self.registers),
         };
@@ -313,6 +370,6 @@ impl<'a, K: Hooks<Function>> Witnesses<'a, K> {
 
 impl<K> fmt::Debug for Witnesses<'_, K> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Witnesses").field(self.table).finish()
+        f.debug_tuple("Witnesses").field(&self.trial.table).finish()
     }
 }

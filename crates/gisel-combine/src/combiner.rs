@@ -35,6 +35,11 @@ impl Combiner {
         self.0.table()
     }
 
+    /// The rewrite driver that it runs on.
+    pub fn rewriter(&self) -> &Rewriter {
+        &self.0
+    }
+
     /// The table as it is linked.
     pub fn program(&self) -> &Program {
         self.0.program()

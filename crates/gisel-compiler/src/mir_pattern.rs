@@ -59,9 +59,11 @@ impl<'m, 'a> Importer<'m, 'a> {
         defs.sort_by_key(|def| def.id());
         for def in defs {
             let (matched, applied) = (def.dag("Match")?, def.dag("Apply")?);
+            let first = set.rules.len();
             self.each_choice(def, set, |parser| {
                 Parsed::new(parser, def, Some(matched), Some(applied))
             })?;
+            skip_if_empty(def, first, set);
         }
         Ok(())
     }
@@ -74,10 +76,13 @@ impl<'m, 'a> Importer<'m, 'a> {
     }
 
     fn combine(&mut self, def: Record<'a>, set: &mut RuleSet) -> Result<(), Error> {
+        let first = set.rules.len();
         match def.is_a("GIRule") {
-            true => self.cases(def, None, set),
-            false => self.each_choice(def, set, |parser| parse_combine(parser, def)),
+            true => self.cases(def, None, set)?,
+            false => self.each_choice(def, set, |parser| parse_combine(parser, def))?,
         }
+        skip_if_empty(def, first, set);
+        Ok(())
     }
 
     /// Adds the cases of a `GIRule`, or of a sub-rule with these parameters.
@@ -118,10 +123,10 @@ impl<'m, 'a> Importer<'m, 'a> {
             choices = parser.choices;
             let [matched, applied] =
                 [&parsed.matched, &parsed.applied].map(|it| syntax::variants(it, left));
-            let variants = matched.zip(applied).filter(|(a, b)| a.len() * b.len() <= left);
+            let variants = matched.zip(applied).filter(|(a, b)| (a.len() * b.len()).max(1) <= left);
             let (matched, applied) = variants
                 .ok_or_else(|| def.error(format!("over the limit of {MAX_VARIANTS} variants")))?;
-            left -= matched.len() * applied.len();
+            left -= (matched.len() * applied.len()).max(1);
             for variant in matched.iter().flat_map(|it| std::iter::repeat(it).zip(&applied)) {
                 parsed.import(self, &choices, variant, set, first)?;
             }
@@ -129,6 +134,14 @@ impl<'m, 'a> Importer<'m, 'a> {
                 return Ok(());
             }
         }
+    }
+}
+
+/// Notes `def` as skipped if it has given no rule from `first` on.
+fn skip_if_empty(def: Record<'_>, first: usize, set: &mut RuleSet) {
+    if set.rules.len() == first {
+        let why = "it has no case, or each has a condition that is always false";
+        set.skip(def.name().to_owned(), places::owned(def.location()), why);
     }
 }
 

@@ -6,8 +6,8 @@ pub use crate::emit::emit;
 
 use crate::cxx::Impure;
 use gisel_bytecode::{
-    Action, Check, Expr, ExprId, HookDecl, HookId, Location, Place, RuleSource, SkippedPattern,
-    Slot, TableKind, UncompiledCode,
+    Action, Check, Expr, ExprId, FlatRule, HookDecl, HookId, Location, Place, RuleSource,
+    SkippedPattern, Slot, TableKind, UncompiledCode,
 };
 use gisel_ir::{Description, Intrinsic, Properties};
 use gisel_tablegen::Record;
@@ -57,33 +57,9 @@ impl Rule {
         self.source.names.push((name.to_owned(), path));
     }
 
-    /// Adds the checks that make it sound to do the nested instructions at the root's place.
-    ///
-    /// One that is not pure must be movable, and must go away: so it, and every instruction on the
-    /// way from it to the root, may have one use only.
+    /// See [`FlatRule::require_safe_folds`].
     pub fn require_safe_folds(&mut self, properties: impl Fn(gisel_ir::Opcode) -> Properties) {
-        let users: Vec<Place> = self.recorded().collect();
-        let mut added = Vec::new();
-        for check in &self.checks {
-            let Check::Opcode { inst, opcode } = *check else { continue };
-            // A copy may read a physical register, and a phi belongs to its block.
-            let placed = [gisel_ir::Opcode::COPY, gisel_ir::Opcode::G_PHI].contains(&opcode);
-            let pure = properties(opcode).is_pure();
-            if inst == Slot::ROOT || (pure && !placed) {
-                continue;
-            }
-            let mut step = inst;
-            while let Some(&at) = users.get(usize::from(step.0).wrapping_sub(1)).filter(|_| !pure) {
-                added.push(Check::OneUse { at });
-                step = at.inst;
-            }
-            added.push(Check::SafeToFold { inst });
-        }
-        for check in added {
-            if !self.checks.contains(&check) {
-                self.checks.push(check);
-            }
-        }
+        FlatRule::require_safe_folds(&mut self.checks, properties);
     }
 }
 
@@ -160,4 +136,14 @@ pub struct RuleSet {
     pub declared_hooks: Vec<(String, Location)>,
     /// What the target's instructions do.
     pub meanings: gisel_bytecode::Meanings,
+}
+
+impl RuleSet {
+    /// Notes a rule of which no variant is left.
+    pub(crate) fn skip(&mut self, name: String, location: Location, why: &str) {
+        let mut skipped = SkippedPattern::default();
+        (skipped.name, skipped.location) = (name, location);
+        (skipped.cause, skipped.reason) = ("it can never match".into(), why.into());
+        self.skipped.push(skipped);
+    }
 }

@@ -5,6 +5,7 @@ use crate::link::Program;
 use crate::state::{State, as_input};
 use crate::{Args, Inst, Ir, Operand, Operands, Query, Reg};
 use arrayvec::ArrayVec;
+use gisel_bytecode::formula::{Goal, Reading};
 use gisel_bytecode::{
     Check, Formula, Key, MAX_ARGS, MAX_COMPLEX_SLOTS, Orderings, Place, RuleId, Slot,
 };
@@ -47,6 +48,18 @@ pub trait Env {
     fn satisfies(&mut self, program: &Program, state: &State, formula: &Formula) -> bool {
         let around = &Selection(program, &|reg| Some(self.use_count(reg)));
         formula.holds::<i128>(&Matched { ir: self.ir(), state, around }) == Ok(true)
+    }
+
+    /// See [`Formula::reading`].
+    fn reading(
+        &mut self,
+        program: &Program,
+        state: &State,
+        formula: &Formula,
+        goal: Goal,
+    ) -> Option<Reading> {
+        let around = &Selection(program, &|reg| Some(self.use_count(reg)));
+        formula.reading::<i128>(&Matched { ir: self.ir(), state, around }, goal)
     }
 
     /// Whether the target calls `opcode` legal at these types.

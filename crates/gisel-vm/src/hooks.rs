@@ -18,6 +18,12 @@ pub trait Bind {
     fn complete(&self, _table: &Table, _taken: &dyn Fn(&HookDecl) -> bool) -> Option<Table> {
         None
     }
+
+    /// `table` as it runs with these hooks: [complete](Bind::complete), or else as it is. A tool that
+    /// reads rules should read this one.
+    fn completed(&self, table: &Table) -> Table {
+        self.complete(table, &|_| false).unwrap_or_else(|| table.clone())
+    }
 }
 
 /// Runs the hooks of a selection table over the host `H`.

@@ -183,9 +183,9 @@ impl Program {
             .map(|(decl, _)| decl)
     }
 
-    /// A rule, if it can fire.
-    pub fn leaf(&self, rule: RuleId) -> Option<&Leaf> {
-        self.leaves.iter().find(|leaf| leaf.commit.rule == rule)
+    /// The variant of a rule that has this result and matches so many instructions, if it can fire.
+    pub fn leaf(&self, commit: &Commit, slots: usize) -> Option<&Leaf> {
+        self.leaves.iter().find(|leaf| leaf.commit == *commit && usize::from(leaf.slots) == slots)
     }
 
     /// How to treat an opcode.

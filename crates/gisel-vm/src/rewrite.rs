@@ -115,7 +115,7 @@ impl Rewriter {
         hooks: Box<dyn RewriteHooks>,
         enabled: &dyn Fn(RuleId) -> bool,
     ) -> Result<Rewriter, LinkError> {
-        let table = &hooks.complete(table, &|_| false).unwrap_or_else(|| table.clone());
+        let table = &hooks.completed(table);
         let mut checked = Ok(());
         if table.kind() == TableKind::Combine && !table.target().description().instrs.is_empty() {
             table.for_each_rule(|rule| {

@@ -47,7 +47,7 @@ impl<K: Bind> Selector<K> {
         if table.kind() != TableKind::Select {
             return Err(LinkError::WrongKind);
         }
-        let table = &hooks.complete(table, &|_| false).unwrap_or_else(|| table.clone());
+        let table = &hooks.completed(table);
         let program = Program::link(table, features, &|decl| hooks.bind(decl), &|_| true);
         let classes = classes::Classes::new(table.target(), features);
         let templates = templates::prepare(&program, &classes);

@@ -5,7 +5,8 @@ use crate::checks::{Env, Next};
 use crate::link::Program;
 use crate::state::State;
 use alloc::{vec, vec::Vec};
-use gisel_bytecode::{Check, Field, Slot};
+use gisel_bytecode::formula::{Goal, Reading};
+use gisel_bytecode::{Action, Check, Field, Formula, Slot};
 use gisel_ir::{Obstacle, check_fold};
 
 /// How one rule fares at one instruction.
@@ -19,6 +20,25 @@ pub struct Trial {
     pub passed: usize,
     /// How many could not be made, as they are about an instruction that is not there.
     pub unreached: usize,
+    /// The formulas of the failed checks, or of the action that cannot be done, with what they read.
+    pub readings: Vec<(Formula, Reading)>,
+}
+
+impl Trial {
+    /// Reads those formulas of `action` that miss `goal` in the match that `state` holds.
+    pub fn read(
+        &mut self,
+        program: &Program,
+        env: &mut impl Env,
+        state: &State,
+        action: &Action,
+        goal: Goal,
+    ) {
+        for formula in action.formulas() {
+            self.readings
+                .extend(env.reading(program, state, formula, goal).map(|it| (formula.clone(), it)));
+        }
+    }
 }
 
 impl State {
@@ -49,6 +69,10 @@ impl State {
                     None
                 };
                 trial.failed.push((index, obstacle));
+                if let Check::Where { formula } = check {
+                    let reading = env.reading(program, self, formula, Goal::Holds);
+                    trial.readings.extend(reading.map(|it| (formula.clone(), it)));
+                }
             }
             if check.records().is_some() {
                 trial.insts.push(holds.then(|| self.inst(Slot(next.slot))));

@@ -19,7 +19,7 @@ use console::Console;
 use gisel_combine::Helpers;
 use gisel_mir::Function;
 use gisel_targets::TargetHooks;
-use gisel_vm::{Hooks, Target};
+use gisel_vm::{Bind, Hooks, Table, TableKind, Target};
 use message::Failure;
 use std::io::{self, IsTerminal, Read, Write};
 use std::{ffi::OsString, fmt, process::ExitCode};
@@ -125,6 +125,14 @@ impl CommandLine {
         let made = self.hooks.iter().rev().map(|make| make(target));
         let user = made.reduce(|later, earlier| Box::new((earlier, later)));
         (user.unwrap_or_else(|| Box::new(())), TargetHooks::new(target))
+    }
+
+    /// What binds the hooks of `table`, whichever kind it is.
+    fn hooks_for(&self, table: &Table) -> Box<dyn Bind> {
+        match table.kind() {
+            TableKind::Combine => Box::new(self.combine_helpers()),
+            _ => Box::new(self.select_hooks(table.target())),
+        }
     }
 
     /// Runs with the process's arguments and streams. It also handles the process's signals, so

@@ -2,7 +2,8 @@
 
 use super::{Arithmetic, Fact, Formula, Number, OfTypes, Question, Term, TermId};
 use crate::ops::Arg;
-use gisel_ir::{List, Type};
+use alloc::vec::Vec;
+use gisel_ir::{Int, List, Type};
 
 /// Why an evaluation gave no number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,6 +23,28 @@ pub enum Extent {
     Unbounded,
     /// It reads so many lanes or operands.
     Of(u32),
+}
+
+/// What a tool wants of a formula: see [`Formula::reading`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Goal {
+    /// That it holds at every index.
+    Holds,
+    /// That it has a value at every index.
+    HasValue,
+    /// Only to see it at this index. It always gets a reading.
+    See(u32),
+}
+
+/// All the terms of a formula at one index, for a tool that explains or generates a match.
+#[derive(Clone, Debug)]
+pub struct Reading {
+    /// That index.
+    pub index: u32,
+    /// The value of each term, to be read as signed.
+    pub values: Vec<Result<Int, Stop>>,
+    /// The extent of each term; `None` if what it reads has different ones.
+    pub extents: Vec<Option<Extent>>,
 }
 
 /// Supplies what a formula reads.
@@ -71,6 +94,31 @@ impl Formula {
             agree
         })?;
         common.filter(|_| agree).ok_or(Stop::NoValue)
+    }
+
+    /// The terms at the first index where the formula misses `goal`; `None` if it meets it.
+    #[cold]
+    pub fn reading<N: Number>(&self, inputs: &impl FormulaInputs, goal: Goal) -> Option<Reading> {
+        let mut index = 0;
+        match (goal, self.extent(inputs)) {
+            (Goal::See(wanted), _) => index = wanted,
+            (Goal::HasValue, Some(Extent::Unbounded)) => {
+                self.value_at::<N>(inputs, 0).err()?;
+            }
+            _ => {
+                let mut meets = true;
+                let ended = self.for_each_value(inputs, |value: N| {
+                    meets = goal == Goal::HasValue || is_true(&value);
+                    index += u32::from(meets);
+                    meets
+                });
+                (ended.is_err() || !meets).then_some(())?;
+            }
+        }
+        let mut evaluation = Evaluation::<_, N>::new(self, inputs, index);
+        let values = (0..=self.last()).map(|term| Ok(evaluation.value(term)?.to_int())).collect();
+        let extents = (0..=self.last()).map(|term| self.extent_of(term, inputs)).collect();
+        Some(Reading { index, values, extents })
     }
 
     /// Visits the value at each index for as long as `visit` says so.

@@ -14,6 +14,11 @@ pub trait Number: Clone + From<i64> {
     /// Its low `bits` bits.
     fn truncated(&self, bits: u32) -> Int;
 
+    /// All of it, to be read as signed.
+    fn to_int(&self) -> Int {
+        self.truncated(128)
+    }
+
     /// Applies `function`, whose counts are within their limits. One of one input ignores `other`.
     fn apply(&self, function: Arithmetic, other: &Self) -> Result<Self, Stop>;
 }
@@ -114,6 +119,10 @@ impl Number for Wide {
 
     fn truncated(&self, bits: u32) -> Int {
         self.0.sext(bits)
+    }
+
+    fn to_int(&self) -> Int {
+        self.0.clone()
     }
 
     fn apply(&self, function: Arithmetic, other: &Wide) -> Result<Wide, Stop> {

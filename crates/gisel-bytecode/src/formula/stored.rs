@@ -1,5 +1,6 @@
 //! How a formula is proved well formed, stored and listed.
 
+use super::written::Written;
 use super::{Body, Fact, Formula, Sort, Term, TermTraits};
 use crate::codec::{Field, Reader, Writer};
 use crate::error::Fault;
@@ -116,8 +117,7 @@ impl Field for Formula {
     }
 
     fn show(&self, table: &Contents, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "\"{}\" of ", self.text())?;
-        self.args.show(table, f)
+        write!(f, "\"{}\" {{{}}}", self.text(), Written { formula: self, table })
     }
 
     fn visit_parts(&mut self, visit: &mut dyn FnMut(&mut dyn Any)) {

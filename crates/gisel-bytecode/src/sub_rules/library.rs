@@ -1,6 +1,6 @@
 //! Inlines a library of sub-rules into a table that was compiled without it.
 
-use super::FlatRule;
+use super::{FlatRule, Inliner};
 use crate::codec::Field;
 use crate::expr::Node;
 use crate::ops::{Action, Check, ExprId, HookId, OPCODE_OF_RULE};
@@ -49,9 +49,11 @@ impl Table {
                 *node = found.map_or(Node::Const(0), Node::Feature);
             }
         }
-        let mut inliner = Inliner { cases, path: Vec::new(), used: Vec::new() };
-        let root = inliner.block(&own.root);
-        let hooks = inliner.used.iter().map(|id| hooks[usize::from(id.0)].clone()).collect();
+        let properties = |opcode| own.target.properties(opcode);
+        let inliner = Inliner::new(own.kind, cases, &properties);
+        let mut rebuilder = Rebuilder { inliner, path: Vec::new(), used: Vec::new() };
+        let root = rebuilder.block(&own.root);
+        let hooks = rebuilder.used.iter().map(|id| hooks[usize::from(id.0)].clone()).collect();
         Some(self.with_contents(Contents {
             kind: own.kind,
             target: own.target.clone(),
@@ -91,16 +93,16 @@ fn translate(mut case: FlatRule, from: &Contents, to: &Contents) -> Option<FlatR
     is_known.then_some(FlatRule { checks: both.0, actions: both.1 })
 }
 
-struct Inliner {
-    /// By hook.
-    cases: Vec<Vec<FlatRule>>,
+/// Makes the tree anew, with the variants of each rule that calls a hook.
+struct Rebuilder<'a> {
+    inliner: Inliner<'a>,
     /// The checks on the way to the present block, none of which is a hook.
     path: Vec<Check>,
     /// The hooks that are still called, by their new ids.
     used: Vec<HookId>,
 }
 
-impl Inliner {
+impl Rebuilder<'_> {
     fn block(&mut self, block: &Block) -> Block {
         let calls =
             |commit: &Commit| commit.template.iter().flat_map(Action::hooks).next().is_some();
@@ -130,15 +132,13 @@ impl Inliner {
 
     /// All the variants of the rules under `block`.
     fn inlined(&mut self, block: &Block) -> Block {
-        let Inliner { cases, path, used } = self;
+        let Rebuilder { inliner, path, used } = self;
         let (shared, mut variants) = (path.len(), Vec::new());
-        let cases =
-            |hook: HookId| Some(&cases[usize::from(hook.0)][..]).filter(|it| !it.is_empty());
         walk(block, path, &mut |rule| {
             let flat = FlatRule { checks: rule.checks.into(), actions: rule.commit.actions() };
             // A rule that is past the limit keeps its calls, which are then unbound.
             for FlatRule { mut checks, actions } in
-                flat.clone().inline(&cases).unwrap_or(vec![flat])
+                inliner.variants(flat.clone()).unwrap_or(vec![flat])
             {
                 let mut own = (checks.split_off(shared), actions);
                 own.for_each(|id: &mut HookId| {

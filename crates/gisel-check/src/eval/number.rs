@@ -42,6 +42,11 @@ impl Number {
         Number::of_big(BigInt::from_bytes_le(num_bigint::Sign::Plus, &bytes))
     }
 
+    /// The value of `int`, read as signed.
+    pub(crate) fn of_signed(int: &gisel_ir::Int) -> Number {
+        Number::from_words(int.words()).signed(int.bits())
+    }
+
     /// Reads a decimal number, or a hexadecimal one after `0x`. Either may follow a minus.
     pub fn parse(text: &str) -> Option<Number> {
         let digits = text.strip_prefix('-').unwrap_or(text);

@@ -3,11 +3,12 @@
 use super::wording::Wording;
 use super::{Account, Describe, Explanation, Outcome, Question, Standing, names_rule};
 use crate::catalog::{Catalog, Rule};
-use gisel_bytecode::{Check, Slot};
+use gisel_bytecode::formula::Goal;
+use gisel_bytecode::{Check, Commit, Slot};
 use gisel_combine::Rejection;
 use gisel_vm::matcher::{Program, State, Trial};
 use gisel_vm::{Context, Hooks, Inst, Opcode, Properties, Refusal, RuleId, Selector, TableKind};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
 /// How far a rule is from matching: what failed or was never reached, then what did not pass.
@@ -31,6 +32,8 @@ pub(super) struct Notes<'a> {
     current: Option<Inst>,
     /// What the last rule to match has matched.
     matched: Vec<Inst>,
+    /// The rules that the combiner is yet to try at this visit.
+    untried: VecDeque<&'a Rule>,
 }
 
 impl<'a> Notes<'a> {
@@ -47,6 +50,7 @@ impl<'a> Notes<'a> {
             visits: BTreeMap::new(),
             current: None,
             matched: Vec::new(),
+            untried: VecDeque::new(),
         };
         question
             .insts
@@ -98,7 +102,8 @@ impl<'a> Notes<'a> {
         rules
     }
 
-    fn tried(&mut self, host: &impl Describe, rule: &Rule, trial: &Trial) {
+    /// `refusal` says why the rule's result would be turned down, if it would.
+    fn tried(&mut self, host: &impl Describe, rule: &Rule, trial: &Trial, refusal: Option<String>) {
         let wording =
             Wording { host, program: self.program, sources: &self.catalog.sources, rule, trial };
         let mut reasons = wording.reasons();
@@ -110,7 +115,13 @@ impl<'a> Notes<'a> {
             .filter(|&hook| self.program.bound(hook).is_none());
         let failed =
             trial.failed.len() + unbound.map(|hook| reasons.push(wording.unbound(hook))).count();
-        let standing = if failed == 0 { Standing::Beaten } else { Standing::Missed };
+        let refusal = wording.missing_value().filter(|_| failed == 0).or(refusal);
+        let standing = match (failed, &refusal) {
+            (1.., _) => Standing::Missed,
+            (_, Some(_)) => Standing::Refused,
+            (_, None) => Standing::Beaten,
+        };
+        reasons.extend(refusal);
         let is_elsewhere = trial.failed.iter().any(|&(at, _)| {
             matches!(
                 rule.checks[at],
@@ -146,10 +157,15 @@ impl<'a> Notes<'a> {
         self.visits.get_mut(&self.current?)
     }
 
+    /// Gives a new standing to the first variant of `rule` that has matched, and has none yet.
     fn restate(&mut self, rule: RuleId, standing: Standing, reason: Option<String>) {
         let accounts = self.visit().into_iter().flat_map(|visit| &mut visit.accounts);
-        for (_, account) in accounts.filter(|(_, account)| account.rule == rule) {
-            (account.standing, account.reasons) = (standing, reason.clone().into_iter().collect());
+        let own = accounts.map(|it| &mut it.1).filter(|account| account.rule == rule);
+        let is_open = |it: &Account| it.standing == Standing::Beaten;
+        let first = own.min_by_key(|it| (!is_open(it), it.standing));
+        // A trial says more of a formula than the selector's refusal does.
+        if let Some(account) = first.filter(|it| it.standing != standing) {
+            (account.standing, account.reasons) = (standing, reason.into_iter().collect());
         }
     }
 
@@ -157,7 +173,7 @@ impl<'a> Notes<'a> {
         self.restate(rule, Standing::Won, None);
         self.visit().into_iter().for_each(|visit| visit.explanation.outcome = Outcome::Fired(rule));
         // An instruction in question that a later one has matched is folded, unless it gets a visit too.
-        let account = self.account(&self.catalog.rules[rule.index()], Standing::Won, Vec::new());
+        let account = self.account(self.catalog.rule(rule), Standing::Won, Vec::new());
         for inst in self.matched.iter().skip(1) {
             if let Some(Visit { explanation, .. }) = self.visits.get_mut(inst)
                 && explanation.outcome == Outcome::NeedsNoRule
@@ -187,7 +203,7 @@ impl<'a> Notes<'a> {
 
     /// Keeps the accounts that answer the question, one for each pattern.
     fn conclude(&self, Visit { mut explanation, mut accounts, .. }: Visit) -> Explanation {
-        let rule_of = |account: &Account| &self.catalog.rules[account.rule.index()];
+        let rule_of = |account: &Account| self.catalog.rule(account.rule);
         accounts.sort_by_key(|(distance, account)| {
             (account.standing, *distance, rule_of(account).source.rank)
         });
@@ -281,17 +297,25 @@ impl<H: Describe, K: Hooks<H>> gisel_vm::Observer<H> for Selection<'_, K> {
         // Most instructions are taken, and then the default question has no use for trials.
         let pc = program.begin(&**cx, &mut self.state, cx.root());
         let first = program.find(&mut env, &mut self.state, pc);
-        let certain = first.filter(|hit| {
-            hit.leaf.commit.template.iter().all(|action| action.hooks().next().is_none())
-        });
+        let certain =
+            first.filter(|hit| {
+                hit.leaf.commit.template.iter().all(|action| {
+                    action.hooks().next().is_none() && action.formulas().next().is_none()
+                })
+            });
         if let Some(hit) =
             certain.filter(|_| self.notes.visit().is_some_and(|visit| visit.only_if_stuck))
         {
             rules.retain(|rule| rule.id() == hit.leaf.commit.rule);
         }
         for rule in rules {
-            let trial = self.state.trial(program, &mut env, cx.root(), &rule.checks);
-            self.notes.tried(&**cx, rule, &trial);
+            let mut trial = self.state.trial(program, &mut env, cx.root(), &rule.checks);
+            if trial.failed.is_empty() {
+                for action in &*rule.commit.template {
+                    trial.read(program, &mut env, &self.state, action, Goal::HasValue);
+                }
+            }
+            self.notes.tried(&**cx, rule, &trial, None);
         }
     }
 
@@ -313,16 +337,14 @@ impl<H: Describe, K: Hooks<H>> gisel_vm::Observer<H> for Selection<'_, K> {
 }
 
 impl<H: Describe> gisel_combine::Observer<H> for Notes<'_> {
-    fn rules_to_try(&mut self, host: &H, inst: Inst, rules: &mut Vec<(RuleId, Arc<[Check]>)>) {
-        rules.extend(
-            self.begin(host, inst).into_iter().map(|rule| (rule.id(), rule.checks.clone())),
-        );
+    fn rules_to_try(&mut self, host: &H, inst: Inst, rules: &mut Vec<(Commit, Arc<[Check]>)>) {
+        self.untried = self.begin(host, inst).into();
+        rules.extend(self.untried.iter().map(|rule| (rule.commit.clone(), rule.checks.clone())));
     }
 
-    fn tried(&mut self, host: &H, rule: RuleId, trial: &Trial, rejection: Option<Rejection>) {
-        Notes::tried(self, host, &self.catalog.rules[rule.index()], trial);
-        if let Some(why) = rejection {
-            self.restate(rule, Standing::Refused, Some(why.to_string()));
+    fn tried(&mut self, host: &H, _: RuleId, trial: &Trial, rejection: Option<Rejection>) {
+        if let Some(rule) = self.untried.pop_front() {
+            Notes::tried(self, host, rule, trial, rejection.map(|why| why.to_string()));
         }
     }
 

@@ -178,10 +178,13 @@ impl<H: Describe> Wording<'_, H> {
                 )
             }
             Check::Where { ref formula } => {
-                self.refusal(&format!("({})", formula.text()), &formula.args)?
+                let (_, reading) = self.trial.readings.iter().find(|it| it.0 == *formula)?;
+                self.failure(formula, reading)
             }
             Check::IsConstant { at, float } => {
+                let lanes = if self.ty(at)?.is_vector() { " in every lane" } else { "" };
                 wants(self.is(at)?, &if float { "a float constant" } else { "an integer constant" })
+                    + lanes
             }
             Check::Defines { .. } => "the rule is a case of a sub-rule".into(),
             Check::Expr { test, ref args } => self.refusal(&self.expr(test).name, args)?,
@@ -317,7 +320,7 @@ impl<H: Describe> Wording<'_, H> {
         format!("the {kind} `{}`", decl.name)
     }
 
-    fn opcode_name(&self, opcode: Opcode) -> &str {
+    pub(super) fn opcode_name(&self, opcode: Opcode) -> &str {
         self.target().opcode_name(opcode).unwrap_or("instruction")
     }
 
@@ -325,23 +328,31 @@ impl<H: Describe> Wording<'_, H> {
         self.target().bank_name(bank).unwrap_or("another")
     }
 
-    fn inst(&self, slot: Slot) -> Option<Inst> {
+    pub(super) fn inst(&self, slot: Slot) -> Option<Inst> {
         *self.trial.insts.get(usize::from(slot.0))?
     }
 
-    fn operand(&self, at: Place) -> Option<Operand> {
-        self.host.operand(self.inst(at.inst)?, at.operand.into())
+    /// Which operand of its instruction `at` is.
+    pub(super) fn number(&self, at: Place) -> Option<usize> {
+        match at.operand {
+            Place::LAST => self.host.num_operands(self.inst(at.inst)?).checked_sub(1),
+            operand => Some(operand.into()),
+        }
+    }
+
+    pub(super) fn operand(&self, at: Place) -> Option<Operand> {
+        self.host.operand(self.inst(at.inst)?, self.number(at)?)
     }
 
     fn reg(&self, at: Place) -> Option<Reg> {
         self.operand(at)?.reg()
     }
 
-    fn ty(&self, at: Place) -> Option<Type> {
+    pub(super) fn ty(&self, at: Place) -> Option<Type> {
         Some(self.host.ty(self.reg(at)?))
     }
 
-    fn type_named(&self, ty: TypeRef) -> Option<Type> {
+    pub(super) fn type_named(&self, ty: TypeRef) -> Option<Type> {
         match ty {
             TypeRef::Fixed { ty } => Some(ty),
             TypeRef::Of { at } => self.ty(at),
@@ -350,15 +361,15 @@ impl<H: Describe> Wording<'_, H> {
         }
     }
 
-    fn text(&self, at: Place) -> Option<String> {
+    pub(super) fn text(&self, at: Place) -> Option<String> {
         Some(self.host.describe_operand(self.operand(at)?))
     }
 
-    fn constant(&self, at: Place) -> Option<i64> {
+    pub(super) fn constant(&self, at: Place) -> Option<i64> {
         self.operand(at)?.imm().or_else(|| self.host.constant_or_splat(self.reg(at)?))
     }
 
-    fn value(&self, at: Place) -> Option<String> {
+    pub(super) fn value(&self, at: Place) -> Option<String> {
         self.constant(at).map(|value| value.to_string()).or_else(|| self.text(at))
     }
 
@@ -375,7 +386,7 @@ impl<H: Describe> Wording<'_, H> {
     }
 
     /// The rule's name for an operand.
-    fn name(&self, at: Place) -> Option<&str> {
+    pub(super) fn name(&self, at: Place) -> Option<&str> {
         let named = |at: Place| {
             let steps = std::iter::successors(Some(at), |at| self.recorded_from(at.inst));
             let mut path: Vec<u8> = steps.map(|at| at.operand).collect();
@@ -391,12 +402,12 @@ impl<H: Describe> Wording<'_, H> {
     }
 
     /// `operand 2`, or `operand 2 of the G_SHL at line 7`.
-    fn place(&self, at: Place) -> String {
+    pub(super) fn place(&self, at: Place) -> String {
         let at = self.as_written(at);
         let nested = self.inst(at.inst).filter(|_| at.inst != Slot::ROOT);
         format!(
             "operand {}{}",
-            at.operand,
+            self.number(at).unwrap_or(at.operand.into()),
             nested.map(|inst| format!(" of {}", self.inst_name(inst))).unwrap_or_default()
         )
     }
@@ -441,7 +452,7 @@ impl<H: Describe> Wording<'_, H> {
     }
 
     /// `the store at line 41`; the root needs no line.
-    fn inst_name(&self, inst: Inst) -> String {
+    pub(super) fn inst_name(&self, inst: Inst) -> String {
         let line = self.host.line_of(inst).filter(|_| Some(inst) != self.inst(Slot::ROOT));
         format!(
             "the {}{}",

@@ -52,7 +52,7 @@ impl Generator<'_> {
                 break;
             }
         }
-        remove_dead(self.function);
+        remove_dead(self.function, &[]);
         (self.function.insts().count() <= length.max(LONG) + LONG / 4).then_some(())
     }
 
@@ -345,9 +345,9 @@ fn only_defines(function: &Function, inst: Inst) -> bool {
         && function.operands(inst).all(|operand| !operand.is_def() || operand.reg().is_some())
 }
 
-fn remove_dead(function: &mut Function) {
+pub(super) fn remove_dead(function: &mut Function, kept: &[Inst]) {
     for inst in all(function, only_defines).into_iter().rev() {
-        if function.results(inst).all(|reg| function.use_count(reg) == 0) {
+        if !kept.contains(&inst) && function.results(inst).all(|reg| function.use_count(reg) == 0) {
             function.unlink(inst);
         }
     }
@@ -360,7 +360,7 @@ pub(crate) fn simplifications(function: &MirFunction) -> Vec<MirFunction> {
         let mut simpler = function.clone();
         prepare(&mut simpler);
         change(&mut simpler);
-        remove_dead(&mut simpler);
+        remove_dead(&mut simpler, &[]);
         found.extend(finished(simpler));
     };
     for inst in all(function, |function, inst| !function.opcode(inst).is_debug()) {

@@ -1,7 +1,9 @@
 //! The instructions that a rule's checks describe, and what the checks ask of each operand.
 
+use super::goals::{Hints, goals_of, opcodes_to_try};
+use gisel_bytecode::formula::Goal;
 use gisel_bytecode::{
-    Action, Arg, Check, Expr, Node, Orderings, Place, Render, RulePath, Slot, Table,
+    Action, Arg, Check, Expr, Formula, Node, Orderings, Place, Render, RulePath, Slot, Table,
 };
 use gisel_ir::{Bank, Flags, Opcode, Operand, OperandSpec, Standard, Target, Type, Typing};
 
@@ -23,6 +25,11 @@ pub struct Pattern {
     pub(super) numbers: Vec<i64>,
     /// The opcodes that the rule's name mentions, which its helper may well look for.
     pub(super) opcodes: Vec<Opcode>,
+    /// For each slot after the root, the operand that it defines.
+    pub(super) users: Vec<Place>,
+    /// The formulas that must hold or have a value.
+    pub(super) goals: Vec<(Formula, Goal)>,
+    pub(super) hints: Hints,
 }
 
 #[derive(Clone, Debug)]
@@ -156,8 +163,25 @@ impl Pattern {
         all
     }
 
-    /// Fails only for a rule that no function can match, or that leaves an opcode open.
-    pub(crate) fn of_rule(table: &Table, rule: RulePath<'_>, name: &str) -> Option<Pattern> {
+    /// One for each of some opcodes, if the rule leaves any open. None if no function can match it.
+    pub(crate) fn of_rule(table: &Table, rule: RulePath<'_>, name: &str) -> Vec<Pattern> {
+        let count = |test: fn(&Check) -> bool| rule.checks.iter().filter(|it| test(it)).count();
+        let is_open =
+            count(|it| matches!(it, Check::Opcode { .. })) <= count(|it| it.records().is_some());
+        let others = if is_open { opcodes_to_try(rule.checks) } else { vec![Opcode::COPY] };
+        others
+            .into_iter()
+            .filter_map(|other| Pattern::with_opcode(table, rule, name, other))
+            .collect()
+    }
+
+    /// `other` is for the slots whose opcode is open.
+    fn with_opcode(
+        table: &Table,
+        rule: RulePath<'_>,
+        name: &str,
+        other: Opcode,
+    ) -> Option<Pattern> {
         let (mut pattern, checks) = (Pattern::default(), rule.checks);
         let users: Vec<Place> = checks.iter().filter_map(Check::records).collect();
         for slot in (0..=users.len() as u8).map(Slot) {
@@ -177,7 +201,12 @@ impl Pattern {
                     _ => {}
                 }
             }
-            pattern.declare(Some(table.target()), opcode?, count, least, results)?;
+            let has_count = |it: &Opcode| {
+                let own = Standard::of(*it).and_then(|it| it.num_operands());
+                slot != Slot::ROOT && own.is_none_or(|own| own == count.unwrap_or(own.max(least)))
+            };
+            let opcode = opcode.or(Some(other).filter(has_count))?;
+            pattern.declare(Some(table.target()), opcode, count, least, results)?;
         }
         pattern.connect(checks, &users)?;
         checks.iter().try_for_each(|check| pattern.demand(table, check))?;
@@ -186,6 +215,8 @@ impl Pattern {
             action.renders().iter().for_each(|render| pattern.prefer_immediate(render));
         }
         pattern.opcodes = opcodes_in(name);
+        (pattern.users, pattern.goals) = (users, goals_of(rule));
+        pattern.hints = Hints::of(&pattern.goals, &mut pattern.numbers);
         if table.kind() == gisel_vm::TableKind::Select {
             let opcodes = pattern.insts.iter().map(|inst| inst.opcode);
             pattern.opcodes.extend(opcodes.filter(|it| it.family().gives_boolean()));
@@ -212,7 +243,21 @@ impl Pattern {
     }
 
     pub(super) fn at(&self, place: Place) -> Option<DemandId> {
-        self.insts.get(usize::from(place.inst.0))?.operands.get(usize::from(place.operand)).copied()
+        let operands = &self.insts.get(usize::from(place.inst.0))?.operands;
+        match place.operand {
+            Place::LAST => operands.last().copied(),
+            at => operands.get(usize::from(at)).copied(),
+        }
+    }
+
+    /// Whether the rule has formulas, for which operands must be sought.
+    pub(crate) fn has_goals(&self) -> bool {
+        !self.goals.is_empty()
+    }
+
+    /// The text of the formula that a [`Failure`](super::Failure) is about.
+    pub(crate) fn goal(&self, at: usize) -> &str {
+        self.goals[at].0.text()
     }
 
     /// Adds an instruction with `count` operands, or else with at least `least`. `results` is given
@@ -366,7 +411,9 @@ impl Pattern {
             Check::Constant { at, value } | Check::BuildVectorOf { at, value } => {
                 self.of_kind(at, Spec::Register)?.number = Some(value);
             }
-            Check::IsReg { at } | Check::OneUse { at } => _ = self.of_kind(at, Spec::Register)?,
+            Check::IsReg { at } | Check::OneUse { at } | Check::IsConstant { at, .. } => {
+                _ = self.of_kind(at, Spec::Register)?
+            }
             Check::NoUse { at } => self.of_kind(at, Spec::Register)?.is_unused = true,
             Check::Literal { at, value } => self.of_kind(at, Spec::Immediate)?.number = Some(value),
             Check::IsImm { at } => _ = self.of_kind(at, Spec::Immediate)?,
@@ -401,6 +448,7 @@ impl Pattern {
                 self.numbers.extend(numbers_in(expr).filter(|number| !(-1..=1).contains(number)));
                 self.tests.push((expr.clone(), args.to_vec()));
             }
+            Check::Defines { .. } => return None,
             Check::Complex { at, .. } => self.hook(Arg::Operand { at }),
             Check::Hook { ref args, .. } => args.iter().for_each(|&arg| self.hook(arg)),
             _ => {}

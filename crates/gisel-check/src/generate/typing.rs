@@ -158,6 +158,13 @@ impl Generator<'_> {
         like: Option<Type>,
         inst: &PatternInst,
     ) -> Type {
+        let hints = &self.rule.hints;
+        if !hints.types.is_empty() && !demand.is_pointer && self.rng.one_in(3) {
+            return self.rng.pick(&hints.types);
+        }
+        let mut hinted =
+            || (!hints.sizes.is_empty() && self.one_in(4)).then(|| self.rng.pick(&hints.sizes));
+        let (hinted_bits, hinted_lanes) = (hinted(), hinted().filter(|&lanes| lanes <= 32));
         let like = like.filter(|ty| !ty.is_pointer());
         let is_index = role == Role::Index
             || role == Role::Amount && !self.is_varied() && like.is_none_or(|ty| !ty.is_vector());
@@ -169,7 +176,7 @@ impl Generator<'_> {
             Role::Boolean if !self.one_in(4) => Type::scalar(1),
             Role::Float => Type::scalar(self.pick(&[32, 64, 16])),
             Role::Bytes => Type::scalar(self.pick(&[32, 64, 16, 8])),
-            _ => Type::scalar(self.pick(self.widths)),
+            _ => Type::scalar(hinted_bits.unwrap_or_else(|| self.pick(self.widths))),
         };
         let base = like.unwrap_or(element);
         let (bits, lanes, whole) = (base.element_bits(), base.lanes(), base.bits().max(1) as u32);
@@ -180,12 +187,13 @@ impl Generator<'_> {
             Style::Varied => self.pick(&[2, 2, 2, 3, 4, 4]),
             _ => self.pick(&[128 / whole, 64 / whole, 2]).max(2),
         };
+        let pieces = hinted_lanes.unwrap_or(pieces);
         let vector = |lanes| match base.is_scalable() {
             true => Type::scalable_vector(lanes, base),
             false => Type::vector(lanes, base),
         };
         let Some(like) = like else {
-            return match self.one_in(5) {
+            return match self.one_in(if hints.reads_lanes { 2 } else { 5 }) {
                 true if self.one_in(6) => {
                     Type::scalable_vector(pieces.next_power_of_two(), element)
                 }

@@ -122,7 +122,7 @@ impl Generator<'_> {
     }
 
     /// An input of which some bits are known, or known to be copies of the sign.
-    fn partly_known(&mut self, ty: Type) -> Option<Reg> {
+    pub(super) fn partly_known(&mut self, ty: Type) -> Option<Reg> {
         let input = self.input(ty).into();
         let (opcode, other) = match self.rng.pick(&[O::G_AND, O::G_AND, O::G_OR, O::G_SEXT_INREG]) {
             O::G_SEXT_INREG if ty.element_bits() == 1 => {
@@ -175,7 +175,7 @@ impl Generator<'_> {
     }
 
     /// A result of type `ty` of a new instruction, whose operands may be anything.
-    fn result_of(&mut self, opcode: O, ty: Type) -> Option<Reg> {
+    pub(super) fn result_of(&mut self, opcode: O, ty: Type) -> Option<Reg> {
         let pattern = Pattern::of_opcode(opcode)?;
         let (inst, mut demands) = (&pattern.insts[0], pattern.demands.clone());
         let results = &inst.operands[..inst.results];
@@ -183,7 +183,7 @@ impl Generator<'_> {
         let result = *if is_boolean { results.last() } else { results.first() }?;
         demands[pattern.demands[result].typed_as].ty = ty;
         self.depth += 1;
-        let made = self.instantiate(&pattern, demands);
+        let made = self.instantiate(&pattern, &mut demands);
         self.depth -= 1;
         let inst = made.ok()?;
         self.rng.any(self.function.results(inst).filter(|&reg| self.function.ty(reg) == ty))

@@ -46,7 +46,7 @@ pub(super) fn findings(catalog: &Catalog) -> Vec<Finding> {
     let mut seen = BTreeSet::new();
     let finding = |mut ids: Vec<RuleId>| {
         ids.sort_unstable();
-        let mut rules: Vec<_> = ids.iter().map(|id| &catalog.rules[id.index()]).collect();
+        let mut rules: Vec<_> = ids.iter().map(|id| catalog.rule(*id)).collect();
         rules.sort_by_key(|rule| (&rule.source.location, &rule.source.name));
         rules.dedup_by_key(|rule| &rule.source.name);
         let names: Vec<_> = rules.iter().map(|rule| format!("`{}`", rule.source.name)).collect();
@@ -57,5 +57,8 @@ pub(super) fn findings(catalog: &Catalog) -> Vec<Finding> {
         let about = Finding { rules: ids, ..Finding::about(Kind::Cycle, rules.first()?, message) };
         seen.insert(names).then(|| rules.iter().fold(about, |it, rule| it.with_pattern(rule)))
     };
-    catalog.rules.iter().filter_map(|rule| cycle_from(rule.id())).filter_map(finding).collect()
+    (0..table.rule_count() as u32)
+        .filter_map(|id| cycle_from(RuleId(id)))
+        .filter_map(finding)
+        .collect()
 }

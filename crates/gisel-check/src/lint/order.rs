@@ -8,8 +8,8 @@ use super::index::Index;
 use super::summaries::{Extent, Implications, Needs, Offer};
 use super::{Finding, Kind};
 use crate::catalog::{Catalog, Rule};
-use gisel_bytecode::Action;
-use gisel_vm::{Bind, RuleId, Table, TableKind};
+use gisel_bytecode::{Action, Render};
+use gisel_vm::{Bind, Table, TableKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
 
@@ -26,8 +26,10 @@ pub(super) fn findings(catalog: &Catalog, hooks: &dyn Bind) -> Vec<Finding> {
     // A rule shadows another only if it is on, and nothing can turn its result down.
     let is_certain = |one: &Conditions<'_>| {
         let plain = |action: &Action| match table.kind() {
-            TableKind::Select => action.hooks().next().is_none(),
-            _ => matches!(action, Action::ReplaceReg { .. }),
+            TableKind::Select => {
+                action.hooks().next().is_none() && action.formulas().next().is_none()
+            }
+            _ => matches!(action, Action::ReplaceReg { new: Render::Copy { .. }, .. }),
         };
         one.actions.iter().all(plain)
             && one
@@ -37,7 +39,7 @@ pub(super) fn findings(catalog: &Catalog, hooks: &dyn Bind) -> Vec<Finding> {
                 .filter_map(|check| check.hook())
                 .all(|hook| bound[usize::from(hook.0)])
     };
-    let (mut blocked, mut ties) = (FxHashMap::<RuleId, Block<'_>>::default(), Vec::new());
+    let (mut blocked, mut ties) = (FxHashMap::<usize, Block<'_>>::default(), Vec::new());
     let implications = Implications::of(table);
     for root in catalog.roots() {
         let (mut slots, mut families) = (Slots::default(), BTreeMap::<_, Vec<_>>::new());
@@ -49,7 +51,7 @@ pub(super) fn findings(catalog: &Catalog, hooks: &dyn Bind) -> Vec<Finding> {
                 ties.extend(rivals(family, &blocks, table));
             }
             let each = family.iter().zip(blocks);
-            blocked.extend(each.filter_map(|(one, block)| Some((one.rule.id(), block?))));
+            blocked.extend(each.filter_map(|(one, block)| Some((one.rule.index, block?))));
         }
     }
     unreachable(catalog, &blocked).chain(overlaps(ties)).collect()
@@ -106,7 +108,7 @@ fn rivals<'a>(
 /// The patterns of which no variant can fire.
 fn unreachable<'a>(
     catalog: &'a Catalog,
-    blocked: &'a FxHashMap<RuleId, Block<'a>>,
+    blocked: &'a FxHashMap<usize, Block<'a>>,
 ) -> impl Iterator<Item = Finding> {
     let mut patterns = BTreeMap::<_, Vec<&Rule>>::new();
     catalog.rules.iter().for_each(|rule| {
@@ -115,7 +117,7 @@ fn unreachable<'a>(
     patterns.into_values().filter_map(|variants| {
         let blocks = variants
             .iter()
-            .map(|rule| Some((*rule, *blocked.get(&rule.id())?)))
+            .map(|rule| Some((*rule, *blocked.get(&rule.index)?)))
             .collect::<Option<Vec<_>>>()?;
         let (rule, block) = blocks.into_iter().min_by_key(|(rule, _)| rule.source.rank)?;
         let never = |why: &str| {
@@ -133,7 +135,9 @@ fn unreachable<'a>(
                     .with_pattern(other)
             }
         };
-        Some(Finding { rules: variants.iter().map(|rule| rule.id()).collect(), ..finding })
+        let mut rules: Vec<_> = variants.iter().map(|rule| rule.id()).collect();
+        rules.dedup();
+        Some(Finding { rules, ..finding })
     })
 }
 

@@ -15,15 +15,15 @@ use std::cmp::Reverse;
 /// An opcode with the place of one of its operands, a type, or both.
 type Usage = (Option<(Opcode, u8)>, Option<Type>);
 
-pub(super) struct Registers<'a> {
+pub(super) struct Registers {
     /// The bank that the rules ask for most often.
     banks: FxHashMap<Usage, Bank>,
     /// Each default class, with its members.
-    classes: Vec<(&'a DefaultClass, Vec<PhysReg>)>,
+    classes: Vec<(DefaultClass, Vec<PhysReg>)>,
 }
 
-impl<'a> Registers<'a> {
-    pub(super) fn new(table: &'a Table) -> Self {
+impl Registers {
+    pub(super) fn new(table: &Table) -> Self {
         let mut counts = FxHashMap::<(Usage, Bank), u32>::default();
         table.for_each_rule(|rule| {
             for check in rule.checks {
@@ -52,7 +52,7 @@ impl<'a> Registers<'a> {
         let defaults = table.target().description().default_classes.iter();
         Registers {
             banks: counts.into_iter().map(|(usage_and_bank, _)| usage_and_bank).collect(),
-            classes: defaults.map(|it| (it, members(table.target(), it.class))).collect(),
+            classes: defaults.map(|it| (it.clone(), members(table.target(), it.class))).collect(),
         }
     }
 

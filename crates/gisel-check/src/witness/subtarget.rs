@@ -1,10 +1,12 @@
 //! Chooses the platform and the features under which a rule is on.
 
-use gisel_bytecode::{Check, Expr, ExprId, Table};
+use crate::generate::judge_for;
+use gisel_bytecode::{Check, Expr, ExprId, Table, formula::Term};
 use gisel_ir::{Feature, Features, Function, Legal, Target};
 use gisel_targets::subtarget::{FUNCTION_FEATURES, Platform, function_features, platforms};
+use gisel_vm::rewrite::Rewriter;
 use rustc_hash::FxHashMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 /// The most features whose every setting is tried for one rule.
 const MAX_OPEN_FEATURES: usize = 14;
@@ -20,23 +22,32 @@ pub(super) struct Subtarget {
     pub(super) legal: Vec<Legal>,
     /// Witnesses whose subtargets agree on this can share a module, and so a file.
     pub(super) file_name: String,
+    judge: OnceLock<Option<Rewriter>>,
 }
 
-/// A rule's feature tests and the width of its pointers, and whether to try PIC as well.
-type Needs = (Vec<ExprId>, Option<u32>, bool);
+impl Subtarget {
+    /// What evaluates formulas with its features.
+    pub(super) fn judge(&self) -> Option<&Rewriter> {
+        self.judge.get_or_init(|| judge_for(self.empty.target(), &self.features)).as_ref()
+    }
+}
+
+/// A rule's feature tests and the width of its pointers, whether to try PIC as well, and the features
+/// that its formulas name.
+type Needs = (Vec<ExprId>, Option<u32>, bool, Vec<Feature>);
 
 /// The subtargets that rules have needed so far.
-pub(super) struct Subtargets<'a> {
-    table: &'a Table,
+pub(super) struct Subtargets {
+    table: Table,
     pub(super) target: Arc<Target>,
     platforms: Vec<Platform>,
     known: FxHashMap<Needs, Option<Vec<Arc<Subtarget>>>>,
 }
 
-impl<'a> Subtargets<'a> {
-    pub(super) fn new(table: &'a Table) -> Self {
+impl Subtargets {
+    pub(super) fn new(table: &Table) -> Self {
         let (target, platforms) = (Arc::new(table.target().clone()), platforms(table.target()));
-        Subtargets { table, target, platforms, known: FxHashMap::default() }
+        Subtargets { table: table.clone(), target, platforms, known: FxHashMap::default() }
     }
 
     /// One under which the feature tests among `checks` hold. With `tries_pic`, the same for
@@ -49,12 +60,24 @@ impl<'a> Subtargets<'a> {
     ) -> Option<Vec<Arc<Subtarget>>> {
         let test =
             |check: &Check| if let Check::Features { test } = *check { Some(test) } else { None };
-        let needs = (checks.iter().filter_map(test).collect(), pointer_bits, tries_pic);
+        let terms = checks.iter().flat_map(|check| match check {
+            Check::Where { formula } => formula.terms(),
+            _ => &[],
+        });
+        let named = terms.filter_map(|term| match term {
+            Term::Feature { name } => self.target.feature(name),
+            _ => None,
+        });
+        let needs =
+            (checks.iter().filter_map(test).collect(), pointer_bits, tries_pic, named.collect());
         let found = self.known.get(&needs).cloned().unwrap_or_else(|| self.choose(&needs));
         self.known.entry(needs).or_insert(found).clone()
     }
 
-    fn choose(&self, (tests, pointer_bits, tries_pic): &Needs) -> Option<Vec<Arc<Subtarget>>> {
+    fn choose(
+        &self,
+        (tests, pointer_bits, tries_pic, named): &Needs,
+    ) -> Option<Vec<Arc<Subtarget>>> {
         let exprs = &self.table.contents().exprs;
         let tests: Vec<&Expr> = tests.iter().map(|test| &exprs[usize::from(test.0)]).collect();
         let mut platforms = Vec::from_iter(&self.platforms);
@@ -65,6 +88,15 @@ impl<'a> Subtargets<'a> {
                 Some((platform, nearest_features(&self.target, &tests, platform)?))
             })?;
         let mut all = vec![self.describe(platform, &features, &mentioned)];
+        // A formula may want each of its features on or off.
+        let (mut changed, stated) = (features.clone(), [&mentioned[..], named].concat());
+        for &feature in named {
+            match features.contains(feature) {
+                true => changed.disable(&self.target, feature),
+                false => changed.enable(&self.target, feature),
+            }
+            all.push(self.describe(platform, &changed, &stated));
+        }
         if let Some(pic) =
             self.target.feature("pic").filter(|it| *tries_pic && !mentioned.contains(it))
         {
@@ -119,7 +151,14 @@ impl<'a> Subtargets<'a> {
         let mut legal: Vec<Legal> =
             target.description().legal.iter().filter(is_on).cloned().collect();
         legal.sort_by_key(|form| form.opcode);
-        Arc::new(Subtarget { empty, features, pointer_bits, legal, file_name: file_name + ".mir" })
+        Arc::new(Subtarget {
+            empty,
+            features,
+            pointer_bits,
+            legal,
+            file_name: file_name + ".mir",
+            judge: OnceLock::new(),
+        })
     }
 }
 

@@ -18,13 +18,14 @@ use std::sync::Arc;
 const MAX_LINKS: usize = 1024;
 
 pub(super) struct Trial<'a, K> {
-    table: &'a Table,
+    /// As it runs, with the sub-rules of the hooks.
+    pub(super) table: Table,
     hooks: Box<dyn Fn(&Target) -> K + 'a>,
     /// For each of the table's hooks, whether anything supplies it.
     bound: Vec<bool>,
     selectors: FxHashMap<Features, Selector<K>>,
     /// The combiner that has only the last rule.
-    combiner: Option<(RuleId, Rewriter)>,
+    combiner: Option<(Vec<Check>, RuleId, Features, Rewriter)>,
     /// The last candidate, as the rules have left it.
     pub(super) function: Function,
     scratch: (Scratch, gisel_combine::Scratch),
@@ -33,15 +34,13 @@ pub(super) struct Trial<'a, K> {
 }
 
 impl<'a, K: Hooks<Function>> Trial<'a, K> {
-    pub(super) fn new(
-        table: &'a Table,
-        target: Arc<Target>,
-        hooks: Box<dyn Fn(&Target) -> K + 'a>,
-    ) -> Self {
+    pub(super) fn new(table: &Table, hooks: Box<dyn Fn(&Target) -> K + 'a>) -> Self {
         let supplier: Box<dyn Bind + '_> = match table.kind() {
             TableKind::Select => Box::new(hooks(table.target())),
             _ => Box::new(Helpers::library()),
         };
+        let table = supplier.completed(table);
+        let target = Arc::new(table.target().clone());
         let bound = table.hooks().iter().map(|decl| supplier.bind(decl).is_some()).collect();
         let (function, selectors, scratch) =
             (Function::new(target), Default::default(), Default::default());
@@ -85,7 +84,7 @@ impl<'a, K: Hooks<Function>> Trial<'a, K> {
             if self.selectors.len() == MAX_LINKS {
                 self.selectors.clear();
             }
-            let selector = Selector::new(self.table, features, (self.hooks)(self.table.target()));
+            let selector = Selector::new(&self.table, features, (self.hooks)(self.table.target()));
             self.selectors.insert(features.clone(), selector.ok()?.partial(true));
         }
         let (selector, checks, rule) = (&self.selectors[features], path.checks, path.id());
@@ -105,13 +104,17 @@ impl<'a, K: Hooks<Function>> Trial<'a, K> {
 
     fn combine(&mut self, path: RulePath<'_>, features: &Features) -> Option<Verdict> {
         let rule = path.id();
-        if self.combiner.as_ref().is_none_or(|linked| linked.0 != rule) {
+        if self
+            .combiner
+            .as_ref()
+            .is_none_or(|it| (&it.0[..], it.1, &it.2) != (path.checks, rule, features))
+        {
             let machine = Machine::new(self.table.target(), features);
-            let alone = Rewriter::of_rule(self.table, path, machine, Box::new(Helpers::library()));
-            self.combiner = Some((rule, alone.ok()?));
+            let alone = Rewriter::of_rule(&self.table, path, machine, Box::new(Helpers::library()));
+            self.combiner = Some((path.checks.into(), rule, features.clone(), alone.ok()?));
         }
         let scratch = &mut self.scratch.1;
-        let stats = match self.combiner.as_ref()?.1.run(&mut self.function, scratch) {
+        let stats = match self.combiner.as_ref()?.3.run(&mut self.function, scratch) {
             Err(CombineError::Cycle { .. }) => return Some(Verdict::Fires),
             stats => stats.ok()?,
         };

@@ -233,3 +233,28 @@ fn mistakes_are_named() {
         assert!(refusal(&text).contains(wanted), "{}", refusal(&text));
     }
 }
+
+#[test]
+fn index_has_its_lanes_from_any_part_of_a_condition() {
+    let case = r#"(match (G_MUL $d, $x, $c), (GIWhere "$c > 0 && index < 2")), (apply (GIReplaceReg $d, $x))"#;
+    assert_ne!(rewritten("", case, &product_by([8, 9])), "unchanged");
+    let alone = case.replace("$c > 0 && ", "");
+    assert!(refusal(&format!("def r : GIRule<[(GICase {alone})]>;")).contains("reads `index`"));
+}
+
+#[test]
+fn a_function_spends_only_so_much_on_lists() {
+    let case = |count| {
+        format!(
+            r#"(match (G_ABS $d, $x)),
+               (apply (G_FREEZE (GITypeOf<"$x"> GIList<"{count}">:$all), $x), (GIReplaceReg $d, $x))"#
+        )
+    };
+    let outcome = |count: u64| {
+        let rules = rules(&format!("def r : GIRule<[(GICase {})]>;", case(count)));
+        let outcome = body("f", "%d:_(s32) = G_ABS %x").combine(&rules, None);
+        (outcome.fired.len(), outcome.rejections)
+    };
+    assert_eq!(outcome(100), (1, vec![]));
+    assert_eq!(outcome(1 << 31), (0, vec![gisel_combine::Rejection::Spent]));
+}

@@ -72,7 +72,7 @@ fn check(rules: &Rules, unsound: &[&str]) {
 
 #[test]
 fn bundled_rules_refine() {
-    check(&BUNDLED, &["merge_unmerge"]);
+    check(&BUNDLED, &[]);
 }
 
 #[test]

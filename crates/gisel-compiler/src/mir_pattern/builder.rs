@@ -118,8 +118,19 @@ impl<'a> Builder<'_, 'a> {
         let [Operand { term: Term::Text(code), .. }] = operands else {
             return Err("`GIWhere` takes a formula in quotes".into());
         };
-        for part in code.conjuncts() {
-            let formula = self.formula(&part, Sort::Int)?;
+        let parts = code.conjuncts().into_iter().map(|part| self.formula(&part, Sort::Int));
+        let mut formulas = parts.collect::<Result<Vec<_>>>()?;
+        // A part that reads `index` may have its lanes from another part.
+        if formulas.iter().any(Formula::is_unbounded) {
+            formulas = vec![self.formula(code, Sort::Int)?];
+        }
+        for formula in formulas {
+            if formula.is_unbounded() {
+                return Err(format!(
+                    "`{}` reads `index`, but no vector, mask or list",
+                    formula.text()
+                ));
+            }
             if !matches!(formula.terms(), [FormulaTerm::Const { value }] if *value != 0) {
                 self.check(Check::Where { formula });
             }

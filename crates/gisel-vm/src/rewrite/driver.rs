@@ -26,6 +26,7 @@ use actions::Buffers;
 use alloc::vec::Vec;
 use constants::ConstantCache;
 use core::cell::RefCell;
+use gisel_bytecode::formula::{Goal, Reading};
 use gisel_bytecode::{Action, Formula, RuleId, Slot};
 use gisel_ir::analysis::Analysis;
 use gisel_ir::{
@@ -42,6 +43,10 @@ const REWRITES_PER_OPERAND: u64 = 8;
 /// This many of them, and one more for each operand, may be [moves](Rewrite::spend_move). Each
 /// leads to a few other rewrites at most, so valid code stays under the limit.
 const BASE_MOVES: u64 = 512;
+
+/// The operands that a function's rules may plan from lists and lanes, whether or not they then fire.
+const BASE_ELEMENTS: u64 = 1 << 21;
+const ELEMENTS_PER_OPERAND: u64 = 64;
 
 /// The inline copies of a function are cut into this many pieces at most, which bounds its memory.
 const MAX_PIECES: u64 = 1 << 18;
@@ -154,13 +159,7 @@ fn rewrite_all(
         Run { rewriter, work, host, mirror, observed, is_trusted, stats, budget: 0, fault };
     run.begin();
     for _ in 0..MAX_SWEEPS {
-        let (lowering, is_legalized) =
-            (rewriter.lowering(), rewriter.machine.stage != Stage::PreLegalize);
-        run.work.analysis.get_mut().reset(
-            lowering.booleans(false),
-            lowering.booleans(true),
-            is_legalized,
-        );
+        reset_analysis(rewriter, run.work.analysis.get_mut());
         let swept = match observed {
             false => run.sweep::<false>(state, buffers),
             true => run.sweep::<true>(state, buffers),
@@ -174,6 +173,35 @@ fn rewrite_all(
         run.work.worklist.start();
     }
     run.fault.map_or(Ok(run.stats), Err)
+}
+
+fn reset_analysis(rewriter: &Rewriter, analysis: &mut Analysis) {
+    let (lowering, is_legalized) =
+        (rewriter.lowering(), rewriter.machine.stage != Stage::PreLegalize);
+    analysis.reset(lowering.booleans(false), lowering.booleans(true), is_legalized);
+}
+
+impl Rewriter {
+    /// The [reading](Formula::reading) of a formula outside a pass, for a rule that has matched
+    /// `insts` of `function`, by slot.
+    pub fn reading(
+        &self,
+        (function, insts): (&mut Function, &[Inst]),
+        formula: &Formula,
+        goal: Goal,
+        scratch: &mut Scratch,
+    ) -> Option<Reading> {
+        let Scratch { work: Workspace { tracked, plan, analysis, .. }, state, .. } = scratch;
+        state.insts.iter_mut().zip(insts).for_each(|(slot, &inst)| *slot = inst);
+        core::mem::swap(function, &mut tracked.function);
+        tracked.reset();
+        plan.settle(tracked);
+        reset_analysis(self, analysis.get_mut());
+        let reading =
+            Rewrite { tracked, plan, analysis, rewriter: self }.reading(state, formula, goal);
+        core::mem::swap(function, &mut tracked.function);
+        reading
+    }
 }
 
 impl Run<'_> {
@@ -200,6 +228,7 @@ impl Run<'_> {
         self.budget = BASE_REWRITES + REWRITES_PER_OPERAND * operands;
         work.plan.settle(&work.tracked);
         work.plan.left = Allowance { moves: BASE_MOVES + operands, pieces: MAX_PIECES };
+        work.plan.elements_left = BASE_ELEMENTS + ELEMENTS_PER_OPERAND * operands;
         work.passed_over.clear();
         work.cycle.clear();
         work.worklist.order.compute(function);
@@ -310,18 +339,27 @@ impl Run<'_> {
         let (program, mut rules) = (&self.rewriter.program, Vec::new());
         let shown = self.shown(inst);
         self.host.rules_to_try(&mut self.work.tracked.function, shown, &mut rules);
-        for (rule, checks) in rules {
+        for (commit, checks) in rules {
             let mut trial = state.trial(program, &mut Matching::<false>(self), inst, &checks);
-            let leaf = program.leaf(rule).filter(|_| trial.failed.is_empty());
+            let leaf = program.leaf(&commit, trial.insts.len()).filter(|_| trial.failed.is_empty());
             let rejection = leaf.and_then(|leaf| self.prepare(leaf, state, buffers).err());
             self.discard();
+            if let Some(Rejection::NoValue(action)) = rejection {
+                // If each formula has a value, one does not suit its place.
+                for goal in [Goal::HasValue, Goal::See(0)] {
+                    if trial.readings.is_empty() {
+                        let action = &commit.template[action as usize];
+                        trial.read(program, &mut Matching::<false>(self), state, action, goal);
+                    }
+                }
+            }
             trial.insts.iter_mut().flatten().for_each(|inst| *inst = self.shown(*inst));
             for (_, obstacle) in &mut trial.failed {
                 if let Some(Obstacle::Across(other)) = obstacle {
                     *other = self.shown(*other);
                 }
             }
-            self.host.tried(&mut self.work.tracked.function, rule, &trial, rejection);
+            self.host.tried(&mut self.work.tracked.function, commit.rule, &trial, rejection);
         }
     }
 
@@ -332,7 +370,7 @@ impl Run<'_> {
         state: &State,
         buffers: &mut Buffers,
     ) -> Result<(), Rejection> {
-        self.plan_actions(leaf, state, buffers).ok_or(Rejection::Refused)?;
+        self.plan_actions(leaf, state, buffers)?;
         self.rewrite().review_match((1..leaf.slots).map(|slot| state.inst(Slot(slot as u8))))?;
         self.review()
     }
@@ -486,6 +524,16 @@ impl<const STEPS: bool> Env for Matching<'_, '_, STEPS> {
     #[inline]
     fn satisfies(&mut self, _: &Program, state: &State, formula: &Formula) -> bool {
         self.0.rewrite().satisfies(state, formula)
+    }
+
+    fn reading(
+        &mut self,
+        _: &Program,
+        state: &State,
+        formula: &Formula,
+        goal: Goal,
+    ) -> Option<Reading> {
+        self.0.rewrite().reading(state, formula, goal)
     }
 
     fn is_legal(&self, opcode: Opcode, types: &[Type]) -> bool {

@@ -5,7 +5,7 @@ use crate::formula::{Matched, Surroundings};
 use crate::state::State;
 use arrayvec::ArrayVec;
 use gisel_bytecode::Formula;
-use gisel_bytecode::formula::{Extent, Fact, Number, Question, Stop, Wide};
+use gisel_bytecode::formula::{Extent, Fact, Goal, Number, Question, Reading, Stop, Wide};
 use gisel_ir::{Booleans, Defined, DenormalMode, Function, Int, Ir, Opcode, Reg, Type};
 
 /// How many users of a register a formula looks at. A constant or an address can have very many.
@@ -42,6 +42,10 @@ impl Rewrite<'_> {
     /// Whether `formula` holds at every index.
     pub(super) fn satisfies(&self, state: &State, formula: &Formula) -> bool {
         at_any_width!(N => formula.holds::<N>(&self.matched(state))) == Some(true)
+    }
+
+    pub(super) fn reading(&self, state: &State, formula: &Formula, goal: Goal) -> Option<Reading> {
+        formula.reading::<Wide>(&self.matched(state), goal)
     }
 
     pub(super) fn extent_of(&self, state: &State, formula: &Formula) -> Option<Extent> {

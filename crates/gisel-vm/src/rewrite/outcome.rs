@@ -3,7 +3,7 @@
 use crate::trial::Trial;
 use alloc::{string::String, sync::Arc, vec::Vec};
 use core::{fmt, ops};
-use gisel_bytecode::{Check, RuleId};
+use gisel_bytecode::{Check, Commit, RuleId};
 use gisel_ir::{Inst, Opcode, Standard, Type};
 
 /// What combining did.
@@ -113,8 +113,12 @@ impl core::error::Error for CombineError {}
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Rejection {
-    /// Its helper said no, or a constant could not be computed.
+    /// Its helper said no.
     Refused,
+    /// The action with this number, from 0, needs a value that cannot be worked out.
+    NoValue(u32),
+    /// The function has no moves left, or none of what it may spend on lists.
+    Spent,
     /// It would change nothing.
     NoChange,
     /// It would make this instruction in a form that the target does not call legal.
@@ -144,6 +148,8 @@ impl fmt::Display for Rejection {
         let name = |opcode| Standard::of(opcode).map_or("instruction", |standard| standard.name);
         match *self {
             Rejection::Refused => f.write_str("its helper refuses"),
+            Rejection::NoValue(_) => f.write_str("a value in its result cannot be worked out"),
+            Rejection::Spent => f.write_str("the function is at its limit of moves or of lists"),
             Rejection::NoChange => f.write_str("it would change nothing"),
             Rejection::Illegal(it) => write!(f, "it would make a {} that is not legal", name(it)),
             Rejection::Unlegalizable(it) => {
@@ -168,8 +174,8 @@ pub trait Observer<H> {
     /// The table is about to be tried on `inst`.
     fn visiting(&mut self, _host: &H, _inst: Inst) {}
 
-    /// Gives the rules, each with its checks, to try one by one at `inst` before the table is.
-    fn rules_to_try(&mut self, _host: &H, _inst: Inst, _rules: &mut Vec<(RuleId, Arc<[Check]>)>) {}
+    /// Gives the rules, each as its result and its checks, to try one by one at `inst` before the table is.
+    fn rules_to_try(&mut self, _host: &H, _inst: Inst, _rules: &mut Vec<(Commit, Arc<[Check]>)>) {}
 
     /// How one of them fared, and if it matched, why its plan would be turned down.
     fn tried(&mut self, _host: &H, _rule: RuleId, _trial: &Trial, _rejection: Option<Rejection>) {}

@@ -55,6 +55,8 @@ pub(super) struct Plan {
     /// What the function has left, and how much of that this plan takes.
     pub(super) left: Allowance,
     pub(super) spent: Allowance,
+    /// How many more operands may be planned from lists and lanes. A plan that is dropped counts too.
+    pub(super) elements_left: u64,
 }
 
 impl Plan {

@@ -3,6 +3,7 @@
 use crate::TOY;
 use crate::host::{Lowering, P0, S64};
 use crate::selection::source;
+use gisel_bytecode::Shown;
 use gisel_compiler::{Options, compile_text};
 use gisel_vm::*;
 
@@ -60,4 +61,65 @@ fn a_hook_that_the_host_has_stays() {
     names.sort();
     assert_eq!(names, ["address", "shift"]);
     assert!(TOY.with_sub_rules(&library, &|_| true).is_none());
+}
+
+/// `rules` as the compiler inlines `sub_rules` into them, and as a library's are.
+fn inlined_both_ways(rules: &str, sub_rules: &str) -> [Table; 2] {
+    let compile = |more: &str, options: Options| {
+        let text = format!("{}{rules}{more}", include_str!("toy.td"));
+        compile_text("toy.td", &text, &options).unwrap_or_else(|error| panic!("{error}")).table
+    };
+    let library = compile(sub_rules, Options::new().library(true));
+    let completed = compile("", Options::new()).with_sub_rules(&library, &|_| false).unwrap();
+    [compile(sub_rules, Options::new()), completed]
+}
+
+/// The listing of each variant of the rules for `root`.
+fn variants(table: &Table, root: Opcode) -> Vec<String> {
+    let (mut all, contents) = (Vec::new(), table.contents());
+    table.for_each_rule(|rule| {
+        let checks = rule.checks.iter().map(|it| Shown(it, contents).to_string());
+        let actions = rule.commit.actions();
+        let lines = checks.chain(actions.iter().map(|it| Shown(it, contents).to_string()));
+        all.extend((rule.root() == Some(root)).then(|| Vec::from_iter(lines).join("\n")));
+    });
+    all
+}
+
+#[test]
+fn a_case_folds_a_load_only_where_that_is_safe() {
+    let rule = r#"def Loaded : ComplexHook<i64, 1, "loaded">;
+        def : Pat<(xor GPR:$a, (Loaded GPR:$at)), (SUBM GPR:$a, GPR:$at)>;"#;
+    let case = r#"def : GISubRule<"loaded", (ins $v), [(GICase (match (G_LOAD $v, $at)), (apply (GIYield $at)))]>;"#;
+    for table in inlined_both_ways(rule, case) {
+        for variant in variants(&table, Opcode::G_XOR) {
+            assert!(variant.contains("IsSafeToFold inst=i1") && variant.contains("HasOneUse"));
+        }
+    }
+}
+
+#[test]
+fn the_hooks_of_a_case_run_where_the_call_did() {
+    let rule = r#"
+        foreach name = ["first", "outer", "inner", "last"] in def name : ComplexHook<i64, 1, name>;
+        def : GISelectRule<(match (G_SELECT i64:$d, first:$a, outer:$b, last:$c)), (apply (MAC $d, $a, $b, $c))>;"#;
+    let case = r#"def : GISubRule<"outer", (ins $v), [(GICase (match (G_ABS $v, inner:$x)), (apply (GIYield $x)))]>;"#;
+    for table in inlined_both_ways(rule, case) {
+        let [variant] = &variants(&table, Opcode::G_SELECT)[..] else { panic!() };
+        let place = |text| variant.find(text).unwrap_or_else(|| panic!("{variant}"));
+        assert!(
+            ["=first", "=inner", "=last", "=c0", "=c1", "=c2"].map(place).is_sorted(),
+            "{variant}"
+        );
+    }
+}
+
+#[test]
+fn a_formula_asks_about_the_instruction_that_it_is_given() {
+    let rule = r#"def : GISelectRule<(match (G_STORE i64:$v, $at), (GIPredicate<"isWord">)), (apply (ST $v, $at, 0))>;"#;
+    let case = r#"def : GISubRule<"isWord", (ins root:$r), [(GICase (match (GIWhere "memoryType($r) == i32")))]>;"#;
+    for table in inlined_both_ways(rule, case) {
+        // Its first operand is no result, and what defines that is another instruction.
+        assert!(variants(&table, Opcode::G_STORE).concat().contains("memoryType(i0) == s32"));
+    }
 }

@@ -44,7 +44,7 @@ impl Command {
             Command::Explain(command) => command.run(tool, console),
             Command::Lint(command) => command.run(tool, console),
             Command::Coverage(command) => command.run(tool, console),
-            Command::Disasm(command) => command.run(console),
+            Command::Disasm(command) => command.run(tool, console),
             Command::Witness(command) => command.run(tool, console),
             Command::Run(command) => command.run(console),
             Command::Check(command) => command.run(tool, console),

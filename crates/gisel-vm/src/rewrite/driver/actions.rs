@@ -4,7 +4,7 @@ use super::Run;
 use super::pattern::{self, Made};
 use crate::Args;
 use crate::link::Leaf;
-use crate::rewrite::Rewrite;
+use crate::rewrite::{Rejection, Rewrite};
 use crate::state::State;
 use gisel_bytecode::{Action, Slot};
 use gisel_ir::{Ir, Reg};
@@ -23,39 +23,48 @@ impl Run<'_> {
         self.rewriter.hooks.run(helper, &mut self.rewrite(), &buffers.no_args)
     }
 
-    /// `None` if a helper refuses, or a value cannot be worked out.
     #[inline(always)]
     pub(super) fn plan_actions(
         &mut self,
         leaf: &Leaf,
         state: &State,
         buffers: &mut Buffers,
-    ) -> Option<()> {
+    ) -> Result<(), Rejection> {
         let commit = &leaf.commit;
         let rewriter = self.rewriter;
         let program = &rewriter.program;
         let mut cx = self.rewrite();
         let mut by_helper = false;
         buffers.made.clear();
-        for action in &*commit.template {
+        for (number, action) in (0..).zip(&*commit.template) {
             match *action {
                 Action::Custom { hook, ref args } => {
-                    state.args(cx.function(), args, &mut buffers.args)?;
-                    rewriter.hooks.run(program.bound(hook)?, &mut cx, &buffers.args)?;
+                    state
+                        .args(cx.function(), args, &mut buffers.args)
+                        .and_then(|()| {
+                            rewriter.hooks.run(program.bound(hook)?, &mut cx, &buffers.args)
+                        })
+                        .ok_or(Rejection::Refused)?;
                     by_helper = true;
                 }
                 Action::KeepRoot => by_helper = true,
-                _ => pattern::plan(&mut cx, (program, commit), state, &mut buffers.made, action)?,
+                _ => pattern::plan(&mut cx, (program, commit), state, &mut buffers.made, action)
+                    .ok_or_else(|| {
+                        match cx.plan.elements_left == 0 || matches!(action, Action::SpendMove) {
+                            true => Rejection::Spent,
+                            false => Rejection::NoValue(number),
+                        }
+                    })?,
             }
         }
         if by_helper {
-            return Some(());
+            return Ok(());
         }
         // A folded instruction with effects would not go as dead code, and its work is now done twice.
         if leaf.folds.iter().any(|&slot| !cx.properties(state.inst(slot)).is_pure()) {
             absorb(&mut cx, leaf, state);
         }
-        cx.erase(cx.root())
+        cx.erase(cx.root()).ok_or(Rejection::Refused)
     }
 }
 

@@ -4,7 +4,7 @@ use crate::rewrite::{Observer, Rejection};
 use crate::trial::Trial;
 use alloc::{sync::Arc, vec::Vec};
 use core::{fmt, mem};
-use gisel_bytecode::{Check, RuleId};
+use gisel_bytecode::{Check, Commit, RuleId};
 use gisel_ir::{Bank, CombineHost, Flags, Function, Inst, NewInst, Operand, Position, Reg, Type};
 
 pub(super) struct Observed<'a, 'o, H> {
@@ -56,7 +56,7 @@ dynamic! {
     }
     observer {
         fn visiting(inst: Inst);
-        fn rules_to_try(inst: Inst, rules: &mut Vec<(RuleId, Arc<[Check]>)>);
+        fn rules_to_try(inst: Inst, rules: &mut Vec<(Commit, Arc<[Check]>)>);
         fn tried(rule: RuleId, trial: &Trial, rejection: Option<Rejection>);
         fn step(opcode: &dyn fmt::Display);
         fn rejected(rule: RuleId, root: Inst, why: Rejection);

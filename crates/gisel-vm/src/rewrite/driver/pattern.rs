@@ -10,9 +10,6 @@ use gisel_bytecode::formula::Extent;
 use gisel_bytecode::{Action, Commit, Form, Formula, Place, Render, Slot, TypeRef};
 use gisel_ir::{Inst, Int, Ir, Memory, Opcode, Operand, Reg, RegMode, SubReg, Type};
 
-/// The most times that one plan repeats its actions, all together.
-const MAX_REPEATS: u32 = 1 << 20;
-
 /// What the actions of one rule have made so far.
 #[derive(Debug, Default)]
 pub(super) struct Made {
@@ -26,7 +23,6 @@ pub(super) struct Made {
     built: Vec<Inst>,
     /// How many times to do the next action, if it follows an `Each`.
     count: Option<u32>,
-    repeats: u32,
 }
 
 #[derive(Debug)]
@@ -42,7 +38,7 @@ impl Made {
         self.regs.clear();
         self.types.clear();
         self.built.clear();
-        (self.count, self.repeats) = (None, 0);
+        self.count = None;
     }
 }
 
@@ -75,6 +71,9 @@ pub(super) fn plan(
         made.built.clear();
     }
     let mut pattern = Pattern { cx, program, state, made, repeat: None };
+    if let Some(count) = count {
+        pattern.spend(u64::from(count) * (1 + action.renders().len() as u64))?;
+    }
     for index in 0..count.unwrap_or(1) {
         pattern.repeat = count.map(|count| Repeat { index, count });
         pattern.plan(action, commit)?;
@@ -153,10 +152,7 @@ impl Pattern<'_, '_> {
                 self.made.types.push(ty);
             }
             Action::Each { ref count } => {
-                let count = u32::try_from(self.word(count)?).ok()?;
-                self.made.repeats =
-                    self.made.repeats.checked_add(count).filter(|&it| it <= MAX_REPEATS)?;
-                self.made.count = Some(count);
+                self.made.count = Some(u32::try_from(self.word(count)?).ok()?);
             }
             Action::SpendMove => self.cx.spend_move()?,
             Action::KeepRoot
@@ -167,6 +163,13 @@ impl Pattern<'_, '_> {
             }
         }
         Some(())
+    }
+
+    /// Takes from what the function may spend on lists and lanes.
+    fn spend(&mut self, elements: u64) -> Option<()> {
+        let left = self.cx.plan.elements_left.checked_sub(elements);
+        self.cx.plan.elements_left = left.unwrap_or(0);
+        left.map(drop)
     }
 
     #[inline]
@@ -203,6 +206,9 @@ impl Pattern<'_, '_> {
 
     /// Plans a constant. In a repeat it has one value; otherwise each lane has its own.
     fn constant(&mut self, ty: Type, value: &Render) -> Option<Reg> {
+        if ty.bits() > 128 {
+            self.spend(u64::from(ty.lanes()) * u64::from(ty.element_bits().div_ceil(64)))?;
+        }
         let Render::Value { form: form @ (Form::Int | Form::Float), value: ref formula } = *value
         else {
             self.render(core::slice::from_ref(value))?;
@@ -246,6 +252,10 @@ impl Pattern<'_, '_> {
         let operand = match *render {
             Render::Copy { at } => as_input(self.state.operand(self.cx.function(), at)?),
             Render::Temp { temp, sub, flags } => {
+                let list = self.made.temps.get(usize::from(temp.0))?;
+                if list.is_list && self.repeat.is_none() {
+                    self.spend(list.regs.len() as u64)?;
+                }
                 let Made { temps, regs, operands, .. } = &mut *self.made;
                 let temp = temps.get(usize::from(temp.0))?;
                 let regs = match self.repeat.filter(|_| temp.is_list) {
@@ -272,7 +282,7 @@ impl Pattern<'_, '_> {
             Render::List { at } => {
                 let list = &function.operand_list(state.inst(at.inst))[state.list(function, at)];
                 self.made.operands.extend(list.iter().copied().map(as_input));
-                return Some(());
+                return self.spend(list.len() as u64);
             }
             Render::Nth { at, ref index } => {
                 as_input(state.element(function, at, self.word(index)?.try_into().ok()?)?)
@@ -288,6 +298,7 @@ impl Pattern<'_, '_> {
             Render::Value { form: Form::Mask, ref value } => {
                 let lanes = result().filter(|ty| !ty.is_scalable())?.lanes();
                 self.varies_over(value, lanes)?;
+                self.spend(lanes.into())?;
                 let lane = |index| i32::try_from(self.cx.word_of(state, value, Some(index))?).ok();
                 let mask: Vec<i32> = (0..lanes).map(lane).collect::<Option<_>>()?;
                 self.cx.mask(&mask)

@@ -1,11 +1,11 @@
 //! `gisel disasm`.
 
 use crate::BundledTarget;
-use crate::cli::Console;
 use crate::cli::input::bundled_table;
 use crate::cli::message::{Message, Outcome};
 use crate::cli::output::{Content, Output};
 use crate::cli::source::SourceArgs;
+use crate::cli::{CommandLine, Console};
 use gisel_vm::Table;
 use std::path::PathBuf;
 
@@ -26,6 +26,9 @@ pub(crate) struct Disasm {
     /// Draw the decision tree under this opcode, for Graphviz
     #[arg(long, value_name = "OPCODE")]
     dot: Option<String>,
+    /// Show the calls of hooks that gisel has as sub-rules, not the rules that they become
+    #[arg(long)]
+    stored: bool,
     #[command(flatten)]
     table: TableArgs,
 }
@@ -68,8 +71,11 @@ impl TableArgs {
 }
 
 impl Disasm {
-    pub(super) fn run(self, console: &mut Console<'_>) -> Outcome {
-        let table = self.table.load(console)?;
+    pub(super) fn run(self, tool: &CommandLine, console: &mut Console<'_>) -> Outcome {
+        let mut table = self.table.load(console)?;
+        if !self.stored {
+            table = tool.hooks_for(&table).completed(&table);
+        }
         let sources = table.sources().map_err(Message::error)?;
         let root = self.dot.as_ref().map(|name| {
             let unknown =

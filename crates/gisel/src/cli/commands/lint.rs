@@ -8,7 +8,6 @@ use crate::lint::{Finding, Kind, lint};
 use clap::builder::PossibleValuesParser;
 use gisel_bytecode::OneLine;
 use gisel_check::plural;
-use gisel_vm::TableKind;
 use serde_json::{Value, json};
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -44,11 +43,7 @@ pub(crate) struct Lint {
 impl Lint {
     pub(super) fn run(self, tool: &CommandLine, console: &mut Console<'_>) -> Outcome {
         let table = self.table.load(console)?;
-        let findings = match table.kind() {
-            TableKind::Select => lint(&table, &tool.select_hooks(table.target())),
-            _ => lint(&table, &tool.combine_helpers()),
-        };
-        let findings = findings.map_err(Message::error)?;
+        let findings = lint(&table, &*tool.hooks_for(&table)).map_err(Message::error)?;
         let content = if self.json { Content::Json } else { Content::Text };
         Output::whole(self.output.as_deref(), content, console, |out| match self.json {
             true => writeln!(
