@@ -7,17 +7,21 @@ use std::{env, fs, thread};
 
 /// Each table's folder and file. One of combine rules names its `GICombiner`. A file called
 /// `hooks` is a library of sub-rules.
-const TABLES: [(&str, &str, Option<&str>); 7] = [
+const TABLES: [(&str, &str, Option<&str>); 10] = [
     ("riscv64", "riscv64", None),
     ("riscv64", "meanings", None),
     ("riscv64", "hooks", None),
     ("aarch64", "aarch64", None),
     ("aarch64", "meanings", None),
+    ("aarch64", "hooks", None),
+    ("arm", "hooks", None),
+    ("x86", "hooks", None),
     ("combine", "combine", Some("Combiner")),
     ("combine", "hooks", Some("Combiner")),
 ];
 
 fn main() -> ExitCode {
+    println!("cargo::rerun-if-changed=common");
     let faults: Vec<String> = thread::scope(|scope| {
         let jobs =
             TABLES.map(|(name, file, combiner)| scope.spawn(move || build(name, file, combiner)));

@@ -14,6 +14,12 @@ include "instructions/float.td"
 include "instructions/vector.td"
 include "calls.td"
 
+include "operands/immediates.td"
+include "operands/registers.td"
+include "operands/tested_bits.td"
+include "operands/addresses.td"
+include "operands/vectors.td"
+
 include "rules/operands.td"
 include "rules/moves.td"
 include "rules/arithmetic.td"

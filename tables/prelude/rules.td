@@ -81,10 +81,15 @@ def GIHasNoUse;
 def GISameType;
 def GIIsLegal;
 
+// The predicate whose C++ has this digest holds where one of `matches` does.
+class GICodeMeans<int digest, dag params, list<dag> matches>
+    : GISubRule<"", params, !foreach(matched, matches, (GICase matched))> {
+  let Digests = [digest];
+}
+
 // What the `Predicate` whose C++ has this digest asks of the features.
 class GIPredicateMeans<int digest, string condition>
-    : GISubRule<"", (ins), [(GICase (match (GIWhere "1")))]> {
-  let Digests = [digest];
+    : GICodeMeans<digest, (ins), [(match (GIWhere "1"))]> {
   let Predicates = [Predicate<condition>];
 }
 

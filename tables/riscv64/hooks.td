@@ -11,6 +11,7 @@ include "features.td"
 include "registers.td"
 include "instructions.td"
 include "amounts.td"
+include "common/leading_zeros.td"
 
 // A shift of RV32 reads five bits, so keeping six is right there too.
 let Names = ["shiftAmount64", "selectShiftMaskXLen"] in
@@ -37,20 +38,6 @@ def : GISubRule<"renderFrameIndex", (ins $at), [
   (GICase (match (G_FRAME_INDEX $at, $object)), (apply (GIYield $object)))]>;
 def : GISubRule<"renderImmPlus1", (ins $constant), [
   (GICase (match (G_CONSTANT $constant, $c)), (apply (GIYield (GIExpr "$c + 1"))))]>;
-
-// The definitions that leave only zeros in $value above its low `count` bits. A load is not matched,
-// as it stays where it is.
-class FitsUnsigned<int count> {
-  defvar fits = (GICheck "isUInt<" # count # ">($c)");
-  list<dag> Matches = [
-    (match (G_CONSTANT $value, $c), fits),
-    (match (G_AND $value, ?, (G_CONSTANT $c)), fits),
-    (match (G_LSHR $value, ?, (G_CONSTANT $c)),
-           (GICheck "$c >= 0 && $c < width($value) && width($value) - $c <= " # count)),
-    (match (G_ZEXT $value, $x), (GICheck "width($x) <= " # count)),
-    (match (G_ASSERT_ZEXT $value, ?, $from), (GICheck "$from <= " # count)),
-    (match (GIWhere "opcode($value) == G_ZEXTLOAD && width(memoryType($value)) <= " # count))];
-}
 
 // These yield a register whose low bits, extended, are $value.
 class Extended<string name, list<dag> from_x, list<dag> already> : GISubRule<name, (ins $value),
@@ -104,11 +91,9 @@ foreach scale = [1, 2, 3] in {
 }
 
 // LLVM's C++ is known by its digest, as most of the records that hold it have no name.
-let Digests = [0xea4a881222a2b6fe] in
-def : GISubRule<"", (ins $result), [(GICase (match (GIHasOneUse $result)))]>;
-let Digests = [0x6d926bf333140361] in
-def : GISubRule<"", (ins $sum, $a, $b), [
-  (GICase (match (GIWhere "!(isConstant($b) && isInt($b, 12))")))]>;
+def : GICodeMeans<0xea4a881222a2b6fe, (ins $result), [(match (GIHasOneUse $result))]>;
+def : GICodeMeans<0x6d926bf333140361, (ins $sum, $a, $b),
+                  [(match (GIWhere "!(isConstant($b) && isInt($b, 12))"))]>;
 
 // Getters of the subtarget that the records do not spell out.
 foreach name = ["V", "Zvfh", "Zve64d", "XMipsCmov"] in def : Extension<name>;

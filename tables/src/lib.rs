@@ -21,6 +21,15 @@ pub static AARCH64_MEANINGS: &[u8] =
 /// The sub-rules that stand for the hooks of other RISC-V tables: a library for `Table::with_sub_rules`.
 pub static RISCV_HOOKS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/riscv64-hooks.gmt"));
 
+/// The same for AArch64.
+pub static AARCH64_HOOKS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/aarch64-hooks.gmt"));
+
+/// The same for LLVM's description of 32-bit Arm.
+pub static ARM_HOOKS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/arm-hooks.gmt"));
+
+/// The same for LLVM's description of X86.
+pub static X86_HOOKS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/x86-hooks.gmt"));
+
 /// Combine rules, for any target.
 pub static COMBINE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/combine.gmt"));
 

@@ -1,7 +1,8 @@
 //! Hooks for the targets that gisel bundles.
 //!
 //! [`TargetHooks`] supplies what a bundled table asks for. It also binds to LLVM's own description
-//! of the same target, wherever it has a hook of the same meaning.
+//! of the same target, and to those of X86 and ARM, wherever it has a hook of the same meaning. Most
+//! of those hooks are sub-rules, which linking inlines into the table.
 //! [`lowering`] gives the combiner the same target's costs.
 //!
 //! ```
@@ -34,13 +35,15 @@ pub use coverage::check_system;
 pub use lowering::lowering;
 
 use alloc::boxed::Box;
-use gisel_vm::{
-    Bind, Environment, HookDecl, Hooks, Operand, Operands, Refusal, SelectHost, Table, Target,
-};
+use core::fmt;
+use gisel_vm::{Bind, Environment, HookDecl, Hooks, Refusal, SelectHost, Table, Target};
 
 /// The selection hooks of one target, for any host.
-#[derive(Debug)]
-pub struct TargetHooks(Choice);
+pub struct TargetHooks {
+    code: Choice,
+    /// The bytes of a library of sub-rules.
+    library: Option<&'static [u8]>,
+}
 
 #[derive(Debug)]
 enum Choice {
@@ -50,21 +53,35 @@ enum Choice {
 }
 
 impl TargetHooks {
-    /// The hooks for tables that describe `target`; none if no bundled target has its name.
+    /// The hooks for tables that describe `target`; none if they are not known by its name.
     ///
     /// The hooks hold the numbers that `target` gives to opcodes and classes, and so serve no other table.
     pub fn new(target: &Target) -> TargetHooks {
-        TargetHooks(match target.name() {
-            "AArch64" => Choice::Aarch64(Box::new(aarch64::Aarch64::new(target))),
-            "RISCV" => Choice::Riscv64(Box::new(riscv64::Riscv64::new(target))),
-            _ => Choice::None,
-        })
+        use gisel_tables::{AARCH64_HOOKS, ARM_HOOKS, RISCV_HOOKS, X86_HOOKS};
+        let (code, library) = match target.name() {
+            "AArch64" => {
+                (Choice::Aarch64(Box::new(aarch64::Aarch64::new(target))), Some(AARCH64_HOOKS))
+            }
+            "RISCV" => {
+                (Choice::Riscv64(Box::new(riscv64::Riscv64::new(target))), Some(RISCV_HOOKS))
+            }
+            "ARM" => (Choice::None, Some(ARM_HOOKS)),
+            "X86" => (Choice::None, Some(X86_HOOKS)),
+            _ => (Choice::None, None),
+        };
+        TargetHooks { code, library }
+    }
+}
+
+impl fmt::Debug for TargetHooks {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("TargetHooks").field(&self.code).finish()
     }
 }
 
 macro_rules! chosen {
     ($hooks:ident.$method:ident($($arg:ident),*)) => {
-        match &$hooks.0 {
+        match &$hooks.code {
             Choice::Aarch64(hooks) => hooks.$method($($arg),*),
             Choice::Riscv64(hooks) => hooks.$method($($arg),*),
             Choice::None => ().$method($($arg),*),
@@ -82,11 +99,7 @@ impl TargetHooks {
 
     /// Only a table that has a hook without code needs this, and no bundled one does.
     fn library(&self) -> Option<Table> {
-        let bytes = match self.0 {
-            Choice::Riscv64(_) => gisel_tables::RISCV_HOOKS,
-            Choice::Aarch64(_) | Choice::None => return None,
-        };
-        Some(Table::from_bytes(bytes).expect("a bundled library is well formed"))
+        Some(Table::from_bytes(self.library?).expect("a bundled library is well formed"))
     }
 }
 
@@ -111,10 +124,4 @@ impl<H: SelectHost + Environment> Hooks<H> for TargetHooks {
     }
 
     gisel_vm::forward_hooks!(chosen);
-}
-
-/// The result of a renderer that yields one operand.
-fn rendered(out: &mut Operands, operand: impl Into<Operand>) -> Result<(), Refusal> {
-    out.push(operand);
-    Ok(())
 }

@@ -16,6 +16,8 @@ foreach sum = [plus, minus, offset] in foreach width = sum.Widths in {
   defvar head = (sum.Opcode width.Type:$dst, $a);
   defvar stem = sum.Stem # width.Letter;
   defvar name = sum # "_" # width;
+  defvar shifted = Of<"arith_shifted", width>.Pattern;
+  defvar extended = Of<"arith_extended", width>.Pattern;
 
   def name : Rule<(match !con(head, (sum.Opcode $b))), (apply (Op<stem # "rr">.Code $dst, $a, $b))>;
   def name#"_imm" : Rule<
@@ -25,10 +27,10 @@ foreach sum = [plus, minus, offset] in foreach width = sum.Widths in {
     (match !con(head, (sum.Opcode (G_CONSTANT negated_arith_imm:$b)))),
     (apply (Op<sum.Opposite # width.Letter # "ri">.Code $dst, $a, $b))>;
   def name#"_extended" : Rule<
-    (match !con(head, (sum.Opcode arith_extended:$b), sum.Options)),
+    (match !con(head, (sum.Opcode extended:$b), sum.Options)),
     (apply (Op<stem # "rx">.Code $dst, $a, $b))>;
   def name#"_shifted" : Rule<
-    (match !con(head, (sum.Opcode arith_shifted:$b), sum.Options)),
+    (match !con(head, (sum.Opcode shifted:$b), sum.Options)),
     (apply (Op<stem # "rs">.Code $dst, $a, $b))>;
   def name#"_product" : Rule<
     (match !con(head, (sum.Opcode (G_MUL $b, $c):$product), sum.Options), (GIHasOneUse $product)),
@@ -40,11 +42,12 @@ def offset_negated : Rule<
 
 foreach width = IntWidths in {
   defvar L = width.Letter;
+  defvar shifted = Of<"arith_shifted", width>.Pattern;
   def negate_#width : Rule<
     (match (G_SUB width.Type:$dst, 0, $a)),
     (apply (Op<"SUB" # L # "rr">.Code $dst, width.Zero, $a))>;
   def negate_shifted_#width : Rule<
-    (match (G_SUB width.Type:$dst, 0, arith_shifted:$a)),
+    (match (G_SUB width.Type:$dst, 0, shifted:$a)),
     (apply (Op<"SUB" # L # "rs">.Code $dst, width.Zero, $a))>;
   def multiply_#width : Rule<
     (match (G_MUL width.Type:$dst, $a, $b)),
@@ -88,6 +91,8 @@ class Logic<Instruction opcode, string stem, string inverting> {
 defvar Logics = [Logic<G_AND, "AND", "BIC">, Logic<G_OR, "ORR", "ORN">, Logic<G_XOR, "EOR", "EON">];
 
 foreach width = IntWidths in {
+  defvar mask = Of<"logical_imm", width>.Pattern;
+  defvar shifted = Of<"logical_shifted", width>.Pattern;
   foreach logic = Logics in {
     defvar stem = logic.Stem # width.Letter;
     defvar inverting = logic.Inverting # width.Letter;
@@ -95,29 +100,29 @@ foreach width = IntWidths in {
     def name : Rule<
       (match (logic.Opcode width.Type:$dst, $a, $b)), (apply (Op<stem # "rr">.Code $dst, $a, $b))>;
     def name#"_imm" : Rule<
-      (match (logic.Opcode width.Type:$dst, $a, (G_CONSTANT logical_imm:$b))),
+      (match (logic.Opcode width.Type:$dst, $a, (G_CONSTANT mask:$b))),
       (apply (Op<stem # "ri">.Code $dst, $a, $b))>;
     def name#"_shifted" : Rule<
-      (match (logic.Opcode width.Type:$dst, $a, logical_shifted:$b, GICommutable)),
+      (match (logic.Opcode width.Type:$dst, $a, shifted:$b, GICommutable)),
       (apply (Op<stem # "rs">.Code $dst, $a, $b))>;
     def name#"_inverted" : Rule<
       (match (logic.Opcode width.Type:$dst, $a, (G_XOR $b, -1), GICommutable)),
       (apply (Op<inverting # "rr">.Code $dst, $a, $b)), 1>;
     def name#"_inverted_shifted" : Rule<
-      (match (logic.Opcode width.Type:$dst, $a, (G_XOR logical_shifted:$b, -1), GICommutable)),
+      (match (logic.Opcode width.Type:$dst, $a, (G_XOR shifted:$b, -1), GICommutable)),
       (apply (Op<inverting # "rs">.Code $dst, $a, $b))>;
   }
   def invert_#width : Rule<
     (match (G_XOR width.Type:$dst, $a, -1)),
     (apply (Op<"ORN" # width.Letter # "rr">.Code $dst, width.Zero, $a)), 9>;
   def invert_shifted_#width : Rule<
-    (match (G_XOR width.Type:$dst, logical_shifted:$a, -1)),
+    (match (G_XOR width.Type:$dst, shifted:$a, -1)),
     (apply (Op<"ORN" # width.Letter # "rs">.Code $dst, width.Zero, $a)), 9>;
 }
 
 def mask_pointer : Rule<(match (G_PTRMASK i64:$dst, $a, $b)), (apply (ANDXrr $dst, $a, $b))>;
 def mask_pointer_imm : Rule<
-  (match (G_PTRMASK i64:$dst, $a, (G_CONSTANT logical_imm:$b))), (apply (ANDXri $dst, $a, $b))>;
+  (match (G_PTRMASK i64:$dst, $a, (G_CONSTANT logical_imm_x:$b))), (apply (ANDXri $dst, $a, $b))>;
 
 // Overflow and carries. A subtraction borrows when it leaves the carry flag clear. CSINC gives 1
 // where its condition fails, so `clear` is the condition for no overflow.

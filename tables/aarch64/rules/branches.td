@@ -25,12 +25,11 @@ def branch_masked_bit : Flagless<
 def branch_inverted_bit : Flagless<
   (match (G_BRCOND (G_XOR $a, 1), $to)), (apply (TBZW $a, 0, $to)), 0>;
 
-// A register, and the bit of it that decides whether the operand, an `and`, is zero. TBZX takes
-// only bits from 32 up, so there is one for each half.
-def tested_bit_w : ComplexHook<untyped, 2, "selectTestedBit<32>", 2>;
-def tested_bit_x : ComplexHook<untyped, 2, "selectTestedBit<64>", 1>;
-def inverted_bit_w : ComplexHook<untyped, 2, "selectInvertedBit<32>", 1>;
-def inverted_bit_x : ComplexHook<untyped, 2, "selectInvertedBit<64>", 1>;
+// A bit in the low word is the last resort, as the others may see further.
+def inverted_bit_x : GIComplexRule<2, 3, TestedBit<BitInversions, x>.Cases>;
+def inverted_bit_w : GIComplexRule<2, 3, TestedBit<BitInversions, w>.Cases>;
+def tested_bit_x : GIComplexRule<2, 2, TestedBit<BitCopies, x>.Cases>;
+def tested_bit_w : GIComplexRule<2, 1, TestedBit<BitCopies, w>.Cases>;
 
 def branch_masked_inverted_bit : Flagless<
   (match (G_BRCOND (G_AND (G_XOR $a, (G_CONSTANT $flips)), 1), $to), (GICheck "$flips & 1")),
@@ -42,7 +41,7 @@ foreach test = ["Z", "NZ"] in foreach width = IntWidths in {
     (match (G_BRCOND (G_ICMP predicate, width.Type:$a, (G_CONSTANT 0)), $to)),
     (apply (Op<"CB" # test # width.Letter>.Code $a, $to))>;
   foreach kind = ["tested", "inverted"] in {
-    defvar found = !cast<ComplexHook>(kind # "_bit_" # width);
+    defvar found = Of<kind # "_bit", width>.Pattern;
     defvar when = !if(!eq(!eq(kind, "tested"), !eq(test, "Z")), "Z", "NZ");
     def branch_#kind#_bit_#test#_#width : Flagless<
       (match (G_BRCOND (G_ICMP predicate, found:$bit, (G_CONSTANT 0)), $to), (G_AND $bit, ?, ?)),

@@ -34,6 +34,9 @@ defvar ignores_carry = (GICheck "$p <= 33 || $p >= 38");
 foreach width = IntWidths in {
   defvar L = width.Letter;
   defvar T = width.Type;
+  defvar mask = Of<"logical_imm", width>.Pattern;
+  defvar shifted = Of<"arith_shifted", width>.Pattern;
+  defvar extended = Of<"arith_extended", width>.Pattern;
   def cmp_#width : IntComparison<
     (match (G_ICMP $cond, $p, T:$a, $b)), (Op<"SUBS" # L # "rr">.Code ?, $a, $b)>;
   def cmp_imm_#width : IntComparison<
@@ -43,9 +46,9 @@ foreach width = IntWidths in {
     (match (G_ICMP $cond, $p, T:$a, (G_CONSTANT negated_arith_imm:$b))),
     (Op<"ADDS" # L # "ri">.Code ?, $a, $b)>;
   def cmp_shifted_#width : IntComparison<
-    (match (G_ICMP $cond, $p, T:$a, arith_shifted:$b)), (Op<"SUBS" # L # "rs">.Code ?, $a, $b)>;
+    (match (G_ICMP $cond, $p, T:$a, shifted:$b)), (Op<"SUBS" # L # "rs">.Code ?, $a, $b)>;
   def cmp_extended_#width : IntComparison<
-    (match (G_ICMP $cond, $p, T:$a, arith_extended:$b)), (Op<"SUBS" # L # "rx">.Code ?, $a, $b)>;
+    (match (G_ICMP $cond, $p, T:$a, extended:$b)), (Op<"SUBS" # L # "rx">.Code ?, $a, $b)>;
   def cmn_#width : IntComparison<
     (match (G_ICMP $cond, $p, T:$a, (G_SUB 0, $b)), is_equality),
     (Op<"ADDS" # L # "rr">.Code ?, $a, $b)>;
@@ -57,7 +60,7 @@ foreach width = IntWidths in {
   }
   def tst_imm_#width : IntComparison<
     (match (G_ICMP $cond, $p, T:$masked, (G_CONSTANT 0)),
-           (G_AND $masked, $a, (G_CONSTANT logical_imm:$b)),
+           (G_AND $masked, $a, (G_CONSTANT mask:$b)),
            ignores_carry),
     (Op<"ANDS" # L # "ri">.Code ?, $a, $b)>;
 }

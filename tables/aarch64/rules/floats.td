@@ -37,9 +37,10 @@ foreach float = FloatWidths in {
   def float_zero_#float : Rule<
     (match (G_FCONSTANT dst, $c), (GICheck "$c == 0")),
     (apply (Op<"FMOV" # float.Letter # "0">.Code $dst)), 3>;
+  def encoded_#float : GIComplexRule<1, 3, FloatImmediate<float.Bits>.Cases>;
   let Predicates = float.FloatNeeds in
   def float_imm_#float : Rule<
-    (match (G_FCONSTANT dst, float_imm:$c)),
+    (match (G_FCONSTANT dst, !cast<ComplexHook>("encoded_" # float):$c)),
     (apply (Op<"FMOV" # float.Letter # "i">.Code $dst, $c))>;
 }
 def float_bits_h : Rule<
@@ -128,6 +129,9 @@ class LaneTest<string test, string mirrored> {
   string Mirrored = mirrored;
 }
 
+def : GISubRule<"zero_vector", (ins $value), ZeroVector>;
+defvar is_zero_vector = (GIPredicate<"zero_vector"> $zero);
+
 foreach v = FloatArrangements in let Predicates = v.Lane.FloatNeeds in {
   defvar T = v.Type;
   foreach op = FloatUnaries in def op.Opcode#"_"#v : Unary<op.Opcode, T, op.Stem # v.Floats>;
@@ -149,11 +153,11 @@ foreach v = FloatArrangements in let Predicates = v.Lane.FloatNeeds in {
     defvar generic = Op<"G_FCM" # lanes.Test>.Code;
     def generic#"_"#v : Binary<generic, T, "FCM" # lanes.Test # v.Floats>;
     def generic#"_zero_"#v : Rule<
-      (match (generic T:$dst, $a, $zero), (GIPredicate<"isZeroVector"> $zero)),
+      (match (generic T:$dst, $a, $zero), is_zero_vector),
       (apply (Op<"FCM" # lanes.Test # v.Ints # "rz">.Code $dst, $a))>;
     if !ne(lanes.Test, "EQ") then
       def generic#"_from_zero_"#v : Rule<
-        (match (generic T:$dst, $zero, $b), (GIPredicate<"isZeroVector"> $zero)),
+        (match (generic T:$dst, $zero, $b), is_zero_vector),
         (apply (Op<"FCM" # lanes.Mirrored # v.Ints # "rz">.Code $dst, $b))>;
   }
 

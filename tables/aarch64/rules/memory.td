@@ -1,19 +1,24 @@
 // Loads and stores that need no barrier.
 
-// The hooks for the address of an access of `size` bits, in the order in which they are tried.
+// The forms of the address of an access of `size` bits, in the order in which they are tried.
 // The first takes most addresses, and the last takes whatever the others leave.
-class AddressMode<string hook, AddressForm form, int complexity>
-    : ComplexHook<untyped, !size(form.Operands), hook, complexity> {
+class AddressMode<AddressForm form, int complexity, list<dag> cases>
+    : GIComplexRule<!size(form.Operands), complexity, cases> {
   AddressForm Form = form;
 }
 foreach size = [8, 16, 32, 64, 128] in {
-  def offset_#size : AddressMode<"selectAddrModeScaled<" # size # ">", scaled, 5>;
-  def near_#size : AddressMode<"selectAddrModeUnscaled" # size, unscaled, 4>;
-  def word_index_#size : AddressMode<"selectAddrModeWRO<" # size # ">", w_indexed, 3>;
-  def index_#size : AddressMode<"selectAddrModeXRO<" # size # ">", x_indexed, 2>;
-  def any_#size : AddressMode<"selectAddrModeAny<" # size # ">", scaled, 1>;
+  defvar of = Addresses<size>;
+  def offset_#size : AddressMode<scaled, 5, of.Scaled>;
+  def near_#size : AddressMode<unscaled, 4, of.Unscaled>;
+  def word_index_#size : AddressMode<w_indexed, 3, of.WordIndexed>;
+  def index_#size : AddressMode<x_indexed, 2, of.Indexed>;
+  def other_#size : AddressMode<scaled, 1, [of.Far, of.Whole]>;
+
+  // For rules that take one form alone.
+  def any_#size : AddressMode<scaled, 1, of.Scaled # [of.Far, of.Whole]>;
+  def direct_#size : AddressMode<scaled, 5, of.Scaled # [of.WholeUnlessSum]>;
 }
-defvar AllModes = ["offset", "near", "word_index", "index", "any"];
+defvar AllModes = ["offset", "near", "word_index", "index", "other"];
 
 defvar relaxed = (GIMemOrdering GINotAtomic, GIUnordered, GIMonotonic);
 
@@ -126,7 +131,7 @@ foreach lane = [b, h, s] in foreach wider = [h, s, d] in if !lt(lane.Bits, wider
 foreach lane = [s, d] in
   def store_uncopied_#lane : AnyAlignment<
     (match (G_STORE (COPY (lane.Type FPR:$value)),
-            !cast<AddressMode>("offset_" # lane.Bits):$address,
+            !cast<AddressMode>("direct_" # lane.Bits):$address,
                     (GIMemSize lane.Bits), relaxed)),
     (apply (Op<"STR" # lane.Letter # "ui">.Code $value, $address)), 0>;
 

@@ -1,21 +1,27 @@
-// What the rules share: the operands that hooks take apart, and a short way to write a rule.
+// What the rules share: the operands that sub-rules take apart, and a short way to write a rule.
 
 // A rule that outranks those of its size by `bonus`.
 class Rule<dag matched, dag applied, int bonus = 0> : GISelectRule<matched, applied> {
   let AddedComplexity = bonus;
 }
 
-// These take the operand of a G_CONSTANT or G_FCONSTANT, so that the table has seen the opcode
-// before it calls them. Each yields the constant as instructions encode it.
-def arith_imm : ComplexHook<untyped, 2, "selectArithImmed", 12>;
-def negated_arith_imm : ComplexHook<untyped, 2, "selectNegArithImmed", 11>;
-def logical_imm : ComplexHook<untyped, 1, "selectLogicalImmed", 12>;
-def float_imm : ComplexHook<untyped, 1, "selectFloatImmed", 3>;
+// These take the operand of a G_CONSTANT, and yield the constant as instructions encode it.
+def arith_imm : GIComplexRule<2, 12, ArithmeticImmediate>;
+def negated_arith_imm : GIComplexRule<2, 11, NegatedImmediate>;
 
-// A register, and the shift or extension that the instruction applies to it.
-def arith_shifted : ComplexHook<untyped, 2, "selectArithShiftedRegister", 5>;
-def logical_shifted : ComplexHook<untyped, 2, "selectLogicalShiftedRegister", 5>;
-def arith_extended : ComplexHook<untyped, 2, "selectArithExtendedRegister", 6>;
+foreach width = IntWidths in {
+  def logical_imm_#width : GIComplexRule<1, 12, LogicalImmediate<width.Bits>.Cases>;
+
+  // A register, and the shift or extension that the instruction applies to it.
+  def arith_shifted_#width : GIComplexRule<2, 5, Shifted<width, false>.Cases>;
+  def logical_shifted_#width : GIComplexRule<2, 5, Shifted<width, true>.Cases>;
+  def arith_extended_#width : GIComplexRule<2, 6, Extended<width>.Cases>;
+}
+
+// The one of those that has this width: Of<"logical_imm", width>.Pattern.
+class Of<string name, IntWidth width> {
+  ComplexHook Pattern = !cast<ComplexHook>(name # "_" # width);
+}
 
 // The vector of which the operand is the high half.
-def high_half : ComplexHook<untyped, 1, "selectExtractHigh", 2>;
+def high_half : GIComplexRule<1, 2, HighHalf>;

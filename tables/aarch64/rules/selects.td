@@ -1,13 +1,13 @@
 // Conditional selection.
 
-// Each yields the register that the instruction turns into the operand: for the constant 1,
-// `incremented` yields the zero register.
-def incremented : ComplexHook<untyped, 1, "selectIncremented", 3>;
-def inverted : ComplexHook<untyped, 1, "selectInverted", 2>;
-def negated : ComplexHook<untyped, 1, "selectNegated", 1>;
+foreach width = IntWidths in {
+  def incremented_#width : GIComplexRule<1, 3, Changed<width>.Incremented>;
+  def inverted_#width : GIComplexRule<1, 2, Changed<width>.Inverted>;
+  def negated_#width : GIComplexRule<1, 1, Changed<width>.Negated>;
+}
 
-class ChangedArm<ComplexHook arm, string stem> {
-  ComplexHook Arm = arm;
+class ChangedArm<string arm, string stem> {
+  string Arm = arm;
   string Stem = stem;
 }
 
@@ -24,14 +24,15 @@ foreach width = IntWidths in {
       (apply (Op<"CSEL" # width.Letter # "r">.Code $dst, yes, no, comparison.Holds))>;
 
   foreach comparison = !listconcat(PlainComparisons, [tst_imm_w, bit_set]) in
-  foreach change = [ChangedArm<incremented, "CSINC">, ChangedArm<inverted, "CSINV">,
-                    ChangedArm<negated, "CSNEG">] in {
+  foreach change = [ChangedArm<"incremented", "CSINC">, ChangedArm<"inverted", "CSINV">,
+                    ChangedArm<"negated", "CSNEG">] in {
     defvar opcode = Op<change.Stem # width.Letter # "r">.Code;
+    defvar arm = Of<change.Arm, width>.Pattern;
     def select_#width#_#comparison#_else_#change.Arm : ReadsFlags<
-      (match (G_SELECT (width.Type GPR:$dst), $cond, $yes, change.Arm:$changed)), comparison,
+      (match (G_SELECT (width.Type GPR:$dst), $cond, $yes, arm:$changed)), comparison,
       (apply (opcode $dst, yes, $changed, comparison.Holds))>;
     def select_#width#_#comparison#_then_#change.Arm : ReadsFlags<
-      (match (G_SELECT (width.Type GPR:$dst), $cond, change.Arm:$changed, $no)), comparison,
+      (match (G_SELECT (width.Type GPR:$dst), $cond, arm:$changed, $no)), comparison,
       (apply (opcode $dst, no, $changed, comparison.Fails))>;
   }
 }

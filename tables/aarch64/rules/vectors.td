@@ -1,7 +1,6 @@
 // Integer vectors: what works lane by lane, and reductions.
 
-// The amount of a shift of every lane by one constant that is less than its width.
-def lane_shift : ComplexHook<untyped, 1, "selectLaneShift", 1>;
+def lane_shift : GIComplexRule<1, 1, LaneShift>;
 
 // A comparison that has an instruction, and the name of its form against zero.
 class LaneOrder<GICmpPredicate predicate, string stem> {

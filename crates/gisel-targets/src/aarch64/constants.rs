@@ -42,15 +42,6 @@ pub(super) fn vector_bits(names: &Names, ir: &impl Ir, inst: Inst) -> Option<u12
     })
 }
 
-/// The constant in every lane of `vector`, zero-extended.
-#[inline(never)]
-pub(super) fn splat(names: &Names, ir: &impl Ir, vector: Reg) -> Option<u64> {
-    let ty = ir.ty(vector);
-    let bits = vector_bits(names, ir, ir.def(ir.source(vector))?)?;
-    let lane = |at: u32| low_bits((bits >> (at * ty.element_bits())) as i64, ty.element_bits());
-    (1..ty.lanes()).all(|at| lane(at) == lane(0)).then(|| lane(0))
-}
-
 /// An instruction that fills a register from its immediates: its opcodes for 64 and 128 bits.
 struct Fill {
     opcodes: [Named<Opcode>; 2],

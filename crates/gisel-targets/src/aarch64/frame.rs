@@ -1,7 +1,6 @@
 //! What reads the stack frame: `va_start`, and the addresses of frames and of their callers.
 
 use super::names::Names;
-use super::operands::with_constant;
 use alloc::format;
 use gisel_vm::{
     Builder, Environment, FrameObject, Inst, Ir, Memory, NewInst, Opcode, Operand, PhysReg, Query,
@@ -26,8 +25,8 @@ fn place_in_frame(ir: &impl Ir, mut address: Reg) -> Option<(Symbol, i64)> {
         match ir.opcode(def) {
             Opcode::G_FRAME_INDEX => return Some((ir.operand(def, 1)?.symbol()?, offset)),
             Opcode::G_PTR_ADD => {
-                let (from, step) = with_constant(ir, def)?;
-                (address, offset) = (from, offset.checked_add(step)?);
+                let step = ir.constant(ir.reg(def, 2)?)?;
+                (address, offset) = (ir.reg(def, 1)?, offset.checked_add(step)?);
             }
             // Its result is the base after the step.
             Opcode::G_INDEXED_STORE => {

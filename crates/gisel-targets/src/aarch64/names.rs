@@ -5,7 +5,7 @@ use gisel_vm::{Bank, Class, Feature, Opcode, PhysReg, Refusal, SubReg, TargetFla
 
 names! {
     opcode -> Opcode {
-        add_low "G_ADD_LOW" dup "G_DUP" adrp "ADRP" add_imm "ADDXri" add "ADDXrr" mov_w "MOVi32imm"
+        dup "G_DUP" adrp "ADRP" add_imm "ADDXri" add "ADDXrr" mov_w "MOVi32imm"
         cmp_w "SUBSWrr" cmp_x "SUBSXrr" cmp_imm_w "SUBSWri" cmp_imm_x "SUBSXri"
         cmn_imm_w "ADDSWri" cmn_imm_x "ADDSXri" ccmp_w "CCMPWr" ccmp_x "CCMPXr"
         ccmp_imm_w "CCMPWi" ccmp_imm_x "CCMPXi" ccmn_imm_w "CCMNWi" ccmn_imm_x "CCMNXi"
@@ -46,7 +46,7 @@ names! {
         page "aarch64-page" in_page "aarch64-pageoff, aarch64-nc" tls "aarch64-tls"
         tls_high "aarch64-hi12, aarch64-tls" tls_low "aarch64-pageoff, aarch64-nc, aarch64-tls"
     }
-    feature -> Feature { pic "pic" optsize "optsize" }
+    feature -> Feature { pic "pic" }
 }
 
 /// What goes with one width of lane.

@@ -43,6 +43,12 @@ pub(super) fn is_plain_got_entry(module: &impl Environment, symbol: Symbol) -> b
     symbol.offset == 0 && !thread_local && check_module(module).is_ok()
 }
 
+/// Whether the address of `symbol` is a multiple of `bytes`, which is a power of two.
+pub(super) fn is_aligned(module: &impl Environment, symbol: Symbol, bytes: i64) -> bool {
+    let of_global = module.global(symbol).map_or(0, |global| global.align_log2);
+    bytes.trailing_zeros() <= symbol.offset.trailing_zeros().min(of_global.into())
+}
+
 /// Builds the address of a thread-local variable, and says why any other symbol has none.
 pub(super) fn emit_address<H: SelectHost + Environment>(
     names: &Names,

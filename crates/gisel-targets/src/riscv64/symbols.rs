@@ -133,19 +133,23 @@ fn ask_library<H: SelectHost + Environment>(
     let touch = |reg, flags| Operand::PhysReg(reg, RegMode::new(flags, SubReg::NONE));
     let (reads, writes) = (RegFlags::IMPLICIT, RegFlags::IMPLICIT | RegFlags::DEF);
     let frame = [0.into(), 0.into(), touch(stack, writes | RegFlags::DEAD), touch(stack, reads)];
+    // A stored table may not say which registers these opcodes touch.
+    let described = builder.context().target().instr(names.call_start.get()?);
+    let is_implied = described.is_some_and(|it| it.signature.implicit_defs.contains(&stack));
+    let frame = if is_implied { &frame[..2] } else { &frame };
 
     let pending = Pending::save(builder, names.call_start.get()?, stack)?;
     // Call frames do not nest, and this call takes no stack.
     if !pending.in_call_frame {
-        builder.build(names.call_start.get()?, &frame)?;
+        builder.build(names.call_start.get()?, frame)?;
     }
     let index = builder.compute(names.tls_index.get()?, names.gpr.get()?, &[symbol.into()])?;
     builder.build(Opcode::COPY, &[touch(argument, RegFlags::DEF), index.into()])?;
     let link = touch(names.link.get()?, writes | RegFlags::DEAD);
-    let call = [callee.into(), mask, link, touch(argument, reads), touch(argument, writes)];
-    builder.build(names.call.get()?, &call)?;
+    let call = [callee.into(), mask, touch(argument, reads), touch(argument, writes), link];
+    builder.build(names.call.get()?, if is_implied { &call[..4] } else { &call })?;
     if !pending.in_call_frame {
-        builder.build(names.call_end.get()?, &frame)?;
+        builder.build(names.call_end.get()?, frame)?;
     }
     builder.build(Opcode::COPY, &[Operand::def(result), argument.into()])?;
     pending.restore(builder)?;

@@ -10,8 +10,8 @@ use gisel::vm::bytecode::{
 };
 use gisel::vm::ir::Standard;
 use gisel::vm::{
-    AtomicOrdering, Bind, Flags, HookDecl, HookKind, HookSet, Ir, Opcode, Operand, OperandKind,
-    Param, Predicate, Properties, RegFlags, Table, Target,
+    AtomicOrdering, Bind, Flags, HookDecl, HookKind, HookSet, Ir, Operand, OperandKind, Param,
+    Predicate, Properties, RegFlags, Table, Target,
 };
 use gisel::{BundledTarget, CommandLine, combine_table};
 use gisel_compiler::rule::{Rule, RuleSet, emit};
@@ -279,7 +279,7 @@ fn hooks_that_were_bundled_still_bind() {
     }
 }
 
-/// A table of the same kind and target as `like`, whose one rule calls a hook.
+/// A table of the same kind and target as `like`, whose one rule calls a hook at any root.
 fn calling(like: &Table, decl: HookDecl) -> Table {
     let (inst, at, hook) = (Slot::ROOT, Slot::ROOT.operand(1), HookId(0));
     let arg = |param: &Param| match param {
@@ -290,7 +290,6 @@ fn calling(like: &Table, decl: HookDecl) -> Table {
     };
     let args = decl.params.iter().map(arg).collect();
     let mut rule = Rule::default();
-    rule.checks.push(Check::Opcode { inst, opcode: Opcode::G_ADD });
     match decl.kind {
         HookKind::Predicate => rule.checks.push(Check::Hook { hook, args }),
         HookKind::Complex => rule.checks.push(Check::Complex { hook, at }),
