@@ -7,7 +7,7 @@ use std::{env, fs, thread};
 
 /// Each table's folder and file. One of combine rules names its `GICombiner`. A file called
 /// `hooks` is a library of sub-rules.
-const TABLES: [(&str, &str, Option<&str>); 10] = [
+const TABLES: [(&str, &str, Option<&str>); 11] = [
     ("riscv64", "riscv64", None),
     ("riscv64", "meanings", None),
     ("riscv64", "hooks", None),
@@ -18,6 +18,7 @@ const TABLES: [(&str, &str, Option<&str>); 10] = [
     ("x86", "hooks", None),
     ("combine", "combine", Some("Combiner")),
     ("combine", "hooks", Some("Combiner")),
+    ("legalize", "legalize", Some("Legalizer")),
 ];
 
 fn main() -> ExitCode {

@@ -22,6 +22,7 @@ include "prelude/nodes.td"
 include "prelude/fragments.td"
 include "prelude/combine.td"
 include "prelude/rules.td"
+include "prelude/legality.td"
 include "prelude/meanings.td"
 
 // A complex pattern and its sub-rule in one def. The cases match `$value`, and yield `count` operands.

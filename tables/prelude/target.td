@@ -15,13 +15,3 @@ class Target {
 class GITargetFlags<string text> {
   string Text = text;
 }
-
-// Forms of generic instructions that may be made after legalization. Each entry of `types` gives
-// the types by type index: `GILegal<[G_ZEXTLOAD], [[i32, p0], [i64, p0]], 8>`. A memory width of 0
-// is any width. The predicates may only ask that features be on.
-class GILegal<list<Instruction> opcodes, list<list<ValueType>> types, int memoryBits = 0> {
-  list<Predicate> Predicates = [];
-  list<Instruction> Opcodes = opcodes;
-  list<list<ValueType>> Types = types;
-  int MemoryBits = memoryBits;
-}

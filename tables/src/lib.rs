@@ -36,6 +36,9 @@ pub static COMBINE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/combine.gm
 /// The helpers that LLVM's combine rules and stored tables call, as a library of sub-rules.
 pub static COMBINE_HOOKS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/combine-hooks.gmt"));
 
+/// The expansions of the legalizer, for any target.
+pub static LEGALIZE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/legalize.gmt"));
+
 /// The folder of their `.td` files. A build script gives it to `Build::include_dir`, so that a file
 /// of its own can `include "combine/combine.td"`. That gives `Combiner`, the group of all
 /// bundled combines; the other names in those files may change in any release.

@@ -5,6 +5,7 @@ use gisel_ir::{
     ClassDesc, DefaultClass, Description, FeatureDesc, InstrDesc, Legal, OperandDesc, PhysRegDesc,
     Processor, Signature,
 };
+use gisel_ir::{FormAction, FormLimits, LegalizeAction};
 
 crate::sources::fields! {
     InstrDesc { name, properties, signature }
@@ -16,6 +17,39 @@ crate::sources::fields! {
     Processor { name, features }
     DefaultClass { bank, bits, scalable, features, class }
     Legal { opcode, types, memory_bits, features }
+    FormLimits { predicates, immediates, unaligned, wide_atomic, constant_lane }
+    FormAction { opcode, types, features, action }
+}
+
+impl Field for LegalizeAction {
+    fn write(&self, out: &mut Writer) {
+        match self {
+            LegalizeAction::Widen { index, to } => (0_u8, (*index, *to)).write(out),
+            LegalizeAction::Narrow => out.number(1),
+            LegalizeAction::Split { lanes } => (2_u8, *lanes).write(out),
+            LegalizeAction::Pad { lanes } => (3_u8, *lanes).write(out),
+            LegalizeAction::Expand => out.number(4),
+            LegalizeAction::Call { name } => (5_u8, name.clone()).write(out),
+            LegalizeAction::Custom => out.number(6),
+        }
+    }
+
+    fn read(input: &mut Reader<'_>) -> Self {
+        let lanes =
+            |input: &mut Reader<'_>| input.index("a number of lanes", 1 << 16).max(1) as u32;
+        match input.index("an action of the legalizer", 7) {
+            0 => {
+                let index = input.index("a type index", 3) as u8;
+                LegalizeAction::Widen { index, to: Field::read(input) }
+            }
+            1 => LegalizeAction::Narrow,
+            2 => LegalizeAction::Split { lanes: lanes(input) },
+            3 => LegalizeAction::Pad { lanes: lanes(input) },
+            4 => LegalizeAction::Expand,
+            5 => LegalizeAction::Call { name: Field::read(input) },
+            _ => LegalizeAction::Custom,
+        }
+    }
 }
 
 /// How many of each thing a target has, which bounds the ids in a table.

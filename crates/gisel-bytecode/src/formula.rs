@@ -318,6 +318,14 @@ functions! {
         FusesAggressively "fusesAggressively" (Type) -> Int;
         /// Whether a fused multiply-add can extend its factors from the first type for nothing.
         FoldsFpext "foldsFpext" (Type, Type) -> Int;
+        /// Whether the target calls a comparison of two values of a type legal with a predicate.
+        IsLegalCompare "isLegalCompare" (Int, Type) -> Int;
+        /// Whether the legalizer wants the root done in a wider type.
+        Widens "widens" () -> Int;
+        /// That wider type, with the lanes of this one. It has no value unless it is wider.
+        Widened "widened" (Type) -> Type;
+        /// Whether the legalizer wants the root done in halves.
+        Narrows "narrows" () -> Int;
     }
 }
 

@@ -57,6 +57,8 @@ macro_rules! optional {
 optional! {
     Description {
         1 => operand_kinds,
+        2 => legal_limits,
+        3 => form_actions,
         4 => conventions,
     }
     Sources {

@@ -9,6 +9,7 @@ mod describe;
 mod features;
 mod instrs;
 mod intrinsics;
+mod legality;
 mod modes;
 mod operands;
 mod register_defs;

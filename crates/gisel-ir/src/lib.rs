@@ -52,6 +52,7 @@ mod fold;
 mod function;
 mod ids;
 pub mod int;
+mod legality;
 mod merges;
 mod new_inst;
 mod opcodes;
@@ -79,6 +80,7 @@ pub use function::{
 };
 pub use ids::{Bank, Class, Feature, Intrinsic, Opcode, PhysReg, SubReg, TargetFlags};
 pub use int::Int;
+pub use legality::{FormAction, FormDetail, FormLimits, InstForm, LegalizeAction};
 pub use merges::RegMerges;
 pub use new_inst::{MemAccess, Memory, NewInst};
 pub use opcodes::{Domain, Family, InstFault, OperandList, OperandSpec, Standard, Typing};

@@ -4,7 +4,7 @@ use crate::{
     Bank, Class, Feature, Intrinsic, Opcode, OperandKind, PhysReg, Properties, Standard, SubReg,
     TargetFlags, Type,
 };
-use crate::{List, Name};
+use crate::{FormAction, FormLimits, List, Name};
 use alloc::{string::String, sync::Arc, vec::Vec};
 use core::mem::{self, ManuallyDrop};
 
@@ -50,6 +50,10 @@ pub struct Description {
     pub default_classes: Vec<DefaultClass>,
     /// What may be made after legalization.
     pub legal: Vec<Legal>,
+    /// The places in `legal` of the forms that have limits, rising, with those.
+    pub legal_limits: Vec<(u32, FormLimits)>,
+    /// What to do with other forms. The first that fits applies.
+    pub form_actions: Vec<FormAction>,
     /// For each of `instrs`, what its explicit operands are. One past the end of a list may be any.
     pub operand_kinds: Vec<Arc<[OperandKind]>>,
     /// The calling conventions, the usual one first.

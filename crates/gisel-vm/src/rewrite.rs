@@ -64,7 +64,7 @@ pub use crate::formula::ieee_format;
 pub use context::Rewrite;
 pub use driver::Scratch;
 pub use gisel_ir::{CombineHost, Position};
-pub use machine::{Lowering, Machine, Stage};
+pub use machine::{Aim, Lowering, Machine, Stage};
 pub use outcome::{CombineError, CombineStats, LinkError, Observer, Rejection};
 
 use crate::link::Program;
@@ -186,6 +186,11 @@ impl Rewriter {
     /// The table as it is linked.
     pub fn program(&self) -> &Program {
         &self.program
+    }
+
+    /// The machine that it is linked for.
+    pub fn machine(&self) -> &Machine {
+        &self.machine
     }
 
     /// The answers of the target that it is linked for.

@@ -27,5 +27,6 @@ pub const FILES: &[(&str, &str)] = files! {
     "fragments.td"
     "combine.td"
     "rules.td"
+    "legality.td"
     "meanings.td"
 };

@@ -302,6 +302,12 @@ impl<'a, 's> Match<'a, 's> {
                 .into_iter()
                 .chain(AMOUNT_WIDTHS.map(|bits| ty.with_element(Type::scalar(bits))))
                 .collect(),
+            // One bit more, some more but not twice as many, twice as many, and more than that.
+            Ask::Widened => {
+                let bits = ty.element_bits();
+                let widths = [bits + 1, bits + bits.div_ceil(2), 2 * bits, 2 * bits + 8];
+                widths.map(|bits| ty.with_element(Type::scalar(bits))).to_vec()
+            }
             Ask::LaneIndexType => INDEX_WIDTHS.map(Type::scalar).to_vec(),
             _ => return Ok(Some(Exact::of_truth(self.ask(Question::Of(question, inputs))))),
         };

@@ -1,12 +1,11 @@
 //! The part of the model that a table carries.
 
-use super::types::bounded;
-use super::{Instr, Mode, Model};
+use super::{Instr, Model};
 use gisel_ir::{
-    Class, ClassDesc, Description, InstrDesc, Legal, Opcode, OperandDesc, OperandKind, PhysReg,
-    PhysRegDesc, Properties, Signature, Type,
+    Class, ClassDesc, Description, InstrDesc, Opcode, OperandDesc, OperandKind, PhysReg,
+    PhysRegDesc, Signature,
 };
-use gisel_tablegen::{Error, Record, Value};
+use gisel_tablegen::{Error, Record};
 use rustc_hash::FxHashMap;
 use std::collections::hash_map::Entry;
 use std::sync::Arc;
@@ -32,6 +31,7 @@ impl<'a> Model<'a> {
                 self.classes.innermost(banked).or_else(|| self.classes.innermost(containing));
             PhysRegDesc { name: lower(&self.registers[reg].name).into(), class }
         };
+        let (legal, legal_limits) = self.legal()?;
         Ok(Description {
             name: self.target.map_or("", Record::name).to_owned(),
             instrs: self.describe_instrs()?,
@@ -44,7 +44,9 @@ impl<'a> Model<'a> {
             intrinsics: Vec::new(),
             processors: self.features.processors(self.records)?,
             default_classes: self.default_classes()?,
-            legal: self.legal()?,
+            legal,
+            legal_limits,
+            form_actions: self.form_actions()?,
             operand_kinds: self.operand_kinds(),
             conventions: self.conventions()?,
             pointer_bits: None,
@@ -118,43 +120,5 @@ impl<'a> Model<'a> {
         self.registers.reg(def).filter(fits).map(Some).ok_or_else(|| {
             operand.error(format!("`{operand}` is fixed to `{def}`, which is not in its class"))
         })
-    }
-
-    fn legal(&self) -> Result<Vec<Legal>, Error> {
-        let mut legal = Vec::new();
-        for def in self.records.derived_from("GILegal") {
-            let features = self.required_features(def)?;
-            let memory_bits = bounded(def, "MemoryBits", u32::MAX)?;
-            let opcodes = def.defs("Opcodes")?.into_iter().map(|opcode| {
-                let instr = self.instrs.of(opcode);
-                let generic = instr.filter(|instr| instr.properties.contains(Properties::GENERIC));
-                generic.map(|instr| instr.opcode).ok_or_else(|| {
-                    def.error(format!("`{opcode}` is not generic, so it needs no `GILegal`"))
-                })
-            });
-            let opcodes = opcodes.collect::<Result<Vec<_>, _>>()?;
-            for tuple in def.list("Types")?.iter() {
-                let types = self.legal_types(def, tuple)?;
-                legal.extend(opcodes.iter().map(|&opcode| Legal {
-                    opcode,
-                    types: types.clone().into(),
-                    memory_bits,
-                    features: features.clone(),
-                }));
-            }
-        }
-        legal.sort_by_key(|form| form.opcode);
-        Ok(legal)
-    }
-
-    fn legal_types(&self, def: Record<'a>, tuple: Value<'a>) -> Result<Vec<Type>, Error> {
-        let low_level = |value: Value<'a>| {
-            let ty = value.as_def().and_then(|ty| self.types.of(ty));
-            let fixed = ty.filter(|ty| ty.types.simple().is_some());
-            fixed.and_then(|ty| self.types.low_level(ty, Mode::DEFAULT)).ok_or_else(|| {
-                def.error(format!("`{value}` is not one type of MIR; name one, such as `i64`"))
-            })
-        };
-        tuple.as_list().into_iter().flat_map(|list| list.iter()).map(low_level).collect()
     }
 }

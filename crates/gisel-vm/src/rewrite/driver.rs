@@ -11,6 +11,7 @@ mod order;
 mod pattern;
 mod placement;
 mod review;
+mod single;
 mod worklist;
 
 use super::plan::{Allowance, Plan};
@@ -29,9 +30,7 @@ use core::cell::RefCell;
 use gisel_bytecode::formula::{Goal, Reading};
 use gisel_bytecode::{Action, Formula, RuleId, Slot};
 use gisel_ir::analysis::Analysis;
-use gisel_ir::{
-    Checkpoint, CombineHost, FloatFormat, Function, Inst, Ir, Obstacle, Opcode, Query, Reg, Type,
-};
+use gisel_ir::{Checkpoint, CombineHost, Function, Inst, Ir, Obstacle, Opcode, Query, Reg, Type};
 use host::{DynHost, Observed, exchange};
 use mirror::Mirror;
 use worklist::Worklist;
@@ -99,6 +98,10 @@ struct Workspace {
     passed_over: Vec<RuleId>,
     /// The rules that fired just before the bound was reached.
     cycle: Vec<RuleId>,
+    /// Whether all this is of a function whose instructions are rewritten [one by one](single).
+    is_stepping: bool,
+    /// The rule that has rewritten the last of those.
+    fired: Option<RuleId>,
 }
 
 /// The rewriting of one function.
@@ -122,9 +125,8 @@ pub(super) fn run<H: CombineHost>(
     observer: Option<&mut dyn Observer<H>>,
 ) -> Result<CombineStats, CombineError> {
     host.begin_combining();
+    scratch.start_function(host);
     let tracked = &mut scratch.work.tracked;
-    tracked.denormal_modes =
-        [FloatFormat::Single, FloatFormat::Double].map(|it| host.denormal_mode(it));
     let is_mirrored = !exchange(host, &mut tracked.function);
     if is_mirrored {
         scratch.mirror.import(host, &mut tracked.function, &rewriter.machine.target)?;
@@ -220,6 +222,7 @@ impl Run<'_> {
     fn begin(&mut self) {
         let work = &mut *self.work;
         work.tracked.reset();
+        work.plan.aim = None;
         let function = &work.tracked.function;
         let count =
             (0..function.num_insts() as u32).filter(|&inst| function.is_placed(Inst(inst))).count();
@@ -466,7 +469,12 @@ impl Run<'_> {
         if self.observed {
             self.report(rule);
         }
-        self.remove_dead();
+        if self.work.is_stepping {
+            self.work.worklist.start();
+            self.work.fired = Some(rule);
+        } else {
+            self.remove_dead();
+        }
         self.stats.rules_fired += 1;
         self.stats.custom_actions += u64::from(is_custom);
         Ok(())

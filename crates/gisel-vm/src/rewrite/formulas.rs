@@ -1,12 +1,12 @@
 //! The formulas of combine rules, which may also read analyses and the target's answers.
 
-use super::{Rewrite, Stage};
+use super::{Aim, Rewrite, Stage};
 use crate::formula::{Matched, Surroundings};
 use crate::state::State;
 use arrayvec::ArrayVec;
 use gisel_bytecode::Formula;
 use gisel_bytecode::formula::{Extent, Fact, Goal, Number, Question, Reading, Stop, Wide};
-use gisel_ir::{Booleans, Defined, DenormalMode, Function, Int, Ir, Opcode, Reg, Type};
+use gisel_ir::{Booleans, Defined, DenormalMode, Function, Int, Ir, Opcode, Predicate, Reg, Type};
 
 /// How many users of a register a formula looks at. A constant or an address can have very many.
 const MAX_USERS: usize = 32;
@@ -144,6 +144,16 @@ impl Surroundings for Rewrite<'_> {
             Question::TrueValue => {
                 let is_mask = lowering.booleans(ty(0)?.is_vector()) == Booleans::ZeroOrAllOnes;
                 return Some(if is_mask { -1 } else { 1 });
+            }
+            Question::Widened => {
+                let (Some(Aim::Widen(lane)), narrow) = (self.plan.aim, ty(0)?) else { return None };
+                let is_wider = lane.element_bits() > narrow.element_bits();
+                return is_wider.then(|| narrow.with_element(lane).key());
+            }
+            Question::Widens => matches!(self.plan.aim, Some(Aim::Widen(_))),
+            Question::Narrows => self.plan.aim == Some(Aim::Narrow),
+            Question::IsLegalCompare => {
+                self.rewriter.machine.compares(Predicate::from_number(*inputs.first()?)?, ty(1)?)
             }
             Question::IsLegalized => self.stage() != Stage::PreLegalize,
             Question::IsLegal => self.is_legal(opcode()?, &types()?),

@@ -2,7 +2,10 @@
 
 use alloc::{boxed::Box, vec::Vec};
 use core::fmt;
-use gisel_ir::{Booleans, Features, Legal, MemAccess, Opcode, Predicate, Target, Type};
+use gisel_ir::{
+    Booleans, Family, Feature, Features, FormAction, FormDetail, FormLimits, InstForm, Legal,
+    MemAccess, Opcode, Predicate, Target, Type,
+};
 
 /// When a pass runs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -13,6 +16,18 @@ pub enum Stage {
     PreLegalize,
     /// A rule may make only what the target calls legal.
     PostLegalize,
+}
+
+/// What a legalizer wants of the rules for one instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Aim {
+    /// Other instructions that do the same.
+    Expand,
+    /// The same work in lanes of this type, if a rule can.
+    Widen(Type),
+    /// The same work in halves, if a rule can.
+    Narrow,
 }
 
 /// A target's costs and preferences. Each default is the cautious answer, for a target whose legalizer
@@ -152,7 +167,7 @@ pub struct Machine {
     pub(crate) lowering: Box<dyn Lowering>,
     pub(crate) stage: Stage,
     /// The forms that the features allow, sorted by opcode.
-    legal: Vec<Legal>,
+    legal: Vec<(Legal, FormLimits)>,
     /// Where those of each opcode start.
     first_legal: Vec<usize>,
     all_is_legal: bool,
@@ -162,12 +177,19 @@ impl Machine {
     /// `target` numbers the function's opcodes and says what is legal: it is that of the selection
     /// table, or of the combine table if there is no other.
     pub fn new(target: &Target, features: &Features) -> Machine {
-        let allowed = |form: &&Legal| form.features.iter().all(|&it| features.contains(it));
-        let mut legal: Vec<_> =
-            target.description().legal.iter().filter(allowed).cloned().collect();
-        legal.sort_by_key(|form| form.opcode);
-        let opcodes = 0..=legal.last().map_or(0, |form| form.opcode.0);
-        let first_legal = opcodes.map(|at| legal.partition_point(|it| it.opcode.0 < at)).collect();
+        let description = target.description();
+        let limits = |place: u32| {
+            let found = description.legal_limits.binary_search_by_key(&place, |it| it.0);
+            found.map(|at| description.legal_limits[at].1.clone()).unwrap_or_default()
+        };
+        let mut legal: Vec<_> = (description.legal.iter().zip(0..))
+            .filter(|(form, _)| has_all(features, &form.features))
+            .map(|(form, place)| (form.clone(), limits(place)))
+            .collect();
+        legal.sort_by_key(|it| it.0.opcode);
+        let opcodes = 0..=legal.last().map_or(0, |it| it.0.opcode.0 + 1);
+        let first_legal =
+            opcodes.map(|at| legal.partition_point(|it| it.0.opcode.0 < at)).collect();
         let (target, features) = (target.clone(), features.clone());
         Machine {
             target,
@@ -206,14 +228,79 @@ impl Machine {
     /// Whether `opcode` is legal at these types, given by type index. `memory_bits` is `None` for any
     /// width of access.
     pub fn supports(&self, opcode: Opcode, types: &[Type], memory_bits: Option<u64>) -> bool {
-        let first = self.first_legal.get(opcode.index()).copied().unwrap_or(0);
-        self.all_is_legal
-            || self.legal[first..].iter().take_while(|form| form.opcode == opcode).any(|form| {
-                let any_width = form.memory_bits == 0;
-                form.types.iter().zip(types).all(|(legal, ty)| legal.key() == ty.key())
-                    && (any_width || memory_bits.is_none_or(|bits| bits == form.memory_bits.into()))
-            })
+        let form = InstForm::new(opcode, types);
+        let has_width = |legal: u32| legal == 0 || memory_bits.is_none_or(|it| it == legal.into());
+        let fits = |(it, _): &(Legal, _)| form.starts_with(&it.types) && has_width(it.memory_bits);
+        self.all_is_legal || self.legal_forms(opcode).iter().any(fits)
     }
+
+    /// Whether `form` is legal, in its types and in its detail.
+    pub fn takes(&self, form: &InstForm) -> bool {
+        self.all_is_legal || self.forms_for(form).any(|legal| form.starts_with(&legal.types))
+    }
+
+    /// Whether a comparison of two values of type `ty` is legal with `predicate`.
+    pub fn compares(&self, predicate: Predicate, ty: Type) -> bool {
+        let opcode = if predicate.is_int() { Opcode::G_ICMP } else { Opcode::G_FCMP };
+        let form =
+            InstForm { detail: FormDetail::Predicate(predicate), ..InstForm::new(opcode, &[]) };
+        let fits = |legal: &Legal| legal.types.get(1).is_none_or(|it| it.key() == ty.key());
+        self.all_is_legal || self.forms_for(&form).any(fits)
+    }
+
+    /// The legal forms with the opcode of `form` that allow its detail, whatever their types.
+    pub fn forms_for(&self, form: &InstForm) -> impl Iterator<Item = &Legal> + Clone + use<'_> {
+        let (detail, family) = (form.detail, form.opcode.family());
+        let allows = move |(legal, limits): &&(Legal, FormLimits)| match detail {
+            FormDetail::None => true,
+            FormDetail::Predicate(it) => {
+                limits.predicates.is_empty() || limits.predicates.contains(&it)
+            }
+            FormDetail::Immediate(it) => {
+                limits.immediates.is_empty() || limits.immediates.contains(&it)
+            }
+            FormDetail::Lane { is_constant } => is_constant || !limits.constant_lane,
+            FormDetail::Access { bits, is_aligned, is_atomic } => {
+                let is_wide = family != Family::Atomic && bits > self.target.pointer_bits();
+                let is_whole = bits >= 8 && bits.is_power_of_two();
+                (legal.memory_bits == bits || legal.memory_bits == 0 && is_whole)
+                    && (is_aligned || limits.unaligned && !is_atomic)
+                    && (!(is_atomic && is_wide) || limits.wide_atomic)
+            }
+        };
+        self.legal_forms(form.opcode).iter().filter(allows).map(|it| &it.0)
+    }
+
+    fn legal_forms(&self, opcode: Opcode) -> &[(Legal, FormLimits)] {
+        match self.first_legal.get(opcode.index()..opcode.index() + 2) {
+            Some(&[first, end]) => &self.legal[first..end],
+            _ => &[],
+        }
+    }
+
+    /// The actions that the target asks for on `form`, the first to apply first.
+    pub fn actions_for(&self, form: &InstForm) -> impl Iterator<Item = &FormAction> + use<'_> {
+        let form = *form;
+        self.target.description().form_actions.iter().filter(move |it| {
+            it.opcode == form.opcode
+                && form.starts_with(&it.types)
+                && has_all(&self.features, &it.features)
+        })
+    }
+
+    /// The features that are on.
+    pub fn features(&self) -> &Features {
+        &self.features
+    }
+
+    /// The target.
+    pub fn target(&self) -> &Target {
+        &self.target
+    }
+}
+
+fn has_all(features: &Features, needed: &[Feature]) -> bool {
+    needed.iter().all(|&it| features.contains(it))
 }
 
 impl fmt::Debug for Machine {

@@ -35,6 +35,8 @@ pub(super) struct Allowance {
 #[derive(Debug, Default)]
 pub(super) struct Plan {
     pub(super) root: Inst,
+    /// What the pass wants, if it has asked for this one instruction to be rewritten.
+    pub(super) aim: Option<super::Aim>,
     /// Where the next instruction goes; `None` for before the root.
     pub(super) position: Option<Position>,
     /// All that the function has gained since this is planned.

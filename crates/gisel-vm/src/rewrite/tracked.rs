@@ -48,6 +48,7 @@ pub(super) struct Tracked {
     pub(super) has_strayed: Cell<bool>,
     /// By instruction: numbers that rise through a block. They are 0 until the block is asked about.
     ranks: Vec<Cell<u64>>,
+    has_ranks: Cell<bool>,
     flow: OnceCell<(Predecessors, Dominators)>,
 }
 
@@ -82,6 +83,17 @@ impl Tracked {
         for _ in self.regs.len()..self.function.num_regs() {
             self.regs.push(RegState::default());
             self.definers.add();
+        }
+    }
+
+    /// Takes in what a pass has done to the function by itself, and forgets what was to be queued.
+    pub(super) fn catch_up(&mut self) {
+        self.grow();
+        self.recounted.drain(..).for_each(|(reg, _)| self.regs[reg.index()].recounted = false);
+        self.unused.clear();
+        self.flow.take();
+        if self.has_ranks.take() {
+            self.ranks.fill(Cell::new(0));
         }
     }
 
@@ -188,6 +200,7 @@ impl Tracked {
 
     fn rank(&self, inst: Inst) -> u64 {
         if self.ranks[inst.index()].get() == 0 {
+            self.has_ranks.set(true);
             let all = self.function.block_insts(self.function.block_of(inst));
             all.zip(1..).for_each(|(inst, place)| self.ranks[inst.index()].set(place * RANK_GAP));
         }

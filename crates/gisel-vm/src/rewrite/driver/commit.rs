@@ -86,12 +86,13 @@ impl Run<'_> {
     #[inline]
     fn number_registers(&mut self) -> Result<(), CombineError> {
         let Workspace { tracked, plan, analysis, constants, numbers, spared, .. } = &mut *self.work;
+        let shares_constants = plan.aim.is_none();
         let first = plan.start.next_reg().index();
         for reg in first..tracked.function.num_regs() {
             analysis.get_mut().forget(Reg(reg as u32));
             numbers.push(UNNUMBERED);
         }
-        for inst in plan.new_insts() {
+        for inst in plan.new_insts().filter(|_| shares_constants) {
             if let Some(twin) = constants.twin(tracked, inst, plan.anchor(inst))
                 && let Some((old, new)) =
                     tracked.function.reg(twin, 0).zip(tracked.function.reg(inst, 0))
@@ -158,7 +159,9 @@ impl Run<'_> {
             if let Some(mirror) = &mut self.mirror {
                 mirror.insert(self.host, function, &work.plan, inst, position);
             }
-            work.constants.add(function, inst);
+            if !work.is_stepping {
+                work.constants.add(function, inst);
+            }
             work.touched.push(inst);
             self.stats.instructions_out += 1;
         }

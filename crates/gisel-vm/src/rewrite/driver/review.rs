@@ -4,7 +4,8 @@ use crate::rewrite::plan::Change;
 use crate::rewrite::{Rejection, Rewrite, Stage};
 use alloc::vec::Vec;
 use gisel_ir::{
-    Family, Inst, Ir, Opcode, Operand, Properties, Reg, Standard, Type, Use, is_removable,
+    Family, FormDetail, Inst, InstForm, Ir, Opcode, Operand, Properties, Reg, Standard, Type, Use,
+    is_removable,
 };
 
 use Rejection::Malformed;
@@ -41,7 +42,7 @@ impl Rewrite<'_> {
             // Erasing it now lets a new instruction take over its result, and no use need change.
             self.erase(self.root());
         }
-        if self.function().has_kinds() {
+        if self.function().has_kinds() && self.plan.aim.is_none() {
             self.settle_kinds()?;
         }
         if self.tracked.has_banks {
@@ -225,14 +226,23 @@ impl Rewrite<'_> {
         let (machine, properties) = (&self.rewriter.machine, standard.properties);
         if self.stage() == Stage::PreLegalize {
             let is_unusual = |ty: &Type| ty.is_vector() || ty.element_bits() > 64;
-            if types.iter().any(is_unusual) && self.is_setback(opcode, in_use(&types)) {
+            if types.iter().any(is_unusual)
+                && self.plan.aim.is_none()
+                && self.is_setback(opcode, in_use(&types))
+            {
                 return Err(Rejection::Unlegalizable(opcode));
             }
         } else if properties.contains(Properties::GENERIC) && !properties.contains(Properties::HINT)
         {
-            let memory_bits = self.memory(inst, 0).map(|access| access.ty.bits());
             let predicate = operands.get(1).and_then(|second| second.predicate());
-            if !machine.supports(opcode, in_use(&types), memory_bits)
+            // Whether an access may be unaligned is for the rule to ask.
+            let detail = match FormDetail::of(self.function(), inst) {
+                FormDetail::Access { bits, is_atomic, .. } => {
+                    FormDetail::Access { bits, is_aligned: true, is_atomic }
+                }
+                detail => predicate.map_or(detail, FormDetail::Predicate),
+            };
+            if !machine.takes(&InstForm { opcode, types, detail })
                 || predicate.is_some_and(|it| !machine.lowering.has_predicate(it, types[1]))
             {
                 return Err(Rejection::Illegal(opcode));
