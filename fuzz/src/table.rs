@@ -83,6 +83,11 @@ pub(crate) fn exercise(table: &Table) {
     assert!(table.listing(sources.as_ref()).to_string().contains("rule"));
     assert!(table.graph(Opcode::G_ADD, sources.as_ref()).to_string().starts_with("digraph"));
     _ = gisel::lint::lint(table, &Agreeable);
+    // It may be a library of sub-rules as well as a table that calls them.
+    if let Some(inlined) = table.with_sub_rules(table, &|_| false) {
+        assert!(inlined.listing(sources.as_ref()).to_string().contains("rule"));
+        _ = gisel::lint::lint(&inlined, &Agreeable);
+    }
 
     let target = table.target();
     let Ok(mut function) = Function::parse(FUNCTION, target.clone()) else { return };
@@ -99,6 +104,7 @@ pub(crate) fn exercise(table: &Table) {
     } else {
         let machine = Machine::new(target, &features);
         let Ok(combiner) = Combiner::new(table, machine, Helpers::library()) else { return };
+        explainer.map(|it| it.combination(&combiner, &mut function.clone(), &question));
         _ = combiner.combine(&mut function, &mut combine::Scratch::new());
     }
     assert!(function.to_string().contains("body"));

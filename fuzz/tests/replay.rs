@@ -27,8 +27,11 @@ macro_rules! targets {
 targets!(tablegen mir table rules combine);
 
 #[test]
-fn the_random_rules_contend_for_instructions() {
-    let course = gisel_fuzz::rules::compare(include_bytes!("../seeds/rules/random-1"));
-    let contested = course.matches.windows(2).filter(|pair| pair[0].0 == pair[1].0).count();
-    assert!(contested >= 10, "{contested} of {}", course.matches.len());
+fn the_tree_changes_nothing_for_random_rules_that_contend() {
+    let (mut rng, mut contested) = (fastrand::Rng::with_seed(1), 0);
+    for _ in 0..12 {
+        let course = gisel_fuzz::rules::compare(&Vec::from_iter((0..1500).map(|_| rng.u8(..))));
+        contested += course.matches.windows(2).filter(|pair| pair[0].0 == pair[1].0).count();
+    }
+    assert!(contested >= 30, "{contested}");
 }

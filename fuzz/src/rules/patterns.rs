@@ -25,6 +25,13 @@ def OP : Instruction {
 def small : ImmLeaf<iAny, [{ return isInt<2>(Imm); }]>;
 def natural : ImmLeaf<iAny, [{ return Imm >= 0; }]>;
 def Most : ComplexHook<iAny, 1, "most">;
+def Inner : ComplexHook<iAny, 1, "inner">;
+def : GISubRule<"inner", (ins $v), [
+  (GICase (match (G_SHL $v, $x, GIInts:$c), (GIWhere "$c > 0")), (apply (GIYield $x))),
+  (GICase (match (G_ADD $v, Most:$x, ?)), (apply (GIYield $x))),
+  (GICase (match (G_LOAD $v, $at)), (apply (GIYield $at)))]>;
+def : GISubRule<"summed", (ins $v), [
+  (GICase (match (G_ADD $v, $x, ?), (GIPredicate<"odd"> $x))), (GICase (match (G_SUB $v, ?, ?)))]>;
 "#;
 
 struct Pattern<'a, 'b> {
@@ -66,6 +73,8 @@ impl Pattern<'_, '_> {
             }
             (7, Some(name)) => format!("$r{name}"),
             (8, _) => format!("Most:$c{}", &self.new_name(0)[2..]),
+            (9, _) => format!("Inner:$c{}", &self.new_name(0)[2..]),
+            (10, _) => format!("GIInts:{}", self.new_name(width)),
             _ => self.register(width),
         }
     }
@@ -122,10 +131,14 @@ impl Pattern<'_, '_> {
             3 => format!(", (GICheck \"width({name}) > 32\")"),
             4 | 5 => format!(", (GIPredicate<\"odd\"> {name})"),
             6 => format!(", (GIPredicate<\"unbound\"> {name})"),
+            7 => format!(", (GIPredicate<\"summed\"> {name})"),
+            8 => format!(", (GIWhere \"{name} >= 0 && width({other}) == 64\")"),
+            9 => format!(", (GIWhere \"opcode({name}) != G_ADD || same({name}, {other})\")"),
             _ => String::new(),
         };
         let action = match self.choose.below(8) {
             1 => format!("(OP $r0, {number})"),
+            2 => format!("(OP $r0, (GIValue \"{number} / {name}\"))"),
             _ => format!("(GIAction<\"note\"> {number}, {name}, {other})"),
         };
         let features = self.choose.of(&["", "", "", "", "HasOn", "HasOff"]);

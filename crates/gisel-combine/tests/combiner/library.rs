@@ -4,14 +4,14 @@
 //! with `TOPIC.combined`. GISEL_BLESS=1 rewrites those files.
 
 use crate::cases::{BUNDLED, Case, Rules, body, cases, listing};
-use gisel_combine::{Helpers, Scratch};
+use gisel_combine::{Combiner, Helpers, Scratch};
 use gisel_compiler::{Options, compile_file, compile_text};
 use gisel_vm::Bind;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::sync::LazyLock;
 use std::{env, fs};
+use std::{process::Command, sync::Arc};
 
 pub(crate) static FILES: LazyLock<Vec<(PathBuf, Vec<Case>)>> = LazyLock::new(|| {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/combines");
@@ -130,6 +130,22 @@ fn the_screen_and_the_tree_change_no_result() {
         let expected = case.combine(&plain, None).function;
         assert_eq!(listing(&function), listing(&expected), "{}", case.name());
     }
+    // A function for each variant of each rule, and so for each formula and each kind of list.
+    let (target, mut compared) = (Arc::new(BUNDLED.table.target().clone()), 0);
+    let [optimized, plain] = [&BUNDLED.table, &plain.table].map(|table| {
+        Combiner::new(table, gisel_check::machines(&target).remove(0), Helpers::library()).unwrap()
+    });
+    for (seed, pattern) in (0..).zip(gisel_check::generate::Pattern::of_rules(&BUNDLED.table)) {
+        let Some(function) = pattern.function(&target, seed) else { continue };
+        let [found, expected] = [&optimized, &plain].map(|combiner| {
+            let mut function = function.clone();
+            combiner.combine(&mut function, &mut scratch).unwrap();
+            listing(&function)
+        });
+        assert_eq!(found, expected, "{function}");
+        compared += usize::from(found != listing(&function));
+    }
+    assert!(compared > 400, "{compared}");
 }
 
 #[test]

@@ -4,14 +4,16 @@
 //! of the format, and each optional section is in some table of them.
 
 use crate::{Run, run_with};
+use gisel::combine::{Combiner, Helpers, Machine};
 use gisel::targets::TargetHooks;
+use gisel::vm::bytecode::formula::{self, Term};
 use gisel::vm::bytecode::{
-    Action, Arg, Binary, Check, HookId, Key, Render, Slot, TypeRef, Unary, checksum,
+    Action, Arg, Binary, Check, Field, Formula, HookId, Key, Render, Slot, TypeRef, Unary, checksum,
 };
 use gisel::vm::ir::Standard;
 use gisel::vm::{
-    AtomicOrdering, Bind, Flags, HookDecl, HookKind, HookSet, Ir, Operand, OperandKind, Param,
-    Predicate, Properties, RegFlags, Table, Target,
+    AtomicOrdering, Bind, Features, Flags, HookDecl, HookKind, HookSet, Ir, Operand, OperandKind,
+    Param, Predicate, Properties, RegFlags, Table, Target,
 };
 use gisel::{BundledTarget, CommandLine, combine_table};
 use gisel_compiler::rule::{Rule, RuleSet, emit};
@@ -22,6 +24,8 @@ const SELECT: &[u8] = include_bytes!("../stored/v1/select.gmt");
 const COMBINE: &[u8] = include_bytes!("../stored/v1/combine.gmt");
 const SELECT_2: &[u8] = include_bytes!("../stored/v2/select.gmt");
 const COMBINE_2: &[u8] = include_bytes!("../stored/v2/combine.gmt");
+const FORMULAS_2: &[u8] = include_bytes!("../stored/v2/formulas.gmt");
+const LIBRARY_2: &[u8] = include_bytes!("../stored/v2/library.gmt");
 
 fn tool() -> CommandLine {
     let hooks = |target: &Target| {
@@ -85,7 +89,7 @@ fn a_version_1_table_combines() {
 }
 
 #[test]
-fn version_1_tables_have_every_opcode_and_keep_their_sources() {
+fn version_1_tables_keep_their_sources() {
     assert_eq!(
         [SELECT, COMBINE].map(checksum),
         [11526632515526737734, 9722615472639463506],
@@ -99,12 +103,96 @@ fn version_1_tables_have_every_opcode_and_keep_their_sources() {
         assert_eq!(stripped.contents(), table.contents());
     }
     assert!(text.contains("xor_self") && text.contains("select.td:"));
-    let words: Vec<_> = text.split(|c: char| !c.is_alphanumeric() && c != '_').collect();
-    let all = [Check::NAMES, Action::NAMES, Render::NAMES, Key::NAMES].concat();
-    let unused: Vec<_> = all.into_iter().filter(|name| !words.contains(name)).collect();
+}
+
+#[test]
+fn stored_tables_have_every_opcode() {
+    let mut used = BTreeSet::new();
+    for bytes in [SELECT, COMBINE, FORMULAS_2, LIBRARY_2] {
+        let table = Table::from_bytes(bytes).unwrap();
+        let text = table.listing(None).to_string();
+        used.extend(text.split(|c: char| !c.is_alphanumeric() && c != '_').map(String::from));
+        table.for_each_rule(|rule| {
+            (rule.checks.to_vec(), rule.commit.actions()).for_each(|formula: &mut Formula| {
+                used.extend(formula.terms().iter().map(|term| format!("term {}", term.name())));
+            });
+        });
+    }
+    let opcodes = [Check::NAMES, Action::NAMES, Render::NAMES, Key::NAMES].concat();
+    let terms = Term::NAMES.iter().map(|name| format!("term {name}"));
+    let all = opcodes.into_iter().map(String::from).chain(terms);
     // No compiler writes this one.
-    assert_eq!(unused[0], "GIM_CheckIsVirtualReg");
-    assert_eq!(unused.len(), 13, "{unused:?}");
+    assert_eq!(Vec::from_iter(all.filter(|it| !used.contains(it))), ["GIM_CheckIsVirtualReg"]);
+}
+
+#[test]
+fn a_version_2_table_computes_and_takes_a_library() {
+    assert_eq!(
+        [FORMULAS_2, LIBRARY_2].map(checksum),
+        [10505809018102558018, 8785389231988736810],
+        "a stored table was written again"
+    );
+    let [table, library] = [FORMULAS_2, LIBRARY_2].map(|it| Table::from_bytes(it).unwrap());
+    let table = table.with_sub_rules(&library, &|_| false).unwrap();
+    let text = include_str!("../stored/v2/formulas.mir");
+    let mut function = gisel::mir::Function::parse(text, table.target().clone()).unwrap();
+    let machine = Machine::new(table.target(), &Features::new());
+    let combiner = Combiner::new(&table, machine, Helpers::new()).unwrap();
+    combiner.combine(&mut function, &mut Default::default()).unwrap();
+    let combined = function.to_string();
+    for made in
+        ["i32 3\n", "nsw G_SHL %x", "G_CTPOP %y", "FAKE_USE %product(s32), %ones(s32), %ones(s32)"]
+    {
+        assert!(combined.contains(made), "{made} is not in\n{combined}");
+    }
+}
+
+/// A table holds a function as its place in one of these lists. `GISEL_BLESS` only adds to them.
+#[test]
+fn the_functions_of_formulas_keep_their_numbers() {
+    macro_rules! names {
+        ($($list:ident)*) => { [$(Vec::from_iter(formula::$list::ALL.iter().map(|it| it.name()))),*] };
+    }
+    let (lists, path) = (names!(Fact Arithmetic OfTypes Question), "tests/stored/v2/functions.txt");
+    let stored = fs::read_to_string(path).unwrap();
+    assert_eq!(stored.lines().count(), lists.len());
+    for (list, line) in lists.iter().zip(stored.lines()) {
+        assert!(list.starts_with(&Vec::from_iter(line.split_whitespace())), "{line}");
+    }
+    if env::var_os("GISEL_BLESS").is_some() {
+        fs::write(path, lists.map(|list| list.join(" ") + "\n").concat()).unwrap();
+    }
+}
+
+/// Whatever loads is inlined, listed, linted and run without a panic or a hang.
+#[test]
+fn damaged_formulas_and_sub_rules_are_safe_to_use() {
+    let (mut rng, mut loaded) = (fastrand::Rng::with_seed(18), 0);
+    for round in 0..6000 {
+        let mut files = [FORMULAS_2, LIBRARY_2].map(|it| Table::from_bytes(it).unwrap());
+        let (mut bytes, code) =
+            (files[round % 2].to_stripped_bytes(), files[round % 2].code_bytes());
+        for _ in 0..rng.usize(1..3) {
+            let at = bytes.len() - rng.usize(1..=code);
+            bytes[at] = [rng.u8(..), rng.u8(..20), bytes[at] ^ 1 << rng.u8(..8)][rng.usize(..3)];
+        }
+        gisel::vm::bytecode::reseal(&mut bytes);
+        let Ok(damaged) = Table::from_bytes(bytes) else { continue };
+        (files[round % 2], loaded) = (damaged, loaded + 1);
+        let table = files[0].with_sub_rules(&files[1], &|_| false).unwrap_or(files[0].clone());
+        assert!(table.listing(None).to_string().contains("rules"));
+        let text = include_str!("../stored/v2/formulas.mir");
+        let mut function = gisel::mir::Function::parse(text, table.target().clone()).unwrap();
+        let machine = Machine::new(table.target(), &Features::new());
+        let combiner = Combiner::new(&table, machine, Helpers::new()).unwrap();
+        let explainer = gisel::explain::Explainer::new(&table).unwrap();
+        explainer.combination(&combiner, &mut function, &Default::default());
+        assert!(function.to_string().contains("FAKE_USE"));
+        if loaded % 16 == 0 {
+            gisel::lint::lint(&table, &()).unwrap();
+        }
+    }
+    assert!(loaded > 500, "{loaded}");
 }
 
 /// Runs `command` with its stored table of version 2, on a function that makes `%d` of `%a`.
