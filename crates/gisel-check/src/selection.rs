@@ -29,9 +29,8 @@ impl Checker {
             }
             let mut trials = witnesses.selections(rule, wanted, self.seed);
             // A rule that leaves a type open need not be right at one that the legalizer removes.
-            if trials.iter().any(|(original, _)| is_legal(original)) {
-                trials.retain(|(original, _)| is_legal(original));
-            }
+            let fewest = trials.iter().map(|(original, _)| illegalities(original)).min();
+            trials.retain(|(original, _)| Some(illegalities(original)) == fewest);
             let rng = &mut Rng::with_seed(self.seed ^ u64::from(rule.0));
             for (original, rewritten) in trials {
                 report.fired += 1;
@@ -60,36 +59,36 @@ impl Checker {
 
 /// Whether a form has these types, by type index, and this width of access. A pointer passes for an
 /// integer, as in most selection rules.
-pub(crate) fn has_form(form: &Legal, types: &[Type], memory_bits: Option<u64>) -> bool {
+fn has_form(form: &Legal, types: &[Type], memory_bits: Option<u64>) -> bool {
     form.types.iter().zip(types).all(|(legal, ty)| legal.shape_key() == ty.shape_key())
         && (form.memory_bits == 0
             || memory_bits.is_none_or(|bits| bits == u64::from(form.memory_bits)))
 }
 
-/// Whether each instruction has a legal form. Where its opcode has none listed, some form must have
-/// each of its types.
-fn is_legal(function: &Function) -> bool {
-    let is_legal = |inst: Inst| {
-        let (opcode, all) = (function.opcode(inst), &function.target().description().legal);
+/// How far the instructions are from legal forms: one for each that has none, and one for each type
+/// that no form of its opcode has. Where an opcode has none listed, those of all others count.
+fn illegalities(function: &Function) -> usize {
+    let all = &function.target().description().legal;
+    let of = |inst: Inst| {
+        let opcode = function.opcode(inst);
         let explicit =
             Vec::from_iter(function.operands(inst).filter(|it: &Operand| !it.is_implicit()));
-        let types = Standard::of(opcode).and_then(|it| it.check(function, inst, &explicit).ok());
+        let types = Standard::of(opcode)?.check(function, inst, &explicit).ok()?;
         let memory_bits = function.memory(inst, 0).map(|access| access.ty.bits());
-        let mut forms = all.iter().filter(|form| form.opcode == opcode).peekable();
-        let is_listed = |ty: &Type| {
-            ty.is_none()
-                || all
-                    .iter()
-                    .flat_map(|form| form.types.iter())
-                    .any(|it| it.shape_key() == ty.shape_key())
-        };
-        types.is_none_or(|types| match forms.peek() {
-            Some(_) => forms.any(|it| has_form(it, &types, memory_bits)),
-            None => {
-                types.iter().all(is_listed)
-                    && !(opcode.family() == Family::Atomic && types[0].is_vector())
+        let forms = Vec::from_iter(all.iter().filter(|form| form.opcode == opcode));
+        let is_listed = |index: usize| {
+            let is_it = |ty: &Type| ty.shape_key() == types[index].shape_key();
+            match forms[..] {
+                [] => all.iter().any(|form| form.types.iter().any(is_it)),
+                _ => forms.iter().any(|form| form.types.get(index).is_none_or(is_it)),
             }
-        })
+        };
+        let unlisted = (0..types.len()).filter(|&at| !types[at].is_none() && !is_listed(at));
+        let lacks_form = match forms[..] {
+            [] => opcode.family() == Family::Atomic && types[0].is_vector(),
+            _ => !forms.iter().any(|it| has_form(it, &types, memory_bits)),
+        };
+        Some(unlisted.count() + usize::from(lacks_form))
     };
-    function.insts().all(is_legal)
+    function.insts().filter_map(of).sum()
 }

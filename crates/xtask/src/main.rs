@@ -19,6 +19,7 @@ mod mir;
 mod packages;
 mod predicates;
 mod process;
+mod prove;
 mod records;
 mod stress;
 mod suite;
@@ -47,6 +48,8 @@ enum Chore {
     Bisect(corpus::Selection),
     /// Run csmith programs under the evaluator and under qemu
     Evaluate(evaluate::Options),
+    /// Prove the bundled targets' selection rules, and test those that are left
+    Prove(prove::Options),
     /// Measure gisel beside LLVM
     Compare(compare::Options),
     /// Compare our records with llvm-tblgen's on an LLVM source tree
@@ -88,6 +91,7 @@ fn main() -> ExitCode {
         Chore::Corpus(options) => corpus::run(&options).map(tally::Tally::finish),
         Chore::Bisect(selection) => corpus::bisect(&selection),
         Chore::Evaluate(options) => evaluate::run(&options).map(tally::Tally::finish),
+        Chore::Prove(options) => prove::run(&options).map(tally::Tally::finish),
         Chore::Compare(options) => compare::run(&options),
         Chore::Records(options) => records::run(&options).map(tally::Tally::finish),
         Chore::Import(options) => import::run(&options).map(tally::Tally::finish),

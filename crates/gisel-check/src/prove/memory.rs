@@ -95,6 +95,10 @@ impl Execution {
 
         let (bits, lanes) = (lane_bits_in_memory(access.ty, ty)?, ty.lanes());
         let size = (bits * lanes).div_ceil(8);
+        // No object wraps around the end of memory.
+        if address.bits.bits() < ADDRESS_BITS {
+            self.undefined.push(!(start + start.like(size - 1)).fits(address.bits.bits(), false));
+        }
         let mut touch = Touch { access, address: start, size, stored: None };
         if is_store {
             let narrow = op.inputs[0].lanes.iter().map(|it| it.with_bits(it.bits.extract(0, bits)));

@@ -19,15 +19,16 @@ use super::claim::{Claim, Strategies};
 use super::execution::{Environment, Literal};
 use super::facts::Property;
 use super::matched::{Cases, Match, Question};
-use super::program::{Inputs, Operand};
+use super::program::{Inputs, Operand, Program, Side};
 use super::report::Findings;
 use super::shape::Shape;
-use super::solver::{Session, Step, Stop, unsupported};
+use super::solver::{Model, Session, Step, Stop, unsupported};
 use super::term::{self, Term};
 use super::typing::Classes;
 use super::{Error, Prover, replay};
 use crate::Counterexample;
 use crate::catalog::{Rule, sources_of};
+use crate::eval::Number;
 use gisel_bytecode::meanings::{Form, Meaning};
 use gisel_bytecode::{Check, Field, Meanings, RulePath, Slot, Table};
 use gisel_ir::{Family, Feature, Opcode, OperandSpec, Target};
@@ -166,6 +167,32 @@ fn narrow_constants(matched: &mut Match<'_, '_>) -> Step {
         }
     }
     tiny.map_or(Ok(()), |number| matched.concrete(number).map(drop))
+}
+
+/// Tries a few inputs. A solver is slow to find even the plainest fault in a quotient of floats.
+fn try_samples(
+    claim: &Claim,
+    program: &Program,
+    wanted: &[Term],
+    session: &mut Session<'_>,
+) -> Option<Model> {
+    let (mut rng, time) = (fastrand::Rng::with_seed(0), session.time_left);
+    let inputs = program.registers.iter().filter(|it| it.def.is_none() && it.facts.is_empty());
+    let inputs = Vec::from_iter(inputs.filter_map(|it| Some(it.shown.first()?.lanes[0].bits)));
+    let model = (0..3).find_map(|_| {
+        // As floats these are between 2 and 4, so that none is lost in a sum.
+        let sample = |&input: &Term| {
+            let fraction = input.like(rng.i64(..)).lshr(input.like(12));
+            input.equals(fraction | input.like(Number::power(input.bits().max(2) - 2)))
+        };
+        let assumed = claim.assumed.iter().copied().chain(inputs.iter().map(sample)).collect();
+        session.time_left = time / 20;
+        Claim { assumed, ..claim.clone() }
+            .refute(wanted, session, &mut Strategies::default())
+            .ok()?
+    });
+    session.time_left = time;
+    model
 }
 
 struct Attempt<'a, 's> {
@@ -323,7 +350,13 @@ impl<'a> Attempt<'a, '_> {
         if !claim.is_possible(session)? {
             return Err(Stop::NoMatch);
         }
-        let mut model = claim.refute(&wanted, session, &mut self.strategies)?;
+        let mut model = None;
+        if effort == Effort::Full && matched.cases.script.is_empty() {
+            model = try_samples(&claim, &matched.program, &wanted, session);
+        }
+        if model.is_none() {
+            model = claim.refute(&wanted, session, &mut self.strategies)?;
+        }
         if model.is_none() {
             claim = comparison.claim(true);
             model = claim.refute(&wanted, session, &mut self.strategies)?;
@@ -344,7 +377,10 @@ impl<'a> Attempt<'a, '_> {
             return unsupported(reason);
         }
         session.time_left = self.prover.time_limit;
-        let model = claim.tidy(model, &replay::preferences(&matched.program), &wanted, session);
+        let touched =
+            matched.program.touches(Side::Original).iter().map(|it| it.address.is(0x1000));
+        let preferred = Vec::from_iter(touched.chain(replay::preferences(&matched.program)));
+        let model = claim.tidy(model, &preferred, &wanted, session);
         example::counterexample(&matched.program, rule, &built, &comparison, &model, stated)
             .map(Some)
     }

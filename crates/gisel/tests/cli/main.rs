@@ -13,6 +13,7 @@ mod outputs;
 mod overwriting;
 #[cfg(unix)]
 mod process;
+mod proofs;
 mod qemu;
 mod saved;
 mod stored;

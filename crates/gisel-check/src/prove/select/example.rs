@@ -54,6 +54,9 @@ pub(super) fn counterexample(
     };
     let original = vec![writer.matched(0)];
     let rewritten = writer.selected();
+    for (name, bits) in &comparison.physical {
+        writer.options.push(format!("--arg {name}={}", writer.show(*bits)));
+    }
     let bytes = BTreeMap::from_iter(
         model
             .bytes
@@ -216,10 +219,12 @@ impl Writer<'_> {
             .filter(|it| (Flags::POISON | Flags::FAST_MATH).contains(*it.0) && model.holds(*it.1));
         let flags =
             String::from_iter(flags.flat_map(|it| it.0.names()).flat_map(|name| [name, " "]));
+        // These types have no kinds, so a cast between an integer and a float changes nothing.
+        let opcode = if inst.opcode == Opcode::G_BITCAST { Opcode::COPY } else { inst.opcode };
         let mut line = format!(
             "{results}{}{flags}{} {inputs}",
             if results.is_empty() { "" } else { " = " },
-            self.stated.name(inst.opcode)
+            self.stated.name(opcode)
         );
         if let Some(access) = inst.access {
             let kind = match inst.opcode {
@@ -228,11 +233,12 @@ impl Writer<'_> {
                 _ => "load",
             };
             let volatile = if model.holds(access.volatile) { "volatile " } else { "" };
-            let ordering = Some(self.ordering(access.ordering))
-                .filter(|_| model.holds(access.ordering))
-                .unwrap_or("");
+            let ordering = match model.holds(access.ordering) {
+                true => format!(" {}", self.ordering(access.ordering)),
+                false => String::new(),
+            };
             let align = 1_u32 << model.value(access.align_log2).low().min(16);
-            _ = write!(line, " :: ({volatile}{kind} {ordering} ({}), align {align})", access.ty);
+            _ = write!(line, " :: ({volatile}{kind}{ordering} ({}), align {align})", access.ty);
         }
         line
     }
@@ -246,16 +252,16 @@ impl Writer<'_> {
     fn selected(&mut self) -> Vec<String> {
         let (mut lines, target, first_free) =
             (Vec::new(), self.stated.target, self.program.registers.len());
-        for reg in (0..first_free).map(RegId) {
+        for reg @ RegId(at) in (0..first_free).map(RegId) {
             let Some(wide) = self.wide(reg) else { continue };
             let (name, bits, own) =
                 (self.register(reg), wide.bits(), self.program.ty(reg).element_bits());
             lines.push(format!(
-                "{name}.junk:_(s{bits}) = G_CONSTANT i{bits} {}",
+                "%junk{at}:_(s{bits}) = G_CONSTANT i{bits} {}",
                 self.signed(wide.lshr(wide.like(own)).shl(wide.like(own)))
             ));
-            lines.push(format!("{name}.low:_(s{bits}) = G_ZEXT {name}"));
-            lines.push(format!("{name}.wide:_(s{bits}) = G_OR {name}.junk, {name}.low"));
+            lines.push(format!("%low{at}:_(s{bits}) = G_ZEXT {name}"));
+            lines.push(format!("%wide{at}:_(s{bits}) = G_OR %junk{at}, %low{at}"));
         }
         for (position, inst) in self.built.insts.iter().enumerate() {
             let instr = target.instr(inst.opcode);
@@ -320,7 +326,7 @@ impl Writer<'_> {
     fn virtual_register(&mut self, register: Virtual, is_def: bool) -> String {
         match register {
             Virtual::Matched(reg) if is_def => self.typed(reg),
-            Virtual::Matched(reg) if self.wide(reg).is_some() => self.register(reg) + ".wide",
+            Virtual::Matched(reg) if self.wide(reg).is_some() => format!("%wide{}", reg.0),
             Virtual::Matched(reg) if self.program.insts[0].results.contains(&reg) => self.name(reg),
             Virtual::Matched(reg) => self.register(reg),
             Virtual::Temporary(temp) => {

@@ -36,6 +36,8 @@ pub(super) struct Comparison {
     pub(super) is_ordered: Term,
     pub(super) registers: BTreeMap<Virtual, Term>,
     pub(super) symbols: BTreeMap<(usize, usize), Term>,
+    /// The physical registers that the replacement reads before it writes them.
+    pub(super) physical: Vec<(String, Term)>,
 }
 
 impl Comparison {
@@ -103,7 +105,7 @@ pub(super) fn compare(
         results.iter().map(|&(reg, bits)| machine.result(Virtual::Matched(reg), bits)),
     );
     let registers = machine.contents();
-    let Machine { requirements, exit: new_exit, accesses, symbols, .. } = machine;
+    let Machine { requirements, exit: new_exit, accesses, symbols, physical, .. } = machine;
     let (old, old_exit) = run_root(program)?;
 
     let mut goals =
@@ -132,7 +134,7 @@ pub(super) fn compare(
         excuses: original.undefined,
         goals: Vec::new(),
     };
-    Ok(Comparison { context, goals, is_ordered, registers, symbols })
+    Ok(Comparison { context, goals, is_ordered, registers, symbols, physical: physical.inputs })
 }
 
 /// Whether an instruction with this opcode can have the ordering with this number.

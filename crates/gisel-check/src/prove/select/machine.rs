@@ -60,8 +60,7 @@ pub(super) struct Machine<'a> {
     built: &'a Built,
     stated: Stated<'a>,
     registers: BTreeMap<Virtual, Held>,
-    /// The writes of physical registers, in order.
-    physical: Vec<(String, Term)>,
+    pub(super) physical: Physical,
     pub(super) requirements: Vec<Requirement>,
     pub(super) exit: Exit,
     /// How many instructions access memory.
@@ -190,7 +189,7 @@ impl<'a> Machine<'a> {
                     self.stated.target.reg_class(reg).and_then(|class| self.class_bits(class));
                 let name = self.stated.target.reg_name(reg).unwrap_or("noreg");
                 let width = own.unwrap_or(bits.unwrap_or(pointer_bits.max(64)));
-                read_physical(&mut self.physical, self.stated, name, width)?
+                self.physical.read(self.stated, name, width)?
             }
             Given::OrZero(reg, is_zero, zero) => {
                 let own = self.read(Given::Virtual(Virtual::Matched(reg), SubReg::NONE), bits)?;
@@ -214,7 +213,9 @@ impl<'a> Machine<'a> {
     }
 
     fn write_physical(&mut self, reg: PhysReg, bits: Term) {
-        self.physical.push((self.stated.target.reg_name(reg).unwrap_or("noreg").into(), bits));
+        self.physical
+            .writes
+            .push((self.stated.target.reg_name(reg).unwrap_or("noreg").into(), bits));
     }
 
     /// The standard opcodes, which only move bits.
@@ -350,9 +351,8 @@ impl<'a> Machine<'a> {
         let (physical, stated, execution) =
             (&mut self.physical, self.stated, self.program.execution(Side::Replacement));
         let first_touch = execution.touches.len();
-        let values = execution.values(meaning, &inputs, &mut |name, bits| {
-            read_physical(physical, stated, name, bits)
-        })?;
+        let values = execution
+            .values(meaning, &inputs, &mut |name, bits| physical.read(stated, name, bits))?;
         let value = |id: u32| settled(values[id as usize]);
         let signature = stated.target.instr(opcode).map(|instr| &instr.signature);
         let implicit = signature.map_or(&[][..], |signature| &signature.implicit_defs);
@@ -376,7 +376,7 @@ impl<'a> Machine<'a> {
                     continue;
                 }
                 Effect::Write { ref name, value: id } => {
-                    self.physical.push((name.clone(), value(id)));
+                    self.physical.writes.push((name.clone(), value(id)));
                     continue;
                 }
                 Effect::Atomic { ordering: id } => {
@@ -436,36 +436,45 @@ impl<'a> Machine<'a> {
     }
 }
 
-/// What the last write has left in a register, or junk.
-fn read_physical(
-    writes: &mut Vec<(String, Term)>,
-    stated: Stated<'_>,
-    name: &str,
-    bits: u32,
-) -> Step<Term> {
-    if stated.meanings.is_zero(name) {
-        return Ok(Term::int(bits, 0));
+/// The physical registers.
+#[derive(Default)]
+pub(super) struct Physical {
+    /// In order.
+    writes: Vec<(String, Term)>,
+    /// What those that are read before any write hold.
+    pub(super) inputs: Vec<(String, Term)>,
+}
+
+impl Physical {
+    /// What the last write has left in a register, or junk.
+    fn read(&mut self, stated: Stated<'_>, name: &str, bits: u32) -> Step<Term> {
+        let Physical { writes, inputs } = self;
+        if stated.meanings.is_zero(name) {
+            return Ok(Term::int(bits, 0));
+        }
+        // A table does not say which registers overlap. Two of one bank and of different widths may.
+        let target = stated.target;
+        let kind = |name: &str| {
+            let class = target.reg_class(target.reg(name)?)?;
+            target.class_bank(class).zip(target.class_bits(class))
+        };
+        let last = writes.iter().rposition(|write| write.0 == name);
+        let may_overlap = |other: &str| {
+            !stated.meanings.is_zero(other)
+                && kind(name).zip(kind(other)).is_some_and(|(a, b)| a.0 == b.0 && a.1 != b.1)
+        };
+        if let Some((other, _)) =
+            writes[last.unwrap_or(0)..].iter().find(|write| may_overlap(&write.0))
+        {
+            return unsupported(format!(
+                "it reads ${name} after writing ${other}, which may overlap it"
+            ));
+        }
+        let at = last.unwrap_or_else(|| {
+            inputs.push((name.into(), Term::any_bits(bits)));
+            writes.extend(inputs.last().cloned());
+            writes.len() - 1
+        });
+        Ok(grown(&mut writes[at].1, bits))
     }
-    // A table does not say which registers overlap. Two of one bank and of different widths may.
-    let target = stated.target;
-    let kind = |name: &str| {
-        let class = target.reg_class(target.reg(name)?)?;
-        target.class_bank(class).zip(target.class_bits(class))
-    };
-    let last = writes.iter().rposition(|write| write.0 == name);
-    let may_overlap = |other: &str| {
-        !stated.meanings.is_zero(other)
-            && kind(name).zip(kind(other)).is_some_and(|(a, b)| a.0 == b.0 && a.1 != b.1)
-    };
-    if let Some((other, _)) = writes[last.unwrap_or(0)..].iter().find(|write| may_overlap(&write.0))
-    {
-        return unsupported(format!(
-            "it reads ${name} after writing ${other}, which may overlap it"
-        ));
-    }
-    let at = last.unwrap_or_else(|| {
-        writes.push((name.into(), Term::any_bits(bits)));
-        writes.len() - 1
-    });
-    Ok(grown(&mut writes[at].1, bits))
 }

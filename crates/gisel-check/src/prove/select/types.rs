@@ -64,7 +64,11 @@ pub(super) fn typings(
         return unsupported("it leaves too many types open");
     };
     match Vec::from_iter(all.iter().filter(|it| has_meaning(it)).cloned()) {
-        _ if all.is_empty() => unsupported(FOR_VECTORS),
+        _ if all.is_empty() => {
+            let others = classes.typings(&WIDTHS, stated.pointer_bits);
+            let has_vectors = others.iter().flatten().any(|ty| ty.is_vector());
+            if has_vectors { unsupported(FOR_VECTORS) } else { Ok(all) }
+        }
         typings if typings.is_empty() => {
             unsupported("what it matches has no stated meaning at its types")
         }
