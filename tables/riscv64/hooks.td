@@ -29,11 +29,6 @@ def : GISubRule<"selectAddrRegImm", (ins $at), [
   (GICase (match (G_FRAME_INDEX $at, $object)), (apply (GIYield $object, 0))),
   (GICase (apply (GIYield $at, 0)))]>;
 
-// A vector length is an immediate where it is short or the greatest possible.
-def : GISubRule<"renderVLOp", (ins $length), [
-  (GICase (match (GICheck "$length >= -1 && $length < 32")), (apply (GIYield (GIImm $length)))),
-  (GICase (apply (GIYield $length)))]>;
-
 def : GISubRule<"renderFrameIndex", (ins $at), [
   (GICase (match (G_FRAME_INDEX $at, $object)), (apply (GIYield $object)))]>;
 def : GISubRule<"renderImmPlus1", (ins $constant), [

@@ -110,7 +110,7 @@ impl Bind for TargetHooks {
     }
 
     fn complete(&self, table: &Table, taken: &dyn Fn(&HookDecl) -> bool) -> Option<Table> {
-        let is_bound = |decl: &HookDecl| taken(decl) || self.bind_code(decl).is_some();
+        let is_bound = |decl: &HookDecl| self.bind_code(decl).is_some() || taken(decl);
         if table.hooks().iter().all(is_bound) {
             return None;
         }

@@ -47,7 +47,11 @@ impl<K: Bind> Selector<K> {
         if table.kind() != TableKind::Select {
             return Err(LinkError::WrongKind);
         }
-        let table = &hooks.completed(table);
+        // Most of a large table may be off, and its sub-rules need not be inlined.
+        let in_use = core::cell::LazyCell::new(|| table.hooks_in_use(features));
+        let completed =
+            hooks.complete(table, &|decl| table.hooks().contains(decl) && !in_use.contains(&decl));
+        let table = completed.as_ref().unwrap_or(table);
         let program = Program::link(table, features, &|decl| hooks.bind(decl), &|_| true);
         let classes = classes::Classes::new(table.target(), features);
         let templates = templates::prepare(&program, &classes);

@@ -67,12 +67,14 @@ class Extended<IntWidth width> {
 class Changed<IntWidth width> {
   defvar T = width.Type;
   defvar source = (apply (GIYield $x));
+  defvar zero = (apply (GIYield width.Zero));
+  defvar is_as_wide = (GICheck "width($value) == " # width.Bits);
   list<dag> Incremented = !listconcat(
-    [(GICase (match (G_CONSTANT T:$value, 1)), (apply (GIYield width.Zero))),
+    [(GICase (match (GICheck "$value == 1"), is_as_wide), zero),
      (GICase (match (G_ADD T:$value, $x, 1)), source)],
     !if(!eq(width.Bits, 64), [(GICase (match (G_PTR_ADD T:$value, $x, 1)), source)], []));
   list<dag> Inverted = [
-    (GICase (match (G_CONSTANT T:$value, -1)), (apply (GIYield width.Zero))),
+    (GICase (match (GICheck "$value == -1"), is_as_wide), zero),
     (GICase (match (G_XOR T:$value, $x, -1)), source)];
   list<dag> Negated = [(GICase (match (G_SUB T:$value, 0, $x)), source)];
 }

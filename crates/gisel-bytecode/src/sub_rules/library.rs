@@ -8,9 +8,32 @@ use crate::table::{Contents, walk};
 use crate::tree::{Block, Commit, Tail};
 use crate::{HookDecl, RuleId, Table};
 use alloc::{vec, vec::Vec};
-use gisel_ir::{Bank, Class, Opcode, PhysReg, SubReg, Target, TargetFlags};
+use gisel_ir::{Bank, Class, Features, Opcode, PhysReg, SubReg, Target, TargetFlags};
 
 impl Table {
+    /// The hooks that are called by a rule which `features` allow. No others need be inlined.
+    pub fn hooks_in_use(&self, features: &Features) -> Vec<&HookDecl> {
+        let contents = self.contents();
+        let is_off = |check: &Check| matches!(check, Check::Features { test } if !contents.exprs[usize::from(test.0)].holds(features));
+        let mut is_used = vec![false; contents.hooks.len()];
+        let mut pending = vec![&contents.root];
+        while let Some(block) = pending.pop() {
+            if block.checks.iter().any(is_off) {
+                continue;
+            }
+            let mut note = |hook: HookId| is_used[usize::from(hook.0)] = true;
+            block.checks.iter().filter_map(Check::hook).for_each(&mut note);
+            match &block.tail {
+                Tail::Commit(commit) => {
+                    commit.template.iter().flat_map(Action::hooks).for_each(note)
+                }
+                Tail::Try(blocks) => pending.extend(blocks),
+                Tail::Switch(_, cases) => pending.extend(cases.iter().map(|case| &case.1)),
+            }
+        }
+        contents.hooks.iter().zip(is_used).filter_map(|(hook, used)| used.then_some(hook)).collect()
+    }
+
     /// This table with the sub-rules of `library` in place of the hooks that they stand for, but for
     /// those that `is_bound` says the host has. `None` if that changes nothing.
     ///
@@ -96,7 +119,7 @@ fn translate(mut case: FlatRule, from: &Contents, to: &Contents) -> Option<FlatR
 /// Makes the tree anew, with the variants of each rule that calls a hook.
 struct Rebuilder<'a> {
     inliner: Inliner<'a>,
-    /// The checks on the way to the present block, none of which is a hook.
+    /// The checks on the way to the present block. Above a rule that changes, none is a hook.
     path: Vec<Check>,
     /// The hooks that are still called, by their new ids.
     used: Vec<HookId>,
@@ -104,11 +127,8 @@ struct Rebuilder<'a> {
 
 impl Rebuilder<'_> {
     fn block(&mut self, block: &Block) -> Block {
-        let calls =
-            |commit: &Commit| commit.template.iter().flat_map(Action::hooks).next().is_some();
-        if block.checks.iter().any(|check| check.hook().is_some())
-            || matches!(&block.tail, Tail::Commit(commit) if calls(commit))
-        {
+        let has_call = block.checks.iter().any(|check| check.hook().is_some());
+        if (has_call || matches!(block.tail, Tail::Commit(_))) && self.may_change(block) {
             return self.inlined(block);
         }
         let outer = self.path.len();
@@ -127,7 +147,26 @@ impl Rebuilder<'_> {
             }
         };
         self.path.truncate(outer);
-        Block { checks: block.checks.clone(), tail }
+        let mut checks = block.checks.clone();
+        if has_call {
+            let mut own = checks.to_vec();
+            renumber(&mut own, &mut self.used);
+            checks = own.into();
+        }
+        Block { checks, tail }
+    }
+
+    /// Whether a check in or under `block` calls a sub-rule, or an action there calls any hook.
+    fn may_change(&self, block: &Block) -> bool {
+        let has_cases = |hook: HookId| !self.inliner.cases[usize::from(hook.0)].is_empty();
+        block.checks.iter().filter_map(Check::hook).any(has_cases)
+            || match &block.tail {
+                Tail::Commit(commit) => {
+                    commit.template.iter().any(|it| it.hooks().next().is_some())
+                }
+                Tail::Try(blocks) => blocks.iter().any(|it| self.may_change(it)),
+                Tail::Switch(_, cases) => cases.iter().any(|it| self.may_change(&it.1)),
+            }
     }
 
     /// All the variants of the rules under `block`.
@@ -141,16 +180,21 @@ impl Rebuilder<'_> {
                 inliner.variants(flat.clone()).unwrap_or(vec![flat])
             {
                 let mut own = (checks.split_off(shared), actions);
-                own.for_each(|id: &mut HookId| {
-                    let at = used.iter().position(|other| other == id).unwrap_or(used.len());
-                    used.extend((at == used.len()).then_some(*id));
-                    id.0 = at as u16;
-                });
+                renumber(&mut own, used);
                 variants.push((rule.id(), FlatRule { checks: own.0, actions: own.1 }));
             }
         });
         alternatives(&variants, 0)
     }
+}
+
+/// Gives the hooks that `item` calls their places in `used`, which grows as need be.
+fn renumber(item: &mut impl Field, used: &mut Vec<HookId>) {
+    item.for_each(|id: &mut HookId| {
+        let at = used.iter().position(|other| other == id).unwrap_or(used.len());
+        used.extend((at == used.len()).then_some(*id));
+        id.0 = at as u16;
+    });
 }
 
 /// A tree for rules whose first `done` checks have passed. Neighbours share what they start with,

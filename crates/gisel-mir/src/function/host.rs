@@ -69,7 +69,7 @@ impl SelectHost for Function {
         }
         if !self.changes.selected {
             self.restore_constants();
-            self.classify_wholes();
+            self.classify_inputs();
             self.shield_copies();
         }
         // The selector takes a generic opcode that its table lacks for the target's, and so does not

@@ -103,15 +103,20 @@ impl Function {
         widths.next().is_some_and(|first| widths.any(|other| other != first))
     }
 
-    /// Only a register with a class has parts. A rule may leave the class to the definition, which
-    /// here may stay generic.
-    pub(super) fn classify_wholes(&mut self) {
-        let operands = self.insts().flat_map(|inst| self.operands(inst));
-        let wholes = operands.filter_map(|operand| match operand {
-            Operand::Reg(reg, mode) if mode.sub != SubReg::NONE => Some(reg),
-            _ => None,
-        });
-        for reg in wholes.collect::<Vec<_>>() {
+    /// Only a register with a class has parts, or may be an operand of a target's instruction. A rule
+    /// may leave the class to the definition, which here may stay generic.
+    pub(super) fn classify_inputs(&mut self) {
+        let needing_class = |inst: Inst| {
+            let opcode = self.opcode(inst);
+            let is_selected = opcode >= Opcode::FIRST_TARGET
+                && !self.is_original(inst)
+                && !self.target().properties(opcode).contains(Properties::GENERIC);
+            self.operands(inst).filter_map(move |operand| match operand {
+                Operand::Reg(reg, mode) if is_selected || mode.sub != SubReg::NONE => Some(reg),
+                _ => None,
+            })
+        };
+        for reg in self.insts().flat_map(needing_class).collect::<Vec<_>>() {
             self.class_or_default(reg).into_iter().for_each(|class| self.set_class(reg, class));
         }
     }

@@ -7,7 +7,7 @@ mod symbols;
 mod users;
 
 use crate::coverage::Coverage;
-use gisel_vm::{Environment, Refusal, SelectHost, Table, Target, TlsModel};
+use gisel_vm::{Environment, Operand, Query, Refusal, SelectHost, Table, Target, TlsModel};
 use names::Names;
 use symbols::Reach;
 use users::Readings;
@@ -46,7 +46,19 @@ gisel_vm::impl_hooks! {
         }
     }
 
-    complex(_, _cx, _operand, _out) { match {} }
+    #[inline(never)]
+    complex(_, cx, operand, out) {
+        match {
+            // A vector length is an immediate where it is short or the greatest possible. Three in four
+            // of LLVM's rules ask, and a sub-rule would double them whenever that table is linked.
+            "renderVLOp" => {
+                let constant = cx.constant(operand.reg()?).filter(|it| (-1..32).contains(it));
+                out.push(constant.map_or(operand, Operand::Imm));
+                Some(())
+            },
+        }
+    }
+
     render(_, _cx, _args, _out) { match {} }
 
     #[inline(never)]

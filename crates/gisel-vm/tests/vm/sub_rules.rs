@@ -123,3 +123,16 @@ fn a_formula_asks_about_the_instruction_that_it_is_given() {
         assert!(variants(&table, Opcode::G_STORE).concat().contains("memoryType(i0) == s32"));
     }
 }
+
+#[test]
+fn a_hook_is_in_use_if_the_features_allow_a_rule_that_calls_it() {
+    let rule = r#"let Predicates = [HasMac] in def : GISelectRule<
+        (match (G_UDIV i64:$d, $a, $c), (GIPredicate<"gated"> $c)), (apply (COPY $d, $a))>;"#;
+    let text = format!("{}{rule}", include_str!("toy.td"));
+    let table = compile_text("toy.td", &text, &Options::new()).unwrap().table;
+    for (features, count) in [("-mac", 0), ("+mac", 1)] {
+        let in_use = table.hooks_in_use(&Features::parse(table.target(), features).unwrap());
+        assert_eq!(in_use.iter().filter(|it| it.name == "gated").count(), count);
+        assert_eq!(in_use.len(), TOY.hooks().len() + count);
+    }
+}

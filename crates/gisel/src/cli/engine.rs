@@ -6,7 +6,7 @@ use super::source::is_td;
 use super::{CommandLine, Console, SelectHooks};
 use gisel_combine::{Combiner, Helpers, Lowering, Machine, Stage};
 use gisel_mir::Function;
-use gisel_vm::{Features, RuleId, Selector, Table, TableKind};
+use gisel_vm::{Bind, Features, RuleId, Selector, Table, TableKind};
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub(crate) enum StageName {
@@ -131,8 +131,9 @@ impl EngineArgs {
             let engine = links.get(&function, &mut recent, |features| {
                 Ok(match selects {
                     true => {
-                        let selector =
-                            Selector::new(table, features, tool.select_hooks(table.target()));
+                        // A rule that is off for its features is explained too.
+                        let hooks = tool.select_hooks(table.target());
+                        let selector = Selector::new(&hooks.completed(table), features, hooks);
                         let selector = selector.map_err(Message::error)?;
                         Engine::Selector(selector.partial(true).admitting_all(true))
                     }
