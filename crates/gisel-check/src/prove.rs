@@ -46,7 +46,7 @@ mod typing;
 mod wellformed;
 
 pub use report::{Error, Proof, Verdict, typing_text};
-pub use solver::Solver;
+pub use solver::{Asked, Solver};
 
 use crate::catalog::{Rule, sources_of};
 use attempt::Attempt;
@@ -81,6 +81,8 @@ pub enum Progress {
         /// All of them.
         total: usize,
     },
+    /// The solver has answered a query, or has run out of time.
+    Asked(Asked),
     /// The next rule is done. They come in the order in which the table tries them.
     Rule(Box<Proof>),
 }
@@ -177,9 +179,14 @@ impl Prover {
                 // A thread ends once nothing listens to it.
                 scope.spawn(move || {
                     let pending = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-                    let prove = |at: usize| match selection {
-                        Some(selection) => (at, selection.prove(self, &variants[at], &mut session)),
-                        None => (at, Attempt::run(self, table, &variants[at], &mut session)),
+                    let prove = |at: usize| {
+                        session.rule = variants[at].id();
+                        match selection {
+                            Some(selection) => {
+                                (at, selection.prove(self, &variants[at], &mut session))
+                            }
+                            None => (at, Attempt::run(self, table, &variants[at], &mut session)),
+                        }
                     };
                     pending
                         .take_while(|&at| at < total)
@@ -191,7 +198,8 @@ impl Prover {
                 (FxHashMap::default(), 0, Findings::default());
             for (done, (at, found)) in (1..).zip(received) {
                 waiting.insert(at, found?);
-                let mut news = vec![Progress::Variants { done, total }];
+                let mut news = Vec::from_iter(pool.take_asked().into_iter().map(Progress::Asked));
+                news.push(Progress::Variants { done, total });
                 while let Some(found) = waiting.remove(&first) {
                     let source = &variants[first].source;
                     findings.add(found);

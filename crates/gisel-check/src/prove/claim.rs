@@ -237,7 +237,11 @@ impl Claim {
             played(&Vec::from_iter(guesses.iter().zip(strategy).map(|(all, &at)| all[at])))
         };
         let strategies = known.entry(guesses.iter().map(Vec::len).collect());
-        let strategies = strategies.or_insert_with(|| vec![vec![0; choices.len()]]);
+        let strategies = strategies.or_insert_with(|| {
+            let is_cast =
+                choices.len() > 1 && choices.iter().all(|it| it.freedom == Freedom::Undef);
+            (0..=usize::from(is_cast)).map(|guess| vec![guess; choices.len()]).collect()
+        });
 
         // A strategy for given inputs is found as values of these variables.
         let pickers = Vec::from_iter(guesses.iter().map(|it| Term::any_bits(it.len().ilog2() + 1)));
@@ -283,8 +287,7 @@ impl Claim {
         }
     }
 
-    /// For each choice, the terms that it is likely to be, the likeliest first. None holds a choice
-    /// of the original.
+    /// For each choice, the terms that it is likely to be, the likeliest first.
     fn guesses(&self, choices: &[Choice], formula: Term) -> Vec<Vec<Term>> {
         if choices.is_empty() {
             return Vec::new();
@@ -295,12 +298,26 @@ impl Claim {
             it.sort() != Sort::Bool && choices.iter().all(|choice| choice.variable != **it)
         };
         let results = Vec::from_iter(self.goals.iter().filter_map(|goal| goal.result));
+        // Where the undefs are as wide as the results, they are likely to be those, cut in either byte order.
+        let wholes = (!results.is_empty()).then(|| {
+            [Term::join(results.iter().copied()), Term::join(results.iter().rev().copied())]
+        });
+        let widths = Vec::from_iter(
+            choices.iter().filter(|it| it.freedom == Freedom::Undef).map(|it| it.variable.bits()),
+        );
+        let undefs = widths.len();
+        let tiles = wholes
+            .is_some_and(|it| widths.iter().all(|&bits| bits * undefs as u32 == it[0].bits()));
         let guesses_for = |(at, choice): (usize, &Choice)| {
             let (bits, freedom) = (choice.variable.bits(), choice.freedom);
             let rank = choices[..at].iter().filter(|earlier| earlier.freedom == freedom).count();
             // The same choice as the replacement made in the same place is the likeliest.
             let mut guesses: Vec<Term> = match freedom {
-                Freedom::Read(count) => (0..count).map(|at| Term::int(bits, at)).collect(),
+                Freedom::Read { count, likeliest } => {
+                    return (0..count)
+                        .map(|at| Term::int(bits, (at + likeliest) % count))
+                        .collect();
+                }
                 _ => {
                     let alike = self
                         .given_choices
@@ -311,8 +328,11 @@ impl Claim {
             };
             let count = guesses.len().max(1);
             guesses.rotate_left(rank % count);
-            if matches!(freedom, Freedom::Read(_)) {
-                return guesses;
+            if freedom == Freedom::Undef
+                && let Some(wholes) = wholes.filter(|_| tiles && (undefs > 1 || results.len() > 1))
+            {
+                let places = [rank, undefs - 1 - rank].map(|at| at as u32 * bits);
+                guesses.splice(..0, [0, 1].map(|order| wholes[order].extract(places[order], bits)));
             }
             let constants = [0, -1, 1].map(|value| Term::int(bits, value));
             if freedom == Freedom::Sign {
@@ -337,13 +357,6 @@ impl Claim {
                         );
                     }
                 }
-            }
-            if results.len() > 1 {
-                let wholes = [
-                    Term::join(results.iter().copied()),
-                    Term::join(results.iter().rev().copied()),
-                ];
-                guesses.extend(wholes.map(|whole| whole.resize(bits, false)));
             }
             guesses.extend(constants.into_iter().chain(inputs.into_iter().copied()));
             guesses

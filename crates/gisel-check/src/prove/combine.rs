@@ -198,9 +198,8 @@ fn memory_goals(
     for address in written {
         let before = program.execution(Side::Original).byte(address);
         let after = program.execution(Side::Replacement).byte(address);
-        let is_fixed =
-            !Term::walk([after.bits]).into_iter().any(|it| program.is_choice_of_original(it));
-        goals.push(Goal { holds: after.refines(before), result: is_fixed.then_some(after.bits) });
+
+        goals.push(Goal { holds: after.refines(before), result: Some(after.bits) });
     }
     goals
 }

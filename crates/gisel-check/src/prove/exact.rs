@@ -140,8 +140,12 @@ impl Exact {
             }
             // The one quotient that does not fit is that of the least number by -1.
             Div if is_signed => {
-                let [wide, quotient] = [a, a.sdiv(b)].map(|it| it.resize(a.bits() + 1, true));
-                Exact::new(b.is(-1).ite(-wide, quotient), true)
+                let (quotient, greatest) =
+                    (a.sdiv(b).resize(a.bits() + 1, true), Number::power(a.bits() - 1));
+                Exact::new(
+                    (b.is(-1) & a.is(greatest.clone())).ite(quotient.like(greatest), quotient),
+                    true,
+                )
             }
             Div => Exact::new(a.udiv(b), false),
             Rem => Exact::new(if is_signed { a.srem(b) } else { a.urem(b) }, is_signed),

@@ -155,8 +155,8 @@ pub(super) enum Freedom {
     Nan,
     /// Whether a zero changes its sign.
     Sign,
-    /// One of so many values that an input may show.
-    Read(u32),
+    /// One of the `count` values that an input may show, of which one is the `likeliest` to serve.
+    Read { count: u32, likeliest: u32 },
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -230,12 +230,18 @@ impl Execution {
     }
 
     /// Any one of `options`.
-    pub(super) fn pick(&mut self, options: &[Lane]) -> Lane {
+    pub(super) fn pick(&mut self, options: &[Lane], likeliest: usize) -> Lane {
         if options.iter().all(|option| *option == options[0]) {
             return options[0];
         }
         let count = options.len() as u32;
-        Lane::choose(self.choose((count - 1).ilog2() + 1, Freedom::Read(count)), options)
+        Lane::choose(
+            self.choose(
+                (count - 1).ilog2() + 1,
+                Freedom::Read { count, likeliest: likeliest as u32 % count },
+            ),
+            options,
+        )
     }
 
     /// `low`, cut to `bits` or extended with undefined bits.

@@ -100,8 +100,8 @@ impl Facts {
                     Property::KnownZeros => lane.poison | (x & first).is(0),
                     Property::KnownOnes => lane.poison | (!x & first).is(0),
                     Property::ExtraSignBits => {
-                        let extra = first.resize(x.bits(), false);
-                        lane.poison | x.shl(extra).ashr(extra).equals(x)
+                        let top = !x.like(-1).lshr(first.resize(x.bits(), false)).lshr(x.like(1));
+                        lane.poison | (x & top).is(0) | (!x & top).is(0)
                     }
                     Property::IsNonZero => lane.poison | first.implies(!x.is(0)),
                     Property::IsPowerOfTwo => {

@@ -223,8 +223,9 @@ impl<'a, 's> Match<'a, 's> {
             (Fact::IsUndef, Some(def)) if def.opcode != Opcode::G_IMPLICIT_DEF => {
                 return Ok(Some(Exact::constant(0)));
             }
+            // They are about the users of a register, so a rule must be right whatever they say.
             (Fact::IsStored | Fact::LosesOffset | Fact::LosesIndex, _) => {
-                return unsupported(format!("the prover has no meaning for `{}`", fact.name()));
+                return Ok(reg.map(|_| Exact::of_truth(Term::any_truth())));
             }
             (Fact::Uses, _) => Property::Uses,
             (Fact::Opcode, _) => Property::Opcode,

@@ -62,7 +62,7 @@ impl Execution {
             let byte = Term::intern(Op::Byte(array), Sort::Bits(9), &[address]);
             Lane { bits: byte.extract(0, 8), poison: byte.bit(8) }
         };
-        let mut byte = self.pick(&Vec::from_iter(self.arrays.iter().map(initial)));
+        let mut byte = self.pick(&Vec::from_iter(self.arrays.iter().map(initial)), 0);
         for touch in &self.touches {
             for (at, &stored) in touch.addresses().zip(touch.stored.iter().flatten()) {
                 byte = Lane::select(at.equals(address), stored, byte);

@@ -54,6 +54,8 @@ pub(super) struct Register {
     pub(super) facts: Facts,
     /// For an input, the values that it has shown.
     pub(super) shown: Vec<Value>,
+    /// How often the original has read it.
+    reads: usize,
 }
 
 #[derive(Clone, Debug)]
@@ -193,10 +195,6 @@ impl Program {
         &self.executions[side as usize].touches
     }
 
-    pub(super) fn is_choice_of_original(&self, term: Term) -> bool {
-        self.executions[Side::Original as usize].choices.iter().any(|it| it.variable == term)
-    }
-
     /// The register that `reg` has been found to be, or itself.
     pub(super) fn resolve(&self, reg: RegId) -> RegId {
         self.registers[reg.0].same_as.map_or(reg, |other| self.resolve(other))
@@ -235,7 +233,7 @@ impl Program {
     }
 
     fn read_input(&mut self, reg: RegId, side: Side) -> Value {
-        let Register { ty, facts, shown, .. } = &mut self.registers[reg.0];
+        let Register { ty, facts, shown, reads, .. } = &mut self.registers[reg.0];
         let (ty, bits) = (*ty, ty.element_bits());
         let may_differ = self.inputs != Inputs::Fixed && !facts.is_settled(&self.assumed);
         if shown.is_empty() || may_differ && side != Side::Original {
@@ -251,8 +249,10 @@ impl Program {
             self.assumed.extend(shown.iter().flat_map(|it| &it.lanes).map(|lane| !lane.poison));
             return Value::from_fn(ty, |_| Lane::of(original.choose(bits, Freedom::Undef)));
         }
+        *reads += 1;
         Value::from_fn(ty, |at| {
-            let lane = original.pick(&Vec::from_iter(shown.iter().map(|value| value.lanes[at])));
+            let lane = original
+                .pick(&Vec::from_iter(shown.iter().map(|value| value.lanes[at])), *reads - 1);
             match facts.get(Property::IsUndef) {
                 Some(is_undef) => {
                     Lane::select(is_undef[0], Lane::of(original.choose(bits, Freedom::Undef)), lane)
@@ -275,7 +275,14 @@ impl Program {
             _ => Side::Kept,
         };
         let inputs = self.read_inputs(inst, side)?;
-        let results = self.run_on(inst, side, inputs)?;
+        let mut results = self.run_on(inst, side, inputs)?;
+        // Each lane that repeats a value is a use of its own.
+        if matches!(opcode, Opcode::G_SHUFFLE_VECTOR | Opcode::G_SPLAT_VECTOR) {
+            for at in 1..results[0].lanes.len() {
+                let inputs = self.read_inputs(inst, side)?;
+                results[0].lanes[at] = self.run_on(inst, side, inputs)?[0].lanes[at];
+            }
+        }
         if opcode == Opcode::G_FREEZE {
             self.frozen.insert(inst, results.clone());
         }

@@ -24,6 +24,49 @@ impl Term {
     }
 }
 
+/// Whether a solver needs a large circuit for `term`.
+fn is_costly(term: Term) -> bool {
+    match term.node() {
+        Node { op: Op::Mul | Op::UDiv | Op::SDiv | Op::URem | Op::SRem, sort, .. } => {
+            sort.bits() >= 16
+        }
+        // Those that round.
+        Node { op: Op::Float(function), .. } => function.contains(' '),
+        Node { op, .. } => matches!(op, Op::Convert(..)),
+    }
+}
+
+/// Assertions that follow from these, and say of each costly operation only that equal arguments give
+/// equal results. `None` if there is none.
+pub(super) fn abstracted(assertions: &[Term]) -> Option<Vec<Term>> {
+    Term::walk(assertions.iter().copied()).into_iter().any(is_costly).then_some(())?;
+    let (mut applications, mut laws) = (Vec::<(Term, Term)>::new(), Vec::new());
+    let mut looser = Term::rewrite(assertions, |term| {
+        let (node, any) =
+            (Some(term).filter(|&it| is_costly(it))?.node(), Term::any_bits(term.bits()));
+        let result = if let Sort::Float(..) = node.sort { any.decode(node.sort) } else { any };
+        for &(other, other_result) in &applications {
+            let theirs = Vec::from_iter(other.args());
+            let agree =
+                |theirs: &[Term]| Term::all(term.args().zip(theirs).map(|(a, &b)| a.equals(b)));
+            if (other.node().op, other.sort(), Some(theirs[0].sort()))
+                == (node.op, node.sort, node.args[0].map(Term::sort))
+            {
+                let swapped = if commutes(node.op) {
+                    agree(&[theirs[1], theirs[0]])
+                } else {
+                    Term::truth(false)
+                };
+                laws.push((agree(&theirs) | swapped).implies(result.equals(other_result)));
+            }
+        }
+        applications.push((term, result));
+        Some(result)
+    });
+    looser.extend(laws);
+    Some(looser)
+}
+
 fn commutes(op: Op) -> bool {
     use Op::*;
     matches!(op, And | Or | Xor | Equal | Add | Mul | Float("fp.add RNE" | "fp.mul RNE"))
@@ -93,6 +136,10 @@ fn unary(op: Op, sort: Sort, a: Term) -> Option<Term> {
     }
 }
 
+fn is_widened(term: Term) -> bool {
+    matches!(term.node().op, Op::ZeroExtend | Op::SignExtend | Op::Constant(_))
+}
+
 fn extract(whole: Term, low: u32, bits: u32) -> Option<Term> {
     if bits == whole.bits() {
         return Some(whole);
@@ -102,6 +149,11 @@ fn extract(whole: Term, low: u32, bits: u32) -> Option<Term> {
         (Op::Extract(lower), _) => Some(first.extract(lower + low, bits)),
         (Op::ZeroExtend | Op::SignExtend, _) if low == 0 => {
             Some(first.resize(bits, op == Op::SignExtend))
+        }
+        (Op::Add | Op::Sub | Op::Mul, Some(second))
+            if low == 0 && [first, second].into_iter().all(is_widened) =>
+        {
+            Some(Term::make(op, Sort::Bits(bits), &[first, second].map(|it| it.extract(0, bits))))
         }
         (Op::Concat, Some(part)) if low + bits <= part.bits() => Some(part.extract(low, bits)),
         (Op::Concat, Some(part)) if low >= part.bits() => {
@@ -137,6 +189,8 @@ fn binary(op: Op, a: Term, b: Term) -> Option<Term> {
         Op::Xor if b.is_true() => !a,
         Op::Xor | Op::Sub if a == b => a.like(0),
         Op::Or | Op::Xor | Op::Add | Op::Sub | Op::Shl | Op::LShr | Op::AShr if b.is_false() => a,
+        Op::Shl | Op::LShr | Op::AShr | Op::URem | Op::SRem if a.is_false() => a,
+        Op::UDiv | Op::SDiv if a.is_false() => b.is(0).ite(!a, a),
         Op::Mul | Op::UDiv if is_one() => a,
         Op::Ult | Op::Slt if a == b => Term::truth(false),
         Op::Ult if b.is_false() => Term::truth(false),

@@ -1,20 +1,26 @@
 //! z3 or cvc5 as a process, and the answers that it has given.
 
 use super::Error;
+use super::simplify::abstracted;
 use super::smtlib::{Query, parse_values, request_values};
 use super::term::{Node, Op, Term};
 use crate::eval::Number;
+use gisel_vm::RuleId;
 use rustc_hash::FxHashMap;
 use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
-use std::{env, thread};
+use std::{env, fs, thread};
 
 /// How long a solver may take to start, or to print a model that it has.
 const PATIENCE: Duration = Duration::from_secs(20);
+/// How often the time limit is looked at.
+const POLL: Duration = Duration::from_millis(20);
+/// A solver is taken to have had at least this part of a processor.
+const LEAST_SHARE: u32 = 16;
 /// The most memory that z3 may take, in megabytes.
 const MEMORY_LIMIT: &str = "-memory:2048";
 
@@ -61,6 +67,8 @@ struct Process {
     child: Child,
     input: Sender<String>,
     lines: Receiver<String>,
+    asked_at: Instant,
+    busy_before: Option<Duration>,
 }
 
 impl Process {
@@ -79,19 +87,39 @@ impl Process {
         thread::spawn(move || {
             BufReader::new(stdout).lines().map_while(Result::ok).try_for_each(|it| output.send(it))
         });
-        Ok(Process { child, input, lines })
+        Ok(Process { child, input, lines, asked_at: Instant::now(), busy_before: None })
     }
 
     /// Sends `commands`, and waits for one word or one list.
     fn ask(&mut self, commands: &str, limit: Duration) -> Result<String, RecvTimeoutError> {
-        let (start, mut answer) = (Instant::now(), String::new());
+        let mut answer = String::new();
+        (self.asked_at, self.busy_before) = (Instant::now(), self.busy());
         self.input.send(commands.into()).or(Err(RecvTimeoutError::Disconnected))?;
         while answer.trim().is_empty() || answer.matches('(').count() > answer.matches(')').count()
         {
-            answer += &self.lines.recv_timeout(limit.saturating_sub(start.elapsed()))?;
-            answer.push('\n');
+            match self.lines.recv_timeout(POLL) {
+                Ok(line) => answer += &(line + "\n"),
+                Err(RecvTimeoutError::Timeout) if self.spent() < limit => {}
+                Err(error) => return Err(error),
+            }
         }
         Ok(answer)
+    }
+
+    /// The processor time that it has had, where the system tells.
+    fn busy(&self) -> Option<Duration> {
+        let status = fs::read_to_string(format!("/proc/{}/stat", self.child.id())).ok()?;
+        let fields = status.rsplit_once(')')?.1.split_whitespace().skip(11).take(2);
+        let hundredths = fields.map(|it| it.parse::<u64>().ok()).sum::<Option<u64>>()?;
+        Some(Duration::from_millis(10 * hundredths))
+    }
+
+    /// How long it has worked since it was last asked. Processor time keeps verdicts the same on a
+    /// busy machine, and the clock ends a solver that waits.
+    fn spent(&self) -> Duration {
+        let busy =
+            self.busy().zip(self.busy_before).map(|(now, before)| now.saturating_sub(before));
+        busy.map_or(self.asked_at.elapsed(), |busy| busy.max(self.asked_at.elapsed() / LEAST_SHARE))
     }
 }
 
@@ -115,15 +143,39 @@ enum Reply {
 pub(super) struct Pool<'a> {
     solver: &'a Solver,
     replies: Mutex<FxHashMap<String, Reply>>,
+    asked: Mutex<Vec<Asked>>,
+}
+
+/// A query that went to the solver.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Asked {
+    /// The first rule that needed it.
+    pub rule: RuleId,
+    /// Its SMT-LIB, up to `(check-sat)`.
+    pub text: String,
+    /// `sat`, `unsat`, `unknown` or `timeout`.
+    pub answer: String,
+    /// How long the solver worked on it.
+    pub time: Duration,
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl<'a> Pool<'a> {
     pub(super) fn new(solver: &'a Solver) -> Pool<'a> {
-        Pool { solver, replies: Mutex::default() }
+        Pool { solver, replies: Mutex::default(), asked: Mutex::default() }
+    }
+
+    /// The queries since the last call.
+    pub(super) fn take_asked(&self) -> Vec<Asked> {
+        std::mem::take(&mut lock(&self.asked))
     }
 
     pub(super) fn session(&self) -> Session<'_> {
-        Session { pool: self, process: None, time_left: PATIENCE }
+        Session { pool: self, process: None, rule: RuleId(0), time_left: PATIENCE }
     }
 }
 
@@ -149,6 +201,8 @@ pub(super) fn unsupported<T>(reason: impl Into<String>) -> Step<T> {
 pub(super) struct Session<'a> {
     pool: &'a Pool<'a>,
     process: Option<Process>,
+    /// The rule that is being proved.
+    pub(super) rule: RuleId,
     /// How long the next queries may take in all.
     pub(super) time_left: Duration,
 }
@@ -157,6 +211,16 @@ impl Session<'_> {
     /// Values for which all `assertions` hold, if there are any. The model can give the value of a
     /// term without floats, and of each of `wanted`.
     pub(super) fn solve(&mut self, assertions: &[Term], wanted: &[Term]) -> Step<Option<Model>> {
+        // A rule that only moves costly operations about is right whatever they compute.
+        if let Some(looser) = abstracted(assertions)
+            && let Ok(None) = self.solve_as_it_is(&looser, &[])
+        {
+            return Ok(None);
+        }
+        self.solve_as_it_is(assertions, wanted)
+    }
+
+    fn solve_as_it_is(&mut self, assertions: &[Term], wanted: &[Term]) -> Step<Option<Model>> {
         if assertions.iter().any(|term| term.is_false()) {
             return Ok(None);
         }
@@ -164,8 +228,7 @@ impl Session<'_> {
         if observed.is_empty() && assertions.iter().all(|term| term.is_true()) {
             return Ok(Some(Model::default()));
         }
-        let replies = || self.pool.replies.lock().unwrap_or_else(PoisonError::into_inner);
-        let known = replies().get(&text).cloned();
+        let known = lock(&self.pool.replies).get(&text).cloned();
         let reply = match known {
             // A little more time is unlikely to do better.
             Some(Reply::None(spent)) if self.time_left > 2 * spent => None,
@@ -175,8 +238,7 @@ impl Session<'_> {
             Some(reply) => reply,
             None => {
                 let reply = self.run(&text, observed.len())?;
-                let mut replies = self.pool.replies.lock().unwrap_or_else(PoisonError::into_inner);
-                replies.insert(text, reply.clone());
+                lock(&self.pool.replies).insert(text, reply.clone());
                 reply
             }
         };
@@ -209,9 +271,11 @@ impl Session<'_> {
                 process
             }
         };
-        let start = Instant::now();
         let answer = process.ask(&format!("(reset)\n{query}(check-sat)\n"), limit);
-        self.time_left = limit.saturating_sub(start.elapsed());
+        let (time, word) = (process.spent(), answer.as_deref().map_or("timeout", str::trim));
+        self.time_left = limit.saturating_sub(time);
+        let asked = Asked { rule: self.rule, text: query.into(), answer: word.into(), time };
+        lock(&self.pool.asked).push(asked);
         let reply = match answer.as_deref().map(str::trim) {
             Ok("unsat") => Reply::Unsat,
             Ok("sat") if values == 0 => Reply::Sat(Vec::new()),

@@ -413,8 +413,13 @@ impl Term {
 
     /// Its low `count` bits, extended to its width. `count` has that width too, and is no greater.
     pub(super) fn extend_low(self, count: Term, signed: bool) -> Term {
-        let spare = self.like(self.bits()) - count;
-        if signed { self.shl(spare).ashr(spare) } else { self.shl(spare).lshr(spare) }
+        if let Some(count @ 1..) = count.constant().and_then(|count| count.to::<u32>()) {
+            return self.resize(count.min(self.bits()), signed).resize(self.bits(), signed);
+        }
+        // Solvers do far better with masks than with a shift there and back.
+        let high = self.like(-1).shl(count);
+        let sign = !high & !(!high).lshr(self.like(1));
+        (Term::truth(signed) & !(self & sign).is(0)).ite(self | high, self & !high)
     }
 }
 

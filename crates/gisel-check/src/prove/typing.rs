@@ -160,7 +160,8 @@ impl<'a> Classes<'a> {
         elements.push(Type::pointer(0, pointer_bits));
         let (mut lanes, mut named) = (vec![1, 2], Vec::new());
         for inst in self.shape.insts.iter().filter(|inst| moves_lanes(inst)) {
-            lanes.extend([3, 4, 8, inst.operands.len().max(2) as u32 - 1]);
+            lanes.extend([3, 4, inst.operands.len().max(2) as u32 - 1]);
+            lanes.extend((inst.opcode != Opcode::G_SHUFFLE_VECTOR).then_some(8));
         }
         for check in self.checks {
             match *check {

@@ -41,7 +41,7 @@ impl<'a> MirFile<'a> {
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum RelocationModel {
+pub(crate) enum RelocationModel {
     Static,
     Pic,
 }

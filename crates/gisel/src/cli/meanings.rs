@@ -45,16 +45,19 @@ impl MeaningArgs {
 #[derive(clap::Args)]
 pub(crate) struct RuleArgs {
     /// A .td or a .gmt of combine rules or of selection rules [default: the bundled combine rules]
-    #[arg(value_name = "RULES")]
+    #[arg(value_name = "RULES", group = "file")]
     rules: Option<PathBuf>,
+    /// The same as RULES
+    #[arg(long, value_name = "FILE", group = "file")]
+    table: Option<PathBuf>,
     /// Take the selection rules that are bundled for this target
-    #[arg(long, value_name = "T", conflicts_with = "rules", value_parser = target_parser())]
+    #[arg(long, value_name = "T", conflicts_with = "file", value_parser = target_parser())]
     target: Option<BundledTarget>,
     /// The GICombiner, group or rule to take from the .td [default: its one GICombiner]
-    #[arg(long, value_name = "NAME", requires = "rules")]
+    #[arg(long, value_name = "NAME", requires = "file")]
     combiner: Option<String>,
     /// Take the selection rules from a .td that has combine rules too
-    #[arg(long, requires = "rules", conflicts_with = "combiner")]
+    #[arg(long, requires = "file", conflicts_with = "combiner")]
     selection: bool,
     #[command(flatten)]
     meanings: MeaningArgs,
@@ -66,7 +69,7 @@ impl RuleArgs {
         source: &SourceArgs,
         console: &mut Console<'_>,
     ) -> Outcome<(Table, Meanings)> {
-        let table = match (self.rules.as_deref(), self.target) {
+        let table = match (self.rules.as_deref().or(self.table.as_deref()), self.target) {
             (Some(path), _) if self.selection => {
                 let table = source.load(path, None, console)?;
                 expect_kind(&table, TableKind::Select, path).map(|()| table)?

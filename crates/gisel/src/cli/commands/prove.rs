@@ -2,14 +2,16 @@
 
 use super::combine::enabled_rules;
 use crate::cli::console::input_name;
+use crate::cli::input::RelocationModel;
 use crate::cli::meanings::RuleArgs;
 use crate::cli::message::{Failure, Message, Outcome};
 use crate::cli::output::{Content, Output};
 use crate::cli::source::SourceArgs;
 use crate::cli::{CommandLine, Console};
-use gisel_check::prove::{Error, Progress, Proof, Prover, Solver, Verdict, typing_text};
+use gisel_bytecode::{Check, OneLine, Sources};
+use gisel_check::prove::{Asked, Error, Progress, Proof, Prover, Solver, Verdict, typing_text};
 use gisel_check::{Counterexample, plural};
-use gisel_vm::{Bind, TableKind, Type};
+use gisel_vm::{Bind, Table, TableKind, Type};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
@@ -36,6 +38,12 @@ pub(crate) struct Prove {
     /// Do not prove these rules
     #[arg(long, value_name = "R,…", value_delimiter = ',')]
     disable: Vec<String>,
+    /// Prove only the rules that are on with the target's usual features and these [default: all rules]
+    #[arg(long, value_name = "+a,-b", allow_hyphen_values = true)]
+    features: Vec<String>,
+    /// The same for how code reaches addresses
+    #[arg(long, value_name = "MODEL")]
+    relocation_model: Option<RelocationModel>,
     /// Where to write the verdicts [default: standard output]
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
@@ -57,6 +65,12 @@ pub(crate) struct Prove {
     /// Fail also where a rule is not proved
     #[arg(long)]
     strict: bool,
+    /// Print each query that goes to the solver, with its answer, as SMT-LIB on standard error
+    #[arg(long)]
+    trace: bool,
+    /// Write the counts of verdicts and queries, and the solver's time, as JSON
+    #[arg(long, value_name = "S.json")]
+    stats: Option<PathBuf>,
     /// How many solvers to run at once; 0 for one on each core
     #[arg(short, long, value_name = "N", default_value_t = 0)]
     jobs: u16,
@@ -70,12 +84,30 @@ fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
 }
 
 impl Prove {
+    /// Turns off the rules that `--features` and `--relocation-model` rule out.
+    fn keep_to_subtarget(&self, table: &Table, enabled: &mut [bool]) -> Outcome {
+        let model = self
+            .relocation_model
+            .map(|it| if let RelocationModel::Pic = it { "+pic" } else { "-pic" });
+        let list = Vec::from_iter(self.features.iter().map(String::as_str).chain(model)).join(",");
+        let mut features = crate::baseline_features(table.target());
+        let applied = features.apply(table.target(), &list);
+        applied.map_err(|unknown| Message::error(format!("--features: {unknown}")).wrong_call())?;
+        let is_off = |check: &Check| matches!(check, Check::Features { test } if !table.contents().exprs[usize::from(test.0)].holds(&features));
+        table.for_each_rule(|rule| {
+            enabled[rule.id().index()] &= list.is_empty() || !rule.checks.iter().any(is_off)
+        });
+        Ok(())
+    }
     pub(super) fn run(self, tool: &CommandLine, console: &mut Console<'_>) -> Outcome {
         let (table, meanings) = self.rules.load(&self.source, console)?;
         let sources = table.sources().map_err(Message::error)?;
-        let enabled = enabled_rules(self.only.as_deref(), &self.disable, &table, sources.as_ref())?;
+        let mut enabled =
+            enabled_rules(self.only.as_deref(), &self.disable, &table, sources.as_ref())?;
+        self.keep_to_subtarget(&table, &mut enabled)?;
         let mut output = Output::create(self.output.as_deref(), Content::Text, console)?;
         let mut report = Output::optional(self.report.as_deref(), Content::Json, console)?;
+        let mut stats = Output::optional(self.stats.as_deref(), Content::Json, console)?;
         let solver =
             self.solver.as_ref().map_or_else(Solver::find, Solver::named).map_err(failure)?;
         let prover = Prover::new(solver)
@@ -90,6 +122,7 @@ impl Prove {
             ProgressStyle::with_template("{elapsed} {bar:30} {pos} of {len} variants of rules");
         bar.set_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
         let (mut proofs, mut written) = (Vec::new(), Ok(()));
+        let (mut queries, mut solver_time) = (0, Duration::ZERO);
         let hooks: Box<dyn Bind> = match table.kind() {
             TableKind::Select => Box::new(tool.select_hooks(table.target())),
             _ => Box::new(tool.combine_helpers()),
@@ -100,6 +133,12 @@ impl Prove {
                     state.set_len(total as u64);
                     state.set_pos(done as u64);
                 }),
+                Progress::Asked(asked) => {
+                    (queries, solver_time) = (queries + 1, solver_time + asked.time);
+                    if self.trace {
+                        bar.suspend(|| console.print_error_text(&trace(&asked, sources.as_ref())));
+                    }
+                }
                 Progress::Rule(proof) => {
                     let write = || {
                         output.write_with(console, |out| {
@@ -131,10 +170,17 @@ impl Prove {
                 Vec::from_iter(proofs.iter().map(|proof| format!("\n    {}", entry(proof))));
             report.write(console, format!("{{\n  \"rules\": [{}\n  ]\n}}\n", entries.join(",")))?;
         }
+        if let Some(stats) = &mut stats {
+            let mut all = json!({ "rules": proofs.len(), "queries": queries, "solver_seconds": solver_time.as_secs_f64() });
+            verdicts
+                .into_iter()
+                .for_each(|verdict| all[verdict.to_string()] = count(verdict).into());
+            stats.write(console, format!("{all:#}\n"))?;
+        }
         let files =
             self.counterexamples.as_deref().map(|it| write_counterexamples(it, &proofs, console));
         let files = files.transpose()?.into_iter().flatten();
-        Output::commit([output].into_iter().chain(report).chain(files), console)?;
+        Output::commit([output].into_iter().chain(report).chain(stats).chain(files), console)?;
         match (count(Verdict::Wrong), proofs.len() - count(Verdict::Proved)) {
             (wrong @ 1.., _) => {
                 Err(Message::error(format!("found a fault in {}", plural(wrong, "rule"))).into())
@@ -163,6 +209,15 @@ fn write_counterexamples(
         .filter_map(|proof| Some((proof, proof.counterexample.as_ref()?)))
         .map(write)
         .collect()
+}
+
+fn trace(Asked { rule, text, answer, time, .. }: &Asked, sources: Option<&Sources>) -> String {
+    let name = OneLine(sources.and_then(|it| it.rule(*rule)).map_or("", |source| &source.name));
+    format!(
+        "; {name}, variant {}: {answer} after {:.2} s\n{text}(check-sat)\n(reset)\n",
+        rule.0,
+        time.as_secs_f64()
+    )
 }
 
 fn failure(error: Error) -> Message {
