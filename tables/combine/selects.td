@@ -66,11 +66,11 @@ def select_of_booleans : Rewrite<
 
 def Opposite : GIOpcodes<[G_SMAX, G_SMIN, G_UMAX, G_UMIN], Extreme>;
 
-// `-min(x, -x)` is `max(x, -x)`, and the other way round.
+// `-min(x, -x)` is `max(x, -x)`, and the other way round. That needs both uses of `x` to agree.
 def simplify_neg_minmax : Rewrite<
-  (match (G_SUB $dst, 0, (Extreme $x, (G_SUB 0, $x):$negated, GICommutable):$extreme),
+  (match (G_SUB $dst, 0, (Extreme $x, (G_SUB 0, $x), GICommutable):$extreme),
          (GIHasOneUse $extreme)),
-  (apply (Opposite $dst, $x, $negated))>;
+  (apply (Opposite $dst, (Frozen $x):$frozen, (G_SUB 0, $frozen)))>;
 
 def smax_to_abs : GICombineRule<(defs root:$dst),
   (match (G_SMAX $dst, $x, (G_SUB 0, $x), GICommutable), (GIWhere "isNative(G_ABS, $x)")),

@@ -17,6 +17,7 @@
 // sides are run on `term`s by `execution`, from which `combine` makes a `claim` for the `solver`. A model against
 // the claim goes to `replay`. `attempt` leads one variant of a rule through all of that.
 mod attempt;
+mod budget;
 mod claim;
 mod combine;
 mod exact;
@@ -50,6 +51,7 @@ pub use solver::{Asked, Solver};
 
 use crate::catalog::{Rule, sources_of};
 use attempt::Attempt;
+use budget::TooHard;
 use gisel_bytecode::{Check, Meanings};
 use gisel_vm::{Bind, RuleId, Table, TableKind};
 use report::Findings;
@@ -89,7 +91,7 @@ pub enum Progress {
 
 impl Prover {
     /// The default of [`Prover::time_limit`].
-    pub const TIME_LIMIT: Duration = Duration::from_secs(5);
+    pub const TIME_LIMIT: Duration = Duration::from_secs(1);
 
     /// A prover with the default settings.
     pub fn new(solver: Solver) -> Prover {
@@ -97,7 +99,7 @@ impl Prover {
     }
 
     /// Sets how long the solver may take over a rule at one choice of types. The narrowest types get
-    /// ten times as long, and those wider than one that has run out of time get an eighth.
+    /// thirty times as long. Once a width has run out of time, it and each greater one get an eighth.
     #[must_use]
     pub fn time_limit(self, time_limit: Duration) -> Prover {
         Prover { time_limit: time_limit.min(Duration::from_secs(1 << 24)), ..self }
@@ -168,6 +170,8 @@ impl Prover {
             &selects.then(|| Selection::new(table, self.meanings.as_deref())).transpose()?;
         let variants = variants(table, wanted)?;
         let (pool, next, total) = (Pool::new(&self.solver), AtomicUsize::new(0), variants.len());
+        let too_hard =
+            &FxHashMap::from_iter(variants.iter().map(|it| (&it.source.name, TooHard::default())));
         let jobs = match self.jobs {
             0 => thread::available_parallelism().map_or(1, usize::from),
             jobs => jobs,
@@ -180,12 +184,12 @@ impl Prover {
                 scope.spawn(move || {
                     let pending = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
                     let prove = |at: usize| {
-                        session.rule = variants[at].id();
+                        let (rule, too_hard) =
+                            (&variants[at], &too_hard[&variants[at].source.name]);
+                        session.rule = rule.id();
                         match selection {
-                            Some(selection) => {
-                                (at, selection.prove(self, &variants[at], &mut session))
-                            }
-                            None => (at, Attempt::run(self, table, &variants[at], &mut session)),
+                            Some(selection) => (at, selection.prove(self, rule, &mut session)),
+                            None => (at, Attempt::run(self, table, rule, &mut session, too_hard)),
                         }
                     };
                     pending

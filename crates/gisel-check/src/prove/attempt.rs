@@ -1,5 +1,6 @@
 //! Proves one variant of a rule, typing by typing.
 
+use super::budget::{Budget, NARROW_PATIENCE, TooHard};
 use super::claim::{Claim, Strategies};
 use super::execution::Environment;
 use super::matched::{Cases, Match};
@@ -16,10 +17,6 @@ use crate::eval::Number;
 use gisel_bytecode::{RulePath, Table};
 use gisel_ir::Type;
 
-/// The narrowest types get this many times the time limit, as a rule that fails there is not proved.
-pub(super) const NARROW_PATIENCE: u32 = 10;
-/// Once the solver has run out of time, wider types get this part of the limit.
-const WIDER_HASTE: u32 = 8;
 /// How many models may fail to give a counterexample before the search for one ends.
 const REPLAYS: u32 = 6;
 
@@ -44,6 +41,7 @@ pub(super) struct Attempt<'a, 's> {
     pub(super) rule: &'a Rule,
     pub(super) session: &'a mut Session<'s>,
     pub(super) strategies: Strategies,
+    too_hard: &'a TooHard,
     findings: Findings,
     doubts: u32,
 }
@@ -54,9 +52,11 @@ impl<'a, 's> Attempt<'a, 's> {
         table: &'a Table,
         rule: &'a Rule,
         session: &'a mut Session<'s>,
+        too_hard: &'a TooHard,
     ) -> Result<Findings, super::Error> {
         let (strategies, findings) = Default::default();
-        let mut attempt = Attempt { prover, table, rule, session, strategies, findings, doubts: 0 };
+        let mut attempt =
+            Attempt { prover, table, rule, session, strategies, too_hard, findings, doubts: 0 };
         match attempt.all_shapes() {
             Err(Stop::Failed(error)) => return Err(error),
             Err(Stop::Unsupported(reason)) => attempt.findings.obstacle = Some(reason),
@@ -86,26 +86,21 @@ impl<'a, 's> Attempt<'a, 's> {
     }
 
     fn all_typings(&mut self, classes: &Classes<'_>, widths: &[u32]) -> Step {
-        let (mut coverage, mut narrowest, mut too_hard) = (Coverage::default(), None, Vec::new());
+        let (mut coverage, mut budget) =
+            (Coverage::default(), Budget::new(self.prover.time_limit, self.too_hard));
         for typing in classes.typings(widths, self.table.target().pointer_bits()) {
             let (traits, width) = (classes.traits(&typing), widest(&typing).max(8));
             if !self.prover.all_types && traits.iter().all(|it| coverage.contains(it)) {
                 continue;
             }
-            let (limit, is_narrowest) =
-                (self.prover.time_limit, narrowest.is_none_or(|it| it == width));
-            self.session.time_left = match too_hard.last() {
-                None if is_narrowest => limit * NARROW_PATIENCE,
-                None => limit,
-                Some(&last) if last < width => limit / WIDER_HASTE,
-                // Only what is known already, or needs no solver, is still proved at this width.
-                Some(_) => std::time::Duration::ZERO,
-            };
-            match self.all_cases(Instance { classes, typing: &typing }) {
+            let allowed = budget.allow(width);
+            self.session.time_left = allowed;
+            let found = self.all_cases(Instance { classes, typing: &typing });
+            let is_late = matches!(found, Err(Stop::Timeout));
+            match found {
                 Err(Stop::NoMatch) => continue,
                 Err(Stop::Timeout) => {
-                    too_hard.push(width);
-                    self.findings.fails_when_narrow |= is_narrowest;
+                    self.findings.fails_when_narrow |= budget.is_narrowest();
                     self.findings.timed_out.insert(typing);
                 }
                 Err(stop) => return Err(stop),
@@ -123,18 +118,16 @@ impl<'a, 's> Attempt<'a, 's> {
                     }
                 }
             }
-            narrowest.get_or_insert(width);
+            budget.charge(allowed.saturating_sub(self.session.time_left), is_late);
             coverage.extend(traits);
         }
         Ok(())
     }
 
     fn all_cases(&mut self, instance: Instance<'_>) -> Step<Finding> {
-        let (mut pending, mut result, limit) =
-            (vec![Vec::new()], Err(Stop::NoMatch), self.session.time_left);
+        let (mut pending, mut result) = (vec![Vec::new()], Err(Stop::NoMatch));
         while let Some(script) = pending.pop() {
             let mut cases = Cases::of(script);
-            self.session.time_left = limit;
             match term::scope(|| self.combine(instance, &mut cases)) {
                 Err(Stop::NoMatch) => {}
                 Ok(Finding::Holds) => result = Ok(Finding::Holds),
@@ -174,6 +167,9 @@ impl<'a, 's> Attempt<'a, 's> {
             Match::new(self.table, instance, Environment::any(), inputs, self.session, cases);
         matched.assume_checks(checks)?;
         let rewrite = combine::translate(&mut matched, checks, &commit.actions())?;
+        if matched.session.time_left.is_zero() {
+            return Err(Stop::Timeout);
+        }
         let (claim, wanted, session) =
             (&rewrite.claim, replay::wanted(&rewrite), &mut *matched.session);
         if !claim.is_possible(session)? {

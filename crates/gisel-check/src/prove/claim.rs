@@ -192,14 +192,15 @@ impl Claim {
     fn parts(&self) -> Vec<Claim> {
         let choices =
             |term| self.own_choices(&leaves(term)).iter().map(|it| it.variable.node().op).collect();
-        let open = self.goals.iter().rev().filter(|goal| !goal.holds.is_true());
+        let open = self.goals.iter().filter(|goal| !goal.holds.is_true());
         let mut goals = Vec::from_iter(open.map(|goal| (goal.clone(), choices(goal.holds))));
         let tagged = |terms: &[Term], is_excuse| {
             Vec::from_iter(terms.iter().map(|&it| ((it, is_excuse), leaves(it))))
         };
         let context = [tagged(&self.assumed, false), tagged(&self.excuses, true)].concat();
         let mut parts = Vec::new();
-        while let Some((first, mut shared)) = goals.pop() {
+        while !goals.is_empty() {
+            let (first, mut shared) = goals.remove(0);
             let goals = [vec![first], take_linked(&mut shared, &mut goals)].concat();
             let mut seen = leaves(Term::all(goals.iter().map(|goal| goal.holds)));
             let linked = take_linked(&mut seen, &mut context.clone());

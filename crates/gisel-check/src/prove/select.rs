@@ -314,8 +314,8 @@ impl<'a> Attempt<'a, '_> {
         effort: Effort,
     ) -> Step<Option<Counterexample>> {
         self.session.time_left = match effort {
-            Effort::Glance => self.prover.time_limit / 10,
-            Effort::Full => self.prover.time_limit * super::attempt::NARROW_PATIENCE,
+            Effort::Glance => self.prover.time_limit / 2,
+            Effort::Full => self.prover.time_limit * super::budget::NARROW_PATIENCE,
         };
         let (table, rule, no) = (self.selection.table, self.rule, Term::truth(false));
         let needs_rust = rule.checks.iter().find_map(Check::hook).map(|hook| self.hook_name(hook));

@@ -271,7 +271,13 @@ impl Session<'_> {
                 process
             }
         };
-        let answer = process.ask(&format!("(reset)\n{query}(check-sat)\n"), limit);
+        // Its own limit ends a solver whose parent has been killed.
+        let option = if solver.is_cvc5 { "tlimit-per" } else { "timeout" };
+        let patience = (limit * LEAST_SHARE + PATIENCE).as_millis().min(u32::MAX.into());
+        let answer = process.ask(
+            &format!("(reset)\n(set-option :{option} {patience})\n{query}(check-sat)\n"),
+            limit,
+        );
         let (time, word) = (process.spent(), answer.as_deref().map_or("timeout", str::trim));
         self.time_left = limit.saturating_sub(time);
         let asked = Asked { rule: self.rule, text: query.into(), answer: word.into(), time };

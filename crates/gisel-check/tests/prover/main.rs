@@ -20,7 +20,7 @@ fn prover(program: &str) -> Option<Prover> {
         println!("skipped: needs {program}");
         return None;
     };
-    Some(Prover::new(solver).time_limit(Duration::from_secs(2)).jobs(1))
+    Some(Prover::new(solver).time_limit(Duration::from_millis(500)).jobs(1))
 }
 
 fn prove(prover: &Prover, text: &str, options: Options) -> Vec<Proof> {
@@ -109,7 +109,7 @@ fn a_rule_that_is_too_hard_at_its_narrowest_is_not_proved() {
     let remainder =
         "(match (G_UREM i128:$d, $x, $y), (GIWhere \"isDefined($x) && isDefined($y)\")),
                      (apply (G_SUB $d, $x, (G_MUL (G_UDIV $x, $y), $y)))";
-    let proof = case(&prover.time_limit(Duration::from_millis(10)), remainder);
+    let proof = case(&prover.time_limit(Duration::from_millis(3)), remainder);
     assert_eq!(
         (proof.verdict, Vec::from_iter(proof.timed_out_widths())),
         (Verdict::Timeout, vec![128])

@@ -56,8 +56,8 @@ pub(crate) struct Prove {
     /// The z3 or cvc5 to run [default: $GISEL_SOLVER, or else the first on the PATH]
     #[arg(long, value_name = "PROGRAM")]
     solver: Option<PathBuf>,
-    /// How long the solver may take over a rule at one choice of types; ten times that at the narrowest
-    #[arg(long, value_name = "SECONDS", default_value = "5", value_parser = parse_seconds)]
+    /// How long the solver may take over a rule at one choice of types; thirty times that at the narrowest
+    #[arg(long, value_name = "SECONDS", default_value = "1", value_parser = parse_seconds)]
     timeout: Duration,
     /// Prove at every combination of widths, not only at each pair and each order of them
     #[arg(long)]
