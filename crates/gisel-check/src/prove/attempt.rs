@@ -19,6 +19,7 @@ use gisel_ir::Type;
 
 /// How many models may fail to give a counterexample before the search for one ends.
 const REPLAYS: u32 = 6;
+const LEANS: &str = "it leans on `reassoc`, `contract`, `arcp` or `afn`";
 
 /// What was found at one typing.
 pub(super) enum Finding {
@@ -72,6 +73,9 @@ impl<'a, 's> Attempt<'a, 's> {
                 "it needs Rust, for `{}`",
                 self.table.hooks()[usize::from(hook.0)].name
             ));
+        }
+        if self.too_hard.is_given_up() {
+            return unsupported(LEANS);
         }
         let shapes = Shape::all(checks)?;
         for widths in [WIDTHS, OTHER_WIDTHS] {
@@ -192,7 +196,8 @@ impl<'a, 's> Attempt<'a, 's> {
         let finding = match replay::counterexample(&matched, commit.rule, &rewrite, &model) {
             Ok(counterexample) => Finding::Wrong(counterexample.into()),
             Err(NoReplay::Relaxed) => {
-                return unsupported("it leans on `reassoc`, `contract`, `arcp` or `afn`");
+                self.too_hard.give_up();
+                return unsupported(LEANS);
             }
             Err(NoReplay::Failed) => Finding::Doubtful(
                 "the solver finds a difference that the combiner and the evaluator could not be made to show",

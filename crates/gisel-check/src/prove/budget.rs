@@ -3,7 +3,7 @@
 //! A rule that is too hard at one width is so at the greater ones too. But a counterexample is
 //! mostly found much sooner than a proof, so those still get a little time.
 
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use std::time::Duration;
 
 /// The narrowest types get this many times the limit, as a rule that fails there is not proved.
@@ -15,11 +15,22 @@ const HASTE: u32 = 8;
 
 /// The least width at which some variant of a rule has run out of time; 0 if that was its narrowest.
 #[derive(Debug)]
-pub(super) struct TooHard(AtomicU32);
+pub(super) struct TooHard(AtomicU32, AtomicBool);
 
 impl Default for TooHard {
     fn default() -> TooHard {
-        TooHard(u32::MAX.into())
+        TooHard(u32::MAX.into(), false.into())
+    }
+}
+
+impl TooHard {
+    /// Gives the other variants no time, as the rule cannot be proved and each would be costly.
+    pub(super) fn give_up(&self) {
+        self.1.store(true, Ordering::Relaxed);
+    }
+
+    pub(super) fn is_given_up(&self) -> bool {
+        self.1.load(Ordering::Relaxed)
     }
 }
 

@@ -15,6 +15,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 /// How many inputs of its own width a choice is guessed from.
 const GUESSED_INPUTS: usize = 3;
+/// How many of the replacement's choices one of the original's is first guessed to be.
+const GUESSED_COPIES: usize = 3;
 
 #[derive(Clone, Debug)]
 pub(super) struct Goal {
@@ -233,15 +235,14 @@ impl Claim {
                 Some(values[variables.iter().position(|&it| it == term)?])
             })[0]
         };
-        let guesses = self.guesses(&choices, formula);
+        let (guesses, firsts) = self.guesses(&choices, formula);
         let play = |strategy: &Vec<usize>| {
             played(&Vec::from_iter(guesses.iter().zip(strategy).map(|(all, &at)| all[at])))
         };
         let strategies = known.entry(guesses.iter().map(Vec::len).collect());
         let strategies = strategies.or_insert_with(|| {
-            let is_cast =
-                choices.len() > 1 && choices.iter().all(|it| it.freedom == Freedom::Undef);
-            (0..=usize::from(is_cast)).map(|guess| vec![guess; choices.len()]).collect()
+            let count = firsts.iter().map(Vec::len).max().unwrap_or(1);
+            (0..count).map(|at| firsts.iter().map(|it| it[at % it.len()]).collect()).collect()
         });
 
         // A strategy for given inputs is found as values of these variables.
@@ -288,10 +289,10 @@ impl Claim {
         }
     }
 
-    /// For each choice, the terms that it is likely to be, the likeliest first.
-    fn guesses(&self, choices: &[Choice], formula: Term) -> Vec<Vec<Term>> {
+    /// For each choice, the terms that it is likely to be, and the indices of those to try first.
+    fn guesses(&self, choices: &[Choice], formula: Term) -> (Vec<Vec<Term>>, Vec<Vec<usize>>) {
         if choices.is_empty() {
-            return Vec::new();
+            return Default::default();
         }
         let present =
             Vec::from_iter(Term::walk([formula]).into_iter().filter(|it| it.is_variable()));
@@ -315,9 +316,10 @@ impl Claim {
             // The same choice as the replacement made in the same place is the likeliest.
             let mut guesses: Vec<Term> = match freedom {
                 Freedom::Read { count, likeliest } => {
-                    return (0..count)
-                        .map(|at| Term::int(bits, (at + likeliest) % count))
-                        .collect();
+                    return (
+                        (0..count).map(|at| Term::int(bits, (at + likeliest) % count)).collect(),
+                        vec![0],
+                    );
                 }
                 _ => {
                     let alike = self
@@ -329,16 +331,39 @@ impl Claim {
             };
             let count = guesses.len().max(1);
             guesses.rotate_left(rank % count);
+            // The replacement may do the original's work several times, as in each arm of a select.
+            let own = choices.iter().filter(|it| it.freedom == freedom).count();
+            let mut firsts =
+                Vec::from_iter((0..(count / own).clamp(1, GUESSED_COPIES)).map(|copy| copy * own));
             if freedom == Freedom::Undef
                 && let Some(wholes) = wholes.filter(|_| tiles && (undefs > 1 || results.len() > 1))
             {
+                firsts = vec![0, 1];
                 let places = [rank, undefs - 1 - rank].map(|at| at as u32 * bits);
                 guesses.splice(..0, [0, 1].map(|order| wholes[order].extract(places[order], bits)));
             }
+            // Otherwise an undef vector is likely to be the result, and an undef scalar any lane of it.
+            else if freedom == Freedom::Undef
+                && results.len() > 1
+                && guesses.is_empty() | (undefs > count)
+            {
+                let is_lane = undefs >= results.len() && rank < results.len();
+                firsts = if is_lane { vec![rank] } else { (0..results.len()).collect() };
+                guesses.splice(..0, results.iter().map(|result| result.resize(bits, false)));
+            }
             let constants = [0, -1, 1].map(|value| Term::int(bits, value));
             if freedom == Freedom::Sign {
+                // The root is last on both sides, and what has no counterpart is likely to change nothing.
+                let given = guesses.len();
+                if own > given {
+                    firsts = vec![if rank + given < own {
+                        given
+                    } else {
+                        (given - own % given) % given
+                    }];
+                }
                 guesses.extend(&constants[..2]);
-                return guesses;
+                return (guesses, firsts);
             }
             let inputs = Vec::from_iter(
                 present.iter().filter(is_input).filter(|it| it.bits() == bits).take(GUESSED_INPUTS),
@@ -360,7 +385,7 @@ impl Claim {
                 }
             }
             guesses.extend(constants.into_iter().chain(inputs.into_iter().copied()));
-            guesses
+            (guesses, firsts)
         };
         choices.iter().enumerate().map(guesses_for).collect()
     }

@@ -260,6 +260,11 @@ fn ite(test: Term, yes: Term, no: Term) -> Option<Term> {
     Some(match () {
         () if test.is_true() || yes == no => yes,
         () if test.is_false() => no,
+        // A negation outside can cancel another.
+        () if no.node().op == Op::Float("fp.neg") => {
+            let negate = |float| Term::float("fp.neg", &[float]);
+            negate(test.ite(negate(yes), negate(no)))
+        }
         () if yes.sort() != Sort::Bool => return None,
         () if yes.is_true() => test | no,
         () if yes.is_false() => !test & no,

@@ -79,6 +79,10 @@ impl Process {
         };
         let mut command = Command::new(&solver.program);
         command.args(args).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+        // Or else glibc gives memory back after each query, which doubles the time of a small one.
+        command.envs(
+            ["MALLOC_TRIM_THRESHOLD_", "MALLOC_MMAP_THRESHOLD_"].map(|name| (name, "33554432")),
+        );
         let mut child = command.spawn().map_err(|error| solver.error(error))?;
         let (mut stdin, stdout) =
             child.stdin.take().zip(child.stdout.take()).expect("both are piped");
@@ -220,7 +224,11 @@ impl Session<'_> {
         self.solve_as_it_is(assertions, wanted)
     }
 
-    fn solve_as_it_is(&mut self, assertions: &[Term], wanted: &[Term]) -> Step<Option<Model>> {
+    pub(super) fn solve_as_it_is(
+        &mut self,
+        assertions: &[Term],
+        wanted: &[Term],
+    ) -> Step<Option<Model>> {
         if assertions.iter().any(|term| term.is_false()) {
             return Ok(None);
         }

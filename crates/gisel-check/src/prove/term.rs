@@ -338,7 +338,8 @@ impl Term {
     /// The element of `options` that it numbers, or the last if there is none.
     pub(super) fn choose(self, options: &[Term]) -> Term {
         let Some((&last, others)) = options.split_last() else { return self };
-        let is_at = |at: usize| self.below(at as u32 + 1) & !self.below(at as u32);
+        let is_at =
+            |at: usize| Term::truth(Number::from(at).fits(self.bits(), false)) & self.is(at);
         others.iter().enumerate().rfold(last, |rest, (at, &option)| is_at(at).ite(option, rest))
     }
 }

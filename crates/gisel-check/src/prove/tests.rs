@@ -356,3 +356,96 @@ fn expressions_compute_as_the_interpreter_does() {
         }
     }
 }
+
+/// A random term of this sort, as it stands and as it is folded.
+fn random_term(sort: Sort, depth: u32, leaves: &mut Vec<[Term; 2]>, rng: &mut Rng) -> [Term; 2] {
+    const BYTE: Sort = Sort::Bits(8);
+    const HALF: Sort = Sort::Bits(4);
+    const FLOAT: Sort = Sort::Float(3, 5);
+    let earlier = Vec::from_iter(leaves.iter().filter(|it| it[0].sort() == sort).copied());
+    if !earlier.is_empty() && (depth == 0 || rng.one_in(5)) {
+        return rng.pick(&earlier);
+    } else if sort != FLOAT && (depth == 0 || rng.one_in(6)) {
+        return [Term::of_sort(sort, &rng.pick(&[0, 1, -1, 2, 4, 127, 128]).into()); 2];
+    }
+    use Op::*;
+    let same = |op| (op, vec![sort; 2]);
+    let mut forms = vec![(Ite, vec![Sort::Bool, sort, sort])];
+    match sort {
+        Sort::Bool => {
+            forms.extend([(Not, vec![sort]), same(And), same(Or), same(Xor), same(Equal)]);
+            forms.extend([Equal, Equal, Ult, Slt].map(|op| (op, vec![BYTE; 2])));
+            forms.extend([(Equal, vec![FLOAT; 2]), (Float("fp.isNaN"), vec![FLOAT])]);
+        }
+        FLOAT => {
+            let unary =
+                ["fp.neg", "fp.neg", "fp.abs", "fp.roundToIntegral RTZ", "fp.roundToIntegral RTP"];
+            forms.extend(unary.map(|function| (Float(function), vec![sort])));
+            forms.extend(
+                ["fp.add RNE", "fp.mul RNE", "fp.div RNE"].map(|function| same(Float(function))),
+            );
+            forms.extend([
+                (Decode, vec![BYTE]),
+                (Decode, vec![BYTE]),
+                (Float("fp.fma RNE"), vec![sort; 3]),
+            ]);
+        }
+        _ => {
+            forms.push((Not, vec![sort]));
+            forms.extend(
+                [And, Or, Xor, Add, Sub, Mul, UDiv, SDiv, URem, SRem, Shl, LShr, AShr].map(same),
+            );
+            for _ in 0..3 {
+                match sort {
+                    HALF => forms.extend([0, 0, 2, 4].map(|low| (Extract(low), vec![BYTE]))),
+                    _ => forms.extend([
+                        (ZeroExtend, vec![HALF]),
+                        (SignExtend, vec![HALF]),
+                        (Concat, vec![HALF; 2]),
+                        (Encode, vec![FLOAT]),
+                    ]),
+                }
+            }
+        }
+    }
+    let (op, sorts) = forms.swap_remove(rng.usize(..forms.len()));
+    let mut args = Vec::from_iter(
+        sorts.into_iter().map(|it| random_term(it, depth.saturating_sub(1), leaves, rng)),
+    );
+    args.extend((op == Encode).then(|| [Term::int(8, rng.pick(&[0x78, 0xf1])); 2]));
+    let [raw, folded] = [0, 1].map(|at| Vec::from_iter(args.iter().map(|arg| arg[at])));
+    leaves.push([Term::intern(op, sort, &raw), Term::make(op, sort, &folded)]);
+    leaves[leaves.len() - 1]
+}
+
+#[test]
+fn folding_keeps_the_value_of_a_term() {
+    let Ok(solver) = Solver::find() else { return println!("skipped: needs z3") };
+    let (pool, mut rng, mut changed) = (Pool::new(&solver), Rng::with_seed(1), 0);
+    let mut session = pool.session();
+    for _ in 0..600 {
+        term::scope(|| {
+            let sorts = [Sort::Bool, Sort::Bits(4), Sort::Bits(8), Sort::Bits(8)];
+            let mut leaves = Vec::from_iter(sorts.map(|sort| [Term::variable(sort); 2]));
+            leaves.push([leaves[2][0].decode(Sort::Float(3, 5)); 2]);
+            let [raw, folded] = random_term(
+                rng.pick(&[Sort::Bool, Sort::Bits(4), Sort::Bits(8), Sort::Float(3, 5)]),
+                3,
+                &mut leaves,
+                &mut rng,
+            );
+            if raw != folded {
+                let differ = Term::intern(
+                    Op::Not,
+                    Sort::Bool,
+                    &[Term::intern(Op::Equal, Sort::Bool, &[raw, folded])],
+                );
+                session.time_left = Duration::from_secs(60);
+                let model = session.solve_as_it_is(&[differ], &[]).unwrap();
+                assert!(model.is_none(), "{}", super::smtlib::Query::new(&[differ], &[]).text);
+                changed += 1;
+            }
+        });
+    }
+    assert!(changed > 200, "{changed}");
+}
