@@ -1,9 +1,9 @@
 // Operations on the halves of an integer. A half that is still too wide is narrowed again.
 
-defvar HalvesOfA = (G_UNMERGE_VALUES Half:$a0, $a1, $a);
-defvar HalvesOfB = (G_UNMERGE_VALUES Half:$b0, $b1, $b);
-defvar FrozenHalvesOfA = (G_UNMERGE_VALUES Half:$a0, $a1, (Same (G_FREEZE $a)));
-defvar FrozenHalvesOfB = (G_UNMERGE_VALUES Half:$b0, $b1, (Same (G_FREEZE $b)));
+// To read both halves is to read the value twice.
+defvar HighOfA = (G_UNMERGE_VALUES Half:$a0, $a1, $a);
+defvar HalvesOfA = (G_UNMERGE_VALUES Half:$a0, $a1, (Same (G_FREEZE $a)));
+defvar HalvesOfB = (G_UNMERGE_VALUES Half:$b0, $b1, (Same (G_FREEZE $b)));
 defvar Joined = (G_MERGE_VALUES $dst, Half:$low, $high);
 
 def Plain : GIOpcodes<[G_ADD, G_SUB]>;
@@ -38,7 +38,7 @@ def narrow_product : GIRule<[
           (apply (G_FREEZE Half:$a0, (G_TRUNC $a)), (G_FREEZE Half:$b0, (G_TRUNC $b)),
                  (G_MUL $low, $a0, $b0), (G_SMULH $high, $a0, $b0), Joined)),
   (GICase (match (G_MUL $dst, $a, $b), Narrows),
-          (apply FrozenHalvesOfA, FrozenHalvesOfB, (G_MUL $low, $a0, $b0),
+          (apply HalvesOfA, HalvesOfB, (G_MUL $low, $a0, $b0),
                  (G_ADD $high, (G_ADD (G_UMULH $a0, $b0), (G_MUL $a0, $b1)), (G_MUL $a1, $b0)), Joined))]>;
 
 def Shift : GIOpcodes<[G_SHL, G_LSHR, G_ASHR]>;
@@ -54,23 +54,21 @@ defvar IsHalf = (GIWhere "unsigned($c) == width($dst) / 2");
 def narrow_constant_shift : GIRule<[
   (GICase (match (Shift $dst, $a, 0), Narrows), (apply (GIReplaceReg $dst, $a))),
   (GICase (match (G_SHL $dst, $a, GIInts:$c), Narrows, IsWithin),
-          (apply HalvesOfA, (G_FREEZE $first, $a0),
-                 (G_SHL $low, $first, Within), (G_FSHL $high, $a1, $first, Within), Joined)),
+          (apply HalvesOfA, (G_SHL $low, $a0, Within), (G_FSHL $high, $a1, $a0, Within), Joined)),
   (GICase (match (G_SHL $dst, $a, GIInts:$c), Narrows, IsHalf),
           (apply (G_MERGE_VALUES $dst, (Half 0), (G_TRUNC $a)))),
   (GICase (match (G_SHL $dst, $a, GIInts:$c), Narrows),
           (apply (G_MERGE_VALUES $dst, (Half 0), (G_SHL (G_TRUNC $a), Beyond)))),
   (GICase (match (RightShift $dst, $a, GIInts:$c), Narrows, IsWithin),
-          (apply HalvesOfA, (G_FREEZE $second, $a1),
-                 (G_FSHR $low, $second, $a0, Within), (RightShift $high, $second, Within), Joined)),
+          (apply HalvesOfA, (G_FSHR $low, $a1, $a0, Within), (RightShift $high, $a1, Within), Joined)),
   (GICase (match (G_LSHR $dst, $a, GIInts:$c), Narrows, IsHalf),
-          (apply HalvesOfA, (G_ZEXT $dst, $a1))),
+          (apply HighOfA, (G_ZEXT $dst, $a1))),
   (GICase (match (G_ASHR $dst, $a, GIInts:$c), Narrows, IsHalf),
-          (apply HalvesOfA, (G_SEXT $dst, $a1))),
+          (apply HighOfA, (G_SEXT $dst, $a1))),
   (GICase (match (G_LSHR $dst, $a, GIInts:$c), Narrows),
-          (apply HalvesOfA, (G_ZEXT $dst, (G_LSHR $a1, Beyond)))),
+          (apply HighOfA, (G_ZEXT $dst, (G_LSHR $a1, Beyond)))),
   (GICase (match (G_ASHR $dst, $a, GIInts:$c), Narrows),
-          (apply HalvesOfA, (G_SEXT $dst, (G_ASHR $a1, Beyond))))]>;
+          (apply HighOfA, (G_SEXT $dst, (G_ASHR $a1, Beyond))))]>;
 
 // The low bits of the amount shift each half, and the next bit says whether the halves move.
 defvar SplitsAmount = (GIWhere "isPowerOf2(width($dst)) && width($dst) >= 8");
@@ -79,11 +77,11 @@ defvar Moves = (G_ICMP i1:$moves, ICMP_NE, (G_AND $amount, (GIValue "width($dst)
 
 def narrow_shift : GIRule<[
   (GICase (match (G_SHL $dst, $a, Same:$b), Narrows, SplitsAmount),
-          (apply FrozenHalvesOfA, Amount, Moves, (G_SHL $near, $a0, (G_AND $amount, HalfTop)),
+          (apply HalvesOfA, Amount, Moves, (G_SHL $near, $a0, (G_AND $amount, HalfTop)),
                  (G_SELECT $low, $moves, 0, $near),
                  (G_SELECT $high, $moves, $near, (G_FSHL $a1, $a0, $amount)), Joined)),
   (GICase (match (RightShift $dst, $a, Same:$b), Narrows, SplitsAmount),
-          (apply FrozenHalvesOfA, Amount, Moves, Filler,
+          (apply HalvesOfA, Amount, Moves, Filler,
                  (RightShift $near, $a1, (G_AND $amount, HalfTop)),
                  (G_SELECT $low, $moves, $near, (G_FSHR $a1, $a0, $amount)),
                  (G_SELECT $high, $moves, $fill, $near), Joined))]>;
@@ -98,8 +96,8 @@ def narrow_sign_extension : GIRule<[
 def InputHalf : GIType<"halved($a)">;
 def Equality : GIVariable<(ins ICMP_EQ, ICMP_NE)>;
 defvar HalvesOfBoth = (GIWhere "narrows() && isScalar($a)");
-defvar ComparedA = (G_UNMERGE_VALUES InputHalf:$a0, $a1, $a);
-defvar ComparedB = (G_UNMERGE_VALUES InputHalf:$b0, $b1, $b);
+defvar ComparedA = (G_UNMERGE_VALUES InputHalf:$a0, $a1, (Input (G_FREEZE $a)));
+defvar ComparedB = (G_UNMERGE_VALUES InputHalf:$b0, $b1, (Input (G_FREEZE $b)));
 
 def narrow_comparison : GIRule<[
   (GICase (match (G_ICMP i1:$dst, Equality, $a, 0), HalvesOfBoth),
@@ -113,10 +111,10 @@ def narrow_comparison : GIRule<[
           (apply ComparedA, (G_ICMP $dst, $p, $a1, (GIValue "$c")))),
   // The low halves decide between equal high ones, and have no sign.
   (GICase (match (G_ICMP i1:$dst, $p, $a, $b), HalvesOfBoth, (GIWhere "$p != ICMP_EQ && $p != ICMP_NE")),
-          (apply ComparedA, ComparedB, (G_FREEZE $x, $a1), (G_FREEZE $y, $b1),
-                 (G_SELECT $dst, (i1 (G_ICMP ICMP_EQ, $x, $y)),
+          (apply ComparedA, ComparedB,
+                 (G_SELECT $dst, (i1 (G_ICMP ICMP_EQ, $a1, $b1)),
                                  (G_ICMP (GIValue "isSigned($p) ? $p - ICMP_SGT + ICMP_UGT : $p"), $a0, $b0),
-                                 (G_ICMP $p, $x, $y))))]>;
+                                 (G_ICMP $p, $a1, $b1))))]>;
 
 def CountsZeros : GIOpcodes<[G_CTLZ, G_CTLZ_ZERO_UNDEF, G_CTTZ, G_CTTZ_ZERO_UNDEF]>;
 def CountsSome : GIOpcodes<[G_CTLZ_ZERO_UNDEF, G_CTLZ_ZERO_UNDEF, G_CTTZ_ZERO_UNDEF, G_CTTZ_ZERO_UNDEF],

@@ -87,6 +87,7 @@ impl Workspace {
         plan.settle(tracked);
         (plan.root, plan.aim) = (root, Some(aim));
         plan.left = Allowance { moves: 1, pieces: super::MAX_PIECES };
+        plan.elements_left = super::BASE_ELEMENTS;
         let function = &tracked.function;
         for def in
             function.operands(root).filter_map(Operand::reg).filter_map(|it| function.def(it))
