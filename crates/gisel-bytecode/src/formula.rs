@@ -372,6 +372,12 @@ impl Formula {
         &self.body.text
     }
 
+    /// The same formula, whatever its author called its parts.
+    pub fn without_text(&self) -> Formula {
+        let body = Body { text: "".into(), ..Body::clone(&self.body) };
+        Formula { body: body.into(), args: self.args.clone() }
+    }
+
     /// At least one. The last is the result.
     pub fn terms(&self) -> &[Term] {
         &self.body.terms

@@ -84,8 +84,52 @@ impl Rule {
         (&self.source.name, &self.source.location) == (&other.source.name, &other.source.location)
     }
 
-    /// `` `NAME` at FILE:LINE``.
+    /// See [`title`].
     pub(crate) fn title(&self) -> String {
-        format!("`{}` at {}", self.source.name, self.source.location)
+        title(&self.source)
+    }
+
+    /// `` `NAME` `` where the place is given anyway. A rule without a name has its `defm`s instead.
+    pub(crate) fn label(&self) -> String {
+        match is_anonymous(&self.source.name) {
+            true => format!("this pattern{}", instantiations(&self.source)),
+            false => format!("`{}`", self.source.name),
+        }
+    }
+
+    /// What tells its pattern from others, and survives an edit elsewhere in its file.
+    pub(crate) fn identity(&self) -> String {
+        without_serials(&format!("{} {}", self.source.name, self.source.pattern))
+    }
+}
+
+/// TableGen numbers the records that have no name, so one more renames all that follow it.
+const ANONYMOUS: &str = "anonymous_";
+
+pub(crate) fn is_anonymous(name: &str) -> bool {
+    name.contains(ANONYMOUS)
+}
+
+/// `text` without the numbers of its anonymous records.
+pub(crate) fn without_serials(text: &str) -> String {
+    let mut parts = text.split(ANONYMOUS);
+    let first = parts.next().unwrap_or_default().to_owned();
+    parts.fold(first, |all, it| {
+        all + ANONYMOUS + it.trim_start_matches(|c: char| c.is_ascii_digit())
+    })
+}
+
+fn instantiations(source: &RuleSource) -> String {
+    match Vec::from_iter(source.instantiations.iter().map(ToString::to_string)) {
+        places if places.is_empty() => String::new(),
+        places => format!(" (instantiated at {})", places.join(", ")),
+    }
+}
+
+/// `` `NAME` at FILE:LINE``. A rule without a name goes by its place and its `defm`s.
+pub(crate) fn title(source: &RuleSource) -> String {
+    match is_anonymous(&source.name) {
+        true => format!("the pattern at {}{}", source.location, instantiations(source)),
+        false => format!("`{}` at {}", source.name, source.location),
     }
 }

@@ -27,6 +27,7 @@ mod campaign;
 mod catalog;
 mod chance;
 mod coverage;
+pub mod diff;
 pub mod eval;
 pub mod explain;
 pub mod generate;

@@ -16,9 +16,11 @@ mod order;
 mod summaries;
 mod unset;
 
-use crate::catalog::{Catalog, Rule};
-use gisel_bytecode::{Location, RulePath};
+use crate::catalog::{Catalog, Rule, is_anonymous, title, without_serials};
+use crate::plural;
+use gisel_bytecode::{Location, RulePath, SkippedPattern, checksum};
 use gisel_vm::{Bind, LoadError, RuleId, Table};
+use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 use std::fmt;
 
@@ -66,6 +68,19 @@ impl Kind {
             Kind::Unset => "unset",
         }
     }
+
+    /// What a finding of this kind says, in a sentence.
+    pub fn summary(self) -> &'static str {
+        match self {
+            Kind::Unreachable => "A rule can never fire.",
+            Kind::Overlap => "Only their order decides between two rules.",
+            Kind::Skipped => "The compiler left a pattern out.",
+            Kind::Unbound => "A rule needs a hook that nothing supplies.",
+            Kind::Unused => "No rule calls a hook that is declared.",
+            Kind::Cycle => "Combine rules undo each other.",
+            Kind::Unset => "A rule's result reads a flag that the rule has not set.",
+        }
+    }
 }
 
 /// Something that [`lint`] found.
@@ -82,25 +97,76 @@ pub struct Finding {
     pub related: Vec<(Location, String)>,
     /// The rules that it is about: for [`Kind::Unreachable`], all that cannot fire.
     pub rules: Vec<RuleId>,
+    /// The `defm`s through which those rules came.
+    pub instantiations: Vec<Location>,
+    /// One for each finding that is [merged](merged) in it. A fingerprint does not depend on lines,
+    /// folders or the numbers of anonymous records, so it serves for a [`Baseline`].
+    pub fingerprints: Vec<u64>,
+    /// What it has in common with the findings that it may be merged with, and a number for that.
+    cause: Option<(String, usize)>,
 }
 
 impl Finding {
-    fn about(kind: Kind, rule: &Rule, message: String) -> Finding {
+    /// `identity` tells it from the other findings of its kind.
+    fn new(kind: Kind, location: Location, message: String, identity: &str) -> Finding {
+        let fingerprint =
+            checksum(format!("{} {}", kind.name(), without_serials(identity)).as_bytes());
+        let (related, rules, instantiations) = Default::default();
+        let (fingerprints, cause) = (vec![fingerprint], None);
+        Finding { kind, location, message, related, rules, instantiations, fingerprints, cause }
+    }
+
+    /// `detail` tells it from the other findings of its kind about `rule`.
+    fn about(kind: Kind, rule: &Rule, message: String, detail: &str) -> Finding {
+        let (location, identity) = (rule.source.location.clone(), rule.identity() + detail);
         Finding {
-            kind,
-            location: rule.source.location.clone(),
-            message,
-            related: Vec::new(),
             rules: vec![rule.id()],
+            instantiations: rule.source.instantiations.clone(),
+            ..Finding::new(kind, location, message, &identity)
         }
     }
 
-    fn with_pattern(mut self, rule: &Rule) -> Finding {
-        self.related.push((
-            rule.source.location.clone(),
-            format!("`{}`: {}", rule.source.name, rule.source.pattern),
-        ));
+    fn with_pattern(mut self, Rule { source, .. }: &Rule) -> Finding {
+        let name = Some(format!("`{}`: ", source.name)).filter(|_| !is_anonymous(&source.name));
+        self.related.push((source.location.clone(), name.unwrap_or_default() + &source.pattern));
+        let is_new = |at: &&Location| !self.instantiations.contains(at);
+        let more = Vec::from_iter(source.instantiations.iter().filter(is_new).cloned());
+        self.instantiations.extend(more);
         self
+    }
+
+    /// Every place that has a part in it.
+    pub fn places(&self) -> impl Iterator<Item = &Location> {
+        let related = self.related.iter().map(|(at, _)| at);
+        [&self.location].into_iter().chain(related).chain(&self.instantiations)
+    }
+}
+
+/// The findings that are known already, by their fingerprints.
+#[derive(Clone, Debug, Default)]
+pub struct Baseline(FxHashMap<u64, usize>);
+
+impl FromIterator<u64> for Baseline {
+    fn from_iter<I: IntoIterator<Item = u64>>(fingerprints: I) -> Baseline {
+        let mut counts = FxHashMap::default();
+        fingerprints.into_iter().for_each(|it| *counts.entry(it).or_default() += 1);
+        Baseline(counts)
+    }
+}
+
+impl Baseline {
+    /// That of these findings.
+    pub fn of(findings: &[Finding]) -> Baseline {
+        findings.iter().flat_map(|it| &it.fingerprints).copied().collect()
+    }
+
+    /// Takes the known ones out of `findings`, which come from [`each`]. A fingerprint excuses as many
+    /// findings as had it.
+    pub fn subtract_from(mut self, findings: &mut Vec<Finding>) {
+        findings.retain(|finding| {
+            let left = finding.fingerprints.first().and_then(|it| self.0.get_mut(it));
+            left.filter(|left| **left > 0).map(|left| *left -= 1).is_none()
+        });
     }
 }
 
@@ -112,90 +178,118 @@ impl fmt::Display for Finding {
 }
 
 /// Checks `table` as it would be linked with `hooks`, for any features. Findings come by kind, and
-/// then by place.
+/// then by place. They are [merged].
 pub fn lint(table: &Table, hooks: &dyn Bind) -> Result<Vec<Finding>, LoadError> {
+    each(table, hooks).map(merged)
+}
+
+/// As [`lint`], with a finding of its own for each pattern that is skipped or wants a hook.
+pub fn each(table: &Table, hooks: &dyn Bind) -> Result<Vec<Finding>, LoadError> {
     let catalog = Catalog::new(&hooks.completed(table))?;
-    let mut findings = order::findings(&catalog, hooks);
-    findings.extend(lost(&catalog));
-    findings.extend(skipped(&catalog));
+    let mut findings = idle(&catalog, hooks, true);
     findings.extend(cycles::findings(&catalog));
-    findings.extend(unbound(&catalog, hooks));
     findings.extend(unset::findings(&catalog));
-    for (name, location) in catalog.sources.unused_hooks.iter().cloned() {
+    for (name, location) in &catalog.sources.unused_hooks {
         let message = format!("no rule calls the hook `{name}`");
-        findings.push(Finding {
-            kind: Kind::Unused,
-            location,
-            message,
-            related: Vec::new(),
-            rules: Vec::new(),
-        });
+        findings.push(Finding::new(Kind::Unused, location.clone(), message, name));
     }
     findings.sort();
     Ok(findings)
 }
 
+/// The findings about patterns that do not fire, and `with_overlaps` about those that may not.
+pub(crate) fn idle(catalog: &Catalog, hooks: &dyn Bind, with_overlaps: bool) -> Vec<Finding> {
+    let mut findings = order::findings(catalog, hooks, with_overlaps);
+    findings.extend(lost(catalog).chain(skipped(catalog)).chain(unbound(catalog, hooks)));
+    findings.sort();
+    findings
+}
+
+/// Makes one finding of the patterns that are skipped for one cause, and of those that want one hook.
+pub fn merged(findings: Vec<Finding>) -> Vec<Finding> {
+    let (mut all, mut groups) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
+    for mut finding in findings {
+        match finding.cause.take() {
+            Some(cause) => groups.entry((finding.kind, cause)).or_default().push(finding),
+            None => all.push(finding),
+        }
+    }
+    for ((kind, (cause, _)), parts) in groups {
+        let mut whole = parts[0].clone();
+        whole.rules = parts.iter().flat_map(|it| &it.rules).copied().collect();
+        whole.rules.sort();
+        whole.fingerprints = parts.iter().flat_map(|it| &it.fingerprints).copied().collect();
+        whole.message = format!("{cause}, which turns off {}", plural(whole.rules.len(), "rule"));
+        if kind == Kind::Skipped {
+            whole.message = format!("{} left out: {cause}", plural(parts.len(), "pattern"));
+            whole.related = parts.into_iter().map(|it| (it.location, it.message)).collect();
+            whole.related.dedup_by(|a, b| a.0 == b.0);
+        }
+        all.push(whole);
+    }
+    all.sort();
+    all
+}
+
 /// The patterns that no case of a library's sub-rules suits.
 fn lost(catalog: &Catalog) -> impl Iterator<Item = Finding> {
-    let mut by_pattern = BTreeMap::<_, Vec<_>>::new();
+    let mut by_pattern = BTreeMap::new();
     for (id, source) in &catalog.lost {
-        by_pattern.entry((&source.location, &source.name)).or_default().push(*id);
+        let key = (&source.location, &source.name);
+        by_pattern.entry(key).or_insert((source, Vec::new())).1.push(*id);
     }
     for Rule { source, .. } in &catalog.rules {
         by_pattern.remove(&(&source.location, &source.name));
     }
-    by_pattern.into_iter().map(|((location, name), rules)| Finding {
-        kind: Kind::Unreachable,
-        location: location.clone(),
-        message: format!("`{name}` can never fire: no case of a sub-rule that it calls suits it"),
-        related: Vec::new(),
-        rules,
-    })
-}
-
-fn skipped(catalog: &Catalog) -> impl Iterator<Item = Finding> {
-    let mut by_cause = BTreeMap::<_, Vec<_>>::new();
-    catalog
-        .sources
-        .skipped
-        .iter()
-        .for_each(|pattern| by_cause.entry(&pattern.cause).or_default().push(pattern));
-    by_cause.into_iter().map(|(cause, patterns)| {
-        let message = format!("{} left out: {cause}", crate::plural(patterns.len(), "pattern"));
-        let mut related: Vec<_> =
-            patterns.iter().map(|it| (it.location.clone(), it.reason.to_string())).collect();
-        related.sort();
-        related.dedup_by(|a, b| a.0 == b.0);
+    by_pattern.into_values().map(|(source, rules)| {
+        let why = "no case of a sub-rule that it calls suits it";
+        let message = format!("{} can never fire: {why}", title(source));
+        let (location, identity) =
+            (source.location.clone(), [&*source.name, &source.pattern].join(" "));
+        let instantiations = source.instantiations.clone();
         Finding {
-            kind: Kind::Skipped,
-            location: related[0].0.clone(),
-            message,
-            related,
-            rules: Vec::new(),
+            rules,
+            instantiations,
+            ..Finding::new(Kind::Unreachable, location, message, &identity)
         }
     })
 }
 
-fn unbound(catalog: &Catalog, hooks: &dyn Bind) -> Vec<Finding> {
-    let mut users = vec![Vec::new(); catalog.table.hooks().len()];
+fn skipped(catalog: &Catalog) -> impl Iterator<Item = Finding> {
+    catalog.sources.skipped.iter().map(
+        |SkippedPattern { name, location, cause, reason, .. }| {
+            // The table does not have its text.
+            let file = location.file.rsplit(['/', '\\']).next().unwrap_or_default();
+            let identity = format!("{name} {file} {reason}");
+            Finding {
+                cause: Some((cause.to_string(), 0)),
+                ..Finding::new(Kind::Skipped, location.clone(), reason.to_string(), &identity)
+            }
+        },
+    )
+}
+
+fn unbound(catalog: &Catalog, hooks: &dyn Bind) -> impl Iterator<Item = Finding> {
+    let declared = catalog.table.hooks();
+    let is_bound = Vec::from_iter(declared.iter().map(|decl| hooks.bind(decl).is_some()));
+    let mut users = BTreeMap::<_, Vec<&Rule>>::new();
     for rule in &catalog.rules {
         let path = RulePath { checks: &rule.checks, commit: &rule.commit };
-        path.hooks().for_each(|hook| users[usize::from(hook.0)].push(rule));
+        for hook in path.hooks().map(|hook| usize::from(hook.0)).filter(|&hook| !is_bound[hook]) {
+            users.entry((hook, &rule.source.location, &rule.source.name)).or_default().push(rule);
+        }
     }
-    let missing =
-        catalog.table.hooks().iter().zip(users).filter(|(decl, _)| hooks.bind(decl).is_none());
-    let finding = |(decl, mut users): (&gisel_vm::HookDecl, Vec<&Rule>)| {
-        users.dedup_by_key(|rule| rule.id());
-        let first = users.iter().min_by_key(|rule| &rule.source.location)?;
-        let off = crate::plural(users.len(), "rule");
-        let message =
-            format!("nothing supplies the {} `{}`, which turns off {off}", decl.kind, decl.name);
+    users.into_iter().map(|((hook, ..), mut variants)| {
+        variants.dedup_by_key(|rule| rule.id());
+        let (decl, first) = (&declared[hook], variants[0]);
+        let cause = format!("nothing supplies the {} `{}`", decl.kind, decl.name);
+        let message = format!("{} is off: {cause}", first.label());
         let code = catalog.sources.uncompiled_code(decl);
-        Some(Finding {
+        Finding {
             related: code.iter().map(|code| (code.location.clone(), code.to_string())).collect(),
-            rules: users.iter().map(|rule| rule.id()).collect(),
-            ..Finding::about(Kind::Unbound, first, message)
-        })
-    };
-    missing.filter_map(finding).collect()
+            rules: variants.iter().map(|rule| rule.id()).collect(),
+            cause: Some((cause, hook)),
+            ..Finding::about(Kind::Unbound, first, message, &decl.name)
+        }
+    })
 }

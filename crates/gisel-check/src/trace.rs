@@ -18,10 +18,11 @@ pub struct Trace<'a> {
     around: Option<(Block, Option<Inst>, Option<Inst>)>,
 }
 
-/// `` `NAME` at FILE:LINE``, as far as `sources` know.
+/// `` `NAME` at FILE:LINE``, as far as `sources` know. A rule without a name goes by its place and its
+/// `defm`s.
 pub fn rule_title(sources: &Sources, rule: RuleId) -> String {
     match sources.rule(rule) {
-        Some(source) => format!("`{}` at {}", source.name, source.location),
+        Some(source) => crate::catalog::title(source),
         None => format!("rule {}", rule.0),
     }
 }
@@ -74,6 +75,16 @@ impl<'a> Trace<'a> {
     }
 }
 
+/// The instructions of a block that lie between two others, or an end of the block.
+pub(crate) fn between(
+    function: &Function,
+    (block, prev, next): (Block, Option<Inst>, Option<Inst>),
+) -> impl Iterator<Item = Inst> {
+    let first = prev.map_or(function.first_inst(block), |prev| function.next_inst(prev));
+    std::iter::successors(first, |&inst| function.next_inst(inst))
+        .take_while(move |&inst| Some(inst) != next)
+}
+
 fn listed(mark: char, function: &Function, insts: impl Iterator<Item = Inst>) -> String {
     insts.map(|inst| format!("  {mark} {}\n", function.inst_text(inst))).collect()
 }
@@ -105,10 +116,8 @@ impl gisel_vm::Observer<Function> for Trace<'_> {
     }
 
     fn fired(&mut self, function: &Function, _: RuleId) {
-        let Some((block, prev, next)) = self.around else { return };
-        let first = prev.map_or(function.first_inst(block), |prev| function.next_inst(prev));
-        let built = std::iter::successors(first, |&inst| function.next_inst(inst))
-            .take_while(|&inst| Some(inst) != next);
+        let Some(around) = self.around else { return };
+        let built = between(function, around);
         self.text += &self.matched;
         self.text += &listed('+', function, built);
     }

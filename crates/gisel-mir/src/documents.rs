@@ -94,6 +94,11 @@ impl<R: Read> Reader<R> {
     pub fn set_module_flag(&mut self, name: &str, value: Option<&str>) {
         Arc::make_mut(&mut self.module).set_flag(name, value);
     }
+
+    /// Overrides the triple in the same way, and with it a layout that the module does not state.
+    pub fn set_triple(&mut self, triple: &str) {
+        Arc::make_mut(&mut self.module).set_triple(triple);
+    }
 }
 
 impl<R: Read> Iterator for Reader<R> {

@@ -24,6 +24,8 @@ pub(crate) use tokens::{identity, identity_of_name};
 pub struct Module {
     text: String,
     triple: Option<(Span, Place)>,
+    /// A triple that is given in place of that in the text.
+    given_triple: Option<String>,
     layout: DataLayout,
     flags: Vec<(String, String)>,
     globals: Vec<Declaration>,
@@ -61,12 +63,12 @@ impl Module {
 
     /// The target triple.
     pub fn triple(&self) -> Option<&str> {
-        Some(self.triple.as_ref()?.0.of(&self.text))
+        self.given_triple.as_deref().or_else(|| Some(self.triple.as_ref()?.0.of(&self.text)))
     }
 
     /// Where the target triple is written.
     pub fn triple_place(&self) -> Option<&Place> {
-        Some(&self.triple.as_ref()?.1)
+        Some(&self.triple.as_ref()?.1).filter(|_| self.given_triple.is_none())
     }
 
     /// Whether memory holds the most significant byte first.
@@ -94,8 +96,13 @@ impl Module {
         self.flags.extend(value.map(|value| (name.into(), value.into())));
     }
 
+    pub(crate) fn set_triple(&mut self, triple: &str) {
+        self.layout.default_from(triple);
+        self.given_triple = Some(triple.into());
+    }
+
     pub(crate) fn platform(&self) -> Option<Platform<'_>> {
-        (!self.is_absent())
+        (!self.is_absent() || self.given_triple.is_some())
             .then(|| Platform::new(self.triple(), self.pointer_bits(0), self.is_big_endian()))
     }
 

@@ -84,6 +84,13 @@ impl<'a> Request<&'a str> {
         Request { triple: platform.and_then(|platform| platform.triple), processor, list, flags }
     }
 
+    /// As llc reads it: no feature is on for being usual on Linux, and `processor` serves a function
+    /// that names none.
+    #[must_use]
+    pub fn without_baseline(self, processor: Option<&'a str>) -> Self {
+        Request { list: self.list.or(Some("")), processor: self.processor.or(processor), ..self }
+    }
+
     /// The same, to keep.
     pub fn to_owned(self) -> Request<String> {
         let [triple, processor, list] =

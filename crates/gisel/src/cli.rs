@@ -6,6 +6,7 @@ mod engine;
 mod escape;
 mod input;
 mod ledger;
+mod llc;
 mod meanings;
 mod message;
 mod ordered;
@@ -135,6 +136,11 @@ impl CommandLine {
         }
     }
 
+    /// `table` with the sub-rules that stand for its hooks. Once here saves doing it at each linking.
+    fn completed(&self, table: &Table) -> Table {
+        self.hooks_for(table).completed(table)
+    }
+
     /// Runs with the process's arguments and streams. It also handles the process's signals, so
     /// that an interrupt leaves no temporary file.
     pub fn main(&self) -> ExitCode {
@@ -158,7 +164,8 @@ impl CommandLine {
         self.execute(arguments.into_iter().map(Into::into).collect(), Console::new(streams))
     }
 
-    fn execute(&self, arguments: Vec<OsString>, mut console: Console<'_>) -> u8 {
+    fn execute(&self, mut arguments: Vec<OsString>, mut console: Console<'_>) -> u8 {
+        llc::respell(&mut arguments);
         let result = match Arguments::try_parse_from(arguments) {
             Ok(Arguments { command, color }) => {
                 console.color =

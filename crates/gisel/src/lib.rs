@@ -36,7 +36,7 @@ mod cli;
 pub use bundled::{BundledTarget, combine_table, meanings};
 #[cfg(feature = "cli")]
 pub use cli::{CommandLine, Streams};
-pub use gisel_check::{Coverage, Trace, explain, function_features, lint, witness};
+pub use gisel_check::{Coverage, Trace, diff, explain, function_features, lint, witness};
 pub use gisel_targets::subtarget::baseline_features;
 
 pub use gisel_check as check;

@@ -3,9 +3,7 @@
 //! Every answer errs towards silence: `implies` and `overlaps` say yes only where that is certain.
 
 use crate::catalog::Rule;
-use gisel_bytecode::{
-    Action, Arg, Check, Expr, ExprId, Field, Formula, Inputs, Key, Node, Place, Slot,
-};
+use gisel_bytecode::{Action, Arg, Check, Expr, ExprId, Field, Inputs, Key, Node, Place, Slot};
 use gisel_ir::Standard;
 use gisel_vm::matcher::Range;
 use gisel_vm::{Bank, Feature, Features, Opcode, Table};
@@ -111,10 +109,8 @@ impl<'a> Conditions<'a> {
             }
             match check {
                 Check::Features { test } => features.push(test),
-                // Authors name operands as they like.
                 Check::Where { formula } => {
-                    let formula = Formula::new("", formula.terms().into(), formula.args).ok()?;
-                    checks.push(Check::Where { formula });
+                    checks.push(Check::Where { formula: formula.without_text() })
                 }
                 check => checks.push(check),
             }

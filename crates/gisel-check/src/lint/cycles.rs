@@ -1,7 +1,7 @@
 //! Combine rules that undo each other, found by running all of them on the witness of each.
 
 use super::{Finding, Kind};
-use crate::catalog::Catalog;
+use crate::catalog::{Catalog, is_anonymous};
 use crate::{function_features, witness::Witnesses};
 use gisel_combine::{CombineError, Combiner, Helpers, Machine, Observer, Scratch};
 use gisel_vm::{Inst, RuleId, TableKind};
@@ -49,12 +49,20 @@ pub(super) fn findings(catalog: &Catalog) -> Vec<Finding> {
         let mut rules: Vec<_> = ids.iter().map(|id| catalog.rule(*id)).collect();
         rules.sort_by_key(|rule| (&rule.source.location, &rule.source.name));
         rules.dedup_by_key(|rule| &rule.source.name);
-        let names: Vec<_> = rules.iter().map(|rule| format!("`{}`", rule.source.name)).collect();
+        let names: Vec<_> = rules
+            .iter()
+            .map(|rule| match is_anonymous(&rule.source.name) {
+                true => rule.title(),
+                false => rule.label(),
+            })
+            .collect();
         let message = match &names[..] {
             [one] => format!("{one} fires on its own result without end"),
             all => format!("{} undo each other without end", all.join(" and ")),
         };
-        let about = Finding { rules: ids, ..Finding::about(Kind::Cycle, rules.first()?, message) };
+        let others = String::from_iter(rules.iter().skip(1).map(|rule| rule.identity()));
+        let about =
+            Finding { rules: ids, ..Finding::about(Kind::Cycle, rules.first()?, message, &others) };
         seen.insert(names).then(|| rules.iter().fold(about, |it, rule| it.with_pattern(rule)))
     };
     (0..table.rule_count() as u32)

@@ -20,7 +20,7 @@ enum Block<'a> {
     ShadowedBy(&'a Rule),
 }
 
-pub(super) fn findings(catalog: &Catalog, hooks: &dyn Bind) -> Vec<Finding> {
+pub(super) fn findings(catalog: &Catalog, hooks: &dyn Bind, with_overlaps: bool) -> Vec<Finding> {
     let table = &catalog.table;
     let bound: Vec<bool> = table.hooks().iter().map(|decl| hooks.bind(decl).is_some()).collect();
     // A rule shadows another only if it is on, and nothing can turn its result down.
@@ -47,7 +47,7 @@ pub(super) fn findings(catalog: &Catalog, hooks: &dyn Bind) -> Vec<Finding> {
         all.for_each(|one| families.entry(one.family()).or_default().push(one));
         for family in families.values() {
             let blocks = blocks(family, is_certain, &implications, table);
-            if table.kind() == TableKind::Select {
+            if with_overlaps && table.kind() == TableKind::Select {
                 ties.extend(rivals(family, &blocks, table));
             }
             let each = family.iter().zip(blocks);
@@ -124,7 +124,8 @@ fn unreachable<'a>(
             Finding::about(
                 Kind::Unreachable,
                 rule,
-                format!("`{}` can never fire: {why}", rule.source.name),
+                format!("{} can never fire: {why}", rule.label()),
+                "",
             )
             .with_pattern(rule)
         };
@@ -146,12 +147,12 @@ fn overlaps(ties: Vec<(&Rule, &Rule)>) -> impl Iterator<Item = Finding> {
     let mut seen = FxHashSet::default();
     ties.into_iter().filter(move |(first, second)| seen.insert((&first.source.location, &second.source.location))).map(|(first, second)| {
         let message = format!(
-            "`{}` and {} can match the same instruction at priority {}, and only their order makes the latter win",
-            second.source.name,
+            "{} and {} can match the same instruction at priority {}, and only their order makes the latter win",
+            second.label(),
             first.title(),
             first.source.priority
         );
-        let finding = Finding::about(Kind::Overlap, second, message).with_pattern(second).with_pattern(first);
+        let finding = Finding::about(Kind::Overlap, second, message, &first.identity()).with_pattern(second).with_pattern(first);
         Finding { rules: vec![second.id(), first.id()], ..finding }
     })
 }

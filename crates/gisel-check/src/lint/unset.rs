@@ -55,12 +55,13 @@ pub(super) fn findings<'a>(catalog: &'a Catalog) -> Vec<Finding> {
     };
     let finding = |&Read { rule, opcode, reg, .. }: &Read<'_>| {
         let message = format!(
-            "`{}` builds `{}`, which reads `${}`, and no earlier instruction of the rule sets that",
-            rule.source.name,
+            "{} builds `{}`, which reads `${}`, and no earlier instruction of the rule sets that",
+            rule.label(),
             target.opcode_name(opcode).unwrap_or_default(),
             target.reg_name(reg).unwrap_or_default()
         );
-        Finding::about(Kind::Unset, rule, message).with_pattern(rule)
+        Finding::about(Kind::Unset, rule, message, target.reg_name(reg).unwrap_or_default())
+            .with_pattern(rule)
     };
     survey.reads.iter().filter(is_flag).filter(is_new).map(finding).collect()
 }

@@ -5,6 +5,7 @@ mod combine;
 mod compile;
 mod completions;
 mod coverage;
+mod diff;
 mod disasm;
 mod explain;
 mod lint;
@@ -25,6 +26,7 @@ pub(super) enum Command {
     Records(records::Records),
     Explain(explain::Explain),
     Lint(lint::Lint),
+    Diff(diff::Diff),
     Coverage(coverage::Coverage),
     Disasm(disasm::Disasm),
     Witness(witness::Witness),
@@ -43,6 +45,7 @@ impl Command {
             Command::Records(command) => command.run(console),
             Command::Explain(command) => command.run(tool, console),
             Command::Lint(command) => command.run(tool, console),
+            Command::Diff(command) => command.run(tool, console),
             Command::Coverage(command) => command.run(tool, console),
             Command::Disasm(command) => command.run(tool, console),
             Command::Witness(command) => command.run(tool, console),

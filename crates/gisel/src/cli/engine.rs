@@ -6,7 +6,8 @@ use super::source::is_td;
 use super::{CommandLine, Console, SelectHooks};
 use gisel_combine::{Combiner, Helpers, Lowering, Machine, Stage};
 use gisel_mir::Function;
-use gisel_vm::{Bind, Features, RuleId, Selector, Table, TableKind};
+use gisel_vm::{Features, RuleId, Selector, Table, TableKind};
+use std::path::Path;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub(crate) enum StageName {
@@ -93,9 +94,48 @@ pub(crate) enum Engine {
     Combiner(Combiner),
 }
 
+impl Engine {
+    /// Runs the pass on a function of the file `name`, and gives how many instructions no rule selects.
+    pub(crate) fn run_observed(
+        &self,
+        function: &mut Function,
+        name: &str,
+        scratch: &mut (gisel_vm::Scratch, gisel_combine::Scratch),
+        observer: &mut (impl gisel_vm::Observer<Function> + gisel_combine::Observer<Function>),
+    ) -> Outcome<u64> {
+        Ok(match self {
+            Engine::Selector(selector) => selector
+                .select_observed(function, &mut scratch.0, observer)
+                .map(|stats| stats.left_generic)
+                .map_err(|error| Message::error(&error).at(name, function.place(error.inst))),
+            Engine::Combiner(combiner) => {
+                combiner.combine_observed(function, &mut scratch.1, observer).map(|_| 0).map_err(
+                    |error| Message::error(format!("{name}: in `{}`: {error}", function.name())),
+                )
+            }
+        }?)
+    }
+}
+
 impl EngineArgs {
+    fn combines(&self) -> bool {
+        self.combine || self.rules.stage.is_some() || self.rules.combiner.is_some()
+    }
+
+    /// The table in `path`, which is read as `--table` would be.
+    pub(crate) fn load(&self, path: &Path, console: &mut Console<'_>) -> Outcome<Table> {
+        match self.combines() {
+            true => self.target.source.load_combines(
+                Some(path),
+                self.rules.combiner.as_deref(),
+                console,
+            ),
+            false => self.target.source.load(path, None, console),
+        }
+    }
+
     pub(crate) fn table(&self, file: &MirFile<'_>, console: &mut Console<'_>) -> Outcome<Table> {
-        if self.combine || self.rules.stage.is_some() || self.rules.combiner.is_some() {
+        if self.combines() {
             return self.rules.table(&self.target, console);
         }
         match self.target.table.as_ref().filter(|path| !is_td(path)) {
@@ -112,7 +152,8 @@ impl EngineArgs {
         file: MirFile<'_>,
         mut each: impl FnMut(&Engine, &mut Function) -> Outcome,
     ) -> Outcome {
-        let selects = table.kind() == TableKind::Select;
+        // A rule that is off for its features is explained too, so all are completed.
+        let (selects, table) = (table.kind() == TableKind::Select, &tool.completed(table));
         let describer =
             if selects { table.clone() } else { describer(&self.target, table, &file)? };
         if selects {
@@ -131,9 +172,8 @@ impl EngineArgs {
             let engine = links.get(&function, &mut recent, |features| {
                 Ok(match selects {
                     true => {
-                        // A rule that is off for its features is explained too.
                         let hooks = tool.select_hooks(table.target());
-                        let selector = Selector::new(&hooks.completed(table), features, hooks);
+                        let selector = Selector::new(table, features, hooks);
                         let selector = selector.map_err(Message::error)?;
                         Engine::Selector(selector.partial(true).admitting_all(true))
                     }

@@ -1,6 +1,7 @@
 //! A `.mir` file named on the command line, and the table and features that go with it.
 
 use super::console::{Console, Input, input_name};
+use super::llc::LlcArgs;
 use super::message::{Message, Outcome};
 use super::source::{SourceArgs, expect_kind};
 use crate::BundledTarget;
@@ -23,9 +24,12 @@ pub(crate) struct MirFile<'a> {
 
 impl<'a> MirFile<'a> {
     pub(crate) fn open(path: &Path, console: &mut Console<'a>) -> Outcome<MirFile<'a>> {
+        MirFile::of(path, console.open(path)?)
+    }
+
+    pub(crate) fn of(path: &Path, input: Input<'a>) -> Outcome<MirFile<'a>> {
         let name = input_name(path);
-        let reader =
-            Reader::new(console.open(path)?).map_err(|error| Message::of_mir(&name, &error))?;
+        let reader = Reader::new(input).map_err(|error| Message::of_mir(&name, &error))?;
         Ok(MirFile { name, path: path.into(), reader })
     }
 
@@ -72,6 +76,8 @@ pub(crate) struct TargetArgs {
     /// Which LLVM's MIR the file is [default: as it shows, or else llvm22]
     #[arg(long, value_name = "D")]
     dialect: Option<DialectName>,
+    #[command(flatten)]
+    llc: LlcArgs,
     #[command(flatten)]
     pub(crate) source: SourceArgs,
 }
@@ -125,7 +131,14 @@ pub(crate) fn bundled_table(target: BundledTarget) -> Outcome<Table> {
 
 impl TargetArgs {
     pub(crate) fn open<'a>(&self, path: &Path, console: &mut Console<'a>) -> Outcome<MirFile<'a>> {
-        let mut file = MirFile::open(path, console)?;
+        self.adjust(MirFile::open(path, console)?)
+    }
+
+    /// Applies the options to a file that has just been opened.
+    pub(crate) fn adjust<'a>(&self, mut file: MirFile<'a>) -> Outcome<MirFile<'a>> {
+        if let Some(triple) = &self.llc.mtriple {
+            file.reader.set_triple(triple);
+        }
         let unreadable = |error| Message::of_mir(&file.name, &error);
         match self.dialect {
             Some(DialectName::Llvm23) => file.reader.set_dialect(Dialect::Llvm23),
@@ -145,7 +158,7 @@ impl TargetArgs {
             first.map_err(|error| Message::of_mir(&file.name, &error))?;
             self.bundled_target(&file)?;
         }
-        match self.relocation_model {
+        match self.relocation_model.or(self.llc.is_given().then_some(RelocationModel::Static)) {
             Some(RelocationModel::Pic) => file.reader.set_module_flag("PIC Level", Some("2")),
             Some(RelocationModel::Static) => {
                 file.reader.set_module_flag("PIC Level", Some("0"));
@@ -210,10 +223,11 @@ impl TargetArgs {
 
     /// A cache of what is linked for each set of features. It checks `--features` against `target`.
     pub(crate) fn links<T>(&self, target: &Target) -> Outcome<Links<T>> {
-        let overrides = self.features.join(",");
-        if let Err(unknown) = Features::parse(target, &overrides) {
+        let LlcArgs { mattr, mcpu, .. } = &self.llc;
+        for (option, list) in [("-mattr", mattr), ("--features", &self.features)] {
+            let Err(unknown) = Features::parse(target, &list.join(",")) else { continue };
             let known = target.description().features.iter().map(|feature| feature.name.as_str());
-            let message = Message::error(format!("--features: {unknown}"));
+            let message = Message::error(format!("{option}: {unknown}"));
             return Err(match known.collect::<Vec<_>>() {
                 known if known.len() > MAX_LISTED_FEATURES => message.wrong_call(),
                 known => {
@@ -221,7 +235,13 @@ impl TargetArgs {
                 }
             });
         }
-        Ok(Links { overrides, linked: Mutex::default() })
+        if let Some(name) = mcpu.as_ref().filter(|name| target.processor(name).is_none()) {
+            return Err(
+                Message::error(format!("-mcpu: the table has no processor `{name}`")).wrong_call()
+            );
+        }
+        let overrides = [&mattr[..], &self.features].concat().join(",");
+        Ok(Links { overrides, llc: self.llc.clone(), linked: Mutex::default() })
     }
 }
 
@@ -233,6 +253,7 @@ const MAX_LINKS: usize = 32;
 /// A selector or a combiner for each set of features, shared by all threads.
 pub(crate) struct Links<T> {
     overrides: String,
+    llc: LlcArgs,
     linked: Mutex<FxHashMap<Features, Arc<T>>>,
 }
 
@@ -252,7 +273,10 @@ impl<T> Links<T> {
         RecentLinks(recent): &mut RecentLinks<T>,
         link: impl FnOnce(&Features) -> Outcome<T>,
     ) -> Outcome<Arc<T>> {
-        let request = Request::of(function);
+        let mut request = Request::of(function);
+        if self.llc.is_given() {
+            request = request.without_baseline(self.llc.mcpu.as_deref());
+        }
         if let Some((_, found)) = recent.iter().find(|entry| request.is(&entry.0)) {
             return Ok(found.clone());
         }

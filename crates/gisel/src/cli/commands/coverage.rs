@@ -1,7 +1,7 @@
 //! `gisel coverage`.
 
 use super::prove::read_proved;
-use crate::cli::engine::{Engine, EngineArgs};
+use crate::cli::engine::EngineArgs;
 use crate::cli::message::{Message, Outcome};
 use crate::cli::output::{Content, Output};
 use crate::cli::{CommandLine, Console};
@@ -43,14 +43,13 @@ impl Coverage {
         let mut lcov = Output::optional(self.lcov.as_deref(), Content::Text, console)?;
         let proved = self.proofs.as_deref().map(|path| read_proved(path, console)).transpose()?;
         let (mut counted, mut functions, mut left) = (None, 0, 0);
-        let (mut selecting, mut combining) =
-            (gisel_vm::Scratch::new(), gisel_combine::Scratch::new());
+        let mut scratch = Default::default();
         for path in &self.inputs {
             let file = self.engine.target.open(path, console)?;
             let (table, coverage) = match &mut counted {
                 Some(counted) => counted,
                 None => {
-                    let table = self.engine.table(&file, console)?;
+                    let table = tool.completed(&self.engine.table(&file, console)?);
                     counted.insert((
                         table.clone(),
                         crate::Coverage::new(&table).map_err(Message::error)?,
@@ -60,21 +59,8 @@ impl Coverage {
             let name = file.name.clone();
             self.engine.for_each_function(table, tool, file, |engine, function| {
                 functions += 1;
-                let result = match engine {
-                    Engine::Selector(selector) => selector
-                        .select_observed(function, &mut selecting, coverage)
-                        .map(|stats| left += stats.left_generic)
-                        .map_err(|error| {
-                            Message::error(&error).at(&name, function.place(error.inst))
-                        }),
-                    Engine::Combiner(combiner) => combiner
-                        .combine_observed(function, &mut combining, coverage)
-                        .map(drop)
-                        .map_err(|error| {
-                            Message::error(format!("{name}: in `{}`: {error}", function.name()))
-                        }),
-                };
-                Ok(result?)
+                left += engine.run_observed(function, &name, &mut scratch, coverage)?;
+                Ok(())
             })?;
         }
         let Some((_, coverage)) = counted else { return Ok(()) };

@@ -7,7 +7,7 @@ use crate::cli::output::{Content, Output};
 use crate::cli::source::SourceArgs;
 use crate::cli::{CommandLine, Console};
 use gisel_vm::Table;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -56,13 +56,14 @@ pub(super) struct TableArgs {
 }
 
 impl TableArgs {
+    /// A table that is read with the same options.
+    pub(super) fn load_file(&self, path: &Path, console: &mut Console<'_>) -> Outcome<Table> {
+        self.source.load(path, self.combiner.as_deref().or(self.combine.then_some("")), console)
+    }
+
     pub(super) fn load(&self, console: &mut Console<'_>) -> Outcome<Table> {
         match (self.file.as_ref().or(self.table.as_ref()), self.target) {
-            (Some(path), _) => self.source.load(
-                path,
-                self.combiner.as_deref().or(self.combine.then_some("")),
-                console,
-            ),
+            (Some(path), _) => self.load_file(path, console),
             (None, _) if self.combine => Ok(crate::combine_table().map_err(Message::error)?),
             (None, Some(target)) => bundled_table(target),
             (None, None) => Err(Message::error("give a table or --target").wrong_call()),
@@ -74,7 +75,7 @@ impl Disasm {
     pub(super) fn run(self, tool: &CommandLine, console: &mut Console<'_>) -> Outcome {
         let mut table = self.table.load(console)?;
         if !self.stored {
-            table = tool.hooks_for(&table).completed(&table);
+            table = tool.completed(&table);
         }
         let sources = table.sources().map_err(Message::error)?;
         let root = self.dot.as_ref().map(|name| {

@@ -42,7 +42,7 @@ pub(crate) struct Explain {
 impl Explain {
     pub(super) fn run(self, tool: &CommandLine, console: &mut Console<'_>) -> Outcome {
         let file = self.engine.target.open(&self.input, console)?;
-        let table = self.engine.table(&file, console)?;
+        let table = tool.completed(&self.engine.table(&file, console)?);
         let explainer = Explainer::new(&table).map_err(Message::error)?;
         let (name, mut text) = (file.name.clone(), String::new());
         let mut question = Question::new().misses(self.misses);

@@ -1,23 +1,32 @@
 //! `gisel lint`.
 
+mod sarif;
+
 use super::disasm::TableArgs;
+use crate::cli::console::input_name;
 use crate::cli::message::{Message, Outcome};
 use crate::cli::output::{Content, Output};
 use crate::cli::{CommandLine, Console};
-use crate::lint::{Finding, Kind, lint};
+use crate::lint::{self, Baseline, Finding, Kind};
 use clap::builder::PossibleValuesParser;
-use gisel_bytecode::OneLine;
+use gisel_bytecode::{Location, OneLine};
 use gisel_check::plural;
+use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
+use std::collections::BTreeSet;
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 const EXAMPLES: &str = "\
 Examples:
   gisel lint my.td -I inc
   gisel lint my.td --deny                       Exit with 1 if anything is found
   gisel lint my.gmt --json --deny=unreachable,unbound
+  gisel lint my.td --file my.td --deny          Pass over what it includes
+  gisel lint new.gmt --baseline old.gmt --sarif -o lint.sarif
   gisel lint my.td --combiner Mine";
+
+const MAX_BASELINE_BYTES: usize = 256 << 20;
 
 /// Of the places that have a part in one finding, the text shows this many.
 const MAX_RELATED: usize = 4;
@@ -29,6 +38,15 @@ pub(crate) struct Lint {
     /// Write the findings as JSON
     #[arg(long)]
     json: bool,
+    /// Write them as SARIF, for an editor or a review tool
+    #[arg(long, conflicts_with = "json")]
+    sarif: bool,
+    /// Keep only the findings in which this file, or one in this folder, has a part
+    #[arg(long = "file", value_name = "PATH")]
+    files: Vec<PathBuf>,
+    /// Leave out the findings of an earlier --json or --sarif, or of another .gmt or .td
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
     /// Exit with 1 if there are findings of these kinds [default: of any]
     #[arg(long, value_name = "KIND,…", num_args = 0.., require_equals = true, value_delimiter = ',',
           value_parser = PossibleValuesParser::new(Kind::ALL.iter().map(|kind| kind.name())))]
@@ -43,14 +61,21 @@ pub(crate) struct Lint {
 impl Lint {
     pub(super) fn run(self, tool: &CommandLine, console: &mut Console<'_>) -> Outcome {
         let table = self.table.load(console)?;
-        let findings = lint(&table, &*tool.hooks_for(&table)).map_err(Message::error)?;
-        let content = if self.json { Content::Json } else { Content::Text };
+        let mut findings = lint::each(&table, &*tool.hooks_for(&table)).map_err(Message::error)?;
+        if let Some(path) = &self.baseline {
+            self.baseline(path, tool, console)?.subtract_from(&mut findings);
+        }
+        self.keep_files(&mut findings, &table)?;
+        // A tool shows each pattern in its place.
+        let findings = if self.sarif { findings } else { lint::merged(findings) };
+        let content = if self.json || self.sarif { Content::Json } else { Content::Text };
         Output::whole(self.output.as_deref(), content, console, |out| match self.json {
             true => writeln!(
                 out,
                 "{:#}",
                 json!({ "findings": findings.iter().map(as_json).collect::<Value>() })
             ),
+            false if self.sarif => writeln!(out, "{:#}", sarif::log(&findings)),
             false => write_text(&findings, out),
         })?;
         let is_denied = |finding: &&Finding| {
@@ -65,6 +90,67 @@ impl Lint {
             }
         }
     }
+
+    fn baseline(
+        &self,
+        path: &Path,
+        tool: &CommandLine,
+        console: &mut Console<'_>,
+    ) -> Outcome<Baseline> {
+        if path.extension().is_some_and(|it| it == "gmt") || crate::cli::source::is_td(path) {
+            let table = self.table.load_file(path, console)?;
+            let findings = lint::each(&table, &*tool.hooks_for(&table));
+            return Ok(Baseline::of(&findings.map_err(Message::error)?));
+        }
+        let refuse = |why: &dyn std::fmt::Display| {
+            Message::error(format!("--baseline: {}: {why}", input_name(path)))
+                .help("give what `gisel lint --json` or `--sarif` wrote, or a .gmt or a .td")
+        };
+        let bytes = console.read(path, MAX_BASELINE_BYTES)?;
+        let report: Value = serde_json::from_slice(&bytes).map_err(|error| refuse(&error))?;
+        let listed = || {
+            let each =
+                report["findings"].as_array()?.iter().map(|it| it["fingerprints"].as_array());
+            Some(each.collect::<Option<Vec<_>>>()?.into_iter().flatten().collect())
+        };
+        let number = |text: &Value| u64::from_str_radix(text.as_str()?, 16).ok();
+        let all = listed().or_else(|| sarif::fingerprints(&report));
+        let baseline = all.and_then(|all| all.into_iter().map(number).collect());
+        Ok(baseline.ok_or_else(|| refuse(&"it has no fingerprints of findings"))?)
+    }
+
+    /// Applies `--file`. A path that names nothing would pass any gate, so it is refused.
+    fn keep_files(&self, findings: &mut Vec<Finding>, table: &gisel_vm::Table) -> Outcome {
+        let is_within = |file: &str, wanted: &Path| {
+            let real = Path::new(file).canonicalize().ok().zip(wanted.canonicalize().ok());
+            let wanted = wanted.strip_prefix(".").unwrap_or(wanted);
+            Path::new(file).ancestors().any(|it| it.ends_with(wanted))
+                || real.is_some_and(|(file, wanted)| file.starts_with(wanted))
+        };
+        for path in self.files.iter().filter(|path| !path.exists()) {
+            let sources = table.sources().map_err(Message::error)?.unwrap_or_default();
+            let of_rules =
+                sources.rules.iter().flat_map(|it| it.instantiations.iter().chain([&it.location]));
+            let places = of_rules.chain(findings.iter().flat_map(Finding::places));
+            let files: BTreeSet<&str> = places.map(|at| &*at.file).collect();
+            if !files.into_iter().any(|file| is_within(file, path)) {
+                let message =
+                    format!("--file: {} does not exist, and no rule comes from it", path.display());
+                return Err(Message::error(message).wrong_call());
+            }
+        }
+        let mut known = FxHashMap::default();
+        let mut is_wanted = |at: &Location| {
+            let is_wanted = || self.files.iter().any(|it| is_within(&at.file, it));
+            *known.entry(at.file.clone()).or_insert_with(is_wanted)
+        };
+        findings.retain(|finding| self.files.is_empty() || finding.places().any(&mut is_wanted));
+        Ok(())
+    }
+}
+
+fn fingerprint(number: u64) -> String {
+    format!("{number:016x}")
 }
 
 fn as_json(finding: &Finding) -> Value {
@@ -76,6 +162,8 @@ fn as_json(finding: &Finding) -> Value {
         "kind": finding.kind.name(),
         "source": finding.location.to_string(),
         "message": finding.message,
+        "instantiations": finding.instantiations.iter().map(ToString::to_string).collect::<Value>(),
+        "fingerprints": finding.fingerprints.iter().copied().map(fingerprint).collect::<Value>(),
         "related": related.collect::<Value>(),
         "rules": finding.rules.iter().map(|rule| rule.0).collect::<Value>(),
     })

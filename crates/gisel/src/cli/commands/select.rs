@@ -258,7 +258,8 @@ impl Selection<'_> {
 
     /// `the rule NAME at FILE:LINE`, as far as the table knows.
     fn describe(&self, rule: RuleId) -> String {
-        format!("the rule {}", gisel_check::rule_title(self.sources(), rule))
+        let title = gisel_check::rule_title(self.sources(), rule);
+        if title.starts_with('`') { format!("the rule {title}") } else { title }
     }
 
     fn sources(&self) -> &Sources {

@@ -1,5 +1,3 @@
-// RUN: gisel disasm %s --combiner to_shift
-// RUN: gisel disasm %s --combiner cheap
 include "prelude/Prelude.td"
 
 def to_shift : GIRule<[(GICase
