@@ -7,11 +7,13 @@ use std::{env, fs, thread};
 
 /// Each table's folder and file. One of combine rules names its `GICombiner`. A file called
 /// `hooks` is a library of sub-rules.
-const TABLES: [(&str, &str, Option<&str>); 11] = [
+const TABLES: [(&str, &str, Option<&str>); 13] = [
     ("riscv64", "riscv64", None),
     ("riscv64", "meanings", None),
     ("riscv64", "hooks", None),
+    ("riscv64", "lowering", Some("Lowering")),
     ("aarch64", "aarch64", None),
+    ("aarch64", "lowering", Some("Lowering")),
     ("aarch64", "meanings", None),
     ("aarch64", "hooks", None),
     ("arm", "hooks", None),

@@ -9,6 +9,7 @@ def FeatureRCPC : SubtargetFeature<"rcpc", "HasRCPC">;
 def FeatureDotProd : SubtargetFeature<"dotprod", "HasDotProd", "true", "", [FeatureNEON]>;
 def FeatureFullFP16 : SubtargetFeature<"fullfp16", "HasFullFP16", "true", "", [FeatureFP]>;
 def FeatureStrictAlign : SubtargetFeature<"strict-align", "RequiresStrictAlign">;
+def FeatureTaggedGlobals : SubtargetFeature<"tagged-globals", "HasTaggedGlobals">;
 // These are attributes of the function.
 def FeatureHardening : SubtargetFeature<"speculative_load_hardening", "HardensLoads">;
 def FeatureNoImplicitFloat : SubtargetFeature<"noimplicitfloat", "AvoidsFloats">;
@@ -19,6 +20,7 @@ def HasDotProd : Predicate<"Subtarget->hasDotProd()">;
 def HasFullFP16 : Predicate<"Subtarget->hasFullFP16()">;
 def StrictAlign : Predicate<"Subtarget->requiresStrictAlign()">;
 def NoStrictAlign : Predicate<"!Subtarget->requiresStrictAlign()">;
+def MayUseVectors : Predicate<"Subtarget->hasNEON() && !Subtarget->avoidsFloats()">;
 def NoHardening : Predicate<"!Subtarget->hardensLoads()">;
 
 include "subtargets.td"

@@ -86,7 +86,7 @@ defm : GIOtherFeatures<[], [
   "reserve-x27", "reserve-x28", "rme", "saphira", "sb", "sel2", "slow-misaligned-128store",
   "slow-paired-128", "slow-strqro-store", "spe", "spe-eef", "specres2", "specrestrict", "ssbs",
   "store-pair-suppress", "stp-aligned-only", "sve-aes2", "sve-b16b16", "sve-bfscale", "sve-bitperm",
-  "tagged-globals", "tev", "the", "thunderx", "thunderx2t99", "thunderxt81", "thunderxt83",
+  "tev", "the", "thunderx", "thunderx2t99", "thunderxt81", "thunderxt83",
   "thunderxt88", "tlb-rmi", "tlbid", "tlbiw", "tpidr-el1", "tpidr-el2", "tpidr-el3", "tpidrro-el0",
   "tracev8.4", "trbe", "tsv110", "uaops", "use-experimental-zeroing-pseudos",
   "use-fixed-over-scalable-if-equal-cost", "use-postra-scheduler", "use-reciprocal-square-root",

@@ -14,18 +14,19 @@ def seq_cst   : Ordering<GISeqCst, 7, "_AQRL">;
 defvar Orderings = [monotonic, acquire, release, acq_rel, seq_cst];
 
 let Predicates = [HasZaamo] in
-multiclass Update<Instruction generic, string stem> {
+multiclass Update<Instruction generic, string stem, dag given = (GPR $x)> {
   foreach width = [32, 64] in
     foreach ordering = [monotonic, acquire, release, seq_cst] in {
       defvar opcode = !cast<Instruction>(stem # !if(!eq(width, 32), "_W", "_D") # ordering.Suffix);
       defvar orderings = !if(!eq(ordering, seq_cst), (GIMemOrdering GIAcqRel, GISeqCst),
                              (GIMemOrdering ordering.Memory));
       def NAME # width # _ # ordering
-          : Rule<(generic GPR:$d, $at, $x, (GIMemSize width), orderings), (opcode $d, $x, $at)>;
+          : Rule<(generic GPR:$d, $at, $x, (GIMemSize width), orderings), (opcode $d, given, $at)>;
     }
 }
 defm amo_swap : Update<G_ATOMICRMW_XCHG, "AMOSWAP">;
 defm amo_add  : Update<G_ATOMICRMW_ADD, "AMOADD">;
+defm amo_sub  : Update<G_ATOMICRMW_SUB, "AMOADD", (SUB X0, $x)>;
 defm amo_and  : Update<G_ATOMICRMW_AND, "AMOAND">;
 defm amo_or   : Update<G_ATOMICRMW_OR, "AMOOR">;
 defm amo_xor  : Update<G_ATOMICRMW_XOR, "AMOXOR">;
@@ -44,6 +45,10 @@ let Predicates = [HasZalrsc] in {
     def exchange64_ # ordering : Rule<
       (G_ATOMIC_CMPXCHG GPR:$d, $at, $expected, $x, (GIMemSize 64), ordered),
       (PseudoCmpXchg64 $d, ?, $at, $expected, $x, ordering.Number)>;
+    foreach width = [32, 64] in
+      def nand # width # _ # ordering : Rule<
+        (G_ATOMICRMW_NAND GPR:$d, $at, $x, (GIMemSize width), ordered),
+        (!cast<Instruction>("PseudoAtomicLoadNand" # width) $d, ?, $at, $x, ordering.Number)>;
   }
 
   def masked_add : Rule<
@@ -52,6 +57,20 @@ let Predicates = [HasZalrsc] in {
   def masked_sub : Rule<
     (int_riscv_masked_atomicrmw_sub (i64 GPR:$d), $at, $x, $mask, $ordering),
     (PseudoMaskedAtomicLoadSub32 $d, ?, $at, $x, $mask, $ordering)>;
+  def masked_swap : Rule<
+    (int_riscv_masked_atomicrmw_xchg (i64 GPR:$d), $at, $x, $mask, $ordering),
+    (PseudoMaskedAtomicSwap32 $d, ?, $at, $x, $mask, $ordering)>;
+  def masked_nand : Rule<
+    (int_riscv_masked_atomicrmw_nand (i64 GPR:$d), $at, $x, $mask, $ordering),
+    (PseudoMaskedAtomicLoadNand32 $d, ?, $at, $x, $mask, $ordering)>;
+  foreach name = ["Min", "Max", "UMin", "UMax"] in {
+    defvar inputs = !if(!eq(!size(name), 3), (ops $at, $x, $mask, $sign_shift, $ordering),
+                        (ops $at, $x, $mask, $ordering));
+    defvar intrinsic = !cast<Intrinsic>("int_riscv_masked_atomicrmw_" # !tolower(name));
+    defvar pseudo = !cast<Instruction>("PseudoMaskedAtomicLoad" # name # "32");
+    def masked_ # !tolower(name) : Rule<!setdagop(!con((ops (i64 GPR:$d)), inputs), intrinsic),
+                                        !setdagop(!con((ops $d, ?, ?), inputs), pseudo)>;
+  }
   def masked_exchange : Rule<
     (int_riscv_masked_cmpxchg (i64 GPR:$d), $at, $expected, $x, $mask, $ordering),
     (PseudoMaskedCmpXchg32 $d, ?, $at, $expected, $x, $mask, $ordering)>;
@@ -69,3 +88,22 @@ def fence_seq_cst : Rule<(G_FENCE seq_cst.Number, ?), (FENCE Both, Both)>;
 // Scope 0 is one thread and its signal handlers, for which only the compiler must keep order.
 let AddedComplexity = 1 in
 def fence_one_thread : Rule<(G_FENCE ?, 0), (MEMBARRIER)>;
+
+// LLVM's translator has put the fences around an ordered access, and the builder has not.
+class OrderedLoad<int width, Instruction opcode, dag before, GIOrdering ordering> : GISelectRule<
+  (match (G_LOAD GPR:$d, $at, (GIMemSize width), (GIMemOrdering ordering))),
+  !con(before, (apply (opcode $d, $at, 0), (FENCE Reads, Both)))>;
+class OrderedStore<int width, Instruction opcode, dag after, GIOrdering ordering> : GISelectRule<
+  (match (G_STORE GPR:$x, $at, (GIMemSize width), (GIMemOrdering ordering))),
+  !con((apply (FENCE Both, Writes), (opcode $x, $at, 0)), after)>;
+
+multiclass Ordered<int width, Instruction read, Instruction write> {
+  def load # width # _acquire  : OrderedLoad<width, read, (apply), GIAcquire>;
+  def load # width # _seq_cst  : OrderedLoad<width, read, (apply (FENCE Both, Both)), GISeqCst>;
+  def store # width # _release : OrderedStore<width, write, (apply), GIRelease>;
+  def store # width # _seq_cst : OrderedStore<width, write, (apply (FENCE Both, Both)), GISeqCst>;
+}
+defm "" : Ordered<8, LBU, SB>;
+defm "" : Ordered<16, LH, SH>;
+defm "" : Ordered<32, LW, SW>;
+defm "" : Ordered<64, LD, SD>;

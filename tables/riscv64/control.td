@@ -64,6 +64,15 @@ def jump : Rule<(G_BR $to), (PseudoBR $to)>;
 let Predicates = [NoLandingPads] in
 def jump_indirect : Rule<(G_BRINDIRECT (i64 GPR:$at)), (PseudoBRIND $at, 0)>;
 
+// An entry of a jump table is a distance from the table, an address of 32 bits, or a whole address.
+let Predicates = [NoLandingPads] in
+class TableJump<string entries, dag target>
+    : Rule<(G_BRJT $table, ?, i64:$index), (PseudoBRIND target, 0), [(GIPredicate<entries>)]>;
+defvar ShortEntry = (LW (ADD $table, (SLLI $index, 2)), 0);
+def jump_by_distance : TableJump<"hasRelativeTables", (ADD $table, ShortEntry)>;
+def jump_by_short_address : TableJump<"hasShortTables", ShortEntry>;
+def jump_by_address : TableJump<"hasAddressTables", (LD (ADD $table, (SLLI $index, 3)), 0)>;
+
 def trap_always    : Rule<(G_TRAP), (UNIMP)>;
 def trap_sanitizer : Rule<(G_UBSANTRAP ?), (UNIMP)>;
 def trap_debugger  : Rule<(G_DEBUGTRAP), (EBREAK)>;

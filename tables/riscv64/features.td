@@ -28,6 +28,7 @@ def FastUnaligned : SubtargetFeature<"unaligned-scalar-mem", "HasFastUnaligned">
 foreach name = ["Zmmul", "M", "Zaamo", "Zalrsc", "F", "D", "Zba", "Zbb", "Zbc", "Zbs", "Zve32x"] in
   def Has # name : Predicate<"Subtarget->has" # name # "()">;
 def HasZbcOrZbkc : Predicate<"Subtarget->hasZbc() || Subtarget->hasZbkc()">;
+def HasFastUnaligned : Predicate<"Subtarget->hasFastUnaligned()">;
 def NoLandingPads : Predicate<"!Subtarget->hasLandingPads()">;
 
 include "subtargets.td"

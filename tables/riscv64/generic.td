@@ -17,6 +17,8 @@ defm G_ : Generic<["FCLASS"], (ins type1:$a)>;
 class MaskedAtomic<int values>
     : Intrinsic<[llvm_i64_ty], [llvm_ptr_ty] # !listsplat(llvm_i64_ty, !add(values, 2)),
                 [ImmArg<ArgIndex<!add(values, 2)>>]>;
-def int_riscv_masked_atomicrmw_add : MaskedAtomic<1>;
-def int_riscv_masked_atomicrmw_sub : MaskedAtomic<1>;
-def int_riscv_masked_cmpxchg       : MaskedAtomic<2>;
+foreach name = ["xchg", "add", "sub", "nand", "umin", "umax"] in
+  def int_riscv_masked_atomicrmw_ # name : MaskedAtomic<1>;
+// These two have, after the mask, the shift that brings the sign to the top.
+foreach name = ["min", "max"] in def int_riscv_masked_atomicrmw_ # name : MaskedAtomic<2>;
+def int_riscv_masked_cmpxchg : MaskedAtomic<2>;

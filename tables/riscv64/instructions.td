@@ -72,10 +72,19 @@ let mayLoad = true, mayStore = true in {
     defvar results = (outs GPR:$old, GPR:$scratch);
     defm PseudoCmpXchg : Ops<["32", "64"], results,
                              (ins GPR:$at, GPR:$expected, GPR:$x, literal:$ordering)>;
-    defm PseudoMaskedAtomicLoad : Ops<["Add32", "Sub32"], results,
-                                      (ins GPR:$at, GPR:$x, GPR:$mask, literal:$ordering)>;
+    defm PseudoAtomicLoadNand : Ops<["32", "64"], results, (ins GPR:$at, GPR:$x, literal:$ordering)>;
+    defm PseudoMaskedAtomic : Ops<["Swap32", "LoadAdd32", "LoadSub32", "LoadNand32"], results,
+                                  (ins GPR:$at, GPR:$x, GPR:$mask, literal:$ordering)>;
     def PseudoMaskedCmpXchg32
         : Op<results, (ins GPR:$at, GPR:$expected, GPR:$x, GPR:$mask, literal:$ordering)>;
+  }
+  let Constraints = "@earlyclobber $old, @earlyclobber $scratch, @earlyclobber $other" in {
+    defvar results = (outs GPR:$old, GPR:$scratch, GPR:$other);
+    defm PseudoMaskedAtomicLoad : Ops<["UMin32", "UMax32"], results,
+                                      (ins GPR:$at, GPR:$x, GPR:$mask, literal:$ordering)>;
+    defm PseudoMaskedAtomicLoad
+        : Ops<["Min32", "Max32"], results,
+              (ins GPR:$at, GPR:$x, GPR:$mask, GPR:$sign_shift, literal:$ordering)>;
   }
 }
 let hasSideEffects = true in {

@@ -124,6 +124,10 @@ foreach X = [i32, i64] in let PointerBits = X.Size in {
                     [(GIRequire (G_ICMP ICMP_NE, $ordering, 3)), (GIAtomic $ordering), load,
                      (GIStoreIf (G_ICMP ICMP_EQ, $old, $expected), given, $at),
                      (G_IMPLICIT_DEF $scratch)]>;
+    def : GIMeaning<"PseudoAtomicLoadNand" # type.Size, (outs X:$old, X:$scratch),
+                    (ins X:$at, X:$x, GIRange<2, 7>:$ordering),
+                    [(GIRequire (G_ICMP ICMP_NE, $ordering, 3)), (GIAtomic $ordering), load,
+                     (G_STORE (G_XOR (G_AND $loaded, given), -1), $at), (G_IMPLICIT_DEF $scratch)]>;
   }
 
   // Control.

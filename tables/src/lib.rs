@@ -10,6 +10,14 @@ pub static RISCV64: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/riscv64.gm
 /// Selection rules for AArch64.
 pub static AARCH64: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/aarch64.gmt"));
 
+/// RISC-V's own rules for legalization.
+pub static RISCV64_LOWERING: &[u8] =
+    include_bytes!(concat!(env!("OUT_DIR"), "/riscv64-lowering.gmt"));
+
+/// The same for AArch64.
+pub static AARCH64_LOWERING: &[u8] =
+    include_bytes!(concat!(env!("OUT_DIR"), "/aarch64-lowering.gmt"));
+
 /// What RISC-V's instructions do. It has no rules, and selection does not need it.
 pub static RISCV_MEANINGS: &[u8] =
     include_bytes!(concat!(env!("OUT_DIR"), "/riscv64-meanings.gmt"));

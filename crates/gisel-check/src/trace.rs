@@ -2,19 +2,23 @@
 
 use gisel_bytecode::Sources;
 use gisel_combine::Rejection;
+use gisel_legalize::{InstForm, LegalizeObserver, Legalizer, Step};
 use gisel_mir::Function;
 use gisel_vm::{Block, Context, Inst, Ir, Refusal, RuleId};
 use std::fmt::{self, Display, Write};
 
 /// Writes down each rule that fires, with the instructions before and after. It is an observer for
-/// both the selector and the combiner, and its [`Display`] gives the text.
+/// the selector, the combiner and the legalizer, and its [`Display`] gives the text.
 #[derive(Debug)]
 pub struct Trace<'a> {
     sources: &'a Sources,
+    legalizer: Option<&'a Legalizer>,
     detailed: bool,
     text: String,
     /// Of the selection rule that matched last: what it matched, and what lies around its root.
     matched: String,
+    /// The line of the instruction that the legalizer has visited last, which is in `matched`.
+    line: usize,
     around: Option<(Block, Option<Inst>, Option<Inst>)>,
 }
 
@@ -31,7 +35,14 @@ impl<'a> Trace<'a> {
     /// An empty trace, which names rules from `sources`. With `detailed` it also has each opcode
     /// that the interpreter runs, and the rules that are turned down.
     pub fn new(sources: &'a Sources, detailed: bool) -> Trace<'a> {
-        Trace { sources, detailed, text: String::new(), matched: String::new(), around: None }
+        let (text, matched) = (String::new(), String::new());
+        Trace { sources, legalizer: None, detailed, text, matched, line: 0, around: None }
+    }
+
+    /// The same, which names the rules of `legalizer` too.
+    #[must_use]
+    pub fn with_legalizer(self, legalizer: &'a Legalizer) -> Trace<'a> {
+        Trace { legalizer: Some(legalizer), ..self }
     }
 
     /// Whether nothing has happened.
@@ -150,5 +161,19 @@ impl gisel_combine::Observer<Function> for Trace<'_> {
 
     fn dead(&mut self, function: &Function, inst: Inst) {
         self.removed(function, inst);
+    }
+}
+
+impl LegalizeObserver<Function> for Trace<'_> {
+    fn visiting(&mut self, function: &Function, inst: Inst, _: &InstForm) {
+        self.visit(function, inst);
+        (self.line, self.matched) =
+            (function.line(inst), listed('-', function, [inst].into_iter()));
+    }
+
+    fn stepped(&mut self, function: &Function, step: Step, insts: &[Inst]) {
+        let name = self.legalizer.map_or_else(|| step.to_string(), |it| it.name_of(step));
+        _ = write!(self.text, "line {}: {name}\n{}", self.line, self.matched);
+        self.text += &listed('+', function, insts.iter().copied());
     }
 }

@@ -228,8 +228,34 @@ impl Run<'_, '_> {
                 let narrow = self.resize(wide, ty, Extension::Any);
                 self.finish([narrow])
             }
+            Some(Extension::Any) if ty != register => {
+                let wide = self.fold_extension(input, register, Extension::Any)?;
+                let narrow = self.resize(wide, ty, Extension::Any);
+                self.finish([narrow])
+            }
             _ => None,
         }
+    }
+
+    /// Truncates the lanes of several registers to half their width, and joins each two of those.
+    fn truncate_in_pairs(&mut self, form: &InstForm, input: Reg) -> Option<Step> {
+        let [ty, from, _] = form.types;
+        let between = Type::scalar(from.element_bits() / 2);
+        (form.opcode == O::G_TRUNC && ty.element_bits() < between.element_bits()).then_some(())?;
+        let registers = self.legalizer.registers.iter().copied();
+        let piece =
+            registers.filter(|it| it.element() == from.element()).max_by_key(|it| it.lanes())?;
+        let (half, full) = (piece.with_element(between), Type::vector(2 * piece.lanes(), between));
+        let is_legal = from.lanes() % full.lanes() == 0
+            && self.takes(&InstForm::new(O::G_TRUNC, &[half, piece]))
+            && self.takes(&InstForm::new(O::G_CONCAT_VECTORS, &[full, half]));
+        is_legal.then_some(())?;
+        let pieces = self.unmerge(input, piece);
+        let halves: Regs = pieces.iter().map(|&it| self.build(O::G_TRUNC, half, [it])).collect();
+        let pairs: Regs = halves.chunks(2).map(|pair| self.join(full, pair)).collect();
+        let whole = self.join(from.with_element(between), &pairs);
+        let value = self.build(O::G_TRUNC, ty, [whole]);
+        self.finish([value])
     }
 
     /// Goes by way of lanes of twice or half the width, where the machine has casts of those.
@@ -247,6 +273,9 @@ impl Run<'_, '_> {
             let between = self.build(form.opcode, between, [input]);
             let value = self.build(form.opcode, ty, [between]);
             return self.finish([value]);
+        }
+        if let Some(step) = self.truncate_in_pairs(form, input) {
+            return Some(step);
         }
         match action {
             Action::Split(lanes) => self.split(form, lanes),

@@ -31,6 +31,9 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
+//! [`Banks`] then gives each register a bank, and after selection a [`Localizer`] moves cheap
+//! constants to their users.
+//!
 //! # How it works
 //!
 //! One sweep visits the instructions, with definitions before their users. The *form* of each (its
@@ -53,11 +56,13 @@ extern crate alloc;
 mod accesses;
 mod artifacts;
 mod atomics;
+mod banks;
 mod emit;
 mod host;
 mod lanes;
 mod legalizer;
 mod library;
+mod localize;
 mod loops;
 mod outcome;
 mod pieces;
@@ -68,8 +73,10 @@ mod stack;
 mod steps;
 mod sweep;
 
+pub use banks::{BankScratch, Banks, NoBanks};
 pub use gisel_vm::ir::{FormDetail, InstForm};
 pub use gisel_vm::rewrite::{CombineHost, LinkError, Lowering, Machine, Observer, Rewriter};
 pub use host::LegalizeObserver;
 pub use legalizer::{Legalizer, Scratch};
+pub use localize::Localizer;
 pub use outcome::{LegalizeError, LegalizeStats, RuleSet, Step};

@@ -81,11 +81,33 @@ impl Run<'_, '_> {
             }
             opcode @ (O::G_TRUNC | O::G_ANYEXT | O::G_ZEXT | O::G_SEXT) => {
                 let input = self.transparent(whole)?.2?;
+                if let Some(pieces) = self.extend_by_doubling(opcode, input, piece) {
+                    return Some(pieces);
+                }
                 let parts = self.unmerge(input, piece.with_element(self.f.ty(input)));
                 Some(parts.iter().map(|&it| self.build(opcode, piece, [it])).collect())
             }
             _ => None,
         }
+    }
+
+    /// The pieces of an extension of `input` to more than twice the width of its lanes. Its own
+    /// pieces would be smaller than a register, so it is extended to half the width first.
+    fn extend_by_doubling(&mut self, opcode: O, input: Reg, piece: Type) -> Option<Regs> {
+        let (from, between) = (self.f.ty(input), Type::scalar(piece.element_bits() / 2));
+        let (full, half) = (Type::vector(2 * piece.lanes(), between), piece.with_element(between));
+        let is_worth = from.element_bits() < between.element_bits()
+            && from.lanes() % full.lanes() == 0
+            && self.takes(&InstForm::new(opcode, &[piece, half]))
+            && self.takes(&InstForm::new(O::G_UNMERGE_VALUES, &[half, full]));
+        is_worth.then_some(())?;
+        let extended = self.build(opcode, from.with_element(between), [input]);
+        let mut pieces = Regs::new();
+        for part in self.unmerge(extended, full) {
+            pieces
+                .extend(self.unmerge(part, half).iter().map(|&it| self.build(opcode, piece, [it])));
+        }
+        Some(pieces)
     }
 
     /// The `count` low pieces of a scalar, from what defines it. What the last has above the scalar's

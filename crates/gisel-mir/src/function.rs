@@ -115,6 +115,8 @@ pub(crate) struct Changes {
     /// Whether the result of a `COPY` is written with its type, although the function is selected.
     pub(crate) shows_copied_types: bool,
     pub(crate) failed: bool,
+    /// Whether [`Function::reach`] has set what the header says.
+    pub(crate) has_advanced: bool,
     pub(crate) call_frame_size: i64,
     constant_inputs: Vec<partial::ConstantInput>,
 }
@@ -234,6 +236,13 @@ impl Function {
     /// Whether it has `regBankSelected: true`.
     pub fn has_banks(&self) -> bool {
         self.header.banks_selected
+    }
+
+    /// Records that a pass has legalized it, or has given it banks as well.
+    pub fn reach(&mut self, stage: Stage) {
+        self.header.legalized |= stage >= Stage::Legalized;
+        self.header.banks_selected |= stage >= Stage::BanksSelected;
+        self.changes.has_advanced = true;
     }
 
     /// Whether it came with `selected: true`, or selection has left no generic instruction.

@@ -33,6 +33,14 @@ impl BundledTarget {
         };
         LOADED[self as usize].get_or_init(|| Table::from_bytes(bytes)).clone()
     }
+
+    /// Its own rules for legalization.
+    pub fn lowering_table(self) -> Result<Table, LoadError> {
+        Table::from_bytes(match self {
+            BundledTarget::Riscv64 => gisel_tables::RISCV64_LOWERING,
+            BundledTarget::Aarch64 => gisel_tables::AARCH64_LOWERING,
+        })
+    }
 }
 
 /// What the instructions of `table` do: the meanings that it states, and then the bundled ones for

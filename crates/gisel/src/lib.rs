@@ -32,18 +32,21 @@
 mod bundled;
 #[cfg(feature = "cli")]
 mod cli;
+mod lower;
 
 pub use bundled::{BundledTarget, combine_table, meanings};
 #[cfg(feature = "cli")]
 pub use cli::{CommandLine, Streams};
 pub use gisel_check::{Coverage, Trace, diff, explain, function_features, lint, witness};
 pub use gisel_targets::subtarget::baseline_features;
+pub use lower::{LowerError, LowerHost, LowerScratch, LowerStats, Lowerer, Stage, Tables, lower};
 
 pub use gisel_check as check;
 pub use gisel_combine as combine;
 pub use gisel_compiler as compiler;
 pub use gisel_ir as ir;
 pub use gisel_ir::builder;
+pub use gisel_legalize as legalize;
 pub use gisel_mir as mir;
 pub use gisel_tablegen as tablegen;
 pub use gisel_targets as targets;
@@ -52,3 +55,7 @@ pub use gisel_vm as vm;
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/builder.md")]
 struct BuilderPage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/lowering.md")]
+struct LoweringPage;

@@ -49,6 +49,8 @@ pub(crate) enum Stage {
     PreLegalize,
     PostLegalize,
     Select,
+    /// All from the translator to the end of selection.
+    Lower,
 }
 
 impl Stage {
@@ -57,13 +59,24 @@ impl Stage {
             Self::PreLegalize => "pre-legalize",
             Self::PostLegalize => "post-legalize",
             Self::Select => "select",
+            Self::Lower => "lower",
         }
+    }
+
+    /// Whether it ends in selection.
+    pub(crate) fn selects(self) -> bool {
+        matches!(self, Self::Select | Self::Lower)
+    }
+
+    /// The first stage that takes the same input.
+    pub(crate) fn first(self) -> Stage {
+        if self == Self::Lower { Self::PreLegalize } else { self }
     }
 
     /// The flag that stops llc with this stage's input.
     pub(crate) fn stop(self, target: Target) -> &'static str {
         match (self, target) {
-            (Self::PreLegalize, _) => "-stop-after=irtranslator",
+            (Self::PreLegalize | Self::Lower, _) => "-stop-after=irtranslator",
             (Self::PostLegalize, Target::Riscv64) => "-stop-after=legalizer",
             (Self::PostLegalize, Target::Aarch64) => "-stop-before=aarch64-postlegalizer-lowering",
             (Self::Select, _) => "-stop-before=instruction-select",
@@ -78,7 +91,7 @@ impl Stage {
             (Self::PreLegalize, Target::Aarch64) => "-start-before=localizer",
             (Self::PostLegalize, Target::Riscv64) => "-start-before=regbankselect",
             (Self::PostLegalize, Target::Aarch64) => "-start-before=aarch64-postlegalizer-lowering",
-            (Self::Select, _) => "-start-after=instruction-select",
+            (Self::Select | Self::Lower, _) => "-start-after=instruction-select",
         }
     }
 
@@ -148,12 +161,13 @@ impl Build {
     /// The input of `stage`, made from the IR `module`.
     pub(crate) fn mir(&self, module: &Artifact, stage: Stage, name: &str) -> Artifact {
         let step = self.llc().args([stage.stop(self.target)]).input(module);
-        step.cached(&format!("{self}/{name}.{}.mir", stage.name()))
+        step.cached(&format!("{self}/{name}.{}.mir", stage.first().name()))
     }
 
-    /// LLVM's own selection of `input`.
-    pub(crate) fn select(&self, input: &Artifact, name: &str) -> Artifact {
-        let step = self.llc().args(["-run-pass=instruction-select"]).input(input);
+    /// LLVM's own selection of `input`, which is that of `stage`.
+    pub(crate) fn select(&self, input: &Artifact, stage: Stage, name: &str) -> Artifact {
+        let passes = [stage.redo(self.target), "-stop-after=instruction-select".into()];
+        let step = self.llc().args(passes).input(input);
         step.cached(&format!("{self}/{name}.llvm-selected.mir"))
     }
 

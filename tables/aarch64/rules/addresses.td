@@ -2,7 +2,16 @@
 
 def frame_address : Rule<(match (G_FRAME_INDEX $dst, $slot)), (apply (ADDXri $dst, $slot, 0, 0))>;
 
-// The legalizer has split each address that the linker will know into a page and the rest.
+def near_address : Rule<
+  (match (G_GLOBAL_VALUE $dst, $symbol), (GIPredicate<"isNearSymbol"> $symbol, 0, 1)),
+  (apply (MOVaddr $dst, (MO_PAGE $symbol), (MO_PAGEOFF $symbol))), 1>;
+def near_address_plus : Rule<
+  (match (G_PTR_ADD $dst, (G_GLOBAL_VALUE $symbol), (G_CONSTANT $c)),
+         (GIPredicate<"isNearSymbol"> $symbol, $c, 1)),
+  (apply (MOVaddr $dst, (GIRenderer<"renderPage"> $symbol, $c),
+                  (GIRenderer<"renderInPage"> $symbol, $c))), 20>;
+
+// LLVM's legalizer splits each address that the linker will know into a page and the rest.
 def local_address : Rule<
   (match (G_ADD_LOW $dst, (ADRP $page), $rest)), (apply (MOVaddr $dst, $page, $rest))>;
 def low_bits_of_address : Rule<

@@ -69,9 +69,12 @@ foreach size = AtomicWidths in {
       !if(narrow, (apply take_low, (Op<stem # L>.Code $failed, $low, $address)),
                   (apply (Op<stem # L>.Code $failed, $value, $address)))>;
 
+  // The loop reads both its results. llc would put one that nothing else reads in the zero register.
   def compare_and_swap_loop_#L : Rule<
     (match (G_ATOMIC_CMPXCHG size.Int.Type:$old, $address, $expected, $new, memory)),
-    (apply (Op<"CMP_SWAP_" # size.Bits>.Code $old, ?, $address, $expected, $new))>;
+    (apply (Op<"CMP_SWAP_" # size.Bits>.Code $old, $failed, $address, $expected, $new),
+           (ORRWrs WZR, $failed, $failed, 0),
+           (Op<"ORR" # size.Int.Letter # "rs">.Code size.Int.Zero, $old, $old, 0))>;
 
   let Predicates = [HasLSE] in foreach order = Orders in {
     def compare_and_swap_#order.Letters#L : Rule<

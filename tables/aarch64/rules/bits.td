@@ -54,6 +54,22 @@ foreach width = IntWidths in {
       (match (Op<"G_" # sign # "BFX">.Code width.Type:$dst, $a, GIConst:$from, GIConst:$count),
              (GICheck "$from >= 0 && $count > 0 && $count <= " # width.Bits # " - $from")),
       (apply (Op<sign # "BFM" # L # "ri">.Code $dst, $a, $from, (GIExpr "$from + $count - 1")))>;
+  // The legalizer writes a field as two shifts, and a funnel shift as two and an `or`.
+  foreach shift = [Shift<G_LSHR, "UBFM">, Shift<G_ASHR, "SBFM">] in
+    def shift_both_ways_#shift.Stem#_#width : Rule<
+      (match (shift.Opcode width.Type:$dst, (G_SHL $a, (G_CONSTANT $up)), (G_CONSTANT $by)), in_range,
+             (GICheck "(uint64_t)$up <= " # top)),
+      (apply (Op<shift.Stem # L # "ri">.Code $dst, $a, (GIExpr "($by - $up) & " # top),
+                                             (GIExpr top # " - $up")))>;
+  def shift_and_mask_#width : Rule<
+    (match (G_AND width.Type:$dst, (G_LSHR $a, (G_CONSTANT $by)), (G_CONSTANT $mask)), in_range,
+           (GICheck "$mask > 0 && isMask_64($mask) && llvm::popcount((uint64_t)$mask) + $by <= "
+                    # width.Bits)),
+    (apply (ubfm $dst, $a, $by, (GIExpr "llvm::popcount((uint64_t)$mask) + $by - 1"))), 12>;
+  def funnel_spelled_out_#width : Rule<
+    (match (G_OR width.Type:$dst, (G_SHL $high, (G_CONSTANT $up)), (G_LSHR $low, (G_CONSTANT $by)),
+                 GICommutable), in_range, (GICheck "$by > 0 && $up == " # width.Bits # " - $by")),
+    (apply (extr $dst, $high, $low, $by)), 8>;
   def extend_in_place_#width : Rule<
     (match (G_SEXT_INREG width.Type:$dst, $a, $bits)),
     (apply (sbfm $dst, $a, 0, (GIExpr "$bits - 1")))>;

@@ -152,6 +152,9 @@ foreach v = FloatArrangements in let Predicates = v.Lane.FloatNeeds in {
   foreach lanes = [LaneTest<"EQ", "EQ">, LaneTest<"GE", "LE">, LaneTest<"GT", "LT">] in {
     defvar generic = Op<"G_FCM" # lanes.Test>.Code;
     def generic#"_"#v : Binary<generic, T, "FCM" # lanes.Test # v.Floats>;
+    def generic#"_ordered_"#v : Rule<
+      (match (G_FCMP T:$dst, !cast<GICmpPredicate>("FCMP_O" # lanes.Test), T:$a, $b)),
+      (apply (Op<"FCM" # lanes.Test # v.Floats>.Code $dst, $a, $b))>;
     def generic#"_zero_"#v : Rule<
       (match (generic T:$dst, $a, $zero), is_zero_vector),
       (apply (Op<"FCM" # lanes.Test # v.Ints # "rz">.Code $dst, $a))>;

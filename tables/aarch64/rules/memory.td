@@ -6,9 +6,21 @@ class AddressMode<AddressForm form, int complexity, list<dag> cases>
     : GIComplexRule<!size(form.Operands), complexity, cases> {
   AddressForm Form = form;
 }
+
+// The page of a global that is still whole, and the rest of its address.
+class InGlobal<int bytes> {
+  list<dag> Cases = [
+    (GICase (match (G_GLOBAL_VALUE $value, $symbol), (GIPredicate<"isNearSymbol"> $symbol, 0, bytes)),
+            (apply (GIYield (GPR64common (ADRP (MO_PAGE $symbol))), (MO_PAGEOFF $symbol)))),
+    (GICase (match (G_PTR_ADD $value, (G_GLOBAL_VALUE $symbol), (G_CONSTANT $c)),
+                   (GIPredicate<"isNearSymbol"> $symbol, $c, bytes)),
+            (apply (GIYield (GPR64common (ADRP (GIRenderer<"renderPage"> $symbol, $c))),
+                            (GIRenderer<"renderInPage"> $symbol, $c))))];
+}
+
 foreach size = [8, 16, 32, 64, 128] in {
   defvar of = Addresses<size>;
-  def offset_#size : AddressMode<scaled, 5, of.Scaled>;
+  def offset_#size : AddressMode<scaled, 5, InGlobal<!div(size, 8)>.Cases # of.Scaled>;
   def near_#size : AddressMode<unscaled, 4, of.Unscaled>;
   def word_index_#size : AddressMode<w_indexed, 3, of.WordIndexed>;
   def index_#size : AddressMode<x_indexed, 2, of.Indexed>;

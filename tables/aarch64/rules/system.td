@@ -7,6 +7,10 @@ def stop_in_sanitizer : Rule<
   (match (G_UBSANTRAP $check)), (apply (BRK (GIExpr "0x5500 | ($check & 255)")))>;
 
 def start_variadic : ByAction<G_VASTART, "emitVaStart">;
+def copy_variadic_list : Rule<
+  (match (G_INTRINSIC_W_SIDE_EFFECTS GIIntrinsic<"llvm.va_copy">, $to, $from)),
+  (apply (LDRQui $low, $from, 0), (LDRQui $high, $from, 1), (STRQui $low, $to, 0),
+         (STRQui $high, $to, 1))>;
 def frame_of_caller : Rule<
   (match (G_INTRINSIC $dst, GIIntrinsic<"llvm.frameaddress">, $depth)),
   (apply (GIAction<"emitFrameAddress"> $dst, $depth))>;

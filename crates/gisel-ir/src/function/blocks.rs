@@ -1,7 +1,7 @@
 //! Blocks, their order and their successors.
 
 use super::{Function, NONE, some_inst};
-use crate::{Block, Inst, Ir, Operand};
+use crate::{Block, Inst, Ir, Operand, Properties};
 use alloc::vec::Vec;
 
 #[derive(Clone, Copy)]
@@ -49,6 +49,14 @@ impl Function {
     #[inline]
     pub fn first_inst(&self, block: Block) -> Option<Inst> {
         some_inst(self.blocks[block.index()].first)
+    }
+
+    /// The first of the branches or returns that end `block`.
+    pub fn first_terminator(&self, block: Block) -> Option<Inst> {
+        let properties = |inst| self.target.properties(self.opcode(inst));
+        let backwards = core::iter::successors(self.last_inst(block), |&inst| self.prev_inst(inst));
+        let code = backwards.filter(|&inst| !self.opcode(inst).is_debug());
+        code.take_while(|&inst| properties(inst).contains(Properties::TERMINATOR)).last()
     }
 
     /// The blocks to which control may pass from `block`.

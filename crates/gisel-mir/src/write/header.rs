@@ -15,16 +15,17 @@ impl Function {
         let mut entries = self.header.entries.iter().peekable();
         let (read, mut lines) = (self.header.body_is_read, Lines::new(&self.text, out));
         let built = self.header.is_built;
+        let is_staged = built || self.changes.has_advanced;
         for (rank, &key) in KEYS.iter().enumerate() {
             let own = entries.next_if(|entry| entry.rank == rank && !entry.unknown);
             let (text, value) =
                 own.map_or_else(Default::default, |entry| (entry.text, entry.value));
             match key {
                 "name" if built => self.write_name(lines.out()),
-                "legalized" if built && self.header.legalized => {
+                "legalized" if is_staged && self.header.legalized => {
                     lines.out().push_str("legalized:       true\n")
                 }
-                "regBankSelected" if built && self.header.banks_selected => {
+                "regBankSelected" if is_staged && self.header.banks_selected => {
                     lines.out().push_str("regBankSelected: true\n")
                 }
                 "tracksRegLiveness" if built => lines.out().push_str("tracksRegLiveness: true\n"),

@@ -10,7 +10,7 @@ mod symbols;
 
 use crate::coverage::Coverage;
 use chains::Chain;
-use gisel_vm::{Environment, Operand, Query, Refusal, SelectHost, Table, Target};
+use gisel_vm::{Args, Environment, Operand, Query, Refusal, SelectHost, Symbol, Table, Target};
 use lanes::Lanes;
 use names::Names;
 
@@ -41,6 +41,11 @@ impl Aarch64 {
     }
 }
 
+/// A hook's second argument: a number, or the operand of a `G_CONSTANT`.
+fn offset_in(args: &Args) -> Option<i64> {
+    args.int(1).or_else(|| args.operand(1)?.imm())
+}
+
 gisel_vm::impl_hooks! {
     impl Hooks<H> for Aarch64 where [H: SelectHost + Environment];
 
@@ -50,6 +55,12 @@ gisel_vm::impl_hooks! {
         match {
             "isCompareChain" => Chain::of(cx, args.reg(0)?).is_some(),
             "isPlainGotEntry" => symbols::is_plain_got_entry(ir, args.operand(0)?.symbol()?),
+            // The tag of a global is only in the global offset table.
+            "isNearSymbol" => {
+                let (symbol, offset) = (args.operand(0)?.symbol()?, offset_in(args)?);
+                !names.tagged_globals.is_in(cx.features())
+                    && symbols::is_near(ir, symbol, offset, args.int(2)?)
+            },
             "isAlignedSymbol" => symbols::is_aligned(ir, args.operand(0)?.symbol()?, args.int(1)?),
             "hasPlainAddresses" => symbols::check_module(ir).is_ok(),
             "hasPlainJumps" => symbols::check_jumps(ir).is_ok(),
@@ -64,8 +75,16 @@ gisel_vm::impl_hooks! {
     complex(_, _cx, _operand, _out) { match {} }
 
     #[inline(never)]
-    render(_, cx, args, out) {
+    render(Aarch64 { names }, cx, args, out) {
+        let mut displaced = |flags| {
+            let symbol = args.operand(0)?.symbol()?;
+            let offset = symbol.offset.wrapping_add(offset_in(args)?);
+            out.push(Symbol { offset, flags, ..symbol });
+            Some(())
+        };
         match {
+            "renderPage" => Ok(displaced(names.page.found()?)?),
+            "renderInPage" => Ok(displaced(names.in_page.found()?)?),
             "renderChainCondition" => {
                 out.push(chains::condition(&**cx, args.reg(0)?, args.int(1)? != 0)?);
                 Ok(())

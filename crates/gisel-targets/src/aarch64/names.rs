@@ -46,7 +46,7 @@ names! {
         page "aarch64-page" in_page "aarch64-pageoff, aarch64-nc" tls "aarch64-tls"
         tls_high "aarch64-hi12, aarch64-tls" tls_low "aarch64-pageoff, aarch64-nc, aarch64-tls"
     }
-    feature -> Feature { pic "pic" }
+    feature -> Feature { pic "pic" tagged_globals "tagged-globals" }
 }
 
 /// What goes with one width of lane.

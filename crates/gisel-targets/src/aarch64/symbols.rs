@@ -1,5 +1,5 @@
-//! The addresses of globals that the legalizer has left whole: those in the global offset table,
-//! and thread-local ones.
+//! How the address of a global is reached: by its page, through the global offset table, or from
+//! the thread pointer.
 
 use super::names::Names;
 use crate::threads::{self, Pending};
@@ -11,6 +11,9 @@ use gisel_vm::{
 
 /// The value of the module flag `Code Model` for the small one.
 const SMALL: &str = "1";
+
+/// The greatest offset from a symbol that every object format takes.
+const MAX_OFFSET: u64 = (1 << 20) - 1;
 
 const MODEL_NEEDED: &str = "the way to this thread-local variable depends on how code is relocated, \
     and the module has no `PIC Level`; give --relocation-model as llc gets it";
@@ -47,6 +50,20 @@ pub(super) fn is_plain_got_entry(module: &impl Environment, symbol: Symbol) -> b
 pub(super) fn is_aligned(module: &impl Environment, symbol: Symbol, bytes: i64) -> bool {
     let of_global = module.global(symbol).map_or(0, |global| global.align_log2);
     bytes.trailing_zeros() <= symbol.offset.trailing_zeros().min(of_global.into())
+}
+
+/// Whether `ADRP` reaches the byte that lies `offset` past `symbol`, and that is a multiple of `bytes`.
+pub(super) fn is_near(module: &impl Environment, symbol: Symbol, offset: i64, bytes: i64) -> bool {
+    // A weak symbol may be null, and only its own bytes are sure to be as near as a symbol is.
+    let symbol = Symbol { offset: symbol.offset.wrapping_add(offset), ..symbol };
+    let most = |size: Option<u64>| size.unwrap_or(0).min(MAX_OFFSET) as i64;
+    module.global(symbol).is_some_and(|global| {
+        global.local
+            && !global.extern_weak
+            && global.tls.is_none()
+            && (0..=most(global.size)).contains(&symbol.offset)
+    }) && is_aligned(module, symbol, bytes)
+        && check_module(module).is_ok()
 }
 
 /// Builds the address of a thread-local variable, and says why any other symbol has none.

@@ -18,6 +18,8 @@ const COVERAGE: Coverage = Coverage {
     symbol_hook: "buildIndirectAddress",
 };
 
+const TABLE_KIND: &str = "jumpTable.kind";
+
 #[derive(Debug)]
 pub(crate) struct Riscv64 {
     names: Names,
@@ -40,6 +42,9 @@ gisel_vm::impl_hooks! {
             "isPcRelative" => reach()? == Reach::PcRelative,
             "isAbsolute" => reach()? == Reach::Absolute,
             "isLocalExec" => reach()? == Reach::Thread(TlsModel::LocalExec),
+            "hasRelativeTables" => cx.setting(TABLE_KIND)? == "label-difference32",
+            "hasShortTables" => cx.setting(TABLE_KIND)? == "custom32",
+            "hasAddressTables" => cx.setting(TABLE_KIND).is_none_or(|kind| kind == "block-address"),
             // LLVM's C++ is known by its digest, as most of the records that hold it have no name.
             _, Some(0xcd7d_dd20_78ff_98c2) => readings.all_read_at_most(cx, args.inst(0)?, 16),
             _, Some(0x3aae_b8ee_f0d4_3eed) => readings.all_read_at_most(cx, args.inst(0)?, 32),

@@ -2,7 +2,7 @@
 
 use super::{Suite, has_tool};
 use gisel_mir::{Function, Reader};
-use gisel_vm::ir::{Legal, OperandSpec as S, Standard};
+use gisel_vm::ir::{Family, Legal, OperandSpec as S, Standard};
 use gisel_vm::{Ir, Opcode, Type};
 use std::collections::BTreeMap;
 
@@ -19,6 +19,7 @@ fn instructions(form: &Legal) -> Vec<String> {
     let mut operand = |(at, &kind): (usize, &S)| match kind {
         S::Immediate => "1".to_owned(),
         S::Integer => format!("i{} 1", form.types[0].bits()),
+        S::Float if form.types[0].bits() == 128 => format!("fp128 0xL{:032}", 0),
         S::Float => format!("{} 1.0", float_name(form.types[0])),
         S::Predicate if form.opcode == Opcode::G_FCMP => "floatpred(olt)".to_owned(),
         S::Predicate => "intpred(slt)".to_owned(),
@@ -50,8 +51,7 @@ fn float_name(ty: Type) -> &'static str {
     match ty.bits() {
         16 => "half",
         32 => "float",
-        64 => "double",
-        _ => "fp128",
+        _ => "double",
     }
 }
 
@@ -68,6 +68,18 @@ fn access(form: &Legal) -> String {
     format!(" :: ({kind} ({}))", if whole { value } else { Type::scalar(form.memory_bits) })
 }
 
+/// Whether a combine may make `form`, and [`instructions`] can write it. Selection takes some others
+/// as the translator leaves them, which LLVM's legalizer does not.
+fn is_compared(form: &Legal) -> bool {
+    use Family::{Address, Atomic, Branch, Other, Parts, Stack, State};
+    let is_later = form.opcode.may_be_own();
+    let is_passed =
+        matches!(form.opcode.family(), Address | Atomic | Branch | Other | Parts | Stack | State);
+    let moves_pointers = form.memory_bits == 128 && form.types[0].address_space().is_some();
+    let others = [Opcode::G_SEXT_INREG, Opcode::G_BITCAST, Opcode::G_FCANONICALIZE];
+    !is_later && !is_passed && !moves_pointers && !others.contains(&form.opcode)
+}
+
 impl Suite {
     /// With just the features that a form names, llc's legalizer must leave it as it is.
     pub(crate) fn check_legality(&self) {
@@ -77,7 +89,7 @@ impl Suite {
         let table = self.load();
         let target = table.target();
         let mut groups = BTreeMap::<String, Vec<&Legal>>::new();
-        for form in &target.description().legal {
+        for form in target.description().legal.iter().filter(|form| is_compared(form)) {
             let names = form
                 .features
                 .iter()

@@ -9,6 +9,7 @@ mod diff;
 mod disasm;
 mod explain;
 mod lint;
+mod lower;
 mod prove;
 mod records;
 mod run;
@@ -22,6 +23,7 @@ use super::{CommandLine, Console};
 pub(super) enum Command {
     Select(select::Select),
     Combine(combine::Combine),
+    Lower(lower::Lower),
     Compile(compile::Compile),
     Records(records::Records),
     Explain(explain::Explain),
@@ -41,6 +43,7 @@ impl Command {
         match self {
             Command::Select(command) => command.run(tool, console),
             Command::Combine(command) => command.run(tool, console),
+            Command::Lower(command) => command.run(tool, console),
             Command::Compile(command) => command.run(tool, console),
             Command::Records(command) => command.run(console),
             Command::Explain(command) => command.run(tool, console),

@@ -1,6 +1,7 @@
 //! Tests of the command line.
 
 mod agreement;
+mod calls;
 mod files;
 mod hooks;
 mod limits;

@@ -1,8 +1,9 @@
-//! `gisel run` against qemu, on one program that applies each operation to boundary values.
+//! `gisel run` and `gisel lower` against qemu, on one program that applies each operation to boundary values.
 //!
 //! LLVM translates the program to generic MIR for the evaluator, and compiles it by SelectionDAG
 //! for qemu.
 
+use gisel::BundledTarget;
 use std::fmt::Write;
 use std::process::Command;
 use std::{env, fs};
@@ -110,8 +111,9 @@ pub(crate) fn input(rng: &mut fastrand::Rng, bits: u32, exponent: Option<u32>) -
     choices[rng.usize(..choices.len())] | any & sign
 }
 
-/// The program, and what each of its functions does.
-fn program() -> (String, Vec<String>) {
+/// The program, and what each of its functions does. It leaves out the operations that have one of
+/// the words in `without`.
+fn program(without: &[&str]) -> (String, Vec<String>) {
     let mut text = String::from(
         "@format = constant [15 x i8] c\"%016llx%llx\\0A\\00\\00\\00\"\n@cell = global i64 0\n\
          declare i32 @printf(ptr, ...)\n",
@@ -138,7 +140,8 @@ fn program() -> (String, Vec<String>) {
             None => "%out = freeze T %r",
         };
         let widen = if bits * lanes < 128 { "zext" } else { "bitcast" };
-        for operation in lists.iter().copied().flatten().flat_map(|template| variants(template)) {
+        let all = lists.iter().copied().flatten().flat_map(|template| variants(template));
+        for operation in all.filter(|it| !without.iter().any(|word| it.contains(word))) {
             let body = format!(
                 "%pa = getelementptr [3 x T], ptr @inputs{group}, i64 %row, i64 0; %a = load T, ptr %pa; \
                  %pb = getelementptr T, ptr %pa, i64 1; %b = load T, ptr %pb; \
@@ -192,39 +195,79 @@ fn program() -> (String, Vec<String>) {
     (text, operations)
 }
 
-#[test]
-fn the_evaluator_agrees_with_qemu() {
-    let tools = [
-        ("llc-22", "llvm-22"),
-        ("aarch64-linux-gnu-gcc", "gcc-aarch64-linux-gnu"),
-        ("qemu-aarch64", "qemu-user"),
-    ];
-    if let Some((_, package)) =
-        tools.iter().find(|it| Command::new(it.0).arg("--version").output().is_err())
-    {
-        assert!(env::var_os("CI").is_none(), "CI needs {package}");
-        return println!("skipped: needs {package}");
+/// llc, gcc and qemu for one target, and a folder to run them in.
+pub(crate) struct Tools {
+    target: BundledTarget,
+    folder: tempfile::TempDir,
+}
+
+impl Tools {
+    /// `None` if one is missing.
+    pub(crate) fn find(target: BundledTarget) -> Option<Tools> {
+        let tools = [
+            ("llc-22".into(), "llvm-22".into()),
+            (format!("{target}-linux-gnu-gcc"), format!("gcc-{target}-linux-gnu")),
+            (format!("qemu-{target}"), "qemu-user".into()),
+        ];
+        let lacks = |it: &&(String, String)| Command::new(&it.0).arg("--version").output().is_err();
+        if let Some((_, package)) = tools.iter().find(lacks) {
+            assert!(env::var_os("CI").is_none(), "CI needs {package}");
+            println!("skipped: needs {package}");
+            return None;
+        }
+        Some(Tools { target, folder: tempfile::tempdir().unwrap() })
     }
-    let folder = tempfile::tempdir().unwrap();
-    let call = |line: &str| {
-        let words: Vec<_> = line.split(' ').collect();
-        let output =
-            Command::new(words[0]).args(&words[1..]).current_dir(&folder).output().unwrap();
+
+    fn call(&self, line: &str) -> String {
+        let words: Vec<_> = line.split_whitespace().collect();
+        let mut command = Command::new(words[0]);
+        let output = command.args(&words[1..]).current_dir(&self.folder).output().unwrap();
         assert!(output.status.success(), "{line}: {}", String::from_utf8_lossy(&output.stderr));
         String::from_utf8(output.stdout).unwrap()
-    };
-    let (text, operations) = program();
-    fs::write(folder.path().join("p.ll"), text).unwrap();
-    let llc = "llc-22 -mtriple=aarch64-linux-gnu -O0 p.ll";
-    call(&format!("{llc} -global-isel=false -fast-isel=false -filetype=obj -o p.o"));
-    call("aarch64-linux-gnu-gcc -static p.o -lm -o p");
-    let expected = call("qemu-aarch64 p");
-    let mir =
-        call(&format!("{llc} -global-isel -global-isel-abort=1 -stop-after=irtranslator -o -"));
+    }
 
-    let run = crate::run(&["run", "-"], &mir);
-    assert_eq!(run.code, 0, "{}", run.errors);
-    let pairs = run.output.lines().zip(expected.lines()).enumerate();
+    /// Runs llc on a file of this name and text.
+    fn llc(&self, name: &str, text: &str, flags: &str) -> String {
+        fs::write(self.folder.path().join(name), text).unwrap();
+        let features =
+            if self.target == BundledTarget::Riscv64 { "-mattr=+m,+a,+f,+d,+c" } else { "" };
+        let triple = format!("-mtriple={}-linux-gnu -relocation-model=pic", self.target);
+        self.call(&format!("llc-22 {triple} {features} {name} {flags}"))
+    }
+
+    fn translate(&self, module: &str) -> String {
+        self.llc(
+            "p.ll",
+            module,
+            "-O0 -global-isel -global-isel-abort=1 -stop-after=irtranslator -o -",
+        )
+    }
+
+    /// Links `p.o` with the C code `c`, and gives what the program prints.
+    fn link_and_run(&self, c: &str) -> String {
+        fs::write(self.folder.path().join("c.c"), c).unwrap();
+        self.call(&format!("{}-linux-gnu-gcc -static -O1 p.o c.c -lm -o p", self.target));
+        self.call(&format!("qemu-{} p", self.target))
+    }
+
+    /// The same for selected MIR.
+    pub(crate) fn run_selected(&self, mir: &str, c: &str) -> String {
+        let resume =
+            "-global-isel -global-isel-abort=1 -start-after=instruction-select -no-stack-coloring";
+        self.llc("p.mir", mir, &format!("{resume} -filetype=obj -o p.o"));
+        self.link_and_run(c)
+    }
+
+    /// The same for a module that SelectionDAG compiles.
+    fn run_module(&self, module: &str) -> String {
+        self.llc("p.ll", module, "-O0 -global-isel=false -fast-isel=false -filetype=obj -o p.o");
+        self.link_and_run("")
+    }
+}
+
+/// Each line of `output` is the result of one of the `operations` on one row of inputs.
+fn assert_agrees(output: &str, expected: &str, operations: &[String]) {
+    let pairs = output.lines().zip(expected.lines()).enumerate();
     let wrong: Vec<_> = pairs
         .filter(|(_, (ours, theirs))| ours != theirs)
         .map(|(at, (ours, theirs))| {
@@ -232,6 +275,29 @@ fn the_evaluator_agrees_with_qemu() {
         })
         .collect();
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
-    assert_eq!(run.output, expected + "$w0 = 0\n");
-    assert_eq!(run.output.lines().count(), operations.len() * ROWS + 1);
+    assert_eq!(output, expected);
+    assert_eq!(output.lines().count(), operations.len() * ROWS);
+}
+
+#[test]
+fn the_evaluator_agrees_with_qemu() {
+    let Some(tools) = Tools::find(BundledTarget::Aarch64) else { return };
+    let (module, operations) = program(&[]);
+    let run = crate::run(&["run", "-"], &tools.translate(&module));
+    assert_eq!(run.code, 0, "{}", run.errors);
+    let output = run.output.strip_suffix("$w0 = 0\n").unwrap();
+    assert_agrees(output, &tools.run_module(&module), &operations);
+}
+
+#[test]
+fn each_operation_is_lowered_to_code_that_agrees_with_llvms() {
+    let Some(tools) = Tools::find(BundledTarget::Aarch64) else { return };
+    // The legalizer has no expansion for this one.
+    let (module, operations) = program(&["vector.compress"]);
+    let (mir, expected) = (tools.translate(&module), tools.run_module(&module));
+    for level in ["-O0", "-O2"] {
+        let run = crate::run(&["lower", "-", level], &mir);
+        assert_eq!((run.code, &*run.errors), (0, ""));
+        assert_agrees(&tools.run_selected(&run.output, ""), &expected, &operations);
+    }
 }

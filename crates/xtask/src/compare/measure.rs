@@ -47,7 +47,7 @@ impl Bench<'_> {
     }
 
     pub(super) fn gisel(&self, stage: Stage, input: &Path, threads: usize) -> Call {
-        let command = if stage == Stage::Select { "select" } else { "combine" };
+        let command = if stage.selects() { stage.name() } else { "combine" };
         let call = Call::new(&self.gisel).arg(command).arg(input).arg("-o").arg(self.output());
         call.arg("-j").arg(threads.to_string())
     }

@@ -24,6 +24,8 @@ enum Row {
     Walk,
     /// `pass_seconds` of combining against LLVM's pre-legalizer combiner
     Combine,
+    /// `pass_seconds` of `gisel lower` against all of LLVM's passes that it stands for
+    Lower,
     /// The whole `gisel select` on Lua against `llc -run-pass=instruction-select`
     Command,
     /// Two threads against one, on SQLite
@@ -131,6 +133,7 @@ pub(crate) fn run(options: &Options) -> Result<bool> {
             Row::Select => passes::select(&mut bench),
             Row::Walk => passes::walk(&mut bench),
             Row::Combine => passes::combine(&mut bench),
+            Row::Lower => passes::lower(&mut bench),
             Row::Command => passes::command(&mut bench),
             Row::Threads => passes::threads(&mut bench),
             Row::Memory => passes::memory(&mut bench),

@@ -59,20 +59,29 @@ pub(super) fn prepare(options: &Options) -> Result<()> {
     Ok(())
 }
 
-/// `pass_seconds` on one thread, and the time of LLVM's `pass` on the same functions.
-fn pass_times(bench: &Bench<'_>, subject: &Subject, stage: Stage, pass: &str) -> Result<[f64; 2]> {
+/// `pass_seconds` on one thread, and the time of LLVM's `passes` on the same functions.
+fn pass_times(
+    bench: &Bench<'_>,
+    subject: &Subject,
+    stage: Stage,
+    passes: &[&str],
+) -> Result<[f64; 2]> {
     let ours = bench.gisel(stage, subject.mir(stage).make()?, 1);
     // From IR, llc has the same functions at that pass, without minutes spent reading MIR.
-    let stop = if stage == Stage::Select { "instruction-select" } else { "legalizer" };
+    let stop = if stage.selects() { "instruction-select" } else { "legalizer" };
     let llc =
         subject.llc().args(["-time-passes", "-filetype=null", &format!("-stop-after={stop}")]);
     let llc = llc.arg(subject.module.make()?);
-    bench.best(|| Ok([bench.pass_seconds(&ours)?, llvm_pass_seconds(&llc.run()?, pass)?]))
+    bench.best(|| {
+        let report = llc.run()?;
+        let theirs = passes.iter().map(|pass| llvm_pass_seconds(&report, pass));
+        Ok([bench.pass_seconds(&ours)?, theirs.sum::<Result<f64>>()?])
+    })
 }
 
 pub(super) fn select(bench: &mut Bench<'_>) -> Result<()> {
     for subject in subjects(bench.options, None)? {
-        let times = pass_times(bench, &subject, Stage::Select, "InstructionSelect")?;
+        let times = pass_times(bench, &subject, Stage::Select, &["InstructionSelect"])?;
         bench.print(&subject.label("selection"), Unit::Seconds, times, Goal::Faster(10.0));
     }
     Ok(())
@@ -107,8 +116,26 @@ pub(super) fn combine(bench: &mut Bench<'_>) -> Result<()> {
             Target::Riscv64 => "RISCVPreLegalizerCombiner",
             Target::Aarch64 => "AArch64PreLegalizerCombiner",
         };
-        let times = pass_times(bench, &subject, Stage::PreLegalize, pass)?;
+        let times = pass_times(bench, &subject, Stage::PreLegalize, &[pass])?;
         bench.print(&subject.label("combining"), Unit::Seconds, times, Goal::Faster(5.0));
+    }
+    Ok(())
+}
+
+pub(super) fn lower(bench: &mut Bench<'_>) -> Result<()> {
+    for subject in subjects(bench.options, None)? {
+        let own: &[&str] = match subject.build.target {
+            Target::Riscv64 => &["RISCVPreLegalizerCombiner", "RISCVPostLegalizerCombiner"],
+            Target::Aarch64 => &[
+                "AArch64PreLegalizerCombiner",
+                "AArch64PostLegalizerCombiner",
+                "AArch64PostLegalizerLowering",
+                "Localizer",
+            ],
+        };
+        let passes = [own, &["Legalizer", "RegBankSelect", "InstructionSelect"]].concat();
+        let times = pass_times(bench, &subject, Stage::Lower, &passes)?;
+        bench.print(&subject.label("lowering"), Unit::Seconds, times, Goal::Faster(8.0));
     }
     Ok(())
 }

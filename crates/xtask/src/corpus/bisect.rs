@@ -9,7 +9,6 @@ use super::case::{Case, Route, Workshop};
 use super::programs::{Program, Unit};
 use super::selection::Selection;
 use crate::cache::Artifact;
-use crate::llvm::Stage;
 use crate::{mir, process};
 
 /// Tells whether the program ran right, as the other chores do.
@@ -90,8 +89,8 @@ fn search(case: &Case<'_>, workshop: &Workshop) -> Result<bool> {
 fn sound(case: &Case<'_>, unit: &Unit) -> Result<Artifact> {
     let stage = case.route.last_stage();
     let input = case.for_llc(unit, stage, case.input(unit, stage, true)?)?;
-    Ok(if stage == Stage::Select {
-        case.build.select(&input, &case.cache_name(unit))
+    Ok(if stage.selects() {
+        case.build.select(&input, stage, &case.cache_name(unit))
     } else {
         input
     })

@@ -27,6 +27,8 @@ pub(super) enum Route {
     Combine,
     /// Both our combiner stages and our selector
     All,
+    /// `gisel lower`: llc only translates before it and finishes after it
+    Lower,
     /// LLVM alone, through the same files: a check of the harness
     Llvm,
 }
@@ -38,6 +40,7 @@ impl Route {
             Self::Select => &[Stage::Select],
             Self::Combine => &[Stage::PreLegalize],
             Self::All => &[Stage::PreLegalize, Stage::PostLegalize, Stage::Select],
+            Self::Lower => &[Stage::Lower],
             Self::Llvm => &[],
         }
     }
@@ -149,13 +152,16 @@ impl Case<'_> {
     /// The input of `stage`, as LLVM alone makes it.
     pub(super) fn input(&self, unit: &Unit, stage: Stage, llvm_selects: bool) -> Result<Artifact> {
         let name = self.cache_name(unit);
-        let module = mending::module(self.build, &unit.module, &name)?;
+        let module = match stage == Stage::Lower && !llvm_selects {
+            true => unit.module.clone(),
+            false => mending::module(self.build, &unit.module, &name)?,
+        };
         let input = self.build.mir(&module, stage, &name);
         mending::mir(self.build, input, stage, llvm_selects, &name)
     }
 
     pub(super) fn first_input(&self, unit: &Unit) -> Result<Artifact> {
-        let llvm_selects = !self.route.stages().contains(&Stage::Select);
+        let llvm_selects = !self.route.stages().iter().any(|stage| stage.selects());
         self.input(unit, self.route.first_stage(), llvm_selects)
     }
 
@@ -167,7 +173,11 @@ impl Case<'_> {
     /// The object that LLVM makes of the same input.
     fn llvm_object(&self, unit: &Unit) -> Result<Artifact> {
         let start = self.route.first_stage().redo(self.build.target);
-        let input = self.for_llc(unit, self.route.first_stage(), self.first_input(unit)?)?;
+        let input = match self.route {
+            Route::Lower => self.input(unit, Stage::PreLegalize, false)?,
+            _ => self.first_input(unit)?,
+        };
+        let input = self.for_llc(unit, self.route.first_stage(), input)?;
         let step = self.build.llc().args([&start, "-filetype=obj"]).input(&input);
         Ok(step.cached(&format!("{}/{}.llvm.o", self.build, self.cache_name(unit))))
     }
@@ -223,7 +233,8 @@ impl Case<'_> {
         if process::verdict(self.first_input(&units[0]).and_then(|input| input.read()))?.is_err() {
             return Ok(true);
         }
-        if error.downcast_ref::<InUnit>().is_some() {
+        // The faults of LLVM's legalizer are no excuse for ours.
+        if error.downcast_ref::<InUnit>().is_some() || self.route == Route::Lower {
             return Ok(false);
         }
         let workshop = Workshop::new(&format!("{}/without-gisel", self.name()))?;
@@ -260,7 +271,7 @@ impl Case<'_> {
 
             let text = process::read(&output)?;
             check_functions(&original, &mir::File::parse(&text), stage)?;
-            if stage == Stage::Select {
+            if stage.selects() {
                 figures.rules_fired = workspace::figure(&stats, "rules_fired")?;
                 figures.custom_actions = workspace::figure(&stats, "custom_actions")?;
             }
@@ -281,6 +292,7 @@ impl Case<'_> {
         let call = Call::new(&self.setup.gisel).cpu_seconds(GISEL_CPU_SECONDS);
         let (call, table) = match stage {
             Stage::Select => (call.arg("select"), &self.setup.table),
+            Stage::Lower => (call.arg("lower"), &self.setup.table),
             _ => (call.args(["combine", "--stage", stage.name()]), &self.setup.combine_table),
         };
         let call = call.arg(input).args(["-j", "1"]);
@@ -308,7 +320,7 @@ impl Case<'_> {
             fallbacks.remove(function.name());
         }
         // On the other routes, passes of LLVM's follow that may fail without us too.
-        if !fallbacks.is_empty() && self.route != Route::Select {
+        if !fallbacks.is_empty() && !matches!(self.route, Route::Select | Route::Lower) {
             let warnings = self.llvm_object(unit).and_then(|object| object.warnings());
             fallbacks = match process::verdict(warnings)? {
                 Ok(warnings) => &fallbacks - &llvm::fallbacks(&warnings),
@@ -376,7 +388,7 @@ fn check_functions(original: &mir::File<'_>, output: &mir::File<'_>, stage: Stag
     let names =
         |file: &mir::File<'_>| Vec::from_iter(file.functions.iter().map(|f| f.name().to_owned()));
     ensure!(names(original) == names(output), "{} lost or reordered functions", stage.name());
-    if stage == Stage::Select {
+    if stage.selects() {
         let unselected = output.functions.iter().find(|f| !f.is_selected() && !f.has_failed());
         if let Some(function) = unselected {
             bail!("{} is not marked as selected", function.name());

@@ -181,6 +181,7 @@ fn describe(group: &Group, figures: Figures) -> (String, bool) {
         (Route::Select, Target::Riscv64) => (Some(1.02), Some(10.0)),
         (Route::Select, Target::Aarch64) => (Some(1.03), Some(15.0)),
         (Route::Combine, _) => (Some(1.005), None),
+        (Route::Lower, _) => (Some(1.0), None),
         (Route::All | Route::Llvm, _) => (None, None),
     };
     let mut goals_met = true;

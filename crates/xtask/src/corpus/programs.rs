@@ -47,13 +47,15 @@ pub(crate) enum Kind {
     Random,
     /// The same with vectors
     RandomVectors,
+    /// The same with odd widths, atomics, calls, switches and halves; only for the route `lower`
+    RandomWide,
     Sqlite,
 }
 
 impl Kind {
     /// Whether there is a program for each seed.
     pub(super) fn is_seeded(self) -> bool {
-        matches!(self, Kind::Csmith | Kind::Random | Kind::RandomVectors)
+        matches!(self, Kind::Csmith | Kind::Random | Kind::RandomVectors | Kind::RandomWide)
     }
 }
 
@@ -78,12 +80,15 @@ impl Program {
         let mut program = Self { kind, name, sources: vec![], c_flags: vec![], scripts: vec![] };
         let [driver] = match kind {
             Kind::Csmith => return Self::csmith(seed),
-            Kind::Random | Kind::RandomVectors => {
+            Kind::Random | Kind::RandomVectors | Kind::RandomWide => {
                 program.name += &format!("-{seed}");
-                let module = random::module(seed, kind == Kind::RandomVectors);
+                let module = random::module(seed, kind);
                 let module = Artifact::text(&format!("sources/{}.ll", program.name), &module);
                 program.sources.push(("functions".into(), module));
                 program.c_flags.extend(["-Xclang", "-disable-llvm-passes"].map(String::from));
+                if kind == Kind::RandomWide {
+                    program.sources.extend(own_files!("halves.c").map(|it| ("halves".into(), it)));
+                }
                 own_files!("random.c")
             }
             Kind::Builtins => own_files!("builtins.c"),

@@ -22,7 +22,7 @@ pub(crate) struct Selection {
     /// [default: O0 and O2, and O3 for aarch64]
     #[arg(long, value_delimiter = ',')]
     level: Vec<Level>,
-    #[arg(long, value_delimiter = ',', default_value = "select,combine,all")]
+    #[arg(long, value_delimiter = ',', default_value = "select,combine,all,lower")]
     route: Vec<Route>,
     /// The csmith and random programs: N, or FIRST-LAST
     #[arg(long, default_value = "1-200", value_parser = parse_seeds)]
@@ -90,10 +90,15 @@ impl Selection {
                 // llc's verifier refuses what its own legalizer and selector make of this one.
                 let llc_fails =
                     kind == Kind::Builtins && build.debug && build.target == Target::Riscv64;
-                let routes = self
-                    .route
-                    .iter()
-                    .filter(|route| !(llc_fails && matches!(route, Route::Combine | Route::Llvm)));
+                // The baseline of RISC-V has no vectors, and LLVM's legalizer gives up on most.
+                let has_vectors = matches!(kind, Kind::Vectors | Kind::RandomVectors);
+                let needs_ours =
+                    kind == Kind::RandomWide || has_vectors && build.target == Target::Riscv64;
+                let routes = self.route.iter().filter(|route| match route {
+                    Route::Lower => true,
+                    Route::Combine | Route::Llvm => !llc_fails && !needs_ours,
+                    Route::Select | Route::All => !needs_ours,
+                });
                 groups.extend(routes.map(group));
             }
         }
@@ -104,16 +109,16 @@ impl Selection {
         let debug_level = match kind {
             Kind::Lua => Some(Level::O0),
             Kind::Builtins | Kind::Zlib | Kind::Csmith => Some(Level::O2),
-            Kind::Vectors | Kind::Random | Kind::RandomVectors | Kind::Sqlite => None,
+            Kind::Vectors
+            | Kind::Random
+            | Kind::RandomVectors
+            | Kind::RandomWide
+            | Kind::Sqlite => None,
         };
         let features = self.features.iter().map(|name| name.trim_start_matches('+').to_owned());
         let features = Vec::from_iter(features);
         let mut builds = Vec::new();
         for &target in or_all(&self.target, &Target::ALL) {
-            // The baseline of RISC-V has no vectors, and LLVM gives up on most functions with them.
-            if matches!(kind, Kind::Vectors | Kind::RandomVectors) && target == Target::Riscv64 {
-                continue;
-            }
             let usual: &[_] = match target {
                 Target::Riscv64 => &[Level::O0, Level::O2],
                 Target::Aarch64 => &[Level::O0, Level::O2, Level::O3],

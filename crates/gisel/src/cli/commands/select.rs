@@ -52,10 +52,9 @@ impl Select {
         let pass = Selection {
             options: &self,
             tool,
-            file: file.name.clone(),
+            failures: Failures::new(&file.name, &table),
             table: &table,
             links: self.target.links(table.target())?,
-            sources: OnceLock::new(),
             hooks_by_rule: OnceLock::new(),
             explainer: OnceLock::new(),
         };
@@ -66,11 +65,10 @@ impl Select {
 struct Selection<'a> {
     options: &'a Select,
     tool: &'a CommandLine,
-    file: String,
+    failures: Failures<'a>,
     table: &'a Table,
     links: Links<Selector<SelectHooks>>,
     /// These are worked out for the first message that needs them.
-    sources: OnceLock<Sources>,
     explainer: OnceLock<Option<Explainer>>,
     hooks_by_rule: OnceLock<Vec<Vec<usize>>>,
 }
@@ -116,9 +114,9 @@ impl Pass for Selection<'_> {
         let mut help =
             "--partial leaves such an instruction for llc, and --keep-going its whole function";
         let message = match function.unknown_generic().filter(|_| !self.options.partial) {
-            Some(inst) => self.no_rule(function, inst).note("the table does not know this opcode"),
+            Some(inst) => self.failures.unknown_opcode(function, inst),
             None => {
-                let mut trace = self.options.trace.start(|| self.sources());
+                let mut trace = self.options.trace.start(|| self.failures.sources());
                 let result = log.timed(|| match &mut trace {
                     Some(trace) => selector.select_observed(function, &mut worker.scratch, trace),
                     None => selector.select(function, &mut worker.scratch),
@@ -126,9 +124,10 @@ impl Pass for Selection<'_> {
                 TraceArgs::report(trace, function, log);
                 for &(rule, inst) in worker.scratch.passed_over() {
                     if worker.warned.insert(rule) {
-                        let message =
-                            self.passed_over(&selector, rule).at(&self.file, function.place(inst));
-                        log.tell_once(self.describe(rule), message);
+                        let message = self
+                            .passed_over(&selector, rule)
+                            .at(&self.failures.file, function.place(inst));
+                        log.tell_once(self.failures.describe(rule), message);
                     }
                 }
                 match result {
@@ -142,7 +141,12 @@ impl Pass for Selection<'_> {
                         if let SelectErrorKind::Unsupported(_) = error.kind {
                             help = "--keep-going leaves such a function for llc's SelectionDAG";
                         }
-                        self.failure(&selector, function, &error)
+                        match self.failures.of(function, &error) {
+                            message if error.kind == SelectErrorKind::NoRule => {
+                                self.with_best_miss(message, &selector, function, error.inst)
+                            }
+                            message => message,
+                        }
                     }
                 }
             }
@@ -180,12 +184,6 @@ fn operation(function: &Function, inst: Inst) -> String {
 }
 
 impl Selection<'_> {
-    fn no_rule(&self, function: &Function, inst: Inst) -> Message {
-        let (opcode, name) = (operation(function, inst), function.name());
-        Message::error(format!("cannot select {opcode} in `{name}`: no rule takes it"))
-            .at(&self.file, function.place(inst))
-    }
-
     /// Adds the nearest miss at `inst`, which takes selecting the function again.
     fn with_best_miss(
         &self,
@@ -219,22 +217,48 @@ impl Selection<'_> {
         message.help(format!("`gisel explain --line {line}` shows how each rule fares"))
     }
 
-    fn failure(
-        &self,
-        selector: &Selector<SelectHooks>,
-        function: &Function,
-        error: &SelectError,
-    ) -> Message {
+    fn passed_over(&self, selector: &Selector<SelectHooks>, rule: RuleId) -> Message {
+        let by_rule = self.hooks_by_rule.get_or_init(|| {
+            let mut all = Vec::new();
+            self.table
+                .for_each_rule(|path| all.push(path.hooks().map(|hook| hook.0 as usize).collect()));
+            all
+        });
+        let needed =
+            |hook: &&_| by_rule[rule.index()].iter().any(|&at| self.table.hooks()[at] == **hook);
+        let hooks: Vec<_> = selector.unbound_hooks().filter(needed).collect();
+        let rule = self.failures.describe(rule);
+        Message::warning(format!("{rule} might have won here, but is off for want of a hook"))
+            .unbound(&hooks, self.failures.sources())
+    }
+}
+
+/// The words for what selection has refused.
+pub(super) struct Failures<'a> {
+    pub(super) file: String,
+    table: &'a Table,
+    sources: OnceLock<Sources>,
+}
+
+impl<'a> Failures<'a> {
+    pub(super) fn new(file: &str, table: &'a Table) -> Failures<'a> {
+        Failures { file: file.into(), table, sources: OnceLock::new() }
+    }
+
+    pub(super) fn unknown_opcode(&self, function: &Function, inst: Inst) -> Message {
+        self.no_rule(function, inst).note("the table does not know this opcode")
+    }
+
+    fn no_rule(&self, function: &Function, inst: Inst) -> Message {
+        let (opcode, name) = (operation(function, inst), function.name());
+        Message::error(format!("cannot select {opcode} in `{name}`: no rule takes it"))
+            .at(&self.file, function.place(inst))
+    }
+
+    pub(super) fn of(&self, function: &Function, error: &SelectError) -> Message {
         let (opcode, name) = (operation(function, error.inst), function.name());
         let cause = match &error.kind {
-            SelectErrorKind::NoRule => {
-                return self.with_best_miss(
-                    self.no_rule(function, error.inst),
-                    selector,
-                    function,
-                    error.inst,
-                );
-            }
+            SelectErrorKind::NoRule => return self.no_rule(function, error.inst),
             SelectErrorKind::Unsupported(reason) => {
                 let message = Message::error(format!("cannot select `{name}`: {reason}"));
                 return message.at(&self.file, function.place(error.inst));
@@ -262,22 +286,7 @@ impl Selection<'_> {
         if title.starts_with('`') { format!("the rule {title}") } else { title }
     }
 
-    fn sources(&self) -> &Sources {
+    pub(super) fn sources(&self) -> &Sources {
         self.sources.get_or_init(|| self.table.sources().ok().flatten().unwrap_or_default())
-    }
-
-    fn passed_over(&self, selector: &Selector<SelectHooks>, rule: RuleId) -> Message {
-        let by_rule = self.hooks_by_rule.get_or_init(|| {
-            let mut all = Vec::new();
-            self.table
-                .for_each_rule(|path| all.push(path.hooks().map(|hook| hook.0 as usize).collect()));
-            all
-        });
-        let needed =
-            |hook: &&_| by_rule[rule.index()].iter().any(|&at| self.table.hooks()[at] == **hook);
-        let hooks: Vec<_> = selector.unbound_hooks().filter(needed).collect();
-        let rule = self.describe(rule);
-        Message::warning(format!("{rule} might have won here, but is off for want of a hook"))
-            .unbound(&hooks, self.sources())
     }
 }

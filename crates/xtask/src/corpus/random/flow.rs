@@ -14,15 +14,28 @@ impl Body {
         let condition = self.value(int(1), depth.max(1));
         let ([yes, no, join], live) = ([(); 3].map(|()| self.name()), self.live.len());
         self.line(format_args!("br i1 {condition}, label {yes}, label {no}"));
-        let [a, b] = [yes, no].map(|arm| {
-            self.start(&arm);
+        self.join_arms(ty, depth, &[yes, no], &join, live)
+    }
+
+    /// Fills each of the `arms`, in which only the first `live` registers stay usable.
+    pub(super) fn join_arms(
+        &mut self,
+        ty: Ty,
+        depth: u32,
+        arms: &[Value],
+        join: &str,
+        live: usize,
+    ) -> Value {
+        let inputs = arms.iter().map(|arm| {
+            self.start(arm);
             let value = self.second(ty, depth);
             self.line(format_args!("br label {join}"));
             self.live.truncate(live);
             format!("[{value}, {}]", self.block)
         });
-        self.start(&join);
-        self.define(ty, format!("phi {ty} {a}, {b}"))
+        let inputs = Vec::from_iter(inputs).join(", ");
+        self.start(join);
+        self.define(ty, format!("phi {ty} {inputs}"))
     }
 
     /// A loop of three turns, in each of which the last value may be used.

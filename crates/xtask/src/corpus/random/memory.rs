@@ -38,7 +38,7 @@ impl Body {
         name
     }
 
-    fn address(&mut self, base: &str, ty: Ty) -> Value {
+    pub(super) fn address(&mut self, base: &str, ty: Ty) -> Value {
         let half = BYTES * 8 / ty.size() / 2;
         let offset = self.rng.u32(..half);
         if self.rng.u32(..5) != 0 {

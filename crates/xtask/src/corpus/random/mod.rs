@@ -6,24 +6,30 @@
 mod flow;
 mod lanewise;
 mod memory;
+mod unusual;
 mod vectors;
 
 use std::fmt::{self, Write};
 
 use fastrand::Rng;
 
+use super::Kind;
+
 const FUNCTIONS: usize = 40;
 const BYTES: u32 = 256;
 
 /// A module with the table of functions that `programs/random.c` runs.
-pub(super) fn module(seed: u64, vectors: bool) -> String {
+pub(super) fn module(seed: u64, kind: Kind) -> String {
     let mut rng = Rng::with_seed(seed);
     let names = Vec::from_iter((0..FUNCTIONS).map(|index| format!("ptr @f{index}"))).join(", ");
     let mut text = format!("@functions = constant [{FUNCTIONS} x ptr] [{names}]\n");
     text += &format!("@function_count = constant i32 {FUNCTIONS}\n");
     for index in 0..FUNCTIONS {
-        let body = Body::new(rng.fork(), vectors).statements();
-        text += &format!("define void @f{index}(ptr %in, ptr %out) nounwind {{\n{body}}}\n");
+        let mut body = Body::new(rng.fork(), kind);
+        body.statements();
+        let Body { text: body, callees, .. } = body;
+        text +=
+            &format!("{callees}define void @f{index}(ptr %in, ptr %out) nounwind {{\n{body}}}\n");
     }
     text
 }
@@ -61,6 +67,7 @@ impl fmt::Display for Ty {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (self.lanes, self.is_float) {
             (1, false) => write!(f, "i{}", self.bits),
+            (1, true) if self.bits == 16 => f.write_str("half"),
             (1, true) => f.write_str(if self.bits == 32 { "float" } else { "double" }),
             (lanes, _) => write!(f, "<{lanes} x {}>", self.with_lanes(1)),
         }
@@ -78,7 +85,11 @@ fn splat(ty: Ty, lane: impl fmt::Display) -> Value {
 struct Body {
     rng: Rng,
     vectors: bool,
+    /// Whether it has integers of any width up to 256 bits, and what `unusual` makes.
+    is_wide: bool,
     text: String,
+    /// The functions that it calls.
+    callees: String,
     names: u32,
     block: Value,
     /// The registers that may be used here.
@@ -90,10 +101,12 @@ struct Body {
 const INTEGER_KINDS: u32 = 31;
 
 impl Body {
-    fn new(mut rng: Rng, vectors: bool) -> Body {
+    fn new(mut rng: Rng, kind: Kind) -> Body {
         let favourites = [(); 3].map(|()| rng.u32(..INTEGER_KINDS));
         let (text, block) = ("entry:\n".into(), "%entry".into());
-        Body { rng, vectors, text, names: 0, block, live: Vec::new(), favourites }
+        let (vectors, is_wide) = (kind == Kind::RandomVectors, kind == Kind::RandomWide);
+        let callees = String::new();
+        Body { rng, vectors, is_wide, text, callees, names: 0, block, live: Vec::new(), favourites }
     }
 
     fn pick<T: Copy>(&mut self, items: &[T]) -> T {
@@ -124,7 +137,7 @@ impl Body {
         self.define(ty, format!("call {ty} @llvm.{intrinsic}({args})"))
     }
 
-    fn statements(mut self) -> String {
+    fn statements(&mut self) {
         for _ in 0..self.rng.u32(2..6) {
             let ty = match self.vectors {
                 true => int(self.pick(&[8, 16, 32, 32, 64])),
@@ -139,7 +152,7 @@ impl Body {
                 self.move_bytes();
             }
         }
-        self.text + "  ret void\n"
+        self.text += "  ret void\n";
     }
 
     fn resize(&mut self, value: &str, from: Ty, to: Ty) -> Value {
@@ -152,6 +165,7 @@ impl Body {
     }
 
     fn number(&mut self, bits: u32) -> i128 {
+        let bits = bits.min(128);
         let (at, nudge) = (self.rng.u32(..bits), self.pick(&[-1, 0, 0, 0, 1]));
         let number = match self.rng.u32(..10) {
             0 | 1 => self.rng.i128(-1..=1),
@@ -194,6 +208,10 @@ impl Body {
 
     fn other_width(&mut self, ty: Ty) -> Ty {
         match ty.lanes {
+            1 if self.is_wide && self.rng.bool() => {
+                let most = self.pick(&[64, 128, 256]);
+                int(self.rng.u32(4..=most))
+            }
             1 => int(self.pick(&[1, 1, 8, 8, 16, 16, 32, 32, 32, 32, 64, 64, 64, 64, 128, 24])),
             lanes => ty.of_ints((self.pick(&[64, 128, 128, 256]) / lanes).clamp(8, 64)),
         }
@@ -210,6 +228,7 @@ impl Body {
             Some(depth) if ty.lanes > 1 && ty.bits > 1 && roll < 4 => self.vector(ty, depth),
             Some(depth) if ty.is_float => self.float(ty, depth),
             Some(depth) if ty.bits == 1 => self.condition(ty, depth),
+            Some(depth) if self.is_wide && ty.lanes == 1 && roll >= 7 => self.unusual(ty, depth),
             Some(depth) => self.integer(ty, depth),
         }
     }

@@ -1,0 +1,303 @@
+//! The banks that a table's selection rules accept for each operand.
+
+use alloc::{vec, vec::Vec};
+use gisel_vm::bytecode::{Action, Check, Orderings, Place, Render, RulePath, Slot};
+use gisel_vm::ir::{Bank, Domain, Function, Intrinsic, Standard};
+use gisel_vm::{AtomicOrdering, Features, Inst, Ir, Opcode, Operand, Table, Target, Type};
+
+/// Some of the first 64 banks.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct BankSet(u64);
+
+impl BankSet {
+    pub(super) const NONE: BankSet = BankSet(0);
+
+    pub(super) fn of(bank: Bank) -> BankSet {
+        BankSet(1_u64.checked_shl(bank.0.into()).unwrap_or(0))
+    }
+
+    pub(super) fn contains(self, bank: Bank) -> bool {
+        self.0 & BankSet::of(bank).0 != 0
+    }
+
+    pub(super) fn iter(self) -> impl Iterator<Item = Bank> {
+        (0..(u64::BITS - self.0.leading_zeros()) as u8)
+            .map(Bank)
+            .filter(move |&it| self.contains(it))
+    }
+
+    /// Its member, if it has just one.
+    pub(super) fn only(self) -> Option<Bank> {
+        self.0.is_power_of_two().then(|| Bank(self.0.trailing_zeros() as u8))
+    }
+
+    /// `bank` if it is a member or there is none, and else the first.
+    pub(super) fn prefer(self, bank: Bank) -> Bank {
+        self.iter().next().filter(|_| !self.contains(bank)).unwrap_or(bank)
+    }
+
+    fn with(self, other: BankSet) -> BankSet {
+        BankSet(self.0 | other.0)
+    }
+
+    /// Those that are also in `other`, unless there are none.
+    fn narrowed(self, other: BankSet) -> BankSet {
+        Some(BankSet(self.0 & other.0)).filter(|&both| both != BankSet::NONE).unwrap_or(self)
+    }
+}
+
+/// The operands past these are taken to be like the last.
+const OPERANDS: usize = 8;
+
+/// What a rule asks of its root, as far as that bears on banks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Form {
+    opcode: Opcode,
+    intrinsic: Option<Intrinsic>,
+    memory_bits: Option<u32>,
+    orderings: Option<Orderings>,
+    /// By operand: its [shape](Type::shape_key), and its bank.
+    operands: [(Option<i64>, Option<Bank>); OPERANDS],
+}
+
+impl Form {
+    fn of(rule: RulePath<'_>, target: &Target) -> Option<Form> {
+        let (opcode, operands) = (rule.root()?, [(None, None); OPERANDS]);
+        let mut form =
+            Form { opcode, intrinsic: None, memory_bits: None, orderings: None, operands };
+        for check in rule.checks {
+            match *check {
+                Check::Type { at, ty } | Check::Shape { at, ty } => {
+                    form.operand(at).into_iter().for_each(|it| it.0 = Some(ty.shape_key()));
+                }
+                Check::Bank { at, bank } => form.require(at, Some(bank)),
+                Check::Intrinsic { at, intrinsic } if at.inst == Slot::ROOT => {
+                    form.intrinsic = Some(intrinsic);
+                }
+                Check::MemorySize { inst: Slot::ROOT, bits } => form.memory_bits = Some(bits),
+                Check::Ordering { inst: Slot::ROOT, allowed } => form.orderings = Some(allowed),
+                _ => {}
+            }
+        }
+        // An operand that is not tested is in the bank of the class that the rule gives it.
+        for action in rule.commit.template.iter() {
+            let built = action.opcode().map(|opcode| rule.commit.resolve(opcode));
+            let classes = built.into_iter().flat_map(|opcode| target.constraints(opcode));
+            let banks = classes.map(|it| it.class.and_then(|class| target.class_bank(class)));
+            match *action {
+                Action::Constrain { at, class } => form.require(at, target.class_bank(class)),
+                Action::Mutate { .. } => {
+                    (0..)
+                        .zip(banks)
+                        .for_each(|(at, bank)| form.require(Slot::ROOT.operand(at), bank));
+                }
+                _ => {
+                    for (render, bank) in action.renders().iter().zip(banks) {
+                        match *render {
+                            Render::Copy { at } | Render::CopyOrZero { at, .. } => {
+                                form.require(at, bank)
+                            }
+                            // These may be several operands, so the places of the rest are unknown.
+                            Render::Complex { .. } | Render::Custom { .. } => break,
+                            _ => {}
+                        }
+                    }
+                }
+            }
+        }
+        form.share_shapes();
+        Some(form)
+    }
+
+    fn operand(&mut self, at: Place) -> Option<&mut (Option<i64>, Option<Bank>)> {
+        self.operands.get_mut(usize::from(at.operand)).filter(|_| at.inst == Slot::ROOT)
+    }
+
+    fn require(&mut self, at: Place, bank: Option<Bank>) {
+        self.operand(at).into_iter().for_each(|operand| operand.1 = operand.1.or(bank));
+    }
+
+    /// A rule checks the type of one operand for each type index.
+    fn share_shapes(&mut self) {
+        let Some(standard) = Standard::of(self.opcode).filter(|it| it.num_operands().is_some())
+        else {
+            return;
+        };
+        let indices: Vec<_> =
+            standard.leading_operands().map(|it| it.type_index()).take(OPERANDS).collect();
+        for (at, index) in indices.iter().enumerate().filter(|it| it.1.is_some()) {
+            let alike = indices.iter().zip(self.operands).filter(|other| other.0 == index);
+            self.operands[at].0 = alike.filter_map(|(_, (shape, _))| shape).next();
+        }
+    }
+
+    fn applies(&self, function: &Function, inst: Inst) -> bool {
+        let fits = |(operand, (shape, _)): (Operand, &(Option<i64>, _))| {
+            shape
+                .zip(operand.reg())
+                .is_none_or(|(shape, reg)| function.ty(reg).shape_key() == shape)
+        };
+        let access = || function.memory(inst, 0);
+        function.operands(inst).zip(&self.operands).all(fits)
+            && self
+                .memory_bits
+                .is_none_or(|bits| access().is_some_and(|it| it.ty.bits() == bits.into()))
+            && self.orderings.is_none_or(|all| {
+                all.contains(access().map_or(AtomicOrdering::NotAtomic, |it| it.ordering))
+            })
+            && self
+                .intrinsic
+                .is_none_or(|id| function.operand_list(inst).contains(&Operand::Intrinsic(id)))
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct Accepted {
+    /// Sorted, and without those that name no bank.
+    forms: Vec<Form>,
+    /// By opcode: where its forms start, and whether it takes all of its words in the integers' bank.
+    opcodes: Vec<(u32, bool)>,
+    /// For each shape that a rule names, the banks in which rules have it. It is sorted.
+    holders: Vec<(i64, BankSet)>,
+    /// For each bank, the width of its widest registers.
+    widths: Vec<u32>,
+    integers: Bank,
+    /// The widest scalar that is kept there.
+    word_bits: u64,
+}
+
+impl Accepted {
+    pub(super) fn new(table: &Table, features: &Features) -> Option<Accepted> {
+        let (target, mut forms) = (table.target(), Vec::new());
+        let holds = |test: usize| table.contents().exprs[test].holds(features);
+        table.for_each_rule(|rule| {
+            let is_on = |check: &Check| !matches!(*check, Check::Features { test } if !holds(test.0.into()));
+            if rule.checks.iter().all(is_on) {
+                forms.extend(Form::of(rule, target).filter(|it| it.operands.iter().any(|it| it.1.is_some())));
+            }
+        });
+        forms.sort_unstable();
+        forms.dedup();
+
+        let mut holders = Vec::<(i64, BankSet)>::new();
+        for (shape, bank) in
+            forms.iter().flat_map(|form| form.operands).filter_map(|it| it.0.zip(it.1))
+        {
+            match holders.binary_search_by_key(&shape, |it| it.0) {
+                Ok(at) => holders[at].1 = holders[at].1.with(BankSet::of(bank)),
+                Err(at) => holders.insert(at, (shape, BankSet::of(bank))),
+            }
+        }
+        let description = target.description();
+        let mut widths = vec![0; description.banks.len()];
+        for default in &description.default_classes {
+            widths[default.bank.index()] = default.bits.max(widths[default.bank.index()]);
+        }
+
+        // The integers are where the widest addition of scalars is done.
+        let sums = forms.iter().filter(|form| form.opcode == Opcode::G_ADD).filter_map(|form| {
+            let ty = form.operands[0].0.map_or(Some(Type::scalar(0)), Type::from_key)?;
+            ty.is_scalar().then_some((ty.bits(), core::cmp::Reverse(form.operands[0].1?)))
+        });
+        let first = (!widths.is_empty()).then_some((0, core::cmp::Reverse(Bank(0))));
+        let (word_bits, core::cmp::Reverse(integers)) = sums.max().or(first)?;
+        let word_bits = word_bits.max(target.pointer_bits().into());
+
+        let is_word = |shape: i64| {
+            Type::from_key(shape).is_some_and(|it| it.is_scalar() && it.bits() <= word_bits)
+        };
+        let opcodes = (0..=forms.last().map_or(0, |form| form.opcode.0 + 1)).map(|opcode| {
+            let start = forms.partition_point(|form| form.opcode.0 < opcode);
+            let own = forms[start..].iter().take_while(|form| form.opcode.0 == opcode);
+            let of_words =
+                own.filter(|form| form.operands.iter().all(|it| it.0.is_none_or(is_word)));
+            let wants_other = |form: &Form| {
+                form.operands.iter().any(|it| it.1.is_some_and(|bank| bank != integers))
+            };
+            let moves_bits = (0..OPERANDS)
+                .all(|at| matches!(Opcode(opcode).domain(1, at), Domain::Bits | Domain::Integer));
+            let has_own = of_words.clone().any(|form| !wants_other(form));
+            (start as u32, (moves_bits && has_own) || !of_words.clone().any(wants_other))
+        });
+        Some(Accepted { opcodes: opcodes.collect(), forms, holders, widths, integers, word_bits })
+    }
+
+    pub(super) fn count(&self) -> usize {
+        self.widths.len()
+    }
+
+    pub(super) fn integers(&self) -> Bank {
+        self.integers
+    }
+
+    /// Whether `opcode` is content where all its operands are words in the bank of the integers.
+    #[inline]
+    pub(super) fn takes_integers(&self, opcode: Opcode) -> bool {
+        self.opcodes.get(opcode.index()).is_none_or(|it| it.1)
+    }
+
+    #[inline]
+    fn is_word(&self, ty: Type) -> bool {
+        !ty.is_vector() && u64::from(ty.element_bits()) <= self.word_bits
+    }
+
+    /// The bank of a value of which only the type is known.
+    #[inline]
+    pub(super) fn usual(&self, ty: Type) -> Bank {
+        if self.is_word(ty) && !ty.kind().is_float() {
+            return self.integers;
+        }
+        self.holders(ty).iter().find(|&bank| bank != self.integers).unwrap_or(self.integers)
+    }
+
+    /// The banks that can hold a value of type `ty`.
+    fn holders(&self, ty: Type) -> BankSet {
+        let found = self.holders.binary_search_by_key(&ty.shape_key(), |it| it.0);
+        let named = found.map(|at| self.holders[at].1);
+        let integers = BankSet::of(self.integers);
+        match named {
+            _ if ty.is_pointer() => integers,
+            _ if self.is_word(ty) => named.unwrap_or_default().with(integers),
+            // A pair of integer registers serves only the rules that ask for it.
+            Ok(named) => named.narrowed(BankSet(!integers.0)),
+            Err(_) => {
+                let banks =
+                    (0..).map(Bank).zip(&self.widths).filter(|it| u64::from(*it.1) >= ty.bits());
+                let wide = banks.fold(BankSet::NONE, |all, it| all.with(BankSet::of(it.0)));
+                Some(wide.narrowed(BankSet(!integers.0)))
+                    .filter(|&it| it != BankSet::NONE)
+                    .unwrap_or(integers)
+            }
+        }
+    }
+
+    /// The banks that operand `at` of `inst`, which has type `ty`, may be in. There is at least one.
+    pub(super) fn of_operand(
+        &self,
+        function: &Function,
+        inst: Inst,
+        at: usize,
+        ty: Type,
+    ) -> BankSet {
+        let opcode = function.opcode(inst);
+        let is_integer = || {
+            self.is_word(ty)
+                && opcode.domain(function.results(inst).take(OPERANDS).count(), at)
+                    == Domain::Integer
+        };
+        let forms = match self.opcodes.get(opcode.index()..opcode.index() + 2) {
+            // The rules for a copy are for the moves that need more than one instruction.
+            _ if opcode == Opcode::COPY => &[],
+            Some(&[(start, _), (end, _)]) => &self.forms[start as usize..end as usize],
+            _ => &[][..],
+        };
+        let banks = forms.iter().filter_map(|form| {
+            form.operands[at.min(OPERANDS - 1)].1.filter(|_| form.applies(function, inst))
+        });
+        match banks.fold(BankSet::NONE, |all, bank| all.with(BankSet::of(bank))) {
+            BankSet::NONE if is_integer() => BankSet::of(self.integers),
+            BankSet::NONE => self.holders(ty),
+            named => named.narrowed(self.holders(ty)),
+        }
+    }
+}
