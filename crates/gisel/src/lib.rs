@@ -55,7 +55,3 @@ pub use gisel_vm as vm;
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/builder.md")]
 struct BuilderPage;
-
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/lowering.md")]
-struct LoweringPage;
