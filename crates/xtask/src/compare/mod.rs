@@ -5,6 +5,7 @@ mod commands;
 mod generated;
 mod measure;
 mod passes;
+mod samples;
 mod tables;
 
 use std::path::PathBuf;
@@ -12,7 +13,6 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::ValueEnum;
 
-use crate::corpus::Kind;
 use crate::llvm::{self, Target};
 use crate::{packages, process, workspace};
 
@@ -52,8 +52,8 @@ pub(crate) struct Options {
     #[arg(long, value_delimiter = ',', default_value = "riscv64,aarch64")]
     target: Vec<Target>,
     /// The programs for the rows that use real code
-    #[arg(long, value_delimiter = ',', default_value = "lua,sqlite")]
-    program: Vec<Kind>,
+    #[arg(long, value_delimiter = ',', default_value = "lua,sqlite,unoptimized,rust,c++,csmith")]
+    program: Vec<samples::Sample>,
     /// The folders of LLVM's `lib/Target` for the compile row
     #[arg(long, value_delimiter = ',', default_value = "RISCV,AArch64,X86,PowerPC")]
     llvm_target: Vec<String>,

@@ -1,11 +1,11 @@
-//! The rows on real programs, each as one module at `-O2`.
+//! The rows on real programs, each as one module.
 
 use anyhow::{Context, Result};
 
 use super::measure::llvm_pass_seconds;
+use super::samples::Sample;
 use super::{Bench, Goal, Options, Unit};
 use crate::cache::Artifact;
-use crate::corpus::{Kind, Program};
 use crate::llvm::{self, Build, Level, Stage, Target};
 use crate::process::Call;
 use crate::workspace;
@@ -14,37 +14,37 @@ use crate::workspace;
 const MEMORY_ALLOWANCE_BYTES: f64 = 50e6;
 
 struct Subject {
-    kind: Kind,
+    sample: Sample,
     build: Build,
     module: Artifact,
 }
 
 impl Subject {
     fn mir(&self, stage: Stage) -> Artifact {
-        self.build.mir(&self.module, stage, &format!("whole/{}", llvm::spelling(&self.kind)))
+        self.build.mir(&self.module, stage, &format!("whole/{}", llvm::spelling(&self.sample)))
     }
 
     fn llc(&self) -> Call {
         Call::new(llvm::LLC).args(self.build.llc_flags())
     }
 
+    /// How many times as fast as LLVM's a pass should be on it.
+    fn goal(&self) -> Goal {
+        Goal::Faster(if self.sample.is_headline() { 10.0 } else { 8.0 })
+    }
+
     fn label(&self, work: &str) -> String {
-        format!("{work}: {}, {}", llvm::spelling(&self.kind), self.build.target)
+        format!("{work}: {}, {}", llvm::spelling(&self.sample), self.build.target)
     }
 }
 
-/// The chosen programs on the chosen targets; `only` narrows them for a row about one program.
-fn subjects(options: &Options, only: Option<Kind>) -> Result<Vec<Subject>> {
+/// Those of the chosen programs that a row `is_about`, on the chosen targets.
+fn subjects(options: &Options, is_about: fn(Sample) -> bool) -> Result<Vec<Subject>> {
     let mut subjects = Vec::new();
-    for &kind in options.program.iter().filter(|&&kind| only.is_none_or(|only| only == kind)) {
-        anyhow::ensure!(
-            matches!(kind, Kind::Lua | Kind::Sqlite | Kind::Zlib),
-            "choose lua, sqlite or zlib"
-        );
-        let program = Program::new(kind, 0)?;
+    for &sample in options.program.iter().filter(|&&sample| is_about(sample)) {
         for &target in &options.target {
             let build = Build::new(target, Level::O2);
-            subjects.push(Subject { kind, module: program.whole(&build), build });
+            subjects.push(Subject { sample, module: sample.module(&build)?, build });
         }
     }
     Ok(subjects)
@@ -52,7 +52,7 @@ fn subjects(options: &Options, only: Option<Kind>) -> Result<Vec<Subject>> {
 
 pub(super) fn prepare(options: &Options) -> Result<()> {
     for stage in [Stage::Select, Stage::PreLegalize] {
-        for subject in subjects(options, None)? {
+        for subject in subjects(options, |_| true)? {
             println!("{}", subject.mir(stage).make()?.display());
         }
     }
@@ -80,9 +80,9 @@ fn pass_times(
 }
 
 pub(super) fn select(bench: &mut Bench<'_>) -> Result<()> {
-    for subject in subjects(bench.options, None)? {
+    for subject in subjects(bench.options, |_| true)? {
         let times = pass_times(bench, &subject, Stage::Select, &["InstructionSelect"])?;
-        bench.print(&subject.label("selection"), Unit::Seconds, times, Goal::Faster(10.0));
+        bench.print(&subject.label("selection"), Unit::Seconds, times, subject.goal());
     }
     Ok(())
 }
@@ -97,7 +97,7 @@ pub(super) fn walk(bench: &mut Bench<'_>) -> Result<()> {
         bench.skip("selection against a walk", "`floor` beside gisel");
         return Ok(());
     }
-    for subject in subjects(bench.options, None)? {
+    for subject in subjects(bench.options, Sample::is_headline)? {
         let call = Call::new(&floor).arg(subject.mir(Stage::Select).make()?);
         let times = bench.best(|| {
             let figures: serde_json::Value = serde_json::from_str(&call.clone().read()?)?;
@@ -111,19 +111,19 @@ pub(super) fn walk(bench: &mut Bench<'_>) -> Result<()> {
 }
 
 pub(super) fn combine(bench: &mut Bench<'_>) -> Result<()> {
-    for subject in subjects(bench.options, None)? {
+    for subject in subjects(bench.options, |_| true)? {
         let pass = match subject.build.target {
             Target::Riscv64 => "RISCVPreLegalizerCombiner",
             Target::Aarch64 => "AArch64PreLegalizerCombiner",
         };
         let times = pass_times(bench, &subject, Stage::PreLegalize, &[pass])?;
-        bench.print(&subject.label("combining"), Unit::Seconds, times, Goal::Faster(5.0));
+        bench.print(&subject.label("combining"), Unit::Seconds, times, subject.goal());
     }
     Ok(())
 }
 
 pub(super) fn lower(bench: &mut Bench<'_>) -> Result<()> {
-    for subject in subjects(bench.options, None)? {
+    for subject in subjects(bench.options, Sample::is_headline)? {
         let own: &[&str] = match subject.build.target {
             Target::Riscv64 => &["RISCVPreLegalizerCombiner", "RISCVPostLegalizerCombiner"],
             Target::Aarch64 => &[
@@ -141,7 +141,7 @@ pub(super) fn lower(bench: &mut Bench<'_>) -> Result<()> {
 }
 
 pub(super) fn command(bench: &mut Bench<'_>) -> Result<()> {
-    for subject in subjects(bench.options, Some(Kind::Lua))? {
+    for subject in subjects(bench.options, |it| it == Sample::Lua)? {
         let input = subject.mir(Stage::Select);
         let input = input.make()?;
         let llc = subject.llc().arg("-run-pass=instruction-select").arg(input);
@@ -149,13 +149,13 @@ pub(super) fn command(bench: &mut Bench<'_>) -> Result<()> {
         let ours = bench.gisel(Stage::Select, input, 1);
         let times = bench.best(|| Ok([bench.cost(&ours)?.seconds, bench.cost(&llc)?.seconds]))?;
         let work = subject.label("whole command, one thread");
-        bench.print(&work, Unit::Seconds, times, Goal::Faster(40.0));
+        bench.print(&work, Unit::Seconds, times, Goal::Faster(60.0));
     }
     Ok(())
 }
 
 pub(super) fn threads(bench: &mut Bench<'_>) -> Result<()> {
-    for subject in subjects(bench.options, Some(Kind::Sqlite))? {
+    for subject in subjects(bench.options, |it| it == Sample::Sqlite)? {
         let input = subject.mir(Stage::Select);
         let input = input.make()?;
         let seconds =
@@ -168,7 +168,7 @@ pub(super) fn threads(bench: &mut Bench<'_>) -> Result<()> {
 }
 
 pub(super) fn memory(bench: &mut Bench<'_>) -> Result<()> {
-    for subject in subjects(bench.options, None)? {
+    for subject in subjects(bench.options, Sample::is_headline)? {
         let input = subject.mir(Stage::Select);
         let input = input.make()?;
         let bound = 2.0 * input.metadata()?.len() as f64 + MEMORY_ALLOWANCE_BYTES;

@@ -110,6 +110,6 @@ pub(super) fn large_table(bench: &mut Bench<'_>) -> Result<()> {
     let times = bench.best(|| Ok([bench.pass_seconds(&large)?, bench.pass_seconds(&bundled)?]))?;
     let (shared, all) = (shared.len(), SHAPES.len());
     let work = format!("LLVM's RISC-V table against the bundled one: {shared} of {all} shapes");
-    bench.print(&work, Unit::Seconds, times, Goal::Within(1.5));
+    bench.print(&work, Unit::Seconds, times, Goal::Within(1.2));
     Ok(())
 }

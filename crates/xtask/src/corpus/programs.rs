@@ -124,6 +124,12 @@ impl Program {
         Ok(program)
     }
 
+    /// The same, with more flags for clang. They come after those of a build.
+    pub(crate) fn with_flags(mut self, flags: &[&str]) -> Self {
+        self.c_flags.extend(flags.iter().map(|&flag| flag.to_owned()));
+        self
+    }
+
     fn add_folder(&mut self, folder: &Path) -> Result<()> {
         for entry in fs::read_dir(folder).with_context(|| folder.display().to_string())? {
             let file = entry?.path();
