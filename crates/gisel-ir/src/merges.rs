@@ -2,6 +2,7 @@
 
 use crate::{Ir, Operand, Reg, RegFlags, RegMode, SubReg};
 use alloc::vec::Vec;
+use core::hint::select_unpredictable;
 
 /// Pairs of registers that are joined by a `COPY` and have one class, so that one can serve for both.
 #[derive(Debug, Default)]
@@ -10,6 +11,8 @@ pub struct RegMerges {
     copies: Vec<(Reg, Reg)>,
     /// What each register becomes; empty if nothing merges.
     into: Vec<Reg>,
+    /// For each register whether that is another, with a `false` before and after them.
+    is_merged: Vec<bool>,
     partial: bool,
 }
 
@@ -30,6 +33,23 @@ impl RegMerges {
         self.into.get(reg.index()).copied().unwrap_or(reg)
     }
 
+    /// Gives each register among `operands` the one to use for it.
+    pub fn rename(&self, operands: &mut [Operand]) {
+        let Some(last) = self.is_merged.len().checked_sub(1) else { return };
+        // Few operands change, and no branch can predict which, so they are first marked without one.
+        for some in operands.chunks_mut(u64::BITS as usize) {
+            let mut marks = some.iter().rev().fold(0, |marks: u64, operand| {
+                let place = 1 + operand.reg().map_or(0, Reg::index);
+                let place = select_unpredictable(operand.reg().is_some(), place, 0);
+                marks * 2 + u64::from(self.is_merged[place.min(last)])
+            });
+            while let Some(Operand::Reg(reg, _)) = some.get_mut(marks.trailing_zeros() as usize) {
+                *reg = self.resolve(*reg);
+                marks &= marks - 1;
+            }
+        }
+    }
+
     /// Whether selection has left an instruction generic, or a register without a class.
     pub fn is_partial(&self) -> bool {
         self.partial
@@ -39,6 +59,7 @@ impl RegMerges {
     pub fn clear(&mut self) {
         self.copies.clear();
         self.into.clear();
+        self.is_merged.clear();
     }
 
     /// Takes the operands of a `COPY` in the output.
@@ -80,7 +101,9 @@ impl RegMerges {
             }
             joins
         });
+        self.is_merged.resize(regs + 2, false);
         for &(result, _) in &self.copies {
+            self.is_merged[1 + result.index()] = true;
             into[result.index()] = root(into, result);
         }
     }

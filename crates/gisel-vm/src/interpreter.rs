@@ -48,7 +48,7 @@ impl Cases {
     const SCANNED: usize = 8;
 
     #[inline]
-    fn target(self, program: &Program, value: Option<i64>) -> Option<Pc> {
+    pub(crate) fn target(self, program: &Program, value: Option<i64>) -> Option<Pc> {
         let (value, cases) = (value?, &program.cases[self.start as usize..][..self.count as usize]);
         if cases.len() <= Self::SCANNED {
             return cases.iter().find(|case| case.0 == value).map(|case| case.1);
@@ -145,7 +145,6 @@ impl Program {
                 env.step(pc);
             }
             let ir = env.ir();
-            let ty = |at| state.reg(ir, at).map(|reg| ir.ty(reg));
             let in_range = |range: u16, value: Option<i64>| {
                 value
                     .zip(self.ranges.get(usize::from(range)))
@@ -199,11 +198,11 @@ impl Program {
                 }
                 Op::Shape { at, ty: wanted, fail } => {
                     rare();
-                    go(ty(at).map(Type::shape_key) == Some(wanted.key()), fail)
+                    go(state.type_at(ir, at).map(Type::shape_key) == Some(wanted.key()), fail)
                 }
                 Op::SwitchShape { at, cases, fail } => {
                     rare();
-                    cases.target(self, ty(at).map(Type::shape_key)).unwrap_or(fail)
+                    cases.target(self, state.type_at(ir, at).map(Type::shape_key)).unwrap_or(fail)
                 }
                 Op::SwitchPredicate { at, ref jumps, fail } => {
                     rare();
@@ -264,11 +263,11 @@ impl Program {
                 }
                 Op::Type { at, ty: wanted, fail } => {
                     rare();
-                    go(ty(at).map(Type::key) == Some(wanted.key()), fail)
+                    go(state.type_at(ir, at).map(Type::key) == Some(wanted.key()), fail)
                 }
                 Op::SwitchType { at, cases, fail } => {
                     rare();
-                    cases.target(self, ty(at).map(Type::key)).unwrap_or(fail)
+                    cases.target(self, state.type_at(ir, at).map(Type::key)).unwrap_or(fail)
                 }
                 Op::SwitchBank { at, ref jumps, fail } => {
                     rare();
@@ -302,6 +301,11 @@ fn rare_if(is_rare: bool) {
 }
 
 impl State {
+    #[inline(always)]
+    fn type_at(&self, ir: &impl Ir, at: Place) -> Option<Type> {
+        Some(ir.ty(self.reg(ir, at)?))
+    }
+
     /// The bank of a virtual or physical register.
     #[inline(always)]
     fn bank(&self, ir: &impl Ir, program: &Program, at: Place) -> Option<Bank> {

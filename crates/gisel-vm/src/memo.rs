@@ -1,13 +1,14 @@
-//! Answers that depend on the program and a number alone. Real code asks the same few again and again.
+//! Answers that depend on the program and a number or two alone. Real code asks the same few again and again.
 
+use crate::facts::{self, FIRST};
 use crate::interpreter::{Op, Pc, REJECT};
 use crate::link::Program;
 use alloc::{sync::Arc, vec::Vec};
 use core::cell::Cell;
-use gisel_bytecode::{ExprId, Inputs, Node};
+use gisel_bytecode::{Expr, ExprId, Inputs, Node};
 use gisel_ir::{Feature, Features};
 
-const SLOTS: usize = 256;
+const SLOTS: usize = 1024;
 
 /// Two caches, in which each answer has one place and takes it from any other.
 #[derive(Debug, Default)]
@@ -16,6 +17,8 @@ pub(crate) struct Memo {
     owner: Arc<()>,
     starts: Vec<Start>,
     values: Vec<Cell<Evaluation>>,
+    /// For each expression, the nodes that read its arguments, if there are at most two different ones.
+    leaves: Vec<Option<[Node; 2]>>,
 }
 
 /// Where matching gets to from `entry` by `facts` alone.
@@ -26,10 +29,10 @@ struct Start {
     reached: Pc,
 }
 
-/// What an expression makes of one constant.
+/// What an expression makes of its inputs.
 #[derive(Clone, Copy, Debug)]
 struct Evaluation {
-    input: i64,
+    inputs: [i64; 2],
     result: i64,
     /// One more than the expression's id, or 0 in an empty place.
     expr: u32,
@@ -37,7 +40,7 @@ struct Evaluation {
 }
 
 const NO_START: Start = Start { entry: REJECT, facts: 0, reached: REJECT };
-const NO_EVALUATION: Evaluation = Evaluation { input: 0, result: 0, expr: 0, defined: false };
+const NO_EVALUATION: Evaluation = Evaluation { inputs: [0; 2], result: 0, expr: 0, defined: false };
 
 #[inline(always)]
 fn place(key: u64) -> usize {
@@ -60,6 +63,8 @@ impl Memo {
         self.starts.resize(SLOTS, NO_START);
         self.values.clear();
         self.values.resize(SLOTS, Cell::new(NO_EVALUATION));
+        self.leaves.clear();
+        self.leaves.extend(program.table().contents().exprs.iter().map(leaves));
     }
 
     /// The first opcode on the way from `entry` that needs more than `facts`.
@@ -76,12 +81,47 @@ impl Memo {
     #[inline(always)]
     pub(crate) fn value(&self, program: &Program, id: ExprId, input: Option<i64>) -> Option<i64> {
         let Some(input) = input else { return evaluate(program, id, None) };
+        self.recall(id, [input, 0], || evaluate(program, id, Some(input)))
+    }
+
+    /// The value of any expression. It is remembered if that reads at most two numbers.
+    #[inline]
+    pub(crate) fn evaluate(
+        &self,
+        program: &Program,
+        id: ExprId,
+        inputs: &impl Inputs,
+    ) -> Option<i64> {
+        let compute = || program.table().contents().exprs.get(usize::from(id.0))?.evaluate(inputs);
+        let read = |node| match node {
+            Node::Arg(arg) => inputs.value(arg),
+            Node::Width(arg) => inputs.width(arg),
+            _ => Some(0),
+        };
+        let leaves = self
+            .leaves
+            .get(usize::from(id.0))
+            .filter(|_| Arc::ptr_eq(&self.owner, &program.identity));
+        match leaves.and_then(|&leaves| Some([read(leaves?[0])?, read(leaves?[1])?])) {
+            Some(numbers) => self.recall(id, numbers, compute),
+            None => compute(),
+        }
+    }
+
+    #[inline(always)]
+    fn recall(
+        &self,
+        id: ExprId,
+        inputs: [i64; 2],
+        compute: impl FnOnce() -> Option<i64>,
+    ) -> Option<i64> {
         let expr = u32::from(id.0) + 1;
-        let known = &self.values[place(input as u64 ^ u64::from(expr) << 24)];
-        if (known.get().input, known.get().expr) != (input, expr) {
-            let result = evaluate(program, id, Some(input));
+        let key = inputs[0] as u64 ^ u64::from(expr) << 24 ^ (inputs[1] as u64).rotate_left(40);
+        let known = &self.values[place(key)];
+        if (known.get().inputs, known.get().expr) != (inputs, expr) {
+            let result = compute();
             known.set(Evaluation {
-                input,
+                inputs,
                 result: result.unwrap_or(0),
                 expr,
                 defined: result.is_some(),
@@ -101,10 +141,31 @@ impl Program {
                 Op::SwitchFact { fact, jumps, fail } => {
                     jumps.target(self, Some(fact.read(facts).into())).unwrap_or(fail)
                 }
+                // A switch on a fact leaves to these what that cannot tell apart.
+                Op::SwitchShape { at: FIRST, cases, fail } => match facts::first_shape(facts) {
+                    Some(shape) => cases.target(self, shape).unwrap_or(fail),
+                    None => return pc,
+                },
+                Op::SwitchType { at: FIRST, fail, .. }
+                | Op::Type { at: FIRST, fail, .. }
+                | Op::Shape { at: FIRST, fail, .. }
+                    if facts::first_shape(facts) == Some(None) =>
+                {
+                    fail
+                }
                 _ => return pc,
             };
         }
     }
+}
+
+/// The nodes that read the arguments of an expression, made up to two by `Undefined`.
+fn leaves(expr: &Expr) -> Option<[Node; 2]> {
+    let mut leaves = [Node::Undefined; 2];
+    for node in expr.nodes.iter().filter(|node| matches!(node, Node::Arg(_) | Node::Width(_))) {
+        *leaves.iter_mut().find(|leaf| *leaf == node || **leaf == Node::Undefined)? = *node;
+    }
+    Some(leaves)
 }
 
 /// Whether all that an expression reads, features aside, is the value of its first argument.

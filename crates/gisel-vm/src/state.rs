@@ -111,8 +111,8 @@ impl State {
         expr: ExprId,
         args: &[Arg],
     ) -> Option<i64> {
-        let expr = program.table().contents().exprs.get(usize::from(expr.0))?;
-        expr.evaluate(&ExprInputs { state: self, ir, args, features: program.features() })
+        let inputs = ExprInputs { state: self, ir, args, features: program.features() };
+        self.memo.evaluate(program, expr, &inputs)
     }
 
     /// The flags that all of `slots` have; none if there are no slots.

@@ -200,7 +200,7 @@ impl Function {
 
     /// Takes `inst` out of its block, if it is in one. It keeps its operands and its links to its old
     /// neighbours, and may be placed again.
-    #[inline]
+    #[inline(always)]
     pub fn unlink(&mut self, inst: Inst) {
         let data = &mut self.insts[inst.index()];
         let (prev, next, block) = (data.prev, data.next, mem::replace(&mut data.block, NONE));

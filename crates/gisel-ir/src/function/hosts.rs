@@ -90,7 +90,7 @@ impl SelectHost for Function {
         self.insert_new(new, Position::Before(root), root);
     }
 
-    #[inline]
+    #[inline(always)]
     fn remove(&mut self, inst: Inst) {
         self.unlink(inst);
     }
@@ -129,14 +129,7 @@ impl Function {
         for result in merges.merged() {
             self.def(result).into_iter().for_each(|copy| self.unlink(copy));
         }
-        // Few operands change, and no branch can predict which are registers.
-        let unchanged = merges.resolve(Reg(0));
-        for operand in &mut self.operands {
-            let reg = operand.reg().unwrap_or(unchanged);
-            if merges.resolve(reg) != reg {
-                rename(operand, merges);
-            }
-        }
+        merges.rename(&mut self.operands);
     }
 
     /// Bank assignment may leave a phi with inputs in another bank, and after selection each input
@@ -189,12 +182,5 @@ impl Function {
         let operands = [Operand::def(copied), input.into()];
         self.insert_new(&NewInst::new(Opcode::COPY, &operands), Position::After(after), def);
         Some(copied)
-    }
-}
-
-#[inline(never)]
-fn rename(operand: &mut Operand, merges: &RegMerges) {
-    if let Operand::Reg(reg, _) = operand {
-        *reg = merges.resolve(*reg);
     }
 }

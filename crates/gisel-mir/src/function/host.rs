@@ -18,7 +18,11 @@ impl SelectHost for Function {
     gisel_ir::delegate_ir! { ir:
         mut new_reg(class: Class) -> Reg;
         mut set_class(reg: Reg, class: Class);
-        mut remove(inst: Inst);
+    }
+
+    #[inline(always)]
+    fn remove(&mut self, inst: Inst) {
+        self.ir.remove(inst);
     }
 
     fn admit(&self) -> Result<(), (Inst, Refusal)> {

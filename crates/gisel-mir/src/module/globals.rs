@@ -128,6 +128,12 @@ fn tls_model(mut tokens: Tokens<'_>) -> TlsModel {
 
 /// The `align` among what follows a variable's type and initialiser.
 fn explicit_align(mut tokens: Tokens<'_>) -> Option<u64> {
+    // It is most often last, which spares reading a long initialiser.
+    let rest = &tokens.cursor.text[tokens.cursor.at..];
+    let digits = rest.trim_end_matches(|it: char| it.is_ascii_digit());
+    if digits.ends_with(", align ") && !rest.contains(';') {
+        return rest[digits.len()..].parse().ok();
+    }
     while tokens.next_outer()? != Token::Word("align") {}
     let Token::Word(number) = tokens.next()? else { return None };
     number.parse().ok()

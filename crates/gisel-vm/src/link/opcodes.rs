@@ -23,8 +23,8 @@ impl Linker<'_> {
 
     /// Puts `op` before the last opcode, or into it where one opcode can do both.
     pub(super) fn prepend(&mut self, mut op: Op) {
-        let ops = &mut self.program.ops;
-        while let Some(both) = ops.last().and_then(|&last| fused(op, last)) {
+        let Program { ops, ranges, .. } = &mut self.program;
+        while let Some(both) = ops.last().and_then(|&last| fused(op, last, ranges)) {
             op = both;
             ops.pop();
         }
@@ -165,8 +165,15 @@ impl Linker<'_> {
 
 /// One opcode that does both. They must fail to the same place, which also keeps a check from being
 /// fused into the first of several alternatives, as that fails to the second.
-fn fused(first: Op, then: Op) -> Option<Op> {
+fn fused(first: Op, then: Op, ranges: &[(Range, ExprId)]) -> Option<Op> {
+    let range_of = |range: u16| ranges[usize::from(range)].0;
     match (first, then) {
+        // A rule that computes with a constant asks if the result has a value, which the test before often settles.
+        (Op::InRange { at, range, fail }, Op::InRange { at: again, range: wider, fail: to })
+            if (again, to) == (at, fail) && range_of(range).is_within(range_of(wider)) =>
+        {
+            Some(first)
+        }
         (Op::Record { at, slot, fail }, Op::Opcode { inst, opcode, fail: to })
             if (inst.0, to) == (slot, fail) =>
         {

@@ -195,11 +195,13 @@ layouts! {
     true: AddToZero = [Result, Fixed, Value];
     true: ComplexLoad = [Result, Yielded, Yielded];
     true: ComplexStore = [InputOrZero, Yielded, Yielded];
-    true: ComplexImmediate = [Result, Input, Yielded];
-    true: ComplexBinary = [Result, Input, Yielded, Yielded];
+    true: ShiftedImmediate = [Result, Input, Value, Imm];
+    true: ShiftedFormula = [Result, Input, Formula, Imm];
+    true: EncodedImmediate = [Result, Input, Formula];
     false: Compare = [Temp, Input, Input, Fixed];
-    false: ComplexCompare = [Temp, Input, Yielded, Yielded, Fixed];
+    false: CompareImmediate = [Temp, Input, Value, Imm, Fixed];
     false: BranchOnFlags = [Formula, Block, Fixed];
+    false: BranchOnComputedFlags = [Computed, Block, Fixed];
 }
 
 impl Template {

@@ -18,7 +18,7 @@ branching_enum! {
         Input,
         /// The matched operand, which is a block.
         Block,
-        /// The value of the matched operand, as an immediate.
+        /// The value of the matched operand, shifted right by `number`, as an immediate.
         Value,
         /// The immediate `number`, read as signed.
         Imm,
@@ -106,7 +106,10 @@ impl OperandTemplate {
                 Operand::Block(block) => return write(slot, Operand::Block(block)),
                 _ => return None,
             },
-            Source::Value => return write(slot, Operand::Imm(state.value(host, self.at)?)),
+            Source::Value => {
+                let value = state.value(host, self.at)?.wrapping_shr(self.number.into());
+                return write(slot, Operand::Imm(value));
+            }
             Source::Imm => return write(slot, Operand::Imm((self.number as i16).into())),
             Source::Fixed => {
                 return linked.templates.fixed.get(usize::from(self.number)).map(|it| *slot = *it);

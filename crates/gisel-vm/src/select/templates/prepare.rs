@@ -12,7 +12,7 @@ use crate::{Operand, memo};
 use alloc::{vec, vec::Vec};
 use arrayvec::ArrayVec;
 use core::ptr;
-use gisel_bytecode::{Action, Arg, Node, Place, Render, Slot};
+use gisel_bytecode::{Action, Arg, Binary, Node, Place, Render, Slot};
 use gisel_ir::{
     Flags, Opcode, OperandDesc, OperandKind, OperandSpec, Properties, RegFlags, Signature,
     Standard, SubReg,
@@ -266,6 +266,15 @@ impl Preparer<'_> {
                 let nodes = &self.program.table().contents().exprs[usize::from(value.0)].nodes;
                 match (&nodes[..], &args[..]) {
                     (&[Node::Const(value)], _) => self.fixed(Operand::Imm(value))?,
+                    // An offset that is scaled by the size of its access is too common to look up.
+                    (
+                        &[
+                            Node::Arg(0),
+                            Node::Const(shift @ 0..64),
+                            Node::Binary(Binary::AShr, 0, 1),
+                        ],
+                        &[Arg::Operand { at }],
+                    ) => OperandTemplate::new(Source::Value, at, shift as u16),
                     (_, &[Arg::Operand { at }]) if memo::is_of_one_value(self.program, value) => {
                         OperandTemplate::new(Source::Formula, at, value.0)
                     }
