@@ -136,6 +136,8 @@ fn globals_are_laid_out_as_the_data_layout_says() {
         ("{ i8, <3 x float>, ptr addrspace(1) } zeroinitializer", Some(48), 16),
         ("i256 0", Some(32), 16),
         ("[11 x i8] c\"a, align 64\", section \"s\", align 2, !dbg !0", Some(11), 2),
+        ("[11 x i8] c\"a, align 64\", align 16", Some(11), 16),
+        ("i8 0, align 2 ; not, align 64", Some(1), 2),
         ("%loop zeroinitializer", None, 1),
         ("%hidden, align 4", None, 4),
         ("[9999999999999999999 x i64] zeroinitializer", None, 1),

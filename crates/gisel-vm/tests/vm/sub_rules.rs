@@ -63,6 +63,37 @@ fn a_hook_that_the_host_has_stays() {
     assert!(TOY.with_sub_rules(&library, &|_| true).is_none());
 }
 
+#[test]
+fn a_used_scratch_computes_operands_anew_from_other_constants() {
+    let address = r#"def : GISubRule<"address", (ins $at), [
+      (GICase (match (G_PTR_ADD $at, $inner, GIInts:$c), (G_PTR_ADD $inner, $base, GIInts:$d)),
+              (apply (GIYield $base, (GIValue "($c * 3 + $d) & 127")))),
+      (GICase (match (G_PTR_ADD $at, $base, GIInts:$c)),
+              (apply (GIYield $base, (GIValue "$c >> 2"))))]>;"#;
+    let [table, _] = inlined_both_ways("", address);
+    let selector = Selector::new(&table, &Features::new(), ()).unwrap();
+    let mut scratch = Scratch::new();
+    let mut check = |offsets: &[i64], expected: i64| {
+        let mut f = source();
+        let mut at = f.param(P0);
+        for &offset in offsets {
+            let offset = f.constant(S64, offset);
+            at = f.value(Opcode::G_PTR_ADD, P0, &[at.into(), offset.into()]);
+        }
+        let loaded = f.load(S64, at);
+        f.output(loaded);
+        let mut host = Lowering::new(&f);
+        selector.select(&mut host, &mut scratch).unwrap();
+        let load = &host.lines(table.target())[0];
+        assert_eq!(load.split(' ').nth(3), Some(&*expected.to_string()), "{offsets:?}: {load}");
+    };
+    // There are more pairs than the scratch has room to remember.
+    for c in -20..20 {
+        check(&[c], c >> 2);
+        (-20..20).for_each(|d| check(&[d, c], (c * 3 + d) & 127));
+    }
+}
+
 /// `rules` as the compiler inlines `sub_rules` into them, and as a library's are.
 fn inlined_both_ways(rules: &str, sub_rules: &str) -> [Table; 2] {
     let compile = |more: &str, options: Options| {
