@@ -33,9 +33,7 @@ pub(crate) enum Fact {
 /// No ordering has this number.
 const NO_ACCESS: u32 = 1 << 3;
 const WIDTH_BITS: u32 = 5;
-/// The bit that says that the first operand is no virtual register. Every root has it.
-const NO_FIRST: u32 = 1 << 23;
-pub(crate) const FIRST: Place = Slot::ROOT.operand(0);
+const FIRST: Place = Slot::ROOT.operand(0);
 const SECOND: Place = Slot::ROOT.operand(1);
 const THIRD: Place = Slot::ROOT.operand(2);
 
@@ -210,7 +208,7 @@ pub(crate) fn gather(
     };
     let (ty, mut facts) = match first {
         Some(reg) => (ir.ty(reg), width(ir.ty(reg)) | Fact::Bank0.with(bank(ir.bank(reg)))),
-        None => (Type::NONE, Fact::Bank0.with(bank_at(0)) | NO_FIRST),
+        None => (Type::NONE, Fact::Bank0.with(bank_at(0))),
     };
     if asked & ACCESS != 0 {
         let mut orderings = NO_ACCESS;
@@ -237,15 +235,7 @@ pub(crate) fn gather(
             facts |= Fact::Address.with(is_pointer.into());
         }
     }
-    facts & (asked | NO_FIRST)
-}
-
-/// What a switch on the shape of the first operand would see, if the facts tell.
-pub(crate) fn first_shape(facts: u32) -> Option<Option<i64>> {
-    match Fact::Width.read(facts) {
-        0 => (facts & NO_FIRST != 0).then_some(None),
-        width => Some(Fact::Width.value_for(width)),
-    }
+    facts & asked
 }
 
 #[cold]

@@ -48,7 +48,7 @@ impl Cases {
     const SCANNED: usize = 8;
 
     #[inline]
-    pub(crate) fn target(self, program: &Program, value: Option<i64>) -> Option<Pc> {
+    fn target(self, program: &Program, value: Option<i64>) -> Option<Pc> {
         let (value, cases) = (value?, &program.cases[self.start as usize..][..self.count as usize]);
         if cases.len() <= Self::SCANNED {
             return cases.iter().find(|case| case.0 == value).map(|case| case.1);

@@ -1,6 +1,5 @@
 //! Answers that depend on the program and a number or two alone. Real code asks the same few again and again.
 
-use crate::facts::{self, FIRST};
 use crate::interpreter::{Op, Pc, REJECT};
 use crate::link::Program;
 use alloc::{sync::Arc, vec::Vec};
@@ -140,18 +139,6 @@ impl Program {
                 Op::Facts { fail, .. } => fail,
                 Op::SwitchFact { fact, jumps, fail } => {
                     jumps.target(self, Some(fact.read(facts).into())).unwrap_or(fail)
-                }
-                // A switch on a fact leaves to these what that cannot tell apart.
-                Op::SwitchShape { at: FIRST, cases, fail } => match facts::first_shape(facts) {
-                    Some(shape) => cases.target(self, shape).unwrap_or(fail),
-                    None => return pc,
-                },
-                Op::SwitchType { at: FIRST, fail, .. }
-                | Op::Type { at: FIRST, fail, .. }
-                | Op::Shape { at: FIRST, fail, .. }
-                    if facts::first_shape(facts) == Some(None) =>
-                {
-                    fail
                 }
                 _ => return pc,
             };

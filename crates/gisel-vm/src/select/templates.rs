@@ -193,8 +193,6 @@ layouts! {
     true: Clear = [Result, Fixed];
     true: Constant = [Result, Value];
     true: AddToZero = [Result, Fixed, Value];
-    true: ComplexLoad = [Result, Yielded, Yielded];
-    true: ComplexStore = [InputOrZero, Yielded, Yielded];
     true: ShiftedImmediate = [Result, Input, Value, Imm];
     true: ShiftedFormula = [Result, Input, Formula, Imm];
     true: EncodedImmediate = [Result, Input, Formula];
