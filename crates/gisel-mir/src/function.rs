@@ -119,6 +119,8 @@ pub(crate) struct Changes {
     pub(crate) has_advanced: bool,
     pub(crate) call_frame_size: i64,
     constant_inputs: Vec<partial::ConstantInput>,
+    /// The result and the input of each `G_TRUNC` from before a partial selection, sorted.
+    truncations: Vec<(Reg, Reg)>,
 }
 
 /// What operands refer to by number.

@@ -25,6 +25,7 @@ extern crate alloc;
 
 mod aarch64;
 mod coverage;
+mod llc;
 mod lowering;
 mod names;
 mod riscv64;
@@ -32,6 +33,7 @@ pub mod subtarget;
 mod threads;
 
 pub use coverage::check_system;
+pub use llc::llc_folds;
 pub use lowering::lowering;
 
 use alloc::boxed::Box;

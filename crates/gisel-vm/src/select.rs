@@ -22,6 +22,7 @@ use alloc::vec::Vec;
 use core::{fmt, ops};
 use gisel_bytecode::{HookDecl, RuleId, Table, TableKind};
 use gisel_ir::Features;
+use gisel_ir::Opcode;
 
 /// A selection table, linked for one set of features and the hooks `K`.
 ///
@@ -30,6 +31,7 @@ pub struct Selector<K = ()> {
     linked: Linked,
     hooks: K,
     partial: bool,
+    is_folded: fn(Opcode, Opcode) -> bool,
     admits_all: bool,
 }
 
@@ -56,7 +58,7 @@ impl<K: Bind> Selector<K> {
         let classes = classes::Classes::new(table.target(), features);
         let templates = templates::prepare(&program, &classes);
         let linked = Linked { program, classes, templates };
-        Ok(Selector { linked, hooks, partial: false, admits_all: false })
+        Ok(Selector { linked, hooks, partial: false, is_folded: |_, _| false, admits_all: false })
     }
 }
 
@@ -65,6 +67,14 @@ impl<K> Selector<K> {
     #[must_use]
     pub fn partial(self, partial: bool) -> Selector<K> {
         Selector { partial, ..self }
+    }
+
+    /// For a [partial](Selector::partial) selector whose work another selector finishes. If that one may
+    /// fold an instruction into a user, it must see both. So where `is_folded(user, definition)` and the
+    /// user stays generic, the definition does too, whatever rule would take it.
+    #[must_use]
+    pub fn leaving_folds(self, is_folded: fn(Opcode, Opcode) -> bool) -> Selector<K> {
+        Selector { is_folded, ..self }
     }
 
     /// With `true`, neither [`Hooks::admit`] nor [`SelectHost::admit`] is asked. That suits a tool
@@ -135,6 +145,8 @@ pub struct Scratch {
     /// Instructions with effects that a later instruction's rule has taken over.
     absorbed: Vec<Inst>,
     passed_over: Vec<(RuleId, Inst)>,
+    /// By register: whether its definition is to stay generic, for the sake of a user that does.
+    left: Vec<bool>,
     /// The first refusal at the last instruction that had one.
     refusal: Option<(Inst, RuleId, Refusal)>,
     stats: SelectStats,

@@ -60,7 +60,7 @@ impl<'a> Writer<'a> {
                 Node::Feature(feature) => format!("+{}", Shown(feature, contents)),
                 other => format!("{other:?}"),
             };
-            *name = nodes.iter().map(node).collect::<String>().into();
+            *name = nodes.iter().map(node).collect();
         }
         let spelt_out = Contents { target, hooks, exprs, ..Contents::default() };
         Writer {

@@ -65,6 +65,15 @@ impl Function {
         self.insts().filter(|&inst| self.opcode(inst) == Opcode::COPY).collect()
     }
 
+    /// Prepares for a partial selection. It notes each `G_TRUNC`, which llc selects for nothing, so that
+    /// one which a rule makes into a copy of a sub-register need not become a fence.
+    pub fn expect_reselection(&mut self) {
+        let truncations = self.insts().filter(|&inst| self.opcode(inst) == Opcode::G_TRUNC);
+        let regs = truncations.filter_map(|inst| self.reg(inst, 0).zip(self.reg(inst, 1)));
+        self.changes.truncations = regs.filter(|&(to, _)| self.ty(to).is_scalar()).collect();
+        self.changes.truncations.sort();
+    }
+
     /// Makes a function that has just been selected in full safe for
     /// `llc -start-before=instruction-select`, which selects every `COPY` again, `selected` or not.
     /// Call it where another function of the file may be only partly selected.
@@ -129,6 +138,12 @@ impl Function {
             else {
                 continue;
             };
+            if self.changes.truncations.binary_search(&(to, from)).is_ok()
+                && self.bank(to) == self.bank(from)
+            {
+                self.ir.rewrite(inner, &NewInst::new(Opcode::G_TRUNC, &[result, from.into()]));
+                continue;
+            }
             let whole = written.sub == SubReg::NONE && read.sub == SubReg::NONE;
             let opcode = whole.then(|| self.typed_move(to, from)).flatten();
             if opcode != Some(Opcode::COPY) {

@@ -33,6 +33,7 @@ pub(super) fn run<H: SelectHost, K: Hooks<H>, const OBSERVED: bool>(
     scratch.state.memo.serve(&selector.linked.program);
     scratch.absorbed.clear();
     scratch.passed_over.clear();
+    scratch.left.clear();
     (scratch.refusal, scratch.stats) = (None, SelectStats::default());
 
     select_blocks::<H, K, OBSERVED>(host, selector, scratch, observer)?;
@@ -223,10 +224,13 @@ impl<H: SelectHost, K: Hooks<H>, const OBSERVED: bool> Driver<'_, H, K, OBSERVED
         }
         // The interpreter is inlined, so this one loop also serves to try the branch.
         let mut subject = inst;
-        if self.selector.partial
-            && let Some(branch) = self.again().generic_branch_before(host, inst)
-        {
-            (subject, pc) = (branch, self.again().turn_to(host, branch, 1));
+        if self.selector.partial {
+            if self.again().must_leave(host, inst) {
+                return Ok(false);
+            }
+            if let Some(branch) = self.again().generic_branch_before(host, inst) {
+                (subject, pc) = (branch, self.again().turn_to(host, branch, 1));
+            }
         }
         loop {
             let found = self.find(host, subject, pc, subject == inst);

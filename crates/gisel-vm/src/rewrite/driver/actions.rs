@@ -48,13 +48,19 @@ impl Run<'_> {
                     by_helper = true;
                 }
                 Action::KeepRoot => by_helper = true,
-                _ => pattern::plan(&mut cx, (program, commit), state, &mut buffers.made, action)
-                    .ok_or_else(|| {
-                        match cx.plan.elements_left == 0 || matches!(action, Action::SpendMove) {
-                            true => Rejection::Spent,
-                            false => Rejection::NoValue(number),
-                        }
-                    })?,
+                _ => {
+                    if pattern::plan(&mut cx, (program, commit), state, &mut buffers.made, action)
+                        .is_none()
+                    {
+                        let is_spent =
+                            cx.plan.elements_left == 0 || matches!(action, Action::SpendMove);
+                        return Err(if is_spent {
+                            Rejection::Spent
+                        } else {
+                            Rejection::NoValue(number)
+                        });
+                    }
+                }
             }
         }
         if by_helper {

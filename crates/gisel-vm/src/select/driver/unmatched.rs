@@ -70,7 +70,8 @@ impl<H: SelectHost, K: Hooks<H>, const OBSERVED: bool> Driver<'_, H, K, OBSERVED
             host.remove(inst);
             return Ok(());
         }
-        let common = opcode == Opcode::G_PHI || properties.contains(Properties::HINT);
+        let common = (opcode == Opcode::G_PHI || properties.contains(Properties::HINT))
+            && !(self.selector.partial && self.again().must_leave(host, inst));
         let failure = match host.reg(inst, 0).filter(|_| common) {
             Some(result)
                 if self.selector.linked.classes.settle(host, result)
@@ -90,8 +91,34 @@ impl<H: SelectHost, K: Hooks<H>, const OBSERVED: bool> Driver<'_, H, K, OBSERVED
         self.scratch.stats.left_generic += 1;
         self.scratch.stats.instructions_out += 1;
         self.scratch.output.uses.add_all(host, inst);
+        self.leave_inputs(host, inst, opcode);
         host.keep(inst);
         Ok(())
+    }
+
+    /// Marks the inputs that another selector may fold into `user`, which stays generic.
+    #[cold]
+    fn leave_inputs(self, host: &H, user: Inst, opcode: Opcode) {
+        let left = &mut self.scratch.left;
+        for input in host.operands(user).filter_map(|operand| operand.read_reg()) {
+            // That selector may look through copies, or not.
+            for reg in [input, host.source(input)] {
+                if host
+                    .def(reg)
+                    .is_some_and(|it| (self.selector.is_folded)(opcode, host.opcode(it)))
+                {
+                    left.resize(left.len().max(reg.index() + 1), false);
+                    left[reg.index()] = true;
+                }
+            }
+        }
+    }
+
+    /// Whether `inst` must stay generic for the sake of a user.
+    #[inline(never)]
+    pub(super) fn must_leave(self, host: &H, inst: Inst) -> bool {
+        let mut results = host.operands(inst).filter_map(|operand| operand.written_reg());
+        results.any(|reg| self.scratch.left.get(reg.index()) == Some(&true))
     }
 
     /// These are the same on every target.

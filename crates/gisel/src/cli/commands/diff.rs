@@ -72,11 +72,11 @@ impl Diff {
             return Err(message.help("--combine takes the combine rules of a .td").wrong_call());
         }
         let rules = diff::rules(old, new, &*tool.hooks_for(old), &*tool.hooks_for(new));
-        let sources =
-            |table: &Table| table.sources().map(Option::unwrap_or_default).map_err(Message::error);
+        let [before, after] =
+            [old, new].map(|table| table.sources().map(Option::unwrap_or_default));
         let mut report = Report {
             rules: rules.map_err(Message::error)?,
-            sources: [sources(old)?, sources(new)?],
+            sources: [before.map_err(Message::error)?, after.map_err(Message::error)?],
             code: Vec::new(),
             totals: (!self.inputs.is_empty()).then(Totals::default),
         };

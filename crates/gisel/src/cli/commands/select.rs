@@ -109,13 +109,19 @@ impl Pass for Selection<'_> {
         let selector = self.links.get(function, &mut worker.recent, |features| {
             let selector =
                 Selector::new(self.table, features, self.tool.select_hooks(self.table.target()));
-            Ok(selector.map_err(Message::error)?.partial(self.options.partial))
+            Ok(selector
+                .map_err(Message::error)?
+                .partial(self.options.partial)
+                .leaving_folds(gisel_targets::llc_folds))
         })?;
         let mut help =
             "--partial leaves such an instruction for llc, and --keep-going its whole function";
         let message = match function.unknown_generic().filter(|_| !self.options.partial) {
             Some(inst) => self.failures.unknown_opcode(function, inst),
             None => {
+                if self.options.partial {
+                    function.expect_reselection();
+                }
                 let mut trace = self.options.trace.start(|| self.failures.sources());
                 let result = log.timed(|| match &mut trace {
                     Some(trace) => selector.select_observed(function, &mut worker.scratch, trace),
@@ -131,9 +137,15 @@ impl Pass for Selection<'_> {
                     }
                 }
                 match result {
-                    Ok(selection) => {
+                    Ok(mut selection) => {
                         if self.options.partial {
                             function.allow_reselection();
+                            // Some casts and constants were made generic again, for llc.
+                            let is_generic = |&inst: &Inst| {
+                                function.opcode_name(function.opcode(inst)).starts_with("G_")
+                            };
+                            selection.left_generic =
+                                function.insts().filter(is_generic).count() as u64;
                         }
                         return Ok(Stats { selection, failed: 0 });
                     }
