@@ -1,7 +1,7 @@
 // How instructions encode their constants, as the cases of sub-rules. In each, $value is a constant or
 // a register that holds one.
 
-include "common/encodings.td"
+include "../../common/encodings.td"
 
 // Twelve bits and their shift, as ADD and SUB take them.
 defvar ArithmeticImmediate = [
