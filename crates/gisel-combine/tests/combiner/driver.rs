@@ -109,6 +109,24 @@ fn banks_are_kept() {
 }
 
 #[test]
+fn a_comparison_of_floats_keeps_its_result_in_its_own_bank() {
+    let inputs = "%x:fpr(s32) = COPY $s0; %k:fpr(s32) = G_FCONSTANT float 1.0";
+    let compare = |name| format!("%{name}:gpr(s32) = G_FCMP floatpred(olt), %k, %x");
+    let negation = "%e:gpr(s32) = G_AND %a, %b; %t:gpr(s32) = G_CONSTANT i32 1; \
+                    %d:gpr(s32) = G_XOR %e, %t";
+    for (rule, lines) in [
+        ("canonicalize_fcmp", compare("d")),
+        ("not_cmp_fold", format!("{}; {}; {negation}", compare("a"), compare("b"))),
+    ] {
+        let lines = format!("{inputs}; {lines}; FAKE_USE %d");
+        let outcome = function("f.post.aarch64", &lines).combine(&BUNDLED, Some(rule));
+        let text = listing(&outcome.function);
+        assert!(!outcome.fired.is_empty() && !text.contains(":fpr(s32) = G_FCMP"), "{text}");
+        assert_eq!(text.matches("COPY").count(), 1, "{text}");
+    }
+}
+
+#[test]
 fn an_equal_constant_is_reused_if_it_comes_earlier() {
     let add: Plan = |cx| {
         let seven = cx.build_int(Type::scalar(32), 7);

@@ -142,7 +142,8 @@ impl Rewrite<'_> {
             && !self.plan.replaced.iter().any(|&(_, new)| of_root(new))
     }
 
-    /// A new register joins the bank of an input of its type, or else of the root's operands.
+    /// A new register joins the bank of an input that must share it. Otherwise it takes that of a
+    /// register of its type: the one that it replaces, another input, or an operand of the root.
     #[inline(never)]
     fn choose_banks(&mut self) {
         for inst in self.plan.new_insts() {
@@ -151,8 +152,16 @@ impl Rewrite<'_> {
                 let regs = |inst| self.operands(inst).filter_map(Operand::reg);
                 let replaced =
                     self.plan.replaced.iter().filter(|pair| pair.1 == result).map(|pair| pair.0);
+                let (opcode, results) = (self.opcode(inst), self.function().results(inst).count());
+                let type_index = |at| Standard::of(opcode)?.operand(results, at)?.type_index();
+                let tied = (0..self.num_operands(inst))
+                    .filter(|&at| type_index(at) == type_index(index))
+                    .filter_map(|at| self.operand(inst, at)?.reg());
+                // A comparison or a conversion of floats mostly crosses from one bank to another.
+                let others = regs(inst).filter(|_| !opcode.family().has_floats());
                 let like = |reg: &Reg| self.ty(*reg) == self.ty(result);
-                let peers = regs(inst).chain(replaced).chain(regs(self.root())).filter(like);
+                let peers =
+                    tied.chain(replaced).chain(others).chain(regs(self.root())).filter(like);
                 let bank =
                     peers.chain(regs(inst)).chain(regs(self.root())).find_map(|reg| self.bank(reg));
                 let register = &mut self.tracked.function.registers_mut()[result.index()];
