@@ -71,15 +71,20 @@ def combine_shuffle_disjoint_mask : GIRule<[
                  (GIWhere "($mask < 0 || $mask >= lanes($y)) && any($mask >= 0)")),
           (apply (G_SHUFFLE_VECTOR $dst, $y, (G_IMPLICIT_DEF), (GIValue "max($mask - lanes($y), -1)"))))]>;
 
+// LLVM's verifier refuses a factor of 0.
+def TimesVscale : GICombinePatFrag<(outs $out), (ins $factor), [
+  (pattern (GIWhere "zext($factor, width($out)) == 0"), (G_CONSTANT $out, 0)),
+  (pattern (G_VSCALE $out, $factor))]>;
+
 def vscale_arithmetic : GIRule<[
   (GICase (match (G_ADD $dst, (G_VSCALE $a):$x, (G_VSCALE $b):$y), (GIHasOneUse $x), (GIHasOneUse $y)),
-          (apply (G_VSCALE $dst, (GIValue "$a + $b")))),
+          (apply (TimesVscale $dst, (GIValue "$a + $b")))),
   (GICase (match (G_SUB $dst, $x, (G_VSCALE $b):$y), (GIHasOneUse $y)),
           (apply (G_ADD $dst, $x, (G_VSCALE (GIValue "-$b"))))),
   (GICase (match (G_MUL $dst, (G_VSCALE $a):$x, GIInts:$b), (GIHasOneUse $x)),
-          (apply (G_VSCALE $dst, (GIValue "$a * $b")))),
+          (apply (TimesVscale $dst, (GIValue "$a * $b")))),
   (GICase (match (G_SHL $dst, (G_VSCALE $a):$x, GIInts:$b), (GIHasOneUse $x), (GIWhere "isWithin($b, $x)")),
-          (apply (G_VSCALE $dst, (GIValue "$a << unsigned($b)"))))]>;
+          (apply (TimesVscale $dst, (GIValue "$a << unsigned($b)"))))]>;
 
 def lanes : GICombineGroup<[
   lane_undefined, lane_out_of_range, extract_inserted, insert_extracted, insert_undef,
