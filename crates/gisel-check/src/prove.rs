@@ -49,13 +49,13 @@ mod wellformed;
 pub use report::{Error, Proof, Verdict, typing_text};
 pub use solver::{Asked, Solver};
 
-use crate::catalog::{Rule, sources_of};
+use crate::catalog::{Catalog, Rule, sources_of};
 use attempt::Attempt;
 use budget::TooHard;
-use gisel_bytecode::{Check, Meanings};
+use gisel_bytecode::{Check, Meanings, RuleSource};
 use gisel_vm::{Bind, RuleId, Table, TableKind};
 use report::Findings;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use select::Selection;
 use solver::Pool;
 use std::ops::ControlFlow;
@@ -169,6 +169,11 @@ impl Prover {
         let selection =
             &selects.then(|| Selection::new(table, self.meanings.as_deref())).transpose()?;
         let variants = variants(table, wanted)?;
+        for proof in lost(table, &variants, wanted)? {
+            if tell(Progress::Rule(proof.into())).is_break() {
+                return Ok(());
+            }
+        }
         let (pool, next, total) = (Pool::new(&self.solver), AtomicUsize::new(0), variants.len());
         let too_hard =
             &FxHashMap::from_iter(variants.iter().map(|it| (&it.source.name, TooHard::default())));
@@ -206,6 +211,9 @@ impl Prover {
                 news.push(Progress::Variants { done, total });
                 while let Some(found) = waiting.remove(&first) {
                     let source = &variants[first].source;
+                    if !selects {
+                        findings.note_case(&source.pattern, found.has_matched());
+                    }
                     findings.add(found);
                     first += 1;
                     if variants.get(first).is_none_or(|next| next.source.name != source.name) {
@@ -245,4 +253,20 @@ fn variants(table: &Table, wanted: &dyn Fn(RuleId) -> bool) -> Result<Vec<Rule>,
     }
     rules.sort_by_cached_key(|rule| (ranks[&rule.source.name], rule.source.name.clone()));
     Ok(rules)
+}
+
+/// The outcomes for the rules that are `wanted`, and of which inlining has left no variant.
+fn lost(
+    table: &Table,
+    variants: &[Rule],
+    wanted: &dyn Fn(RuleId) -> bool,
+) -> Result<Vec<Proof>, Error> {
+    let mut names = FxHashSet::from_iter(variants.iter().map(|it| it.source.name.clone()));
+    let mut lost = Catalog::new(table).map_err(Error::Load)?.lost;
+    lost.retain(|(id, source)| wanted(*id) && names.insert(source.name.clone()));
+    let proof = |(_, source): (RuleId, RuleSource)| {
+        let why = "it can never match, as no case of a sub-rule that it calls suits it";
+        Proof::unsupported(source.name, source.location, why.into())
+    };
+    Ok(lost.into_iter().map(proof).collect())
 }

@@ -4,7 +4,8 @@ use super::typing::{Typing, widest};
 use crate::{Counterexample, plural};
 use gisel_bytecode::{LoadError, Location, SkippedPattern};
 use gisel_ir::Type;
-use std::{collections::BTreeSet, fmt};
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
 
 /// What is known of a rule.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -63,6 +64,8 @@ pub(super) struct Findings {
     pub(super) fails_when_narrow: bool,
     pub(super) obstacle: Option<String>,
     pub(super) counterexample: Option<Counterexample>,
+    /// By the text of each case of the rule, whether any of its variants has matched.
+    pub(super) cases: BTreeMap<String, bool>,
 }
 
 impl Findings {
@@ -71,6 +74,10 @@ impl Findings {
         !(self.proved.is_empty() && self.timed_out.is_empty())
             || self.obstacle.is_some()
             || self.counterexample.is_some()
+    }
+
+    pub(super) fn note_case(&mut self, text: &str, has_matched: bool) {
+        *self.cases.entry(text.into()).or_default() |= has_matched;
     }
 
     pub(super) fn add(&mut self, other: Findings) {
@@ -84,6 +91,11 @@ impl Findings {
     pub(super) fn into_proof(mut self, name: String, location: Location) -> Proof {
         if !self.has_matched() {
             self.obstacle = Some("it can never match, or builds what the driver refuses".into());
+        } else if let Some((case, _)) = self.cases.iter().find(|(_, has_matched)| !**has_matched) {
+            // It may fire at types that were not tried, and nothing is known of it there.
+            self.obstacle.get_or_insert(format!(
+                "one case can never match at the types that are tried, or builds what the driver refuses: {case}"
+            ));
         }
         let verdict = match self {
             Findings { counterexample: Some(_), .. } => Verdict::Wrong,
@@ -127,9 +139,12 @@ fn widths_text(widths: &BTreeSet<u32>) -> String {
 impl Proof {
     /// The outcome for a pattern that the compiler has left out of the table.
     pub fn of_skipped(pattern: &SkippedPattern) -> Proof {
-        let obstacle = Some(format!("it is not in the table: {}", pattern.reason));
-        Findings { obstacle, ..Findings::default() }
-            .into_proof(pattern.name.clone(), pattern.location.clone())
+        let why = format!("it is not in the table: {}", pattern.reason);
+        Proof::unsupported(pattern.name.clone(), pattern.location.clone(), why)
+    }
+
+    pub(super) fn unsupported(name: String, location: Location, why: String) -> Proof {
+        Findings { obstacle: Some(why), ..Findings::default() }.into_proof(name, location)
     }
 
     /// The widths of lanes in the typings that are proved, less [those that timed out](Self::timed_out_widths).

@@ -6,7 +6,8 @@
 
 use super::shape::{OperandId, Shape, ShapeInst};
 use crate::generate::{Role, has_sensible_types};
-use gisel_bytecode::{Check, Slot};
+use gisel_bytecode::formula::{Arithmetic, Fact, OfTypes, Sort, Term};
+use gisel_bytecode::{Check, Formula, Slot};
 use gisel_ir::{Family, Opcode, OperandSpec, Type, Typing as Rule};
 use rustc_hash::FxHashSet;
 
@@ -16,6 +17,8 @@ pub(super) const WIDTHS: &[u32] = &[1, 7, 8, 16, 32, 64, 128];
 pub(super) const OTHER_WIDTHS: &[u32] = &[1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 256];
 /// No vector is wider, unless the rule names it.
 const MAX_VECTOR_BITS: u64 = 512;
+/// A greater number of lanes in a formula is not tried.
+const MAX_NAMED_LANES: u32 = 64;
 /// Past this many typings, fewer widths are mixed.
 const MAX_TYPINGS: usize = 30_000;
 
@@ -37,6 +40,47 @@ pub(super) struct Classes<'a> {
 
 fn has_access(inst: &ShapeInst) -> bool {
     matches!(inst.standard.family, Family::Load | Family::Store | Family::Indexed | Family::Atomic)
+}
+
+/// Types that `formula` may set apart from the usual ones, as it compares a type, a width, a number
+/// of lanes or an address space with a constant.
+fn types_in(formula: &Formula, pointer_bits: u32) -> Vec<Type> {
+    use Arithmetic::{Eq, Le, Lt, Ne};
+    let (terms, mut types) = (formula.terms(), Vec::new());
+    for term in terms {
+        let Term::Arithmetic { function: function @ (Eq | Ne | Lt | Le), inputs } = term else {
+            continue;
+        };
+        let (value, other) = match [0, 1].map(|at| &terms[usize::from(inputs[at])]) {
+            [&Term::Const { value }, other] | [other, &Term::Const { value }] => (value, other),
+            _ => continue,
+        };
+        let count = |most| u32::try_from(value).ok().filter(|it| (1..=most).contains(it));
+        let is_order = matches!(function, Lt | Le);
+        match *other {
+            Term::Fact { fact: Fact::Width, .. }
+            | Term::OfTypes { function: OfTypes::LaneBits, .. } => {
+                types.extend(count(MAX_VECTOR_BITS as u32).filter(|_| !is_order).map(Type::scalar));
+            }
+            Term::OfTypes { function: OfTypes::Lanes, .. } => {
+                let lanes =
+                    count(MAX_NAMED_LANES).into_iter().flat_map(|it| it..=it + u32::from(is_order));
+                types.extend(lanes.map(|lanes| Type::vector(lanes, Type::scalar(8))));
+            }
+            Term::OfTypes { function: OfTypes::AddressSpace, .. } => {
+                types.extend(count(u16::MAX.into()).map(|it| Type::pointer(it, pointer_bits)));
+            }
+            Term::Fact { fact, .. } if fact.result() == Sort::Type => {
+                types.extend(Type::from_key(value))
+            }
+            Term::OfTypes { function, .. } if function.result() == Sort::Type => {
+                types.extend(Type::from_key(value));
+            }
+            _ => {}
+        }
+    }
+    types.retain(|ty| !(ty.is_none() || ty.is_scalar() && WIDTHS.contains(&ty.element_bits())));
+    types
 }
 
 /// The greatest width of a lane that is no pointer.
@@ -167,6 +211,7 @@ impl<'a> Classes<'a> {
             match *check {
                 Check::Type { ty, .. } | Check::Shape { ty, .. } => named.push(ty),
                 Check::MemorySize { bits, .. } => named.push(Type::scalar(bits)),
+                Check::Where { ref formula } => named.extend(types_in(formula, pointer_bits)),
                 Check::Pointer { bits: bits @ 1.., .. } => named.push(Type::pointer(0, bits)),
                 _ => {}
             }

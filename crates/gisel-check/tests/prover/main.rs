@@ -91,6 +91,44 @@ fn a_rule_that_can_never_fire_is_not_proved() {
 }
 
 #[test]
+fn types_that_a_condition_names_are_tried() {
+    let Some(prover) = prover("z3") else { return };
+    for (opcode, exception) in [
+        ("G_ADD", "width($x) == 24"),
+        ("G_ADD", "lanes($x) == 4"),
+        ("G_ADD", "lanes($x) > 8"),
+        ("G_ADD", "type($x) == v4i32"),
+        ("G_PTR_ADD", "addressSpace($x) == 3"),
+    ] {
+        let rule = format!(
+            r#"(match ({opcode} $d, $x, GIInts:$c), (GIWhere "$c == 0 || {exception}")), (apply (GIReplaceReg $d, $x))"#
+        );
+        let proof = case(&prover, &rule);
+        assert_eq!(proof.verdict, Verdict::Wrong, "{exception}: {proof}");
+    }
+}
+
+#[test]
+fn a_case_that_was_never_tried_keeps_its_rule_from_being_proved() {
+    let Some(prover) = prover("z3") else { return };
+    let both = r#"(match (G_ADD $d, $x, 0)), (apply (GIReplaceReg $d, $x))),
+        (GICase (match (G_ADD $d, $x, ?), (GIWhere "isScalable($x)")), (apply (GIReplaceReg $d, $x))"#;
+    let proof = case(&prover, both);
+    assert_eq!(proof.verdict, Verdict::Unsupported, "{proof}");
+    assert!(proof.to_string().contains("isScalable($x)"), "{proof}");
+}
+
+#[test]
+fn a_rule_that_no_case_of_the_library_suits_has_a_verdict() {
+    let Some(prover) = prover("z3") else { return };
+    let text = r#"include "prelude/Prelude.td"
+        def r : GIRule<[(GICase (match (G_ABS $d, $x), (GIPredicate<"isVector"> $d, $x)),
+                                (apply (GIReplaceReg $d, $x)))]>;"#;
+    let proofs = prover.table(&compile(text, Options::new()), &Helpers::library()).unwrap();
+    assert_eq!(Vec::from_iter(proofs.iter().map(|it| it.verdict)), [Verdict::Unsupported]);
+}
+
+#[test]
 fn what_has_no_meaning_is_named() {
     let Some(prover) = prover("z3") else { return };
     let proof = case(&prover, "(match (G_FSIN $d, $x)), (apply (G_FCOS $d, $x))");
