@@ -68,13 +68,14 @@ def : Gives<"spendMove", (ins), (GISpendMove)>;
 
 // Those that take an instruction and the number of its operand `$x`. An undefined amount of a shift
 // counts only if it could be too large, which makes any result right.
-defvar WithOperand =
-  [(GIInstruction $dst, $x), (GIInstruction $dst, ?, $x), (GIInstruction $dst, ?, ?, $x)];
+defvar WithOperand = [(GIInstruction $dst, $x), (GIInstruction $dst, ?, $x),
+                      (GIInstruction $dst, ?, ?, $x), (GIInstruction $dst, ?, ?, ?, $x)];
 class OperandIs<string name, int n, string formula>
     : GISubRule<name, (ins $dst, n), [(GICase (match WithOperand[!sub(n, 1)], (GIWhere formula)))]>;
 def : GIDefine<"isShift(x)", "opcode(x) == G_SHL || opcode(x) == G_LSHR || opcode(x) == G_ASHR">;
 
-foreach n = 1...3 in {
+foreach n = 1...4 in {
+  def : OperandIs<"matchConstantLargerBitWidth", n, "isConstant($x) && any(!isWithin($x, $dst))">;
   def : OperandIs<"matchOperandIsZero", n, "$x == 0">;
   def : OperandIs<"matchOperandIsKnownToBeAPowerOfTwo", n, "isKnownPowerOf2($x)">;
   def : OperandIs<"matchOperandIsUndef", n,
@@ -213,7 +214,6 @@ def : Asks<["bitreverse_shl.match"], [bitreverse_shl]>, Code<0x540d02756f175b18>
 def : Asks<["bitreverse_lshr.match"], [bitreverse_lshr]>, Code<0xc1b8caa6a5febe30>;
 def : Does<["matchOrShiftToFunnelShift"], [funnel_shift_from_or_shift]>;
 def : Does<["matchFunnelShiftToRotate"], [funnel_shift_to_rotl, funnel_shift_to_rotr]>;
-def : Asks<["matchConstantLargerBitWidth"], [rotate_out_of_range]>;
 def : Does<["applyFunnelShiftConstantModulo", "matchRotateOutOfRange"], [rotate_out_of_range]>;
 def : Does<["matchBitfieldExtractFromAnd"], [bitfield_extract_from_and]>;
 def : Does<["matchBitfieldExtractFromSExtInReg"], [bitfield_extract_from_sext_inreg]>;

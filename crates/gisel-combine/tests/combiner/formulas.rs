@@ -46,6 +46,7 @@ fn a_formula_without_a_value_stops_its_rule() {
     }
     assert_eq!(value("$c == 0 || 1 / $c", "i8 0"), Some(1));
     assert_eq!(value("hasValue(1 / $c) ? 1 : 2", "i8 0"), Some(2));
+    assert_eq!(value("(true || 1 / $c) + (false && 1 / $c)", "i8 0"), Some(1));
 }
 
 #[test]
@@ -210,6 +211,25 @@ fn a_sub_rule_stands_for_a_hook() {
 }
 
 #[test]
+fn a_helper_of_the_library_reads_the_operand_that_it_is_given() {
+    let fires = |helper: &str, root: &str, at: u32, before: &str| {
+        let rule = format!(
+            r#"def r : GICombineRule<(defs root:$i), (match {root}:$i, (GIPredicate<"{helper}"> $i, {at})),
+                 (apply (GIAction<"replaceSingleDefInstWithOperand"> $i, 2))>;"#
+        );
+        body("f", before).summary(&rules(&rule)) != "unchanged"
+    };
+    let shift = |by| format!("%k:_(s32) = G_CONSTANT i32 {by}; %d:_(s32) = G_SHL %x, %k");
+    assert!(fires("matchConstantLargerBitWidth", "(G_SHL ?, ?, ?)", 2, &shift(32)));
+    assert!(!fires("matchConstantLargerBitWidth", "(G_SHL ?, ?, ?)", 2, &shift(31)));
+    let sum = |carry| {
+        format!("%k:_(s1) = G_CONSTANT i1 {carry}; %d:_(s32), %c:_(s1) = G_UADDE %x, %x, %k")
+    };
+    assert!(fires("matchOperandIsZero", "(G_UADDE ?, ?, ?, ?, ?)", 4, &sum("false")));
+    assert!(!fires("matchOperandIsZero", "(G_UADDE ?, ?, ?, ?, ?)", 4, &sum("true")));
+}
+
+#[test]
 fn mistakes_are_named() {
     let with = |condition| {
         format!(
@@ -222,6 +242,12 @@ fn mistakes_are_named() {
         (with("$z > 0"), "`$z` is not in `match`"),
         (with("type($x) + 1"), "is given for a number"),
         (with("($x"), "it ends too soon"),
+        (with("x > 0"), "did you mean `$x`?"),
+        (with("isInt<12>($x)"), "all its arguments go in round brackets"),
+        (with("type($x) == s32"), "as in `i32` or `v4i32`"),
+        (with("$x == 0x10000000000000000"), "more than 64 bits"),
+        (with("$x == 010"), "there are no octal numbers"),
+        (with("fp(2, $x)"), "with a point"),
         (with("any(any($x))"), "may not stand within"),
         (with("f(1)") + r#"def : GIDefine<"f(a)", "f(a)">;"#, "uses itself"),
         (

@@ -118,7 +118,7 @@ fn all_rules_together_come_to_an_end() {
 
 /// A plain table has no prefilter, and an observed run takes no short cut to a helper.
 #[test]
-fn the_screen_and_the_tree_change_no_result() {
+fn the_prefilter_and_the_tree_change_no_result() {
     let tables = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tables");
     let options = Options::new().include_dir(tables.join("combine")).combiner("Combiner");
     let plain = compile_file(tables.join("combine/combine.td"), &options.optimize(false));

@@ -17,6 +17,7 @@ use gisel_bytecode::formula::{Arithmetic, Fact, OfTypes, Question, Sort, Term};
 use gisel_bytecode::{Arg, Formula, TypeRef};
 use gisel_tablegen::{Record, Value};
 use graph::{Graph, Id};
+use std::num::IntErrorKind;
 
 /// Binary operators, the loosest first, as in C.
 const PRECEDENCE: [&[&str]; 10] = [
@@ -234,9 +235,20 @@ impl<'a> Lowering<'_, '_, 'a> {
                 let value = match number.split_at_checked(2) {
                     Some(("0x", digits)) => u64::from_str_radix(digits, 16),
                     Some(("0b", digits)) => u64::from_str_radix(digits, 2),
+                    Some(_) if number.starts_with('0') => {
+                        return Err(format!(
+                            "`{number}` starts with 0, but there are no octal numbers"
+                        ));
+                    }
                     _ => number.parse(),
                 };
-                Ok(Part::Term(self.graph.unsigned(value.or(Err(fault))?), Sort::Int))
+                let value = value.map_err(|error| match error.kind() {
+                    IntErrorKind::PosOverflow => {
+                        format!("`{number}` has more than 64 bits; make it by `<<` or `mask`")
+                    }
+                    _ => fault,
+                });
+                Ok(Part::Term(self.graph.unsigned(value?), Sort::Int))
             }
             Token::Operand(name) => match text.code.operand(name) {
                 Ok(operand) => self.operand(operand),
@@ -268,15 +280,19 @@ impl<'a> Lowering<'_, '_, 'a> {
                 None if name == "index" => {
                     Ok(Part::Term(self.graph.add(Term::Index, &[]), Sort::Int))
                 }
-                None => {
-                    let record = self
-                        .b
-                        .model
-                        .records
-                        .def(name)
-                        .ok_or_else(|| format!("`{name}` is not known"))?;
-                    self.record(record, text.code)
+                None if matches!(name, "true" | "false") => {
+                    Ok(Part::Term(self.graph.constant((name == "true").into()), Sort::Int))
                 }
+                None => match self.b.model.records.def(name) {
+                    Some(record) => self.record(record, text.code),
+                    None if self.b.operands.contains_key(name) => {
+                        Err(format!("`{name}` is not known; did you mean `${name}`?"))
+                    }
+                    None if self.b.functions.has(name) => Err(format!(
+                        "`{name}` is a function, and all its arguments go in round brackets"
+                    )),
+                    None => Err(format!("`{name}` is not known")),
+                },
             },
             _ => Err(fault),
         }
@@ -347,10 +363,9 @@ impl<'a> Lowering<'_, '_, 'a> {
         } else if record.is_a("MIFlagEnum") {
             flag_of(record)?.bits().into()
         } else {
-            let ty = self
-                .b
-                .fixed_type(record)
-                .or(Err(format!("`{record}` is no opcode, predicate, flag or type")))?;
+            let ty = self.b.fixed_type(record).or(Err(format!(
+                "`{record}` is no opcode, predicate, flag or type, as in `i32` or `v4i32`"
+            )))?;
             return self.type_ref(TypeRef::Fixed { ty });
         };
         Ok(Part::Term(self.graph.constant(value), Sort::Int))
@@ -383,6 +398,11 @@ impl<'a> Lowering<'_, '_, 'a> {
                     derived::float_fields(value).ok_or("`fp` takes a number that a half holds")?;
                 let [a, b, c] = fields.map(|it| Part::Term(self.graph.constant(it), Sort::Int));
                 return self.call("floatOfFields", &[a, b, c, ty], code);
+            }
+            ("fp", _) => {
+                return Err(
+                    "`fp` takes a number with a point and a type, as in `fp(2.0, $x)`".into()
+                );
             }
             ("type", &[ty @ Part::Term(_, Sort::Type)]) => return Ok(ty),
             ("same", &[Part::Matched(a), Part::Matched(b)]) => (

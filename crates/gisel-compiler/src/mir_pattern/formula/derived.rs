@@ -114,10 +114,18 @@ impl<'a> Functions<'a> {
         found.map(|(_, (params, body))| (&params[..], *body))
     }
 
+    fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().map(|key| key.0).chain(primitives().map(|it| it as &str))
+    }
+
+    /// Whether any function has this name.
+    pub(super) fn has(&self, name: &str) -> bool {
+        self.names().any(|it| it == name)
+    }
+
     /// Why a call is refused.
     pub(super) fn unknown(&self, name: &str, count: usize) -> String {
-        let known = self.0.keys().map(|key| key.0).chain(primitives().map(|it| it as &str));
-        match known.map(|it| (strsim::osa_distance(name, it), it)).min() {
+        match self.names().map(|it| (strsim::osa_distance(name, it), it)).min() {
             Some((0, _)) => format!("`{name}` does not take these {count} arguments"),
             Some((1 | 2, near)) => format!("there is no function `{name}`; did you mean `{near}`?"),
             _ => format!("there is no function `{name}`"),
