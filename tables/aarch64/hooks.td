@@ -9,7 +9,7 @@ include "shapes.td"
 include "instructions/generic.td"
 include "instructions/integer.td"
 
-include "common/leading_zeros.td"
+include "../common/leading_zeros.td"
 include "operands/immediates.td"
 include "operands/registers.td"
 include "operands/tested_bits.td"

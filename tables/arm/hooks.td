@@ -2,7 +2,7 @@
 // Its C++ is known by its digest.
 
 include "prelude/Prelude.td"
-include "common/encodings.td"
+include "../common/encodings.td"
 
 def ARM : Target;
 

@@ -11,7 +11,7 @@ include "features.td"
 include "registers.td"
 include "instructions.td"
 include "amounts.td"
-include "common/leading_zeros.td"
+include "../common/leading_zeros.td"
 
 // A shift of RV32 reads five bits, so keeping six is right there too.
 let Names = ["shiftAmount64", "selectShiftMaskXLen"] in
