@@ -27,6 +27,7 @@ pub(crate) use literals::bits_of;
 pub(crate) use literals::{BLOCK_ADDRESS, possible_flags};
 pub(crate) use mutate::simplifications;
 pub use pattern::Pattern;
+pub(crate) use pattern::numbers_in;
 pub use typing::is_sensible;
 pub(crate) use typing::{Role, has_sensible_types};
 

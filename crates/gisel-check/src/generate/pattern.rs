@@ -512,7 +512,7 @@ impl Pattern {
     }
 }
 
-pub(super) fn numbers_in(expr: &Expr) -> impl Iterator<Item = i64> {
+pub(crate) fn numbers_in(expr: &Expr) -> impl Iterator<Item = i64> {
     expr.nodes.iter().filter_map(|node| if let Node::Const(it) = *node { Some(it) } else { None })
 }
 

@@ -9,7 +9,7 @@ use super::replay::{self, NoReplay};
 use super::report::Findings;
 use super::shape::Shape;
 use super::solver::{Session, Step, Stop, unsupported};
-use super::typing::{Classes, Coverage, OTHER_WIDTHS, WIDTHS, widest};
+use super::typing::{Classes, Coverage, WIDTHS, other_widths, widest};
 use super::{Prover, combine, term};
 use crate::Counterexample;
 use crate::catalog::Rule;
@@ -78,7 +78,7 @@ impl<'a, 's> Attempt<'a, 's> {
             return unsupported(LEANS);
         }
         let shapes = Shape::all(checks)?;
-        for widths in [WIDTHS, OTHER_WIDTHS] {
+        for widths in [WIDTHS, &other_widths(self.table, checks)] {
             let is_needed = !self.findings.has_matched();
             for shape in shapes.iter().filter(|_| is_needed) {
                 if self.findings.counterexample.is_none() && self.doubts < REPLAYS {

@@ -259,6 +259,14 @@ fn each_opcode_means_what_the_evaluator_does() {
             else {
                 continue;
             };
+            // The solver takes seconds over a quotient of quads.
+            let is_wide = |reg| function.ty(Reg(reg)).element_bits() > 32;
+            if eval::is_float_opcode(opcode)
+                && (0..function.num_regs() as u32).any(is_wide)
+                && !rng.one_in(6)
+            {
+                continue;
+            }
             // The generator makes some opcodes only with scalable vectors, of which fixed ones are a case.
             for reg in (0..function.num_regs() as u32)
                 .map(Reg)

@@ -5,16 +5,17 @@
 //! [`Coverage`] picks those that bring something new.
 
 use super::shape::{OperandId, Shape, ShapeInst};
-use crate::generate::{Role, has_sensible_types};
+use crate::generate::{Role, has_sensible_types, numbers_in};
 use gisel_bytecode::formula::{Arithmetic, Fact, OfTypes, Sort, Term};
-use gisel_bytecode::{Check, Formula, Slot};
+use gisel_bytecode::{Check, Formula, Slot, Table};
 use gisel_ir::{Family, Opcode, OperandSpec, Type, Typing as Rule};
 use rustc_hash::FxHashSet;
+use std::collections::BTreeSet;
 
 /// The widths at which a rule is proved.
 pub(super) const WIDTHS: &[u32] = &[1, 7, 8, 16, 32, 64, 128];
-/// Those for a rule that admits none of them.
-pub(super) const OTHER_WIDTHS: &[u32] = &[1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 256];
+/// Those for a rule that admits none of them, beside the numbers in its conditions.
+const OTHER_WIDTHS: &[u32] = &[1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 256];
 /// No vector is wider, unless the rule names it.
 const MAX_VECTOR_BITS: u64 = 512;
 /// A greater number of lanes in a formula is not tried.
@@ -81,6 +82,25 @@ fn types_in(formula: &Formula, pointer_bits: u32) -> Vec<Type> {
     }
     types.retain(|ty| !(ty.is_none() || ty.is_scalar() && WIDTHS.contains(&ty.element_bits())));
     types
+}
+
+/// The widths for a rule that admits none of [`WIDTHS`].
+pub(super) fn other_widths(table: &Table, checks: &[Check]) -> Vec<u32> {
+    let numbers = checks.iter().flat_map(|check| match check {
+        Check::Expr { test, .. } => {
+            numbers_in(&table.contents().exprs[usize::from(test.0)]).collect()
+        }
+        Check::Where { formula } => {
+            let number =
+                |term: &Term| if let Term::Const { value } = *term { Some(value) } else { None };
+            formula.terms().iter().filter_map(number).collect()
+        }
+        _ => Vec::new(),
+    });
+    let named = numbers
+        .filter_map(|number| u32::try_from(number).ok())
+        .filter(|bits| (1..=MAX_VECTOR_BITS as u32).contains(bits));
+    Vec::from_iter(BTreeSet::from_iter(named.chain(OTHER_WIDTHS.iter().copied())))
 }
 
 /// The greatest width of a lane that is no pointer.
@@ -156,7 +176,7 @@ impl<'a> Classes<'a> {
     /// The typings that suit the opcodes, with one of `candidates` for each class, unless they are too many.
     pub(super) fn typings_among(&self, candidates: &[Vec<Type>]) -> Option<Vec<Typing>> {
         let mut all = Vec::new();
-        self.extend(&mut Vec::new(), candidates, &mut all).then_some(all)
+        self.extend(&mut Vec::new(), candidates, MAX_TYPINGS, &mut all).then_some(all)
     }
 
     /// [`Type::NONE`] for what is no register, or has no type yet.
@@ -171,7 +191,10 @@ impl<'a> Classes<'a> {
     /// The typings with lanes of these widths that suit the opcodes, the narrowest and plainest first.
     pub(super) fn typings(&self, widths: &[u32], pointer_bits: u32) -> Vec<Typing> {
         let (mut mixed, mut all) = (widths.to_vec(), Vec::new());
-        while !self.extend(&mut Vec::new(), &self.candidates(&mixed, pointer_bits), &mut all) {
+        // Other widths are mostly tried in vain, on a variant that matches nothing.
+        let most = if widths == WIDTHS { MAX_TYPINGS } else { MAX_TYPINGS / 30 };
+        while !self.extend(&mut Vec::new(), &self.candidates(&mixed, pointer_bits), most, &mut all)
+        {
             let Some(&dropped) = mixed.iter().rev().find(|bits| ![1, 8].contains(bits)) else {
                 break;
             };
@@ -180,7 +203,12 @@ impl<'a> Classes<'a> {
         }
         for &bits in widths.iter().filter(|bits| !mixed.contains(bits)) {
             let mut more = Vec::new();
-            self.extend(&mut Vec::new(), &self.candidates(&[1, 8, bits], pointer_bits), &mut more);
+            self.extend(
+                &mut Vec::new(),
+                &self.candidates(&[1, 8, bits], pointer_bits),
+                most,
+                &mut more,
+            );
             all.extend(more.into_iter().filter(|typing| widest(typing) == bits));
         }
         all.sort_by_cached_key(|typing| {
@@ -203,6 +231,10 @@ impl<'a> Classes<'a> {
         let mut elements = Vec::from_iter(widths.iter().map(|&bits| Type::scalar(bits)));
         elements.push(Type::pointer(0, pointer_bits));
         let (mut lanes, mut named) = (vec![1, 2], Vec::new());
+        // A rule that has not matched so far may ask for more lanes.
+        lanes.extend(
+            [3, 4, 8, 16].into_iter().filter(|_| widths.iter().any(|bits| !WIDTHS.contains(bits))),
+        );
         for inst in self.shape.insts.iter().filter(|inst| moves_lanes(inst)) {
             lanes.extend([3, 4, inst.operands.len().max(2) as u32 - 1]);
             lanes.extend((inst.opcode != Opcode::G_SHUFFLE_VECTOR).then_some(8));
@@ -243,11 +275,17 @@ impl<'a> Classes<'a> {
         })
     }
 
-    /// Adds each typing that starts with `typing`. It fails once there are too many.
-    fn extend(&self, typing: &mut Typing, candidates: &[Vec<Type>], all: &mut Vec<Typing>) -> bool {
+    /// Adds each typing that starts with `typing`. It fails once there are more than `most`.
+    fn extend(
+        &self,
+        typing: &mut Typing,
+        candidates: &[Vec<Type>],
+        most: usize,
+        all: &mut Vec<Typing>,
+    ) -> bool {
         let Some(options) = candidates.get(typing.len()) else {
             all.push(typing.clone());
-            return all.len() <= MAX_TYPINGS;
+            return all.len() <= most;
         };
         let is_completed = |&slot: &usize| {
             let classes = self.shape.insts[slot].operands.iter().map(|&id| self.of_operand[id]);
@@ -257,7 +295,7 @@ impl<'a> Classes<'a> {
         options.iter().all(|&ty| {
             typing.push(ty);
             let suits = completed.iter().all(|&slot| self.suits(slot, typing));
-            let has_room = !suits || self.extend(typing, candidates, all);
+            let has_room = !suits || self.extend(typing, candidates, most, all);
             typing.pop();
             has_room
         })

@@ -27,9 +27,9 @@ def odd_width : Rule<
          Guard<"unsigned($c) % width($x) == 0", "($c & width($x) - 1) == 0">.it),
   (apply (GIReplaceReg $d, $x))>;
 
-def only_at_24_bits : Rule<
-  (match (G_LSHR $d, (G_SHL $x, GIInts:$c), $c), (GISameType $x, $c), (GIWhere "width($x) == 24 && $c == 8")),
-  (apply (G_AND $d, $x, (GIValue !if(guarded, "0xffff", "0xff"))))>;
+def only_at_33_bits : Rule<
+  (match (G_LSHR $d, (G_SHL $x, GIInts:$c), $c), (GISameType $x, $c), (GIWhere "width($x) == 33 && lanes($x) == 4 && $c == 8")),
+  (apply (G_AND $d, $x, (GIValue !if(guarded, "mask(25)", "mask(24)"))))>;
 
 def product_keeps_nsw : Rule<
   (match (G_MUL $d, $x, GIInts:$c), (GIWhere "width($x) <= 8 && isPowerOf2(unsigned($c))")),

@@ -230,3 +230,39 @@ fn mutants_of_riscv_rules_are_refuted() {
 fn mutants_of_aarch64_rules_are_refuted() {
     judge_mutants(BundledTarget::Aarch64);
 }
+
+/// Each counterexample to a combine rule is a file on which `gisel run` shows the difference.
+#[test]
+fn counterexamples_of_combine_rules_replay() {
+    if !has_solver() {
+        return;
+    }
+    let rules = "../gisel-check/tests/prover/guards.td";
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("proofs.json");
+    let path = path.to_str().unwrap();
+    let proved = run(&["prove", rules, "-D", "UNGUARDED", "--report", path], "");
+    let report: Value = serde_json::from_slice(&fs::read(path).unwrap()).unwrap();
+    assert_eq!(
+        (proved.code, report["rules"].as_array().unwrap().len() > 30),
+        (1, true),
+        "{proved:?}"
+    );
+    for rule in report["rules"].as_array().unwrap() {
+        let [mir, inputs] =
+            ["mir", "inputs"].map(|key| rule["counterexample"][key].as_str().expect(key));
+        let [original, rewritten] = ["original", "rewritten"].map(|function| {
+            let inputs = inputs.split_whitespace().map(|word| word.trim_matches('\''));
+            run(
+                &Vec::from_iter(["run", "-", "--function", function].into_iter().chain(inputs)),
+                mir,
+            )
+        });
+        assert_eq!(original.code, 0, "{mir}{original:?}");
+        let is_undefined = rewritten.errors.contains("undefined behaviour");
+        assert!(
+            is_undefined || rewritten.code == 0 && original.output != rewritten.output,
+            "{mir}{rewritten:?}"
+        );
+    }
+}
