@@ -149,7 +149,8 @@ impl<'a, 's> Attempt<'a, 's> {
             return Ok(finding);
         }
         // A counterexample reads best without undef, or else with undef as it is.
-        for inputs in [Inputs::Fixed, Inputs::Undef] {
+        for (inputs, patience) in [(Inputs::Fixed, NARROW_PATIENCE), (Inputs::Undef, 1)] {
+            self.session.time_left = self.prover.time_limit * patience;
             let script: Vec<Number> = cases.script.clone();
             if let Ok((wrong @ Finding::Wrong(_), _)) =
                 self.refute(instance, &mut Cases::of(script), inputs)
@@ -192,7 +193,6 @@ impl<'a, 's> Attempt<'a, 's> {
         };
         session.time_left = self.prover.time_limit * NARROW_PATIENCE;
         let model = claim.tidy(model, &replay::preferences(&matched.program), &wanted, session);
-        session.time_left = self.prover.time_limit * NARROW_PATIENCE;
         let finding = match replay::counterexample(&matched, commit.rule, &rewrite, &model) {
             Ok(counterexample) => Finding::Wrong(counterexample.into()),
             Err(NoReplay::Relaxed) => {

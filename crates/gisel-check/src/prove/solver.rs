@@ -20,7 +20,7 @@ const PATIENCE: Duration = Duration::from_secs(20);
 /// How often the time limit is looked at.
 const POLL: Duration = Duration::from_millis(20);
 /// A solver is taken to have had at least this part of a processor.
-const LEAST_SHARE: u32 = 16;
+const LEAST_SHARE: u32 = 64;
 /// The most memory that z3 may take, in megabytes.
 const MEMORY_LIMIT: &str = "-memory:2048";
 
