@@ -150,7 +150,7 @@ impl Execution {
             O::G_IS_FPCLASS => {
                 Lane::of(self.boolean(is_in_class(raw[0], floats[0].sort(), op.literals[0]), ty))
             }
-            _ if op.opcode.family() == Family::FloatToInteger => self.to_integer(op, floats[0]),
+            _ if op.opcode.family() == Family::FloatToInteger => self.integer_of(op, floats[0]),
             _ => {
                 let float = self.arithmetic(op, &raw, &floats)?;
                 self.finish(op, float)
@@ -205,7 +205,7 @@ impl Execution {
         gives_nan.ite(quiet_nan(format).decode(format), takes_first.ite(a, b))
     }
 
-    fn to_integer(&mut self, op: &Operation<'_>, float: Term) -> Lane {
+    fn integer_of(&mut self, op: &Operation<'_>, float: Term) -> Lane {
         let signed = !matches!(op.opcode, O::G_FPTOUI | O::G_FPTOUI_SAT);
         let (bits, whole) = (op.results[0].element_bits(), round_to_integral(op.opcode, float));
         let limit = power_of_two(float.sort(), bits - u32::from(signed));
