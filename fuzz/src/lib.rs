@@ -3,6 +3,7 @@
 //! Each `run` panics on a finding.
 
 pub mod combine;
+pub mod legalize;
 pub mod mir;
 pub mod rules;
 pub mod table;

@@ -13,11 +13,10 @@ def expand_unsigned_overflow : GIRule<[
   (GICase (match (PlainHigh $dst, $over, $a, $b, $in), (GIHasNoUse $over), (GIWhere "width($in) == 1")),
           (apply (Plain $dst, (Plain $a, $b), (G_ZEXT $in)))),
   (GICase (match (PlainHigh $dst, $over, $a, $b, $in), (GIWhere "width($in) == 1")),
-          (apply (PlainLow $part, $first, $a, $b), (PlainLow $dst, $second, $part, (G_ZEXT $in)),
-                 (G_OR $over, $first, $second)))]>;
+          (apply FrozenA, FrozenB, (PlainLow $part, $first, $x, $y),
+                 (PlainLow $dst, $second, $part, (G_ZEXT (G_FREEZE $in))), (G_OR $over, $first, $second)))]>;
 
 def SignedCarry : GIOpcodes<[G_SADDO, G_SSUBO], SignedSaturating>;
-def SignedCarryIn : GIOpcodes<[G_SADDE, G_SSUBE], SignedSaturating>;
 // How the second input compares with 0 when the exact result is less than the first.
 def Lessens : GIVariable<(ins ICMP_SLT, ICMP_SGT), SignedSaturating>;
 
@@ -112,11 +111,11 @@ def expand_saturating_sum : GIRule<[
   (GICase (match (G_UADDSAT $dst, $a, $b), (GIWhere "isLegal(G_UMIN, $dst)")),
           (apply FrozenA, (G_ADD $dst, $x, (G_UMIN (Not $x), $b)))),
   (GICase (match (G_UADDSAT $dst, $a, $b)),
-          (apply (G_UADDO $sum, Bool:$over, $a, $b), (G_SELECT $dst, $over, -1, $sum))),
+          (apply FrozenA, FrozenB, (G_UADDO $sum, Bool:$over, $x, $y), (G_SELECT $dst, $over, -1, $sum))),
   (GICase (match (G_USUBSAT $dst, $a, $b), (GIWhere "isLegal(G_UMAX, $dst)")),
           (apply FrozenB, (G_SUB $dst, (G_UMAX $a, $y), $y))),
   (GICase (match (G_USUBSAT $dst, $a, $b)),
-          (apply (G_USUBO $rest, Bool:$over, $a, $b), (G_SELECT $dst, $over, 0, $rest))),
+          (apply FrozenA, FrozenB, (G_USUBO $rest, Bool:$over, $x, $y), (G_SELECT $dst, $over, 0, $rest))),
   // A result that has wrapped has the wrong sign.
   (GICase (match (SignedSaturating $dst, $a, $b)),
           (apply FrozenA, FrozenB, (SignedCarry $sum, Bool:$over, $x, $y),

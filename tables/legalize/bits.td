@@ -42,10 +42,11 @@ def expand_funnel_shift : GIRule<[
           (apply (G_UREM $turn, (G_FREEZE $c), (GIValue "width($dst)")),
                  (G_OR $dst, (Forth $kept, $turn), (Back (Back $other, (Same 1)), (G_SUB Top, $turn)))))]>;
 
-def expand_sign_extension : Expansion<
-  (match (G_SEXT_INREG $dst, $a, $bits)),
-  (apply (G_CONSTANT Same:$spare, (GIValue "width($dst) - $bits")),
-         (G_ASHR $dst, (G_SHL $a, $spare), $spare))>;
+def expand_sign_extension : GIRule<[
+  (GICase (match (G_SEXT_INREG $dst, $a, 1), (GIWhere "maxUnsigned($a) <= 1")), (apply (G_SUB $dst, 0, $a))),
+  (GICase (match (G_SEXT_INREG $dst, $a, $bits)),
+          (apply (G_CONSTANT Same:$spare, (GIValue "width($dst) - $bits")),
+                 (G_ASHR $dst, (G_SHL $a, $spare), $spare)))]>;
 
 def Field : GIOpcodes<[G_UBFX, G_SBFX]>;
 def FieldShift : GIOpcodes<[G_LSHR, G_ASHR], Field>;

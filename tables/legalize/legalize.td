@@ -8,15 +8,16 @@
 
 include "prelude/Prelude.td"
 
-include "legalize/shapes.td"
-include "legalize/widen.td"
-include "legalize/narrow.td"
-include "legalize/arithmetic.td"
-include "legalize/bits.td"
-include "legalize/comparisons.td"
-include "legalize/floats.td"
-include "legalize/others.td"
+include "shapes.td"
+include "widen.td"
+include "narrow.td"
+include "arithmetic.td"
+include "bits.td"
+include "comparisons.td"
+include "floats.td"
+include "vectors.td"
+include "others.td"
 
 // A rule that widens or narrows asks whether that is wanted. If none applies, the others serve.
 def Legalizer : GICombiner<"Legalizer", [
-  widening, narrowing, arithmetic, bit_operations, comparisons, floats, others]>;
+  widening, narrowing, arithmetic, bit_operations, comparisons, floats, vectors, others]>;

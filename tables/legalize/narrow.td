@@ -24,8 +24,8 @@ def narrow_overflow : GIRule<[
                  (LowCarry $low, i1:$carry, $a0, $b0), (CarriesIn $high, $over, $a1, $b1, $carry), Joined)),
   (GICase (match (CarriesIn $dst, i1:$over, $a, $b, $in), Narrows),
           (apply HalvesOfA, HalvesOfB,
-                 (LowCarryIn $low, $carry, $a0, $b0, $in), (CarriesIn $high, $over, $a1, $b1, $carry),
-                 Joined))]>;
+                 (LowCarryIn $low, $carry, $a0, $b0, (G_FREEZE $in)),
+                 (CarriesIn $high, $over, $a1, $b1, $carry), Joined))]>;
 
 // The factors are most often extensions of their low halves.
 def narrow_product : GIRule<[
@@ -48,7 +48,8 @@ def Filler : GIVariable<(ins (G_CONSTANT Half:$fill, 0), (G_ASHR $fill, $a1, Hal
 
 defvar Within = (Half (GIValue "unsigned($c)"));
 defvar Beyond = (Half (GIValue "min(unsigned($c), width($dst) - 1) - width($dst) / 2"));
-defvar IsWithin = (GIWhere "unsigned($c) < width($dst) / 2");
+defvar IsWithin = (GIWhere "unsigned($c) > 0 && unsigned($c) < width($dst) / 2");
+defvar IsBeyond = (GIWhere "unsigned($c) > width($dst) / 2");
 defvar IsHalf = (GIWhere "unsigned($c) == width($dst) / 2");
 
 def narrow_constant_shift : GIRule<[
@@ -57,7 +58,7 @@ def narrow_constant_shift : GIRule<[
           (apply HalvesOfA, (G_SHL $low, $a0, Within), (G_FSHL $high, $a1, $a0, Within), Joined)),
   (GICase (match (G_SHL $dst, $a, GIInts:$c), Narrows, IsHalf),
           (apply (G_MERGE_VALUES $dst, (Half 0), (G_TRUNC $a)))),
-  (GICase (match (G_SHL $dst, $a, GIInts:$c), Narrows),
+  (GICase (match (G_SHL $dst, $a, GIInts:$c), Narrows, IsBeyond),
           (apply (G_MERGE_VALUES $dst, (Half 0), (G_SHL (G_TRUNC $a), Beyond)))),
   (GICase (match (RightShift $dst, $a, GIInts:$c), Narrows, IsWithin),
           (apply HalvesOfA, (G_FSHR $low, $a1, $a0, Within), (RightShift $high, $a1, Within), Joined)),
@@ -65,9 +66,9 @@ def narrow_constant_shift : GIRule<[
           (apply HighOfA, (G_ZEXT $dst, $a1))),
   (GICase (match (G_ASHR $dst, $a, GIInts:$c), Narrows, IsHalf),
           (apply HighOfA, (G_SEXT $dst, $a1))),
-  (GICase (match (G_LSHR $dst, $a, GIInts:$c), Narrows),
+  (GICase (match (G_LSHR $dst, $a, GIInts:$c), Narrows, IsBeyond),
           (apply HighOfA, (G_ZEXT $dst, (G_LSHR $a1, Beyond)))),
-  (GICase (match (G_ASHR $dst, $a, GIInts:$c), Narrows),
+  (GICase (match (G_ASHR $dst, $a, GIInts:$c), Narrows, IsBeyond),
           (apply HighOfA, (G_SEXT $dst, (G_ASHR $a1, Beyond))))]>;
 
 // The low bits of the amount shift each half, and the next bit says whether the halves move.
@@ -107,7 +108,8 @@ def narrow_comparison : GIRule<[
                  (G_ICMP $dst, Equality, (G_OR (G_XOR $a0, $b0), (G_XOR $a1, $b1)), 0))),
   // A test of the sign.
   (GICase (match (G_ICMP i1:$dst, $p, $a, GIInts:$c), HalvesOfBoth,
-                 (GIWhere "$c == 0 ? $p == ICMP_SLT || $p == ICMP_SGE : $c == -1 && ($p == ICMP_SGT || $p == ICMP_SLE)")),
+                 (GIWhere [{$c == 0 ? $p == ICMP_SLT || $p == ICMP_SGE
+                                    : $c == -1 && ($p == ICMP_SGT || $p == ICMP_SLE)}])),
           (apply ComparedA, (G_ICMP $dst, $p, $a1, (GIValue "$c")))),
   // The low halves decide between equal high ones, and have no sign.
   (GICase (match (G_ICMP i1:$dst, $p, $a, $b), HalvesOfBoth, (GIWhere "$p != ICMP_EQ && $p != ICMP_NE")),
@@ -123,7 +125,7 @@ def CountsSome : GIOpcodes<[G_CTLZ_ZERO_UNDEF, G_CTLZ_ZERO_UNDEF, G_CTTZ_ZERO_UN
 defvar HighFirst = (G_UNMERGE_VALUES Half:$far, $near, (Same (G_FREEZE $a)));
 defvar LowFirst = (G_UNMERGE_VALUES Half:$near, $far, (Same (G_FREEZE $a)));
 def NearAndFar : GIVariable<(ins HighFirst, HighFirst, LowFirst, LowFirst), CountsZeros>;
-defvar HalfHoldsCount = (GIWhere "narrows() && width($dst) >= 8");
+defvar HalfHoldsCount = (GIWhere "narrows() && isScalar($dst) && width($dst) >= 8");
 
 def narrow_count : GIRule<[
   (GICase (match (CountsZeros $dst, Same:$a), HalfHoldsCount),

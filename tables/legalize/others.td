@@ -23,17 +23,14 @@ def expand_insert : Expansion<
   (apply (G_OR $dst, (G_AND $whole, (GIValue "mask(width($dst)) ^ mask(width($a)) << $low")),
                      (G_SHL (G_ZEXT $a), (Same (GIValue "$low")))))>;
 
-def expand_truncating_build : Expansion<
-  (match (G_BUILD_VECTOR_TRUNC $dst, GIVariadic<>:$lanes)),
-  (apply (G_BUILD_VECTOR $dst, (G_TRUNC $lanes)))>;
-
 def expand_compare_exchange : Expansion<
   (match (G_ATOMIC_CMPXCHG_WITH_SUCCESS $dst, $stored, $address, $a, $new)),
   (apply FrozenA, (G_ATOMIC_CMPXCHG $found, $address, $x, $new), (GIReplaceReg $dst, $found),
          (G_ICMP $stored, ICMP_EQ, $found, $x))>;
 
 def expand_atomic_subtraction : Expansion<
-  (match (G_ATOMICRMW_SUB $dst, $address, $a), (GIWhere "isLegal(G_ATOMICRMW_ADD, $dst) || isLegal(G_ATOMICRMW_ADD, doubled($dst))")),
+  (match (G_ATOMICRMW_SUB $dst, $address, $a),
+         (GIWhere "isLegal(G_ATOMICRMW_ADD, $dst) || isLegal(G_ATOMICRMW_ADD, doubled($dst))")),
   (apply (G_ATOMICRMW_ADD $dst, $address, (Negated $a)))>;
 
 def expand_zeroing : Expansion<
@@ -46,5 +43,5 @@ def expand_trap : GIRule<[
   (GICase (match (G_DEBUGTRAP)), (apply (G_TRAP)))]>;
 
 def others : GICombineGroup<[
-  expand_pointer_arithmetic, expand_extract, expand_insert, expand_truncating_build,
-  expand_compare_exchange, expand_atomic_subtraction, expand_zeroing, drop_prefetch, expand_trap]>;
+  expand_pointer_arithmetic, expand_extract, expand_insert, expand_compare_exchange,
+  expand_atomic_subtraction, expand_zeroing, drop_prefetch, expand_trap]>;

@@ -16,7 +16,7 @@ defvar HalfTop = (Half (GIValue "width($dst) / 2 - 1"));
 defvar Added = (Wide (GIValue "width(widened($dst)) - width($dst)"));
 
 defvar Widens = (GIWhere "widens()");
-defvar Narrows = (GIWhere "narrows()");
+defvar Narrows = (GIWhere "narrows() && isScalar($dst)");
 
 // An expansion with one case.
 class Expansion<dag matched, dag applied> : GIRule<[(GICase matched, applied)]>;

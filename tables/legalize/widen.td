@@ -65,7 +65,8 @@ def widen_count : GIRule<[
 def Reversal : GIOpcodes<[G_BSWAP, G_BITREVERSE]>;
 
 def widen_reversal : Expansion<
-  (match (Reversal $dst, $a), Widens, (GIWhere "isLegal(Reversal, widened($dst)) || !isPowerOf2(width($dst)) || width($dst) < 8")),
+  (match (Reversal $dst, $a), Widens,
+         (GIWhere "isLegal(Reversal, widened($dst)) || !isPowerOf2(width($dst)) || width($dst) < 8")),
   (apply (G_TRUNC $dst, (Wide (G_LSHR (Reversal (G_ANYEXT $a)), Added))))>;
 
 def widening : GICombineGroup<[

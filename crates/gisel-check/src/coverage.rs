@@ -2,6 +2,7 @@
 
 use crate::catalog::sources_of;
 use gisel_bytecode::{LoadError, Location, RuleSource};
+use gisel_legalize::{LegalizeObserver, RuleSet, Step};
 use gisel_vm::{Inst, RuleId, Table};
 use std::collections::BTreeMap;
 use std::io::{self, Write};
@@ -94,6 +95,11 @@ impl Coverage {
         Ok(())
     }
 
+    /// An observer of the legalizer, for which this table is the rules of `set`.
+    pub fn of_legalizer<H>(&mut self, set: RuleSet) -> impl LegalizeObserver<H> {
+        OfLegalizer(self, set)
+    }
+
     fn count(&mut self, rule: RuleId) {
         self.firings.get_mut(rule.index()).into_iter().for_each(|firings| *firings += 1);
     }
@@ -108,5 +114,17 @@ impl<H> gisel_vm::Observer<H> for Coverage {
 impl<H> gisel_combine::Observer<H> for Coverage {
     fn fired(&mut self, _: &H, rule: RuleId, _: &[Inst]) {
         self.count(rule);
+    }
+}
+
+struct OfLegalizer<'a>(&'a mut Coverage, RuleSet);
+
+impl<H> LegalizeObserver<H> for OfLegalizer<'_> {
+    fn stepped(&mut self, _: &H, step: Step, _: &[Inst]) {
+        if let Step::Rule { set, rule } = step
+            && set == self.1
+        {
+            self.0.count(rule);
+        }
     }
 }

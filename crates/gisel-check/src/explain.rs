@@ -28,10 +28,12 @@
 mod answer;
 mod features;
 mod formula;
+mod steps;
 mod watch;
 mod wording;
 
 pub use answer::{Account, Explanation, Outcome, Standing};
+pub use steps::Legalization;
 
 use crate::catalog::Catalog;
 use gisel_bytecode::{Location, RuleSource, SkippedPattern};

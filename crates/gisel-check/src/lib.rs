@@ -31,6 +31,7 @@ pub mod diff;
 pub mod eval;
 pub mod explain;
 pub mod generate;
+pub mod legalization;
 pub mod lint;
 mod machines;
 pub mod prove;

@@ -9,12 +9,15 @@
 //! # Ok::<(), gisel::vm::LoadError>(())
 //! ```
 
+mod closure;
 mod conditions;
 mod cycles;
 mod index;
 mod order;
 mod summaries;
 mod unset;
+
+pub use closure::{closure, lists_all_forms};
 
 use crate::catalog::{Catalog, Rule, is_anonymous, title, without_serials};
 use crate::plural;
@@ -38,10 +41,14 @@ pub enum Kind {
     Unbound,
     /// A hook that the `.td` declares and no rule calls.
     Unused,
-    /// Combine rules that undo each other.
+    /// Combine rules that undo each other, or steps of the legalizer that do.
     Cycle,
     /// A rule whose result reads a flag, or another such register, that the rule has not set.
     Unset,
+    /// A legal form that no rule selects.
+    Unselected,
+    /// Generic forms that have no way to become legal, which [`closure`] finds.
+    Illegal,
 }
 
 impl Kind {
@@ -54,6 +61,8 @@ impl Kind {
         Kind::Unused,
         Kind::Cycle,
         Kind::Unset,
+        Kind::Unselected,
+        Kind::Illegal,
     ];
 
     /// Its name in reports and in `--deny`.
@@ -66,6 +75,8 @@ impl Kind {
             Kind::Unused => "unused",
             Kind::Cycle => "cycle",
             Kind::Unset => "unset",
+            Kind::Unselected => "unselected",
+            Kind::Illegal => "illegal",
         }
     }
 
@@ -77,8 +88,10 @@ impl Kind {
             Kind::Skipped => "The compiler left a pattern out.",
             Kind::Unbound => "A rule needs a hook that nothing supplies.",
             Kind::Unused => "No rule calls a hook that is declared.",
-            Kind::Cycle => "Combine rules undo each other.",
+            Kind::Cycle => "Rules undo each other.",
             Kind::Unset => "A rule's result reads a flag that the rule has not set.",
+            Kind::Unselected => "No rule selects a legal form.",
+            Kind::Illegal => "A generic form has no way to become legal.",
         }
     }
 }
@@ -189,6 +202,9 @@ pub fn each(table: &Table, hooks: &dyn Bind) -> Result<Vec<Finding>, LoadError> 
     let mut findings = idle(&catalog, hooks, true);
     findings.extend(cycles::findings(&catalog));
     findings.extend(unset::findings(&catalog));
+    if table.kind() == gisel_vm::TableKind::Select {
+        findings.extend(closure::unselected(&catalog));
+    }
     for (name, location) in &catalog.sources.unused_hooks {
         let message = format!("no rule calls the hook `{name}`");
         findings.push(Finding::new(Kind::Unused, location.clone(), message, name));

@@ -42,9 +42,7 @@ impl Run<'_, '_> {
         let exchange = InstForm { opcode: O::G_ATOMIC_CMPXCHG, ..*form };
         let has_exchange = self.legalizer.machine().forms_for(&exchange).next().is_some();
         let stem = match form.opcode {
-            _ if !ty.is_scalar()
-                || has_exchange && form.opcode.family() == exchange.opcode.family() =>
-            {
+            _ if !ty.is_scalar() || has_exchange => {
                 return None;
             }
             O::G_ATOMIC_CMPXCHG => return self.call_compare_exchange(form, access),

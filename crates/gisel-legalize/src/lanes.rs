@@ -1,4 +1,4 @@
-//! Instructions that move lanes or combine them, done on each lane by itself.
+//! Instructions that move lanes, done on each lane by itself.
 
 use crate::Step;
 use crate::emit::Regs;
@@ -6,36 +6,12 @@ use crate::roles::Extension;
 use crate::sweep::Run;
 use alloc::vec::Vec;
 use gisel_vm::ir::{
-    Constants, Family, FormDetail, InstForm, Ir, MemAccess, Opcode as O, Operand, Predicate, Query,
-    Reg, Type,
+    Constants, FormDetail, InstForm, Ir, MemAccess, Opcode as O, Operand, Predicate, Query, Reg,
+    Type,
 };
 
 /// The most lanes among which a variable index chooses by comparisons. A longer vector goes through the stack.
 const MAX_COMPARED_LANES: u32 = 4;
-
-/// What a reduction does with two lanes.
-fn reducing(opcode: O) -> Option<O> {
-    Some(match opcode {
-        O::G_VECREDUCE_ADD => O::G_ADD,
-        O::G_VECREDUCE_MUL => O::G_MUL,
-        O::G_VECREDUCE_AND => O::G_AND,
-        O::G_VECREDUCE_OR => O::G_OR,
-        O::G_VECREDUCE_XOR => O::G_XOR,
-        O::G_VECREDUCE_SMAX => O::G_SMAX,
-        O::G_VECREDUCE_SMIN => O::G_SMIN,
-        O::G_VECREDUCE_UMAX => O::G_UMAX,
-        O::G_VECREDUCE_UMIN => O::G_UMIN,
-        O::G_VECREDUCE_FADD | O::G_VECREDUCE_SEQ_FADD => O::G_FADD,
-        O::G_VECREDUCE_FMUL | O::G_VECREDUCE_SEQ_FMUL => O::G_FMUL,
-        O::G_VECREDUCE_FMAX => O::G_FMAXNUM,
-        O::G_VECREDUCE_FMIN => O::G_FMINNUM,
-        O::G_VECREDUCE_FMAXIMUM => O::G_FMAXIMUM,
-        O::G_VECREDUCE_FMINIMUM => O::G_FMINIMUM,
-        O::G_VECREDUCE_FMAXIMUMNUM => O::G_FMAXIMUMNUM,
-        O::G_VECREDUCE_FMINIMUMNUM => O::G_FMINIMUMNUM,
-        _ => return None,
-    })
-}
 
 impl Run<'_, '_> {
     fn lanes_of(&mut self, value: Reg) -> Regs {
@@ -57,10 +33,6 @@ impl Run<'_, '_> {
                 let undef = self.undef(ty.element());
                 mask.iter().map(|&at| usize::try_from(at).map_or(undef, |at| all[at])).collect()
             }
-            O::G_SPLAT_VECTOR => {
-                let lane = self.resize(inputs[0], ty.element(), Extension::Any);
-                Regs::from_elem(lane, ty.lanes() as usize)
-            }
             O::G_EXTRACT_SUBVECTOR => {
                 self.lanes_of(inputs[0])[number?..][..ty.lanes() as usize].into()
             }
@@ -69,36 +41,10 @@ impl Run<'_, '_> {
                 all[number?..][..part.len()].copy_from_slice(&part);
                 all
             }
-            _ if form.opcode.family() == Family::Reduction => return self.reduce(form, &inputs),
             _ => return None,
         };
         let whole = self.join(ty, &lanes);
         self.finish([whole])
-    }
-
-    /// Halves the vector while the machine has such vectors, and then goes from lane to lane.
-    fn reduce(&mut self, form: &InstForm, inputs: &[Reg]) -> Option<Step> {
-        let (opcode, flags, vector) =
-            (reducing(form.opcode)?, self.f.flags(self.root), *inputs.last()?);
-        let ty = self.f.ty(vector);
-        let half = Type::vector(ty.lanes() / 2, ty);
-        let has_vectors = self.legalizer.registers.iter().any(|it| {
-            it.is_vector() && it.element() == ty.element() && half.lanes() % it.lanes() == 0
-        });
-        let halves = inputs.len() == 1 && ty.lanes() % 2 == 0 && has_vectors;
-        let mut parts = Regs::from(&inputs[..inputs.len() - 1]);
-        parts.extend(self.unmerge(vector, if halves { half } else { ty.element() }));
-        let mut value = parts[0];
-        for &part in &parts[1..] {
-            value = self.binary(opcode, value, part);
-            self.f.set_flags(self.f.def(value)?, flags);
-        }
-        if halves {
-            self.f.set_operand(self.root, 1, value.into());
-            return Some(Step::Split { lanes: half.lanes() });
-        }
-        let value = self.resize(value, form.types[0], Extension::Any);
-        self.finish([value])
     }
 
     /// Inserts or extracts one lane.

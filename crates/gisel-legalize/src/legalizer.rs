@@ -151,8 +151,9 @@ impl Legalizer {
         source.map_or_else(|| step.to_string(), |it| format!("rule `{}`", it.name))
     }
 
+    /// The answers of the target that it is linked for.
     #[inline]
-    pub(crate) fn lowering(&self) -> &dyn rewrite::Lowering {
+    pub fn lowering(&self) -> &dyn rewrite::Lowering {
         self.library.lowering()
     }
 

@@ -324,7 +324,7 @@ impl Run<'_, '_> {
         match self.legalizer.register_for(ty.element_bits()) {
             _ if !ty.is_scalar() || !piece.is_scalar() => None,
             Some(_) => Some(self.shift_out(whole, piece, count)),
-            None => (count > 2 && count % 2 == 0)
+            None => (count > 2 && count.is_multiple_of(2))
                 .then(|| by_way_of(self, Type::scalar(ty.element_bits() / 2))),
         }
     }

@@ -159,9 +159,13 @@ fn integers_like(ty: Type) -> impl Fn(&Type) -> bool + Copy {
 }
 
 impl Legalizer {
+    /// Whether an instruction of this form may not stay.
+    pub fn needs_step(&self, form: &InstForm) -> bool {
+        !self.machine().takes(form) && !self.passes(form)
+    }
+
     fn plan(&self, form: &InstForm) -> Plan {
-        let machine = self.machine();
-        let is_legal = machine.takes(form) || self.passes(form);
+        let (machine, is_legal) = (self.machine(), !self.needs_step(form));
         let is_custom = machine.actions_for(form).any(|it| it.action == LegalizeAction::Custom);
         let has_rules =
             self.rules(crate::RuleSet::Target).is_some_and(|it| it.has_rules_for(form.opcode));
@@ -183,7 +187,10 @@ impl Legalizer {
             }
             // A token holds no value.
             O::G_IMPLICIT_DEF => ty.element_bits() == 0,
-            opcode => Standard::of(opcode).is_none_or(|it| it.family == Family::Intrinsic),
+            O::G_INVOKE_REGION_START => true,
+            opcode => Standard::of(opcode).is_none_or(|it| {
+                it.family == Family::Intrinsic || !it.properties.contains(Properties::GENERIC)
+            }),
         }
     }
 
@@ -290,6 +297,7 @@ impl Legalizer {
                 let is_free = at == index || role.rank() == 2;
                 own.is_vector() == other.is_vector()
                     && !other.is_scalable()
+                    && own.address_space() == other.address_space()
                     && (is_free || own.element() == other.element())
             })
         };

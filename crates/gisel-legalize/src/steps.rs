@@ -11,7 +11,8 @@ impl Run<'_, '_> {
     /// `None` if nothing applies.
     #[inline]
     pub(crate) fn step(&mut self, form: &InstForm, plan: Plan) -> Option<Step> {
-        if plan.tries_own_rules
+        // An observer also hears of the rules that are off.
+        if (plan.tries_own_rules || self.watch.is_some() && plan.action != Action::Keep)
             && let Some(step) = self.apply(RuleSet::Target, Aim::Expand)
         {
             return Some(step);
@@ -53,7 +54,7 @@ impl Run<'_, '_> {
         match form.opcode.family() {
             Family::Load | Family::Store => self.expand_access(form),
             Family::BulkMemory => self.expand_inline_copy(),
-            Family::Parts | Family::Reduction => self.expand_lanes(form),
+            Family::Parts => self.expand_lanes(form),
             Family::Stack => self.expand_stack(form),
             Family::Hint => self.finish([self.f.reg(self.root, 1)?]),
             _ if form.opcode == O::G_BITCAST => self.expand_bitcast(form),
@@ -94,11 +95,11 @@ impl Run<'_, '_> {
     }
 
     pub(crate) fn apply(&mut self, set: RuleSet, aim: Aim) -> Option<Step> {
-        let rules =
-            self.legalizer.rules(set).filter(|it| it.has_rules_for(self.f.opcode(self.root)))?;
+        let rules = self.legalizer.rules(set)?;
         let (root, scratch) = ((self.root, aim), &mut self.work.rewriting);
         let fired = match &mut self.watch {
             Some(watch) => watch.rewrite(self.f, (rules, set), root, scratch),
+            None if !rules.has_rules_for(self.f.opcode(self.root)) => return None,
             None => rules.rewrite_one(self.f, root, scratch, None),
         };
         let rule = fired.map_err(|error| self.fault = Some(LegalizeError::Rule(error))).ok()??;

@@ -41,7 +41,7 @@ pub(crate) struct Workspace {
     /// The blocks that are still to be swept, the next one last.
     pub(crate) blocks: Vec<Block>,
     /// What must be visited after the sweep, as the definitions of its inputs may come later: the
-    /// casts of the inputs of phis, for the most part.
+    /// casts of the inputs of phis.
     pub(crate) late: Vec<Inst>,
     /// Artifacts that are not legal, and that their users may yet look through.
     waiting: Vec<Inst>,
@@ -126,6 +126,7 @@ pub(crate) fn run(
 
 impl Run<'_, '_> {
     fn all(&mut self) -> Result<(), LegalizeError> {
+        self.untangle_unreachable();
         self.sweep_blocks()?;
         self.phase = Phase::Late;
         let mut done = 0;
@@ -153,6 +154,27 @@ impl Run<'_, '_> {
             self.remove_dead();
         }
         Ok(())
+    }
+
+    /// Among blocks that cannot be reached, a value may be used before it is defined, or define itself.
+    /// They never run, so an instruction that may fold reads undef in place of what another defines.
+    fn untangle_unreachable(&mut self) {
+        let mut blocks = self.work.order.unreachable().to_vec();
+        blocks.sort();
+        for inst in Vec::from_iter(blocks.iter().flat_map(|&it| self.f.block_insts(it))) {
+            self.begin_step(inst);
+            let folds = self.shape(inst).treatment == Treatment::Fold;
+            for at in (0..self.f.num_operands(inst)).filter(|_| folds) {
+                let Some(input) = self.f.operand_list(inst)[at].read_reg() else { continue };
+                let is_elsewhere = |it| it != self.site.block && blocks.binary_search(&it).is_ok();
+                let from = self.f.def(input).map(|it| self.f.block_of(it));
+                if from.is_some_and(is_elsewhere) && !self.f.ty(input).is_none() {
+                    let undef = self.undef(self.f.ty(input));
+                    self.f.set_operand(inst, at, undef.into());
+                }
+            }
+        }
+        self.work.insts.resize(self.f.num_insts(), InstState::default());
     }
 
     fn sweep_blocks(&mut self) -> Result<(), LegalizeError> {
@@ -274,11 +296,6 @@ impl Run<'_, '_> {
             (_, Some(fault)) => Err(fault),
             (Some(step), _) => self.end_step(Some(form), step).map(|()| true),
             (None, _) if is_legal => Ok(false),
-            // In code that cannot be reached, the definition may still be to come.
-            (None, _) if form.opcode == Opcode::G_UNMERGE_VALUES && self.phase == Phase::Sweep => {
-                self.work.late.push(inst);
-                Ok(false)
-            }
             (None, _) => {
                 let inst = self.f.origin(inst);
                 Err(LegalizeError::Stuck { inst, form: *form, source: InstForm::of(self.f, inst) })

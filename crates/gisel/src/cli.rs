@@ -6,6 +6,7 @@ mod engine;
 mod escape;
 mod input;
 mod ledger;
+mod legalizing;
 mod llc;
 mod meanings;
 mod message;

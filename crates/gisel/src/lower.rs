@@ -66,6 +66,23 @@ impl Tables {
         Ok(Tables { select, lowering: None, expansions, combine: Some(crate::combine_table()?) })
     }
 
+    /// Links the legalizer alone. `helpers` serve the target's own rules.
+    pub fn legalizer(&self, features: &Features, helpers: Helpers) -> Result<Legalizer, LinkError> {
+        let legalizer = Legalizer::new(&self.expansions, self.machine(features))?;
+        let Some(own) = &self.lowering else { return Ok(legalizer) };
+        Ok(legalizer.with_rules(Rewriter::new(
+            own,
+            self.machine(features),
+            Box::new(helpers),
+            &|_| true,
+        )?))
+    }
+
+    fn machine(&self, features: &Features) -> Machine {
+        let target = self.select.target();
+        Machine::new(target, features).lowering(gisel_targets::lowering(target, features))
+    }
+
     /// Those of a bundled target.
     pub fn of(target: BundledTarget) -> Result<Tables, LoadError> {
         Ok(Tables { lowering: Some(target.lowering_table()?), ..Tables::new(target.table()?)? })
@@ -152,9 +169,7 @@ impl<K: gisel_vm::Bind> Lowerer<K> {
         hooks: K,
         helpers: impl Fn() -> Helpers,
     ) -> Result<Lowerer<K>, LowerError> {
-        let target = tables.select.target();
-        let machine =
-            || Machine::new(target, features).lowering(gisel_targets::lowering(target, features));
+        let machine = || tables.machine(features);
         let combiners = tables.combine.as_ref().map(|table| {
             let after = machine().stage(gisel_combine::Stage::PostLegalize);
             Ok::<_, LinkError>([
@@ -162,12 +177,7 @@ impl<K: gisel_vm::Bind> Lowerer<K> {
                 Combiner::new(table, after, helpers())?,
             ])
         });
-        let mut legalizer = Legalizer::new(&tables.expansions, machine())?;
-        if let Some(own) = &tables.lowering {
-            legalizer =
-                legalizer
-                    .with_rules(Rewriter::new(own, machine(), Box::new(helpers()), &|_| true)?);
-        }
+        let legalizer = tables.legalizer(features, helpers())?;
         let selector = Selector::new(&tables.select, features, hooks)?;
         let banks = Banks::new(selector.table(), features)?;
         Ok(Lowerer { combiners: combiners.transpose()?, legalizer, banks, selector })

@@ -29,6 +29,7 @@ enum Target {
     Table,
     Rules,
     Combine,
+    Legalize,
 }
 
 #[derive(clap::Args)]
@@ -52,6 +53,7 @@ impl Target {
         match self {
             Target::Tablegen | Target::Table => 8192,
             Target::Mir | Target::Rules | Target::Combine => 4096,
+            Target::Legalize => 32,
         }
     }
 
@@ -61,7 +63,7 @@ impl Target {
             Target::Tablegen => ("crates", "td"),
             Target::Mir => ("crates", "mir"),
             Target::Combine => ("crates/gisel-combine/tests/combines", "mir"),
-            Target::Table | Target::Rules => return Ok(Vec::new()),
+            Target::Table | Target::Rules | Target::Legalize => return Ok(Vec::new()),
         };
         let find = Call::new("find").arg(workspace::root().join(folder)).arg("-name");
         let mut inputs = Vec::new();

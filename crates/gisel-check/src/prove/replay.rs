@@ -16,6 +16,7 @@ use gisel_combine::{Booleans, Combiner, Helpers, Lowering, Machine, Observer, Sc
 use gisel_ir::{Features, Inst, Opcode as O, Type};
 use gisel_mir::Function;
 use gisel_vm::RuleId;
+use gisel_vm::rewrite::{Aim, Rewriter};
 use std::collections::BTreeMap;
 
 /// Why a model gave no counterexample.
@@ -228,7 +229,27 @@ fn fire(
         let stage = if is_late { Stage::PostLegalize } else { Stage::PreLegalize };
         Machine::new(target, &features).stage(stage).lowering(Box::new(answers))
     };
+    let holds = |question| {
+        matched.answers.get(&Question::Of(question, Vec::new())).is_some_and(|&it| model.holds(it))
+    };
+    let widened = matched.answers.iter().find_map(|(question, &key)| match question {
+        Question::Of(Ask::Widened, _) => Type::from_key(model.value(key).low() as i64),
+        _ => None,
+    });
+    let aim =
+        widened.map(|ty| Aim::Widen(ty.element())).or(holds(Ask::Narrows).then_some(Aim::Narrow));
     [machine().with_all_legal(), machine()].into_iter().find_map(|machine| {
+        // Only the legalizer asks for a rule that widens or narrows.
+        if let Some(aim) = aim {
+            let rules =
+                Rewriter::new(matched.table, machine, Box::new(Helpers::new()), &|it| it == rule);
+            let (mut function, scratch) = (original.clone(), &mut Scratch::new());
+            return rules
+                .ok()?
+                .rewrite_one(&mut function, (root, aim), scratch, None)
+                .ok()?
+                .map(|_| function);
+        }
         let combiner =
             Combiner::with_rules(matched.table, machine, Helpers::new(), |it| it == rule).ok()?;
         let (mut function, mut after) =

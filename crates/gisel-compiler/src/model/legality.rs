@@ -11,10 +11,12 @@ use gisel_tablegen::{Error, Record, Value};
 
 /// An opcode and its first types.
 type Form = (Opcode, List<Type, 2>);
+/// The limits of legal forms, each with the place of its form.
+type Limits = Vec<(u32, FormLimits)>;
 
 impl<'a> Model<'a> {
     /// The legal forms, sorted by opcode, and the limits of those that have any.
-    pub(super) fn legal(&self) -> Result<(Vec<Legal>, Vec<(u32, FormLimits)>), Error> {
+    pub(super) fn legal(&self) -> Result<(Vec<Legal>, Limits), Error> {
         let mut legal = Vec::new();
         for def in self.records.derived_from("GILegal") {
             let (features, limits) = (self.required_features(def)?, limits(def)?);

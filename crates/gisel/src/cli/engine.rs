@@ -150,7 +150,7 @@ impl EngineArgs {
         table: &Table,
         tool: &CommandLine,
         file: MirFile<'_>,
-        mut each: impl FnMut(&Engine, &mut Function) -> Outcome,
+        each: impl FnMut(&Engine, &mut Function) -> Outcome,
     ) -> Outcome {
         // A rule that is off for its features is explained too, so all are completed.
         let (selects, table) = (table.kind() == TableKind::Select, &tool.completed(table));
@@ -159,37 +159,45 @@ impl EngineArgs {
         if selects {
             self.target.expect_same_target(table, &file)?;
         }
-        let (links, mut recent): (Links<Engine>, _) =
-            (self.target.links(describer.target())?, RecentLinks::default());
-        let mut function = Function::new(describer.target().clone());
-        let refuse = |error| Message::of_mir(&file.name, &error);
-        for document in file.reader {
-            document.and_then(|document| function.read_header(document)).map_err(refuse)?;
-            if function.is_failed() || function.is_selected() {
-                continue;
+        let link = |function: &Function, features: &Features| {
+            if !selects {
+                return self
+                    .rules
+                    .link(table, tool, function, features, |_| true)
+                    .map(Engine::Combiner);
             }
-            function.read_body().and_then(|()| function.verify()).map_err(refuse)?;
-            let engine = links.get(&function, &mut recent, |features| {
-                Ok(match selects {
-                    true => {
-                        let hooks = tool.select_hooks(table.target());
-                        let selector = Selector::new(table, features, hooks);
-                        let selector = selector.map_err(Message::error)?;
-                        Engine::Selector(selector.partial(true).admitting_all(true))
-                    }
-                    false => Engine::Combiner(self.rules.link(
-                        table,
-                        tool,
-                        &function,
-                        features,
-                        |_| true,
-                    )?),
-                })
-            })?;
-            each(&engine, &mut function)?;
-        }
-        Ok(())
+            let selector = Selector::new(table, features, tool.select_hooks(table.target()));
+            Ok(Engine::Selector(
+                selector.map_err(Message::error)?.partial(true).admitting_all(true),
+            ))
+        };
+        each_function(&self.target, &describer, file, link, each)
     }
+}
+
+/// Reads and verifies each function of `file` that is still generic, as one for the target of
+/// `describer`, and gives it to `each` with what `link` makes for its features.
+pub(crate) fn each_function<T>(
+    target: &TargetArgs,
+    describer: &Table,
+    file: MirFile<'_>,
+    link: impl Fn(&Function, &Features) -> Outcome<T>,
+    mut each: impl FnMut(&T, &mut Function) -> Outcome,
+) -> Outcome {
+    let (links, mut recent): (Links<T>, _) =
+        (target.links(describer.target())?, RecentLinks::default());
+    let mut function = Function::new(describer.target().clone());
+    let refuse = |error| Message::of_mir(&file.name, &error);
+    for document in file.reader {
+        document.and_then(|document| function.read_header(document)).map_err(refuse)?;
+        if function.is_failed() || function.is_selected() {
+            continue;
+        }
+        function.read_body().and_then(|()| function.verify()).map_err(refuse)?;
+        let linked = links.get(&function, &mut recent, |features| link(&function, features))?;
+        each(&linked, &mut function)?;
+    }
+    Ok(())
 }
 
 /// `--trace`.

@@ -53,6 +53,9 @@ pub(crate) struct RuleArgs {
     /// Take the selection rules that are bundled for this target
     #[arg(long, value_name = "T", conflicts_with = "file", value_parser = target_parser())]
     target: Option<BundledTarget>,
+    /// Take the legalizer's bundled expansions
+    #[arg(long, conflicts_with_all = ["file", "target"])]
+    legalize: bool,
     /// The GICombiner, group or rule to take from the .td [default: its one GICombiner]
     #[arg(long, value_name = "NAME", requires = "file")]
     combiner: Option<String>,
@@ -70,6 +73,9 @@ impl RuleArgs {
         console: &mut Console<'_>,
     ) -> Outcome<(Table, Meanings)> {
         let table = match (self.rules.as_deref().or(self.table.as_deref()), self.target) {
+            _ if self.legalize => {
+                Table::from_bytes(gisel_tables::LEGALIZE).map_err(Message::error)?
+            }
             (Some(path), _) if self.selection => {
                 let table = source.load(path, None, console)?;
                 expect_kind(&table, TableKind::Select, path).map(|()| table)?

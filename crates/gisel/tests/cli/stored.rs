@@ -266,6 +266,20 @@ fn a_version_2_table_keeps_its_meanings() {
     assert_eq!((&*run.output, &*run.errors), ("$r1 = 5\nstores 0x0: 04 00 00 00\n", ""));
 }
 
+#[test]
+fn a_version_2_table_keeps_its_limits_and_actions() {
+    let stored = include_bytes!("../stored/v2/legality.gmt");
+    assert_eq!(checksum(stored), 3012614111934173892, "a stored table was written again");
+    let compiled = gisel_compiler::compile_file("tests/stored/v2/legality.td", &Default::default());
+    let tables = [Table::from_bytes(stored).unwrap(), compiled.unwrap().table];
+    let [stored, new] = tables.each_ref().map(|table| table.target().description());
+    assert_eq!((stored.legal_limits.len(), stored.form_actions.len()), (4, 7));
+    assert_eq!(
+        (&stored.legal_limits, &stored.form_actions),
+        (&new.legal_limits, &new.form_actions)
+    );
+}
+
 /// Operands as `numbering.txt` records them, with a character each.
 fn letters(list: OperandList) -> String {
     use OperandSpec::*;

@@ -2,6 +2,7 @@
 
 use super::prove::read_proved;
 use crate::cli::engine::EngineArgs;
+use crate::cli::legalizing::LegalizeArgs;
 use crate::cli::message::{Message, Outcome};
 use crate::cli::output::{Content, Output};
 use crate::cli::{CommandLine, Console};
@@ -15,7 +16,8 @@ const EXAMPLES: &str = "\
 Examples:
   gisel coverage tests/*.mir --table my.td
   gisel coverage *.mir --lcov rules.info && genhtml rules.info -o html
-  gisel coverage *.mir --combine";
+  gisel coverage *.mir --combine
+  gisel coverage *.mir --legalize=own";
 
 /// Count how often each rule fires over .mir files
 #[derive(clap::Args)]
@@ -35,6 +37,8 @@ pub(crate) struct Coverage {
     output: Option<PathBuf>,
     #[command(flatten)]
     engine: EngineArgs,
+    #[command(flatten)]
+    legalize: LegalizeArgs,
 }
 
 impl Coverage {
@@ -46,24 +50,45 @@ impl Coverage {
         let mut scratch = Default::default();
         for path in &self.inputs {
             let file = self.engine.target.open(path, console)?;
-            let (table, coverage) = match &mut counted {
+            let (table, legalizing, coverage) = match &mut counted {
                 Some(counted) => counted,
                 None => {
-                    let table = tool.completed(&self.engine.table(&file, console)?);
-                    counted.insert((
-                        table.clone(),
-                        crate::Coverage::new(&table).map_err(Message::error)?,
-                    ))
+                    let legalizing = self.legalize.load(&self.engine.target, &file, console)?;
+                    let table = match &legalizing {
+                        Some(legalizing) => legalizing.rules.clone(),
+                        None => tool.completed(&self.engine.table(&file, console)?),
+                    };
+                    let coverage = crate::Coverage::new(&table).map_err(Message::error)?;
+                    counted.insert((table, legalizing, coverage))
                 }
             };
             let name = file.name.clone();
+            if let Some(legalizing) = legalizing {
+                let scratch = &mut gisel_legalize::Scratch::new();
+                legalizing.for_each_function(
+                    &self.engine.target,
+                    tool,
+                    file,
+                    |legalizer, function| {
+                        functions += 1;
+                        let counter = &mut coverage.of_legalizer(legalizing.set);
+                        legalizer.legalize_observed(function, scratch, counter).map(drop).map_err(
+                            |error| {
+                                Message::error(format!("{name}: in `{}`: {error}", function.name()))
+                                    .into()
+                            },
+                        )
+                    },
+                )?;
+                continue;
+            }
             self.engine.for_each_function(table, tool, file, |engine, function| {
                 functions += 1;
                 left += engine.run_observed(function, &name, &mut scratch, coverage)?;
                 Ok(())
             })?;
         }
-        let Some((_, coverage)) = counted else { return Ok(()) };
+        let Some((.., coverage)) = counted else { return Ok(()) };
         if left != 0 {
             let message =
                 Message::warning(format!("no rule takes {}", plural(left as usize, "instruction")));

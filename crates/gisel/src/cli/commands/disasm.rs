@@ -61,6 +61,20 @@ impl TableArgs {
         self.source.load(path, self.combiner.as_deref().or(self.combine.then_some("")), console)
     }
 
+    /// The target's own rules for legalization: those in `path`, or else the bundled ones.
+    pub(super) fn own_rules(
+        &self,
+        path: Option<&Path>,
+        console: &mut Console<'_>,
+    ) -> Outcome<Option<Table>> {
+        match (path, self.target) {
+            (Some(_), _) => self.source.load_combines(path, None, console).map(Some),
+            (None, target) => {
+                Ok(target.map(BundledTarget::lowering_table).transpose().map_err(Message::error)?)
+            }
+        }
+    }
+
     pub(super) fn load(&self, console: &mut Console<'_>) -> Outcome<Table> {
         match (self.file.as_ref().or(self.table.as_ref()), self.target) {
             (Some(path), _) => self.load_file(path, console),

@@ -1,10 +1,12 @@
 //! `gisel explain`.
 
 use crate::cli::engine::{Engine, EngineArgs};
+use crate::cli::legalizing::LegalizeArgs;
 use crate::cli::message::{Message, Outcome};
 use crate::cli::output::{Content, Output};
 use crate::cli::{CommandLine, Console};
 use crate::explain::{Explainer, Question};
+use gisel_mir::Function;
 use gisel_vm::Ir;
 use std::fmt::Write;
 use std::path::PathBuf;
@@ -14,7 +16,8 @@ Examples:
   gisel explain p.mir                          Each instruction that no rule takes
   gisel explain p.mir --line 41                What won at line 41, and what came close
   gisel explain p.mir --table my.td --rule mac Why that rule does or does not fire
-  gisel explain p.mir --combine --line 12      The same for combine rules";
+  gisel explain p.mir --combine --line 12      The same for combine rules
+  gisel explain p.mir --legalize --line 12     Why that is not legal, and what becomes of it";
 
 /// Say why a rule did or did not fire
 #[derive(clap::Args)]
@@ -37,12 +40,18 @@ pub(crate) struct Explain {
     output: Option<PathBuf>,
     #[command(flatten)]
     engine: EngineArgs,
+    #[command(flatten)]
+    legalize: LegalizeArgs,
 }
 
 impl Explain {
     pub(super) fn run(self, tool: &CommandLine, console: &mut Console<'_>) -> Outcome {
         let file = self.engine.target.open(&self.input, console)?;
-        let table = tool.completed(&self.engine.table(&file, console)?);
+        let legalizing = self.legalize.load(&self.engine.target, &file, console)?;
+        let table = match &legalizing {
+            Some(legalizing) => legalizing.rules.clone(),
+            None => tool.completed(&self.engine.table(&file, console)?),
+        };
         let explainer = Explainer::new(&table).map_err(Message::error)?;
         let (name, mut text) = (file.name.clone(), String::new());
         let mut question = Question::new().misses(self.misses);
@@ -73,14 +82,17 @@ impl Explain {
         }
 
         let mut answered = false;
-        self.engine.for_each_function(&table, tool, file, |engine, function| {
-            let on_line: Vec<_> =
-                function.insts().filter(|&inst| Some(function.line(inst)) == self.line).collect();
-            if self.line.is_some() && on_line.is_empty() {
-                return Ok(());
+        // `None` for a function that does not have the line.
+        let question_for = |function: &Function| {
+            let on_line =
+                Vec::from_iter(function.insts().filter(|&it| Some(function.line(it)) == self.line));
+            match self.line {
+                Some(_) => (!on_line.is_empty()).then(|| question.clone().at(on_line)),
+                None => Some(question.clone()),
             }
-            let question =
-                if self.line.is_some() { question.clone().at(on_line) } else { question.clone() };
+        };
+        let explain_rules = |engine: &Engine, function: &mut Function| {
+            let Some(question) = question_for(function) else { return Ok(()) };
             let is_foreign = |&inst: &_| {
                 let opcode = function.opcode(inst);
                 table.target().opcode_name(opcode).is_none()
@@ -113,7 +125,20 @@ impl Explain {
                 );
             }
             Ok(())
-        })?;
+        };
+        match &legalizing {
+            None => self.engine.for_each_function(&table, tool, file, explain_rules)?,
+            Some(it) => {
+                it.for_each_function(&self.engine.target, tool, file, |legalizer, function| {
+                    let Some(question) = question_for(function) else { return Ok(()) };
+                    for answer in explainer.legalization((legalizer, it.set), function, &question) {
+                        _ = write!(text, "{name}:{}: {}\n{answer}", answer.line, answer.text);
+                        answered = true;
+                    }
+                    Ok(())
+                })?
+            }
+        }
         match (answered, self.line, &self.rule) {
             (true, ..) => {}
             (_, Some(line), _) => {

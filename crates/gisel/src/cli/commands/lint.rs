@@ -8,9 +8,11 @@ use crate::cli::message::{Message, Outcome};
 use crate::cli::output::{Content, Output};
 use crate::cli::{CommandLine, Console};
 use crate::lint::{self, Baseline, Finding, Kind};
+use crate::{Tables, baseline_features};
 use clap::builder::PossibleValuesParser;
 use gisel_bytecode::{Location, OneLine};
 use gisel_check::plural;
+use gisel_vm::{Table, TableKind};
 use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
@@ -47,6 +49,9 @@ pub(crate) struct Lint {
     /// Leave out the findings of an earlier --json or --sarif, or of another .gmt or .td
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
+    /// A .gmt or a .td of the target's own rules for legalization [default: those of --target]
+    #[arg(long, value_name = "FILE")]
+    rules: Option<PathBuf>,
     /// Exit with 1 if there are findings of these kinds [default: of any]
     #[arg(long, value_name = "KIND,…", num_args = 0.., require_equals = true, value_delimiter = ',',
           value_parser = PossibleValuesParser::new(Kind::ALL.iter().map(|kind| kind.name())))]
@@ -61,7 +66,7 @@ pub(crate) struct Lint {
 impl Lint {
     pub(super) fn run(self, tool: &CommandLine, console: &mut Console<'_>) -> Outcome {
         let table = self.table.load(console)?;
-        let mut findings = lint::each(&table, &*tool.hooks_for(&table)).map_err(Message::error)?;
+        let mut findings = self.findings(&table, tool, console)?;
         if let Some(path) = &self.baseline {
             self.baseline(path, tool, console)?.subtract_from(&mut findings);
         }
@@ -91,6 +96,23 @@ impl Lint {
         }
     }
 
+    fn findings(
+        &self,
+        table: &Table,
+        tool: &CommandLine,
+        console: &mut Console<'_>,
+    ) -> Outcome<Vec<Finding>> {
+        let mut findings = lint::each(table, &*tool.hooks_for(table)).map_err(Message::error)?;
+        if table.kind() == TableKind::Select && lint::lists_all_forms(table.target()) {
+            let mut tables = Tables::new(table.clone()).map_err(Message::error)?;
+            tables.lowering = self.table.own_rules(self.rules.as_deref(), console)?;
+            let legalizer =
+                tables.legalizer(&baseline_features(table.target()), tool.combine_helpers());
+            findings.extend(lint::closure(&legalizer.map_err(Message::error)?));
+        }
+        Ok(findings)
+    }
+
     fn baseline(
         &self,
         path: &Path,
@@ -99,8 +121,7 @@ impl Lint {
     ) -> Outcome<Baseline> {
         if path.extension().is_some_and(|it| it == "gmt") || crate::cli::source::is_td(path) {
             let table = self.table.load_file(path, console)?;
-            let findings = lint::each(&table, &*tool.hooks_for(&table));
-            return Ok(Baseline::of(&findings.map_err(Message::error)?));
+            return Ok(Baseline::of(&self.findings(&table, tool, console)?));
         }
         let refuse = |why: &dyn std::fmt::Display| {
             Message::error(format!("--baseline: {}: {why}", input_name(path)))
@@ -120,7 +141,7 @@ impl Lint {
     }
 
     /// Applies `--file`. A path that names nothing would pass any gate, so it is refused.
-    fn keep_files(&self, findings: &mut Vec<Finding>, table: &gisel_vm::Table) -> Outcome {
+    fn keep_files(&self, findings: &mut Vec<Finding>, table: &Table) -> Outcome {
         let is_within = |file: &str, wanted: &Path| {
             let real = Path::new(file).canonicalize().ok().zip(wanted.canonicalize().ok());
             let wanted = wanted.strip_prefix(".").unwrap_or(wanted);

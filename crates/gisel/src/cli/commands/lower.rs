@@ -5,12 +5,12 @@ use crate::cli::engine::TraceArgs;
 use crate::cli::input::{Links, RecentLinks, TargetArgs};
 use crate::cli::message::{Message, Outcome};
 use crate::cli::pipeline::{Log, Pass, PassArgs};
-use crate::cli::{CommandLine, Console, SelectHooks};
+use crate::cli::{CommandLine, Console, SelectHooks, legalizing};
 use crate::{LowerError, LowerScratch, LowerStats, Lowerer, Stage, Tables};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use gisel_bytecode::Sources;
 use gisel_mir::Function;
-use gisel_vm::{Environment, Table};
+use gisel_vm::Table;
 use serde_json::Value;
 use std::time::{Duration, Instant};
 use std::{ops::AddAssign, path::PathBuf, sync::OnceLock};
@@ -60,14 +60,7 @@ fn stage_parser() -> impl TypedValueParser<Value = Stage> {
 impl Lower {
     pub(super) fn run(self, tool: &CommandLine, console: &mut Console<'_>) -> Outcome {
         let file = self.target.open(&self.input, console)?;
-        let tables = match self.target.table {
-            Some(_) => Tables::new(self.target.select_table(&file, console)?),
-            None => Tables::of(self.target.bundled_target(&file)?),
-        };
-        let mut tables = tables.map_err(Message::error)?;
-        if let Some(path) = &self.rules {
-            tables.lowering = Some(self.target.source.load_combines(Some(path), None, console)?);
-        }
+        let mut tables = legalizing::tables(&self.target, self.rules.as_deref(), &file, console)?;
         tables.combine.take_if(|_| self.level == "0");
         let pass = Lowering {
             options: &self,
@@ -176,10 +169,7 @@ impl Lowering<'_> {
         if let Some(inst) = function.unknown_generic() {
             return Err(self.failures.unknown_opcode(function, inst));
         }
-        // Library calls are made in the function, which does not see the text of its module.
-        if let Some(abi) = function.setting("module.target-abi").map(str::to_owned) {
-            function.set_module_flag("target-abi", &abi);
-        }
+        legalizing::copy_abi(function);
         let first = match (function.has_banks(), function.is_legalized()) {
             (true, _) => Stage::Select,
             (_, true) => Stage::Recombine,
