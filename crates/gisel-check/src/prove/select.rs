@@ -7,6 +7,7 @@
 //! Each input is taken to hold one value. That covers undef and poison too, since the register that
 //! stands for either holds some value, for which the original may only do less.
 
+mod effort;
 mod example;
 mod goals;
 mod machine;
@@ -16,19 +17,18 @@ mod types;
 
 use super::attempt::Instance;
 use super::claim::{Claim, Strategies};
-use super::execution::{Environment, Literal};
-use super::facts::Property;
+use super::execution::Environment;
 use super::matched::{Cases, Match, Question};
-use super::program::{Inputs, Operand, Program, Side};
+use super::program::{Inputs, Side};
 use super::report::Findings;
 use super::shape::Shape;
-use super::solver::{Model, Session, Step, Stop, unsupported};
+use super::solver::{Session, Step, Stop, unsupported};
 use super::term::{self, Term};
 use super::typing::Classes;
 use super::{Error, Prover, replay};
 use crate::Counterexample;
 use crate::catalog::{Rule, sources_of};
-use crate::eval::Number;
+use effort::{Effort, narrow_constants, try_samples};
 use gisel_bytecode::meanings::{Form, Meaning};
 use gisel_bytecode::{Check, Field, Meanings, RulePath, Slot, Table};
 use gisel_ir::{Family, Feature, Opcode, OperandSpec, Target};
@@ -135,64 +135,6 @@ fn features<'a>(table: &'a Table, rule: &'a Rule) -> impl Iterator<Item = Featur
         _ => None,
     });
     tests.flat_map(|test| test.features())
-}
-
-/// Most rules take the solver no time. For the others it pays to prepare the question.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Effort {
-    Glance,
-    Full,
-}
-
-/// Says of each constant that the checks keep small that it is a narrow number, extended. The solver
-/// then sees its shifts and products as narrow ones. The first tiny one is taken value by value.
-fn narrow_constants(matched: &mut Match<'_, '_>) -> Step {
-    const TINY: u32 = 7;
-    let program = &matched.program;
-    let literals = program.insts.iter().flat_map(|inst| &inst.inputs).filter_map(|it| match *it {
-        Operand::Literal(Literal::Integer(number)) => Some(number),
-        _ => None,
-    });
-    let words = program.registers.iter().filter_map(|it| Some(it.facts.get(Property::Word)?[1]));
-    let mut tiny = None;
-    for number in Vec::from_iter(literals.chain(words)) {
-        for (bits, signed) in [(TINY, false), (32, true), (32, false)] {
-            let is_wider = [&matched.program.assumed[..], &[!number.fits(bits, signed)]].concat();
-            if bits < number.bits() && matched.session.solve(&is_wider, &[])?.is_none() {
-                matched
-                    .assume(number.equals(Term::any_bits(bits).resize(number.bits(), signed)))?;
-                tiny = tiny.or((bits == TINY).then_some(number));
-                break;
-            }
-        }
-    }
-    tiny.map_or(Ok(()), |number| matched.concrete(number).map(drop))
-}
-
-/// Tries a few inputs. A solver is slow to find even the plainest fault in a quotient of floats.
-fn try_samples(
-    claim: &Claim,
-    program: &Program,
-    wanted: &[Term],
-    session: &mut Session<'_>,
-) -> Option<Model> {
-    let (mut rng, time) = (fastrand::Rng::with_seed(0), session.time_left);
-    let inputs = program.registers.iter().filter(|it| it.def.is_none() && it.facts.is_empty());
-    let inputs = Vec::from_iter(inputs.filter_map(|it| Some(it.shown.first()?.lanes[0].bits)));
-    let model = (0..3).find_map(|_| {
-        // As floats these are between 2 and 4, so that none is lost in a sum.
-        let sample = |&input: &Term| {
-            let fraction = input.like(rng.i64(..)).lshr(input.like(12));
-            input.equals(fraction | input.like(Number::power(input.bits().max(2) - 2)))
-        };
-        let assumed = claim.assumed.iter().copied().chain(inputs.iter().map(sample)).collect();
-        session.time_left = time / 20;
-        Claim { assumed, ..claim.clone() }
-            .refute(wanted, session, &mut Strategies::default())
-            .ok()?
-    });
-    session.time_left = time;
-    model
 }
 
 struct Attempt<'a, 's> {

@@ -184,7 +184,7 @@ fn inputs(meaning: &Meaning, rng: &mut Rng) -> State {
             (3, _, Some((_, width))) => ((1 << width) - 1) << (bits - 1 - width) | 1,
             (4, _, Some((_, width @ 8..))) => {
                 let power = (1 << (width - 1)) - 1 + [31, 32, 63, 64][rng.usize(..4)];
-                (power << (bits - 1 - width)) - 1 + rng.u128(..3) | rng.u128(..2) << (bits - 1)
+                ((power << (bits - 1 - width)) - 1 + rng.u128(..3)) | (rng.u128(..2) << (bits - 1))
             }
             (5, _, None) if bits == 64 => crate::qemu::input(rng, 32, None) as i32 as u128,
             _ => crate::qemu::input(rng, bits, exponent.map(|it| it.1)),
