@@ -7,7 +7,7 @@ use crate::witness::Witnesses;
 use crate::{Checker, Counterexample, Error, Report};
 use fastrand::Rng;
 use gisel_bytecode::Meanings;
-use gisel_ir::{Environment, Family, Inst, Ir, Legal, Operand, Standard, Type};
+use gisel_ir::{Environment, Family, Ir, Legal, Opcode, Operand, Query, Standard, Type};
 use gisel_mir::Function;
 use gisel_vm::{Hooks, RuleId};
 
@@ -29,8 +29,10 @@ impl Checker {
             }
             let mut trials = witnesses.selections(rule, wanted, self.seed);
             // A rule that leaves a type open need not be right at one that the legalizer removes.
-            let fewest = trials.iter().map(|(original, _)| illegalities(original)).min();
-            trials.retain(|(original, _)| Some(illegalities(original)) == fewest);
+            let named = witnesses.named_types(rule);
+            trials.retain(|(original, _)| illegalities(original, &named).is_some());
+            let fewest = trials.iter().filter_map(|it| illegalities(&it.0, &named)).min();
+            trials.retain(|(original, _)| illegalities(original, &named) == fewest);
             let rng = &mut Rng::with_seed(self.seed ^ u64::from(rule.0));
             for (original, rewritten) in trials {
                 report.fired += 1;
@@ -67,28 +69,35 @@ fn has_form(form: &Legal, types: &[Type], memory_bits: Option<u64>) -> bool {
 
 /// How far the instructions are from legal forms: one for each that has none, and one for each type
 /// that no form of its opcode has. Where an opcode has none listed, those of all others count.
-fn illegalities(function: &Function) -> usize {
-    let all = &function.target().description().legal;
-    let of = |inst: Inst| {
+///
+/// `None` if no legalizer makes the function: the forms of an opcode lack a type that the rule has not
+/// `named`, or a jump by a table is given another address.
+fn illegalities(function: &Function, named: &[Type]) -> Option<usize> {
+    let (all, mut count) = (&function.target().description().legal, 0);
+    for inst in function.insts() {
         let opcode = function.opcode(inst);
+        if opcode == Opcode::G_BRJT {
+            let table = function.def(function.reg(inst, 0)?)?;
+            (function.opcode(table) == Opcode::G_JUMP_TABLE).then_some(())?;
+        }
         let explicit =
             Vec::from_iter(function.operands(inst).filter(|it: &Operand| !it.is_implicit()));
-        let types = Standard::of(opcode)?.check(function, inst, &explicit).ok()?;
-        let memory_bits = function.memory(inst, 0).map(|access| access.ty.bits());
+        let types = Standard::of(opcode).and_then(|it| it.check(function, inst, &explicit).ok());
+        let Some(types) = types else { continue };
         let forms = Vec::from_iter(all.iter().filter(|form| form.opcode == opcode));
-        let is_listed = |index: usize| {
-            let is_it = |ty: &Type| ty.shape_key() == types[index].shape_key();
-            match forms[..] {
-                [] => all.iter().any(|form| form.types.iter().any(is_it)),
-                _ => forms.iter().any(|form| form.types.get(index).is_none_or(is_it)),
+        for (index, ty) in types.iter().enumerate().filter(|it| !it.1.is_none()) {
+            let is_it = |other: &Type| other.shape_key() == ty.shape_key();
+            if forms.is_empty() {
+                count += usize::from(!all.iter().any(|form| form.types.iter().any(is_it)));
+            } else if !forms.iter().any(|form| form.types.get(index).is_none_or(is_it)) {
+                count += named.iter().any(is_it).then_some(1)?;
             }
-        };
-        let unlisted = (0..types.len()).filter(|&at| !types[at].is_none() && !is_listed(at));
-        let lacks_form = match forms[..] {
+        }
+        let memory_bits = function.memory(inst, 0).map(|access| access.ty.bits());
+        count += usize::from(match forms[..] {
             [] => opcode.family() == Family::Atomic && types[0].is_vector(),
             _ => !forms.iter().any(|it| has_form(it, &types, memory_bits)),
-        };
-        Some(unlisted.count() + usize::from(lacks_form))
-    };
-    function.insts().filter_map(of).sum()
+        });
+    }
+    Some(count)
 }

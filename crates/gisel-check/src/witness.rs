@@ -296,6 +296,15 @@ impl<'a, K: Hooks<Function>> Witnesses<'a, K> {
         Some(&self.trial.table.hooks()[usize::from(hook.0)].name)
     }
 
+    /// The types that a rule's checks ask for.
+    pub(crate) fn named_types(&self, rule: RuleId) -> Vec<gisel_ir::Type> {
+        let checks = self.rules[self.variants(rule)].iter().flat_map(|variant| &variant.0);
+        Vec::from_iter(checks.filter_map(|check| match *check {
+            Check::Type { ty, .. } | Check::Shape { ty, .. } => Some(ty),
+            _ => None,
+        }))
+    }
+
     /// Up to `wanted` different functions in which a selection rule fires, each before and after. All
     /// that they compute, and each block that they reach, shows in a `FAKE_USE`.
     pub(crate) fn selections(
