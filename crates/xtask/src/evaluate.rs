@@ -69,7 +69,7 @@ pub(crate) fn run(options: &Options) -> Result<Tally> {
     Ok(tally)
 }
 
-/// False for a program that is too long, or that LLVM did not translate.
+/// False for a program that is too long, that LLVM did not translate, or whose selected code has vectors.
 fn agrees(gisel: &Path, build: &Build, seed: u64, options: &Options) -> Result<bool> {
     let program = Program::new(Kind::Csmith, seed)?;
     let stage = if options.selected { Stage::Select } else { Stage::PreLegalize };
@@ -85,7 +85,9 @@ fn agrees(gisel: &Path, build: &Build, seed: u64, options: &Options) -> Result<b
         match process::verdict(Call::new(gisel).arg("run").arg(mir).args(arguments).read())? {
             Ok(output) => output,
             Err(stop)
-                if ["steps", "has no generic MIR"].iter().any(|it| stop.stderr.contains(it)) =>
+                if ["steps", "has no generic MIR", "has no stated meaning"]
+                    .iter()
+                    .any(|it| stop.stderr.contains(it)) =>
             {
                 return Ok(false);
             }

@@ -63,9 +63,15 @@ fn read_report(path: &Path) -> Result<(usize, BTreeMap<String, Vec<String>>)> {
     let report: Value = serde_json::from_str(&process::read(path)?)?;
     let rules = report["rules"].as_array().context("the report lists no rules")?;
     let (mut scalar, mut left) = (0, BTreeMap::<_, Vec<_>>::new());
-    for rule in rules.iter().filter(|rule| rule["reason"] != "it is a rule for vectors") {
-        scalar += 1;
+    for rule in rules {
         let [name, verdict, reason] = ["name", "verdict", "reason"].map(|key| rule[key].as_str());
+        // A refusal selects nothing: it only says why.
+        if reason == Some("it is a rule for vectors")
+            || name.is_some_and(|it| it.starts_with("refuse_"))
+        {
+            continue;
+        }
+        scalar += 1;
         if let Some(reason) = reason.or(verdict).filter(|&it| it != "proved") {
             left.entry(reason.into()).or_default().extend(name.map(String::from));
         }

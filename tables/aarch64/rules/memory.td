@@ -1,7 +1,7 @@
 // Loads and stores that need no barrier.
 
 // The forms of the address of an access of `size` bits, in the order in which they are tried.
-// The first takes most addresses, and the last takes whatever the others leave.
+// `offset` takes most addresses, and the last takes whatever the others leave.
 class AddressMode<AddressForm form, int complexity, list<dag> cases>
     : GIComplexRule<!size(form.Operands), complexity, cases> {
   AddressForm Form = form;
@@ -9,18 +9,22 @@ class AddressMode<AddressForm form, int complexity, list<dag> cases>
 
 // The page of a global that is still whole, and the rest of its address.
 class InGlobal<int bytes> {
-  list<dag> Cases = [
-    (GICase (match (G_GLOBAL_VALUE $value, $symbol), (GIPredicate<"isNearSymbol"> $symbol, 0, bytes)),
-            (apply (GIYield (GPR64common (ADRP (MO_PAGE $symbol))), (MO_PAGEOFF $symbol)))),
-    (GICase (match (G_PTR_ADD $value, (G_GLOBAL_VALUE $symbol), (G_CONSTANT $c)),
-                   (GIPredicate<"isNearSymbol"> $symbol, $c, bytes)),
-            (apply (GIYield (GPR64common (ADRP (GIRenderer<"renderPage"> $symbol, $c))),
-                            (GIRenderer<"renderInPage"> $symbol, $c))))];
+  dag Start = (GICase
+    (match (G_GLOBAL_VALUE $value, $symbol), (GIPredicate<"isNearSymbol"> $symbol, 0, bytes)),
+    (apply (GIYield (GPR64common (ADRP (MO_PAGE $symbol))), (MO_PAGEOFF $symbol))));
+  // It needs Rust, so it has a mode of its own, and the rules of the others can be proved.
+  dag Within = (GICase
+    (match (G_PTR_ADD $value, (G_GLOBAL_VALUE $symbol), (G_CONSTANT $c)),
+           (GIPredicate<"isNearSymbol"> $symbol, $c, bytes)),
+    (apply (GIYield (GPR64common (ADRP (GIRenderer<"renderPage"> $symbol, $c))),
+                    (GIRenderer<"renderInPage"> $symbol, $c))));
 }
 
 foreach size = [8, 16, 32, 64, 128] in {
   defvar of = Addresses<size>;
-  def offset_#size : AddressMode<scaled, 5, InGlobal<!div(size, 8)>.Cases # of.Scaled>;
+  defvar in_global = InGlobal<!div(size, 8)>;
+  def in_global_#size : AddressMode<scaled, 6, [in_global.Within]>;
+  def offset_#size : AddressMode<scaled, 5, [in_global.Start] # of.Scaled>;
   def near_#size : AddressMode<unscaled, 4, of.Unscaled>;
   def word_index_#size : AddressMode<w_indexed, 3, of.WordIndexed>;
   def index_#size : AddressMode<x_indexed, 2, of.Indexed>;
@@ -30,7 +34,7 @@ foreach size = [8, 16, 32, 64, 128] in {
   def any_#size : AddressMode<scaled, 1, of.Scaled # [of.Far, of.Whole]>;
   def direct_#size : AddressMode<scaled, 5, of.Scaled # [of.WholeUnlessSum]>;
 }
-defvar AllModes = ["offset", "near", "word_index", "index", "other"];
+defvar AllModes = ["in_global", "offset", "near", "word_index", "index", "other"];
 
 defvar relaxed = (GIMemOrdering GINotAtomic, GIUnordered, GIMonotonic);
 
