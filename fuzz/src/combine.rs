@@ -1,9 +1,10 @@
-//! Whatever the bundled rules do to a function, the result is well formed and refines it.
+//! Whatever the bundled rules do to a function, the result is well formed and refines it, and
+//! the automaton has no part in what it is.
 
 use fastrand::Rng;
 use gisel::check::generate::{Pattern, is_sensible};
 use gisel::check::{Checker, machines};
-use gisel::combine::{Combiner, Helpers, Machine};
+use gisel::combine::{Combiner, Helpers, Machine, Observer, Scratch};
 use gisel::mir::Function;
 use gisel::targets::lowering;
 use gisel::vm::{Table, Target};
@@ -32,11 +33,29 @@ fn function(input: &[u8]) -> Option<Function> {
     (function.verify().is_ok() && is_sensible(&function)).then_some(function)
 }
 
+/// An observed run follows the linked program, and no routine or template.
+fn compare_caches(combiner: &Combiner, function: &Function) {
+    struct Idle;
+    impl Observer<Function> for Idle {}
+
+    let mut expected = function.clone();
+    let outcome =
+        combiner.combine_observed(&mut expected, &mut Scratch::with_cache_capacity(0), &mut Idle);
+    let mut caches = [Scratch::new(), Scratch::with_cache_capacity(4)];
+    // The first run makes the templates, and the second builds from them.
+    for cache in [0, 0, 1] {
+        let mut found = function.clone();
+        assert_eq!(combiner.combine(&mut found, &mut caches[cache]), outcome);
+        assert_eq!(found.to_string(), expected.to_string());
+    }
+}
+
 /// `input` is a function, and the number that ends its name chooses the machine.
 pub fn run(input: &[u8]) {
     let Some(function) = function(input) else { return };
     let number = function.name().bytes().last().map_or(0, |digit| digit.wrapping_sub(b'0'));
     let combiner = &COMBINERS[usize::from(number) % COMBINERS.len()];
+    compare_caches(combiner, &function);
     let report = Checker::new().functions(0).inputs(INPUTS).example(combiner, &function);
     if let Some(counterexample) = report.counterexample {
         let sources = RULES.sources().unwrap().unwrap();

@@ -8,6 +8,7 @@ mod defined;
 mod known_bits;
 mod sign_bits;
 mod transfer;
+mod words;
 
 pub use constants::{Constants, UndefLanes};
 pub use defined::Defined;
@@ -88,12 +89,15 @@ impl Analysis {
 
     /// The zeros and the ones of [`known_bits`](Self::known_bits), and a mask of its width, if that
     /// is at most 64. A caller that nearly always gives up can do so sooner with these.
-    #[inline]
+    #[inline(always)]
     pub fn known_masks(&mut self, ir: &impl Ir, reg: Reg) -> Option<[u64; 3]> {
         let mask = word_mask(Some(ir.ty(reg).element_bits()).filter(|&bits| bits <= 64)?);
         let (zero, one) = self.known_word(ir, reg, DEPTH);
         Some([zero & mask, one & mask, mask])
     }
+
+    /// The opcodes of whose results no bit is ever known. Nor is any of a `COPY` of a physical register.
+    pub const OPAQUE: [Opcode; 2] = [Opcode::G_LOAD, Opcode::G_SEXTLOAD];
 
     /// How many of the top bits of `reg` are known to be equal: 1 at least.
     pub fn sign_bits(&mut self, ir: &impl Ir, reg: Reg) -> u32 {
@@ -140,12 +144,17 @@ impl Analysis {
     }
 
     /// The entry for `reg`, which must have at most 64 bits.
-    #[inline]
+    #[inline(always)]
     fn entry(&mut self, ir: &impl Ir, reg: Reg) -> &mut Remembered {
         if reg.index() >= self.remembered.len() {
-            self.remembered.resize(ir.num_regs().max(reg.index() + 1), Remembered::default());
+            self.grow(ir.num_regs().max(reg.index() + 1));
         }
         &mut self.remembered[reg.index()]
+    }
+
+    #[cold]
+    fn grow(&mut self, regs: usize) {
+        self.remembered.resize(regs, Remembered::default());
     }
 }
 

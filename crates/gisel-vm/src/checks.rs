@@ -147,7 +147,7 @@ impl State {
     }
 
     /// The checks that combine rules most often start with, which are spared the jump of a wide `match`.
-    #[inline]
+    #[inline(always)]
     fn relates(&self, ir: &impl Ir, check: &Check) -> Option<bool> {
         Some(match *check {
             Check::SameType { at, other } => {
@@ -292,6 +292,7 @@ impl State {
 }
 
 /// Whether every use of `old` could read `new` instead.
+#[inline(always)]
 pub(crate) fn can_replace(ir: &impl Ir, old: Reg, new: Reg) -> bool {
     ir.ty(old) == ir.ty(new)
         && (ir.bank(old).is_none() || ir.bank(old) == ir.bank(new))

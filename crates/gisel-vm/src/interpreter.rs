@@ -113,6 +113,91 @@ gisel_bytecode::branching_enum! {
 
 const _: () = assert!(size_of::<Op>() == 16);
 
+impl Op {
+    /// Where it goes if it fails. Only `Reject` has no such place.
+    pub(crate) fn fail(&self) -> Option<Pc> {
+        macro_rules! of {
+            ($($name:ident)*) => {
+                match *self {
+                    $(Op::$name { fail, .. })|* => Some(fail),
+                    Op::Reject => None,
+                }
+            };
+        }
+        of!(Commit Facts SwitchFact Def SwitchDef DefInRange Complex InRange Expr Hook Literal Shape
+            SwitchShape SwitchPredicate Source SwitchSource RecordSource Constant Check Banks OneUse
+            SearchDef Record Opcode SwitchOpcode Type SwitchType SwitchBank Switch PassOver)
+    }
+
+    /// The operand whose definition it records, the slot for that, and whether it sees through copies.
+    pub(crate) fn record(&self) -> Option<(Place, u8, bool)> {
+        match *self {
+            Op::Source { at, slot, .. }
+            | Op::SwitchSource { at, slot, .. }
+            | Op::RecordSource { at, slot, .. } => Some((at, slot, true)),
+            Op::Def { at, slot, .. }
+            | Op::SwitchDef { at, slot, .. }
+            | Op::DefInRange { at, slot, .. }
+            | Op::SearchDef { at, slot, .. }
+            | Op::Record { at, slot, .. } => Some((at, slot, false)),
+            _ => None,
+        }
+    }
+
+    /// What it switches on.
+    pub(crate) fn key(&self) -> Option<Key> {
+        Some(match *self {
+            Op::Switch { key, .. } => key,
+            Op::SwitchType { at, .. } => Key::Type { at },
+            Op::SwitchShape { at, .. } => Key::Shape { at },
+            Op::SwitchOpcode { inst, .. } => Key::Opcode { inst },
+            Op::SwitchDef { slot, .. }
+            | Op::SearchDef { slot, .. }
+            | Op::SwitchSource { slot, .. } => Key::Opcode { inst: Slot(slot) },
+            Op::SwitchBank { at, .. } => Key::Bank { at },
+            Op::SwitchPredicate { at, .. } => Key::Predicate { at },
+            _ => return None,
+        })
+    }
+
+    /// The cases of a switch, in one of their two forms.
+    fn targets(&self) -> (Option<Jumps>, Option<Cases>) {
+        match *self {
+            Op::SwitchOpcode { jumps, .. }
+            | Op::SwitchDef { jumps, .. }
+            | Op::SwitchSource { jumps, .. }
+            | Op::SwitchBank { jumps, .. }
+            | Op::SwitchPredicate { jumps, .. } => (Some(jumps), None),
+            Op::Switch { cases, .. }
+            | Op::SwitchType { cases, .. }
+            | Op::SwitchShape { cases, .. }
+            | Op::SearchDef { cases, .. } => (None, Some(cases)),
+            _ => (None, None),
+        }
+    }
+
+    /// Where a switch goes for `value`, if it has such a case.
+    pub(crate) fn case(&self, program: &Program, value: i64) -> Option<Pc> {
+        match self.targets() {
+            (Some(jumps), _) => jumps.target(program, Some(value)),
+            (_, cases) => cases?.target(program, Some(value)),
+        }
+    }
+
+    /// The values of a switch, and where each goes.
+    pub(crate) fn cases<'p>(
+        &self,
+        program: &'p Program,
+    ) -> impl Iterator<Item = (i64, Pc)> + use<'p> {
+        let (jumps, cases) = self.targets();
+        let dense = jumps.into_iter().flat_map(|Jumps { span, base, start }| {
+            (base.into()..).zip(program.jumps[start as usize..][..span.into()].iter().copied())
+        });
+        let sparse = |it: Cases| &program.cases[it.start as usize..][..it.count.into()];
+        dense.chain(cases.map_or(&[][..], sparse).iter().copied())
+    }
+}
+
 /// A rule that has matched.
 #[derive(Clone, Copy, Debug)]
 pub struct Hit<'a> {
@@ -133,7 +218,18 @@ impl Program {
 
     /// As [`Program::find`], giving the leaf's index.
     #[inline(always)]
-    pub(crate) fn run<E: Env>(
+    pub(crate) fn run<E: Env>(&self, env: &mut E, state: &mut State, pc: Pc) -> Option<(u32, Pc)> {
+        self.interpret::<E, false>(env, state, pc)
+    }
+
+    /// Runs the test at `pc` alone, and says where it goes.
+    #[inline(always)]
+    pub(crate) fn step<E: Env>(&self, env: &mut E, state: &mut State, pc: Pc) -> Pc {
+        self.interpret::<E, true>(env, state, pc).map_or(REJECT, |(_, next)| next)
+    }
+
+    #[inline(always)]
+    fn interpret<E: Env, const ONCE: bool>(
         &self,
         env: &mut E,
         state: &mut State,
@@ -285,6 +381,9 @@ impl Program {
                     fail
                 }
             };
+            if ONCE {
+                return Some((0, pc));
+            }
         }
     }
 }
@@ -344,7 +443,7 @@ impl State {
 
     /// Records the definition of an operand, looking through copies.
     #[inline(always)]
-    fn record_source(&mut self, ir: &impl Ir, at: Place, slot: u8) -> Option<Opcode> {
+    pub(crate) fn record_source(&mut self, ir: &impl Ir, at: Place, slot: u8) -> Option<Opcode> {
         let def = ir.def(crate::Query::source(ir, self.reg(ir, at)?))?;
         self.insts[usize::from(slot)] = def;
         Some(ir.opcode(def))

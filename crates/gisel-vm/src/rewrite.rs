@@ -36,8 +36,8 @@
 //! # How it works
 //!
 //! The driver sweeps the function once, with definitions before their users. At each instruction,
-//! the *root*, a prefilter picks the parts of the decision tree that can match, and the interpreter
-//! runs them. A rule that matches does not change the function. It records a *plan* in a [`Rewrite`]:
+//! the *root*, it runs what an automaton has found to be left of the rules for instructions of that
+//! kind. A rule that matches does not change the function. It records a *plan* in a [`Rewrite`]:
 //! new instructions, which are not yet in any block, registers to replace, and instructions to change
 //! or erase. The driver *reviews* the plan, and then commits it whole or rolls it back and tries the
 //! next rule. So a rule may give up at any point. A plan that would leave the function ill-formed is
@@ -50,14 +50,16 @@
 //! All this happens on a [`Function`](gisel_ir::Function). The instructions of any other
 //! [`CombineHost`] are copied into one, and each commit is repeated in the host.
 
+mod automaton;
 mod build;
 mod context;
 mod driver;
 mod formulas;
+mod labels;
 mod machine;
 mod outcome;
 mod plan;
-mod prefilter;
+mod survey;
 mod tracked;
 
 pub use crate::formula::ieee_format;
@@ -69,14 +71,14 @@ pub use outcome::{CombineError, CombineStats, LinkError, Observer, Rejection};
 
 use crate::link::Program;
 use crate::{Args, Bind};
-use alloc::{boxed::Box, vec, vec::Vec};
+use alloc::{boxed::Box, sync::Arc, vec, vec::Vec};
 use core::fmt;
 use gisel_bytecode::{
     Action, Block, Check, Commit, Contents, HookDecl, HookId, HookKind, Key, RuleId, RulePath,
     Slot, Table, TableKind, Tail, encode,
 };
 use gisel_ir::{Feature, Features, Opcode, Target};
-use prefilter::Prefilter;
+use survey::Survey;
 
 /// The code that rewrite rules call. Each hook has the number that [`Bind::bind`] gave it.
 pub trait RewriteHooks: Bind + Send + Sync {
@@ -101,7 +103,9 @@ pub trait RewriteHooks: Bind + Send + Sync {
 /// It is immutable, so threads can share it; each needs a [`Scratch`] of its own.
 pub struct Rewriter {
     program: Program,
-    prefilter: Prefilter,
+    survey: Survey,
+    /// Tells it from any other, for as long as a clone of this is held.
+    identity: Arc<()>,
     machine: Machine,
     hooks: Box<dyn RewriteHooks>,
 }
@@ -163,9 +167,8 @@ impl Rewriter {
                 features.enable(table.target(), Feature(number));
             }
         }
-        let (program, prefilter) =
-            Prefilter::link(table, tree, &features, &machine, &*hooks, enabled);
-        Ok(Rewriter { program, prefilter, machine, hooks })
+        let (program, survey) = Survey::link(table, tree, &features, &machine, &*hooks, enabled);
+        Ok(Rewriter { program, survey, identity: Arc::new(()), machine, hooks })
     }
 
     /// A pass that needs no table: `plan` is called for each instruction with one of `opcodes`.

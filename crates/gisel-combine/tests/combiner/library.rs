@@ -116,9 +116,9 @@ fn all_rules_together_come_to_an_end() {
     }
 }
 
-/// A plain table has no prefilter, and an observed run takes no short cut to a helper.
+/// A plain table gets no automaton, and an observed run follows no routine.
 #[test]
-fn the_prefilter_and_the_tree_change_no_result() {
+fn the_automaton_and_the_tree_change_no_result() {
     let tables = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tables");
     let options = Options::new().include_dir(tables.join("combine")).combiner("Combiner");
     let plain = compile_file(tables.join("combine/combine.td"), &options.optimize(false));
@@ -132,18 +132,29 @@ fn the_prefilter_and_the_tree_change_no_result() {
     }
     // A function for each variant of each rule, and so for each formula and each kind of list.
     let (target, mut compared) = (Arc::new(BUNDLED.table.target().clone()), 0);
-    let [optimized, plain] = [&BUNDLED.table, &plain.table].map(|table| {
-        Combiner::new(table, gisel_check::machines(&target).remove(0), Helpers::library()).unwrap()
-    });
+    let pair = |machine: usize| {
+        [&BUNDLED.table, &plain.table].map(|table| {
+            let machine = gisel_check::machines(&target).remove(machine);
+            Combiner::new(table, machine, Helpers::library()).unwrap()
+        })
+    };
+    let pairs: Vec<_> = (0..gisel_check::machines(&target).len()).map(pair).collect();
+    let mut caches = [scratch, Scratch::with_cache_capacity(4)];
     for (seed, pattern) in (0..).zip(gisel_check::generate::Pattern::of_rules(&BUNDLED.table)) {
         let Some(function) = pattern.function(&target, seed) else { continue };
-        let [found, expected] = [&optimized, &plain].map(|combiner| {
+        let [optimized, plain] =
+            &pairs[if seed % 2 == 0 { 0 } else { seed as usize / 2 % pairs.len() }];
+        let combined = |combiner: &Combiner, scratch: &mut Scratch| {
             let mut function = function.clone();
-            combiner.combine(&mut function, &mut scratch).unwrap();
-            listing(&function)
-        });
-        assert_eq!(found, expected, "{function}");
-        compared += usize::from(found != listing(&function));
+            let stats = combiner.combine(&mut function, scratch).unwrap();
+            (function.to_string(), stats)
+        };
+        let expected = combined(plain, &mut caches[1]);
+        // The first run makes the templates, and the second builds from them.
+        for cache in [0, 0, 1] {
+            assert_eq!(combined(optimized, &mut caches[cache]), expected, "{function}");
+        }
+        compared += usize::from(expected.1.rules_fired != 0);
     }
     assert!(compared > 400, "{compared}");
 }

@@ -1,17 +1,15 @@
 //! The known bits of each instruction's result.
 
-use super::constants::plain_word;
 use super::{Analysis, Booleans, Constants, Defined, KnownBits, MAX_KNOWN_BITS, fan_out};
 use crate::Int;
-use crate::int::word_mask;
-use crate::{Family, Inst, Ir, Opcode, Operand, Query, Reg, RegMode, SubReg};
+use crate::{Family, Inst, Ir, Opcode, Operand, Query, Reg, SubReg};
 
 /// A shift with more possible amounts than this is judged by its least amount alone.
 const MAX_AMOUNTS: u32 = 8;
 
 impl Analysis {
     /// Most questions are about a constant or a plain load, or have been asked before.
-    #[inline(always)]
+    #[inline(never)]
     pub(super) fn known_at(&mut self, ir: &impl Ir, reg: Reg, depth: u8) -> KnownBits {
         let bits = ir.ty(reg).element_bits();
         if bits > 64 {
@@ -21,57 +19,8 @@ impl Analysis {
         KnownBits { zero: Int::from_u64(bits, zero), one: Int::from_u64(bits, one) }
     }
 
-    /// The zeros and ones of a register of at most 64 bits, with anything above its width.
-    pub(crate) fn known_word(&mut self, ir: &impl Ir, reg: Reg, depth: u8) -> (u64, u64) {
-        let Some(def) = ir.def(reg) else { return (0, 0) };
-        let opcode = ir.opcode(def);
-        if opcode == Opcode::G_CONSTANT {
-            let value = plain_word(ir, reg).or_else(|| Some(ir.int(reg)?.word(0)));
-            return value.map_or((0, 0), |value| (!value, value));
-        }
-        let is_physical = || opcode == Opcode::COPY && ir.reg(def, 1).is_none();
-        if opcode == Opcode::G_LOAD || opcode == Opcode::G_SEXTLOAD || is_physical() {
-            return (0, 0);
-        }
-        let entry = self.entry(ir, reg);
-        if entry.known_depth >= depth {
-            return (entry.zero, entry.one);
-        }
-        let known = self.common_word(ir, def, reg, depth - 1).unwrap_or_else(|| {
-            let known = self.work_out(ir, reg, depth);
-            (known.zero.word(0), known.one.word(0))
-        });
-        let entry = self.entry(ir, reg);
-        ((entry.zero, entry.one), entry.known_depth) = (known, depth);
-        known
-    }
-
-    /// What [`Transfer`] would find for the commonest instructions, without its cost.
-    #[inline(always)]
-    fn common_word(&mut self, ir: &impl Ir, def: Inst, reg: Reg, depth: u8) -> Option<(u64, u64)> {
-        let (opcode, bits) = (ir.opcode(def), ir.ty(reg).element_bits());
-        // The zeros and ones of an input, and the bits above its width.
-        let mut input = |index| {
-            let Operand::Reg(input, RegMode::USE) = ir.operand(def, index)? else { return None };
-            let width =
-                Some(ir.ty(input).element_bits()).filter(|width| (1..=64).contains(width))?;
-            let (zero, one) = self.known_word(ir, input, depth);
-            Some((zero & word_mask(width), one & word_mask(width), !word_mask(width)))
-        };
-        if opcode == Opcode::G_AND {
-            let (a, b) = (input(1)?, input(2)?);
-            Some((a.0 | b.0, a.1 & b.1))
-        } else if opcode == Opcode::G_TRUNC || opcode == Opcode::G_ZEXT {
-            input(1).map(|(zero, one, above)| (zero | above, one))
-        } else if opcode == Opcode::G_ZEXTLOAD {
-            Some((!word_mask(loaded_bits(ir, def).filter(|&loaded| loaded <= bits)?), 0))
-        } else {
-            None
-        }
-    }
-
     #[inline(never)]
-    fn work_out(&mut self, ir: &impl Ir, reg: Reg, depth: u8) -> KnownBits {
+    pub(super) fn work_out(&mut self, ir: &impl Ir, reg: Reg, depth: u8) -> KnownBits {
         let bits = ir.ty(reg).element_bits();
         let known = match (ir.def(reg), depth.checked_sub(1)) {
             (Some(def), _) if ir.opcode(def) == Opcode::G_CONSTANT => {

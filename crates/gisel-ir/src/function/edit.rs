@@ -202,6 +202,13 @@ impl Function {
     /// neighbours, and may be placed again.
     #[inline(always)]
     pub fn unlink(&mut self, inst: Inst) {
+        self.unlink_with(inst, |_, _| {});
+    }
+
+    /// The same. If uses are tracked, it tells of each register that `inst` reads, and how many uses
+    /// that then has left.
+    #[inline(always)]
+    pub fn unlink_with(&mut self, inst: Inst, left: impl FnMut(Reg, u32)) {
         let data = &mut self.insts[inst.index()];
         let (prev, next, block) = (data.prev, data.next, mem::replace(&mut data.block, NONE));
         if block == NONE {
@@ -216,7 +223,7 @@ impl Function {
             None => self.blocks[block as usize].last = prev,
         }
         if self.uses.are_tracked {
-            self.leave_operands(inst);
+            self.leave_operands(inst, left);
         }
     }
 
@@ -243,12 +250,12 @@ impl Function {
         }
     }
 
-    #[inline]
-    fn leave_operands(&mut self, inst: Inst) {
+    #[inline(always)]
+    fn leave_operands(&mut self, inst: Inst, mut left: impl FnMut(Reg, u32)) {
         let data = &self.insts[inst.index()];
         for (slot, operand) in data.slots().zip(&self.operands[data.slots()]) {
             if let Some(reg) = operand.read_reg() {
-                self.uses.unlink(reg, slot, !data.opcode.is_debug());
+                left(reg, self.uses.unlink(reg, slot, !data.opcode.is_debug()));
             }
         }
     }
@@ -257,7 +264,7 @@ impl Function {
 /// Changing instructions.
 impl Function {
     /// Changes one operand, counting from the results.
-    #[inline]
+    #[inline(always)]
     pub fn set_operand(&mut self, inst: Inst, index: usize, new: Operand) {
         let data = &self.insts[inst.index()];
         let old = mem::replace(&mut self.operands[data.slots()][index], new);
@@ -269,7 +276,7 @@ impl Function {
         }
         if self.uses.are_tracked {
             let (slot, counts) = (data.slots().start + index, !data.opcode.is_debug());
-            old.read_reg().into_iter().for_each(|reg| self.uses.unlink(reg, slot, counts));
+            old.read_reg().into_iter().for_each(|reg| _ = self.uses.unlink(reg, slot, counts));
             new.read_reg().into_iter().for_each(|reg| self.uses.link(reg, slot, inst, counts));
         }
     }
@@ -301,8 +308,14 @@ impl Function {
 
     /// Turns `inst`, which is in a block, into `new` where it stands.
     pub fn rewrite(&mut self, inst: Inst, new: &NewInst<'_>) {
+        self.rewrite_with(inst, new, |_, _| {});
+    }
+
+    /// The same, telling of the old operands as [`unlink_with`](Self::unlink_with) does.
+    #[inline(always)]
+    pub fn rewrite_with(&mut self, inst: Inst, new: &NewInst<'_>, left: impl FnMut(Reg, u32)) {
         if self.uses.are_tracked {
-            self.leave_operands(inst);
+            self.leave_operands(inst, left);
         }
         self.overwrite(inst, new);
         self.enter_operands(inst);

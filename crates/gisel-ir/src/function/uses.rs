@@ -1,6 +1,6 @@
 //! The uses of each register, as a doubly linked list through the operands that read it.
 
-use super::{Function, NONE};
+use super::{Function, InstData, NONE};
 use crate::{Inst, Ir, Operand, Reg};
 use alloc::vec::Vec;
 use core::{hint::select_unpredictable, iter, mem};
@@ -98,13 +98,15 @@ impl Uses {
         read.for_each(|reg| self.lists[reg.index()].count -= 1);
     }
 
+    /// Gives how many uses are left.
     #[inline(always)]
-    pub(super) fn unlink(&mut self, reg: Reg, slot: usize, counts: bool) {
+    pub(super) fn unlink(&mut self, reg: Reg, slot: usize, counts: bool) -> u32 {
         let (list, Link { prev, next, .. }) = (&mut self.lists[reg.index()], self.links[slot]);
         self.links[or_own(prev, slot)].next = next;
         self.links[or_own(next, slot)].prev = prev;
         list.first = select_unpredictable(prev == NONE, next, list.first);
         list.count -= u32::from(counts);
+        list.count
     }
 }
 
@@ -149,7 +151,9 @@ impl Function {
     /// The registers that only debug values read, if any operand does.
     #[inline]
     pub fn unused_regs(&self) -> impl Iterator<Item = Reg> {
-        (0..self.regs.len() as u32).map(Reg).filter(|&reg| self.use_count(reg) == 0)
+        let tracked = (0..).map(Reg).zip(&self.uses.lists).filter(|(_, list)| list.count == 0);
+        let others = (self.uses.lists.len() as u32..self.regs.len() as u32).map(Reg);
+        tracked.map(|(reg, _)| reg).chain(others.filter(|&reg| self.use_count(reg) == 0))
     }
 
     #[cold]
@@ -168,6 +172,17 @@ impl Function {
     #[inline]
     pub fn users(&self, reg: Reg) -> impl Iterator<Item = Inst> {
         self.uses(reg).map(|found| found.inst).filter(|&inst| !self.opcode(inst).is_debug())
+    }
+
+    /// The instruction of each of [`uses`](Self::uses), sooner. It gives none unless uses are tracked.
+    #[inline(always)]
+    pub fn tracked_readers(&self, reg: Reg) -> impl Iterator<Item = Inst> {
+        let mut slot = self.uses.lists.get(reg.index()).map_or(NONE, |list| list.first);
+        iter::from_fn(move || {
+            let link = self.uses.links.get(slot as usize)?;
+            slot = link.next;
+            Some(link.inst)
+        })
     }
 
     /// The first of [`uses`](Self::uses).
@@ -218,13 +233,30 @@ impl Function {
     }
 
     /// Makes every use of `old` read `new`.
+    #[inline]
     pub fn replace_uses(&mut self, old: Reg, new: Reg) {
-        let mut next = self.first_use(old).filter(|_| old != new);
-        while let Some(found @ Use { inst, index }) = next {
-            next = self.next_use(old, found);
-            if let Operand::Reg(_, mode) = self.operand_list(inst)[index] {
-                self.set_operand(inst, index, Operand::Reg(new, mode));
+        if old == new {
+            return;
+        }
+        let Function { insts, operands, uses, .. } = self;
+        if !uses.are_tracked {
+            let slots = insts.iter().filter(|data| data.block != NONE).flat_map(InstData::slots);
+            return slots.for_each(|slot| match &mut operands[slot] {
+                Operand::Reg(reg, mode) if *reg == old && !mode.is_def() => *reg = new,
+                _ => {}
+            });
+        }
+        let Some(list) = uses.lists.get_mut(old.index()) else { return };
+        let List { first: mut slot, count } = mem::replace(list, EMPTY);
+        while let Some(&Link { inst, next, .. }) = uses.links.get(slot as usize) {
+            if let Operand::Reg(reg, _) = &mut operands[slot as usize] {
+                *reg = new;
             }
+            uses.link(new, slot as usize, inst, false);
+            slot = next;
+        }
+        if count != 0 {
+            uses.lists[new.index()].count += count;
         }
     }
 }

@@ -245,17 +245,11 @@ impl Program {
             Op::PassOver { rule, .. } => {
                 return write!(f, "GIM_Reject rule={} (unbound hook)", rule.0);
             }
-            Op::Switch { key, .. } => key,
-            Op::SwitchType { at, .. } => Key::Type { at },
-            Op::SwitchShape { at, .. } => Key::Shape { at },
-            Op::SwitchOpcode { inst, .. } => Key::Opcode { inst },
-            Op::SwitchDef { slot, .. }
-            | Op::SearchDef { slot, .. }
-            | Op::SwitchSource { slot, .. } => Key::Opcode { inst: Slot(slot) },
-            Op::SwitchBank { at, .. } => Key::Bank { at },
-            Op::SwitchPredicate { at, .. } => Key::Predicate { at },
             Op::SwitchFact { fact, .. } => fact.key().ok_or(fmt::Error)?,
-            _ => return Ok(()),
+            _ => match op.key() {
+                Some(key) => key,
+                None => return Ok(()),
+            },
         };
         write!(f, "{separator}{}", Shown(&key, contents))
     }

@@ -248,7 +248,7 @@ impl Rewrite<'_> {
     }
 
     /// Changes an input of `inst`, counting from its results. Its flags stay: see that they hold.
-    #[inline]
+    #[inline(always)]
     pub fn set_operand(&mut self, inst: Inst, index: usize, new: impl Into<Operand>) -> Option<()> {
         let new = self.as_input(new.into());
         let exists = inst.index() < self.function().num_insts();

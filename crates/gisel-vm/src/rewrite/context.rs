@@ -108,7 +108,7 @@ impl<'a> Rewrite<'a> {
 
     /// The zeros and the ones of [`known_bits`](Self::known_bits), and a mask of its width, if that
     /// is at most 64. A helper that nearly always refuses can do so sooner with these.
-    #[inline]
+    #[inline(always)]
     pub fn known_word(&self, reg: Reg) -> Option<[u64; 3]> {
         self.analysis.borrow_mut().known_masks(self.function(), self.checked_reg(reg))
     }
@@ -150,7 +150,7 @@ impl<'a> Rewrite<'a> {
     /// What `inst` may do.
     #[inline]
     pub fn properties(&self, inst: Inst) -> Properties {
-        self.rewriter.prefilter.info(self.opcode(inst)).properties
+        self.rewriter.survey.info(self.opcode(inst)).properties
     }
 
     /// The one memory access of `inst`, if it is neither volatile nor atomic.

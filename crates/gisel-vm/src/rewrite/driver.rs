@@ -5,18 +5,20 @@ mod commit;
 mod constants;
 mod distrust;
 mod host;
+mod instantiate;
 mod kinds;
 mod mirror;
 mod order;
 mod pattern;
 mod placement;
 mod review;
+mod routines;
 mod single;
 mod worklist;
 
+use super::automaton::{Automata, Automaton, EMPTY, GENERAL};
 use super::plan::{Allowance, Plan};
-use super::prefilter::{Call, Parts, Route};
-use super::tracked::Tracked;
+use super::tracked::{InstState, Tracked};
 use super::{CombineError, CombineStats, Observer, Rejection, Rewrite, Rewriter, Stage};
 use crate::Args;
 use crate::checks::Env;
@@ -30,10 +32,10 @@ use core::cell::RefCell;
 use gisel_bytecode::formula::{Goal, Reading};
 use gisel_bytecode::{Action, Formula, RuleId, Slot};
 use gisel_ir::analysis::Analysis;
-use gisel_ir::{Checkpoint, CombineHost, Function, Inst, Ir, Obstacle, Opcode, Query, Reg, Type};
+use gisel_ir::{Checkpoint, CombineHost, Function, Inst, Ir, Obstacle, Opcode, Reg, Type};
 use host::{DynHost, Observed, exchange};
 use mirror::Mirror;
-use worklist::Worklist;
+use worklist::{Stop, Worklist};
 
 /// A function may have this many rewrites, and [`REWRITES_PER_OPERAND`] more for each operand.
 /// Real code needs under one for each.
@@ -65,12 +67,19 @@ pub struct Scratch {
     mirror: Mirror,
     state: State,
     buffers: Buffers,
+    automata: Automata,
 }
 
 impl Scratch {
     /// Empty working memory.
     pub fn new() -> Scratch {
         Scratch::default()
+    }
+
+    /// The same, with room to remember only so many kinds of instruction for each rewriter. That
+    /// changes no result.
+    pub fn with_cache_capacity(capacity: usize) -> Scratch {
+        Scratch { automata: Automata::new(capacity), ..Scratch::default() }
     }
 
     /// The rules that might have fired in the last function but for an unbound helper.
@@ -113,6 +122,8 @@ struct Run<'a> {
     mirror: Option<&'a mut Mirror>,
     observed: bool,
     is_trusted: bool,
+    /// Whether nothing about the function or the host calls for a plan where a rule has a template.
+    takes_templates: bool,
     stats: CombineStats,
     budget: u64,
     fault: Option<CombineError>,
@@ -151,27 +162,44 @@ pub(super) fn run<H: CombineHost>(
 fn rewrite_all(
     rewriter: &Rewriter,
     host: &mut dyn DynHost,
-    Scratch { work, mirror, state, buffers }: &mut Scratch,
+    Scratch { work, mirror, state, buffers, automata }: &mut Scratch,
     is_mirrored: bool,
     observed: bool,
 ) -> Result<CombineStats, CombineError> {
     let (mirror, stats) = (is_mirrored.then_some(mirror), CombineStats::default());
     let (is_trusted, fault) = (rewriter.hooks.is_trusted(), None);
-    let mut run =
-        Run { rewriter, work, host, mirror, observed, is_trusted, stats, budget: 0, fault };
+    work.tracked.reset();
+    let Tracked { function, has_banks, .. } = &work.tracked;
+    let takes_templates = is_trusted && !(is_mirrored || *has_banks || function.has_kinds());
+    let mut run = Run {
+        rewriter,
+        work,
+        host,
+        mirror,
+        observed,
+        is_trusted,
+        takes_templates,
+        stats,
+        budget: 0,
+        fault,
+    };
     run.begin();
+    let automaton = automata.get(rewriter, true);
     for _ in 0..MAX_SWEEPS {
         reset_analysis(rewriter, run.work.analysis.get_mut());
         let swept = match observed {
-            false => run.sweep::<false>(state, buffers),
-            true => run.sweep::<true>(state, buffers),
+            false => run.sweep::<false>(automaton, state, buffers),
+            true => run.sweep::<true>(automaton, state, buffers),
         };
         // The function must not keep a plan that was cut short.
         swept.inspect_err(|_| run.discard())?;
         if run.work.worklist.is_complete() {
             break;
         }
-        run.work.tracked.insts.iter_mut().for_each(|state| state.passed = false);
+        for state in &mut run.work.tracked.insts {
+            *state = InstState { erased: state.erased, ..InstState::FIRST };
+        }
+        run.work.tracked.labels.reset(run.work.tracked.function.num_regs());
         run.work.worklist.start();
     }
     run.fault.map_or(Ok(run.stats), Err)
@@ -221,7 +249,6 @@ impl Run<'_> {
     /// Removes what is dead from the start, so that use counts are true.
     fn begin(&mut self) {
         let work = &mut *self.work;
-        work.tracked.reset();
         work.plan.aim = None;
         let function = &work.tracked.function;
         let count =
@@ -245,95 +272,78 @@ impl Run<'_> {
     #[inline(never)]
     fn sweep<const OBSERVED: bool>(
         &mut self,
+        automaton: &mut Automaton,
         state: &mut State,
         buffers: &mut Buffers,
     ) -> Result<(), CombineError> {
-        let prefilter = &self.rewriter.prefilter;
         loop {
-            let Workspace { tracked, worklist, plan, .. } = &mut *self.work;
-            let Some((inst, parts)) = worklist.next::<OBSERVED>(tracked, prefilter) else {
-                return Ok(());
-            };
-            plan.root = inst;
-            if OBSERVED {
-                self.try_each_rule(inst, state, buffers);
-            }
-            let Some(parts) = parts else { continue };
-            if OBSERVED {
-                let shown = self.shown(inst);
-                self.host.visiting(&mut self.work.tracked.function, shown);
-            }
-            self.visit::<OBSERVED>(inst, parts, state, buffers)?;
+            let Workspace { tracked, worklist, .. } = &mut *self.work;
+            let next = worklist.next::<OBSERVED>(tracked, &self.rewriter.survey, automaton);
+            let Some(stop) = next else { return Ok(()) };
+            self.visit::<OBSERVED>(stop, automaton, state, buffers)?;
         }
     }
 
-    /// Fires the first rule of `parts` that matches and has a good plan.
+    /// Fires the first rule that matches `inst` and has a good plan.
     #[inline(always)]
     fn visit<const OBSERVED: bool>(
         &mut self,
-        inst: Inst,
-        parts: Parts<'_>,
+        Stop { inst, signature, routine }: Stop,
+        automaton: &mut Automaton,
         state: &mut State,
         buffers: &mut Buffers,
     ) -> Result<(), CombineError> {
-        let program = &self.rewriter.program;
+        self.work.plan.root = inst;
+        if OBSERVED {
+            self.try_each_rule(inst, state, buffers);
+        }
         state.begin(inst);
-        for entry in parts {
-            // Each route has its own call of the helper, whose target is then easier to foresee.
-            let tried = match &entry.route {
-                _ if OBSERVED => None,
-                Route::Always(call) => Some(self.try_call(*call, None, buffers)),
-                Route::ByDefiner(cases) => {
-                    let Tracked { function, definers, .. } = &self.work.tracked;
-                    let call = cases.call(definers, function.operand_list(inst));
-                    call.map(|call| self.try_call(call, Some(cases.operand), buffers))
-                }
-                Route::Interpret => None,
-            };
-            match tried {
-                Some(Some(rule)) => return self.fire(rule, true),
-                Some(None) => continue,
-                None => {}
+        match routine.unwrap_or_else(|| automaton.add_routine(&self.rewrite(), state, signature)) {
+            EMPTY => Ok(()),
+            routine if !OBSERVED && routine != GENERAL => {
+                self.follow((routine, signature.labels), automaton, state, buffers)
             }
-            let mut pc = entry.pc;
-            while let Some(hit) = program.find(&mut Matching::<OBSERVED>(self), state, pc) {
-                match self.prepare(hit.leaf, state, buffers) {
-                    Ok(()) => {
-                        if OBSERVED {
-                            self.announce(hit.leaf, state);
-                        }
-                        return self.fire(hit.leaf.commit.rule, self.is_custom(hit.leaf));
+            _ => self.interpret::<OBSERVED>(inst, state, buffers),
+        }
+    }
+
+    /// The same by the linked program alone, with no short cut.
+    #[inline(never)]
+    fn interpret<const OBSERVED: bool>(
+        &mut self,
+        inst: Inst,
+        state: &mut State,
+        buffers: &mut Buffers,
+    ) -> Result<(), CombineError> {
+        let Rewriter { program, survey, .. } = self.rewriter;
+        let Some(mut pc) = survey.entry(self.work.tracked.function.opcode(inst)) else {
+            return Ok(());
+        };
+        if OBSERVED {
+            let shown = self.shown(inst);
+            self.host.visiting(&mut self.work.tracked.function, shown);
+        }
+        while let Some(hit) = program.find(&mut Matching::<OBSERVED>(self), state, pc) {
+            match self.prepare(hit.leaf, state, buffers) {
+                Ok(()) => {
+                    if OBSERVED {
+                        self.announce(hit.leaf, state);
                     }
-                    Err(why) if OBSERVED => {
-                        self.discard();
-                        let (rule, shown) = (hit.leaf.commit.rule, self.shown(inst));
-                        self.host.rejected(&mut self.work.tracked.function, rule, shown, why);
-                    }
-                    Err(_) => {}
+                    return self.fire(hit.leaf.commit.rule, self.is_custom(hit.leaf));
                 }
-                self.discard();
-                pc = hit.resume;
-                if pc == 0 {
-                    break;
+                Err(why) if OBSERVED => {
+                    self.discard();
+                    let (rule, shown) = (hit.leaf.commit.rule, self.shown(inst));
+                    self.host.rejected(&mut self.work.tracked.function, rule, shown, why);
                 }
+                Err(_) => self.discard(),
+            }
+            pc = hit.resume;
+            if pc == 0 {
+                break;
             }
         }
         Ok(())
-    }
-
-    /// Gives the rule if it has a good plan. It has matched the root, and what defines its `operand`.
-    #[inline(always)]
-    fn try_call(
-        &mut self,
-        Call { rule, helper }: Call,
-        operand: Option<u8>,
-        buffers: &Buffers,
-    ) -> Option<RuleId> {
-        if self.call(helper, buffers).is_some() && self.review_call(operand).is_ok() {
-            return Some(rule);
-        }
-        self.discard();
-        None
     }
 
     /// Tries the rules that the observer asks about, and leaves all as it was.
@@ -374,15 +384,13 @@ impl Run<'_> {
         buffers: &mut Buffers,
     ) -> Result<(), Rejection> {
         self.plan_actions(leaf, state, buffers)?;
-        self.rewrite().review_match((1..leaf.slots).map(|slot| state.inst(Slot(slot as u8))))?;
-        self.review()
+        self.review_match(leaf, state)
     }
 
+    /// Reviews what a rule has matched, and then its plan.
     #[inline(never)]
-    fn review_call(&mut self, operand: Option<u8>) -> Result<(), Rejection> {
-        let cx = self.rewrite();
-        let matched = operand.into_iter().filter_map(|at| cx.def(cx.reg(cx.root(), at.into())?));
-        cx.review_match(matched)?;
+    fn review_match(&mut self, leaf: &Leaf, state: &State) -> Result<(), Rejection> {
+        self.rewrite().review_match((1..leaf.slots).map(|slot| state.inst(Slot(slot as u8))))?;
         self.review()
     }
 
@@ -454,9 +462,7 @@ impl Run<'_> {
 
     #[inline(never)]
     fn fire(&mut self, rule: RuleId, is_custom: bool) -> Result<(), CombineError> {
-        if self.stats.rules_fired + CYCLE_WINDOW >= self.budget {
-            self.watch_for_cycle(rule)?;
-        }
+        self.spend_rewrite(rule)?;
         let Plan { left, spent, .. } = &mut self.work.plan;
         // A rule's own helpers may go on after a refusal.
         left.moves = left.moves.saturating_sub(core::mem::take(&mut spent.moves));
@@ -478,6 +484,15 @@ impl Run<'_> {
         self.stats.rules_fired += 1;
         self.stats.custom_actions += u64::from(is_custom);
         Ok(())
+    }
+
+    #[inline(always)]
+    fn spend_rewrite(&mut self, rule: RuleId) -> Result<(), CombineError> {
+        if self.stats.rules_fired + CYCLE_WINDOW < self.budget {
+            Ok(())
+        } else {
+            self.watch_for_cycle(rule)
+        }
     }
 
     #[cold]

@@ -35,7 +35,7 @@ fn cold<T>(work: impl FnOnce() -> T) -> T {
 }
 
 impl Rewrite<'_> {
-    fn matched<'m>(&'m self, state: &'m State) -> Matched<'m, Function, Self> {
+    pub(super) fn matched<'m>(&'m self, state: &'m State) -> Matched<'m, Function, Self> {
         Matched { ir: self.function(), state, around: self }
     }
 

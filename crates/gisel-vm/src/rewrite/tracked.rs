@@ -1,24 +1,34 @@
 //! The function that is being rewritten, and what the driver keeps beside it.
 
-use super::prefilter::Definers;
+use super::labels::Labels;
 use alloc::vec::Vec;
 use core::cell::{Cell, OnceCell};
 use core::iter::successors;
 use gisel_ir::{
-    DenormalMode, Dominators, Function, Inst, Ir, Operand, Position, Predecessors, Reg,
+    DenormalMode, Dominators, Function, Inst, Ir, NewInst, Operand, Position, Predecessors, Reg,
+    Register,
 };
 
 /// The distance between the ranks of neighbours at first.
 const RANK_GAP: u64 = 1 << 30;
 
 /// What the driver knows of an instruction.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(align(8))]
 pub(super) struct InstState {
+    /// How many instructions a sweep had passed before it, if one has. A new one shares that of its anchor.
+    pub(super) position: u32,
     /// The sweep has been at it, or it is new.
     pub(super) passed: bool,
     pub(super) queued: bool,
     /// It is erased, or the plan will erase it.
     pub(super) erased: bool,
+}
+
+impl InstState {
+    const NOWHERE: u32 = u32::MAX;
+    pub(super) const FIRST: InstState =
+        InstState { position: InstState::NOWHERE, passed: false, queued: false, erased: false };
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -35,7 +45,7 @@ pub(super) struct Tracked {
     pub(super) function: Function,
     pub(super) insts: Vec<InstState>,
     pub(super) regs: Vec<RegState>,
-    pub(super) definers: Definers,
+    pub(super) labels: Labels,
     /// Whether any register has a bank and no class.
     pub(super) has_banks: bool,
     /// The denormal mode of 32-bit floats, and that of all others.
@@ -58,31 +68,31 @@ impl Tracked {
         self.function.track_uses();
         let (insts, regs) = (self.function.num_insts(), self.function.num_regs());
         self.insts.clear();
-        self.insts.resize(insts, InstState::default());
+        self.insts.resize(insts, InstState::FIRST);
         self.ranks.clear();
         self.ranks.resize(insts, Cell::new(0));
         self.regs.clear();
         self.regs.resize(regs, RegState::default());
-        self.definers.reset(regs);
-        let mut registers = self.function.registers().iter();
-        self.has_banks = registers.any(|it| it.bank().is_some() && it.class().is_none());
+        self.labels.reset(regs);
+        let has_bank = |it: &Register| it.bank().is_some() & it.class().is_none();
+        self.has_banks = self.function.registers().iter().fold(false, |any, it| any | has_bank(it));
         self.unused.clear();
-        self.unused.extend(self.function.unused_regs());
+        self.function.unused_regs().for_each(|reg| self.unused.push(reg));
         self.recounted.clear();
         self.has_strayed.set(false);
         self.flow.take();
     }
 
     /// Makes entries for the instructions and registers that the function has gained.
-    #[inline]
+    #[inline(always)]
     pub(super) fn grow(&mut self) {
         for _ in self.insts.len()..self.function.num_insts() {
-            self.insts.push(InstState { passed: true, ..InstState::default() });
+            self.insts.push(InstState { passed: true, ..InstState::FIRST });
             self.ranks.push(Cell::new(0));
         }
         for _ in self.regs.len()..self.function.num_regs() {
             self.regs.push(RegState::default());
-            self.definers.add();
+            self.labels.add();
         }
     }
 
@@ -141,16 +151,44 @@ impl Tracked {
         }
         function.place(inst, at);
         let (Position::Before(anchor) | Position::After(anchor)) = at;
+        self.insts[inst.index()].position = self.insts[anchor.index()].position;
         if self.ranks[anchor.index()].get() != 0 {
             self.rank_new(inst);
         }
     }
 
-    /// Changes an input of `inst`.
-    #[inline]
-    pub(super) fn set_input(&mut self, inst: Inst, index: usize, new: Operand) {
+    /// Turns `inst` into `new`, which has the same result.
+    #[inline(always)]
+    pub(super) fn overwrite(&mut self, inst: Inst, new: &NewInst<'_>) {
         let Tracked { function, regs, recounted, unused, .. } = self;
-        let old = function.operand_list(inst)[index].reg();
+        for &operand in new.operands {
+            let Operand::Reg(reg, mode) = operand else { continue };
+            match (mode.is_def(), function.use_count(reg)) {
+                (true, 0) => unused.push(reg),
+                (true, _) => {}
+                (false, count) => Tracked::recount(regs, recounted, reg, count),
+            }
+        }
+        function.rewrite_with(inst, new, |reg, count| {
+            Tracked::recount(regs, recounted, reg, count + 1);
+            if count == 0 && !new.operands.iter().any(|it| it.reg() == Some(reg)) {
+                unused.push(reg);
+            }
+        });
+    }
+
+    /// Changes an input of `inst`.
+    #[inline(always)]
+    pub(super) fn set_input(&mut self, inst: Inst, index: usize, new: Operand) {
+        match (self.function.operand_list(inst)[index].reg(), new.reg()) {
+            (None, None) => self.function.set_operand(inst, index, new),
+            (old, _) => self.set_register(inst, index, old, new),
+        }
+    }
+
+    #[inline(never)]
+    fn set_register(&mut self, inst: Inst, index: usize, old: Option<Reg>, new: Operand) {
+        let Tracked { function, regs, recounted, unused, .. } = self;
         if !function.opcode(inst).is_debug() {
             for reg in [old, new.reg()].into_iter().flatten() {
                 Tracked::recount(regs, recounted, reg, function.use_count(reg));
@@ -160,19 +198,27 @@ impl Tracked {
         unused.extend(old.filter(|&old| function.use_count(old) == 0));
     }
 
+    /// Makes every use of `old` read `new`.
+    #[inline(always)]
+    pub(super) fn replace_uses(&mut self, old: Reg, new: Reg) {
+        let Tracked { function, regs, recounted, .. } = self;
+        if function.use_count(old) != 0 {
+            Tracked::recount(regs, recounted, new, function.use_count(new));
+        }
+        function.replace_uses(old, new);
+    }
+
     /// Takes `inst` out of the function.
-    #[inline]
+    #[inline(always)]
     pub(super) fn remove(&mut self, inst: Inst) {
         let Tracked { function, insts, regs, recounted, unused, .. } = self;
         insts[inst.index()].erased = true;
-        function.unlink(inst);
-        for reg in function.operands(inst).filter_map(Operand::read_reg) {
-            let count = function.use_count(reg);
+        function.unlink_with(inst, |reg, count| {
             Tracked::recount(regs, recounted, reg, count + 1);
             if count == 0 {
                 unused.push(reg);
             }
-        }
+        });
     }
 
     /// Whether control reaches `later` only through `earlier`, or they are one.
@@ -183,7 +229,9 @@ impl Tracked {
             return false;
         }
         if above == below {
-            return self.rank(earlier) <= self.rank(later);
+            let [first, second] = [earlier, later].map(|it| self.insts[it.index()].position);
+            let tells = first != second && first.max(second) != InstState::NOWHERE;
+            return if tells { first < second } else { self.rank(earlier) <= self.rank(later) };
         }
         let (_, tree) = self.flow();
         tree.is_reachable(below) && tree.dominates(above, below)

@@ -1,7 +1,7 @@
 //! Carries out a plan, and queues what it may have affected.
 
 use super::worklist::Reach;
-use super::{Run, Workspace};
+use super::{Run, Workspace, constants};
 use crate::checks::can_replace;
 use crate::rewrite::CombineError;
 use crate::rewrite::plan::{Change, Fusion};
@@ -37,7 +37,9 @@ impl Run<'_> {
             self.work.tracked.regs[old.index()].replaced = false;
             let new = self.work.final_reg(new);
             if old != new {
-                self.redirect(old, new);
+                let tracked = &self.work.tracked;
+                let lives = tracked.function.def(old).is_none_or(|def| !tracked.is_erased(def));
+                self.redirect(old, new, lives);
             }
         }
         for at in 0..self.work.plan.erased.len() {
@@ -55,9 +57,6 @@ impl Run<'_> {
         function.set_opcode(inst, opcode);
         function.set_flags(inst, Flags::NONE);
         function.set_operand(inst, 0, Operand::def(result));
-        work.tracked
-            .definers
-            .define(function.operand_list(inst), self.rewriter.prefilter.info(opcode));
         if let Some(mirror) = &mut self.mirror {
             mirror.replace(self.host, function, inst);
         }
@@ -93,9 +92,14 @@ impl Run<'_> {
             numbers.push(UNNUMBERED);
         }
         for inst in plan.new_insts().filter(|_| shares_constants) {
-            if let Some(twin) = constants.twin(tracked, inst, plan.anchor(inst))
-                && let Some((old, new)) =
-                    tracked.function.reg(twin, 0).zip(tracked.function.reg(inst, 0))
+            let function = &tracked.function;
+            if let Some((value, new)) = constants::value(function, inst).zip(function.reg(inst, 0))
+                && let Some(old) = constants.find(
+                    tracked,
+                    value,
+                    function.registers()[new.index()],
+                    plan.anchor(inst),
+                )
                 && !tracked.is_replaced(old)
             {
                 numbers[new.index() - first] = old;
@@ -152,10 +156,6 @@ impl Run<'_> {
             work.tracked.place(inst, position);
             let function = &mut work.tracked.function;
             function.set_origin(inst, work.plan.root);
-            work.tracked.definers.define(
-                function.operand_list(inst),
-                self.rewriter.prefilter.info(function.opcode(inst)),
-            );
             if let Some(mirror) = &mut self.mirror {
                 mirror.insert(self.host, function, &work.plan, inst, position);
             }
@@ -179,9 +179,6 @@ impl Run<'_> {
                     *reg = work.final_reg(*reg);
                 }
                 self.set_input(inst, index, new);
-                let tracked = &mut self.work.tracked;
-                let info = self.rewriter.prefilter.info(tracked.function.opcode(inst));
-                tracked.definers.define(tracked.function.operand_list(inst), info);
             }
             Change::Flags(flags) => {
                 work.tracked.function.set_flags(inst, flags);
@@ -200,7 +197,7 @@ impl Run<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn set_input(&mut self, inst: Inst, index: usize, new: Operand) {
         self.work.tracked.set_input(inst, index, new);
         if let Some(mirror) = &self.mirror {
@@ -218,10 +215,8 @@ impl Run<'_> {
         }
     }
 
-    /// Moves the uses of `old` to `new`. The plan's own instructions keep `old` if it lives on.
-    fn redirect(&mut self, old: Reg, new: Reg) {
-        let tracked = &self.work.tracked;
-        let lives = tracked.function.def(old).is_none_or(|def| !tracked.is_erased(def));
+    /// Moves the uses of `old` to `new`. The plan's own instructions keep `old` if it `lives` on.
+    fn redirect(&mut self, old: Reg, new: Reg, lives: bool) {
         self.for_each_use(old, |run, Use { inst, index }| {
             let work = &mut *run.work;
             if let Operand::Reg(_, mode) = work.tracked.function.operand_list(inst)[index]
@@ -234,10 +229,22 @@ impl Run<'_> {
         });
     }
 
+    /// Removes the root, whose one result is `old`, and makes the uses of that read `new`.
+    #[inline(always)]
+    pub(super) fn replace_root(&mut self, old: Reg, new: Reg) {
+        let Workspace { tracked, worklist, plan, .. } = &mut *self.work;
+        for user in tracked.function.tracked_readers(old) {
+            worklist.wake(tracked, user, Reach::Users);
+        }
+        tracked.replace_uses(old, new);
+        tracked.remove(plan.root);
+        self.stats.instructions_out -= 1;
+    }
+
     /// Takes an instruction out of the function.
     fn remove(&mut self, inst: Inst) {
         let Workspace { tracked, worklist, .. } = &mut *self.work;
-        let properties = self.rewriter.prefilter.info(tracked.function.opcode(inst)).properties;
+        let properties = self.rewriter.survey.info(tracked.function.opcode(inst)).properties;
         if properties.contains(Properties::MAY_STORE) {
             worklist.removing_store(tracked, inst);
         }
@@ -258,8 +265,8 @@ impl Run<'_> {
         let is_needed = |operand: Operand| {
             operand.is_def() && operand.reg().is_none_or(|result| function.use_count(result) != 0)
         };
-        let properties = self.rewriter.prefilter.info(function.opcode(def)).properties;
-        (!function.operands(def).any(is_needed) && is_removable(function, def, properties))
+        let properties = self.rewriter.survey.info(function.opcode(def)).properties;
+        (is_removable(function, def, properties) && !function.operands(def).any(is_needed))
             .then_some(def)
     }
 
@@ -274,7 +281,7 @@ impl Run<'_> {
             self.remove(def);
         }
         let work = &mut *self.work;
-        work.worklist.settle(&mut work.tracked, &self.rewriter.prefilter, work.analysis.get_mut());
+        work.worklist.settle(&mut work.tracked, &self.rewriter.survey, work.analysis.get_mut());
     }
 }
 

@@ -34,11 +34,22 @@ impl Rewrite<'_> {
         let redirects = |&(old, _): &(Reg, Reg)| self.use_count(old) > 0;
         if plan.erased.is_empty()
             && !plan.replaced.iter().any(redirects)
-            && !plan.changed.iter().rev().any(alters)
+            && !plan.changed.iter().any(alters)
         {
             return Err(Rejection::NoChange);
         }
-        if !plan.replaced.is_empty() && self.leaves_root_idle() {
+        let is_of_operands = plan.replaced.is_empty()
+            && plan.erased.is_empty()
+            && self.function().checkpoint() == plan.start;
+        if is_of_operands && !self.function().has_kinds() {
+            return self.review_changes();
+        }
+        self.review_rest()
+    }
+
+    #[inline(never)]
+    fn review_rest(&mut self) -> Result<(), Rejection> {
+        if !self.plan.replaced.is_empty() && self.leaves_root_idle() {
             // Erasing it now lets a new instruction take over its result, and no use need change.
             self.erase(self.root());
         }
@@ -54,6 +65,11 @@ impl Rewrite<'_> {
                 self.review_inst(inst, self.operand_slice(inst))?;
             }
         }
+        self.review_changes()
+    }
+
+    #[inline(always)]
+    fn review_changes(&self) -> Result<(), Rejection> {
         for &(inst, change) in &self.plan.changed {
             let Change::Operand(index, new) = change else { continue };
             let kind = |reg| (self.ty(reg), self.bank(reg));
@@ -72,17 +88,21 @@ impl Rewrite<'_> {
                 }
                 _ => false,
             };
-            let operands = (0..self.num_operands(inst)).filter_map(|at| self.planned(inst, at));
-            let (operands, opcode) = (operands.collect::<Vec<_>>(), self.opcode(inst));
-            if is_another_form {
-                self.review_inst(inst, &operands)?;
-            } else if Standard::of(opcode)
-                .is_some_and(|it| it.check(self, inst, &operands).is_err())
-            {
-                return Err(Rejection::IllTyped(opcode));
-            }
+            self.review_changed(inst, is_another_form)?;
         }
         Ok(())
+    }
+
+    #[inline(never)]
+    fn review_changed(&self, inst: Inst, is_another_form: bool) -> Result<(), Rejection> {
+        let operands = (0..self.num_operands(inst)).filter_map(|at| self.planned(inst, at));
+        let (operands, opcode) = (operands.collect::<Vec<_>>(), self.opcode(inst));
+        if is_another_form {
+            return self.review_inst(inst, &operands);
+        }
+        let is_ill_typed =
+            Standard::of(opcode).is_some_and(|it| it.check(self, inst, &operands).is_err());
+        if is_ill_typed { Err(Rejection::IllTyped(opcode)) } else { Ok(()) }
     }
 
     /// A fusion needs no check but that nothing else is planned.

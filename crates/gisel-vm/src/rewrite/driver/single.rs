@@ -4,11 +4,14 @@
 //! memory. Nothing is queued, no constant is shared, and what has become dead is left for the pass.
 
 use super::host::{Observed, exchange};
+use super::worklist::{Stop, look_up};
 use super::{Run, Scratch, Workspace};
+use crate::rewrite::labels::define;
 use crate::rewrite::plan::Allowance;
+use crate::rewrite::tracked::Tracked;
 use crate::rewrite::{Aim, CombineError, CombineStats, Observer, Rewriter};
 use gisel_bytecode::RuleId;
-use gisel_ir::{CombineHost, FloatFormat, Inst, Ir, Opcode, Operand};
+use gisel_ir::{CombineHost, FloatFormat, Inst, Ir, Opcode, Operand, Query};
 
 impl Scratch {
     /// Says that the next [`Rewriter::rewrite_one`] is for the function of `host`.
@@ -22,7 +25,7 @@ impl Scratch {
 impl Rewriter {
     /// Whether any rule starts from `opcode`.
     pub fn has_rules_for(&self, opcode: Opcode) -> bool {
-        self.prefilter.info(opcode).root != 0
+        self.survey.info(opcode).has_rules
     }
 
     /// Fires the first rule that applies to `inst`, and gives it. The host must keep a
@@ -33,12 +36,13 @@ impl Rewriter {
         &self,
         host: &mut H,
         (inst, aim): (Inst, Aim),
-        Scratch { work, state, buffers, .. }: &mut Scratch,
+        Scratch { work, state, buffers, automata, .. }: &mut Scratch,
         observer: Option<&mut dyn Observer<H>>,
     ) -> Result<Option<RuleId>, CombineError> {
         if !exchange(host, &mut work.tracked.function) {
             return Err(CombineError::Host("the host does not keep a `Function`"));
         }
+        let is_first = !work.is_stepping;
         work.prepare_step(self, inst, aim);
         let (observed, is_trusted) = (observer.is_some(), self.hooks.is_trusted());
         // It counts down for each instruction that goes.
@@ -50,21 +54,19 @@ impl Rewriter {
             mirror: None,
             observed,
             is_trusted,
+            takes_templates: false,
             stats,
             budget: u64::MAX / 2,
             fault: None,
         };
-        if observed {
-            run.try_each_rule(inst, state, buffers);
-            run.host.visiting(&mut run.work.tracked.function, inst);
-        }
-        let tracked = &run.work.tracked;
-        let (function, prefilter) = (&tracked.function, &self.prefilter);
-        let info = prefilter.info(function.opcode(inst));
-        let visited = match prefilter.parts(&tracked.definers, info, function.operand_list(inst)) {
-            Some(parts) if observed => run.visit::<true>(inst, parts, state, buffers),
-            Some(parts) => run.visit::<false>(inst, parts, state, buffers),
-            None => Ok(()),
+        let automaton = automata.get(self, is_first);
+        let Tracked { function, labels, .. } = &mut run.work.tracked;
+        let info = self.survey.info(function.opcode(inst));
+        let stop =
+            look_up(function, (inst, info), labels.table(), automaton).unwrap_or(Stop::idle(inst));
+        let visited = match observed {
+            true => run.visit::<true>(stop, automaton, state, buffers),
+            false => run.visit::<false>(stop, automaton, state, buffers),
         };
         run.discard();
         let outcome = visited.and(run.fault.map_or(Ok(run.work.fired.take()), Err));
@@ -89,11 +91,20 @@ impl Workspace {
         plan.left = Allowance { moves: 1, pieces: super::MAX_PIECES };
         plan.elements_left = super::BASE_ELEMENTS;
         let function = &tracked.function;
-        for def in
-            function.operands(root).filter_map(Operand::reg).filter_map(|it| function.def(it))
-        {
-            let info = rewriter.prefilter.info(function.opcode(def));
-            tracked.definers.define(function.operand_list(def), info);
+        for reg in function.operands(root).filter_map(Operand::reg) {
+            // The label of the input may be out of date, and so must say nothing.
+            let operands = function.def(reg).map_or(&[][..], |def| function.operand_list(def));
+            let input = operands.get(1).and_then(|it| it.reg());
+            input.into_iter().chain([reg]).for_each(|it| _ = tracked.labels.forget(it));
+            if let Some(def) = function.def(reg).filter(|&def| function.reg(def, 0) == Some(reg)) {
+                let info = rewriter.survey.info(function.opcode(def));
+                define(
+                    tracked.labels.table(),
+                    function,
+                    (reg, operands.get(1)),
+                    (info.labelling, info.definer),
+                );
+            }
         }
     }
 }

@@ -4,11 +4,13 @@
 //! affects is still to come and needs no bookkeeping. Only what has been passed is queued again.
 
 use super::order::SweepOrder;
-use crate::rewrite::prefilter::{Definers, Parts, Prefilter};
+use crate::rewrite::automaton::{Automaton, EMPTY, Routine};
+use crate::rewrite::labels::{Label, Signature, define};
+use crate::rewrite::survey::{OpcodeInfo, Survey};
 use crate::rewrite::tracked::{InstState, Tracked};
 use alloc::vec::Vec;
 use gisel_ir::analysis::Analysis;
-use gisel_ir::{Function, Inst, Ir, Opcode, Properties};
+use gisel_ir::{Function, Inst, Ir, Opcode, Operand, Properties};
 
 /// How many users deep a changed value is followed: as deep as rules and analyses look.
 const DEPTH: u8 = 6;
@@ -34,6 +36,8 @@ pub(super) struct Worklist {
     entered: usize,
     /// Where the sweep goes on. An instruction that has been removed still leads to what followed it.
     cursor: Option<Inst>,
+    /// How many instructions it has passed.
+    position: u32,
     /// Instructions to visit before it goes on.
     stack: Vec<Inst>,
     /// What the present rewrite has woken, and how many levels of users go with each.
@@ -44,73 +48,115 @@ pub(super) struct Worklist {
     pub(super) has_debug_values: bool,
 }
 
+/// An instruction to visit.
+#[derive(Clone, Copy)]
+pub(super) struct Stop {
+    pub(super) inst: Inst,
+    pub(super) signature: Signature,
+    /// `None` if the signature is new.
+    pub(super) routine: Option<Routine>,
+}
+
+/// Labels the result of `inst`, and finds its routine unless that is empty.
+#[inline(always)]
+pub(super) fn look_up(
+    function: &Function,
+    (inst, info): (Inst, &OpcodeInfo),
+    labels: &mut [Label],
+    automaton: &Automaton,
+) -> Option<Stop> {
+    let (opcode, operands) = (function.opcode(inst), function.operand_list(inst));
+    let first = match operands.first() {
+        Some(&Operand::Reg(result, mode)) if mode.is_def() => {
+            define(labels, function, (result, operands.get(1)), (info.labelling, info.definer))
+        }
+        Some(&Operand::Reg(reg, _)) => labels[reg.index()],
+        _ if !info.has_rules | info.needs_registers => return None,
+        _ => Label::NO_REGISTER,
+    };
+    if !info.has_rules || info.needs_registers && !matches!(operands.get(1), Some(Operand::Reg(..)))
+    {
+        return None;
+    }
+    let signature = Signature::of(labels, opcode, operands, first);
+    let routine = automaton.known_routine(signature);
+    (routine != Some(EMPTY)).then_some(Stop { inst, signature, routine })
+}
+
+impl Stop {
+    /// At an instruction for which no rule is left.
+    pub(super) fn idle(inst: Inst) -> Stop {
+        Stop { inst, signature: Signature { labels: 0, head: 0 }, routine: Some(EMPTY) }
+    }
+}
+
 impl Worklist {
     /// Starts a sweep. No instruction may count as passed.
     pub(super) fn start(&mut self) {
         self.stack.clear();
         self.woken.clear();
-        (self.entered, self.cursor, self.missed) = (0, None, false);
+        (self.entered, self.cursor, self.position, self.missed) = (0, None, 0, false);
     }
 
-    /// The next instruction, and the parts of the tree that may match it. Unless `EVERY` instruction
-    /// is wanted, it is one that has some.
+    /// Labels the results of the instructions that come next, as far as one that has some rule left. If
+    /// `EVERY` instruction is wanted, it is the first.
     #[inline(always)]
-    pub(super) fn next<'p, const EVERY: bool>(
+    pub(super) fn next<const EVERY: bool>(
         &mut self,
-        tracked: &mut Tracked,
-        prefilter: &'p Prefilter,
-    ) -> Option<(Inst, Option<Parts<'p>>)> {
-        let Tracked { function, insts, definers, .. } = tracked;
+        Tracked { function, insts, labels, .. }: &mut Tracked,
+        survey: &Survey,
+        automaton: &Automaton,
+    ) -> Option<Stop> {
         while let Some(inst) = self.stack.pop() {
             let state = &mut insts[inst.index()];
             state.queued = false;
-            let parts = prefilter.parts(
-                definers,
-                prefilter.info(function.opcode(inst)),
-                function.operand_list(inst),
-            );
-            if !state.erased && (EVERY || parts.is_some()) {
-                return Some((inst, parts));
+            if !state.erased {
+                let stop = look_up(
+                    function,
+                    (inst, survey.info(function.opcode(inst))),
+                    labels.table(),
+                    automaton,
+                );
+                if EVERY || stop.is_some() {
+                    return stop.or(Some(Stop::idle(inst)));
+                }
             }
         }
-        self.scan::<EVERY>(function, insts, definers, prefilter)
+        self.scan::<EVERY>(function, insts, labels.table(), survey, automaton)
     }
 
     /// Goes on with the sweep. As a function of its own it knows that its stores leave the function
-    /// and the prefilter alone, and so keeps their addresses in registers.
+    /// and the tables alone.
     #[inline(never)]
-    fn scan<'p, const EVERY: bool>(
+    fn scan<const EVERY: bool>(
         &mut self,
         function: &Function,
-        insts: &mut [InstState],
-        definers: &mut Definers,
-        prefilter: &'p Prefilter,
-    ) -> Option<(Inst, Option<Parts<'p>>)> {
+        states: &mut [InstState],
+        labels: &mut [Label],
+        survey: &Survey,
+        automaton: &Automaton,
+    ) -> Option<Stop> {
         let mut cursor = self.cursor;
         loop {
-            let Some(inst) = cursor else {
-                cursor = function.first_inst(*self.order.blocks.get(self.entered)?);
-                self.entered += 1;
-                continue;
-            };
-            cursor = function.next_inst(inst);
-            let state = &mut insts[inst.index()];
-            if state.passed | state.queued | state.erased {
-                continue;
+            while let Some(inst) = cursor {
+                cursor = function.next_inst(inst);
+                let (state, info) = (&mut states[inst.index()], survey.info(function.opcode(inst)));
+                if state.passed | state.erased || info.properties.contains(Properties::DEBUG) {
+                    crate::interpreter::rare();
+                    self.has_debug_values |= info.properties.contains(Properties::DEBUG);
+                    continue;
+                }
+                self.position += 1;
+                (state.passed, state.position) = (true, self.position);
+                let stop = look_up(function, (inst, info), labels, automaton);
+                if EVERY || stop.is_some() {
+                    self.cursor = cursor;
+                    return stop.or(Some(Stop::idle(inst)));
+                }
             }
-            state.passed = true;
-            let (info, operands) =
-                (prefilter.info(function.opcode(inst)), function.operand_list(inst));
-            if info.properties.contains(Properties::DEBUG) {
-                self.has_debug_values = true;
-                continue;
-            }
-            definers.define(operands, info);
-            let parts = prefilter.parts(definers, info, operands);
-            if EVERY || parts.is_some() {
-                self.cursor = cursor;
-                return Some((inst, parts));
-            }
+            self.cursor = None;
+            cursor = function.first_inst(*self.order.blocks.get(self.entered)?);
+            self.entered += 1;
         }
     }
 
@@ -136,36 +182,41 @@ impl Worklist {
     /// Some rules look at the users of their root, and many need an instruction to have one use or
     /// a few of one kind.
     #[inline]
-    fn wake_recounted(&mut self, tracked: &mut Tracked, prefilter: &Prefilter) {
+    fn wake_recounted(&mut self, tracked: &mut Tracked, survey: &Survey) {
         for &(reg, before) in &tracked.recounted {
             tracked.regs[reg.index()].recounted = false;
             let Some(def) = tracked.function.def(reg) else { continue };
+            let state = tracked.insts[def.index()];
+            if !state.passed | state.erased {
+                continue;
+            }
             let (uses, opcode) = (tracked.function.use_count(reg), tracked.function.opcode(def));
             if uses < before.min(3) && opcode != Opcode::G_CONSTANT {
-                self.wake(tracked, def, Reach::Users);
-            } else if uses <= WATCHED_USES && prefilter.info(opcode).root != 0 {
-                self.wake(tracked, def, Reach::Own);
+                self.woken.push((def, Reach::Users as u8));
+            } else if uses <= WATCHED_USES && survey.info(opcode).has_rules {
+                self.woken.push((def, Reach::Own as u8));
             }
         }
         tracked.recounted.clear();
     }
 
-    /// Queues what has been woken, so that definitions come out before their users.
+    /// Queues what has been woken, so that definitions come out before their users, and forgets what was
+    /// known of it.
     #[inline]
     pub(super) fn settle(
         &mut self,
         tracked: &mut Tracked,
-        prefilter: &Prefilter,
+        survey: &Survey,
         analysis: &mut Analysis,
     ) {
-        self.wake_recounted(tracked, prefilter);
-        let Tracked { function, insts, .. } = tracked;
+        self.wake_recounted(tracked, survey);
+        let Tracked { function, insts, labels, .. } = tracked;
         let (bottom, limit) = (self.stack.len(), self.woken.len() + MAX_FOLLOWED);
         let mut done = 0;
         while let Some(&(inst, depth)) = self.woken.get(done) {
             done += 1;
             let state = &mut insts[inst.index()];
-            if state.erased || function.opcode(inst).is_debug() {
+            if state.erased {
                 continue;
             }
             if !core::mem::replace(&mut state.queued, true) {
@@ -173,15 +224,30 @@ impl Worklist {
             } else if depth != Reach::Users as u8 {
                 continue;
             }
+            let may_have_changed = depth == Reach::Users as u8;
             let Some(depth) = depth.checked_sub(1) else { continue };
-            for result in function.results(inst) {
+            for result in function.operands(inst).map_while(Operand::written_reg) {
                 analysis.forget(result);
-                let room = limit.saturating_sub(self.woken.len());
-                self.missed |= function.use_count(result) as usize > room;
-                for user in function.users(result).take(room) {
+                let (before, room) = (self.woken.len(), limit.saturating_sub(self.woken.len()));
+                let wake = |user: Inst| {
+                    // No debug value is ever passed.
                     if insts[user.index()].passed {
                         self.woken.push((user, depth));
                     }
+                };
+                if function.use_count(result) as usize <= room {
+                    function.tracked_readers(result).for_each(wake);
+                } else {
+                    crate::interpreter::rare();
+                    function.users(result).take(room).for_each(wake);
+                    self.missed = true;
+                }
+                // Only a user that has been passed has a label.
+                if may_have_changed
+                    && labels.forget(result).is_variable()
+                    && (self.woken.len() != before || self.missed)
+                {
+                    labels.forget_users(function, result);
                 }
             }
         }
