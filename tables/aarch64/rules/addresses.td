@@ -6,7 +6,7 @@ def near_address : Rule<
   (match (G_GLOBAL_VALUE $dst, $symbol), (GIPredicate<"isNearSymbol"> $symbol, 0, 1)),
   (apply (MOVaddr $dst, (MO_PAGE $symbol), (MO_PAGEOFF $symbol))), 1>;
 def near_address_plus : Rule<
-  (match (G_PTR_ADD $dst, (G_GLOBAL_VALUE $symbol), (G_CONSTANT $c)),
+  (match (G_PTR_ADD $dst, (G_GLOBAL_VALUE $symbol):$base, (G_CONSTANT $c)), (GIHasOneUse $base),
          (GIPredicate<"isNearSymbol"> $symbol, $c, 1)),
   (apply (MOVaddr $dst, (GIRenderer<"renderPage"> $symbol, $c),
                   (GIRenderer<"renderInPage"> $symbol, $c))), 20>;

@@ -7,14 +7,15 @@ class AddressMode<AddressForm form, int complexity, list<dag> cases>
   AddressForm Form = form;
 }
 
-// The page of a global that is still whole, and the rest of its address.
+// The page of a global that is still whole, and the rest of its address. Several offsets into
+// one global are shorter from its address, which they share.
 class InGlobal<int bytes> {
   dag Start = (GICase
     (match (G_GLOBAL_VALUE $value, $symbol), (GIPredicate<"isNearSymbol"> $symbol, 0, bytes)),
     (apply (GIYield (GPR64common (ADRP (MO_PAGE $symbol))), (MO_PAGEOFF $symbol))));
   // It needs Rust, so it has a mode of its own, and the rules of the others can be proved.
   dag Within = (GICase
-    (match (G_PTR_ADD $value, (G_GLOBAL_VALUE $symbol), (G_CONSTANT $c)),
+    (match (G_PTR_ADD $value, (G_GLOBAL_VALUE $symbol):$base, (G_CONSTANT $c)), (GIHasOneUse $base),
            (GIPredicate<"isNearSymbol"> $symbol, $c, bytes)),
     (apply (GIYield (GPR64common (ADRP (GIRenderer<"renderPage"> $symbol, $c))),
                     (GIRenderer<"renderInPage"> $symbol, $c))));
