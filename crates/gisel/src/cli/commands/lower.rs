@@ -165,9 +165,9 @@ impl Lowering<'_> {
         function: &mut Function,
         log: &mut Log,
         stats: &mut Stats,
-    ) -> Result<(), Message> {
+    ) -> Result<(), Box<Message>> {
         if let Some(inst) = function.unknown_generic() {
-            return Err(self.failures.unknown_opcode(function, inst));
+            return Err(self.failures.unknown_opcode(function, inst).into());
         }
         legalizing::copy_abi(function);
         let first = match (function.has_banks(), function.is_legalized()) {

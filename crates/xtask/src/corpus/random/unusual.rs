@@ -27,8 +27,11 @@ impl Body {
                 (ty, self.call(ty, name, format!("{ty} {value}, {ty} {amount}")))
             }
             _ => {
-                let name =
-                    if ty.bits % 16 == 0 { self.word("bswap bitreverse") } else { "bitreverse" };
+                let name = if ty.bits.is_multiple_of(16) {
+                    self.word("bswap bitreverse")
+                } else {
+                    "bitreverse"
+                };
                 let value = self.value(ty, depth);
                 (ty, self.call(ty, name, format!("{ty} {value}")))
             }
