@@ -310,6 +310,13 @@ impl<'a, 'w> Machine<'a, 'w> {
                 self.announce_own(inst, "load", address, *bits, Vec::new());
             }
         }
+        // Nothing is known of a register in its `Defs` to which the meaning gives no value.
+        let function = self.frame.function;
+        let instr = function.target().instr(function.opcode(inst));
+        for &reg in instr.iter().flat_map(|it| &it.signature.implicit_defs) {
+            let junk = Value::scalar(Type::scalar(pointer_bits(function)), Lane::UNDEF);
+            self.keep_register(function.physical_name(reg), junk);
+        }
         // A branch runs the phis of its block, which may read the results.
         let (branches, others): (Vec<_>, Vec<_>) = meaning
             .effects

@@ -172,6 +172,8 @@ pub(super) struct Execution {
     pub(super) choices: Vec<Choice>,
     /// The behaviour is undefined if any of these holds.
     pub(super) undefined: Vec<Term>,
+    /// Those of `undefined` that no function can contain, even in code that never runs.
+    pub(super) impossible: Vec<Term>,
     /// The loads and stores, in order.
     pub(super) touches: Vec<Touch>,
     /// A byte that has not been stored is read from one of these arrays, by a choice.
@@ -180,8 +182,14 @@ pub(super) struct Execution {
 
 impl Execution {
     pub(super) fn new(environment: Environment) -> Execution {
-        let (choices, undefined, touches) = Default::default();
-        Execution { environment, choices, undefined, touches, arrays: vec![0] }
+        let (choices, undefined, impossible, touches) = Default::default();
+        Execution { environment, choices, undefined, impossible, touches, arrays: vec![0] }
+    }
+
+    /// Says that `condition` holds of no well-formed function.
+    pub(super) fn rule_out(&mut self, condition: Term) {
+        self.undefined.push(condition);
+        self.impossible.push(condition);
     }
 
     /// The results of `op`.

@@ -225,7 +225,7 @@ impl Program {
         let promises = self.registers[reg.0].facts.promises(&value, side != Side::Original);
         match side {
             Side::Original => {
-                self.execution(side).undefined.extend(promises.into_iter().map(|it| !it))
+                promises.into_iter().for_each(|it| self.execution(side).rule_out(!it))
             }
             _ => self.assumed.extend(promises),
         }

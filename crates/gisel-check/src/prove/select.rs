@@ -7,6 +7,7 @@
 //! Each input is taken to hold one value. That covers undef and poison too, since the register that
 //! stands for either holds some value, for which the original may only do less.
 
+mod declared;
 mod effort;
 mod example;
 mod goals;
@@ -299,6 +300,10 @@ impl<'a> Attempt<'a, '_> {
         if model.is_none() {
             model = claim.refute(&wanted, session, &mut self.strategies)?;
         }
+        if let (None, Some(encoding)) = (&model, &comparison.encoding) {
+            claim = encoding.clone();
+            model = claim.refute(&wanted, session, &mut self.strategies)?;
+        }
         if model.is_none() {
             claim = comparison.claim(true);
             model = claim.refute(&wanted, session, &mut self.strategies)?;
@@ -312,7 +317,7 @@ impl<'a> Attempt<'a, '_> {
                 );
             }
         }
-        let Some(model) = model else { return Ok(None) };
+        let Some(model) = model else { return declared::expect(&built, stated).map(|()| None) };
         if is_outranked(&self.selection.rules, rule, instance) {
             return Err(Stop::NoMatch);
         } else if let Some(reason) = needs_rust {

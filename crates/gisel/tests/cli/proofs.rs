@@ -15,6 +15,7 @@ use serde_json::Value;
 use std::{collections::BTreeMap, env, fs};
 
 const FAULTS: &str = "tests/proofs/faults.td";
+const HIDDEN: &str = "tests/proofs/hidden.td";
 
 fn has_solver() -> bool {
     Solver::find().inspect_err(|_| println!("skipped: needs z3 or cvc5")).is_ok()
@@ -70,10 +71,42 @@ fn each_kind_of_fault_is_refuted_and_then_proved_when_mended() {
 }
 
 #[test]
+fn a_rule_that_computes_the_right_values_may_still_lack_a_proof() {
+    if !has_solver() {
+        return;
+    }
+    let expected = [
+        ("divisor_of_zero", "operand 2 of DIVI cannot be 0"),
+        ("carry_in_flags", "it reads $carry after writing $flags"),
+        ("no_defs", "writes $carry, which is not in its `Defs`"),
+        ("no_uses", "reads $carry, which is not in its `Uses`"),
+        ("no_load", "lacks `mayLoad`"),
+        ("no_store", "lacks `mayStore`"),
+    ];
+    let only = expected.map(|it| it.0).join(",");
+    let proofs = prove(HIDDEN, &["--only", &only]);
+    for (name, cause) in expected {
+        let proof = proofs.iter().find(|it| it["name"] == name).unwrap();
+        assert!(proof["verdict"] != "proved" && proof.to_string().contains(cause), "{proof}");
+    }
+    for proof in prove(HIDDEN, &["--only", &only, "-DMENDED"]) {
+        assert_eq!(proof["verdict"], "proved", "{proof}");
+    }
+}
+
+#[test]
 fn each_kind_of_fault_is_found_without_a_solver() {
     let found = run(&["check", FAULTS], "");
     assert!(found.output.contains("0 not tested, 6 wrong"), "{}", found.output);
     let mended = run(&["check", FAULTS, "-DMENDED", "--strict"], "");
+    assert_eq!(mended.code, 0, "{}", mended.output);
+}
+
+#[test]
+fn the_evaluator_forgets_a_register_that_an_instruction_clobbers() {
+    let found = run(&["check", HIDDEN, "--only", "lost_carry"], "");
+    assert!(found.output.contains("0 not tested, 1 wrong"), "{}", found.output);
+    let mended = run(&["check", HIDDEN, "--only", "lost_carry", "-DMENDED", "--strict"], "");
     assert_eq!(mended.code, 0, "{}", mended.output);
 }
 

@@ -31,6 +31,9 @@ pub(super) enum Fault {
 pub(super) struct Comparison {
     /// The claim without its goals.
     context: Claim,
+    /// The claim that the immediates fit, for which undefined behaviour is no excuse: code that never
+    /// runs must be encoded too. There is none if the match has no such excuse.
+    pub(super) encoding: Option<Claim>,
     pub(super) goals: Vec<(Goal, Fault)>,
     /// Whether each atomic access is made by an instruction that is strong enough on its own.
     pub(super) is_ordered: Term,
@@ -123,18 +126,40 @@ pub(super) fn compare(
 
     let [original, kept, replacement] =
         [Side::Original, Side::Kept, Side::Replacement].map(|side| program.execution(side).clone());
+    let has_excuse = [&original, &kept].iter().any(|it| it.undefined != it.impossible);
+    let immediates = goals.iter().filter(|it| matches!(it.1, Fault::Immediate(_)));
+    let encoding = Claim {
+        assumed: program
+            .assumed
+            .iter()
+            .copied()
+            .chain(kept.impossible.iter().map(|&it| !it))
+            .collect(),
+        choices: original.choices.clone(),
+        given_choices: [&replacement.choices[..], &kept.choices].concat(),
+        excuses: original.impossible,
+        goals: immediates.map(|it| it.0.clone()).collect(),
+    };
     // What stays has run already, so its behaviour was defined whatever it chose.
     let assumed =
         program.assumed.iter().copied().chain(kept.undefined.iter().map(|&it| !it)).collect();
-    let given_choices = [replacement.choices, kept.choices].concat();
     let context = Claim {
         assumed,
         choices: original.choices,
-        given_choices,
+        given_choices: encoding.given_choices.clone(),
         excuses: original.undefined,
         goals: Vec::new(),
     };
-    Ok(Comparison { context, goals, is_ordered, registers, symbols, physical: physical.inputs })
+    let encoding = has_excuse.then_some(encoding);
+    Ok(Comparison {
+        context,
+        encoding,
+        goals,
+        is_ordered,
+        registers,
+        symbols,
+        physical: physical.inputs,
+    })
 }
 
 /// Whether an instruction with this opcode can have the ordering with this number.

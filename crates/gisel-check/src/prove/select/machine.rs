@@ -213,9 +213,11 @@ impl<'a> Machine<'a> {
     }
 
     fn write_physical(&mut self, reg: PhysReg, bits: Term) {
-        self.physical
-            .writes
-            .push((self.stated.target.reg_name(reg).unwrap_or("noreg").into(), bits));
+        self.physical.write(
+            self.stated.target.reg_name(reg).unwrap_or("noreg"),
+            bits,
+            self.position,
+        );
     }
 
     /// The standard opcodes, which only move bits.
@@ -376,7 +378,7 @@ impl<'a> Machine<'a> {
                     continue;
                 }
                 Effect::Write { ref name, value: id } => {
-                    self.physical.writes.push((name.clone(), value(id)));
+                    self.physical.write(name, value(id), self.position);
                     continue;
                 }
                 Effect::Atomic { ordering: id } => {
@@ -439,40 +441,47 @@ impl<'a> Machine<'a> {
 /// The physical registers.
 #[derive(Default)]
 pub(super) struct Physical {
-    /// In order.
-    writes: Vec<(String, Term)>,
+    /// In order, each with the position of its instruction. What a register held before has none.
+    writes: Vec<(String, Term, Option<usize>)>,
     /// What those that are read before any write hold.
     pub(super) inputs: Vec<(String, Term)>,
 }
 
 impl Physical {
+    fn write(&mut self, name: &str, bits: Term, position: usize) {
+        self.writes.push((name.into(), bits, Some(position)));
+    }
+
     /// What the last write has left in a register, or junk.
     fn read(&mut self, stated: Stated<'_>, name: &str, bits: u32) -> Step<Term> {
         let Physical { writes, inputs } = self;
         if stated.meanings.is_zero(name) {
             return Ok(Term::int(bits, 0));
         }
-        // A table does not say which registers overlap. Two of one bank and of different widths may.
+        // A table does not say which registers overlap. Two of one bank and of different widths may,
+        // and so may one without a bank and any that a later instruction writes.
         let target = stated.target;
         let kind = |name: &str| {
             let class = target.reg_class(target.reg(name)?)?;
             target.class_bank(class).zip(target.class_bits(class))
         };
         let last = writes.iter().rposition(|write| write.0 == name);
-        let may_overlap = |other: &str| {
-            !stated.meanings.is_zero(other)
-                && kind(name).zip(kind(other)).is_some_and(|(a, b)| a.0 == b.0 && a.1 != b.1)
+        let may_overlap = |other: &str, position| match kind(name).zip(kind(other)) {
+            _ if stated.meanings.is_zero(other) => false,
+            Some((a, b)) => a.0 == b.0 && a.1 != b.1,
+            None => last.is_some_and(|last| position > writes[last].2),
         };
-        if let Some((other, _)) =
-            writes[last.unwrap_or(0)..].iter().find(|write| may_overlap(&write.0))
+        if let Some((other, ..)) =
+            writes[last.unwrap_or(0)..].iter().find(|write| may_overlap(&write.0, write.2))
         {
             return unsupported(format!(
                 "it reads ${name} after writing ${other}, which may overlap it"
             ));
         }
         let at = last.unwrap_or_else(|| {
-            inputs.push((name.into(), Term::any_bits(bits)));
-            writes.extend(inputs.last().cloned());
+            let held = Term::any_bits(bits);
+            inputs.push((name.into(), held));
+            writes.push((name.into(), held, None));
             writes.len() - 1
         });
         Ok(grown(&mut writes[at].1, bits))

@@ -154,7 +154,7 @@ impl Execution {
                 Form::Register { .. } => registers.next().map(|value| value.lanes[0]),
                 _ => literals.next().map(|&number| {
                     let (fits, value) = scaled(form, number, matches!(form, Form::Symbol { .. }));
-                    self.undefined.push(!fits);
+                    self.rule_out(!fits);
                     Lane::of(value)
                 }),
             });
@@ -165,7 +165,7 @@ impl Execution {
         for effect in &meaning.effects {
             match *effect {
                 Effect::Require { condition } => {
-                    self.undefined.push(values[condition as usize].bits.is(0))
+                    self.rule_out(values[condition as usize].bits.is(0))
                 }
                 Effect::Result { .. } => {}
                 _ => return impure(),
