@@ -18,7 +18,8 @@ impl Body {
             5 => (word, self.of_odd_vector(word, depth)),
             6 => {
                 let (name, (a, b)) = (self.word("fshl fshr"), self.pair(ty, depth));
-                let amount = self.second(ty, depth);
+                // LLVM cannot take the remainder of a wider amount, so there would be no reference.
+                let amount = if ty.bits > 128 { self.constant(ty) } else { self.second(ty, depth) };
                 (ty, self.call(ty, name, format!("{ty} {a}, {ty} {b}, {ty} {amount}")))
             }
             7 => {
