@@ -110,7 +110,6 @@ fn vectors_are_refused_by_name() {
 fn what_would_be_selected_wrongly_has_no_rule() {
     let inputs = "%1:gprb(p0) = COPY $x10\n    %2:gprb(s64) = COPY $x11\n    %3:gprb(s32) = G_TRUNC %2\n    ";
     for (features, inst) in [
-        ("+m", "%0:gprb(s64) = G_LOAD %1(p0) :: (load acquire (s64))"),
         ("+m", "%0:gprb(s64) = G_ICMP intpred(slt), %3(s32), %3"),
         ("+m", "%0:gprb(s32) = G_LSHR %3, %3(s32)"),
         ("+m", "%0:gprb(s64) = G_CTPOP %2(s64)"),

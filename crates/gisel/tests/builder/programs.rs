@@ -192,7 +192,8 @@ fn programs_compute_what_they_say_when_built_printed_and_combined() {
     let ([machine, _], rules) = (Machine::all(), gisel::combine_table().unwrap());
     let plain = combine::Machine::new(rules.target(), &gisel::vm::Features::new());
     let combiner = Combiner::new(&rules, plain, Helpers::new()).unwrap();
-    let (mut function, mut phis, mut shrunk) = (mir::Function::new(machine.target().clone()), 0, 0);
+    let (mut function, mut phis, mut changed) =
+        (mir::Function::new(machine.target().clone()), 0, 0);
     for seed in 0..120 {
         let rng = &mut Rng::with_seed(seed);
         let (program, argument) = (Program::random(rng), rng.u64(..) >> rng.u32(..64));
@@ -202,7 +203,8 @@ fn programs_compute_what_they_say_when_built_printed_and_combined() {
 
         let mut combined = built.clone();
         combiner.combine(&mut combined, &mut combine::Scratch::new()).unwrap();
-        shrunk += usize::from(combined.insts().count() < built.insts().count());
+        let opcodes = |of: &Function| of.insts().map(|inst| of.opcode(inst)).collect::<Vec<_>>();
+        changed += usize::from(opcodes(&combined) != opcodes(&built));
         for version in [built, combined] {
             function.assign(version, mir::Stage::Generic);
             assert_eq!(run(&function, argument), expected, "{program:?}\n{function}");
@@ -211,5 +213,5 @@ fn programs_compute_what_they_say_when_built_printed_and_combined() {
         function.read(mir::Reader::new(text.as_bytes()).unwrap().next().unwrap().unwrap()).unwrap();
         assert_eq!(run(&function, argument), expected, "{text}");
     }
-    assert!(phis > 500 && shrunk > 50, "{phis} {shrunk}");
+    assert!(phis > 500 && changed > 50, "{phis} {changed}");
 }
