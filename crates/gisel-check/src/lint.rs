@@ -112,7 +112,7 @@ pub struct Finding {
     pub rules: Vec<RuleId>,
     /// The `defm`s through which those rules came.
     pub instantiations: Vec<Location>,
-    /// One for each finding that is [merged](merged) in it. A fingerprint does not depend on lines,
+    /// One for each finding that is [merged] in it. A fingerprint does not depend on lines,
     /// folders or the numbers of anonymous records, so it serves for a [`Baseline`].
     pub fingerprints: Vec<u64>,
     /// What it has in common with the findings that it may be merged with, and a number for that.

@@ -101,7 +101,8 @@ foreach size = AtomicWidths in {
   }
 
   // A loop of those, made after register allocation so that no spill can come between them.
-  let Constraints = "@earlyclobber $r0, @earlyclobber $r1" in
+  // It compares. LLVM does not list the flags, and so would keep a comparison's across the loop.
+  let Constraints = "@earlyclobber $r0, @earlyclobber $r1", Defs = [NZCV] in
   def CMP_SWAP_#size.Bits : Exchanges<[R, GPR32], [GPR64, R, R]>;
 
   foreach order = ["", "A", "L", "AL"] in {
