@@ -6,6 +6,7 @@ use super::message::{Message, Outcome};
 use super::source::{SourceArgs, expect_kind};
 use crate::BundledTarget;
 use gisel_bytecode::Meanings;
+use gisel_check::plural;
 use gisel_vm::{Table, TableKind};
 use std::path::PathBuf;
 
@@ -30,6 +31,18 @@ impl MeaningArgs {
             if stated == Meanings::default() {
                 let message = Message::error(format!("{} states no meaning", input_name(path)));
                 return Err(message.help("write a GIMeaning, and compile without --strip").into());
+            }
+            if let Some(target) = table.map(|table| table.target()) {
+                let general = stated.instructions.iter().filter(|it| it.beside.is_empty());
+                let mut unknown = general.filter(|it| target.opcode(&it.name).is_none());
+                if let Some(first) = unknown.next() {
+                    console.tell(&Message::warning(format!(
+                        "{} states {} for opcodes that the table lacks, such as `{}`",
+                        input_name(path),
+                        plural(1 + unknown.count(), "meaning"),
+                        first.name
+                    )));
+                }
             }
             all = all.or(stated);
         }

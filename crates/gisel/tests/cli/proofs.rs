@@ -299,3 +299,27 @@ fn counterexamples_of_combine_rules_replay() {
         );
     }
 }
+
+#[test]
+fn a_meaning_from_another_file_comes_first_and_a_misspelt_one_is_named() {
+    if !has_solver() {
+        return;
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("side.td");
+    let prove = |opcode: &str| {
+        let meaning =
+            format!(r#"GIComputes<"{opcode}", i64, (ins i64:$a, i64:$b), (G_OR $a, $b)>"#);
+        fs::write(&path, format!("include \"prelude/Prelude.td\"\ndef : {meaning};")).unwrap();
+        let side = path.to_str().unwrap();
+        run(&["prove", "--target=riscv64", "--only=xor_registers", "--meanings", side], "")
+    };
+    let (right, misspelt) = (prove("XOR"), prove("XRO"));
+    assert!(
+        right.output.starts_with("WRONG") && !right.errors.contains("lacks"),
+        "{}",
+        right.errors
+    );
+    assert!(misspelt.output.starts_with("proved"), "{}", misspelt.output);
+    assert!(misspelt.errors.contains("such as `XRO`"), "{}", misspelt.errors);
+}
