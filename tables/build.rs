@@ -7,7 +7,7 @@ use std::{env, fs, thread};
 
 /// Each table's folder and file. One of combine rules names its `GICombiner`. A file called
 /// `hooks` is a library of sub-rules.
-const TABLES: [(&str, &str, Option<&str>); 13] = [
+const TABLES: [(&str, &str, Option<&str>); 12] = [
     ("riscv64", "riscv64", None),
     ("riscv64", "meanings", None),
     ("riscv64", "hooks", None),
@@ -19,7 +19,6 @@ const TABLES: [(&str, &str, Option<&str>); 13] = [
     ("arm", "hooks", None),
     ("x86", "hooks", None),
     ("combine", "combine", Some("Combiner")),
-    ("combine", "hooks", Some("Combiner")),
     ("legalize", "legalize", Some("Legalizer")),
 ];
 

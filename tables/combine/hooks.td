@@ -1,5 +1,6 @@
 // The helpers that LLVM's Combine.td and the tables of earlier releases call, in terms of the bundled
 // rules. `Helpers::library()` embeds this file, compiled. A name that is not here is a helper in Rust.
+// After a change to it or to those rules, run `GISEL_BLESS=1 cargo test -p gisel-combine embedded`.
 //
 // LLVM splits a helper into `matchX` and `applyX`, with match data between. Here `matchX` does all.
 

@@ -41,9 +41,6 @@ pub static X86_HOOKS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/x86-hook
 /// Combine rules, for any target.
 pub static COMBINE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/combine.gmt"));
 
-/// The helpers that LLVM's combine rules and stored tables call, as a library of sub-rules.
-pub static COMBINE_HOOKS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/combine-hooks.gmt"));
-
 /// The expansions of the legalizer, for any target.
 pub static LEGALIZE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/legalize.gmt"));
 

@@ -50,8 +50,9 @@ impl Helpers {
 
     /// The helpers of the bundled rules and of LLVM's `Combine.td`.
     pub fn library() -> Helpers {
+        // Stored compiled, so that an embedder builds no rule compiler. A test keeps it current.
         let mut helpers =
-            Helpers { sub_rules: Some(gisel_tables::COMBINE_HOOKS), ..Helpers::new() };
+            Helpers { sub_rules: Some(include_bytes!("sub_rules.gmt")), ..Helpers::new() };
         crate::library::register(&mut helpers);
         helpers
     }

@@ -192,3 +192,17 @@ fn every_rule_of_llvm_is_bound_and_fires() {
         unbound.join("\n")
     );
 }
+
+#[test]
+fn the_embedded_sub_rules_are_those_of_the_source() {
+    let root = Path::new(gisel_tables::SOURCE_DIR);
+    let options = Options::new().include_dir(root.join("combine")).include_dir(root);
+    let options = options.source_root(root, "tables").combiner("Combiner").library(true);
+    let table = compile_file(root.join("combine/hooks.td"), &options).unwrap().table;
+    assert!(table.sources().unwrap().unwrap().skipped.is_empty());
+    let (path, compiled) = ("src/sub_rules.gmt", table.to_stripped_bytes());
+    if env::var_os("GISEL_BLESS").is_some() {
+        fs::write(path, &compiled).unwrap();
+    }
+    assert!(fs::read(path).unwrap() == compiled, "{path} is stale; GISEL_BLESS=1 rewrites it");
+}
