@@ -16,6 +16,7 @@ mod tokens;
 pub use impure::Impure;
 pub use subtarget::Subtarget;
 pub(crate) use subtarget::{Formula, Meaning, as_conjunction, is_always_true};
+pub(crate) use syntax::PRECEDENCE;
 pub(crate) use tokens::{Token, digest, tokenize};
 
 use gisel_bytecode::{Binary, Expr, Node};

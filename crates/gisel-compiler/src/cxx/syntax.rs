@@ -10,7 +10,7 @@ const MAX_TOKENS: usize = 4096;
 const MAX_NESTING: usize = 48;
 
 /// Binary operators, the loosest first.
-const PRECEDENCE: [&[&str]; 10] = [
+pub(crate) const PRECEDENCE: [&[&str]; 10] = [
     &["||"],
     &["&&"],
     &["|"],

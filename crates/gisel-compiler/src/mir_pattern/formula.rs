@@ -12,26 +12,13 @@ use super::builder::{Builder, flag_of, shown};
 use super::code::braced;
 use super::opcodes::predicate;
 use super::syntax::{Code, Operand, Result, Term as Written, Trait};
-use crate::cxx::{Token, tokenize};
+use crate::cxx::{PRECEDENCE, Token, tokenize};
 use gisel_bytecode::formula::{Arithmetic, Fact, OfTypes, Question, Sort, Term};
 use gisel_bytecode::{Arg, Formula, TypeRef};
 use gisel_tablegen::{Record, Value};
 use graph::{Graph, Id};
 use std::num::IntErrorKind;
 
-/// Binary operators, the loosest first, as in C.
-const PRECEDENCE: [&[&str]; 10] = [
-    &["||"],
-    &["&&"],
-    &["|"],
-    &["^"],
-    &["&"],
-    &["==", "!="],
-    &["<", "<=", ">", ">="],
-    &["<<", ">>"],
-    &["+", "-"],
-    &["*", "/", "%"],
-];
 /// The deepest nesting of brackets and of functions that call others.
 const MAX_DEPTH: usize = 64;
 /// The most operands that are read for one formula, counting those of the functions that it calls.
