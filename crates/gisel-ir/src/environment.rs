@@ -129,6 +129,10 @@ pub struct Global {
     pub extern_weak: bool,
     /// Whether it is a function.
     pub function: bool,
+    /// Whether it is a function that may return more than once from one call, as `setjmp` does.
+    pub returns_twice: bool,
+    /// Whether it is a function that never returns.
+    pub no_return: bool,
     /// For a thread-local variable, the model that it declares.
     pub tls: Option<TlsModel>,
     /// Whether it is a thread-local variable that is to be reached through `__emutls_get_address`.

@@ -15,12 +15,14 @@ mod edit;
 mod environment;
 mod hosts;
 mod kinds;
+mod labels;
 mod symbols;
 mod uses;
 
 pub use accesses::{Access, AccessSource};
 pub use data::{JumpTable, PoolConstant};
 pub use edit::Checkpoint;
+pub use labels::AddressedBlock;
 pub use uses::Use;
 
 use crate::{
@@ -67,6 +69,7 @@ pub struct Function {
     last_block: u32,
     successors: Vec<Block>,
     flow_version: usize,
+    block_notes: labels::BlockNotes,
     accesses: Vec<Access>,
     wide_constants: Interned<u64>,
     shuffle_masks: Interned<i32>,
@@ -181,6 +184,7 @@ impl Function {
             last_block: NONE,
             successors: Vec::new(),
             flow_version: 0,
+            block_notes: labels::BlockNotes::default(),
             accesses: Vec::new(),
             wide_constants: Interned::default(),
             shuffle_masks: Interned::default(),
@@ -215,6 +219,7 @@ impl Function {
         self.blocks.clear();
         (self.first_block, self.last_block) = (NONE, NONE);
         self.successors.clear();
+        self.block_notes.clear();
         self.accesses.clear();
         self.wide_constants.clear();
         self.shuffle_masks.clear();

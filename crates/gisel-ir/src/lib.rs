@@ -31,6 +31,7 @@
 //! | what instructions are made of | [`Opcode`], [`Type`], [`Operand`], [`Flags`], [`MemAccess`] |
 //! | the operands and typing rule of each generic opcode | [`Standard`] |
 //! | a target's registers, classes, banks and instructions | [`Target`] |
+//! | the symbols and data around functions | [`unit`](mod@unit) |
 //! | reading any function | [`Ir`], [`Query`], [`Dominators`], [`analysis`] |
 //! | running gisel on an IR of your own | [`Ir`], [`SelectHost`], [`CombineHost`], [`Environment`] |
 
@@ -64,6 +65,7 @@ mod refusal;
 mod select_host;
 mod target;
 mod types;
+pub mod unit;
 mod verify;
 mod view;
 
@@ -76,7 +78,8 @@ pub use features::{Features, UnknownFeature};
 pub use flags::{Flags, Properties, RegFlags};
 pub use fold::{FOLD_DISTANCE, Obstacle, check_fold, is_removable, reads_simply};
 pub use function::{
-    Access, AccessSource, Checkpoint, Function, JumpTable, PoolConstant, Register, Use,
+    Access, AccessSource, AddressedBlock, Checkpoint, Function, JumpTable, PoolConstant, Register,
+    Use,
 };
 pub use ids::{Bank, Class, Feature, Intrinsic, Opcode, PhysReg, SubReg, TargetFlags};
 pub use int::Int;

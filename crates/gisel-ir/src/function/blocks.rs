@@ -159,6 +159,9 @@ impl Function {
             (data.block, moved) = (new.0, data.next);
         }
         self.set_successors(old, [new]);
+        if self.is_cold(old) {
+            self.set_cold(new);
+        }
 
         let phis = |next| self.block_insts(next).take_while(|&inst| self.opcode(inst).is_phi());
         for phi in self.successors(new).flat_map(phis).collect::<Vec<_>>() {
