@@ -11,6 +11,9 @@ class Instruction {
   list<Register> Defs = [];
   list<Register> Uses = [];
 
+  // The name of its encoding, for the target's encoder. A pseudo-instruction has none.
+  string GIEncodedAs = "";
+
   // What it does, as a `GIMeaning` would say.
   list<dag> GIMeans = [];
 
