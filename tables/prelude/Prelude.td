@@ -14,6 +14,7 @@ include "prelude/instructions.td"
 include "prelude/intrinsics.td"
 include "prelude/target.td"
 include "prelude/calls.td"
+include "prelude/emit.td"
 
 // Writing rules. The compiler writes opcodes.td itself, with a def for each generic opcode.
 include "prelude/opcodes.td"

@@ -124,6 +124,11 @@ class GIConvention<string name, CallingConv arguments, CallingConv results> {
   // The name in MIR of the mask of the registers that a call keeps.
   string PreservedMask = "";
 
+  // What a function leaves as it found it, besides the stack pointer. A part of a register may be listed.
+  list<Register> CalleeSaved = [];
+  // Bits of `e_flags`, in an object that follows this convention.
+  int ELFFlags = 0;
+
   // Whether the receiver of a promoted value may count on its extension.
   bit TrustsExtensions = true;
   // Whether a function returns the address that it was given as `sret`.

@@ -13,6 +13,10 @@ class Instruction {
 
   // The name of its encoding, for the target's encoder. A pseudo-instruction has none.
   string GIEncodedAs = "";
+  // The offset beside an operand that is a stack object counts units of so many bytes.
+  int GIOffsetScale = 1;
+  // It is selected only for another back end to finish, and the emitter refuses it.
+  bit GIIsNotEmitted = false;
 
   // What it does, as a `GIMeaning` would say.
   list<dag> GIMeans = [];

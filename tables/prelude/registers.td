@@ -27,6 +27,13 @@ class Register<string asm = ""> {
   // It fills a gap, and no instruction can name it.
   bit isArtificial = false;
   bit isConstant = false;
+  // Its number in an encoding.
+  bits<16> HWEncoding = 0;
+}
+
+// The first is the number by which unwind tables name the register.
+class DwarfRegNum<list<int> numbers> {
+  list<int> DwarfNumbers = numbers;
 }
 
 class RegisterWithSubRegs<string asm, list<Register> parts> : Register<asm> {

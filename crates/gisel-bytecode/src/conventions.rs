@@ -20,6 +20,7 @@ macro_rules! variants {
                         out.byte($number);
                         $($field.write(out);)*
                     })*
+                    #[allow(unreachable_patterns, reason = "only another crate's enums are open")]
                     _ => unreachable!("each has a number"),
                 }
             }
@@ -36,6 +37,8 @@ macro_rules! variants {
         }
     )*};
 }
+
+pub(crate) use variants;
 
 variants! {
     Step {

@@ -18,6 +18,7 @@ mod codec;
 mod conventions;
 mod description;
 mod disasm;
+pub mod emission;
 mod error;
 mod expr;
 mod format;

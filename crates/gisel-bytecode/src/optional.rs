@@ -60,6 +60,7 @@ optional! {
         2 => legal_limits,
         3 => form_actions,
         4 => conventions,
+        5 => emission,
     }
     Sources {
         1 => uncompiled,

@@ -28,6 +28,7 @@
 
 pub mod cxx;
 mod dag;
+mod emission;
 mod emit;
 mod error;
 mod meanings;
@@ -81,6 +82,10 @@ fn compile(records: Records, options: &Options) -> Result<Compiled, Error> {
     options.report(Progress::Importing);
     let mut set = import(&mut model, options).map_err(Error::of(ErrorKind::Rule))?;
     set.target = model.describe().map_err(Error::of(ErrorKind::Target))?;
+    if set.kind == TableKind::Select && !options.library {
+        let emission = emission::import(&model, &set).map_err(Error::of(ErrorKind::Target))?;
+        set.target.emission = emission.map(|it| it.to_bytes()).unwrap_or_default();
+    }
     if let Some((dir, name)) = &options.source_root {
         places::move_root(&mut set, dir, name);
     }

@@ -18,6 +18,7 @@ mod sub_rules;
 mod syntax;
 mod variables;
 
+pub(crate) use code::braced;
 pub(crate) use opcodes::predicate;
 
 use crate::dag::Leaves;

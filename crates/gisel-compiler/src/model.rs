@@ -24,7 +24,7 @@ pub(crate) use intrinsics::{IntrinsicInfo, IntrinsicType};
 pub(crate) use modes::{ByMode, Mode, Modes};
 pub(crate) use operands::Operand;
 pub(crate) use registers::Registers;
-pub(crate) use types::{TypeByMode, ValueTypes, Vt, VtInfo};
+pub(crate) use types::{TypeByMode, ValueTypes, Vt, VtInfo, bounded};
 
 use crate::cxx::Subtarget;
 use conditions::Condition;

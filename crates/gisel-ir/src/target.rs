@@ -58,6 +58,8 @@ pub struct Description {
     pub operand_kinds: Vec<Arc<[OperandKind]>>,
     /// The calling conventions, the usual one first.
     pub conventions: Vec<crate::calls::Convention>,
+    /// What it says of allocation, frames and encodings, as `gisel-bytecode` stores that.
+    pub emission: alloc::boxed::Box<[u8]>,
     /// The width of an address, if it is known. A table works it out as it is loaded.
     pub pointer_bits: Option<u32>,
 }

@@ -22,6 +22,7 @@ pub const FILES: &[(&str, &str)] = files! {
     "intrinsics.td"
     "target.td"
     "calls.td"
+    "emit.td"
     "patterns.td"
     "nodes.td"
     "fragments.td"

@@ -195,15 +195,17 @@ impl<'a> Reader<'a> {
         (0..count).map(|_| T::read(self)).collect()
     }
 
+    /// A length, and so many bytes.
+    pub(crate) fn run(&mut self) -> &'a [u8] {
+        let length = self.length();
+        self.bytes.split_off(..length).unwrap_or_default()
+    }
+
     pub(super) fn text(&mut self) -> &'a str {
-        let (length, bytes) = (self.length(), self.bytes);
-        let (text, rest) = bytes.split_at(length);
-        let Ok(text) = str::from_utf8(text) else {
+        str::from_utf8(self.run()).unwrap_or_else(|_| {
             self.fail(Fault::Malformed("a name is not UTF-8"));
-            return "";
-        };
-        self.bytes = rest;
-        text
+            ""
+        })
     }
 
     /// The counterpart of [`Seen`](super::Seen): an earlier value, or `None` if a new one follows.

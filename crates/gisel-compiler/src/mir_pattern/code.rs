@@ -30,7 +30,7 @@ pub(super) fn mentions(text: &str) -> impl Iterator<Item = (&str, Range<usize>)>
 }
 
 /// The code with every `$name` as `${name}`.
-pub(super) fn braced(text: &str) -> String {
+pub(crate) fn braced(text: &str) -> String {
     let (mut out, mut done) = (String::new(), 0);
     for (name, span) in mentions(text) {
         if let Some(between) = text.get(done..span.start) {

@@ -103,7 +103,7 @@ impl<'a> Model<'a> {
     }
 
     /// The features that the `Predicates` of a def ask for, which may ask nothing else.
-    pub(super) fn required_features(&self, def: Record<'a>) -> Result<Vec<Feature>, Error> {
+    pub(crate) fn required_features(&self, def: Record<'a>) -> Result<Vec<Feature>, Error> {
         self.conjunction(&def.defs("Predicates")?)?.map_err(|predicate| {
             def.error(format!(
                 "a predicate here may only ask that features be on, and `{predicate}` does more; \

@@ -49,6 +49,7 @@ impl<'a> Model<'a> {
             form_actions: self.form_actions()?,
             operand_kinds: self.operand_kinds(),
             conventions: self.conventions()?,
+            emission: Box::default(),
             pointer_bits: None,
         })
     }

@@ -45,6 +45,11 @@ impl<'a> Registers<'a> {
         self.reg_ids.get(&def).copied()
     }
 
+    /// How many registers there are. They are numbered from 1.
+    pub(crate) fn len(&self) -> usize {
+        self.regs.len() - 1
+    }
+
     /// The index of a `SubRegIndex` def.
     pub(crate) fn sub_reg(&self, def: Record<'a>) -> Option<SubReg> {
         self.index_ids.get(&def).copied()

@@ -151,7 +151,7 @@ impl<'a> Index<Vt> for ValueTypes<'a> {
 }
 
 /// An integer field that is from 0 to `most`.
-pub(super) fn bounded(def: Record<'_>, field: &str, most: u32) -> Result<u32, Error> {
+pub(crate) fn bounded(def: Record<'_>, field: &str, most: u32) -> Result<u32, Error> {
     let value = def.int(field)?;
     u32::try_from(value).ok().filter(|&value| value <= most).ok_or_else(|| {
         def.error(format!("`{field}` of `{def}` is {value}, and must be from 0 to {most}"))

@@ -65,6 +65,17 @@ impl<'a> Value<'a> {
         self.as_int().filter(|value| matches!(value, 0 | 1)).map(|value| value == 1)
     }
 
+    /// The field and the number of the bit, if it is a bit of a field that has no value, as an
+    /// operand's bit in an encoding is.
+    pub fn as_field_bit(self) -> Option<(&'a str, u32)> {
+        let Self::Expression(Expression { records, mut id }) = self else { return None };
+        let (values, mut bit) = (&records.store.values, 0);
+        if values.kind(id) == Kind::VarBit {
+            (bit, id) = (values.node(id).extra, values.operands(id)[0]);
+        }
+        (values.kind(id) == Kind::Var).then(|| (values.name(values.operands(id)[0]), bit))
+    }
+
     /// The text of a `string` or `code`.
     pub fn as_str(self) -> Option<&'a str> {
         if let Self::String(text) = self { Some(text) } else { None }
