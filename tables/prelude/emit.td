@@ -1,5 +1,10 @@
 // From selected instructions to bytes: allocation, frames and encodings. docs/emitting.md describes it.
 
+// Earlier registers are preferred.
+class GIRegisterFile<list<Register> registers> {
+  list<Register> Registers = registers;
+}
+
 // A target has one, if `gisel emit` is to work for it.
 class GIEmitter {
   // The registers to allocate, by their widest names. There are at most three files, and the first
@@ -31,11 +36,6 @@ class GIEmitter {
   int ELFMachine;
   int ELFAddress;
   int ELFDistance;
-}
-
-// Earlier registers are preferred.
-class GIRegisterFile<list<Register> registers> {
-  list<Register> Registers = registers;
 }
 
 // Bits of `e_flags`.
@@ -100,15 +100,6 @@ class GIEncoding<Instruction inst, dag operands> {
   dag Operands = operands;
 }
 
-// An operand whose field is not just its value, or that may be a symbol. A block stands for its
-// distance from the instruction. A value must be in the operand's `GIRange`, if it has one, and else
-// fit the field without a sign. Bits of the field that `Inst` leaves out must be 0.
-class GIEncoded<string encoder = "", list<GIFixup> fixups = []> {
-  // C++ on `$value`, as in `GIExpr`. A negative result says that the value cannot be encoded.
-  string GIEncoder = encoder;
-  list<GIFixup> GIFixups = fixups;
-}
-
 // The relocation of an operand that is a symbol with these flags.
 class GIFixup<int elfType, GITargetFlags flags = ?, string value = ""> {
   int ELFType = elfType;
@@ -122,4 +113,13 @@ class GIFixup<int elfType, GITargetFlags flags = ?, string value = ""> {
   bit IsCall = false;
   // A second relocation, four bytes on, that names the place of the first.
   int PairedELFType = 0;
+}
+
+// An operand whose field is not just its value, or that may be a symbol. A block stands for its
+// distance from the instruction. A value must be in the operand's `GIRange`, if it has one, and else
+// fit the field without a sign. Bits of the field that `Inst` leaves out must be 0.
+class GIEncoded<string encoder = "", list<GIFixup> fixups = []> {
+  // C++ on `$value`, as in `GIExpr`. A negative result says that the value cannot be encoded.
+  string GIEncoder = encoder;
+  list<GIFixup> GIFixups = fixups;
 }
