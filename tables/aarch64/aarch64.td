@@ -33,6 +33,7 @@ include "rules/atomics.td"
 include "rules/floats.td"
 include "rules/vectors.td"
 include "rules/widths.td"
+include "rules/reductions.td"
 include "rules/lanes.td"
 include "rules/system.td"
 

@@ -8,6 +8,8 @@ def FeatureLSE : SubtargetFeature<"lse", "HasLSE">;
 def FeatureRCPC : SubtargetFeature<"rcpc", "HasRCPC">;
 def FeatureDotProd : SubtargetFeature<"dotprod", "HasDotProd", "true", "", [FeatureNEON]>;
 def FeatureFullFP16 : SubtargetFeature<"fullfp16", "HasFullFP16", "true", "", [FeatureFP]>;
+def FeatureCSSC : SubtargetFeature<"cssc", "HasCSSC">;
+def FeatureMOPS : SubtargetFeature<"mops", "HasMOPS">;
 def FeatureStrictAlign : SubtargetFeature<"strict-align", "RequiresStrictAlign">;
 def FeatureTaggedGlobals : SubtargetFeature<"tagged-globals", "HasTaggedGlobals">;
 // These are attributes of the function.
@@ -18,6 +20,8 @@ def HasLSE : Predicate<"Subtarget->hasLSE()">;
 def HasRCPC : Predicate<"Subtarget->hasRCPC()">;
 def HasDotProd : Predicate<"Subtarget->hasDotProd()">;
 def HasFullFP16 : Predicate<"Subtarget->hasFullFP16()">;
+def HasCSSC : Predicate<"Subtarget->hasCSSC()">;
+def HasMOPS : Predicate<"Subtarget->hasMOPS()">;
 def StrictAlign : Predicate<"Subtarget->requiresStrictAlign()">;
 def NoStrictAlign : Predicate<"!Subtarget->requiresStrictAlign()">;
 def MayUseVectors : Predicate<"Subtarget->hasNEON() && !Subtarget->avoidsFloats()">;

@@ -34,6 +34,10 @@ def : GILegal<[G_SHL, G_LSHR, G_ASHR, G_ROTR], [[i32, i64]]>;
 def : GILegal<[G_ROTR], [[i64, i64]]>;
 def : GILegal<[G_UADDO, G_SADDO, G_USUBO, G_SSUBO, G_UADDE, G_SADDE, G_USUBE, G_SSUBE],
               [[i32, i32], [i64, i32]]>;
+let Predicates = [HasCSSC] in {
+  def : LegalFor<[G_ABS, G_SMIN, G_SMAX, G_UMIN, G_UMAX], Words>;
+  def : LegalFor<[G_CTPOP, G_CTTZ], Words, 2>;
+}
 
 def : GILegal<[G_ICMP], [[i32, i32], [i32, i64], [i32, p0], [v2i64, v2p0]]>;
 def : LegalFor<[G_ICMP], Vectors, 2>;
@@ -77,6 +81,11 @@ let Unaligned = true in {
   }
   def : GILegal<[G_LOAD, G_STORE, G_SEXTLOAD, G_ZEXTLOAD], [[i64, p0]], 32>;
   def : GILegal<[G_INDEXED_SEXTLOAD, G_INDEXED_ZEXTLOAD], [[i64, p0, i64]], 32>;
+}
+
+let Predicates = [HasMOPS] in {
+  def : GILegal<[G_MEMCPY, G_MEMMOVE], [[p0, p0, i64]]>;
+  def : GILegal<[G_MEMSET], [[p0, i8, i64], [p0, i64, i64]]>;
 }
 
 foreach size = AtomicWidths in {

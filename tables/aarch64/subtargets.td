@@ -12,16 +12,19 @@ defm : GIProcessors<[FeatureLSE, FeatureDotProd, FeatureFullFP16], [
 defm : GIProcessors<[FeatureLSE, FeatureRCPC, FeatureDotProd], ["saphira"]>;
 defm : GIProcessors<[FeatureNEON, FeatureLSE, FeatureFullFP16], ["a64fx", "apple-a11", "carmel"]>;
 defm : GIProcessors<[FeatureLSE, FeatureRCPC, FeatureDotProd, FeatureFullFP16], [
-  "ampere1", "ampere1a", "ampere1b", "ampere1c", "apple-a13", "apple-a14", "apple-a15", "apple-a16",
-  "apple-a17", "apple-a18", "apple-a19", "apple-latest", "apple-m1", "apple-m2", "apple-m3",
-  "apple-m4", "apple-m5", "apple-s6", "apple-s7", "apple-s8", "apple-s9", "apple-s10", "c1-nano",
-  "c1-premium", "c1-pro", "c1-ultra", "cobalt-100", "cortex-a55", "cortex-a65", "cortex-a65ae",
-  "cortex-a75", "cortex-a76", "cortex-a76ae", "cortex-a77", "cortex-a78", "cortex-a78ae",
-  "cortex-a78c", "cortex-a320", "cortex-a510", "cortex-a520", "cortex-a520ae", "cortex-a710",
-  "cortex-a715", "cortex-a720", "cortex-a720ae", "cortex-a725", "cortex-r82", "cortex-r82ae",
-  "cortex-x1", "cortex-x1c", "cortex-x2", "cortex-x3", "cortex-x4", "cortex-x925", "fujitsu-monaka",
-  "gb10", "grace", "neoverse-512tvb", "neoverse-e1", "neoverse-n1", "neoverse-n2", "neoverse-n3",
-  "neoverse-v1", "neoverse-v2", "neoverse-v3", "neoverse-v3ae", "olympus", "oryon-1"]>;
+  "ampere1", "ampere1a", "apple-a13", "apple-a14", "apple-a15", "apple-a16", "apple-a17",
+  "apple-a18", "apple-m1", "apple-m2", "apple-m3", "apple-m4", "apple-s6", "apple-s7", "apple-s8",
+  "apple-s9", "apple-s10", "cobalt-100", "cortex-a55", "cortex-a65", "cortex-a65ae", "cortex-a75",
+  "cortex-a76", "cortex-a76ae", "cortex-a77", "cortex-a78", "cortex-a78ae", "cortex-a78c",
+  "cortex-a320", "cortex-a510", "cortex-a520", "cortex-a520ae", "cortex-a710", "cortex-a715",
+  "cortex-a720", "cortex-a720ae", "cortex-a725", "cortex-r82", "cortex-r82ae", "cortex-x1",
+  "cortex-x1c", "cortex-x2", "cortex-x3", "cortex-x4", "cortex-x925", "gb10", "grace",
+  "neoverse-512tvb", "neoverse-e1", "neoverse-n1", "neoverse-n2", "neoverse-n3", "neoverse-v1",
+  "neoverse-v2", "neoverse-v3", "neoverse-v3ae", "olympus", "oryon-1"]>;
+defm : GIProcessors<[FeatureLSE, FeatureRCPC, FeatureDotProd, FeatureFullFP16, FeatureCSSC], [
+  "ampere1b", "ampere1c", "apple-a19", "apple-latest", "apple-m5"]>;
+defm : GIProcessors<[FeatureLSE, FeatureRCPC, FeatureDotProd, FeatureFullFP16, FeatureMOPS], [
+  "c1-nano", "c1-premium", "c1-pro", "c1-ultra", "fujitsu-monaka"]>;
 defm : GIProcessors<[FeatureNEON, FeatureLSE, FeatureRCPC, FeatureFullFP16], [
   "apple-a12", "apple-s4", "apple-s5"]>;
 defm : GIProcessors<[FeatureNEON, FeatureLSE, FeatureRCPC, FeatureStrictAlign], ["thunderx3t110"]>;
@@ -46,11 +49,15 @@ defm : GIOtherFeatures<[FeatureNEON, FeatureFullFP16], [
   "ssve-fp8dot4", "ssve-fp8fma", "sve2-aes", "sve2-sha3", "sve2-sm4"]>;
 defm : GIOtherFeatures<[FeatureNEON, FeatureLSE], ["v8.1a", "v8.2a"]>;
 defm : GIOtherFeatures<[FeatureLSE, FeatureRCPC, FeatureDotProd], [
-  "v8.4a", "v8.5a", "v8.6a", "v8.7a", "v8.8a", "v8.9a", "v9.1a", "v9.2a", "v9.3a", "v9.4a", "v9.5a",
-  "v9.6a", "v9a"]>;
+  "v8.4a", "v8.5a", "v8.6a", "v8.7a", "v9.1a", "v9.2a", "v9a"]>;
+defm : GIOtherFeatures<[FeatureLSE, FeatureRCPC, FeatureDotProd, FeatureMOPS], ["v8.8a", "v9.3a"]>;
+defm : GIOtherFeatures<[FeatureLSE, FeatureRCPC, FeatureDotProd, FeatureCSSC, FeatureMOPS], [
+  "v8.9a", "v9.4a", "v9.5a", "v9.6a"]>;
 defm : GIOtherFeatures<[FeatureNEON, FeatureLSE, FeatureRCPC], ["v8.3a"]>;
-defm : GIOtherFeatures<[FeatureLSE, FeatureRCPC, FeatureDotProd, FeatureFullFP16], [
-  "oryon-1", "v9.7a"]>;
+defm : GIOtherFeatures<[FeatureLSE, FeatureRCPC, FeatureDotProd, FeatureFullFP16], ["oryon-1"]>;
+defm : GIOtherFeatures<[FeatureLSE, FeatureRCPC, FeatureDotProd, FeatureFullFP16, FeatureCSSC, FeatureMOPS], [
+  "v9.7a"]>;
+defm : GIOtherFeatures<[FeatureMOPS], ["mops-go"]>;
 
 // Those that change nothing here. They are listed so that a misspelt name can be told from them.
 defm : GIOtherFeatures<[], [
@@ -65,7 +72,7 @@ defm : GIOtherFeatures<[], [
   "call-saved-x10", "call-saved-x11", "call-saved-x12", "call-saved-x13", "call-saved-x14",
   "call-saved-x15", "call-saved-x18", "carmel", "ccdp", "ccidx", "ccpp", "chk", "clrbhb", "cmh",
   "cmp-bcc-fusion", "cmpbr", "cortex-a725", "cortex-r82", "cortex-r82ae", "cortex-x1", "cortex-x2",
-  "cortex-x3", "cortex-x4", "cortex-x925", "cpa", "crc", "cssc", "disable-fast-inc-vl",
+  "cortex-x3", "cortex-x4", "cortex-x925", "cpa", "crc", "disable-fast-inc-vl",
   "disable-latency-sched-heuristic", "disable-ldp", "disable-maximize-scalable-bandwidth",
   "disable-stp", "disable-unpredicated-ld-st-lower", "dit", "ecv", "el2vmsa", "el3",
   "enable-select-opt", "ete", "execute-only", "exynos-cheap-as-move", "exynosm3", "exynosm4",
@@ -74,8 +81,8 @@ defm : GIOtherFeatures<[], [
   "fuse-arith-logic", "fuse-crypto-eor", "fuse-csel", "fuse-cset", "fuse-literals", "gcie", "gcs",
   "harden-sls-blr", "harden-sls-nocomdat", "harden-sls-retbr", "hbc", "hcx", "ite", "kryo",
   "ldp-aligned-only", "lor", "ls64", "lscp", "lse2", "lsui", "max-interleave-factor-4", "mec",
-  "mops", "mops-go", "mpam", "mpamv2", "mte", "mtetc", "neoverse512tvb", "neoversee1", "neoversen1",
-  "neoversen2", "neoversen3", "neoversev1", "neoversev2", "neoversev3", "neoversev3AE", "nmi",
+  "mpam", "mpamv2", "mte", "mtetc", "neoverse512tvb", "neoversee1", "neoversen1", "neoversen2",
+  "neoversen3", "neoversev1", "neoversev2", "neoversev3", "neoversev3AE", "nmi",
   "no-bti-at-return-twice", "no-neg-immediates", "no-sve-fp-ld1r", "no-zcz-fpr64", "nv", "occmo",
   "olympus", "outline-atomics", "pan", "pan-rwv", "pauth", "pauth-lr", "pcdphint", "perfmon",
   "poe2", "pops", "predictable-select-expensive", "predres", "prfm-slc-target", "rand", "ras",
@@ -86,9 +93,9 @@ defm : GIOtherFeatures<[], [
   "reserve-x27", "reserve-x28", "rme", "saphira", "sb", "sel2", "slow-misaligned-128store",
   "slow-paired-128", "slow-strqro-store", "spe", "spe-eef", "specres2", "specrestrict", "ssbs",
   "store-pair-suppress", "stp-aligned-only", "sve-aes2", "sve-b16b16", "sve-bfscale", "sve-bitperm",
-  "tev", "the", "thunderx", "thunderx2t99", "thunderxt81", "thunderxt83",
-  "thunderxt88", "tlb-rmi", "tlbid", "tlbiw", "tpidr-el1", "tpidr-el2", "tpidr-el3", "tpidrro-el0",
-  "tracev8.4", "trbe", "tsv110", "uaops", "use-experimental-zeroing-pseudos",
-  "use-fixed-over-scalable-if-equal-cost", "use-postra-scheduler", "use-reciprocal-square-root",
-  "use-wzr-to-vec-move", "v8a", "vh", "wfxt", "xs", "zcm-fpr32", "zcm-fpr64", "zcm-fpr128",
-  "zcm-gpr32", "zcm-gpr64", "zcz-fp-workaround", "zcz-fpr128", "zcz-gpr32", "zcz-gpr64"]>;
+  "tev", "the", "thunderx", "thunderx2t99", "thunderxt81", "thunderxt83", "thunderxt88", "tlb-rmi",
+  "tlbid", "tlbiw", "tpidr-el1", "tpidr-el2", "tpidr-el3", "tpidrro-el0", "tracev8.4", "trbe",
+  "tsv110", "uaops", "use-experimental-zeroing-pseudos", "use-fixed-over-scalable-if-equal-cost",
+  "use-postra-scheduler", "use-reciprocal-square-root", "use-wzr-to-vec-move", "v8a", "vh", "wfxt",
+  "xs", "zcm-fpr32", "zcm-fpr64", "zcm-fpr128", "zcm-gpr32", "zcm-gpr64", "zcz-fp-workaround",
+  "zcz-fpr128", "zcz-gpr32", "zcz-gpr64"]>;

@@ -33,7 +33,7 @@ let hasSideEffects = true in {
     }
   }
 
-  foreach name = ["BRK", "DMB", "CLREX"] in def name : Computes<[], [Imm]>;
+  foreach name = ["BRK", "DMB", "DSB", "ISB", "HINT", "CLREX"] in def name : Computes<[], [Imm]>;
 
   // It leaves in X0 the variable's distance from the thread pointer.
   let isCall = true, Defs = [NZCV, LR, X0, X1] in def TLSDESC_CALLSEQ : Computes<[], [Imm]>;

@@ -9,6 +9,7 @@ class Rounds<list<DAGOperand> results, list<DAGOperand> inputs> : Computes<resul
 defvar FloatUnaryStems =
   ["FSQRT", "FRINTA", "FRINTI", "FRINTM", "FRINTN", "FRINTP", "FRINTX", "FRINTZ"];
 defvar FloatBinaryStems = ["FADD", "FSUB", "FMUL", "FDIV", "FMIN", "FMAX", "FMINNM", "FMAXNM"];
+defvar FloatPairStems = ["FADDP", "FMINP", "FMAXP", "FMINNMP", "FMAXNMP"];
 
 foreach float = FloatWidths in {
   defvar L = float.Letter;
@@ -45,7 +46,7 @@ foreach float = FloatWidths in {
   }
 
   // They join the two lanes of a vector.
-  foreach stem = ["FADDP", "FMINP", "FMAXP", "FMINNMP", "FMAXNMP"] in
+  foreach stem = FloatPairStems in
     def stem#"v2i"#float.Bits#"p" : Rounds<[R], [!if(!eq(float.Bits, 64), FPR128, FPR64)]>;
 }
 
@@ -55,7 +56,7 @@ foreach v = FloatArrangements in {
   foreach stem = ["FABS", "FNEG"] in def stem#v.Floats : Computes<[R], [R]>;
   foreach stem = !listconcat(FloatUnaryStems, ["SCVTF", "UCVTF", "FCVTZS", "FCVTZU"]) in
     def stem#v.Floats : Rounds<[R], [R]>;
-  foreach stem = !listconcat(FloatBinaryStems, ["FABD", "FADDP", "FCMEQ", "FCMGE", "FCMGT"]) in
+  foreach stem = !listconcat(FloatBinaryStems, FloatPairStems, ["FABD", "FCMEQ", "FCMGE", "FCMGT"]) in
     def stem#v.Floats : Rounds<[R], [R, R]>;
   foreach test = ["EQ", "GE", "GT", "LE", "LT"] in def FCM#test#v.Ints#rz : Rounds<[R], [R]>;
   let Constraints = "$r0 = $i0" in

@@ -24,6 +24,13 @@ foreach width = IntWidths in {
   def BFM#L#ri : Updates<R, [R, Imm, Imm]>;
   def EXTR#L#rri : Computes<[R], [R, R, Imm]>;
 
+  // CSSC.
+  foreach stem = ["ABS", "CNT", "CTZ"] in def stem#L#"r" : Computes<[R], [R]>;
+  foreach stem = ["SMIN", "SMAX", "UMIN", "UMAX"] in {
+    def stem#L#"rr" : Computes<[R], [R, R]>;
+    def stem#L#"ri" : Computes<[R], [R, Imm]>;
+  }
+
   // It becomes the shortest sequence of MOVZ, MOVN, MOVK and ORR after register allocation.
   def MOVi#width.Bits#imm : Computes<[R], [Imm]>;
 

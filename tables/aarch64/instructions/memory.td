@@ -118,3 +118,13 @@ let hasSideEffects = true in {
   let Constraints = "@earlyclobber $r0" in
   foreach name = ["STXPX", "STLXPX"] in def name : Exchanges<[GPR32], [GPR64, GPR64, GPR64sp]>;
 }
+
+// MOPS. Each becomes three instructions, which advance the addresses and count the length down.
+let Defs = [NZCV], mayStore = true in {
+  let mayLoad = true, Constraints = "$r0 = $i0, $r1 = $i1, $r2 = $i2" in
+  foreach kind = ["Copy", "Move"] in
+    def MOPSMemory#kind#Pseudo
+        : Computes<[GPR64common, GPR64common, GPR64], [GPR64common, GPR64common, GPR64]>;
+  let Constraints = "$r0 = $i0, $r1 = $i1, @earlyclobber $r1" in
+  def MOPSMemorySetPseudo : Computes<[GPR64common, GPR64], [GPR64common, GPR64, GPR64]>;
+}

@@ -8,7 +8,7 @@ foreach v = Arrangements in {
     def stem#v.Ints : Computes<[R], [R, R]>;
   foreach test = ["EQ", "GE", "GT", "LE", "LT"] in def CM#test#v.Ints#rz : Computes<[R], [R]>;
   foreach stem = ["SHL", "SSHR", "USHR"] in def stem#v.Ints#"_shift" : Computes<[R], [R, Imm]>;
-  foreach stem = ["SSRA", "USRA"] in def stem#v.Ints#"_shift" : Updates<R, [R, Imm]>;
+  foreach stem = ["SSRA", "USRA", "SLI", "SRI"] in def stem#v.Ints#"_shift" : Updates<R, [R, Imm]>;
   def DUP#v.Ints#gpr : Computes<[R], [v.Lane.Int.Regs]>;
   def DUP#v.Ints#"lane" : Computes<[R], [FPR128, Imm]>;
 }
@@ -20,7 +20,7 @@ foreach v = NarrowLaneArrangements in {
   if !eq(v.Lane.Bits, 8) then def PMUL#v.Ints : Computes<[R], [R, R]>;
   foreach stem = ["MLA", "MLS"] in def stem#v.Ints : Updates<R, [R, R]>;
   foreach sign = ["S", "U"] in
-    foreach stem = ["MIN", "MAX", "ABD", "HADD", "RHADD"] in
+    foreach stem = ["MIN", "MAX", "MINP", "MAXP", "ABD", "HADD", "RHADD"] in
       def sign#stem#v.Ints : Computes<[R], [R, R]>;
   // They reverse the lanes in each part of so many bits.
   foreach part = [16, 32, 64] in
@@ -35,8 +35,7 @@ foreach v = NarrowLaneArrangements in {
   foreach stem = ["SADDLP", "UADDLP"] in
     def stem#v.Ints#"_v"#!div(v.Count, 2)#"i"#!mul(v.Lane.Bits, 2) : Computes<[R], [R]>;
 }
-foreach stem = ["SMINP", "SMAXP", "UMINP", "UMAXP"] in
-  def stem#"v2i32" : Computes<[FPR64], [FPR64, FPR64]>;
+foreach stem = ["SLI", "SRI"] in def stem#"d" : Updates<FPR64, [FPR64, Imm]>;
 def ADDPv2i64p : Computes<[FPR64], [FPR128]>;
 
 foreach v = [v8b, v16b] in {

@@ -108,6 +108,13 @@ foreach R = [i32, i64] in {
     def : GIComputes<op.Stem # L # "r", R, two, (op.Generic $a, (G_AND $b, last))>;
   foreach op = [Like<"CLS", G_CTLS>, Like<"CLZ", G_CTLZ>, Like<"RBIT", G_BITREVERSE>, Like<"REV", G_BSWAP>] in
     def : GIComputes<op.Stem # L # "r", R, one, (op.Generic $a)>;
+  foreach op = [Like<"ABS", G_ABS>, Like<"CNT", G_CTPOP>, Like<"CTZ", G_CTTZ>] in
+    def : GIComputes<op.Stem # L # "r", R, one, (op.Generic $a)>;
+  foreach op = [Like<"SMIN", G_SMIN>, Like<"SMAX", G_SMAX>, Like<"UMIN", G_UMIN>, Like<"UMAX", G_UMAX>] in {
+    defvar byte = !if(!eq(!substr(op.Stem, 0, 1), "S"), GISigned<8>, GIUnsigned<8>);
+    def : GIComputes<op.Stem # L # "rr", R, two, (op.Generic $a, $b)>;
+    def : GIComputes<op.Stem # L # "ri", R, (ins R:$a, byte:$b), (op.Generic $a, $b)>;
+  }
   defvar low_bytes = !srl(0x00ff00ff00ff00ff, !sub(64, R.Size));
   def : GIComputes<"REV16" # L # "r", R, one,
                    (G_OR (G_SHL (G_AND $a, low_bytes), 8), (G_AND (G_LSHR $a, 8), low_bytes))>;

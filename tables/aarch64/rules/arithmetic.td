@@ -162,3 +162,19 @@ foreach width = IntWidths in {
              (overflow.Below i64:$low, $in, $low_a, $low_b)),
       !con((apply (Op<stem # "rr">.Code ?, $low_a, $low_b)), with_carry, read_flag)>;
 }
+
+// CSSC has these for the general registers. An immediate has eight bits.
+let Predicates = [HasCSSC] in foreach width = IntWidths in {
+  defvar dst = (width.Type GPR:$dst);
+  foreach op = [Direct<"ABS", "ABS">, Direct<"CTPOP", "CNT">, Direct<"CTTZ", "CTZ">] in
+    def op.Opcode#"_"#width : Rule<
+      (match (op.Opcode dst, width.Type:$a)), (apply (Op<op.Stem # width.Letter # "r">.Code $dst, $a))>;
+  foreach sign = ["S", "U"] in foreach stem = [sign # "MIN", sign # "MAX"] in {
+    defvar generic = Op<"G_" # stem>.Code;
+    def generic#"_"#width : Rule<
+      (match (generic dst, $a, $b)), (apply (Op<stem # width.Letter # "rr">.Code $dst, $a, $b))>;
+    def generic#"_imm_"#width : Rule<
+      (match (generic dst, $a, GIConst:$c), (GICheck !if(!eq(sign, "S"), "isInt<8>($c)", "isUInt<8>($c)"))),
+      (apply (Op<stem # width.Letter # "ri">.Code $dst, $a, $c))>;
+  }
+}

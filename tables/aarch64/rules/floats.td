@@ -1,10 +1,5 @@
 // Floating point, scalar and vector.
 
-// A generic opcode that one instruction does.
-class Direct<string generic, string stem> {
-  Instruction Opcode = !cast<Instruction>("G_" # generic);
-  string Stem = stem;
-}
 defvar FloatUnaries = [
   Direct<"FABS", "FABS">, Direct<"FNEG", "FNEG">, Direct<"FSQRT", "FSQRT">,
   Direct<"FFLOOR", "FRINTM">, Direct<"FCEIL", "FRINTP">, Direct<"FRINT", "FRINTX">,
@@ -163,21 +158,4 @@ foreach v = FloatArrangements in let Predicates = v.Lane.FloatNeeds in {
         (match (generic T:$dst, $zero, $b), is_zero_vector),
         (apply (Op<"FCM" # lanes.Mirrored # v.Ints # "rz">.Code $dst, $b))>;
   }
-
-  defvar pair = "v2i" # v.Lane.Bits # "p";
-  foreach op = [Direct<"VECREDUCE_FMIN", "FMINNM">, Direct<"VECREDUCE_FMAX", "FMAXNM">,
-                Direct<"VECREDUCE_FMINIMUM", "FMIN">, Direct<"VECREDUCE_FMAXIMUM", "FMAX">] in
-    def op.Opcode#"_"#v : Conversion<op.Opcode, v.Lane.Type, T,
-      op.Stem # !if(!eq(v.Count, 2), "P" # pair, "V" # v.Ints # "v")>;
-
-  // Each FADDP halves the count of lanes that matter, down to two.
-  defvar halve = Op<"FADDP" # v.Floats>.Code;
-  defvar last = Op<"FADDP" # pair>.Code;
-  def sum_floats_#v : Rule<(match (G_VECREDUCE_FADD v.Lane.Type:$dst, T:$a)), !cond(
-    !eq(v.Count, 2): (apply (last $dst, $a)),
-    !not(v.Full): (apply (last $dst, (halve $a, $a))),
-    !eq(v.Count, 4): (apply (halve $two, $a, $a), (COPY FPR64:$low, (dsub $two)),
-                            (last $dst, $low)),
-    true: (apply (halve $four, $a, $a), (halve $two, $four, $four), (COPY FPR64:$low, (dsub $two)),
-                 (last $dst, $low)))>;
 }

@@ -154,6 +154,10 @@ foreach lane = [s, d] in
 
 def prefetch_hint : Rule<
   (match (G_AARCH64_PREFETCH $kind, any_64:$address)), (apply (PRFMui $kind, $address))>;
+def prefetch_intrinsic : Rule<
+  (match (G_INTRINSIC_W_SIDE_EFFECTS GIIntrinsic<"llvm.aarch64.prefetch">, any_64:$address, $writes, $level,
+                                     $streams, $is_data)),
+  (apply (PRFMui (GIExpr "($writes << 4 | ($is_data == 0) << 3 | $level << 1 | $streams) & 31"), $address))>;
 
 // The step that puts $m0 and on in the consecutive registers $run.
 class Gather<int count, bit full> {
@@ -181,4 +185,22 @@ foreach structure = Structures in foreach v = Arrangements in {
     (match !con((G_INTRINSIC_W_SIDE_EFFECTS GIIntrinsic<"llvm.aarch64.neon.st" # count>), members,
                 (G_INTRINSIC_W_SIDE_EFFECTS $address))),
     (apply Gather<count, v.Full>.Step, (Op<"ST" # suffix>.Code $run, $address))>;
+}
+
+// MOPS copies and fills any number of bytes. Only the low byte of the value to fill with counts.
+let Predicates = [HasMOPS] in {
+  def copy_bytes : Rule<
+    (match (G_MEMCPY $to, $from, i64:$length, ?)), (apply (MOPSMemoryCopyPseudo ?, ?, ?, $to, $from, $length))>;
+  def copy_bytes_inline : Rule<
+    (match (G_MEMCPY_INLINE $to, $from, i64:$length)),
+    (apply (MOPSMemoryCopyPseudo ?, ?, ?, $to, $from, $length))>;
+  def move_bytes : Rule<
+    (match (G_MEMMOVE $to, $from, i64:$length, ?)), (apply (MOPSMemoryMovePseudo ?, ?, ?, $to, $from, $length))>;
+  def fill_bytes : Rule<
+    (match (G_MEMSET $to, i64:$value, i64:$length, ?)),
+    (apply (MOPSMemorySetPseudo ?, ?, $to, $length, (GIOrZero $value, XZR)))>;
+  def fill_bytes_with_byte : Rule<
+    (match (G_MEMSET $to, (i8 GPR:$value), i64:$length, ?)),
+    (apply (IMPLICIT_DEF GPR64all:$rest), (INSERT_SUBREG GPR64:$wide, $rest, GPR32all:$value, sub_32),
+           (MOPSMemorySetPseudo ?, ?, $to, $length, $wide))>;
 }

@@ -5,6 +5,12 @@ class Rule<dag matched, dag applied, int bonus = 0> : GISelectRule<matched, appl
   let AddedComplexity = bonus;
 }
 
+// A generic opcode that one instruction does.
+class Direct<string generic, string stem> {
+  Instruction Opcode = !cast<Instruction>("G_" # generic);
+  string Stem = stem;
+}
+
 // These take the operand of a G_CONSTANT, and yield the constant as instructions encode it.
 def arith_imm : GIComplexRule<2, 12, ArithmeticImmediate>;
 def negated_arith_imm : GIComplexRule<2, 11, NegatedImmediate>;
@@ -25,3 +31,6 @@ class Of<string name, IntWidth width> {
 
 // The vector of which the operand is the high half.
 def high_half : GIComplexRule<1, 2, HighHalf>;
+
+// An intrinsic of arm_neon.h.
+class Neon<string name> : GIIntrinsic<"llvm.aarch64.neon." # name>;

@@ -1,10 +1,16 @@
-// Traps, the stack frame, and what is refused.
+// Traps, barriers and hints, the stack frame, and what is refused.
 
 // The numbers are those that debuggers and kernels expect.
 def stop : Rule<(match (G_TRAP)), (apply (BRK 1))>;
 def stop_in_debugger : Rule<(match (G_DEBUGTRAP)), (apply (BRK 0xF000))>;
 def stop_in_sanitizer : Rule<
   (match (G_UBSANTRAP $check)), (apply (BRK (GIExpr "0x5500 | ($check & 255)")))>;
+
+foreach opcode = [DMB, DSB, ISB, HINT] in
+  def opcode#"_intrinsic" : Rule<
+    (match (G_INTRINSIC_W_SIDE_EFFECTS GIIntrinsic<"llvm.aarch64." # !tolower(!cast<string>(opcode))>, GIConst:$kind),
+           (GICheck !if(!eq(opcode, HINT), "isUInt<7>($kind)", "isUInt<4>($kind)"))),
+    (apply (opcode $kind))>;
 
 def start_variadic : ByAction<G_VASTART, "emitVaStart">;
 def copy_variadic_list : Rule<

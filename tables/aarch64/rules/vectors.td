@@ -1,4 +1,4 @@
-// Integer vectors: what works lane by lane, and reductions.
+// Integer vectors: what works lane by lane.
 
 def lane_shift : GIComplexRule<1, 1, LaneShift>;
 
@@ -85,19 +85,23 @@ foreach v = NarrowLaneArrangements in {
                 Direct<"ABD" # sign, "ABD">,
                 Direct<sign # "AVGFLOOR", "HADD">, Direct<sign # "AVGCEIL", "RHADD">] in
     def op.Opcode#"_"#v : Binary<op.Opcode, T, sign # op.Stem # v.Ints>;
-
-  foreach stem = ["ADD", "SMIN", "SMAX", "UMIN", "UMAX"] in {
-    defvar reduce = Op<"G_VECREDUCE_" # stem>.Code;
-    if !gt(v.Count, 2) then
-      def reduce#"_"#v : Conversion<reduce, v.Lane.Type, T, stem # "V" # v.Ints # "v">;
-    else
-      def reduce#"_"#v : Rule<
-        (match (reduce i32:$dst, T:$a)),
-        (apply (Op<stem # "Pv2i32">.Code $both, $a, $a), (COPY $dst, (ssub $both)))>;
-  }
 }
 def G_PTR_ADD_v2d : Binary<G_PTR_ADD, v2i64, "ADDv2i64">;
-def G_VECREDUCE_ADD_v2d : Conversion<G_VECREDUCE_ADD, i64, v2i64, "ADDPv2i64p">;
+
+// The second input, shifted, replaces the bits of the first that it reaches. llc's legalizer makes the
+// generic opcode of the intrinsic.
+multiclass ShiftInsert<string stem, ValueType type, string suffix> {
+  defvar applied = (apply (Op<stem # suffix>.Code $dst, $a, $b, $by));
+  def NAME : Rule<(match (Op<"G_" # stem>.Code type:$dst, $a, $b, $by)), applied>;
+  defvar least = !if(!eq(stem, "SLI"), 0, 1);
+  def _intrinsic : Rule<
+    (match (G_INTRINSIC type:$dst, Neon<"v" # !tolower(stem)>, $a, $b, GIConst:$by),
+           (GICheck "$by >= " # least # " && $by < width($dst) + " # least)), applied>;
+}
+foreach stem = ["SLI", "SRI"] in {
+  foreach v = Arrangements in defm G_#stem#_#v : ShiftInsert<stem, v.Type, v.Ints # "_shift">;
+  defm G_#stem#_d : ShiftInsert<stem, i64, "d">;
+}
 
 foreach v = [v8b, v16b] in {
   def G_CTPOP_#v : Conversion<G_CTPOP, v.Type, v.Type, "CNT" # v.Ints>;

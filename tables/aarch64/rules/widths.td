@@ -74,17 +74,3 @@ foreach step = Widenings in {
     (match (G_CONCAT_VECTORS step.Full.Type:$dst, (G_TRUNC Wide:$low), (G_TRUNC Wide:$high))),
     (apply (Op<"UZP1" # step.Full.Ints>.Code $dst, $low, $high))>;
 }
-
-foreach v = NarrowLaneArrangements in foreach sign = ["S", "U"] in {
-  defvar doubled = !mul(v.Lane.Bits, 2);
-  defvar pairs = Op<sign # "ADDLP" # v.Ints # "_v" # !div(v.Count, 2) # "i" # doubled>.Code;
-  def pair_sums_#sign#_#v : Rule<
-    (match (Op<"G_" # sign # "ADDLP">.Code $dst, v.Type:$a)), (apply (pairs $dst, $a))>;
-
-  // The sum of all lanes, in the low bits of a vector.
-  defvar total = !if(!gt(v.Count, 2), sign # "ADDLV" # v.Ints # "v", !cast<string>(pairs));
-  defvar part = !cond(!eq(doubled, 16): hsub, !eq(doubled, 32): ssub, true: dsub);
-  def long_sum_#sign#_#v : Rule<
-    (match (Op<"G_" # sign # "ADDLV">.Code $dst, v.Type:$a)),
-    (apply (Op<total>.Code $sum, $a), (SUBREG_TO_REG FPR128:$dst, 0, $sum, part))>;
-}

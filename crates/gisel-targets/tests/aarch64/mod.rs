@@ -140,7 +140,7 @@ macro_rules! families {
         }
     };
 }
-families!(integers conditions memory ordered lse floats vectors lanes);
+families!(integers conditions memory ordered lse floats vectors lanes intrinsics);
 
 #[test]
 fn every_rule_fires() {
@@ -205,6 +205,8 @@ fn llc_agrees_on_processors_and_implied_features() {
             ("rcpc", "ldapr x0, [x0]"),
             ("dotprod", "udot v0.4s, v0.16b, v0.16b"),
             ("fullfp16", "fadd h0, h0, h0"),
+            ("cssc", "abs x0, x0"),
+            ("mops", "setp [x0]!, x1!, x2"),
         ],
         comment: "//",
         unaligned: ("strict-align", "ldrb", true),

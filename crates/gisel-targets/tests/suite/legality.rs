@@ -71,10 +71,12 @@ fn access(form: &Legal) -> String {
 /// Whether a combine may make `form`, and [`instructions`] can write it. Selection takes some others
 /// as the translator leaves them, which LLVM's legalizer does not.
 fn is_compared(form: &Legal) -> bool {
-    use Family::{Address, Atomic, Branch, Other, Parts, Stack, State};
+    use Family::{Address, Atomic, Branch, BulkMemory, Other, Parts, Stack, State};
     let is_later = form.opcode.may_be_own();
-    let is_passed =
-        matches!(form.opcode.family(), Address | Atomic | Branch | Other | Parts | Stack | State);
+    let is_passed = matches!(
+        form.opcode.family(),
+        Address | Atomic | Branch | BulkMemory | Other | Parts | Stack | State
+    );
     let moves_pointers = form.memory_bits == 128 && form.types[0].address_space().is_some();
     let others = [Opcode::G_SEXT_INREG, Opcode::G_BITCAST, Opcode::G_FCANONICALIZE];
     !is_later && !is_passed && !moves_pointers && !others.contains(&form.opcode)
