@@ -52,9 +52,19 @@ struct Machine {
     llc: &'static str,
     gcc: &'static str,
     qemu: &'static str,
+    /// The starts of the opcodes that an older qemu lacks, and the version that has them all.
+    recent: (&'static [&'static str], [u32; 2]),
 }
 
 impl Machine {
+    fn has_recent_qemu(&self) -> bool {
+        let program = self.qemu.split(' ').next().unwrap();
+        let text = Command::new(program).arg("--version").output().unwrap().stdout;
+        let text = String::from_utf8(text).unwrap();
+        let numbers = text.split_once("version ").unwrap().1.split('.').take(2);
+        numbers.map(|number| number.parse::<u32>().unwrap()).ge(self.recent.1)
+    }
+
     fn has_flags(&self) -> bool {
         self.target == BundledTarget::Aarch64
     }
@@ -304,7 +314,12 @@ fn compare(machine: Machine) {
 
     let (mut mir, mut list, mut states, mut cases) =
         (String::new(), String::new(), Vec::new(), Vec::new());
-    let applies = |it: &&Meaning| [0, machine.bits].contains(&it.pointer_bits) && can_run(it);
+    let lacking = if machine.has_recent_qemu() { &[] } else { machine.recent.0 };
+    let applies = |it: &&Meaning| {
+        [0, machine.bits].contains(&it.pointer_bits)
+            && can_run(it)
+            && !lacking.iter().any(|start| it.name.starts_with(start))
+    };
     let (mut functions, meanings) = (0, Vec::from_iter(all.instructions.iter().filter(applies)));
     for &meaning in &meanings {
         let uses_memory = meaning.values.iter().any(|it| matches!(it.0, Computed::Load { .. }))
@@ -392,6 +407,7 @@ fn the_meanings_of_riscv64_agree_with_qemu() {
         llc: "llc-22 -mtriple=riscv64 -mattr=+m,+a,+d,+zfh,+zba,+zbb,+zbc,+zbs,+zbkb",
         gcc: "riscv64-linux-gnu-gcc",
         qemu: "qemu-riscv64 -cpu rv64,Zfh=true,zbkb=true",
+        recent: (&[], [0, 0]),
     });
 }
 
@@ -403,6 +419,7 @@ fn the_meanings_of_riscv32_agree_with_qemu() {
         llc: "llc-22 -mtriple=riscv32 -mattr=+m,+a,+d,+zfh,+zba,+zbb,+zbc,+zbs,+zbkb",
         gcc: "riscv64-linux-gnu-gcc -march=rv32gc -mabi=ilp32d",
         qemu: "qemu-riscv32 -cpu rv32,Zfh=true,zbkb=true",
+        recent: (&[], [0, 0]),
     });
 }
 
@@ -411,8 +428,9 @@ fn the_meanings_of_aarch64_agree_with_qemu() {
     compare(Machine {
         target: BundledTarget::Aarch64,
         bits: 64,
-        llc: "llc-22 -mtriple=aarch64 -mattr=+fullfp16,+lse,+rcpc",
+        llc: "llc-22 -mtriple=aarch64 -mattr=+fullfp16,+lse,+rcpc,+cssc",
         gcc: "aarch64-linux-gnu-gcc",
         qemu: "qemu-aarch64 -cpu max",
+        recent: (&["ABS", "CNT", "CTZ", "SMIN", "SMAX", "UMIN", "UMAX"], [10, 2]),
     });
 }
