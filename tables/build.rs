@@ -7,7 +7,7 @@ use std::{env, fs, thread};
 
 /// Each table's folder and file. One of combine rules names its `GICombiner`. A file called
 /// `hooks` is a library of sub-rules.
-const TABLES: [(&str, &str, Option<&str>); 12] = [
+const TABLES: [(&str, &str, Option<&str>); 14] = [
     ("riscv64", "riscv64", None),
     ("riscv64", "meanings", None),
     ("riscv64", "hooks", None),
@@ -16,6 +16,8 @@ const TABLES: [(&str, &str, Option<&str>); 12] = [
     ("aarch64", "lowering", Some("Lowering")),
     ("aarch64", "meanings", None),
     ("aarch64", "hooks", None),
+    ("x86_64", "x86_64", None),
+    ("x86_64", "lowering", Some("Lowering")),
     ("arm", "hooks", None),
     ("x86", "hooks", None),
     ("combine", "combine", Some("Combiner")),

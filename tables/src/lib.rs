@@ -10,6 +10,9 @@ pub static RISCV64: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/riscv64.gm
 /// Selection rules for AArch64.
 pub static AARCH64: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/aarch64.gmt"));
 
+/// Selection rules for x86-64.
+pub static X86_64: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/x86_64.gmt"));
+
 /// RISC-V's own rules for legalization.
 pub static RISCV64_LOWERING: &[u8] =
     include_bytes!(concat!(env!("OUT_DIR"), "/riscv64-lowering.gmt"));
@@ -17,6 +20,10 @@ pub static RISCV64_LOWERING: &[u8] =
 /// The same for AArch64.
 pub static AARCH64_LOWERING: &[u8] =
     include_bytes!(concat!(env!("OUT_DIR"), "/aarch64-lowering.gmt"));
+
+/// The same for x86-64.
+pub static X86_64_LOWERING: &[u8] =
+    include_bytes!(concat!(env!("OUT_DIR"), "/x86_64-lowering.gmt"));
 
 /// What RISC-V's instructions do. It has no rules, and selection does not need it.
 pub static RISCV_MEANINGS: &[u8] =

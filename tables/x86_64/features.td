@@ -14,3 +14,5 @@ def CX16   : Extension<"cx16", "CX16">;
 
 foreach name = ["SSE41", "SSE42", "POPCNT", "LZCNT", "BMI", "BMI2", "CX16"] in
   def Has # name : Predicate<"Subtarget->has" # name # "()">;
+
+include "subtargets.td"

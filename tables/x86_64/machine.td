@@ -2,7 +2,8 @@
 
 include "prelude/Prelude.td"
 
-def X86 : Target {
+// It is not `X86`, the name by which tables that are made of LLVM's description are known.
+def X86_64 : Target {
   let GIPointersAreIntegers = true;
 }
 
@@ -12,3 +13,4 @@ include "shapes.td"
 include "instructions/integer.td"
 include "instructions/control.td"
 include "instructions/sse.td"
+include "instructions/generic.td"

@@ -2,3 +2,16 @@
 
 include "machine.td"
 include "calls.td"
+include "legal.td"
+
+include "rules/operands.td"
+include "rules/moves.td"
+include "rules/addresses.td"
+include "rules/memory.td"
+include "rules/arithmetic.td"
+include "rules/bits.td"
+include "rules/conditions.td"
+include "rules/atomics.td"
+include "rules/floats.td"
+include "rules/vectors.td"
+include "rules/system.td"

@@ -7,7 +7,7 @@
 
 use alloc::vec::Vec;
 use gisel_vm::ir::{Family, Function, Memory, Properties};
-use gisel_vm::{Block, Inst, Ir, NewInst, Operand, Reg};
+use gisel_vm::{Block, Inst, Ir, NewInst, Opcode, Operand, Reg};
 
 /// What [`Localizer::note_constants`] has found, and working memory.
 #[derive(Debug, Default)]
@@ -103,10 +103,12 @@ impl Localizer {
                 continue;
             };
             let (opcode, operands) = (function.opcode(def), function.operand_list(def));
-            // A number can only be made of a physical register that never changes. An address may be
-            // the result of a call.
+            // A constant can only be made of a physical register that never changes, but an address
+            // may be a copy of the result of a call.
             let is_alone = |it: &Operand| match it {
-                Operand::PhysReg(_, mode) => !is_address && !mode.is_def(),
+                Operand::PhysReg(_, mode) => {
+                    !(is_address && opcode == Opcode::COPY) && !mode.is_def()
+                }
                 _ => it.reg().is_none(),
             };
             let is_cheap = operands.split_first().is_some_and(|(first, rest)| {

@@ -31,6 +31,7 @@ mod names;
 mod riscv64;
 pub mod subtarget;
 mod threads;
+mod x86_64;
 
 pub use coverage::check_system;
 pub use llc::llc_folds;
@@ -51,6 +52,7 @@ pub struct TargetHooks {
 enum Choice {
     Aarch64(Box<aarch64::Aarch64>),
     Riscv64(Box<riscv64::Riscv64>),
+    X86_64(Box<x86_64::X86_64>),
     None,
 }
 
@@ -67,6 +69,7 @@ impl TargetHooks {
             "RISCV" => {
                 (Choice::Riscv64(Box::new(riscv64::Riscv64::new(target))), Some(RISCV_HOOKS))
             }
+            "X86_64" => (Choice::X86_64(Box::new(x86_64::X86_64::new(target))), None),
             "ARM" => (Choice::None, Some(ARM_HOOKS)),
             "X86" => (Choice::None, Some(X86_HOOKS)),
             _ => (Choice::None, None),
@@ -86,6 +89,7 @@ macro_rules! chosen {
         match &$hooks.code {
             Choice::Aarch64(hooks) => hooks.$method($($arg),*),
             Choice::Riscv64(hooks) => hooks.$method($($arg),*),
+            Choice::X86_64(hooks) => hooks.$method($($arg),*),
             Choice::None => ().$method($($arg),*),
         }
     };

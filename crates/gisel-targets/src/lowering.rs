@@ -22,6 +22,9 @@ pub fn lowering(target: &Target, features: &Features) -> Box<dyn Lowering> {
             strict_align: has("strict-align"),
             smallest: has("minsize"),
         }),
+        "X86_64" => {
+            Box::new(X86_64 { smallest: has("minsize"), vector_copies: !has("noimplicitfloat") })
+        }
         _ => Box::new(()),
     }
 }
@@ -30,7 +33,7 @@ fn scalars(from: Type, to: Type) -> Option<(u64, u64)> {
     (from.is_scalar() && to.is_scalar()).then(|| (from.bits(), to.bits()))
 }
 
-/// Whether it is a scalar of a width that both targets multiply in one register.
+/// Whether it is a scalar of a width that every target multiplies in one register.
 fn is_machine_integer(ty: Type) -> bool {
     ty.is_scalar() && matches!(ty.bits(), 8 | 16 | 32 | 64)
 }
@@ -192,6 +195,69 @@ impl Lowering for AArch64 {
 
     fn is_zext_free(&self, from: Type, to: Type) -> bool {
         scalars(from, to) == Some((32, 64))
+    }
+
+    fn booleans(&self, vector: bool) -> Booleans {
+        if vector { Booleans::ZeroOrAllOnes } else { Booleans::ZeroOrOne }
+    }
+}
+
+struct X86_64 {
+    smallest: bool,
+    vector_copies: bool,
+}
+
+impl Lowering for X86_64 {
+    fn folds_offset(&self, _access: &MemAccess, offset: i64) -> bool {
+        i32::try_from(offset).is_ok()
+    }
+
+    fn folds_index(&self, _access: &MemAccess) -> bool {
+        true
+    }
+
+    fn is_fast_access(&self, _access: &MemAccess) -> bool {
+        true
+    }
+
+    fn copies_in_vectors(&self) -> bool {
+        self.vector_copies
+    }
+
+    fn divisions_for_reciprocal(&self) -> Option<u32> {
+        Some(2)
+    }
+
+    fn is_division_cheap(&self, ty: Type) -> bool {
+        self.smallest || !is_machine_integer(ty.element())
+    }
+
+    fn is_select_cheap(&self, ty: Type) -> bool {
+        !ty.is_vector()
+    }
+
+    fn is_trunc_free(&self, from: Type, to: Type) -> bool {
+        scalars(from, to).is_some_and(|(from, to)| from > to)
+    }
+
+    fn is_zext_free(&self, from: Type, to: Type) -> bool {
+        scalars(from, to) == Some((32, 64))
+    }
+
+    fn adapts(&self, opcode: Opcode, ty: Type) -> bool {
+        match opcode {
+            Opcode::G_ROTL | Opcode::G_ROTR => is_machine_integer(ty),
+            Opcode::G_FSHL | Opcode::G_FSHR => is_word(ty),
+            _ => false,
+        }
+    }
+
+    fn has_predicate(&self, predicate: Predicate, ty: Type) -> bool {
+        !ty.is_vector() || matches!(predicate, Predicate::Eq | Predicate::Sgt)
+    }
+
+    fn shift_amount_type(&self, ty: Type) -> Type {
+        if is_machine_integer(ty) { Type::scalar(8) } else { ty }
     }
 
     fn booleans(&self, vector: bool) -> Booleans {

@@ -28,6 +28,7 @@ const ARCHITECTURES: &[Architecture] = &[
     architecture(&["riscv32"], "RISCV", ["generic-rv32", "+32bit", "+m,+a,+f,+d,+c,+zifencei"]),
     architecture(&["aarch64", "arm64"], "AArch64", ["generic", "", "+v8a,+fp-armv8,+neon"]),
     architecture(&["x86_64", "amd64"], "X86", ["x86-64", "+64bit-mode,+64bit,+sse2", ""]),
+    architecture(&["x86_64", "amd64"], "X86_64", ["x86-64", "+sse2", ""]),
     architecture(&["i386", "i486", "i586", "i686"], "X86", ["i686", "+32bit-mode", ""]),
     architecture(&["powerpc64", "ppc64"], "PPC", ["ppc64le", "+64bit,+64bitregs", ""]),
     architecture(&["powerpc", "ppc"], "PPC", ["ppc", "", ""]),
@@ -44,7 +45,8 @@ fn named_by(triple: &str) -> impl Iterator<Item = &'static Architecture> {
 /// Whether `triple` and `target` are both known, and are of different architectures.
 pub fn is_mismatch(triple: &str, target: &Target) -> bool {
     let known = ARCHITECTURES.iter().any(|entry| entry.target == target.name());
-    known && named_by(triple).next().is_some_and(|entry| entry.target != target.name())
+    let is_other = |entry: &Architecture| entry.target != target.name();
+    known && named_by(triple).next().is_some() && named_by(triple).all(is_other)
 }
 
 /// All that decides a function's features. Most functions of a module have the same.

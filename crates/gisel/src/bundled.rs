@@ -11,6 +11,8 @@ pub enum BundledTarget {
     Riscv64,
     /// Armv8-A.
     Aarch64,
+    /// x86-64 with SSE2, and with later extensions behind features.
+    X86_64,
 }
 
 impl BundledTarget {
@@ -20,16 +22,18 @@ impl BundledTarget {
             // Rust's name has the extensions that are the baseline here.
             "riscv64" | "riscv64gc" => Some(BundledTarget::Riscv64),
             "aarch64" | "arm64" => Some(BundledTarget::Aarch64),
+            "x86_64" | "amd64" => Some(BundledTarget::X86_64),
             _ => None,
         }
     }
 
     /// Its selection table, which is loaded once.
     pub fn table(self) -> Result<Table, LoadError> {
-        static LOADED: [OnceLock<Result<Table, LoadError>>; 2] = [OnceLock::new(), OnceLock::new()];
+        static LOADED: [OnceLock<Result<Table, LoadError>>; 3] = [const { OnceLock::new() }; 3];
         let bytes = match self {
             BundledTarget::Riscv64 => gisel_tables::RISCV64,
             BundledTarget::Aarch64 => gisel_tables::AARCH64,
+            BundledTarget::X86_64 => gisel_tables::X86_64,
         };
         LOADED[self as usize].get_or_init(|| Table::from_bytes(bytes)).clone()
     }
@@ -39,6 +43,7 @@ impl BundledTarget {
         Table::from_bytes(match self {
             BundledTarget::Riscv64 => gisel_tables::RISCV64_LOWERING,
             BundledTarget::Aarch64 => gisel_tables::AARCH64_LOWERING,
+            BundledTarget::X86_64 => gisel_tables::X86_64_LOWERING,
         })
     }
 }
@@ -66,6 +71,7 @@ impl fmt::Display for BundledTarget {
         f.write_str(match self {
             BundledTarget::Riscv64 => "riscv64",
             BundledTarget::Aarch64 => "aarch64",
+            BundledTarget::X86_64 => "x86_64",
         })
     }
 }

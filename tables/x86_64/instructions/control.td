@@ -34,6 +34,8 @@ let hasSideEffects = true in {
   }
 
   def TRAP : Computes<"Ud2", [], []>;
+  // A trap, with a number that the host is told.
+  def CODED_TRAP : Computes<"", [], [Imm]>;
   def INT3 : Computes<"Int3", [], []>;
   def PAUSE : Computes<"Pause", [], []>;
   let mayLoad = true, mayStore = true in def MFENCE : Computes<"Mfence", [], []>;

@@ -164,3 +164,6 @@ let mayStore = true in foreach w = IntWidths in {
 }
 let Uses = [RAX, RBX, RCX, RDX], Defs = [RAX, RDX, EFLAGS] in
 def LCMPXCHG16B : UpdatesMemory<"lock Cmpxchg16b_m128">;
+
+// A load from the global offset table. That never changes, so the load can be moved like a constant.
+let mayLoad = false in def MOV64rm_got : Computes<"Mov_r64_rm64", [GR64], [Mem]>;

@@ -22,6 +22,13 @@ def FsFLD0SD     : Computes<"", [FR64], []>;
 def V_SET0       : Computes<"", [VR128], []>;
 def V_SETALLONES : Computes<"", [VR128], []>;
 
+// Loads from the constant pool. That never changes, so they can be moved like constants.
+let mayLoad = false in {
+  def MOVSSrm_pool  : Computes<"Movss_xmm_xmmm32", [FR32], [Mem]>;
+  def MOVSDrm_pool  : Computes<"Movsd_xmm_xmmm64", [FR64], [Mem]>;
+  def MOVAPSrm_pool : Computes<"Movaps_xmm_xmmm128", [VR128], [Mem]>;
+}
+
 // ---- Floats.
 
 foreach f = Formats in {

@@ -116,10 +116,11 @@ impl TypedValueParser for TargetParser {
     }
 }
 
-fn target_names() -> [PossibleValue; 2] {
+fn target_names() -> [PossibleValue; 3] {
     [
         PossibleValue::new("riscv64").help("RV64GC, with Zba, Zbb and Zbs"),
         PossibleValue::new("aarch64").help("Armv8-A"),
+        PossibleValue::new("x86_64").help("x86-64"),
     ]
 }
 
@@ -174,7 +175,7 @@ impl TargetArgs {
         let Some(triple) = file.module().triple() else {
             let message =
                 Message::error(format!("{} does not say which target it is for", file.name));
-            let help = "give --target riscv64, --target aarch64 or --table";
+            let help = "give --target riscv64, aarch64 or x86_64, or --table";
             return self.target.ok_or_else(|| message.help(help).wrong_call());
         };
         let message = match (BundledTarget::of_triple(triple), self.target) {
@@ -182,9 +183,9 @@ impl TargetArgs {
             (_, Some(asked)) => file
                 .about_triple(format!("this file is for {triple}, but --target is {asked}"))
                 .help("leave --target out, or make the MIR again for that target"),
-            (_, None) => file
-                .about_triple(format!("no table for {triple} is bundled"))
-                .help("riscv64 and aarch64 are; for another target, give its rules with --table"),
+            (_, None) => file.about_triple(format!("no table for {triple} is bundled")).help(
+                "riscv64, aarch64 and x86_64 are; for another target, give its rules with --table",
+            ),
         };
         Err(message.into())
     }

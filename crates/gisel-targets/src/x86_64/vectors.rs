@@ -1,0 +1,182 @@
+//! What fills an SSE register: constants, any number of lanes, and shuffles.
+
+use super::address;
+use super::names::Names;
+use crate::names::Named;
+use arrayvec::ArrayVec;
+use gisel_vm::{
+    Builder, Environment, Inst, Ir, Memory, NewInst, Opcode, Operand, Query, Refusal, Reg,
+    SelectHost, Type,
+};
+
+const ODD_SHAPE: &str = "the vector does not fill a register";
+
+/// The bits of a lane that is a constant.
+fn lane_bits(ir: &impl Ir, lane: Reg) -> Option<u64> {
+    match ir.def_with(lane, Opcode::G_FCONSTANT).and_then(|def| ir.operand(def, 1)) {
+        Some(Operand::Float { bits, .. }) => Some(bits),
+        _ => ir.constant(lane).map(|value| value as u64),
+    }
+}
+
+/// The immediate of PSHUFD and SHUFPS that picks these dwords. An undefined one is the first.
+fn picking(dwords: [Option<u8>; 4]) -> Operand {
+    dwords.iter().rev().fold(0, |all, dword| all << 2 | i64::from(dword.unwrap_or(0) % 4)).into()
+}
+
+/// A builder of values in SSE registers.
+pub(super) struct Vectors<'a, 'b, H> {
+    pub(super) names: &'a Names,
+    pub(super) builder: &'a mut Builder<'b, H>,
+}
+
+impl<H: SelectHost + Environment> Vectors<'_, '_, H> {
+    fn compute(&mut self, opcode: Named<Opcode>, inputs: &[Operand]) -> Result<Reg, Refusal> {
+        self.builder.compute(opcode.get()?, self.names.vr128.get()?, inputs)
+    }
+
+    fn finish(&mut self, result: Reg, value: Reg) -> Result<(), Refusal> {
+        self.builder.build(Opcode::COPY, &[Operand::def(result), value.into()])
+    }
+
+    /// Loads `result` from an entry of the constant pool.
+    pub(super) fn load(&mut self, result: Reg, ty: Type, lanes: &[Operand]) -> Result<(), Refusal> {
+        let names = self.names;
+        let opcode = match ty.bits() {
+            32 => names.pool_single,
+            64 => names.pool_double,
+            _ => names.pool_vector,
+        };
+        let entry = self.builder.host_mut().pool_constant(ty, lanes);
+        let entry = entry.ok_or("this constant needs a constant pool, which the host lacks")?;
+        let [a, b, c, d, e] = address::based(names.rip.get()?, entry);
+        let (operands, memory) =
+            ([Operand::def(result), a, b, c, d, e], [Memory::ConstantPool(ty)]);
+        self.builder.build_inst(&NewInst::new(opcode.get()?, &operands).with_memory(&memory))
+    }
+
+    fn constant(&mut self, result: Reg, bits: u128) -> Result<(), Refusal> {
+        match bits {
+            0 => self.builder.build(self.names.zeros.get()?, &[Operand::def(result)]),
+            u128::MAX => self.builder.build(self.names.ones.get()?, &[Operand::def(result)]),
+            _ => {
+                let halves = [bits, bits >> 64].map(|half| Operand::int(half as i64, 64));
+                self.load(result, Type::vector(2, Type::scalar(64)), &halves)
+            }
+        }
+    }
+
+    /// A register whose lowest lane is `lane`.
+    fn starting_with(&mut self, lane: Reg) -> Result<Reg, Refusal> {
+        let names = self.names;
+        if self.builder.bank(lane) != names.general.found() {
+            return self.builder.compute(Opcode::COPY, names.vr128.get()?, &[lane.into()]);
+        }
+        let part = match self.builder.ty(lane).bits() {
+            64 => return self.compute(names.from_qword, &[lane.into()]),
+            32 => return self.compute(names.from_dword, &[lane.into()]),
+            16 => names.sub_16bit,
+            _ => names.sub_8bit,
+        };
+        let rest = self.builder.compute(Opcode::IMPLICIT_DEF, names.gr32.get()?, &[])?;
+        let inputs = [rest.into(), lane.into(), part.get()?.into()];
+        let dword = self.builder.compute(Opcode::INSERT_SUBREG, names.gr32.get()?, &inputs)?;
+        self.compute(names.from_dword, &[dword.into()])
+    }
+
+    /// Selects `G_BUILD_VECTOR`. Neighbours are joined in pairs, until one register has them all.
+    pub(super) fn build(&mut self, inst: Inst) -> Result<(), Refusal> {
+        let (names, ir) = (self.names, &**self.builder);
+        let result = ir.reg(inst, 0).ok_or(ODD_SHAPE)?;
+        let width = ir.ty(result).element_bits();
+        if ir.ty(result).bits() != 128 || !(8..=64).contains(&width) {
+            return Err(ODD_SHAPE.into());
+        }
+        let is_defined = |&lane: &Reg| ir.def_with(lane, Opcode::G_IMPLICIT_DEF).is_none();
+        let lanes = ir.operands(inst).skip(1).map(|lane| lane.reg().filter(is_defined));
+        let lanes: ArrayVec<Option<Reg>, 16> = lanes.take(16).collect();
+
+        // An undefined lane repeats the first that is defined, which keeps a splat one.
+        let Some(first) = lanes.iter().find_map(|&lane| lane) else {
+            return self.constant(result, 0);
+        };
+        let lanes: ArrayVec<Reg, 16> = lanes.iter().map(|lane| lane.unwrap_or(first)).collect();
+        let bits = lanes.iter().rev().try_fold(0_u128, |all, &lane| {
+            Some(all << width | u128::from(lane_bits(ir, lane)? & u64::MAX >> (64 - width)))
+        });
+        if let Some(bits) = bits {
+            return self.constant(result, bits);
+        }
+
+        let mut parts = once_each(&lanes, |&lane| self.starting_with(lane))?;
+        let pairings = [names.pair_bytes, names.pair_words, names.pair_dwords, names.pair_qwords];
+        for &opcode in &pairings[(width / 8).ilog2() as usize..] {
+            let pairs: ArrayVec<_, 8> = parts.chunks(2).map(|pair| (pair[0], pair[1])).collect();
+            parts = once_each(&pairs, |&(a, b)| self.compute(opcode, &[a.into(), b.into()]))?;
+        }
+        self.finish(result, parts[0])
+    }
+
+    /// Selects a `G_SHUFFLE_VECTOR` of dwords or qwords.
+    pub(super) fn shuffle(&mut self, inst: Inst) -> Result<(), Refusal> {
+        let (names, ir) = (self.names, &**self.builder);
+        let ([Some(result), Some(a), Some(b)], Some(Operand::ShuffleMask(mask))) =
+            ([0, 1, 2].map(|at| ir.reg(inst, at)), ir.operand(inst, 3))
+        else {
+            return Err(ODD_SHAPE.into());
+        };
+        let (ty, mask) = (ir.ty(result), ir.shuffle_mask(mask));
+        if ty.bits() != 128 || ir.ty(a) != ty || !matches!(mask.len(), 2 | 4) {
+            return Err(ODD_SHAPE.into());
+        }
+        // For each dword of the result, the one of the eight of `a` and `b` that goes there.
+        let each = 4 / mask.len();
+        let dwords: [Option<u8>; 4] = core::array::from_fn(|at| {
+            u8::try_from(mask[at / each]).ok().map(|lane| lane * each as u8 + (at % each) as u8)
+        });
+        let input = |dword: u8| if dword < 4 { a } else { b };
+        let only_input = |dwords: &[Option<u8>]| {
+            let mut inputs = dwords.iter().flatten().map(|&dword| input(dword));
+            let first = inputs.next().unwrap_or(a);
+            inputs.all(|other| other == first).then_some(first)
+        };
+        let is =
+            |wanted: [u8; 4]| dwords.iter().zip(wanted).all(|(it, x)| it.is_none_or(|it| it == x));
+
+        let value = match (only_input(&dwords), only_input(&dwords[..2]), only_input(&dwords[2..]))
+        {
+            (Some(only), ..) => self.compute(names.pshufd, &[only.into(), picking(dwords)])?,
+            (_, Some(low), Some(high)) => {
+                self.compute(names.shufps, &[low.into(), high.into(), picking(dwords)])?
+            }
+            _ if is([0, 4, 1, 5]) => self.compute(names.pair_dwords, &[a.into(), b.into()])?,
+            _ if is([2, 6, 3, 7]) => self.compute(names.pair_high_dwords, &[a.into(), b.into()])?,
+            // SHUFPS takes half of its result from each input, so first gather each two dwords.
+            _ => {
+                let mut gather = |x: Option<u8>, y: Option<u8>| {
+                    let [from_x, from_y] = [x, y].map(|it| input(it.unwrap_or(0)).into());
+                    self.compute(names.shufps, &[from_x, from_y, picking([x, x, y, y])])
+                };
+                let (low, high) = (gather(dwords[0], dwords[1])?, gather(dwords[2], dwords[3])?);
+                self.compute(
+                    names.shufps,
+                    &[low.into(), high.into(), picking([0, 2, 0, 2].map(Some))],
+                )?
+            }
+        };
+        self.finish(result, value)
+    }
+}
+
+/// What `make` gives for each of `keys`. It is called once for those that are equal.
+fn once_each<K: PartialEq>(
+    keys: &[K],
+    mut make: impl FnMut(&K) -> Result<Reg, Refusal>,
+) -> Result<ArrayVec<Reg, 16>, Refusal> {
+    let mut made = ArrayVec::new();
+    for (at, key) in keys.iter().enumerate() {
+        let earlier = keys[..at].iter().position(|other| other == key).map(|twin| made[twin]);
+        made.push(earlier.map_or_else(|| make(key), Ok)?);
+    }
+    Ok(made)
+}
