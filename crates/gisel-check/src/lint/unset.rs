@@ -80,7 +80,11 @@ impl<'a> Survey<'a> {
                 return;
             }
             let Some(opcode) = action.opcode() else { continue };
-            let Some(instr) = target.instr(opcode) else { continue };
+            let results = physical_results(&action);
+            let Some(instr) = target.instr(opcode) else {
+                set.extend(results);
+                continue;
+            };
             let (uses, defs) = (&instr.signature.implicit_uses, &instr.signature.implicit_defs);
             // What a call or a return reads is the business of the calling convention.
             let leaves = instr.properties.intersects(Properties::CALL.with(Properties::RETURN));
@@ -100,15 +104,18 @@ impl<'a> Survey<'a> {
                 self.flags.extend(defs.iter().filter(|reg| !uses.contains(reg)));
             }
             set.extend(defs);
-            if let Action::Build { defs, operands, .. } = &action {
-                let results = operands.iter().take(usize::from(*defs));
-                set.extend(results.filter_map(|result| match *result {
-                    Render::PhysReg { reg, .. } => Some(reg),
-                    _ => None,
-                }));
-            }
+            set.extend(results);
         }
     }
+}
+
+fn physical_results(action: &Action) -> Vec<PhysReg> {
+    let Action::Build { defs, operands, .. } = action else { return Vec::new() };
+    let physical = |result: &Render| match *result {
+        Render::PhysReg { reg, .. } => Some(reg),
+        _ => None,
+    };
+    operands.iter().take(usize::from(*defs)).filter_map(physical).collect()
 }
 
 fn is_allocatable(reg: PhysReg, target: &Target) -> bool {
