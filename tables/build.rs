@@ -7,11 +7,13 @@ use std::{env, fs, thread};
 
 /// Each table's folder and file. One of combine rules names its `GICombiner`. A file called
 /// `hooks` is a library of sub-rules.
-const TABLES: [(&str, &str, Option<&str>); 14] = [
+const TABLES: &[(&str, &str, Option<&str>)] = &[
     ("riscv64", "riscv64", None),
     ("riscv64", "meanings", None),
     ("riscv64", "hooks", None),
     ("riscv64", "lowering", Some("Lowering")),
+    ("riscv32", "riscv32", None),
+    ("riscv32", "lowering", Some("Lowering")),
     ("aarch64", "aarch64", None),
     ("aarch64", "lowering", Some("Lowering")),
     ("aarch64", "meanings", None),
@@ -27,8 +29,8 @@ const TABLES: [(&str, &str, Option<&str>); 14] = [
 fn main() -> ExitCode {
     println!("cargo::rerun-if-changed=common");
     let faults: Vec<String> = thread::scope(|scope| {
-        let jobs =
-            TABLES.map(|(name, file, combiner)| scope.spawn(move || build(name, file, combiner)));
+        let start = |&(name, file, combiner)| scope.spawn(move || build(name, file, combiner));
+        let jobs = Vec::from_iter(TABLES.iter().map(start));
         jobs.into_iter()
             .filter_map(|job| job.join().expect("the compiler panicked").err())
             .collect()

@@ -33,8 +33,8 @@ static OWN: LazyLock<Vec<Legalizer>> = LazyLock::new(|| {
     [TINY, WIDE].into_iter().flat_map(|text| kinds.map(|kind| (text, kind))).map(link).collect()
 });
 
-static BUNDLED: LazyLock<[(Lowerer, Meanings); 2]> = LazyLock::new(|| {
-    [BundledTarget::Riscv64, BundledTarget::Aarch64].map(|bundled| {
+static BUNDLED: LazyLock<[(Lowerer, Meanings); 3]> = LazyLock::new(|| {
+    [BundledTarget::Riscv64, BundledTarget::Aarch64, BundledTarget::Riscv32].map(|bundled| {
         let table = bundled.table().unwrap();
         let lowerer = Lowerer::new(bundled, &baseline_features(table.target())).unwrap();
         (lowerer, gisel::meanings(&table).unwrap())

@@ -78,6 +78,50 @@ def expand_unsigned_to_float : GIRule<[
           (apply FrozenA, (G_SITOFP Same:$half, (G_OR (G_LSHR $x, (Input 1)), (G_AND $x, 1))),
                  (G_SELECT $dst, (Bool (G_ICMP ICMP_SLT, $x, 0)), (G_FADD $half, $half), (G_SITOFP $x))))]>;
 
+// Conversions of an integer that is wider than any that compiler-rt takes. x87's format, whose leading
+// bit is stored, is not covered.
+def : GIDefine<"bias(t)", "mask(exponentBits(t) - 1)">;
+def : GIDefine<"isInterchange(t)", "isScalar(t) && isPowerOf2(width(t))">;
+
+def ToInteger : GIOpcodes<[G_FPTOSI, G_FPTOUI]>;
+def narrow_float_to_integer : GIRule<[
+  (GICase (match (ToInteger $dst, $a), Narrows, (GIWhere "width($dst) <= width($a)")),
+          (apply (G_TRUNC $dst, (GIType<"doubled($a)"> (G_FPTOSI $a))))),
+  // The significand is moved to the top, and then down by as much as the exponent says.
+  (GICase (match (ToInteger $dst, $a), Narrows,
+                 (GIWhere "isInterchange($a) && width($dst) > width($a)")),
+          (apply FrozenA,
+                 (G_AND Input:$biased, (G_LSHR $x, (Input (GIValue "fractionBits($a)"))),
+                                       (GIValue "mask(exponentBits($a))")),
+                 (G_SHL Same:$fraction, (Same (G_ANYEXT $x)),
+                                        (Same (GIValue "width($dst) - 1 - fractionBits($a)"))),
+                 (G_SUB Same:$down, (GIValue "bias($a) + width($dst) - 1"), (Same (G_ZEXT $biased))),
+                 (G_LSHR Same:$size, (G_OR $fraction, (GIValue "signBit($dst)")), $down),
+                 (G_SELECT Same:$signed, (Bool (G_ICMP ICMP_SLT, $x, 0)), (Negated $size), $size),
+                 (G_SELECT $dst, (Bool (G_ICMP ICMP_ULT, $biased, (GIValue "bias($a)"))), 0, $signed)))]>;
+
+def Kept : GIType<"withWidth($a, max(width($dst), 64))">;
+def narrow_integer_to_float : GIRule<[
+  (GICase (match (G_SITOFP $dst, $a), Narrows, (GIWhere "isInterchange($dst)")),
+          (apply FrozenA, (G_UITOFP Same:$size, (Input (G_ABS $x))),
+                 (G_SELECT $dst, (Bool (G_ICMP ICMP_SLT, $x, 0)), (G_FNEG $size), $size))),
+  // The highest bits are converted and then scaled. Their lowest tells the rounding of any below it.
+  (GICase (match (G_UITOFP $dst, $a), Narrows,
+                 (GIWhere "isInterchange($dst) && width($a) > max(width($dst), 64)")),
+          (apply FrozenA,
+                 (G_USUBSAT Input:$by, (GIValue "width($a) - max(width($dst), 64)"), (Input (G_CTLZ $x))),
+                 (G_LSHR Input:$top, $x, $by),
+                 (G_ICMP Bool:$is_cut, ICMP_NE, (G_SHL $top, $by), $x),
+                 (G_UITOFP Same:$rounded, (Kept (G_OR (Kept (G_TRUNC $top)), (Kept (G_ZEXT $is_cut))))),
+                 (G_UMIN Same:$biased, (G_ADD (Same (G_TRUNC $by)), (GIValue "bias($dst)")),
+                                       (GIValue "mask(exponentBits($dst))")),
+                 (G_FMUL $dst, $rounded, (G_SHL $biased, (Same (GIValue "fractionBits($dst)")))))),
+  // A quad holds each half exactly.
+  (GICase (match (G_UITOFP $dst, $a), Narrows, (GIWhere "width($dst) == 128 && width($a) > 64")),
+          (apply FrozenA, (G_UITOFP Same:$high, (i64 (G_TRUNC (G_LSHR $x, (Input 64))))),
+                 (G_FADD $dst, (G_FMUL $high, (G_FCONSTANT (GIValue "powerOf2($dst, 64)"))),
+                               (G_UITOFP (i64 (G_TRUNC $x))))))]>;
+
 def expand_saturating_conversion : GIRule<[
   (GICase (match (G_FPTOUI_SAT $dst, $a)),
           (apply FrozenA, (G_FCONSTANT Input:$limit, (GIValue "powerOf2($a, width($dst))")),
@@ -120,4 +164,4 @@ def expand_class_test : GIRule<[
 def floats : GICombineGroup<[
   expand_float_constant, expand_sign, expand_multiply_add, expand_canonicalize, expand_sine_and_cosine,
   expand_float_extreme, extend_half_by_way_of_float, expand_float_to_unsigned, expand_unsigned_to_float,
-  expand_saturating_conversion, expand_class_test]>;
+  narrow_float_to_integer, narrow_integer_to_float, expand_saturating_conversion, expand_class_test]>;

@@ -38,7 +38,8 @@ class GIWiden<list<Instruction> opcodes, list<list<ValueType>> types, ValueType 
   int TypeIndex = index;
 }
 
-// Works on the two halves of an integer.
+// Works on the two halves of an integer. A load, store, phi, select or freeze that is legal, since a
+// float may have its type, is halved where its neighbours take the value for an integer.
 class GINarrow<list<Instruction> opcodes, list<list<ValueType>> types = []>
     : GILegalizeBy<"narrow", opcodes, types>;
 

@@ -13,9 +13,11 @@ def acq_rel   : Ordering<GIAcqRel, 6, "_AQRL">;
 def seq_cst   : Ordering<GISeqCst, 7, "_AQRL">;
 defvar Orderings = [monotonic, acquire, release, acq_rel, seq_cst];
 
+defvar Widths = !if(Is64, [32, 64], [32]);
+
 let Predicates = [HasZaamo] in
 multiclass Update<Instruction generic, string stem, dag given = (GPR $x)> {
-  foreach width = [32, 64] in
+  foreach width = Widths in
     foreach ordering = [monotonic, acquire, release, seq_cst] in {
       defvar opcode = !cast<Instruction>(stem # !if(!eq(width, 32), "_W", "_D") # ordering.Suffix);
       defvar orderings = !if(!eq(ordering, seq_cst), (GIMemOrdering GIAcqRel, GISeqCst),
@@ -38,41 +40,41 @@ defm amo_umax : Update<G_ATOMICRMW_UMAX, "AMOMAXU">;
 let Predicates = [HasZalrsc] in {
   foreach ordering = Orderings in {
     defvar ordered = (GIMemOrdering ordering.Memory);
-    // The loop compares all 64 bits with what LR.W loads, which is sign-extended.
+    // The loop compares all bits with what LR.W loads, which is sign-extended.
     def exchange32_ # ordering : Rule<
       (G_ATOMIC_CMPXCHG GPR:$d, $at, $expected, $x, (GIMemSize 32), ordered),
-      (PseudoCmpXchg32 $d, ?, $at, (ADDIW $expected, 0), $x, ordering.Number)>;
-    def exchange64_ # ordering : Rule<
+      (PseudoCmpXchg32 $d, ?, $at, !if(Is64, (ADDIW $expected, 0), (GPR $expected)), $x, ordering.Number)>;
+    if Is64 then def exchange64_ # ordering : Rule<
       (G_ATOMIC_CMPXCHG GPR:$d, $at, $expected, $x, (GIMemSize 64), ordered),
       (PseudoCmpXchg64 $d, ?, $at, $expected, $x, ordering.Number)>;
-    foreach width = [32, 64] in
+    foreach width = Widths in
       def nand # width # _ # ordering : Rule<
         (G_ATOMICRMW_NAND GPR:$d, $at, $x, (GIMemSize width), ordered),
         (!cast<Instruction>("PseudoAtomicLoadNand" # width) $d, ?, $at, $x, ordering.Number)>;
   }
 
   def masked_add : Rule<
-    (int_riscv_masked_atomicrmw_add (i64 GPR:$d), $at, $x, $mask, $ordering),
+    (int_riscv_masked_atomicrmw_add (iXLen GPR:$d), $at, $x, $mask, $ordering),
     (PseudoMaskedAtomicLoadAdd32 $d, ?, $at, $x, $mask, $ordering)>;
   def masked_sub : Rule<
-    (int_riscv_masked_atomicrmw_sub (i64 GPR:$d), $at, $x, $mask, $ordering),
+    (int_riscv_masked_atomicrmw_sub (iXLen GPR:$d), $at, $x, $mask, $ordering),
     (PseudoMaskedAtomicLoadSub32 $d, ?, $at, $x, $mask, $ordering)>;
   def masked_swap : Rule<
-    (int_riscv_masked_atomicrmw_xchg (i64 GPR:$d), $at, $x, $mask, $ordering),
+    (int_riscv_masked_atomicrmw_xchg (iXLen GPR:$d), $at, $x, $mask, $ordering),
     (PseudoMaskedAtomicSwap32 $d, ?, $at, $x, $mask, $ordering)>;
   def masked_nand : Rule<
-    (int_riscv_masked_atomicrmw_nand (i64 GPR:$d), $at, $x, $mask, $ordering),
+    (int_riscv_masked_atomicrmw_nand (iXLen GPR:$d), $at, $x, $mask, $ordering),
     (PseudoMaskedAtomicLoadNand32 $d, ?, $at, $x, $mask, $ordering)>;
   foreach name = ["Min", "Max", "UMin", "UMax"] in {
     defvar inputs = !if(!eq(!size(name), 3), (ops $at, $x, $mask, $sign_shift, $ordering),
                         (ops $at, $x, $mask, $ordering));
     defvar intrinsic = !cast<Intrinsic>("int_riscv_masked_atomicrmw_" # !tolower(name));
     defvar pseudo = !cast<Instruction>("PseudoMaskedAtomicLoad" # name # "32");
-    def masked_ # !tolower(name) : Rule<!setdagop(!con((ops (i64 GPR:$d)), inputs), intrinsic),
+    def masked_ # !tolower(name) : Rule<!setdagop(!con((ops (iXLen GPR:$d)), inputs), intrinsic),
                                         !setdagop(!con((ops $d, ?, ?), inputs), pseudo)>;
   }
   def masked_exchange : Rule<
-    (int_riscv_masked_cmpxchg (i64 GPR:$d), $at, $expected, $x, $mask, $ordering),
+    (int_riscv_masked_cmpxchg (iXLen GPR:$d), $at, $expected, $x, $mask, $ordering),
     (PseudoMaskedCmpXchg32 $d, ?, $at, $expected, $x, $mask, $ordering)>;
 }
 
@@ -106,4 +108,4 @@ multiclass Ordered<int width, Instruction read, Instruction write> {
 defm "" : Ordered<8, LBU, SB>;
 defm "" : Ordered<16, LH, SH>;
 defm "" : Ordered<32, LW, SW>;
-defm "" : Ordered<64, LD, SD>;
+if Is64 then defm "" : Ordered<64, LD, SD>;

@@ -1,4 +1,4 @@
-// The standard calling conventions: lp64d, lp64f and lp64.
+// The standard calling conventions: lp64d, lp64f and lp64, or ilp32d, ilp32f and ilp32.
 
 class Numbered<string prefix, list<int> numbers, string suffix = ""> {
   list<Register> Regs = !foreach(n, numbers, !cast<Register>(prefix # n # suffix));
@@ -18,28 +18,30 @@ class InFloats<list<int> numbers> {
 
 def AsWords : CallingConv<[
   CCBitConvertToType<iAny>,
-  GISplitToType<i64>,
+  GISplitToType<iXLen>,
   // Words are kept sign-extended, be they signed or not.
-  CCIfType<[i32], GISignExtendToType<i64>>,
-  CCPromoteToType<i64>]>;
+  CCIfType<[i32], GISignExtendToType<iXLen>>,
+  CCPromoteToType<iXLen>]>;
 
+defvar Slot = !div(XLen, 8);
+defvar PairOfSlots = !mul(2, Slot);
 defvar ArgumentRegs = Numbered<"X", !range(10, 18)>.Regs;
 
 def ArgumentsInIntegers : CallingConv<[
-  CCIfByVal<CCPassIndirect<i64>>,
-  GIIfWiderThan<128, CCPassIndirect<i64>>,
+  CCIfByVal<CCPassIndirect<iXLen>>,
+  GIIfWiderThan<!mul(2, XLen), CCPassIndirect<iXLen>>,
   CCDelegateTo<AsWords>,
   CCIfNest<CCAssignToReg<[X7]>>,
   // An unnamed pair starts at an even register, where `va_arg` finds it aligned.
   CCIfArgVarArg<CCIfSplit<CCAssignToRegWithShadow<[X10, X12, X14, X16], [X10, X11, X13, X15]>>>,
-  CCIfArgVarArg<CCIfSplit<CCAssignToStackWithShadow<8, 16, [X17]>>>,
+  CCIfArgVarArg<CCIfSplit<CCAssignToStackWithShadow<Slot, PairOfSlots, [X17]>>>,
   CCAssignToReg<ArgumentRegs>,
-  CCIfSplit<CCAssignToStack<8, 16>>,
-  CCAssignToStack<8, 8>]>;
+  CCIfSplit<CCAssignToStack<Slot, PairOfSlots>>,
+  CCAssignToStack<Slot, Slot>]>;
 def ResultsInIntegers : CallingConv<[CCDelegateTo<AsWords>, CCAssignToReg<[X10, X11]>]>;
 
-class Standard<string name, CallingConv arguments, CallingConv results, string mask>
-    : GIConvention<name,
+class Standard<string floats, CallingConv arguments, CallingConv results, string mask>
+    : GIConvention<!if(Is64, "lp64", "ilp32") # floats,
         CallingConv<[CCIfArgFixed<CCDelegateTo<arguments>>, CCDelegateTo<ArgumentsInIntegers>]>,
         CallingConv<[CCDelegateTo<results>, CCDelegateTo<ResultsInIntegers>]>> {
   let StackPointer = X2;
@@ -51,13 +53,13 @@ class Standard<string name, CallingConv arguments, CallingConv results, string m
   let CallFrameSetup = ADJCALLSTACKDOWN;
   let CallFrameDestroy = ADJCALLSTACKUP;
   let PreservedMask = mask;
-  let SaveAreas = [GISaveArea<ArgumentRegs, i64>];
+  let SaveAreas = [GISaveArea<ArgumentRegs, iXLen>];
 }
 
 defvar FloatArguments = InFloats<!range(10, 18)>;
 defvar FloatResults = InFloats<[10, 11]>;
 let Predicates = [HasD] in
-def LP64D : Standard<"lp64d", FloatArguments.Double, FloatResults.Double, "csr_ilp32d_lp64d">;
+def WithDoubles : Standard<"d", FloatArguments.Double, FloatResults.Double, "csr_ilp32d_lp64d">;
 let Predicates = [HasF] in
-def LP64F : Standard<"lp64f", FloatArguments.Single, FloatResults.Single, "csr_ilp32f_lp64f">;
-def LP64 : Standard<"lp64", CallingConv<[]>, CallingConv<[]>, "csr_ilp32_lp64">;
+def WithSingles : Standard<"f", FloatArguments.Single, FloatResults.Single, "csr_ilp32f_lp64f">;
+def WithoutFloats : Standard<"", CallingConv<[]>, CallingConv<[]>, "csr_ilp32_lp64">;

@@ -31,11 +31,11 @@ multiclass Condition<dag condition, Test test, dag inputs> {
 }
 
 multiclass Straight<GICmpPredicate predicate, Test test>
-    : Condition<(ops (G_ICMP predicate, i64:$a, $b)), test, (ops $a, (GIOrZero $b, X0))>;
+    : Condition<(ops (G_ICMP predicate, iXLen:$a, $b)), test, (ops $a, (GIOrZero $b, X0))>;
 multiclass Swapped<GICmpPredicate predicate, Test test>
-    : Condition<(ops (G_ICMP predicate, i64:$a, $b)), test, (ops (GIOrZero $b, X0), $a)>;
+    : Condition<(ops (G_ICMP predicate, iXLen:$a, $b)), test, (ops (GIOrZero $b, X0), $a)>;
 
-defm nonzero : Condition<(ops i64:$a), IfNotEqual, (ops $a, X0)>;
+defm nonzero : Condition<(ops iXLen:$a), IfNotEqual, (ops $a, X0)>;
 defm eq  : Straight<ICMP_EQ, IfEqual>;
 defm ne  : Straight<ICMP_NE, IfNotEqual>;
 defm slt : Straight<ICMP_SLT, IfLess>;
@@ -48,12 +48,12 @@ defm ugt : Swapped<ICMP_UGT, IfUnsignedLess>;
 defm ule : Swapped<ICMP_ULE, IfUnsignedNotLess>;
 
 // LLVM writes `>= 0` and `<= 0` as these.
-defm nonnegative : Condition<(ops (G_ICMP ICMP_SGT, i64:$a, -1)), IfNotLess, (ops $a, X0)>;
-defm nonpositive : Condition<(ops (G_ICMP ICMP_SLT, i64:$a, 1)), IfNotLess, (ops X0, $a)>;
+defm nonnegative : Condition<(ops (G_ICMP ICMP_SGT, iXLen:$a, -1)), IfNotLess, (ops $a, X0)>;
+defm nonpositive : Condition<(ops (G_ICMP ICMP_SLT, iXLen:$a, 1)), IfNotLess, (ops X0, $a)>;
 
 // Bits that ANDI cannot pick out are shifted to the top, and tested there.
 class BranchOnBits<GICmpPredicate predicate, ImmLeaf mask, Test test>
-    : Branch<(ops (G_ICMP predicate, (G_AND i64:$a, mask:$mask):$bits, 0):$holds), test,
+    : Branch<(ops (G_ICMP predicate, (G_AND iXLen:$a, mask:$mask):$bits, 0):$holds), test,
              (ops (SLLI $a, Leading), X0), [(GIHasOneUse $bits), (GIHasOneUse $holds)]>;
 def branch_bit_clear      : BranchOnBits<ICMP_EQ, high_bit, IfNotLess>;
 def branch_bit_set        : BranchOnBits<ICMP_NE, high_bit, IfLess>;
@@ -62,16 +62,17 @@ def branch_low_bits_set   : BranchOnBits<ICMP_NE, long_mask, IfNotEqual>;
 
 def jump : Rule<(G_BR $to), (PseudoBR $to)>;
 let Predicates = [NoLandingPads] in
-def jump_indirect : Rule<(G_BRINDIRECT (i64 GPR:$at)), (PseudoBRIND $at, 0)>;
+def jump_indirect : Rule<(G_BRINDIRECT (iXLen GPR:$at)), (PseudoBRIND $at, 0)>;
 
 // An entry of a jump table is a distance from the table, an address of 32 bits, or a whole address.
 let Predicates = [NoLandingPads] in
 class TableJump<string entries, dag target>
-    : Rule<(G_BRJT $table, ?, i64:$index), (PseudoBRIND target, 0), [(GIPredicate<entries>)]>;
+    : Rule<(G_BRJT $table, ?, iXLen:$index), (PseudoBRIND target, 0), [(GIPredicate<entries>)]>;
 defvar ShortEntry = (LW (ADD $table, (SLLI $index, 2)), 0);
 def jump_by_distance : TableJump<"hasRelativeTables", (ADD $table, ShortEntry)>;
-def jump_by_short_address : TableJump<"hasShortTables", ShortEntry>;
-def jump_by_address : TableJump<"hasAddressTables", (LD (ADD $table, (SLLI $index, 3)), 0)>;
+if Is64 then def jump_by_short_address : TableJump<"hasShortTables", ShortEntry>;
+def jump_by_address : TableJump<"hasAddressTables",
+                                !if(Is64, (LD (ADD $table, (SLLI $index, 3)), 0), ShortEntry)>;
 
 def trap_always    : Rule<(G_TRAP), (UNIMP)>;
 def trap_sanitizer : Rule<(G_UBSANTRAP ?), (UNIMP)>;

@@ -1,5 +1,14 @@
 // The extensions that rules ask about, and those that they need or are grouped under.
 
+// The width of an X register, and the integer of that width.
+#ifdef RV32
+defvar iXLen = i32;
+#else
+defvar iXLen = i64;
+#endif
+defvar XLen = iXLen.Size;
+defvar Is64 = !eq(XLen, 64);
+
 class Extension<string name, list<SubtargetFeature> implies = []>
     : SubtargetFeature<!tolower(name), "Has" # name, "true", "", implies>;
 

@@ -35,15 +35,16 @@ foreach format = Formats in {
   def magnitude_ # format : FloatPat<format, (fabs F:$a), "FSGNJX", (ops F:$a, F:$a)>;
   def copy_sign_ # format : FloatPat<format, (fcopysign F:$a, F:$b), "FSGNJ", (ops F:$a, F:$b)>;
 
+  defvar toInteger = !if(Is64, "FCVT_L", "FCVT_W");
   defvar chopped = (ops F:$a, TowardZero);
-  def signed_of_ # format   : FloatPat<format, (i64 (fp_to_sint F:$a)), "FCVT_L", chopped>;
-  def unsigned_of_ # format : FloatPat<format, (i64 (fp_to_uint F:$a)), "FCVT_LU", chopped>;
+  def signed_of_ # format   : FloatPat<format, (iXLen (fp_to_sint F:$a)), toInteger, chopped>;
+  def unsigned_of_ # format : FloatPat<format, (iXLen (fp_to_uint F:$a)), toInteger # "U", chopped>;
 }
 
 foreach format = Formats in let Predicates = [format.Needs] in {
   defvar type = format.Type;
   defvar letter = format.Letter;
-  def class_of_ # format : Rule<(G_FCLASS (i64 GPR:$d), (type FPRB:$a)),
+  def class_of_ # format : Rule<(G_FCLASS (iXLen GPR:$d), (type FPRB:$a)),
                                 (!cast<Instruction>("FCLASS_" # letter) $d, $a)>;
 
   foreach signed = [true, false] in {
@@ -55,14 +56,15 @@ foreach format = Formats in let Predicates = [format.Needs] in {
     // A double holds any word exactly.
     defvar rounding = !if(!eq(format, double), ToNearest, AsInFrm);
 
-    def name # _word_of_ # format : Rule<
-      (toWord (i64 GPR:$d), (type FPRB:$a), $rounding),
+    if Is64 then def name # _word_of_ # format : Rule<
+      (toWord (iXLen GPR:$d), (type FPRB:$a), $rounding),
       (!cast<Instruction>("FCVT_W" # U # "_" # letter) $d, $a, $rounding)>;
     def format # _of_ # name : Rule<
-      (toFloat (type FPRB:$d), (i64 GPR:$a)),
-      (!cast<Instruction>("FCVT_" # letter # "_L" # U) $d, $a, AsInFrm)>;
-    def format # _of_ # name # _word : Rule<
-      (toFloat (type FPRB:$d), (i64 GPR:$wide)),
+      (toFloat (type FPRB:$d), (iXLen GPR:$a)),
+      (!cast<Instruction>("FCVT_" # letter # !if(Is64, "_L", "_W") # U)
+       $d, $a, !if(Is64, AsInFrm, rounding))>;
+    if Is64 then def format # _of_ # name # _word : Rule<
+      (toFloat (type FPRB:$d), (iXLen GPR:$wide)),
       (!cast<Instruction>("FCVT_" # letter # "_W" # U) $d, $a, rounding), [extended]>;
   }
 }
@@ -73,9 +75,16 @@ let Predicates = [HasD] in {
 }
 
 // A conversion would lose the sign of a NaN, so the sign goes through an X register.
-let Predicates = [HasD] in {
+if Is64 then let Predicates = [HasD] in {
   def copy_sign_to_double : Rule<(G_FCOPYSIGN (f64 FPRB:$d), $a, (f32 FPRB:$b)),
                                  (FSGNJ_D $d, $a, (FMV_D_X (FMV_X_W $b)))>;
   def copy_sign_to_single : Rule<(G_FCOPYSIGN (f32 FPRB:$d), $a, (f64 FPRB:$b)),
                                  (FSGNJ_S $d, $a, (FMV_W_X (SRLI (FMV_X_D $b), 32)))>;
+}
+else let Predicates = [HasD] in {
+  def copy_sign_to_double : Rule<(G_FCOPYSIGN (f64 FPRB:$d), $a, (f32 FPRB:$b)),
+                                 (FSGNJ_D $d, $a, (BuildPairF64Pseudo X0, (FMV_X_W $b)))>;
+  def copy_sign_to_single : GISelectRule<
+    (match (G_FCOPYSIGN (f32 FPRB:$d), $a, (f64 FPRB:$b))),
+    (apply (SplitF64Pseudo ?, $high, $b), (FSGNJ_S $d, $a, (FMV_W_X $high)))>;
 }

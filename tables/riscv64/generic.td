@@ -14,8 +14,9 @@ defm G_ : Generic<["FCLASS"], (ins type1:$a)>;
 
 // Updates of a byte or two within an aligned word: the word's address, values shifted into place,
 // a mask, and the ordering.
+defvar Integer = !if(Is64, llvm_i64_ty, llvm_i32_ty);
 class MaskedAtomic<int values>
-    : Intrinsic<[llvm_i64_ty], [llvm_ptr_ty] # !listsplat(llvm_i64_ty, !add(values, 2)),
+    : Intrinsic<[Integer], [llvm_ptr_ty] # !listsplat(Integer, !add(values, 2)),
                 [ImmArg<ArgIndex<!add(values, 2)>>]>;
 foreach name = ["xchg", "add", "sub", "nand", "umin", "umax"] in
   def int_riscv_masked_atomicrmw_ # name : MaskedAtomic<1>;

@@ -1,8 +1,8 @@
 // The opcodes that rules emit, and the calls that arrive already selected. Names and operand order
-// are LLVM 22's.
+// are LLVM 22's. Each width has the opcodes of the other too, but no rule that emits them.
 
 // An immediate, or a symbol in its place.
-def literal : Operand<i64>;
+def literal : Operand<iXLen>;
 def label : Operand<OtherVT>;
 
 class Op<dag results, dag inputs> : Instruction {
@@ -33,7 +33,7 @@ defm "" : Ops<["ADDI", "ADDIW", "ANDI", "ORI", "XORI", "SLTI", "SLTIU",
                "SLLI_UW", "RORI", "RORIW", "BSETI", "BCLRI", "BINVI", "BEXTI"],
               (outs GPR:$d), (ins GPR:$a, literal:$b)>;
 defm "" : Ops<["CLZ", "CLZW", "CTZ", "CTZW", "CPOP", "CPOPW",
-               "SEXT_B", "SEXT_H", "ZEXT_H_RV64", "REV8_RV64"],
+               "SEXT_B", "SEXT_H", "ZEXT_H_RV" # !cast<string>(XLen), "REV8_RV" # !cast<string>(XLen)],
               (outs GPR:$d), (ins GPR:$a)>;
 
 // Addresses.
@@ -60,6 +60,10 @@ let mayStore = true in {
   def FSW : Op<(outs), (ins FPR32:$x, GPR:$at, literal:$offset)>;
   def FSD : Op<(outs), (ins FPR64:$x, GPR:$at, literal:$offset)>;
 }
+
+// The accesses of a whole X register.
+defvar LoadXLen = !if(Is64, LD, LW);
+defvar StoreXLen = !if(Is64, SD, SW);
 
 // Atomics. Each pseudo becomes a loop of LR and SC once registers are allocated.
 let mayLoad = true, mayStore = true in {
@@ -151,3 +155,6 @@ def FMV_W_X : Op<(outs FPR32:$d), (ins GPR:$a)>;
 def FMV_D_X : Op<(outs FPR64:$d), (ins GPR:$a)>;
 def FMV_X_W : Op<(outs GPR:$d), (ins FPR32:$a)>;
 def FMV_X_D : Op<(outs GPR:$d), (ins FPR64:$a)>;
+// RV32 moves a double to and from two X registers. These become accesses of the stack.
+def BuildPairF64Pseudo : Op<(outs FPR64:$d), (ins GPR:$low, GPR:$high)>;
+def SplitF64Pseudo     : Op<(outs GPR:$low, GPR:$high), (ins FPR64:$a)>;

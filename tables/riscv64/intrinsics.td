@@ -9,4 +9,5 @@ def thread_pointer : Rule<
 
 // A `va_list` is one pointer.
 def copy_variadic_list : Rule<
-  (G_INTRINSIC_W_SIDE_EFFECTS GIIntrinsic<"llvm.va_copy">, $to, $from), (SD (LD $from, 0), $to, 0)>;
+  (G_INTRINSIC_W_SIDE_EFFECTS GIIntrinsic<"llvm.va_copy">, $to, $from),
+  (StoreXLen (LoadXLen $from, 0), $to, 0)>;

@@ -1,36 +1,51 @@
-// The generic instructions that the rules select. Integers have 64 bits. A value of 32 may be a float,
-// so it can be loaded, stored and passed on as it is.
+// The generic instructions that the rules select. Integers have the width of an X register.
 
-defvar Values = [[i32], [i64], [p0]]<list<ValueType>>;
+def : GILegal<[G_ADD, G_SUB, G_AND, G_OR, G_XOR, G_BRCOND], [[iXLen]]>;
+def : GILegal<[G_SHL, G_LSHR, G_ASHR], [[iXLen, iXLen]]>;
+def : GILegal<[G_ICMP], [[iXLen, iXLen], [iXLen, p0]]>;
+def : GILegal<[G_SELECT], [[iXLen, iXLen], [p0, iXLen]]>;
 
-def : GILegal<[G_ADD, G_SUB, G_AND, G_OR, G_XOR, G_BRCOND], [[i64]]>;
-let Immediates = [32] in def : GILegal<[G_SEXT_INREG], [[i64]]>;
-def : GILegal<[G_SHL, G_LSHR, G_ASHR], [[i64, i64]]>;
-def : GILegal<[G_ICMP], [[i64, i64], [i64, p0]]>;
-def : GILegal<[G_SELECT], [[i32, i64], [i64, i64], [p0, i64]]>;
+def : GILegal<[G_CONSTANT, G_CONSTANT_FOLD_BARRIER], [[iXLen], [p0]]>;
+def : GILegal<[G_IMPLICIT_DEF, G_PHI, G_FREEZE], [[iXLen], [p0]]>;
+def : GILegal<[G_BITCAST], [[iXLen, iXLen]]>;
 
-def : GILegal<[G_CONSTANT, G_CONSTANT_FOLD_BARRIER], [[i64], [p0]]>;
-def : GILegal<[G_IMPLICIT_DEF, G_PHI, G_FREEZE], Values>;
-
-def : GILegal<[G_ANYEXT, G_SEXT, G_ZEXT], [[i64, i32]]>;
-def : GILegal<[G_TRUNC], [[i32, i64]]>;
-def : GILegal<[G_BITCAST], [[i32, i32], [i64, i64]]>;
+// A value of the other width may be a float, so it can be loaded, stored and passed on as it is.
+defvar Other = !if(Is64, i32, i64);
+defvar HoldsOther = !if(Is64, []<Predicate>, [HasD]);
+let Predicates = HoldsOther in {
+  def : GILegal<[G_IMPLICIT_DEF, G_PHI, G_FREEZE], [[Other]]>;
+  def : GILegal<[G_SELECT], [[Other, iXLen]]>;
+  def : GILegal<[G_BITCAST], [[Other, Other]]>;
+}
+if Is64 then {
+  let Immediates = [32] in def : GILegal<[G_SEXT_INREG], [[i64]]>;
+  def : GILegal<[G_ANYEXT, G_SEXT, G_ZEXT], [[i64, i32]]>;
+  def : GILegal<[G_TRUNC], [[i32, i64]]>;
+} else let Predicates = [HasD] in {
+  def : GILegal<[G_MERGE_VALUES], [[i64, i32]]>;
+  def : GILegal<[G_UNMERGE_VALUES], [[i32, i64]]>;
+  // An integer is better off in two X registers.
+  def : GINarrow<[G_PHI, G_FREEZE, G_SELECT, G_LOAD, G_STORE], [[i64]]>;
+}
 
 def : GILegal<[G_FRAME_INDEX, G_GLOBAL_VALUE, G_CONSTANT_POOL, G_JUMP_TABLE, G_BLOCK_ADDR,
                G_BRINDIRECT], [[p0]]>;
-def : GILegal<[G_PTR_ADD, G_PTRMASK, G_INTTOPTR, G_BRJT], [[p0, i64]]>;
-def : GILegal<[G_PTRTOINT], [[i64, p0]]>;
+def : GILegal<[G_PTR_ADD, G_PTRMASK, G_INTTOPTR, G_BRJT], [[p0, iXLen]]>;
+def : GILegal<[G_PTRTOINT], [[iXLen, p0]]>;
 def : GILegal<[G_BR, G_FENCE, G_TRAP, G_DEBUGTRAP, G_UBSANTRAP], [[]]>;
 
-foreach unaligned = [false, true] in
-let Unaligned = unaligned, Predicates = !if(unaligned, [HasFastUnaligned], []<Predicate>) in {
-  foreach width = [8, 16, 32] in
-    def : GILegal<[G_LOAD, G_STORE, G_SEXTLOAD, G_ZEXTLOAD], [[i64, p0]], width>;
-  def : GILegal<[G_LOAD, G_STORE], [[i32, p0]], 32>;
-  def : GILegal<[G_LOAD, G_STORE], [[i64, p0], [p0, p0]], 64>;
+foreach unaligned = [false, true] in {
+  defvar needs = !if(unaligned, [HasFastUnaligned], []<Predicate>);
+  let Unaligned = unaligned, Predicates = needs in {
+    foreach width = [8, 16, 32] in if !lt(width, XLen) then
+      def : GILegal<[G_LOAD, G_STORE, G_SEXTLOAD, G_ZEXTLOAD], [[iXLen, p0]], width>;
+    def : GILegal<[G_LOAD, G_STORE], [[iXLen, p0], [p0, p0]], XLen>;
+    let Predicates = !listconcat(needs, HoldsOther) in
+    def : GILegal<[G_LOAD, G_STORE], [[Other, p0]], Other.Size>;
+  }
 }
 
-foreach type = [i32, i64] in {
+foreach type = !if(Is64, [i32, i64], [i32]) in {
   let Predicates = [HasZaamo] in
   def : GILegal<[G_ATOMICRMW_XCHG, G_ATOMICRMW_ADD, G_ATOMICRMW_SUB, G_ATOMICRMW_AND,
                  G_ATOMICRMW_OR, G_ATOMICRMW_XOR, G_ATOMICRMW_MIN, G_ATOMICRMW_MAX,
@@ -38,26 +53,26 @@ foreach type = [i32, i64] in {
   let Predicates = [HasZalrsc] in
   def : GILegal<[G_ATOMIC_CMPXCHG, G_ATOMICRMW_NAND], [[type, p0]], type.Size>;
 }
-let Predicates = [HasZaamo] in def : GILegal<[G_ATOMICRMW_XCHG], [[p0, p0]], 64>;
-let Predicates = [HasZalrsc] in def : GILegal<[G_ATOMIC_CMPXCHG], [[p0, p0]], 64>;
+let Predicates = [HasZaamo] in def : GILegal<[G_ATOMICRMW_XCHG], [[p0, p0]], XLen>;
+let Predicates = [HasZalrsc] in def : GILegal<[G_ATOMIC_CMPXCHG], [[p0, p0]], XLen>;
 
-let Predicates = [HasZmmul] in def : GILegal<[G_MUL, G_SMULH, G_UMULH], [[i64]]>;
-let Predicates = [HasM] in def : GILegal<[G_SDIV, G_UDIV, G_SREM, G_UREM], [[i64]]>;
+let Predicates = [HasZmmul] in def : GILegal<[G_MUL, G_SMULH, G_UMULH], [[iXLen]]>;
+let Predicates = [HasM] in def : GILegal<[G_SDIV, G_UDIV, G_SREM, G_UREM], [[iXLen]]>;
 
 let Predicates = [HasZbb] in {
-  let Immediates = [8, 16] in def : GILegal<[G_SEXT_INREG], [[i64]]>;
-  def : GILegal<[G_SMIN, G_SMAX, G_UMIN, G_UMAX, G_BSWAP], [[i64]]>;
-  def : GILegal<[G_ROTL, G_ROTR, G_CTLZ, G_CTTZ, G_CTPOP], [[i64, i64]]>;
+  let Immediates = [8, 16] in def : GILegal<[G_SEXT_INREG], [[iXLen]]>;
+  def : GILegal<[G_SMIN, G_SMAX, G_UMIN, G_UMAX, G_BSWAP], [[iXLen]]>;
+  def : GILegal<[G_ROTL, G_ROTR, G_CTLZ, G_CTTZ, G_CTPOP], [[iXLen, iXLen]]>;
 }
-let Predicates = [HasZbc] in def : GILegal<[G_CLMUL, G_CLMULH, G_CLMULR], [[i64]]>;
+let Predicates = [HasZbc] in def : GILegal<[G_CLMUL, G_CLMULH, G_CLMULR], [[iXLen]]>;
 
 foreach format = Formats in let Predicates = [format.Needs] in {
   defvar type = format.Type;
   def : GILegal<[G_FCONSTANT, G_FADD, G_FSUB, G_FMUL, G_FDIV, G_FMA, G_FSQRT, G_FNEG, G_FABS,
                  G_FMINNUM, G_FMAXNUM, G_FMINIMUMNUM, G_FMAXIMUMNUM, G_FCANONICALIZE], [[type]]>;
   def : GILegal<[G_FCOPYSIGN], [[type, type]]>;
-  def : GILegal<[G_FCMP, G_FPTOSI, G_FPTOUI], [[i64, type]]>;
-  def : GILegal<[G_SITOFP, G_UITOFP], [[type, i64]]>;
+  def : GILegal<[G_FCMP, G_FPTOSI, G_FPTOUI], [[iXLen, type]]>;
+  def : GILegal<[G_SITOFP, G_UITOFP], [[type, iXLen]]>;
 }
 let Predicates = [HasD] in {
   def : GILegal<[G_FPEXT, G_FCOPYSIGN], [[f64, f32]]>;

@@ -48,13 +48,13 @@ foreach format = Formats in let Predicates = [format.Needs] in {
   // FCLASS has the two kinds of NaN last, where the test has them first.
   def class_of_ # format : GIRule<[(GICase
     (match (G_IS_FPCLASS $d, format.Type:$a, $test)),
-    (apply (G_FCLASS i64:$class, $a),
-           (G_AND i64:$found, $class, (i64 (GIValue "$test >> 2 & 0xff | ($test & 3) << 8"))),
-           (G_ICMP $d, ICMP_NE, $found, (i64 0))))]>;
+    (apply (G_FCLASS iXLen:$class, $a),
+           (G_AND iXLen:$found, $class, (iXLen (GIValue "$test >> 2 & 0xff | ($test & 3) << 8"))),
+           (G_ICMP $d, ICMP_NE, $found, (iXLen 0))))]>;
 }
 
 def drop_prefetch : GIRule<[(GICase (match (G_PREFETCH ?, ?, ?, ?)), (apply (GIEraseRoot)))]>;
 
-def Lowering : GICombiner<"Lowering", [
-  shift_word, divide_word, rotate_word, count_word, word_of_single, word_of_double, class_of_single,
-  class_of_double, drop_prefetch]>;
+defvar WordForms = [shift_word, divide_word, rotate_word, count_word, word_of_single, word_of_double];
+def Lowering : GICombiner<"Lowering",
+  !listconcat(!if(Is64, WordForms, []), [class_of_single, class_of_double, drop_prefetch])>;

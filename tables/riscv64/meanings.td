@@ -143,6 +143,14 @@ foreach X = [i32, i64] in let PointerBits = X.Size in {
 def : GIMeaning<"PseudoBR", (outs), (ins GIBlock:$to), [(G_BR $to)]>;
 foreach name = ["UNIMP", "EBREAK"] in def : GIMeaning<name, (outs), (ins), [(G_TRAP)]>;
 
+// RV32 has a double in two halves.
+let PointerBits = 32 in {
+  def : GIComputes<"BuildPairF64Pseudo", f64, (ins i32:$low, i32:$high),
+                   (G_OR (i64 (G_ZEXT $low)), (G_SHL (i64 (G_ZEXT $high)), 32))>;
+  def : GIMeaning<"SplitF64Pseudo", (outs i32:$low, i32:$high), (ins f64:$a),
+                  [(G_TRUNC $low, $a), (G_TRUNC $high, (G_LSHR $a, 32))]>;
+}
+
 // RV64's instructions on words read the low 32 bits of their inputs, and sign-extend their results.
 // LLVM has a generic twin of some.
 let PointerBits = 64 in {

@@ -21,20 +21,20 @@ multiclass Accesses<dag from, int width, dag to> {
 defm load8  : Accesses<(G_LOAD GPR:$d), 8, (LBU $d)>;
 defm load16 : Accesses<(G_LOAD GPR:$d), 16, (LH $d)>;
 defm load32 : Accesses<(G_LOAD GPR:$d), 32, (LW $d)>;
-defm load64 : Accesses<(G_LOAD GPR:$d), 64, (LD $d)>;
+if Is64 then defm load64 : Accesses<(G_LOAD GPR:$d), 64, (LD $d)>;
 
 defm load_signed8  : Accesses<(G_SEXTLOAD GPR:$d), 8, (LB $d)>;
 defm load_signed16 : Accesses<(G_SEXTLOAD GPR:$d), 16, (LH $d)>;
-defm load_signed32 : Accesses<(G_SEXTLOAD GPR:$d), 32, (LW $d)>;
+if Is64 then defm load_signed32 : Accesses<(G_SEXTLOAD GPR:$d), 32, (LW $d)>;
 
 defm load_unsigned8  : Accesses<(G_ZEXTLOAD GPR:$d), 8, (LBU $d)>;
 defm load_unsigned16 : Accesses<(G_ZEXTLOAD GPR:$d), 16, (LHU $d)>;
-defm load_unsigned32 : Accesses<(G_ZEXTLOAD GPR:$d), 32, (LWU $d)>;
+if Is64 then defm load_unsigned32 : Accesses<(G_ZEXTLOAD GPR:$d), 32, (LWU $d)>;
 
 defm store8  : Accesses<(G_STORE GPR:$x), 8, (SB (GIOrZero $x, X0))>;
 defm store16 : Accesses<(G_STORE GPR:$x), 16, (SH (GIOrZero $x, X0))>;
 defm store32 : Accesses<(G_STORE GPR:$x), 32, (SW (GIOrZero $x, X0))>;
-defm store64 : Accesses<(G_STORE GPR:$x), 64, (SD (GIOrZero $x, X0))>;
+if Is64 then defm store64 : Accesses<(G_STORE GPR:$x), 64, (SD (GIOrZero $x, X0))>;
 
 let Predicates = [HasF] in {
   defm load_single  : Accesses<(G_LOAD (f32 FPRB:$d)), 32, (FLW $d)>;
@@ -57,8 +57,8 @@ multiclass LowPart<Format format, int width, Instruction read, Instruction write
                              (write (toInteger $x), $at, 0)>;
   }
 }
-foreach format = Formats in {
+foreach format = NarrowFormats in {
   defm low8_ # format  : LowPart<format, 8, LBU, SB>;
   defm low16_ # format : LowPart<format, 16, LHU, SH>;
 }
-defm low32_double : LowPart<double, 32, LW, SW>;
+if Is64 then defm low32_double : LowPart<double, 32, LW, SW>;

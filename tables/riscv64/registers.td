@@ -5,7 +5,7 @@ foreach n = 0...31 in {
   foreach width = ["H", "F", "D"] in def F # n # _ # width : Register<"f" # n>;
 }
 
-class Integers<dag members> : RegisterClass<"RISCV", [i64], 64, members>;
+class Integers<dag members> : RegisterClass<"RISCV", [iXLen], XLen, members>;
 
 def GPR : Integers<(sequence "X%u", 0, 31)>;
 
@@ -31,12 +31,12 @@ defm FPR64 : Floats<f64, "F%u_D">;
 def GPRB : RegisterBank<"GPRB", [GPR]>;
 def FPRB : RegisterBank<"FPRB", [FPR16, FPR32, FPR64]>;
 
-def : GIDefaultClass<GPRB, 64, GPR>;
+def : GIDefaultClass<GPRB, XLen, GPR>;
 def : GIDefaultClass<FPRB, 16, FPR16>;
 def : GIDefaultClass<FPRB, 32, FPR32>;
 def : GIDefaultClass<FPRB, 64, FPR64>;
 
-def p0 : PtrValueType<i64, 0>;
+def p0 : PtrValueType<iXLen, 0>;
 
 // A float format, with the suffix of its opcodes and the name that its rules end in.
 class Format<ValueType type, RegisterClass registers, string letter, Predicate needs> {
@@ -48,3 +48,5 @@ class Format<ValueType type, RegisterClass registers, string letter, Predicate n
 def single : Format<f32, FPR32, "S", HasF>;
 def double : Format<f64, FPR64, "D", HasD>;
 defvar Formats = [single, double];
+// Those that an X register can hold.
+defvar NarrowFormats = !if(Is64, Formats, [single]);

@@ -1,4 +1,5 @@
-// RV64GC, with Zba, Zbb and Zbs behind features. docs/riscv64.md says what is covered.
+// RV64GC, with Zba, Zbb and Zbs behind features. docs/riscv64.md says what is covered. With `RV32`
+// defined, the same files describe RV32GC.
 
 include "prelude/Prelude.td"
 

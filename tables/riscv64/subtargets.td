@@ -3,7 +3,18 @@
 
 // The values of -mcpu.
 defm : GIProcessors<[], [
-  "andes-45-series", "generic", "generic-ooo", "generic-rv64", "rocket", "sifive-7-series"]>;
+  "andes-45-series", "generic", "generic-ooo", "generic-rv" # !cast<string>(XLen), "rocket", "sifive-7-series"]>;
+#ifdef RV32
+defm : GIProcessors<[Zicsr], ["rocket-rv32", "syntacore-scr1-base"]>;
+defm : GIProcessors<[ExtM, Zicsr], ["sifive-e20", "syntacore-scr1-max", "syntacore-scr3-rv32"]>;
+defm : GIProcessors<[ExtM, ExtA, Zicsr], ["sifive-e21", "sifive-e31"]>;
+defm : GIProcessors<[ExtM, ExtA, ExtF], ["sifive-e24", "sifive-e34", "sifive-e76"]>;
+defm : GIProcessors<[ExtM, ExtD], ["syntacore-scr4-rv32"]>;
+defm : GIProcessors<[ExtM, ExtA, ExtD], [
+  "andes-a25", "andes-a45", "andes-n45", "syntacore-scr5-rv32"]>;
+defm : GIProcessors<[ExtM, ExtA, Zicsr, Zba, Zbb, Zbs], ["rp2350-hazard3"]>;
+defm : GIOtherFeatures<[ExtM, ExtB, Zicsr], ["experimental-rvm23u32"]>;
+#else
 defm : GIProcessors<[Zicsr], ["rocket-rv64"]>;
 defm : GIProcessors<[ExtM, ExtA, ExtD], [
   "andes-ax25", "andes-ax45", "andes-nx45", "sifive-s54", "sifive-s76", "sifive-u54", "sifive-u74",
@@ -21,6 +32,7 @@ defm : GIProcessors<[ExtM, ExtA, ExtD, Zba, Zbb, Zbs, Zbc], ["veyron-v1"]>;
 defm : GIProcessors<[ExtM, ExtA, ExtD, Zba, Zbb, Zbs, Zbc, Zbkc], ["xiangshan-nanhu"]>;
 defm : GIProcessors<[ExtM, ExtA, ExtD, Zba, Zbb, Zve32x], ["sifive-x280"]>;
 defm : GIProcessors<[ExtM, ExtA, ExtD, Zba, Zbb, Zbs, Zbc, Zbkc, Zve32x], ["syntacore-scr7"]>;
+#endif
 
 // The values of -mattr that bring such a feature along.
 defm : GIOtherFeatures<[ExtD], ["q", "zcd"]>;
@@ -52,7 +64,7 @@ defm : GIOtherFeatures<[ExtM, ExtA, ExtD, ExtB, Zve32x], ["rva23s64", "rva23u64"
 
 // Those that change nothing here. They are listed so that a misspelt name can be told from them.
 defm : GIOtherFeatures<[], [
-  "64bit", "add-load-fusion", "addi-load-fusion", "andes45", "auipc-addi-fusion",
+  XLen # "bit", "add-load-fusion", "addi-load-fusion", "andes45", "auipc-addi-fusion",
   "auipc-load-fusion", "bfext-fusion", "c", "conditional-cmv-fusion",
   "disable-latency-sched-heuristic", "disable-misched-load-clustering",
   "disable-misched-store-clustering", "disable-postmisched-load-clustering",
@@ -71,7 +83,7 @@ defm : GIOtherFeatures<[], [
   "reserve-x10", "reserve-x11", "reserve-x12", "reserve-x13", "reserve-x14", "reserve-x15",
   "reserve-x16", "reserve-x17", "reserve-x18", "reserve-x19", "reserve-x20", "reserve-x21",
   "reserve-x22", "reserve-x23", "reserve-x24", "reserve-x25", "reserve-x26", "reserve-x27",
-  "reserve-x28", "reserve-x29", "reserve-x30", "reserve-x31", "rvi20u64", "save-restore", "sdext",
+  "reserve-x28", "reserve-x29", "reserve-x30", "reserve-x31", "rvi20u" # !cast<string>(XLen), "save-restore", "sdext",
   "sdtrig", "sha", "shcounterenw", "shgatpa", "shifted-zextw-fusion", "shlcofideleg",
   "short-forward-branch-ialu", "short-forward-branch-iload", "short-forward-branch-iminmax",
   "short-forward-branch-imul", "shtvala", "shvsatpa", "shvstvala", "shvstvecd",

@@ -7,15 +7,22 @@
 /// Selection rules for 64-bit RISC-V.
 pub static RISCV64: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/riscv64.gmt"));
 
+/// Selection rules for 32-bit RISC-V.
+pub static RISCV32: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/riscv32.gmt"));
+
 /// Selection rules for AArch64.
 pub static AARCH64: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/aarch64.gmt"));
 
 /// Selection rules for x86-64.
 pub static X86_64: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/x86_64.gmt"));
 
-/// RISC-V's own rules for legalization.
+/// RV64's own rules for legalization.
 pub static RISCV64_LOWERING: &[u8] =
     include_bytes!(concat!(env!("OUT_DIR"), "/riscv64-lowering.gmt"));
+
+/// The same for RV32.
+pub static RISCV32_LOWERING: &[u8] =
+    include_bytes!(concat!(env!("OUT_DIR"), "/riscv32-lowering.gmt"));
 
 /// The same for AArch64.
 pub static AARCH64_LOWERING: &[u8] =

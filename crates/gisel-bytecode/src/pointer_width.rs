@@ -7,13 +7,17 @@ use gisel_ir::{Description, Opcode};
 const ADDRESS: Place = Slot::ROOT.operand(1);
 
 /// The width that the rules ask of the addresses of loads and stores, or the widest if they serve
-/// several modes or address spaces. If they ask none, it is that of the widest class in a bank, where
-/// that is below the usual 64 bits.
+/// several modes or address spaces. If they ask none, it is that of a legal load's address, or else
+/// that of the widest class in a bank, where that is below the usual 64 bits.
 pub(crate) fn infer(description: &Description, root: &Block) -> Option<u32> {
     let banked = description.classes.iter().filter(|class| class.bank.is_some());
     let widest_class =
         || banked.map(|class| class.bits).max().filter(|bits| (1..64).contains(bits));
-    widest_address(root, false).or_else(widest_class)
+    let loads = description.legal.iter().filter(|legal| legal.opcode == Opcode::G_LOAD);
+    let addresses =
+        loads.filter_map(|it| it.types.get(1)).filter(|it| it.address_space() == Some(0));
+    let widest_legal = || addresses.map(|ty| ty.element_bits()).max();
+    widest_address(root, false).or_else(widest_legal).or_else(widest_class)
 }
 
 /// `is_access` says whether the root is known to be a load or a store. Other opcodes are not entered.

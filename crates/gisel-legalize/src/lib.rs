@@ -64,6 +64,7 @@ mod legalizer;
 mod library;
 mod localize;
 mod loops;
+mod neighbours;
 mod outcome;
 mod pieces;
 mod plan;

@@ -103,6 +103,8 @@ pub(crate) struct Plan {
     pub(crate) action: Action,
     /// Whether the target's own rules come first.
     pub(crate) tries_own_rules: bool,
+    /// Whether the form is legal for the sake of floats, and an integer is to be halved.
+    pub(crate) narrows_integers: bool,
 }
 
 /// The plans that have been made, each with its legalizer and its form.
@@ -175,7 +177,10 @@ impl Legalizer {
             None if form.types().iter().any(|ty| ty.is_vector()) => self.plan_vector(form),
             None => self.plan_scalar(form),
         };
-        Plan { action, tries_own_rules: has_rules && (is_custom || !is_legal) }
+        let narrows_integers = is_legal
+            && (roles::passes_on(form.opcode) || matches!(form.opcode, O::G_LOAD | O::G_STORE))
+            && machine.actions_for(form).any(|it| stated(&it.action, form) == Some(Action::Narrow));
+        Plan { action, tries_own_rules: has_rules && (is_custom || !is_legal), narrows_integers }
     }
 
     /// Whether `form` needs no record to stay.

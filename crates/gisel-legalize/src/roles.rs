@@ -46,6 +46,11 @@ pub(crate) enum Role {
     Fixed,
 }
 
+/// Whether the result of `opcode` is one of its inputs.
+pub(crate) fn passes_on(opcode: O) -> bool {
+    matches!(opcode, O::G_PHI | O::G_SELECT | O::G_FREEZE)
+}
+
 impl Role {
     pub(crate) fn of(opcode: O, index: usize) -> Role {
         use {Extension::*, Role::*};

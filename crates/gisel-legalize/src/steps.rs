@@ -80,7 +80,12 @@ impl Run<'_, '_> {
         } else if form.types().iter().any(|ty| ty.is_vector()) {
             return self.split(form, 1);
         }
-        self.call_library(form).or_else(|| self.expand_to_loop(form))
+        let converts = matches!(form.opcode, O::G_FPTOSI | O::G_FPTOUI | O::G_SITOFP | O::G_UITOFP);
+        self.call_library(form).or_else(|| match converts {
+            // The integer is wider than any that compiler-rt converts.
+            true if self.fault.is_none() => self.apply(RuleSet::Library, Aim::Narrow),
+            _ => self.expand_to_loop(form),
+        })
     }
 
     /// The rules take a shift amount or a count of bits to have the type of the value.

@@ -214,7 +214,11 @@ impl Run<'_, '_> {
                 _ => {
                     let form = shape.form(self.f, inst);
                     match self.work.plans.of(self.legalizer, &form) {
-                        Plan { action: Action::Keep, tries_own_rules: false } => false,
+                        Plan {
+                            action: Action::Keep,
+                            tries_own_rules: false,
+                            narrows_integers: false,
+                        } => false,
                         plan => self.visit(inst, &form, plan, lowered == Some(inst))?,
                     }
                 }
@@ -268,7 +272,7 @@ impl Run<'_, '_> {
         &mut self,
         inst: Inst,
         form: &InstForm,
-        plan: Plan,
+        mut plan: Plan,
         must_go: bool,
     ) -> Result<bool, LegalizeError> {
         let is_legal = plan.action == Action::Keep;
@@ -286,6 +290,9 @@ impl Run<'_, '_> {
         if may_wait && !is_legal && !must_go {
             self.work.waiting.push(inst);
             return Ok(false);
+        }
+        if plan.narrows_integers && crate::neighbours::holds_integer(self.f, inst) {
+            plan.action = Action::Narrow;
         }
         self.begin_step(inst);
         self.announce(form);

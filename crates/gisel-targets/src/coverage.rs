@@ -9,10 +9,11 @@ use gisel_vm::{Environment, Platform, Refusal, Table};
 pub(crate) struct Coverage {
     /// The names of the architecture in a triple.
     pub(crate) architectures: &'static [&'static str],
+    pub(crate) pointer_bits: u32,
     /// The calling conventions, beside C's, of which MIR records all that llc needs to resume.
     pub(crate) conventions: &'static [&'static str],
     /// The hook by which the bundled table reaches symbols. A table that calls it is that table or
-    /// extends it. Any other, such as LLVM's own, may be right for more systems and for 32 bits.
+    /// extends it. Any other, such as LLVM's own, may be right for more systems and widths.
     pub(crate) symbol_hook: &'static str,
 }
 
@@ -71,10 +72,10 @@ impl Coverage {
         if platform.big_endian {
             return Err("the module is big-endian, and the table is little-endian".into());
         }
-        match platform.pointer_bits {
-            64 => Ok(()),
-            bits => {
-                Err(format!("the module's pointers have {bits} bits, and the table's 64").into())
+        match (platform.pointer_bits, self.pointer_bits) {
+            (bits, own) if bits == own => Ok(()),
+            (bits, own) => {
+                Err(format!("the module's pointers have {bits} bits, and the table's {own}").into())
             }
         }
     }

@@ -8,7 +8,8 @@ use gisel_vm::{Features, MemAccess, Opcode, Predicate, Target, Type};
 pub fn lowering(target: &Target, features: &Features) -> Box<dyn Lowering> {
     let has = |name| target.feature(name).is_some_and(|feature| features.contains(feature));
     match target.name() {
-        "RISCV" => Box::new(Riscv64 {
+        "RISCV" => Box::new(Riscv {
+            xlen: target.pointer_bits().into(),
             single: has("f"),
             double: has("d"),
             unaligned: has("unaligned-scalar-mem"),
@@ -42,7 +43,8 @@ fn is_word(ty: Type) -> bool {
     ty.is_scalar() && matches!(ty.bits(), 32 | 64)
 }
 
-struct Riscv64 {
+struct Riscv {
+    xlen: u64,
     single: bool,
     double: bool,
     unaligned: bool,
@@ -51,7 +53,7 @@ struct Riscv64 {
     rotates: bool,
 }
 
-impl Lowering for Riscv64 {
+impl Lowering for Riscv {
     fn folds_offset(&self, access: &MemAccess, offset: i64) -> bool {
         offset == 0 || (!access.ty.is_vector() && (-2048..2048).contains(&offset))
     }
@@ -65,11 +67,14 @@ impl Lowering for Riscv64 {
     }
 
     fn is_division_cheap(&self, ty: Type) -> bool {
-        self.smallest || !(self.multiplies && is_machine_integer(ty))
+        self.smallest || !(self.multiplies && is_machine_integer(ty) && ty.bits() <= self.xlen)
     }
 
     fn adapts(&self, opcode: Opcode, ty: Type) -> bool {
-        self.rotates && is_word(ty) && matches!(opcode, Opcode::G_ROTL | Opcode::G_ROTR)
+        self.rotates
+            && is_word(ty)
+            && ty.bits() <= self.xlen
+            && matches!(opcode, Opcode::G_ROTL | Opcode::G_ROTR)
     }
 
     fn is_trunc_free(&self, from: Type, to: Type) -> bool {
@@ -86,7 +91,7 @@ impl Lowering for Riscv64 {
     }
 
     fn prefers_sext(&self, from: Type, to: Type) -> bool {
-        scalars(from, to) == Some((32, 64))
+        self.xlen == 64 && scalars(from, to) == Some((32, 64))
     }
 
     fn booleans(&self, _vector: bool) -> Booleans {

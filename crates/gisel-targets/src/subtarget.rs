@@ -42,6 +42,18 @@ fn named_by(triple: &str) -> impl Iterator<Item = &'static Architecture> {
         .filter(move |entry| entry.names.iter().any(|name| triple.starts_with(name)))
 }
 
+/// The architectures that `target` serves. A table for one width of several lacks the feature that
+/// stands for the others.
+fn served_by(target: &Target) -> impl Iterator<Item = &'static Architecture> + Clone {
+    let named = ARCHITECTURES.iter().filter(|entry| entry.target == target.name());
+    let is_listed = |entry: &&Architecture| {
+        let first = entry.implied.split_terminator(',').next();
+        first.is_none_or(|item| target.feature(&item[1..]).is_some())
+    };
+    let lists_any = named.clone().any(|entry| is_listed(&entry));
+    named.filter(move |entry| !lists_any || is_listed(entry))
+}
+
 /// Whether `triple` and `target` are both known, and are of different architectures.
 pub fn is_mismatch(triple: &str, target: &Target) -> bool {
     let known = ARCHITECTURES.iter().any(|entry| entry.target == target.name());
@@ -110,7 +122,8 @@ impl<'a> Request<&'a str> {
     /// The features of `target` that it turns on.
     pub fn features(self, target: &Target) -> Features {
         let ours = |entry: &&Architecture| entry.target == target.name();
-        let architecture = named_by(self.triple.unwrap_or("")).chain(ARCHITECTURES).find(ours);
+        let architecture = named_by(self.triple.unwrap_or("")).find(ours);
+        let architecture = architecture.or_else(|| served_by(target).next());
         let mut features = Features::new();
         let processor = self.processor.or(architecture.map(|entry| entry.processor));
         for &feature in processor.and_then(|name| target.processor(name)).unwrap_or_default() {
@@ -176,7 +189,7 @@ impl Platform {
 
 /// The architectures that a target serves, the most usual first.
 pub fn platforms(target: &Target) -> Vec<Platform> {
-    let own = ARCHITECTURES.iter().filter(|entry| entry.target == target.name());
+    let own = served_by(target);
     let implied = own.clone().flat_map(|entry| entry.implied.split_terminator(','));
     let fixed: Vec<Feature> = implied.filter_map(|item| target.feature(&item[1..])).collect();
     let platform = |name: String, pointer_bits, baseline| {

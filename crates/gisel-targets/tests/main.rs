@@ -2,5 +2,6 @@
 
 mod aarch64;
 mod encodings;
+mod riscv32;
 mod riscv64;
 mod suite;

@@ -13,6 +13,8 @@ pub enum BundledTarget {
     Aarch64,
     /// x86-64 with SSE2, and with later extensions behind features.
     X86_64,
+    /// RV32GC, with Zba, Zbb and Zbs.
+    Riscv32,
 }
 
 impl BundledTarget {
@@ -21,6 +23,7 @@ impl BundledTarget {
         match triple.split('-').next()? {
             // Rust's name has the extensions that are the baseline here.
             "riscv64" | "riscv64gc" => Some(BundledTarget::Riscv64),
+            "riscv32" | "riscv32gc" => Some(BundledTarget::Riscv32),
             "aarch64" | "arm64" => Some(BundledTarget::Aarch64),
             "x86_64" | "amd64" => Some(BundledTarget::X86_64),
             _ => None,
@@ -29,9 +32,10 @@ impl BundledTarget {
 
     /// Its selection table, which is loaded once.
     pub fn table(self) -> Result<Table, LoadError> {
-        static LOADED: [OnceLock<Result<Table, LoadError>>; 3] = [const { OnceLock::new() }; 3];
+        static LOADED: [OnceLock<Result<Table, LoadError>>; 4] = [const { OnceLock::new() }; 4];
         let bytes = match self {
             BundledTarget::Riscv64 => gisel_tables::RISCV64,
+            BundledTarget::Riscv32 => gisel_tables::RISCV32,
             BundledTarget::Aarch64 => gisel_tables::AARCH64,
             BundledTarget::X86_64 => gisel_tables::X86_64,
         };
@@ -42,6 +46,7 @@ impl BundledTarget {
     pub fn lowering_table(self) -> Result<Table, LoadError> {
         Table::from_bytes(match self {
             BundledTarget::Riscv64 => gisel_tables::RISCV64_LOWERING,
+            BundledTarget::Riscv32 => gisel_tables::RISCV32_LOWERING,
             BundledTarget::Aarch64 => gisel_tables::AARCH64_LOWERING,
             BundledTarget::X86_64 => gisel_tables::X86_64_LOWERING,
         })
@@ -70,6 +75,7 @@ impl fmt::Display for BundledTarget {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             BundledTarget::Riscv64 => "riscv64",
+            BundledTarget::Riscv32 => "riscv32",
             BundledTarget::Aarch64 => "aarch64",
             BundledTarget::X86_64 => "x86_64",
         })

@@ -71,7 +71,7 @@ static void damaged_streams(void) {
 static void gzip_file(void) {
   int file = fileno(tmpfile());
   gzFile out = gzdopen(dup(file), "wb7");
-  CHECK(gzprintf(out, "%d %s %.3f %ld\n", -7, "variadic", 2.5, 1L << 40) > 0);
+  CHECK(gzprintf(out, "%d %s %.3f %lld\n", -7, "variadic", 2.5, 1LL << 40) > 0);
   CHECK(gzwrite(out, plain, SIZE) == SIZE && gzclose(out) == Z_OK);
   CHECK(lseek(file, 0, SEEK_SET) == 0);
   gzFile in = gzdopen(file, "rb");

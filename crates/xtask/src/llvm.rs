@@ -13,15 +13,21 @@ use crate::process::Call;
 pub(crate) const LLC: &str = "llc-22";
 pub(crate) const CLANG: &str = "clang-22";
 pub(crate) const OPT: &str = "opt-22";
+const PICOLIBC: &str = "/usr/lib/picolibc/riscv64-unknown-elf";
 
 #[derive(Clone, Copy, Debug, Hash, PartialEq, Eq, PartialOrd, Ord, ValueEnum)]
 pub(crate) enum Target {
     Riscv64,
+    Riscv32,
     Aarch64,
 }
 
 impl Target {
-    pub(crate) const ALL: [Self; 2] = [Self::Riscv64, Self::Aarch64];
+    pub(crate) const ALL: [Self; 3] = [Self::Riscv64, Self::Riscv32, Self::Aarch64];
+
+    pub(crate) fn is_riscv(self) -> bool {
+        matches!(self, Self::Riscv64 | Self::Riscv32)
+    }
 }
 
 impl fmt::Display for Target {
@@ -77,7 +83,7 @@ impl Stage {
     pub(crate) fn stop(self, target: Target) -> &'static str {
         match (self, target) {
             (Self::PreLegalize | Self::Lower, _) => "-stop-after=irtranslator",
-            (Self::PostLegalize, Target::Riscv64) => "-stop-after=legalizer",
+            (Self::PostLegalize, Target::Riscv64 | Target::Riscv32) => "-stop-after=legalizer",
             (Self::PostLegalize, Target::Aarch64) => "-stop-before=aarch64-postlegalizer-lowering",
             (Self::Select, _) => "-stop-before=instruction-select",
         }
@@ -86,10 +92,12 @@ impl Stage {
     /// The flag that resumes llc on this stage's output.
     pub(crate) fn resume(self, target: Target) -> &'static str {
         match (self, target) {
-            (Self::PreLegalize, Target::Riscv64) => "-start-before=legalizer",
+            (Self::PreLegalize, Target::Riscv64 | Target::Riscv32) => "-start-before=legalizer",
             // Two passes lie between its combiner and its legalizer, and we replace neither.
             (Self::PreLegalize, Target::Aarch64) => "-start-before=localizer",
-            (Self::PostLegalize, Target::Riscv64) => "-start-before=regbankselect",
+            (Self::PostLegalize, Target::Riscv64 | Target::Riscv32) => {
+                "-start-before=regbankselect"
+            }
             (Self::PostLegalize, Target::Aarch64) => "-start-before=aarch64-postlegalizer-lowering",
             (Self::Select | Self::Lower, _) => "-start-after=instruction-select",
         }
@@ -130,6 +138,13 @@ impl Build {
             Target::Riscv64 => {
                 step.args([format!("-march=rv64gc{}", self.each_feature_after("_"))])
             }
+            Target::Riscv32 => {
+                step.args([format!("-march=rv32gc{}", self.each_feature_after("_"))]).args([
+                    "-nostdlibinc",
+                    "-fforce-enable-int128",
+                    &format!("-isystem{PICOLIBC}/include"),
+                ])
+            }
             // AArch64 MIR does not record the size of a jump table's entries.
             Target::Aarch64 => step
                 .args([format!("-march=armv8-a{}", self.each_feature_after("+"))])
@@ -140,7 +155,7 @@ impl Build {
     pub(crate) fn llc_flags(&self) -> Vec<String> {
         let baseline = match self.target {
             // Without these, llc drops the hard-float ABI.
-            Target::Riscv64 => "+m,+a,+f,+d,+c",
+            Target::Riscv64 | Target::Riscv32 => "+m,+a,+f,+d,+c",
             Target::Aarch64 => "+neon",
         };
         vec![
@@ -171,8 +186,21 @@ impl Build {
         step.cached(&format!("{self}/{name}.llvm-selected.mir"))
     }
 
-    pub(crate) fn linker(&self) -> String {
-        format!("{}-linux-gnu-gcc", self.target)
+    /// The program that links, the arguments before the objects, and the libraries after them.
+    pub(crate) fn linker(&self) -> Result<(String, Vec<String>, Vec<String>)> {
+        let words = |text: &str| Vec::from_iter(text.split(' ').map(String::from));
+        if self.target != Target::Riscv32 {
+            return Ok((format!("{}-linux-gnu-gcc", self.target), words("-static"), words("-lm")));
+        }
+        // Debian has no C library for this Linux, so a bare one gets its system calls from us.
+        let source = Artifact::text("sources/system32.c", include_str!("../programs/system32.c"));
+        let clang = Build::new(self.target, Level::O2).clang().args(["-w", "-c", "-fno-builtin"]);
+        let system = clang.input(&source).cached("riscv32-O2/system32.o");
+        let mut flags =
+            words("-march=rv32imafdc -mabi=ilp32d -nostdlib -Wl,--no-relax,--gc-sections");
+        flags.push(system.make()?.display().to_string());
+        let libraries = words(&format!("-L{PICOLIBC}/lib/rv32imafdc/ilp32d -lc -lgcc -lc"));
+        Ok(("riscv64-unknown-elf-gcc".into(), flags, libraries))
     }
 
     pub(crate) fn emulator(&self) -> Call {

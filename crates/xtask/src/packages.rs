@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use crate::process::{self, Call};
 
 /// Each package, with a program or a file that shows it is there.
-const PACKAGES: [(&str, &str); 15] = [
+const PACKAGES: [(&str, &str); 17] = [
     ("llvm-22", "llc-22"),
     ("llvm-22-dev", "/usr/include/llvm-22/llvm/Target/Target.td"),
     ("llvm-22-tools", "FileCheck-22"),
@@ -15,6 +15,8 @@ const PACKAGES: [(&str, &str); 15] = [
     ("qemu-user", "qemu-riscv64"),
     ("gcc-riscv64-linux-gnu", "riscv64-linux-gnu-gcc"),
     ("libc6-dev-riscv64-cross", "/usr/riscv64-linux-gnu/lib/libc.a"),
+    ("gcc-riscv64-unknown-elf", "riscv64-unknown-elf-gcc"),
+    ("picolibc-riscv64-unknown-elf", "/usr/lib/picolibc/riscv64-unknown-elf/lib/libc.a"),
     ("gcc-aarch64-linux-gnu", "aarch64-linux-gnu-gcc"),
     ("libc6-dev-arm64-cross", "/usr/aarch64-linux-gnu/lib/libc.a"),
     ("csmith", "csmith"),

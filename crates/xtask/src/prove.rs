@@ -17,7 +17,7 @@ const CPU_SECONDS: u32 = 3600;
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
-    #[arg(long, value_delimiter = ',', default_value = "riscv64,aarch64")]
+    #[arg(long, value_delimiter = ',', default_value = "riscv64,riscv32,aarch64")]
     target: Vec<Target>,
     /// The binary to test [default: build it]
     #[arg(long, value_name = "PATH")]

@@ -91,7 +91,7 @@ fn sample(build: &Build, seed: usize, size: u32) -> Result<Option<Sample>> {
     let generate =
         Step::new("llvm-stress-22").args([format!("-seed={seed}"), format!("-size={size}")]);
     let mut module = generate.cached(&format!("sources/stress/{seed}.ll"));
-    if build.target == Target::Riscv64 {
+    if build.target.is_riscv() {
         // Without the V extension, few functions with vectors get past the legalizer.
         module = module.edited(&format!("sources/stress/{seed}.wrapped.ll"), wrap_lane_indices);
         let scalarize = Step::new(llvm::OPT).args(["-passes=scalarizer<load-store>"]);

@@ -10,11 +10,12 @@ use crate::tally::Tally;
 use crate::{corpus, packages, workspace};
 
 /// The end-to-end programs, as arguments of `cargo xtask corpus`.
-const PROGRAMS: [&str; 4] = [
+const PROGRAMS: [&str; 5] = [
     "--program lua --level O2 --no-g --route select,all",
     "--program lua --level O0 -g --route select",
-    "--program csmith,builtins --seeds 1-4 --level O0,O2",
-    "--program random,random-vectors --seeds 1-3 --level O2 --route all",
+    "--program csmith,builtins --seeds 1-4 --level O0,O2 --target riscv64,aarch64",
+    "--program random,random-vectors --seeds 1-3 --level O2 --route all --target riscv64,aarch64",
+    "--program builtins,csmith,random-wide --seeds 1-2 --level O2 --no-g --route lower --target riscv32",
 ];
 
 /// What a test prints when a package that it needs is missing.

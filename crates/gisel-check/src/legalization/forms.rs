@@ -68,10 +68,9 @@ fn sort(opcode: O, standard: &Standard, index: usize) -> Sort {
 }
 
 /// Whether a front end could give an instruction these types. The opcode table allows more.
-fn is_usual(opcode: O, standard: &Standard, types: [Type; 3], pointer: Type) -> bool {
+fn is_usual(opcode: O, standard: &Standard, types: [Type; 3]) -> bool {
     let [first, second, third] = types;
     let (family, bits) = (standard.family, first.element_bits());
-    let converts = matches!(family, Family::FloatToInteger | Family::IntegerToFloat);
     standard.accepts_types(types)
         && match standard.typing {
             Typing::InsertElement => second == first.element() && third.is_scalar(),
@@ -101,11 +100,6 @@ fn is_usual(opcode: O, standard: &Standard, types: [Type; 3], pointer: Type) -> 
             ) =>
             {
                 matches!(bits, 32 | 64)
-            }
-            // LLVM expands wider conversions before it translates.
-            _ if converts => {
-                let integer = if family == Family::FloatToInteger { first } else { second };
-                integer.element_bits() <= 2 * pointer.element_bits().max(32)
             }
             _ if matches!(opcode, O::G_SCMP | O::G_UCMP) => true,
             _ if family == Family::Integer || opcode == O::G_FCOPYSIGN => {
@@ -190,7 +184,7 @@ pub fn usual_forms(pointer: Type) -> Vec<InstForm> {
         let [a, b, c] = [0, 1, 2].map(|index| choices(sort(opcode, standard, index)));
         let pairs = a.iter().flat_map(|&a| b.iter().map(move |&b| (a, b)));
         let all = pairs.flat_map(|(a, b)| c.iter().map(move |&c| [a, b, c]));
-        for types in all.filter(|&it| is_usual(opcode, standard, it, pointer)) {
+        for types in all.filter(|&it| is_usual(opcode, standard, it)) {
             let details = details(opcode, standard, types).into_iter();
             forms.extend(details.map(|detail| InstForm { opcode, types, detail }));
         }
@@ -226,7 +220,7 @@ pub fn random_form(pointer: Type, seed: u64) -> Option<InstForm> {
             };
             Type::vector(lanes, element)
         });
-        is_usual(opcode, standard, types, pointer).then_some(types)
+        is_usual(opcode, standard, types).then_some(types)
     })?;
     let detail = match standard.inputs.fixed.last() {
         Some(OperandSpec::Immediate) if opcode == O::G_IS_FPCLASS => {

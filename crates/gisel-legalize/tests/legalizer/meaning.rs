@@ -4,7 +4,7 @@ use crate::{Answers, TINY, WIDE, compile, legalizer};
 use gisel_check::legalization::{Probe, random_form, usual_forms};
 use gisel_combine::Helpers;
 use gisel_legalize::{InstForm, Legalizer, Machine, Rewriter};
-use gisel_vm::ir::{Booleans, Target, Type};
+use gisel_vm::ir::{Booleans, Opcode as O, Target, Type};
 use gisel_vm::{Table, bytecode::Meanings};
 use std::{collections::BTreeMap, env, sync::Arc};
 
@@ -84,6 +84,20 @@ fn usual_forms_on_the_wide_machine() {
 }
 
 #[test]
+fn conversions_of_integers_that_no_library_takes() {
+    let legalizer = legalizer(&compile(&TINY), &[], PLAIN);
+    let (target, mut forms) = (target_of(&legalizer).0, Vec::new());
+    for integer in [65, 128, 200].map(Type::scalar) {
+        for float in [16, 32, 64, 128].map(Type::scalar) {
+            forms.extend([O::G_FPTOSI, O::G_FPTOUI].map(|it| InstForm::new(it, &[integer, float])));
+            forms.extend([O::G_SITOFP, O::G_UITOFP].map(|it| InstForm::new(it, &[float, integer])));
+        }
+    }
+    let probes = forms.into_iter().map(|form| (vec![form], Probe::of(&form, &target).unwrap()));
+    check_all((&legalizer, &Meanings::default()), 40, probes);
+}
+
+#[test]
 fn random_functions_on_the_tiny_machine() {
     check_random(&legalizer(&compile(&TINY), &[], PLAIN), &Meanings::default(), 100);
 }
@@ -117,6 +131,15 @@ fn random_functions_on_risc_v() {
     check_bundled([
         gisel_tables::RISCV64,
         gisel_tables::RISCV64_LOWERING,
+        gisel_tables::RISCV_MEANINGS,
+    ]);
+}
+
+#[test]
+fn random_functions_on_32_bit_risc_v() {
+    check_bundled([
+        gisel_tables::RISCV32,
+        gisel_tables::RISCV32_LOWERING,
         gisel_tables::RISCV_MEANINGS,
     ]);
 }

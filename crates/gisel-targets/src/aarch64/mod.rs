@@ -18,6 +18,7 @@ const SCALABLE: &str = "the scalable vectors of SVE and SME are not covered";
 
 const COVERAGE: Coverage = Coverage {
     architectures: &["aarch64", "arm64"],
+    pointer_bits: 64,
     conventions: &[
         "fastcc",
         "coldcc",

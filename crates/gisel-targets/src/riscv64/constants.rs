@@ -1,5 +1,6 @@
 //! Builds the constants that no rule has a shape for.
 
+use super::is_rv32;
 use super::names::Names;
 use super::sequence::{Extensions, Step, shortest};
 use arrayvec::ArrayVec;
@@ -27,6 +28,15 @@ pub(super) fn build_float<H: SelectHost>(
     let constant = args.operand(1).ok_or(WRONG_ARGUMENTS)?;
     let (result, value) = args.reg(0).zip(bits_of(constant)).ok_or(WRONG_ARGUMENTS)?;
     let transfer = match constant {
+        Operand::Float { format: FloatFormat::Double, .. }
+            if is_rv32(builder.context().target()) =>
+        {
+            let [low, high] = [builder.temp(names.gpr.get()?), builder.temp(names.gpr.get()?)];
+            build_value(names, builder, low, (value as i32).into())?;
+            build_value(names, builder, high, value >> 32)?;
+            let operands = [Operand::def(result), low.into(), high.into()];
+            return builder.build(names.build_pair.get()?, &operands);
+        }
         Operand::Float { format: FloatFormat::Single, .. } => names.fmv_w_x.get()?,
         Operand::Float { format: FloatFormat::Double, .. } => names.fmv_d_x.get()?,
         _ => return Err("only single and double floats are covered".into()),
@@ -53,9 +63,15 @@ fn build_value<H: SelectHost>(
     let features = builder.context().features();
     let [zba, zbb, zbs] = [names.zba, names.zbb, names.zbs].map(|feature| feature.is_in(features));
     let steps = shortest(value, Extensions { zba, zbb, zbs });
+    let is_rv32 = is_rv32(builder.context().target());
     let mut so_far = Operand::from(names.zero.get()?);
     for (done, &step) in (1..).zip(&steps) {
         let next = if done == steps.len() { result } else { builder.temp(names.gpr.get()?) };
+        // A word takes no step but LUI and this one, which wraps at 32 bits on either machine.
+        let step = match step {
+            Step::Addiw(addend) if is_rv32 => Step::Addi(addend),
+            _ => step,
+        };
         let (opcode, last) = encode(names, step, so_far)?;
         let mut operands = ArrayVec::from([Operand::def(next), so_far, last]);
         if let Step::Lui(_) = step {

@@ -12,11 +12,18 @@ use names::Names;
 use symbols::Reach;
 use users::Readings;
 
-const COVERAGE: Coverage = Coverage {
+const RV64: Coverage = Coverage {
     architectures: &["riscv64"],
+    pointer_bits: 64,
     conventions: &["fastcc", "coldcc", "preserve_mostcc"],
     symbol_hook: "buildIndirectAddress",
 };
+const RV32: Coverage = Coverage { architectures: &["riscv32"], pointer_bits: 32, ..RV64 };
+
+/// Whether `target` describes RV32 alone.
+fn is_rv32(target: &Target) -> bool {
+    target.pointer_bits() == 32
+}
 
 const TABLE_KIND: &str = "jumpTable.kind";
 
@@ -81,6 +88,6 @@ gisel_vm::impl_hooks! {
         if host.setting("attribute.interrupt").is_some() {
             return Err("the attribute `interrupt` is not covered".into());
         }
-        COVERAGE.admit(table, host)
+        if is_rv32(table.target()) { RV32 } else { RV64 }.admit(table, host)
     }
 }

@@ -241,6 +241,9 @@ mod tests {
             for value in [bits, bits >> right << left] {
                 length(value, Extensions { zba, zbb, zbs });
             }
+            // RV32 counts on this.
+            let of_word = shortest(as_word(bits >> right << left), Extensions { zba, zbb, zbs });
+            prop_assert!(matches!(of_word[..], [_] | [Step::Lui(_) | Step::Bseti(..31), Step::Addiw(_)]));
         }
     }
 }

@@ -95,7 +95,7 @@ fn load_entry<H: SelectHost>(
     result: Reg,
     symbol: Symbol,
 ) -> Result<(), Refusal> {
-    let entry = [Memory::Got(Type::scalar(64))];
+    let entry = [Memory::Got(Type::scalar(builder.context().target().pointer_bits()))];
     builder.build_inst(
         &NewInst::new(opcode, &[Operand::def(result), symbol.into()]).with_memory(&entry),
     )
@@ -108,9 +108,9 @@ fn kept_by_calls<H: SelectHost + Environment>(
 ) -> Result<&'static str, Refusal> {
     let (f, d) = (names.f.is_in(cx.features()), names.d.is_in(cx.features()));
     match cx.setting("module.target-abi").unwrap_or(if d { "lp64d" } else { "lp64" }) {
-        "lp64d" if d => Ok("csr_ilp32d_lp64d"),
-        "lp64f" if f => Ok("csr_ilp32f_lp64f"),
-        "lp64" | "lp64f" | "lp64d" => Ok("csr_ilp32_lp64"),
+        "lp64d" | "ilp32d" if d => Ok("csr_ilp32d_lp64d"),
+        "lp64f" | "ilp32f" if f => Ok("csr_ilp32f_lp64f"),
+        "lp64" | "lp64f" | "lp64d" | "ilp32" | "ilp32f" | "ilp32d" => Ok("csr_ilp32_lp64"),
         other => {
             Err(format!("dynamic thread-local storage is not covered for the ABI {other}").into())
         }

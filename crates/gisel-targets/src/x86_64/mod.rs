@@ -15,6 +15,7 @@ use vectors::Vectors;
 
 const COVERAGE: Coverage = Coverage {
     architectures: &["x86_64", "amd64"],
+    pointer_bits: 64,
     conventions: &["fastcc", "coldcc", "x86_64_sysvcc"],
     symbol_hook: "buildFarAddress",
 };

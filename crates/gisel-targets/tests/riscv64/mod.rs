@@ -164,38 +164,40 @@ fn other_platforms_and_conventions_are_refused_by_name() {
     SUITE.check_refused("", "", "() \"interrupt\"=\"machine\"", "`interrupt`");
 }
 
+pub(crate) const PROBES: Probes = Probes {
+    plain: ("generic-rv64", ""),
+    instructions: &[
+        ("zmmul", "mul a0, a0, a0"),
+        ("m", "div a0, a0, a0"),
+        ("zaamo", "amoadd.w a0, a0, (a0)"),
+        ("zalrsc", "lr.w a0, (a0)"),
+        ("f", "fadd.s f0, f0, f0"),
+        ("d", "fadd.d f0, f0, f0"),
+        ("zba", "sh1add a0, a0, a0"),
+        ("zbb", "cpop a0, a0"),
+        ("zbs", "bset a0, a0, a0"),
+        ("zve32x", "vadd.vv v0, v0, v0"),
+        ("experimental-zicfilp", "lpad 0"),
+    ],
+    comment: "#",
+    unaligned: ("unaligned-scalar-mem", "lbu", false),
+    exempt: &[
+        "32bit",
+        "rvi20u32",
+        "experimental-rvm23u32",
+        "xqci",
+        "xwchc",
+        "zcf",
+        "zclsd",
+        "zilsd",
+        "zvl",
+        "xsfvfbfexp16e",
+    ],
+};
+
 #[test]
 fn llc_agrees_on_processors_and_implied_features() {
-    SUITE.check_subtargets(&Probes {
-        plain: ("generic-rv64", ""),
-        instructions: &[
-            ("zmmul", "mul a0, a0, a0"),
-            ("m", "div a0, a0, a0"),
-            ("zaamo", "amoadd.w a0, a0, (a0)"),
-            ("zalrsc", "lr.w a0, (a0)"),
-            ("f", "fadd.s f0, f0, f0"),
-            ("d", "fadd.d f0, f0, f0"),
-            ("zba", "sh1add a0, a0, a0"),
-            ("zbb", "cpop a0, a0"),
-            ("zbs", "bset a0, a0, a0"),
-            ("zve32x", "vadd.vv v0, v0, v0"),
-            ("experimental-zicfilp", "lpad 0"),
-        ],
-        comment: "#",
-        unaligned: ("unaligned-scalar-mem", "lbu", false),
-        exempt: &[
-            "32bit",
-            "rvi20u32",
-            "experimental-rvm23u32",
-            "xqci",
-            "xwchc",
-            "zcf",
-            "zclsd",
-            "zilsd",
-            "zvl",
-            "xsfvfbfexp16e",
-        ],
-    });
+    SUITE.check_subtargets(&PROBES);
 }
 
 #[test]

@@ -57,7 +57,9 @@ impl Suite {
             self.check_refused(&triple(other), "", "()", &format!("the module is for {other}"));
         }
         self.check_refused("target datalayout = \"E\"", "", "()", "big-endian");
-        self.check_refused("target datalayout = \"e-p:32:32\"", "", "()", "have 32 bits");
+        let bits = if own.ends_with("32") { 64 } else { 32 };
+        let layout = format!("target datalayout = \"e-p:{bits}:{bits}\"");
+        self.check_refused(&layout, "", "()", &format!("have {bits} bits"));
 
         for convention in ["ccc", "cc 0", "internal fastcc", "coldcc", "preserve_mostcc"] {
             self.select_in("", convention, "()").unwrap();

@@ -116,9 +116,10 @@ impl TypedValueParser for TargetParser {
     }
 }
 
-fn target_names() -> [PossibleValue; 3] {
+fn target_names() -> [PossibleValue; 4] {
     [
         PossibleValue::new("riscv64").help("RV64GC, with Zba, Zbb and Zbs"),
+        PossibleValue::new("riscv32").help("RV32GC, with the same"),
         PossibleValue::new("aarch64").help("Armv8-A"),
         PossibleValue::new("x86_64").help("x86-64"),
     ]
@@ -184,7 +185,7 @@ impl TargetArgs {
                 .about_triple(format!("this file is for {triple}, but --target is {asked}"))
                 .help("leave --target out, or make the MIR again for that target"),
             (_, None) => file.about_triple(format!("no table for {triple} is bundled")).help(
-                "riscv64, aarch64 and x86_64 are; for another target, give its rules with --table",
+                "riscv64, riscv32, aarch64 and x86_64 are; for another target, give its rules with --table",
             ),
         };
         Err(message.into())

@@ -79,7 +79,7 @@ pub(super) fn module(
     length: usize,
 ) -> String {
     let (bank, first, second, ret) = match target {
-        Target::Riscv64 => ("gprb", "$x10", "$x11", "PseudoRET"),
+        Target::Riscv64 | Target::Riscv32 => ("gprb", "$x10", "$x11", "PseudoRET"),
         Target::Aarch64 => ("gpr", "$x0", "$x1", "RET_ReallyLR"),
     };
     let selecting = stage == Stage::Select;

@@ -113,7 +113,7 @@ pub(super) fn walk(bench: &mut Bench<'_>) -> Result<()> {
 pub(super) fn combine(bench: &mut Bench<'_>) -> Result<()> {
     for subject in subjects(bench.options, |_| true)? {
         let pass = match subject.build.target {
-            Target::Riscv64 => "RISCVPreLegalizerCombiner",
+            Target::Riscv64 | Target::Riscv32 => "RISCVPreLegalizerCombiner",
             Target::Aarch64 => "AArch64PreLegalizerCombiner",
         };
         let times = pass_times(bench, &subject, Stage::PreLegalize, &[pass])?;
@@ -125,7 +125,9 @@ pub(super) fn combine(bench: &mut Bench<'_>) -> Result<()> {
 pub(super) fn lower(bench: &mut Bench<'_>) -> Result<()> {
     for subject in subjects(bench.options, Sample::is_headline)? {
         let own: &[&str] = match subject.build.target {
-            Target::Riscv64 => &["RISCVPreLegalizerCombiner", "RISCVPostLegalizerCombiner"],
+            Target::Riscv64 | Target::Riscv32 => {
+                &["RISCVPreLegalizerCombiner", "RISCVPostLegalizerCombiner"]
+            }
             Target::Aarch64 => &[
                 "AArch64PreLegalizerCombiner",
                 "AArch64PostLegalizerCombiner",

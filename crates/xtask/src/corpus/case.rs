@@ -10,9 +10,9 @@ use clap::ValueEnum;
 use rayon::prelude::*;
 
 use super::mending;
-use super::programs::{Program, Unit};
+use super::programs::{Kind, Program, Unit};
 use crate::cache::{self, Artifact, Key, Step};
-use crate::llvm::{self, Build, Stage};
+use crate::llvm::{self, Build, Stage, Target};
 use crate::process::{self, Call};
 use crate::{mir, workspace};
 
@@ -183,7 +183,9 @@ impl Case<'_> {
     }
 
     fn reports_size(&self) -> bool {
-        !self.program.kind.is_seeded() && !self.build.debug
+        // LLVM's own selector crashes on the other programs for RV32.
+        let has_peer = self.build.target != Target::Riscv32 || self.program.kind == Kind::Zlib;
+        !self.program.kind.is_seeded() && !self.build.debug && has_peer
     }
 
     /// Fills the cache with all that does not depend on gisel.
@@ -363,7 +365,8 @@ impl Case<'_> {
 
     fn link(&self, units: &[Unit], objects: &[Artifact], workshop: &Workshop) -> Result<PathBuf> {
         let executable = workshop.folder.join("program");
-        let mut link = Call::new(self.build.linker()).arg("-static");
+        let (linker, flags, libraries) = self.build.linker()?;
+        let mut link = Call::new(linker).args(flags);
         for (unit, object) in units.iter().zip(objects) {
             let copy = workshop.folder.join(format!("{}.o", unit.name));
             fs::copy(object.make()?, &copy)?;
@@ -374,7 +377,7 @@ impl Case<'_> {
             }
             link = link.arg(copy);
         }
-        workshop.run(WHOLE_PROGRAM, &link.args(["-lm", "-o"]).arg(&executable))?;
+        workshop.run(WHOLE_PROGRAM, &link.args(libraries).arg("-o").arg(&executable))?;
         Ok(executable)
     }
 }

@@ -43,7 +43,7 @@ pub(super) fn mir_for_llc(
     stage: Stage,
     name: &str,
 ) -> Result<Artifact> {
-    let at_risk = build.target == Target::Riscv64 && stage.first() == Stage::PreLegalize;
+    let at_risk = build.target.is_riscv() && stage.first() == Stage::PreLegalize;
     if at_risk { variadics(build, input, stage, name, reverse_varargs_indices) } else { Ok(input) }
 }
 

@@ -178,7 +178,7 @@ fn describe(group: &Group, figures: Figures) -> (String, bool) {
         matches!(group.kind, Kind::Lua | Kind::Sqlite) && group.build.level == Level::O2;
     let (size_goal, custom_goal) = match (group.route, group.build.target) {
         _ if !has_goals => (None, None),
-        (Route::Select, Target::Riscv64) => (Some(1.02), Some(10.0)),
+        (Route::Select, Target::Riscv64 | Target::Riscv32) => (Some(1.02), Some(10.0)),
         (Route::Select, Target::Aarch64) => (Some(1.03), Some(15.0)),
         (Route::Combine, _) => (Some(1.005), None),
         (Route::Lower, _) => (Some(1.0), None),

@@ -214,12 +214,6 @@ impl Program {
         Ok(Call::new(executable).args(scripts).cpu_seconds(PROGRAM_CPU_SECONDS))
     }
 
-    fn compile_ordinarily(&self, clang: Step, folder: &str) -> Artifact {
-        let sources = self.sources.iter().map(|(_, source)| source.clone());
-        let step = clang.args(&self.c_flags).args(["-w"]).inputs(sources).args(["-lm"]);
-        step.cached(&format!("{folder}/{}.exe", self.name))
-    }
-
     fn run_key(&self, executable: &Artifact) -> Key {
         Key::of((executable.key(), Vec::from_iter(self.scripts.iter().map(Artifact::key))))
     }
@@ -228,7 +222,9 @@ impl Program {
     /// targets and levels. `None` for a csmith program that does not end well.
     pub(super) fn native_output(&self) -> Result<Option<String>> {
         let clang = Step::new(llvm::CLANG).args(["-O0", "-funsigned-char"]);
-        let executable = self.compile_ordinarily(clang, "native");
+        let sources = self.sources.iter().map(|(_, source)| source.clone());
+        let step = clang.args(&self.c_flags).args(["-w"]).inputs(sources).args(["-lm"]);
+        let executable = step.cached(&format!("native/{}.exe", self.name));
         let name = format!("native/{}.txt", self.name);
         let output = cache::remember(&name, self.run_key(&executable), || {
             let call = self.call(executable.make()?)?;
@@ -245,8 +241,13 @@ impl Program {
     /// from the native output, for which the machine or LLVM's optimiser may be to blame.
     pub(crate) fn ordinary_output(&self, build: &Build) -> Result<String> {
         let build = Build { debug: false, ..build.clone() };
-        let clang = build.clang().args(["-fno-global-isel", "-static"]);
-        let executable = self.compile_ordinarily(clang, &format!("{build}/ordinary"));
+        let objects = self.sources.iter().map(|(name, source)| {
+            let clang = build.clang().args(&self.c_flags).args(["-fno-global-isel", "-w", "-c"]);
+            clang.input(source).cached(&format!("{build}/ordinary/{}/{name}.o", self.name))
+        });
+        let (linker, flags, libraries) = build.linker()?;
+        let link = Step::new(&linker).args(flags).inputs(objects).args(libraries);
+        let executable = link.cached(&format!("{build}/ordinary/{}.exe", self.name));
         let name = format!("{build}/ordinary/{}.txt", self.name);
         cache::remember(&name, self.run_key(&executable), || {
             self.call(executable.make()?)?.under(build.emulator()).read()

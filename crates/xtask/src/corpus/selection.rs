@@ -13,7 +13,7 @@ use crate::workspace;
 
 #[derive(clap::Args)]
 pub(crate) struct Selection {
-    /// [default: both]
+    /// [default: all]
     #[arg(long, value_delimiter = ',')]
     target: Vec<Target>,
     /// [default: all]
@@ -85,15 +85,17 @@ impl Selection {
         for &kind in or_all(&self.program, Kind::value_variants()) {
             let seeds = if kind.is_seeded() { self.seeds.clone() } else { 0..=0 };
             for build in self.builds(kind) {
+                // These need more of a system than `system32.c` supplies.
+                if build.target == Target::Riscv32 && matches!(kind, Kind::Lua | Kind::Sqlite) {
+                    continue;
+                }
                 let group =
                     |&route| Group { kind, build: build.clone(), route, seeds: seeds.clone() };
                 // llc's verifier refuses what its own legalizer and selector make of this one.
-                let llc_fails =
-                    kind == Kind::Builtins && build.debug && build.target == Target::Riscv64;
+                let llc_fails = kind == Kind::Builtins && build.debug && build.target.is_riscv();
                 // The baseline of RISC-V has no vectors, and LLVM's legalizer gives up on most.
                 let has_vectors = matches!(kind, Kind::Vectors | Kind::RandomVectors);
-                let needs_ours =
-                    kind == Kind::RandomWide || has_vectors && build.target == Target::Riscv64;
+                let needs_ours = kind == Kind::RandomWide || has_vectors && build.target.is_riscv();
                 let routes = self.route.iter().filter(|route| match route {
                     Route::Lower => true,
                     Route::Combine | Route::Llvm => !llc_fails && !needs_ours,
@@ -120,7 +122,7 @@ impl Selection {
         let mut builds = Vec::new();
         for &target in or_all(&self.target, &Target::ALL) {
             let usual: &[_] = match target {
-                Target::Riscv64 => &[Level::O0, Level::O2],
+                Target::Riscv64 | Target::Riscv32 => &[Level::O0, Level::O2],
                 Target::Aarch64 => &[Level::O0, Level::O2, Level::O3],
             };
             for &level in or_all(&self.level, usual) {

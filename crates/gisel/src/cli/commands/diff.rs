@@ -31,7 +31,7 @@ const MAX_PIPED_BYTES: usize = 1 << 30;
 #[command(mut_arg("table", |it| it.hide(true).conflicts_with("old")))]
 #[command(mut_arg("combiner", |it| it.requires(Resettable::Reset).help("The GICombiner, group or rule to take from a .td")))]
 pub(crate) struct Diff {
-    /// A .gmt, a .td, or the bundled `riscv64`, `aarch64`, `x86_64` or `combine`
+    /// A .gmt, a .td, or the bundled `riscv64`, `riscv32`, `aarch64`, `x86_64` or `combine`
     #[arg(value_name = "OLD")]
     old: PathBuf,
     /// The same, after the change

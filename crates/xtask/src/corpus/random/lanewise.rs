@@ -157,6 +157,8 @@ impl Body {
         let result = self.define(ty, format!("{operation} {ty} {a}, {b}"));
         match self.word("none none abs add sub") {
             "none" => result,
+            // LLVM's SelectionDAG, which is the reference, gets the distance of an i128 from -1 wrong.
+            "abs" if ty.bits > 128 && (cast, operation) == ("zext", "sub") => result,
             "abs" => self.call(ty, "abs", format!("{ty} {result}, i1 false")),
             join => {
                 let other = self.value(ty, depth);
