@@ -244,6 +244,9 @@ impl Header {
             skip_space(&mut cursor);
         }
         skip_space(&mut cursor);
+        while cursor.eat_str("...") {
+            skip_space(&mut cursor);
+        }
         if !cursor.is_done() {
             return Err(cursor.expected("`---` before the next function").into());
         }

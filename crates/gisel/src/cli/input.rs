@@ -141,6 +141,9 @@ impl TargetArgs {
         if let Some(triple) = &self.llc.mtriple {
             file.reader.set_triple(triple);
         }
+        if let Some(model) = self.llc.code_model {
+            file.reader.set_module_flag("Code Model", Some(&(model as u8).to_string()));
+        }
         let unreadable = |error| Message::of_mir(&file.name, &error);
         match self.dialect {
             Some(DialectName::Llvm23) => file.reader.set_dialect(Dialect::Llvm23),

@@ -5,13 +5,26 @@ use std::ffi::OsString;
 /// Those that may have one dash.
 const NAMES: &[&str] = &[
     "mtriple",
+    "march",
     "mattr",
+    "code-model",
     "mcpu",
     "relocation-model",
     "global-isel",
     "verify-machineinstrs",
     "simplify-mir",
+    "disable-gisel-legality-check",
 ];
+
+/// Each with its value in the module flag `Code Model`.
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub(crate) enum CodeModel {
+    Tiny = 0,
+    Small = 1,
+    Kernel = 2,
+    Medium = 3,
+    Large = 4,
+}
 
 #[derive(Clone, clap::Args)]
 #[command(
@@ -19,7 +32,7 @@ const NAMES: &[&str] = &[
 )]
 pub(crate) struct LlcArgs {
     /// The triple, in place of the file's
-    #[arg(long, value_name = "TRIPLE")]
+    #[arg(long, alias = "march", value_name = "TRIPLE")]
     pub(crate) mtriple: Option<String>,
     /// Features to turn on or off, after those that each function names
     #[arg(long, value_name = "+a,-b", allow_hyphen_values = true)]
@@ -27,8 +40,11 @@ pub(crate) struct LlcArgs {
     /// The processor of each function that names none
     #[arg(long, value_name = "NAME")]
     pub(crate) mcpu: Option<String>,
+    /// The code model, in place of the file's
+    #[arg(long, value_name = "MODEL")]
+    pub(crate) code_model: Option<CodeModel>,
     /// These change nothing.
-    #[arg(long, hide = true, aliases = ["verify-machineinstrs", "simplify-mir"], action = clap::ArgAction::Count)]
+    #[arg(long, hide = true, aliases = ["verify-machineinstrs", "simplify-mir", "disable-gisel-legality-check"], action = clap::ArgAction::Count)]
     global_isel: u8,
 }
 
