@@ -14,6 +14,7 @@ mod evaluate;
 mod fuzz;
 mod import;
 mod limits;
+mod lit;
 mod llvm;
 mod mir;
 mod packages;
@@ -62,6 +63,8 @@ enum Chore {
     Predicates(predicates::Options),
     /// Compare how we and llc select the witness of each rule of an LLVM target
     Witnesses(witnesses::Options),
+    /// Run a folder of LLVM's own .mir tests of selection and combining, beside llc
+    Lit(lit::Options),
     /// Select random functions from llvm-stress
     Stress(stress::Options),
     /// Check what embedding costs: std, dependencies, code size and start-up time
@@ -98,6 +101,7 @@ fn main() -> ExitCode {
         Chore::Classes(options) => classes::run(&options).map(tally::Tally::finish),
         Chore::Predicates(options) => predicates::run(&options).map(tally::Tally::finish),
         Chore::Witnesses(options) => witnesses::run(&options).map(tally::Tally::finish),
+        Chore::Lit(options) => lit::run(&options).map(tally::Tally::finish),
         Chore::Fuzz(options) => fuzz::run(&options).map(tally::Tally::finish),
         Chore::Limits(options) => limits::run(&options).map(tally::Tally::finish),
         Chore::Stress(options) => stress::run(&options).map(tally::Tally::finish),

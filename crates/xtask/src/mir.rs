@@ -16,10 +16,14 @@ pub(crate) struct Function<'a> {
 
 impl<'a> File<'a> {
     pub(crate) fn parse(text: &'a str) -> Self {
-        let mut starts = Vec::from_iter(text.starts_with("---\n").then_some(0));
-        starts.extend(text.match_indices("\n---\n").map(|(at, _)| at + 1));
-        starts.push(text.len());
-        let functions = starts.windows(2).map(|span| Function { text: &text[span[0]..span[1]] });
+        let is_start = |&at: &usize| {
+            (at == 0 || text[..at].ends_with('\n'))
+                && text[at..].lines().next().is_some_and(|line| line.trim_end() == "---")
+        };
+        let marks = text.match_indices("---").map(|(at, _)| at);
+        let starts = Vec::from_iter(marks.filter(is_start).chain([text.len()]));
+        let documents = starts.windows(2).map(|span| Function { text: &text[span[0]..span[1]] });
+        let functions = documents.filter(|document| document.field("name").is_some());
         Self { module: &text[..starts[0]], functions: functions.collect() }
     }
 
@@ -46,6 +50,15 @@ impl<'a> Function<'a> {
     /// Whether GlobalISel has given up, so that llc compiles the function by SelectionDAG.
     pub(crate) fn has_failed(self) -> bool {
         self.field("failedISel") == Some("true")
+    }
+
+    /// How many instructions it has, besides copies.
+    pub(crate) fn instructions(self) -> usize {
+        let body = self.text.lines().skip_while(|line| !line.starts_with("body:")).skip(1);
+        let lines = body.take_while(|line| line.is_empty() || line.starts_with(' ')).map(str::trim);
+        let others = [";", "bb.", "liveins:", "successors:"];
+        let is_other = |line: &str| line.is_empty() || others.iter().any(|it| line.starts_with(it));
+        lines.filter(|line| !is_other(line) && !line.contains("= COPY ")).count()
     }
 
     pub(crate) fn has_generic_instructions(self) -> bool {
