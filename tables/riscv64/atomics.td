@@ -13,13 +13,22 @@ def acq_rel   : Ordering<GIAcqRel, 6, "_AQRL">;
 def seq_cst   : Ordering<GISeqCst, 7, "_AQRL">;
 defvar Orderings = [monotonic, acquire, release, acq_rel, seq_cst];
 
+// A fence names the accesses before and after it that it keeps apart.
+defvar Writes = 1;
+defvar Reads = 2;
+defvar Both = 3;
+
 defvar Widths = !if(Is64, [32, 64], [32]);
 
-let Predicates = [HasZaamo] in
+class Amo<string stem, int width, Ordering ordering> {
+  Instruction Opcode = !cast<Instruction>(
+    stem # "_" # !substr("BHWD", !logtwo(!div(width, 8)), 1) # ordering.Suffix);
+}
+
 multiclass Update<Instruction generic, string stem, dag given = (GPR $x)> {
-  foreach width = Widths in
+  foreach width = !listconcat([8, 16], Widths) in let Predicates = [!if(!lt(width, 32), HasZabha, HasZaamo)] in
     foreach ordering = [monotonic, acquire, release, seq_cst] in {
-      defvar opcode = !cast<Instruction>(stem # !if(!eq(width, 32), "_W", "_D") # ordering.Suffix);
+      defvar opcode = Amo<stem, width, ordering>.Opcode;
       defvar orderings = !if(!eq(ordering, seq_cst), (GIMemOrdering GIAcqRel, GISeqCst),
                              (GIMemOrdering ordering.Memory));
       def NAME # width # _ # ordering
@@ -36,6 +45,13 @@ defm amo_smin : Update<G_ATOMICRMW_MIN, "AMOMIN">;
 defm amo_smax : Update<G_ATOMICRMW_MAX, "AMOMAX">;
 defm amo_umin : Update<G_ATOMICRMW_UMIN, "AMOMINU">;
 defm amo_umax : Update<G_ATOMICRMW_UMAX, "AMOMAXU">;
+
+// An AMOCAS that fails does not release, so a sequentially consistent one needs a fence before it.
+let Predicates = [HasZabha, HasZacas] in foreach width = [8, 16] in foreach ordering = Orderings in
+  def exchange # width # _ # ordering : GISelectRule<
+    (match (G_ATOMIC_CMPXCHG GPR:$d, $at, $expected, $x, (GIMemSize width), (GIMemOrdering ordering.Memory))),
+    !con(!if(!eq(ordering, seq_cst), (apply (FENCE Both, Both)), (apply)),
+         (apply (Amo<"AMOCAS", width, ordering>.Opcode $d, $expected, $x, $at)))>;
 
 let Predicates = [HasZalrsc] in {
   foreach ordering = Orderings in {
@@ -78,10 +94,6 @@ let Predicates = [HasZalrsc] in {
     (PseudoMaskedCmpXchg32 $d, ?, $at, $expected, $x, $mask, $ordering)>;
 }
 
-// A fence names the accesses before and after it that it keeps apart.
-defvar Writes = 1;
-defvar Reads = 2;
-defvar Both = 3;
 def fence_acquire : Rule<(G_FENCE acquire.Number, ?), (FENCE Reads, Both)>;
 def fence_release : Rule<(G_FENCE release.Number, ?), (FENCE Both, Writes)>;
 def fence_acq_rel : Rule<(G_FENCE acq_rel.Number, ?), (FENCE_TSO)>;

@@ -14,7 +14,7 @@ def cast_integer       : Rule<(G_BITCAST GPR:$d, GPRB:$a), (COPY GPR:$d, GPR:$a)
 // copies and phis, and a freeze could then not be a copy.
 def undefined_integer : Rule<(G_IMPLICIT_DEF GPR:$d), (COPY GPR:$d, X0)>;
 
-foreach format = Formats in let Predicates = [format.Needs] in {
+foreach format = Formats in let Predicates = [format.Holds] in {
   defvar type = format.Type;
   defvar F = format.Class;
   def freeze_ # format    : Rule<(G_FREEZE (type FPRB:$d), $a), (COPY F:$d, F:$a)>;

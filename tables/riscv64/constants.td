@@ -40,10 +40,10 @@ def constant_any : Rule<(G_CONSTANT GPR:$d, $c), (GIAction<"buildConstant"> $d, 
 
 // A float goes through X registers.
 class FloatZero<Format format> {
-  dag Made = !cond(!eq(format, single): (FMV_W_X $d, X0), Is64: (FMV_D_X $d, X0),
-                   true: (FCVT_D_W $d, X0, ToNearest));
+  dag Made = !cond(!eq(format, half): (FMV_H_X $d, X0), !eq(format, single): (FMV_W_X $d, X0),
+                   Is64: (FMV_D_X $d, X0), true: (FCVT_D_W $d, X0, ToNearest));
 }
-foreach format = Formats in let Predicates = [format.Needs] in {
+foreach format = Formats in let Predicates = [format.Holds] in {
   defvar type = format.Type;
   def zero_ # format : Rule<(G_FCONSTANT (type FPRB:$d), $c), FloatZero<format>.Made,
                             [(GICheck "$c == 0")]>;

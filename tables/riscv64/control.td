@@ -25,7 +25,7 @@ class Select<dag result, RegisterClass registers, dag condition, Test test, dag 
 multiclass Condition<dag condition, Test test, dag inputs> {
   def branch_ # NAME : Branch<condition, test, inputs>;
   def select_ # NAME : Select<(ops GPR:$d), GPR, condition, test, inputs>;
-  foreach format = Formats in let Predicates = [format.Needs] in
+  foreach format = Formats in let Predicates = [format.Holds] in
     def select_ # NAME # _ # format
         : Select<(ops (format.Type FPRB:$d)), format.Class, condition, test, inputs>;
 }

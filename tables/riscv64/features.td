@@ -20,6 +20,11 @@ def ExtA   : Extension<"A", [Zaamo, Zalrsc]>;
 def Zicsr  : Extension<"Zicsr">;
 def ExtF   : Extension<"F", [Zicsr]>;
 def ExtD   : Extension<"D", [ExtF]>;
+def Zfa    : Extension<"Zfa", [ExtF]>;
+def Zfhmin : Extension<"Zfhmin", [ExtF]>;
+def Zfh    : Extension<"Zfh", [Zfhmin]>;
+def Zabha  : Extension<"Zabha", [Zaamo]>;
+def Zacas  : Extension<"Zacas", [Zaamo]>;
 def Zba    : Extension<"Zba">;
 def Zbb    : Extension<"Zbb">;
 def Zbc    : Extension<"Zbc">;
@@ -34,7 +39,8 @@ def LandingPads   : SubtargetFeature<"experimental-zicfilp", "HasLandingPads", "
 def TaggedGlobals : SubtargetFeature<"tagged-globals", "HasTaggedGlobals">;
 def FastUnaligned : SubtargetFeature<"unaligned-scalar-mem", "HasFastUnaligned">;
 
-foreach name = ["Zmmul", "M", "Zaamo", "Zalrsc", "F", "D", "Zba", "Zbb", "Zbc", "Zbs", "Zve32x"] in
+foreach name = ["Zmmul", "M", "Zaamo", "Zalrsc", "Zabha", "Zacas", "F", "D", "Zfa", "Zfhmin", "Zfh",
+                "Zba", "Zbb", "Zbc", "Zbs", "Zve32x"] in
   def Has # name : Predicate<"Subtarget->has" # name # "()">;
 def HasZbcOrZbkc : Predicate<"Subtarget->hasZbc() || Subtarget->hasZbkc()">;
 def HasFastUnaligned : Predicate<"Subtarget->hasFastUnaligned()">;

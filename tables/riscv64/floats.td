@@ -69,9 +69,30 @@ foreach format = Formats in let Predicates = [format.Needs] in {
   }
 }
 
-let Predicates = [HasD] in {
-  def double_of_single : Pat<(fpextend FPR32:$a), (FCVT_D_S FPR32:$a, ToNearest)>;
-  def single_of_double : Pat<(fpround FPR64:$a), (FCVT_S_D FPR64:$a, AsInFrm)>;
+foreach to = Formats in foreach from = Formats in if !ne(to, from) then {
+  defvar widens = !gt(to.Type.Size, from.Type.Size);
+  let Predicates = [to.Holds, from.Holds] in
+  def to # _of_ # from : Pat<
+    (to.Type (!if(widens, fpextend, fpround) from.Class:$a)),
+    (!cast<Instruction>("FCVT_" # to.Letter # "_" # from.Letter) from.Class:$a, !if(widens, ToNearest, AsInFrm))>;
+}
+
+// Zfa rounds to an integer, and has the minimum and maximum that a NaN wins.
+foreach format = Formats in let Predicates = [format.Needs, HasZfa] in {
+  defvar dst = (format.Type FPRB:$d);
+  defvar round = !cast<Instruction>("FROUND_" # format.Letter);
+  def round_even_ # format : Rule<(G_INTRINSIC_ROUNDEVEN dst, $a), (round $d, $a, ToNearest)>;
+  def round_off_ # format  : Rule<(G_INTRINSIC_TRUNC dst, $a), (round $d, $a, TowardZero)>;
+  def round_down_ # format : Rule<(G_FFLOOR dst, $a), (round $d, $a, Downward)>;
+  def round_up_ # format   : Rule<(G_FCEIL dst, $a), (round $d, $a, Upward)>;
+  def round_away_ # format : Rule<(G_INTRINSIC_ROUND dst, $a), (round $d, $a, ToNearestAway)>;
+  def round_quietly_ # format : Rule<(G_FNEARBYINT dst, $a), (round $d, $a, AsInFrm)>;
+  def round_ # format : Rule<(G_FRINT dst, $a),
+                             (!cast<Instruction>("FROUNDNX_" # format.Letter) $d, $a, AsInFrm)>;
+  def minimum_or_nan_ # format : Rule<(G_FMINIMUM dst, $a, $b),
+                                      (!cast<Instruction>("FMINM_" # format.Letter) $d, $a, $b)>;
+  def maximum_or_nan_ # format : Rule<(G_FMAXIMUM dst, $a, $b),
+                                      (!cast<Instruction>("FMAXM_" # format.Letter) $d, $a, $b)>;
 }
 
 // A conversion would lose the sign of a NaN, so the sign goes through an X register.

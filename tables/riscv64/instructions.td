@@ -52,11 +52,13 @@ def MO_CALL      : GITargetFlags<"riscv-call">;
 let mayLoad = true in {
   defm L : Ops<["B", "BU", "H", "HU", "W", "WU", "D"],
                (outs GPR:$d), (ins GPR:$at, literal:$offset)>;
+  def FLH : Op<(outs FPR16:$d), (ins GPR:$at, literal:$offset)>;
   def FLW : Op<(outs FPR32:$d), (ins GPR:$at, literal:$offset)>;
   def FLD : Op<(outs FPR64:$d), (ins GPR:$at, literal:$offset)>;
 }
 let mayStore = true in {
   defm S : Ops<["B", "H", "W", "D"], (outs), (ins GPR:$x, GPR:$at, literal:$offset)>;
+  def FSH : Op<(outs), (ins FPR16:$x, GPR:$at, literal:$offset)>;
   def FSW : Op<(outs), (ins FPR32:$x, GPR:$at, literal:$offset)>;
   def FSD : Op<(outs), (ins FPR64:$x, GPR:$at, literal:$offset)>;
 }
@@ -68,9 +70,12 @@ defvar StoreXLen = !if(Is64, SD, SW);
 // Atomics. Each pseudo becomes a loop of LR and SC once registers are allocated.
 let mayLoad = true, mayStore = true in {
   foreach name = ["SWAP", "ADD", "AND", "OR", "XOR", "MIN", "MINU", "MAX", "MAXU"] in
-    foreach width = ["_W", "_D"] in
+    foreach width = ["_B", "_H", "_W", "_D"] in
       defm AMO # name # width
           : Ops<["", "_AQ", "_RL", "_AQRL"], (outs GPR:$old), (ins GPR:$x, GPR:$at)>;
+  let Constraints = "$old = $expected" in foreach width = ["_B", "_H"] in
+    defm AMOCAS # width
+        : Ops<["", "_AQ", "_RL", "_AQRL"], (outs GPR:$old), (ins GPR:$expected, GPR:$x, GPR:$at)>;
 
   let Constraints = "@earlyclobber $old, @earlyclobber $scratch" in {
     defvar results = (outs GPR:$old, GPR:$scratch);
@@ -105,7 +110,7 @@ let isTerminator = true, isBranch = true in {
     def PseudoBRIND : Op<(outs), (ins GPRJALR:$at, literal:$offset)>;
   }
 }
-foreach registers = [GPR, FPR32, FPR64] in
+foreach registers = [GPR, FPR16, FPR32, FPR64] in
   def Select_ # registers # _Using_CC_GPR
       : Op<(outs registers:$d), (ins GPR:$a, GPR:$b, literal:$test, registers:$yes, registers:$no)>;
 
@@ -132,12 +137,13 @@ foreach format = Formats in {
   def FCLASS # suffix : Op<(outs GPR:$d), (ins F:$a)>;
 
   let mayRaiseFPException = true in {
-    def FSQRT # suffix : Op<(outs F:$d), (ins F:$a, literal:$rounding)>;
+    foreach name = ["FSQRT", "FROUND", "FROUNDNX"] in
+      def name # suffix : Op<(outs F:$d), (ins F:$a, literal:$rounding)>;
     foreach name = ["FADD", "FSUB", "FMUL", "FDIV"] in
       def name # suffix : Op<(outs F:$d), (ins F:$a, F:$b, literal:$rounding)>;
     foreach name = ["FMADD", "FMSUB", "FNMADD", "FNMSUB"] in
       def name # suffix : Op<(outs F:$d), (ins F:$a, F:$b, F:$c, literal:$rounding)>;
-    foreach name = ["FMIN", "FMAX"] in
+    foreach name = ["FMIN", "FMAX", "FMINM", "FMAXM"] in
       def name # suffix : Op<(outs F:$d), (ins F:$a, F:$b)>;
     foreach name = ["FEQ", "FLT", "FLE"] in
       def name # suffix : Op<(outs GPR:$d), (ins F:$a, F:$b)>;
@@ -145,14 +151,14 @@ foreach format = Formats in {
       def FCVT_ # integer # suffix : Op<(outs GPR:$d), (ins F:$a, literal:$rounding)>;
       def FCVT_ # letter # _ # integer : Op<(outs F:$d), (ins GPR:$a, literal:$rounding)>;
     }
+    foreach from = Formats in if !ne(from, format) then
+      def FCVT_ # letter # _ # from.Letter : Op<(outs F:$d), (ins from.Class:$a, literal:$rounding)>;
   }
 }
-let mayRaiseFPException = true in {
-  def FCVT_S_D : Op<(outs FPR32:$d), (ins FPR64:$a, literal:$rounding)>;
-  def FCVT_D_S : Op<(outs FPR64:$d), (ins FPR32:$a, literal:$rounding)>;
-}
+def FMV_H_X : Op<(outs FPR16:$d), (ins GPR:$a)>;
 def FMV_W_X : Op<(outs FPR32:$d), (ins GPR:$a)>;
 def FMV_D_X : Op<(outs FPR64:$d), (ins GPR:$a)>;
+def FMV_X_H : Op<(outs GPR:$d), (ins FPR16:$a)>;
 def FMV_X_W : Op<(outs GPR:$d), (ins FPR32:$a)>;
 def FMV_X_D : Op<(outs GPR:$d), (ins FPR64:$a)>;
 // RV32 moves a double to and from two X registers. These become accesses of the stack.

@@ -11,3 +11,6 @@ def thread_pointer : Rule<
 def copy_variadic_list : Rule<
   (G_INTRINSIC_W_SIDE_EFFECTS GIIntrinsic<"llvm.va_copy">, $to, $from),
   (StoreXLen (LoadXLen $from, 0), $to, 0)>;
+
+// A fence that orders nothing, which Zihintpause takes for a hint.
+def pause : Rule<(G_INTRINSIC_W_SIDE_EFFECTS GIIntrinsic<"llvm.riscv.pause">), (FENCE Writes, 0)>;

@@ -45,16 +45,22 @@ foreach unaligned = [false, true] in {
   }
 }
 
+defvar Updates = [
+  G_ATOMICRMW_XCHG, G_ATOMICRMW_ADD, G_ATOMICRMW_SUB, G_ATOMICRMW_AND, G_ATOMICRMW_OR,
+  G_ATOMICRMW_XOR, G_ATOMICRMW_MIN, G_ATOMICRMW_MAX, G_ATOMICRMW_UMIN, G_ATOMICRMW_UMAX];
 foreach type = !if(Is64, [i32, i64], [i32]) in {
   let Predicates = [HasZaamo] in
-  def : GILegal<[G_ATOMICRMW_XCHG, G_ATOMICRMW_ADD, G_ATOMICRMW_SUB, G_ATOMICRMW_AND,
-                 G_ATOMICRMW_OR, G_ATOMICRMW_XOR, G_ATOMICRMW_MIN, G_ATOMICRMW_MAX,
-                 G_ATOMICRMW_UMIN, G_ATOMICRMW_UMAX], [[type, p0]], type.Size>;
+  def : GILegal<Updates, [[type, p0]], type.Size>;
   let Predicates = [HasZalrsc] in
   def : GILegal<[G_ATOMIC_CMPXCHG, G_ATOMICRMW_NAND], [[type, p0]], type.Size>;
 }
 let Predicates = [HasZaamo] in def : GILegal<[G_ATOMICRMW_XCHG], [[p0, p0]], XLen>;
 let Predicates = [HasZalrsc] in def : GILegal<[G_ATOMIC_CMPXCHG], [[p0, p0]], XLen>;
+
+foreach width = [8, 16] in {
+  let Predicates = [HasZabha] in def : GILegal<Updates, [[iXLen, p0]], width>;
+  let Predicates = [HasZabha, HasZacas] in def : GILegal<[G_ATOMIC_CMPXCHG], [[iXLen, p0]], width>;
+}
 
 let Predicates = [HasZmmul] in def : GILegal<[G_MUL, G_SMULH, G_UMULH], [[iXLen]]>;
 let Predicates = [HasM] in def : GILegal<[G_SDIV, G_UDIV, G_SREM, G_UREM], [[iXLen]]>;
@@ -73,8 +79,25 @@ foreach format = Formats in let Predicates = [format.Needs] in {
   def : GILegal<[G_FCOPYSIGN], [[type, type]]>;
   def : GILegal<[G_FCMP, G_FPTOSI, G_FPTOUI], [[iXLen, type]]>;
   def : GILegal<[G_SITOFP, G_UITOFP], [[type, iXLen]]>;
+  let Predicates = [format.Needs, HasZfa] in
+  def : GILegal<[G_FFLOOR, G_FCEIL, G_FRINT, G_FNEARBYINT, G_INTRINSIC_TRUNC, G_INTRINSIC_ROUND,
+                 G_INTRINSIC_ROUNDEVEN, G_FMINIMUM, G_FMAXIMUM], [[type]]>;
 }
 let Predicates = [HasD] in {
   def : GILegal<[G_FPEXT, G_FCOPYSIGN], [[f64, f32]]>;
   def : GILegal<[G_FPTRUNC, G_FCOPYSIGN], [[f32, f64]]>;
+}
+
+// With Zfhmin a half has F registers of its own, and its bits may pass through an X register.
+let Predicates = [HasZfhmin] in {
+  def : GILegal<[G_LOAD, G_STORE], [[f16, p0]], 16>;
+  def : GILegal<[G_BITCAST], [[i16, i16]]>;
+  foreach type = !if(Is64, [i32, i64], [i32]) in {
+    def : GILegal<[G_ANYEXT], [[type, i16]]>;
+    def : GILegal<[G_TRUNC], [[i16, type]]>;
+  }
+}
+foreach format = [single, double] in let Predicates = [HasZfhmin, format.Needs] in {
+  def : GILegal<[G_FPEXT], [[format.Type, f16]]>;
+  def : GILegal<[G_FPTRUNC], [[f16, format.Type]]>;
 }

@@ -107,23 +107,31 @@ foreach X = [i32, i64] in let PointerBits = X.Size in {
   }
 
   // Atomics. Before LLVM 22, which has the suffix _AQRL, an AMO's address came first.
-  foreach type = [i32, i64] in if !le(type.Size, X.Size) then {
+  foreach type = [i8, i16, i32, i64] in if !le(type.Size, X.Size) then {
     defvar load = (G_SEXT $old, (type (G_LOAD $at)):$loaded);
     defvar given = (type (G_TRUNC $x));
+    defvar size = "_" # !substr("BHWD", !logtwo(!div(type.Size, 8)), 1);
     let Beside = "AMOADD_W_AQRL" in foreach order = 0...3 in
     foreach op = [Like<"SWAP", COPY>, Like<"ADD", G_ADD>, Like<"AND", G_AND>, Like<"OR", G_OR>,
                   Like<"XOR", G_XOR>, Like<"MIN", G_SMIN>, Like<"MINU", G_UMIN>,
                   Like<"MAX", G_SMAX>, Like<"MAXU", G_UMAX>] in
       def : GIMeaning<
-        "AMO" # op.Name # !if(!eq(type, i32), "_W", "_D") # ["", "_AQ", "_RL", "_AQRL"][order],
+        "AMO" # op.Name # size # ["", "_AQ", "_RL", "_AQRL"][order],
         (outs X:$old), (ins X:$x, X:$at),
         [(GIAtomic Orderings[order]), load,
          (G_STORE !if(!eq(op.Generic, COPY), given, (op.Generic $loaded, given)), $at)]>;
+    let Beside = "AMOADD_W_AQRL" in if !lt(type.Size, 32) then foreach order = 0...3 in
+      def : GIMeaning<"AMOCAS" # size # ["", "_AQ", "_RL", "_AQRL"][order],
+                      (outs X:$old), (ins X:$expected, X:$x, X:$at),
+                      [(GIAtomic Orderings[order]), load,
+                       (GIStoreIf (G_ICMP ICMP_EQ, $loaded, (type (G_TRUNC $expected))), given, $at)]>;
+    if !ge(type.Size, 32) then
     def : GIMeaning<"PseudoCmpXchg" # type.Size, (outs X:$old, X:$scratch),
                     (ins X:$at, X:$expected, X:$x, GIRange<2, 7>:$ordering),
                     [(GIRequire (G_ICMP ICMP_NE, $ordering, 3)), (GIAtomic $ordering), load,
                      (GIStoreIf (G_ICMP ICMP_EQ, $old, $expected), given, $at),
                      (G_IMPLICIT_DEF $scratch)]>;
+    if !ge(type.Size, 32) then
     def : GIMeaning<"PseudoAtomicLoadNand" # type.Size, (outs X:$old, X:$scratch),
                     (ins X:$at, X:$x, GIRange<2, 7>:$ordering),
                     [(GIRequire (G_ICMP ICMP_NE, $ordering, 3)), (GIAtomic $ordering), load,
@@ -226,6 +234,11 @@ foreach F = Formats in {
 
   def : GIComputes<"FMIN_" # L, F, two, (G_FMINIMUMNUM $a, $b)>;
   def : GIComputes<"FMAX_" # L, F, two, (G_FMAXIMUMNUM $a, $b)>;
+  def : GIComputes<"FMINM_" # L, F, two, (G_FMINIMUM $a, $b)>;
+  def : GIComputes<"FMAXM_" # L, F, two, (G_FMAXIMUM $a, $b)>;
+  foreach name = ["FROUND_", "FROUNDNX_"] in
+    def : GIComputes<name # L, F, (ins F:$a, mode:$m),
+                     (G_SELECT (G_ICMP ICMP_EQ, $m, 1), (G_INTRINSIC_TRUNC $a), (rounded $m, $a))>;
   def : GIComputes<"FSGNJ_" # L, F, two, (G_FCOPYSIGN $a, $b)>;
   def : GIComputes<"FSGNJN_" # L, F, two, (G_FCOPYSIGN $a, (G_FNEG $b))>;
   def : GIComputes<"FSGNJX_" # L, F, two, (G_FCOPYSIGN $a, (G_XOR $a, $b))>;

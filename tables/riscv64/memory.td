@@ -45,7 +45,7 @@ let Predicates = [HasD] in {
   defm store_double : Accesses<(G_STORE (f64 FPRB:$x)), 64, (FSD $x)>;
 }
 
-// The low part of an F register goes through an X register. Without Zfh, a half is such a part.
+// The low part of an F register goes through an X register. Without Zfhmin, a half is such a part.
 multiclass LowPart<Format format, int width, Instruction read, Instruction write> {
   defvar type = format.Type;
   defvar toFloat = !if(!eq(format, single), FMV_W_X, FMV_D_X);

@@ -42,4 +42,7 @@ defvar FitsRegister = (GICheck "width($d) <= " # !cast<string>(XLen));
 // Rounding modes.
 defvar ToNearest = 0;
 defvar TowardZero = 1;
+defvar Downward = 2;
+defvar Upward = 3;
+defvar ToNearestAway = 4;
 defvar AsInFrm = 7;

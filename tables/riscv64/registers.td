@@ -38,15 +38,19 @@ def : GIDefaultClass<FPRB, 64, FPR64>;
 
 def p0 : PtrValueType<iXLen, 0>;
 
-// A float format, with the suffix of its opcodes and the name that its rules end in.
-class Format<ValueType type, RegisterClass registers, string letter, Predicate needs> {
+// A float format, with the suffix of its opcodes and the name that its rules end in. Its arithmetic
+// `needs` one extension, and another may be enough to hold, move and convert it.
+class Format<ValueType type, RegisterClass registers, string letter, Predicate needs,
+             Predicate holds = needs> {
   ValueType Type = type;
   RegisterClass Class = registers;
   string Letter = letter;
   Predicate Needs = needs;
+  Predicate Holds = holds;
 }
+def half   : Format<f16, FPR16, "H", HasZfh, HasZfhmin>;
 def single : Format<f32, FPR32, "S", HasF>;
 def double : Format<f64, FPR64, "D", HasD>;
-defvar Formats = [single, double];
-// Those that an X register can hold.
-defvar NarrowFormats = !if(Is64, Formats, [single]);
+defvar Formats = [half, single, double];
+// Those of F and D that an X register can hold.
+defvar NarrowFormats = !if(Is64, [single, double], [single]);

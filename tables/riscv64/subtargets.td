@@ -21,24 +21,26 @@ defm : GIProcessors<[ExtM, ExtA, ExtD], [
   "syntacore-scr4-rv64", "syntacore-scr5-rv64"]>;
 defm : GIProcessors<[ExtM, ExtA, Zicsr], ["sifive-s21", "sifive-s51", "syntacore-scr3-rv64"]>;
 defm : GIProcessors<[ExtM, ExtA, ExtD, Zve32x], ["andes-ax45mpv"]>;
-defm : GIProcessors<[ExtM, ExtA, ExtD, ExtB, FastUnaligned], ["sifive-p450"]>;
-defm : GIProcessors<[ExtM, ExtA, ExtD, ExtB, Zbc, Zbkc, Zve32x], ["xiangshan-kunminghu"]>;
+defm : GIProcessors<[ExtM, ExtA, ExtD, ExtB, FastUnaligned, Zfhmin], ["sifive-p450"]>;
+defm : GIProcessors<[ExtM, ExtA, ExtD, ExtB, Zbc, Zbkc, Zve32x, Zfh, Zfa, Zacas], [
+  "xiangshan-kunminghu"]>;
 defm : GIProcessors<[ExtM, ExtA, ExtD, Zba, Zbb], ["mips-p8700", "sifive-p550"]>;
-defm : GIProcessors<[ExtM, ExtA, ExtD, ExtB, Zve32x, FastUnaligned], [
-  "sifive-p470", "sifive-p670", "sifive-p870", "tt-ascalon-d8"]>;
-defm : GIProcessors<[ExtM, ExtA, ExtD, ExtB, Zbc, Zbkc, Zve32x, FastUnaligned], ["spacemit-x60"]>;
-defm : GIProcessors<[ExtM, ExtA, ExtD, ExtB, Zve32x, LandingPads], ["sifive-x390"]>;
+defm : GIProcessors<[ExtM, ExtA, ExtD, ExtB, Zve32x, FastUnaligned, Zfhmin], [
+  "sifive-p470", "sifive-p670"]>;
+defm : GIProcessors<[ExtM, ExtA, ExtD, ExtB, Zve32x, FastUnaligned, Zfh, Zfa], [
+  "sifive-p870", "tt-ascalon-d8"]>;
+defm : GIProcessors<[ExtM, ExtA, ExtD, ExtB, Zbc, Zbkc, Zve32x, FastUnaligned, Zfh], [
+  "spacemit-x60"]>;
+defm : GIProcessors<[ExtM, ExtA, ExtD, ExtB, Zve32x, LandingPads, Zfh, Zfa], ["sifive-x390"]>;
 defm : GIProcessors<[ExtM, ExtA, ExtD, Zba, Zbb, Zbs, Zbc], ["veyron-v1"]>;
 defm : GIProcessors<[ExtM, ExtA, ExtD, Zba, Zbb, Zbs, Zbc, Zbkc], ["xiangshan-nanhu"]>;
-defm : GIProcessors<[ExtM, ExtA, ExtD, Zba, Zbb, Zve32x], ["sifive-x280"]>;
+defm : GIProcessors<[ExtM, ExtA, ExtD, Zba, Zbb, Zve32x, Zfh], ["sifive-x280"]>;
 defm : GIProcessors<[ExtM, ExtA, ExtD, Zba, Zbb, Zbs, Zbc, Zbkc, Zve32x], ["syntacore-scr7"]>;
 #endif
 
 // The values of -mattr that bring such a feature along.
 defm : GIOtherFeatures<[ExtD], ["q", "zcd"]>;
-defm : GIOtherFeatures<[ExtF], [
-  "xandesbfhcvt", "xandesvpackfph", "zcf", "zfa", "zfbfmin", "zfh", "zfhmin"]>;
-defm : GIOtherFeatures<[Zaamo], ["zabha", "zacas"]>;
+defm : GIOtherFeatures<[ExtF], ["xandesbfhcvt", "xandesvpackfph", "zcf", "zfbfmin"]>;
 defm : GIOtherFeatures<[Zbkc], ["zk", "zkn", "zks"]>;
 defm : GIOtherFeatures<[Zicsr], [
   "experimental-zicfiss", "smdbltrp", "ssdbltrp", "zce", "zcmt", "zdinx", "zfinx", "zhinx",
@@ -56,11 +58,13 @@ defm : GIOtherFeatures<[ExtD, Zve32x], [
   "v", "xsfmm64a64f", "xsfvfexpa64e", "xtheadvdot", "zve64d"]>;
 defm : GIOtherFeatures<[ExtF, Zve32x], [
   "experimental-zvfbfa", "experimental-zvfofp8min", "xandesvbfhcvt", "xsfmm32a8f", "xsfmm32a16f",
-  "xsfmm32a32f", "xsfvfexp16e", "xsfvfexp32e", "xsfvfexpa", "xsfvfnrclipxfqf", "xsfvfwmaccqqq",
-  "xsmtvdot", "zve32f", "zve64f", "zvfbfmin", "zvfbfwma", "zvfh", "zvfhmin"]>;
+  "xsfmm32a32f", "xsfvfexp32e", "xsfvfexpa", "xsfvfnrclipxfqf", "xsfvfwmaccqqq", "xsmtvdot",
+  "zve32f", "zve64f", "zvfbfmin", "zvfbfwma", "zvfhmin"]>;
+defm : GIOtherFeatures<[Zve32x, Zfhmin], ["xsfvfexp16e", "zvfh"]>;
 defm : GIOtherFeatures<[ExtM, ExtA, ExtD], ["rva20s64", "rva20u64"]>;
-defm : GIOtherFeatures<[ExtM, ExtA, ExtD, ExtB], ["rva22s64", "rva22u64", "rvb23s64", "rvb23u64"]>;
-defm : GIOtherFeatures<[ExtM, ExtA, ExtD, ExtB, Zve32x], ["rva23s64", "rva23u64"]>;
+defm : GIOtherFeatures<[ExtM, ExtA, ExtD, ExtB, Zfhmin], ["rva22s64", "rva22u64"]>;
+defm : GIOtherFeatures<[ExtM, ExtA, ExtD, ExtB, Zfa], ["rvb23s64", "rvb23u64"]>;
+defm : GIOtherFeatures<[ExtM, ExtA, ExtD, ExtB, Zve32x, Zfhmin, Zfa], ["rva23s64", "rva23u64"]>;
 
 // Those that change nothing here. They are listed so that a misspelt name can be told from them.
 defm : GIOtherFeatures<[], [

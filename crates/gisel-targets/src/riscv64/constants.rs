@@ -37,9 +37,10 @@ pub(super) fn build_float<H: SelectHost>(
             let operands = [Operand::def(result), low.into(), high.into()];
             return builder.build(names.build_pair.get()?, &operands);
         }
+        Operand::Float { format: FloatFormat::Half, .. } => names.fmv_h_x.get()?,
         Operand::Float { format: FloatFormat::Single, .. } => names.fmv_w_x.get()?,
         Operand::Float { format: FloatFormat::Double, .. } => names.fmv_d_x.get()?,
-        _ => return Err("only single and double floats are covered".into()),
+        _ => return Err("only half, single and double floats are covered".into()),
     };
     let bits = builder.temp(names.gpr.get()?);
     build_value(names, builder, bits, value)?;

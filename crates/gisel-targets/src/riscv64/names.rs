@@ -8,7 +8,7 @@ names! {
         lui "LUI" addi "ADDI" addiw "ADDIW" xori "XORI" add "ADD"
         slli "SLLI" srli "SRLI" rori "RORI" bseti "BSETI" bclri "BCLRI"
         slli_uw "SLLI_UW" add_uw "ADD_UW" sh1add "SH1ADD" sh2add "SH2ADD" sh3add "SH3ADD"
-        fmv_w_x "FMV_W_X" fmv_d_x "FMV_D_X" build_pair "BuildPairF64Pseudo"
+        fmv_h_x "FMV_H_X" fmv_w_x "FMV_W_X" fmv_d_x "FMV_D_X" build_pair "BuildPairF64Pseudo"
         load_got "PseudoLGA" load_tls_offset "PseudoLA_TLS_IE" tls_index "PseudoLA_TLS_GD"
         call "PseudoCALL" call_start "ADJCALLSTACKDOWN" call_end "ADJCALLSTACKUP"
     }

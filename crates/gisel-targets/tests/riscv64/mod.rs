@@ -20,11 +20,35 @@ fn files_select_as_expected() {
 
 #[test]
 fn every_rule_fires() {
-    SUITE.check_every_rule_fires_with(vector_files().into_iter().chain([casts()]));
+    SUITE
+        .check_every_rule_fires_with(vector_files().into_iter().chain([casts()]).chain(narrowed()));
+}
+
+/// The files of singles, made into halves, and the updates of words, made into bytes and halves.
+fn narrowed() -> Vec<String> {
+    let read = |name: &str| fs::read_to_string(SUITE.path(name)).unwrap();
+    let halves = ["floats.mir", "selects.mir", "comparisons.mir", "branches.mir"].map(|name| {
+        let text = read(name).replace("fprb(s32)", "fprb(s16)").replace("_f\n", "_h\n");
+        let untyped = text.replace("gprb(s32)", "WORD").replace("(s32)", "");
+        format!("# features: +zfh\n{}", untyped.replace("WORD", "gprb(s32)"))
+    });
+    let atomics = read("atomics.mir").replace("(s32))", "(s8))").replace("(s64))", "(s16))");
+    let atomics = atomics.replace("_NAND", "_AND");
+    let updates = atomics.split_inclusive("...\n").filter(|text| text.contains("G_ATOMICRMW"));
+    let updates = format!("# features: +zabha,+zacas\n{}", String::from_iter(updates));
+    halves.into_iter().chain([updates]).collect()
+}
+
+#[test]
+fn llc_verifies_halves_and_bytes() {
+    for text in narrowed().iter().filter(|_| has_tool("llc-22", "llvm-22")) {
+        let arguments = ["-x=mir", "-run-pass=none", "-verify-machineinstrs"];
+        SUITE.llc(text, &arguments, &SUITE.select(text).unwrap());
+    }
 }
 
 fn casts() -> String {
-    crate::suite::casts("gprb", "fprb", &[32, 64])
+    "# features: +zfhmin\n".to_owned() + &crate::suite::casts("gprb", "fprb", &[16, 32, 64])
 }
 
 #[test]
@@ -173,6 +197,11 @@ pub(crate) const PROBES: Probes = Probes {
         ("zalrsc", "lr.w a0, (a0)"),
         ("f", "fadd.s f0, f0, f0"),
         ("d", "fadd.d f0, f0, f0"),
+        ("zfhmin", "fcvt.s.h f0, f0"),
+        ("zfh", "fadd.h f0, f0, f0"),
+        ("zfa", "fround.s f0, f0"),
+        ("zabha", "amoadd.b a0, a0, (a0)"),
+        ("zacas", "amocas.w a0, a0, (a0)"),
         ("zba", "sh1add a0, a0, a0"),
         ("zbb", "cpop a0, a0"),
         ("zbs", "bset a0, a0, a0"),

@@ -107,6 +107,8 @@ impl Suite {
                 format!("---\nname: f{at}\n{HEADER}\nbody: |\n  bb.0:\n    {body}\n  bb.2:\n...\n")
             };
             let input: String = forms.iter().enumerate().map(function).collect();
+            // llc's selector converts halves with Zfhmin, but its legalizer asks for Zfh.
+            let features = features.replace("+zfhmin", "+zfh");
             let arguments = [
                 &format!("-mtriple={}", self.triple),
                 &format!("-mattr={features}"),

@@ -52,9 +52,19 @@ struct Machine {
     llc: &'static str,
     gcc: &'static str,
     qemu: &'static str,
-    /// The starts of the opcodes that an older qemu lacks, and the version that has them all.
-    recent: (&'static [&'static str], [u32; 2]),
+    recent: Recent,
 }
+
+/// Instructions that an older qemu lacks.
+struct Recent {
+    /// The start of each one's name, and after a `*` a later part of it.
+    names: &'static [&'static str],
+    /// The version of qemu that has them all in its processor `max`.
+    since: [u32; 2],
+}
+
+const RECENT_RISCV: Recent =
+    Recent { names: &["FROUND", "FMINM", "FMAXM", "AMO*_B", "AMO*_H"], since: [9, 1] };
 
 impl Machine {
     fn has_recent_qemu(&self) -> bool {
@@ -62,7 +72,7 @@ impl Machine {
         let text = Command::new(program).arg("--version").output().unwrap().stdout;
         let text = String::from_utf8(text).unwrap();
         let numbers = text.split_once("version ").unwrap().1.split('.').take(2);
-        numbers.map(|number| number.parse::<u32>().unwrap()).ge(self.recent.1)
+        numbers.map(|number| number.parse::<u32>().unwrap()).ge(self.recent.since)
     }
 
     fn has_flags(&self) -> bool {
@@ -314,11 +324,14 @@ fn compare(machine: Machine) {
 
     let (mut mir, mut list, mut states, mut cases) =
         (String::new(), String::new(), Vec::new(), Vec::new());
-    let lacking = if machine.has_recent_qemu() { &[] } else { machine.recent.0 };
+    let (lacking, processor) =
+        if machine.has_recent_qemu() { (&[][..], " -cpu max") } else { (machine.recent.names, "") };
+    let is_lacking = |name: &str| {
+        let mut parts = lacking.iter().map(|it| it.split_once('*').unwrap_or((it, "")));
+        parts.any(|(start, later)| name.starts_with(start) && name.contains(later))
+    };
     let applies = |it: &&Meaning| {
-        [0, machine.bits].contains(&it.pointer_bits)
-            && can_run(it)
-            && !lacking.iter().any(|start| it.name.starts_with(start))
+        [0, machine.bits].contains(&it.pointer_bits) && can_run(it) && !is_lacking(&it.name)
     };
     let (mut functions, meanings) = (0, Vec::from_iter(all.instructions.iter().filter(applies)));
     for &meaning in &meanings {
@@ -379,7 +392,7 @@ fn compare(machine: Machine) {
     call(format!("{} -O0 -start-before=finalize-isel -filetype=obj f.mir -o f.o", machine.llc));
     let place = format!("-Wl,--no-relax,--section-start=.state={STATE_ADDRESS:#x}");
     call(format!("{} -O1 -static -nostdlib {place} d.c l.s f.o -o p", machine.gcc));
-    let output = call(format!("{} p", machine.qemu));
+    let output = call(format!("{}{processor} p", machine.qemu));
     assert_eq!(output.len(), states.len());
 
     let mut wrong = BTreeMap::new();
@@ -404,10 +417,10 @@ fn the_meanings_of_riscv64_agree_with_qemu() {
     compare(Machine {
         target: BundledTarget::Riscv64,
         bits: 64,
-        llc: "llc-22 -mtriple=riscv64 -mattr=+m,+a,+d,+zfh,+zba,+zbb,+zbc,+zbs,+zbkb",
+        llc: "llc-22 -mtriple=riscv64 -mattr=+m,+a,+d,+zfh,+zba,+zbb,+zbc,+zbs,+zbkb,+zfa,+zabha,+zacas",
         gcc: "riscv64-linux-gnu-gcc",
         qemu: "qemu-riscv64 -cpu rv64,Zfh=true,zbkb=true",
-        recent: (&[], [0, 0]),
+        recent: RECENT_RISCV,
     });
 }
 
@@ -416,10 +429,10 @@ fn the_meanings_of_riscv32_agree_with_qemu() {
     compare(Machine {
         target: BundledTarget::Riscv64,
         bits: 32,
-        llc: "llc-22 -mtriple=riscv32 -mattr=+m,+a,+d,+zfh,+zba,+zbb,+zbc,+zbs,+zbkb",
+        llc: "llc-22 -mtriple=riscv32 -mattr=+m,+a,+d,+zfh,+zba,+zbb,+zbc,+zbs,+zbkb,+zfa,+zabha,+zacas",
         gcc: "riscv64-linux-gnu-gcc -march=rv32gc -mabi=ilp32d",
         qemu: "qemu-riscv32 -cpu rv32,Zfh=true,zbkb=true",
-        recent: (&[], [0, 0]),
+        recent: RECENT_RISCV,
     });
 }
 
@@ -431,6 +444,9 @@ fn the_meanings_of_aarch64_agree_with_qemu() {
         llc: "llc-22 -mtriple=aarch64 -mattr=+fullfp16,+lse,+rcpc,+cssc",
         gcc: "aarch64-linux-gnu-gcc",
         qemu: "qemu-aarch64 -cpu max",
-        recent: (&["ABS", "CNT", "CTZ", "SMIN", "SMAX", "UMIN", "UMAX"], [10, 2]),
+        recent: Recent {
+            names: &["ABS", "CNT", "CTZ", "SMIN", "SMAX", "UMIN", "UMAX"],
+            since: [10, 2],
+        },
     });
 }
