@@ -17,8 +17,10 @@ class GIEmitter {
   Register BasePointer;
   // Whether the frame pointer is the stack pointer at the call, and not where the old one is saved.
   bit FramePointerAtEntry = false;
-  // Where a call leaves the return address, unless it pushes that.
-  Register LinkRegister = ?;
+  // Where a call leaves the return address, which is in no file. If it pushes that instead, the register
+  // that unwind tables name for it.
+  Register ReturnAddress;
+  bit CallsPush = false;
   // No call passes or keeps a value in it. If it is in no file, any expansion may use it.
   Register Scratch;
   // The condition flags. They do not live from one block to the next.

@@ -51,6 +51,7 @@ def SystemV : GIConvention<"sysv", Arguments, Results> {
   let CallFrameSetup = ADJCALLSTACKDOWN64;
   let CallFrameDestroy = ADJCALLSTACKUP64;
   let PreservedMask = "csr_64";
+  let CalleeSaved = [RBX, RBP, R12, R13, R14, R15];
   let ReturnsSRet = true;
   let SaveAreas = [GISaveArea<IntegerArguments, i64>, GISaveArea<SseArguments, f128>];
   let VaList = [GIReadOfArea<0, 0>, GIReadOfArea<1, 48>, GINextOnStack, GISavedAt<0>];

@@ -17,14 +17,18 @@ defvar GeneralNames = [
   ["R12B", "R12W", "R12D", "R12"], ["R13B", "R13W", "R13D", "R13"], ["BPL", "BP", "EBP", "RBP"],
   ["SPL", "SP", "ESP", "RSP"]];
 
+defvar InDwarf = ["RAX", "RDX", "RCX", "RBX", "RSI", "RDI", "RBP", "RSP"] # !foreach(n, !range(8, 16), "R" # n);
+
 foreach names = GeneralNames in {
   def names[0] : Register<!tolower(names[0])>;
   def names[1] : Widens<!cast<Register>(names[0]), sub_8bit>;
   def names[2] : Widens<!cast<Register>(names[1]), sub_16bit>;
-  def names[3] : Widens<!cast<Register>(names[2]), sub_32bit>;
+  def names[3] : Widens<!cast<Register>(names[2]), sub_32bit>,
+      DwarfRegNum<!filter(n, !range(InDwarf), !eq(InDwarf[n], names[3]))>;
 }
 foreach n = 0...15 in def XMM # n : Register<"xmm" # n>;
-foreach name = ["RIP", "EFLAGS", "FS", "GS", "SSP", "MXCSR"] in def name : Register<!tolower(name)>;
+def RIP : Register<"rip">, DwarfRegNum<[16]>;
+foreach name = ["EFLAGS", "FS", "GS", "SSP", "MXCSR"] in def name : Register<!tolower(name)>;
 
 class General<ValueType type, int column, dag others = (add)> : RegisterClass<"X86", [type], type.Size,
   !con(!dag(add, !foreach(names, GeneralNames, !cast<Register>(names[column])), ?), others)>;

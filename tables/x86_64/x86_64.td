@@ -3,6 +3,7 @@
 include "machine.td"
 include "calls.td"
 include "legal.td"
+include "emit.td"
 
 include "rules/operands.td"
 include "rules/moves.td"

@@ -23,7 +23,6 @@ pub(crate) fn import(model: &Model<'_>, set: &RuleSet) -> Result<Option<Emission
         }
     };
     let named = |field| register(model, def, def.def(field)?);
-    let optional = |field| def.optional_def(field)?.map(|it| register(model, def, it)).transpose();
     let low_parts = low_parts(model);
     let registers = register_facts(model, &low_parts)?;
     let members = |class| {
@@ -35,7 +34,7 @@ pub(crate) fn import(model: &Model<'_>, set: &RuleSet) -> Result<Option<Emission
         Ok(ConventionFacts { callee_saved, elf_flags: bounded(def, "ELFFlags", u32::MAX)? })
     };
     let elf_flags = |def| Ok((model.required_features(def)?, bounded(def, "Flags", u32::MAX)?));
-    let flags = optional("Flags")?;
+    let flags = def.optional_def("Flags")?.map(|it| register(model, def, it)).transpose()?;
     let emission = Emission {
         files: files(model, def, &registers)?,
         members: model.classes.all().map(members).collect(),
@@ -44,7 +43,8 @@ pub(crate) fn import(model: &Model<'_>, set: &RuleSet) -> Result<Option<Emission
         frame_pointer: named("FramePointer")?,
         base_pointer: named("BasePointer")?,
         frame_pointer_at_entry: def.bit("FramePointerAtEntry")?,
-        link_register: optional("LinkRegister")?,
+        return_address: named("ReturnAddress")?,
+        calls_push: def.bit("CallsPush")?,
         scratch: named("Scratch")?,
         flags,
         offset_operand: bounded(def, "OffsetOperand", u8::MAX.into())? as u8,

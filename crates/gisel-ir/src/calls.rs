@@ -172,7 +172,8 @@ impl Function {
         Ok(&self.target().description().conventions[self.convention_number(features)?])
     }
 
-    fn convention_number(&self, features: Option<&Features>) -> Result<usize, CallError> {
+    /// The place of [`convention`](Self::convention) among the target's.
+    pub fn convention_number(&self, features: Option<&Features>) -> Result<usize, CallError> {
         if self.platform().is_some_and(|platform| platform.big_endian) {
             return Err(CallError::BigEndian);
         }

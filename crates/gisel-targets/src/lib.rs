@@ -25,6 +25,8 @@ extern crate alloc;
 
 mod aarch64;
 mod coverage;
+#[cfg(feature = "emit")]
+mod emitter;
 mod llc;
 mod lowering;
 mod names;
@@ -34,6 +36,8 @@ mod threads;
 mod x86_64;
 
 pub use coverage::check_system;
+#[cfg(feature = "emit")]
+pub use emitter::emitter;
 pub use llc::llc_folds;
 pub use lowering::lowering;
 

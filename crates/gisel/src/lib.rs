@@ -44,6 +44,7 @@ pub use lower::{LowerError, LowerHost, LowerScratch, LowerStats, Lowerer, Stage,
 pub use gisel_check as check;
 pub use gisel_combine as combine;
 pub use gisel_compiler as compiler;
+pub use gisel_emit as emit;
 pub use gisel_ir as ir;
 pub use gisel_ir::builder;
 pub use gisel_legalize as legalize;

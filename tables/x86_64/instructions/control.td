@@ -8,6 +8,11 @@ let isBranch = true, isTerminator = true in {
   }
 }
 
+// Only the emitter makes these.
+let Uses = [EFLAGS] in def JCC_4 : Computes<"Jo_rel32_64", [], [Imm, Imm]>;
+def JMP_4 : Computes<"Jmp_rel32_64", [], [Imm]>;
+def FAR_JUMP : Computes<"Jmp_rm64", [], [Mem]>;
+
 let hasSideEffects = true in {
   let Defs = [RSP, EFLAGS], Uses = [RSP] in foreach way = ["DOWN", "UP"] in
     def ADJCALLSTACK # way # "64" : Computes<"", [], [Imm, Imm]>;

@@ -11,7 +11,7 @@ use gisel_ir::Description;
 crate::sources::fields! {
     Emission {
         files, registers, members, low_parts, frame_pointer, base_pointer, frame_pointer_at_entry,
-        link_register, scratch, flags, offset_operand, function_align_log2, padding, elf_machine,
+        return_address, calls_push, scratch, flags, offset_operand, function_align_log2, padding, elf_machine,
         elf_address, elf_distance, elf_flags, conventions, instrs, expansions
     }
     RegisterFacts { whole, number, dwarf }
@@ -125,13 +125,13 @@ impl Emission {
 
     fn suits(&self, target: &Description) -> bool {
         let (files, registers) = Emission::MAX_FILES;
-        let named = [self.frame_pointer, self.base_pointer, self.scratch];
+        let named = [self.frame_pointer, self.base_pointer, self.return_address, self.scratch];
         let saved = self.conventions.iter().flat_map(|it| &it.callee_saved);
         let listed = self.files.iter().chain(&self.members).flatten().chain(saved);
         let wholes = self.registers.iter().map(|it| &it.whole);
         (1..=files).contains(&self.files.len())
             && self.files.iter().all(|file| (1..=registers).contains(&file.len()))
-            && listed.chain(wholes).chain(&named).chain(&self.link_register).all(|it| it.0 != 0)
+            && listed.chain(wholes).chain(&named).all(|it| it.0 != 0)
             && self.function_align_log2 <= 12
             && self.registers.len() == target.regs.len()
             && self.members.len() == target.classes.len()

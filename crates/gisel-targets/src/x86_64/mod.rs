@@ -1,9 +1,14 @@
 //! The hooks of x86-64.
 
 mod address;
+#[cfg(feature = "emit")]
+mod encoder;
 mod names;
 mod symbols;
 mod vectors;
+
+#[cfg(feature = "emit")]
+pub(crate) use encoder::encoder;
 
 use crate::coverage::Coverage;
 use address::Matcher;

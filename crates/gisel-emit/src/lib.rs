@@ -1,0 +1,145 @@
+//! From selected instructions to machine code, as a table's `GIEmitter` describes it.
+//!
+//! An [`Emitter`] turns each selected [`Function`] into [`Code`]: bytes with relocations. The code of
+//! a [`Unit`]'s functions, with the unit's data, then becomes an [ELF object](Emitter::object) or
+//! [executable memory](Emitter::load). Nothing here names a target.
+
+mod assembler;
+mod body;
+mod branches;
+mod code;
+mod encoder;
+mod error;
+mod fields;
+mod frame;
+mod image;
+mod linear;
+mod machine;
+
+pub use code::{Code, Patch, Referent, Relocation, Route, Trap};
+pub use encoder::{Arg, Encoded, Encoder, Misfit};
+pub use error::{Cause, EmitError};
+pub use image::Executable;
+
+use assembler::{Assembler, Flags};
+use gisel_bytecode::{Table, emission::Mnemonic};
+use gisel_ir::{Features, Function, Opcode, unit::Unit};
+use image::Image;
+use machine::Machine;
+use std::fmt;
+
+/// Emits functions for one target and one set of features.
+///
+/// It is immutable, so threads can share it; each needs a [`Scratch`] of its own.
+pub struct Emitter {
+    machine: Machine,
+    options: regalloc2::RegallocOptions,
+    verifies: bool,
+}
+
+/// Working memory for an [`Emitter`].
+#[derive(Default)]
+pub struct Scratch {
+    linear: linear::Linear,
+    builder: linear::Builder,
+    allocator: regalloc2::Ctx,
+    body: body::Scratch,
+}
+
+impl Emitter {
+    /// An emitter for a table whose encodings are all records.
+    pub fn new(table: &Table, features: &Features) -> Result<Emitter, EmitError> {
+        Emitter::with_encoder(table, features, |_| Ok(None))
+    }
+
+    /// `encoder` makes the encoder for the instructions that have a `GIEncodedAs`. It is given those
+    /// names, from the table's first own opcode on.
+    pub fn with_encoder(
+        table: &Table,
+        features: &Features,
+        encoder: impl FnOnce(&[&str]) -> Result<Option<Box<dyn Encoder>>, EmitError>,
+    ) -> Result<Emitter, EmitError> {
+        let machine = Machine::new(table, features, encoder)?;
+        Ok(Emitter { machine, options: Default::default(), verifies: false })
+    }
+
+    /// Whether to allocate registers quickly, at the price of more spills.
+    #[must_use]
+    pub fn quick(mut self, is_quick: bool) -> Emitter {
+        use regalloc2::Algorithm;
+        self.options.algorithm = if is_quick { Algorithm::Fastalloc } else { Algorithm::Ion };
+        self
+    }
+
+    /// Whether to put each allocation through `regalloc2`'s checker, which is slow.
+    #[must_use]
+    pub fn verifying(mut self, verifies: bool) -> Emitter {
+        (self.verifies, self.options.validate_ssa) = (verifies, verifies);
+        self
+    }
+
+    /// Allocates the registers of a selected function, gives it a frame and encodes it.
+    pub fn emit(&self, function: &Function, scratch: &mut Scratch) -> Result<Code, EmitError> {
+        let Scratch { linear, builder, allocator, body } = scratch;
+        let mut stages = || {
+            builder.build(&self.machine, function, linear)?;
+            let allocation = self.allocate(linear, allocator)?;
+            body::emit(&self.machine, function, linear, allocation, body)
+        };
+        stages().map_err(|cause| EmitError::Function { name: function.name().into(), cause })
+    }
+
+    fn allocate<'a>(
+        &self,
+        linear: &linear::Linear,
+        context: &'a mut regalloc2::Ctx,
+    ) -> Result<&'a regalloc2::Output, Cause> {
+        let fail = |error: &dyn fmt::Debug| Cause::Allocation(format!("{error:?}"));
+        let registers = linear.registers_to_allocate();
+        let output = regalloc2::run_with_ctx(linear, &registers, &self.options, context);
+        let output = output.map_err(|error| fail(&error))?;
+        if self.verifies {
+            let mut checker = regalloc2::checker::Checker::new(linear, &registers);
+            checker.prepare(output);
+            checker.run().map_err(|errors| fail(&errors))?;
+        }
+        Ok(output)
+    }
+
+    /// The bytes of one instruction with these explicit operands, as it would be emitted where the flags
+    /// are live. A label counts from its start.
+    pub fn assemble(&self, opcode: Opcode, operands: &[Arg]) -> Result<Encoded, Cause> {
+        let (mut out, mut names, inst) = (Encoded::default(), vec![], Mnemonic::Inst { opcode });
+        let mut assembler = Assembler::new(&self.machine, &mut out, &mut names);
+        let fits = assembler.try_emit(inst, operands, Flags::Live);
+        fits.map(|()| out).map_err(|_| self.machine.misfit(inst, operands))
+    }
+
+    /// The relocatable ELF file of a unit. `code` has that of each function that it defines.
+    pub fn object(&self, unit: &Unit, code: &[Code]) -> Result<Vec<u8>, EmitError> {
+        Image::new(&self.machine, unit, code)?.object()
+    }
+
+    /// Puts a unit in this process's memory. `code` has that of each function that it defines, and
+    /// `host` gives the address of each symbol that it imports, which may be at any distance.
+    pub fn load(
+        &self,
+        unit: &Unit,
+        code: &[Code],
+        mut host: impl FnMut(&str) -> Option<*const u8>,
+    ) -> Result<Executable, EmitError> {
+        Image::new(&self.machine, unit, code)?.load(&mut host)
+    }
+}
+
+impl fmt::Debug for Emitter {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Emitter({})", self.machine.target().name())
+    }
+}
+
+impl fmt::Debug for Scratch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Scratch")
+    }
+}
