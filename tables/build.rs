@@ -20,6 +20,8 @@ const TABLES: &[(&str, &str, Option<&str>)] = &[
     ("aarch64", "hooks", None),
     ("x86_64", "x86_64", None),
     ("x86_64", "lowering", Some("Lowering")),
+    ("x86_64", "meanings", None),
+    ("x86_64", "hooks", None),
     ("arm", "hooks", None),
     ("x86", "hooks", None),
     ("combine", "combine", Some("Combiner")),

@@ -40,6 +40,10 @@ pub static RISCV_MEANINGS: &[u8] =
 pub static AARCH64_MEANINGS: &[u8] =
     include_bytes!(concat!(env!("OUT_DIR"), "/aarch64-meanings.gmt"));
 
+/// The same for x86-64.
+pub static X86_64_MEANINGS: &[u8] =
+    include_bytes!(concat!(env!("OUT_DIR"), "/x86_64-meanings.gmt"));
+
 /// The sub-rules that stand for the hooks of other RISC-V tables: a library for `Table::with_sub_rules`.
 pub static RISCV_HOOKS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/riscv64-hooks.gmt"));
 
@@ -51,6 +55,9 @@ pub static ARM_HOOKS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/arm-hook
 
 /// The same for LLVM's description of X86.
 pub static X86_HOOKS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/x86-hooks.gmt"));
+
+/// The sub-rules that say, for proofs, what the hooks of x86-64 that find addresses stand for.
+pub static X86_64_HOOKS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/x86_64-hooks.gmt"));
 
 /// Combine rules, for any target.
 pub static COMBINE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/combine.gmt"));

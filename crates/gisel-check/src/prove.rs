@@ -164,7 +164,7 @@ impl Prover {
         if !matches!(table.kind(), TableKind::Combine | TableKind::Select) {
             return Err(Error::Kind);
         }
-        let table = &hooks.complete(table, &|_| false).unwrap_or_else(|| table.clone());
+        let table = &hooks.specified(table);
         let selects = table.kind() == TableKind::Select;
         let selection =
             &selects.then(|| Selection::new(table, self.meanings.as_deref())).transpose()?;

@@ -65,7 +65,7 @@ impl TargetHooks {
     ///
     /// The hooks hold the numbers that `target` gives to opcodes and classes, and so serve no other table.
     pub fn new(target: &Target) -> TargetHooks {
-        use gisel_tables::{AARCH64_HOOKS, ARM_HOOKS, RISCV_HOOKS, X86_HOOKS};
+        use gisel_tables::{AARCH64_HOOKS, ARM_HOOKS, RISCV_HOOKS, X86_64_HOOKS, X86_HOOKS};
         let (code, library) = match target.name() {
             "AArch64" => {
                 (Choice::Aarch64(Box::new(aarch64::Aarch64::new(target))), Some(AARCH64_HOOKS))
@@ -73,7 +73,7 @@ impl TargetHooks {
             "RISCV" => {
                 (Choice::Riscv64(Box::new(riscv64::Riscv64::new(target))), Some(RISCV_HOOKS))
             }
-            "X86_64" => (Choice::X86_64(Box::new(x86_64::X86_64::new(target))), None),
+            "X86_64" => (Choice::X86_64(Box::new(x86_64::X86_64::new(target))), Some(X86_64_HOOKS)),
             "ARM" => (Choice::None, Some(ARM_HOOKS)),
             "X86" => (Choice::None, Some(X86_HOOKS)),
             _ => (Choice::None, None),
@@ -125,6 +125,11 @@ impl Bind for TargetHooks {
             return None;
         }
         table.with_sub_rules(&self.library()?, &is_bound)
+    }
+
+    fn specified(&self, table: &Table) -> Table {
+        let inlined = self.library().and_then(|library| table.with_sub_rules(&library, &|_| false));
+        inlined.unwrap_or_else(|| table.clone())
     }
 }
 

@@ -5,3 +5,4 @@ mod encodings;
 mod riscv32;
 mod riscv64;
 mod suite;
+mod x86_64;

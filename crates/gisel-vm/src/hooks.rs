@@ -24,6 +24,12 @@ pub trait Bind {
     fn completed(&self, table: &Table) -> Table {
         self.complete(table, &|_| false).unwrap_or_else(|| table.clone())
     }
+
+    /// `table` as a proof reads it. That is the [completed](Bind::completed) one, unless sub-rules
+    /// say what some hooks that are code stand for. The proof then takes their word for it.
+    fn specified(&self, table: &Table) -> Table {
+        self.completed(table)
+    }
 }
 
 /// Runs the hooks of a selection table over the host `H`.
@@ -93,6 +99,10 @@ impl<K: Bind + ?Sized> Bind for Box<K> {
     fn complete(&self, table: &Table, taken: &dyn Fn(&HookDecl) -> bool) -> Option<Table> {
         (**self).complete(table, taken)
     }
+
+    fn specified(&self, table: &Table) -> Table {
+        (**self).specified(table)
+    }
 }
 
 impl<H, K: Hooks<H> + ?Sized> Hooks<H> for Box<K> {
@@ -120,6 +130,13 @@ impl<A: Bind, B: Bind> Bind for (A, B) {
         let first = self.0.complete(table, taken);
         let is_taken = |decl: &HookDecl| taken(decl) || self.0.bind(decl).is_some();
         self.1.complete(first.as_ref().unwrap_or(table), &is_taken).or(first)
+    }
+
+    fn specified(&self, table: &Table) -> Table {
+        // The second's word does not hold for a hook of the first's.
+        let table = self.0.specified(&self.completed(table));
+        let is_shadowed = |decl| self.0.bind(decl).is_some() && self.1.bind(decl).is_some();
+        if table.hooks().iter().any(is_shadowed) { table } else { self.1.specified(&table) }
     }
 }
 

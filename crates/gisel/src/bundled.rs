@@ -60,6 +60,7 @@ pub fn meanings(table: &Table) -> Result<Meanings, LoadError> {
     let bundled = match table.target().name() {
         "RISCV" => gisel_tables::RISCV_MEANINGS,
         "AArch64" => gisel_tables::AARCH64_MEANINGS,
+        "X86_64" => gisel_tables::X86_64_MEANINGS,
         _ => return stated(table),
     };
     Ok(stated(table)?.or(stated(&Table::from_bytes(bundled)?)?))

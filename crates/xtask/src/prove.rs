@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde_json::Value;
 
-use crate::llvm::Target;
 use crate::process::{self, Call};
 use crate::tally::Tally;
 use crate::workspace;
@@ -17,8 +16,8 @@ const CPU_SECONDS: u32 = 3600;
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
-    #[arg(long, value_delimiter = ',', default_value = "riscv64,riscv32,aarch64")]
-    target: Vec<Target>,
+    #[arg(long, value_delimiter = ',', default_value = "riscv64,riscv32,aarch64,x86_64")]
+    target: Vec<String>,
     /// The binary to test [default: build it]
     #[arg(long, value_name = "PATH")]
     gisel: Option<PathBuf>,
@@ -30,9 +29,9 @@ pub(crate) struct Options {
 pub(crate) fn run(options: &Options) -> Result<Tally> {
     let gisel = workspace::gisel(options.gisel.as_deref(), "quick")?;
     let (folder, mut tally) = (workspace::scratch("prove")?, Tally::default());
-    for target in options.target.iter().map(Target::to_string) {
+    for target in &options.target {
         let call = |command: &str| {
-            let words = [command, "--target", &target, "--jobs", &options.jobs.to_string()];
+            let words = [command, "--target", target, "--jobs", &options.jobs.to_string()];
             let output = folder.join(format!("{target}.{command}.txt"));
             Call::new(&gisel).args(words).stdout_to(&output).cpu_seconds(CPU_SECONDS)
         };

@@ -135,6 +135,9 @@ class Again<Checked op, IntWidth w> {
                  (At<"ADD", w, "rr">.Code ?, $x, $y));
 }
 
+defvar LoadCarry = (apply (IMPLICIT_DEF GR32:$rest), (INSERT_SUBREG GR32:$wide, $rest, GR8:$carry, sub_8bit),
+                          (BT32ri8 $wide, 0));
+
 foreach op = CheckedSums in foreach used = [true, false] in {
   defvar suffix = !if(used, "", "_unchecked");
   defvar if_unused = !if(used, (match), (match (GIHasNoUse $over)));
@@ -147,7 +150,7 @@ foreach op = CheckedSums in foreach used = [true, false] in {
   foreach w = LongWidths in {
     defvar matched = !con((match (op.Chained (w.Type GPR:$d), (i8 GPR:$over), $a, $b, GPR:$carry)), if_unused);
     defvar finish = !con((apply (At<op.WithCarry, w, "rr">.Code $d, $a, $b)), report);
-    def op # _with_carry_ # w # suffix : Rule<matched, !con((apply (ADD8ri ?, $carry, -1)), finish)>;
+    def op # _with_carry_ # w # suffix : Rule<matched, !con(LoadCarry, finish)>;
     defvar before = !if(!eq(op.Stem, "ADD"), unsigned_sum, unsigned_difference);
     def op # _continued_ # w # suffix : Rule<
       !con(matched, (match (before.Opcode ?, $carry, w.Type:$x, $y))),

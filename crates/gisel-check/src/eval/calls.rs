@@ -171,7 +171,7 @@ impl<'a> Machine<'a, '_> {
     }
 
     fn is_stack_pointer(&self, name: &str) -> bool {
-        name == "sp" || name == "x2" && self.is_riscv()
+        matches!(name, "sp" | "rsp") || name == "x2" && self.is_riscv()
     }
 
     pub(super) fn outgoing(&mut self) -> Step<u64> {

@@ -9,7 +9,9 @@ use super::parts::pieces;
 use super::{End, Lane, Number, Role, Value};
 use crate::generate::pointer_bits;
 use gisel_bytecode::meanings::{self, Effect, Form, Meaning, Meanings, SubRegister};
-use gisel_ir::{Flags, Inst, Ir, Opcode as O, Operand, Predicate, Properties, Query, SubReg, Type};
+use gisel_ir::{
+    Flags, Inst, Ir, Opcode as O, Operand, PhysReg, Predicate, Properties, Query, SubReg, Type,
+};
 use gisel_mir::Function;
 
 /// A lane and its width.
@@ -48,6 +50,12 @@ impl<'a, 'w> Machine<'a, 'w> {
     /// Runs `inst` if it has a stated meaning, or moves a part of a register.
     pub(super) fn of_target(&mut self, inst: Inst, opcode: O, operands: &[Operand]) -> Step<bool> {
         let (result, (lane, bits)) = match (opcode, operands) {
+            (O::COPY, &[Operand::PhysReg(reg, _), source]) if self.is_fixed_input(inst, reg) => {
+                let (lane, bits) = self.whole(source)?;
+                let name = self.frame.function.physical_name(reg);
+                self.keep_register(name, Value::scalar(Type::scalar(bits), lane));
+                return Ok(true);
+            }
             (O::COPY, &[result, source @ Operand::Reg(_, mode), ..])
                 if mode.sub != SubReg::NONE =>
             {
@@ -89,6 +97,19 @@ impl<'a, 'w> Machine<'a, 'w> {
         };
         self.write_result(result, Value::scalar(Type::scalar(bits), lane));
         Ok(true)
+    }
+
+    /// Whether `copy` sets `reg` for one of the target's instructions, and so not as a result of the function.
+    fn is_fixed_input(&self, copy: Inst, reg: PhysReg) -> bool {
+        let function = self.frame.function;
+        let mut later =
+            std::iter::successors(function.next_inst(copy), |&it| function.next_inst(it));
+        let names = |operand| matches!(operand, Operand::PhysReg(other, _) if other == reg);
+        later.find(|&inst| function.operands(inst).any(names)).is_some_and(|user| {
+            let described = function.target().instr(function.opcode(user));
+            self.meaning(user).is_some()
+                && described.is_some_and(|it| it.signature.implicit_uses.contains(&reg))
+        })
     }
 
     fn meaning(&self, inst: Inst) -> Option<&'w Meaning> {

@@ -152,3 +152,12 @@ fn random_functions_on_aarch64() {
         gisel_tables::AARCH64_MEANINGS,
     ]);
 }
+
+#[test]
+fn random_functions_on_x86_64() {
+    check_bundled([
+        gisel_tables::X86_64,
+        gisel_tables::X86_64_LOWERING,
+        gisel_tables::X86_64_MEANINGS,
+    ]);
+}

@@ -284,7 +284,14 @@ fn memory_goals(
             let pairs = own.stored.iter().flatten().zip(made.stored.iter().flatten());
             bytes.extend(own.addresses().zip(pairs).map(|(at, (&old, &new))| (at, old, new)));
         } else {
-            conditions.extend(made.iter().map(|touch| covered(touch, &own)));
+            // An exchange may stand for an atomic store, and reads the bytes that it writes.
+            let exchanged = |touch: &Touch| {
+                Term::any(old.iter().filter(|it| !stores && it.stored.is_some()).map(|store| {
+                    !store.access.ordering.is(AtomicOrdering::NotAtomic as u8)
+                        & covered(touch, &[store])
+                }))
+            };
+            conditions.extend(made.iter().map(|touch| covered(touch, &own) | exchanged(touch)));
             let is_once = Term::truth(size(&own) == size(&made));
             conditions.extend(
                 own.iter().map(|touch| touch.access.is_simple() | is_once & covered(touch, &made)),

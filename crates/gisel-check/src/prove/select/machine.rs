@@ -310,7 +310,8 @@ impl<'a> Machine<'a> {
             return Ok(());
         };
         let within = &target.description().classes[class.index()].sub_classes;
-        if target.reg_class(reg).is_some_and(|own| within.contains(&own)) {
+        let is_absent = reg == PhysReg::NONE && self.stated.meanings.is_zero("noreg");
+        if is_absent || target.reg_class(reg).is_some_and(|own| within.contains(&own)) {
             return Ok(());
         }
         let [reg, name] = [target.reg_name(reg).unwrap_or("noreg"), self.stated.name(opcode)];
