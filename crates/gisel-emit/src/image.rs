@@ -8,7 +8,7 @@ mod memory;
 mod sections;
 mod unwind;
 
-pub use memory::Executable;
+pub use memory::{Executable, process_symbol};
 
 use crate::machine::Machine;
 use crate::{Code, EmitError, Patch, Referent, Relocation, Route};

@@ -19,7 +19,7 @@ mod machine;
 pub use code::{Code, Patch, Referent, Relocation, Route, Trap};
 pub use encoder::{Arg, Encoded, Encoder, Misfit};
 pub use error::{Cause, EmitError};
-pub use image::Executable;
+pub use image::{Executable, process_symbol};
 
 use assembler::{Assembler, Flags};
 use gisel_bytecode::{Table, emission::Mnemonic};

@@ -22,6 +22,8 @@
 #![no_std]
 
 extern crate alloc;
+#[cfg(feature = "emit")]
+extern crate std;
 
 mod aarch64;
 mod coverage;
@@ -37,7 +39,7 @@ mod x86_64;
 
 pub use coverage::check_system;
 #[cfg(feature = "emit")]
-pub use emitter::emitter;
+pub use emitter::{emitter, host_features};
 pub use llc::llc_folds;
 pub use lowering::lowering;
 

@@ -29,11 +29,13 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod backend;
 mod bundled;
 #[cfg(feature = "cli")]
 mod cli;
 mod lower;
 
+pub use backend::{Backend, BackendError, BackendScratch, Program};
 pub use bundled::{BundledTarget, combine_table, meanings};
 #[cfg(feature = "cli")]
 pub use cli::{CommandLine, Streams};

@@ -79,7 +79,9 @@ impl Image<'_> {
                 (records.elf_distance, addend, Patch::Distance(4))
             }
             _ => {
-                return Err(fail("holds an address or a distance for which there is no relocation"));
+                return Err(fail(
+                    "holds an address or a distance for which there is no relocation",
+                ));
             }
         };
         let fixup = Fixup { offset: at.offset, elf_type, to, addend, route: Route::Direct, patch };

@@ -80,7 +80,16 @@ impl fmt::Debug for Executable {
     }
 }
 
-/// The compiler's run-time library, which every Rust program on Linux links.
+/// The address of a symbol of this process or of a shared library that it has loaded, such as `memcpy`.
+///
+/// Code calls the C library for what the machine has no instruction, so a host should fall back on this.
+pub fn process_symbol(name: &str) -> Option<*const u8> {
+    let name = std::ffi::CString::new(name).ok()?;
+    // SAFETY: the name ends in a zero, and the null handle stands for the whole process.
+    Some(unsafe { system::dlsym(std::ptr::null(), name.as_ptr()) }).filter(|it| !it.is_null())
+}
+
+/// The C library and the compiler's run-time library, which every Rust program on Linux links.
 #[cfg(target_os = "linux")]
 mod system {
     pub(super) const IS_KNOWN: bool = true;
@@ -89,6 +98,7 @@ mod system {
         pub(super) fn __register_frame(tables: *const u8);
         pub(super) fn __deregister_frame(tables: *const u8);
         pub(super) fn __clear_cache(start: *const u8, end: *const u8);
+        pub(super) fn dlsym(library: *const u8, name: *const std::ffi::c_char) -> *const u8;
     }
 }
 
@@ -99,6 +109,9 @@ mod system {
 
     pub(super) unsafe fn ignore(_: *const u8) {}
     pub(super) unsafe fn __clear_cache(_: *const u8, _: *const u8) {}
+    pub(super) unsafe fn dlsym(null: *const u8, _: *const std::ffi::c_char) -> *const u8 {
+        null
+    }
 }
 
 /// What is known of each of the image's symbols as it is loaded.
