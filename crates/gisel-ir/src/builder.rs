@@ -46,19 +46,24 @@
 //! passes [`Function::verify`].
 
 mod calls;
+mod cold;
 mod common;
 mod error;
 mod frontiers;
 mod handles;
+mod indirect;
 mod infer;
 mod instruction;
+mod joins;
 mod memory;
 mod phis;
+mod switch;
 mod variables;
 
 pub use error::{BuildError, Misuse};
 pub use handles::{BlockLabel, SsaValue, SymbolRef, Variable};
 pub use instruction::{Input, Instruction};
+pub use joins::Phi;
 
 use crate::{
     Bank, Block, Dominators, Environment, Function, Inst, Ir, Opcode, Operand, Platform,
@@ -81,18 +86,32 @@ pub struct FunctionBuilder {
     owner: Owner,
     current: Block,
     bank: Option<Bank>,
-    /// By block.
-    progress: Vec<Progress>,
+    blocks: Vec<BlockState>,
     /// The blocks in the order in which they were first current.
     layout: Vec<Block>,
     /// The last of the copies of physical registers that open the entry block.
     last_input: Option<Inst>,
     distant_uses: Vec<DistantUse>,
     variables: Variables,
+    phis: joins::DirectPhis,
+    indirect: indirect::IndirectJumps,
+    rarities: cold::Rarities,
+    table_density: u8,
+    /// The terminators that [`before_end_of`](Self::before_end_of) has taken out for a while.
+    held: Vec<Inst>,
     /// What [`parameters`](Self::parameters) has found.
     entry: Option<crate::calls::Entry>,
     /// Room to gather those of a block.
     successors: Vec<Block>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct BlockState {
+    progress: Progress,
+    /// The block that it is a [continuation](FunctionBuilder::continuation) of, or else itself.
+    origin: Block,
+    /// A block that it only leads to, and should fall into.
+    laid_before: Option<Block>,
 }
 
 /// How far a block has been built.
@@ -131,11 +150,16 @@ impl FunctionBuilder {
             owner: Owner::unique(),
             current: ENTRY,
             bank: None,
-            progress: vec![Progress::Open],
+            blocks: vec![BlockState { progress: Progress::Open, origin: ENTRY, laid_before: None }],
             layout: vec![ENTRY],
             last_input: None,
             distant_uses: Vec::new(),
             variables: Variables::default(),
+            phis: joins::DirectPhis::default(),
+            indirect: indirect::IndirectJumps::default(),
+            rarities: cold::Rarities::default(),
+            table_density: 10,
+            held: Vec::new(),
             entry: None,
             successors: Vec::new(),
         }
@@ -185,8 +209,14 @@ impl FunctionBuilder {
     /// Makes a block. Blocks are laid out in the order in which they first become current.
     #[inline]
     pub fn block(&mut self) -> BlockLabel {
-        self.progress.push(Progress::Unvisited);
-        BlockLabel { block: self.function.new_block(), owner: self.owner }
+        let block = self.function.new_block();
+        self.blocks.push(BlockState { progress: Progress::Unvisited, origin: block, laid_before: None });
+        BlockLabel { block, owner: self.owner }
+    }
+
+    /// The block at which the function starts.
+    pub fn entry_block(&self) -> BlockLabel {
+        BlockLabel { block: ENTRY, owner: self.owner }
     }
 
     /// The block to which instructions are added.
@@ -199,8 +229,8 @@ impl FunctionBuilder {
     pub fn switch_to(&mut self, block: BlockLabel) -> Result<()> {
         self.owns(block.owner, "block")?;
         self.current = block.block;
-        if self.progress[self.current.index()] == Progress::Unvisited {
-            self.progress[self.current.index()] = Progress::Open;
+        if self.blocks[self.current.index()].progress == Progress::Unvisited {
+            self.blocks[self.current.index()].progress = Progress::Open;
             self.layout.push(self.current);
         }
         Ok(())
@@ -208,20 +238,25 @@ impl FunctionBuilder {
 
     /// Whether the current block has its end, and so takes nothing more.
     pub fn is_finished(&self) -> bool {
-        self.progress[self.current.index()] == Progress::Finished
+        self.blocks[self.current.index()].progress == Progress::Finished
     }
 
     /// Ends the current block with no instruction and no successor, as MIR says that control never
     /// gets there.
     pub fn unreachable(&mut self) -> Result<()> {
+        self.close().map(|()| self.mark_cold())
+    }
+
+    fn close(&mut self) -> Result<()> {
         self.check_open()?;
-        self.progress[self.current.index()] = Progress::Finished;
+        self.blocks[self.current.index()].progress = Progress::Finished;
         Ok(())
     }
 
     /// Gives the function, without the blocks that cannot be reached. Blocks and instructions keep
     /// their numbers, and registers get new ones.
     pub fn finish(mut self) -> Result<Function> {
+        self.make_dispatch()?;
         let function = &self.function;
         let successors = |block| function.successors(block);
         let edges =
@@ -229,18 +264,15 @@ impl FunctionBuilder {
         let predecessors = Predecessors::of_edges(function.num_blocks(), edges);
         let dominators = Dominators::of_graph(Some(ENTRY), successors, &predecessors);
         self.check_blocks(&predecessors)?;
+        self.place_phis(&predecessors, &dominators)?;
         self.check_dominance(&dominators)?;
-        let ssa = self.variables.resolve(function, &predecessors, &dominators);
+        let ssa = self.variables.resolve(&self.function, &predecessors, &dominators);
         let ssa = ssa.map_err(|read| self.undefined(read))?;
+        self.lay_out(&dominators);
+        self.settle_labels();
+        self.find_cold_blocks(&predecessors);
 
         let mut function = self.function;
-        for block in self.layout.drain(..) {
-            if dominators.is_reachable(block) {
-                function.place_block(block, function.last_block());
-            } else {
-                drop_block(&mut function, block);
-            }
-        }
         let mut tables = function.jump_tables().to_vec();
         tables.iter_mut().for_each(|table| table.blocks.retain(|&block| function.has_block(block)));
         function.set_jump_tables(tables);
@@ -249,8 +281,26 @@ impl FunctionBuilder {
         Ok(function)
     }
 
+    /// Places each origin, followed by its continuations, and drops what cannot be reached.
+    fn lay_out(&mut self, dominators: &Dominators) {
+        let mut ranks = vec![0; self.blocks.len()];
+        (0_u32..).zip(&self.layout).for_each(|(rank, block)| ranks[block.index()] = rank);
+        self.layout.sort_by_key(|block| {
+            let BlockState { origin, laid_before, .. } = self.blocks[block.index()];
+            let anchor = laid_before.map_or(origin, |next| self.blocks[next.index()].origin);
+            (ranks[anchor.index()], laid_before.is_none())
+        });
+        for &block in &self.layout {
+            if dominators.is_reachable(block) {
+                self.function.place_block(block, self.function.last_block());
+            } else {
+                drop_block(&mut self.function, block);
+            }
+        }
+    }
+
     fn check_blocks(&self, predecessors: &Predecessors) -> Result<()> {
-        for (block, &progress) in (0..).map(Block).zip(&self.progress) {
+        for (block, &BlockState { progress, .. }) in (0..).map(Block).zip(&self.blocks) {
             let (last, from) = (self.function.last_inst(block), predecessors.get(block).first());
             let (inst, message) = match (progress, last, from) {
                 (Progress::Finished, ..) => continue,
@@ -288,10 +338,18 @@ impl FunctionBuilder {
 
     #[inline]
     fn check_open(&self) -> Result<()> {
-        match self.progress[self.current.index()] {
+        match self.blocks[self.current.index()].progress {
             Progress::Open => Ok(()),
             _ => Err(self.misuse(Misuse::AfterTerminator, "the block has its terminator".into())),
         }
+    }
+
+    fn check_destination(&self, block: BlockLabel) -> Result<()> {
+        self.owns(block.owner, "block")?;
+        if block.block != ENTRY {
+            return Ok(());
+        }
+        Err(self.misuse(Misuse::BranchToEntry, "the entry block can have no predecessor".into()))
     }
 
     /// Handles cannot be forged, so one with the right owner is in range.

@@ -2,7 +2,7 @@
 
 use super::{ENTRY, FunctionBuilder, Input, Misuse, Result, SsaValue};
 use crate::calls::{Call, CallError, Entry, Parameter, Sequence, Signature};
-use crate::{Inst, Operand, Reg, Register, SymbolKind, Type};
+use crate::{Inst, MemAccess, Operand, Reg, Register, SymbolKind, Type};
 use alloc::{format, string::ToString, vec::Vec};
 
 impl FunctionBuilder {
@@ -81,7 +81,7 @@ impl FunctionBuilder {
         let values = self.passed(results, &entry.signature.results, "result")?;
         let (insts, ()) = self.sequence(|sequence| sequence.ret(&entry, &values))?;
         self.append_sequence(&insts, results);
-        self.unreachable()
+        self.close()
     }
 
     /// The address of a new `va_list` that is set to the function's unnamed arguments.
@@ -106,6 +106,20 @@ impl FunctionBuilder {
             Ok(())
         })?;
         self.append_sequence(&insts, &[list]);
+        Ok(())
+    }
+
+    /// Copies the `va_list` at the address `from` to the address `to`.
+    pub fn va_copy(&mut self, to: SsaValue, from: SsaValue) -> Result<()> {
+        let pointer = self.pointer_type();
+        let convention = self.function.convention(None).map_err(|error| self.refuse_call(error))?;
+        let (word, access) = (Type::scalar(pointer.element_bits()), MemAccess::aligned(pointer));
+        for at in (0..convention.va_list_bytes(pointer)).step_by(1 << access.align_log2) {
+            let at = self.int(word, at as i64)?;
+            let (to, from) = (self.ptr_add(to, at)?, self.ptr_add(from, at)?);
+            let part = self.load(from, access)?;
+            self.store(part, to, access)?;
+        }
         Ok(())
     }
 

@@ -10,11 +10,16 @@ impl FunctionBuilder {
     #[inline]
     pub fn int(&mut self, ty: Type, value: i64) -> Result<SsaValue> {
         let bits = ty.element_bits();
-        if (1..64).contains(&bits) && value >> bits != 0 && value >> (bits - 1) != -1 {
-            let message = format!("{value} does not fit {bits} bits");
-            return Err(self.refusal(Opcode::G_CONSTANT, Misuse::Range, message));
-        }
+        self.check_fits(value, bits).map_err(|error| self.blame(Opcode::G_CONSTANT, error))?;
         self.constant(Opcode::G_CONSTANT, ty, Operand::int(value, bits))
+    }
+
+    #[inline]
+    pub(super) fn check_fits(&self, value: i64, bits: u32) -> Result<()> {
+        if (1..64).contains(&bits) && value >> bits != 0 && value >> (bits - 1) != -1 {
+            return Err(self.misuse(Misuse::Range, format!("{value} does not fit {bits} bits")));
+        }
+        Ok(())
     }
 
     /// An integer of any width, which must be that of a lane.

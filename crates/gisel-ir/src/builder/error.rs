@@ -21,7 +21,7 @@ pub enum Misuse {
     ForeignHandle,
     /// The opcode cannot be added in this way.
     Opcode,
-    /// A global is declared twice, with different facts.
+    /// A global is declared twice with different facts, or a label is given to two blocks.
     Redeclared,
     /// Something is added to a block after its terminator.
     AfterTerminator,
@@ -33,6 +33,8 @@ pub enum Misuse {
     NotDominated,
     /// A signature does not suit the calling convention, or what is done with it.
     Signature,
+    /// A phi is in the entry block, lacks an input, or has one of another type.
+    Phi,
     /// The variable is read, and some path to there does not assign it.
     Undefined(Variable),
 }

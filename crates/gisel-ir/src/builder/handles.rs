@@ -38,7 +38,7 @@ pub struct Variable {
     pub(super) owner: Owner,
 }
 
-/// A stack slot, a global, a pool constant or a jump table.
+/// A stack slot, a global, a pool constant, a jump table or a label.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct SymbolRef {
     pub(super) symbol: Symbol,

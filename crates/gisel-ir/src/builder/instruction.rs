@@ -17,7 +17,7 @@ pub enum Input<'a> {
     Value(SsaValue),
     /// A block. A branch gets it as a successor.
     Block(BlockLabel),
-    /// A stack slot, a global, a pool constant or a jump table.
+    /// A stack slot, a global, a pool constant, a jump table or a label.
     Symbol(SymbolRef),
     /// The lanes that a shuffle takes, with -1 for any.
     Mask(&'a [i32]),
@@ -168,7 +168,7 @@ impl FunctionBuilder {
         let writes = writes.into_iter().map(implicit(RegFlags::DEF));
         let operands = writes.chain(reads.into_iter().map(implicit(RegFlags::NONE)));
         self.append(self.current, opcode, operands);
-        self.unreachable()
+        self.close()
     }
 
     fn check_exit(&self, opcode: Opcode, outputs: &[(PhysReg, SsaValue)]) -> Result<()> {
@@ -201,7 +201,7 @@ impl FunctionBuilder {
     }
 
     #[inline]
-    fn check_result_type(&self, ty: Type) -> Result<()> {
+    pub(super) fn check_result_type(&self, ty: Type) -> Result<()> {
         if ty.element_bits() != 0 {
             return Ok(());
         }
@@ -294,13 +294,12 @@ impl FunctionBuilder {
     #[inline(always)]
     fn check_opcode(&self, opcode: Opcode, properties: Properties) -> Result<()> {
         let reason = match opcode {
-            Opcode::G_BR if self.progress[self.current.index()] == Progress::Branching => {
+            Opcode::G_BR if self.blocks[self.current.index()].progress == Progress::Branching => {
                 return Ok(());
             }
-            Opcode::G_PHI => "phis come from variables",
-            Opcode::G_BRINDIRECT | Opcode::G_INVOKE_REGION_START => {
-                "the builder cannot tell where control goes from it"
-            }
+            Opcode::G_PHI => "phis come from variables, or from `phi`",
+            Opcode::G_BRINDIRECT => "`indirect_jump` adds it",
+            Opcode::G_INVOKE_REGION_START => "the builder cannot tell where control goes from it",
             _ if properties.contains(Properties::GENERIC) || opcode == Opcode::COPY => {
                 return self.check_open();
             }
@@ -374,14 +373,13 @@ impl FunctionBuilder {
             }
         }
         if successors.contains(&ENTRY) {
-            let message = "the entry block can have no predecessor";
-            return Err(self.misuse(Misuse::BranchToEntry, message.into()));
+            self.check_destination(self.entry_block())?;
         }
         successors.dedup();
         self.function.set_successors(self.current, successors.drain(..));
         self.successors = successors;
         let ends = properties.contains(Properties::BARRIER);
-        self.progress[self.current.index()] =
+        self.blocks[self.current.index()].progress =
             if ends { Progress::Finished } else { Progress::Branching };
         Ok(())
     }

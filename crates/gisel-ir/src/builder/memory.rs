@@ -27,6 +27,27 @@ impl FunctionBuilder {
         })
     }
 
+    /// The address of `size` more bytes of stack, at a multiple of 2 to the power `align_log2`. They
+    /// last until the function returns, or until the stack is [restored](Self::restore_stack).
+    pub fn allocate_stack(&mut self, size: SsaValue, align_log2: u8) -> Result<SsaValue> {
+        self.check_alignment(align_log2)?;
+        let inputs = [size.into(), (1 << align_log2).into()];
+        let address = self.op(Opcode::G_DYN_STACKALLOC, &inputs)?;
+        // As in MIR, an object of no size says that the frame's size varies.
+        self.function.add_frame_object(0, 0);
+        Ok(address)
+    }
+
+    /// The top of the stack, for [`restore_stack`](Self::restore_stack).
+    pub fn save_stack(&mut self) -> Result<SsaValue> {
+        self.op(Opcode::G_STACKSAVE, &[])
+    }
+
+    /// Frees the stack that was allocated after `top` was [saved](Self::save_stack).
+    pub fn restore_stack(&mut self, top: SsaValue) -> Result<()> {
+        self.emit(Instruction::new(Opcode::G_STACKRESTORE, &[top.into()])).map(|[]| ())
+    }
+
     /// A global variable or function. One name must always come with the same facts.
     pub fn global(&mut self, name: &str, facts: Global) -> Result<SymbolRef> {
         self.check_alignment(facts.align_log2)?;
@@ -57,6 +78,7 @@ impl FunctionBuilder {
             SymbolKind::Frame => Opcode::G_FRAME_INDEX,
             SymbolKind::ConstantPool => Opcode::G_CONSTANT_POOL,
             SymbolKind::JumpTable => Opcode::G_JUMP_TABLE,
+            SymbolKind::BlockAddress => Opcode::G_BLOCK_ADDR,
             _ => Opcode::G_GLOBAL_VALUE,
         };
         self.op(opcode, &[of.into()])
