@@ -1,7 +1,8 @@
 //! Faults in a `.mir` file.
 
 use crate::text::Span;
-use std::{fmt, io, ops::Range};
+pub use gisel_llvm::Place;
+use std::{fmt, io};
 
 /// What sort of fault an [`Error`] is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,42 +18,6 @@ pub enum ErrorKind {
     NotReady,
     /// A limit is passed, which the message names.
     Limit,
-}
-
-/// A stretch of one line of the input.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Place {
-    /// The line's number, from 1.
-    pub line: usize,
-    /// The line's text.
-    pub text: String,
-    /// The bytes of `text` that are meant.
-    pub range: Range<usize>,
-}
-
-impl Place {
-    /// The place of `span` in `text`, whose first line has the number `first_line`.
-    pub(crate) fn of(text: &str, first_line: usize, span: Span) -> Place {
-        let start = span.range().start.min(text.len());
-        let before = memchr::memchr_iter(b'\n', &text.as_bytes()[..start]).count();
-        Place::on_line(text, first_line + before, span)
-    }
-
-    pub(crate) fn on_line(text: &str, line: usize, span: Span) -> Place {
-        let bytes = text.as_bytes();
-        let start = span.range().start.min(text.len());
-        let from = memchr::memrchr(b'\n', &bytes[..start]).map_or(0, |at| at + 1);
-        let to = memchr::memchr(b'\n', &bytes[start..]).map_or(text.len(), |at| start + at);
-        let boundary = |at: usize| (at..to).find(|&at| text.is_char_boundary(at)).unwrap_or(to);
-        let range = boundary(start) - from..boundary(span.range().end.max(start)) - from;
-        Place { line, text: text[from..to].into(), range }
-    }
-
-    /// The column at which the stretch starts, in characters from 1.
-    pub fn column(&self) -> usize {
-        self.text.get(..self.range.start).map_or(0, |before| before.chars().count()) + 1
-    }
 }
 
 /// A fault in a `.mir` file, with its place and cause.

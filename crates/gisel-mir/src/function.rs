@@ -329,7 +329,7 @@ impl Function {
     pub fn place(&self, inst: Inst) -> Place {
         if self.header.is_built {
             let text = self.inst_text(inst);
-            return Place { line: self.line(inst), range: 0..text.len(), text };
+            return Place::on_line(&text, self.line(inst), 0..text.len());
         }
         let mut cursor = Cursor { text: &self.text, at: self.source(inst).start as usize };
         let (start, mut end) = (cursor.at, cursor.at);

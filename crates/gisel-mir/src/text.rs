@@ -39,6 +39,12 @@ impl Span {
     }
 }
 
+impl From<Span> for Range<usize> {
+    fn from(span: Span) -> Range<usize> {
+        span.range()
+    }
+}
+
 const WORD: u8 = 1;
 const REGISTER: u8 = 2;
 /// A blank, or what may start a comment within a line.

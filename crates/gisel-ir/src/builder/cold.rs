@@ -55,7 +55,7 @@ impl FunctionBuilder {
         let mut is_doomed = vec![false; self.blocks.len()];
         while let Some(block) = pending.pop() {
             if !core::mem::replace(&mut is_doomed[block.index()], true) {
-                for &from in predecessors.get(block) {
+                for &from in predecessors.get(block).iter().filter(|&&it| function.has_block(it)) {
                     warm_successors[from.index()] -= 1;
                     pending.extend((warm_successors[from.index()] == 0).then_some(from));
                 }

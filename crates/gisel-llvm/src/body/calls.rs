@@ -1,0 +1,241 @@
+//! Parameters, calls, returns, and assembly that is empty.
+
+use super::Reader;
+use super::intrinsics::Intrinsic;
+use super::values::{Local, Source, for_each_part};
+use crate::error::{Fault, Result};
+use crate::module::attributes::{Passing, read_attribute, read_convention};
+use crate::module::header::{self, FunctionHeader, Linkage};
+use crate::module::{GlobalId, Module};
+use crate::translator::settings::CallFacts;
+use crate::translator::{Body, Role};
+use crate::types::{Aggregate, IrType, Members};
+use gisel_ir::builder::Input;
+use gisel_ir::calls::{ArgFlags, Parameter, Signature};
+
+/// Adds the parameters that a value of type `ty` is passed as.
+#[inline]
+fn describe(module: &Module, ty: &IrType, passing: Passing, out: &mut Vec<Parameter>) -> Result<()> {
+    if let Some(at) = passing.unsupported.map(|at| at as usize) {
+        return Err(Fault::unsupported(format_args!("the attribute `{}`", module.cursor(at).token())).at(at));
+    }
+    let (start, Passing { flags, object: (size, align_log2), .. }) = (out.len(), passing);
+    match ty {
+        IrType::Scalar(ty) if flags.contains(ArgFlags::BY_VALUE) => {
+            out.push(Parameter::by_value(*ty, size, align_log2).with_flags(flags));
+        }
+        IrType::Scalar(ty) => out.push(Parameter::new(*ty).with_flags(flags)),
+        // A convention would take it for its element, and look for that in another register.
+        IrType::Vector(ty) if !ty.is_vector() && !ty.kind().is_float() => {
+            return Err(Fault::unsupported("passing a vector of one integer"));
+        }
+        _ => for_each_part(ty, |ty, _| {
+            out.push(Parameter::new(ty).with_flags(flags));
+            Ok(())
+        })?,
+    }
+    if let IrType::Aggregate(aggregate) = ty
+        && let Aggregate { members: Members::Array(..), .. } = **aggregate
+        && let [first, rest @ ..] = &out[start..]
+        && rest.iter().all(|part| part == first)
+    {
+        let members = Parameter::aggregate(first.ty(), 1 + rest.len() as u32);
+        out.splice(start.., members.map(|member| member.with_flags(flags)));
+    }
+    Ok(())
+}
+
+/// Any convention will do for a function that only this module can call, so C's does.
+fn check_convention(module: &Module, name: &str, callee: Option<GlobalId>, at: usize) -> Result<()> {
+    let linkage = callee.map(|callee| module.header(callee)).transpose()?.map(|it| it.linkage);
+    match (name, linkage) {
+        ("fastcc" | "coldcc", Some(Linkage::Private | Linkage::Internal)) => Ok(()),
+        ("fastcc" | "coldcc", _) => Err(Fault::unsupported(format_args!("`{name}` for a function that is not internal"))),
+        _ => Err(Fault::unsupported(format_args!("the calling convention `{name}`"))),
+    }
+    .map_err(|fault| fault.at(at))
+}
+
+impl Reader<'_, '_> {
+    pub(super) fn parameters(&mut self, body: Body) -> Result<()> {
+        let (module, FunctionHeader { convention, result, parameters, is_variadic, .. }) = (self.module, self.header);
+        if let Some((name, at)) = convention {
+            check_convention(module, name, Some(body.global), *at)?;
+        }
+        let described = |list: &[header::Parameter]| {
+            let mut out = Vec::new();
+            for header::Parameter { ty, passing, at, .. } in list {
+                let checked = for_each_part(ty, |_, _| Ok(()));
+                checked.and_then(|()| describe(module, ty, *passing, &mut out)).map_err(|it| it.at(*at))?;
+            }
+            Ok::<_, Fault>(out)
+        };
+        let signature = Signature::new(described(parameters)?, described(std::slice::from_ref(result))?);
+        let mut values = self.b.parameters(&if *is_variadic { signature.variadic([]) } else { signature })?.into_iter();
+        for parameter in parameters {
+            let start = self.values.parts.len();
+            self.values.parts.extend(values.by_ref().take(parameter.ty.parts() as usize));
+            let id = match parameter.name_at {
+                Some(at) => self.values.read_local(&mut module.cursor(at))?,
+                None => self.values.next_unnamed(),
+            };
+            let value = self.values.result(&parameter.ty, start);
+            self.values.define(&mut self.b, id, value).map_err(|fault| fault.at(parameter.at))?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn ret(&mut self) -> Result<()> {
+        let (ty, wanted) = (self.ty()?, &self.header.result.ty);
+        if ty.simple() != wanted.simple() || ty.parts() != wanted.parts() {
+            return Err(Fault::malformed("the function returns another type"));
+        }
+        let parts = if let IrType::Void = ty { 0..0 } else { self.parts(&ty)? };
+        Ok(self.b.ret(&self.values.parts[parts])?)
+    }
+
+    pub(super) fn call(&mut self) -> Result<Local> {
+        let (module, flags) = (self.module, self.flags());
+        let (convention_at, convention) = (self.c.at, read_convention(&mut self.c)?);
+        let mut returned = module.passing(&mut self.c)?;
+        let (at, ty) = (self.c.at, module.ty(&mut self.c)?);
+        let (ty, named) = if let IrType::Function(ty) = &ty { (&ty.0, ty.1) } else { (&ty, None) };
+        for_each_part(ty, |_, _| Ok(())).map_err(|fault| fault.at(at))?;
+        if self.c.peek() == b'a' && self.c.eat_word("asm") {
+            return self.assembly(ty);
+        }
+
+        let before = self.c;
+        let callee = match self.source(&IrType::Scalar(module.pointer)) {
+            // An intrinsic need not be declared.
+            Err(_) if before.token().starts_with("@llvm.") => None,
+            callee => Some(callee?),
+        };
+        let global = if let Some(Source::Global(global)) = callee { Some(global) } else { None };
+        let (callee, mut facts) = match (callee, global.map(|it| &self.translator.roles[it.index()])) {
+            (Some(callee), Some(Role::Item(_, facts))) => (callee, facts.clone()?),
+            (Some(callee), None | Some(Role::Special)) => (callee, CallFacts::default()),
+            (_, role) => {
+                let name = before.token();
+                let intrinsic = match role {
+                    Some(Role::Intrinsic(intrinsic)) => *intrinsic,
+                    _ => name.strip_prefix("@llvm.").and_then(Intrinsic::named),
+                };
+                let refusal = || Fault::unsupported(format_args!("the intrinsic `{name}`")).at(before.at);
+                return self.intrinsic(intrinsic.ok_or_else(refusal)?, flags, ty);
+            }
+        };
+        if let Some(name) = convention {
+            check_convention(module, &name, global, convention_at)?;
+        }
+
+        // As in LLVM, a call has the attributes of its callee's declaration too.
+        let declared = global.map(|it| module.header(it)).transpose()?.and_then(|it| it.function());
+        let inherit = |passing: &mut Passing, ty: &IrType, from: Option<&header::Parameter>| {
+            if let Some(from) = from.filter(|it| passing.flags.is_empty() && it.ty.simple() == ty.simple()) {
+                *passing = Passing { unsupported: passing.unsupported.or(from.passing.unsupported), ..from.passing };
+            }
+        };
+        let (start, mut parameters, mut count, mut named_parts) = (self.values.parts.len(), Vec::new(), 0, 0);
+        self.c.expect(b'(')?;
+        while self.c.next_in_list(count == 0, b')')? {
+            let (at, ty) = (self.c.at, self.ty()?);
+            let mut passing = module.passing(&mut self.c)?;
+            inherit(&mut passing, &ty, declared.and_then(|it| it.parameters.get(count)));
+            describe(module, &ty, passing, &mut parameters).map_err(|fault| fault.at(at))?;
+            self.parts(&ty)?;
+            count += 1;
+            named_parts = if named.is_none_or(|named| count <= named) { parameters.len() } else { named_parts };
+        }
+        let is_known_twice = facts.returns_twice;
+        facts.add(self.call_attributes()?);
+        if facts.returns_twice && !is_known_twice {
+            return Err(Fault::unsupported("`returns_twice` on a call whose callee is not declared so"));
+        }
+        if facts.is_cold {
+            self.b.mark_cold();
+        }
+
+        let (mut results, unnamed) = (Vec::new(), parameters.split_off(named_parts));
+        inherit(&mut returned, ty, declared.map(|it| &it.result));
+        describe(module, ty, returned, &mut results)?;
+        let signature = Signature::new(parameters, results);
+        let signature = if named.is_some() { signature.variadic(unnamed) } else { signature };
+        let callee: Input<'_> = match global.filter(|&it| module.facts(it).tls.is_none()) {
+            Some(global) => self.values.global(&mut self.b, global)?.0.into(),
+            None => self.values.term(&mut self.b, module.pointer, &callee).and_then(|it| self.ssa(it))?.into(),
+        };
+        let results = self.b.call(callee, &signature, &self.values.parts[start..])?;
+        self.values.parts.truncate(start);
+        self.values.parts.extend(results);
+        Ok(self.values.result(ty, start))
+    }
+
+    /// Reads what follows the arguments of a call, but for operand bundles.
+    pub(super) fn call_attributes_alone(&mut self) -> Result<CallFacts> {
+        let mut facts = CallFacts::default();
+        while !self.c.starts_line() {
+            match self.c.peek() {
+                b'#' => {
+                    let group = self.c.short_digits(1).ok_or_else(|| self.c.expected("a group's number"))?;
+                    facts.add(self.translator.groups.get(&group).cloned().transpose()?.unwrap_or_default());
+                }
+                b'"' => facts.add(CallFacts::of([&read_attribute(&mut self.c)?])?),
+                b'a'..=b'z' if crate::translator::settings::is_keyword(self.c.peek_word()) => {
+                    facts.add(CallFacts::of([&read_attribute(&mut self.c)?])?);
+                }
+                _ => break,
+            }
+        }
+        Ok(facts)
+    }
+
+    #[inline]
+    pub(super) fn call_attributes(&mut self) -> Result<CallFacts> {
+        let facts = self.call_attributes_alone()?;
+        if self.c.eat(b'[') {
+            return Err(Fault::unsupported(format_args!("the operand bundle {}", self.c.token())).at(self.c.at));
+        }
+        Ok(facts)
+    }
+
+    /// Assembly with no text does nothing, but a program uses it to hide a value or to order memory.
+    fn assembly(&mut self, ty: &IrType) -> Result<Local> {
+        while ["sideeffect", "inteldialect", "unwind", "alignstack"].iter().any(|it| self.c.eat_word(it)) {}
+        let (at, text) = (self.c.at, self.c.bytes(0)?);
+        if !text.trim_ascii().is_empty() {
+            return Err(Fault::unsupported("assembly that is not empty").at(at));
+        }
+        let (at, constraints) = (self.c.expect(b',').map(|()| self.c.at)?, self.c.string()?);
+        let arguments = self.arguments()?;
+        self.call_attributes()?;
+
+        let (mut outputs, mut arguments) = (Vec::new(), arguments.into_iter());
+        let (start, mut results) = (self.values.parts.len(), 0);
+        for_each_part(ty, |ty, _| Ok(self.b.undef(ty.plain()).map(|any| self.values.parts.push(any))?))?;
+        for constraint in constraints.split_terminator(',').filter(|it| !it.starts_with('~')) {
+            let is_result = constraint.starts_with('=') && !constraint.contains('*');
+            if constraint.contains('{') || constraint.contains('@') {
+                return Err(Fault::unsupported("assembly with an operand in a named register").at(at));
+            }
+            if constraint.starts_with('=') {
+                outputs.push(is_result.then_some(start + results));
+                results += usize::from(is_result);
+            }
+            let argument = if is_result { None } else { arguments.next() };
+            let tie = constraint.split('|').find_map(|choice| choice.parse::<usize>().ok());
+            if let Some((tie, argument)) = tie.zip(argument) {
+                let value = self.value(&argument)?;
+                let result = outputs.get(tie).copied().flatten().and_then(|at| self.values.parts.get_mut(at));
+                match result {
+                    Some(result) if self.b.type_of(*result)? == self.b.type_of(value)? => *result = value,
+                    _ => return Err(Fault::unsupported("assembly that ties unlike operands").at(at)),
+                }
+            }
+        }
+        if constraints.contains("~{memory}") || constraints.contains('*') {
+            self.compiler_barrier()?;
+        }
+        Ok(self.values.result(ty, start))
+    }
+}
