@@ -210,7 +210,11 @@ impl FunctionBuilder {
     #[inline]
     pub fn block(&mut self) -> BlockLabel {
         let block = self.function.new_block();
-        self.blocks.push(BlockState { progress: Progress::Unvisited, origin: block, laid_before: None });
+        self.blocks.push(BlockState {
+            progress: Progress::Unvisited,
+            origin: block,
+            laid_before: None,
+        });
         BlockLabel { block, owner: self.owner }
     }
 

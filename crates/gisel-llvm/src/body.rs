@@ -64,7 +64,8 @@ impl<'t> Worker<'t> {
 
     /// Takes a function that has served its purpose, to build the next in its memory.
     pub fn recycle(&mut self, function: Function) {
-        self.spare = Some(function).filter(|it| std::ptr::eq(it.target(), &*self.translator.target));
+        self.spare =
+            Some(function).filter(|it| std::ptr::eq(it.target(), &*self.translator.target));
     }
 
     /// Where the text is that an instruction of the last function was made for. Ask about the
@@ -93,7 +94,8 @@ impl<'t> Worker<'t> {
         }
         let mut attributes = Vec::new();
         for attribute in module.attributes_of(header) {
-            attributes.extend(is_passed_on(attribute)?.then_some((&*attribute.name, &*attribute.value)));
+            attributes
+                .extend(is_passed_on(attribute)?.then_some((&*attribute.name, &*attribute.value)));
         }
         if attributes.contains(&("no-jump-tables", "true")) {
             b.set_table_density(u8::MAX);
@@ -106,10 +108,13 @@ impl<'t> Worker<'t> {
         self.places.clear();
         self.places.push((b.next_inst(), name_at as u32));
         let Worker { values, pending, places, .. } = self;
-        let (c, budget) = (module.cursor(body_at), MAX_INSTRUCTIONS + INSTRUCTIONS_PER_BYTE * body.bytes());
-        let mut reader = Reader { translator, module, header, c, b, values, pending, places, budget };
+        let (c, budget) =
+            (module.cursor(body_at), MAX_INSTRUCTIONS + INSTRUCTIONS_PER_BYTE * body.bytes());
+        let mut reader =
+            Reader { translator, module, header, c, b, values, pending, places, budget };
         reader.function(body).map_err(|fault| fault.at(name_at))?;
-        let mut function = reader.b.finish().map_err(|error| self.fault_of_whole(error, name_at))?;
+        let mut function =
+            reader.b.finish().map_err(|error| self.fault_of_whole(error, name_at))?;
 
         attributes.into_iter().for_each(|(name, value)| function.set_attribute(name, value));
         translator.flags.iter().for_each(|(name, value)| function.set_module_flag(name, value));
@@ -170,7 +175,8 @@ impl Reader<'_, '_> {
             }
             _ => self.values.next_unnamed(),
         };
-        let block = self.values.begin_block(&mut self.b, id, at, is_entry).map_err(|it| it.at(at))?;
+        let block =
+            self.values.begin_block(&mut self.b, id, at, is_entry).map_err(|it| it.at(at))?;
         self.values.blocks[block].is_unreachable = { self.c }.eat_word("unreachable");
         loop {
             let at = self.c.at;
@@ -207,12 +213,17 @@ impl Reader<'_, '_> {
             "br" | "ret" | "switch" | "unreachable" | "indirectbr" if name.is_none() => {
                 return self.terminator(opcode).and_then(|()| self.check_budget()).map(|()| true);
             }
-            _ => self.operation(opcode).map_err(|fault| fault.at(before.at))?.ok_or_else(|| before.expected("an instruction"))?,
+            _ => self
+                .operation(opcode)
+                .map_err(|fault| fault.at(before.at))?
+                .ok_or_else(|| before.expected("an instruction"))?,
         };
         self.attachments()?;
         match (name, result) {
             (None, Local::Unseen) => {}
-            (Some(_), Local::Unseen) => return Err(Fault::malformed("this instruction has no result to name")),
+            (Some(_), Local::Unseen) => {
+                return Err(Fault::malformed("this instruction has no result to name"));
+            }
             (name, _) => {
                 let id = name.unwrap_or_else(|| self.values.next_unnamed());
                 self.values.define(&mut self.b, id, result)?;

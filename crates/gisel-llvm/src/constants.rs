@@ -119,7 +119,12 @@ fn parse_integer(word: &str, bits: u32) -> Option<Int> {
 
 impl Module {
     /// Reads a constant of type `ty`.
-    pub(crate) fn constant(&self, c: &mut Cursor<'_>, ty: &IrType, depth: usize) -> Result<Constant> {
+    pub(crate) fn constant(
+        &self,
+        c: &mut Cursor<'_>,
+        ty: &IrType,
+        depth: usize,
+    ) -> Result<Constant> {
         let start = c.at;
         if depth > MAX_NESTING {
             return Err(too_deep("a constant").at(start));
@@ -127,7 +132,12 @@ impl Module {
         self.placeless_constant(c, ty, depth + 1).map_err(|fault| fault.at(start))
     }
 
-    fn placeless_constant(&self, c: &mut Cursor<'_>, ty: &IrType, depth: usize) -> Result<Constant> {
+    fn placeless_constant(
+        &self,
+        c: &mut Cursor<'_>,
+        ty: &IrType,
+        depth: usize,
+    ) -> Result<Constant> {
         let scalar = if let IrType::Scalar(ty) = *ty { ty } else { Type::NONE };
         let is_integer = scalar.is_scalar() && !scalar.kind().is_float();
         let word = c.peek_word();
@@ -164,7 +174,8 @@ impl Module {
                 Constant::Bits(parse_integer(word, bits).ok_or_else(|| c.expected("an integer"))?)
             }
             _ => {
-                let (before, format) = (*c, scalar.float_format().filter(|_| scalar.kind().is_float()));
+                let (before, format) =
+                    (*c, scalar.float_format().filter(|_| scalar.kind().is_float()));
                 let bits = format.and_then(|format| parse_float(c.float(), format));
                 let bits = bits.ok_or_else(|| before.expected("a value of this type"))?;
                 let words = [bits as u64, (bits >> 64) as u64];
@@ -217,7 +228,11 @@ impl Module {
             c.expect(b'>')?;
         }
         if members.len() as u64 != ty.length() {
-            return Err(Fault::malformed(format!("this has {} members, not {}", members.len(), ty.length())));
+            return Err(Fault::malformed(format!(
+                "this has {} members, not {}",
+                members.len(),
+                ty.length()
+            )));
         }
         Ok(Constant::Members(members))
     }
@@ -254,7 +269,9 @@ impl Module {
                 Constant::Splat(Box::new(lane))
             }
             "getelementptr" | "blockaddress" if !result.is_pointer() => {
-                return Err(Fault::unsupported(format_args!("a constant `{operation}` of type {result}")));
+                return Err(Fault::unsupported(format_args!(
+                    "a constant `{operation}` of type {result}"
+                )));
             }
             "getelementptr" => return self.element_address(c, ty, depth),
             "blockaddress" => {
@@ -280,7 +297,12 @@ impl Module {
     }
 
     /// Reads the rest of a `getelementptr`, after its opening bracket.
-    fn element_address(&self, c: &mut Cursor<'_>, pointer: &IrType, depth: usize) -> Result<Constant> {
+    fn element_address(
+        &self,
+        c: &mut Cursor<'_>,
+        pointer: &IrType,
+        depth: usize,
+    ) -> Result<Constant> {
         let mut ty = self.ty(c)?;
         c.expect(b',')?;
         let mut address = self.constant_as(c, pointer, depth)?;
@@ -296,7 +318,8 @@ impl Module {
         while c.next_in_list(false, b')')? {
             c.eat_word("inrange");
             let (_, index) = self.simple_constant(c, depth)?;
-            let element = if std::mem::take(&mut is_first) { Some(ty.clone()) } else { self.element_of(&ty) };
+            let element =
+                if std::mem::take(&mut is_first) { Some(ty.clone()) } else { self.element_of(&ty) };
             let number = |value| Constant::Bits(Int::from_i64(bits, value));
             let by = match (element, index.number()) {
                 (Some(element), known) => {
@@ -326,7 +349,11 @@ fn convert(opcode: Opcode, from: Type, input: Constant, to: Type) -> Constant {
     match input {
         Constant::Zero | Constant::Undefined => input,
         Constant::Bits(bits) if is_scalar => Constant::Bits(bits.zext(to.element_bits())),
-        Constant::Relocatable(_) if is_scalar && to.bits() <= from.bits() && !to.kind().is_float() => input,
+        Constant::Relocatable(_)
+            if is_scalar && to.bits() <= from.bits() && !to.kind().is_float() =>
+        {
+            input
+        }
         _ => Constant::Computed(opcode, vec![(from, input)]),
     }
 }
@@ -347,7 +374,8 @@ fn arithmetic(opcode: Opcode, ty: Type, left: Constant, right: Constant) -> Cons
             Opcode::G_XOR => &a ^ &b,
             _ => b.below(bits).map_or(Int::zero(bits), |amount| a.shl(amount)),
         }),
-        (Opcode::G_ADD, Relocatable(mut a), Bits(b)) | (Opcode::G_ADD, Bits(b), Relocatable(mut a)) => {
+        (Opcode::G_ADD, Relocatable(mut a), Bits(b))
+        | (Opcode::G_ADD, Bits(b), Relocatable(mut a)) => {
             a.addend = a.addend.wrapping_add(low_word(&b));
             Relocatable(a)
         }
@@ -355,7 +383,9 @@ fn arithmetic(opcode: Opcode, ty: Type, left: Constant, right: Constant) -> Cons
             a.addend = a.addend.wrapping_sub(low_word(&b));
             Relocatable(a)
         }
-        (Opcode::G_SUB, Relocatable(mut a), Relocatable(b)) if a.minus.is_none() && b.minus.is_none() => {
+        (Opcode::G_SUB, Relocatable(mut a), Relocatable(b))
+            if a.minus.is_none() && b.minus.is_none() =>
+        {
             a.addend = a.addend.wrapping_sub(b.addend);
             if a.plus == b.plus {
                 return Bits(Int::from_i64(bits, a.addend));

@@ -75,7 +75,9 @@ impl<'a> Cursor<'a> {
                 [b'\n', ..] => (at, is_new_line) = (at + 1, true),
                 rest @ [b' ', ..] if rest.starts_with(b"        ") => at += 8,
                 [b' ' | b'\t' | b'\r', ..] => at += 1,
-                rest @ [b';', ..] => at += memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len()),
+                rest @ [b';', ..] => {
+                    at += memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len())
+                }
                 [b'/', b'*', rest @ ..] => match memchr::memmem::find(rest, b"*/") {
                     Some(length) => at += length + 4,
                     None => at = bytes.len(),
@@ -112,7 +114,10 @@ impl<'a> Cursor<'a> {
     #[inline(always)]
     fn word_end(&self, from: usize) -> usize {
         let rest = self.text.as_bytes().get(from..).unwrap_or_default();
-        from + rest.iter().position(|&byte| CLASSES[usize::from(byte)] != WORD).unwrap_or(rest.len())
+        from + rest
+            .iter()
+            .position(|&byte| CLASSES[usize::from(byte)] != WORD)
+            .unwrap_or(rest.len())
     }
 
     /// The keyword, type or integer that is next; empty if there is none.
@@ -158,7 +163,8 @@ impl<'a> Cursor<'a> {
         while let digit @ 0..10 = self.byte(end).wrapping_sub(b'0') {
             (value, end) = (value.wrapping_mul(10).wrapping_add(digit.into()), end + 1);
         }
-        let is_whole = (1..=18).contains(&(end - start)) && CLASSES[usize::from(self.byte(end))] != WORD;
+        let is_whole =
+            (1..=18).contains(&(end - start)) && CLASSES[usize::from(self.byte(end))] != WORD;
         is_whole.then(|| self.resume(end)).map(|()| value)
     }
 
@@ -234,7 +240,8 @@ impl<'a> Cursor<'a> {
     /// A string that must be text.
     pub(crate) fn string(&mut self) -> Result<Cow<'a, str>> {
         let at = self.at;
-        unquote(self.quoted(0)?).ok_or_else(|| Fault::unsupported("a string that is not UTF-8").at(at))
+        unquote(self.quoted(0)?)
+            .ok_or_else(|| Fault::unsupported("a string that is not UTF-8").at(at))
     }
 
     /// A word or a string that starts `skip` bytes on, as it is written.
@@ -276,7 +283,9 @@ impl<'a> Cursor<'a> {
                     depth += usize::from(matches!(byte, b'(' | b'[' | b'{' | b'<'));
                     depth -= usize::from(matches!(byte, b')' | b']' | b'}' | b'>'));
                     let mut ends = self.at + 1..self.text.len();
-                    self.resume(ends.find(|&at| self.text.is_char_boundary(at)).unwrap_or(self.text.len()));
+                    self.resume(
+                        ends.find(|&at| self.text.is_char_boundary(at)).unwrap_or(self.text.len()),
+                    );
                 }
             }
             if depth == 0 {
@@ -354,9 +363,9 @@ fn unescape(quoted: &str) -> Cow<'_, [u8]> {
     while let Some(&first) = rest.first() {
         let (byte, length) = match *rest {
             [b'\\', b'\\', ..] => (first, 2),
-            [b'\\', high, low, ..] => {
-                hex(high).zip(hex(low)).map_or((first, 1), |(high, low)| ((high * 16 + low) as u8, 3))
-            }
+            [b'\\', high, low, ..] => hex(high)
+                .zip(hex(low))
+                .map_or((first, 1), |(high, low)| ((high * 16 + low) as u8, 3)),
             _ => (first, 1),
         };
         bytes.push(byte);

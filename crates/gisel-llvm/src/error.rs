@@ -149,6 +149,9 @@ impl From<BuildError> for Fault {
     #[cold]
     fn from(error: BuildError) -> Fault {
         let is_abi = error.kind() == gisel_ir::builder::Misuse::Signature;
-        Fault::new(if is_abi { ErrorKind::Unsupported } else { ErrorKind::Malformed }, error.message())
+        Fault::new(
+            if is_abi { ErrorKind::Unsupported } else { ErrorKind::Malformed },
+            error.message(),
+        )
     }
 }

@@ -99,7 +99,8 @@ impl DataLayout {
             None if !self.is_explicit || bits == 8 => natural.min(4),
             None => {
                 // An integer takes after the next wider one that has a rule, or else the widest.
-                let all = given(b'i').chain(&[(b'i', 8, 0), (b'i', 16, 1), (b'i', 32, 2), (b'i', 64, 2)]);
+                let all =
+                    given(b'i').chain(&[(b'i', 8, 0), (b'i', 16, 1), (b'i', 32, 2), (b'i', 64, 2)]);
                 let wider = all.clone().filter(|entry| entry.1 >= bits).min_by_key(|entry| entry.1);
                 wider.or_else(|| all.rev().max_by_key(|entry| entry.1)).map_or(0, |entry| entry.2)
             }

@@ -101,8 +101,10 @@ impl Module {
         if !bytes.starts_with(b"BC\xc0\xde") && !bytes.starts_with(b"\xde\xc0\x17\x0b") {
             return Ok(());
         }
-        let fault = Fault::new(ErrorKind::Syntax, "this is LLVM bitcode, and gisel reads only text");
-        let help = "run `llvm-dis` on it, or compile with `clang -S -emit-llvm` or `rustc --emit=llvm-ir`";
+        let fault =
+            Fault::new(ErrorKind::Syntax, "this is LLVM bitcode, and gisel reads only text");
+        let help =
+            "run `llvm-dis` on it, or compile with `clang -S -emit-llvm` or `rustc --emit=llvm-ir`";
         Err(fault.with_help(help).within(""))
     }
 
@@ -185,7 +187,8 @@ impl Module {
 
     /// Whether a function has a personality, as one with a landing pad must.
     pub fn has_personality(&self, function: GlobalId) -> bool {
-        self.header(function).is_ok_and(|it| it.function().is_some_and(|it| it.personality.is_some()))
+        self.header(function)
+            .is_ok_and(|it| it.function().is_some_and(|it| it.personality.is_some()))
     }
 
     /// Whether any function has a body.
@@ -222,18 +225,23 @@ impl Module {
     #[inline]
     pub(crate) fn read_global(&self, c: &mut Cursor<'_>) -> Result<GlobalId> {
         let (at, name) = (c.at, c.name_after(b'@')?);
-        self.global_id(&identity(name)).ok_or_else(|| Fault::malformed(format!("`@{name}` is not declared")).at(at))
+        self.global_id(&identity(name))
+            .ok_or_else(|| Fault::malformed(format!("`@{name}` is not declared")).at(at))
     }
 
     pub(crate) fn header(&self, global: GlobalId) -> Result<&Header> {
         let declaration = &self.globals[global.index()];
-        let parse = || Box::new(self.read_header(declaration, self.cursor_after(declaration.entity.at)));
+        let parse =
+            || Box::new(self.read_header(declaration, self.cursor_after(declaration.entity.at)));
         (**declaration.entity.parsed.get_or_init(parse)).as_ref().map_err(Fault::clone)
     }
 
     pub(crate) fn named_type(&self, name: &str, depth: usize) -> Result<IrType> {
         let entity = self.types.get(&*identity(name));
-        self.type_of(entity.ok_or_else(|| Fault::malformed(format!("the type `%{name}` is not defined")))?, depth)
+        self.type_of(
+            entity.ok_or_else(|| Fault::malformed(format!("the type `%{name}` is not defined")))?,
+            depth,
+        )
     }
 
     /// A type that holds itself would enter `get_or_init` twice. A failure ends the whole question, so

@@ -99,7 +99,8 @@ impl<'m> Translator<'m> {
             self.groups.insert(number, CallFacts::of(module.group(number)?));
         }
         let globals = (0..module.globals.len() as u32).map(GlobalId);
-        let place = |global: GlobalId| move |it: Fault| it.at(module.globals[global.index()].name_at);
+        let place =
+            |global: GlobalId| move |it: Fault| it.at(module.globals[global.index()].name_at);
         globals.clone().try_for_each(|it| self.declare(it, &comdats).map_err(place(it)))?;
         globals.into_iter().try_for_each(|it| self.define(it).map_err(place(it)))
     }
@@ -107,6 +108,11 @@ impl<'m> Translator<'m> {
     /// The module's symbols and data.
     pub fn unit(&self) -> &Unit {
         &self.unit
+    }
+
+    /// The target, which each function shares.
+    pub fn target(&self) -> &Arc<Target> {
+        &self.target
     }
 
     /// The functions that it defines, in the order of the text.

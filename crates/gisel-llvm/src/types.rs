@@ -80,8 +80,10 @@ impl IrType {
 
     /// A member of an aggregate, or a lane of a vector.
     pub(crate) fn member(&self, index: u64) -> Result<Member> {
-        let element = |ty: IrType, stride: u64| {
-            Member { offset: index * stride, first_part: index.saturating_mul(ty.parts()), ty }
+        let element = |ty: IrType, stride: u64| Member {
+            offset: index * stride,
+            first_part: index.saturating_mul(ty.parts()),
+            ty,
         };
         match self {
             IrType::Aggregate(aggregate) if index < self.length() => Ok(match &aggregate.members {
@@ -133,7 +135,10 @@ const UNSIZED: [(&str, &str); 6] = [
 
 /// The width of an integer such as `i32`, or of a byte type such as `b8`.
 fn integer_bits(word: &str) -> Option<u32> {
-    word.strip_prefix(['i', 'b']).filter(|it| it.starts_with(|c: char| c.is_ascii_digit()))?.parse().ok()
+    word.strip_prefix(['i', 'b'])
+        .filter(|it| it.starts_with(|c: char| c.is_ascii_digit()))?
+        .parse()
+        .ok()
 }
 
 pub(crate) fn starts_type(word: &str) -> bool {
@@ -162,7 +167,9 @@ impl Module {
     pub(crate) fn common_type(&self, c: &mut Cursor<'_>) -> Option<Type> {
         let mut after = *c;
         let ty = match after.peek() {
-            b'i' => Type::integer(after.short_digits(1).filter(|bits| (1..=128).contains(bits))? as u32),
+            b'i' => {
+                Type::integer(after.short_digits(1).filter(|bits| (1..=128).contains(bits))? as u32)
+            }
             b'p' if after.eat_word("ptr") => self.pointer,
             _ => return None,
         };
@@ -214,7 +221,8 @@ impl Module {
             return self.array(length, element);
         }
         if c.eat(b'<') {
-            let ty = if c.eat(b'{') { self.structure(c, depth, true) } else { self.vector(c, depth) }?;
+            let ty =
+                if c.eat(b'{') { self.structure(c, depth, true) } else { self.vector(c, depth) }?;
             return c.expect(b'>').map(|()| ty);
         }
         if c.peek() == b'%' {
@@ -258,8 +266,12 @@ impl Module {
         c.expect_word("x")?;
         match self.nested_type(c, depth + 1)? {
             _ if is_scalable => Ok(IrType::Unsized("a scalable vector type")),
-            _ if lanes > Type::MAX_LANES.into() => Err(Fault::limit("a vector", Type::MAX_LANES, "lanes")),
-            IrType::Scalar(lane) if lanes > 0 => Ok(IrType::Vector(Type::vector(lanes as u32, lane))),
+            _ if lanes > Type::MAX_LANES.into() => {
+                Err(Fault::limit("a vector", Type::MAX_LANES, "lanes"))
+            }
+            IrType::Scalar(lane) if lanes > 0 => {
+                Ok(IrType::Vector(Type::vector(lanes as u32, lane)))
+            }
             _ => Err(Fault::malformed("a vector has at least one lane, which is a scalar")),
         }
     }
@@ -271,7 +283,12 @@ impl Module {
         let Extent { bytes: stride, align_log2 } = self.extent(&element)?;
         let (parts, depth) = (element.parts().saturating_mul(length), element.depth() + 1);
         let extent = Extent { bytes: stride.saturating_mul(length), align_log2 };
-        aggregate(Aggregate { extent, parts, depth, members: Members::Array(length, stride, element) })
+        aggregate(Aggregate {
+            extent,
+            parts,
+            depth,
+            members: Members::Array(length, stride, element),
+        })
     }
 
     fn structure(&self, c: &mut Cursor<'_>, depth: usize, is_packed: bool) -> Result<IrType> {

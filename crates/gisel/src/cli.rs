@@ -10,7 +10,6 @@ mod legalizing;
 mod llc;
 mod meanings;
 mod message;
-mod ordered;
 mod output;
 mod pipeline;
 mod source;

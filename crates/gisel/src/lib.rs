@@ -33,12 +33,16 @@ mod backend;
 mod bundled;
 #[cfg(feature = "cli")]
 mod cli;
+mod compile;
+mod links;
 mod lower;
+mod ordered;
 
 pub use backend::{Backend, BackendError, BackendScratch, Program};
 pub use bundled::{BundledTarget, combine_table, meanings};
 #[cfg(feature = "cli")]
 pub use cli::{CommandLine, Streams};
+pub use compile::{CompileError, CompileStats, FunctionError};
 pub use gisel_check::{Coverage, Trace, diff, explain, function_features, lint, witness};
 pub use gisel_targets::subtarget::baseline_features;
 pub use lower::{LowerError, LowerHost, LowerScratch, LowerStats, Lowerer, Stage, Tables, lower};
@@ -50,6 +54,7 @@ pub use gisel_emit as emit;
 pub use gisel_ir as ir;
 pub use gisel_ir::builder;
 pub use gisel_legalize as legalize;
+pub use gisel_llvm as llvm;
 pub use gisel_mir as mir;
 pub use gisel_tablegen as tablegen;
 pub use gisel_targets as targets;

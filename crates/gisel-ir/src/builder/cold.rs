@@ -72,8 +72,9 @@ impl FunctionBuilder {
         while let Some(block) = pending.pop() {
             if !core::mem::replace(&mut is_warm[block.index()], true) {
                 let origin = self.blocks[block.index()].origin;
-                let is_usual =
-                    |to: &&Block| !is_doomed[to.index()] && edges.binary_search(&(origin, **to)).is_err();
+                let is_usual = |to: &&Block| {
+                    !is_doomed[to.index()] && edges.binary_search(&(origin, **to)).is_err()
+                };
                 pending.extend(function.successor_list(block).iter().filter(is_usual));
             }
         }

@@ -144,7 +144,8 @@ impl FunctionBuilder {
             let PhiData { result, last_input, .. } = self.phis.phis[number];
             if is_behind(result.block) {
                 let like = self.register(result);
-                let any = self.before_end_of(self.entry_block(), |b| b.undef(like.exact_ty()))??;
+                let any =
+                    self.before_end_of(self.entry_block(), |b| b.undef(like.exact_ty()))??;
                 let early = self.add_phi(funnel.block, like);
                 self.phis.phis[early.number as usize] =
                     PhiData { result: early.value, last_input, otherwise: Some(any) };

@@ -151,7 +151,8 @@ fn gather_dense<'a>(runs: &'a [Cluster<'a>], percent: u8) -> Vec<Cluster<'a>> {
     let is_dense =
         |cases: u128, stretch| cases * 100 >= Bounds::of(stretch).count() * u128::from(percent);
     let (mut clusters, mut rest) = (Vec::new(), runs);
-    let is_all_dense = !runs.is_empty() && is_dense(runs.iter().map(|it| it.bounds.count()).sum(), runs);
+    let is_all_dense =
+        !runs.is_empty() && is_dense(runs.iter().map(|it| it.bounds.count()).sum(), runs);
     while !rest.is_empty() {
         let mut cases = 0;
         let stays_dense = |&at: &usize| {
@@ -160,9 +161,10 @@ fn gather_dense<'a>(runs: &'a [Cluster<'a>], percent: u8) -> Vec<Cluster<'a>> {
         };
         let (stretch, cluster) = match &rest[..(0..rest.len()).take_while(stays_dense).count()] {
             stretch if stretch.len() < LEAST_IN_TABLE => (1, rest[0]),
-            stretch => {
-                (stretch.len(), Cluster { bounds: Bounds::of(stretch), action: Action::Dense(stretch) })
-            }
+            stretch => (
+                stretch.len(),
+                Cluster { bounds: Bounds::of(stretch), action: Action::Dense(stretch) },
+            ),
         };
         clusters.push(cluster);
         rest = &rest[stretch..];
@@ -269,7 +271,8 @@ impl Switch<'_> {
 
     /// The destinations of `clusters`, if bit tests are the best way to choose among them.
     fn suits_bit_tests(&self, clusters: &[Cluster<'_>]) -> Option<Vec<BlockLabel>> {
-        (clusters.len() > 1 && Bounds::of(clusters).count() <= self.word_bits().into()).then_some(())?;
+        (clusters.len() > 1 && Bounds::of(clusters).count() <= self.word_bits().into())
+            .then_some(())?;
         let (mut destinations, mut comparisons) = (Vec::new(), 0);
         for cluster in clusters {
             let to = cluster.destination()?;
@@ -305,7 +308,8 @@ impl Switch<'_> {
             let bits_of = |run: &Cluster<'_>| {
                 (u64::MAX >> (64 - run.bounds.count())) << (run.bounds.low - bounds.low)
             };
-            let mask: u64 = runs.iter().filter(|it| it.destination() == Some(to)).map(bits_of).sum();
+            let mask: u64 =
+                runs.iter().filter(|it| it.destination() == Some(to)).map(bits_of).sum();
             let mask = self.b.int(self.word, mask as i64)?;
             let masked = self.b.and(bit, mask)?;
             let is_set = self.compare(Predicate::Ne, masked, 0)?;

@@ -15,9 +15,18 @@ use gisel_ir::calls::{ArgFlags, Parameter, Signature};
 
 /// Adds the parameters that a value of type `ty` is passed as.
 #[inline]
-fn describe(module: &Module, ty: &IrType, passing: Passing, out: &mut Vec<Parameter>) -> Result<()> {
+fn describe(
+    module: &Module,
+    ty: &IrType,
+    passing: Passing,
+    out: &mut Vec<Parameter>,
+) -> Result<()> {
     if let Some(at) = passing.unsupported.map(|at| at as usize) {
-        return Err(Fault::unsupported(format_args!("the attribute `{}`", module.cursor(at).token())).at(at));
+        return Err(Fault::unsupported(format_args!(
+            "the attribute `{}`",
+            module.cursor(at).token()
+        ))
+        .at(at));
     }
     let (start, Passing { flags, object: (size, align_log2), .. }) = (out.len(), passing);
     match ty {
@@ -46,11 +55,18 @@ fn describe(module: &Module, ty: &IrType, passing: Passing, out: &mut Vec<Parame
 }
 
 /// Any convention will do for a function that only this module can call, so C's does.
-fn check_convention(module: &Module, name: &str, callee: Option<GlobalId>, at: usize) -> Result<()> {
+fn check_convention(
+    module: &Module,
+    name: &str,
+    callee: Option<GlobalId>,
+    at: usize,
+) -> Result<()> {
     let linkage = callee.map(|callee| module.header(callee)).transpose()?.map(|it| it.linkage);
     match (name, linkage) {
         ("fastcc" | "coldcc", Some(Linkage::Private | Linkage::Internal)) => Ok(()),
-        ("fastcc" | "coldcc", _) => Err(Fault::unsupported(format_args!("`{name}` for a function that is not internal"))),
+        ("fastcc" | "coldcc", _) => {
+            Err(Fault::unsupported(format_args!("`{name}` for a function that is not internal")))
+        }
         _ => Err(Fault::unsupported(format_args!("the calling convention `{name}`"))),
     }
     .map_err(|fault| fault.at(at))
@@ -58,7 +74,8 @@ fn check_convention(module: &Module, name: &str, callee: Option<GlobalId>, at: u
 
 impl Reader<'_, '_> {
     pub(super) fn parameters(&mut self, body: Body) -> Result<()> {
-        let (module, FunctionHeader { convention, result, parameters, is_variadic, .. }) = (self.module, self.header);
+        let (module, FunctionHeader { convention, result, parameters, is_variadic, .. }) =
+            (self.module, self.header);
         if let Some((name, at)) = convention {
             check_convention(module, name, Some(body.global), *at)?;
         }
@@ -66,12 +83,18 @@ impl Reader<'_, '_> {
             let mut out = Vec::new();
             for header::Parameter { ty, passing, at, .. } in list {
                 let checked = for_each_part(ty, |_, _| Ok(()));
-                checked.and_then(|()| describe(module, ty, *passing, &mut out)).map_err(|it| it.at(*at))?;
+                checked
+                    .and_then(|()| describe(module, ty, *passing, &mut out))
+                    .map_err(|it| it.at(*at))?;
             }
             Ok::<_, Fault>(out)
         };
-        let signature = Signature::new(described(parameters)?, described(std::slice::from_ref(result))?);
-        let mut values = self.b.parameters(&if *is_variadic { signature.variadic([]) } else { signature })?.into_iter();
+        let signature =
+            Signature::new(described(parameters)?, described(std::slice::from_ref(result))?);
+        let mut values = self
+            .b
+            .parameters(&if *is_variadic { signature.variadic([]) } else { signature })?
+            .into_iter();
         for parameter in parameters {
             let start = self.values.parts.len();
             self.values.parts.extend(values.by_ref().take(parameter.ty.parts() as usize));
@@ -112,19 +135,21 @@ impl Reader<'_, '_> {
             callee => Some(callee?),
         };
         let global = if let Some(Source::Global(global)) = callee { Some(global) } else { None };
-        let (callee, mut facts) = match (callee, global.map(|it| &self.translator.roles[it.index()])) {
-            (Some(callee), Some(Role::Item(_, facts))) => (callee, facts.clone()?),
-            (Some(callee), None | Some(Role::Special)) => (callee, CallFacts::default()),
-            (_, role) => {
-                let name = before.token();
-                let intrinsic = match role {
-                    Some(Role::Intrinsic(intrinsic)) => *intrinsic,
-                    _ => name.strip_prefix("@llvm.").and_then(Intrinsic::named),
-                };
-                let refusal = || Fault::unsupported(format_args!("the intrinsic `{name}`")).at(before.at);
-                return self.intrinsic(intrinsic.ok_or_else(refusal)?, flags, ty);
-            }
-        };
+        let (callee, mut facts) =
+            match (callee, global.map(|it| &self.translator.roles[it.index()])) {
+                (Some(callee), Some(Role::Item(_, facts))) => (callee, facts.clone()?),
+                (Some(callee), None | Some(Role::Special)) => (callee, CallFacts::default()),
+                (_, role) => {
+                    let name = before.token();
+                    let intrinsic = match role {
+                        Some(Role::Intrinsic(intrinsic)) => *intrinsic,
+                        _ => name.strip_prefix("@llvm.").and_then(Intrinsic::named),
+                    };
+                    let refusal =
+                        || Fault::unsupported(format_args!("the intrinsic `{name}`")).at(before.at);
+                    return self.intrinsic(intrinsic.ok_or_else(refusal)?, flags, ty);
+                }
+            };
         if let Some(name) = convention {
             check_convention(module, &name, global, convention_at)?;
         }
@@ -132,11 +157,17 @@ impl Reader<'_, '_> {
         // As in LLVM, a call has the attributes of its callee's declaration too.
         let declared = global.map(|it| module.header(it)).transpose()?.and_then(|it| it.function());
         let inherit = |passing: &mut Passing, ty: &IrType, from: Option<&header::Parameter>| {
-            if let Some(from) = from.filter(|it| passing.flags.is_empty() && it.ty.simple() == ty.simple()) {
-                *passing = Passing { unsupported: passing.unsupported.or(from.passing.unsupported), ..from.passing };
+            if let Some(from) =
+                from.filter(|it| passing.flags.is_empty() && it.ty.simple() == ty.simple())
+            {
+                *passing = Passing {
+                    unsupported: passing.unsupported.or(from.passing.unsupported),
+                    ..from.passing
+                };
             }
         };
-        let (start, mut parameters, mut count, mut named_parts) = (self.values.parts.len(), Vec::new(), 0, 0);
+        let (start, mut parameters, mut count, mut named_parts) =
+            (self.values.parts.len(), Vec::new(), 0, 0);
         self.c.expect(b'(')?;
         while self.c.next_in_list(count == 0, b')')? {
             let (at, ty) = (self.c.at, self.ty()?);
@@ -145,12 +176,18 @@ impl Reader<'_, '_> {
             describe(module, &ty, passing, &mut parameters).map_err(|fault| fault.at(at))?;
             self.parts(&ty)?;
             count += 1;
-            named_parts = if named.is_none_or(|named| count <= named) { parameters.len() } else { named_parts };
+            named_parts = if named.is_none_or(|named| count <= named) {
+                parameters.len()
+            } else {
+                named_parts
+            };
         }
         let is_known_twice = facts.returns_twice;
         facts.add(self.call_attributes()?);
         if facts.returns_twice && !is_known_twice {
-            return Err(Fault::unsupported("`returns_twice` on a call whose callee is not declared so"));
+            return Err(Fault::unsupported(
+                "`returns_twice` on a call whose callee is not declared so",
+            ));
         }
         if facts.is_cold {
             self.b.mark_cold();
@@ -163,7 +200,11 @@ impl Reader<'_, '_> {
         let signature = if named.is_some() { signature.variadic(unnamed) } else { signature };
         let callee: Input<'_> = match global.filter(|&it| module.facts(it).tls.is_none()) {
             Some(global) => self.values.global(&mut self.b, global)?.0.into(),
-            None => self.values.term(&mut self.b, module.pointer, &callee).and_then(|it| self.ssa(it))?.into(),
+            None => self
+                .values
+                .term(&mut self.b, module.pointer, &callee)
+                .and_then(|it| self.ssa(it))?
+                .into(),
         };
         let results = self.b.call(callee, &signature, &self.values.parts[start..])?;
         self.values.parts.truncate(start);
@@ -177,8 +218,18 @@ impl Reader<'_, '_> {
         while !self.c.starts_line() {
             match self.c.peek() {
                 b'#' => {
-                    let group = self.c.short_digits(1).ok_or_else(|| self.c.expected("a group's number"))?;
-                    facts.add(self.translator.groups.get(&group).cloned().transpose()?.unwrap_or_default());
+                    let group = self
+                        .c
+                        .short_digits(1)
+                        .ok_or_else(|| self.c.expected("a group's number"))?;
+                    facts.add(
+                        self.translator
+                            .groups
+                            .get(&group)
+                            .cloned()
+                            .transpose()?
+                            .unwrap_or_default(),
+                    );
                 }
                 b'"' => facts.add(CallFacts::of([&read_attribute(&mut self.c)?])?),
                 b'a'..=b'z' if crate::translator::settings::is_keyword(self.c.peek_word()) => {
@@ -194,14 +245,18 @@ impl Reader<'_, '_> {
     pub(super) fn call_attributes(&mut self) -> Result<CallFacts> {
         let facts = self.call_attributes_alone()?;
         if self.c.eat(b'[') {
-            return Err(Fault::unsupported(format_args!("the operand bundle {}", self.c.token())).at(self.c.at));
+            return Err(Fault::unsupported(format_args!("the operand bundle {}", self.c.token()))
+                .at(self.c.at));
         }
         Ok(facts)
     }
 
     /// Assembly with no text does nothing, but a program uses it to hide a value or to order memory.
     fn assembly(&mut self, ty: &IrType) -> Result<Local> {
-        while ["sideeffect", "inteldialect", "unwind", "alignstack"].iter().any(|it| self.c.eat_word(it)) {}
+        while ["sideeffect", "inteldialect", "unwind", "alignstack"]
+            .iter()
+            .any(|it| self.c.eat_word(it))
+        {}
         let (at, text) = (self.c.at, self.c.bytes(0)?);
         if !text.trim_ascii().is_empty() {
             return Err(Fault::unsupported("assembly that is not empty").at(at));
@@ -212,11 +267,15 @@ impl Reader<'_, '_> {
 
         let (mut outputs, mut arguments) = (Vec::new(), arguments.into_iter());
         let (start, mut results) = (self.values.parts.len(), 0);
-        for_each_part(ty, |ty, _| Ok(self.b.undef(ty.plain()).map(|any| self.values.parts.push(any))?))?;
+        for_each_part(ty, |ty, _| {
+            Ok(self.b.undef(ty.plain()).map(|any| self.values.parts.push(any))?)
+        })?;
         for constraint in constraints.split_terminator(',').filter(|it| !it.starts_with('~')) {
             let is_result = constraint.starts_with('=') && !constraint.contains('*');
             if constraint.contains('{') || constraint.contains('@') {
-                return Err(Fault::unsupported("assembly with an operand in a named register").at(at));
+                return Err(
+                    Fault::unsupported("assembly with an operand in a named register").at(at)
+                );
             }
             if constraint.starts_with('=') {
                 outputs.push(is_result.then_some(start + results));
@@ -226,10 +285,18 @@ impl Reader<'_, '_> {
             let tie = constraint.split('|').find_map(|choice| choice.parse::<usize>().ok());
             if let Some((tie, argument)) = tie.zip(argument) {
                 let value = self.value(&argument)?;
-                let result = outputs.get(tie).copied().flatten().and_then(|at| self.values.parts.get_mut(at));
+                let result = outputs
+                    .get(tie)
+                    .copied()
+                    .flatten()
+                    .and_then(|at| self.values.parts.get_mut(at));
                 match result {
-                    Some(result) if self.b.type_of(*result)? == self.b.type_of(value)? => *result = value,
-                    _ => return Err(Fault::unsupported("assembly that ties unlike operands").at(at)),
+                    Some(result) if self.b.type_of(*result)? == self.b.type_of(value)? => {
+                        *result = value
+                    }
+                    _ => {
+                        return Err(Fault::unsupported("assembly that ties unlike operands").at(at));
+                    }
                 }
             }
         }

@@ -92,11 +92,21 @@ impl Reader<'_, '_> {
         let yes = self.c.expect(b',').and_then(|()| self.label())?;
         let no = self.c.expect(b',').and_then(|()| self.label())?;
         self.weigh([yes, no].into_iter())?;
-        if yes == no { Ok(self.b.jump(yes)?) } else { self.branch_on(condition, self.b.current_block(), yes, no) }
+        if yes == no {
+            Ok(self.b.jump(yes)?)
+        } else {
+            self.branch_on(condition, self.b.current_block(), yes, no)
+        }
     }
 
     /// A condition that the block `home` makes of others is tested one part at a time.
-    fn branch_on(&mut self, condition: Term, home: BlockLabel, yes: BlockLabel, no: BlockLabel) -> Result<()> {
+    fn branch_on(
+        &mut self,
+        condition: Term,
+        home: BlockLabel,
+        yes: BlockLabel,
+        no: BlockLabel,
+    ) -> Result<()> {
         match self.values.fresh_recipe(condition, home) {
             Some(Recipe::Not(opposite)) => self.branch_on(opposite, home, no, yes),
             Some(Recipe::Logic(opcode, first, second, _)) => {
@@ -118,12 +128,16 @@ impl Reader<'_, '_> {
     /// Reads a terminator's metadata, and marks the successors that its weights call unlikely.
     #[inline]
     fn weigh(&mut self, successors: impl Iterator<Item = BlockLabel> + Clone) -> Result<()> {
-        let weights = self.attachments()?.and_then(|it| self.module.branch_weights(it, successors.clone().count()));
+        let weights = self
+            .attachments()?
+            .and_then(|it| self.module.branch_weights(it, successors.clone().count()));
         let Some(weights) = weights else { return Ok(()) };
         let bound = weights.iter().max().map_or(0, |most| most / UNLIKELY_RATIO);
         let weighed = successors.clone().zip(weights);
         let usual: FxHashSet<_> = weighed.filter(|it| it.1 >= bound).map(|it| it.0).collect();
-        Ok(successors.filter(|it| !usual.contains(it)).try_for_each(|it| self.b.mark_unlikely(it))?)
+        Ok(successors
+            .filter(|it| !usual.contains(it))
+            .try_for_each(|it| self.b.mark_unlikely(it))?)
     }
 
     fn switch(&mut self) -> Result<()> {
@@ -138,18 +152,23 @@ impl Reader<'_, '_> {
             let to = self.c.expect(b',').and_then(|()| self.label())?;
             successors.push(to);
             let is_number = match &case {
-                Source::Constant(constant) => matches!(**constant, Constant::Bits(_) | Constant::Zero),
+                Source::Constant(constant) => {
+                    matches!(**constant, Constant::Bits(_) | Constant::Zero)
+                }
                 case => matches!(case, Source::Int(_)),
             };
             match case {
                 _ if case_type != ty || !is_number => {
-                    return Err(Fault::malformed("a case is a number of the value's type").at(case_at));
+                    return Err(
+                        Fault::malformed("a case is a number of the value's type").at(case_at)
+                    );
                 }
                 Source::Int(case) if ty.bits() <= 64 => self.pending.cases.push((case, to)),
                 _ => {
                     let case = self.values.term(&mut self.b, ty, &case)?;
                     let case = self.values.ssa(&mut self.b, case)?;
-                    let (is_equal, rest) = (self.b.compare(Predicate::Eq, value, case)?, self.b.continuation());
+                    let (is_equal, rest) =
+                        (self.b.compare(Predicate::Eq, value, case)?, self.b.continuation());
                     self.b.branch(is_equal, to, rest)?;
                     self.b.switch_to(rest)?;
                 }
@@ -169,7 +188,11 @@ impl Reader<'_, '_> {
             self.places.push((self.b.next_inst(), at as u32));
             let default = Some(&self.values.blocks[default]).filter(|it| !it.is_unreachable);
             self.b.switch_to(block)?;
-            let made = self.b.switch(value, &self.pending.cases[cases.range()], default.map(|it| it.label));
+            let made = self.b.switch(
+                value,
+                &self.pending.cases[cases.range()],
+                default.map(|it| it.label),
+            );
             made.map_err(|error| Fault::from(error).at(at))?;
         }
         Ok(())
@@ -205,7 +228,10 @@ impl Reader<'_, '_> {
         for number in 0..self.pending.phis.len() {
             let PendingPhi { at, inputs, .. } = self.pending.phis[number];
             self.places.push((self.b.next_inst(), at as u32));
-            inputs.range().try_for_each(|input| self.add_input(number, input)).map_err(|it| it.at(at))?;
+            inputs
+                .range()
+                .try_for_each(|input| self.add_input(number, input))
+                .map_err(|it| it.at(at))?;
         }
         Ok(())
     }
@@ -213,10 +239,13 @@ impl Reader<'_, '_> {
     #[inline]
     fn add_input(&mut self, phi: usize, input: usize) -> Result<()> {
         let Reader { b, values, pending, .. } = self;
-        let (PendingPhi { ty, parts, .. }, (source, from)) = (&pending.phis[phi], &pending.inputs[input]);
+        let (PendingPhi { ty, parts, .. }, (source, from)) =
+            (&pending.phis[phi], &pending.inputs[input]);
         let phis = &pending.parts[parts.range()];
         match (ty.simple(), source) {
-            (_, &Source::Local(id, at)) if values.is_unseen(id) => return Err(undefined(at as usize)),
+            (_, &Source::Local(id, at)) if values.is_unseen(id) => {
+                return Err(undefined(at as usize));
+            }
             (None, _) | (_, Source::Constant(_)) => {
                 let parts = b.before_end_of(*from, |b| values.push(b, ty, source))??;
                 for (&phi, &part) in phis.iter().zip(&values.parts[parts.range()]) {

@@ -77,11 +77,19 @@ impl Values<'_> {
 
     /// A value of type `ty`, without its kind, that the current block defines.
     #[inline]
-    pub(super) fn defer(&mut self, b: &mut FunctionBuilder, ty: Type, recipe: Recipe) -> Result<Term> {
-        let cost = |term| if let Term::Deferred(at) = term { self.deferred[at as usize].cost } else { 0 };
+    pub(super) fn defer(
+        &mut self,
+        b: &mut FunctionBuilder,
+        ty: Type,
+        recipe: Recipe,
+    ) -> Result<Term> {
+        let cost =
+            |term| if let Term::Deferred(at) = term { self.deferred[at as usize].cost } else { 0 };
         let (cost, home) = match recipe {
             Recipe::Integer(_) | Recipe::Float(..) | Recipe::Address(_) => (1, None),
-            Recipe::Offset(input, _) | Recipe::Not(input) => (1 + cost(input), Some(b.current_block())),
+            Recipe::Offset(input, _) | Recipe::Not(input) => {
+                (1 + cost(input), Some(b.current_block()))
+            }
             Recipe::Compare(_, _, x, y) | Recipe::Logic(_, x, y, _) => {
                 (1 + cost(x) + cost(y), Some(b.current_block()))
             }
@@ -95,7 +103,12 @@ impl Values<'_> {
 
     /// `pointer` plus some bytes.
     #[inline]
-    pub(super) fn offset(&mut self, b: &mut FunctionBuilder, pointer: Term, bytes: i64) -> Result<Term> {
+    pub(super) fn offset(
+        &mut self,
+        b: &mut FunctionBuilder,
+        pointer: Term,
+        bytes: i64,
+    ) -> Result<Term> {
         let (base, bytes) = match self.recipe(pointer) {
             Some(Recipe::Offset(base, earlier)) => (base, earlier.wrapping_add(bytes)),
             _ => (pointer, bytes),
@@ -118,7 +131,8 @@ impl Values<'_> {
     }
 
     fn make_here(&mut self, b: &mut FunctionBuilder, at: usize) -> Result<SsaValue> {
-        let (Deferred { ty, recipe, home, at_home, elsewhere, .. }, here) = (self.deferred[at], b.current_block());
+        let (Deferred { ty, recipe, home, at_home, elsewhere, .. }, here) =
+            (self.deferred[at], b.current_block());
         match (elsewhere, home) {
             (Some((block, value)), _) if block == here => Ok(value),
             (_, Some(home)) if home == here => {
@@ -135,12 +149,22 @@ impl Values<'_> {
         }
     }
 
-    fn make_in(&mut self, b: &mut FunctionBuilder, block: BlockLabel, at: usize) -> Result<SsaValue> {
+    fn make_in(
+        &mut self,
+        b: &mut FunctionBuilder,
+        block: BlockLabel,
+        at: usize,
+    ) -> Result<SsaValue> {
         b.before_end_of(block, |b| self.make_here(b, at))?
     }
 
     /// The value of `term`, for a phi that takes it from the block `from`.
-    pub(super) fn ssa_from(&mut self, b: &mut FunctionBuilder, term: Term, from: BlockLabel) -> Result<SsaValue> {
+    pub(super) fn ssa_from(
+        &mut self,
+        b: &mut FunctionBuilder,
+        term: Term,
+        from: BlockLabel,
+    ) -> Result<SsaValue> {
         let at = match term {
             Term::Ssa(value) => return Ok(value),
             Term::Deferred(at) => at as usize,
@@ -158,13 +182,15 @@ impl Values<'_> {
             Recipe::Float(bits, format) => b.float_bits(ty, format, bits.into())?,
             Recipe::Address(symbol) => b.address(symbol)?,
             Recipe::Offset(base, bytes) => {
-                let (base, bytes) = (self.ssa(b, base)?, self.int(b, Type::scalar(ty.element_bits()), bytes)?);
+                let (base, bytes) =
+                    (self.ssa(b, base)?, self.int(b, Type::scalar(ty.element_bits()), bytes)?);
                 b.typed_op(Opcode::G_PTR_ADD, ty, &[base.into(), bytes.into()])?
             }
             Recipe::Compare(predicate, flags, x, y) => {
                 let inputs = [predicate.into(), self.ssa(b, x)?.into(), self.ssa(b, y)?.into()];
                 let opcode = if predicate.is_int() { Opcode::G_ICMP } else { Opcode::G_FCMP };
-                b.emit::<1>(Instruction::new(opcode, &inputs).with_types(&[ty]).with_flags(flags))?[0]
+                b.emit::<1>(Instruction::new(opcode, &inputs).with_types(&[ty]).with_flags(flags))?
+                    [0]
             }
             Recipe::Not(input) => {
                 let (input, one) = (self.ssa(b, input)?, self.int(b, ty, -1)?);
@@ -182,7 +208,12 @@ impl Values<'_> {
 
     /// An integer or a pointer of a type without its kind.
     #[inline]
-    pub(super) fn integer(&mut self, b: &mut FunctionBuilder, ty: Type, value: i64) -> Result<Term> {
+    pub(super) fn integer(
+        &mut self,
+        b: &mut FunctionBuilder,
+        ty: Type,
+        value: i64,
+    ) -> Result<Term> {
         match self.constants.get(&(ty, value)) {
             Some(&term) => Ok(term),
             None => self.new_integer(b, ty, value),
@@ -200,13 +231,22 @@ impl Values<'_> {
 
     /// The same, for a use in the current block.
     #[inline]
-    pub(super) fn int(&mut self, b: &mut FunctionBuilder, ty: Type, value: i64) -> Result<SsaValue> {
+    pub(super) fn int(
+        &mut self,
+        b: &mut FunctionBuilder,
+        ty: Type,
+        value: i64,
+    ) -> Result<SsaValue> {
         let term = self.integer(b, ty, value)?;
         self.ssa(b, term)
     }
 
     /// The symbol of a global, and its address.
-    pub(super) fn global(&mut self, b: &mut FunctionBuilder, global: GlobalId) -> Result<(SymbolRef, Term)> {
+    pub(super) fn global(
+        &mut self,
+        b: &mut FunctionBuilder,
+        global: GlobalId,
+    ) -> Result<(SymbolRef, Term)> {
         if let Some(&known) = self.globals.get(&global) {
             return Ok(known);
         }
@@ -218,7 +258,12 @@ impl Values<'_> {
     }
 
     /// A scalar or a vector of type `ty`, which has its kind.
-    pub(super) fn constant(&mut self, b: &mut FunctionBuilder, ty: Type, constant: &Constant) -> Result<Term> {
+    pub(super) fn constant(
+        &mut self,
+        b: &mut FunctionBuilder,
+        ty: Type,
+        constant: &Constant,
+    ) -> Result<Term> {
         let plain = register_type(ty)?;
         let value = match constant {
             Constant::Undefined => b.undef(plain)?,
@@ -230,7 +275,11 @@ impl Values<'_> {
                 }
                 match values[..] {
                     [input] if b.type_of(input)? == plain => input,
-                    _ => b.typed_op(*opcode, plain, &Vec::from_iter(values.into_iter().map(Input::from)))?,
+                    _ => b.typed_op(
+                        *opcode,
+                        plain,
+                        &Vec::from_iter(values.into_iter().map(Input::from)),
+                    )?,
                 }
             }
             _ if ty.is_vector() => {
@@ -272,7 +321,12 @@ impl Values<'_> {
         Ok(self.constants[&key])
     }
 
-    fn relocatable(&mut self, b: &mut FunctionBuilder, ty: Type, address: &Relocatable) -> Result<Term> {
+    fn relocatable(
+        &mut self,
+        b: &mut FunctionBuilder,
+        ty: Type,
+        address: &Relocatable,
+    ) -> Result<Term> {
         let plus = self.target(b, &address.plus)?;
         let plus = self.offset(b, plus, address.addend)?;
         if ty.is_pointer() && address.minus.is_none() {
@@ -303,7 +357,10 @@ impl Values<'_> {
             Some(&label) => label,
             None => *self.own_labels.entry(name.clone()).or_insert(next),
         };
-        let (id, at) = (self.named(name.to_string().into()), self.translator.module.globals[self.function.index()].name_at);
+        let (id, at) = (
+            self.named(name.to_string().into()),
+            self.translator.module.globals[self.function.index()].name_at,
+        );
         let block = self.block(b, id, at)?;
         let symbol = b.label(self.blocks[block].label, label)?;
         self.defer(b, self.translator.module.pointer, Recipe::Address(symbol))

@@ -47,7 +47,8 @@ pub(crate) enum Intrinsic {
 impl Intrinsic {
     /// The one with this name, which is given without `llvm.` and may end in types.
     pub(crate) fn named(name: &str) -> Option<Intrinsic> {
-        let is_type = |word: &str| word.contains(|c: char| c.is_ascii_digit()) || word.starts_with("s_");
+        let is_type =
+            |word: &str| word.contains(|c: char| c.is_ascii_digit()) || word.starts_with("s_");
         let mut stem = name;
         loop {
             if let Some(intrinsic) = Intrinsic::with_stem(stem) {
@@ -156,7 +157,9 @@ impl Argument {
     /// Its value as an unsigned number, which the text must give.
     fn immediate(&self) -> Result<i64> {
         match self.source {
-            Source::Int(value) => Ok(value & gisel_ir::int::word_mask(self.ty.element_bits()) as i64),
+            Source::Int(value) => {
+                Ok(value & gisel_ir::int::word_mask(self.ty.element_bits()) as i64)
+            }
             _ => Err(Fault::malformed("an argument of this intrinsic must be a number")),
         }
     }
@@ -187,7 +190,12 @@ impl Reader<'_, '_> {
     }
 
     /// Translates a call from its arguments on. `ty` is the type of its result.
-    pub(super) fn intrinsic(&mut self, intrinsic: Intrinsic, flags: Flags, ty: &IrType) -> Result<Local> {
+    pub(super) fn intrinsic(
+        &mut self,
+        intrinsic: Intrinsic,
+        flags: Flags,
+        ty: &IrType,
+    ) -> Result<Local> {
         use Intrinsic::*;
         let result = ty.simple().unwrap_or_default();
         if let Ignored | Known(_) = intrinsic {
@@ -198,18 +206,25 @@ impl Reader<'_, '_> {
             }
             return match intrinsic {
                 _ if result.is_none() => Ok(Local::Unseen),
-                Known(value) => self.values.integer(&mut self.b, result.plain(), value).map(Local::Simple),
+                Known(value) => {
+                    self.values.integer(&mut self.b, result.plain(), value).map(Local::Simple)
+                }
                 _ => Ok(self.b.undef(result.plain())?.into()),
             };
         }
         let arguments = self.arguments()?;
         self.call_attributes()?;
         let value = match (intrinsic, &arguments[..]) {
-            (Identity, [value, ..]) if value.ty == result => return self.argument_term(value).map(Local::Simple),
+            (Identity, [value, ..]) if value.ty == result => {
+                return self.argument_term(value).map(Local::Simple);
+            }
             (Direct(opcode, values, immediates), _) => {
-                let (values, rest) = arguments.split_at_checked(values.into()).ok_or_else(miscounted)?;
+                let (values, rest) =
+                    arguments.split_at_checked(values.into()).ok_or_else(miscounted)?;
                 let mut inputs = Vec::new();
-                values.iter().try_for_each(|it| self.value(it).map(|value| inputs.push(value.into())))?;
+                values
+                    .iter()
+                    .try_for_each(|it| self.value(it).map(|value| inputs.push(value.into())))?;
                 for immediate in rest.iter().take(immediates.into()) {
                     inputs.push(immediate.immediate()?.into());
                 }
@@ -217,23 +232,38 @@ impl Reader<'_, '_> {
             }
             (ForTarget(name), _) => {
                 let mut inputs = vec![Input::Intrinsic(name)];
-                arguments.iter().try_for_each(|it| it.immediate().map(|it| inputs.push(it.into())))?;
+                arguments
+                    .iter()
+                    .try_for_each(|it| it.immediate().map(|it| inputs.push(it.into())))?;
                 self.op(Opcode::G_INTRINSIC, Flags::NONE, result, &inputs)?
             }
             (Flagged(plain, flagged), [value, flag]) => {
-                let (opcode, value) = (if flag.immediate()? == 0 { plain } else { flagged }, self.value(value)?);
+                let (opcode, value) =
+                    (if flag.immediate()? == 0 { plain } else { flagged }, self.value(value)?);
                 self.op(opcode, flags, result, &[value.into()])?
             }
             (MultiplyAdd, [a, b, c]) => {
-                let (flags, factors) = (flags | Flags::CONTRACT, [self.value(a)?.into(), self.value(b)?.into()]);
-                let terms = [self.op(Opcode::G_FMUL, flags, result, &factors)?.into(), self.value(c)?.into()];
+                let (flags, factors) =
+                    (flags | Flags::CONTRACT, [self.value(a)?.into(), self.value(b)?.into()]);
+                let terms = [
+                    self.op(Opcode::G_FMUL, flags, result, &factors)?.into(),
+                    self.value(c)?.into(),
+                ];
                 self.op(Opcode::G_FADD, flags, result, &terms)?
             }
-            (ObjectSize, [_, least, ..]) => self.values.int(&mut self.b, result.plain(), least.immediate()? - 1)?,
-            (Bulk(opcode), [to, from, size, volatile]) => {
-                return self.bulk(opcode, [to, from, size], volatile.immediate()? != 0).map(|()| Local::Unseen);
+            (ObjectSize, [_, least, ..]) => {
+                self.values.int(&mut self.b, result.plain(), least.immediate()? - 1)?
             }
-            (VaStart, [list]) => return self.value(list).and_then(|it| Ok(self.b.va_start(it).map(|()| Local::Unseen)?)),
+            (Bulk(opcode), [to, from, size, volatile]) => {
+                return self
+                    .bulk(opcode, [to, from, size], volatile.immediate()? != 0)
+                    .map(|()| Local::Unseen);
+            }
+            (VaStart, [list]) => {
+                return self
+                    .value(list)
+                    .and_then(|it| Ok(self.b.va_start(it).map(|()| Local::Unseen)?));
+            }
             (VaCopy, [to, from]) => {
                 let (to, from) = (self.value(to)?, self.value(from)?);
                 return Ok(self.b.va_copy(to, from).map(|()| Local::Unseen)?);
@@ -241,19 +271,29 @@ impl Reader<'_, '_> {
             (ClearCache, [start, end]) => {
                 let range = [self.value(start)?, self.value(end)?];
                 let (name, unit) = ("__clear_cache", &self.translator.unit);
-                let callee = self.b.global(name, unit.find(name).map_or(Global::function(), |it| unit[it].facts))?;
-                self.b.call(callee, &Signature::new([self.module.pointer.into(); 2], []), &range)?;
+                let callee = self.b.global(
+                    name,
+                    unit.find(name).map_or(Global::function(), |it| unit[it].facts),
+                )?;
+                self.b.call(
+                    callee,
+                    &Signature::new([self.module.pointer.into(); 2], []),
+                    &range,
+                )?;
                 return Ok(Local::Unseen);
             }
             (LoadRelative, [table, offset]) => {
-                let (table, offset, bits) = (self.value(table)?, self.value(offset)?, self.word_type().element_bits());
+                let (table, offset, bits) =
+                    (self.value(table)?, self.value(offset)?, self.word_type().element_bits());
                 let offset = self.resize(offset, bits, Opcode::G_SEXT)?;
                 let entry = self.b.ptr_add(table, offset)?;
                 let distance = self.b.load(entry, MemAccess::aligned(Type::scalar(32)))?;
                 let distance = self.resize(distance, bits, Opcode::G_SEXT)?;
                 self.b.ptr_add(table, distance)?
             }
-            (Masked(stores, is_scattered), _) => return self.masked(stores, is_scattered, &arguments),
+            (Masked(stores, is_scattered), _) => {
+                return self.masked(stores, is_scattered, &arguments);
+            }
             _ => self.vector_intrinsic(intrinsic, flags, result, &arguments)?,
         };
         Ok(value.into())
@@ -270,27 +310,46 @@ impl Reader<'_, '_> {
         Ok(self.values.result(ty, start))
     }
 
-    fn bulk(&mut self, opcode: Opcode, [to, from, size]: [&Argument; 3], volatile: bool) -> Result<()> {
+    fn bulk(
+        &mut self,
+        opcode: Opcode,
+        [to, from, size]: [&Argument; 3],
+        volatile: bool,
+    ) -> Result<()> {
         let access = |argument: &Argument| {
             let access = MemAccess::new(Type::scalar(8)).with_align_log2(argument.align_log2);
             if volatile { access.volatile() } else { access }
         };
-        let size = self.value(size).and_then(|it| self.resize(it, self.word_type().element_bits(), Opcode::G_ZEXT))?;
+        let size = self
+            .value(size)
+            .and_then(|it| self.resize(it, self.word_type().element_bits(), Opcode::G_ZEXT))?;
         // The last input says whether it may become a tail call.
         let inputs = [self.value(to)?.into(), self.value(from)?.into(), size.into(), 0.into()];
         let is_inline = matches!(opcode, Opcode::G_MEMCPY_INLINE | Opcode::G_MEMSET_INLINE);
         let new = Instruction::new(opcode, &inputs[..if is_inline { 3 } else { 4 }]);
         let accesses = [access(to), access(from)];
-        Ok(self.b.emit(new.with_accesses(&accesses[..1 + usize::from(from.ty.is_pointer())])).map(|[]| ())?)
+        Ok(self
+            .b
+            .emit(new.with_accesses(&accesses[..1 + usize::from(from.ty.is_pointer())]))
+            .map(|[]| ())?)
     }
 
-    fn vector_intrinsic(&mut self, intrinsic: Intrinsic, flags: Flags, result: Type, arguments: &[Argument]) -> Result<SsaValue> {
+    fn vector_intrinsic(
+        &mut self,
+        intrinsic: Intrinsic,
+        flags: Flags,
+        result: Type,
+        arguments: &[Argument],
+    ) -> Result<SsaValue> {
         use Intrinsic::*;
         let lanes = result.lanes() as i32;
-        let first_lane = |at: &Argument| Ok::<_, Fault>(at.immediate()?.clamp(0, Type::MAX_LANES.into()) as i32);
+        let first_lane =
+            |at: &Argument| Ok::<_, Fault>(at.immediate()?.clamp(0, Type::MAX_LANES.into()) as i32);
         match (intrinsic, arguments) {
             (Reduce(_), [vector]) if !vector.ty.is_vector() => self.value(vector),
-            (Reduce(opcode), [vector]) => self.value(vector).and_then(|it| self.op(opcode, flags, result, &[it.into()])),
+            (Reduce(opcode), [vector]) => {
+                self.value(vector).and_then(|it| self.op(opcode, flags, result, &[it.into()]))
+            }
             (ReduceFloats([unordered, ordered, scalar]), [start, vector]) => {
                 let (start, mut rest) = (self.value(start)?, self.value(vector)?);
                 if vector.ty.is_vector() && !flags.contains(Flags::REASSOC) {
@@ -300,7 +359,9 @@ impl Reader<'_, '_> {
                 }
                 self.op(scalar, flags, result, &[start.into(), rest.into()])
             }
-            (Reverse, [vector]) => self.value(vector).and_then(|it| self.shuffled(it, it, &Vec::from_iter((0..lanes).rev()))),
+            (Reverse, [vector]) => self
+                .value(vector)
+                .and_then(|it| self.shuffled(it, it, &Vec::from_iter((0..lanes).rev()))),
             (ExtractVector, [vector, at]) => {
                 let (vector, first) = (self.value(vector)?, first_lane(at)?);
                 self.shuffled(vector, vector, &Vec::from_iter(first..first + lanes))
@@ -308,15 +369,20 @@ impl Reader<'_, '_> {
             (InsertVector, [whole, part, at]) => {
                 let inserted = first_lane(at)?..first_lane(at)? + part.ty.lanes() as i32;
                 let choose = |own: &dyn Fn(i32) -> i32, other: &dyn Fn(i32) -> i32| {
-                    Vec::from_iter((0..lanes).map(|at| if inserted.contains(&at) { own(at) } else { other(at) }))
+                    Vec::from_iter(
+                        (0..lanes)
+                            .map(|at| if inserted.contains(&at) { own(at) } else { other(at) }),
+                    )
                 };
                 let (whole, part) = (self.value(whole)?, self.value(part)?);
-                let wide = self.shuffled(part, part, &choose(&|at| at - inserted.start, &|_| -1))?;
+                let wide =
+                    self.shuffled(part, part, &choose(&|at| at - inserted.start, &|_| -1))?;
                 self.shuffled(whole, wide, &choose(&|at| lanes + at, &|at| at))
             }
             (StepVector, []) if result.element_bits() >= 8 => {
                 let mask = gisel_ir::int::word_mask(result.element_bits()) as i64;
-                let steps = (0..lanes.into()).map(|lane: i64| self.b.int(result.element().plain(), lane & mask));
+                let steps = (0..lanes.into())
+                    .map(|lane: i64| self.b.int(result.element().plain(), lane & mask));
                 let steps = steps.collect::<std::result::Result<Vec<_>, _>>()?;
                 self.gather(&steps)
             }
@@ -325,22 +391,36 @@ impl Reader<'_, '_> {
     }
 
     /// Each lane gets a branch around its access.
-    fn masked(&mut self, stores: bool, is_scattered: bool, arguments: &[Argument]) -> Result<Local> {
+    fn masked(
+        &mut self,
+        stores: bool,
+        is_scattered: bool,
+        arguments: &[Argument],
+    ) -> Result<Local> {
         // Before LLVM 22 the alignment was an argument.
         let (data, address, align, mask) = match (stores, arguments) {
-            (true, [data, address, mask]) | (false, [address, mask, data]) => (data, address, None, mask),
-            (true, [data, address, align, mask]) | (false, [address, align, mask, data]) => (data, address, Some(align), mask),
+            (true, [data, address, mask]) | (false, [address, mask, data]) => {
+                (data, address, None, mask)
+            }
+            (true, [data, address, align, mask]) | (false, [address, align, mask, data]) => {
+                (data, address, Some(align), mask)
+            }
             _ => return Err(miscounted()),
         };
-        let align_log2 = align.map(Argument::immediate).transpose()?.map_or(address.align_log2, |it| it.max(1).ilog2() as u8);
-        let (element, access) = (data.ty.element().plain(), MemAccess::new(Type::NONE).with_align_log2(align_log2));
+        let align_log2 = align
+            .map(Argument::immediate)
+            .transpose()?
+            .map_or(address.align_log2, |it| it.max(1).ilog2() as u8);
+        let (element, access) =
+            (data.ty.element().plain(), MemAccess::new(Type::NONE).with_align_log2(align_log2));
         if element.bits() % 8 != 0 {
             return Err(Fault::unsupported("a masked access to lanes that are not whole bytes"));
         }
         let (vector, address, mask) = (self.value(data)?, self.value(address)?, self.value(mask)?);
         let mut lanes = Vec::new();
         for lane in 0..data.ty.lanes() {
-            let (is_on, value, variable) = (self.lane(mask, lane)?, self.lane(vector, lane)?, self.b.variable(element));
+            let (is_on, value, variable) =
+                (self.lane(mask, lane)?, self.lane(vector, lane)?, self.b.variable(element));
             let (active, rest) = (self.b.continuation(), self.b.continuation());
             self.b.set(variable, value)?;
             self.b.branch(is_on, active, rest)?;

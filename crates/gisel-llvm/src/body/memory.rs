@@ -37,8 +37,12 @@ impl Reader<'_, '_> {
         if let Source::Int(count @ 0..) = count.1
             && self.b.current_block() == self.b.entry_block()
         {
-            let slot = self.b.stack_slot(extent.bytes.saturating_mul(count as u64).max(1), align_log2)?;
-            return self.values.defer(&mut self.b, self.module.pointer, Recipe::Address(slot)).map(Local::Simple);
+            let slot =
+                self.b.stack_slot(extent.bytes.saturating_mul(count as u64).max(1), align_log2)?;
+            return self
+                .values
+                .defer(&mut self.b, self.module.pointer, Recipe::Address(slot))
+                .map(Local::Simple);
         }
         let count = self.values.term(&mut self.b, count.0, &count.1).and_then(|it| self.ssa(it))?;
         let count = self.resize(count, self.word_type().element_bits(), Opcode::G_ZEXT)?;
@@ -79,7 +83,8 @@ impl Reader<'_, '_> {
             lanes = if index_type.is_vector() { index_type } else { lanes };
             if !std::mem::take(&mut is_first) {
                 let Some(element) = self.module.element_of(&ty) else {
-                    let member = ty.member(known.unwrap_or(-1) as u64).map_err(|it| it.at(index_at))?;
+                    let member =
+                        ty.member(known.unwrap_or(-1) as u64).map_err(|it| it.at(index_at))?;
                     (ty, offset) = (member.ty, offset.wrapping_add(member.offset as i64));
                     continue;
                 };
@@ -93,7 +98,8 @@ impl Reader<'_, '_> {
             if let Some(Recipe::Offset(earlier, bytes)) = self.values.recipe(base) {
                 (base, offset) = (earlier, offset.wrapping_add(bytes));
             }
-            let index = self.values.term(&mut self.b, index_type, &index).and_then(|it| self.ssa(it))?;
+            let index =
+                self.values.term(&mut self.b, index_type, &index).and_then(|it| self.ssa(it))?;
             let index = self.resize(index, pointer.element_bits(), Opcode::G_SEXT)?;
             let step = self.scale(index, stride)?;
             base = Term::Ssa(self.add_to_pointers(base, step, lanes)?);
@@ -152,7 +158,12 @@ impl Reader<'_, '_> {
 
     /// Reads the alignment that ends an access to a value of type `ty`.
     #[inline]
-    fn access(&mut self, ty: &IrType, ordering: AtomicOrdering, volatile: bool) -> Result<MemAccess> {
+    fn access(
+        &mut self,
+        ty: &IrType,
+        ordering: AtomicOrdering,
+        volatile: bool,
+    ) -> Result<MemAccess> {
         let is_atomic = ordering != AtomicOrdering::NotAtomic;
         let simple = ty.simple().unwrap_or_default().plain();
         let align_log2 = match self.has_more() {
@@ -168,7 +179,13 @@ impl Reader<'_, '_> {
     }
 
     /// The address and the access for the part of type `ty` that lies `offset` bytes into an aggregate.
-    pub(super) fn part_at(&mut self, address: Term, offset: u64, ty: Type, whole: MemAccess) -> Result<(SsaValue, MemAccess)> {
+    pub(super) fn part_at(
+        &mut self,
+        address: Term,
+        offset: u64,
+        ty: Type,
+        whole: MemAccess,
+    ) -> Result<(SsaValue, MemAccess)> {
         let address = self.values.offset(&mut self.b, address, offset as i64)?;
         let mut access = whole.with_align_log2(whole.align_log2.min(offset.trailing_zeros() as u8));
         access.ty = ty.plain();
@@ -204,7 +221,9 @@ impl Reader<'_, '_> {
         } else {
             for_each_part(&ty, |ty, offset| {
                 let (address, access) = self.part_at(address, offset, ty, access)?;
-                Ok(parts.next().map_or(Ok(()), |at| self.b.store(self.values.parts[at], address, access))?)
+                Ok(parts
+                    .next()
+                    .map_or(Ok(()), |at| self.b.store(self.values.parts[at], address, access))?)
             })?;
         }
         self.values.parts.truncate(start);
@@ -214,10 +233,12 @@ impl Reader<'_, '_> {
     pub(super) fn atomic_update(&mut self) -> Result<Local> {
         let volatile = self.c.eat_word("volatile");
         let name = format!("G_ATOMICRMW_{}", self.c.peek_word().to_ascii_uppercase());
-        let opcode = gisel_ir::Standard::opcode(&name).ok_or_else(|| self.c.expected("an atomic operation"))?;
+        let opcode = gisel_ir::Standard::opcode(&name)
+            .ok_or_else(|| self.c.expected("an atomic operation"))?;
         self.c.word();
         let ((_, address), (ty, value)) = (self.typed_operand()?, self.next_operand()?);
-        let access = self.ordering().and_then(|ordering| self.access(&simple(ty), ordering, volatile))?;
+        let access =
+            self.ordering().and_then(|ordering| self.access(&simple(ty), ordering, volatile))?;
         let inputs = [address.into(), value.into()];
         let [old] = self.b.emit(Instruction::new(opcode, &inputs).with_accesses(&[access]))?;
         Ok(old.into())
@@ -228,7 +249,10 @@ impl Reader<'_, '_> {
         let (volatile, (_, address)) = (self.c.eat_word("volatile"), self.typed_operand()?);
         let ((_, expected), (ty, new)) = (self.next_operand()?, self.next_operand()?);
         let ordering = self.ordering()?.merged(self.ordering()?);
-        let (access, inputs) = ([self.access(&simple(ty), ordering, volatile)?], [address, expected, new].map(Into::into));
+        let (access, inputs) = (
+            [self.access(&simple(ty), ordering, volatile)?],
+            [address, expected, new].map(Into::into),
+        );
         let exchange = Instruction::new(Opcode::G_ATOMIC_CMPXCHG_WITH_SUCCESS, &inputs);
         let start = self.values.parts.len();
         self.values.parts.extend(self.b.emit::<2>(exchange.with_accesses(&access))?);

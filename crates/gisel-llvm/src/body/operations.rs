@@ -59,8 +59,8 @@ impl Reader<'_, '_> {
             "cmpxchg" => self.compare_exchange(),
             "fence" => self.fence(),
             "va_arg" => self.va_arg(),
-            "invoke" | "landingpad" | "resume" | "cleanuppad" | "cleanupret" | "catchswitch" | "catchpad"
-            | "catchret" => Err(Fault::unsupported(format_args!("`{name}`"))
+            "invoke" | "landingpad" | "resume" | "cleanuppad" | "cleanupret" | "catchswitch"
+            | "catchpad" | "catchret" => Err(Fault::unsupported(format_args!("`{name}`"))
                 .with_help("compile with -fno-exceptions, or Rust with -C panic=abort")),
             "callbr" | "musttail" => Err(Fault::unsupported(format_args!("`{name}`"))),
             _ => return Ok(None),
@@ -76,7 +76,9 @@ impl Reader<'_, '_> {
             let word = self.c.peek_word();
             flags |= match word {
                 "fast" => Flags::FAST_MATH,
-                _ => match Flags::named(word).filter(|it| it.intersects(Flags::POISON | Flags::FAST_MATH)) {
+                _ => match Flags::named(word)
+                    .filter(|it| it.intersects(Flags::POISON | Flags::FAST_MATH))
+                {
                     Some(flag) => flag,
                     None => break,
                 },
@@ -88,8 +90,16 @@ impl Reader<'_, '_> {
 
     /// Adds an instruction with one result, whose type may have its kind.
     #[inline(always)]
-    pub(super) fn op(&mut self, opcode: Opcode, flags: Flags, ty: Type, inputs: &[Input<'_>]) -> Result<SsaValue> {
-        let [result] = self.b.emit(Instruction::new(opcode, inputs).with_types(&[ty.plain()]).with_flags(flags))?;
+    pub(super) fn op(
+        &mut self,
+        opcode: Opcode,
+        flags: Flags,
+        ty: Type,
+        inputs: &[Input<'_>],
+    ) -> Result<SsaValue> {
+        let [result] = self
+            .b
+            .emit(Instruction::new(opcode, inputs).with_types(&[ty.plain()]).with_flags(flags))?;
         Ok(result)
     }
 
@@ -104,7 +114,9 @@ impl Reader<'_, '_> {
         let term = self.values.term(&mut self.b, ty, &right)?;
         let recipe = match (opcode, right) {
             (Opcode::G_XOR, Source::Int(-1)) if ty == CONDITION => Recipe::Not(left),
-            (Opcode::G_AND | Opcode::G_OR, _) if ty == CONDITION => Recipe::Logic(opcode, left, term, false),
+            (Opcode::G_AND | Opcode::G_OR, _) if ty == CONDITION => {
+                Recipe::Logic(opcode, left, term, false)
+            }
             _ => {
                 let inputs = [self.ssa(left)?.into(), self.ssa(term)?.into()];
                 return self.op(opcode, flags, ty, &inputs).map(Local::from);
@@ -123,7 +135,8 @@ impl Reader<'_, '_> {
         let parts = self.parts(&ty)?;
         for at in parts.clone() {
             let input = [self.values.parts[at].into()];
-            [self.values.parts[at]] = self.b.emit(Instruction::new(opcode, &input).with_flags(flags))?;
+            [self.values.parts[at]] =
+                self.b.emit(Instruction::new(opcode, &input).with_flags(flags))?;
         }
         Ok(self.values.result(&ty, parts.start))
     }
@@ -140,7 +153,12 @@ impl Reader<'_, '_> {
     }
 
     /// An integer or a vector of them, at another width.
-    pub(super) fn resize(&mut self, value: SsaValue, bits: u32, extension: Opcode) -> Result<SsaValue> {
+    pub(super) fn resize(
+        &mut self,
+        value: SsaValue,
+        bits: u32,
+        extension: Opcode,
+    ) -> Result<SsaValue> {
         let from = self.b.type_of(value)?;
         let opcode = match from.element_bits().cmp(&bits) {
             std::cmp::Ordering::Less => extension,
@@ -162,7 +180,11 @@ impl Reader<'_, '_> {
                     let inner = it.text().strip_suffix(')').and_then(|it| it.strip_suffix(word));
                     it.is_int() != is_float && inner.is_some_and(|it| it.ends_with('('))
                 };
-                *Predicate::ALL.iter().rev().find(is_named).ok_or_else(|| self.c.expected("a predicate"))?
+                *Predicate::ALL
+                    .iter()
+                    .rev()
+                    .find(is_named)
+                    .ok_or_else(|| self.c.expected("a predicate"))?
             }
         };
         self.c.pass(word);
@@ -174,11 +196,19 @@ impl Reader<'_, '_> {
         let right = self.c.expect(b',').and_then(|()| self.term(ty))?;
         let result = ty.with_element(CONDITION).plain();
         let term = match predicate {
-            FFalse | FTrue => self.values.integer(&mut self.b, result, -i64::from(predicate == FTrue))?,
-            _ => self.values.defer(&mut self.b, result, Recipe::Compare(predicate, flags, left, right))?,
+            FFalse | FTrue => {
+                self.values.integer(&mut self.b, result, -i64::from(predicate == FTrue))?
+            }
+            _ => self.values.defer(
+                &mut self.b,
+                result,
+                Recipe::Compare(predicate, flags, left, right),
+            )?,
         };
         // Any other is too dear to repeat.
-        let is_cheap = !ty.is_vector() && ty.bits() <= self.module.pointer.bits() && !(is_float && ty.bits() < 32);
+        let is_cheap = !ty.is_vector()
+            && ty.bits() <= self.module.pointer.bits()
+            && !(is_float && ty.bits() < 32);
         if is_cheap { Ok(Local::Simple(term)) } else { self.ssa(term).map(Local::from) }
     }
 
@@ -205,7 +235,8 @@ impl Reader<'_, '_> {
         let test = self.ssa(test)?;
         for (at, other) in yes.clone().zip(no) {
             let inputs = [test, self.values.parts[at], self.values.parts[other]].map(Input::from);
-            [self.values.parts[at]] = self.b.emit(Instruction::new(Opcode::G_SELECT, &inputs).with_flags(flags))?;
+            [self.values.parts[at]] =
+                self.b.emit(Instruction::new(Opcode::G_SELECT, &inputs).with_flags(flags))?;
         }
         self.values.parts.truncate(yes.end);
         Ok(self.values.result(&ty, yes.start))
@@ -216,9 +247,12 @@ impl Reader<'_, '_> {
         let ty = self.c.expect(b',').and_then(|()| self.simple_type())?;
         let bits = self.module.pointer.element_bits();
         match self.source(&IrType::Scalar(ty))? {
-            Source::Int(index @ 0..0x10000) => self.values.int(&mut self.b, Type::scalar(bits), index),
+            Source::Int(index @ 0..0x10000) => {
+                self.values.int(&mut self.b, Type::scalar(bits), index)
+            }
             source => {
-                let index = self.values.term(&mut self.b, ty, &source).and_then(|it| self.ssa(it))?;
+                let index =
+                    self.values.term(&mut self.b, ty, &source).and_then(|it| self.ssa(it))?;
                 self.resize(index, bits, Opcode::G_ZEXT)
             }
         }
@@ -248,23 +282,33 @@ impl Reader<'_, '_> {
         };
         let mask: Option<Vec<_>> = (0..ty.length()).map(lane).collect();
         let mask = mask.filter(|_| matches!(ty, IrType::Vector(_)));
-        self.shuffled(left, right, &mask.ok_or_else(|| Fault::malformed("this is no mask"))?).map(Local::from)
+        self.shuffled(left, right, &mask.ok_or_else(|| Fault::malformed("this is no mask"))?)
+            .map(Local::from)
     }
 
     /// The lanes `mask` of two vectors. Either they or the result may have just one lane.
-    pub(super) fn shuffled(&mut self, left: SsaValue, right: SsaValue, mask: &[i32]) -> Result<SsaValue> {
+    pub(super) fn shuffled(
+        &mut self,
+        left: SsaValue,
+        right: SsaValue,
+        mask: &[i32],
+    ) -> Result<SsaValue> {
         let ty = self.b.type_of(left)?;
         self.values.lanes += mask.len();
         if ty != self.b.type_of(right)? || mask.iter().any(|&lane| lane >= 2 * ty.lanes() as i32) {
             return Err(Fault::malformed("this mask does not suit these vectors"));
         }
         if ty.is_vector() && mask.len() > 1 {
-            return Ok(self.b.op(Opcode::G_SHUFFLE_VECTOR, &[left.into(), right.into(), Input::Mask(mask)])?);
+            return Ok(self
+                .b
+                .op(Opcode::G_SHUFFLE_VECTOR, &[left.into(), right.into(), Input::Mask(mask)])?);
         }
         let mut lanes = Vec::new();
         for &lane in mask {
             lanes.push(match u32::try_from(lane) {
-                Ok(lane) => self.lane(if lane < ty.lanes() { left } else { right }, lane % ty.lanes())?,
+                Ok(lane) => {
+                    self.lane(if lane < ty.lanes() { left } else { right }, lane % ty.lanes())?
+                }
                 Err(_) => self.b.undef(ty.element())?,
             });
         }
@@ -291,7 +335,9 @@ impl Reader<'_, '_> {
         let mut first = 0;
         while self.has_more() {
             if !matches!(ty, IrType::Aggregate(_)) {
-                return Err(Fault::malformed("only a structure or an array has members").at(self.c.at));
+                return Err(
+                    Fault::malformed("only a structure or an array has members").at(self.c.at)
+                );
             }
             let member = ty.member(self.c.number()?)?;
             (ty, first) = (member.ty, first + member.first_part as usize);

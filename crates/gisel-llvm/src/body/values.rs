@@ -121,9 +121,16 @@ pub(super) fn register_type(ty: Type) -> Result<Type> {
 }
 
 /// Calls `each` with the type, which has its kind, and the offset of each part of a value.
-pub(super) fn for_each_part(ty: &IrType, mut each: impl FnMut(Type, u64) -> Result<()>) -> Result<()> {
+pub(super) fn for_each_part(
+    ty: &IrType,
+    mut each: impl FnMut(Type, u64) -> Result<()>,
+) -> Result<()> {
     if ty.parts() > MAX_AGGREGATE_PARTS {
-        return Err(Fault::limit("the value of an aggregate", MAX_AGGREGATE_PARTS, "scalars and vectors"));
+        return Err(Fault::limit(
+            "the value of an aggregate",
+            MAX_AGGREGATE_PARTS,
+            "scalars and vectors",
+        ));
     }
     ty.for_each_part(0, &mut |part, offset| {
         let ty = part.simple().ok_or_else(|| part.misplaced())?;
@@ -236,7 +243,12 @@ impl<'t> Values<'t> {
     }
 
     #[inline(always)]
-    pub(super) fn define(&mut self, b: &mut FunctionBuilder, id: LocalId, local: Local) -> Result<()> {
+    pub(super) fn define(
+        &mut self,
+        b: &mut FunctionBuilder,
+        id: LocalId,
+        local: Local,
+    ) -> Result<()> {
         match self.replace(id, local) {
             Local::Unseen => Ok(()),
             Local::Awaited(variables, _) => self.deliver(b, variables, local),
@@ -260,7 +272,12 @@ impl<'t> Values<'t> {
 
     /// The place in `blocks` of the block that is named at `at`.
     #[inline]
-    pub(super) fn block(&mut self, b: &mut FunctionBuilder, id: LocalId, at: usize) -> Result<usize> {
+    pub(super) fn block(
+        &mut self,
+        b: &mut FunctionBuilder,
+        id: LocalId,
+        at: usize,
+    ) -> Result<usize> {
         match self.locals[id.0 as usize] {
             Local::Block(block) => Ok(block as usize),
             Local::Unseen => Ok(self.add_block(id, b.block(), at)),
@@ -303,7 +320,9 @@ impl<'t> Values<'t> {
     pub(super) fn check_all_defined(&self) -> Result<()> {
         let blocks = self.blocks.iter().filter(|info| !info.is_begun).map(|info| info.at);
         let locals = self.locals.iter().take(if self.awaited == 0 { 0 } else { usize::MAX });
-        let values = locals.filter_map(|it| if let Local::Awaited(_, at) = *it { Some(at as usize) } else { None });
+        let values = locals.filter_map(|it| {
+            if let Local::Awaited(_, at) = *it { Some(at as usize) } else { None }
+        });
         blocks.chain(values).min().map_or(Ok(()), |at| Err(undefined(at)))
     }
 
@@ -315,7 +334,9 @@ impl<'t> Values<'t> {
         for (name, &label) in labels {
             let id = self.named(Cow::Borrowed(name));
             let Local::Block(block) = self.locals[id.0 as usize] else {
-                return Err(Fault::malformed(format!("this has no block `%{name}` for `blockaddress`")));
+                return Err(Fault::malformed(format!(
+                    "this has no block `%{name}` for `blockaddress`"
+                )));
             };
             b.label(self.blocks[block as usize].label, label)?;
         }
@@ -324,7 +345,12 @@ impl<'t> Values<'t> {
 
     /// What `source` stands for, which must be a scalar or a vector of type `ty`, with its kind.
     #[inline(always)]
-    pub(super) fn term(&mut self, b: &mut FunctionBuilder, ty: Type, source: &Source) -> Result<Term> {
+    pub(super) fn term(
+        &mut self,
+        b: &mut FunctionBuilder,
+        ty: Type,
+        source: &Source,
+    ) -> Result<Term> {
         match *source {
             Source::Local(id, at) => {
                 let term = match self.locals[id.0 as usize] {
@@ -340,14 +366,25 @@ impl<'t> Values<'t> {
     }
 
     #[cold]
-    fn unusual_term(&mut self, b: &mut FunctionBuilder, ty: Type, id: LocalId, at: u32) -> Result<SsaValue> {
+    fn unusual_term(
+        &mut self,
+        b: &mut FunctionBuilder,
+        ty: Type,
+        id: LocalId,
+        at: u32,
+    ) -> Result<SsaValue> {
         let start = self.parts.len();
         self.push_local(b, &IrType::Scalar(ty), id, at)?;
         self.parts.drain(start..).next().ok_or_else(|| mistyped(at))
     }
 
     /// Adds the parts of a value of any type to `parts`, and gives where they lie.
-    pub(super) fn push(&mut self, b: &mut FunctionBuilder, ty: &IrType, source: &Source) -> Result<Run> {
+    pub(super) fn push(
+        &mut self,
+        b: &mut FunctionBuilder,
+        ty: &IrType,
+        source: &Source,
+    ) -> Result<Run> {
         let start = self.parts.len();
         match (ty.simple(), source) {
             (Some(ty), _) => {
@@ -365,7 +402,13 @@ impl<'t> Values<'t> {
         Ok(Run::new(start..self.parts.len()))
     }
 
-    fn push_local(&mut self, b: &mut FunctionBuilder, ty: &IrType, id: LocalId, at: u32) -> Result<()> {
+    fn push_local(
+        &mut self,
+        b: &mut FunctionBuilder,
+        ty: &IrType,
+        id: LocalId,
+        at: u32,
+    ) -> Result<()> {
         if let Local::Unseen = self.locals[id.0 as usize] {
             let start = self.variables.len();
             for_each_part(ty, |ty, _| {
@@ -377,7 +420,9 @@ impl<'t> Values<'t> {
         }
         let mut next = self.parts.len();
         match self.locals[id.0 as usize] {
-            Local::Parts(parts) if ty.simple().is_none() => self.parts.extend_from_within(parts.range()),
+            Local::Parts(parts) if ty.simple().is_none() => {
+                self.parts.extend_from_within(parts.range())
+            }
             Local::Awaited(variables, _) => {
                 for &variable in &self.variables[variables.range()] {
                     self.parts.push(b.get(variable)?);
@@ -394,7 +439,12 @@ impl<'t> Values<'t> {
         })
     }
 
-    fn push_constant(&mut self, b: &mut FunctionBuilder, ty: &IrType, constant: &Constant) -> Result<()> {
+    fn push_constant(
+        &mut self,
+        b: &mut FunctionBuilder,
+        ty: &IrType,
+        constant: &Constant,
+    ) -> Result<()> {
         if let Some(ty) = ty.simple() {
             let term = self.constant(b, ty, constant)?;
             let value = self.ssa(b, term)?;
@@ -483,7 +533,9 @@ impl Reader<'_, '_> {
             }
         }
         Ok(match self.module.constant(&mut self.c, ty, 0)? {
-            Constant::Bits(bits) if ty.simple().is_some_and(|it| !it.kind().is_float()) && bits.bits() <= 64 => {
+            Constant::Bits(bits)
+                if ty.simple().is_some_and(|it| !it.kind().is_float()) && bits.bits() <= 64 =>
+            {
                 Source::Int(bits.sext(64).word(0) as i64)
             }
             constant => Source::Constant(Box::new(constant)),

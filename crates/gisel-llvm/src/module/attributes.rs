@@ -48,7 +48,10 @@ const OTHER_CONVENTIONS: [&str; 5] = ["aarch64_", "amdgpu_", "riscv_", "ptx_", "
 pub(crate) fn read_convention(c: &mut Cursor<'_>) -> Result<Option<Box<str>>> {
     let word = c.peek_word();
     let number = word.strip_prefix("cc").filter(|rest| rest.bytes().all(|it| it.is_ascii_digit()));
-    if number.is_none() && !word.ends_with("cc") && !OTHER_CONVENTIONS.iter().any(|it| word.starts_with(it)) {
+    if number.is_none()
+        && !word.ends_with("cc")
+        && !OTHER_CONVENTIONS.iter().any(|it| word.starts_with(it))
+    {
         return Ok(None);
     }
     c.pass(word);

@@ -38,9 +38,15 @@ pub(crate) enum Linkage {
 #[derive(Clone)]
 pub(crate) enum Kind {
     /// With where its initialiser starts.
-    Variable { ty: IrType, is_constant: bool, value_at: Option<usize> },
+    Variable {
+        ty: IrType,
+        is_constant: bool,
+        value_at: Option<usize>,
+    },
     /// With where the constant starts that it stands for, or that constant's type.
-    Alias { value_at: usize },
+    Alias {
+        value_at: usize,
+    },
     Function(Box<FunctionHeader>),
 }
 
@@ -86,14 +92,18 @@ impl Header {
                 "appending" => self.linkage = Linkage::Appending,
                 "available_externally" => self.linkage = Linkage::Elsewhere,
                 "external" => is_declared = true,
-                "extern_weak" => (self.linkage, self.facts.extern_weak, is_declared) = (Linkage::Weak, true, true),
+                "extern_weak" => {
+                    (self.linkage, self.facts.extern_weak, is_declared) =
+                        (Linkage::Weak, true, true)
+                }
                 "dso_local" => self.facts.local = true,
                 "hidden" => self.visibility = Visibility::Hidden,
                 "protected" => self.visibility = Visibility::Protected,
                 "unnamed_addr" => self.is_mergeable = true,
                 "thread_local" => self.facts.tls = Some(TlsModel::GeneralDynamic),
                 "dllimport" | "dllexport" | "addrspace" => _ = self.unsupported.get_or_insert(at),
-                "dso_preemptable" | "default" | "local_unnamed_addr" | "externally_initialized" => {}
+                "dso_preemptable" | "default" | "local_unnamed_addr" | "externally_initialized" => {
+                }
                 _ => break,
             }
             c.pass(word);
@@ -110,7 +120,8 @@ impl Header {
             c.skip_arguments()?;
         }
         let is_hidden = self.visibility != Visibility::Default && !self.facts.extern_weak;
-        self.facts.local |= is_hidden || matches!(self.linkage, Linkage::Private | Linkage::Internal);
+        self.facts.local |=
+            is_hidden || matches!(self.linkage, Linkage::Private | Linkage::Internal);
         Ok(is_declared)
     }
 
@@ -174,7 +185,8 @@ impl Module {
         }
         // llc gives each emulated variable a control block.
         header.facts.emulated_tls = header.facts.tls.is_some()
-            && unquote(name).is_some_and(|it| self.global_id(&format!("__emutls_v.{it}")).is_some());
+            && unquote(name)
+                .is_some_and(|it| self.global_id(&format!("__emutls_v.{it}")).is_some());
         Ok(header)
     }
 
@@ -250,7 +262,9 @@ impl Module {
         while !c.is_done() && c.peek() != b'{' {
             let at = c.at;
             if c.peek() == b'#' {
-                function.groups.push(c.short_digits(1).ok_or_else(|| c.expected("a group's number"))?);
+                function
+                    .groups
+                    .push(c.short_digits(1).ok_or_else(|| c.expected("a group's number"))?);
             } else if let word @ ("personality" | "prefix" | "prologue") = c.peek_word() {
                 c.pass(word);
                 match word {
@@ -259,7 +273,8 @@ impl Module {
                 }
                 let (ty, mut skipped) = (self.ty(c)?, *c);
                 if self.constant(c, &ty, 0).is_err() {
-                    *c = skipped.skip().and_then(|()| skipped.skip_arguments()).map(|()| skipped)?;
+                    *c =
+                        skipped.skip().and_then(|()| skipped.skip_arguments()).map(|()| skipped)?;
                 }
             } else if !header.read_property(c, name)? {
                 function.attributes.push(read_attribute(c)?);
@@ -275,7 +290,11 @@ impl Module {
             match &*attribute.name {
                 "returns_twice" => header.facts.returns_twice = true,
                 "noreturn" => header.facts.no_return = true,
-                "align" => header.facts.align_log2 = Cursor::new(&attribute.value, 0).alignment().map_err(|_| Fault::malformed("this is no alignment").at(attribute.at))?,
+                "align" => {
+                    header.facts.align_log2 = Cursor::new(&attribute.value, 0)
+                        .alignment()
+                        .map_err(|_| Fault::malformed("this is no alignment").at(attribute.at))?
+                }
                 _ => {}
             }
         }
@@ -296,7 +315,8 @@ impl Module {
             while passing.unsupported.is_some() && attributes.at < c.at {
                 if attributes.peek_word() == "swiftasync" {
                     let name = function.convention.as_ref().map_or("ccc", |it| &it.0);
-                    function.convention = Some((format!("{name} with swiftasync").into(), attributes.at));
+                    function.convention =
+                        Some((format!("{name} with swiftasync").into(), attributes.at));
                     break;
                 }
                 attributes.skip()?;

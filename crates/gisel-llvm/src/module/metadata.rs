@@ -21,7 +21,11 @@ impl Module {
     /// Sets a module flag, or takes it away.
     pub fn set_flag(&mut self, name: &str, value: Option<&str>) {
         self.flags.retain(|flag| flag.name != name);
-        self.flags.extend(value.map(|value| Flag { name: name.into(), value: value.into(), at: None }));
+        self.flags.extend(value.map(|value| Flag {
+            name: name.into(),
+            value: value.into(),
+            at: None,
+        }));
     }
 
     /// A cursor at the first operand of a node that is a plain list.
@@ -53,7 +57,9 @@ impl Module {
         while weights.len() < count && c.eat(b',') {
             match c.eat(b'!') {
                 true => c.eat_string("expected").then_some(())?,
-                false => weights.push(u64::from(c.eat_word("i32").then(|| c.short_integer())?? as u32)),
+                false => {
+                    weights.push(u64::from(c.eat_word("i32").then(|| c.short_integer())?? as u32))
+                }
             }
         }
         (weights.len() == count && c.eat(b'}')).then_some(weights)
@@ -61,7 +67,8 @@ impl Module {
 }
 
 fn read_flag(mut c: Cursor<'_>) -> Option<Flag> {
-    (c.eat_word("i32") && c.short_digits(0).is_some() && c.eat(b',') && c.eat(b'!')).then_some(())?;
+    (c.eat_word("i32") && c.short_digits(0).is_some() && c.eat(b',') && c.eat(b'!'))
+        .then_some(())?;
     let (at, name) = (Some(c.at), c.string().ok()?.into());
     c.eat(b',').then_some(())?;
     let value = match c.eat(b'!') {

@@ -147,7 +147,8 @@ fn skip_body(bytes: &[u8], mut at: usize) -> usize {
     while let Some(brace) = memchr(b'}', &bytes[at..]).map(|it| at + it) {
         let start = memrchr(b'\n', &bytes[at..brace]).map_or(at, |it| at + it);
         let end = memchr(b'\n', &bytes[brace..]).map_or(bytes.len(), |it| brace + it);
-        let count = |wanted: &[u8]| bytes[start..end].iter().filter(|it| wanted.contains(it)).count();
+        let count =
+            |wanted: &[u8]| bytes[start..end].iter().filter(|it| wanted.contains(it)).count();
         // The braces of an instruction's structures come in pairs.
         if count(b"{") != count(b"}") || count(b"\";/") != 0 {
             return brace;

@@ -19,7 +19,13 @@ impl Translator<'_> {
         Ok(data)
     }
 
-    fn lay_out(&mut self, data: &mut Data, offset: u64, ty: &IrType, constant: &Constant) -> Result<()> {
+    fn lay_out(
+        &mut self,
+        data: &mut Data,
+        offset: u64,
+        ty: &IrType,
+        constant: &Constant,
+    ) -> Result<()> {
         match (constant, ty) {
             (Constant::Zero | Constant::Undefined, _) => Ok(()),
             (Constant::Bits(bits), _) => self.write_bits(data, offset, bits),
@@ -28,13 +34,24 @@ impl Translator<'_> {
                 let Relocatable { plus, addend, minus } = &**address;
                 let bits = ty.simple().map_or(0, Type::bits);
                 if !matches!(bits, 8 | 16 | 32 | 64) {
-                    return Err(Fault::unsupported(format_args!("an address of {bits} bits in data")));
+                    return Err(Fault::unsupported(format_args!(
+                        "an address of {bits} bits in data"
+                    )));
                 }
-                let (to, minus) = (self.address(plus)?, minus.as_ref().map(|it| self.address(it)).transpose()?);
-                data.relocations.push(Relocation { offset, width: (bits / 8) as u8, to, addend: *addend, minus });
+                let (to, minus) =
+                    (self.address(plus)?, minus.as_ref().map(|it| self.address(it)).transpose()?);
+                data.relocations.push(Relocation {
+                    offset,
+                    width: (bits / 8) as u8,
+                    to,
+                    addend: *addend,
+                    minus,
+                });
                 Ok(())
             }
-            (Constant::Computed(..), _) => Err(Fault::unsupported("a constant that a linker cannot work out")),
+            (Constant::Computed(..), _) => {
+                Err(Fault::unsupported("a constant that a linker cannot work out"))
+            }
             // Lanes lie end to end, even if they are not whole bytes.
             (_, IrType::Vector(vector)) if vector.element_bits() % 8 != 0 => {
                 let mut whole = Int::zero(vector.bits() as u32);
@@ -47,10 +64,12 @@ impl Translator<'_> {
                 }
                 self.write_bits(data, offset, &whole)
             }
-            (Constant::Members(_) | Constant::Splat(_), _) => (0..ty.length()).try_for_each(|index| {
-                let (member, value) = (ty.member(index)?, constant.member(index));
-                self.lay_out(data, offset + member.offset, &member.ty, &value)
-            }),
+            (Constant::Members(_) | Constant::Splat(_), _) => {
+                (0..ty.length()).try_for_each(|index| {
+                    let (member, value) = (ty.member(index)?, constant.member(index));
+                    self.lay_out(data, offset + member.offset, &member.ty, &value)
+                })
+            }
         }
     }
 
@@ -63,7 +82,11 @@ impl Translator<'_> {
     fn write(&self, data: &mut Data, offset: u64, bytes: &[u8]) -> Result<()> {
         let Some(last) = bytes.iter().rposition(|&byte| byte != 0) else { return Ok(()) };
         if self.data_bytes + offset + last as u64 >= MAX_DATA_BYTES {
-            return Err(Fault::limit("the data of a module", MAX_DATA_BYTES, "bytes before its final zeros"));
+            return Err(Fault::limit(
+                "the data of a module",
+                MAX_DATA_BYTES,
+                "bytes before its final zeros",
+            ));
         }
         data.bytes.resize(offset as usize, 0);
         data.bytes.extend_from_slice(&bytes[..=last]);
@@ -76,7 +99,9 @@ impl Translator<'_> {
             Target::Block(function, name) => (*function, name),
         };
         let header = self.module.header(function)?;
-        if header.linkage == Linkage::Elsewhere || header.function().is_none_or(|it| it.body_at.is_none()) {
+        if header.linkage == Linkage::Elsewhere
+            || header.function().is_none_or(|it| it.body_at.is_none())
+        {
             return Err(Fault::malformed("`blockaddress` names no function that is defined here"));
         }
         let item = self.item(function)?;
@@ -89,7 +114,8 @@ impl Translator<'_> {
 /// The bytes in a character, if `data` is a string of them whose only zero is its last.
 fn string_width(data: &Data, character: Type) -> Option<u8> {
     let is_integer = character.is_scalar() && !character.kind().is_float();
-    let width = Some(character.bits() / 8).filter(|_| is_integer && matches!(character.bits(), 8 | 16 | 32))?;
+    let width = Some(character.bits() / 8)
+        .filter(|_| is_integer && matches!(character.bits(), 8 | 16 | 32))?;
     let characters = data.bytes.chunks(width as usize);
     let is_string = data.relocations.is_empty()
         && (characters.len() as u64 + 1) * width == data.size

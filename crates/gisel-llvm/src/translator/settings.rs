@@ -60,7 +60,8 @@ fn is_on(starts: &[&str], name: &str, value: &str) -> bool {
 }
 
 fn refuse(attribute: &Attribute) -> Fault {
-    let fault = Fault::unsupported(format_args!("the attribute `{}`", attribute.name)).at(attribute.at);
+    let fault =
+        Fault::unsupported(format_args!("the attribute `{}`", attribute.name)).at(attribute.at);
     match attribute.name.starts_with("ssp") {
         true => fault.with_help("compile with -fno-stack-protector"),
         false => fault,
@@ -98,7 +99,9 @@ impl CallFacts {
             match &*attribute.name {
                 "cold" => facts.is_cold = true,
                 "returns_twice" => facts.returns_twice = true,
-                name if is_on(CHANGE_CALL, name, &attribute.value) => return Err(refuse(attribute)),
+                name if is_on(CHANGE_CALL, name, &attribute.value) => {
+                    return Err(refuse(attribute));
+                }
                 _ => {}
             }
         }
@@ -119,5 +122,8 @@ pub(super) fn module_flags(module: &Module) -> Result<Vec<(&str, &str)>> {
     }
     // Code that is position-independent links in every way, so it serves a module that does not say.
     let value = |name| module.flag(name).or((name == "PIC Level").then_some("2"));
-    Ok(PASSED_FLAGS.iter().filter_map(|&name| Some((name, value(name).filter(|it| !it.is_empty())?))).collect())
+    Ok(PASSED_FLAGS
+        .iter()
+        .filter_map(|&name| Some((name, value(name).filter(|it| !it.is_empty())?)))
+        .collect())
 }

@@ -27,10 +27,15 @@ impl<'m> Translator<'m> {
                 c.expect(b'=').and_then(|()| c.expect_word("comdat"))?;
                 let (at, selection) = (c.at, c.word());
                 if !matches!(selection, "any" | "nodeduplicate") {
-                    return Err(Fault::unsupported(format_args!("a comdat of the kind `{selection}`")).at(at));
+                    return Err(Fault::unsupported(format_args!(
+                        "a comdat of the kind `{selection}`"
+                    ))
+                    .at(at));
                 }
                 comdats.insert(name.clone(), ComdatId(self.unit.comdats.len() as u32));
-                self.unit.comdats.push(Comdat { name: name.into(), deduplicate: selection == "any" });
+                self.unit
+                    .comdats
+                    .push(Comdat { name: name.into(), deduplicate: selection == "any" });
             } else if c.eat_word("source_filename") {
                 c.expect(b'=')?;
                 self.unit.source_name = Some(String::from_utf8_lossy(&c.bytes(0)?).into());
@@ -72,7 +77,9 @@ impl<'m> Translator<'m> {
             self.roles.push(Role::Intrinsic(Intrinsic::named(name)));
             return Ok(());
         }
-        if header.linkage == Linkage::Appending || header.section.as_deref() == Some("llvm.metadata") {
+        if header.linkage == Linkage::Appending
+            || header.section.as_deref() == Some("llvm.metadata")
+        {
             self.roles.push(Role::Special);
             return Ok(());
         }
@@ -95,7 +102,8 @@ impl<'m> Translator<'m> {
         };
         item.section = header.section.as_deref().filter(|name| !name.is_empty()).map(Into::into);
         if let Some((name, at)) = &header.comdat {
-            let missing = || Fault::malformed(format!("the comdat `${name}` is not defined")).at(*at);
+            let missing =
+                || Fault::malformed(format!("the comdat `${name}` is not defined")).at(*at);
             item.comdat = Some(*comdats.get(&**name).ok_or_else(missing)?);
         }
         let item = self.unit.add(item).map_err(|error| Fault::malformed(error.to_string()))?;
@@ -108,7 +116,9 @@ impl<'m> Translator<'m> {
         let (module, header) = (self.module, self.module.header(global)?);
         let item = match self.roles[global.index()] {
             Role::Item(item, _) if header.linkage != Linkage::Elsewhere => item,
-            Role::Special if header.linkage == Linkage::Appending => return self.read_list(global, header),
+            Role::Special if header.linkage == Linkage::Appending => {
+                return self.read_list(global, header);
+            }
             _ => return Ok(()),
         };
         self.unit[item].definition = match header.kind {
@@ -121,10 +131,13 @@ impl<'m> Translator<'m> {
             Kind::Variable { ref ty, is_constant, value_at: Some(at) } => {
                 let value = self.whole_constant(at, ty)?;
                 let mut data = self.data(ty, &value).map_err(|fault| fault.at(at))?;
-                (data.writable, data.mergeable) = (!is_constant, is_constant && header.is_mergeable);
+                (data.writable, data.mergeable) =
+                    (!is_constant, is_constant && header.is_mergeable);
                 match header.linkage {
                     Linkage::Common if data.is_zero() => Definition::Common(data.size),
-                    Linkage::Common => return Err(Fault::malformed("a common variable must be zero")),
+                    Linkage::Common => {
+                        return Err(Fault::malformed("a common variable must be zero"));
+                    }
                     _ => Definition::Data(data),
                 }
             }
@@ -153,14 +166,19 @@ impl<'m> Translator<'m> {
             };
             match self.module.aliasee(value_at)? {
                 Constant::Relocatable(address) => {
-                    let Relocatable { plus: Target::Global(next), addend, minus: None } = *address else { break };
+                    let Relocatable { plus: Target::Global(next), addend, minus: None } = *address
+                    else {
+                        break;
+                    };
                     (global, offset) = (next, offset.wrapping_add(addend));
                 }
                 _ => break,
             }
         }
         match self.module.header(global)?.kind {
-            Kind::Alias { .. } if offset == 0 => Err(too_deep("an alias, which must end at a definition,")),
+            Kind::Alias { .. } if offset == 0 => {
+                Err(too_deep("an alias, which must end at a definition,"))
+            }
             _ => Err(Fault::malformed("an alias must stand for a place in a definition")),
         }
     }
@@ -169,7 +187,10 @@ impl<'m> Translator<'m> {
     fn read_list(&mut self, global: GlobalId, header: &Header) -> Result<()> {
         let name = self.name_of(global)?;
         let Kind::Variable { ty, value_at: Some(at), .. } = &header.kind else { return Ok(()) };
-        if !matches!(&*name, "llvm.used" | "llvm.compiler.used" | "llvm.global_ctors" | "llvm.global_dtors") {
+        if !matches!(
+            &*name,
+            "llvm.used" | "llvm.compiler.used" | "llvm.global_ctors" | "llvm.global_dtors"
+        ) {
             return match header.section.as_deref() {
                 Some("llvm.metadata") => Ok(()),
                 _ => Err(Fault::unsupported("the linkage `appending`")),
@@ -179,18 +200,27 @@ impl<'m> Translator<'m> {
         for member in &members {
             match (&*name, member) {
                 ("llvm.used", _) => {
-                    self.listed_item(member)?.into_iter().for_each(|it| self.unit[it].retained = true);
+                    self.listed_item(member)?
+                        .into_iter()
+                        .for_each(|it| self.unit[it].retained = true);
                 }
                 ("llvm.compiler.used", _) | (_, Constant::Zero) => {}
                 (_, Constant::Members(fields)) if fields.len() == 3 => {
                     let Some(function) = self.listed_item(&fields[1])? else { continue };
                     let priority = fields[0].number().and_then(|it| u16::try_from(it).ok());
                     let priority = priority.unwrap_or(Initializer::DEFAULT_PRIORITY);
-                    let entry = Initializer { function, priority, associated: self.listed_item(&fields[2])? };
+                    let entry = Initializer {
+                        function,
+                        priority,
+                        associated: self.listed_item(&fields[2])?,
+                    };
                     let is_early = name == "llvm.global_ctors";
-                    if is_early { &mut self.unit.constructors } else { &mut self.unit.destructors }.push(entry);
+                    if is_early { &mut self.unit.constructors } else { &mut self.unit.destructors }
+                        .push(entry);
                 }
-                _ => return Err(Fault::malformed("each entry has a priority, a function and data")),
+                _ => {
+                    return Err(Fault::malformed("each entry has a priority, a function and data"));
+                }
             }
         }
         Ok(())

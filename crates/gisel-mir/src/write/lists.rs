@@ -51,7 +51,12 @@ impl Function {
             let (id, align) = (symbol.id & !FrameObject::FIRST_FIXED, 1_u64 << align_log2.min(63));
             let offset =
                 fixed_offset.map(|offset| format!(", offset: {offset}")).unwrap_or_default();
-            format!("{{ id: {id}{offset}, size: {size}, alignment: {align} }}")
+            let size = if size == 0 && !fixed {
+                "type: variable-sized".into()
+            } else {
+                format!("size: {size}")
+            };
+            format!("{{ id: {id}{offset}, {size}, alignment: {align} }}")
         };
         self.frame().iter().filter(is_new).map(entry).collect()
     }

@@ -7,6 +7,7 @@ mod completions;
 mod coverage;
 mod diff;
 mod disasm;
+mod emit;
 mod explain;
 mod lint;
 mod lower;
@@ -21,6 +22,7 @@ use super::{CommandLine, Console};
 
 #[derive(clap::Subcommand)]
 pub(super) enum Command {
+    Emit(emit::Emit),
     Select(select::Select),
     Combine(combine::Combine),
     Lower(lower::Lower),
@@ -41,6 +43,7 @@ pub(super) enum Command {
 impl Command {
     pub(super) fn run(self, tool: &CommandLine, console: &mut Console<'_>) -> Outcome {
         match self {
+            Command::Emit(command) => command.run(tool, console),
             Command::Select(command) => command.run(tool, console),
             Command::Combine(command) => command.run(tool, console),
             Command::Lower(command) => command.run(tool, console),

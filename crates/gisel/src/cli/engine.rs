@@ -211,12 +211,17 @@ pub(crate) struct TraceArgs {
 }
 
 impl TraceArgs {
+    /// If a trace is wanted, whether it is to be detailed.
+    pub(crate) fn detail(&self) -> Option<bool> {
+        (self.trace != 0).then_some(self.trace > 1)
+    }
+
     /// A trace for one function, if one is wanted.
     pub(crate) fn start<'a>(
         &self,
         sources: impl FnOnce() -> &'a gisel_bytecode::Sources,
     ) -> Option<crate::Trace<'a>> {
-        (self.trace != 0).then(|| crate::Trace::new(sources(), self.trace > 1))
+        self.detail().map(|is_detailed| crate::Trace::new(sources(), is_detailed))
     }
 
     pub(crate) fn report(

@@ -5,14 +5,13 @@ use super::llc::LlcArgs;
 use super::message::{Message, Outcome};
 use super::source::{SourceArgs, expect_kind};
 use crate::BundledTarget;
+pub(crate) use crate::links::{Links, RecentLinks};
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
-use gisel_mir::{Dialect, Function, Module, Reader};
-use gisel_targets::subtarget::{self, Request};
+use gisel_mir::{Dialect, Function, Module, Place, Reader};
+use gisel_targets::subtarget;
 use gisel_vm::{Features, Refusal, Table, TableKind, Target};
-use rustc_hash::FxHashMap;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
 
 /// An open `.mir` file, read as far as its first function.
 pub(crate) struct MirFile<'a> {
@@ -36,11 +35,37 @@ impl<'a> MirFile<'a> {
     pub(crate) fn module(&self) -> &Module {
         self.reader.module()
     }
+}
+
+/// A file with a module of LLVM IR, which may say what target it is for.
+pub(crate) trait NamedModule {
+    /// What messages call it.
+    fn name(&self) -> &str;
+
+    fn triple(&self) -> Option<&str>;
+
+    fn triple_place(&self) -> Option<Place>;
 
     /// An error that points at the file's target triple.
     fn about_triple(&self, text: String) -> Message {
-        let place = self.module().triple_place().cloned();
-        place.into_iter().fold(Message::error(text), |message, place| message.at(&self.name, place))
+        let place = self.triple_place();
+        place
+            .into_iter()
+            .fold(Message::error(text), |message, place| message.at(self.name(), place))
+    }
+}
+
+impl NamedModule for MirFile<'_> {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn triple(&self) -> Option<&str> {
+        self.module().triple()
+    }
+
+    fn triple_place(&self) -> Option<Place> {
+        self.module().triple_place().cloned()
     }
 }
 
@@ -163,22 +188,34 @@ impl TargetArgs {
             first.map_err(|error| Message::of_mir(&file.name, &error))?;
             self.bundled_target(&file)?;
         }
-        match self.relocation_model.or(self.llc.is_given().then_some(RelocationModel::Static)) {
-            Some(RelocationModel::Pic) => file.reader.set_module_flag("PIC Level", Some("2")),
-            Some(RelocationModel::Static) => {
-                file.reader.set_module_flag("PIC Level", Some("0"));
-                file.reader.set_module_flag("PIE Level", None);
-            }
-            None => {}
-        }
+        self.module_flags()
+            .iter()
+            .for_each(|&(name, value)| file.reader.set_module_flag(name, value));
         Ok(file)
     }
 
+    /// The same for LLVM IR. A module that names no triple gets that of `--target`.
+    pub(crate) fn adjust_ir(&self, module: &mut gisel_llvm::Module) {
+        let usual = self.target.filter(|_| module.triple().is_none());
+        let triple = self.llc.mtriple.clone().or(usual.map(|it| format!("{it}-unknown-linux-gnu")));
+        triple.into_iter().for_each(|triple| module.set_triple(&triple));
+        self.module_flags().iter().for_each(|&(name, value)| module.set_flag(name, value));
+    }
+
+    /// The flags that the relocation model sets or takes away.
+    fn module_flags(&self) -> &'static [(&'static str, Option<&'static str>)] {
+        match self.relocation_model.or(self.llc.is_given().then_some(RelocationModel::Static)) {
+            Some(RelocationModel::Pic) => &[("PIC Level", Some("2"))],
+            Some(RelocationModel::Static) => &[("PIC Level", Some("0")), ("PIE Level", None)],
+            None => &[],
+        }
+    }
+
     /// The target that `--target` or the file names.
-    pub(crate) fn bundled_target(&self, file: &MirFile<'_>) -> Outcome<BundledTarget> {
-        let Some(triple) = file.module().triple() else {
+    pub(crate) fn bundled_target(&self, file: &impl NamedModule) -> Outcome<BundledTarget> {
+        let Some(triple) = file.triple() else {
             let message =
-                Message::error(format!("{} does not say which target it is for", file.name));
+                Message::error(format!("{} does not say which target it is for", file.name()));
             let help = "give --target riscv64, aarch64 or x86_64, or --table";
             return self.target.ok_or_else(|| message.help(help).wrong_call());
         };
@@ -186,7 +223,7 @@ impl TargetArgs {
             (Some(found), asked) if asked.is_none_or(|asked| asked == found) => return Ok(found),
             (_, Some(asked)) => file
                 .about_triple(format!("this file is for {triple}, but --target is {asked}"))
-                .help("leave --target out, or make the MIR again for that target"),
+                .help("leave --target out, or make the file again for that target"),
             (_, None) => file.about_triple(format!("no table for {triple} is bundled")).help(
                 "riscv64, riscv32, aarch64 and x86_64 are; for another target, give its rules with --table",
             ),
@@ -197,7 +234,7 @@ impl TargetArgs {
     /// The table of selection rules for `file`.
     pub(crate) fn select_table(
         &self,
-        file: &MirFile<'_>,
+        file: &impl NamedModule,
         console: &mut Console<'_>,
     ) -> Outcome<Table> {
         let Some(path) = &self.table else { return bundled_table(self.bundled_target(file)?) };
@@ -208,7 +245,7 @@ impl TargetArgs {
     }
 
     /// Refuses a table of selection rules that is for another target than `--target` or the file.
-    pub(crate) fn expect_same_target(&self, table: &Table, file: &MirFile<'_>) -> Outcome {
+    pub(crate) fn expect_same_target(&self, table: &Table, file: &impl NamedModule) -> Outcome {
         let mismatch = |name: &str| {
             let (path, target) = (
                 self.table.as_deref().map_or("the table".into(), input_name),
@@ -220,7 +257,7 @@ impl TargetArgs {
         if let Some(clash) = self.target.and_then(|target| mismatch(&target.to_string())) {
             return Err(Message::error(format!("--target is {clash}")).wrong_call());
         }
-        match file.module().triple().and_then(mismatch) {
+        match file.triple().and_then(mismatch) {
             Some(clash) => Err(file.about_triple(format!("this file is for {clash}")).into()),
             None => Ok(()),
         }
@@ -246,59 +283,11 @@ impl TargetArgs {
             );
         }
         let overrides = [&mattr[..], &self.features].concat().join(",");
-        Ok(Links { overrides, llc: self.llc.clone(), linked: Mutex::default() })
+        let mut links =
+            Links::new(target, &overrides).map_err(|it| Message::error(it).wrong_call())?;
+        links.as_llc = self.llc.is_given().then(|| mcpu.clone());
+        Ok(links)
     }
 }
 
 const MAX_LISTED_FEATURES: usize = 60;
-
-/// How many linked tables are kept at once.
-const MAX_LINKS: usize = 32;
-
-/// A selector or a combiner for each set of features, shared by all threads.
-pub(crate) struct Links<T> {
-    overrides: String,
-    llc: LlcArgs,
-    linked: Mutex<FxHashMap<Features, Arc<T>>>,
-}
-
-/// One thread's way from a function's attributes to what is linked for it.
-pub(crate) struct RecentLinks<T>(Vec<(Request<String>, Arc<T>)>);
-
-impl<T> Default for RecentLinks<T> {
-    fn default() -> Self {
-        RecentLinks(Vec::new())
-    }
-}
-
-impl<T> Links<T> {
-    pub(crate) fn get(
-        &self,
-        function: &Function,
-        RecentLinks(recent): &mut RecentLinks<T>,
-        link: impl FnOnce(&Features) -> Outcome<T>,
-    ) -> Outcome<Arc<T>> {
-        let mut request = Request::of(function);
-        if self.llc.is_given() {
-            request = request.without_baseline(self.llc.mcpu.as_deref());
-        }
-        if let Some((_, found)) = recent.iter().find(|entry| request.is(&entry.0)) {
-            return Ok(found.clone());
-        }
-        let mut features = request.features(function.target());
-        let applied = features.apply(function.target(), &self.overrides);
-        applied.map_err(|unknown| Message::error(unknown).wrong_call())?;
-        let mut linked = self.linked.lock().unwrap_or_else(PoisonError::into_inner);
-        let found = match linked.get(&features) {
-            Some(found) => found.clone(),
-            None => Arc::new(link(&features)?),
-        };
-        if linked.len().max(recent.len()) == MAX_LINKS {
-            linked.clear();
-            recent.clear();
-        }
-        linked.insert(features, found.clone());
-        recent.push((request.to_owned(), found.clone()));
-        Ok(found)
-    }
-}

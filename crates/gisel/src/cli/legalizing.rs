@@ -1,7 +1,7 @@
 //! The legalizer that a command line asks for.
 
 use super::engine::each_function;
-use super::input::{MirFile, TargetArgs};
+use super::input::{MirFile, NamedModule, TargetArgs};
 use super::message::{Message, Outcome};
 use super::{CommandLine, Console};
 use crate::Tables;
@@ -41,7 +41,7 @@ pub(crate) struct Legalizing {
 pub(crate) fn tables(
     target: &TargetArgs,
     own: Option<&Path>,
-    file: &MirFile<'_>,
+    file: &impl NamedModule,
     console: &mut Console<'_>,
 ) -> Outcome<Tables> {
     let tables = match target.table {

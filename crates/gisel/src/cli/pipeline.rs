@@ -3,8 +3,8 @@
 use super::console::Console;
 use super::input::MirFile;
 use super::message::{Failure, Message, Outcome};
-use super::ordered;
 use super::output::{Content, Output};
+use crate::ordered;
 use gisel_check::plural;
 use gisel_mir::{Document, Function};
 use gisel_vm::Target;
@@ -218,8 +218,7 @@ impl PassArgs {
         console: &mut Console<'_>,
     ) -> Outcome {
         console.ledger.allow_in_place(&file.path);
-        let mut output = Output::create(self.output.as_deref(), Content::Mir, console)?;
-        let mut stats = Output::optional(self.stats.as_deref(), Content::Json, console)?;
+        let (mut output, mut stats) = self.outputs(Content::Mir, console)?;
         // The module goes out with the first batch, so that other threads can work meanwhile.
         let module = file.reader.module().clone();
         let mut head = module.text();
@@ -273,7 +272,17 @@ impl PassArgs {
         Output::commit([output].into_iter().chain(stats), console)
     }
 
-    fn threads(&self) -> usize {
+    /// Where the result goes, and where `--stats` does.
+    pub(crate) fn outputs(
+        &self,
+        content: Content,
+        console: &mut Console<'_>,
+    ) -> Outcome<(Output, Option<Output>)> {
+        let output = Output::create(self.output.as_deref(), content, console)?;
+        Ok((output, Output::optional(self.stats.as_deref(), Content::Json, console)?))
+    }
+
+    pub(crate) fn threads(&self) -> usize {
         match self.jobs {
             0 => std::thread::available_parallelism().map_or(1, usize::from),
             jobs => jobs.into(),

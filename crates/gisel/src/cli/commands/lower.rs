@@ -123,7 +123,7 @@ impl Pass for Lowering<'_> {
             let hooks = self.tool.select_hooks(self.tables.select.target());
             let lowerer =
                 Lowerer::with_tables(self.tables, features, hooks, || self.tool.combine_helpers());
-            Ok(lowerer.map_err(Message::error)?)
+            lowerer.map_err(Message::error)
         })?;
         let mut stats = Stats::default();
         stats.instructions[0] = function.insts().count() as u64;

@@ -109,10 +109,12 @@ impl Pass for Selection<'_> {
         let selector = self.links.get(function, &mut worker.recent, |features| {
             let selector =
                 Selector::new(self.table, features, self.tool.select_hooks(self.table.target()));
-            Ok(selector
-                .map_err(Message::error)?
-                .partial(self.options.partial)
-                .leaving_folds(gisel_targets::llc_folds))
+            Outcome::Ok(
+                selector
+                    .map_err(Message::error)?
+                    .partial(self.options.partial)
+                    .leaving_folds(gisel_targets::llc_folds),
+            )
         })?;
         let mut help =
             "--partial leaves such an instruction for llc, and --keep-going its whole function";
