@@ -69,6 +69,15 @@ pub fn run(input: &[u8]) {
         lengths[CODE] = slack.to_le_bytes();
     }
     reseal(&mut file);
+    // Whatever its index says, a table that is read by it selects or fails cleanly.
+    if let Ok(table) = Table::from_bytes_lazily(file.clone())
+        && let Ok(selector) = Selector::new(&table, &Features::new(), Agreeable)
+        && let Ok(mut function) = Function::parse(FUNCTION, table.target().clone())
+        && function.verify().is_ok()
+    {
+        _ = selector.partial(true).select(&mut function, &mut Scratch::new());
+        assert_eq!(table.verify().err(), Table::from_bytes(file.clone()).err());
+    }
     match Table::from_bytes(file) {
         Ok(table) => exercise(&table),
         Err(error) => assert!(error.offset() <= input.len(), "{error}"),

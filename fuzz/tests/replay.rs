@@ -28,10 +28,12 @@ targets!(tablegen mir table rules combine legalize);
 
 #[test]
 fn the_tree_changes_nothing_for_random_rules_that_contend() {
-    let (mut rng, mut contested) = (fastrand::Rng::with_seed(1), 0);
+    let (mut rng, mut contested) = (fastrand::Rng::with_seed(1), [0; 2]);
     for _ in 0..12 {
-        let course = gisel_fuzz::rules::compare(&Vec::from_iter((0..1500).map(|_| rng.u8(..))));
-        contested += course.matches.windows(2).filter(|pair| pair[0].0 == pair[1].0).count();
+        let courses = gisel_fuzz::rules::compare(&Vec::from_iter((0..1500).map(|_| rng.u8(..))));
+        for (count, course) in contested.iter_mut().zip(courses) {
+            *count += course.matches.windows(2).filter(|pair| pair[0].0 == pair[1].0).count();
+        }
     }
-    assert!(contested >= 30, "{contested}");
+    assert!(contested.iter().all(|&count| count >= 30), "{contested:?}");
 }

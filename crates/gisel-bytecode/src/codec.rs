@@ -1,6 +1,7 @@
 //! Reading and writing the fields of a table. Reading checks every bound.
 
 use crate::formula::Body;
+use crate::index::{NewIndex, Pool};
 use crate::ops::{Action, Check, Slot};
 use crate::table::Contents;
 use alloc::{collections::BTreeMap, string::String, sync::Arc, vec::Vec};
@@ -81,6 +82,7 @@ impl<T: Ord> Seen<T> {
 #[derive(Default)]
 pub struct Writer {
     pub(crate) bytes: Vec<u8>,
+    pub(crate) index: NewIndex,
     pub(crate) intrinsics: BTreeMap<Intrinsic, u64>,
     types: Seen<Type>,
     texts: Seen<Arc<str>>,
@@ -91,18 +93,27 @@ pub struct Writer {
     pub(crate) templates: Seen<(Scope, Arc<[Action]>)>,
 }
 
+/// LEB128.
+pub(crate) fn push_number(bytes: &mut Vec<u8>, mut number: u64) {
+    while number >= 0x80 {
+        bytes.push(number as u8 | 0x80);
+        number >>= 7;
+    }
+    bytes.push(number as u8);
+}
+
 impl Writer {
     pub(crate) fn byte(&mut self, byte: u8) {
         self.bytes.push(byte);
     }
 
-    /// LEB128.
-    pub(crate) fn number(&mut self, mut number: u64) {
-        while number >= 0x80 {
-            self.byte(number as u8 | 0x80);
-            number >>= 7;
-        }
-        self.byte(number as u8);
+    pub(crate) fn number(&mut self, number: u64) {
+        push_number(&mut self.bytes, number);
+    }
+
+    /// Notes that a new value of `pool` follows.
+    pub(crate) fn start_value(&mut self, pool: Pool) {
+        self.index.starts[pool as usize].push(self.bytes.len() as u32);
     }
 
     pub(crate) fn items<T: Field>(&mut self, items: &[T]) {

@@ -123,6 +123,7 @@ impl Listing<'_> {
                     self.block(block, indent + 2, slots, f)
                 })
             }
+            Tail::Unread(_) => Ok(()),
             Tail::Try(blocks) if blocks.is_empty() => writeln!(f, "{:indent$}GIM_Reject", ""),
             Tail::Try(blocks) => blocks.iter().try_for_each(|block| {
                 writeln!(f, "{:indent$}GIM_Try", "")?;

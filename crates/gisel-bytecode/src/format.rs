@@ -4,10 +4,10 @@ use crate::codec::{Field, Reader, Scope, Writer};
 use crate::description::Counts;
 use crate::error::{Fault, LoadError, Result};
 use crate::expr::Expr;
-use crate::ops::{Key, Slot};
+use crate::index::{Index, NewIndex};
 use crate::optional::Optional;
 use crate::table::Contents;
-use crate::tree::{Block, Tail, read_tree};
+use crate::tree::{Block, Shared, Verifier};
 use crate::{HookDecl, Sources, TableKind};
 use alloc::vec::Vec;
 use byteorder::{ByteOrder, LittleEndian};
@@ -52,6 +52,11 @@ pub fn checksum(bytes: &[u8]) -> u64 {
     lanes.into_iter().chain(rest).fold(bytes.len() as u64, mix)
 }
 
+/// The checksum with which an index ends. It leaves out the sources, which are most of a file.
+fn checksum_to_run(sections: [&[u8]; 3]) -> u64 {
+    checksum(sections.map(|section| checksum(section).to_le_bytes()).as_flattened())
+}
+
 /// Makes the checksum of a file right, whatever the file holds.
 pub fn reseal(file: &mut [u8]) {
     if let Some(covered) = file.get(KIND_AT..) {
@@ -68,21 +73,29 @@ pub fn encode(contents: &Contents, sources: Option<&Sources>) -> Vec<u8> {
         out.bytes
     };
     let description = contents.target.description();
-    let sections = [
+    let mut code = Writer::default();
+    code.intrinsics = intrinsics(description).zip(0..).collect();
+    contents.exprs.iter().for_each(|expr| expr.write_nodes(&mut code));
+    contents.root.write(Scope::ROOT, false, &mut code);
+
+    let mut names = Writer::default();
+    contents.hooks.write(&mut names);
+    names.number(contents.exprs.len() as u64);
+    contents.exprs.iter().for_each(|expr| expr.name.write(&mut names));
+    // Without the kinds of operands, loading needs the whole tree to work them out.
+    let has_index = contents.kind == TableKind::Select
+        && contents.root.by_opcode().is_some()
+        && !description.operand_kinds.is_empty();
+    if has_index {
+        code.index.write(crate::pointer_width::infer(description, &contents.root), &mut names);
+    }
+    let mut sections = [
         section(&|out| {
             description.write(out);
             description.write_optional(out);
         }),
-        section(&|out| {
-            contents.hooks.write(out);
-            out.number(contents.exprs.len() as u64);
-            contents.exprs.iter().for_each(|expr| expr.name.write(out));
-        }),
-        section(&|out| {
-            out.intrinsics = intrinsics(description).zip(0..).collect();
-            contents.exprs.iter().for_each(|expr| expr.write_nodes(out));
-            contents.root.write(Scope::ROOT, out);
-        }),
+        names.bytes,
+        code.bytes,
         section(&|out| {
             if let Some(sources) = sources {
                 sources.write(out);
@@ -90,19 +103,22 @@ pub fn encode(contents: &Contents, sources: Option<&Sources>) -> Vec<u8> {
             }
         }),
     ];
+    if has_index {
+        let at = sections[1].len() - 8;
+        let sum = checksum_to_run([&sections[0], &sections[1][..at], &sections[2]]);
+        LittleEndian::write_u64(&mut sections[1][at..], sum);
+    }
     assemble(contents.kind, sections.each_ref().map(Vec::as_slice))
 }
 
 /// The bytes of code under each root opcode. What rules share counts for the first that has it.
 pub(crate) fn bytes_by_root(contents: &Contents) -> Vec<(Opcode, usize)> {
-    let Tail::Switch(Key::Opcode { inst: Slot::ROOT }, cases) = &contents.root.tail else {
-        return Vec::new();
-    };
+    let cases = contents.root.by_opcode().unwrap_or_default();
     let mut out = Writer::default();
     out.intrinsics = intrinsics(contents.target.description()).zip(0..).collect();
     let measure = |(root, block): &(i64, Block)| {
         out.bytes.clear();
-        block.write(Scope::ROOT, &mut out);
+        block.write(Scope::ROOT, true, &mut out);
         (Opcode(*root as u16), out.bytes.len())
     };
     cases.iter().map(measure).collect()
@@ -126,7 +142,58 @@ fn intrinsics(description: &Description) -> impl Iterator<Item = Intrinsic> {
     description.intrinsics.iter().map(|name| Intrinsic::named(name))
 }
 
-/// Where each section lies in a file whose header and checksum are right.
+/// Compares a file with the checksum in its header.
+pub(crate) fn check_sum(file: &[u8]) -> Result<()> {
+    let is_right = checksum(&file[KIND_AT..]) == LittleEndian::read_u64(&file[CHECKSUM_AT..]);
+    is_right.then_some(()).ok_or(LoadError { offset: CHECKSUM_AT, fault: Fault::Checksum })
+}
+
+/// What comes before the tree in a file.
+pub(crate) struct Head {
+    /// Its root has no rules.
+    pub(crate) contents: Contents,
+    intrinsics: Vec<Intrinsic>,
+    /// The place of the tree in the file.
+    tree: Range<usize>,
+    pub(crate) index: Option<Index>,
+}
+
+impl Head {
+    /// A reader at the start of the tree.
+    pub(crate) fn reader<'a>(&'a self, file: &'a [u8]) -> Reader<'a> {
+        let (mut input, Contents { target, hooks, exprs, .. }) =
+            (Reader::default(), &self.contents);
+        input.enter(&file[self.tree.clone()], self.tree.start);
+        (input.counts, input.intrinsics) = (Counts::of(target.description()), &self.intrinsics);
+        (input.hooks, input.exprs) = (hooks.len(), exprs.len());
+        input
+    }
+
+    /// Decodes and verifies the whole tree, and counts its rules.
+    pub(crate) fn tree(&self, file: &[u8]) -> Result<(Block, u32)> {
+        let mut input = self.reader(file);
+        let tree = Verifier::new(&mut input, &self.contents, &mut Shared::default()).tree();
+        let is_counted = self.index.as_ref().is_none_or(|index| index.rules == tree.1);
+        input.require(is_counted, "the index has another number of rules");
+        input.finish().map(|()| tree)
+    }
+
+    /// Adds the tree, and what is worked out from that.
+    pub(crate) fn with_tree(mut self, root: Block) -> Contents {
+        if self.contents.kind == TableKind::Select
+            && let Some(description) = self.contents.target.description_mut()
+        {
+            if description.operand_kinds.is_empty() {
+                description.operand_kinds = crate::operand_kinds::infer(description, &root);
+            }
+            description.pointer_bits = crate::pointer_width::infer(description, &root);
+        }
+        self.contents.root = root;
+        self.contents
+    }
+}
+
+/// Where each section lies in a file whose header is right.
 #[derive(Clone)]
 pub(crate) struct Layout {
     pub(crate) kind: TableKind,
@@ -157,17 +224,25 @@ impl Layout {
         if file.len() < end {
             return fail(file.len(), Fault::Truncated);
         }
-        if checksum(&file[KIND_AT..]) != LittleEndian::read_u64(&file[CHECKSUM_AT..]) {
-            return fail(CHECKSUM_AT, Fault::Checksum);
-        }
+        // Damage is the likelier cause of the faults below.
+        let refuse = |offset, fault| check_sum(file).and(fail(offset, fault));
         if file.len() > end {
-            return fail(end, Fault::Malformed("there are bytes after the last section"));
+            return refuse(end, Fault::Malformed("there are bytes after the last section"));
         }
         match kind {
             0 => Ok(Layout { kind: TableKind::Select, sections }),
             1 => Ok(Layout { kind: TableKind::Combine, sections }),
-            _ => fail(KIND_AT, Fault::Unknown("table kind")),
+            _ => refuse(KIND_AT, Fault::Unknown("table kind")),
         }
+    }
+
+    /// Whether the names end in the checksum of an index, and all but the sources agrees with it.
+    #[cfg(feature = "std")]
+    pub(crate) fn has_sound_index(&self, file: &[u8]) -> bool {
+        let [target, names, code, _] = self.sections.clone().map(|range| &file[range]);
+        names.split_last_chunk().is_some_and(|(names, &sum)| {
+            checksum_to_run([target, names, code]) == u64::from_le_bytes(sum)
+        })
     }
 
     /// `file` without its sources. It keeps its own version, as the other sections are in that.
@@ -183,35 +258,35 @@ impl Layout {
         input.enter(&file[range.clone()], range.start);
     }
 
-    /// Decodes and verifies all but the sources, and counts the rules.
-    pub(crate) fn contents(&self, file: &[u8]) -> Result<(Contents, u32)> {
+    /// Decodes and verifies all but the tree and the sources.
+    pub(crate) fn head(&self, file: &[u8]) -> Result<Head> {
         let mut input = Reader::default();
         self.enter(&mut input, file, 0);
         let mut description = Description::read(&mut input);
         description.read_optional(&mut input);
 
         self.enter(&mut input, file, 1);
-        input.hooks = input.count("hooks", MAX_POOL);
-        let hooks: Vec<HookDecl> = input.items(input.hooks);
+        let count = input.count("hooks", MAX_POOL);
+        let hooks: Vec<HookDecl> = input.items(count);
         let count = input.count("expressions", MAX_POOL);
-        input.exprs = count;
         let named = |_| Expr { name: Field::read(&mut input), nodes: Vec::new() };
         let mut exprs: Vec<Expr> = (0..count).map(named).collect();
+        let index = (!input.is_at_end()).then(|| {
+            match u32::read(&mut input) {
+                NewIndex::TAG => {}
+                tag => input.fail(Fault::NewerSection(tag)),
+            }
+            Index::read(&mut input)
+        });
+        description.pointer_bits = index.as_ref().and_then(|index| index.pointer_bits);
 
         self.enter(&mut input, file, 2);
-        let intrinsics: Vec<_> = intrinsics(&description).collect();
-        input.intrinsics = &intrinsics;
         exprs.iter_mut().for_each(|expr| expr.nodes = Expr::read_nodes(&mut input));
-        let (root, rules) = read_tree(&mut input, self.kind, &hooks, &exprs);
-        if self.kind == TableKind::Select && description.operand_kinds.is_empty() {
-            description.operand_kinds = crate::operand_kinds::infer(&description, &root);
-        }
-        if self.kind == TableKind::Select {
-            description.pointer_bits = crate::pointer_width::infer(&description, &root);
-        }
-        let contents =
-            Contents { kind: self.kind, target: Target::new(description), hooks, exprs, root };
-        input.finish().map(|()| (contents, rules))
+        let tree = input.skip(input.rest().len());
+        let intrinsics = intrinsics(&description).collect();
+        let (target, root) = (Target::new(description), Block::default());
+        let contents = Contents { kind: self.kind, target, hooks, exprs, root };
+        input.finish().map(|()| Head { contents, intrinsics, tree, index })
     }
 
     pub(crate) fn sources(

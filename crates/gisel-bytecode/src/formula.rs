@@ -348,7 +348,7 @@ impl Term {
             Term::Fact { ref inputs, .. }
             | Term::Arithmetic { ref inputs, .. }
             | Term::OfTypes { ref inputs, .. }
-            | Term::Ask { ref inputs, .. } => inputs.clone(),
+            | Term::Ask { ref inputs, .. } => List::from_slice(inputs),
             Term::Select { test, yes, no } => List::from_slice(&[test, yes, no]),
             Term::HasValue { of } | Term::Any { of } => List::from_slice(&[of]),
             Term::At { of, index } => List::from_slice(&[of, index]),

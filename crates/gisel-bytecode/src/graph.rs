@@ -72,7 +72,7 @@ impl<'a> Graph<'a> {
                 cases.iter().for_each(|case| self.find(&case.1, found))
             }
             (None, Tail::Try(blocks)) => blocks.iter().for_each(|block| self.find(block, found)),
-            (None, Tail::Commit(_)) => {}
+            (None, Tail::Commit(_) | Tail::Unread(_)) => {}
         }
     }
 
@@ -108,6 +108,7 @@ impl<'a> Graph<'a> {
                     (Case(*key, *value, contents).to_string(), "solid", block)
                 }));
             }
+            Tail::Unread(_) => {}
             Tail::Try(blocks) => {
                 label += "GIM_Try\n";
                 children.extend(

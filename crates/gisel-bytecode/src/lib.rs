@@ -12,6 +12,8 @@
 #![no_std]
 
 extern crate alloc;
+#[cfg(feature = "std")]
+extern crate std;
 
 mod branching;
 mod codec;
@@ -25,6 +27,7 @@ mod format;
 pub mod formula;
 mod graph;
 mod hook;
+mod index;
 pub mod meanings;
 mod one_line;
 mod operand_kinds;
@@ -48,5 +51,7 @@ pub use one_line::OneLine;
 pub use ops::*;
 pub use sources::{Location, RuleSource, SkippedPattern, Sources, UncompiledCode};
 pub use sub_rules::{FlatRule, Inliner, MAX_INLINED_CALLS, MAX_INLINED_OPCODES};
+#[cfg(feature = "std")]
+pub use table::PartReader;
 pub use table::{Contents, RuleId, RulePath, Table, TableKind};
-pub use tree::{Block, Commit, MAX_TREE_DEPTH, Tail};
+pub use tree::{Block, Commit, MAX_TREE_DEPTH, Part, Tail};

@@ -27,7 +27,7 @@ fn widest_address(block: &Block, mut is_access: bool) -> Option<u32> {
         widest = widest.max(follow(check, &mut is_access)?);
     }
     widest.max(match &block.tail {
-        Tail::Commit(_) => None,
+        Tail::Commit(_) | Tail::Unread(_) => None,
         Tail::Try(blocks) => blocks.iter().filter_map(|it| widest_address(it, is_access)).max(),
         Tail::Switch(key, cases) => {
             cases.iter().filter_map(|case| in_case(*key, case, is_access)).max()

@@ -1,9 +1,15 @@
 //! A loaded, verified table.
 
+#[cfg(feature = "std")]
+mod lazy;
+
+#[cfg(feature = "std")]
+pub use lazy::PartReader;
+
 use crate::disasm::Listing;
 use crate::error::LoadError;
 use crate::expr::Expr;
-use crate::format::{Layout, Sizes};
+use crate::format::{Layout, Sizes, check_sum};
 use crate::graph::Graph;
 use crate::ops::{Action, Check, HookId, Slot};
 use crate::tree::{Block, Commit, Tail};
@@ -60,7 +66,7 @@ pub struct Table(Arc<Loaded>);
 struct Loaded {
     file: Cow<'static, [u8]>,
     layout: Layout,
-    contents: ManuallyDrop<Contents>,
+    tree: ManuallyDrop<Tree>,
     rules: u32,
 }
 
@@ -68,8 +74,14 @@ struct Loaded {
 impl Drop for Loaded {
     #[inline(never)]
     fn drop(&mut self) {
-        drop(mem::take(&mut *self.contents));
+        drop(mem::replace(&mut *self.tree, Tree::Decoded(Contents::default())));
     }
+}
+
+enum Tree {
+    Decoded(Contents),
+    #[cfg(feature = "std")]
+    Lazy(lazy::Lazy),
 }
 
 impl Table {
@@ -77,21 +89,65 @@ impl Table {
     ///
     /// Loading proves that every id is in range, that nothing is read before it is recorded, and
     /// that hooks are called as they are declared. Any bytes are safe to pass.
+    ///
+    /// Static bytes are part of the program, and are [loaded lazily](Table::from_bytes_lazily).
     pub fn from_bytes(bytes: impl Into<Cow<'static, [u8]>>) -> Result<Table, LoadError> {
-        Table::load(bytes.into())
+        let file = bytes.into();
+        let is_static = matches!(file, Cow::Borrowed(_));
+        Table::load(file, is_static)
     }
 
-    fn load(file: Cow<'static, [u8]>) -> Result<Table, LoadError> {
+    /// With the feature `std`, this leaves each part of a selection table's tree to be decoded and proved
+    /// when selection first needs it. Otherwise it is [`Table::from_bytes`].
+    ///
+    /// Any bytes are still safe to pass, and a checksum still finds damage to the rules here. Only a table
+    /// that was written wrongly fails later, and [`Table::verify`] finds that at once.
+    pub fn from_bytes_lazily(bytes: impl Into<Cow<'static, [u8]>>) -> Result<Table, LoadError> {
+        Table::load(bytes.into(), true)
+    }
+
+    fn load(file: Cow<'static, [u8]>, _is_lazy: bool) -> Result<Table, LoadError> {
         let layout = Layout::of(&file)?;
-        let (contents, rules) = layout.contents(&file)?;
-        Ok(Table(Arc::new(Loaded { file, layout, contents: ManuallyDrop::new(contents), rules })))
+        #[cfg(feature = "std")]
+        if _is_lazy && let Some((lazy, rules)) = lazy::Lazy::new(&file, &layout) {
+            return Ok(Table::new(file, layout, Tree::Lazy(lazy), rules));
+        }
+        check_sum(&file)?;
+        let head = layout.head(&file)?;
+        let (root, rules) = head.tree(&file)?;
+        Ok(Table::new(file, layout, Tree::Decoded(head.with_tree(root)), rules))
+    }
+
+    fn new(file: Cow<'static, [u8]>, layout: Layout, tree: Tree, rules: u32) -> Table {
+        Table(Arc::new(Loaded { file, layout, tree: ManuallyDrop::new(tree), rules }))
+    }
+
+    /// Verifies whatever [loading](Table::from_bytes_lazily) has left for later.
+    pub fn verify(&self) -> Result<(), LoadError> {
+        match &*self.0.tree {
+            Tree::Decoded(_) => Ok(()),
+            #[cfg(feature = "std")]
+            Tree::Lazy(lazy) => {
+                check_sum(&self.0.file)?;
+                lazy.whole(&self.0.file).1.clone().map_or(Ok(()), Err)
+            }
+        }
     }
 
     /// A table that runs other contents, with the same file and sources.
     pub(crate) fn with_contents(&self, contents: Contents) -> Table {
         let Loaded { file, layout, rules, .. } = &*self.0;
-        let (file, layout, contents) = (file.clone(), layout.clone(), ManuallyDrop::new(contents));
-        Table(Arc::new(Loaded { file, layout, contents, rules: *rules }))
+        Table::new(file.clone(), layout.clone(), Tree::Decoded(contents), *rules)
+    }
+
+    /// The contents, perhaps without their tree.
+    #[inline]
+    fn head(&self) -> &Contents {
+        match &*self.0.tree {
+            Tree::Decoded(contents) => contents,
+            #[cfg(feature = "std")]
+            Tree::Lazy(lazy) => &lazy.head.contents,
+        }
     }
 
     /// The `.gmt` file.
@@ -106,18 +162,24 @@ impl Table {
 
     /// Whether the table selects or combines.
     pub fn kind(&self) -> TableKind {
-        self.0.contents.kind
+        self.0.layout.kind
     }
 
     /// The target that it was compiled for.
     #[inline]
     pub fn target(&self) -> &Target {
-        &self.0.contents.target
+        &self.head().target
     }
 
     /// The hooks that its rules call.
     pub fn hooks(&self) -> &[HookDecl] {
-        &self.0.contents.hooks
+        &self.head().hooks
+    }
+
+    /// Its expressions, indexed by [`ExprId`](crate::ExprId).
+    #[inline]
+    pub fn exprs(&self) -> &[Expr] {
+        &self.head().exprs
     }
 
     /// How many rules it has. Their ids count from 0.
@@ -132,6 +194,7 @@ impl Table {
 
     /// Decodes the names and places of the rules, unless they were stripped. Keep the result.
     pub fn sources(&self) -> Result<Option<Sources>, LoadError> {
+        check_sum(&self.0.file)?;
         self.0.layout.sources(&self.0.file, self.target(), self.rule_count())
     }
 
@@ -149,10 +212,15 @@ impl Table {
         Graph { table: self, sources, root }
     }
 
-    /// The decoded tree, hooks and expressions, for a linker or a tool that reads rules.
+    /// The decoded tree, hooks and expressions, for a linker or a tool that reads rules. The tree is
+    /// empty if it does not [verify](Table::verify).
     #[inline]
     pub fn contents(&self) -> &Contents {
-        &self.0.contents
+        match &*self.0.tree {
+            Tree::Decoded(contents) => contents,
+            #[cfg(feature = "std")]
+            Tree::Lazy(lazy) => &lazy.whole(&self.0.file).0,
+        }
     }
 
     /// The bytes that each section of the file takes.
@@ -217,6 +285,7 @@ pub(crate) fn walk(block: &Block, path: &mut Vec<Check>, visit: &mut dyn FnMut(R
     match &block.tail {
         Tail::Commit(commit) => visit(RulePath { checks: path, commit }),
         Tail::Try(blocks) => blocks.iter().for_each(|block| walk(block, path, visit)),
+        Tail::Unread(_) => {}
         Tail::Switch(key, cases) => {
             let shared = path.len();
             for (value, block) in cases {

@@ -5,12 +5,14 @@
 
 mod verifier;
 
-pub(crate) use verifier::read_tree;
+pub(crate) use verifier::{Shared, Verifier};
 
 use crate::RuleId;
-use crate::codec::{Field, Scope, Writer};
-use crate::ops::{Action, Check, Key, OPCODE_OF_RULE};
+use crate::codec::{Field, Scope, Writer, push_number};
+use crate::index::Pool;
+use crate::ops::{Action, Check, Key, OPCODE_OF_RULE, Slot};
 use alloc::{sync::Arc, vec::Vec};
+use core::mem;
 use gisel_ir::Opcode;
 
 /// The deepest nesting of blocks.
@@ -34,6 +36,21 @@ pub enum Tail {
     Switch(Key, Vec<(i64, Block)>),
     /// Tries each alternative in turn, and fails if all do.
     Try(Vec<Block>),
+    /// One of the above that has not been decoded. Only a `PartReader` gives this.
+    Unread(Part),
+}
+
+/// The place of a tail in the stored tree, with all that is needed to decode it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Part {
+    /// The bytes from its start to the end of the code.
+    rest: u32,
+    /// The same for the entries of its blocks in the index.
+    tails: u32,
+    kind: u8,
+    depth: u16,
+    first_rule: u32,
+    scope: Scope,
 }
 
 impl Default for Tail {
@@ -103,12 +120,24 @@ const COMMIT: u64 = 0;
 const SWITCH: u64 = 1;
 const TRY: u64 = 2;
 
+const MIN_RULES_BEHIND_A_JUMP: u32 = 16;
+
 impl Block {
-    pub(crate) fn write(&self, scope: Scope, out: &mut Writer) {
+    /// Its cases, if all that it does is to switch on the root's opcode, as an optimized tree does.
+    pub fn by_opcode(&self) -> Option<&[(i64, Block)]> {
+        match &self.tail {
+            Tail::Switch(Key::Opcode { inst: Slot::ROOT }, cases) if self.checks.is_empty() => {
+                Some(cases)
+            }
+            _ => None,
+        }
+    }
+
+    pub(crate) fn write(&self, scope: Scope, is_case: bool, out: &mut Writer) {
         let kind = match self.tail {
             Tail::Commit(_) => COMMIT,
             Tail::Switch(..) => SWITCH,
-            Tail::Try(_) => TRY,
+            Tail::Try(_) | Tail::Unread(_) => TRY,
         };
         let run = match *self.checks {
             [] => 0,
@@ -116,30 +145,66 @@ impl Block {
         };
         out.number(run << 2 | kind);
         if run == 1 {
+            out.start_value(Pool::Runs);
             out.list(&self.checks);
         }
         let scope = self.checks.iter().fold(scope, Scope::after);
-        match &self.tail {
+        let (start, first_rule, outer) =
+            (out.bytes.len(), out.index.rules, mem::take(&mut out.index.tails));
+        self.tail.write(scope, out);
+        let is_part = match self.tail {
+            Tail::Commit(_) => true,
+            // A linker makes one opcode of such a switch and the check that records its instruction.
+            Tail::Switch(Key::Opcode { inst }, _) if inst != Slot::ROOT => false,
+            // Alternatives that are linked apart from the checks before them cost a jump each time.
+            Tail::Try(_) if self.checks.iter().any(|it| !matches!(it, Check::Features { .. })) => {
+                out.index.rules - first_rule >= MIN_RULES_BEHIND_A_JUMP
+            }
+            // What is always reached once its parent is gains nothing by waiting.
+            _ => is_case || !self.checks.is_empty(),
+        };
+        let nested = mem::replace(&mut out.index.tails, outer);
+        let entry =
+            [out.bytes.len() - start, (out.index.rules - first_rule) as usize, nested.len()];
+        let entry = if !is_part {
+            &[0]
+        } else if kind == COMMIT {
+            &entry[..1]
+        } else {
+            &entry
+        };
+        entry.iter().for_each(|&number| push_number(&mut out.index.tails, number as u64));
+        out.index.tails.extend(nested);
+    }
+}
+
+impl Tail {
+    fn write(&self, scope: Scope, out: &mut Writer) {
+        match self {
             Tail::Commit(commit) => {
                 commit.opcode.write(out);
                 let number = out.templates.number((scope, commit.template.clone()));
                 out.number(number);
                 if number == 0 {
+                    out.start_value(Pool::Templates);
                     out.list(&commit.template);
                 }
+                out.index.rules += 1;
             }
             Tail::Switch(key, cases) => {
                 key.write(out);
                 out.number(cases.len() as u64);
                 for (value, block) in cases {
                     write_case(*key, *value, out);
-                    block.write(scope, out);
+                    block.write(scope, true, out);
                 }
             }
             Tail::Try(blocks) => {
                 out.number(blocks.len() as u64);
-                blocks.iter().for_each(|block| block.write(scope, out));
+                blocks.iter().for_each(|block| block.write(scope, false, out));
             }
+            // More alternatives than any table has, so that loading refuses it.
+            Tail::Unread(_) => out.number(u64::MAX),
         }
     }
 }

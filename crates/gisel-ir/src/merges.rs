@@ -11,7 +11,7 @@ pub struct RegMerges {
     copies: Vec<(Reg, Reg)>,
     /// What each register becomes; empty if nothing merges.
     into: Vec<Reg>,
-    /// For each register whether that is another, with a `false` before and after them.
+    /// For each register whether that is another. Its length is a power of two, which spares a bounds check.
     is_merged: Vec<bool>,
     partial: bool,
 }
@@ -35,13 +35,17 @@ impl RegMerges {
 
     /// Gives each register among `operands` the one to use for it.
     pub fn rename(&self, operands: &mut [Operand]) {
-        let Some(last) = self.is_merged.len().checked_sub(1) else { return };
+        let Some(mask) = self.is_merged.len().checked_sub(1) else { return };
         // Few operands change, and no branch can predict which, so they are first marked without one.
+        // What is no register is looked up as the last entry, which is false.
         for some in operands.chunks_mut(u64::BITS as usize) {
             let mut marks = some.iter().rev().fold(0, |marks: u64, operand| {
-                let place = 1 + operand.reg().map_or(0, Reg::index);
-                let place = select_unpredictable(operand.reg().is_some(), place, 0);
-                marks * 2 + u64::from(self.is_merged[place.min(last)])
+                let place = select_unpredictable(
+                    operand.reg().is_some(),
+                    operand.reg().map_or(0, Reg::index),
+                    mask,
+                );
+                marks * 2 + u64::from(self.is_merged[place & mask])
             });
             while let Some(Operand::Reg(reg, _)) = some.get_mut(marks.trailing_zeros() as usize) {
                 *reg = self.resolve(*reg);
@@ -101,9 +105,9 @@ impl RegMerges {
             }
             joins
         });
-        self.is_merged.resize(regs + 2, false);
+        self.is_merged.resize((regs + 1).next_power_of_two(), false);
         for &(result, _) in &self.copies {
-            self.is_merged[1 + result.index()] = true;
+            self.is_merged[result.index()] = true;
             into[result.index()] = root(into, result);
         }
     }

@@ -12,11 +12,15 @@ use core::mem::{self, ManuallyDrop};
 ///
 /// Names are those of MIR: registers, classes, banks and sub-register indices are in lower case,
 /// and are looked up in any case. Questions about a number that the target lacks get no answer.
+/// A clone shares the description.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Target(ManuallyDrop<Description>);
+pub struct Target(Arc<Parts>);
+
+#[derive(Debug, Default, PartialEq)]
+struct Parts(ManuallyDrop<Description>);
 
 /// The code that drops the parts is then here alone, and not in each user of a target.
-impl Drop for Target {
+impl Drop for Parts {
     #[inline(never)]
     fn drop(&mut self) {
         drop(mem::take(&mut *self.0));
@@ -197,34 +201,39 @@ fn position<T>(items: &[T], name: &str, name_of: impl Fn(&T) -> &str) -> Option<
 impl Target {
     /// The target with these parts.
     pub fn new(description: Description) -> Target {
-        Target(ManuallyDrop::new(description))
+        Target(Arc::new(Parts(ManuallyDrop::new(description))))
     }
 
     /// Its parts.
     #[inline]
     pub fn description(&self) -> &Description {
-        &self.0
+        &self.0.0
+    }
+
+    /// Its parts, to change, unless a clone shares them.
+    pub fn description_mut(&mut self) -> Option<&mut Description> {
+        Some(&mut Arc::get_mut(&mut self.0)?.0)
     }
 
     /// The description of one of the table's own opcodes.
     #[inline]
     pub fn instr(&self, opcode: Opcode) -> Option<&InstrDesc> {
-        self.0.instrs.get(opcode.index().wrapping_sub(Opcode::FIRST_TARGET.index()))
+        self.description().instrs.get(opcode.index().wrapping_sub(Opcode::FIRST_TARGET.index()))
     }
 
     /// The name of the target's record, such as `RISCV`.
     pub fn name(&self) -> &str {
-        &self.0.name
+        &self.description().name
     }
 
     /// The width of a pointer where no data layout gives it; 64 if the target does not say.
     pub fn pointer_bits(&self) -> u32 {
-        self.0.pointer_bits.unwrap_or(64)
+        self.description().pointer_bits.unwrap_or(64)
     }
 
     /// The opcode of this name.
     pub fn opcode(&self, name: &str) -> Option<Opcode> {
-        match self.0.instrs.binary_search_by(|instr| (*instr.name).cmp(name)) {
+        match self.description().instrs.binary_search_by(|instr| (*instr.name).cmp(name)) {
             Ok(at) => Some(Opcode(Opcode::FIRST_TARGET.0 + at as u16)),
             Err(_) => Standard::opcode(name),
         }
@@ -250,7 +259,7 @@ impl Target {
 
     /// The table's own opcodes, in rising order.
     pub fn opcodes(&self) -> impl Iterator<Item = Opcode> {
-        (Opcode::FIRST_TARGET.0..).take(self.0.instrs.len()).map(Opcode)
+        (Opcode::FIRST_TARGET.0..).take(self.description().instrs.len()).map(Opcode)
     }
 
     /// The constraint on each explicit operand of one of the table's own opcodes, results first.
@@ -269,101 +278,108 @@ impl Target {
     #[inline]
     pub fn operand_kinds(&self, opcode: Opcode) -> &[OperandKind] {
         let own = opcode.index().wrapping_sub(Opcode::FIRST_TARGET.index());
-        self.0.operand_kinds.get(own).map_or(&[], |kinds| kinds)
+        self.description().operand_kinds.get(own).map_or(&[], |kinds| kinds)
     }
 
     /// The physical register of this name.
     pub fn reg(&self, name: &str) -> Option<PhysReg> {
-        position(&self.0.regs, name, |reg| &reg.name).map(|at| PhysReg(at + 1))
+        position(&self.description().regs, name, |reg| &reg.name).map(|at| PhysReg(at + 1))
     }
 
     /// The name of a physical register.
     pub fn reg_name(&self, reg: PhysReg) -> Option<&str> {
-        Some(&self.0.regs.get(reg.index().checked_sub(1)?)?.name)
+        Some(&self.description().regs.get(reg.index().checked_sub(1)?)?.name)
     }
 
     /// The smallest class that has a physical register.
     #[inline]
     pub fn reg_class(&self, reg: PhysReg) -> Option<Class> {
-        self.0.regs.get(reg.index().checked_sub(1)?)?.class
+        self.description().regs.get(reg.index().checked_sub(1)?)?.class
     }
 
     /// The class of this name.
     pub fn class(&self, name: &str) -> Option<Class> {
-        position(&self.0.classes, name, |class| &class.name).map(Class)
+        position(&self.description().classes, name, |class| &class.name).map(Class)
     }
 
     /// The name of a class.
     pub fn class_name(&self, class: Class) -> Option<&str> {
-        Some(&self.0.classes.get(class.index())?.name)
+        Some(&self.description().classes.get(class.index())?.name)
     }
 
     /// The bank that covers a class.
     #[inline]
     pub fn class_bank(&self, class: Class) -> Option<Bank> {
-        self.0.classes.get(class.index())?.bank
+        self.description().classes.get(class.index())?.bank
     }
 
     /// The width of a class's registers.
     #[inline]
     pub fn class_bits(&self, class: Class) -> Option<u32> {
-        Some(self.0.classes.get(class.index())?.bits)
+        Some(self.description().classes.get(class.index())?.bits)
     }
 
     /// The class that holds a value of this type in this bank, whatever the features.
     pub fn default_class(&self, bank: Bank, ty: Type) -> Option<Class> {
-        let mut defaults = self.0.default_classes.iter();
+        let mut defaults = self.description().default_classes.iter();
         Some(defaults.find(|it| it.bank == bank && ty.bits() <= it.bits.into())?.class)
     }
 
     /// The bank of this name.
     pub fn bank(&self, name: &str) -> Option<Bank> {
-        position(&self.0.banks, name, |name| name).map(|at| Bank(at as u8))
+        position(&self.description().banks, name, |name| name).map(|at| Bank(at as u8))
     }
 
     /// The name of a bank.
     pub fn bank_name(&self, bank: Bank) -> Option<&str> {
-        self.0.banks.get(bank.index()).map(String::as_str)
+        self.description().banks.get(bank.index()).map(String::as_str)
     }
 
     /// The sub-register index of this name.
     pub fn sub_reg(&self, name: &str) -> Option<SubReg> {
-        position(&self.0.sub_regs, name, |name| name).map(|at| SubReg(at + 1))
+        position(&self.description().sub_regs, name, |name| name).map(|at| SubReg(at + 1))
     }
 
     /// The name of a sub-register index.
     pub fn sub_reg_name(&self, sub: SubReg) -> Option<&str> {
-        self.0.sub_regs.get(sub.index().checked_sub(1)?).map(String::as_str)
+        self.description().sub_regs.get(sub.index().checked_sub(1)?).map(String::as_str)
     }
 
     /// The target flags that are written so, such as `aarch64-pageoff, aarch64-nc`.
     pub fn target_flags(&self, text: &str) -> Option<TargetFlags> {
-        position(&self.0.target_flags, text, |text| text).map(|at| TargetFlags(at + 1))
+        position(&self.description().target_flags, text, |text| text).map(|at| TargetFlags(at + 1))
     }
 
     /// How target flags are written.
     pub fn target_flags_text(&self, flags: TargetFlags) -> Option<&str> {
-        self.0.target_flags.get(flags.index().checked_sub(1)?).map(String::as_str)
+        self.description().target_flags.get(flags.index().checked_sub(1)?).map(String::as_str)
     }
 
     /// The feature of this name.
     pub fn feature(&self, name: &str) -> Option<Feature> {
-        position(&self.0.features, name, |feature| &feature.name).map(Feature)
+        position(&self.description().features, name, |feature| &feature.name).map(Feature)
     }
 
     /// The name of a feature.
     pub fn feature_name(&self, feature: Feature) -> Option<&str> {
-        Some(&self.0.features.get(feature.index())?.name)
+        Some(&self.description().features.get(feature.index())?.name)
     }
 
     /// The features that a processor has.
     pub fn processor(&self, name: &str) -> Option<&[Feature]> {
-        Some(&self.0.processors.iter().find(|processor| processor.name == name)?.features)
+        Some(
+            &self
+                .description()
+                .processors
+                .iter()
+                .find(|processor| processor.name == name)?
+                .features,
+        )
     }
 
     /// The name of an intrinsic that the table's rules mention.
     pub fn intrinsic_name(&self, intrinsic: Intrinsic) -> Option<&str> {
-        self.0
+        self.description()
             .intrinsics
             .iter()
             .map(String::as_str)

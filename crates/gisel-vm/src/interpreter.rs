@@ -44,15 +44,10 @@ pub(crate) struct Cases {
 }
 
 impl Cases {
-    /// Up to this many, a scan is quicker than a binary search.
-    const SCANNED: usize = 8;
-
+    /// A binary search has no branch that depends on the value, so it beats a scan of even a few cases.
     #[inline]
     fn target(self, program: &Program, value: Option<i64>) -> Option<Pc> {
         let (value, cases) = (value?, &program.cases[self.start as usize..][..self.count as usize]);
-        if cases.len() <= Self::SCANNED {
-            return cases.iter().find(|case| case.0 == value).map(|case| case.1);
-        }
         cases.binary_search_by_key(&value, |case| case.0).ok().map(|at| cases[at].1)
     }
 }

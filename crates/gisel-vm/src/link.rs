@@ -5,6 +5,7 @@
 //! a block whose rules are all off leaves nothing behind. It therefore runs towards index 0.
 
 mod opcodes;
+mod stubs;
 
 use crate::checks::Next;
 use crate::facts::{self, Test};
@@ -15,8 +16,7 @@ use crate::state::State;
 use crate::{Inst, Ir, Query, Reg};
 use alloc::{sync::Arc, vec, vec::Vec};
 use gisel_bytecode::{
-    Action, Block, Check, Commit, ExprId, HookDecl, HookId, Key, RuleId, Slot, Table, TableKind,
-    Tail,
+    Action, Block, Check, Commit, ExprId, HookDecl, HookId, RuleId, Slot, Table, TableKind, Tail,
 };
 use gisel_ir::{Bank, Features, Opcode, PhysReg, Properties, Standard};
 
@@ -24,7 +24,7 @@ use gisel_ir::{Bank, Features, Opcode, PhysReg, Properties, Standard};
 const OPS_PER_RULE: usize = 6;
 
 /// A rule that can fire.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Leaf {
     /// Its id and its actions.
     pub commit: Commit,
@@ -87,7 +87,7 @@ impl Root {
 }
 
 /// A linked table.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Program {
     table: Table,
     features: Features,
@@ -106,6 +106,11 @@ pub struct Program {
     pub(crate) checks: Vec<Check>,
     pub(crate) ranges: Vec<(Range, ExprId)>,
     pub(crate) leaves: Vec<Leaf>,
+    stubs: Vec<stubs::Stub>,
+    /// The outcome of each feature test, once it has been needed.
+    settled: Vec<Option<bool>>,
+    /// The range that each expression is, if any, once that has been needed.
+    range_of_expr: Vec<Option<Option<u16>>>,
 }
 
 impl Program {
@@ -116,28 +121,71 @@ impl Program {
         bind: &dyn Fn(&HookDecl) -> Option<u32>,
         enabled: &dyn Fn(RuleId) -> bool,
     ) -> Program {
-        let mut linker = Linker::new(table, features, bind, enabled);
-        linker.has_facts = table.kind() == TableKind::Select;
-        let start = Path::START;
-        match &table.contents().root {
-            Block { checks, tail: Tail::Switch(Key::Opcode { .. }, cases) }
-                if checks.is_empty() =>
-            {
-                for (opcode, block) in cases {
-                    let start = Path { root: Some(Opcode(*opcode as u16)), ..start };
-                    let entry = linker.block(block, start, REJECT).unwrap_or(REJECT);
-                    let root = &mut linker.program.roots[*opcode as usize];
-                    (root.entry, root.facts) = (entry, core::mem::take(&mut linker.facts));
-                }
-            }
-            block => {
+        Program::without_rules(table, features, bind).with_rules(&table.contents().root, enabled)
+    }
+
+    /// Binds the hooks, and links nothing.
+    pub(crate) fn without_rules(
+        table: &Table,
+        features: &Features,
+        bind: &dyn Fn(&HookDecl) -> Option<u32>,
+    ) -> Program {
+        let target = table.target();
+        let standard =
+            (0..Opcode::FIRST_TARGET.0).map(|at| (Opcode(at), target.properties(Opcode(at))));
+        let own =
+            target.description().instrs.iter().map(|it| (Opcode::FIRST_TARGET, it.properties));
+        let root = |(opcode, properties)| Root {
+            properties,
+            role: Role::of(opcode, properties),
+            ..Root::UNKNOWN
+        };
+        let bank = |reg: usize| target.class_bank(target.reg_class(PhysReg(reg as u16))?);
+        Program {
+            table: table.clone(),
+            features: features.clone(),
+            bound: table.hooks().iter().map(bind).collect(),
+            roots: standard.chain(own).map(root).collect(),
+            banks: (0..=target.description().regs.len()).map(bank).collect(),
+            identity: Arc::new(()),
+            ops: vec![Op::Reject],
+            jumps: Vec::new(),
+            cases: Vec::new(),
+            checks: Vec::new(),
+            ranges: Vec::new(),
+            leaves: Vec::new(),
+            stubs: Vec::new(),
+            settled: vec![None; table.exprs().len()],
+            range_of_expr: vec![None; table.exprs().len()],
+        }
+    }
+
+    /// Links `tree`, which is the table's, into a program [without rules](Program::without_rules).
+    pub(crate) fn with_rules(mut self, tree: &Block, enabled: &dyn Fn(RuleId) -> bool) -> Program {
+        self.identity = Arc::new(());
+        self.reserve();
+        let mut linker = Linker::new(&mut self, enabled);
+        if let Some(cases) = tree.by_opcode() {
+            for (opcode, block) in cases {
+                let start = Path { root: Some(Opcode(*opcode as u16)), ..Path::START };
                 let entry = linker.block(block, start, REJECT).unwrap_or(REJECT);
-                for root in &mut linker.program.roots {
-                    (root.entry, root.facts) = (entry, linker.facts);
-                }
+                let root = &mut linker.program.roots[*opcode as usize];
+                (root.entry, root.facts) = (entry, core::mem::take(&mut linker.facts));
+            }
+        } else {
+            let entry = linker.block(tree, Path::START, REJECT).unwrap_or(REJECT);
+            for root in &mut linker.program.roots {
+                (root.entry, root.facts) = (entry, linker.facts);
             }
         }
-        linker.program
+        self.close_stubs(0);
+        self
+    }
+
+    /// Growing would copy the lists. Room that is never touched costs nothing.
+    fn reserve(&mut self) {
+        self.ops.reserve(self.table.rule_count() * OPS_PER_RULE);
+        self.leaves.reserve(self.table.rule_count());
     }
 
     /// Links only `parts`, each a run of alternatives from the top of the tree, and gives the entry
@@ -149,10 +197,12 @@ impl Program {
         enabled: &dyn Fn(RuleId) -> bool,
         parts: impl Iterator<Item = &'t [Block]>,
     ) -> (Program, Vec<Pc>) {
-        let mut linker = Linker::new(table, features, bind, enabled);
+        let mut program = Program::without_rules(table, features, bind);
+        program.reserve();
+        let mut linker = Linker { has_facts: false, ..Linker::new(&mut program, enabled) };
         let link = |part| linker.alternatives(part, Path::START, REJECT).unwrap_or(REJECT);
         let entries = parts.map(link).collect();
-        (linker.program, entries)
+        (program, entries)
     }
 
     /// The table.
@@ -230,7 +280,7 @@ impl Program {
 }
 
 /// What is known on the way to a block.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 struct Path {
     next: Next,
     /// Whether an unbound hook was passed. No later hook is called, as it may count on that one.
@@ -244,14 +294,9 @@ impl Path {
 }
 
 struct Linker<'a> {
-    program: Program,
-    table: &'a Table,
+    program: &'a mut Program,
     enabled: &'a dyn Fn(RuleId) -> bool,
     has_unbound: bool,
-    /// The outcome of each feature test, once it has been needed.
-    settled: Vec<Option<bool>>,
-    /// The range that each expression is, if any, once that has been needed.
-    ranges: Vec<Option<Option<u16>>>,
     /// The slots of the `SafeToFold` checks on the path.
     folds: Vec<Slot>,
     /// The cases of the switches that are under way.
@@ -264,48 +309,16 @@ struct Linker<'a> {
 }
 
 impl<'a> Linker<'a> {
-    fn new(
-        table: &'a Table,
-        features: &Features,
-        bind: &dyn Fn(&HookDecl) -> Option<u32>,
-        enabled: &'a dyn Fn(RuleId) -> bool,
-    ) -> Linker<'a> {
-        let (contents, target) = (table.contents(), table.target());
-        let opcodes = Opcode::FIRST_TARGET.index() + target.description().instrs.len();
-        let root = |at: usize| {
-            let (opcode, entry) = (Opcode(at as u16), REJECT);
-            let properties = target.properties(opcode);
-            Root { entry, properties, facts: 0, role: Role::of(opcode, properties) }
-        };
-        let bank = |reg: usize| target.class_bank(target.reg_class(PhysReg(reg as u16))?);
-        // Growing would copy them. Room that is never touched costs nothing.
-        let mut ops = Vec::with_capacity(table.rule_count() * OPS_PER_RULE + 1);
-        ops.push(Op::Reject);
-        let program = Program {
-            table: table.clone(),
-            features: features.clone(),
-            bound: contents.hooks.iter().map(bind).collect(),
-            roots: (0..opcodes).map(root).collect(),
-            banks: (0..=target.description().regs.len()).map(bank).collect(),
-            identity: Arc::new(()),
-            ops,
-            jumps: Vec::new(),
-            cases: Vec::new(),
-            checks: Vec::new(),
-            ranges: Vec::new(),
-            leaves: Vec::with_capacity(table.rule_count()),
-        };
-        let settled = vec![None; contents.exprs.len()];
+    fn new(program: &'a mut Program, enabled: &'a dyn Fn(RuleId) -> bool) -> Linker<'a> {
+        let (has_unbound, has_facts) =
+            (program.bound.contains(&None), program.table.kind() == TableKind::Select);
         Linker {
-            has_unbound: program.bound.contains(&None),
             program,
-            table,
             enabled,
-            settled,
-            ranges: vec![None; contents.exprs.len()],
+            has_unbound,
             folds: Vec::new(),
             targets: Vec::new(),
-            has_facts: false,
+            has_facts,
             facts: 0,
         }
     }
@@ -325,7 +338,7 @@ impl<'a> Linker<'a> {
                 Check::SafeToFold { inst } => self.folds.push(inst),
                 Check::Complex { hook, .. } => {
                     if let Some(yields) = path.yields.get_mut(usize::from(path.next.complex)) {
-                        *yields = self.table.hooks()[usize::from(hook.0)].results;
+                        *yields = self.program.table.hooks()[usize::from(hook.0)].results;
                     }
                 }
                 _ => {}
@@ -361,13 +374,15 @@ impl<'a> Linker<'a> {
     }
 
     fn features_allow(&mut self, test: ExprId) -> bool {
-        let holds = || memo::evaluate(&self.program, test, None).is_some_and(|value| value != 0);
-        *self.settled[usize::from(test.0)].get_or_insert_with(holds)
+        let holds = || memo::evaluate(self.program, test, None).is_some_and(|value| value != 0);
+        let holds = self.program.settled[usize::from(test.0)].unwrap_or_else(holds);
+        *self.program.settled[usize::from(test.0)].insert(holds)
     }
 
     fn tail(&mut self, tail: &Tail, path: Path, fail: Pc) -> Option<()> {
         match tail {
             Tail::Commit(commit) => self.commit(commit, path, fail),
+            Tail::Unread(part) => self.stub(*part, path, fail),
             Tail::Try(blocks) => self.alternatives(blocks, path, fail).map(drop),
             Tail::Switch(key, cases) => {
                 let first = self.targets.len();

@@ -14,6 +14,8 @@ const SLOTS: usize = 1024;
 pub(crate) struct Memo {
     /// The [`Program::identity`] that the answers are for.
     owner: Arc<()>,
+    /// The bits of a place that are always 0, in caches that are smaller than usual.
+    unused: usize,
     starts: Vec<Start>,
     values: Vec<Cell<Evaluation>>,
     /// For each expression, the nodes that read its arguments, if there are at most two different ones.
@@ -41,12 +43,17 @@ struct Evaluation {
 const NO_START: Start = Start { entry: REJECT, facts: 0, reached: REJECT };
 const NO_EVALUATION: Evaluation = Evaluation { inputs: [0; 2], result: 0, expr: 0, defined: false };
 
-#[inline(always)]
-fn place(key: u64) -> usize {
-    (key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - SLOTS.ilog2())) as usize
-}
-
 impl Memo {
+    /// Makes each cache use no more places than the next power of two.
+    pub(crate) fn limit(&mut self, capacity: usize) {
+        self.unused = !(capacity.min(SLOTS).next_power_of_two() - 1);
+    }
+
+    #[inline(always)]
+    fn place(&self, key: u64) -> usize {
+        (key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - SLOTS.ilog2())) as usize & !self.unused
+    }
+
     /// Must come before any question. It forgets what was for another program.
     #[inline]
     pub(crate) fn serve(&mut self, program: &Program) {
@@ -63,15 +70,16 @@ impl Memo {
         self.values.clear();
         self.values.resize(SLOTS, Cell::new(NO_EVALUATION));
         self.leaves.clear();
-        self.leaves.extend(program.table().contents().exprs.iter().map(leaves));
+        self.leaves.extend(program.table().exprs().iter().map(leaves));
     }
 
     /// The first opcode on the way from `entry` that needs more than `facts`.
     #[inline(always)]
     pub(crate) fn start(&mut self, program: &Program, entry: Pc, facts: u32) -> Pc {
-        let start = &mut self.starts[place(u64::from(entry) << 32 | u64::from(facts))];
+        let place = self.place(u64::from(entry) << 32 | u64::from(facts));
+        let start = &mut self.starts[place];
         if (start.entry, start.facts) != (entry, facts) {
-            *start = Start { entry, facts, reached: program.follow_facts(entry, facts) };
+            return start.fill(program, entry, facts);
         }
         start.reached
     }
@@ -91,7 +99,7 @@ impl Memo {
         id: ExprId,
         inputs: &impl Inputs,
     ) -> Option<i64> {
-        let compute = || program.table().contents().exprs.get(usize::from(id.0))?.evaluate(inputs);
+        let compute = || program.table().exprs().get(usize::from(id.0))?.evaluate(inputs);
         let read = |node| match node {
             Node::Arg(arg) => inputs.value(arg),
             Node::Width(arg) => inputs.width(arg),
@@ -116,7 +124,7 @@ impl Memo {
     ) -> Option<i64> {
         let expr = u32::from(id.0) + 1;
         let key = inputs[0] as u64 ^ u64::from(expr) << 24 ^ (inputs[1] as u64).rotate_left(40);
-        let known = &self.values[place(key)];
+        let known = &self.values[self.place(key)];
         if (known.get().inputs, known.get().expr) != (inputs, expr) {
             let result = compute();
             known.set(Evaluation {
@@ -130,8 +138,20 @@ impl Memo {
     }
 }
 
-impl Program {
+impl Start {
     #[cold]
+    fn fill(&mut self, program: &Program, entry: Pc, facts: u32) -> Pc {
+        let reached = program.follow_facts(entry, facts);
+        // The facts may lead further once a stub is linked.
+        if !matches!(program.ops[reached as usize], Op::Commit { leaf, .. } if Program::is_stub(leaf))
+        {
+            *self = Start { entry, facts, reached };
+        }
+        reached
+    }
+}
+
+impl Program {
     fn follow_facts(&self, mut pc: Pc, facts: u32) -> Pc {
         loop {
             pc = match self.ops[pc as usize] {
@@ -157,7 +177,7 @@ fn leaves(expr: &Expr) -> Option<[Node; 2]> {
 
 /// Whether all that an expression reads, features aside, is the value of its first argument.
 pub(crate) fn is_of_one_value(program: &Program, id: ExprId) -> bool {
-    let nodes = &program.table().contents().exprs[usize::from(id.0)].nodes;
+    let nodes = &program.table().exprs()[usize::from(id.0)].nodes;
     !nodes.iter().any(|node| matches!(node, Node::Width(_) | Node::Arg(1..)))
 }
 
@@ -176,6 +196,6 @@ pub(crate) fn evaluate(program: &Program, id: ExprId, input: Option<i64>) -> Opt
         }
     }
 
-    let expr = program.table().contents().exprs.get(usize::from(id.0))?;
+    let expr = program.table().exprs().get(usize::from(id.0))?;
     expr.evaluate(&One(input, program.features()))
 }

@@ -163,7 +163,13 @@ impl Rewriter {
         // The table numbers the features that it knows in its own way.
         let mut features = Features::new();
         for (number, known) in (0..).zip(&table.target().description().features) {
-            if machine.has_feature(&known.name) {
+            let is_alike = machine.target.feature_name(Feature(number)) == Some(&known.name);
+            let is_on = if is_alike {
+                machine.features().contains(Feature(number))
+            } else {
+                machine.has_feature(&known.name)
+            };
+            if is_on {
                 features.enable(table.target(), Feature(number));
             }
         }

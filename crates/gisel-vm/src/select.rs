@@ -6,6 +6,8 @@ mod classes;
 mod context;
 mod driver;
 mod error;
+#[cfg(feature = "std")]
+mod lazy;
 mod matching;
 mod templates;
 mod uses;
@@ -20,15 +22,18 @@ use crate::state::State;
 use crate::{Bind, Hooks, Inst, NewInst, Refusal, SelectHost};
 use alloc::vec::Vec;
 use core::{fmt, ops};
-use gisel_bytecode::{HookDecl, RuleId, Table, TableKind};
+use gisel_bytecode::{Block, HookDecl, RuleId, Table, TableKind};
 use gisel_ir::Features;
 use gisel_ir::Opcode;
 
 /// A selection table, linked for one set of features and the hooks `K`.
 ///
-/// It is immutable, so threads can share it; each needs a [`Scratch`] of its own.
+/// Threads can share it; each needs a [`Scratch`] of its own.
 pub struct Selector<K = ()> {
+    /// It has no rules if they are linked lazily.
     linked: Linked,
+    #[cfg(feature = "std")]
+    lazy: Option<lazy::Lazy>,
     hooks: K,
     partial: bool,
     is_folded: fn(Opcode, Opcode) -> bool,
@@ -36,11 +41,20 @@ pub struct Selector<K = ()> {
 }
 
 /// All of a selector that does not depend on its hooks' type.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Linked {
     program: Program,
     classes: classes::Classes,
     templates: templates::Templates,
+}
+
+impl Linked {
+    /// Links `tree`, which is the table's, where there are no rules yet.
+    fn with_rules(self, tree: &Block) -> Linked {
+        let mut linked = Linked { program: self.program.with_rules(tree, &|_| true), ..self };
+        linked.templates.prepare(&linked.program, &linked.classes);
+        linked
+    }
 }
 
 impl<K: Bind> Selector<K> {
@@ -54,11 +68,24 @@ impl<K: Bind> Selector<K> {
         let completed =
             hooks.complete(table, &|decl| table.hooks().contains(decl) && !in_use.contains(&decl));
         let table = completed.as_ref().unwrap_or(table);
-        let program = Program::link(table, features, &|decl| hooks.bind(decl), &|_| true);
+        let program = Program::without_rules(table, features, &|decl| hooks.bind(decl));
         let classes = classes::Classes::new(table.target(), features);
-        let templates = templates::prepare(&program, &classes);
-        let linked = Linked { program, classes, templates };
-        Ok(Selector { linked, hooks, partial: false, is_folded: |_, _| false, admits_all: false })
+        let blank = Linked { program, classes, templates: Default::default() };
+        #[cfg(feature = "std")]
+        let lazy = lazy::Lazy::new(&blank).map_err(|_| LinkError::BadTable)?;
+        Ok(Selector {
+            linked: match () {
+                #[cfg(feature = "std")]
+                () if lazy.is_some() => blank,
+                () => blank.with_rules(&table.contents().root),
+            },
+            #[cfg(feature = "std")]
+            lazy,
+            hooks,
+            partial: false,
+            is_folded: |_, _| false,
+            admits_all: false,
+        })
     }
 }
 
@@ -121,6 +148,10 @@ impl<K> Selector<K> {
 
     /// The linked program, for tools that run single rules.
     pub fn program(&self) -> &Program {
+        #[cfg(feature = "std")]
+        if let Some(lazy) = &self.lazy {
+            return &lazy.whole(&self.linked).0.program;
+        }
         &self.linked.program
     }
 
@@ -150,12 +181,27 @@ pub struct Scratch {
     /// The first refusal at the last instruction that had one.
     refusal: Option<(Inst, RuleId, Refusal)>,
     stats: SelectStats,
+    /// How many blocks of the order are done.
+    blocks_done: usize,
+    /// The stub that matching has come to, and whether that match is to go on there or to start again.
+    stub: Option<(u32, bool)>,
+    /// The root of a match that is to go on, and where.
+    resume: Option<(Inst, crate::interpreter::Pc)>,
+    /// Whether the next match may not simply start at its root's entry.
+    is_diverted: bool,
 }
 
 impl Scratch {
     /// Empty working memory.
     pub fn new() -> Scratch {
         Scratch::default()
+    }
+
+    /// The same, with room to remember only about so many answers of each kind. That changes no result.
+    pub fn with_cache_capacity(capacity: usize) -> Scratch {
+        let mut scratch = Scratch::default();
+        scratch.state.memo.limit(capacity);
+        scratch
     }
 
     /// The rules that might have won in the last function but for an unbound hook, each with the

@@ -226,7 +226,7 @@ struct ExprInputs<'a, I> {
 }
 
 impl<I: Ir> Inputs for ExprInputs<'_, I> {
-    #[inline]
+    #[inline(always)]
     fn value(&self, arg: u8) -> Option<i64> {
         match *self.args.get(usize::from(arg))? {
             Arg::Operand { at } => self.state.value(self.ir, at),

@@ -1,4 +1,4 @@
-//! Random selection rules, as TableGen.
+//! Random selection rules and combine rules, as TableGen.
 
 use super::{Choices, OPCODES, PREDICATES, VALUES, WIDTHS};
 use std::fmt::Write;
@@ -24,18 +24,24 @@ def OP : Instruction {
 }
 def small : ImmLeaf<iAny, [{ return isInt<2>(Imm); }]>;
 def natural : ImmLeaf<iAny, [{ return Imm >= 0; }]>;
-def Most : ComplexHook<iAny, 1, "most">;
+"#;
+
+/// What only selection has.
+const COMPLEX: &str = r#"def Most : ComplexHook<iAny, 1, "most">;
 def Inner : ComplexHook<iAny, 1, "inner">;
 def : GISubRule<"inner", (ins $v), [
   (GICase (match (G_SHL $v, $x, GIInts:$c), (GIWhere "$c > 0")), (apply (GIYield $x))),
   (GICase (match (G_ADD $v, Most:$x, ?)), (apply (GIYield $x))),
   (GICase (match (G_LOAD $v, $at)), (apply (GIYield $at)))]>;
-def : GISubRule<"summed", (ins $v), [
+"#;
+
+const SUB_RULE: &str = r#"def : GISubRule<"summed", (ins $v), [
   (GICase (match (G_ADD $v, $x, ?), (GIPredicate<"odd"> $x))), (GICase (match (G_SUB $v, ?, ?)))]>;
 "#;
 
 struct Pattern<'a, 'b> {
     choose: &'a mut Choices<'b>,
+    combines: bool,
     /// The width of the register of each name, from `$r0`.
     widths: Vec<u32>,
 }
@@ -51,6 +57,7 @@ impl Pattern<'_, '_> {
         match self.choose.below(8) {
             0 | 1 => format!("i{width}:{name}"),
             2 => format!("GIScalar<{width}>:{name}"),
+            3 | 4 if self.combines => name,
             3 => format!("(i{width} Ints:{name})"),
             4 => format!("{}:{name}", self.choose.of(&["Ints", "Floats"])),
             _ => name,
@@ -72,6 +79,7 @@ impl Pattern<'_, '_> {
                 )
             }
             (7, Some(name)) => format!("$r{name}"),
+            (8..=10, _) if self.combines => format!("GIConst:{}", self.new_name(width)),
             (8, _) => format!("Most:$c{}", &self.new_name(0)[2..]),
             (9, _) => format!("Inner:$c{}", &self.new_name(0)[2..]),
             (10, _) => format!("GIInts:{}", self.new_name(width)),
@@ -137,11 +145,20 @@ impl Pattern<'_, '_> {
             _ => String::new(),
         };
         let action = match self.choose.below(8) {
+            // No rule matches what these build, so rewriting ends.
+            1 if self.combines => format!("(G_XOR $r0, {number}, 1)"),
+            2 if self.combines => format!("(G_XOR $r0, (GIValue \"{number} / {name}\"), 1)"),
             1 => format!("(OP $r0, {number})"),
             2 => format!("(OP $r0, (GIValue \"{number} / {name}\"))"),
             _ => format!("(GIAction<\"note\"> {number}, {name}, {other})"),
         };
         let features = self.choose.of(&["", "", "", "", "HasOn", "HasOff"]);
+        if self.combines {
+            return format!(
+                "def r{number} : GICombineRule<(defs root:$r0), (match ({root}){condition}), \
+                 (apply {action})> {{ let Predicates = [{features}]; }}"
+            );
+        }
         format!(
             "def : GISelectRule<(match ({root}){condition}), (apply {action})> \
              {{ let Predicates = [{features}]; let AddedComplexity = {}; }}",
@@ -150,11 +167,17 @@ impl Pattern<'_, '_> {
     }
 }
 
-pub(super) fn text(choose: &mut Choices<'_>) -> String {
-    let mut text = TARGET.to_owned();
+pub(super) fn text(choose: &mut Choices<'_>, combines: bool) -> String {
+    let mut text = [TARGET, if combines { "" } else { COMPLEX }, SUB_RULE].concat();
     for number in 0.. {
-        writeln!(text, "{}", Pattern { choose, widths: Vec::new() }.rule(number)).unwrap();
+        writeln!(text, "{}", Pattern { choose, combines, widths: Vec::new() }.rule(number))
+            .unwrap();
         if choose.0.len() == 0 {
+            let names = Vec::from_iter((0..=number).map(|number| format!("r{number}")));
+            if combines {
+                writeln!(text, "def Rules : GICombiner<\"Rules\", [{}]>;", names.join(", "))
+                    .unwrap();
+            }
             break;
         }
     }

@@ -4,6 +4,7 @@ use super::{Field, Reader, Writer};
 use crate::error::Fault;
 use crate::expr::{Binary, Expr, Node, Unary};
 use crate::formula::{Arithmetic, Fact, OfTypes, Question};
+use crate::index::Pool;
 use crate::ops::{
     ComplexSlot, ExprId, Form, HookId, MadeType, OPCODE_OF_RULE, Orderings, Place, Slot, Temp,
 };
@@ -197,12 +198,13 @@ impl Field for Intrinsic {
 
 /// Values that are stored once, and then by number.
 macro_rules! repeated {
-    ($($ty:ty, $seen:ident, |$value:ident, $out:ident| $write:expr, |$input:ident| $read:expr;)*) => {$(
+    ($($ty:ty, $seen:ident $(in $pool:ident)?, |$value:ident, $out:ident| $write:expr, |$input:ident| $read:expr;)*) => {$(
         impl Field for $ty {
             fn write(&self, $out: &mut Writer) {
                 let number = $out.$seen.number(Clone::clone(self));
                 $out.number(number);
                 if number == 0 {
+                    $($out.start_value(Pool::$pool);)?
                     let $value = self;
                     $write;
                 }
@@ -210,10 +212,14 @@ macro_rules! repeated {
 
             #[inline(never)]
             fn read($input: &mut Reader<'_>) -> Self {
+                let read = |$input: &mut Reader<'_>| -> $ty { $read };
+                $(if let Some(index) = $input.indexed() {
+                    return $input.read_indexed((index, Pool::$pool), read);
+                })?
                 if let Some(at) = $input.earlier($input.$seen.len()) {
                     return Clone::clone(&$input.$seen[at]);
                 }
-                let value: $ty = $read;
+                let value = read($input);
                 $input.$seen.push(Clone::clone(&value));
                 value
             }
@@ -222,12 +228,12 @@ macro_rules! repeated {
 }
 
 repeated! {
-    Type, types, |ty, out| ty.key().write(out),
+    Type, types in Types, |ty, out| ty.key().write(out),
         |input| Type::from_key(Field::read(input)).unwrap_or_else(|| {
             input.fail(Fault::Unknown("type"));
             Type::NONE
         });
-    Arc<str>, texts, |text, out| out.text(text), |input| input.text().into();
+    Arc<str>, texts in Texts, |text, out| out.text(text), |input| input.text().into();
     Arc<Signature>, signatures, |signature, out| Signature::write(signature, out),
         |input| Signature::read(input).into();
     Arc<[OperandKind]>, operand_kinds, |kinds, out| out.list(kinds),

@@ -8,7 +8,9 @@ use super::{Field, Scope};
 use crate::description::Counts;
 use crate::error::{Fault, LoadError, Result};
 use crate::formula::Body;
+use crate::index::{Indexed, Pool};
 use alloc::{sync::Arc, vec::Vec};
+use core::ops::Range;
 use gisel_ir::{Intrinsic, OperandKind, Signature, Type};
 
 /// The state of decoding one section.
@@ -21,6 +23,8 @@ pub struct Reader<'a> {
     /// file gets more memory than a valid one of its size could.
     unclaimed: usize,
     error: Option<LoadError>,
+    /// Only for a reader of parts of the tree.
+    pub(crate) index: Option<Indexed<'a>>,
     pub(crate) counts: Counts,
     pub(crate) intrinsics: &'a [Intrinsic],
     pub(crate) hooks: usize,
@@ -47,6 +51,47 @@ impl<'a> Reader<'a> {
         self.types.clear();
         self.texts.clear();
         self.formulas.clear();
+    }
+
+    /// The bytes of the section that are yet to be read.
+    pub(crate) fn rest(&self) -> &'a [u8] {
+        self.bytes
+    }
+
+    /// Goes on at another place in the section, given as its [`rest`](Self::rest).
+    pub(crate) fn go_to(&mut self, rest: &'a [u8]) {
+        if self.error.is_none() {
+            (self.bytes, self.unclaimed) = (rest, rest.len());
+        }
+    }
+
+    /// Steps over some bytes, and gives their place in the file.
+    pub(crate) fn skip(&mut self, length: usize) -> Range<usize> {
+        let start = self.end - self.bytes.len();
+        if self.bytes.split_off(..length).is_none() {
+            self.cut_short();
+        }
+        start..self.end - self.bytes.len()
+    }
+
+    /// The index, if parts of the tree are being read. Without `std` they never are.
+    #[inline]
+    pub(crate) fn indexed(&self) -> Option<Indexed<'a>> {
+        self.index.filter(|_| cfg!(feature = "std"))
+    }
+
+    /// Reads a value of `pool` by way of the index, from here or from where it was first written.
+    pub(crate) fn read_indexed<T>(
+        &mut self,
+        (index, pool): (Indexed<'a>, Pool),
+        read: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        let earlier = self.earlier(index.len(pool));
+        let back = self.bytes;
+        earlier.inspect(|&number| self.go_to(index.value(pool, number)));
+        let value = read(self);
+        earlier.inspect(|_| self.go_to(back));
+        value
     }
 
     /// Whether the section is read to its end, or a fault has ended it.

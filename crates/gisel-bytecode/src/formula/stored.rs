@@ -4,17 +4,30 @@ use super::written::Written;
 use super::{Body, Fact, Formula, Sort, Term, TermTraits};
 use crate::codec::{Field, Reader, Writer};
 use crate::error::Fault;
+use crate::index::Pool;
 use crate::ops::{Arg, MAX_ARGS, TypeRef};
 use crate::table::Contents;
 use alloc::{sync::Arc, vec, vec::Vec};
 use core::{any::Any, fmt};
 
 impl Body {
+    fn read(input: &mut Reader<'_>) -> Arc<Body> {
+        // The opcode of the rule belongs to actions alone.
+        let temps = input.temps.take();
+        let body = Body::new(Field::read(input), Field::read(input)).unwrap_or_else(|why| {
+            input.fail(Fault::Malformed(why));
+            let (terms, traits) = (vec![Term::Index], vec![TermTraits::default()]);
+            Body { text: "".into(), terms, traits, memoized: 0 }
+        });
+        input.temps = temps;
+        body.into()
+    }
+
     pub(super) fn new(text: Arc<str>, terms: Vec<Term>) -> Result<Body, &'static str> {
         if !(1..=Formula::MAX_TERMS).contains(&terms.len()) {
             return Err("a formula has no terms, or more than 255");
         }
-        let (mut traits, mut memoized) = (Vec::<TermTraits>::new(), 0);
+        let (mut traits, mut memoized) = (Vec::<TermTraits>::with_capacity(terms.len()), 0);
         // For each term, whether it has been read, and how it changes the index: 1 by `At`, 2 by `Any`.
         let mut seen = vec![(false, 0); terms.len()];
         for (at, term) in terms.iter().enumerate() {
@@ -91,6 +104,7 @@ impl Field for Formula {
         let number = out.formulas.number(self.body.clone());
         out.number(number);
         if number == 0 {
+            out.start_value(Pool::Formulas);
             self.body.text.write(out);
             self.body.terms.write(out);
         }
@@ -99,19 +113,18 @@ impl Field for Formula {
 
     #[inline(never)]
     fn read(input: &mut Reader<'_>) -> Self {
-        let at = input.earlier(input.formulas.len()).unwrap_or_else(|| {
-            // The opcode of the rule belongs to actions alone.
-            let temps = input.temps.take();
-            let body = Body::new(Field::read(input), Field::read(input)).unwrap_or_else(|why| {
-                input.fail(Fault::Malformed(why));
-                let (terms, traits) = (vec![Term::Index], vec![TermTraits::default()]);
-                Body { text: "".into(), terms, traits, memoized: 0 }
-            });
-            input.temps = temps;
-            input.formulas.push(body.into());
-            input.formulas.len() - 1
-        });
-        let formula = Formula { body: input.formulas[at].clone(), args: Field::read(input) };
+        let body = match input.indexed() {
+            Some(index) => input.read_indexed((index, Pool::Formulas), Body::read),
+            None => match input.earlier(input.formulas.len()) {
+                Some(at) => input.formulas[at].clone(),
+                None => {
+                    let body = Body::read(input);
+                    input.formulas.push(body.clone());
+                    body
+                }
+            },
+        };
+        let formula = Formula { body, args: Field::read(input) };
         formula.check_args().unwrap_or_else(|why| input.fail(Fault::Malformed(why)));
         formula
     }

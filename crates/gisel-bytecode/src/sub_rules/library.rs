@@ -27,6 +27,7 @@ impl Table {
                 Tail::Commit(commit) => {
                     commit.template.iter().flat_map(Action::hooks).for_each(note)
                 }
+                Tail::Unread(_) => {}
                 Tail::Try(blocks) => pending.extend(blocks),
                 Tail::Switch(_, cases) => pending.extend(cases.iter().map(|case| &case.1)),
             }
@@ -134,6 +135,7 @@ impl Rebuilder<'_> {
         let outer = self.path.len();
         self.path.extend_from_slice(&block.checks);
         let tail = match &block.tail {
+            Tail::Unread(_) => block.tail.clone(),
             Tail::Commit(commit) => Tail::Commit(commit.clone()),
             Tail::Try(blocks) => Tail::Try(blocks.iter().map(|it| self.block(it)).collect()),
             Tail::Switch(key, cases) => {
@@ -161,6 +163,7 @@ impl Rebuilder<'_> {
         let has_cases = |hook: HookId| !self.inliner.cases[usize::from(hook.0)].is_empty();
         block.checks.iter().filter_map(Check::hook).any(has_cases)
             || match &block.tail {
+                Tail::Unread(_) => false,
                 Tail::Commit(commit) => {
                     commit.template.iter().any(|it| it.hooks().next().is_some())
                 }

@@ -1,35 +1,23 @@
 //! Decodes a tree, and proves what the bounds of its fields do not.
 
-use super::{Block, COMMIT, Commit, MAX_TREE_DEPTH, SWITCH, TRY, Tail};
+use super::{Block, COMMIT, Commit, MAX_TREE_DEPTH, Part, SWITCH, TRY, Tail};
 use crate::codec::{Field, Reader, Scope};
 use crate::error::Fault;
 use crate::expr::Expr;
+use crate::index::{Pool, Tails};
 use crate::ops::{
     Action, Arg, Check, ExprId, HookId, Key, MAX_ARGS, MAX_COMPLEX_SLOTS, MAX_SLOTS, MAX_TEMPS,
     Render, Slot,
 };
-use crate::{HookDecl, HookKind, RuleId, TableKind};
+use crate::{Contents, HookDecl, HookKind, RuleId, TableKind};
 use alloc::{sync::Arc, vec::Vec};
 use gisel_ir::{Bank, Intrinsic, Opcode, Predicate, Type};
 
 /// The most opcodes in a table, counting a shared run each time that it is used.
 const MAX_OPCODES: usize = 1 << 23;
 
-/// The tree, and the number of its rules.
-pub(crate) fn read_tree(
-    input: &mut Reader<'_>,
-    kind: TableKind,
-    hooks: &[HookDecl],
-    exprs: &[Expr],
-) -> (Block, u32) {
-    input.scope = Scope::ROOT;
-    let (no_checks, runs, templates) = Default::default();
-    let mut verifier =
-        Verifier { input, kind, hooks, exprs, rules: 0, opcodes: 0, no_checks, runs, templates };
-    (verifier.block(0), verifier.rules)
-}
-
 /// A run of checks or actions that was proved for one scope, and may be used again there.
+#[derive(Clone)]
 struct Proved<T> {
     before: Scope,
     after: Scope,
@@ -37,33 +25,101 @@ struct Proved<T> {
     items: Arc<[T]>,
 }
 
-struct Verifier<'a, 'file> {
+/// The runs and the templates that have been read, by their numbers.
+#[derive(Default)]
+pub(crate) struct Shared {
+    no_checks: Arc<[Check]>,
+    runs: Vec<Option<Proved<Check>>>,
+    templates: Vec<Option<Proved<Action>>>,
+}
+
+pub(crate) struct Verifier<'a, 'file> {
     input: &'a mut Reader<'file>,
     kind: TableKind,
     hooks: &'a [HookDecl],
     exprs: &'a [Expr],
     rules: u32,
     opcodes: usize,
-    no_checks: Arc<[Check]>,
-    runs: Vec<Proved<Check>>,
-    templates: Vec<Proved<Action>>,
+    shared: &'a mut Shared,
+    tails: Tails<'file>,
 }
 
-impl Verifier<'_, '_> {
+impl<'a, 'file> Verifier<'a, 'file> {
+    /// `head` is all of the table but its tree.
+    pub(crate) fn new(
+        input: &'a mut Reader<'file>,
+        head: &'a Contents,
+        shared: &'a mut Shared,
+    ) -> Self {
+        if let Some(index) = input.indexed() {
+            shared.runs.resize(index.len(Pool::Runs), None);
+            shared.templates.resize(index.len(Pool::Templates), None);
+        }
+        let Contents { kind, hooks, exprs, .. } = head;
+        let tails = input.indexed().map(|index| index.tails()).unwrap_or_default();
+        Verifier { input, kind: *kind, hooks, exprs, rules: 0, opcodes: 0, shared, tails }
+    }
+
+    /// The tree, and the number of its rules.
+    pub(crate) fn tree(mut self) -> (Block, u32) {
+        self.input.scope = Scope::ROOT;
+        (self.block(0), self.rules)
+    }
+
+    /// The tail that was left unread at `part`.
+    #[cfg(feature = "std")]
+    pub(crate) fn part(mut self, part: Part) -> Tail {
+        let last =
+            |bytes: &'file [u8], count: u32| &bytes[bytes.len().saturating_sub(count as usize)..];
+        self.input.go_to(last(self.input.rest(), part.rest));
+        self.tails.0 = last(self.tails.0, part.tails);
+        (self.input.scope, self.rules) = (part.scope, part.first_rule);
+        self.tail(part.kind, part.depth.into())
+    }
+
     fn block(&mut self, depth: usize) -> Block {
         self.input.limit(depth, "nested blocks", MAX_TREE_DEPTH);
         let outer = self.input.scope;
-        let head = self.input.index("a run of checks", (self.runs.len() + 2) << 2);
+        let head = self.input.index("a run of checks", (self.shared.runs.len() + 2) << 2);
         let checks = match head >> 2 {
-            0 => self.no_checks.clone(),
+            0 => self.shared.no_checks.clone(),
             number => {
-                let at = number.checked_sub(2).unwrap_or_else(|| self.new_run());
-                self.runs[at].reuse(self.input, &mut self.opcodes)
+                self.shared(Pool::Runs, number.checked_sub(2), |it| &mut it.runs, Self::new_run)
             }
         };
         self.opcodes += 1;
         self.input.limit(self.opcodes, "opcodes", MAX_OPCODES);
-        let tail = match head as u64 & 3 {
+        let kind = head as u8 & 3;
+        let tail = self.step_over(kind, depth).unwrap_or_else(|| self.tail(kind, depth));
+        self.input.scope = outer;
+        Block { checks, tail }
+    }
+
+    /// Leaves the next tail unread, if the index has its end.
+    #[inline]
+    fn step_over(&mut self, kind: u8, depth: usize) -> Option<Tail> {
+        self.input.indexed()?;
+        let length = Some(self.tails.number()).filter(|&length| length != 0)?;
+        let [rules, nested] =
+            if u64::from(kind) == COMMIT { [1, 0] } else { [(); 2].map(|()| self.tails.number()) };
+        let (rest, tails) = (self.input.rest().len() as u32, self.tails.0.len() as u32);
+        let part = Part {
+            rest,
+            tails,
+            kind,
+            depth: depth as u16,
+            first_rule: self.rules,
+            scope: self.input.scope,
+        };
+        self.input.skip(length);
+        self.tails.0 = self.tails.0.get(nested..).unwrap_or_default();
+        self.rules = self.rules.wrapping_add(rules as u32);
+        Some(Tail::Unread(part))
+    }
+
+    #[inline]
+    fn tail(&mut self, kind: u8, depth: usize) -> Tail {
+        match kind.into() {
             COMMIT => Tail::Commit(self.commit()),
             SWITCH => self.switch(depth),
             TRY => Tail::Try((0..self.input.length()).map(|_| self.block(depth + 1)).collect()),
@@ -71,9 +127,35 @@ impl Verifier<'_, '_> {
                 self.input.fail(Fault::Unknown("block kind"));
                 Tail::default()
             }
-        };
-        self.input.scope = outer;
-        Block { checks, tail }
+        }
+    }
+
+    /// The run or the template that has the number `earlier`, or else the one that follows.
+    #[inline]
+    fn shared<T>(
+        &mut self,
+        pool: Pool,
+        earlier: Option<usize>,
+        list: impl Fn(&mut Shared) -> &mut Vec<Option<Proved<T>>>,
+        read: impl FnOnce(&mut Self) -> Proved<T>,
+    ) -> Arc<[T]> {
+        if let Some(known) = earlier.and_then(|at| list(self.shared)[at].as_ref()) {
+            return known.reuse(self.input, &mut self.opcodes);
+        }
+        let (index, here) = (self.input.indexed(), self.input.rest());
+        index.zip(earlier).inspect(|(index, at)| self.input.go_to(index.value(pool, *at)));
+        let proved = read(self);
+        let items = proved.reuse(self.input, &mut self.opcodes);
+        let list = list(self.shared);
+        match (index, earlier) {
+            (None, _) => list.push(Some(proved)),
+            (Some(index), None) => _ = index.number(pool, here).map(|at| list[at] = Some(proved)),
+            (Some(_), Some(at)) => {
+                list[at] = Some(proved);
+                self.input.go_to(here);
+            }
+        }
+        items
     }
 
     fn switch(&mut self, depth: usize) -> Tail {
@@ -87,34 +169,34 @@ impl Verifier<'_, '_> {
         Tail::Switch(key, (0..count).map(case).collect())
     }
 
-    /// Returns the number of the run.
     #[inline(never)]
-    fn new_run(&mut self) -> usize {
+    fn new_run(&mut self) -> Proved<Check> {
         let (before, opcodes) = (self.input.scope, self.input.length());
         let items = (0..opcodes).map(|_| self.check()).collect();
         let after = core::mem::replace(&mut self.input.scope, before);
-        self.runs.push(Proved { before, after, opcodes, items });
-        self.runs.len() - 1
+        Proved { before, after, opcodes, items }
     }
 
     fn commit(&mut self) -> Commit {
         let opcode = Opcode::read(self.input);
-        let at = self.input.earlier(self.templates.len()).unwrap_or_else(|| self.new_template());
-        let template = self.templates[at].reuse(self.input, &mut self.opcodes);
-        self.rules += 1;
-        Commit { rule: RuleId(self.rules - 1), opcode, template }
+        let earlier = self.input.earlier(self.shared.templates.len());
+        let template =
+            self.shared(Pool::Templates, earlier, |it| &mut it.templates, Self::new_template);
+        let is_counted = self.input.indexed().is_none_or(|it| self.rules < it.index.rules);
+        self.input.require(is_counted, "the index has another number of rules");
+        let rule = RuleId(self.rules);
+        self.rules = self.rules.wrapping_add(1);
+        Commit { rule, opcode, template }
     }
 
-    /// Returns the number of the template.
     #[inline(never)]
-    fn new_template(&mut self) -> usize {
+    fn new_template(&mut self) -> Proved<Action> {
         self.input.temps = Some(0);
         let items: Arc<[Action]> = (0..self.input.length()).map(|_| self.action()).collect();
         (self.input.temps, self.input.made_types) = (None, 0);
         let opcodes = items.iter().map(|action| action.renders().len() + 1).sum();
         let scope = self.input.scope;
-        self.templates.push(Proved { before: scope, after: scope, opcodes, items });
-        self.templates.len() - 1
+        Proved { before: scope, after: scope, opcodes, items }
     }
 
     fn check(&mut self) -> Check {

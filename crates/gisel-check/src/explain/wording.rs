@@ -311,7 +311,7 @@ impl<H: Describe> Wording<'_, H> {
     }
 
     fn expr(&self, id: ExprId) -> &gisel_bytecode::Expr {
-        &self.program.table().contents().exprs[usize::from(id.0)]
+        &self.program.table().exprs()[usize::from(id.0)]
     }
 
     fn hook_name(&self, hook: HookId) -> String {

@@ -444,7 +444,7 @@ impl Pattern {
                 }
             }
             Check::Expr { test, ref args } => {
-                let expr = table.contents().exprs.get(usize::from(test.0))?;
+                let expr = table.exprs().get(usize::from(test.0))?;
                 self.numbers.extend(numbers_in(expr).filter(|number| !(-1..=1).contains(number)));
                 self.tests.push((expr.clone(), args.to_vec()));
             }

@@ -282,7 +282,7 @@ impl<'a> Conditions<'a> {
 }
 
 fn expr(table: &Table, id: ExprId) -> &Expr {
-    &table.contents().exprs[usize::from(id.0)]
+    &table.exprs()[usize::from(id.0)]
 }
 
 fn only_operand(args: &[Arg]) -> Option<Place> {

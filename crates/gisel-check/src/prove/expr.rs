@@ -75,7 +75,7 @@ impl Match<'_, '_> {
     /// The value of an expression. The rule fires only if it has one.
     pub(super) fn evaluate(&mut self, expr: ExprId, args: &[Arg]) -> Step<Term> {
         let mut words: Vec<Word> = Vec::new();
-        for &node in &self.table.contents().exprs[usize::from(expr.0)].nodes {
+        for &node in &self.table.exprs()[usize::from(expr.0)].nodes {
             let get = |node: u8| words[usize::from(node)];
             let word = match node {
                 Node::Const(value) => Ok(Word::constant(Some(value))),

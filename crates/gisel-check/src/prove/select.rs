@@ -132,7 +132,7 @@ impl<'a> Selection<'a> {
 /// The features that turn a rule on or off.
 fn features<'a>(table: &'a Table, rule: &'a Rule) -> impl Iterator<Item = Feature> {
     let tests = rule.checks.iter().filter_map(|check| match *check {
-        Check::Features { test } => Some(&table.contents().exprs[usize::from(test.0)]),
+        Check::Features { test } => Some(&table.exprs()[usize::from(test.0)]),
         _ => None,
     });
     tests.flat_map(|test| test.features())
@@ -200,7 +200,7 @@ impl<'a> Attempt<'a, '_> {
 
     /// Whether the rule's tests of features can hold on `platform`, as far as that shows without a solver.
     fn is_on(&mut self, platform: &Platform) -> bool {
-        let exprs = &self.selection.table.contents().exprs;
+        let exprs = &self.selection.table.exprs();
         self.rule.checks.iter().all(|check| match *check {
             Check::Features { test } => {
                 let test = &exprs[usize::from(test.0)];

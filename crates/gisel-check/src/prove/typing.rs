@@ -87,9 +87,7 @@ fn types_in(formula: &Formula, pointer_bits: u32) -> Vec<Type> {
 /// The widths for a rule that admits none of [`WIDTHS`].
 pub(super) fn other_widths(table: &Table, checks: &[Check]) -> Vec<u32> {
     let numbers = checks.iter().flat_map(|check| match check {
-        Check::Expr { test, .. } => {
-            numbers_in(&table.contents().exprs[usize::from(test.0)]).collect()
-        }
+        Check::Expr { test, .. } => numbers_in(&table.exprs()[usize::from(test.0)]).collect(),
         Check::Where { formula } => {
             let number =
                 |term: &Term| if let Term::Const { value } = *term { Some(value) } else { None };

@@ -78,7 +78,7 @@ impl Subtargets {
         &self,
         (tests, pointer_bits, tries_pic, named): &Needs,
     ) -> Option<Vec<Arc<Subtarget>>> {
-        let exprs = &self.table.contents().exprs;
+        let exprs = &self.table.exprs();
         let tests: Vec<&Expr> = tests.iter().map(|test| &exprs[usize::from(test.0)]).collect();
         let mut platforms = Vec::from_iter(&self.platforms);
         platforms

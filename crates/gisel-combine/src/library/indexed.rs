@@ -29,22 +29,31 @@ fn index_access(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
     let [value, address] = cx.regs(root)?;
     (cx.use_count(address) > 1 && cx.use_count(address) <= MAX_USERS && value != address)
         .then_some(())?;
-    let (access, lowering) = (cx.simple_access(root)?, cx.lowering());
-    let bytes = (access.ty.bits() / 8) as i64;
-    (lowering.has_indexed(&access, bytes, true) || lowering.has_indexed(&access, bytes, false))
-        .then_some(())?;
+    // The users and the base rule out nearly every sum, so they are looked at before its offset.
+    let sum = |inst: Inst| cx.regs::<3>(inst).filter(|_| cx.opcode(inst) == Opcode::G_PTR_ADD);
     let step_of = |inst: Inst, pre| {
-        let [stepped, base, by] = cx.regs(inst).filter(|_| cx.opcode(inst) == Opcode::G_PTR_ADD)?;
-        let step =
-            Step { stepped, base, offset: cx.int(by)?.to_i64()?, offset_type: cx.ty(by), pre };
-        (lowering.has_indexed(&access, step.offset, pre)
-            && value != stepped
-            && value != base
-            && pays(cx, &step))
-        .then_some(step)
+        let [stepped, base, by] = sum(inst)?;
+        (value != stepped && value != base && is_handed_on(cx, base, stepped)).then_some(())?;
+        let (access, lowering) = (cx.simple_access(root)?, cx.lowering());
+        let (bytes, offset) = ((access.ty.bits() / 8) as i64, cx.int(by)?.to_i64()?);
+        let folds = |user| {
+            cx.access_through(user, stepped).is_some_and(|it| lowering.folds_offset(&it, offset))
+        };
+        let pays = [true, false].into_iter().any(|pre| lowering.has_indexed(&access, bytes, pre))
+            && lowering.has_indexed(&access, offset, pre)
+            && !cx.users(stepped).filter(|&user| user != root).all(folds);
+        pays.then_some(Step { stepped, base, offset, offset_type: cx.ty(by), pre })
     };
     let before = cx.def(address).and_then(|def| step_of(def, true));
-    let step = before.or_else(|| cx.users(address).find_map(|user| step_of(user, false)))?;
+    let step = before.or_else(|| {
+        (!is_fixed(cx, address)).then_some(())?;
+        // Only the sum itself may need the base after the root.
+        match cx.users(address).find(|&user| outlives(cx, user, address)) {
+            Some(user) => step_of(user, false),
+            None => cx.users(address).find_map(|user| step_of(user, false)),
+        }
+    })?;
+    let access = cx.simple_access(root)?;
 
     let (ty, pointer) = (cx.ty(value), cx.ty(address));
     let (opcode, types) = match cx.opcode(root) {
@@ -78,33 +87,33 @@ fn index_access(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
     cx.erase(root)
 }
 
-/// Whether the sum is needed only after the root, by something that could not fold it as an offset,
-/// and the base no longer then.
-fn pays(cx: &Rewrite<'_>, step: &Step) -> bool {
-    let (root, block) = (cx.root(), cx.block_of(cx.root()));
-    let fixed = cx.producer(step.base).is_some_and(|(_, opcode)| {
-        matches!(opcode, Opcode::G_FRAME_INDEX | Opcode::G_GLOBAL_VALUE)
-    });
-    if fixed || cx.use_count(step.stepped).max(cx.use_count(step.base)) > MAX_USERS {
-        return false;
-    }
-    let follows = |user: Inst, reg: Reg| match cx.opcode(user) {
+/// Whether the sum is needed only after the root, and the base no longer then.
+fn is_handed_on(cx: &Rewrite<'_>, base: Reg, stepped: Reg) -> bool {
+    cx.use_count(stepped).max(cx.use_count(base)) <= MAX_USERS
+        && !cx.users(base).any(|user| cx.def(stepped) != Some(user) && outlives(cx, user, base))
+        && cx.users(stepped).all(|user| user == cx.root() || follows(cx, user, stepped))
+        && !is_fixed(cx, base)
+}
+
+/// Whether an address costs nothing to make again.
+fn is_fixed(cx: &Rewrite<'_>, address: Reg) -> bool {
+    matches!(cx.producer(address), Some((_, Opcode::G_FRAME_INDEX | Opcode::G_GLOBAL_VALUE)))
+}
+
+/// Whether `user` reads `reg` after the root, and before control leaves the root's block.
+#[inline]
+fn follows(cx: &Rewrite<'_>, user: Inst, reg: Reg) -> bool {
+    let block = cx.block_of(cx.root());
+    match cx.opcode(user) {
         Opcode::G_PHI => cx.operand_slice(user)[1..]
             .chunks(2)
             .all(|pair| pair[0].reg() != Some(reg) || pair.get(1) == Some(&block.into())),
-        _ => cx.block_of(user) == block && cx.dominates(root, user),
-    };
-    let folds = |user| {
-        cx.access_through(user, step.stepped)
-            .is_some_and(|access| cx.lowering().folds_offset(&access, step.offset))
-    };
-    let users = || cx.users(step.stepped).filter(|&user| user != root);
-    let outlives = |user| {
-        user != root
-            && cx.def(step.stepped) != Some(user)
-            && (cx.block_of(user) != block || follows(user, step.base))
-    };
-    users().all(|user| follows(user, step.stepped))
-        && !users().all(folds)
-        && !cx.users(step.base).any(outlives)
+        _ => cx.block_of(user) == block && cx.dominates(cx.root(), user),
+    }
+}
+
+/// Whether `user` may need `reg` after the root.
+#[inline]
+fn outlives(cx: &Rewrite<'_>, user: Inst, reg: Reg) -> bool {
+    user != cx.root() && (cx.block_of(user) != cx.block_of(cx.root()) || follows(cx, user, reg))
 }

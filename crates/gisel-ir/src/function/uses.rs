@@ -171,7 +171,16 @@ impl Function {
     /// The instruction of each use of `reg`, debug values aside.
     #[inline]
     pub fn users(&self, reg: Reg) -> impl Iterator<Item = Inst> {
-        self.uses(reg).map(|found| found.inst).filter(|&inst| !self.opcode(inst).is_debug())
+        let (mut tracked, mut from) = (self.tracked_readers(reg), Use { inst: Inst(0), index: 0 });
+        let readers = iter::from_fn(move || {
+            if self.uses.are_tracked {
+                return tracked.next();
+            }
+            from = self.search_use(reg, from)?;
+            from.index += 1;
+            Some(from.inst)
+        });
+        readers.filter(|&inst| !self.opcode(inst).is_debug())
     }
 
     /// The instruction of each of [`uses`](Self::uses), sooner. It gives none unless uses are tracked.

@@ -1,7 +1,9 @@
 //! The banks that a table's selection rules accept for each operand.
 
 use alloc::{vec, vec::Vec};
-use gisel_vm::bytecode::{Action, Check, Orderings, Place, Render, RulePath, Slot};
+use gisel_vm::bytecode::{
+    Action, Block, Check, Commit, OPCODE_OF_RULE, Orderings, Place, Render, Slot, Tail,
+};
 use gisel_vm::ir::{Bank, Domain, Function, Intrinsic, Standard};
 use gisel_vm::{AtomicOrdering, Features, Inst, Ir, Opcode, Operand, Table, Target, Type};
 
@@ -61,41 +63,80 @@ struct Form {
 }
 
 impl Form {
-    fn of(rule: RulePath<'_>, target: &Target) -> Option<Form> {
-        let (opcode, operands) = (rule.root()?, [(None, None); OPERANDS]);
-        let mut form =
-            Form { opcode, intrinsic: None, memory_bits: None, orderings: None, operands };
-        for check in rule.checks {
+    const ANY: Form = Form {
+        opcode: OPCODE_OF_RULE,
+        intrinsic: None,
+        memory_bits: None,
+        orderings: None,
+        operands: [(None, None); OPERANDS],
+    };
+
+    /// Adds the forms of the rules in `block` that are on, which ask all that this one does and more.
+    fn collect(mut self, block: &Block, target: &Target, is_on: &[bool], forms: &mut Vec<Form>) {
+        for check in &*block.checks {
             match *check {
-                Check::Type { at, ty } | Check::Shape { at, ty } => {
-                    form.operand(at).into_iter().for_each(|it| it.0 = Some(ty.shape_key()));
-                }
-                Check::Bank { at, bank } => form.require(at, Some(bank)),
-                Check::Intrinsic { at, intrinsic } if at.inst == Slot::ROOT => {
-                    form.intrinsic = Some(intrinsic);
-                }
-                Check::MemorySize { inst: Slot::ROOT, bits } => form.memory_bits = Some(bits),
-                Check::Ordering { inst: Slot::ROOT, allowed } => form.orderings = Some(allowed),
-                _ => {}
+                Check::Features { test } if !is_on[usize::from(test.0)] => return,
+                _ => self.note_check(check),
             }
         }
-        // An operand that is not tested is in the bank of the class that the rule gives it.
-        for action in rule.commit.template.iter() {
-            let built = action.opcode().map(|opcode| rule.commit.resolve(opcode));
+        match &block.tail {
+            Tail::Commit(commit) if self.opcode != OPCODE_OF_RULE => {
+                self.note_classes(commit, target);
+                // Neighbours mostly have the same form.
+                if self.operands.iter().any(|it| it.1.is_some())
+                    && !forms.iter().rev().take(4).any(|it| *it == self)
+                {
+                    forms.push(self);
+                }
+            }
+            Tail::Try(blocks) => {
+                blocks.iter().for_each(|it| self.collect(it, target, is_on, forms))
+            }
+            Tail::Switch(key, cases) => {
+                for (value, block) in cases {
+                    let mut form = self;
+                    key.case(*value).inspect(|check| form.note_check(check));
+                    form.collect(block, target, is_on, forms);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn note_check(&mut self, check: &Check) {
+        match *check {
+            Check::Opcode { inst: Slot::ROOT, opcode } => self.opcode = opcode,
+            Check::Type { at, ty } | Check::Shape { at, ty } => {
+                self.operand(at).into_iter().for_each(|it| it.0 = Some(ty.shape_key()));
+            }
+            Check::Bank { at, bank } => self.require(at, Some(bank)),
+            Check::Intrinsic { at, intrinsic } if at.inst == Slot::ROOT => {
+                self.intrinsic = Some(intrinsic)
+            }
+            Check::MemorySize { inst: Slot::ROOT, bits } => self.memory_bits = Some(bits),
+            Check::Ordering { inst: Slot::ROOT, allowed } => self.orderings = Some(allowed),
+            _ => {}
+        }
+    }
+
+    /// An operand that is not tested is in the bank of the class that the rule gives it.
+    fn note_classes(&mut self, commit: &Commit, target: &Target) {
+        for action in commit.template.iter() {
+            let built = action.opcode().map(|opcode| commit.resolve(opcode));
             let classes = built.into_iter().flat_map(|opcode| target.constraints(opcode));
             let banks = classes.map(|it| it.class.and_then(|class| target.class_bank(class)));
             match *action {
-                Action::Constrain { at, class } => form.require(at, target.class_bank(class)),
+                Action::Constrain { at, class } => self.require(at, target.class_bank(class)),
                 Action::Mutate { .. } => {
                     (0..)
                         .zip(banks)
-                        .for_each(|(at, bank)| form.require(Slot::ROOT.operand(at), bank));
+                        .for_each(|(at, bank)| self.require(Slot::ROOT.operand(at), bank));
                 }
                 _ => {
                     for (render, bank) in action.renders().iter().zip(banks) {
                         match *render {
                             Render::Copy { at } | Render::CopyOrZero { at, .. } => {
-                                form.require(at, bank)
+                                self.require(at, bank)
                             }
                             // These may be several operands, so the places of the rest are unknown.
                             Render::Complex { .. } | Render::Custom { .. } => break,
@@ -105,8 +146,6 @@ impl Form {
                 }
             }
         }
-        form.share_shapes();
-        Some(form)
     }
 
     fn operand(&mut self, at: Place) -> Option<&mut (Option<i64>, Option<Bank>)> {
@@ -169,13 +208,10 @@ pub(super) struct Accepted {
 impl Accepted {
     pub(super) fn new(table: &Table, features: &Features) -> Option<Accepted> {
         let (target, mut forms) = (table.target(), Vec::new());
-        let holds = |test: usize| table.contents().exprs[test].holds(features);
-        table.for_each_rule(|rule| {
-            let is_on = |check: &Check| !matches!(*check, Check::Features { test } if !holds(test.0.into()));
-            if rule.checks.iter().all(is_on) {
-                forms.extend(Form::of(rule, target).filter(|it| it.operands.iter().any(|it| it.1.is_some())));
-            }
-        });
+        let is_on: Vec<bool> =
+            table.exprs().iter().map(|it| it.arity() == 0 && it.holds(features)).collect();
+        Form::ANY.collect(&table.contents().root, target, &is_on, &mut forms);
+        forms.iter_mut().for_each(Form::share_shapes);
         forms.sort_unstable();
         forms.dedup();
 

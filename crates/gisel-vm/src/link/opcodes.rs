@@ -23,7 +23,7 @@ impl Linker<'_> {
 
     /// Puts `op` before the last opcode, or into it where one opcode can do both.
     pub(super) fn prepend(&mut self, mut op: Op) {
-        let Program { ops, ranges, .. } = &mut self.program;
+        let Program { ops, ranges, .. } = &mut *self.program;
         while let Some(both) = ops.last().and_then(|&last| fused(op, last, ranges)) {
             op = both;
             ops.pop();
@@ -86,7 +86,7 @@ impl Linker<'_> {
             Check::Expr { test, ref args } => match args[..] {
                 [Arg::Operand { at }] => match self.range(test) {
                     Some(range) => Op::InRange { at, range, fail },
-                    None if self.has_facts && memo::is_of_one_value(&self.program, test) => {
+                    None if self.has_facts && memo::is_of_one_value(self.program, test) => {
                         Op::Expr { at, test, fail }
                     }
                     None => return None,
@@ -98,9 +98,9 @@ impl Linker<'_> {
     }
 
     fn range(&mut self, test: ExprId) -> Option<u16> {
-        let (at, ranges) = (usize::from(test.0), &mut self.program.ranges);
-        *self.ranges[at].get_or_insert_with(|| {
-            ranges.push((Range::of(&self.table.contents().exprs[at])?, test));
+        let Program { table, ranges, range_of_expr, .. } = &mut *self.program;
+        *range_of_expr[usize::from(test.0)].get_or_insert_with(|| {
+            ranges.push((Range::of(&table.exprs()[usize::from(test.0)])?, test));
             Some((ranges.len() - 1) as u16)
         })
     }

@@ -75,12 +75,7 @@ impl Survey {
         hooks: &dyn RewriteHooks,
         enabled: &dyn Fn(RuleId) -> bool,
     ) -> (Program, Survey) {
-        let cases = match &tree.tail {
-            Tail::Switch(Key::Opcode { inst: Slot::ROOT }, cases) if tree.checks.is_empty() => {
-                Some(cases)
-            }
-            _ => None,
-        };
+        let cases = tree.by_opcode();
         let blocks = cases.into_iter().flatten().map(|case| &case.1);
         let parts = blocks.chain(cases.is_none().then_some(tree)).map(slice::from_ref);
         let bind = |decl: &_| hooks.bind(decl);
@@ -249,6 +244,7 @@ impl Walk<'_> {
                         || !info.properties.contains(Properties::DEBUG) && (self.is_on)(commit);
                 }
             }
+            Tail::Unread(_) => {}
             Tail::Try(blocks) => blocks.iter().for_each(|block| self.block(block, root)),
             Tail::Switch(key, cases) => {
                 for &(value, ref block) in cases {

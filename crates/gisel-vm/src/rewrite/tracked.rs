@@ -229,8 +229,13 @@ impl Tracked {
             return false;
         }
         if above == below {
+            // The sweep has been at all that has a position, and is yet to come to the rest.
+            let is_ahead =
+                |it: Inst| !self.insts[it.index()].passed && !function.opcode(it).is_debug();
             let [first, second] = [earlier, later].map(|it| self.insts[it.index()].position);
-            let tells = first != second && first.max(second) != InstState::NOWHERE;
+            let tells = first != second
+                && (first != InstState::NOWHERE || is_ahead(earlier))
+                && (second != InstState::NOWHERE || is_ahead(later));
             return if tells { first < second } else { self.rank(earlier) <= self.rank(later) };
         }
         let (_, tree) = self.flow();

@@ -11,7 +11,7 @@ struct Info {
     allocatable: Option<Class>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Classes {
     infos: Vec<Info>,
     /// For each class, a bit for each of its allocatable sub-classes.

@@ -8,9 +8,11 @@ mod unmatched;
 
 use super::builder::{Builder, Output};
 use super::matching::Matching;
-use super::{Context, Observer, Scratch, SelectError, SelectErrorKind, SelectStats, Selector};
+use super::{
+    Context, Linked, Observer, Scratch, SelectError, SelectErrorKind, SelectStats, Selector,
+};
 use crate::interpreter::{Pc, REJECT};
-use crate::link::{Role, Root};
+use crate::link::{Program, Role, Root};
 use crate::state::State;
 use crate::{Hooks, Inst, Operand, Query, Refusal, Reg, SelectHost};
 use gisel_bytecode::{RuleId, Slot};
@@ -30,13 +32,13 @@ pub(super) fn run<H: SelectHost, K: Hooks<H>, const OBSERVED: bool>(
     }
     host.begin();
     scratch.output.begin(host, &selector.linked.program);
-    scratch.state.memo.serve(&selector.linked.program);
     scratch.absorbed.clear();
     scratch.passed_over.clear();
     scratch.left.clear();
     (scratch.refusal, scratch.stats) = (None, SelectStats::default());
 
-    select_blocks::<H, K, OBSERVED>(host, selector, scratch, observer)?;
+    (scratch.blocks_done, scratch.resume, scratch.is_diverted) = (0, None, selector.partial);
+    select_function::<H, K, OBSERVED>(host, selector, scratch, observer)?;
 
     let (Output { merges, built, uses, .. }, mut stats) = (&mut scratch.output, scratch.stats);
     merges.settle(host, stats.left_generic != 0);
@@ -45,6 +47,52 @@ pub(super) fn run<H: SelectHost, K: Hooks<H>, const OBSERVED: bool>(
         (stats.instructions_out + *built).saturating_sub(merges.merged().count() as u64);
     host.finish(merges);
     Ok(stats)
+}
+
+/// Selects all the blocks, and links the rules that they need.
+#[inline(always)]
+fn select_function<H: SelectHost, K: Hooks<H>, const OBSERVED: bool>(
+    host: &mut H,
+    selector: &Selector<K>,
+    scratch: &mut Scratch,
+    observer: Option<&mut dyn Observer<H>>,
+) -> Result<(), SelectError> {
+    #[cfg(feature = "std")]
+    if let Some(lazy) = &selector.lazy {
+        let bad_table = |inst, error| SelectError { inst, kind: SelectErrorKind::BadTable(error) };
+        if OBSERVED {
+            let (linked, verified) = lazy.whole(&selector.linked);
+            let last = host.blocks().find_map(|block| host.last_inst(block));
+            return match last.zip(verified.clone().err()) {
+                Some((inst, error)) => Err(bad_table(inst, error)),
+                None => {
+                    select_blocks::<H, K, OBSERVED>(host, selector, linked, scratch, observer, None)
+                }
+            };
+        }
+        let mut from = None;
+        loop {
+            let result = select_blocks::<H, K, OBSERVED>(
+                host,
+                selector,
+                &lazy.snapshot(),
+                scratch,
+                None,
+                from,
+            );
+            let (Some((stub, goes_on)), Err(SelectError { inst, .. })) =
+                (scratch.stub.take(), &result)
+            else {
+                return result;
+            };
+            let pc = lazy.link(stub).map_err(|error| bad_table(*inst, error))?;
+            scratch.resume = goes_on.then_some((*inst, pc));
+            // The instruction is visited again.
+            (from, scratch.is_diverted) = (Some(*inst), true);
+            scratch.output.uses.settled -= 1;
+        }
+    }
+    select_blocks::<H, K, OBSERVED>(host, selector, &selector.linked, scratch, observer, None)
 }
 
 /// Asks the hooks and the host about the function as a whole. One without instructions passes.
@@ -61,27 +109,35 @@ fn admit<H: SelectHost, K: Hooks<H>>(selector: &Selector<K>, host: &H) -> Result
     })
 }
 
+/// Selects the blocks that are not done, the first of them `from` an instruction if one is given.
 #[inline(never)]
 fn select_blocks<H: SelectHost, K: Hooks<H>, const OBSERVED: bool>(
     host: &mut H,
     selector: &Selector<K>,
+    linked: &Linked,
     scratch: &mut Scratch,
     observer: Option<&mut dyn Observer<H>>,
+    mut from: Option<Inst>,
 ) -> Result<(), SelectError> {
+    scratch.state.memo.serve(&linked.program);
     let observer = observer.filter(|_| OBSERVED).map(|observer| observer as _);
-    let mut driver = Driver::<H, K, OBSERVED> { selector, scratch, observer };
-    for at in 0..driver.scratch.output.uses.order.blocks().len() {
-        let mut next = host.last_inst(driver.scratch.output.uses.order.blocks()[at]);
+    let mut driver = Driver::<H, K, OBSERVED> { selector, linked, scratch, observer };
+    while let Some(&block) =
+        driver.scratch.output.uses.order.blocks().get(driver.scratch.blocks_done)
+    {
+        let mut next = from.take().or_else(|| host.last_inst(block));
         while let Some(inst) = next {
             next = host.prev_inst(inst);
             driver.visit(host, inst).map_err(|kind| SelectError { inst, kind: *kind })?;
         }
+        driver.scratch.blocks_done += 1;
     }
     Ok(())
 }
 
 struct Driver<'a, H, K, const OBSERVED: bool> {
     selector: &'a Selector<K>,
+    linked: &'a Linked,
     scratch: &'a mut Scratch,
     observer: Option<&'a mut dyn Observer<H>>,
 }
@@ -90,7 +146,7 @@ impl<H: SelectHost, K: Hooks<H>, const OBSERVED: bool> Driver<'_, H, K, OBSERVED
     #[inline(always)]
     fn again(&mut self) -> Driver<'_, H, K, OBSERVED> {
         let observer = self.observer.as_mut().map(|observer| &mut **observer as _);
-        Driver { selector: self.selector, scratch: self.scratch, observer }
+        Driver { selector: self.selector, linked: self.linked, scratch: self.scratch, observer }
     }
 
     #[inline(always)]
@@ -102,7 +158,7 @@ impl<H: SelectHost, K: Hooks<H>, const OBSERVED: bool> Driver<'_, H, K, OBSERVED
 
     #[inline(always)]
     fn visit(&mut self, host: &mut H, inst: Inst) -> Outcome<()> {
-        let (linked, opcode) = (&self.selector.linked, host.opcode(inst));
+        let (linked, opcode) = (self.linked, host.opcode(inst));
         let root = linked.program.root_of(opcode);
         let first = if root.role == Role::Value
             && let Some(result) = host.reg(inst, 0)
@@ -211,7 +267,7 @@ impl<H: SelectHost, K: Hooks<H>, const OBSERVED: bool> Driver<'_, H, K, OBSERVED
         root: &Root,
         first: Option<Reg>,
     ) -> Outcome<bool> {
-        let linked = &self.selector.linked;
+        let linked = self.linked;
         let state = &mut self.scratch.state;
         linked.program.begin_as(host, state, inst, root, first);
         let mut pc = root.entry;
@@ -224,19 +280,16 @@ impl<H: SelectHost, K: Hooks<H>, const OBSERVED: bool> Driver<'_, H, K, OBSERVED
         }
         // The interpreter is inlined, so this one loop also serves to try the branch.
         let mut subject = inst;
-        if self.selector.partial {
-            if self.again().must_leave(host, inst) {
-                return Ok(false);
-            }
-            if let Some(branch) = self.again().generic_branch_before(host, inst) {
-                (subject, pc) = (branch, self.again().turn_to(host, branch, 1));
-            }
+        if self.scratch.is_diverted {
+            let Some(start) = self.again().divert(host, inst, pc) else { return Ok(false) };
+            (subject, pc) = start;
         }
         loop {
             let found = self.find(host, subject, pc, subject == inst);
             if subject != inst {
                 (subject, pc) = (inst, self.again().turn_to(host, inst, -1));
-                if found.is_some() {
+                if let Some((leaf, _)) = found {
+                    self.stop_at_stub(leaf, false)?;
                     continue;
                 }
             }
@@ -254,9 +307,41 @@ impl<H: SelectHost, K: Hooks<H>, const OBSERVED: bool> Driver<'_, H, K, OBSERVED
         }
     }
 
+    /// The instruction to match first and where to start, for a match that goes on after a stub or
+    /// for a partial selector. `None` if `inst` must stay generic.
+    #[cold]
+    #[inline(never)]
+    fn divert(mut self, host: &H, inst: Inst, pc: Pc) -> Option<(Inst, Pc)> {
+        self.scratch.is_diverted = self.selector.partial;
+        // If no rule was left for its root after all, a match has not come here.
+        if let Some((_, resume)) = self.scratch.resume.take().filter(|it| it.0 == inst) {
+            return Some((inst, resume));
+        }
+        if !self.selector.partial {
+            return Some((inst, pc));
+        }
+        if self.again().must_leave(host, inst) {
+            return None;
+        }
+        Some(match self.again().generic_branch_before(host, inst) {
+            Some(branch) => (branch, self.turn_to(host, branch, 1)),
+            None => (inst, pc),
+        })
+    }
+
+    /// Leaves the loop over the instructions if `leaf` is a stub, so that it can be linked.
+    #[inline(always)]
+    fn stop_at_stub(&mut self, leaf: u32, goes_on: bool) -> Outcome<()> {
+        if !Program::is_stub(leaf) {
+            return Ok(());
+        }
+        self.scratch.stub = Some((leaf, goes_on));
+        Err(SelectErrorKind::NoRule.into())
+    }
+
     #[inline(always)]
     fn find(&mut self, host: &H, root: Inst, pc: Pc, shown: bool) -> Option<(u32, Pc)> {
-        let Selector { linked, hooks, .. } = self.selector;
+        let (linked, hooks) = (self.linked, &self.selector.hooks);
         let Scratch { state, output, passed_over, .. } = &mut *self.scratch;
         let mut env = Matching::<H, K, OBSERVED> {
             cx: Context { host, linked, uses: &output.uses, root },
@@ -271,14 +356,15 @@ impl<H: SelectHost, K: Hooks<H>, const OBSERVED: bool> Driver<'_, H, K, OBSERVED
     fn builder<'b>(&'b mut self, host: &'b mut H, root: Inst) -> (Builder<'b, H>, &'b mut State) {
         let Scratch { state, output, .. } = &mut *self.scratch;
         let observer = self.observer.as_mut().map(|observer| &mut **observer as _);
-        let linked = &self.selector.linked;
+        let linked = self.linked;
         (Builder { host, linked, output, observer, root, replaced: false }, state)
     }
 
     /// Runs a rule's actions. Returns false if a hook refused it.
     #[inline(never)]
     fn apply(mut self, host: &mut H, root: Inst, index: u32) -> Outcome<bool> {
-        let Selector { linked, hooks, .. } = self.selector;
+        self.stop_at_stub(index, true)?;
+        let (linked, hooks) = (self.linked, &self.selector.hooks);
         let (leaf, built) = (&linked.program.leaves[index as usize], self.scratch.output.built);
         if OBSERVED && let Some(observer) = &mut self.observer {
             observer.matched(
@@ -308,7 +394,7 @@ impl<H: SelectHost, K: Hooks<H>, const OBSERVED: bool> Driver<'_, H, K, OBSERVED
     fn absorb(self, host: &H, folds: &[Slot]) {
         for &slot in folds {
             let inst = self.scratch.state.inst(slot);
-            let properties = self.selector.linked.program.root(host.opcode(inst)).properties;
+            let properties = self.linked.program.root(host.opcode(inst)).properties;
             if !is_removable(host, inst, properties) && !self.scratch.absorbed.contains(&inst) {
                 self.scratch.absorbed.push(inst);
             }
@@ -320,7 +406,7 @@ impl<H: SelectHost, K: Hooks<H>, const OBSERVED: bool> Driver<'_, H, K, OBSERVED
     #[inline(never)]
     fn generic_branch_before(self, host: &H, jump: Inst) -> Option<Inst> {
         host.prev_inst(jump).filter(|_| host.opcode(jump) == Opcode::G_BR).filter(|&branch| {
-            let properties = self.selector.linked.program.root(host.opcode(branch)).properties;
+            let properties = self.linked.program.root(host.opcode(branch)).properties;
             properties.contains(Properties::GENERIC | Properties::TERMINATOR)
         })
     }
@@ -330,7 +416,7 @@ impl<H: SelectHost, K: Hooks<H>, const OBSERVED: bool> Driver<'_, H, K, OBSERVED
     fn turn_to(self, host: &H, inst: Inst, ahead: i64) -> Pc {
         let Scratch { state, output, .. } = self.scratch;
         output.uses.settled = output.uses.settled.wrapping_add_signed(ahead);
-        self.selector.linked.program.begin(host, state, inst)
+        self.linked.program.begin(host, state, inst)
     }
 
     /// The next rule may be tried if this one has built nothing.

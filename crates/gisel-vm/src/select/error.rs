@@ -2,7 +2,7 @@
 
 use crate::{Inst, Refusal, Reg};
 use core::fmt;
-use gisel_bytecode::RuleId;
+use gisel_bytecode::{LoadError, RuleId};
 
 /// Why a table cannot be linked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -10,11 +10,17 @@ use gisel_bytecode::RuleId;
 pub enum LinkError {
     /// A combine table was given for selection, or the reverse.
     WrongKind,
+    /// A table that was [loaded lazily](crate::Table::from_bytes_lazily) does not
+    /// [verify](crate::Table::verify).
+    BadTable,
 }
 
 impl fmt::Display for LinkError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("the table is of the wrong kind: selection needs one compiled without --combiner, and combining one compiled with it")
+        f.write_str(match self {
+            LinkError::WrongKind => "the table is of the wrong kind: selection needs one compiled without --combiner, and combining one compiled with it",
+            LinkError::BadTable => "the table is malformed; compile it again",
+        })
     }
 }
 
@@ -45,6 +51,8 @@ pub enum SelectErrorKind {
     /// The hooks or the host refuse the function as a whole, and it is unchanged. Unless the host
     /// names one, the instruction is the function's first.
     Unsupported(Refusal),
+    /// A part of the table that [loading](crate::Table::from_bytes_lazily) had left for later is malformed.
+    BadTable(LoadError),
 }
 
 impl fmt::Display for SelectError {
@@ -53,6 +61,7 @@ impl fmt::Display for SelectError {
             SelectErrorKind::NoRule => f.write_str("no rule takes this instruction"),
             SelectErrorKind::Refused(_, reason) => write!(f, "cannot select this instruction: {reason}"),
             SelectErrorKind::Unsupported(reason) => write!(f, "cannot select this function: {reason}"),
+            SelectErrorKind::BadTable(error) => write!(f, "the table is malformed: {error}"),
             SelectErrorKind::NoClass(_) => f.write_str(NO_CLASS),
             SelectErrorKind::Repeated => f.write_str(
                 "a rule folds this instruction and also uses its result, so its effect would happen twice",

@@ -7,8 +7,6 @@
 mod operand;
 mod prepare;
 
-pub(super) use prepare::prepare;
-
 use super::builder::{Output, hand_over};
 use super::{Linked, Observer};
 use crate::state::State;
@@ -84,13 +82,15 @@ branching_enum! {
 }
 
 /// The templates of a program.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Templates {
     /// One for each leaf.
     plans: Vec<Plan>,
     pub(super) parts: Vec<Template>,
     fixed: Vec<Operand>,
     renders: Vec<Render>,
+    /// Recent templates by a hash of their recipe, each with its index in `plans` or `parts`.
+    made: Vec<Option<(prepare::Recipe, u32)>>,
 }
 
 impl Templates {
@@ -105,7 +105,7 @@ impl Templates {
         leaf: u32,
         root: Inst,
     ) -> bool {
-        let Plan::Whole(template) = &self.plans[leaf as usize] else { return false };
+        let Some(Plan::Whole(template)) = self.plans.get(leaf as usize) else { return false };
         template
             .instantiate::<H, true>(Site { host, linked, output, state, root, last: true })
             .is_some()

@@ -4,6 +4,7 @@ mod constraints;
 mod equivalence;
 mod format;
 mod host;
+mod lazy;
 mod operand_kinds;
 mod passes;
 mod selection;

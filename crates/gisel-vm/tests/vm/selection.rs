@@ -8,7 +8,7 @@ pub(crate) fn source() -> Source {
     Source::new(TOY.target().bank("ints").unwrap())
 }
 
-fn hooks<H: SelectHost>() -> HookSet<H> {
+pub(crate) fn hooks<H: SelectHost>() -> HookSet<H> {
     let opcode = |name| TOY.target().opcode(name).unwrap();
     let (add, addi, shli) = (opcode("ADD"), opcode("ADDI"), opcode("SHLI"));
     let gpr = TOY.target().class("gpr").unwrap();
@@ -63,7 +63,7 @@ fn select(source: &Source) -> Vec<String> {
 }
 
 /// `opcode` of a parameter and a constant.
-fn with_constant(opcode: Opcode, value: i64) -> Source {
+pub(crate) fn with_constant(opcode: Opcode, value: i64) -> Source {
     let mut f = source();
     let (a, c) = (f.param(S64), f.constant(S64, value));
     let result = f.binary(opcode, a, c);

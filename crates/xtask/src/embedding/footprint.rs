@@ -148,7 +148,8 @@ fn section_size(binary: &Path, section: &str) -> Result<u64> {
 
 fn startup() -> Result<String> {
     let crates = ["crates/gisel-vm", "crates/gisel-combine", "crates/gisel-targets", "tables"];
-    Probe::new("startup", "[[bin]]", &crates, "")?.cargo(&["build", "--release"])?;
+    Probe::new("startup", "[[bin]]", &crates, "gisel-vm.features = ['std']\n")?
+        .cargo(&["build", "--release"])?;
     let (mut found, mut slowest) = (String::from("medians, in microseconds"), 0);
     for table in ["riscv64", "aarch64", "combine"] {
         let mut times = [Vec::new(), Vec::new()];

@@ -40,7 +40,7 @@ impl<H: SelectHost, K: Hooks<H>, const OBSERVED: bool> Driver<'_, H, K, OBSERVED
 
     #[inline(never)]
     fn settle(self, host: &mut H, reg: Reg) -> Outcome<()> {
-        if !self.selector.linked.classes.settle(host, reg) {
+        if !self.linked.classes.settle(host, reg) {
             if !self.selector.partial {
                 return Err(SelectErrorKind::NoClass(reg).into());
             }
@@ -74,7 +74,7 @@ impl<H: SelectHost, K: Hooks<H>, const OBSERVED: bool> Driver<'_, H, K, OBSERVED
             && !(self.selector.partial && self.again().must_leave(host, inst));
         let failure = match host.reg(inst, 0).filter(|_| common) {
             Some(result)
-                if self.selector.linked.classes.settle(host, result)
+                if self.linked.classes.settle(host, result)
                     && self.phi_or_hint(host, inst, opcode).is_some() =>
             {
                 return Ok(());
@@ -138,7 +138,7 @@ impl<H: SelectHost, K: Hooks<H>, const OBSERVED: bool> Driver<'_, H, K, OBSERVED
         }
         // With one class for both, the copy usually goes in the end.
         let (result, source) = (host.reg(inst, 0)?, host.reg(inst, 1)?);
-        if self.selector.linked.classes.constrain(host, source, host.class(result)?) {
+        if self.linked.classes.constrain(host, source, host.class(result)?) {
             let operands = [Operand::def(result), source.into()];
             output.uses.add(source, 1);
             output.merges.note_copy(&operands);

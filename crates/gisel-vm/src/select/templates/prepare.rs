@@ -9,7 +9,6 @@ use crate::select::builder::implicit_operands;
 use crate::select::classes::Classes;
 use crate::state::fixed_operand;
 use crate::{Operand, memo};
-use alloc::{vec, vec::Vec};
 use arrayvec::ArrayVec;
 use core::ptr;
 use gisel_bytecode::{Action, Arg, Binary, Node, Place, Render, Slot};
@@ -24,31 +23,35 @@ const SHARED: usize = 16;
 /// How many templates are remembered, for rules that differ only in the opcode that they build.
 const REMEMBERED: usize = 256;
 
-/// Gives each leaf one template that does all the leaf's actions, or else a step for each action.
-pub(in crate::select) fn prepare(program: &Program, classes: &Classes) -> Templates {
-    let (mut templates, leaves) = (Templates::default(), program.leaves.len());
-    templates.plans.reserve_exact(leaves);
-    // Growing would copy them. Room that is never touched costs nothing.
-    templates.parts.reserve_exact(leaves);
-    let made = vec![None; REMEMBERED.min(leaves)];
-    let mut preparer = Preparer { program, classes, templates, made, operands: ArrayVec::new() };
-    for leaf in &program.leaves {
-        let actions = &*leaf.commit.template;
-        let constraints =
-            actions.iter().take_while(|action| matches!(action, Action::Constrain { .. })).count();
-        let single = constraints + 1 == actions.len() && leaf.folds.is_empty();
-        if !single || preparer.add(leaf, constraints, true).is_none() {
-            let script = preparer.script(leaf);
-            preparer.templates.plans.push(Plan::Steps(script));
+impl Templates {
+    /// Gives each new leaf one template that does all its actions, or else a step for each action.
+    pub(in crate::select) fn prepare(&mut self, program: &Program, classes: &Classes) {
+        let leaves = &program.leaves[self.plans.len()..];
+        self.plans.reserve(leaves.len());
+        // Growing would copy them. Room that is never touched costs nothing.
+        self.parts.reserve(leaves.len());
+        self.made.resize(REMEMBERED.min(program.table().rule_count() + 1), None);
+        let mut preparer =
+            Preparer { program, classes, templates: self, operands: ArrayVec::new() };
+        for leaf in leaves {
+            let actions = &*leaf.commit.template;
+            let constraints = actions
+                .iter()
+                .take_while(|action| matches!(action, Action::Constrain { .. }))
+                .count();
+            let single = constraints + 1 == actions.len() && leaf.folds.is_empty();
+            if !single || preparer.add(leaf, constraints, true).is_none() {
+                let script = preparer.script(leaf);
+                preparer.templates.plans.push(Plan::Steps(script));
+            }
         }
     }
-    preparer.templates
 }
 
 /// All that a template depends on, but for its opcode. Actions, signatures and operand kinds are
 /// shared within a table, so their addresses stand for them.
-#[derive(Clone, Copy, PartialEq)]
-struct Recipe {
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Recipe {
     action: usize,
     /// The address of the signature, or the number of a standard opcode, which has none.
     signature: usize,
@@ -64,9 +67,7 @@ struct Recipe {
 struct Preparer<'a> {
     program: &'a Program,
     classes: &'a Classes,
-    templates: Templates,
-    /// Recent templates by a hash of their recipe, each with its index in `plans` or `parts`.
-    made: Vec<Option<(Recipe, u32)>>,
+    templates: &'a mut Templates,
     /// The operands of the template under way.
     operands: ArrayVec<OperandTemplate, MAX_OPERANDS>,
 }
@@ -111,8 +112,9 @@ impl Preparer<'_> {
             yields: leaf.yields,
             whole,
         };
-        let slot = ((recipe.action ^ recipe.signature >> 1) >> 3) % self.made.len();
-        let known = self.made[slot].filter(|(made, _)| *made == recipe).map(|(_, place)| place);
+        let slot = ((recipe.action ^ recipe.signature >> 1) >> 3) % self.templates.made.len();
+        let known =
+            self.templates.made[slot].filter(|(made, _)| *made == recipe).map(|(_, place)| place);
         let template = match known {
             Some(place) if !whole => self.templates.parts[place as usize],
             Some(place) => match self.templates.plans[place as usize] {
@@ -127,14 +129,14 @@ impl Preparer<'_> {
             return known;
         }
         let (template, Templates { plans, parts, .. }) =
-            (Template { opcode, ..template }, &mut self.templates);
+            (Template { opcode, ..template }, &mut *self.templates);
         let place = if whole { plans.len() } else { parts.len() } as u32;
         if whole {
             plans.push(Plan::Whole(template))
         } else {
             parts.push(template)
         }
-        self.made[slot] = Some((recipe, place));
+        self.templates.made[slot] = Some((recipe, place));
         Some(place)
     }
 
@@ -263,7 +265,7 @@ impl Preparer<'_> {
                 });
             }
             Render::Expr { value, ref args } => {
-                let nodes = &self.program.table().contents().exprs[usize::from(value.0)].nodes;
+                let nodes = &self.program.table().exprs()[usize::from(value.0)].nodes;
                 match (&nodes[..], &args[..]) {
                     (&[Node::Const(value)], _) => self.fixed(Operand::Imm(value))?,
                     // An offset that is scaled by the size of its access is too common to look up.

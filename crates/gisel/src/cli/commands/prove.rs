@@ -93,7 +93,7 @@ impl Prove {
         let mut features = crate::baseline_features(table.target());
         let applied = features.apply(table.target(), &list);
         applied.map_err(|unknown| Message::error(format!("--features: {unknown}")).wrong_call())?;
-        let is_off = |check: &Check| matches!(check, Check::Features { test } if !table.contents().exprs[usize::from(test.0)].holds(&features));
+        let is_off = |check: &Check| matches!(check, Check::Features { test } if !table.exprs()[usize::from(test.0)].holds(&features));
         table.for_each_rule(|rule| {
             enabled[rule.id().index()] &= list.is_empty() || !rule.checks.iter().any(is_off)
         });
