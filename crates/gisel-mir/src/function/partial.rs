@@ -90,10 +90,8 @@ impl Function {
             let ty = self.width(to).map_or(Type::NONE, Type::scalar);
             let bank =
                 self.bank(to).filter(|&bank| self.target().default_class(bank, ty).is_some());
-            let same_width = match source {
-                Operand::PhysReg(from, _) => self.physical_width(from) == self.width(to),
-                _ => source.reg().is_some_and(|from| self.width(from) == self.width(to)),
-            };
+            // A physical register may be in classes of several widths.
+            let same_width = source.reg().is_none_or(|from| self.width(from) == self.width(to));
             match bank.filter(|_| same_width && !is_part) {
                 // Only a type tells llc which of the bank's classes is meant.
                 Some(bank) if self.has_several_widths(bank) => self.ir.set_ty(to, ty),
