@@ -55,13 +55,13 @@ def : Extended<"selectSExtBits<32>", [(match (G_SEXT_INREG $value, $x, 32))], !l
 
 // A shift and a mask, in either order. The bits `$from` of $x become the bits `$to` of $value.
 def moved_bits : GICombinePatFrag<(outs root:$value), (ins $x, $by, $from, $to), [
-  (pattern (G_AND i64:$value, (G_SHL $x, (G_CONSTANT $by)), (G_CONSTANT $mask)),
+  (pattern (G_AND i64:$value, (G_SHL $x, (i64 (G_CONSTANT $by))), (G_CONSTANT $mask)),
            (GILet $from, "unsigned($mask) >> $by"), (GILet $to, "$from << $by")),
-  (pattern (G_AND i64:$value, (G_LSHR $x, (G_CONSTANT $by)), (G_CONSTANT $mask)),
+  (pattern (G_AND i64:$value, (G_LSHR $x, (i64 (G_CONSTANT $by))), (G_CONSTANT $mask)),
            (GILet $from, "zext($mask << $by, 64)"), (GILet $to, "$from >> $by")),
-  (pattern (G_SHL i64:$value, (G_AND $x, (G_CONSTANT $mask)), (G_CONSTANT $by)),
+  (pattern (G_SHL i64:$value, (G_AND $x, (G_CONSTANT $mask)), (i64 (G_CONSTANT $by))),
            (GILet $to, "zext($mask << $by, 64)"), (GILet $from, "$to >> $by")),
-  (pattern (G_LSHR i64:$value, (G_AND $x, (G_CONSTANT $mask)), (G_CONSTANT $by)),
+  (pattern (G_LSHR i64:$value, (G_AND $x, (G_CONSTANT $mask)), (i64 (G_CONSTANT $by))),
            (GILet $to, "unsigned($mask) >> $by"), (GILet $from, "$to << $by"))]>;
 
 class Field<string condition, dag index> {
