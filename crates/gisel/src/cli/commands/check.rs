@@ -33,7 +33,7 @@ const CAVEAT: &str = "This is testing, not proof: a rule may be wrong for a widt
 pub(crate) struct Check {
     #[command(flatten)]
     rules: RuleArgs,
-    /// Check only these rules; `*` stands for any text
+    /// Check only these rules, by name, FILE:LINE or FILE; `*` stands for any text in a name
     #[arg(long, value_name = "R,…", value_delimiter = ',')]
     only: Option<Vec<String>>,
     /// Do not check these rules

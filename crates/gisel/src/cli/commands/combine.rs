@@ -5,14 +5,14 @@ use crate::cli::input::{Links, RecentLinks, TargetArgs};
 use crate::cli::message::{Message, Outcome};
 use crate::cli::pipeline::{Log, Pass, PassArgs};
 use crate::cli::{CommandLine, Console};
-use gisel_bytecode::Sources;
-use gisel_check::rule_title;
+use gisel_bytecode::{RuleSource, Sources};
+use gisel_check::{explain::names_rule, rule_title};
 use gisel_combine::{CombineError, CombineStats, Combiner, Scratch};
 use gisel_mir::Function;
 use gisel_vm::{RuleId, Table};
 use serde_json::Value;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -77,8 +77,13 @@ pub(super) fn enabled_rules(
     for (option, pattern, on) in only.chain(disable.iter().map(|it| ("--disable", it, false))) {
         let stripped = || Message::error(format!("{option}: the table has no names of rules"));
         let rules = &sources.ok_or_else(|| stripped().help("compile it without --strip"))?.rules;
-        let named: Vec<_> =
-            (0..rules.len()).filter(|&at| is_like(&rules[at].name, pattern)).collect();
+        let is_meant = |rule: &RuleSource| {
+            let mut places = [&rule.location].into_iter().chain(&rule.instantiations);
+            is_like(&rule.name, pattern)
+                || names_rule(pattern, rule)
+                || places.any(|at| Path::new(&*at.file).ends_with(pattern))
+        };
+        let named: Vec<_> = (0..rules.len()).filter(|&at| is_meant(&rules[at])).collect();
         if named.is_empty() {
             let message = Message::error(format!("{option}: no rule is named `{pattern}`"));
             let near = rules.iter().find(|rule| rule.name.contains(pattern.as_str()));

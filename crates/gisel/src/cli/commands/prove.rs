@@ -32,7 +32,7 @@ Examples:
 pub(crate) struct Prove {
     #[command(flatten)]
     rules: RuleArgs,
-    /// Prove only these rules; `*` stands for any text
+    /// Prove only these rules, by name, FILE:LINE or FILE; `*` stands for any text in a name
     #[arg(long, value_name = "R,…", value_delimiter = ',')]
     only: Option<Vec<String>>,
     /// Do not prove these rules
