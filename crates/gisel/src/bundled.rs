@@ -30,6 +30,11 @@ impl BundledTarget {
         }
     }
 
+    /// Its triple for Linux.
+    pub fn triple(self) -> String {
+        format!("{self}-unknown-linux-gnu")
+    }
+
     /// Its selection table, which is loaded once.
     pub fn table(self) -> Result<Table, LoadError> {
         static LOADED: [OnceLock<Result<Table, LoadError>>; 4] = [const { OnceLock::new() }; 4];

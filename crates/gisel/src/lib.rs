@@ -42,7 +42,7 @@ pub use backend::{Backend, BackendError, BackendScratch, Program};
 pub use bundled::{BundledTarget, combine_table, meanings};
 #[cfg(feature = "cli")]
 pub use cli::{CommandLine, Streams};
-pub use compile::{CompileError, CompileStats, FunctionError};
+pub use compile::{CompileError, CompileOptions, CompileStats, FunctionError, compile_module};
 pub use gisel_check::{Coverage, Trace, diff, explain, function_features, lint, witness};
 pub use gisel_targets::subtarget::baseline_features;
 pub use lower::{LowerError, LowerHost, LowerScratch, LowerStats, Lowerer, Stage, Tables, lower};

@@ -20,10 +20,16 @@ pub(crate) enum Target {
     Riscv64,
     Riscv32,
     Aarch64,
+    #[value(name = "x86_64")]
+    X86_64,
 }
 
 impl Target {
+    /// Those for which llc can finish what gisel selects.
     pub(crate) const ALL: [Self; 3] = [Self::Riscv64, Self::Riscv32, Self::Aarch64];
+
+    /// Those for which gisel writes objects.
+    pub(crate) const EMITTED: [Self; 1] = [Self::X86_64];
 
     pub(crate) fn is_riscv(self) -> bool {
         matches!(self, Self::Riscv64 | Self::Riscv32)
@@ -83,8 +89,8 @@ impl Stage {
     pub(crate) fn stop(self, target: Target) -> &'static str {
         match (self, target) {
             (Self::PreLegalize | Self::Lower, _) => "-stop-after=irtranslator",
-            (Self::PostLegalize, Target::Riscv64 | Target::Riscv32) => "-stop-after=legalizer",
             (Self::PostLegalize, Target::Aarch64) => "-stop-before=aarch64-postlegalizer-lowering",
+            (Self::PostLegalize, _) => "-stop-after=legalizer",
             (Self::Select, _) => "-stop-before=instruction-select",
         }
     }
@@ -92,13 +98,11 @@ impl Stage {
     /// The flag that resumes llc on this stage's output.
     pub(crate) fn resume(self, target: Target) -> &'static str {
         match (self, target) {
-            (Self::PreLegalize, Target::Riscv64 | Target::Riscv32) => "-start-before=legalizer",
             // Two passes lie between its combiner and its legalizer, and we replace neither.
             (Self::PreLegalize, Target::Aarch64) => "-start-before=localizer",
-            (Self::PostLegalize, Target::Riscv64 | Target::Riscv32) => {
-                "-start-before=regbankselect"
-            }
+            (Self::PreLegalize, _) => "-start-before=legalizer",
             (Self::PostLegalize, Target::Aarch64) => "-start-before=aarch64-postlegalizer-lowering",
+            (Self::PostLegalize, _) => "-start-before=regbankselect",
             (Self::Select | Self::Lower, _) => "-start-after=instruction-select",
         }
     }
@@ -149,6 +153,10 @@ impl Build {
             Target::Aarch64 => step
                 .args([format!("-march=armv8-a{}", self.each_feature_after("+"))])
                 .args(["-fno-jump-tables"]),
+            // One reference output serves all targets, and on the others `char` has no sign.
+            Target::X86_64 => step
+                .args(["-funsigned-char"])
+                .args(self.features.iter().map(|it| format!("-m{it}"))),
         }
     }
 
@@ -157,6 +165,7 @@ impl Build {
             // Without these, llc drops the hard-float ABI.
             Target::Riscv64 | Target::Riscv32 => "+m,+a,+f,+d,+c",
             Target::Aarch64 => "+neon",
+            Target::X86_64 => "+sse2",
         };
         vec![
             format!("-{:?}", self.level),
@@ -204,7 +213,11 @@ impl Build {
     }
 
     pub(crate) fn emulator(&self) -> Call {
+        if self.target.to_string() == std::env::consts::ARCH {
+            return Call::new("env");
+        }
         Call::new(format!("qemu-{}", self.target))
+            .args(["-L", &format!("/usr/{}-linux-gnu", self.target)])
     }
 }
 

@@ -197,7 +197,7 @@ impl TargetArgs {
     /// The same for LLVM IR. A module that names no triple gets that of `--target`.
     pub(crate) fn adjust_ir(&self, module: &mut gisel_llvm::Module) {
         let usual = self.target.filter(|_| module.triple().is_none());
-        let triple = self.llc.mtriple.clone().or(usual.map(|it| format!("{it}-unknown-linux-gnu")));
+        let triple = self.llc.mtriple.clone().or(usual.map(BundledTarget::triple));
         triple.into_iter().for_each(|triple| module.set_triple(&triple));
         self.module_flags().iter().for_each(|&(name, value)| module.set_flag(name, value));
     }

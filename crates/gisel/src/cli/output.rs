@@ -30,6 +30,8 @@ pub(crate) enum Content {
     Mir,
     /// A `.gmt`.
     Table,
+    /// An ELF file, which is not written to a terminal.
+    Object,
     /// What a program prints under `gisel run`.
     Bytes,
 }
@@ -43,6 +45,7 @@ impl Content {
             Some("mir") if self != Content::Mir => "MIR",
             Some("gmt") if self != Content::Table => "a table",
             Some("td") => "TableGen",
+            Some("ll") => "LLVM IR",
             _ => return Ok(()),
         };
         let name = path.display();
@@ -120,10 +123,14 @@ impl Output {
             }
         };
         console.ledger.claim(claim)?;
+        if is_terminal && content == Content::Object {
+            let message = Message::error("an object file is not written to a terminal");
+            return Err(message.help("name a file with -o").wrong_call());
+        }
         let escape = match content {
             Content::Text => Some(Escape::Picture),
             Content::Json => Some(Escape::Json),
-            Content::Mir | Content::Table | Content::Bytes => {
+            Content::Mir | Content::Table | Content::Object | Content::Bytes => {
                 is_terminal.then_some(Escape::Picture)
             }
         };

@@ -80,6 +80,7 @@ pub(super) fn module(
 ) -> String {
     let (bank, first, second, ret) = match target {
         Target::Riscv64 | Target::Riscv32 => ("gprb", "$x10", "$x11", "PseudoRET"),
+        Target::X86_64 => ("gpr", "$rdi", "$rsi", "RET64"),
         Target::Aarch64 => ("gpr", "$x0", "$x1", "RET_ReallyLR"),
     };
     let selecting = stage == Stage::Select;

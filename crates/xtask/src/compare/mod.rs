@@ -2,6 +2,7 @@
 
 mod chart;
 mod commands;
+mod emit;
 mod generated;
 mod measure;
 mod passes;
@@ -26,6 +27,8 @@ enum Row {
     Combine,
     /// `pass_seconds` of `gisel lower` against all of LLVM's passes that it stands for
     Lower,
+    /// The whole `gisel emit` on SQLite against `llc -O2` and `llc -O0`
+    Emit,
     /// The whole `gisel select` on Lua against `llc -run-pass=instruction-select`
     Command,
     /// Two threads against one, on SQLite
@@ -134,6 +137,7 @@ pub(crate) fn run(options: &Options) -> Result<bool> {
             Row::Walk => passes::walk(&mut bench),
             Row::Combine => passes::combine(&mut bench),
             Row::Lower => passes::lower(&mut bench),
+            Row::Emit => emit::emit(&mut bench),
             Row::Command => passes::command(&mut bench),
             Row::Threads => passes::threads(&mut bench),
             Row::Memory => passes::memory(&mut bench),

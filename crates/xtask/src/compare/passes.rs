@@ -115,6 +115,7 @@ pub(super) fn combine(bench: &mut Bench<'_>) -> Result<()> {
         let pass = match subject.build.target {
             Target::Riscv64 | Target::Riscv32 => "RISCVPreLegalizerCombiner",
             Target::Aarch64 => "AArch64PreLegalizerCombiner",
+            Target::X86_64 => anyhow::bail!("LLVM 22 has no such combiner for x86-64"),
         };
         let times = pass_times(bench, &subject, Stage::PreLegalize, &[pass])?;
         bench.print(&subject.label("combining"), Unit::Seconds, times, subject.goal());
@@ -128,6 +129,7 @@ pub(super) fn lower(bench: &mut Bench<'_>) -> Result<()> {
             Target::Riscv64 | Target::Riscv32 => {
                 &["RISCVPreLegalizerCombiner", "RISCVPostLegalizerCombiner"]
             }
+            Target::X86_64 => &[],
             Target::Aarch64 => &[
                 "AArch64PreLegalizerCombiner",
                 "AArch64PostLegalizerCombiner",

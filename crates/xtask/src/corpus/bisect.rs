@@ -21,6 +21,7 @@ pub(crate) fn bisect(selection: &Selection) -> Result<bool> {
         ),
     };
     ensure!(group.route != Route::Llvm, "the llvm route has no function of ours");
+    ensure!(group.route != Route::Emit, "only the routes through llc can be bisected");
     let setup = &selection.setup(true)?;
     let program = &Program::new(group.kind, *group.seeds.start())?;
     let case = Case { setup, program, build: &group.build, route: group.route };

@@ -16,7 +16,7 @@ use crate::llvm::{self, Build, Stage, Target};
 use crate::process::{self, Call};
 use crate::{mir, workspace};
 
-const GISEL_CPU_SECONDS: u32 = 120;
+pub(super) const GISEL_CPU_SECONDS: u32 = 120;
 const LLC_CPU_SECONDS: u32 = 600;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, ValueEnum)]
@@ -29,6 +29,8 @@ pub(super) enum Route {
     All,
     /// `gisel lower`: llc only translates before it and finishes after it
     Lower,
+    /// `gisel emit`: no tool of LLVM's runs after clang
+    Emit,
     /// LLVM alone, through the same files: a check of the harness
     Llvm,
 }
@@ -41,7 +43,7 @@ impl Route {
             Self::Combine => &[Stage::PreLegalize],
             Self::All => &[Stage::PreLegalize, Stage::PostLegalize, Stage::Select],
             Self::Lower => &[Stage::Lower],
-            Self::Llvm => &[],
+            Self::Emit | Self::Llvm => &[],
         }
     }
 
@@ -77,7 +79,7 @@ pub(super) struct Workshop {
 }
 
 /// The unit under which linking and running are noted.
-const WHOLE_PROGRAM: &str = "program";
+pub(super) const WHOLE_PROGRAM: &str = "program";
 
 impl Workshop {
     pub(super) fn new(name: &str) -> Result<Self> {
@@ -89,7 +91,7 @@ impl Workshop {
         commands.push((unit.to_owned(), call.to_string()));
     }
 
-    fn run(&self, unit: &str, call: &Call) -> Result<()> {
+    pub(super) fn run(&self, unit: &str, call: &Call) -> Result<()> {
         self.note(unit, call);
         call.run().map(drop)
     }
@@ -191,6 +193,9 @@ impl Case<'_> {
     /// Fills the cache with all that does not depend on gisel.
     pub(super) fn prepare(&self) -> Result<()> {
         self.program.native_output()?;
+        if self.route == Route::Emit {
+            return self.prepare_for_emit();
+        }
         self.program.units(self.build).par_iter().try_for_each(|unit| {
             self.first_input(unit)?.make()?;
             if self.reports_size() {
@@ -201,6 +206,9 @@ impl Case<'_> {
     }
 
     pub(super) fn check(&self, workshop: &Workshop) -> Result<Figures> {
+        if self.route == Route::Emit {
+            return self.check_emit(workshop);
+        }
         let units = self.program.units(self.build);
         let compiled = self.compile_all(&units, workshop)?;
         let objects: Vec<_> = compiled.iter().map(|unit| unit.object.clone()).collect();
@@ -228,7 +236,7 @@ impl Case<'_> {
     /// Whether a generated program meets `error` without gisel too. Some do, since LLVM's own
     /// GlobalISel passes have faults; those cases say nothing about us.
     pub(super) fn fails_without_gisel(&self, error: &anyhow::Error) -> Result<bool> {
-        if !self.program.kind.is_seeded() {
+        if !self.program.kind.is_seeded() || self.route == Route::Emit {
             return Ok(false);
         }
         let units = self.program.units(self.build);
@@ -341,16 +349,24 @@ impl Case<'_> {
         objects: &[Artifact],
         workshop: &Workshop,
     ) -> Result<()> {
-        let native = self.program.native_output()?.context("the native build printed nothing")?;
         let code = objects.iter().map(|object| Ok(Key::of(fs::read(object.make()?)?)));
-        let scripts = Vec::from_iter(self.program.scripts.iter().map(Artifact::key));
-        let key = Key::of((code.collect::<Result<Vec<_>>>()?, scripts, &native));
+        let code = Key::of(code.collect::<Result<Vec<_>>>()?);
+        self.judge(code, workshop, || self.link(units, objects, workshop))
+    }
 
+    /// The same for the program that `link` makes. One whose `code` has passed is not run again.
+    pub(super) fn judge(
+        &self,
+        code: Key,
+        workshop: &Workshop,
+        link: impl FnOnce() -> Result<PathBuf>,
+    ) -> Result<()> {
+        let native = self.program.native_output()?.context("the native build printed nothing")?;
+        let scripts = Vec::from_iter(self.program.scripts.iter().map(Artifact::key));
         let name = format!("results/{}/{}/verdict", self.build, self.program.name);
-        let verdict = cache::remember(&name, key, || {
-            let executable = self.link(units, objects, workshop)?;
+        let verdict = cache::remember(&name, Key::of((code, scripts, &native)), || {
             let output = workshop.folder.join("output.txt");
-            let call = self.program.call(&executable)?.under(self.build.emulator());
+            let call = self.program.call(&link()?)?.under(self.build.emulator());
             workshop.run(WHOLE_PROGRAM, &call.stdout_to(&output))?;
             let output = process::read(&output)?;
             if output != native {
@@ -382,7 +398,7 @@ impl Case<'_> {
     }
 }
 
-fn text_bytes(objects: &[Artifact]) -> Result<u64> {
+pub(super) fn text_bytes(objects: &[Artifact]) -> Result<u64> {
     llvm::text_bytes(objects.par_iter().map(Artifact::make).collect::<Result<Vec<_>>>()?)
 }
 

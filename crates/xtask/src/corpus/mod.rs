@@ -1,10 +1,11 @@
-//! `cargo xtask corpus`: real C through clang, llc, gisel, llc again, the linker and qemu.
+//! `cargo xtask corpus`: real C through clang, gisel, the linker and qemu, with or without llc.
 //!
 //! A [`Selection`] names groups of cases, [`Program`] gives each its modules and its reference
 //! output, and [`Case`] takes it through gisel to a verdict.
 
 mod bisect;
 mod case;
+mod emit;
 mod mending;
 mod programs;
 mod random;
@@ -154,6 +155,7 @@ impl Run<'_> {
         fs::write(&script, format!("set -e\n{}", workshop.script(None)))?;
         let commands = match error.downcast_ref::<InUnit>() {
             Some(InUnit(unit)) => workshop.script(Some(unit)),
+            None if case.route == Route::Emit => format!("sh {}\n", script.display()),
             None => format!("sh {}\ncargo xtask bisect {arguments}\n", script.display()),
         };
         let (name, folder) = (case.name(), workshop.folder.display());
@@ -179,9 +181,10 @@ fn describe(group: &Group, figures: Figures) -> (String, bool) {
     let (size_goal, custom_goal) = match (group.route, group.build.target) {
         _ if !has_goals => (None, None),
         (Route::Select, Target::Riscv64 | Target::Riscv32) => (Some(1.02), Some(10.0)),
-        (Route::Select, Target::Aarch64) => (Some(1.03), Some(15.0)),
+        (Route::Select, _) => (Some(1.03), Some(15.0)),
         (Route::Combine, _) => (Some(1.005), None),
         (Route::Lower, _) => (Some(1.0), None),
+        (Route::Emit, _) => (Some(1.3), None),
         (Route::All | Route::Llvm, _) => (None, None),
     };
     let mut goals_met = true;

@@ -24,6 +24,7 @@ const CSMITH_NATIVE_CPU_SECONDS: u32 = 1;
 pub(super) const SEED_STRIDE: u64 = 1_000_000;
 const MAX_REPLACEMENTS: u64 = 50;
 const PROGRAM_CPU_SECONDS: u32 = 30;
+const WITHOUT_PASSES: [&str; 2] = ["-Xclang", "-disable-llvm-passes"];
 
 macro_rules! own_files {
     ($($name:literal),*) => {
@@ -47,7 +48,7 @@ pub(crate) enum Kind {
     Random,
     /// The same with vectors
     RandomVectors,
-    /// The same with odd widths, atomics, calls, switches and halves; only for the route `lower`
+    /// The same with odd widths, atomics, calls, switches and halves; only for the routes `lower` and `emit`
     RandomWide,
     Sqlite,
 }
@@ -85,7 +86,7 @@ impl Program {
                 let module = random::module(seed, kind);
                 let module = Artifact::text(&format!("sources/{}.ll", program.name), &module);
                 program.sources.push(("functions".into(), module));
-                program.c_flags.extend(["-Xclang", "-disable-llvm-passes"].map(String::from));
+                program.c_flags.extend(WITHOUT_PASSES.map(String::from));
                 if kind == Kind::RandomWide {
                     program.sources.extend(own_files!("halves.c").map(|it| ("halves".into(), it)));
                 }
@@ -176,6 +177,33 @@ impl Program {
             let module = step.input(source).cached(&format!("{build}/{}/{name}.bc", self.name));
             Unit { name: name.clone(), module }
         })
+    }
+
+    /// Its modules as text, whole. Unlike llc's input, random IR is optimised if the level says so.
+    pub(super) fn texts(&self, build: &Build, flags: &[&str]) -> Vec<Unit> {
+        let own = self.c_flags.iter().filter(|flag| !WITHOUT_PASSES.contains(&flag.as_str()));
+        // It has `long double`, and the x87's is refused.
+        let is_quad = self.kind == Kind::Builtins && build.target == llvm::Target::X86_64;
+        let text = |(name, source): &(String, Artifact)| {
+            let step = build
+                .clang()
+                .args(is_quad.then_some("-mlong-double-128"))
+                .args(own.clone())
+                .args(flags.iter().copied());
+            let step = step.args(["-fjump-tables", "-w", "-S", "-emit-llvm"]).input(source);
+            // Random programs share their drivers.
+            let folder = llvm::spelling(&self.kind);
+            Unit {
+                name: name.clone(),
+                module: step.cached(&format!("{build}/text/{folder}/{name}.ll")),
+            }
+        };
+        self.sources.iter().map(text).collect()
+    }
+
+    /// The first of them, which for SQLite is the library.
+    pub(crate) fn main_text(&self, build: &Build) -> Artifact {
+        self.texts(build, &[]).remove(0).module
     }
 
     pub(super) fn units(&self, build: &Build) -> Vec<Unit> {

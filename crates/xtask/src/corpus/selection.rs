@@ -22,7 +22,7 @@ pub(crate) struct Selection {
     /// [default: O0 and O2, and O3 for aarch64]
     #[arg(long, value_delimiter = ',')]
     level: Vec<Level>,
-    #[arg(long, value_delimiter = ',', default_value = "select,combine,all,lower")]
+    #[arg(long, value_delimiter = ',', default_value = "select,combine,all,lower,emit")]
     route: Vec<Route>,
     /// The csmith and random programs: N, or FIRST-LAST
     #[arg(long, default_value = "1-200", value_parser = parse_seeds)]
@@ -45,7 +45,7 @@ pub(crate) struct Selection {
     /// The table for `gisel combine`
     #[arg(long, value_name = "FILE")]
     combine_table: Option<PathBuf>,
-    /// Have llc verify the MIR as it reads it, not after every pass: about three times faster
+    /// Have llc verify the MIR only as it reads it, and `gisel emit` check no allocation: faster
     #[arg(long)]
     verify_once: bool,
     /// The binary to test [default: build it]
@@ -97,6 +97,8 @@ impl Selection {
                 let has_vectors = matches!(kind, Kind::Vectors | Kind::RandomVectors);
                 let needs_ours = kind == Kind::RandomWide || has_vectors && build.target.is_riscv();
                 let routes = self.route.iter().filter(|route| match route {
+                    Route::Emit => Target::EMITTED.contains(&build.target),
+                    _ if !Target::ALL.contains(&build.target) => false,
                     Route::Lower => true,
                     Route::Combine | Route::Llvm => !llc_fails && !needs_ours,
                     Route::Select | Route::All => !needs_ours,
@@ -120,10 +122,10 @@ impl Selection {
         let features = self.features.iter().map(|name| name.trim_start_matches('+').to_owned());
         let features = Vec::from_iter(features);
         let mut builds = Vec::new();
-        for &target in or_all(&self.target, &Target::ALL) {
+        for &target in or_all(&self.target, Target::value_variants()) {
             let usual: &[_] = match target {
-                Target::Riscv64 | Target::Riscv32 => &[Level::O0, Level::O2],
                 Target::Aarch64 => &[Level::O0, Level::O2, Level::O3],
+                _ => &[Level::O0, Level::O2],
             };
             for &level in or_all(&self.level, usual) {
                 let build = |debug| Build {

@@ -7,7 +7,7 @@ use crate::cli::message::{Message, Outcome};
 use crate::cli::output::{Content, Output};
 use crate::cli::pipeline::PassArgs;
 use crate::cli::{CommandLine, Console, console::input_name, legalizing};
-use crate::compile::{Batch, CompileError, CompileStats, Driver, Goal};
+use crate::compile::{Collected, CompileError, CompileOptions, CompileStats, Driver, Goal};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use gisel_llvm::{Module, Place, Translator, limits::MAX_TEXT_BYTES};
 use serde_json::{Map, Value};
@@ -34,9 +34,12 @@ pub(crate) struct Emit {
     #[command(flatten)]
     pass: PassArgs,
     /// Write MIR as this stage leaves it, and no object
-    #[arg(long, value_name = "STAGE", value_parser = goal_parser(), required = true)]
+    #[arg(long, value_name = "STAGE", value_parser = goal_parser())]
     stop_after: Option<Goal>,
-    /// 0 leaves out the combiners, as the attribute `optnone` does
+    /// Put each allocation of registers through a checker, which is slow
+    #[arg(long, conflicts_with = "stop_after")]
+    verify: bool,
+    /// 0 leaves out the combiners, as the attribute `optnone` does, and allocates registers quickly
     #[arg(short = 'O', value_name = "LEVEL", value_parser = ["0", "2"], default_value = "2")]
     level: String,
     /// A .gmt or a .td of the target's own rules for legalization [default: none with --table]
@@ -81,9 +84,10 @@ impl Emit {
         let mut read_time = start.elapsed();
         let mut tables = legalizing::tables(&self.target, self.rules.as_deref(), &file, console)?;
         tables.combine.take_if(|_| self.level == "0");
-        let (target, goal) = (tables.select.target(), self.stop_after.unwrap_or(Goal::Mir(None)));
+        let (target, goal) = (tables.select.target(), self.stop_after.unwrap_or(Goal::Object));
         file.module.set_default_pointer_bits(target.pointer_bits());
-        let (mut output, mut stats_output) = self.pass.outputs(Content::Mir, console)?;
+        let content = if goal == Goal::Object { Content::Object } else { Content::Mir };
+        let (mut output, mut stats_output) = self.pass.outputs(content, console)?;
 
         let start = Instant::now();
         let translator = Translator::new(&file.module, target.clone());
@@ -102,21 +106,32 @@ impl Emit {
             hooks: &|| tool.select_hooks(target),
             helpers: &|| tool.combine_helpers(),
             goal,
+            options: &CompileOptions {
+                optimize: self.level != "0",
+                verify: self.verify,
+                threads: self.pass.threads(),
+                ..CompileOptions::default()
+            },
             trace: self.trace.detail().map(|is_detailed| (sources(), is_detailed)),
         };
 
-        let mut stats = CompileStats::default();
-        output.write(console, module_document(&file.module))?;
-        driver.run(self.pass.threads(), |batch: Batch| {
+        let mut collected = Collected::default();
+        if goal != Goal::Object {
+            output.write(console, module_document(&file.module))?;
+        }
+        driver.run(|mut batch| {
             batch.traces.iter().for_each(|trace| console.tell(&Message::remark(trace)));
-            stats += batch.stats;
-            match batch.failure {
-                Some(error) => Err(describe(&file.name, error).into()),
-                None => output.write(console, batch.mir),
-            }
+            let mir = std::mem::take(&mut batch.mir);
+            collected.add(batch).map_err(|error| describe(&file.name, error))?;
+            output.write(console, mir)
         })?;
+        if goal == Goal::Object {
+            let object =
+                driver.object(&mut collected).map_err(|error| describe(&file.name, error))?;
+            output.write(console, object)?;
+        }
         if let Some(out) = &mut stats_output {
-            out.write(console, format!("{:#}\n", figures(&stats, read_time)))?;
+            out.write(console, format!("{:#}\n", figures(&collected.stats, read_time)))?;
         }
         Output::commit([output].into_iter().chain(stats_output), console)
     }
@@ -156,6 +171,7 @@ fn describe(file: &str, error: CompileError) -> Message {
                 .into_iter()
                 .fold(message, |it, inst| it.note(format!("it has become `{inst}`")))
         }
+        _ => message(error.to_string(), None),
     }
 }
 
@@ -191,6 +207,7 @@ fn figures(stats: &CompileStats, read_time: Duration) -> Value {
         ("link", stats.link_time),
         ("pass", stats.stage_times.iter().sum()),
         ("emit", stats.emit_time),
+        ("object", stats.object_time),
     ];
     let times = times
         .into_iter()
