@@ -8,6 +8,8 @@ mod limits;
 #[cfg(unix)]
 mod manual;
 mod meanings;
+#[cfg(all(target_arch = "x86_64", target_os = "linux"))]
+mod native_meanings;
 mod nonsense;
 mod outputs;
 #[cfg(unix)]

@@ -295,7 +295,7 @@ fn case(
 }
 
 /// Those that name a symbol or leave the function, and generic opcodes, cannot be run on their own.
-fn can_run(meaning: &Meaning) -> bool {
+pub(crate) fn can_run(meaning: &Meaning) -> bool {
     !meaning.name.starts_with("G_")
         && !meaning.operands.iter().any(|form| matches!(form, Form::Symbol { .. }))
         && !meaning
