@@ -17,7 +17,8 @@ use std::{collections::BTreeMap, fmt::Write, fs, process::Command, sync::Arc};
 /// A slot for each of `GENERAL`, for each SSE register, and for the three below.
 type State = [u128; 34];
 const GENERAL: [&str; 15] = [
-    "rax", "rcx", "rdx", "rbx", "rbp", "rsi", "rdi", "r8", "r9", "r10", "r11", "r12", "r13", "r14", "r15",
+    "rax", "rcx", "rdx", "rbx", "rbp", "rsi", "rdi", "r8", "r9", "r10", "r11", "r12", "r13", "r14",
+    "r15",
 ];
 const FIRST_SSE: usize = GENERAL.len();
 const FLAGS: usize = 31;
@@ -86,11 +87,14 @@ impl<'a> Instance<'a> {
         let is_scale = |form: &Form| matches!(form, Form::Immediate { least: 1, most: 8, .. });
         let scale = meaning.operands.iter().position(is_scale);
         // The first three are left to the instructions that name them.
-        let (mut general, mut sse) = (Vec::from_iter(3..FIRST_SSE), Vec::from_iter(FIRST_SSE..FLAGS));
+        let (mut general, mut sse) =
+            (Vec::from_iter(3..FIRST_SSE), Vec::from_iter(FIRST_SSE..FLAGS));
         rng.shuffle(&mut general);
         rng.shuffle(&mut sse);
         let (mut operands, opcode) = (Vec::new(), target.opcode(&meaning.name).unwrap());
-        for (at, (form, constraint)) in meaning.operands.iter().zip(target.constraints(opcode)).enumerate() {
+        for (at, (form, constraint)) in
+            meaning.operands.iter().zip(target.constraints(opcode)).enumerate()
+        {
             let tied = constraint.tied_to.map(usize::from).filter(|&other| other < at);
             operands.push(match *form {
                 _ if let Some(result) = tied => operands[result],
@@ -111,8 +115,12 @@ impl<'a> Instance<'a> {
 
     fn bytes(&self, target: &Target, emitter: &Emitter) -> Vec<u8> {
         let arg = |operand: &Operand| match *operand {
-            Operand::Register(slot, _) if slot < FIRST_SSE => Arg::Reg(target.reg(GENERAL[slot]).unwrap()),
-            Operand::Register(slot, _) => Arg::Reg(target.reg(&format!("xmm{}", slot - FIRST_SSE)).unwrap()),
+            Operand::Register(slot, _) if slot < FIRST_SSE => {
+                Arg::Reg(target.reg(GENERAL[slot]).unwrap())
+            }
+            Operand::Register(slot, _) => {
+                Arg::Reg(target.reg(&format!("xmm{}", slot - FIRST_SSE)).unwrap())
+            }
             Operand::Number(value) => Arg::Imm(value),
             Operand::NoSegment => Arg::Reg(PhysReg::NONE),
         };
@@ -161,7 +169,8 @@ impl<'a> Instance<'a> {
         let mut draw = |slot: usize, bits: u32, is_float: bool| {
             let exponent = [(32, 8), (64, 11)].into_iter().find(|it| is_float && it.0 == bits);
             let fresh = crate::qemu::input(rng, bits, exponent.map(|it| it.1));
-            let (value, low) = (last.filter(|_| rng.u32(..6) == 0).unwrap_or(fresh), u128::MAX >> (128 - bits));
+            let (value, low) =
+                (last.filter(|_| rng.u32(..6) == 0).unwrap_or(fresh), u128::MAX >> (128 - bits));
             state[slot] = state[slot] & !low | value & low;
             last = Some(value);
         };
@@ -169,7 +178,11 @@ impl<'a> Instance<'a> {
         for &operand in &self.operands {
             if let Operand::Register(slot, bits) = operand {
                 draw(slot, bits, slot >= FIRST_SSE);
-                main = if bits < main.0 || slot >= FIRST_SSE { (bits, slot >= FIRST_SSE) } else { main };
+                main = if bits < main.0 || slot >= FIRST_SSE {
+                    (bits, slot >= FIRST_SSE)
+                } else {
+                    main
+                };
             }
         }
         draw(MEMORY, main.0, main.1);
@@ -177,12 +190,18 @@ impl<'a> Instance<'a> {
         state[FLAGS] = rng.u128(..32);
 
         if is_division(self.meaning) {
-            let is_negative = self.meaning.name.starts_with('I') && state[0] >> (main.0 - 1) & 1 != 0;
+            let is_negative =
+                self.meaning.name.starts_with('I') && state[0] >> (main.0 - 1) & 1 != 0;
             state[2] = if is_negative { u128::MAX } else { 0 };
         }
         if let Some(scale) = self.scale
-            && let [Operand::Register(base, _), Operand::Number(scale), Operand::Register(index, _), Operand::Number(offset), ..] =
-                self.operands[scale - 1..]
+            && let [
+                Operand::Register(base, _),
+                Operand::Number(scale),
+                Operand::Register(index, _),
+                Operand::Number(offset),
+                ..,
+            ] = self.operands[scale - 1..]
         {
             let rest = (state[index] as i64).wrapping_mul(scale).wrapping_add(offset);
             state[base] = MEMORY_ADDRESS.wrapping_sub(rest as u64).into();
@@ -221,7 +240,9 @@ fn expect(
                 expected.push((slot, 0, bits, values[0].lane(0).clone()));
             }
             Event::Values(..) => {}
-            Event::Memory(_, stored) => bytes.extend((0..).zip(stored.values().map(|it| it.lane()))),
+            Event::Memory(_, stored) => {
+                bytes.extend((0..).zip(stored.values().map(|it| it.lane())))
+            }
         }
     }
     assert_eq!(shown.next(), None);
@@ -246,24 +267,26 @@ fn the_meanings_of_x86_64_agree_with_the_processor() {
     let (all, target) = (gisel::meanings(&table).unwrap(), Arc::new(table.target().clone()));
     let emitter = gisel::targets::emitter(&table, &gisel::baseline_features(&target)).unwrap();
 
-    let (mut code, mut list, mut input, mut cases) = (runner(), String::new(), Vec::new(), Vec::new());
-    let runs = |it: &&Meaning| can_run(it) && !it.operands.contains(&Form::Block) && is_here(&it.name);
+    let (mut code, mut list, mut input, mut cases) =
+        (runner(), String::new(), Vec::new(), Vec::new());
+    let runs =
+        |it: &&Meaning| can_run(it) && !it.operands.contains(&Form::Block) && is_here(&it.name);
     let meanings = Vec::from_iter(all.instructions.iter().filter(runs));
     for (number, meaning) in (0..).zip(meanings.iter().flat_map(|meaning| [meaning; 12])) {
         let instance = Instance::new(meaning, &target, rng);
         let (bytes, stated) = (instance.bytes(&target, &emitter), instance.stated(&target));
-        writeln!(code, "f{number}: .byte {}; ret", format!("{bytes:?}").trim_matches(['[', ']'])).unwrap();
+        writeln!(code, "f{number}: .byte {}; ret", format!("{bytes:?}").trim_matches(['[', ']']))
+            .unwrap();
         writeln!(list, ".quad f{number}").unwrap();
         for _ in 0..8 {
             let mut state = instance.inputs(rng);
             let expected = expect(&stated, &all, &state);
             // A quotient that is not stated is a trap.
-            if is_division(meaning)
-                && !matches!(expected[0].3, Lane::Bits(_) | Lane::Nan)
-            {
+            if is_division(meaning) && !matches!(expected[0].3, Lane::Bits(_) | Lane::Nan) {
                 continue;
             }
-            state[FLAGS] = (0..).zip(FLAG_BITS).map(|(at, bit)| (state[FLAGS] >> at & 1) << bit).sum();
+            state[FLAGS] =
+                (0..).zip(FLAG_BITS).map(|(at, bit)| (state[FLAGS] >> at & 1) << bit).sum();
             state[FUNCTION] = number;
             input.extend(state.iter().flat_map(|slot| slot.to_le_bytes()));
             cases.push((&meaning.name, bytes.clone(), expected));
@@ -271,17 +294,27 @@ fn the_meanings_of_x86_64_agree_with_the_processor() {
     }
 
     let folder = tempfile::tempdir().unwrap();
-    let [assembly, driver, states, program] = ["f.s", "d.c", "in", "p"].map(|it| folder.path().join(it));
+    let [assembly, driver, states, program] =
+        ["f.s", "d.c", "in", "p"].map(|it| folder.path().join(it));
     fs::write(&assembly, format!("{code}.data\nfunctions:\n{list}")).unwrap();
     fs::write(&driver, DRIVER).unwrap();
     fs::write(&states, &input).unwrap();
     let flags = ["-no-pie", "-Wl,-z,noexecstack,--section-start=.state=0x20000000", "-o"];
-    assert!(Command::new("cc").args(flags).args([&program, &driver, &assembly]).status().unwrap().success());
+    assert!(
+        Command::new("cc")
+            .args(flags)
+            .args([&program, &driver, &assembly])
+            .status()
+            .unwrap()
+            .success()
+    );
     let output = Command::new(program).stdin(fs::File::open(states).unwrap()).output().unwrap();
     assert_eq!(output.stdout.len(), input.len(), "{}", output.status);
 
     let mut wrong = BTreeMap::new();
-    for ((name, bytes, expected), real) in cases.iter().zip(output.stdout.chunks(size_of::<State>())) {
+    for ((name, bytes, expected), real) in
+        cases.iter().zip(output.stdout.chunks(size_of::<State>()))
+    {
         for (slot, from, bits, stated) in expected {
             let mut whole = u128::from_le_bytes(real[16 * slot..][..16].try_into().unwrap());
             if *slot == FLAGS {
@@ -289,7 +322,10 @@ fn the_meanings_of_x86_64_agree_with_the_processor() {
             }
             let real = Lane::Bits(Number::from(whole >> from).wrap(*bits));
             if !real.refines(stated, *bits) {
-                wrong.insert(name, format!("{name} {bytes:x?}: slot {slot} is {real:x?}, not {stated:x?}"));
+                wrong.insert(
+                    name,
+                    format!("{name} {bytes:x?}: slot {slot} is {real:x?}, not {stated:x?}"),
+                );
             }
         }
     }
