@@ -4,6 +4,7 @@ use crate::assembler::{Args, Assembler, Flags};
 use crate::branches::{Branches, Mark};
 use crate::code::Unwind;
 use crate::frame::{Address, Frame};
+use crate::layout::Layout;
 use crate::linear::{Kind, Linear, Op, Slot};
 use crate::machine::Machine;
 use crate::{Arg, Cause, Code, Encoded, Patch, Referent, Relocation, Route};
@@ -15,9 +16,6 @@ use regalloc2::{Allocation, Block, Edit, InstOrEdit, Output, PReg};
 pub(crate) struct Scratch {
     encoded: Encoded,
     branches: Branches,
-    /// For each block, the first one with code that control reaches from its start.
-    forward: Vec<Block>,
-    order: Vec<Block>,
     unwind: Vec<(Mark, Unwind)>,
 }
 
@@ -26,9 +24,10 @@ pub(crate) fn emit(
     function: &Function,
     linear: &Linear,
     allocation: &Output,
+    Layout { order, forward, .. }: &Layout,
     scratch: &mut Scratch,
 ) -> Result<Code, Cause> {
-    let Scratch { encoded, branches, forward, order, unwind } = scratch;
+    let Scratch { encoded, branches, unwind } = scratch;
     let (frame, addresses) =
         (Frame::new(machine, function, linear, allocation)?, &linear.addresses);
     let mut code = Code {
@@ -40,7 +39,6 @@ pub(crate) fn emit(
         elf_flags: machine.elf_flags(linear.needs.convention),
         ..Code::default()
     };
-    lay_out(linear, allocation, forward, order);
     encoded.truncate(0);
     branches.reset(linear.blocks.len());
     unwind.clear();
@@ -71,37 +69,6 @@ pub(crate) fn emit(
     }));
     code.unwind.extend(unwind.iter().map(|&(mark, change)| (branches.offset(mark), change)));
     Ok(code)
-}
-
-/// Puts cold blocks last, and leaves out those that only jump.
-fn lay_out(linear: &Linear, allocation: &Output, forward: &mut Vec<Block>, order: &mut Vec<Block>) {
-    let blocks = (0..linear.blocks.len()).map(Block::new);
-    forward.clear();
-    forward.extend(blocks.clone());
-    for block in blocks.clone().skip(1) {
-        let is_silent =
-            |it| matches!(it, InstOrEdit::Inst(it) if linear.nodes[it.index()].ops.is_empty());
-        let next = linear.blocks[block.index()].next;
-        if let Some(next) =
-            next.filter(|_| allocation.block_insts_and_edits(linear, block).all(is_silent))
-        {
-            // In a loop of empty blocks the last leads to itself, and so stays.
-            forward[block.index()] = end_of_chain(forward, next);
-        }
-    }
-    blocks.clone().for_each(|block| forward[block.index()] = end_of_chain(forward, block));
-    let kept = blocks.filter(|block| forward[block.index()] == *block);
-    let is_cold = |block: &Block| linear.blocks[block.index()].is_cold;
-    order.clear();
-    order.extend(kept.clone().filter(|it| !is_cold(it)).chain(kept.filter(is_cold)));
-}
-
-fn end_of_chain(forward: &mut [Block], mut block: Block) -> Block {
-    while forward[block.index()] != block {
-        let next = forward[block.index()];
-        (forward[block.index()], block) = (forward[next.index()], next);
-    }
-    block
 }
 
 /// Where instructions go.

@@ -4,6 +4,7 @@
 //! a [`Unit`]'s functions, with the unit's data, then becomes an [ELF object](Emitter::object) or
 //! [executable memory](Emitter::load). Nothing here names a target.
 
+mod allocator;
 mod assembler;
 mod body;
 mod branches;
@@ -13,8 +14,10 @@ mod error;
 mod fields;
 mod frame;
 mod image;
+mod layout;
 mod linear;
 mod machine;
+mod weights;
 
 pub use code::{Code, Patch, Referent, Relocation, Route, Trap};
 pub use encoder::{Arg, Encoded, Encoder, Misfit};
@@ -33,7 +36,6 @@ use std::fmt;
 /// It is immutable, so threads can share it; each needs a [`Scratch`] of its own.
 pub struct Emitter {
     machine: Machine,
-    options: regalloc2::RegallocOptions,
     verifies: bool,
 }
 
@@ -42,7 +44,9 @@ pub struct Emitter {
 pub struct Scratch {
     linear: linear::Linear,
     builder: linear::Builder,
-    allocator: regalloc2::Ctx,
+    allocator: allocator::Allocator,
+    weights: weights::Weights,
+    layout: layout::Layout,
     body: body::Scratch,
 }
 
@@ -60,50 +64,30 @@ impl Emitter {
         encoder: impl FnOnce(&[&str]) -> Result<Option<Box<dyn Encoder>>, EmitError>,
     ) -> Result<Emitter, EmitError> {
         let machine = Machine::new(table, features, encoder)?;
-        Ok(Emitter { machine, options: Default::default(), verifies: false })
-    }
-
-    /// Whether to allocate registers quickly, at the price of more spills.
-    #[must_use]
-    pub fn quick(mut self, is_quick: bool) -> Emitter {
-        use regalloc2::Algorithm;
-        self.options.algorithm = if is_quick { Algorithm::Fastalloc } else { Algorithm::Ion };
-        self
+        Ok(Emitter { machine, verifies: false })
     }
 
     /// Whether to put each allocation through `regalloc2`'s checker, which is slow.
     #[must_use]
     pub fn verifying(mut self, verifies: bool) -> Emitter {
-        (self.verifies, self.options.validate_ssa) = (verifies, verifies);
+        self.verifies = verifies;
         self
     }
 
     /// Allocates the registers of a selected function, gives it a frame and encodes it.
     pub fn emit(&self, function: &Function, scratch: &mut Scratch) -> Result<Code, EmitError> {
-        let Scratch { linear, builder, allocator, body } = scratch;
+        let Scratch { linear, builder, allocator, weights, layout, body } = scratch;
         let mut stages = || {
             builder.build(&self.machine, function, linear)?;
-            let allocation = self.allocate(linear, allocator)?;
-            body::emit(&self.machine, function, linear, allocation, body)
+            weights.estimate(linear);
+            let allocation = allocator.run(linear, weights)?;
+            if self.verifies {
+                allocator::verify(linear, allocation)?;
+            }
+            layout.choose(linear, weights, allocation);
+            body::emit(&self.machine, function, linear, allocation, layout, body)
         };
         stages().map_err(|cause| EmitError::Function { name: function.name().into(), cause })
-    }
-
-    fn allocate<'a>(
-        &self,
-        linear: &linear::Linear,
-        context: &'a mut regalloc2::Ctx,
-    ) -> Result<&'a regalloc2::Output, Cause> {
-        let fail = |error: &dyn fmt::Debug| Cause::Allocation(format!("{error:?}"));
-        let registers = linear.registers_to_allocate();
-        let output = regalloc2::run_with_ctx(linear, &registers, &self.options, context);
-        let output = output.map_err(|error| fail(&error))?;
-        if self.verifies {
-            let mut checker = regalloc2::checker::Checker::new(linear, &registers);
-            checker.prepare(output);
-            checker.run().map_err(|errors| fail(&errors))?;
-        }
-        Ok(output)
     }
 
     /// The bytes of one instruction with these explicit operands, as it would be emitted where the flags

@@ -22,7 +22,7 @@ use crate::Arg;
 use crate::assembler::Flags;
 use gisel_bytecode::emission::Mnemonic;
 use gisel_ir::{Class, Name, Symbol, unit::Label};
-use regalloc2::{Block, Inst, InstRange, MachineEnv, Operand, PRegSet, RegClass, VReg};
+use regalloc2::{Block, Inst, InstRange, Operand, PRegSet, RegClass, VReg};
 
 /// A run in one of the lists of a [`Linear`].
 #[derive(Clone, Copy, Debug, Default)]
@@ -33,7 +33,7 @@ pub(crate) struct Span {
 
 impl Span {
     /// From `start` to the end of `list`.
-    fn rest_of<T>(list: &[T], start: usize) -> Span {
+    pub(crate) fn rest_of<T>(list: &[T], start: usize) -> Span {
         Span { start: start as u32, end: list.len() as u32 }
     }
 
@@ -53,7 +53,7 @@ pub(crate) struct Linear {
     pub(crate) nodes: Vec<Node>,
     pub(crate) ops: Vec<Op>,
     pub(crate) slots: Vec<Slot>,
-    operands: Vec<Operand>,
+    pub(crate) operands: Vec<Operand>,
     /// Lists of successors and of predecessors.
     neighbours: Vec<Block>,
     /// Lists of parameters and of arguments.
@@ -65,7 +65,8 @@ pub(crate) struct Linear {
     values: usize,
     /// The registers that this function may allocate, and those of them that it need not save.
     pub(crate) allocatable: PRegSet,
-    unsaved: PRegSet,
+    pub(crate) unsaved: PRegSet,
+    pub(crate) changed_by_calls: PRegSet,
     /// For each file, the class in which whole values are moved, and the words of a spill slot.
     pub(crate) widest: [Option<Class>; 3],
     pub(crate) slot_words: [usize; 3],
@@ -123,9 +124,11 @@ pub(crate) struct BlockData {
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Node {
-    operands: Span,
+    pub(crate) operands: Span,
     pub(crate) ops: Span,
     clobbers: u32,
+    /// Whether it overwrites just what any call does.
+    pub(crate) is_call: bool,
     /// Whether it ends a block.
     ending: Ending,
 }
@@ -169,18 +172,22 @@ pub(crate) enum Slot {
     Block(Block),
 }
 
+impl Node {
+    pub(crate) fn is_terminator(&self) -> bool {
+        self.ending != Ending::None
+    }
+}
+
 impl Linear {
-    pub(crate) fn registers_to_allocate(&self) -> MachineEnv {
-        let by_file = |set: PRegSet| {
-            crate::machine::FILES
-                .map(|file| set.into_iter().filter(|it| it.class() == file).collect())
-        };
-        MachineEnv {
-            preferred_regs_by_class: by_file(self.allocatable & self.unsaved),
-            non_preferred_regs_by_class: by_file(self.allocatable & self.unsaved.invert()),
-            scratch_by_class: [None; 3],
-            fixed_stack_slots: Vec::new(),
-        }
+    /// What a block passes to its successor.
+    #[inline]
+    pub(crate) fn arguments(&self, block: Block) -> &[VReg] {
+        self.blocks[block.index()].arguments.of(&self.passed)
+    }
+
+    #[inline]
+    pub(crate) fn clobbers_of(&self, node: &Node) -> Option<PRegSet> {
+        (node.clobbers != 0).then(|| self.clobbers[node.clobbers as usize])
     }
 }
 
@@ -230,7 +237,7 @@ impl regalloc2::Function for Linear {
 
     #[inline]
     fn branch_blockparams(&self, block: Block, _: Inst, _: usize) -> &[VReg] {
-        self.blocks[block.index()].arguments.of(&self.passed)
+        self.arguments(block)
     }
 
     #[inline]
@@ -249,9 +256,5 @@ impl regalloc2::Function for Linear {
 
     fn spillslot_size(&self, file: RegClass) -> usize {
         self.slot_words[file as usize]
-    }
-
-    fn is_block_cold(&self, block: Block) -> bool {
-        self.blocks[block.index()].is_cold
     }
 }

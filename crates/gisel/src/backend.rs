@@ -51,8 +51,7 @@ impl Backend {
 }
 
 impl<K: Hooks<Function>> Backend<K> {
-    /// The back end of any tables; see [`Lowerer::with_tables`]. Without combines it also allocates
-    /// registers quickly, as `-O0` does.
+    /// The back end of any tables; see [`Lowerer::with_tables`].
     pub fn with_tables(
         tables: &Tables,
         features: &Features,
@@ -61,8 +60,7 @@ impl<K: Hooks<Function>> Backend<K> {
     ) -> Result<Backend<K>, BackendError> {
         Ok(Backend {
             target: tables.select.target().clone().into(),
-            emitter: gisel_targets::emitter(&tables.select, features)?
-                .quick(tables.combine.is_none()),
+            emitter: gisel_targets::emitter(&tables.select, features)?,
             lowerer: Lowerer::with_tables(tables, features, hooks, helpers)?,
         })
     }

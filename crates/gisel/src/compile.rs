@@ -283,7 +283,7 @@ impl<K> Driver<'_, K> {
     fn emitter(&self, features: &Features) -> Result<Arc<Emitter>, CompileError> {
         let emitter =
             gisel_targets::emitter(&self.tables.select, features).map_err(CompileError::Emit)?;
-        Ok(Arc::new(emitter.quick(!self.options.optimize).verifying(self.options.verify)))
+        Ok(Arc::new(emitter.verifying(self.options.verify)))
     }
 }
 

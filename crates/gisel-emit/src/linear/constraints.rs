@@ -98,6 +98,7 @@ impl Building<'_> {
             self.work
                 .calls
                 .extend(is_full_call.then_some((self.linear.clobbers.len(), seen.defined)));
+            self.node.is_call = seen.clobbered == PRegSet::empty();
             self.linear.own_clobbers.union_from(seen.clobbered);
             self.linear.clobbers.push(seen.clobbered & seen.defined.invert());
         }

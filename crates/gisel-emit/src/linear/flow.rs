@@ -21,6 +21,8 @@ pub(super) struct Edge {
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Facts {
     is_reached: bool,
+    /// Whether the layout has come to it before any block that leads there.
+    is_waiting: bool,
     pub(super) number: u32,
     pub(super) phis: u32,
     /// In `Flow::edges`.
@@ -33,12 +35,13 @@ pub(super) struct Facts {
 
 #[derive(Default)]
 pub(super) struct Flow {
-    /// The blocks that can be reached, in the order of the layout.
+    /// The blocks that can be reached, in the order of the layout, but each after one that leads to it.
     pub(super) order: Vec<Block>,
     pub(super) facts: Vec<Facts>,
     edges: Vec<Edge>,
     /// Places in `edges`.
     incoming: Vec<u32>,
+    ready: Vec<Block>,
 }
 
 impl Flow {
@@ -68,13 +71,20 @@ impl Flow {
         self.facts.clear();
         self.facts.resize(function.num_blocks(), Facts::default());
         self.order.clear();
-        self.order.push(entry);
-        while let Some(block) = self.order.pop() {
-            if !std::mem::replace(&mut self.facts[block.index()].is_reached, true) {
-                self.order.extend(function.successor_list(block));
+        self.facts[entry.index()].is_reached = true;
+        for block in function.blocks() {
+            let facts = &mut self.facts[block.index()];
+            facts.is_waiting = !facts.is_reached;
+            self.ready.extend(facts.is_reached.then_some(block));
+            while let Some(block) = self.ready.pop() {
+                self.order.push(block);
+                for &next in function.successor_list(block).iter().rev() {
+                    let facts = &mut self.facts[next.index()];
+                    facts.is_reached = true;
+                    self.ready.extend(std::mem::take(&mut facts.is_waiting).then_some(next));
+                }
             }
         }
-        self.order.extend(function.blocks().filter(|it| self.facts[it.index()].is_reached));
     }
 
     fn find_edges(&mut self, function: &Function) {

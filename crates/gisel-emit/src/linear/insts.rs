@@ -563,7 +563,7 @@ impl Building<'_> {
                 changed.remove(home);
             }
         }
-        linear.unsaved = unsaved;
+        (linear.unsaved, linear.changed_by_calls) = (unsaved, changed);
         for &(at, defined) in &work.calls {
             linear.clobbers[at].union_from(changed & defined.invert());
         }
