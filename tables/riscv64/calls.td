@@ -4,16 +4,15 @@ class Numbered<string prefix, list<int> numbers, string suffix = ""> {
   list<Register> Regs = !foreach(n, numbers, !cast<Register>(prefix # n # suffix));
 }
 
-// The three names of an F register are unrelated, so each takes the other along.
 class InFloats<list<int> numbers> {
   defvar singles = Numbered<"F", numbers, "_F">.Regs;
   defvar doubles = Numbered<"F", numbers, "_D">.Regs;
   CallingConv Single = CallingConv<[
     CCIfType<[f16], GINaNBoxToType<f32>>,
-    CCIfType<[f32], CCAssignToRegWithShadow<singles, doubles>>]>;
+    CCIfType<[f32], CCAssignToReg<singles>>]>;
   CallingConv Double = CallingConv<[
     CCDelegateTo<Single>,
-    CCIfType<[f64], CCAssignToRegWithShadow<doubles, singles>>]>;
+    CCIfType<[f64], CCAssignToReg<doubles>>]>;
 }
 
 def AsWords : CallingConv<[

@@ -1,8 +1,15 @@
-// No rule takes a part of a register, so the three widths of an F register are unrelated here.
+// The registers, their classes and their banks.
+
+def sub_16 : SubRegIndex<16>;
+def sub_32 : SubRegIndex<32>;
 
 foreach n = 0...31 in {
   let isConstant = !eq(n, 0) in def X # n : Register<"x" # n>;
-  foreach width = ["H", "F", "D"] in def F # n # _ # width : Register<"f" # n>;
+  def F # n # _H : Register<"f" # n>;
+  let SubRegIndices = [sub_16] in
+  def F # n # _F : RegisterWithSubRegs<"f" # n, [!cast<Register>("F" # n # "_H")]>;
+  let SubRegIndices = [sub_32] in
+  def F # n # _D : RegisterWithSubRegs<"f" # n, [!cast<Register>("F" # n # "_F")]>;
 }
 
 class Integers<dag members> : RegisterClass<"RISCV", [iXLen], XLen, members>;

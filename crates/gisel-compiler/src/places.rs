@@ -23,9 +23,15 @@ pub(crate) fn move_root(set: &mut RuleSet, dir: &Path, name: &str) {
     for place in of_rules.chain(of_skipped).chain(of_hooks).chain(of_code) {
         let file = moved.entry(place.file.clone()).or_insert_with_key(|file| {
             let Ok(rest) = Path::new(&**file).strip_prefix(dir) else { return file.clone() };
-            let steps =
-                std::iter::once(name.into()).chain(rest.iter().map(|s| s.to_string_lossy()));
-            steps.filter(|step| !step.is_empty()).collect::<Vec<_>>().join("/").into()
+            let mut steps = Vec::new();
+            for step in rest.iter().map(|step| step.to_string_lossy()) {
+                match steps.last() {
+                    Some(last) if step == ".." && *last != step => drop(steps.pop()),
+                    _ => steps.push(step),
+                }
+            }
+            steps.splice(..0, (!name.is_empty()).then(|| name.into()));
+            steps.join("/").into()
         });
         place.file = file.clone();
     }

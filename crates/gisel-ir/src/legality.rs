@@ -118,7 +118,7 @@ impl InstForm {
 
 impl FormDetail {
     /// The detail of `inst`.
-    #[inline]
+    #[inline(always)]
     pub fn of(ir: &impl Ir, inst: Inst) -> FormDetail {
         let opcode = ir.opcode(inst);
         let last = || ir.operand(inst, ir.num_operands(inst).checked_sub(1)?);

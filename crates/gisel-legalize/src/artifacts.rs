@@ -7,8 +7,8 @@ use crate::plan::Action;
 use crate::roles::Extension;
 use crate::sweep::Run;
 use gisel_vm::ir::{
-    AtomicOrdering, Constants, Defined, FormDetail, Inst, InstForm, Int, Ir, Opcode as O, Operand,
-    Query, Reg, RegMode, Type,
+    AtomicOrdering, Constants, Defined, FormDetail, Inst, InstForm, Int, Ir, Memory, Opcode as O,
+    Operand, Query, Reg, RegMode, Type,
 };
 
 /// Whether steps make `opcode` to join instructions of different types.
@@ -57,7 +57,8 @@ impl Run<'_, '_> {
             (O::G_TRUNC, Operand::Reg(input, _)) => self.fold_truncation(input, ty)?,
             (O::G_UNMERGE_VALUES, Operand::Reg(input, _)) => return self.fold_unmerge(input, ty),
             (_, Operand::Reg(input, _)) => match Extension::of(opcode) {
-                Some(extension) => self.fold_extension(input, ty, extension)?,
+                Some(extension) => (self.fold_extension(input, ty, extension))
+                    .or_else(|| self.extend_load(input, ty, extension))?,
                 None => self.fold_join(inst, ty)?,
             },
             _ => return None,
@@ -123,6 +124,23 @@ impl Run<'_, '_> {
                 (_, inner) => Some(self.resize(input?, ty, inner)),
             },
         }
+    }
+
+    /// Replaces the load of `value`, which only the root reads, by one that extends it.
+    fn extend_load(&mut self, value: Reg, ty: Type, extension: Extension) -> Option<Reg> {
+        let load = self.f.def_with(value, O::G_LOAD).filter(|_| self.f.use_count(value) == 1)?;
+        let (access, mut form) = (self.f.memory(load, 0)?, InstForm::of(self.f, load));
+        let is_whole = access.ty.bits() == form.types[0].bits();
+        (form.opcode, form.types[0]) = (extension.load(), ty);
+        let is_plain = is_whole && ty.is_scalar() && access.ordering == AtomicOrdering::NotAtomic;
+        (is_plain && extension != Extension::Any && self.takes(&form)).then_some(())?;
+        let (wide, address) = (self.new_reg(ty), self.f.reg(load, 1)?);
+        self.site = self.before(load);
+        let extending = self.emit(form.opcode, &[wide], [address]);
+        self.f.set_origin(extending, load);
+        let _ = self.f.add_memory(extending, Memory::Of(load));
+        self.f.unlink(load);
+        Some(wide)
     }
 
     fn fold_truncation(&mut self, value: Reg, ty: Type) -> Option<Reg> {

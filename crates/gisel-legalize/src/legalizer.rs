@@ -1,7 +1,7 @@
 //! The legalizer for one machine, and its working memory.
 
 use crate::host::{Watch, Watched, exchange};
-use crate::plan::Shape;
+use crate::lookup::Shape;
 use crate::sweep::{self, Workspace};
 use crate::{LegalizeError, LegalizeObserver, LegalizeStats, RuleSet, Step};
 use alloc::string::{String, ToString};

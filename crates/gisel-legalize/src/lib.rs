@@ -63,6 +63,7 @@ mod lanes;
 mod legalizer;
 mod library;
 mod localize;
+mod lookup;
 mod loops;
 mod neighbours;
 mod outcome;

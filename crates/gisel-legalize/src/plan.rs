@@ -4,87 +4,9 @@ use crate::Legalizer;
 use crate::roles::{self, Role};
 use alloc::vec::Vec;
 use gisel_vm::ir::{
-    Family, FormDetail, Function, Inst, InstForm, Ir, Legal, LegalizeAction, List, Opcode as O,
-    OperandSpec, Properties, Standard, Type,
+    Family, FormDetail, InstForm, Legal, LegalizeAction, List, Opcode as O, Properties, Standard,
+    Type,
 };
-use gisel_vm::rewrite::{Machine, Rewriter};
-use hashbrown::HashTable;
-
-/// What the sweep does with an opcode before it looks at the form.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Treatment {
-    /// It stays as it is.
-    Skip,
-    Debug,
-    /// It may cancel with what defines its input.
-    Fold,
-    Plain,
-}
-
-/// Where the form of an instruction with one opcode is found.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Shape {
-    pub(crate) treatment: Treatment,
-    /// An operand for each type index. One past the end stands for the last operand.
-    places: [Option<u8>; 3],
-    has_detail: bool,
-}
-
-impl Shape {
-    pub(crate) const SKIP: Shape =
-        Shape { treatment: Treatment::Skip, places: [None; 3], has_detail: false };
-
-    /// Those of the standard opcodes, and of the target's opcodes if it has rules of its own.
-    pub(crate) fn all(machine: &Machine, own: Option<&Rewriter>) -> Vec<Shape> {
-        let is_custom = |opcode| {
-            let mut actions = machine.target().description().form_actions.iter();
-            own.is_some() && actions.any(|it| it.opcode == opcode)
-        };
-        let mut shapes = Vec::from_iter(Standard::iter().map(|(opcode, it)| {
-            let is_passed = it.family == Family::Intrinsic || opcode == O::G_INVOKE_REGION_START;
-            let treatment = match opcode {
-                O::COPY | O::G_FREEZE | O::G_CONSTANT | O::G_BITCAST => Treatment::Fold,
-                _ if crate::artifacts::is_artifact(opcode) => Treatment::Fold,
-                _ if opcode.is_debug() => Treatment::Debug,
-                _ if is_passed && !is_custom(opcode) => Treatment::Skip,
-                _ if it.properties.contains(Properties::GENERIC) => Treatment::Plain,
-                _ => Treatment::Skip,
-            };
-            let place = |index| {
-                let is_it = |spec: OperandSpec| spec.type_index() == Some(index);
-                let leading = it.leading_operands().position(is_it).map(|at| at as u8);
-                leading.or(it.inputs.fixed.iter().copied().any(is_it).then_some(u8::MAX))
-            };
-            let (first, last) = (it.inputs.fixed.first(), it.inputs.fixed.last());
-            let has_detail = it.properties.intersects(Properties::MAY_LOAD | Properties::MAY_STORE)
-                || first == Some(&OperandSpec::Predicate)
-                || last == Some(&OperandSpec::Immediate)
-                || matches!(opcode, O::G_INSERT_VECTOR_ELT | O::G_EXTRACT_VECTOR_ELT);
-            Shape { treatment, places: [0, 1, 2].map(place), has_detail }
-        }));
-        for opcode in machine.target().opcodes().filter(|&it| is_custom(it)) {
-            shapes.resize(opcode.index(), Shape::SKIP);
-            shapes.push(Shape { treatment: Treatment::Plain, ..Shape::SKIP });
-        }
-        shapes
-    }
-
-    /// The same as [`InstForm::of`], with no search.
-    #[inline(always)]
-    pub(crate) fn form(&self, function: &Function, inst: Inst) -> InstForm {
-        let operands = function.operand_list(inst);
-        let ty = |place: Option<u8>| {
-            let operand = operands.get(usize::from(place?)).or(operands.last())?;
-            Some(function.ty(operand.reg()?))
-        };
-        let [a, b, c] = self.places;
-        let types =
-            [ty(a).unwrap_or_default(), ty(b).unwrap_or_default(), ty(c).unwrap_or_default()];
-        let detail =
-            if self.has_detail { FormDetail::of(function, inst) } else { FormDetail::None };
-        InstForm { opcode: function.opcode(inst), types, detail }
-    }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Action {
@@ -107,42 +29,11 @@ pub(crate) struct Plan {
     pub(crate) narrows_integers: bool,
 }
 
-/// The plans that have been made, each with its legalizer and its form.
-#[derive(Default)]
-pub(crate) struct Plans(HashTable<(usize, InstForm, Plan)>);
-
-#[inline(always)]
-fn hash(form: &InstForm) -> u64 {
-    let detail = match form.detail {
-        FormDetail::None | FormDetail::Lane { .. } => 0,
-        FormDetail::Predicate(predicate) => predicate as u64,
-        FormDetail::Immediate(value) => value as u64,
-        FormDetail::Access { bits, .. } => bits.into(),
-    };
-    let [a, b, c] = form.types.map(|ty| ty.bits());
-    let word = a ^ b << 12 ^ c << 24 ^ u64::from(form.opcode.0) << 32 ^ detail << 44;
-    let mixed = u128::from(word) * 0x9e37_79b9_7f4a_7c15;
-    (mixed >> 64) as u64 ^ mixed as u64
-}
-
-impl Plans {
-    #[inline(always)]
-    pub(crate) fn of(&mut self, legalizer: &Legalizer, form: &InstForm) -> Plan {
-        match self.0.find(hash(form), |it| it.0 == legalizer.id && it.1 == *form) {
-            Some(entry) => entry.2,
-            None => self.add(legalizer, form),
-        }
-    }
-
-    #[cold]
-    fn add(&mut self, legalizer: &Legalizer, form: &InstForm) -> Plan {
-        const MOST: usize = 1 << 14;
-        if self.0.len() == MOST {
-            self.0.clear();
-        }
-        let plan = legalizer.plan(form);
-        self.0.insert_unique(hash(form), (legalizer.id, *form, plan), |it| hash(&it.1));
-        plan
+impl Plan {
+    /// Whether an instruction stays as it is, whatever its operands are.
+    #[inline]
+    pub(crate) fn is_final(self) -> bool {
+        self.action == Action::Keep && !self.tries_own_rules && !self.narrows_integers
     }
 }
 
@@ -166,7 +57,7 @@ impl Legalizer {
         !self.machine().takes(form) && !self.passes(form)
     }
 
-    fn plan(&self, form: &InstForm) -> Plan {
+    pub(crate) fn plan(&self, form: &InstForm) -> Plan {
         let (machine, is_legal) = (self.machine(), !self.needs_step(form));
         let is_custom = machine.actions_for(form).any(|it| it.action == LegalizeAction::Custom);
         let has_rules =

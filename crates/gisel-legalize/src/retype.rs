@@ -87,6 +87,9 @@ impl Run<'_, '_> {
             }
             Role::Widens(extension) | Role::Number(extension) => extension,
             Role::Ordered => self.order_extension(from, to),
+            Role::Boolean if index == 0 && self.widen_for_users(form, to) => {
+                return Some(Step::Retype { index, to });
+            }
             Role::Boolean => self.boolean_extension(from),
             Role::Integer | Role::Float | Role::Fixed => return None,
         };
@@ -114,6 +117,25 @@ impl Run<'_, '_> {
             restore_by(if is_wider { O::G_TRUNC } else { extension.cast() }),
         );
         Some(Step::Retype { index, to })
+    }
+
+    /// Gives the result of a comparison the type `to` where it stands, if only branches read it and they
+    /// take that type. This is the commonest step of all, and needs no casts.
+    fn widen_for_users(&mut self, form: &InstForm, to: Type) -> bool {
+        let f = &*self.f;
+        let Some(result) = f.reg(self.root, 0) else { return false };
+        let mut uses = core::iter::successors(f.first_use(result), |&it| f.next_use(result, it));
+        let applies = matches!(form.opcode, O::G_ICMP | O::G_FCMP)
+            && form.types[0] == Type::scalar(1)
+            && uses.all(|it| f.opcode(it.inst) == O::G_BRCOND)
+            && !self.is_constrained(result)
+            && self.legalizer.lowering().booleans(false) != Booleans::Undefined
+            && self.takes(&InstForm::new(O::G_BRCOND, &[to]));
+        if applies {
+            self.f.set_ty(result, to);
+            self.work.analysis.forget(result);
+        }
+        applies
     }
 
     /// What makes the target's form of a truth value from one bit.

@@ -80,6 +80,14 @@ impl Run<'_, '_> {
         } else if form.types().iter().any(|ty| ty.is_vector()) {
             return self.split(form, 1);
         }
+        // The rotation of an odd width takes a remainder. That is no reason for a machine that cannot
+        // divide to need a library.
+        if form.opcode == O::G_UREM
+            && !roles::divides(self.f.opcode(self.f.origin(self.root)))
+            && !self.legalizer.machine().supports(O::G_UDIV, &[], None)
+        {
+            return self.expand_to_loop(form);
+        }
         let converts = matches!(form.opcode, O::G_FPTOSI | O::G_FPTOUI | O::G_SITOFP | O::G_UITOFP);
         self.call_library(form).or_else(|| match converts {
             // The integer is wider than any that compiler-rt converts.

@@ -3,7 +3,8 @@
 use crate::artifacts::is_artifact;
 use crate::emit::{Site, Values};
 use crate::host::Watch;
-use crate::plan::{Action, Plan, Plans, Shape, Treatment};
+use crate::lookup::{Plans, Shape, Treatment};
+use crate::plan::{Action, Plan};
 use crate::{LegalizeError, LegalizeStats, Legalizer, Step};
 use alloc::vec::Vec;
 use core::{iter::successors, mem};
@@ -94,6 +95,7 @@ pub(crate) fn run(
     let lowering = legalizer.lowering();
     f.track_uses();
     work.analysis.reset(lowering.booleans(false), lowering.booleans(true), false);
+    work.plans.serve(legalizer);
     work.values.clear();
     work.insts.clear();
     work.insts.resize(f.num_insts(), InstState::default());
@@ -122,6 +124,27 @@ pub(crate) fn run(
         run.f.repair_debug_values(false);
     }
     result.map(|()| run.stats)
+}
+
+/// The first instruction from `cursor` up to `end` that may need a step. This loop is apart from the
+/// sweep's, which changes the function, so that it can keep all that it reads in registers.
+#[inline(never)]
+fn skip_settled(
+    legalizer: &Legalizer,
+    f: &Function,
+    work: &mut Workspace,
+    mut cursor: Option<Inst>,
+    end: Option<Inst>,
+) -> Option<Inst> {
+    let (shapes, plans, states) = (&legalizer.shapes[..], &work.plans, &mut work.insts[..]);
+    while let Some(inst) = cursor.filter(|_| cursor != end) {
+        if shapes.get(f.opcode(inst).index()).is_some_and(|it| !plans.is_settled(it, f, inst)) {
+            return Some(inst);
+        }
+        states[inst.index()].passed = true;
+        cursor = f.next_inst(inst);
+    }
+    None
 }
 
 impl Run<'_, '_> {
@@ -200,7 +223,7 @@ impl Run<'_, '_> {
         end: Option<Inst>,
         lowered: Option<Inst>,
     ) -> Result<(), LegalizeError> {
-        while let Some(inst) = cursor.filter(|_| cursor != end) {
+        while let Some(inst) = skip_settled(self.legalizer, self.f, self.work, cursor, end) {
             let shape = self.shape(inst);
             let before = self.f.prev_inst(inst);
             let has_changed = match shape.treatment {
@@ -214,11 +237,7 @@ impl Run<'_, '_> {
                 _ => {
                     let form = shape.form(self.f, inst);
                     match self.work.plans.of(self.legalizer, &form) {
-                        Plan {
-                            action: Action::Keep,
-                            tries_own_rules: false,
-                            narrows_integers: false,
-                        } => false,
+                        plan if plan.is_final() => false,
                         plan => self.visit(inst, &form, plan, lowered == Some(inst))?,
                     }
                 }

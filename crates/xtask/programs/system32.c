@@ -64,9 +64,20 @@ __attribute__((used)) static void start(long *stack) {
 }
 __asm__(".globl _start\n_start: mv a0, sp\n tail start");
 
-// picolibc 1.8 shifts by too much for a number that is too great to have a fraction.
+// Those of picolibc 1.8 are wrong for some great numbers.
 double trunc(double x) { return __builtin_fabs(x) < 0x1p52 ? __builtin_copysign((long long)x, x) : x; }
+double floor(double x) { return trunc(x) > x ? trunc(x) - 1 : trunc(x); }
+double ceil(double x) { return -floor(-x); }
 float truncf(float x) { return trunc(x); }
+
+// LLVM's own code, which is a reference, calls these. libgcc has them only on 64 bits.
+__uint128_t __fixunsdfti(double x) {
+    uint64_t high = x * 0x1p-64;
+    return (__uint128_t)high << 64 | (uint64_t)(x - high * 0x1p64);
+}
+__int128_t __fixdfti(double x) { return x < 0 ? -__fixunsdfti(-x) : __fixunsdfti(x); }
+__uint128_t __fixunssfti(float x) { return __fixunsdfti(x); }
+__int128_t __fixsfti(float x) { return __fixdfti(x); }
 
 // The names of these are built into clang.
 #define ATOMIC(type, name, ...) \

@@ -327,10 +327,13 @@ impl Accepted {
             Some(&[(start, _), (end, _)]) => &self.forms[start as usize..end as usize],
             _ => &[][..],
         };
-        let banks = forms.iter().filter_map(|form| {
-            form.operands[at.min(OPERANDS - 1)].1.filter(|_| form.applies(function, inst))
-        });
-        match banks.fold(BankSet::NONE, |all, bank| all.with(BankSet::of(bank))) {
+        let add = |all: BankSet, form: &Form| match form.operands[at.min(OPERANDS - 1)].1 {
+            Some(bank) if !all.contains(bank) && form.applies(function, inst) => {
+                all.with(BankSet::of(bank))
+            }
+            _ => all,
+        };
+        match forms.iter().fold(BankSet::NONE, add) {
             BankSet::NONE if is_integer() => BankSet::of(self.integers),
             BankSet::NONE => self.holders(ty),
             named => named.narrowed(self.holders(ty)),

@@ -87,7 +87,7 @@ fn the_tiny_machine_selects_all_integers_and_calls_only_to_multiply_and_divide()
             let mut function = probe.function().clone();
             legalizer.legalize(&mut function, &mut scratch).unwrap();
             let name = function.opcode_name(form.opcode);
-            let may_call = ["MUL", "DIV", "REM", "ROT", "FSH"].iter().any(|it| name.contains(it));
+            let may_call = ["MUL", "DIV", "REM"].iter().any(|it| name.contains(it));
             let is_allowed =
                 |it: &&str| may_call && ["mul", "div", "mod"].iter().any(|stem| it.contains(stem));
             assert!(callees(&function).iter().all(is_allowed), "{form} at {bits}");

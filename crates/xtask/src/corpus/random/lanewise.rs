@@ -121,7 +121,10 @@ impl Body {
                 let ((a, b), test) = (self.pair(ty, depth), self.word(RELATIONS));
                 let holds = self.define(ty.of_ints(1), format!("icmp {test} {ty} {a}, {b}"));
                 let [yes, no] = [(&a, &b), (&b, &a)].map(|(x, y)| match self.rng.u32(..4) {
-                    0 => self.define(ty, format!("sub {ty} {x}, {y}")),
+                    // LLVM, which is the reference, gets the distance of a wide integer from -1 wrong.
+                    0 if ty.bits <= 64 || (x != "-1" && y != "-1") => {
+                        self.define(ty, format!("sub {ty} {x}, {y}"))
+                    }
                     1 => self.define(ty, format!("sub {ty} zeroinitializer, {y}")),
                     _ => x.clone(),
                 });
@@ -157,8 +160,6 @@ impl Body {
         let result = self.define(ty, format!("{operation} {ty} {a}, {b}"));
         match self.word("none none abs add sub") {
             "none" => result,
-            // LLVM's SelectionDAG, which is the reference, gets the distance of an i128 from -1 wrong.
-            "abs" if ty.bits > 128 && (cast, operation) == ("zext", "sub") => result,
             "abs" => self.call(ty, "abs", format!("{ty} {result}, i1 false")),
             join => {
                 let other = self.value(ty, depth);
