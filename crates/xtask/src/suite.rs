@@ -148,8 +148,8 @@ mod tests {
     }
 
     #[test]
-    fn each_line_of_programs_chooses_cases_on_both_targets() {
+    fn each_line_of_programs_chooses_cases() {
         let cases = PROGRAMS.map(|line| corpus_options(line).unwrap().least_cases());
-        assert_eq!(cases, [4, 2, 87, 9]);
+        assert_eq!(cases, [4, 2, 87, 9, 5]);
     }
 }
