@@ -23,7 +23,7 @@ impl<'a> File<'a> {
         let marks = text.match_indices("---").map(|(at, _)| at);
         let starts = Vec::from_iter(marks.filter(is_start).chain([text.len()]));
         let documents = starts.windows(2).map(|span| Function { text: &text[span[0]..span[1]] });
-        let functions = documents.filter(|document| document.field("name").is_some());
+        let functions = documents.filter(|it| it.field("name").or(it.field("body")).is_some());
         Self { module: &text[..starts[0]], functions: functions.collect() }
     }
 

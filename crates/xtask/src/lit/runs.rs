@@ -42,7 +42,7 @@ fn parse(line: &str) -> Option<Run> {
             given.entry(name).or_insert_with(Vec::new).push(value);
         }
     }
-    let pass = given.remove("run-pass")?.join(",");
+    let pass = Some(given.remove("run-pass")?.join(",")).filter(|it| !it.contains(','))?;
     let stage = match pass.split_once('-')?.1 {
         "select" => Stage::Select,
         "prelegalizer-combiner" => Stage::PreLegalize,
