@@ -34,10 +34,12 @@ class GIEmitter {
   // The byte between functions.
   int Padding = 0;
 
-  // `e_machine`, and the relocations of data: an address, and a distance in 32 bits.
+  // `e_machine`, and the relocations of data: an address, a distance in 32 bits, and for debuggers an
+  // offset in 32 bits.
   int ELFMachine;
   int ELFAddress;
   int ELFDistance;
+  int ELFOffset = ELFAddress;
 }
 
 // Bits of `e_flags`.

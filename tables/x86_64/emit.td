@@ -17,6 +17,7 @@ def : GIEmitter {
   let ELFMachine = 62;
   let ELFAddress = 1;
   let ELFDistance = 2;
+  let ELFOffset = 10;
 }
 
 // `inst` with the operands `before`, the address `$base + $offset`, and `after`.
@@ -82,10 +83,15 @@ foreach w = IntWidths in {
   def : GIShorten<(Op<"CMP" # w.Bits # "r" # w.I>.Code $a, 0), [(Op<"TEST" # w.Bits # "rr">.Code $a, $a)]>;
 }
 
-// A sum that would need a copy first is an address.
+// A sum that would need a copy first is an address, and an address that needs none is a sum.
 foreach w = LongWidths in {
   defvar lea = !if(!eq(w, qword), LEA64r, LEA64_32r);
-  def : GIUntie<(Op<"ADD" # w.Bits # "rr">.Code $d, $a, $b), [(lea $d, $a, 1, $b, 0, zero_reg)]>;
+  defvar sum = Op<"ADD" # w.Bits # "rr">.Code;
+  def : GIShorten<(lea $d, $d, 1, w.Regs:$b, 0, zero_reg), [(sum $d, $d, $b)]>;
+  def : GIShorten<(lea $d, w.Regs:$a, 1, $d, 0, zero_reg), [(sum $d, $d, $a)]>;
+  def : GIUntie<(Op<"INC" # w.Bits # "r">.Code $d, $a), [(lea $d, $a, 1, zero_reg, 1, zero_reg)]>;
+  def : GIUntie<(Op<"DEC" # w.Bits # "r">.Code $d, $a), [(lea $d, $a, 1, zero_reg, -1, zero_reg)]>;
+  def : GIUntie<(sum $d, $a, $b), [(lea $d, $a, 1, $b, 0, zero_reg)]>;
   def : GIUntie<(Op<"ADD" # w.Bits # "r" # w.I>.Code $d, $base, $offset), [AtOffset<lea, (ops $d)>.Step]>;
   def : GIUntie<(Op<"SHL" # w.Bits # "ri">.Code $d, $a, 1), [(lea $d, $a, 1, $a, 0, zero_reg)]>;
 }

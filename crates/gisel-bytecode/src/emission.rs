@@ -34,6 +34,7 @@ pub struct Emission {
     pub elf_machine: u32,
     pub elf_address: u32,
     pub elf_distance: u32,
+    pub elf_offset: u32,
     /// Each holds where its features do.
     pub elf_flags: Vec<(Vec<Feature>, u32)>,
     /// For each calling convention.

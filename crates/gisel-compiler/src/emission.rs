@@ -53,6 +53,7 @@ pub(crate) fn import(model: &Model<'_>, set: &RuleSet) -> Result<Option<Emission
         elf_machine: bounded(def, "ELFMachine", u16::MAX.into())?,
         elf_address: bounded(def, "ELFAddress", u32::MAX)?,
         elf_distance: bounded(def, "ELFDistance", u32::MAX)?,
+        elf_offset: bounded(def, "ELFOffset", u32::MAX)?,
         elf_flags: each(model, "GIELFFlags", elf_flags)?,
         conventions: each(model, "GIConvention", convention)?,
         instrs: encodings::import(model)?,

@@ -3,31 +3,44 @@
 use crate::assembler::{Args, Assembler, Flags};
 use crate::branches::{Branches, Mark};
 use crate::code::Unwind;
+use crate::exceptions::{CallSite, Exceptions};
 use crate::frame::{Address, Frame};
 use crate::layout::Layout;
-use crate::linear::{Kind, Linear, Op, Slot};
+use crate::linear::{Kind, Linear, Op, Slot, Span};
 use crate::machine::Machine;
 use crate::{Arg, Cause, Code, Encoded, Patch, Referent, Relocation, Route};
 use gisel_bytecode::emission::{Mnemonic, Purpose, Request};
-use gisel_ir::{Function, PhysReg};
-use regalloc2::{Allocation, Block, Edit, InstOrEdit, Output, PReg};
+use gisel_ir::{Function, PhysReg, SourceLocation};
+use regalloc2::{Allocation, Block, Edit, Output, PReg, ProgPoint};
 
 #[derive(Default)]
 pub(crate) struct Scratch {
     encoded: Encoded,
     branches: Branches,
-    unwind: Vec<(Mark, Unwind)>,
+    notes: Notes,
 }
+
+/// What is to be said of places in the code, once branches have their sizes.
+#[derive(Default)]
+struct Notes {
+    unwind: Vec<(Mark, Unwind)>,
+    lines: Vec<(Mark, SourceLocation)>,
+    /// The start and the end of each call that may land, and its block.
+    invokes: Vec<(Mark, Mark, Block)>,
+}
+
+/// The most instructions that are copied to each block that jumps to a computed `goto`.
+const MAX_COPIED: usize = 16;
 
 pub(crate) fn emit(
     machine: &Machine,
     function: &Function,
     linear: &Linear,
     allocation: &Output,
-    Layout { order, forward, .. }: &Layout,
+    Layout { order, forward, first_edits, .. }: &Layout,
     scratch: &mut Scratch,
 ) -> Result<Code, Cause> {
-    let Scratch { encoded, branches, unwind } = scratch;
+    let Scratch { encoded, branches, notes } = scratch;
     let (frame, addresses) =
         (Frame::new(machine, function, linear, allocation)?, &linear.addresses);
     let mut code = Code {
@@ -41,11 +54,15 @@ pub(crate) fn emit(
     };
     encoded.truncate(0);
     branches.reset(linear.blocks.len());
-    unwind.clear();
+    notes.unwind.clear();
+    notes.invokes.clear();
+    notes.lines.clear();
+    notes.lines.extend(function.first_location().map(|first| (Mark::default(), first)));
 
     let assembler = Assembler::new(machine, encoded, &mut code.names);
-    let out = Writer { machine, assembler, branches, unwind };
-    let mut body = Body { machine, linear, allocation, frame: &frame, forward, out };
+    let out = Writer { machine, assembler, branches, notes };
+    let mut body =
+        Body { machine, function, linear, allocation, frame: &frame, forward, first_edits, out };
     frame.prologue(&mut body.out)?;
     for (at, &block) in order.iter().enumerate() {
         body.block(block, order.get(at + 1).copied())?;
@@ -67,7 +84,16 @@ pub(crate) fn emit(
             patch: Patch::Distance(4),
         }
     }));
-    code.unwind.extend(unwind.iter().map(|&(mark, change)| (branches.offset(mark), change)));
+    code.unwind.extend(notes.unwind.iter().map(|&(mark, change)| (branches.offset(mark), change)));
+    code.lines
+        .extend(notes.lines.iter().map(|&(mark, location)| (branches.offset(mark), location)));
+    let calls = notes.invokes.iter().filter_map(|&(first, end, block)| {
+        let (pad, name) = linear.blocks[block.index()].landing?;
+        let code = branches.offset(first)..branches.offset(end);
+        Some(CallSite { code, pad: start(pad), landing: function.landing(name)? })
+    });
+    code.exceptions =
+        Exceptions::new(function, &Vec::from_iter(calls), code.text.len() as u32)?.map(Box::new);
     Ok(code)
 }
 
@@ -76,7 +102,7 @@ pub(crate) struct Writer<'a> {
     machine: &'a Machine,
     assembler: Assembler<'a>,
     branches: &'a mut Branches,
-    unwind: &'a mut Vec<(Mark, Unwind)>,
+    notes: &'a mut Notes,
 }
 
 impl Writer<'_> {
@@ -132,7 +158,11 @@ impl Writer<'_> {
     }
 
     pub(crate) fn unwind(&mut self, change: Unwind) {
-        self.unwind.push((self.branches.mark(self.assembler.out), change));
+        self.notes.unwind.push((self.mark(), change));
+    }
+
+    fn mark(&self) -> Mark {
+        self.branches.mark(self.assembler.out)
     }
 
     fn branch(&mut self, of: Mnemonic, is_inverted: bool, args: &[Arg], label: usize) {
@@ -142,10 +172,12 @@ impl Writer<'_> {
 
 struct Body<'a> {
     machine: &'a Machine,
+    function: &'a Function,
     linear: &'a Linear,
     allocation: &'a Output,
     frame: &'a Frame<'a>,
     forward: &'a [Block],
+    first_edits: &'a [u32],
     out: Writer<'a>,
 }
 
@@ -157,38 +189,79 @@ struct Exit {
 }
 
 impl Body<'_> {
-    fn block(&mut self, block: Block, neighbour: Option<Block>) -> Result<(), Cause> {
-        let (linear, allocation) = (self.linear, self.allocation);
-        let data = &linear.blocks[block.index()];
-        let mut exit = Exit { to: data.next.map(|next| self.forward[next.index()]), neighbour };
+    fn block(&mut self, mut block: Block, neighbour: Option<Block>) -> Result<(), Cause> {
+        let is_cold = self.linear.blocks[block.index()].is_cold;
         self.out.branches.start_block(block.index(), self.out.assembler.out);
-        let mut items = allocation.block_insts_and_edits(linear, block).peekable();
-        while let Some(item) = items.next() {
-            match item {
-                InstOrEdit::Edit(&Edit::Move { from, to }) => {
-                    let next = items.peek();
-                    if let Some(&InstOrEdit::Inst(node)) = next
-                        && self.untied(node, from, to)
-                    {
-                        items.next();
-                    } else {
-                        self.moved(from, to)?;
-                    }
+        loop {
+            let mut exit = Exit { to: self.next(block), neighbour };
+            self.contents(block, &mut exit)?;
+            match exit.to.filter(|_| exit.to != neighbour) {
+                // An indirect branch of its own is predicted better, and saves the jump.
+                Some(to) if !is_cold && self.leads_to_computed_goto(to) => block = to,
+                Some(to) => {
+                    let jump = Mnemonic::Request { request: Request::Jump };
+                    self.out.branch(jump, false, &[Arg::Label(to.0.into())], 0);
+                    return Ok(());
                 }
-                InstOrEdit::Inst(node) => {
-                    let ops = linear.nodes[node.index()].ops.of(&linear.ops);
-                    for (at, op) in ops.iter().enumerate() {
-                        let exit = (at + 1 == ops.len()).then_some(&mut exit);
-                        self.op(op, allocation.inst_allocs(node), exit)?;
-                    }
-                }
+                None => return Ok(()),
             }
         }
-        if let Some(to) = exit.to.filter(|_| exit.to != neighbour) {
-            let jump = Mnemonic::Request { request: Request::Jump };
-            self.out.branch(jump, false, &[Arg::Label(to.0.into())], 0);
+    }
+
+    fn next(&self, block: Block) -> Option<Block> {
+        self.linear.blocks[block.index()].next.map(|next| self.forward[next.index()])
+    }
+
+    /// Whether it does so in a few instructions, and with no other branch.
+    fn leads_to_computed_goto(&self, first: Block) -> bool {
+        let (linear, mut nodes) = (self.linear, 0);
+        let blocks = std::iter::successors(Some(first), |&block| {
+            self.next(block).filter(|_| regalloc2::Function::block_succs(linear, block).len() == 1)
+        });
+        let mut blocks = blocks.map(|block| &linear.blocks[block.index()]).take_while(|block| {
+            nodes += (block.nodes.end - block.nodes.start) as usize;
+            nodes <= MAX_COPIED
+        });
+        !linear.addresses.labels.is_empty() && blocks.any(|block| block.is_computed_goto)
+    }
+
+    fn contents(&mut self, block: Block, exit: &mut Exit) -> Result<(), Cause> {
+        let (linear, allocation) = (self.linear, self.allocation);
+        let Span { start, end } = linear.blocks[block.index()].nodes;
+        let mut edits = &allocation.edits[self.first_edits[block.index()] as usize..];
+        for node in (start..end).map(regalloc2::Inst) {
+            let ops = linear.nodes[node.index()].ops.of(&linear.ops);
+            ops.first().into_iter().for_each(|op| self.note_line(op));
+            // Those after the node before come first.
+            let count = edits.iter().take_while(|it| it.0 <= ProgPoint::before(node)).count();
+            let (mut moves, mut is_done) = (edits.split_off(..count).unwrap_or_default(), false);
+            while let Some(&(_, Edit::Move { from, to })) = moves.split_off_first() {
+                is_done = moves.is_empty() && self.untied(node, from, to);
+                if !is_done {
+                    self.moved(from, to)?;
+                }
+            }
+            let first = self.out.mark();
+            for (at, op) in ops.iter().enumerate().filter(|_| !is_done) {
+                self.op(
+                    op,
+                    allocation.inst_allocs(node),
+                    (at + 1 == ops.len()).then_some(&mut *exit),
+                )?;
+            }
+            if node.0 + 1 == end && linear.blocks[block.index()].landing.is_some() {
+                self.out.notes.invokes.push((first, self.out.mark(), block));
+            }
         }
         Ok(())
+    }
+
+    #[inline]
+    fn note_line(&mut self, op: &Op) {
+        let Some(location) = self.function.location(op.inst) else { return };
+        if self.out.notes.lines.last().is_none_or(|last| last.1 != location) {
+            self.out.notes.lines.push((self.out.mark(), location));
+        }
     }
 
     /// The name by which a whole value in this register is moved.
@@ -214,7 +287,7 @@ impl Body<'_> {
     /// Emits `node` without the move before it, if that only serves a tie and a `GIUntie` needs none.
     fn untied(&mut self, node: regalloc2::Inst, from: Allocation, to: Allocation) -> bool {
         let (linear, allocations) = (self.linear, self.allocation.inst_allocs(node));
-        let &[Op { kind: Kind::Emit(of), slots, flags }] =
+        let &[Op { kind: Kind::Emit(of), slots, flags, .. }] =
             linear.nodes[node.index()].ops.of(&linear.ops)
         else {
             return false;

@@ -1,6 +1,7 @@
 //! The machine code of one function.
 
-use gisel_ir::{Name, Opcode, PhysReg, unit::Label};
+use crate::exceptions::Exceptions;
+use gisel_ir::{Name, Opcode, PhysReg, SourceLocation, unit::Label};
 
 /// The machine code of one function, before it has an address.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -24,10 +25,13 @@ pub struct Code {
     pub traps: Vec<Trap>,
     /// The offset of each block whose address is taken, in the order of their labels.
     pub labels: Vec<(Label, u32)>,
+    /// Where in the source its instructions come from, from each offset on.
+    pub lines: Vec<(u32, SourceLocation)>,
     /// The bytes of stack that it takes, without what it allocates as it runs.
     pub frame_bytes: u32,
     /// How to find the caller's frame from each offset on.
     pub(crate) unwind: Vec<(u32, Unwind)>,
+    pub(crate) exceptions: Option<Box<Exceptions>>,
     /// Bits of `e_flags`.
     pub(crate) elf_flags: u32,
 }

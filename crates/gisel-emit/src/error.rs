@@ -67,6 +67,9 @@ pub enum Cause {
     /// An instruction or a request, given with its operands, has no encoding and no expansion that fits.
     #[error("no encoding and no `GIEmitAs` fits `{0}`")]
     Encoding(String),
+    /// It has a landing pad, but lacks the symbol of its personality function or of a type.
+    #[error("it has a landing pad, and no personality function")]
+    Personality,
     /// The register allocator has failed, or its checker has.
     #[error("register allocation fails: {0}")]
     Allocation(String),

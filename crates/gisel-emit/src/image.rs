@@ -2,7 +2,9 @@
 //! memory have in common.
 
 mod data;
+mod dwarf;
 mod elf;
+mod lines;
 #[allow(unsafe_code, reason = "it makes memory executable")]
 mod memory;
 mod sections;
@@ -15,7 +17,7 @@ use crate::{Code, EmitError, Patch, Referent, Relocation, Route};
 use gisel_ir::Name;
 use gisel_ir::unit::{Definition, Item, ItemId, Label, Unit};
 use rustc_hash::FxHashMap;
-use sections::{Place, SectionId, Sections};
+use sections::{Kind, Place, SectionId, Sections};
 
 pub(crate) struct Image<'a> {
     machine: &'a Machine,
@@ -39,6 +41,8 @@ struct Symbol<'a> {
     place: Option<Place>,
     size: u64,
     is_named: bool,
+    /// See [`Image::word_for`].
+    word: Option<Place>,
 }
 
 /// A relocation in a section.
@@ -72,6 +76,7 @@ impl<'a> Image<'a> {
             place: None,
             size: 0,
             is_named: false,
+            word: None,
         };
         let mut image = Image {
             machine,
@@ -165,7 +170,14 @@ impl<'a> Image<'a> {
             return SymbolId(id.index());
         }
         *self.imports.entry(name).or_insert_with(|| {
-            self.symbols.push(Symbol { name, item: None, place: None, size: 0, is_named: false });
+            self.symbols.push(Symbol {
+                name,
+                item: None,
+                place: None,
+                size: 0,
+                is_named: false,
+                word: None,
+            });
             SymbolId(self.symbols.len() - 1)
         })
     }
@@ -189,6 +201,20 @@ impl<'a> Image<'a> {
             alias.size = item.facts.size.unwrap_or(size.saturating_sub(offset.unsigned_abs()));
         }
         Ok(())
+    }
+
+    /// A constant word that holds the address of a symbol.
+    fn word_for(&mut self, id: SymbolId) -> Option<Place> {
+        if self.symbols[id.0].word.is_none() {
+            let (section, bytes) =
+                (self.sections.usual(Kind::Relocated), self.machine.word() as u8);
+            let word = self.sections.append(section, &[], bytes.into(), bytes.ilog2() as u8, 0)?;
+            let (offset, elf_type) = (word.offset, self.machine.records.elf_address);
+            let (to, route, patch) = (Target::Symbol(id), Route::Direct, Patch::Unsigned(bytes));
+            self.add_fixup(section, Fixup { offset, elf_type, to, addend: 0, route, patch });
+            self.symbols[id.0].word = Some(word);
+        }
+        self.symbols[id.0].word
     }
 
     /// The code of each function, with its place.

@@ -16,6 +16,8 @@ pub(crate) struct Layout {
     pub(crate) order: Vec<Block>,
     /// For each block, the first one with code that control reaches from its start.
     pub(crate) forward: Vec<Block>,
+    /// For each block, how many of the allocator's moves are in earlier ones.
+    pub(crate) first_edits: Vec<u32>,
     links: Vec<Link>,
     edges: Vec<(f32, Block, Block)>,
 }
@@ -32,7 +34,7 @@ struct Link {
 impl Layout {
     pub(crate) fn choose(&mut self, linear: &Linear, weights: &Weights, allocation: &Output) {
         self.skip_empty_blocks(linear, allocation);
-        let Layout { order, forward, links, edges } = self;
+        let Layout { order, forward, links, edges, .. } = self;
         let blocks = (0..linear.blocks.len()).map(Block::new);
         let kept = blocks.clone().filter(|block| forward[block.index()] == *block);
         let is_cold = |block: Block| linear.blocks[block.index()].is_cold;
@@ -74,10 +76,12 @@ impl Layout {
 
     fn skip_empty_blocks(&mut self, linear: &Linear, allocation: &Output) {
         let (forward, mut edits) = (&mut self.forward, &allocation.edits[..]);
+        self.first_edits.clear();
         forward.clear();
         forward.extend((0..linear.blocks.len()).map(Block::new));
         for (at, block) in linear.blocks.iter().enumerate() {
             let count = edits.iter().take_while(|it| it.0.inst().0 < block.nodes.end).count();
+            self.first_edits.push((allocation.edits.len() - edits.len()) as u32);
             edits = &edits[count..];
             let is_silent =
                 count == 0 && block.nodes.of(&linear.nodes).iter().all(|it| it.ops.is_empty());

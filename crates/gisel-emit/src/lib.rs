@@ -11,6 +11,7 @@ mod branches;
 mod code;
 mod encoder;
 mod error;
+mod exceptions;
 mod fields;
 mod frame;
 mod image;

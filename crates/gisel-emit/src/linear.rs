@@ -119,6 +119,10 @@ pub(crate) struct BlockData {
     arguments: Span,
     /// Where control goes if no branch of the last node is taken.
     pub(crate) next: Option<Block>,
+    /// Where it goes if that node is a call that throws, with that block's name in the function.
+    pub(crate) landing: Option<(Block, gisel_ir::Block)>,
+    /// Whether that node is an indirect branch to a block whose address was taken.
+    pub(crate) is_computed_goto: bool,
     pub(crate) is_cold: bool,
 }
 
@@ -146,6 +150,8 @@ enum Ending {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Op {
     pub(crate) kind: Kind,
+    /// What it is made for.
+    pub(crate) inst: gisel_ir::Inst,
     pub(crate) slots: Span,
     /// Of the time after it.
     pub(crate) flags: Flags,

@@ -260,6 +260,7 @@ impl FunctionBuilder {
     /// Gives the function, without the blocks that cannot be reached. Blocks and instructions keep
     /// their numbers, and registers get new ones.
     pub fn finish(mut self) -> Result<Function> {
+        self.function.set_location(None);
         self.make_dispatch()?;
         let function = &self.function;
         let successors = |block| function.successors(block);

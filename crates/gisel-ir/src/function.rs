@@ -16,6 +16,8 @@ mod environment;
 mod hosts;
 mod kinds;
 mod labels;
+mod landings;
+mod lines;
 mod symbols;
 mod uses;
 
@@ -23,6 +25,8 @@ pub use accesses::{Access, AccessSource};
 pub use data::{JumpTable, PoolConstant};
 pub use edit::Checkpoint;
 pub use labels::AddressedBlock;
+pub use landings::{Clause, Landing, TypeId};
+pub use lines::SourceLocation;
 pub use uses::Use;
 
 use crate::{
@@ -70,6 +74,9 @@ pub struct Function {
     successors: Vec<Block>,
     flow_version: usize,
     block_notes: labels::BlockNotes,
+    landings: landings::Landings,
+    /// Each with the first instruction that has it.
+    locations: Vec<(Inst, Option<SourceLocation>)>,
     accesses: Vec<Access>,
     wide_constants: Interned<u64>,
     shuffle_masks: Interned<i32>,
@@ -185,6 +192,8 @@ impl Function {
             successors: Vec::new(),
             flow_version: 0,
             block_notes: labels::BlockNotes::default(),
+            landings: Default::default(),
+            locations: Vec::new(),
             accesses: Vec::new(),
             wide_constants: Interned::default(),
             shuffle_masks: Interned::default(),
@@ -220,6 +229,8 @@ impl Function {
         (self.first_block, self.last_block) = (NONE, NONE);
         self.successors.clear();
         self.block_notes.clear();
+        self.landings = Default::default();
+        self.locations.clear();
         self.accesses.clear();
         self.wide_constants.clear();
         self.shuffle_masks.clear();

@@ -78,8 +78,8 @@ pub use features::{Features, UnknownFeature};
 pub use flags::{Flags, Properties, RegFlags};
 pub use fold::{FOLD_DISTANCE, Obstacle, check_fold, is_removable, reads_simply};
 pub use function::{
-    Access, AccessSource, AddressedBlock, Checkpoint, Function, JumpTable, PoolConstant, Register,
-    Use,
+    Access, AccessSource, AddressedBlock, Checkpoint, Clause, Function, JumpTable, Landing,
+    PoolConstant, Register, SourceLocation, TypeId, Use,
 };
 pub use ids::{Bank, Class, Feature, Intrinsic, Opcode, PhysReg, SubReg, TargetFlags};
 pub use int::Int;

@@ -34,6 +34,8 @@ ids! {
     ItemId(u32);
     /// A place in [`Unit::comdats`].
     ComdatId(u32);
+    /// A place in [`Unit::files`].
+    FileId(u32);
     /// A number by which data names a block of a function. The front end chooses the numbers, and
     /// each function has its own.
     Label(u32);
@@ -48,6 +50,9 @@ pub struct Unit {
     ids: HashTable<ItemId>,
     /// The name of the source file.
     pub source_name: Option<String>,
+    /// The files that the locations of instructions name. The first is the one that was compiled, with
+    /// the directory in which that was done.
+    pub files: Vec<SourceFile>,
     /// The groups of which a linker keeps one copy.
     pub comdats: Vec<Comdat>,
     /// The functions that run before `main`.
@@ -237,6 +242,15 @@ pub enum Visibility {
     Hidden,
     /// It is, but no other definition takes its place in here.
     Protected,
+}
+
+/// A file of the source.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct SourceFile {
+    /// What `name` is relative to.
+    pub directory: String,
+    /// Its path.
+    pub name: String,
 }
 
 /// A group of definitions that a linker keeps or drops as one.

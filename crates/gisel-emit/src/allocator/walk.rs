@@ -104,7 +104,11 @@ impl Scratch {
             let (nodes, successors) =
                 (linear.blocks[block.index()].nodes, linear.block_succs(block));
             for node in nodes.start..nodes.end {
-                if node + 1 == nodes.end && successors.len() > 1 && walk.has_strays {
+                if node + 1 == nodes.end
+                    && successors.len() > 1
+                    && walk.has_strays
+                    && !linear.nodes[node as usize].is_call
+                {
                     walk.gather_strays(node, successors);
                 }
                 let allocations =

@@ -51,7 +51,8 @@ struct File<'a> {
 }
 
 impl Image<'_> {
-    pub(crate) fn object(&self) -> Result<Vec<u8>, EmitError> {
+    pub(crate) fn object(mut self) -> Result<Vec<u8>, EmitError> {
+        self.add_line_tables()?;
         let mut groups: Vec<_> =
             (0..self.unit.comdats.len()).map(|comdat| Group { comdat, members: vec![] }).collect();
         for (at, section) in self.sections.list.iter().enumerate() {
@@ -64,7 +65,7 @@ impl Image<'_> {
         let mut numbers = (1 + groups.len() + self.sections.list.len()) as u32..;
         let relocations =
             self.sections.list.iter().map(|it| it.fixups.first().and_then(|_| numbers.next()));
-        let file = File { image: self, groups, relocations: relocations.collect() };
+        let file = File { image: &self, groups, relocations: relocations.collect() };
         file.write().map_err(|error| EmitError::Object(error.to_string()))
     }
 }
@@ -336,7 +337,8 @@ fn section_header(section: &Section, word: u64) -> SectionHeader {
     let (read, write) = (elf::SHF_ALLOC, elf::SHF_ALLOC | elf::SHF_WRITE);
     let (sh_type, flags, sh_entsize) = match section.kind {
         Kind::Text => (elf::SHT_PROGBITS, read | elf::SHF_EXECINSTR, 0),
-        Kind::Constants | Kind::Unwind => (elf::SHT_PROGBITS, read, 0),
+        Kind::Debug => (elf::SHT_PROGBITS, Default::default(), 0),
+        Kind::Constants | Kind::Unwind | Kind::Exceptions => (elf::SHT_PROGBITS, read, 0),
         Kind::Strings(width) => {
             (elf::SHT_PROGBITS, read | elf::SHF_MERGE | elf::SHF_STRINGS, width.into())
         }

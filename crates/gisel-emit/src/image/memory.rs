@@ -118,8 +118,7 @@ mod system {
 #[derive(Clone, Copy, Default)]
 struct Binding {
     address: i64,
-    /// The word that holds its address, and the jump through that.
-    entry: Option<Place>,
+    /// The jump through the word that holds its address.
     jump: Option<Place>,
 }
 
@@ -232,22 +231,8 @@ impl Image<'_> {
             _ => None,
         });
         for (id, is_called) in wanted.collect::<Vec<_>>() {
-            let (binding, word) = (&mut bindings[id.0], self.machine.word());
-            if binding.entry.is_none() {
-                let section = self.sections.usual(Kind::Relocated);
-                binding.entry =
-                    self.sections.append(section, &[], word.into(), word.ilog2() as u8, 0);
-                let (to, patch) = (Target::Symbol(id), Patch::Unsigned(word as u8));
-                let fixup = |at: Place| Fixup {
-                    offset: at.offset,
-                    elf_type: 0,
-                    to,
-                    addend: 0,
-                    route: Route::Direct,
-                    patch,
-                };
-                self.sections[section].fixups.extend(binding.entry.map(fixup));
-            }
+            self.word_for(id);
+            let binding = &mut bindings[id.0];
             if is_called && binding.jump.is_none() {
                 binding.jump = self.add_jump(id);
             }
@@ -345,7 +330,12 @@ impl Image<'_> {
         };
         let done = match fixup.route {
             Route::Direct => put(binding.address),
-            Route::Got => binding.entry.and_then(|entry| put(address_of(entry))),
+            Route::Got => match fixup.to {
+                Target::Symbol(id) => {
+                    self.symbols[id.0].word.and_then(|word| put(address_of(word)))
+                }
+                _ => None,
+            },
             Route::Call => put(binding.address).or_else(|| put(address_of(binding.jump?))),
         };
         let fault = "is out of the code's reach; compile position-independent code, and do not call the symbol local";

@@ -38,6 +38,9 @@ pub(super) enum Kind {
     Preinitializers,
     Note,
     Unwind,
+    Exceptions,
+    /// It is not loaded.
+    Debug,
 }
 
 impl Kind {
@@ -56,6 +59,8 @@ impl Kind {
             Kind::Preinitializers => ".preinit_array",
             Kind::Note => ".note",
             Kind::Unwind => ".eh_frame",
+            Kind::Exceptions => ".gcc_except_table",
+            Kind::Debug => ".debug",
         }
     }
 
@@ -179,6 +184,10 @@ impl Sections {
         let id = self.push(name, kind, None, false);
         self.usual.push((kind, id));
         id
+    }
+
+    pub(super) fn for_debugger(&mut self, name: &str) -> SectionId {
+        self.named(name.into(), Kind::Debug, None, false)
     }
 
     /// The list of constructors or destructors of one priority.

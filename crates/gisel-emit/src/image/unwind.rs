@@ -1,42 +1,65 @@
 //! The section `.eh_frame`, by which debuggers, profilers and exceptions walk the stack.
 
-use super::sections::{Kind, SectionId};
+use super::dwarf::Relocating;
+use super::sections::{Kind, Place, TOO_LARGE};
 use super::{Fixup, Image, Target};
 use crate::code::Unwind;
-use crate::{EmitError, Patch, Route};
+use crate::exceptions::{Exceptions, THROUGH_WORD};
+use crate::{Code, EmitError, Patch, Route};
+use gimli::Register;
 use gimli::write::{
-    Address, CallFrameInstruction, CommonInformationEntry, EhFrame, EndianVec,
-    FrameDescriptionEntry, FrameTable, RelocateWriter, Relocation, RelocationTarget,
+    CallFrameInstruction, CommonInformationEntry, EhFrame, FrameDescriptionEntry, FrameTable,
 };
-use gimli::{LittleEndian, Register};
 use gisel_ir::PhysReg;
 
-impl Image<'_> {
+/// A function's code and its place. With landing pads, also the word that holds the address of its
+/// personality function, and its table for that.
+type Described<'a> = (&'a Code, Place, Option<(Place, Place)>);
+
+impl<'a> Image<'a> {
     /// There are none for a target whose registers have no numbers in DWARF.
     pub(super) fn add_unwind_tables(&mut self) -> Result<(), EmitError> {
-        let Some(table) = self.frame_table().filter(|table| table.fde_count() > 0) else {
-            return Ok(());
-        };
-        let mut out = EhFrame(Relocating { bytes: EndianVec::new(LittleEndian), list: Vec::new() });
-        table.write_eh_frame(&mut out).map_err(|error| EmitError::Object(error.to_string()))?;
-        let (section, bytes) = (self.sections.usual(Kind::Unwind), out.0.bytes.slice());
-        let align_log2 = self.machine.word().ilog2() as u8;
-        let placed = self.sections.append(section, bytes, 0, align_log2, 0);
-        placed.ok_or_else(|| EmitError::Object("the unwind tables are larger than 2 GB".into()))?;
-        for Relocation { offset, target, addend, .. } in out.0.list {
-            let RelocationTarget::Symbol(text) = target else { continue };
-            let (offset, to) = (offset as u64, Target::Section(SectionId(text)));
-            let (elf_type, patch) = (self.machine.records.elf_distance, Patch::Distance(4));
-            self.add_fixup(
-                section,
-                Fixup { offset, elf_type, to, addend, route: Route::Direct, patch },
-            );
+        let mut functions = Vec::new();
+        for (code, place) in Vec::from_iter(self.functions().filter(|it| !it.0.text.is_empty())) {
+            let too_large = || EmitError::symbol(&code.name, TOO_LARGE);
+            let tables =
+                code.exceptions.as_ref().map(|it| self.add_exceptions(it).ok_or_else(too_large));
+            functions.push((code, place, tables.transpose()?));
         }
-        Ok(())
+        let Some(table) = self.frame_table(&functions).filter(|table| table.fde_count() > 0) else {
+            let fault = "has landing pads, for which the target's registers need a `DwarfRegNum`";
+            let lands = functions.iter().find(|it| it.2.is_some());
+            return lands.map_or(Ok(()), |it| Err(EmitError::symbol(&it.0.name, fault)));
+        };
+        let mut written = EhFrame(Relocating::new());
+        table.write_eh_frame(&mut written)?;
+        let section = self.sections.usual(Kind::Unwind);
+        self.add_dwarf(section, self.machine.word().ilog2() as u8, &written.0, &[])
     }
 
-    /// The symbols of its addresses are the numbers of sections.
-    fn frame_table(&self) -> Option<FrameTable> {
+    fn add_exceptions(&mut self, exceptions: &'a Exceptions) -> Option<(Place, Place)> {
+        let section = self.sections.usual(Kind::Exceptions);
+        let table = self.sections.append(section, &exceptions.table, 0, 2, 0)?;
+        for (offset, name) in &exceptions.types {
+            let description = self.symbol_named(name);
+            let word = self.word_for(description)?;
+            self.add_fixup(
+                section,
+                Fixup {
+                    offset: table.offset + u64::from(*offset),
+                    elf_type: self.machine.records.elf_distance,
+                    to: Target::Section(word.section),
+                    addend: word.offset as i64,
+                    route: Route::Direct,
+                    patch: Patch::Distance(4),
+                },
+            );
+        }
+        let personality = self.symbol_named(&exceptions.personality);
+        Some((self.word_for(personality)?, table))
+    }
+
+    fn frame_table(&self, functions: &[Described<'_>]) -> Option<FrameTable> {
         let (machine, records, word) =
             (self.machine, &self.machine.records, self.machine.word() as i32);
         let number = |reg: PhysReg| {
@@ -60,11 +83,17 @@ impl Image<'_> {
             common.add_instruction(CallFrameInstruction::Offset(return_address, -word));
         }
         let mut table = FrameTable::default();
-        let common = table.add_cie(common);
+        let plain = table.add_cie(common.clone());
 
-        for (code, place) in self.functions().filter(|(code, _)| !code.text.is_empty()) {
-            let start = Address::Symbol { symbol: place.section.0, addend: place.offset as i64 };
-            let mut entry = FrameDescriptionEntry::new(start, code.text.len() as u32);
+        for &(code, place, exceptions) in functions {
+            let mut entry = FrameDescriptionEntry::new(place.into(), code.text.len() as u32);
+            let common = exceptions.map_or(plain, |(personality, own)| {
+                let mut common = common.clone();
+                common.personality = Some((THROUGH_WORD, personality.into()));
+                (common.lsda_encoding, entry.lsda) =
+                    (Some(common.fde_address_encoding), Some(own.into()));
+                table.add_cie(common)
+            });
             let (mut base, mut remembered) = (stack_pointer, stack_pointer);
             for &(offset, change) in
                 code.unwind.iter().filter(|it| (it.0 as usize) < code.text.len())
@@ -94,26 +123,5 @@ impl Image<'_> {
             table.add_fde(common, entry);
         }
         Some(table)
-    }
-}
-
-struct Relocating {
-    bytes: EndianVec<LittleEndian>,
-    list: Vec<Relocation>,
-}
-
-impl RelocateWriter for Relocating {
-    type Writer = EndianVec<LittleEndian>;
-
-    fn writer(&self) -> &Self::Writer {
-        &self.bytes
-    }
-
-    fn writer_mut(&mut self) -> &mut Self::Writer {
-        &mut self.bytes
-    }
-
-    fn relocate(&mut self, relocation: Relocation) {
-        self.list.push(relocation);
     }
 }

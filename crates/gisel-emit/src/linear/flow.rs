@@ -164,6 +164,8 @@ impl Flow {
                 parameters: room(Some(block)),
                 arguments: room(outgoing.first().filter(|it| !it.has_block).map(|edge| edge.to)),
                 next: None,
+                landing: None,
+                is_computed_goto: false,
                 is_cold,
             });
             for edge in outgoing.iter().filter(|edge| edge.has_block) {
@@ -175,6 +177,8 @@ impl Flow {
                     parameters: Span::default(),
                     arguments: room(Some(edge.to)),
                     next: Some(to),
+                    landing: None,
+                    is_computed_goto: false,
                     is_cold: is_cold || function.is_cold(edge.to),
                 });
             }

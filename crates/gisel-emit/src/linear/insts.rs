@@ -31,7 +31,7 @@ pub(crate) struct Builder {
     arguments: Vec<Option<u32>>,
     /// The place of each symbol among the names, or in the data.
     pub(super) places: FxHashMap<(SymbolKind, u32), u32>,
-    /// The registers that the function receives.
+    /// The registers that the present block receives.
     received: Vec<Constraint>,
     /// For each op of the present block, whether it reads the flags and whether it writes them.
     touches: Vec<(bool, bool)>,
@@ -47,6 +47,10 @@ pub(super) struct Building<'a> {
     pub(super) work: &'a mut Builder,
     /// The node that is being built.
     pub(super) node: Node,
+    /// The instruction that it is for.
+    inst: Inst,
+    /// Whether the present block may read physical registers that it has not set.
+    receives: bool,
     /// The most bytes of a value in each file.
     widest_bytes: [u32; 3],
 }
@@ -71,7 +75,17 @@ impl Builder {
         self.reset(function, linear);
         self.flow.build(function, linear)?;
         let (work, node, widest_bytes) = (self, Node::default(), [0; 3]);
-        let mut it = Building { machine, function, convention, linear, work, node, widest_bytes };
+        let mut it = Building {
+            machine,
+            function,
+            convention,
+            linear,
+            work,
+            node,
+            inst: Inst(0),
+            receives: true,
+            widest_bytes,
+        };
         it.survey(number);
         for at in 0..it.work.flow.order.len() {
             it.block(it.work.flow.order[at]).map_err(|(inst, fault)| {
@@ -171,24 +185,30 @@ impl Building<'_> {
         let (number, first_node) =
             (self.work.flow.facts[block.index()].number, self.linear.nodes.len());
         let first_op = self.linear.ops.len();
-        self.work.values.start_block();
+        self.work.values.start_block(block);
         self.work.touches.clear();
         for edge in self.work.flow.outgoing(block) {
             self.work.entered[edge.to.index()] = (Some(block), edge.entered);
         }
         self.phis(block, number as usize)?;
-        if first_node == 0 {
-            // It will define the registers that the function receives.
+        self.receives = first_node == 0 || function.landing(block).is_some();
+        if self.receives {
+            // It will define the registers that the caller or the unwinder has set.
             self.end_node();
         }
 
         let falls_to = function.next_block(block).and_then(|next| self.entered(block, next).ok());
         let (mut next, mut is_ending) = (falls_to, false);
+        let invoke = self.invoke(block)?;
         let skipped = self.work.flow.facts[block.index()].phis as usize;
         for inst in function.block_insts(block).skip(skipped) {
-            let properties = function.target().properties(function.opcode(inst));
+            let mut properties = function.target().properties(function.opcode(inst));
+            if Some(inst) == invoke {
+                properties |= Properties::TERMINATOR;
+            }
+            self.inst = inst;
             is_ending |= properties.contains(Properties::TERMINATOR);
-            let mut translate = || match jump(function, inst).filter(|_| is_ending) {
+            let mut translate = || match is_ending.then(|| jump(function, inst)).flatten() {
                 Some(to) => self.entered(block, to).map(|to| next = Some(to)),
                 None => {
                     if properties.contains(Properties::BARRIER | Properties::TERMINATOR) {
@@ -204,6 +224,17 @@ impl Building<'_> {
         self.end_node();
         let data = &mut self.linear.blocks[number as usize];
         (data.nodes, data.next) = (Span::rest_of(&self.linear.nodes, first_node), next);
+        if self.receives {
+            let start = self.linear.operands.len();
+            self.linear.operands.append(&mut self.work.received);
+            self.linear.nodes[first_node].operands = Span::rest_of(&self.linear.operands, start);
+            self.node.operands.start = self.linear.operands.len() as u32;
+        }
+        if invoke.is_some() {
+            let normal =
+                self.work.flow.outgoing(block).iter().filter(|it| Some(it.entered) == next);
+            normal.for_each(|edge| self.work.values.bequeath(edge.to));
+        }
 
         for at in 0..self.work.flow.outgoing(block).len() {
             let (edge, first_node) = (self.work.flow.outgoing(block)[at], self.linear.nodes.len());
@@ -220,6 +251,32 @@ impl Building<'_> {
             }
             _ => Ok(()),
         }
+    }
+
+    /// The call that ends a block, if one of its successors is where that lands when it throws.
+    fn invoke(&mut self, block: Block) -> Result<Option<Inst>, (Inst, Fault)> {
+        let (function, edges) = (self.function, self.work.flow.outgoing(block));
+        let Some(edge) = edges.iter().find(|edge| function.landing(edge.to).is_some()) else {
+            return Ok(None);
+        };
+        let mut backwards =
+            std::iter::successors(function.last_inst(block), |&it| function.prev_inst(it));
+        let Some(last) =
+            backwards.find(|&it| !function.opcode(it).is_debug() && jump(function, it).is_none())
+        else {
+            return Ok(None);
+        };
+        let is_call =
+            function.target().properties(function.opcode(last)).contains(Properties::CALL);
+        if !is_call || edges.iter().any(|edge| edge.has_block) {
+            return Err((
+                last,
+                "must be a call, in a block whose successors are its own, since it has a landing pad",
+            ));
+        }
+        let number = self.work.flow.facts[block.index()].number;
+        self.linear.blocks[number as usize].landing = Some((edge.entered, edge.to));
+        Ok(Some(last))
     }
 
     /// Says of each op from `first` on whether the flags are live after it, and gives the same for before.
@@ -484,7 +541,7 @@ impl Building<'_> {
                 if let Some(value) = self.work.values.held_in(home) {
                     return Ok(Place::Value(value, class));
                 }
-                if self.linear.blocks[0].nodes.end != 0 {
+                if !self.receives {
                     return Err("reads a physical register that nothing in its block has set");
                 }
                 let value = self.work.values.temporary(home.class());
@@ -523,7 +580,7 @@ impl Building<'_> {
     #[inline]
     pub(super) fn push_op(&mut self, kind: Kind, first_slot: usize, touches_flags: (bool, bool)) {
         let slots = Span::rest_of(&self.linear.slots, first_slot);
-        self.linear.ops.push(Op { kind, slots, flags: Flags::Live });
+        self.linear.ops.push(Op { kind, inst: self.inst, slots, flags: Flags::Live });
         self.work.touches.push(touches_flags);
     }
 
@@ -538,9 +595,6 @@ impl Building<'_> {
 
     fn finish(self) {
         let Building { machine, linear, work, mut widest_bytes, .. } = self;
-        let start = linear.operands.len();
-        linear.operands.extend(&work.received);
-        linear.nodes[0].operands = Span::rest_of(&linear.operands, start);
         work.values.finish(linear);
 
         // An integer is moved whole, since an instruction on its low half may count on the upper.

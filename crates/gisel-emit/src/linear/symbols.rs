@@ -76,7 +76,8 @@ impl Building<'_> {
             }
             return Ok(());
         }
-        let mut reached = 0;
+        let (mut reached, number) = (0, self.work.flow.facts[block.index()].number);
+        self.linear.blocks[number as usize].is_computed_goto = true;
         for (at, addressed) in function.addressed_blocks().iter().enumerate() {
             let Ok(entered) = self.entered(block, addressed.block) else { continue };
             if self.linear.addresses.labels[at].1.replace(entered).is_some_and(|it| it != entered) {

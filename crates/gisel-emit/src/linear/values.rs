@@ -1,7 +1,9 @@
 //! Which virtual registers are one value, and which value each physical register holds.
 
 use super::Linear;
+use gisel_ir::Block;
 use regalloc2::{Operand, PReg, VReg};
+use std::collections::BTreeMap;
 
 const NONE: u32 = u32::MAX;
 
@@ -14,10 +16,13 @@ pub(super) struct Values {
     numbers: Vec<u32>,
     /// What the physical registers hold that this block has named.
     held: Vec<(PReg, VReg)>,
+    /// The same for blocks that start after a call, by their numbers.
+    inherited: BTreeMap<u32, Vec<(PReg, VReg)>>,
 }
 
 impl Values {
     pub(super) fn reset(&mut self, registers: usize) {
+        self.inherited.clear();
         self.same.clear();
         self.same.extend(0..registers as u32);
     }
@@ -41,8 +46,14 @@ impl Values {
         value
     }
 
-    pub(super) fn start_block(&mut self) {
+    pub(super) fn start_block(&mut self, block: Block) {
         self.held.clear();
+        self.held.extend(self.inherited.remove(&block.0).into_iter().flatten());
+    }
+
+    /// Lets `block` read the physical registers as they are now.
+    pub(super) fn bequeath(&mut self, block: Block) {
+        self.inherited.insert(block.0, self.held.clone());
     }
 
     pub(super) fn held_in(&self, reg: PReg) -> Option<VReg> {
