@@ -27,6 +27,7 @@ mod suite;
 mod tally;
 mod tree;
 mod witnesses;
+mod workloads;
 mod workspace;
 
 use std::fmt;
@@ -45,6 +46,8 @@ enum Chore {
     Test(suite::Options),
     /// Compile real C programs through gisel and run them under qemu
     Corpus(corpus::Options),
+    /// Run a C++ program and a Rust one with exceptions, and walk their stacks with gdb
+    Languages(workloads::Options),
     /// Find the function that breaks a corpus program
     Bisect(corpus::Selection),
     /// Run csmith programs under the evaluator and under qemu
@@ -92,6 +95,7 @@ fn main() -> ExitCode {
         Chore::Setup => Ok(packages::install()),
         Chore::Test(options) => suite::run(&options),
         Chore::Corpus(options) => corpus::run(&options).map(tally::Tally::finish),
+        Chore::Languages(options) => workloads::run(&options).map(tally::Tally::finish),
         Chore::Bisect(selection) => corpus::bisect(&selection),
         Chore::Evaluate(options) => evaluate::run(&options).map(tally::Tally::finish),
         Chore::Prove(options) => prove::run(&options).map(tally::Tally::finish),

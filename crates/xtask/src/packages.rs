@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use crate::process::{self, Call};
 
 /// Each package, with a program or a file that shows it is there.
-const PACKAGES: [(&str, &str); 17] = [
+const PACKAGES: [(&str, &str); 20] = [
     ("llvm-22", "llc-22"),
     ("llvm-22-dev", "/usr/include/llvm-22/llvm/Target/Target.td"),
     ("llvm-22-tools", "FileCheck-22"),
@@ -22,6 +22,9 @@ const PACKAGES: [(&str, &str); 17] = [
     ("csmith", "csmith"),
     ("libcsmith-dev", "/usr/include/csmith/csmith.h"),
     ("g++", "c++"),
+    ("g++-aarch64-linux-gnu", "aarch64-linux-gnu-g++"),
+    ("g++-riscv64-linux-gnu", "riscv64-linux-gnu-g++"),
+    ("gdb", "gdb"),
     ("time", "time"),
     ("z3", "z3"),
     ("cvc5", "cvc5"),

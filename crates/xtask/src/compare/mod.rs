@@ -27,8 +27,10 @@ enum Row {
     Combine,
     /// `pass_seconds` of `gisel lower` against all of LLVM's passes that it stands for
     Lower,
-    /// The whole `gisel emit` on SQLite against `llc -O2` and `llc -O0`
+    /// The whole `gisel emit`, and its code, against `llc -O2` and `llc -O0`
     Emit,
+    /// Time and memory of `gisel emit` for ten times the input
+    EmitScale,
     /// The whole `gisel select` on Lua against `llc -run-pass=instruction-select`
     Command,
     /// Two threads against one, on SQLite
@@ -69,6 +71,9 @@ pub(crate) struct Options {
     /// Draw the rows that set our speed beside LLVM's
     #[arg(long, value_name = "FILE.svg")]
     chart: Option<PathBuf>,
+    /// Draw compile time against run time, from the row `emit`
+    #[arg(long, value_name = "FILE.svg")]
+    scatter: Option<PathBuf>,
     /// Fail if a goal is missed or a row is skipped
     #[arg(long)]
     strict: bool,
@@ -85,6 +90,7 @@ struct Bench<'a> {
     /// Goals missed and rows skipped.
     shortfalls: usize,
     bars: Vec<chart::Bar>,
+    points: Vec<chart::Point>,
 }
 
 #[derive(Clone, Copy)]
@@ -124,6 +130,7 @@ pub(crate) fn run(options: &Options) -> Result<bool> {
         folder: workspace::scratch("compare")?,
         shortfalls: 0,
         bars: Vec::new(),
+        points: Vec::new(),
     };
     println!("{}; best of {} runs\n", machine(), options.runs);
     println!("| work | gisel | peer | ratio | goal | |\n|---|---|---|---|---|---|");
@@ -138,6 +145,7 @@ pub(crate) fn run(options: &Options) -> Result<bool> {
             Row::Combine => passes::combine(&mut bench),
             Row::Lower => passes::lower(&mut bench),
             Row::Emit => emit::emit(&mut bench),
+            Row::EmitScale => emit::scale(&mut bench),
             Row::Command => passes::command(&mut bench),
             Row::Threads => passes::threads(&mut bench),
             Row::Memory => passes::memory(&mut bench),
@@ -147,7 +155,7 @@ pub(crate) fn run(options: &Options) -> Result<bool> {
             Row::Linear => generated::linear(&mut bench),
             Row::Growth => commands::growth(&mut bench),
         };
-        if *row == Row::Threads {
+        if matches!(row, Row::Threads | Row::Emit) {
             bench.bars.truncate(drawn);
         }
         if let Err(error) = result {
@@ -158,6 +166,9 @@ pub(crate) fn run(options: &Options) -> Result<bool> {
     std::fs::remove_dir_all(&bench.folder)?;
     if let Some(file) = &options.chart {
         std::fs::write(file, chart::svg(&bench.bars))?;
+    }
+    if let Some(file) = options.scatter.as_ref().filter(|_| !bench.points.is_empty()) {
+        std::fs::write(file, chart::scatter(&bench.points))?;
     }
     Ok(completed && !(options.strict && bench.shortfalls > 0))
 }

@@ -201,9 +201,11 @@ impl Program {
         self.sources.iter().map(text).collect()
     }
 
-    /// The first of them, which for SQLite is the library.
-    pub(crate) fn main_text(&self, build: &Build) -> Artifact {
-        self.texts(build, &[]).remove(0).module
+    /// The step that makes one module of them all.
+    pub(crate) fn linked_text(&self, build: &Build) -> Step {
+        Step::new("llvm-link-22")
+            .args(["-S"])
+            .inputs(self.texts(build, &[]).into_iter().map(|it| it.module))
     }
 
     pub(super) fn units(&self, build: &Build) -> Vec<Unit> {
