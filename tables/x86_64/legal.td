@@ -71,28 +71,37 @@ defvar Roundings = [G_FFLOOR, G_FCEIL, G_FRINT, G_FNEARBYINT, G_INTRINSIC_TRUNC,
 
 foreach f = Formats in {
   def : LegalFor<[G_FCONSTANT], [f.Type]>;
-  def : LegalFor<[G_FADD, G_FSUB, G_FMUL, G_FDIV, G_FSQRT], [f.Type, f.Vector]>;
+  def : LegalFor<[G_FADD, G_FSUB, G_FMUL, G_FDIV, G_FSQRT], !listconcat([f.Type], f.Vectors)>;
   def : LegalFor<[G_FNEG, G_FABS], [f.Type]>;
-  let Predicates = [HasSSE41] in def : LegalFor<Roundings, [f.Type, f.Vector]>;
+  let Predicates = [HasSSE41] in def : LegalFor<Roundings, !listconcat([f.Type], f.Vectors)>;
   let Conditions = [FCMP_OEQ, FCMP_OGT, FCMP_OGE, FCMP_OLT, FCMP_OLE, FCMP_ONE, FCMP_ORD, FCMP_UNO,
                     FCMP_UEQ, FCMP_UGT, FCMP_UGE, FCMP_ULT, FCMP_ULE, FCMP_UNE] in
   def : GILegal<[G_FCMP], [[i8, f.Type]]>;
   let Conditions = [FCMP_OEQ, FCMP_OLT, FCMP_OLE, FCMP_UNO, FCMP_UNE, FCMP_UGE, FCMP_UGT, FCMP_ORD] in
-  def : LegalFor<[G_FCMP], [f.Vector], 2>;
+  def : LegalFor<[G_FCMP], f.Vectors, 2>;
   def : LegalFor<[G_FPTOSI, G_INTRINSIC_LRINT, G_INTRINSIC_LLRINT], Longs, 1, [f.Type]>;
   def : GILegal<[G_SITOFP], [[f.Type, i32], [f.Type, i64]]>;
 }
 def : GILegal<[G_FPEXT], [[f64, f32]]>;
 def : GILegal<[G_FPTRUNC], [[f32, f64]]>;
-def : LegalFor<[G_SITOFP, G_FPTOSI], [v4i32], 2>;
+def : LegalFor<[G_SITOFP, G_FPTOSI], [v4i32, v2i32], 2>;
+def : GILegal<[G_SITOFP, G_FPEXT], [[v2i64, v2i32]]>;
+def : GILegal<[G_FPTOSI, G_FPTRUNC], [[v2i32, v2i64]]>;
 
 // ---- Vectors. A scalar of 128 bits is in an SSE register only on its way to or from a call.
 
 def : GILegal<[G_MERGE_VALUES], [[i128, i64]]>;
 def : GILegal<[G_UNMERGE_VALUES], [[i64, i128]]>;
-def : LegalFor<[G_BITCAST], Integers, 2>;
-defvar Wholes = !listconcat([i128]<ValueType>, Vectors);
-foreach to = Wholes in foreach from = Wholes in def : GILegal<[G_BITCAST], [[to, from]]>;
+defvar Bits = !listconcat(Integers, [i128], Vectors);
+foreach to = Bits in foreach from = Bits in if !eq(to.Size, from.Size) then
+  def : GILegal<[G_BITCAST], [[to, from]]>;
+
+foreach v = ShortLanes in {
+  def : GILegal<[G_ANYEXT, G_SEXT, G_ZEXT], [[Doubled<v>.Wider, v.Type]]>;
+  def : GILegal<[G_TRUNC], [[v.Type, Doubled<v>.Wider]]>;
+  def : GILegal<[G_CONCAT_VECTORS], [[Doubled<v>.Longer, v.Type]]>;
+  def : GILegal<[G_UNMERGE_VALUES], [[v.Type, Doubled<v>.Longer]]>;
+}
 
 multiclass HasLanes<ValueType vector, ValueType lane> {
   def : GILegal<[G_BUILD_VECTOR], [[vector, lane]]>;
@@ -101,15 +110,18 @@ multiclass HasLanes<ValueType vector, ValueType lane> {
 defm : HasLanes<v2p0, p0>;
 foreach v = AllLanes in {
   defm : HasLanes<v.Type, v.Lane.Type>;
-  let ConstantLane = true, Predicates = !if(!eq(v, words), []<Predicate>, [HasSSE41]) in
+  let ConstantLane = true, Predicates = !if(!eq(v.Lane, word), []<Predicate>, [HasSSE41]) in
   def : GILegal<[G_INSERT_VECTOR_ELT], [[v.Type, v.Lane.Type, i64]]>;
 }
-def : LegalFor<[G_SHUFFLE_VECTOR], [v4i32, v2i64, v2p0], 2>;
+def : LegalFor<[G_SHUFFLE_VECTOR], [v2i32, v4i32, v2i64, v2p0], 2>;
 
-def : LegalFor<[G_MUL], [v8i16, v4i32]>;
-def : LegalFor<[G_SMULH, G_UMULH, G_SMIN, G_SMAX], [v8i16]>;
-def : LegalFor<[G_UMIN, G_UMAX], [v16i8]>;
-def : LegalFor<[G_SADDSAT, G_UADDSAT, G_SSUBSAT, G_USUBSAT, G_UAVGCEIL], [v16i8, v8i16]>;
-let Predicates = [HasSSE41] in def : LegalFor<[G_SMIN, G_SMAX, G_UMIN, G_UMAX], [v16i8, v8i16, v4i32]>;
-let Conditions = [ICMP_EQ] in def : LegalFor<[G_ICMP], Vectors, 2>;
-let Conditions = [ICMP_SGT] in def : LegalFor<[G_ICMP], Vectors, 2>;
+def : LegalFor<[G_MUL], Of<[word, dword, qword]>.Types>;
+def : LegalFor<[G_SMULH, G_UMULH, G_SMIN, G_SMAX], Of<[word]>.Types>;
+def : LegalFor<[G_UMIN, G_UMAX], Of<[byte]>.Types>;
+def : LegalFor<[G_SADDSAT, G_UADDSAT, G_SSUBSAT, G_USUBSAT, G_UAVGCEIL], Of<[byte, word]>.Types>;
+let Predicates = [HasSSE41] in
+def : LegalFor<[G_SMIN, G_SMAX, G_UMIN, G_UMAX], Of<[byte, word, dword]>.Types>;
+let Conditions = [ICMP_EQ, ICMP_SGT] in def : LegalFor<[G_ICMP], Vectors, 2>;
+
+// See lowering.td.
+def : GICustom<[G_MUL], [[i64]]>;

@@ -65,6 +65,7 @@ def holds : GIFunction<(outs $holds), (ins flags:$code), [
 def : GIMeaning<"JCC_1", (outs), (ins GIBlock:$to, condition:$if), [(G_BRCOND (holds $if), $to)]>;
 def : GIMeaning<"JMP_1", (outs), (ins GIBlock:$to), [(G_BR $to)]>;
 def : GIMeaning<"JMP64r", (outs), (ins i64:$to), [(G_BRINDIRECT $to)]>;
+def : GIMeaning<"JMP64m", (outs), Memory, [(G_BRINDIRECT (i64 (G_LOAD Address)))]>;
 foreach name = ["TRAP", "INT3"] in def : GIMeaning<name, (outs), (ins), [(G_TRAP)]>;
 def : GIMeaning<"CODED_TRAP", (outs), (ins GISigned<64>:$code), [(G_TRAP)]>;
 def : GIComputes<"SETCCr", i8, (ins condition:$if), (G_ZEXT (holds $if))>;

@@ -41,8 +41,8 @@ def GR64_NOSP : RegisterClass<"X86", [i64], 64, (sub GR64, RSP, RIP)>;
 
 class Sse<list<ValueType> types>
     : RegisterClass<"X86", types, types[0].Size, (sequence "XMM%u", 0, 15)>;
-def FR32  : Sse<[f32]>;
-def FR64  : Sse<[f64]>;
+def FR32  : Sse<[f32, v4i8, v2i16, v2i8]>;
+def FR64  : Sse<[f64, v8i8, v4i16, v2i32, v2f32]>;
 def VR128 : Sse<[v4f32, v2f64, v16i8, v8i16, v4i32, v2i64, f128]>;
 
 let isAllocatable = false in {

@@ -20,34 +20,56 @@ def qword : IntWidth<64, RAX>;
 defvar IntWidths = [byte, word, dword, qword];
 defvar LongWidths = [dword, qword];
 
-class Format<IntWidth integer, string letter, ValueType vector> {
+class Format<IntWidth integer, string letter, list<ValueType> vectors> {
   IntWidth Int = integer;
   int Bits = integer.Bits;
   ValueType Type = !cast<ValueType>("f" # integer.Bits);
-  ValueType Vector = vector;
+  list<ValueType> Vectors = vectors;
   RegisterClass Regs = !cast<RegisterClass>("FR" # integer.Bits);
   // The suffixes of opcodes, as in ADDSD and ADDPD.
   string Scalar = "S" # letter;
   string Packed = "P" # letter;
   string RM = "_xmmm" # integer.Bits;
 }
-def single : Format<dword, "S", v4f32>;
-def double : Format<qword, "D", v2f64>;
+def single : Format<dword, "S", [v4f32, v2f32]>;
+def double : Format<qword, "D", [v2f64]>;
 defvar Formats = [single, double];
 
-class Lanes<IntWidth lane, string letter, string pairs> {
+// A vector that is shorter than a register lies in its low bits, with anything above.
+class Lanes<IntWidth lane, int count> {
   IntWidth Lane = lane;
-  int Count = !div(128, lane.Bits);
+  int Count = count;
+  int Bits = !mul(count, lane.Bits);
   ValueType Type = !cast<ValueType>("v" # Count # "i" # lane.Bits);
   // The suffixes of opcodes, as in PADDW and PUNPCKLWD.
-  string Letter = letter;
-  string Pairs = pairs;
+  string Letter = ["B", "W", "D", "Q"][!logtwo(!div(lane.Bits, 8))];
+  string Pairs = ["BW", "WD", "DQ", "QDQ"][!logtwo(!div(lane.Bits, 8))];
 }
-def bytes  : Lanes<byte, "B", "BW">;
-def words  : Lanes<word, "W", "WD">;
-def dwords : Lanes<dword, "D", "DQ">;
-def qwords : Lanes<qword, "Q", "QDQ">;
-defvar AllLanes = [bytes, words, dwords, qwords];
+def bytes  : Lanes<byte, 16>;
+def words  : Lanes<word, 8>;
+def dwords : Lanes<dword, 4>;
+def qwords : Lanes<qword, 2>;
+defvar FullLanes = [bytes, words, dwords, qwords];
+def bytes8  : Lanes<byte, 8>;
+def bytes4  : Lanes<byte, 4>;
+def bytes2  : Lanes<byte, 2>;
+def words4  : Lanes<word, 4>;
+def words2  : Lanes<word, 2>;
+def dwords2 : Lanes<dword, 2>;
+defvar ShortLanes = [bytes8, bytes4, bytes2, words4, words2, dwords2];
+defvar AllLanes = !listconcat(FullLanes, ShortLanes);
+
+// The types of the vectors whose lanes have one of these widths.
+class Of<list<IntWidth> widths> {
+  list<Lanes> Shapes = !filter(v, AllLanes, !not(!empty(!filter(w, widths, !eq(w, v.Lane)))));
+  list<ValueType> Types = !foreach(v, Shapes, v.Type);
+}
+
+// A short vector, with those that have twice as many lanes, and lanes twice as wide.
+class Doubled<Lanes v> {
+  ValueType Longer = !cast<ValueType>("v" # !mul(v.Count, 2) # "i" # v.Lane.Bits);
+  ValueType Wider = !cast<ValueType>("v" # v.Count # "i" # !mul(v.Lane.Bits, 2));
+}
 
 // An immediate, a symbol or a block.
 def Imm : Operand<i64>;

@@ -45,6 +45,7 @@ impl Lowering for Eager {
         has_indexed(&MemAccess, i64, bool) is_fast_access(&MemAccess) is_fma_faster(Type)
         fuses_aggressively(Type) folds_fpext(Type, Type) is_trunc_free(Type, Type)
         is_zext_free(Type, Type) prefers_sext(Type, Type) copies_in_vectors()
+        clears_in_vectors() unrolls_copies()
     }
 
     fn is_big_endian(&self) -> bool {

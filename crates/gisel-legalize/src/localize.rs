@@ -146,11 +146,8 @@ impl Localizer {
                 };
                 let at_end = opcode.is_phi()
                     || function.target().properties(opcode).contains(Properties::TERMINATOR);
-                function.place_in(
-                    inst,
-                    block,
-                    if at_end { function.first_terminator(block) } else { Some(user) },
-                );
+                let reader = if at_end { function.first_terminator(block) } else { Some(user) };
+                function.place_in(inst, block, reader.map(|it| with_its_test(function, it)));
                 self.cheap[place].last = Some((block, local));
                 local
             }
@@ -169,4 +166,20 @@ impl Localizer {
         function.set_origin(inst, def);
         (inst, local)
     }
+}
+
+/// The instruction just before `reader` if that sets flags for it, and else `reader`. Processors fuse
+/// such a pair, and the shortest way to make a constant may change the flags.
+fn with_its_test(function: &Function, reader: Inst) -> Inst {
+    let signature = |inst| function.target().instr(function.opcode(inst)).map(|it| &it.signature);
+    let is_for_reader = |&earlier: &Inst| {
+        let is_plain = !function
+            .target()
+            .properties(function.opcode(earlier))
+            .contains(Properties::SIDE_EFFECTS);
+        signature(earlier).zip(signature(reader)).is_some_and(|(earlier, reader)| {
+            is_plain && earlier.implicit_defs.iter().any(|it| reader.implicit_uses.contains(it))
+        })
+    };
+    function.prev_inst(reader).filter(is_for_reader).unwrap_or(reader)
 }

@@ -267,6 +267,12 @@ impl Run<'_, '_> {
                 }
                 None => (parts.len() > 2).then(|| self.join_halves())?,
             },
+            O::G_CONCAT_VECTORS if let Some(half) = self.legal_half(form.opcode, ty, input) => {
+                let halves: Regs =
+                    parts.chunks(parts.len() / 2).map(|it| self.join(half, it)).collect();
+                let whole = self.join(ty, &halves);
+                self.finish([whole])
+            }
             O::G_CONCAT_VECTORS => {
                 let lanes: Regs =
                     parts.iter().flat_map(|&it| self.unmerge(it, ty.element())).collect();
@@ -290,13 +296,26 @@ impl Run<'_, '_> {
         }
     }
 
+    /// Half of the vector `whole`, if that holds several of the vector `piece`, and `opcode` is legal
+    /// between it and `whole`.
+    fn legal_half(&mut self, opcode: O, whole: Type, piece: Type) -> Option<Type> {
+        let is_deep = piece.is_vector()
+            && whole.element() == piece.element()
+            && whole.lanes().is_multiple_of(4 * piece.lanes());
+        let half = is_deep.then(|| Type::vector(whole.lanes() / 2, whole))?;
+        let types = if opcode == O::G_UNMERGE_VALUES { [half, whole] } else { [whole, half] };
+        self.takes(&InstForm::new(opcode, &types)).then_some(half)
+    }
+
     fn lower_unmerge(&mut self, whole: Reg, piece: Type) -> Option<Regs> {
         let ty = self.f.ty(whole);
         let count = (ty.bits() / piece.bits()) as usize;
         let by_way_of = |run: &mut Self, between: Type| -> Regs {
             run.unmerge(whole, between).iter().flat_map(|&it| run.unmerge(it, piece)).collect()
         };
-        if piece.is_vector() || ty.is_vector() && piece != ty.element() {
+        if let Some(half) = self.legal_half(O::G_UNMERGE_VALUES, ty, piece) {
+            return Some(by_way_of(self, half));
+        } else if piece.is_vector() || ty.is_vector() && piece != ty.element() {
             // Through the lanes of both, as one scalar if they differ.
             let mut lanes = if ty.is_vector() {
                 self.unmerge(whole, ty.element())

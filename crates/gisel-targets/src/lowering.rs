@@ -23,9 +23,11 @@ pub fn lowering(target: &Target, features: &Features) -> Box<dyn Lowering> {
             strict_align: has("strict-align"),
             smallest: has("minsize"),
         }),
-        "X86_64" => {
-            Box::new(X86_64 { smallest: has("minsize"), vector_copies: !has("noimplicitfloat") })
-        }
+        "X86_64" => Box::new(X86_64 {
+            small: has("optsize") || has("minsize"),
+            smallest: has("minsize"),
+            vector_copies: !has("noimplicitfloat"),
+        }),
         _ => Box::new(()),
     }
 }
@@ -208,6 +210,7 @@ impl Lowering for AArch64 {
 }
 
 struct X86_64 {
+    small: bool,
     smallest: bool,
     vector_copies: bool,
 }
@@ -227,6 +230,19 @@ impl Lowering for X86_64 {
 
     fn copies_in_vectors(&self) -> bool {
         self.vector_copies
+    }
+
+    fn clears_in_vectors(&self) -> bool {
+        self.vector_copies
+    }
+
+    fn unrolls_copies(&self) -> bool {
+        !self.small
+    }
+
+    // An address scales an index only if that is extended first.
+    fn folds_extends(&self) -> bool {
+        true
     }
 
     fn divisions_for_reciprocal(&self) -> Option<u32> {

@@ -4,7 +4,10 @@ let isBranch = true, isTerminator = true in {
   let Uses = [EFLAGS] in def JCC_1 : Computes<"Jo_rel8_64", [], [Imm, Imm]>;
   let isBarrier = true in {
     def JMP_1 : Computes<"Jmp_rel8_64", [], [Imm]>;
-    let isIndirectBranch = true in def JMP64r : Computes<"Jmp_rm64", [], [GR64]>;
+    let isIndirectBranch = true in {
+      def JMP64r : Computes<"Jmp_rm64", [], [GR64]>;
+      def JMP64m : Computes<"Jmp_rm64", [], [Mem]>;
+    }
   }
 }
 

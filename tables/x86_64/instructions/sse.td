@@ -71,8 +71,10 @@ foreach f = Formats in {
 }
 def CVTSS2SDrr  : Computes<"Cvtss2sd_xmm_xmmm32", [FR64], [FR32]>;
 def CVTSD2SSrr  : Computes<"Cvtsd2ss_xmm_xmmm64", [FR32], [FR64]>;
-def CVTDQ2PSrr  : Computes<"Cvtdq2ps_xmm_xmmm128", [VR128], [VR128]>;
-def CVTTPS2DQrr : Computes<"Cvttps2dq_xmm_xmmm128", [VR128], [VR128]>;
+foreach stem = ["Cvtdq2ps", "Cvttps2dq", "Cvttpd2dq", "Cvtpd2ps"] in
+  def !toupper(stem) # rr : Computes<stem # "_xmm_xmmm128", [VR128], [VR128]>;
+foreach stem = ["Cvtdq2pd", "Cvtps2pd"] in
+  def !toupper(stem) # rr : Computes<stem # "_xmm_xmmm64", [VR128], [VR128]>;
 
 // ---- Bits, and lanes of integers.
 

@@ -50,6 +50,16 @@ foreach w = IntWidths in {
   }
 }
 
+// A field that is moved down to bit 0 and up again needs only one shift.
+defvar Field = (match (G_AND $field, (G_LSHR i32:$a, GIConst:$down), GIConst:$mask), (GIHasOneUse $field),
+                      (GICheck "$up > 0 && $up < $down && $down < 32 && $mask > 0 && isUInt<31>($mask << $up)"));
+defvar Placed = (ins (SHR32ri $a, (GIExpr "$down - $up")), (GIExpr "$mask << $up"));
+def move_field : Rule<!con((match (G_SHL (i32 GPR:$d), $field, GIConst:$up)), Field),
+                      ByDword<dword, AND32ri, Placed>.Steps>;
+def move_extended_field : Rule<
+  !con((match (G_SHL (i64 GPR:$d), (G_ZEXT $field):$wide, GIConst:$up), (GIHasOneUse $wide)), Field),
+  ByDword<qword, AND32ri, Placed>.Steps>;
+
 def swap_bytes_word : Rule<(match (G_BSWAP (i16 GPR:$d), $a)), (apply (ROL16ri $d, $a, 8))>;
 
 // One bit that no immediate holds.

@@ -147,6 +147,7 @@ foreach f = Formats in {
 
 def jump : Rule<(match (G_BR $to)), (apply (JMP_1 $to))>;
 def jump_indirect : Rule<(match (G_BRINDIRECT (i64 GPR:$to))), (apply (JMP64r $to))>;
+def jump_by_memory : Rule<(match (G_BRINDIRECT i64:$loaded), Load), (apply (JMP64m $at))>;
 // An entry is a distance from the table.
 def jump_by_table : Rule<
   (match (G_BRJT GPR:$table, ?, (i64 GPR:$index))),

@@ -16,7 +16,6 @@ defvar LaneTests = [FCMP_OEQ, FCMP_OLT, FCMP_OLE, FCMP_UNO, FCMP_UNE, FCMP_UGE, 
 
 foreach f = Formats in {
   defvar D = (f.Type VECR:$d);
-  defvar V = (f.Vector VECR:$d);
   defvar zero = !if(!eq(f, single), FsFLD0SS, FsFLD0SD);
 
   def zero_ # f : Rule<(match (G_FCONSTANT D, $c), (GICheck "$c == 0")), (apply (zero $d))>;
@@ -30,17 +29,12 @@ foreach f = Formats in {
     def name : Rule<(match (op.Opcode D, $a, $b)), (apply (Op<op.Stem # f.Scalar # "rr">.Code $d, $a, $b))>;
     def name # _loaded : Rule<(match !con((op.Opcode D, $a, $loaded), op.Options), Load),
                               (apply (Op<op.Stem # f.Scalar # "rm">.Code $d, $a, $at))>;
-    def name # _lanes : Rule<(match (op.Opcode V, $a, $b)),
-                             (apply (Op<op.Stem # f.Packed # "rr">.Code $d, $a, $b))>;
   }
   def root_ # f : Rule<(match (G_FSQRT D, $a)), (apply (Op<"SQRT" # f.Scalar # "r">.Code $d, $a))>;
-  def root_lanes_ # f : Rule<(match (G_FSQRT V, $a)), (apply (Op<"SQRT" # f.Packed # "r">.Code $d, $a))>;
 
   let Predicates = [HasSSE41] in foreach op = RoundingModes in {
     def round_ # op.Opcode # _ # f : Rule<(match (op.Opcode D, $a)),
                                           (apply (Op<"ROUND" # f.Scalar # "ri">.Code $d, $a, op.Mode))>;
-    def round_lanes_ # op.Opcode # _ # f : Rule<(match (op.Opcode V, $a)),
-                                                (apply (Op<"ROUND" # f.Packed # "ri">.Code $d, $a, op.Mode))>;
   }
 
   // A shift of all ones gives the mask of the sign, or that of the rest.
@@ -53,11 +47,6 @@ foreach f = Formats in {
     (match (G_FABS D, VECR:$a)),
     (apply (Op<"PSRL" # letter # "ri">.Code $rest, (V_SETALLONES), 1), (COPY VR128:$whole, f.Regs:$a),
            (ANDPSrr $changed, $whole, $rest), (COPY f.Regs:$d, $changed))>;
-
-  foreach number = !range(LaneTests) in
-    def compare_lanes_ # f # _ # number : Rule<
-      (match (G_FCMP VECR:$d, LaneTests[number], f.Vector:$a, $b)),
-      (apply (Op<"CMP" # f.Packed # "rri">.Code $d, $a, $b, number))>;
 
   foreach w = LongWidths in {
     defvar wide = !if(!eq(w, qword), "64", "");
@@ -76,5 +65,28 @@ foreach f = Formats in {
 
 def extend_float   : Rule<(match (G_FPEXT (f64 VECR:$d), f32:$a)), (apply (CVTSS2SDrr $d, $a))>;
 def truncate_float : Rule<(match (G_FPTRUNC (f32 VECR:$d), f64:$a)), (apply (CVTSD2SSrr $d, $a))>;
-def lanes_from_integers : Rule<(match (G_SITOFP (v4f32 VECR:$d), v4i32:$a)), (apply (CVTDQ2PSrr $d, $a))>;
-def lanes_to_integers   : Rule<(match (G_FPTOSI (v4i32 VECR:$d), v4f32:$a)), (apply (CVTTPS2DQrr $d, $a))>;
+
+foreach f = Formats in foreach type = f.Vectors in {
+  defvar V = (type VECR:$d);
+  foreach op = FloatOperations in
+    def !tolower(op.Stem) # _ # type : Rule<(match (op.Opcode V, $a, $b)),
+                                            (apply (Op<op.Stem # f.Packed # "rr">.Code $d, $a, $b))>;
+  def root_ # type : Rule<(match (G_FSQRT V, $a)), (apply (Op<"SQRT" # f.Packed # "r">.Code $d, $a))>;
+  let Predicates = [HasSSE41] in foreach op = RoundingModes in
+    def round_ # op.Opcode # _ # type : Rule<(match (op.Opcode V, $a)),
+                                             (apply (Op<"ROUND" # f.Packed # "ri">.Code $d, $a, op.Mode))>;
+  foreach number = !range(LaneTests) in
+    def compare_ # type # _ # number : Rule<(match (G_FCMP VECR:$d, LaneTests[number], type:$a, $b)),
+                                            (apply (Op<"CMP" # f.Packed # "rri">.Code $d, $a, $b, number))>;
+}
+
+class Convert<Instruction generic, ValueType to, ValueType from, Instruction opcode>
+    : Rule<(match (generic (to VECR:$d), (from VECR:$a))), (apply (opcode $d, $a))>;
+def four_singles_from_dwords : Convert<G_SITOFP, v4f32, v4i32, CVTDQ2PSrr>;
+def two_singles_from_dwords  : Convert<G_SITOFP, v2f32, v2i32, CVTDQ2PSrr>;
+def two_doubles_from_dwords  : Convert<G_SITOFP, v2f64, v2i32, CVTDQ2PDrr>;
+def four_singles_to_dwords   : Convert<G_FPTOSI, v4i32, v4f32, CVTTPS2DQrr>;
+def two_singles_to_dwords    : Convert<G_FPTOSI, v2i32, v2f32, CVTTPS2DQrr>;
+def two_doubles_to_dwords    : Convert<G_FPTOSI, v2i32, v2f64, CVTTPD2DQrr>;
+def extend_two_singles       : Convert<G_FPEXT, v2f64, v2f32, CVTPS2PDrr>;
+def truncate_two_doubles     : Convert<G_FPTRUNC, v2f32, v2f64, CVTPD2PSrr>;

@@ -41,7 +41,19 @@ foreach f = Formats in {
                         (apply (Op<"MOV" # f.Scalar # "mr">.Code $at, $x))>;
 }
 
-foreach v = AllLanes in {
+foreach v = ShortLanes in {
+  defvar size = (GIMemSize v.Bits);
+  defvar stem = !if(!eq(v.Bits, 64), "MOVSD", "MOVSS");
+  def load_ # v : Rule<
+    (match (G_LOAD (v.Type VECR:$d), address:$at, size, (GIMemOrdering GINotAtomic))),
+    !if(!eq(v, bytes2), (apply (MOVDI2SSrr $d, (MOVZX32rm16 $at))), (apply (Op<stem # "rm_alt">.Code $d, $at)))>;
+  def store_ # v : Rule<
+    (match (G_STORE (v.Type VECR:$x), address:$at, size, (GIMemOrdering GINotAtomic))),
+    !if(!eq(v, bytes2), (apply (MOVSS2DIrr $wide, $x), (MOV16mr $at, (sub_16bit GR32:$wide))),
+        (apply (Op<stem # "mr">.Code $at, $x)))>;
+}
+
+foreach v = FullLanes in {
   defvar whole = (GIMemSize 128);
   defvar plain = (GIMemOrdering GINotAtomic);
   def load_ # v : Rule<(match (G_LOAD (v.Type VECR:$d), address:$at, whole, plain)),

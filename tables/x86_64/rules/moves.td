@@ -15,7 +15,7 @@ def constant_signed : Rule<(match (G_CONSTANT (i64 GPR:$d), $c), IsImmediate),
                            (apply (MOV64ri32 $d, $c))>;
 
 foreach opcode = [G_FREEZE, G_BITCAST, G_PTRTOINT, G_INTTOPTR] in
-  def same_bits_ # opcode : Rule<(match (opcode $d, $a)), (apply (COPY $d, $a))>;
+  def same_bits_ # opcode : Rule<(match (opcode $d, $a)), (apply (COPY $d, $a)), -1>;
 
 foreach wide = IntWidths in foreach narrow = IntWidths in if !lt(narrow.Bits, wide.Bits) then {
   defvar name = "_" # narrow # "_" # wide;
@@ -42,6 +42,13 @@ foreach wide = IntWidths in foreach narrow = IntWidths in if !lt(narrow.Bits, wi
   def sign_extend_within # name : Rule<(match (G_SEXT_INREG (wide.Type GPR:$d), $a, n)),
                                        ByDword<writes, sign_extend, (ins low_of_a)>.Steps>;
 }
+
+// The mask clears the upper bits too.
+foreach wide = LongWidths in foreach narrow = [byte, word] in
+  def extend_masked_ # narrow # _ # wide : Rule<
+    (match (G_ZEXT (wide.Type GPR:$d), (G_AND narrow.Type:$x, GIConst:$c):$masked), (GIHasOneUse $masked)),
+    !con(AsLong<narrow>.Steps,
+         ByDword<wide, AND32ri, (ins $wide, (GIExpr "$c & " # !sub(!shl(1, narrow.Bits), 1)))>.Steps)>;
 
 // The instruction that has computed it has cleared the upper half.
 def zero_extend_computed : Rule<

@@ -43,3 +43,10 @@ class ByDword<IntWidth w, Instruction opcode, dag inputs> {
     true: (apply !con((opcode $low), !setdagop(inputs, opcode)),
                  (COPY w.Regs:$d, (!if(!eq(w, byte), sub_8bit, sub_16bit) GR32:$low))));
 }
+
+// Sets `$wide`, of at least 32 bits, to `$x` with anything above it.
+class AsLong<IntWidth w> {
+  dag Steps = !if(!ge(w.Bits, 32), (apply (COPY w.Regs:$wide, $x)),
+    (apply (IMPLICIT_DEF GR32:$rest),
+           (INSERT_SUBREG GR32:$wide, $rest, w.Regs:$x, !if(!eq(w, byte), sub_8bit, sub_16bit))));
+}

@@ -14,7 +14,7 @@ def count_cycles : Rule<
   (apply (RDTSC), (COPY GR64:$low, RAX), (COPY GR64:$high, RDX), (OR64rr $d, (SHL64ri $high, 32), $low))>;
 
 def pause : Rule<(match (G_INTRINSIC_W_SIDE_EFFECTS GIIntrinsic<"llvm.x86.sse2.pause">)), (apply (PAUSE))>;
-def signs_of_bytes : Rule<(match (G_INTRINSIC (i32 GPR:$d), GIIntrinsic<"llvm.x86.sse2.pmovmskb.128">, VECR:$a)),
+def signs_by_intrinsic : Rule<(match (G_INTRINSIC (i32 GPR:$d), GIIntrinsic<"llvm.x86.sse2.pmovmskb.128">, VECR:$a)),
                           (apply (PMOVMSKBrr $d, $a))>;
 
 // A `va_list` has 24 bytes.

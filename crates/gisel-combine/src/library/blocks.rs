@@ -10,6 +10,7 @@ use gisel_vm::{Args, Ir, MemAccess, Memory, Opcode, Reg, Type};
 /// The most pieces. A call takes about four instructions.
 const MAX_COPIED: usize = 2;
 const MAX_CLEARED: usize = 4;
+const MAX_UNROLLED: usize = 8;
 
 /// The types in which memory is filled, widest first.
 const WORDS: [Type; 4] = [Type::scalar(64), Type::scalar(32), Type::scalar(16), Type::scalar(8)];
@@ -38,14 +39,18 @@ fn copied_types(cx: &Rewrite<'_>) -> &'static [Type] {
     if cx.lowering().copies_in_vectors() { TYPES } else { &TYPES[2..] }
 }
 
+fn most_pieces(cx: &Rewrite<'_>, usual: usize) -> usize {
+    if cx.lowering().unrolls_copies() { MAX_UNROLLED } else { usual }
+}
+
 /// All is loaded before any is stored, so the two sides may overlap.
 fn copy(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
     let [to, from, size] = cx.regs(cx.root())?;
     let types = copied_types(cx);
     let sides =
         [(Opcode::G_STORE, to, access(cx, WRITE)?), (Opcode::G_LOAD, from, access(cx, READ)?)];
-    let pieces = cover(cx, size, types, &sides, MAX_COPIED)?;
-    let values: ArrayVec<Reg, MAX_COPIED> =
+    let pieces = cover(cx, size, types, &sides, most_pieces(cx, MAX_COPIED))?;
+    let values: ArrayVec<Reg, MAX_UNROLLED> =
         pieces.iter().map(|&piece| build_load(cx, from, piece)).collect();
     pieces.iter().zip(values).for_each(|(&piece, value)| build_store(cx, value, to, piece));
     cx.erase(cx.root())
@@ -70,9 +75,12 @@ fn clear(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
     let [to, value, size] = cx.regs(cx.root())?;
     cx.int(value)?.is_zero().then_some(())?;
     let sides = [(Opcode::G_STORE, to, access(cx, WRITE)?)];
-    for piece in cover(cx, size, &WORDS, &sides, MAX_CLEARED)? {
-        let zero = cx.build_int(piece.ty, 0);
-        build_store(cx, zero, to, piece);
+    let vector = cx.lowering().clears_in_vectors().then_some(Type::vector(2, WORDS[0]));
+    let types: ArrayVec<Type, 5> = vector.into_iter().chain(WORDS).collect();
+    let pieces = cover(cx, size, &types, &sides, most_pieces(cx, MAX_CLEARED))?;
+    for run in pieces.chunk_by(|a, b| a.ty == b.ty) {
+        let zero = cx.build_int(run[0].ty, 0);
+        run.iter().for_each(|&piece| build_store(cx, zero, to, piece));
     }
     cx.erase(cx.root())
 }

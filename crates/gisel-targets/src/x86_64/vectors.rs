@@ -9,7 +9,7 @@ use gisel_vm::{
     SelectHost, Type,
 };
 
-const ODD_SHAPE: &str = "the vector does not fill a register";
+const ODD_SHAPE: &str = "no register holds this vector";
 
 /// The bits of a lane that is a constant.
 fn lane_bits(ir: &impl Ir, lane: Reg) -> Option<u64> {
@@ -89,7 +89,8 @@ impl<H: SelectHost + Environment> Vectors<'_, '_, H> {
         let (names, ir) = (self.names, &**self.builder);
         let result = ir.reg(inst, 0).ok_or(ODD_SHAPE)?;
         let width = ir.ty(result).element_bits();
-        if ir.ty(result).bits() != 128 || !(8..=64).contains(&width) {
+        let size = ir.ty(result).bits();
+        if size > 128 || !size.is_power_of_two() || !(8..=64).contains(&width) {
             return Err(ODD_SHAPE.into());
         }
         let is_defined = |&lane: &Reg| ir.def_with(lane, Opcode::G_IMPLICIT_DEF).is_none();
@@ -105,12 +106,14 @@ impl<H: SelectHost + Environment> Vectors<'_, '_, H> {
             Some(all << width | u128::from(lane_bits(ir, lane)? & u64::MAX >> (64 - width)))
         });
         if let Some(bits) = bits {
-            return self.constant(result, bits);
+            // A short vector is repeated, which keeps one of all ones so.
+            let repeated = (0..128).step_by(size as usize).fold(0, |all, at| all | bits << at);
+            return self.constant(result, repeated);
         }
 
         let mut parts = once_each(&lanes, |&lane| self.starting_with(lane))?;
         let pairings = [names.pair_bytes, names.pair_words, names.pair_dwords, names.pair_qwords];
-        for &opcode in &pairings[(width / 8).ilog2() as usize..] {
+        for &opcode in &pairings[(width / 8).ilog2() as usize..(size / 8).ilog2() as usize] {
             let pairs: ArrayVec<_, 8> = parts.chunks(2).map(|pair| (pair[0], pair[1])).collect();
             parts = once_each(&pairs, |&(a, b)| self.compute(opcode, &[a.into(), b.into()]))?;
         }
@@ -126,13 +129,14 @@ impl<H: SelectHost + Environment> Vectors<'_, '_, H> {
             return Err(ODD_SHAPE.into());
         };
         let (ty, mask) = (ir.ty(result), ir.shuffle_mask(mask));
-        if ty.bits() != 128 || ir.ty(a) != ty || !matches!(mask.len(), 2 | 4) {
+        if ir.ty(a) != ty || !matches!((ty.element_bits(), mask.len()), (32, 2 | 4) | (64, 2)) {
             return Err(ODD_SHAPE.into());
         }
         // For each dword of the result, the one of the eight of `a` and `b` that goes there.
-        let each = 4 / mask.len();
+        let (each, count) = (ty.element_bits() as usize / 32, mask.len());
         let dwords: [Option<u8>; 4] = core::array::from_fn(|at| {
-            u8::try_from(mask[at / each]).ok().map(|lane| lane * each as u8 + (at % each) as u8)
+            let lane = usize::try_from(*mask.get(at / each)?).ok()?;
+            Some((4 * (lane / count) + lane % count * each + at % each) as u8)
         });
         let input = |dword: u8| if dword < 4 { a } else { b };
         let only_input = |dwords: &[Option<u8>]| {

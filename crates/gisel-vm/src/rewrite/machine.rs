@@ -63,6 +63,17 @@ pub trait Lowering: Send + Sync {
         false
     }
 
+    /// Whether it is better to clear memory from a vector register than from an integer one.
+    fn clears_in_vectors(&self) -> bool {
+        false
+    }
+
+    /// Whether a copy or a clearing of up to eight pieces is better than a call. Otherwise a copy may
+    /// have two and a clearing four, which is about the length of a call.
+    fn unrolls_copies(&self) -> bool {
+        false
+    }
+
     /// Whether `G_FMA` is faster than a multiplication and an addition.
     fn is_fma_faster(&self, _ty: Type) -> bool {
         false
