@@ -6,6 +6,10 @@ use crate::linear::Linear;
 use crate::weights::Weights;
 use regalloc2::{Block, Function};
 
+/// The hottest copies are merged first, unless there are more than this. In the order of the blocks, a
+/// merge adds to the end of a group's ranges, and so takes no time for those that it has.
+const MAX_SORTED_COPIES: usize = 10_000;
+
 #[derive(Clone, Debug, Default)]
 pub(super) struct Group {
     /// They rise, and are empty once it has been merged into another.
@@ -67,7 +71,9 @@ impl Groups {
                 (weights.of(block.index()), to.vreg() as u32, from.vreg() as u32)
             }));
         }
-        copies.sort_by(|a, b| b.0.total_cmp(&a.0));
+        if copies.len() <= MAX_SORTED_COPIES {
+            copies.sort_by(|a, b| b.0.total_cmp(&a.0));
+        }
         for (weight, parameter, argument) in copies.drain(..) {
             self.join(parameter, argument, weight, weights, liveness);
         }

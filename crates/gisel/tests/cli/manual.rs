@@ -10,8 +10,8 @@ use std::{env, fs, os::unix::fs::symlink, process::Command};
 const GISEL: &str = env!("CARGO_BIN_EXE_gisel");
 
 /// How the lines that are run start. Those of `cargo xtask` have a test in that crate.
-const PROGRAMS: [&str; 6] =
-    ["gisel ", "cargo run -p gisel -- ", "F=", "llc", "clang", "riscv64-linux-gnu-gcc "];
+const PROGRAMS: [&str; 7] =
+    ["gisel ", "cargo run -p gisel -- ", "F=", "llc", "clang", "cc ", "riscv64-linux-gnu-gcc "];
 
 /// The commands use this build, and draw nothing.
 const PRELUDE: &str = r#"set -eo pipefail

@@ -29,6 +29,10 @@ enum Step {
     Package,
     /// A new crate that follows docs/tutorial.md, on the last commit
     Tutorial,
+    /// The same for docs/compiling.md
+    Compiling,
+    /// That page again, on the packages
+    CompilingPackaged,
 }
 
 /// A folder outside the checkout, where none of its settings apply.
@@ -55,12 +59,18 @@ pub(crate) fn run(options: &Options) -> Result<Tally> {
     Ok(each_step(&options.step, |step| match step {
         Step::Git => elsewhere.install("git", ["--locked", "--git", &url, "gisel"]),
         Step::Package => elsewhere.install("package", elsewhere.unpacked()?),
-        Step::Tutorial => tutorial::follow(folder, |script| {
-            let mut shell = Command::new("sh");
-            workspace::forget_package(&mut shell);
-            shell.args(["-ec", script]).env("GISEL", &url);
-            elsewhere.prepare(shell)
-        }),
+        Step::Tutorial => tutorial::follow("tutorial", folder, |it| elsewhere.shell(it, &url)),
+        Step::Compiling => tutorial::follow("compiling", folder, |it| elsewhere.shell(it, &url)),
+        Step::CompilingPackaged => {
+            let (mut args, inner) = (elsewhere.unpacked()?, folder.join("on-packages"));
+            let path =
+                args.iter().position(|it| it.starts_with("--path")).map(|at| args.remove(at));
+            let path = path.context("gisel is not packaged")?;
+            fs::create_dir_all(inner.join(".cargo"))?;
+            fs::write(inner.join(".cargo/config.toml"), args.join("\n").replace("--config=", ""))?;
+            let shell = |it: &str| elsewhere.shell(&it.replace("--git \"$GISEL\"", &path), &url);
+            tutorial::follow("compiling", &inner, shell)
+        }
     }))
 }
 
@@ -71,6 +81,13 @@ impl Elsewhere<'_> {
             command.env("CARGO_PROFILE_DEV_DEBUG", "false").env("CARGO_INCREMENTAL", "0");
         }
         command
+    }
+
+    fn shell(&self, script: &str, url: &str) -> Command {
+        let mut shell = Command::new("sh");
+        workspace::forget_package(&mut shell);
+        shell.args(["-ec", script]).env("GISEL", url);
+        self.prepare(shell)
     }
 
     /// Installs `gisel` with these arguments, and selects a file with it.

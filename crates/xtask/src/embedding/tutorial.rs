@@ -1,4 +1,4 @@
-//! Follows docs/tutorial.md as a reader does.
+//! Follows a tutorial as a reader does.
 //!
 //! A `sh` block is run, and a `text` block is what the one before it prints. Any other block is the
 //! file whose name ends the paragraph before it.
@@ -19,8 +19,8 @@ enum Step<'a> {
     Write { file: &'a str, text: &'a str },
 }
 
-fn page() -> Result<String> {
-    process::read(&workspace::root().join("docs/tutorial.md"))
+fn page(name: &str) -> Result<String> {
+    process::read(&workspace::root().join(format!("docs/{name}.md")))
 }
 
 fn steps(page: &str) -> Result<Vec<Step<'_>>> {
@@ -38,10 +38,10 @@ fn steps(page: &str) -> Result<Vec<Step<'_>>> {
     Ok(steps)
 }
 
-/// `shell` gives the command that runs a script.
-pub(super) fn follow(folder: &Path, shell: impl Fn(&str) -> Command) -> Result<String> {
+/// `name` is that of the page, and `shell` gives the command that runs a script.
+pub(super) fn follow(name: &str, folder: &Path, shell: impl Fn(&str) -> Command) -> Result<String> {
     let (mut folder, mut printed, mut compared) = (folder.to_owned(), String::new(), 0);
-    for step in steps(&page()?)? {
+    for step in steps(&page(name)?)? {
         match step {
             Step::Run(script) => {
                 // The next step is taken wherever this one ends.
@@ -68,16 +68,22 @@ pub(super) fn follow(folder: &Path, shell: impl Fn(&str) -> Command) -> Result<S
 mod tests {
     use super::*;
 
-    #[test]
-    fn the_page_holds_the_files_of_the_tutorial_crate() {
-        let (page, mut files) = (page().unwrap(), Vec::new());
+    fn files_of(name: &str, example: &str) -> Vec<String> {
+        let (page, mut files) = (page(name).unwrap(), Vec::new());
         for step in steps(&page).unwrap() {
             if let Step::Write { file, text } = step {
-                let path = workspace::root().join("crates/examples/gisel-tutorial").join(file);
+                let path = workspace::root().join("crates/examples").join(example).join(file);
                 assert_eq!(text, process::read(&path).unwrap(), "{file}");
-                files.push(file);
+                files.push(file.to_owned());
             }
         }
-        assert_eq!(files, ["src/toy.td", "build.rs", "src/ir.rs", "src/hooks.rs", "src/main.rs"]);
+        files
+    }
+
+    #[test]
+    fn each_page_holds_the_files_of_its_crate() {
+        let files = ["src/toy.td", "build.rs", "src/ir.rs", "src/hooks.rs", "src/main.rs"];
+        assert_eq!(files_of("tutorial", "gisel-tutorial"), files);
+        assert_eq!(files_of("compiling", "gisel-calc"), ["src/main.rs"]);
     }
 }
