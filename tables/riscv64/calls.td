@@ -39,6 +39,9 @@ def ArgumentsInIntegers : CallingConv<[
   CCAssignToStack<Slot, Slot>]>;
 def ResultsInIntegers : CallingConv<[CCDelegateTo<AsWords>, CCAssignToReg<[X10, X11]>]>;
 
+// The numbers of the X registers, and of the F registers, that a call keeps.
+defvar Kept = !listconcat([8, 9], !range(18, 28));
+
 class Standard<string floats, CallingConv arguments, CallingConv results, string mask>
     : GIConvention<!if(Is64, "lp64", "ilp32") # floats,
         CallingConv<[CCIfArgFixed<CCDelegateTo<arguments>>, CCDelegateTo<ArgumentsInIntegers>]>,
@@ -52,6 +55,9 @@ class Standard<string floats, CallingConv arguments, CallingConv results, string
   let CallFrameSetup = ADJCALLSTACKDOWN;
   let CallFrameDestroy = ADJCALLSTACKUP;
   let PreservedMask = mask;
+  let CalleeSaved = !listconcat(Numbered<"X", Kept>.Regs,
+                                Numbered<"F", !if(!empty(floats), []<int>, Kept), "_" # !toupper(floats)>.Regs);
+  let ELFFlags = !cond(!eq(floats, "d"): 4, !eq(floats, "f"): 2, true: 0);
   let SaveAreas = [GISaveArea<ArgumentRegs, iXLen>];
 }
 

@@ -32,6 +32,12 @@ def Zbkc   : Extension<"Zbkc">;
 def Zbs    : Extension<"Zbs">;
 def ExtB   : Extension<"B", [Zba, Zbb, Zbs]>;
 def ExtG   : Extension<"G", [ExtM, ExtA, ExtD]>;
+def Zca    : Extension<"Zca">;
+def Zcb    : Extension<"Zcb", [Zca]>;
+def Zcd    : Extension<"Zcd", [Zca, ExtD]>;
+def Zcf    : Extension<"Zcf", [Zca, ExtF]>;
+def ExtC   : Extension<"C", [Zca]>;
+def Ztso   : Extension<"Ztso">;
 def Zvl32b : Extension<"Zvl32b">;
 def Zve32x : Extension<"Zve32x", [Zicsr, Zvl32b]>;
 
@@ -40,7 +46,7 @@ def TaggedGlobals : SubtargetFeature<"tagged-globals", "HasTaggedGlobals">;
 def FastUnaligned : SubtargetFeature<"unaligned-scalar-mem", "HasFastUnaligned">;
 
 foreach name = ["Zmmul", "M", "Zaamo", "Zalrsc", "Zabha", "Zacas", "F", "D", "Zfa", "Zfhmin", "Zfh",
-                "Zba", "Zbb", "Zbc", "Zbs", "Zve32x"] in
+                "Zba", "Zbb", "Zbc", "Zbs", "C", "Zca", "Zcb", "Zcd", "Zcf", "Ztso", "Zve32x"] in
   def Has # name : Predicate<"Subtarget->has" # name # "()">;
 def HasZbcOrZbkc : Predicate<"Subtarget->hasZbc() || Subtarget->hasZbkc()">;
 def HasFastUnaligned : Predicate<"Subtarget->hasFastUnaligned()">;

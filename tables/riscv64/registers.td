@@ -1,15 +1,15 @@
-// The registers, their classes and their banks.
+// The registers, and the formats of floats.
 
 def sub_16 : SubRegIndex<16>;
 def sub_32 : SubRegIndex<32>;
 
-foreach n = 0...31 in {
-  let isConstant = !eq(n, 0) in def X # n : Register<"x" # n>;
+foreach n = 0...31 in let HWEncoding = n in {
+  let isConstant = !eq(n, 0) in def X # n : Register<"x" # n>, DwarfRegNum<[n]>;
   def F # n # _H : Register<"f" # n>;
   let SubRegIndices = [sub_16] in
   def F # n # _F : RegisterWithSubRegs<"f" # n, [!cast<Register>("F" # n # "_H")]>;
   let SubRegIndices = [sub_32] in
-  def F # n # _D : RegisterWithSubRegs<"f" # n, [!cast<Register>("F" # n # "_F")]>;
+  def F # n # _D : RegisterWithSubRegs<"f" # n, [!cast<Register>("F" # n # "_F")]>, DwarfRegNum<[!add(n, 32)]>;
 }
 
 class Integers<dag members> : RegisterClass<"RISCV", [iXLen], XLen, members>;

@@ -31,3 +31,6 @@ include "atomics.td"
 include "intrinsics.td"
 include "bitmanip.td"
 include "vectors.td"
+
+// Machine code.
+include "emit/emit.td"

@@ -77,7 +77,8 @@ impl<'a> Assembler<'a> {
             .or_else(|_| self.expand(Purpose::EmitAs, of, args, flags))
     }
 
-    fn encode(&mut self, opcode: Opcode, args: &[Arg]) -> Result<(), Misfit> {
+    /// Appends an instruction by its own encoding, or else nothing.
+    pub(crate) fn encode(&mut self, opcode: Opcode, args: &[Arg]) -> Result<(), Misfit> {
         let (machine, start) = (self.machine, self.out.bytes.len());
         let facts = machine.instr(opcode).ok_or(Misfit)?;
         let encoded = match (&facts.encoding, &machine.encoder) {

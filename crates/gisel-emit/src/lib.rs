@@ -100,6 +100,12 @@ impl Emitter {
         fits.map(|()| out).map_err(|_| self.machine.misfit(inst, operands))
     }
 
+    /// The same by the instruction's own encoding, without a shorter form or an expansion.
+    pub fn encode(&self, opcode: Opcode, operands: &[Arg]) -> Result<Encoded, Misfit> {
+        let (mut out, mut names) = (Encoded::default(), vec![]);
+        Assembler::new(&self.machine, &mut out, &mut names).encode(opcode, operands).map(|()| out)
+    }
+
     /// The relocatable ELF file of a unit. `code` has that of each function that it defines.
     pub fn object(&self, unit: &Unit, code: &[Code]) -> Result<Vec<u8>, EmitError> {
         Image::new(&self.machine, unit, code)?.object()

@@ -31,3 +31,8 @@ fn llc_agrees_on_processors_and_implied_features() {
     let exempt = &["64bit", "rva", "rvb", "rvi20u64", "xwchc", "zclsd", "zvl", "xsfvfbfexp16e"];
     SUITE.check_subtargets(&Probes { plain: ("generic-rv32", ""), exempt, ..PROBES });
 }
+
+#[test]
+fn every_instruction_encodes_as_llvm_mc_does() {
+    SUITE.check_encodings(&crate::riscv64::encodings::ASSEMBLER);
+}

@@ -1,5 +1,7 @@
 //! `tables/riscv64`.
 
+pub(crate) mod encodings;
+
 use crate::suite::{Probes, Suite, has_tool};
 use gisel_compiler::{Options, compile_text};
 use gisel_targets::TargetHooks;
@@ -205,6 +207,8 @@ pub(crate) const PROBES: Probes = Probes {
         ("zba", "sh1add a0, a0, a0"),
         ("zbb", "cpop a0, a0"),
         ("zbs", "bset a0, a0, a0"),
+        ("zca", "c.nop"),
+        ("zcb", "c.not a0"),
         ("zve32x", "vadd.vv v0, v0, v0"),
         ("experimental-zicfilp", "lpad 0"),
     ],
@@ -268,4 +272,9 @@ fn edited_code_unbinds_its_hook() {
         .map(|decl| &decl.name)
         .collect();
     assert_eq!(unbound, ["add_for_words"]);
+}
+
+#[test]
+fn every_instruction_encodes_as_llvm_mc_does() {
+    SUITE.check_encodings(&encodings::ASSEMBLER);
 }

@@ -1,5 +1,6 @@
 //! What is asked of every bundled target.
 
+mod assembler;
 mod coverage;
 mod kinds;
 mod legality;
@@ -8,6 +9,7 @@ mod programs;
 mod subtargets;
 mod tools;
 
+pub(crate) use assembler::{Assembler, McInst, McOperand};
 pub(crate) use kinds::casts;
 pub(crate) use partial::Left;
 pub(crate) use subtargets::Probes;
