@@ -40,7 +40,18 @@ class GIEmitter {
   int ELFAddress;
   int ELFDistance;
   int ELFOffset = ELFAddress;
+
+  // Features that ask for something that these records do not do, such as keeping a register free.
+  list<SubtargetFeature> Refused = [];
+  // Whether an instruction that is defined after this def may lack an encoding, so that a table can
+  // include a whole target and add one that is only selected. Emitting it is then an error.
+  bit IsExtensible = false;
 }
+
+// The feature that is on where this emitter takes what is selected, and off where llc does. A rule that
+// builds what llc lacks asks for it with `GIIsEmitting`.
+class GIEmitting : SubtargetFeature<"emit", "IsEmitting">;
+class GIIsEmitting : Predicate<"Subtarget->isEmitting()">;
 
 // Bits of `e_flags`.
 class GIELFFlags<int flags> {

@@ -76,4 +76,6 @@ def jump_by_address : TableJump<"hasAddressTables",
 
 def trap_always    : Rule<(G_TRAP), (UNIMP)>;
 def trap_sanitizer : Rule<(G_UBSANTRAP ?), (UNIMP)>;
+let Predicates = [IsEmitting], AddedComplexity = 1 in
+def trap_coded     : Rule<(G_UBSANTRAP $code), (PseudoCodedTrap $code)>;
 def trap_debugger  : Rule<(G_DEBUGTRAP), (EBREAK)>;

@@ -38,18 +38,22 @@ def Zcd    : Extension<"Zcd", [Zca, ExtD]>;
 def Zcf    : Extension<"Zcf", [Zca, ExtF]>;
 def ExtC   : Extension<"C", [Zca]>;
 def Ztso   : Extension<"Ztso">;
+def ExtE   : Extension<"E">;
 def Zvl32b : Extension<"Zvl32b">;
 def Zve32x : Extension<"Zve32x", [Zicsr, Zvl32b]>;
 
 def LandingPads   : SubtargetFeature<"experimental-zicfilp", "HasLandingPads", "true", "", [Zicsr]>;
 def TaggedGlobals : SubtargetFeature<"tagged-globals", "HasTaggedGlobals">;
 def FastUnaligned : SubtargetFeature<"unaligned-scalar-mem", "HasFastUnaligned">;
+foreach n = 1...31 in def ReserveX # n : SubtargetFeature<"reserve-x" # n, "ReservesX" # n>;
+def Emitting : GIEmitting;
 
 foreach name = ["Zmmul", "M", "Zaamo", "Zalrsc", "Zabha", "Zacas", "F", "D", "Zfa", "Zfhmin", "Zfh",
                 "Zba", "Zbb", "Zbc", "Zbs", "C", "Zca", "Zcb", "Zcd", "Zcf", "Ztso", "Zve32x"] in
   def Has # name : Predicate<"Subtarget->has" # name # "()">;
 def HasZbcOrZbkc : Predicate<"Subtarget->hasZbc() || Subtarget->hasZbkc()">;
 def HasFastUnaligned : Predicate<"Subtarget->hasFastUnaligned()">;
+def IsEmitting : GIIsEmitting;
 def NoLandingPads : Predicate<"!Subtarget->hasLandingPads()">;
 
 include "subtargets.td"

@@ -99,6 +99,8 @@ let mayLoad = true, mayStore = true in {
 let hasSideEffects = true in {
   def FENCE : Op<(outs), (ins literal:$before, literal:$after)>;
   defm "" : Ops<["FENCE_TSO", "UNIMP", "EBREAK"], (outs), (ins)>;
+  // llc lacks it. The host is told the code.
+  def PseudoCodedTrap : Op<(outs), (ins literal:$code)>;
 }
 
 // Control.

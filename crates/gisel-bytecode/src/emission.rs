@@ -37,6 +37,7 @@ pub struct Emission {
     pub elf_offset: u32,
     /// Each holds where its features do.
     pub elf_flags: Vec<(Vec<Feature>, u32)>,
+    pub refused: Vec<Feature>,
     /// For each calling convention.
     pub conventions: Vec<ConventionFacts>,
     /// For each of the table's own opcodes.

@@ -35,6 +35,9 @@ pub(crate) fn import(model: &Model<'_>, set: &RuleSet) -> Result<Option<Emission
     };
     let elf_flags = |def| Ok((model.required_features(def)?, bounded(def, "Flags", u32::MAX)?));
     let flags = def.optional_def("Flags")?.map(|it| register(model, def, it)).transpose()?;
+    let feature = |it: Record<'_>| {
+        model.subtarget.feature(it.name()).ok_or_else(|| def.error(format!("`{it}` is no feature")))
+    };
     let emission = Emission {
         files: files(model, def, &registers)?,
         members: model.classes.all().map(members).collect(),
@@ -55,6 +58,7 @@ pub(crate) fn import(model: &Model<'_>, set: &RuleSet) -> Result<Option<Emission
         elf_distance: bounded(def, "ELFDistance", u32::MAX)?,
         elf_offset: bounded(def, "ELFOffset", u32::MAX)?,
         elf_flags: each(model, "GIELFFlags", elf_flags)?,
+        refused: def.defs("Refused")?.into_iter().map(feature).collect::<Result<_, _>>()?,
         conventions: each(model, "GIConvention", convention)?,
         instrs: encodings::import(model)?,
         expansions: each(model, "GIExpansion", |def| expansions::import(model, def, flags))?,

@@ -10,6 +10,9 @@ pub enum EmitError {
     /// The table has no `GIEmitter`.
     #[error("the table for `{0}` does not say how to emit code; add a `GIEmitter` to its records")]
     NoEmitter(String),
+    /// A feature is on that the `GIEmitter` lists as `Refused`.
+    #[error("the emitter does not cover the feature `{0}`")]
+    Feature(String),
     /// The table's records are damaged.
     #[error("the table's emitter does not load: {0}")]
     Load(#[from] LoadError),

@@ -49,6 +49,9 @@ impl Machine {
         let target = table.target();
         let records = Emission::of(target.description())?;
         let mut records = records.ok_or_else(|| EmitError::NoEmitter(target.name().into()))?;
+        if let Some(&refused) = records.refused.iter().find(|&&it| features.contains(it)) {
+            return Err(EmitError::Feature(target.feature_name(refused).unwrap_or("?").into()));
+        }
         let names: Vec<&str> = records.instrs.iter().map(|it| it.encoded_as.as_str()).collect();
         let encoder = encoder(&names)?;
         if let Some(&name) = names.iter().find(|name| encoder.is_none() && !name.is_empty()) {

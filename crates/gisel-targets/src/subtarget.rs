@@ -61,6 +61,13 @@ pub fn is_mismatch(triple: &str, target: &Target) -> bool {
     known && named_by(triple).next().is_some() && named_by(triple).all(is_other)
 }
 
+/// `features` with the target's `GIEmitting` on, for rules whose result goes to the emitter and not to llc.
+pub fn for_emitter(target: &Target, features: &Features) -> Features {
+    let mut features = features.clone();
+    target.feature("emit").into_iter().for_each(|it| features.enable(target, it));
+    features
+}
+
 /// All that decides a function's features. Most functions of a module have the same.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Request<S> {

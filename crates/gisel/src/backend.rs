@@ -58,6 +58,7 @@ impl<K: Hooks<Function>> Backend<K> {
         hooks: K,
         helpers: impl Fn() -> Helpers,
     ) -> Result<Backend<K>, BackendError> {
+        let features = &subtarget::for_emitter(tables.select.target(), features);
         Ok(Backend {
             target: tables.select.target().clone().into(),
             emitter: gisel_targets::emitter(&tables.select, features)?,

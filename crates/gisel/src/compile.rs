@@ -8,7 +8,10 @@ use gisel_combine::Helpers;
 use gisel_emit::{Code, EmitError, Emitter};
 use gisel_llvm::{Body, Module, Place, Translator};
 use gisel_mir::Function;
-use gisel_targets::{TargetHooks, subtarget::baseline_features};
+use gisel_targets::{
+    TargetHooks,
+    subtarget::{baseline_features, for_emitter},
+};
 use gisel_vm::{Features, Hooks, Inst, Ir, LoadError};
 use gisel_vm::{bytecode::Sources, ir::UnknownFeature};
 use std::time::{Duration, Instant};
@@ -339,7 +342,9 @@ impl<K: Hooks<Function>> Worker<'_, K> {
     fn link(&self, features: &Features) -> Result<Linked<K>, CompileError> {
         let Driver { tables, hooks, helpers, goal, .. } = self.driver;
         let emitter = (*goal == Goal::Object).then(|| self.driver.emitter(features)).transpose()?;
-        let lowerer = Lowerer::with_tables(tables, features, hooks(), helpers);
+        let emitting = emitter.as_ref().map(|_| for_emitter(tables.select.target(), features));
+        let lowerer =
+            Lowerer::with_tables(tables, emitting.as_ref().unwrap_or(features), hooks(), helpers);
         Ok(Linked { lowerer: lowerer.map_err(|error| self.lowering_failure(&error))?, emitter })
     }
 

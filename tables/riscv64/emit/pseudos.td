@@ -9,6 +9,7 @@ foreach kind = ["Indirect", "IndirectNonX7", "IndirectX7"] in {
   def : GIEmitAs<(!cast<Instruction>("PseudoCALL" # kind) $at), [(JALR X1, $at, 0)]>;
   def : GIEmitAs<(!cast<Instruction>("PseudoTAIL" # kind) $at), [(JALR X0, $at, 0)]>;
 }
+def : GIEmitAs<(PseudoCodedTrap $code), [(GITrapSite $code), (UNIMP)]>;
 
 // Its symbol is only for a linker that shortens the sequence, which ours do not allow.
 def : GIEmitAs<(PseudoAddTPRel $d, $high, $thread, ?), [(ADD $d, $high, $thread)]>;

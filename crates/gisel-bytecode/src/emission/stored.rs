@@ -12,7 +12,7 @@ crate::sources::fields! {
     Emission {
         files, registers, members, low_parts, frame_pointer, base_pointer, frame_pointer_at_entry,
         return_address, calls_push, scratch, flags, offset_operand, function_align_log2, padding, elf_machine,
-        elf_address, elf_distance, elf_offset, elf_flags, conventions, instrs, expansions
+        elf_address, elf_distance, elf_offset, elf_flags, refused, conventions, instrs, expansions
     }
     RegisterFacts { whole, number, dwarf }
     ConventionFacts { callee_saved, elf_flags }

@@ -98,7 +98,7 @@ impl Subtarget {
         self.features.keys().map(String::as_str)
     }
 
-    pub(super) fn feature(&self, def: &str) -> Option<Feature> {
+    pub(crate) fn feature(&self, def: &str) -> Option<Feature> {
         self.features.get(def).copied()
     }
 

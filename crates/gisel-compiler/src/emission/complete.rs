@@ -35,10 +35,12 @@ pub(super) fn check(
     }
     needed.extend(set.rules.iter().flat_map(|rule| &rule.actions).filter_map(|it| it.opcode()));
     needed.extend(set.target.conventions.iter().flat_map(|it| [it.call, it.indirect_call, it.ret]));
+    let is_extensible = def.bit("IsExtensible")?;
     let lacking = needed.into_iter().filter_map(|opcode| model.instrs.get(opcode)).find(|instr| {
         own(instr.opcode).is_some_and(|at| !can_be_emitted[at])
             && !instr.properties.contains(Properties::GENERIC)
             && !crate::model::flag(instr.record, "GIIsNotEmitted")
+            && (!is_extensible || instr.record.id() < def.id())
     });
     lacking.map_or(Ok(()), |instr| {
         Err(instr.record.error(format!(

@@ -27,6 +27,7 @@ fn every_rule_fires() {
 }
 
 /// The files of singles, made into halves, and the updates of words, made into bytes and halves.
+/// Others are selected for the emitter, which llc cannot judge.
 fn narrowed() -> Vec<String> {
     let read = |name: &str| fs::read_to_string(SUITE.path(name)).unwrap();
     let halves = ["floats.mir", "selects.mir", "comparisons.mir", "branches.mir"].map(|name| {
@@ -38,7 +39,8 @@ fn narrowed() -> Vec<String> {
     let atomics = atomics.replace("_NAND", "_AND");
     let updates = atomics.split_inclusive("...\n").filter(|text| text.contains("G_ATOMICRMW"));
     let updates = format!("# features: +zabha,+zacas\n{}", String::from_iter(updates));
-    halves.into_iter().chain([updates]).collect()
+    let emitted = ["branches.mir"].map(|name| format!("# features: +emit\n{}", read(name)));
+    halves.into_iter().chain([updates]).chain(emitted).collect()
 }
 
 #[test]
