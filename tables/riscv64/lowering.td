@@ -7,6 +7,8 @@ include "features.td"
 include "registers.td"
 include "instructions.td"
 include "generic.td"
+// Opcodes are numbered by name, so both tables need them all.
+include "emit/opcodes.td"
 
 // `$d` is the low half of `wide`, an instruction that leaves its result sign-extended.
 class WordForm<dag matched, dag wide> {

@@ -138,6 +138,35 @@ APART static void dynamic_stack(uint64_t a, uint64_t b) {
   mix(bytes[b % sizeof bytes] + aligned + (uintptr_t)&aligned % 64);
 }
 
+/* Frames on both sides of what offsets reach and of a page, with arguments on the stack above them. */
+#define FRAME(size, align)                                                                         \
+  APART static void frame_##size(uint64_t a, uint64_t b, ...) {                                    \
+    _Alignas(align) volatile struct { char gap[size]; int8_t c; int16_t h; float f; double d; } s; \
+    va_list rest;                                                                                  \
+    va_start(rest, b);                                                                             \
+    s.c = a, s.h = b, s.f = s.c, s.d = s.h, s.gap[a % size] = b & 63;                              \
+    for (int i = 0; i < 9; i++) mix(va_arg(rest, uint64_t));                                       \
+    mix(s.c + s.h + (int)s.f + (int)s.d + s.gap[a % size] + (uintptr_t)&s % align);                \
+    va_end(rest);                                                                                  \
+  }
+FRAME(480, 8) FRAME(2030, 8) FRAME(4060, 8) FRAME(4200, 8192) FRAME(40000, 32) FRAME(300000, 8)
+APART static void large_frames(uint64_t a, uint64_t b) {
+  static void (*const volatile all[])(uint64_t, uint64_t, ...) = {
+      frame_480, frame_2030, frame_4060, frame_4200, frame_40000, frame_300000};
+  for (unsigned i = 0; i < COUNT(all); i++) all[i](a, b, a, b, ~a, ~b, -a, -b, a + b, a - b, a * b);
+}
+
+/* Branches over, and back across, more code than a short one spans. */
+#define TIMES_8(code) code code code code code code code code
+APART static void far_branches(uint64_t a, uint64_t b) {
+  volatile uint32_t sum = 0;
+  for (unsigned i = a & 3; i; i--) {
+    if (b & i) { TIMES_8(TIMES_8(sum += a;)) }
+    if (b > i) { TIMES_8(TIMES_8(TIMES_8(sum ^= sum >> 3;))) }
+  }
+  mix(sum);
+}
+
 enum { LANES = 100 };
 #define LOOPS(name, T, Wide)                                                                       \
   APART static void name##_kernels(T *restrict out, const T *x, const T *y, int n) {               \
@@ -169,6 +198,7 @@ static const struct { const char *name; void (*run)(uint64_t, uint64_t); } parts
     PART(atomics_8), PART(atomics_16), PART(atomics_32), PART(atomics_64),
     PART(thread_local_storage), PART(bits_16), PART(bits_32), PART(bits_64), PART(wide_integers),
     PART(floats), PART(doubles), PART(long_doubles), PART(variadic), PART(dynamic_stack),
+    PART(large_frames), PART(far_branches),
     PART(loops_u8), PART(loops_i16), PART(loops_i32), PART(loops_u64), PART(loops_f32)};
 
 int main(void) {

@@ -3,9 +3,8 @@
 // It serves large offsets, far jumps and stack probes. No indirect jump that rules build may go through it.
 defvar Scratch = X5;
 
-include "formats.td"
+include "opcodes.td"
 include "encodings.td"
-include "compressed.td"
 include "pseudos.td"
 
 def : GIEmitter {

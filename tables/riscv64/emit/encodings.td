@@ -2,9 +2,6 @@
 
 // ---- The base.
 
-def JAL : Op<(outs GPR:$link), (ins label:$to)>;
-def JALR : Op<(outs GPR:$link), (ins GPR:$at, literal:$offset)>;
-
 def : UType<LUI, OP_LUI>;
 def : JType<JAL>;
 def : IType<JALR, 0b000, OP_JALR>;
@@ -71,8 +68,6 @@ if Is64 then {
 
 // ---- Addresses and calls.
 
-def PseudoFarBR : Op<(outs), (ins label:$to)>;
-
 defvar WholeRegister = !if(Is64, 0b011, 0b010);
 def : AddressPair<PseudoLLA, R_RISCV_PCREL_HI20, 0b000, OP_IMM>;
 def : AddressPair<PseudoLGA, R_RISCV_GOT_HI20, WholeRegister, LOAD>;
@@ -95,12 +90,6 @@ let Predicates = [HasM] in {
 }
 
 // ---- A, Zabha and Zacas.
-
-let mayLoad = true, mayStore = true in foreach width = Widths in {
-  defvar suffix = !if(!eq(width, 32), "_W", "_D");
-  defm LR # suffix : Ops<["", "_AQ", "_RL", "_AQRL"], (outs GPR:$old), (ins GPR:$at)>;
-  defm SC # suffix : Ops<["", "_AQ", "_RL", "_AQRL"], (outs GPR:$failed), (ins GPR:$x, GPR:$at)>;
-}
 
 class Atomic<string stem, int width, int order, bits<5> funct5, dag inputs = (ops $rs2, $rs1)>
     : RType<Amo<stem, width, [monotonic, release, acquire, acq_rel][order]>.Opcode,

@@ -17,7 +17,6 @@ def : GIEmitAs<(PseudoAddTPRel $d, $high, $thread, ?), [(ADD $d, $high, $thread)
 // ---- Selects, which branch over a move.
 
 defvar Tests = [IfEqual, IfNotEqual, IfLess, IfNotLess, IfUnsignedLess, IfUnsignedNotLess];
-def PseudoBranchIf : Op<(outs), (ins GPR:$a, GPR:$b, literal:$test, label:$to)>;
 foreach test = Tests in
   def : GIEmitAs<(PseudoBranchIf $a, $b, test.Number, $to), [(test.Branch $a, $b, $to)]>;
 
@@ -49,8 +48,6 @@ if !not(Is64) then {
 // ---- Atomic loops. Nothing may come between LR and SC that touches memory, as a spill would.
 
 foreach width = Widths in {
-  def PseudoLR # width : Op<(outs GPR:$old), (ins GPR:$at, literal:$ordering)>;
-  def PseudoSC # width : Op<(outs GPR:$failed), (ins GPR:$x, GPR:$at, literal:$ordering)>;
   foreach ordering = Orderings in {
     defvar first = !cond(!eq(ordering, release): monotonic, !eq(ordering, acq_rel): acquire, true: ordering);
     defvar last = !if(!lt(ordering.Number, release.Number), monotonic, release);

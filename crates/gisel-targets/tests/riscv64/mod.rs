@@ -22,12 +22,22 @@ fn files_select_as_expected() {
 
 #[test]
 fn every_rule_fires() {
-    SUITE
-        .check_every_rule_fires_with(vector_files().into_iter().chain([casts()]).chain(narrowed()));
+    SUITE.check_every_rule_fires_with(
+        vector_files().into_iter().chain([casts()]).chain(narrowed()).chain(for_the_emitter()),
+    );
+}
+
+/// Traps, and updates of bytes and halves by masks. llc cannot judge these, and the corpus runs them.
+fn for_the_emitter() -> [String; 2] {
+    let read = |name: &str| fs::read_to_string(SUITE.path(name)).unwrap();
+    let atomics = read("atomics.mir").replace("(s32))", "(s8))").replace("(s64))", "(s16))");
+    let is_masked =
+        |text: &&str| !["RMW_AND", "RMW_OR", "RMW_XOR"].iter().any(|it| text.contains(it));
+    let masked = atomics.split_inclusive("...\n").filter(is_masked).collect();
+    [read("branches.mir"), masked].map(|text| format!("# features: +emit\n{text}"))
 }
 
 /// The files of singles, made into halves, and the updates of words, made into bytes and halves.
-/// Others are selected for the emitter, which llc cannot judge.
 fn narrowed() -> Vec<String> {
     let read = |name: &str| fs::read_to_string(SUITE.path(name)).unwrap();
     let halves = ["floats.mir", "selects.mir", "comparisons.mir", "branches.mir"].map(|name| {
@@ -39,8 +49,7 @@ fn narrowed() -> Vec<String> {
     let atomics = atomics.replace("_NAND", "_AND");
     let updates = atomics.split_inclusive("...\n").filter(|text| text.contains("G_ATOMICRMW"));
     let updates = format!("# features: +zabha,+zacas\n{}", String::from_iter(updates));
-    let emitted = ["branches.mir"].map(|name| format!("# features: +emit\n{}", read(name)));
-    halves.into_iter().chain([updates]).chain(emitted).collect()
+    halves.into_iter().chain([updates]).collect()
 }
 
 #[test]
