@@ -20,6 +20,7 @@ def : GIEmitter {
   let ELFMachine = 243;
   let ELFAddress = !if(Is64, 2, 1);
   let ELFDistance = 57;
+  let ELFOffset = 1;
   // No code here writes X3 or X4.
   let Refused = !listconcat([ExtE, LandingPads], !foreach(n, !listconcat([1, 2], !range(5, 32)),
                                                           !cast<SubtargetFeature>("ReserveX" # n)));

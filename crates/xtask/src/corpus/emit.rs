@@ -108,7 +108,12 @@ impl Case<'_> {
                 .map(|()| output)
         };
         // A relocation in read-only code, or a stack that is executable, is a fault.
-        let dynamic = |kind: &str| [kind.into(), "-Wl,-z,text,--fatal-warnings".into()];
+        // GNU ld 2.40 for RISC-V takes the address of a PIE's own thread-local variable for one, gcc's too.
+        let is_excused = linking == Linking::Pie
+            && self.program.kind == Kind::Builtins
+            && self.build.target.is_riscv();
+        let strict = if is_excused { "-Wl,-z,notext" } else { "-Wl,-z,text,--fatal-warnings" };
+        let dynamic = |kind: &str| [kind.into(), strict.into()];
         match linking {
             Linking::Static => link(&static_flags, objects, "static"),
             Linking::Pie => link(&dynamic("-pie"), objects, "pie"),

@@ -188,6 +188,8 @@ impl Program {
             let step = build
                 .clang()
                 .args(is_quad.then_some("-mlong-double-128"))
+                // picolibc's header has `fma` and its kin as assembly.
+                .args((build.target == llvm::Target::Riscv32).then_some("-D_MACHINE_MATH_H_"))
                 .args(own.clone())
                 .args(flags.iter().copied());
             let step = step.args(["-fjump-tables", "-w", "-S", "-emit-llvm"]).input(source);
