@@ -1,6 +1,7 @@
 //! How the target description is stored.
 
 use crate::codec::{Field, Reader, Writer};
+use alloc::sync::Arc;
 use gisel_ir::{
     ClassDesc, DefaultClass, Description, FeatureDesc, InstrDesc, Legal, OperandDesc, PhysRegDesc,
     Processor, Signature,
@@ -127,18 +128,16 @@ impl Field for Description {
             legal: Field::read(input),
             ..Description::default()
         };
-        let sorted = description.instrs.is_sorted_by(|a, b| a.name < b.name);
+        let sorted = description.instrs.is_sorted_by(|a, b| *a.name < *b.name);
         input.require(sorted, "the opcodes are not sorted by name");
         let sorted = description.classes.iter().all(|class| class.sub_classes.is_sorted());
         input.require(sorted, "a class's sub-classes are not sorted");
-        let ties_back = |instr: &InstrDesc| {
-            let mut operands = instr.signature.operands.iter().enumerate();
+        let ties_back = |signature: &Arc<Signature>| {
+            let mut operands = signature.operands.iter().enumerate();
             operands.all(|(at, operand)| operand.tied_to.is_none_or(|to| usize::from(to) < at))
         };
-        input.require(
-            description.instrs.iter().all(ties_back),
-            "an operand is tied to no earlier one",
-        );
+        let are_tied_back = input.signatures.iter().all(ties_back);
+        input.require(are_tied_back, "an operand is tied to no earlier one");
         description
     }
 }

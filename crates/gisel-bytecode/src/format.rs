@@ -262,8 +262,8 @@ impl Layout {
     pub(crate) fn head(&self, file: &[u8]) -> Result<Head> {
         let mut input = Reader::default();
         self.enter(&mut input, file, 0);
-        let mut description = Description::read(&mut input);
-        description.read_optional(&mut input);
+        let mut target = Target::new(Description::read(&mut input));
+        target.description_mut().into_iter().for_each(|it| it.read_optional(&mut input));
 
         self.enter(&mut input, file, 1);
         let count = input.count("hooks", MAX_POOL);
@@ -278,13 +278,15 @@ impl Layout {
             }
             Index::read(&mut input)
         });
-        description.pointer_bits = index.as_ref().and_then(|index| index.pointer_bits);
+        if let Some((description, index)) = target.description_mut().zip(index.as_ref()) {
+            description.pointer_bits = index.pointer_bits;
+        }
 
         self.enter(&mut input, file, 2);
         exprs.iter_mut().for_each(|expr| expr.nodes = Expr::read_nodes(&mut input));
         let tree = input.skip(input.rest().len());
-        let intrinsics = intrinsics(&description).collect();
-        let (target, root) = (Target::new(description), Block::default());
+        let intrinsics = intrinsics(target.description()).collect();
+        let root = Block::default();
         let contents = Contents { kind: self.kind, target, hooks, exprs, root };
         input.finish().map(|()| Head { contents, intrinsics, tree, index })
     }

@@ -78,6 +78,7 @@ impl Drop for Loaded {
     }
 }
 
+#[allow(clippy::large_enum_variant, reason = "a table has one, and it never moves")]
 enum Tree {
     Decoded(Contents),
     #[cfg(feature = "std")]

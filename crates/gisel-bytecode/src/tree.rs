@@ -53,6 +53,13 @@ pub struct Part {
     scope: Scope,
 }
 
+impl Part {
+    /// Whether it is a [`Tail::Commit`].
+    pub fn is_rule(&self) -> bool {
+        u64::from(self.kind) == COMMIT
+    }
+}
+
 impl Default for Tail {
     fn default() -> Tail {
         Tail::Try(Vec::new())
@@ -120,8 +127,6 @@ const COMMIT: u64 = 0;
 const SWITCH: u64 = 1;
 const TRY: u64 = 2;
 
-const MIN_RULES_BEHIND_A_JUMP: u32 = 16;
-
 impl Block {
     /// Its cases, if all that it does is to switch on the root's opcode, as an optimized tree does.
     pub fn by_opcode(&self) -> Option<&[(i64, Block)]> {
@@ -156,10 +161,6 @@ impl Block {
             Tail::Commit(_) => true,
             // A linker makes one opcode of such a switch and the check that records its instruction.
             Tail::Switch(Key::Opcode { inst }, _) if inst != Slot::ROOT => false,
-            // Alternatives that are linked apart from the checks before them cost a jump each time.
-            Tail::Try(_) if self.checks.iter().any(|it| !matches!(it, Check::Features { .. })) => {
-                out.index.rules - first_rule >= MIN_RULES_BEHIND_A_JUMP
-            }
             // What is always reached once its parent is gains nothing by waiting.
             _ => is_case || !self.checks.is_empty(),
         };

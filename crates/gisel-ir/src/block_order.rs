@@ -31,7 +31,11 @@ impl BlockOrder {
         let reachable = self.order.len();
         if reachable < self.states.len() {
             blocks.for_each(|start| self.search(ir, start));
-            self.order.rotate_left(reachable);
+            // `rotate_left` would add more code to an embedder than all else here.
+            let (first, rest) = self.order.split_at_mut(reachable);
+            first.reverse();
+            rest.reverse();
+            self.order.reverse();
         }
         self.unreachable = self.order.len() - reachable;
         &self.order

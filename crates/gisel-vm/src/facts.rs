@@ -119,6 +119,7 @@ pub(crate) struct Test {
 
 impl Test {
     pub(crate) const ANY: Test = Test { mask: 0, wanted: 0 };
+    #[cfg(feature = "std")]
     pub(crate) const NEVER: Test = Test { mask: 0, wanted: 1 };
 
     /// The test that means `check`.

@@ -5,6 +5,7 @@
 //! a block whose rules are all off leaves nothing behind. It therefore runs towards index 0.
 
 mod opcodes;
+#[cfg(feature = "std")]
 mod stubs;
 
 use crate::checks::Next;
@@ -22,6 +23,9 @@ use gisel_ir::{Bank, Features, Opcode, PhysReg, Properties, Standard};
 
 /// More than the bundled tables and LLVM's have.
 const OPS_PER_RULE: usize = 6;
+
+/// The leaves from here on are stubs.
+const FIRST_STUB: u32 = 1 << 31;
 
 /// A rule that can fire.
 #[derive(Clone, Debug)]
@@ -106,6 +110,7 @@ pub struct Program {
     pub(crate) checks: Vec<Check>,
     pub(crate) ranges: Vec<(Range, ExprId)>,
     pub(crate) leaves: Vec<Leaf>,
+    #[cfg(feature = "std")]
     stubs: Vec<stubs::Stub>,
     /// The outcome of each feature test, once it has been needed.
     settled: Vec<Option<bool>>,
@@ -121,7 +126,9 @@ impl Program {
         bind: &dyn Fn(&HookDecl) -> Option<u32>,
         enabled: &dyn Fn(RuleId) -> bool,
     ) -> Program {
-        Program::without_rules(table, features, bind).with_rules(&table.contents().root, enabled)
+        let mut program = Program::without_rules(table, features, bind);
+        program.add_rules(&table.contents().root, enabled);
+        program
     }
 
     /// Binds the hooks, and links nothing.
@@ -154,6 +161,7 @@ impl Program {
             checks: Vec::new(),
             ranges: Vec::new(),
             leaves: Vec::new(),
+            #[cfg(feature = "std")]
             stubs: Vec::new(),
             settled: vec![None; table.exprs().len()],
             range_of_expr: vec![None; table.exprs().len()],
@@ -161,10 +169,10 @@ impl Program {
     }
 
     /// Links `tree`, which is the table's, into a program [without rules](Program::without_rules).
-    pub(crate) fn with_rules(mut self, tree: &Block, enabled: &dyn Fn(RuleId) -> bool) -> Program {
+    pub(crate) fn add_rules(&mut self, tree: &Block, enabled: &dyn Fn(RuleId) -> bool) {
         self.identity = Arc::new(());
         self.reserve();
-        let mut linker = Linker::new(&mut self, enabled);
+        let mut linker = Linker::new(self, enabled);
         if let Some(cases) = tree.by_opcode() {
             for (opcode, block) in cases {
                 let start = Path { root: Some(Opcode(*opcode as u16)), ..Path::START };
@@ -178,8 +186,6 @@ impl Program {
                 (root.entry, root.facts) = (entry, linker.facts);
             }
         }
-        self.close_stubs(0);
-        self
     }
 
     /// Growing would copy the lists. Room that is never touched costs nothing.
@@ -203,6 +209,12 @@ impl Program {
         let link = |part| linker.alternatives(part, Path::START, REJECT).unwrap_or(REJECT);
         let entries = parts.map(link).collect();
         (program, entries)
+    }
+
+    /// Whether a leaf that has matched stands for a part of the tree that is yet to be linked.
+    #[inline]
+    pub(crate) fn is_stub(leaf: u32) -> bool {
+        cfg!(feature = "std") && leaf >= FIRST_STUB
     }
 
     /// The table.
@@ -382,7 +394,13 @@ impl<'a> Linker<'a> {
     fn tail(&mut self, tail: &Tail, path: Path, fail: Pc) -> Option<()> {
         match tail {
             Tail::Commit(commit) => self.commit(commit, path, fail),
-            Tail::Unread(part) => self.stub(*part, path, fail),
+            #[cfg(feature = "std")]
+            Tail::Unread(part) => {
+                self.stub(*part, path, fail);
+                Some(())
+            }
+            #[cfg(not(feature = "std"))]
+            Tail::Unread(_) => None,
             Tail::Try(blocks) => self.alternatives(blocks, path, fail).map(drop),
             Tail::Switch(key, cases) => {
                 let first = self.targets.len();

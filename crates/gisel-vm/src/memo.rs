@@ -99,7 +99,7 @@ impl Memo {
         id: ExprId,
         inputs: &impl Inputs,
     ) -> Option<i64> {
-        let compute = || program.table().exprs().get(usize::from(id.0))?.evaluate(inputs);
+        let compute = || compute(program, id, inputs);
         let read = |node| match node {
             Node::Arg(arg) => inputs.value(arg),
             Node::Width(arg) => inputs.width(arg),
@@ -196,6 +196,11 @@ pub(crate) fn evaluate(program: &Program, id: ExprId, input: Option<i64>) -> Opt
         }
     }
 
-    let expr = program.table().exprs().get(usize::from(id.0))?;
-    expr.evaluate(&One(input, program.features()))
+    compute(program, id, &One(input, program.features()))
+}
+
+/// Every host shares this one copy of the evaluator.
+#[inline(never)]
+fn compute(program: &Program, id: ExprId, inputs: &dyn Inputs) -> Option<i64> {
+    program.table().exprs().get(usize::from(id.0))?.evaluate(inputs)
 }

@@ -50,10 +50,9 @@ pub(crate) struct Linked {
 
 impl Linked {
     /// Links `tree`, which is the table's, where there are no rules yet.
-    fn with_rules(self, tree: &Block) -> Linked {
-        let mut linked = Linked { program: self.program.with_rules(tree, &|_| true), ..self };
-        linked.templates.prepare(&linked.program, &linked.classes);
-        linked
+    fn add_rules(&mut self, tree: &Block) {
+        self.program.add_rules(tree, &|_| true);
+        self.templates.prepare(&self.program, &self.classes);
     }
 }
 
@@ -70,22 +69,21 @@ impl<K: Bind> Selector<K> {
         let table = completed.as_ref().unwrap_or(table);
         let program = Program::without_rules(table, features, &|decl| hooks.bind(decl));
         let classes = classes::Classes::new(table.target(), features);
-        let blank = Linked { program, classes, templates: Default::default() };
-        #[cfg(feature = "std")]
-        let lazy = lazy::Lazy::new(&blank).map_err(|_| LinkError::BadTable)?;
-        Ok(Selector {
-            linked: match () {
-                #[cfg(feature = "std")]
-                () if lazy.is_some() => blank,
-                () => blank.with_rules(&table.contents().root),
-            },
+        let mut selector = Selector {
+            linked: Linked { program, classes, templates: Default::default() },
             #[cfg(feature = "std")]
-            lazy,
+            lazy: None,
             hooks,
             partial: false,
             is_folded: |_, _| false,
             admits_all: false,
-        })
+        };
+        #[cfg(feature = "std")]
+        if let Some(lazy) = lazy::Lazy::new(&selector.linked).map_err(|_| LinkError::BadTable)? {
+            return Ok(Selector { lazy: Some(lazy), ..selector });
+        }
+        selector.linked.add_rules(&table.contents().root);
+        Ok(selector)
     }
 }
 

@@ -1,7 +1,8 @@
 //! The targets that come with gisel.
 
 use gisel_vm::{LoadError, Table, bytecode::Meanings};
-use std::{fmt, sync::OnceLock};
+use std::sync::{Mutex, PoisonError};
+use std::{fmt, ptr};
 
 /// A target whose selection table is built in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,19 +38,17 @@ impl BundledTarget {
 
     /// Its selection table, which is loaded once.
     pub fn table(self) -> Result<Table, LoadError> {
-        static LOADED: [OnceLock<Result<Table, LoadError>>; 4] = [const { OnceLock::new() }; 4];
-        let bytes = match self {
+        load_once(match self {
             BundledTarget::Riscv64 => gisel_tables::RISCV64,
             BundledTarget::Riscv32 => gisel_tables::RISCV32,
             BundledTarget::Aarch64 => gisel_tables::AARCH64,
             BundledTarget::X86_64 => gisel_tables::X86_64,
-        };
-        LOADED[self as usize].get_or_init(|| Table::from_bytes(bytes)).clone()
+        })
     }
 
     /// Its own rules for legalization.
     pub fn lowering_table(self) -> Result<Table, LoadError> {
-        Table::from_bytes(match self {
+        load_once(match self {
             BundledTarget::Riscv64 => gisel_tables::RISCV64_LOWERING,
             BundledTarget::Riscv32 => gisel_tables::RISCV32_LOWERING,
             BundledTarget::Aarch64 => gisel_tables::AARCH64_LOWERING,
@@ -73,7 +72,17 @@ pub fn meanings(table: &Table) -> Result<Meanings, LoadError> {
 
 /// The bundled combine rules, which serve every target.
 pub fn combine_table() -> Result<Table, LoadError> {
-    Table::from_bytes(gisel_tables::COMBINE)
+    load_once(gisel_tables::COMBINE)
+}
+
+/// Loads a bundled table, or gives the one that was loaded before.
+pub(crate) fn load_once(bytes: &'static [u8]) -> Result<Table, LoadError> {
+    static LOADED: Mutex<Vec<Table>> = Mutex::new(Vec::new());
+    let mut loaded = LOADED.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some(table) = loaded.iter().find(|table| ptr::eq(table.as_bytes(), bytes)) {
+        return Ok(table.clone());
+    }
+    Table::from_bytes(bytes).inspect(|table| loaded.push(table.clone()))
 }
 
 /// Prints the name that `--target` takes.

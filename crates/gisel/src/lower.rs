@@ -62,7 +62,7 @@ pub struct Tables {
 impl Tables {
     /// A selection table of your own, with the bundled expansions and combines.
     pub fn new(select: Table) -> Result<Tables, LoadError> {
-        let expansions = Table::from_bytes(gisel_tables::LEGALIZE)?;
+        let expansions = crate::bundled::load_once(gisel_tables::LEGALIZE)?;
         Ok(Tables { select, lowering: None, expansions, combine: Some(crate::combine_table()?) })
     }
 

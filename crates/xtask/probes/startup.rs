@@ -1,36 +1,65 @@
-//! Loads, verifies and links the bundled table that is named, and prints the microseconds that it
-//! took: the first time in this process, and at best over the times that follow.
+//! Loads, verifies and links the bundled table that is named, and runs it on one small function. It
+//! prints the microseconds that this took, reading the function aside: the first time in this process,
+//! and at best over the times that follow.
 
 use gisel_combine::{Combiner, Helpers, Machine};
+use gisel_mir::Function;
 use gisel_targets::TargetHooks;
-use gisel_vm::{Features, Selector, Table};
-use std::{any::Any, hint::black_box, time::Instant};
+use gisel_vm::{Features, Scratch, Selector, Table};
+use std::time::{Duration, Instant};
 
 const REPEATS: usize = 50;
 
-fn selector(bytes: &'static [u8], features: &str) -> Box<dyn Any> {
+/// With `@` for the bank and `$r` for a physical register.
+const FUNCTION: &str = "name: f\nbody: |\n  bb.0:
+    %0:@(p0) = COPY $r
+    %1:@(s64) = G_CONSTANT i64 8
+    %2:@(p0) = G_PTR_ADD %0, %1
+    %3:@(s64) = G_LOAD %2 :: (load (s64))
+    %4:@(s64) = G_ADD %3, %1
+    $r = COPY %4
+";
+
+fn time(
+    bytes: &'static [u8],
+    [bank, reg]: [&str; 2],
+    run: impl Fn(&Table, &mut Function),
+) -> Duration {
+    let start = Instant::now();
     let table = Table::from_bytes(bytes).unwrap();
-    let features = Features::parse(table.target(), features).unwrap();
-    Box::new(Selector::new(&table, &features, TargetHooks::new(table.target())).unwrap())
+    let loading = start.elapsed();
+    let text = FUNCTION.replace('@', bank).replace("$r", reg);
+    let mut function = Function::parse(&text, table.target().clone()).unwrap();
+    let start = Instant::now();
+    run(&table, &mut function);
+    loading + start.elapsed()
 }
 
-fn combiner() -> Box<dyn Any> {
-    let table = Table::from_bytes(gisel_tables::COMBINE).unwrap();
+fn select(features: &str) -> impl Fn(&Table, &mut Function) {
+    move |table, function| {
+        let features = Features::parse(table.target(), features).unwrap();
+        let selector = Selector::new(table, &features, TargetHooks::new(table.target())).unwrap();
+        selector.select(function, &mut Scratch::new()).unwrap();
+    }
+}
+
+fn combine(table: &Table, function: &mut Function) {
     let machine = Machine::new(table.target(), &Features::new());
-    Box::new(Combiner::new(&table, machine, Helpers::library()).unwrap())
+    let combiner = Combiner::new(table, machine, Helpers::library()).unwrap();
+    combiner.combine(function, &mut Default::default()).unwrap();
 }
 
 fn main() {
     let name = std::env::args().nth(1).unwrap();
-    let time = || {
-        let start = Instant::now();
-        let _linked = black_box(match &*name {
-            "riscv64" => selector(gisel_tables::RISCV64, "+m,+a,+f,+d,+c,+zba,+zbb,+zbs,+pic"),
-            "aarch64" => selector(gisel_tables::AARCH64, "+pic"),
-            _ => combiner(),
-        });
-        start.elapsed().as_micros()
+    let once = || match &*name {
+        "riscv64" => time(
+            gisel_tables::RISCV64,
+            ["gprb", "$x10"],
+            select("+m,+a,+f,+d,+c,+zba,+zbb,+zbs,+pic"),
+        ),
+        "aarch64" => time(gisel_tables::AARCH64, ["gpr", "$x0"], select("+pic")),
+        _ => time(gisel_tables::COMBINE, ["_", "$x0"], combine),
     };
-    let first = time();
-    println!("{first} {}", (0..REPEATS).map(|_| time()).min().unwrap());
+    let first = once().as_micros();
+    println!("{first} {}", (0..REPEATS).map(|_| once()).min().unwrap().as_micros());
 }

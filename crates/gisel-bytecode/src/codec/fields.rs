@@ -419,7 +419,7 @@ impl<T: Field> Field for Option<T> {
 
     #[inline(never)]
     fn read(input: &mut Reader<'_>) -> Self {
-        bool::read(input).then(|| T::read(input))
+        (input.index("a bool", 2) != 0).then(|| T::read(input))
     }
 
     fn show(&self, table: &Contents, f: &mut Formatter<'_>) -> fmt::Result {
@@ -476,13 +476,7 @@ impl Expr {
 }
 
 fn read_node(input: &mut Reader<'_>, at: usize) -> Node {
-    let earlier = |input: &mut Reader<'_>| {
-        let node = u8::read(input);
-        if usize::from(node) >= at {
-            input.out_of_range("an expression's node");
-        }
-        node
-    };
+    let earlier = |input: &mut Reader<'_>| input.index("an expression's node", at) as u8;
     match input.byte() {
         0 => Node::Const(Field::read(input)),
         1 => Node::Arg(Field::read(input)),

@@ -37,7 +37,7 @@ pub struct Reader<'a> {
     pub(crate) formulas: Vec<Arc<Body>>,
     pub(super) types: Vec<Type>,
     pub(super) texts: Vec<Arc<str>>,
-    pub(super) signatures: Vec<Arc<Signature>>,
+    pub(crate) signatures: Vec<Arc<Signature>>,
     pub(super) operand_kinds: Vec<Arc<[OperandKind]>>,
 }
 

@@ -88,9 +88,18 @@ impl Label {
     /// With no definer.
     #[inline(always)]
     pub(super) fn of_type(ty: Type) -> Label {
-        let code =
-            (ty.element_bits() | u32::from(ty == Type::pointer(0, ty.element_bits())) << 7) as u16;
-        Label(select_unpredictable(is_usual(ty), code << 8, 0))
+        /// The type that each code stands for. Comparing with it is quicker than [`is_usual`].
+        static TYPES: [Type; 256] = {
+            let (mut types, mut bits) = ([Type::NONE; 256], 1);
+            while bits <= 64 {
+                types[bits as usize] = Type::scalar(bits);
+                types[bits as usize | 0x80] = Type::pointer(0, bits);
+                bits += 1;
+            }
+            types
+        };
+        let code = ty.element_bits() as u8 | u8::from(ty.is_pointer()) << 7;
+        Label(select_unpredictable(TYPES[usize::from(code)] == ty, u16::from(code) << 8, 0))
     }
 
     #[inline(always)]

@@ -7,7 +7,7 @@
 use super::Linked;
 use crate::interpreter::Pc;
 use alloc::sync::Arc;
-use gisel_bytecode::{LoadError, PartReader};
+use gisel_bytecode::{Block, LoadError, PartReader};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 pub(super) struct Lazy {
@@ -23,7 +23,7 @@ impl Lazy {
             Some(read) => read?,
             None => return Ok(None),
         };
-        let so_far = Mutex::new((Arc::new(blank.clone().with_rules(&top)), reader));
+        let so_far = Mutex::new((Arc::new(with_rules(blank, &top)), reader));
         Ok(Some(Lazy { so_far, whole: OnceLock::new() }))
     }
 
@@ -50,7 +50,12 @@ impl Lazy {
 
     pub(super) fn whole(&self, blank: &Linked) -> &(Linked, Result<(), LoadError>) {
         let table = blank.program.table();
-        self.whole
-            .get_or_init(|| (blank.clone().with_rules(&table.contents().root), table.verify()))
+        self.whole.get_or_init(|| (with_rules(blank, &table.contents().root), table.verify()))
     }
+}
+
+fn with_rules(blank: &Linked, tree: &Block) -> Linked {
+    let mut linked = blank.clone();
+    linked.add_rules(tree);
+    linked
 }

@@ -46,7 +46,7 @@ enum Step {
     Dependencies,
     /// The code that the VM adds to a release binary
     Size,
-    /// The time to load, verify and link each bundled table; use an idle machine
+    /// The time to load and link each bundled table and run it on a small function; use an idle machine
     Startup,
 }
 
@@ -147,7 +147,13 @@ fn section_size(binary: &Path, section: &str) -> Result<u64> {
 }
 
 fn startup() -> Result<String> {
-    let crates = ["crates/gisel-vm", "crates/gisel-combine", "crates/gisel-targets", "tables"];
+    let crates = [
+        "crates/gisel-vm",
+        "crates/gisel-combine",
+        "crates/gisel-mir",
+        "crates/gisel-targets",
+        "tables",
+    ];
     Probe::new("startup", "[[bin]]", &crates, "gisel-vm.features = ['std']\n")?
         .cargo(&["build", "--release"])?;
     let (mut found, mut slowest) = (String::from("medians, in microseconds"), 0);
