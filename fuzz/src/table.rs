@@ -99,6 +99,15 @@ pub(crate) fn exercise(table: &Table) {
     }
 
     let target = table.target();
+    if let Ok(emitter) = gisel::targets::emitter(table, &Features::new()) {
+        for (opcode, number) in target.opcodes().zip([0, 1, -1, 4096, i64::MIN].into_iter().cycle())
+        {
+            let operand = |it: gisel::ir::Constraint| {
+                it.class.map_or(number.into(), |_| gisel::ir::PhysReg(1).into())
+            };
+            _ = emitter.assemble(opcode, &Vec::from_iter(target.constraints(opcode).map(operand)));
+        }
+    }
     let Ok(mut function) = Function::parse(FUNCTION, target.clone()) else { return };
     if function.verify().is_err() {
         return;

@@ -5,7 +5,9 @@ use gisel_bytecode::Table;
 use gisel_bytecode::emission::{
     Emission, Expansion, InstrFacts, Mnemonic, Purpose, RegisterFacts, Request,
 };
-use gisel_ir::{Class, Feature, Features, Opcode, PhysReg, Target};
+use gisel_ir::{
+    Class, Feature, Features, InstrDesc, Opcode, OperandDesc, PhysReg, Properties, Target,
+};
 use regalloc2::{PReg, PRegSet, RegClass};
 
 /// The allocator's name for each register file.
@@ -20,6 +22,8 @@ pub(crate) struct Machine {
     /// For each physical register, the allocatable one that it is or that it starts.
     homes: Vec<Option<PReg>>,
     classes: Vec<Option<Allocatable>>,
+    /// For each of the table's own opcodes; see [`Machine::plain_operands`].
+    is_plain: Vec<bool>,
     /// Where the expansions start for each mnemonic and purpose.
     starts: Vec<u32>,
     /// Every register that is in a file.
@@ -81,9 +85,20 @@ impl Machine {
             homes[at + 1] = homes[facts.whole.index()];
         }
         let (table, features, classes) = (table.clone(), features.clone(), Vec::new());
-        let mut machine =
-            Machine { table, features, records, encoder, homes, classes, starts, allocatable };
+        let mut machine = Machine {
+            table,
+            features,
+            records,
+            encoder,
+            homes,
+            classes,
+            is_plain: Vec::new(),
+            starts,
+            allocatable,
+        };
         machine.classes = machine.link_classes();
+        machine.is_plain =
+            target.description().instrs.iter().map(|it| machine.is_plain(it)).collect();
         Ok(machine)
     }
 
@@ -111,6 +126,30 @@ impl Machine {
                 class.take().zip(least).map(|(it, least)| Allocatable { full: least.full, ..it });
         }
         all
+    }
+
+    fn is_plain(&self, instr: &InstrDesc) -> bool {
+        let is_free = |it: &OperandDesc| {
+            let is_narrow =
+                it.class.and_then(|class| self.class(class)).is_some_and(|it| !it.is_full);
+            it.fixed.is_none() && !it.early_clobber && !is_narrow
+        };
+        let special =
+            Properties::GENERIC | Properties::CALL | Properties::RETURN | Properties::BARRIER;
+        let operands = &instr.signature.operands;
+        !instr.properties.intersects(special)
+            && operands.len() <= Emission::MAX_OPERANDS
+            && operands.iter().all(is_free)
+    }
+
+    /// The operands of an opcode that may have any register of their files, unless it leaves its block for good
+    /// or calls.
+    #[inline]
+    pub(crate) fn plain_operands(&self, opcode: Opcode) -> Option<&[OperandDesc]> {
+        let own = opcode.index().wrapping_sub(Opcode::FIRST_TARGET.index());
+        self.is_plain
+            .get(own)?
+            .then(|| &self.target().description().instrs[own].signature.operands[..])
     }
 
     pub(crate) fn target(&self) -> &Target {

@@ -5,7 +5,8 @@ use super::{Kind, Slot};
 use crate::Arg;
 use gisel_bytecode::emission::{Emission, Mnemonic};
 use gisel_ir::{
-    Block, Class, Environment, Inst, Ir, Operand, OperandDesc, PhysReg, Properties, RegFlags,
+    Block, Class, Environment, Inst, Ir, Opcode, Operand, OperandDesc, PhysReg, Properties,
+    RegFlags,
 };
 use regalloc2::{Operand as Constraint, OperandConstraint, OperandKind, OperandPos, PReg, PRegSet};
 
@@ -41,8 +42,8 @@ impl Building<'_> {
         let (described, all) = (&desc.signature.operands[..], function.operand_list(inst));
         let mut seen = Seen { is_last: properties.contains(Properties::RETURN), ..Seen::default() };
         let mut explicit = self.explicit_operands(all, &mut seen)?;
-        if properties.contains(Properties::COMMUTATIVE) {
-            self.commute(block, &mut explicit, described);
+        if self.had_best_commute(block, opcode, &explicit, described) {
+            explicit.swap(1, 2);
         }
         described.iter().filter_map(|it| self.home(it.fixed?)).for_each(|it| seen.fixed.add(it));
 
@@ -130,8 +131,15 @@ impl Building<'_> {
         Ok(explicit)
     }
 
-    /// Ties the result to the input whose register is more likely to be free.
-    fn commute(&self, block: Block, operands: &mut [Operand], described: &[OperandDesc]) {
+    /// Whether the result may be tied to the other input, whose register is more likely to be free.
+    #[inline]
+    pub(super) fn had_best_commute(
+        &self,
+        block: Block,
+        opcode: Opcode,
+        operands: &[Operand],
+        described: &[OperandDesc],
+    ) -> bool {
         let function = self.function;
         let merit = |operand: Operand| {
             let reg = operand.reg().filter(|reg| self.work.reads[reg.index()] == 1)?;
@@ -140,13 +148,10 @@ impl Building<'_> {
             let is_carried = function.opcode(def).is_phi();
             (is_carried || function.block_of(def) == block).then_some(is_carried)
         };
-        if let ([_, tied, other], [a @ Operand::Reg(..), b @ Operand::Reg(..)]) =
-            (described, operands.get_mut(1..).unwrap_or_default())
-            && (tied.tied_to, tied.class) == (Some(0), other.class)
-            && merit(*b) > merit(*a)
-        {
-            std::mem::swap(a, b);
-        }
+        matches!((described, operands), ([_, tied, other], &[_, a @ Operand::Reg(..), b @ Operand::Reg(..)])
+            if (tied.tied_to, tied.class) == (Some(0), other.class)
+                && self.machine.target().properties(opcode).contains(Properties::COMMUTATIVE)
+                && merit(b) > merit(a))
     }
 
     /// A copy of a reserved register, in the class of `like`.
@@ -158,7 +163,7 @@ impl Building<'_> {
         Ok(copy)
     }
 
-    fn constant(&mut self, operand: Operand) -> Result<Slot, Fault> {
+    pub(super) fn constant(&mut self, operand: Operand) -> Result<Slot, Fault> {
         match operand {
             Operand::Imm(value) | Operand::Int { value, .. } => Ok(Slot::Known(value.into())),
             Operand::Float { bits, .. } => Ok(Slot::Known(Arg::Imm(bits as i64))),

@@ -373,7 +373,9 @@ impl Building<'_> {
                 Ok(())
             }
             _ => {
-                self.target_inst(block, inst, properties)?;
+                if !self.plain_inst(block, inst)? {
+                    self.target_inst(block, inst, properties)?;
+                }
                 if !is_ending {
                     self.end_node();
                 }
@@ -503,7 +505,7 @@ impl Building<'_> {
     }
 
     #[inline]
-    fn value(&mut self, reg: Reg) -> Result<(VReg, Class), Fault> {
+    pub(super) fn value(&mut self, reg: Reg) -> Result<(VReg, Class), Fault> {
         let register = &self.function.registers()[reg.index()];
         let default = || self.machine.target().default_class(register.bank()?, register.ty);
         let class = register.class().or_else(default).ok_or("has a register without a class")?;
