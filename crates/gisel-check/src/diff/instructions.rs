@@ -1,7 +1,7 @@
 //! What a pass makes of each instruction of a function, and where two passes differ.
 
 use gisel_mir::Function;
-use gisel_vm::{Block, Inst, Ir, Operand, Properties, Reg, RuleId};
+use gisel_vm::{Block, Inst, Ir, Operand, Properties, Reg, RuleId, ir::Use};
 use std::collections::BTreeMap;
 
 /// What became of one instruction.
@@ -10,7 +10,8 @@ use std::collections::BTreeMap;
 pub struct Fate {
     /// The rules that fired at it, and then at what those made.
     pub rules: Vec<RuleId>,
-    /// What they built. The registers that the pass has added are `%t0`, `%t1` and so on.
+    /// What they built. The registers that the pass has added are `%t0`, `%t1` and so on. A result
+    /// that another register takes the place of is shown as `%2 -> %0`.
     pub built: Vec<String>,
     /// Whether it went without a rule of its own: it was folded into another, or nothing needed it.
     pub is_removed: bool,
@@ -39,6 +40,8 @@ pub struct Course {
     line: usize,
     /// The neighbours of that root, for a selection rule.
     around: Option<(Block, Option<Inst>, Option<Inst>)>,
+    /// Each of its results with a use, for a combine rule.
+    uses: Vec<(Reg, Use)>,
 }
 
 impl Course {
@@ -47,7 +50,7 @@ impl Course {
         let entry =
             |inst| (function.line(inst), (function.inst_text(inst), Fate::default(), Vec::new()));
         let lines = function.insts().map(entry).collect();
-        Course { lines, regs: function.num_regs(), line: 0, around: None }
+        Course { lines, regs: function.num_regs(), line: 0, around: None, uses: Vec::new() }
     }
 
     /// The instructions of which another pass over the same text has made something else. It does not
@@ -72,18 +75,7 @@ impl Course {
             let (mut results, mut inputs) = (Vec::new(), Vec::new());
             // A register's class is left out, as its other users narrow it too.
             for operand in function.operands(inst).filter(|it| !it.is_implicit()) {
-                let mut text = function.operand_text(operand);
-                if let Operand::Reg(reg, _) = operand
-                    && reg.index() >= self.regs
-                {
-                    temporaries.extend((!temporaries.contains(&reg)).then_some(reg));
-                    let number = temporaries.iter().take_while(|&&it| it != reg).count();
-                    text = text.replacen(
-                        &function.operand_text(reg.into()),
-                        &format!("%t{number}"),
-                        1,
-                    );
-                }
+                let text = operand_text(function, operand, self.regs, temporaries);
                 if operand.is_def() { &mut results } else { &mut inputs }.push(text);
             }
             let (opcode, sign) =
@@ -95,6 +87,14 @@ impl Course {
                 (results.join(", "), inputs.join(", "), function.opcode_name(opcode));
             fate.built.push(format!("{results}{sign}{flags}{opcode} {inputs}").trim_end().into());
         }
+        for (result, Use { inst, index }) in
+            self.uses.drain(..).filter(|it| function.is_placed(it.1.inst))
+        {
+            let now =
+                function.operand(inst, index).and_then(Operand::reg).filter(|&now| now != result);
+            let mut text = |reg: Reg| operand_text(function, reg.into(), self.regs, temporaries);
+            fate.built.extend(now.map(|now| format!("{} -> {}", text(result), text(now))));
+        }
     }
 
     fn remove(&mut self, function: &Function, inst: Inst) {
@@ -102,6 +102,20 @@ impl Course {
         // What a rule has made has the line of its root.
         entry.into_iter().for_each(|(_, fate, _)| fate.is_removed = fate.rules.is_empty());
     }
+}
+
+/// A register from `regs` on goes by its place among the `temporaries`, to which it is added.
+fn operand_text(
+    function: &Function,
+    operand: Operand,
+    regs: usize,
+    temporaries: &mut Vec<Reg>,
+) -> String {
+    let text = function.operand_text(operand);
+    let Some(reg) = operand.reg().filter(|reg| reg.index() >= regs) else { return text };
+    temporaries.extend((!temporaries.contains(&reg)).then_some(reg));
+    let number = temporaries.iter().take_while(|&&it| it != reg).count();
+    text.replacen(&function.operand_text(reg.into()), &format!("%t{number}"), 1)
 }
 
 impl gisel_vm::Observer<Function> for Course {
@@ -125,6 +139,9 @@ impl gisel_vm::Observer<Function> for Course {
 impl gisel_combine::Observer<Function> for Course {
     fn firing(&mut self, function: &Function, _: RuleId, insts: &[Inst]) {
         self.line = insts.first().map_or(0, |&root| function.line(root));
+        let results = insts.first().into_iter().flat_map(|&root| function.results(root));
+        let untouched = |reg| function.uses(reg).find(|it| !insts.contains(&it.inst));
+        self.uses = results.filter_map(|reg| Some((reg, untouched(reg)?))).collect();
     }
 
     fn fired(&mut self, function: &Function, rule: RuleId, insts: &[Inst]) {

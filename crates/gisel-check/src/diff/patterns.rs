@@ -40,7 +40,8 @@ pub(super) struct Line(u64);
 /// Writes the lines of one table.
 struct Writer<'a> {
     contents: &'a Contents,
-    /// The same, with the code of each expression for its name, and each hook's digest in its name.
+    /// The same, with the code of each expression for its name, each hook's digest in its name, and
+    /// each class's registers in its.
     spelt_out: Contents,
     texts: &'a Texts,
     /// Most lines are in many rules.
@@ -50,8 +51,16 @@ struct Writer<'a> {
 
 impl<'a> Writer<'a> {
     fn new(contents: &'a Contents, texts: &'a Texts) -> Self {
-        let (target, mut hooks, mut exprs) =
-            (contents.target.clone(), contents.hooks.clone(), contents.exprs.clone());
+        let (mut target, mut hooks, mut exprs) =
+            (contents.target.description().clone(), contents.hooks.clone(), contents.exprs.clone());
+        for class in &mut target.classes {
+            let is_within = |own| class.sub_classes.binary_search(&own).is_ok();
+            let members = target.regs.iter().filter(|reg| reg.class.is_some_and(is_within));
+            let members = String::from_iter(members.flat_map(|reg| [&reg.name, " "]));
+            class.name =
+                format!("{} {} {:x}", class.name, class.bits, checksum(members.as_bytes()));
+        }
+        let target = gisel_vm::Target::new(target);
         for hook in &mut hooks {
             hook.name = format!("{} {:?}", without_serials(&hook.name), hook.digest);
         }

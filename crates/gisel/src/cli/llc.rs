@@ -54,12 +54,39 @@ impl LlcArgs {
     }
 }
 
-/// Gives each of llc's options a second dash, which the parser wants.
+/// Gives each of llc's options a second dash, which the parser wants. One that says what the command does
+/// anyway becomes `--global-isel`.
 pub(super) fn respell(arguments: &mut [OsString]) {
+    let command = arguments.get(1).and_then(|it| it.to_str()).unwrap_or_default().to_owned();
     for argument in arguments.iter_mut().take_while(|it| *it != "--") {
         let Some(option) = argument.to_str().and_then(|it| it.strip_prefix('-')) else { continue };
-        if NAMES.contains(&option.split_once('=').map_or(option, |it| it.0)) {
-            *argument = format!("--{option}").into();
+        let bare = option.strip_prefix('-').unwrap_or(option);
+        let (name, value) = bare.split_once('=').unwrap_or((bare, ""));
+        let goes_without_saying = match (name, command.as_str()) {
+            ("O0" | "O1" | "O2" | "O3", "select" | "combine") | ("global-isel-abort", _) => true,
+            ("global-isel", _) => ["1", "true"].contains(&value),
+            ("x", _) => value == "mir",
+            ("run-pass", "select") => value == "instruction-select",
+            ("run-pass", "combine") => value.ends_with("-combiner") && !value.contains(','),
+            _ => false,
+        };
+        if goes_without_saying {
+            *argument = "--global-isel".into();
+        } else if NAMES.contains(&name) || name == "run-pass" {
+            *argument = format!("--{bare}").into();
         }
     }
+}
+
+#[test]
+fn a_run_line_carries_over_unless_it_runs_another_pass() {
+    let respelt = |line: &str| {
+        let mut words = Vec::from_iter(line.split(' ').map(OsString::from));
+        respell(&mut words);
+        words[2..].join(" ".as_ref())
+    };
+    let line = "gisel select -O0 -run-pass=instruction-select -global-isel-abort=1 -x=mir -mcpu=a";
+    assert_eq!(respelt(line), *("--global-isel ".repeat(4) + "--mcpu=a"));
+    assert_eq!(respelt("gisel select -run-pass=legalizer"), "--run-pass=legalizer");
+    assert_eq!(respelt("gisel emit -O0"), "-O0");
 }

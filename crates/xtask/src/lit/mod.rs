@@ -191,12 +191,12 @@ fn report(outcomes: &[Outcome]) -> Tally {
 
     let (unchecked, missed, failed) =
         (count(Kind::TakenUnchecked), count(Kind::Missed), count(Kind::Failed));
-    let passed = count(Kind::Taken) + unchecked;
+    let passed = count(Kind::Taken);
     let covered = passed + missed + failed;
     println!(
-        "taken: {passed} of {covered} functions with covered features; llc cannot read {unchecked} of them"
+        "taken: {passed} of {covered} functions with covered features, and {unchecked} more that llc cannot read"
     );
     let misses_goal = passed * 100 < covered * GOAL_PERCENT;
-    let failed = failed + if misses_goal { missed } else { 0 };
-    Tally { passed, failed, skipped: outcomes.len() - passed - failed }
+    let failed = failed + if misses_goal { missed } else { usize::from(covered == 0) };
+    Tally { passed, failed, skipped: outcomes.len().saturating_sub(passed + failed) }
 }

@@ -64,12 +64,23 @@ struct Run {
 
 impl Diff {
     pub(super) fn run(mut self, tool: &CommandLine, console: &mut Console<'_>) -> Outcome {
+        let needs_mir =
+            self.deny.iter().flatten().find(|kind| ["code", "longer"].contains(&kind.as_str()));
+        if let Some(kind) = needs_mir.filter(|_| self.inputs.is_empty()) {
+            return Err(
+                Message::error(format!("--deny={kind} needs MIR to compare on")).wrong_call()
+            );
+        }
         let tables = [self.load(&self.old, console)?, self.load(&self.new, console)?];
         let tables = tables.map(|table| tool.completed(&table));
         let [old, new] = &tables;
         if old.kind() != new.kind() {
             let message = Message::error("one table selects, and the other combines");
             return Err(message.help("--combine takes the combine rules of a .td").wrong_call());
+        }
+        if (old.sizes().sources == 0) != (new.sizes().sources == 0) {
+            let message = Message::error("one table is stripped, and the other is not");
+            return Err(message.help("compile both alike").wrong_call());
         }
         let rules = diff::rules(old, new, &*tool.hooks_for(old), &*tool.hooks_for(new));
         let [before, after] =
@@ -143,7 +154,9 @@ impl Diff {
             report.code.extend(old.course.differences(&new.course).map(entry));
             totals.functions += 1;
             totals.functions_changed += usize::from(report.code.len() > known);
-            totals.longer += usize::from(new.instructions > old.instructions);
+            totals.longer += usize::from(
+                new.instructions > old.instructions || new.left_generic > old.left_generic,
+            );
             for (side, run) in [old, new].into_iter().enumerate() {
                 totals.instructions[side] += run.instructions;
                 totals.left_generic[side] += run.left_generic;

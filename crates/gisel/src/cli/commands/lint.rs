@@ -128,7 +128,8 @@ impl Lint {
                 .help("give what `gisel lint --json` or `--sarif` wrote, or a .gmt or a .td")
         };
         let bytes = console.read(path, MAX_BASELINE_BYTES)?;
-        let report: Value = serde_json::from_slice(&bytes).map_err(|error| refuse(&error))?;
+        let report: Value = serde_json::from_str(&encoding_rs::UTF_8.decode(&bytes).0)
+            .map_err(|error| refuse(&error))?;
         let listed = || {
             let each =
                 report["findings"].as_array()?.iter().map(|it| it["fingerprints"].as_array());
@@ -142,23 +143,33 @@ impl Lint {
 
     /// Applies `--file`. A path that names nothing would pass any gate, so it is refused.
     fn keep_files(&self, findings: &mut Vec<Finding>, table: &Table) -> Outcome {
+        // The table may have been compiled in another folder, which its paths are then relative to.
         let is_within = |file: &str, wanted: &Path| {
-            let real = Path::new(file).canonicalize().ok().zip(wanted.canonicalize().ok());
-            let wanted = wanted.strip_prefix(".").unwrap_or(wanted);
-            Path::new(file).ancestors().any(|it| it.ends_with(wanted))
+            let (file, wanted) = (Path::new(file), wanted.strip_prefix(".").unwrap_or(wanted));
+            let real = file.canonicalize().ok().zip(wanted.canonicalize().ok());
+            file.ancestors().any(|it| it.ends_with(wanted))
                 || real.is_some_and(|(file, wanted)| file.starts_with(wanted))
+                || !file.exists()
+                    && file.file_name().is_some()
+                    && (wanted.ends_with(file) || wanted.join(file).is_file())
         };
-        for path in self.files.iter().filter(|path| !path.exists()) {
-            let sources = table.sources().map_err(Message::error)?.unwrap_or_default();
-            let of_rules =
-                sources.rules.iter().flat_map(|it| it.instantiations.iter().chain([&it.location]));
-            let places = of_rules.chain(findings.iter().flat_map(Finding::places));
-            let files: BTreeSet<&str> = places.map(|at| &*at.file).collect();
-            if !files.into_iter().any(|file| is_within(file, path)) {
-                let message =
-                    format!("--file: {} does not exist, and no rule comes from it", path.display());
-                return Err(Message::error(message).wrong_call());
-            }
+        let sources = table.sources().map_err(Message::error)?.filter(|_| !self.files.is_empty());
+        let rules = sources.iter().flat_map(|sources| &sources.rules);
+        let of_rules = rules.flat_map(|it| it.instantiations.iter().chain([&it.location]));
+        let places = of_rules.chain(findings.iter().flat_map(Finding::places));
+        let files: BTreeSet<&str> = places.map(|at| &*at.file).collect();
+        // A file may well have no rules, but that shows only if the table's paths lead somewhere from here.
+        let is_at_home = files.iter().any(|file| Path::new(file).exists());
+        for path in self.files.iter().filter(|path| !files.iter().any(|file| is_within(file, path)))
+        {
+            let why = match path.exists() {
+                true if is_at_home => continue,
+                true => {
+                    "is none of the table's files, which were named from another folder or stripped"
+                }
+                false => "does not exist, and no rule comes from it",
+            };
+            return Err(Message::error(format!("--file: {} {why}", path.display())).wrong_call());
         }
         let mut known = FxHashMap::default();
         let mut is_wanted = |at: &Location| {

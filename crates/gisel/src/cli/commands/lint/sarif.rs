@@ -44,9 +44,10 @@ fn result(finding: &Finding, folder: &Path) -> Value {
     })
 }
 
-/// Square brackets would make a link.
+/// Square brackets would make a link, and braces a placeholder.
 fn message(text: &str) -> Value {
-    json!({ "text": text.replace('[', "\\[").replace(']', "\\]") })
+    let escapes = [("\\", "\\\\"), ("[", "\\["), ("]", "\\]"), ("{", "{{"), ("}", "}}")];
+    json!({ "text": escapes.iter().fold(text.to_owned(), |text, (from, to)| text.replace(from, to)) })
 }
 
 /// A file under `folder` has a relative address, which a review tool finds in its checkout.
@@ -67,4 +68,9 @@ fn physical(at: &Location, folder: &Path) -> Value {
     // A stripped table has no places.
     let region = json!({ "startLine": at.line.max(1), "startColumn": at.column.max(1) });
     json!({ "artifactLocation": { "uri": uri }, "region": region })
+}
+
+#[test]
+fn a_name_makes_no_link_and_no_placeholder() {
+    assert_eq!(message(r"b{0}\[x](y)")["text"], r"b{{0}}\\\[x\](y)");
 }
