@@ -113,10 +113,12 @@ foreach v = AllLanes in {
   let ConstantLane = true, Predicates = !if(!eq(v.Lane, word), []<Predicate>, [HasSSE41]) in
   def : GILegal<[G_INSERT_VECTOR_ELT], [[v.Type, v.Lane.Type, i64]]>;
 }
-def : LegalFor<[G_SHUFFLE_VECTOR], [v2i32, v4i32, v2i64, v2p0], 2>;
+def : LegalFor<[G_SHUFFLE_VECTOR], AllVectors, 2>;
 
 def : LegalFor<[G_MUL], Of<[word, dword, qword]>.Types>;
 def : LegalFor<[G_SMULH, G_UMULH, G_SMIN, G_SMAX], Of<[word]>.Types>;
+def : LegalFor<[G_UMULH], Of<[dword]>.Types>;
+def : GIWiden<[G_MUL, G_SMULH, G_UMULH], !foreach(type, Of<[byte]>.Types, [type]<ValueType>), i16>;
 def : LegalFor<[G_UMIN, G_UMAX], Of<[byte]>.Types>;
 def : LegalFor<[G_SADDSAT, G_UADDSAT, G_SSUBSAT, G_USUBSAT, G_UAVGCEIL], Of<[byte, word]>.Types>;
 let Predicates = [HasSSE41] in

@@ -4,6 +4,8 @@ include "machine.td"
 
 class Rewrite<dag matched, dag applied> : GIRule<[(GICase matched, applied)]>;
 
+def Same : GITypeOf<"$d">;
+
 def : GIDefine<"fitsRegister(v)", [{
   isVector(v) && !isScalable(v) && size(v) <= 128 && isPowerOf2(size(v)) && width(v) >= 8 }]>;
 
@@ -13,7 +15,8 @@ def ShiftLanes : GIOpcodes<[G_VSHLI, G_VSRLI, G_VSRAI], Shift>;
 defvar IsUniform = (GIWhere "fitsRegister($d) && $by == at($by, 0) && $by >= 0 && $by < width($d)");
 defvar Amount = (GIValue "at($by, 0)");
 def Words : GIType<"withLanes(withWidth($d, 16), lanes($d) / 2)">;
-defvar InWords = (Words (G_BITCAST $a));
+// Poison in one byte must not spoil its neighbour.
+defvar InWords = (Words (G_BITCAST (Same (G_FREEZE $a))));
 defvar OfBytes = (GIWhere "width($d) == 8 && lanes($d) > 2");
 def shift_lanes : GIRule<[
   (GICase (match (Shift $d, $a, GIInts:$by), IsUniform,
@@ -35,19 +38,28 @@ def gather_bits : Rewrite<
          (GIWhere "isScalar($d) && isVector($a) && width($a) == 1 && isPowerOf2(lanes($a)) && lanes($a) <= 16")),
   (apply (G_TRUNC $d, (i32 (G_MOVMSK (Signs (G_SEXT $a))))))>;
 
-// The shuffles of dwords and qwords are all legal. Of the others, these are one instruction.
-class Shuffle<string source, dag applied> {
-  dag Case = (GICase
-    (match (G_SHUFFLE_VECTOR $d, $a, $b, $mask), (GISameType $d, $a), (GILet $n, "lanes($d)"),
-           (GIWhere "fitsRegister($d) && size($d) == 128 && width($d) <= 16"),
-           (GIWhere "$mask < 0 || $mask == " # source)),
-    (apply applied));
-}
-def interleave_lanes : GIRule<[
-  Shuffle<"index / 2 + index % 2 * $n", (G_UNPCKL $d, $a, $b)>.Case,
-  Shuffle<"index / 2", (G_UNPCKL $d, $a, $a)>.Case,
-  Shuffle<"(index + $n) / 2 + index % 2 * $n", (G_UNPCKH $d, $a, $b)>.Case,
-  Shuffle<"(index + $n) / 2", (G_UNPCKH $d, $a, $a)>.Case]>;
+// A vector that is being built a lane at a time is better left to become one G_BUILD_VECTOR.
+def insert_by_shuffle : Rewrite<
+  (match (G_INSERT_VECTOR_ELT $d, $a, $x, GIInts:$at), (GIWhere [{
+           !isScalable($d) && isPowerOf2(lanes($d)) && isPowerOf2(width($d)) && width($d) >= 8 && width($d) <= 64
+           && $at >= 0 && $at < lanes($d)
+           && opcode($a) != G_IMPLICIT_DEF && opcode($a) != G_BUILD_VECTOR }])),
+  (apply (G_INSERT_VECTOR_ELT Same:$first, (G_IMPLICIT_DEF), $x, (i64 0)),
+         (G_SHUFFLE_VECTOR $d, $a, $first, (GIValue "index == $at ? lanes($d) : index")))>;
+
+// There are only signed conversions.
+def convert_nonnegative : Rewrite<
+  (match (G_UITOFP $d, $a), (GIWhere "width($a) >= 32 && (has($d, NonNeg) || leadingZeros($a) > 0)")),
+  (apply (G_SITOFP $d, $a))>;
+
+// MINSD and MAXSD give their second input if either is a NaN.
+def Extreme : GIOpcodes<[G_FMINNUM, G_FMAXNUM]>;
+def Wins : GIVariable<(ins FCMP_OLT, FCMP_OGT), Extreme>;
+def Truth : GIType<"withWidth($d, 1)">;
+def float_extreme : Rewrite<
+  (match (Extreme $d, $a, $b), (GIWhere "width($d) == 32 || width($d) == 64")),
+  (apply (G_FREEZE $x, $a), (G_FREEZE $y, $b), (G_SELECT $winner, (Truth (G_FCMP Wins, $y, $x)), $y, $x),
+         (G_SELECT $d, (Truth (G_FCMP FCMP_UNO, $x, $x)), $y, $winner))>;
 
 // Only bytes and words can be subtracted with saturation, and C has widened them first.
 def Lane : GIElementOf<"$a">;
@@ -72,5 +84,6 @@ def access_pair : GIRule<[
   (GICase (match (G_STORE i128:$x, $at, GIMemFills, (GIMemAlign 16), IsAtomic)),
           (apply (G_ATOMICRMW_XCHG i128:$old, $at, $x)))]>;
 
-def Lowering : GICombiner<"Lowering", [shift_lanes, gather_bits, interleave_lanes, narrow_saturation,
-                                       scale_index, access_pair]>;
+def Lowering : GICombiner<"Lowering", [
+  shift_lanes, gather_bits, insert_by_shuffle, convert_nonnegative, float_extreme, narrow_saturation,
+  scale_index, access_pair]>;

@@ -1,4 +1,4 @@
-//! Instructions that move lanes, done on each lane by itself.
+//! Instructions that move lanes, done on each register or on each lane by itself.
 
 use crate::Step;
 use crate::emit::Regs;
@@ -29,6 +29,9 @@ impl Run<'_, '_> {
             O::G_SHUFFLE_VECTOR => {
                 let Operand::ShuffleMask(mask) = self.f.operand(self.root, 3)? else { return None };
                 let mask = Vec::from(self.f.shuffle_mask(mask));
+                if let Some(whole) = self.shuffle_by_registers(ty, &inputs, &mask) {
+                    return self.finish([whole]);
+                }
                 let all: Regs = inputs.iter().flat_map(|&it| self.lanes_of(it)).collect();
                 let undef = self.undef(ty.element());
                 mask.iter().map(|&at| usize::try_from(at).map_or(undef, |at| all[at])).collect()
@@ -45,6 +48,62 @@ impl Run<'_, '_> {
         };
         let whole = self.join(ty, &lanes);
         self.finish([whole])
+    }
+
+    /// Makes each register of a shuffle's result by one legal shuffle, if none needs more than two
+    /// registers of the inputs.
+    fn shuffle_by_registers(&mut self, ty: Type, inputs: &[Reg], mask: &[i32]) -> Option<Reg> {
+        let from = self.f.ty(inputs[0]);
+        let is_even = |it: Type| it.is_vector() && it.lanes().is_power_of_two();
+        (is_even(ty) && is_even(from)).then_some(())?;
+        let lengths = (1..=ty.lanes().max(from.lanes()).ilog2()).rev();
+        let mut pieces = lengths.map(|log2| Type::vector(1 << log2, ty));
+        let piece =
+            pieces.find(|&it| self.takes(&InstForm::new(O::G_SHUFFLE_VECTOR, &[it, it])))?;
+
+        // For each register of the result: the registers that it reads, and its mask over those.
+        let (lanes, held) = (piece.lanes() as usize, piece.lanes().min(from.lanes()) as usize);
+        let plan = |chunk: &[i32]| {
+            let (mut sources, mut own) = (Vec::new(), alloc::vec![-1; lanes]);
+            for (own, &lane) in own.iter_mut().zip(chunk).filter(|it| *it.1 >= 0) {
+                let (source, within) = (lane as usize / held, lane as usize % held);
+                let known = sources.iter().position(|&it| it == source);
+                *own = (known.unwrap_or(sources.len()) * lanes + within) as i32;
+                sources.extend(known.is_none().then_some(source));
+            }
+            (sources.len() <= 2).then_some((sources, own))
+        };
+        let plans: Vec<_> = mask.chunks(lanes).map(plan).collect::<Option<_>>()?;
+
+        let mut registers = Regs::new();
+        for &input in inputs {
+            if held == lanes {
+                registers.extend(self.unmerge(input, piece));
+            } else {
+                let mut parts = Regs::from_elem(self.undef(from), lanes / held);
+                parts[0] = input;
+                registers.push(self.join(piece, &parts));
+            }
+        }
+        let shuffled = |(sources, own): (Vec<usize>, Vec<i32>)| match *sources {
+            [] => self.undef(piece),
+            [only] if (0..).zip(&own).all(|(at, &lane)| lane == at) => registers[only],
+            [first, ..] => {
+                let second = sources.get(1).map_or_else(|| self.undef(piece), |&it| registers[it]);
+                let own = Operand::ShuffleMask(self.f.intern_shuffle_mask(&own));
+                self.build(
+                    O::G_SHUFFLE_VECTOR,
+                    piece,
+                    [registers[first].into(), second.into(), own],
+                )
+            }
+        };
+        let results: Regs = plans.into_iter().map(shuffled).collect();
+        Some(if mask.len() < lanes {
+            self.unmerge(results[0], ty)[0]
+        } else {
+            self.join(ty, &results)
+        })
     }
 
     /// Inserts or extracts one lane.

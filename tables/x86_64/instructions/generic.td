@@ -7,8 +7,5 @@ class TargetGeneric<list<DAGOperand> inputs> : Computes<"", [type0], inputs> {
 // These shift every lane by one constant, which is less than the lane's width.
 foreach name = ["VSHLI", "VSRLI", "VSRAI"] in def G_ # name : TargetGeneric<[type0, untyped_imm_0]>;
 
-// The lanes of the low halves of two vectors, or of their high halves, in turn.
-foreach name = ["UNPCKL", "UNPCKH"] in def G_ # name : TargetGeneric<[type0, type0]>;
-
 // A bit for the sign of each lane, with anything above those.
 def G_MOVMSK : TargetGeneric<[type1]>;

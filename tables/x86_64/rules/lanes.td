@@ -90,11 +90,6 @@ foreach v = AllLanes in {
       (apply (!cond(!eq(v.Lane, byte): PMOVMSKBrr, !eq(v.Lane, dword): MOVMSKPSrr, true: MOVMSKPDrr) $d, $a))>;
 }
 
-foreach v = [bytes, words] in {
-  def pair_low_ # v : ByLane<G_UNPCKL, v, "PUNPCKL", v.Pairs>;
-  def pair_high_ # v : ByLane<G_UNPCKH, v, "PUNPCKH", v.Pairs>;
-}
-
 // What has any number of operands, or a mask, is left to an action.
 def build_vector_from_lanes : Rule<(match (wip_match_opcode G_BUILD_VECTOR):$root),
                                    (apply (GIAction<"buildVector"> $root))>;

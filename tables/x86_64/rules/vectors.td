@@ -44,8 +44,10 @@ foreach v = Of<[word]>.Shapes in {
   def high_unsigned_ # v : ByLane<G_UMULH, v, "PMULHU">;
 }
 
-// The shuffles that bring the even dwords together, give the odd ones twice each, and exchange the two.
+// The shuffles that bring the even dwords together, bring the odd ones together, give those twice each,
+// and exchange the two.
 defvar Evens = 0x08;
+defvar OddsTogether = 0x0d;
 defvar Odds = 0xf5;
 defvar Neighbours = 0xb1;
 
@@ -56,6 +58,10 @@ foreach v = Of<[dword]>.Shapes in {
     (match (G_MUL (v.Type VECR:$d), $a, $b)),
     (apply (PMULUDQrr $even, $a, $b), (PMULUDQrr $odd, (PSHUFDri $a, Odds), (PSHUFDri $b, Odds)),
            (PUNPCKLDQrr $d, (PSHUFDri $even, Evens), (PSHUFDri $odd, Evens))), -1>;
+  def high_unsigned_ # v : Rule<
+    (match (G_UMULH (v.Type VECR:$d), $a, $b)),
+    (apply (PMULUDQrr $even, $a, $b), (PMULUDQrr $odd, (PSHUFDri $a, Odds), (PSHUFDri $b, Odds)),
+           (PUNPCKLDQrr $d, (PSHUFDri $even, OddsTogether), (PSHUFDri $odd, OddsTogether)))>;
 }
 def multiply_qwords : Rule<
   (match (G_MUL (v2i64 VECR:$d), $a, $b)),

@@ -4,6 +4,7 @@ mod address;
 #[cfg(feature = "emit")]
 mod encoder;
 mod names;
+mod shuffles;
 mod symbols;
 mod vectors;
 

@@ -12,7 +12,9 @@ names! {
         zeros "V_SET0" ones "V_SETALLONES" from_dword "MOVDI2PDIrr" from_qword "MOV64toPQIrr"
         pair_bytes "PUNPCKLBWrr" pair_words "PUNPCKLWDrr" pair_dwords "PUNPCKLDQrr"
         pair_qwords "PUNPCKLQDQrr" pair_high_dwords "PUNPCKHDQrr"
-        pshufd "PSHUFDri" shufps "SHUFPSrri"
+        pair_high_words "PUNPCKHWDrr" pair_high_bytes "PUNPCKHBWrr"
+        pshufd "PSHUFDri" shufps "SHUFPSrri" and "ANDPSrr" or "ORPSrr"
+        psllw "PSLLWri" psrlw "PSRLWri" pslld "PSLLDri" psrld "PSRLDri"
     }
     class -> Class { gr32 "GR32" gr64 "GR64" vr128 "VR128" }
     bank -> Bank { general "GPR" }

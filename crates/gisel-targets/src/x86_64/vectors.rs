@@ -1,4 +1,4 @@
-//! What fills an SSE register: constants, any number of lanes, and shuffles.
+//! What fills an SSE register: constants, and any number of lanes.
 
 use super::address;
 use super::names::Names;
@@ -9,7 +9,7 @@ use gisel_vm::{
     SelectHost, Type,
 };
 
-const ODD_SHAPE: &str = "no register holds this vector";
+pub(super) const ODD_SHAPE: &str = "no register holds this vector";
 
 /// The bits of a lane that is a constant.
 fn lane_bits(ir: &impl Ir, lane: Reg) -> Option<u64> {
@@ -19,11 +19,6 @@ fn lane_bits(ir: &impl Ir, lane: Reg) -> Option<u64> {
     }
 }
 
-/// The immediate of PSHUFD and SHUFPS that picks these dwords. An undefined one is the first.
-fn picking(dwords: [Option<u8>; 4]) -> Operand {
-    dwords.iter().rev().fold(0, |all, dword| all << 2 | i64::from(dword.unwrap_or(0) % 4)).into()
-}
-
 /// A builder of values in SSE registers.
 pub(super) struct Vectors<'a, 'b, H> {
     pub(super) names: &'a Names,
@@ -31,11 +26,15 @@ pub(super) struct Vectors<'a, 'b, H> {
 }
 
 impl<H: SelectHost + Environment> Vectors<'_, '_, H> {
-    fn compute(&mut self, opcode: Named<Opcode>, inputs: &[Operand]) -> Result<Reg, Refusal> {
+    pub(super) fn compute(
+        &mut self,
+        opcode: Named<Opcode>,
+        inputs: &[Operand],
+    ) -> Result<Reg, Refusal> {
         self.builder.compute(opcode.get()?, self.names.vr128.get()?, inputs)
     }
 
-    fn finish(&mut self, result: Reg, value: Reg) -> Result<(), Refusal> {
+    pub(super) fn finish(&mut self, result: Reg, value: Reg) -> Result<(), Refusal> {
         self.builder.build(Opcode::COPY, &[Operand::def(result), value.into()])
     }
 
@@ -55,7 +54,7 @@ impl<H: SelectHost + Environment> Vectors<'_, '_, H> {
         self.builder.build_inst(&NewInst::new(opcode.get()?, &operands).with_memory(&memory))
     }
 
-    fn constant(&mut self, result: Reg, bits: u128) -> Result<(), Refusal> {
+    pub(super) fn constant(&mut self, result: Reg, bits: u128) -> Result<(), Refusal> {
         match bits {
             0 => self.builder.build(self.names.zeros.get()?, &[Operand::def(result)]),
             u128::MAX => self.builder.build(self.names.ones.get()?, &[Operand::def(result)]),
@@ -97,13 +96,13 @@ impl<H: SelectHost + Environment> Vectors<'_, '_, H> {
         let lanes = ir.operands(inst).skip(1).map(|lane| lane.reg().filter(is_defined));
         let lanes: ArrayVec<Option<Reg>, 16> = lanes.take(16).collect();
 
-        // An undefined lane repeats the first that is defined, which keeps a splat one.
+        // An undefined lane of a constant repeats the first that is defined, which keeps a splat one.
         let Some(first) = lanes.iter().find_map(|&lane| lane) else {
             return self.constant(result, 0);
         };
-        let lanes: ArrayVec<Reg, 16> = lanes.iter().map(|lane| lane.unwrap_or(first)).collect();
         let bits = lanes.iter().rev().try_fold(0_u128, |all, &lane| {
-            Some(all << width | u128::from(lane_bits(ir, lane)? & u64::MAX >> (64 - width)))
+            let lane = lane_bits(ir, lane.unwrap_or(first))?;
+            Some(all << width | u128::from(lane & u64::MAX >> (64 - width)))
         });
         if let Some(bits) = bits {
             // A short vector is repeated, which keeps one of all ones so.
@@ -111,72 +110,25 @@ impl<H: SelectHost + Environment> Vectors<'_, '_, H> {
             return self.constant(result, repeated);
         }
 
-        let mut parts = once_each(&lanes, |&lane| self.starting_with(lane))?;
+        let mut parts =
+            once_each(&lanes, |lane| lane.map(|it| self.starting_with(it)).transpose())?;
         let pairings = [names.pair_bytes, names.pair_words, names.pair_dwords, names.pair_qwords];
         for &opcode in &pairings[(width / 8).ilog2() as usize..(size / 8).ilog2() as usize] {
             let pairs: ArrayVec<_, 8> = parts.chunks(2).map(|pair| (pair[0], pair[1])).collect();
-            parts = once_each(&pairs, |&(a, b)| self.compute(opcode, &[a.into(), b.into()]))?;
+            parts = once_each(&pairs, |&(a, b)| match b {
+                Some(b) => self.compute(opcode, &[a.unwrap_or(b).into(), b.into()]).map(Some),
+                None => Ok(a),
+            })?;
         }
-        self.finish(result, parts[0])
-    }
-
-    /// Selects a `G_SHUFFLE_VECTOR` of dwords or qwords.
-    pub(super) fn shuffle(&mut self, inst: Inst) -> Result<(), Refusal> {
-        let (names, ir) = (self.names, &**self.builder);
-        let ([Some(result), Some(a), Some(b)], Some(Operand::ShuffleMask(mask))) =
-            ([0, 1, 2].map(|at| ir.reg(inst, at)), ir.operand(inst, 3))
-        else {
-            return Err(ODD_SHAPE.into());
-        };
-        let (ty, mask) = (ir.ty(result), ir.shuffle_mask(mask));
-        if ir.ty(a) != ty || !matches!((ty.element_bits(), mask.len()), (32, 2 | 4) | (64, 2)) {
-            return Err(ODD_SHAPE.into());
-        }
-        // For each dword of the result, the one of the eight of `a` and `b` that goes there.
-        let (each, count) = (ty.element_bits() as usize / 32, mask.len());
-        let dwords: [Option<u8>; 4] = core::array::from_fn(|at| {
-            let lane = usize::try_from(*mask.get(at / each)?).ok()?;
-            Some((4 * (lane / count) + lane % count * each + at % each) as u8)
-        });
-        let input = |dword: u8| if dword < 4 { a } else { b };
-        let only_input = |dwords: &[Option<u8>]| {
-            let mut inputs = dwords.iter().flatten().map(|&dword| input(dword));
-            let first = inputs.next().unwrap_or(a);
-            inputs.all(|other| other == first).then_some(first)
-        };
-        let is =
-            |wanted: [u8; 4]| dwords.iter().zip(wanted).all(|(it, x)| it.is_none_or(|it| it == x));
-
-        let value = match (only_input(&dwords), only_input(&dwords[..2]), only_input(&dwords[2..]))
-        {
-            (Some(only), ..) => self.compute(names.pshufd, &[only.into(), picking(dwords)])?,
-            (_, Some(low), Some(high)) => {
-                self.compute(names.shufps, &[low.into(), high.into(), picking(dwords)])?
-            }
-            _ if is([0, 4, 1, 5]) => self.compute(names.pair_dwords, &[a.into(), b.into()])?,
-            _ if is([2, 6, 3, 7]) => self.compute(names.pair_high_dwords, &[a.into(), b.into()])?,
-            // SHUFPS takes half of its result from each input, so first gather each two dwords.
-            _ => {
-                let mut gather = |x: Option<u8>, y: Option<u8>| {
-                    let [from_x, from_y] = [x, y].map(|it| input(it.unwrap_or(0)).into());
-                    self.compute(names.shufps, &[from_x, from_y, picking([x, x, y, y])])
-                };
-                let (low, high) = (gather(dwords[0], dwords[1])?, gather(dwords[2], dwords[3])?);
-                self.compute(
-                    names.shufps,
-                    &[low.into(), high.into(), picking([0, 2, 0, 2].map(Some))],
-                )?
-            }
-        };
-        self.finish(result, value)
+        self.finish(result, parts[0].ok_or(ODD_SHAPE)?)
     }
 }
 
 /// What `make` gives for each of `keys`. It is called once for those that are equal.
 fn once_each<K: PartialEq>(
     keys: &[K],
-    mut make: impl FnMut(&K) -> Result<Reg, Refusal>,
-) -> Result<ArrayVec<Reg, 16>, Refusal> {
+    mut make: impl FnMut(&K) -> Result<Option<Reg>, Refusal>,
+) -> Result<ArrayVec<Option<Reg>, 16>, Refusal> {
     let mut made = ArrayVec::new();
     for (at, key) in keys.iter().enumerate() {
         let earlier = keys[..at].iter().position(|other| other == key).map(|twin| made[twin]);
