@@ -38,6 +38,7 @@ include "rules/lanes.td"
 include "rules/system.td"
 
 include "legal.td"
+include "emit.td"
 
 def AArch64 : Target {
   let GIPointersAreIntegers = true;

@@ -1,8 +1,9 @@
 // The procedure call standard, as Linux has it.
 
-class FirstEight<string letter> {
-  list<Register> Regs = !foreach(n, !range(8), !cast<Register>(letter # n));
+class Numbered<string letter, int first, int last> {
+  list<Register> Regs = !foreach(n, !range(first, !add(last, 1)), !cast<Register>(letter # n));
 }
+class FirstEight<string letter> : Numbered<letter, 0, 7>;
 defvar XArguments = FirstEight<"X">.Regs;
 defvar QArguments = FirstEight<"Q">.Regs;
 
@@ -44,6 +45,7 @@ def AAPCS : GIConvention<"aapcs", Arguments, Results> {
   let CallFrameSetup = ADJCALLSTACKDOWN;
   let CallFrameDestroy = ADJCALLSTACKUP;
   let PreservedMask = "csr_aarch64_aapcs";
+  let CalleeSaved = Numbered<"X", 19, 28>.Regs # [FP] # Numbered<"D", 8, 15>.Regs;
   let TrustsExtensions = false;
   let SaveAreas = [GISaveArea<XArguments, i64>, GISaveArea<QArguments, f128>];
   let VaList = [GINextOnStack, GISavedAt<64>, GISavedAt<192>, GIReadOfArea<0, -64>,

@@ -6,29 +6,35 @@ def hsub : SubRegIndex<16>;
 def ssub : SubRegIndex<32>;
 def dsub : SubRegIndex<64>;
 
-class Around<Register part, SubRegIndex index> : RegisterWithSubRegs<NAME, [part]> {
+// Unwind tables count the vector registers from 64.
+class Innermost<int number, int first = 0> : Register, DwarfRegNum<[!add(first, number)]> {
+  let HWEncoding = number;
+}
+class Around<Register part, SubRegIndex index, int first = 0>
+    : RegisterWithSubRegs<NAME, [part]>, DwarfRegNum<[!add(first, part.HWEncoding)]> {
   let SubRegIndices = [index];
+  let HWEncoding = part.HWEncoding;
 }
 
-foreach n = 0...30 in def W#n : Register;
+foreach n = 0...30 in def W#n : Innermost<n>;
 foreach n = 0...28 in def X#n : Around<!cast<Register>("W" # n), sub_32>;
 def FP : Around<W29, sub_32>;
 def LR : Around<W30, sub_32>;
 
 // Register 31 is the stack pointer to some operands and zero to others.
-def WSP : Register;
+def WSP : Innermost<31>;
 def SP : Around<WSP, sub_32>;
 let isConstant = true in {
-  def WZR : Register;
+  def WZR : Innermost<31>;
   def XZR : Around<WZR, sub_32>;
 }
 
 foreach n = 0...31 in {
-  def B#n : Register;
-  def H#n : Around<!cast<Register>("B" # n), bsub>;
-  def S#n : Around<!cast<Register>("H" # n), hsub>;
-  def D#n : Around<!cast<Register>("S" # n), ssub>;
-  def Q#n : Around<!cast<Register>("D" # n), dsub>;
+  def B#n : Innermost<n, 64>;
+  def H#n : Around<!cast<Register>("B" # n), bsub, 64>;
+  def S#n : Around<!cast<Register>("H" # n), hsub, 64>;
+  def D#n : Around<!cast<Register>("S" # n), ssub, 64>;
+  def Q#n : Around<!cast<Register>("D" # n), dsub, 64>;
 }
 
 def NZCV : Register;

@@ -20,6 +20,8 @@ class ScalarWidth<int size, string letter> {
   ValueType Type = !cast<ValueType>("i" # size);
   RegisterClass Regs = !cast<RegisterClass>("FPR" # size);
   SubRegIndex Part = !cast<SubRegIndex>(!tolower(letter) # "sub");
+  int Log2Bytes = !logtwo(!div(size, 8));
+  int LastLane = !sub(!div(128, size), 1);
   // Where such an integer lives outside the vector registers.
   IntWidth Int = !if(!eq(size, 64), x, w);
   // What arithmetic on such a float needs.

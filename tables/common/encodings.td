@@ -2,8 +2,10 @@
 
 // An encoding that only some constants have. `guard` is matched first.
 class Encoding<string fits, string field_value, dag guard> {
-  dag Fits = !con(guard, (match (GICheck fits)));
-  list<dag> Cases = [(GICase Fits, (apply (GIYield (GIExpr field_value))))];
+  dag Check = (GICheck fits);
+  dag Field = (GIExpr field_value);
+  dag Fits = !con(guard, (match Check));
+  list<dag> Cases = [(GICase Fits, (apply (GIYield Field)))];
 }
 
 // The eight bits of FMOV and VMOV: a sign, an exponent from -3 to 4, and four bits of fraction.

@@ -24,6 +24,7 @@ let hasSideEffects = true in {
     def BLR_BTI : Computes<[], [Imm]>;
   }
   let isReturn = true, isTerminator = true, isBarrier = true in {
+    def RET : Computes<[], [GPR64]>;
     def RET_ReallyLR : Computes<[], []>;
     let isCall = true, Uses = [SP] in {
       def TCRETURNdi : Computes<[], [Imm, Imm]>;
@@ -45,12 +46,15 @@ def MO_GOT : GITargetFlags<"aarch64-got">;
 def MO_TLS : GITargetFlags<"aarch64-tls">;
 def MO_TLS_HI12 : GITargetFlags<"aarch64-hi12, aarch64-tls">;
 def MO_TLS_LO12 : GITargetFlags<"aarch64-pageoff, aarch64-nc, aarch64-tls">;
+// Only the expansion of TLSDESC_CALLSEQ has this one.
+def MO_TLS_DESC : GITargetFlags<"aarch64-tlsdesc">;
 
 def ADRP : Computes<[GPR64], [Imm]>;
 // ADRP and ADD as one, which the register allocator can repeat instead of spilling the result.
 foreach kind = ["", "BA", "CP", "JT"] in def MOVaddr#kind : Computes<[GPR64common], [Imm, Imm]>;
 def LOADgot : Computes<[GPR64common], [Imm]>;
 def MOVbaseTLS : Computes<[GPR64], []>;
+let hasSideEffects = true in def MRS : Computes<[GPR64], [Imm]>;
 
 let Constraints = "@earlyclobber $r0, @earlyclobber $r1" in
 def JumpTableDest32 : Computes<[GPR64, GPR64sp], [GPR64, GPR64, Imm]>;

@@ -11,6 +11,13 @@ defvar FloatUnaryStems =
 defvar FloatBinaryStems = ["FADD", "FSUB", "FMUL", "FDIV", "FMIN", "FMAX", "FMINNM", "FMAXNM"];
 defvar FloatPairStems = ["FADDP", "FMINP", "FMAXP", "FMINNMP", "FMAXNMP"];
 
+// Moves. The letters name the source and then the result.
+def FMOVDr : Computes<[FPR64], [FPR64]>;
+def FMOVSWr : Computes<[GPR32], [FPR32]>;
+def FMOVWSr : Computes<[FPR32], [GPR32]>;
+def FMOVDXr : Computes<[GPR64], [FPR64]>;
+def FMOVXDr : Computes<[FPR64], [GPR64]>;
+
 foreach float = FloatWidths in {
   defvar L = float.Letter;
   defvar R = float.Regs;

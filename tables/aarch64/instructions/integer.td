@@ -33,11 +33,16 @@ foreach width = IntWidths in {
 
   // It becomes the shortest sequence of MOVZ, MOVN, MOVK and ORR after register allocation.
   def MOVi#width.Bits#imm : Computes<[R], [Imm]>;
+  // Sixteen bits and their shift.
+  foreach stem = ["MOVZ", "MOVN"] in def stem#L#"i" : Computes<[R], [Imm, Imm]>;
+  def MOVK#L#i : Updates<R, [Imm, Imm]>;
 
   let Defs = [NZCV] in {
-    foreach stem = ["ADDS", "SUBS", "ANDS"] in def stem#L#"rr" : Computes<[R], [R, R]>;
+    foreach stem = ["ADDS", "SUBS", "ANDS"] in {
+      def stem#L#"rr" : Computes<[R], [R, R]>;
+      def stem#L#"rs" : Computes<[R], [R, R, Imm]>;
+    }
     foreach stem = ["ADDS", "SUBS"] in def stem#L#"ri" : Computes<[R], [Rsp, Imm, Imm]>;
-    def SUBS#L#rs : Computes<[R], [R, R, Imm]>;
     def SUBS#L#rx : Computes<[R], [Rsp, GPR32, Imm]>;
     def ANDS#L#ri : Computes<[R], [R, Imm]>;
   }
@@ -51,6 +56,10 @@ foreach width = IntWidths in {
     foreach stem = ["CCMP", "CCMN"] in def stem#L#"i" : Computes<[], [R, Imm, Imm, Imm]>;
   }
 }
+
+// Only these take the stack pointer together with another 64-bit register.
+def ADDXrx64 : Computes<[GPR64sp], [GPR64sp, GPR64, Imm]>;
+let Defs = [NZCV] in def SUBSXrx64 : Computes<[GPR64], [GPR64sp, GPR64, Imm]>;
 
 foreach sign = ["S", "U"] in {
   def sign#"MULHrr" : Computes<[GPR64], [GPR64, GPR64]>;

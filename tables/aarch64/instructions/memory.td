@@ -47,8 +47,10 @@ def w_indexed : AddressForm<"R", "roW", [GPR32, Imm, Imm]>;
 foreach moved = !listconcat(IntTransfers, SignedTransfers, SimdTransfers) in {
   foreach form = [scaled, unscaled, x_indexed, w_indexed] in {
     defvar name = form.Before # moved.Stem # form.After;
-    def LD#name : Loads<[moved.Regs], form.Operands>;
-    if moved.Stored then def ST#name : Stores<[], !listconcat([moved.Regs], form.Operands)>;
+    let GIOffsetScale = !if(!eq(form, scaled), !div(moved.Bits, 8), 1) in {
+      def LD#name : Loads<[moved.Regs], form.Operands>;
+      if moved.Stored then def ST#name : Stores<[], !listconcat([moved.Regs], form.Operands)>;
+    }
   }
   // The first result is the base, moved on before or after the access.
   foreach when = ["pre", "post"] in {
@@ -60,7 +62,13 @@ foreach moved = !listconcat(IntTransfers, SignedTransfers, SimdTransfers) in {
   }
 }
 
-let hasSideEffects = true in def PRFMui : Computes<[], [Imm, GPR64sp, Imm]>;
+// Two registers at neighbouring addresses. The offset is scaled.
+foreach moved = [int32, int64, simd32, simd64, simd128] in {
+  def LDP#moved.Stem#i : Loads<[moved.Regs, moved.Regs], [GPR64sp, Imm]>;
+  def STP#moved.Stem#i : Stores<[], [moved.Regs, moved.Regs, GPR64sp, Imm]>;
+}
+
+let hasSideEffects = true, GIOffsetScale = 8 in def PRFMui : Computes<[], [Imm, GPR64sp, Imm]>;
 
 // Structures of two to four members, each member in a register of its own.
 class Structure<int count, string word> {
@@ -122,9 +130,10 @@ let hasSideEffects = true in {
 // MOPS. Each becomes three instructions, which advance the addresses and count the length down.
 let Defs = [NZCV], mayStore = true in {
   let mayLoad = true, Constraints = "$r0 = $i0, $r1 = $i1, $r2 = $i2" in
-  foreach kind = ["Copy", "Move"] in
-    def MOPSMemory#kind#Pseudo
-        : Computes<[GPR64common, GPR64common, GPR64], [GPR64common, GPR64common, GPR64]>;
+  foreach name = ["MOPSMemoryCopyPseudo", "CPYFP", "CPYFM", "CPYFE",
+                  "MOPSMemoryMovePseudo", "CPYP", "CPYM", "CPYE"] in
+    def name : Computes<[GPR64common, GPR64common, GPR64], [GPR64common, GPR64common, GPR64]>;
   let Constraints = "$r0 = $i0, $r1 = $i1, @earlyclobber $r1" in
-  def MOPSMemorySetPseudo : Computes<[GPR64common, GPR64], [GPR64common, GPR64, GPR64]>;
+  foreach name = ["MOPSMemorySetPseudo", "SETP", "SETM", "SETE"] in
+    def name : Computes<[GPR64common, GPR64], [GPR64common, GPR64, GPR64]>;
 }

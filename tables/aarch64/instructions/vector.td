@@ -42,7 +42,7 @@ foreach v = [v8b, v16b] in {
   defvar R = v.Regs;
   foreach stem = ["NOT", "CNT", "RBIT"] in def stem#v.Ints : Computes<[R], [R]>;
   foreach stem = ["AND", "ORR", "EOR", "BIC", "ORN"] in def stem#v.Ints : Computes<[R], [R, R]>;
-  foreach stem = ["SDOT", "UDOT"] in def stem#v.Ints : Updates<R, [R, R]>;
+  foreach stem = ["SDOT", "UDOT", "BSL", "BIT", "BIF"] in def stem#v.Ints : Updates<R, [R, R]>;
   def BSP#v.Ints : Computes<[R], [R, R, R]>;
   def EXT#v.Ints : Computes<[R], [R, R, Imm]>;
   def TBL#v.Ints#One : Computes<[R], [FPR128, R]>;

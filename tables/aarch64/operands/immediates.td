@@ -19,15 +19,15 @@ defvar NegatedImmediate = [
 // The field `N:immr:imms` of AND, ORR and EOR: a run of ones, rotated within an element of 2 to 64
 // bits, and the element repeated. A rotation by `start` brings a whole run to the bottom, and the
 // zeros below that run to the top. Together they are as long as the element.
-class LogicalRun<int size> {
-  string Code = "uint64_t all = " # !if(!eq(size, 32), "uint32_t($value) * 0x100000001ULL;", "$value;")
+class LogicalRun<int size, string value> {
+  string Code = "uint64_t all = " # !if(!eq(size, 32), "uint32_t(" # value # ") * 0x100000001ULL", value) # ";"
     # [{ int start = countr_zero(all & (all + 1)) & 63;
          uint64_t turned = rotr(all, start);
          int ones = countr_one(turned);
          int size = ones + countl_zero(turned); }];
 }
-class LogicalImmediate<int size, dag guard = (match)> : Encoding<
-  LogicalRun<size>.Code # "return all != 0 && ~all != 0 && rotr(all, size & 63) == all;",
-  LogicalRun<size>.Code
+class LogicalImmediate<int size, dag guard = (match), string value = "$value"> : Encoding<
+  LogicalRun<size, value>.Code # "return all != 0 && ~all != 0 && rotr(all, size & 63) == all;",
+  LogicalRun<size, value>.Code
     # "return (size & 64) << 6 | (-start & (size - 1)) << 6 | (-2 * size & 63) | (ones - 1);",
   guard>;
