@@ -20,9 +20,11 @@ def : GIEmitter {
   let ELFMachine = 183;
   let ELFAddress = 257;
   let ELFDistance = 261;
+  let ELFOffset = 258;
 }
 
 // Condition codes, and the operands that take a register whole or a part of it without its sign.
+defvar EQ = 0;
 defvar NE = 1;
 defvar HI = 8;
 defvar UXTX = 24;

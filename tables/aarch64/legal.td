@@ -98,6 +98,7 @@ foreach size = AtomicWidths in {
                    G_ATOMICRMW_UMAX], [[size.Int.Type, p0]], size.Bits>;
   }
 }
+def : GILegal<[G_ATOMIC_CMPXCHG], [[i128, p0]], 128>;
 
 // ---- Parts and lanes.
 

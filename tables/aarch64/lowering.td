@@ -115,7 +115,15 @@ def prefetch_hint : Rewrite<
     (GIValue "$writes << 4 | ($is_data == 0) << 3 | ($locality == 0 ? 1 : (3 - $locality) << 1)"),
     $address))>;
 
+// Only a pair of exclusive accesses is atomic in all 128 bits.
+defvar IsAtomic = (GIMemOrdering GIUnordered, GIMonotonic, GIAcquire, GIRelease, GISeqCst);
+def access_pair : GIRule<[
+  (GICase (match (G_LOAD i128:$d, $at, GIMemFills, (GIMemAlign 16), IsAtomic)),
+          (apply (G_ATOMIC_CMPXCHG $d, $at, (i128 0), (i128 0)))),
+  (GICase (match (G_STORE i128:$x, $at, GIMemFills, (GIMemAlign 16), IsAtomic)),
+          (apply (G_ATOMICRMW_XCHG i128:$old, $at, $x)))]>;
+
 def Lowering : GICombiner<"Lowering", [
   repeat_inserted, shuffle_nothing, repeat_lane, reverse_in_16, reverse_in_32, reverse_in_64, slide,
   zip_low, zip_high, unzip_even, unzip_odd, transpose_even, transpose_odd, reverse_all,
-  repeat_scalar, shift_lanes, long_product, count_ones, prefetch_hint]>;
+  repeat_scalar, shift_lanes, long_product, count_ones, prefetch_hint, access_pair]>;

@@ -111,7 +111,14 @@ foreach size = AtomicWidths in {
     (GILabel $again), (Op<"LDAXR" # size.Letter>.Code $old, $address), compare, (Bcc NE, $done),
     (Op<"STLXR" # size.Letter>.Code $failed, $new, $address), (CBNZW $failed, $again), (GILabel $done)]>;
 }
-// The rules of that loop read its results in this way, for llc's sake.
+// The load of a pair is atomic only if a store to it succeeds, so a mismatch stores what it has found.
+def : GIEmitAs<(CMP_SWAP_128 $low, $high, $failed, $address, $expected_low, $expected_high, $new_low, $new_high), [
+  (GILabel $again), (LDAXPX $low, $high, $address),
+  (SUBSXrs XZR, $low, $expected_low, 0), (CCMPXr $high, $expected_high, 0, EQ), (Bcc NE, $differs),
+  (STLXPX $failed, $new_low, $new_high, $address), (B $stored),
+  (GILabel $differs), (STLXPX $failed, $low, $high, $address),
+  (GILabel $stored), (CBNZW $failed, $again)]>;
+// The rules of the narrower loops read their results in this way, for llc's sake.
 foreach width = IntWidths in def : GIShorten<(Op<"ORR" # width.Letter # "rs">.Code width.Zero, $r, $r, 0), []>;
 
 defvar Stages = ["P", "M", "E"];

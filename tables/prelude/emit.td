@@ -65,7 +65,8 @@ class GIELFFlags<int flags> {
 // of which every step can be encoded is taken. Its operands are `$x`, `Class:$x`, `(Flags $symbol)`,
 // numbers and registers. A step is an instruction, a request, or one of those further below. Its operands
 // may also be `(Class $x)`, which is the same register by its name in that class, a label,
-// `(GIExpr "…")`, and `(GISymbolNamed "name")`.
+// `(GIExpr "…")`, and `(GISymbolNamed "name")`. Where `inst` repeats a name, a register also matches its low
+// parts. A step that is just `inst` stands for its own encoding.
 class GIExpansion<dag inst, list<dag> steps> {
   list<Predicate> Predicates = [];
   dag Inst = inst;

@@ -64,6 +64,8 @@ pub struct RegisterFacts {
     pub number: u32,
     /// Its number in DWARF.
     pub dwarf: Option<u32>,
+    /// The registers that it is made of, if it is a tuple. Its number is then that of the first.
+    pub members: Vec<(SubReg, PhysReg)>,
 }
 
 /// What a frame must know of a calling convention.

@@ -102,13 +102,13 @@ fn low_parts(model: &Model<'_>) -> Vec<SubReg> {
 
 fn register_facts(model: &Model<'_>, low_parts: &[SubReg]) -> Result<Vec<RegisterFacts>, Error> {
     let registers = &model.registers;
-    let alone = |at| RegisterFacts { whole: PhysReg(at), number: 0, dwarf: None };
+    let alone = |at| RegisterFacts { whole: PhysReg(at), number: 0, dwarf: None, members: vec![] };
     let mut facts: Vec<_> = (1..=registers.len() as u16).map(alone).collect();
     // A tuple has no def, and so is the whole of nothing. The widest comes last, and wins.
     let defs = model.records.derived_from("Register").into_iter();
     let mut defs: Vec<_> = defs.filter_map(|def| Some((def, registers.reg(def)?))).collect();
     defs.sort_by_key(|&(_, reg)| registers[reg].parts.len());
-    for (def, reg) in defs {
+    for &(def, reg) in &defs {
         let own = &mut facts[reg.index() - 1];
         own.number = def.get("HWEncoding").and_then(|it| it.as_int()).unwrap_or(0) as u32;
         let numbers = def.get("DwarfNumbers").and_then(|it| it.as_list()?.get(0)?.as_int());
@@ -116,6 +116,18 @@ fn register_facts(model: &Model<'_>, low_parts: &[SubReg]) -> Result<Vec<Registe
         for (_, part) in registers[reg].parts.iter().filter(|part| low_parts.contains(&part.0)) {
             facts[part.index() - 1].whole = reg;
         }
+    }
+    let tuples = (1..=registers.len() as u16).map(PhysReg);
+    for tuple in tuples.filter(|&reg| defs.iter().all(|it| it.1 != reg)) {
+        // The members are the parts that have defs, and lie in no other such part.
+        let has_def = |part: &(SubReg, PhysReg)| defs.iter().any(|it| it.1 == part.1);
+        let parts: Vec<_> = registers[tuple].parts.iter().copied().filter(has_def).collect();
+        let is_inner =
+            |reg| parts.iter().flat_map(|it| &registers[it.1].parts).any(|it| it.1 == reg);
+        let members: Vec<_> = parts.iter().copied().filter(|it| !is_inner(it.1)).collect();
+        let first = members.iter().find(|it| low_parts.contains(&it.0));
+        let number = first.map_or(0, |it| facts[it.1.index() - 1].number);
+        facts[tuple.index() - 1] = RegisterFacts { number, members, ..alone(tuple.0) };
     }
     Ok(facts)
 }

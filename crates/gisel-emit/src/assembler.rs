@@ -117,7 +117,7 @@ impl<'a> Assembler<'a> {
         let mut outcome = Err(Misfit);
         for _ in 0..MAX_ROUNDS {
             let guessed = labels;
-            let encoded = self.steps(&expansion.steps, args, flags, &mut labels);
+            let encoded = self.steps(expansion, args, flags, &mut labels);
             if encoded.is_ok() && labels == guessed {
                 outcome = Ok(());
                 break;
@@ -133,11 +133,12 @@ impl<'a> Assembler<'a> {
 
     fn steps(
         &mut self,
-        steps: &[Step],
+        expansion: &Expansion,
         args: &[Arg],
         flags: Flags,
         labels: &mut [i64],
     ) -> Result<(), Misfit> {
+        let steps = &expansion.steps;
         for (at, step) in steps.iter().enumerate() {
             let offset = self.out.bytes.len() as u32;
             match step {
@@ -148,7 +149,12 @@ impl<'a> Assembler<'a> {
                     }
                     // A later step may read the flags.
                     let flags = if at + 1 == steps.len() { flags } else { Flags::Live };
-                    self.search(*mnemonic, &own, flags)?;
+                    match *mnemonic {
+                        Mnemonic::Inst { opcode } if *mnemonic == expansion.of && *own == *args => {
+                            self.encode(opcode, args)?;
+                        }
+                        other => self.search(other, &own, flags)?,
+                    }
                 }
                 Step::Label { label } => labels[usize::from(*label)] = offset.into(),
                 Step::Bytes { bytes } => self.out.bytes.extend_from_slice(bytes),
@@ -204,7 +210,10 @@ fn holds(machine: &Machine, test: &Test, args: &[Arg]) -> bool {
         }
         Test::IsRegister { operand, reg } => given(operand) == Some(reg.into()),
         Test::IsNumber { operand, value } => given(operand) == Some(value.into()),
-        Test::IsSameAs { operand, other } => given(operand) == given(other),
+        Test::IsSameAs { operand, other } => match (given(operand), given(other)) {
+            (Some(Arg::Reg(a)), Some(Arg::Reg(b))) => machine.whole(a) == machine.whole(b),
+            (a, b) => a == b,
+        },
         Test::HasFlags { operand, flags: wanted } => {
             matches!(given(operand), Some(Arg::Symbol { flags, .. }) if flags == wanted)
         }

@@ -15,6 +15,7 @@ mod flow;
 mod insts;
 mod plain;
 mod symbols;
+mod tuples;
 mod values;
 
 pub(crate) use insts::Builder;

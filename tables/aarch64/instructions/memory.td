@@ -121,6 +121,10 @@ foreach size = AtomicWidths in {
   }
 }
 
+// The same loop for two registers, the low one first.
+let Constraints = "@earlyclobber $r0, @earlyclobber $r1, @earlyclobber $r2", Defs = [NZCV] in
+def CMP_SWAP_128 : Exchanges<[GPR64common, GPR64common, GPR32common], [GPR64, GPR64, GPR64, GPR64, GPR64]>;
+
 let hasSideEffects = true in {
   foreach name = ["LDXPX", "LDAXPX"] in def name : Exchanges<[GPR64, GPR64], [GPR64sp]>;
   let Constraints = "@earlyclobber $r0" in

@@ -1,5 +1,5 @@
-// Ordered accesses, read-modify-writes and fences. Without LSE, LLVM has by now turned each
-// read-modify-write into a call, a loop of exclusive accesses or a loop of compare-and-swaps.
+// Ordered accesses, read-modify-writes and fences. Without LSE, each read-modify-write has by now
+// become a call, a loop of exclusive accesses or a loop of compare-and-swaps.
 
 // An ordering, and its letters in the opcodes of LSE.
 class Order<string letters, dag test> {
@@ -94,6 +94,12 @@ foreach size = AtomicWidths in {
     }
   }
 }
+
+def compare_and_swap_pair : Rule<
+  (match (G_ATOMIC_CMPXCHG (i128 FPR:$old), GPR:$address, FPR:$expected, FPR:$new, (GIMemSize 128))),
+  (apply (CMP_SWAP_128 $low, $high, ?, $address, (UMOVvi64 $expected, 0), (UMOVvi64 $expected, 1),
+                       (UMOVvi64 $new, 0), (UMOVvi64 $new, 1)),
+         (IMPLICIT_DEF FPR128:$unset), (INSvi64gpr $old, (INSvi64gpr $unset, 0, $low), 1, $high))>;
 
 foreach stem = ["LDXP", "LDAXP"] in
   def exclusive_#stem : Rule<

@@ -14,7 +14,7 @@ crate::sources::fields! {
         return_address, calls_push, scratch, flags, offset_operand, function_align_log2, padding, elf_machine,
         elf_address, elf_distance, elf_offset, elf_flags, refused, conventions, instrs, expansions
     }
-    RegisterFacts { whole, number, dwarf }
+    RegisterFacts { whole, number, dwarf, members }
     ConventionFacts { callee_saved, elf_flags }
     InstrFacts { encoded_as, encoding, offset_scale_log2 }
     Encoding { bytes, fixed, features, fields }
@@ -128,7 +128,8 @@ impl Emission {
         let named = [self.frame_pointer, self.base_pointer, self.return_address, self.scratch];
         let saved = self.conventions.iter().flat_map(|it| &it.callee_saved);
         let listed = self.files.iter().chain(&self.members).flatten().chain(saved);
-        let wholes = self.registers.iter().map(|it| &it.whole);
+        let members = self.registers.iter().flat_map(|it| &it.members).map(|it| &it.1);
+        let wholes = self.registers.iter().map(|it| &it.whole).chain(members);
         (1..=files).contains(&self.files.len())
             && self.files.iter().all(|file| (1..=registers).contains(&file.len()))
             && listed.chain(wholes).chain(&named).all(|it| it.0 != 0)

@@ -50,6 +50,9 @@ impl Building<'_> {
         // All that is read is found first, since a result may take the same physical register.
         let mut places = [None; Emission::MAX_OPERANDS];
         for (at, &operand) in explicit.iter().enumerate().filter(|it| is_read(it.1)) {
+            if self.whole_tuple(operand).is_some() {
+                continue;
+            }
             let place = self.read(operand)?;
             let tie = described.get(at).and_then(|it| Some(&explicit[usize::from(it.tied_to?)]));
             places[at] = Some(match (place, tie) {
@@ -64,7 +67,9 @@ impl Building<'_> {
             self.implicit_read(operand, &mut seen)?;
         }
         for (at, &operand) in explicit.iter().enumerate().filter(|it| it.1.is_def()) {
-            places[at] = Some(self.write(operand)?);
+            if self.whole_tuple(operand).is_none() {
+                places[at] = Some(self.write(operand)?);
+            }
         }
         let first_slot = self.linear.slots.len();
         for (at, &operand) in explicit.iter().enumerate() {
@@ -73,7 +78,15 @@ impl Building<'_> {
                     self.register(operand, place, described.get(at), first_slot, &mut seen)?
                 }
                 (Operand::Block(to), _) => Slot::Block(self.entered(block, to)?),
-                _ => self.constant(operand)?,
+                _ => match self.whole_tuple(operand) {
+                    Some(_)
+                        if described.iter().any(|it| it.tied_to.is_some() || it.early_clobber) =>
+                    {
+                        return Err("has a tuple, and also a tie or an early result");
+                    }
+                    Some(tuple) => self.fix_tuple(tuple, operand.is_def(), &mut seen.fixed)?,
+                    None => self.constant(operand)?,
+                },
             };
             self.linear.slots.push(slot);
         }

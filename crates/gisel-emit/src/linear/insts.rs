@@ -31,6 +31,8 @@ pub(crate) struct Builder {
     arguments: Vec<Option<u32>>,
     /// The place of each symbol among the names, or in the data.
     pub(super) places: FxHashMap<(SymbolKind, u32), u32>,
+    /// Where each member of each tuple is.
+    pub(super) members: FxHashMap<(Reg, SubReg), Place>,
     /// The registers that the present block receives.
     received: Vec<Constraint>,
     /// For each op of the present block, whether it reads the flags and whether it writes them.
@@ -106,6 +108,7 @@ impl Builder {
         self.arguments.clear();
         self.arguments.resize(function.num_blocks(), None);
         self.places = FxHashMap::default();
+        self.members = FxHashMap::default();
         self.received.clear();
         self.calls.clear();
         linear.blocks.clear();
@@ -395,6 +398,7 @@ impl Building<'_> {
             (Opcode::COPY | Opcode::ARITH_FENCE | Opcode::KILL, &[to, from, ..]) => {
                 self.copy(to, from)
             }
+            (Opcode::REG_SEQUENCE, [tuple, members @ ..]) => self.gather(*tuple, members),
             (Opcode::SUBREG_TO_REG, &[to, .., from, Operand::SubRegIndex(part)]) => {
                 self.require_low(part).and_then(|()| self.copy(to, from))
             }
@@ -435,6 +439,9 @@ impl Building<'_> {
     }
 
     fn copy(&mut self, to: Operand, from: Operand) -> Result<(), Fault> {
+        if let Some(tuple) = self.whole_tuple(from) {
+            return self.copy_tuple(to, tuple);
+        }
         let source = self.read(from)?;
         if let (Operand::PhysReg(reg, _), Place::Value(value, _)) = (to, source)
             && let Some(home) = self.home(reg).filter(|home| home.class() == value.class())
@@ -524,7 +531,7 @@ impl Building<'_> {
         Ok(facts.file)
     }
 
-    fn class_of(&mut self, reg: PhysReg) -> Result<Class, Fault> {
+    pub(super) fn class_of(&mut self, reg: PhysReg) -> Result<Class, Fault> {
         let class =
             self.machine.target().reg_class(reg).ok_or("names a register that is in no class")?;
         self.note_class(class).map(|_| class)
@@ -534,6 +541,11 @@ impl Building<'_> {
     pub(super) fn read(&mut self, operand: Operand) -> Result<Place, Fault> {
         match operand {
             Operand::Reg(reg, mode) => {
+                if mode.sub != SubReg::NONE
+                    && let Some(&member) = self.work.members.get(&(reg, mode.sub))
+                {
+                    return Ok(member);
+                }
                 self.require_low(mode.sub)?;
                 self.value(reg).map(|(value, class)| Place::Value(value, class))
             }
