@@ -21,12 +21,17 @@ def : GIEmitter {
   let ELFAddress = 257;
   let ELFDistance = 261;
   let ELFOffset = 258;
+  let Refused = UnemittedFeatures;
+  let IsExtensible = true;
 }
 
 // Condition codes, and the operands that take a register whole or a part of it without its sign.
 defvar EQ = 0;
 defvar NE = 1;
+defvar LO = 3;
 defvar HI = 8;
+defvar LT = 11;
+defvar GT = 12;
 defvar UXTX = 24;
 
 // ---- Moves. A step whose registers are not in its classes is dropped, so these need few tests.

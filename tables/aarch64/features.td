@@ -12,6 +12,14 @@ def FeatureCSSC : SubtargetFeature<"cssc", "HasCSSC">;
 def FeatureMOPS : SubtargetFeature<"mops", "HasMOPS">;
 def FeatureStrictAlign : SubtargetFeature<"strict-align", "RequiresStrictAlign">;
 def FeatureTaggedGlobals : SubtargetFeature<"tagged-globals", "HasTaggedGlobals">;
+// Code for llc to finish honours these, and the emitter refuses them.
+defvar UnemittedFeatures = !foreach(name, !listconcat(
+    !foreach(n, !listconcat(!range(1, 8), !range(9, 16), !range(20, 29)), "reserve-x" # n),
+    !foreach(n, !range(8, 16), "call-saved-x" # n),
+    ["fix-cortex-a53-835769", "harden-sls-blr", "harden-sls-retbr", "tpidr-el1", "tpidr-el2", "tpidr-el3",
+     "tpidrro-el0"]),
+  SubtargetFeature<name, "Has_" # !subst("-", "_", name)>);
+def Emitting : GIEmitting;
 // These are attributes of the function.
 def FeatureHardening : SubtargetFeature<"speculative_load_hardening", "HardensLoads">;
 def FeatureNoImplicitFloat : SubtargetFeature<"noimplicitfloat", "AvoidsFloats">;
@@ -25,6 +33,7 @@ def HasMOPS : Predicate<"Subtarget->hasMOPS()">;
 def StrictAlign : Predicate<"Subtarget->requiresStrictAlign()">;
 def NoStrictAlign : Predicate<"!Subtarget->requiresStrictAlign()">;
 def MayUseVectors : Predicate<"Subtarget->hasNEON() && !Subtarget->avoidsFloats()">;
+def IsEmitting : GIIsEmitting;
 def NoHardening : Predicate<"!Subtarget->hardensLoads()">;
 
 include "subtargets.td"

@@ -91,7 +91,8 @@ let Predicates = [HasMOPS] in {
 foreach size = AtomicWidths in {
   defvar types = !if(!eq(size.Bits, 64), [[i64, p0], [p0, p0]], [[i32, p0]]<list<ValueType>>);
   def : GILegal<[G_ATOMIC_CMPXCHG], types, size.Bits>;
-  let Predicates = [HasLSE] in {
+  let Predicates = [IsEmitting] in def : GILegal<[G_ATOMICRMW_NAND], [[size.Int.Type, p0]], size.Bits>;
+  foreach way = [HasLSE, IsEmitting]<Predicate> in let Predicates = [way] in {
     def : GILegal<[G_ATOMICRMW_XCHG], types, size.Bits>;
     def : GILegal<[G_ATOMICRMW_ADD, G_ATOMICRMW_SUB, G_ATOMICRMW_AND, G_ATOMICRMW_OR,
                    G_ATOMICRMW_XOR, G_ATOMICRMW_MIN, G_ATOMICRMW_MAX, G_ATOMICRMW_UMIN,

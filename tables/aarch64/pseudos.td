@@ -105,11 +105,37 @@ foreach moved = IntTransfers in foreach when = ["pre", "post"] in {
 }
 
 foreach size = AtomicWidths in {
-  defvar compare = !if(!lt(size.Bits, 32), (SUBSWrx WZR, $old, $expected, !sub(size.Bits, 8)),
-                       (Op<"SUBS" # size.Int.Letter # "rs">.Code size.Int.Zero, $old, $expected, 0));
-  def : GIEmitAs<(Op<"CMP_SWAP_" # size.Bits>.Code $old, $failed, $address, $expected, $new), [
+  defvar L = size.Int.Letter;
+  defvar is_narrow = !lt(size.Bits, 32);
+  // A narrow load extends with zeros, and the high bits of `$value` may be anything.
+  defvar compare = !if(is_narrow, (SUBSWrx WZR, $old, $value, !sub(size.Bits, 8)),
+                       (Op<"SUBS" # L # "rs">.Code size.Int.Zero, $old, $value, 0));
+  defvar compare_signed = !if(is_narrow,
+    [(SBFMWri $new, $old, 0, !sub(size.Bits, 1)), (SUBSWrx WZR, $new, $value, !add(size.Bits, 24))], [compare]);
+
+  def : GIEmitAs<(Op<"CMP_SWAP_" # size.Bits>.Code $old, $failed, $address, $value, $new), [
     (GILabel $again), (Op<"LDAXR" # size.Letter>.Code $old, $address), compare, (Bcc NE, $done),
     (Op<"STLXR" # size.Letter>.Code $failed, $new, $address), (CBNZW $failed, $again), (GILabel $done)]>;
+
+  foreach update = !range(AtomicUpdates) in foreach order = !range(Orders) in {
+    defvar name = AtomicUpdates[update];
+    defvar select = Op<"CSEL" # L # "r">.Code;
+    defvar compute = !cond(
+      !eq(name, "XCHG"): [(GIMove $new, $value)],
+      !eq(name, "NAND"): [(Op<"AND" # L # "rr">.Code $new, $old, $value),
+                          (Op<"ORN" # L # "rr">.Code $new, size.Int.Zero, $new)],
+      !eq(name, "MAX"): compare_signed # [(select $new, $old, $value, GT)],
+      !eq(name, "MIN"): compare_signed # [(select $new, $old, $value, LT)],
+      !eq(name, "UMAX"): [compare, (select $new, $old, $value, HI)],
+      !eq(name, "UMIN"): [compare, (select $new, $old, $value, LO)],
+      true: [(Op<!cond(!eq(name, "OR"): "ORR", !eq(name, "XOR"): "EOR", !eq(name, "SUB"): "SUB",
+                       !eq(name, "AND"): "AND", true: "ADD") # L # "rr">.Code $new, $old, $value)]);
+    def : GIEmitAs<(Op<"UPDATE_LOOP_" # size.Bits>.Code $old, $new, $failed, $address, $value, update, order),
+      !listconcat(
+        [(GILabel $again), (Op<!if(!and(order, 1), "LDAXR", "LDXR") # size.Letter>.Code $old, $address)], compute,
+        [(Op<!if(!and(order, 2), "STLXR", "STXR") # size.Letter>.Code $failed, $new, $address),
+         (CBNZW $failed, $again)])>;
+  }
 }
 // The load of a pair is atomic only if a store to it succeeds, so a mismatch stores what it has found.
 def : GIEmitAs<(CMP_SWAP_128 $low, $high, $failed, $address, $expected_low, $expected_high, $new_low, $new_high), [

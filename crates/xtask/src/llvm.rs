@@ -29,7 +29,8 @@ impl Target {
     pub(crate) const ALL: [Self; 3] = [Self::Riscv64, Self::Riscv32, Self::Aarch64];
 
     /// Those for which gisel writes objects.
-    pub(crate) const EMITTED: [Self; 3] = [Self::Riscv64, Self::Riscv32, Self::X86_64];
+    pub(crate) const EMITTED: [Self; 4] =
+        [Self::Riscv64, Self::Riscv32, Self::Aarch64, Self::X86_64];
 
     pub(crate) fn is_riscv(self) -> bool {
         matches!(self, Self::Riscv64 | Self::Riscv32)

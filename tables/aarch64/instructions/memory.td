@@ -97,6 +97,8 @@ foreach lane = LaneWidths in {
   def ST1i#lane.Bits : Stores<[], [FPR128, Imm, GPR64sp]>;
 }
 
+defvar AtomicUpdates = ["XCHG", "ADD", "SUB", "AND", "NAND", "OR", "XOR", "MAX", "MIN", "UMAX", "UMIN"];
+
 foreach size = AtomicWidths in {
   defvar R = size.Int.Regs;
   foreach stem = ["LDAR", "LDAPR"] in def stem#size.Letter : Loads<[R], [GPR64sp]>;
@@ -112,6 +114,11 @@ foreach size = AtomicWidths in {
   // It compares. LLVM does not list the flags, and so would keep a comparison's across the loop.
   let Constraints = "@earlyclobber $r0, @earlyclobber $r1", Defs = [NZCV] in
   def CMP_SWAP_#size.Bits : Exchanges<[R, GPR32], [GPR64, R, R]>;
+
+  // The same for a read-modify-write, which LLVM lacks. It gives the old value, and needs registers for
+  // the new one and the status. The numbers are places in `AtomicUpdates` and in `Orders`.
+  let Constraints = "@earlyclobber $r0, @earlyclobber $r1, @earlyclobber $r2", Defs = [NZCV] in
+  def UPDATE_LOOP_#size.Bits : Exchanges<[R, R, GPR32], [GPR64, R, Imm, Imm]>;
 
   foreach order = ["", "A", "L", "AL"] in {
     let Constraints = "$r0 = $i0" in def CAS#order#size.Letter : Exchanges<[R], [R, R, GPR64sp]>;

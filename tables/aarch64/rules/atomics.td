@@ -1,5 +1,5 @@
-// Ordered accesses, read-modify-writes and fences. Without LSE, each read-modify-write has by now
-// become a call, a loop of exclusive accesses or a loop of compare-and-swaps.
+// Ordered accesses, read-modify-writes and fences. On the way to llc, a read-modify-write that LSE does
+// not cover has by now become a call, a loop of exclusive accesses or a loop of compare-and-swaps.
 
 // An ordering, and its letters in the opcodes of LSE.
 class Order<string letters, dag test> {
@@ -75,6 +75,12 @@ foreach size = AtomicWidths in {
     (apply (Op<"CMP_SWAP_" # size.Bits>.Code $old, $failed, $address, $expected, $new),
            (ORRWrs WZR, $failed, $failed, 0),
            (Op<"ORR" # size.Int.Letter # "rs">.Code size.Int.Zero, $old, $old, 0))>;
+
+  let Predicates = [IsEmitting] in foreach update = !range(AtomicUpdates) in foreach order = !range(Orders) in
+    def update_loop_#update#_#order#L : Rule<
+      (match (Op<!strconcat("G_ATOMICRMW_", AtomicUpdates[update])>.Code size.Int.Type:$old, $address, $value, memory,
+              Orders[order].Test)),
+      (apply (Op<"UPDATE_LOOP_" # size.Bits>.Code $old, ?, ?, $address, $value, update, order)), -1>;
 
   let Predicates = [HasLSE] in foreach order = Orders in {
     def compare_and_swap_#order.Letters#L : Rule<

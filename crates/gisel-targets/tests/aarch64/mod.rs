@@ -1,5 +1,7 @@
 //! `tables/aarch64`.
 
+mod emitted;
+mod encodings;
 mod family;
 mod refusals;
 
@@ -91,20 +93,23 @@ impl Family {
         if !SUITE.can_run() {
             return;
         }
-        let compile = |start: &str, mir: &str| {
-            let common = ["-x=mir", "-O0", "-global-isel", "-global-isel-abort=1", "-filetype=obj"];
-            SUITE.llc(&self.head, &[&common[..], &[start, "-verify-machineinstrs"]].concat(), mir)
-        };
-        let ours = compile(start, selected);
-        let theirs =
-            compile("-start-before=instruction-select", &self.file("theirs", |case| case.has_peer));
+        let theirs = self.file("theirs", |case| case.has_peer);
+        let theirs = self.by_llc("-start-before=instruction-select", &theirs);
+        self.run_both(&self.by_llc(start, selected), &theirs, |case| case.has_peer);
+    }
 
-        let paired = self.cases.iter().enumerate().filter(|(_, case)| case.has_peer);
+    fn by_llc(&self, start: &str, mir: &str) -> Vec<u8> {
+        let common = ["-x=mir", "-O0", "-global-isel", "-global-isel-abort=1", "-filetype=obj"];
+        SUITE.llc(&self.head, &[&common[..], &[start, "-verify-machineinstrs"]].concat(), mir)
+    }
+
+    /// The two objects must do the same in the cases that are `wanted`.
+    fn run_both(&self, ours: &[u8], theirs: &[u8], wanted: impl Fn(&Case) -> bool) {
+        let paired = self.cases.iter().enumerate().filter(|(_, case)| wanted(case));
         let pairs: String = paired.map(|(at, _)| format!(" X({at})")).collect();
         let driver = fs::read_to_string(SUITE.path("programs/compare.c")).unwrap();
         let driver = format!("#define PAIRS(X){pairs}\n{driver}");
-        let files =
-            [("ours.o", &ours[..]), ("theirs.o", &theirs), ("compare.c", driver.as_bytes())];
+        let files = [("ours.o", ours), ("theirs.o", theirs), ("compare.c", driver.as_bytes())];
         let output = SUITE.link_and_run(&files);
         let differing =
             output.lines().map(|line| self.cases[line.parse::<usize>().unwrap()].text.as_str());
@@ -132,6 +137,13 @@ macro_rules! families {
             })*
         }
 
+        mod is_emitted_as_llc_finishes_it {
+            $(#[test]
+            fn $name() {
+                super::Family::read(stringify!($name)).check_emitted("");
+            })*
+        }
+
         mod is_finished_by_llc {
             $(#[test]
             fn $name() {
@@ -145,9 +157,16 @@ families!(integers conditions memory ordered lse floats vectors lanes intrinsics
 #[test]
 fn every_rule_fires() {
     let families = FAMILIES.iter().map(|name| Family::read(name).file("case", |_| true));
+    let loops = Family::read("lse").file("case", |_| true).replace("+lse", "+emit");
+    let more = [casts(), loops.replace("RMW_AND", "RMW_NAND"), loops];
     SUITE.check_every_rule_fires_with(
-        families.chain(refusals::all().into_iter().map(|(file, _)| file)).chain([casts()]),
+        families.chain(refusals::all().into_iter().map(|(file, _)| file)).chain(more),
     );
+}
+
+#[test]
+fn every_instruction_encodes_as_llvm_mc_does() {
+    SUITE.check_encodings(&encodings::ASSEMBLER);
 }
 
 #[test]

@@ -6,6 +6,7 @@ use McOperand::{Imm, Reg};
 pub(crate) const ASSEMBLER: Assembler = Assembler {
     features: "+b,+zbc,+zfh,+zfa,+zabha,+zacas,+zcb",
     separator: (&[0x73, 0, 0, 0], "ECALL"),
+    is_defined: |_| true,
     agrees,
     shortens,
 };

@@ -34,6 +34,8 @@ pub(crate) struct Assembler {
     pub(crate) features: &'static str,
     /// The bytes and the name of an instruction that the table lacks, to put between the others.
     pub(crate) separator: (&'static [u8], &'static str),
+    /// Whether the architecture says what an instruction does with these registers.
+    pub(crate) is_defined: fn(&McInst) -> bool,
     /// Whether llvm-mc's instructions are what one of the table's stands for. Most are just the same.
     pub(crate) agrees: fn(&McInst, &[McInst]) -> bool,
     /// Whether llvm-mc chooses the short form of an instruction where the table's `GIShorten`s are to.
@@ -218,7 +220,8 @@ impl Suite {
         let (mut cases, mut opcodes) = (Vec::new(), 0);
         for (opcode, _) in own.filter(|it| it.1.encoding.is_some() || !it.1.encoded_as.is_empty()) {
             let operands = generator.operands(opcode);
-            cases.extend(operands.iter().map(|args| generator.case(opcode, args)));
+            let own = operands.iter().map(|args| generator.case(opcode, args));
+            cases.extend(own.filter(|it| (assembler.is_defined)(&it.inst)));
             opcodes += 1;
         }
         println!("{} instructions of {opcodes} opcodes", cases.len());

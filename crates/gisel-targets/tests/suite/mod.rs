@@ -75,7 +75,7 @@ impl Suite {
         inputs.into_iter().map(|path| (path.clone(), fs::read_to_string(path).unwrap())).collect()
     }
 
-    fn features_of(&self, text: &str) -> String {
+    pub(crate) fn features_of(&self, text: &str) -> String {
         let own = text.lines().filter_map(|line| line.strip_prefix("# features: "));
         own.fold(self.baseline.to_owned(), |all, more| format!("{all},{more}"))
     }

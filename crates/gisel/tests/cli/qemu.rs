@@ -206,6 +206,7 @@ impl Tools {
     pub(crate) fn find(target: BundledTarget) -> Option<Tools> {
         let tools = [
             ("llc-22".into(), "llvm-22".into()),
+            ("clang-22".into(), "clang-22".into()),
             (format!("{target}-linux-gnu-gcc"), format!("gcc-{target}-linux-gnu")),
             (format!("qemu-{target}"), "qemu-user".into()),
         ];
@@ -247,7 +248,7 @@ impl Tools {
     fn link_and_run(&self, c: &str) -> String {
         fs::write(self.folder.path().join("c.c"), c).unwrap();
         self.call(&format!("{}-linux-gnu-gcc -static -O1 p.o c.c -lm -o p", self.target));
-        self.call(&format!("qemu-{} p", self.target))
+        self.call(&format!("qemu-{} -s 200M p", self.target))
     }
 
     /// The same for selected MIR.
@@ -256,6 +257,15 @@ impl Tools {
             "-global-isel -global-isel-abort=1 -start-after=instruction-select -no-stack-coloring";
         self.llc("p.mir", mir, &format!("{resume} -filetype=obj -o p.o"));
         self.link_and_run(c)
+    }
+
+    /// The same for a module that `gisel emit` compiles with these options.
+    fn run_emitted(&self, module: &str, options: &[&str]) -> String {
+        let object = self.folder.path().join("p.o").display().to_string();
+        let words = ["emit", "-", "--verify", "--target", &self.target.to_string(), "-o", &object];
+        let run = crate::run(&[&words, options].concat(), module);
+        assert_eq!((run.code, &*run.errors), (0, ""));
+        self.link_and_run("")
     }
 
     /// The same for a module that SelectionDAG compiles.
@@ -299,5 +309,23 @@ fn each_operation_is_lowered_to_code_that_agrees_with_llvms() {
         let run = crate::run(&["lower", "-", level], &mir);
         assert_eq!((run.code, &*run.errors), (0, ""));
         assert_agrees(&tools.run_selected(&run.output, ""), &expected, &operations);
+        assert_agrees(&tools.run_emitted(&module, &[level]), &expected, &operations);
+    }
+}
+
+#[test]
+fn frames_far_branches_atomics_and_thread_local_variables_are_emitted_right() {
+    let Some(tools) = Tools::find(BundledTarget::Aarch64) else { return };
+    let threads = include_str!("../../../gisel-targets/tests/threads.c");
+    let builds =
+        [(include_str!("frames.c"), ["-O0", "-O2"]), (threads, ["-O1 -fPIC", "-O1 -fPIE"])];
+    for (source, each) in builds {
+        fs::write(tools.folder.path().join("p.c"), source).unwrap();
+        for flags in each {
+            let module = tools.call(&format!(
+                "clang-22 --target=aarch64-linux-gnu {flags} -S -emit-llvm p.c -o -"
+            ));
+            tools.run_emitted(&module, &[]);
+        }
     }
 }
