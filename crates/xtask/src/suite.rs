@@ -10,12 +10,13 @@ use crate::tally::Tally;
 use crate::{corpus, packages, workspace};
 
 /// The end-to-end programs, as arguments of `cargo xtask corpus`.
-const PROGRAMS: [&str; 5] = [
+const PROGRAMS: [&str; 6] = [
     "--program lua --level O2 --no-g --route select,all",
     "--program lua --level O0 -g --route select",
     "--program csmith,builtins --seeds 1-4 --level O0,O2 --target riscv64,aarch64",
     "--program random,random-vectors --seeds 1-3 --level O2 --route all --target riscv64,aarch64",
     "--program builtins,csmith,random-wide --seeds 1-2 --level O2 --no-g --route lower --target riscv32",
+    "--program zlib,vectors,random-vectors,random-wide --seeds 1-2 --level O2 --no-g --route emit --target aarch64",
 ];
 
 /// What a test prints when a package that it needs is missing.
@@ -150,6 +151,6 @@ mod tests {
     #[test]
     fn each_line_of_programs_chooses_cases() {
         let cases = PROGRAMS.map(|line| corpus_options(line).unwrap().least_cases());
-        assert_eq!(cases, [4, 2, 87, 9, 5]);
+        assert_eq!(cases, [4, 2, 109, 9, 5, 6]);
     }
 }
