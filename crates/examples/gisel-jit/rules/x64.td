@@ -1,32 +1,14 @@
-// x86-64, selected from Cranelift IR.
+// x86-64, selected from Cranelift IR. The instructions, the convention and the emitter are gisel's own.
 //
-// There is one register class and no sub-registers: any bits may lie above a narrow value.
-// The flags are not declared: they never outlive a rule, and nothing later reorders instructions.
+// Any bits may lie above a narrow value, so a rule may compute it with a wider instruction. The copies
+// between classes that this takes cost no code. The flags never outlive a rule.
 
-include "prelude/Prelude.td"
-
-def X64 : Target { let GIPointersAreIntegers = true; }
-
-foreach name = ["RAX", "RCX", "RDX", "RBX", "RSP", "RBP", "RSI", "RDI"] in
-  def ""#name : Register;
-foreach n = 8...15 in def R#n : Register;
-
-// RBP points at the arguments and results.
-def GPR : RegisterClass<"X64", [i64, i32, i16, i8], 64,
-                        (add RAX, RCX, RDX, RSI, RDI, RBX, (sequence "R%u", 8, 15))>;
-def Ints : RegisterBank<"Ints", [GPR]>;
-
-def FeatureLzcnt  : SubtargetFeature<"lzcnt", "HasLzcnt">;
-def FeatureBmi1   : SubtargetFeature<"bmi1", "HasBmi1">;
-def FeaturePopcnt : SubtargetFeature<"popcnt", "HasPopcnt">;
-def HasLzcnt  : Predicate<"Subtarget->hasLzcnt()">;
-def HasBmi1   : Predicate<"Subtarget->hasBmi1()">;
-def HasPopcnt : Predicate<"Subtarget->hasPopcnt()">;
-
-defvar Widths = [8, 16, 32, 64];
+include "x86_64/machine.td"
+include "x86_64/calls.td"
+include "x86_64/emit.td"
 
 include "clif.td"
-include "instructions.td"
+include "operands.td"
 include "arithmetic.td"
 include "bits.td"
 include "division.td"

@@ -19,17 +19,17 @@ use std::time::{Duration, Instant};
 const ROUNDS: usize = 5;
 
 const WHAT_COUNTS: &str = "\
-Both sides compile each function to bytes, in turn, and only the stage above is timed.
-gisel's time includes indexing definitions and opcodes, resolving aliases, ordering the blocks,
-counting uses, matching, hooks, dropping dead code, building the list and merging copies; then
-laying the list out, splitting edges, and collecting the operands and predecessors that regalloc2
-reads. It leaves out linking the table, which is done once, and checking that the function is
-valid and covered. Its buffers are reused.
-Cranelift's time (opt_level=none) includes matching, dropping dead code, building and reversing
+Both sides compile each function to bytes, in turn. Neither time includes checking that the function
+is valid, or work that is done once, such as linking the table. Both reuse their buffers.
+gisel's selection includes indexing definitions and opcodes, resolving aliases, ordering the blocks,
+counting uses, matching, hooks, dropping dead code, and building a function with its phis and
+edges. It leaves out collecting the allocator's operands, which the emitter does.
+Cranelift's lowering (opt_level=none) includes matching, dropping dead code, building and reversing
 VCode, and collecting the operands and predecessors that regalloc2 reads. It leaves out
-verifying, legalizing (which expands `_imm` and `stack_` instructions), resolving aliases,
+legalizing (which expands `_imm` and `stack_` instructions), resolving aliases,
 removing unreachable code, ordering the blocks and finding edges to split, and `Lower::new`,
-which counts uses and allocates VCode.";
+which counts uses and allocates VCode.
+The rows `to bytes` leave out none of those.";
 
 /// Times "VCode lowering". Cranelift's own profiler reports only whole milliseconds.
 struct LoweringTime(Rc<Cell<Duration>>);
@@ -51,9 +51,13 @@ impl Drop for Running {
     }
 }
 
-fn cranelift_target(features: &[String]) -> Result<OwnedTargetIsa, Failure> {
+pub(crate) fn cranelift_target(
+    level: &str,
+    features: &[String],
+) -> Result<OwnedTargetIsa, Failure> {
     let mut shared = settings::builder();
-    shared.set("opt_level", "none")?;
+    shared.set("opt_level", level)?;
+    shared.set("enable_verifier", "false")?;
     // Our side allows any number of results, and Cranelift only so.
     shared.enable("enable_multi_ret_implicit_sret")?;
     let mut target = isa::lookup_by_name("x86_64-unknown-linux-gnu")?;
@@ -70,7 +74,13 @@ fn cranelift_target(features: &[String]) -> Result<OwnedTargetIsa, Failure> {
 struct Best {
     selecting: Duration,
     ours: Duration,
+    lowering: Duration,
     theirs: Duration,
+}
+
+/// The number of instructions.
+pub(crate) fn size(func: &Function) -> usize {
+    func.layout.blocks().flat_map(|it| func.layout.block_insts(it)).count()
 }
 
 pub(crate) fn run(
@@ -80,41 +90,45 @@ pub(crate) fn run(
     out: &mut dyn Write,
 ) -> Result<(), Failure> {
     let functions: Vec<_> = seeds.map(function).collect();
-    let (target, lowering) = (cranelift_target(features)?, Rc::new(Cell::new(Duration::MAX)));
+    let (target, lowering) =
+        (cranelift_target("none", features)?, Rc::new(Cell::new(Duration::MAX)));
     set_thread_profiler(Box::new(LoweringTime(lowering.clone())));
 
     let never = Duration::MAX;
-    let mut bests = vec![Best { selecting: never, ours: never, theirs: never }; functions.len()];
+    let mut bests = vec![
+        Best { selecting: never, lowering: never, ours: never, theirs: never };
+        functions.len()
+    ];
     let (mut context, mut our_bytes, mut their_bytes) = (Context::new(), 0, 0);
     for _ in 0..ROUNDS {
         (our_bytes, their_bytes) = (0, 0);
         for (func, best) in functions.iter().zip(&mut bests) {
             let ours = jit.compile(func)?;
-            our_bytes += ours.code.len();
+            our_bytes += ours.code.text.len() + ours.code.data.len();
             best.selecting = best.selecting.min(ours.selecting);
-            best.ours = best.ours.min(ours.selecting + ours.arranging);
+            best.ours = best.ours.min(ours.selecting + ours.emitting);
 
             context.clear();
             context.func = func.clone();
+            let start = Instant::now();
             let theirs = context.compile(&*target, &mut ControlPlane::default());
+            best.theirs = best.theirs.min(start.elapsed());
             their_bytes += theirs.map_err(|error| error.inner)?.code_buffer().len();
-            best.theirs = best.theirs.min(lowering.get());
+            best.lowering = best.lowering.min(lowering.get());
         }
     }
 
-    let size =
-        |func: &Function| func.layout.blocks().flat_map(|it| func.layout.block_insts(it)).count();
     let insts: usize = functions.iter().map(size).sum();
     let total =
         |time: fn(&Best) -> Duration| bests.iter().map(time).sum::<Duration>().as_secs_f64();
-    let (selecting, ours, theirs) =
-        (total(|it| it.selecting), total(|it| it.ours), total(|it| it.theirs));
+    let (lowering, whole) = (total(|it| it.lowering), total(|it| it.theirs));
     writeln!(out, "{} functions, {insts} instructions, features {features:?}\n", functions.len())?;
     writeln!(out, "| stage | ms | ns an instruction | of Cranelift's |\n|---|---|---|---|")?;
-    for (stage, time) in [
-        (format!("Cranelift: {}", Pass::vcode_lower), theirs),
-        ("gisel: selection, and the allocator's input".into(), ours),
-        ("gisel: selection alone".into(), selecting),
+    for (stage, time, theirs) in [
+        (format!("Cranelift: {}", Pass::vcode_lower), lowering, lowering),
+        ("gisel: selection".into(), total(|it| it.selecting), lowering),
+        ("Cranelift: to bytes".into(), whole, whole),
+        ("gisel: to bytes".into(), total(|it| it.ours), whole),
     ] {
         let (ms, each) = (time * 1e3, time * 1e9 / insts as f64);
         writeln!(out, "| {stage} | {ms:.2} | {each:.1} | {:.2} |", time / theirs)?;

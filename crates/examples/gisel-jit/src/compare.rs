@@ -51,7 +51,7 @@ pub(crate) fn run(jits: &mut [Jit], seeds: Range<u64>, out: &mut dyn Write) -> R
 
 fn agree(jit: &mut Jit, func: &Function, calls: &[(Vec<i64>, Outcome)]) -> Result<(), Failure> {
     let compiled = jit.compile(func)?;
-    let native = Native::new(&compiled)?;
+    let native = Native::new(jit, &compiled)?;
     for (args, wanted) in calls {
         let found = native.call(args)?;
         if found != *wanted {

@@ -12,18 +12,14 @@ pub(crate) enum Error {
     Limit(usize, &'static str),
     #[error("{cause}: `{place}`")]
     Select { cause: gisel_vm::SelectError, place: String },
-    #[error("register allocation failed: {0}")]
-    Allocate(#[from] regalloc2::RegAllocError),
-    #[error("cannot encode {0}: {1}")]
-    Encode(String, String),
+    #[error(transparent)]
+    Emit(#[from] gisel::emit::EmitError),
     #[error("the table is not a selection table with the instructions of rules/x64.td")]
     OtherTable,
-    #[error(transparent)]
-    Feature(#[from] gisel_vm::UnknownFeature),
+    #[error("`{0}` is none of the features lzcnt, bmi1 and popcnt")]
+    Feature(String),
     #[error("running the code needs {0}")]
     Machine(String),
-    #[error("cannot make memory for the code: {0}")]
-    Memory(#[from] std::io::Error),
     #[error("the function takes {0} arguments, and is given {1}")]
     Arguments(usize, usize),
 }

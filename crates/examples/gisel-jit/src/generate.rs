@@ -16,10 +16,25 @@ use cranelift_codegen::ir::{
 };
 use cranelift_codegen::isa::CallConv;
 use fastrand::Rng;
+use std::ops::Range;
 
 const TYPES: [Type; 4] = [I8, I16, I32, I64];
 
+/// What a function is to have.
+#[derive(Clone)]
+pub(crate) struct Shape {
+    /// Those that are in no branch or loop.
+    pub(crate) statements: Range<u32>,
+    /// How deeply branches and loops may nest.
+    pub(crate) depth: u32,
+    pub(crate) may_trap: bool,
+}
+
 pub(crate) fn function(seed: u64) -> Function {
+    shaped(seed, Shape { statements: 4..24, depth: 3, may_trap: true })
+}
+
+pub(crate) fn shaped(seed: u64, Shape { statements, depth, may_trap }: Shape) -> Function {
     let mut rng = Rng::with_seed(seed);
     let mut signature = Signature::new(CallConv::SystemV);
     let any = |rng: &mut Rng| AbiParam::new(pick(rng, &TYPES));
@@ -37,10 +52,10 @@ pub(crate) fn function(seed: u64) -> Function {
     let mut at = FuncCursor::new(&mut func).at_bottom(entry);
     let digest = at.ins().iconst(I64, 0);
 
-    let mut generator = Generator { rng, at, known, digest, pointers: Vec::new() };
+    let mut generator = Generator { rng, at, known, digest, pointers: Vec::new(), may_trap };
     generator.make_slots();
-    let length = generator.rng.u32(4..24);
-    generator.statements(length, 3);
+    let length = generator.rng.u32(statements);
+    generator.statements(length, depth);
     generator.leave();
     func
 }
@@ -89,11 +104,17 @@ struct Generator<'a> {
     digest: Value,
     /// Each is the start of a stack slot.
     pointers: Vec<Value>,
+    may_trap: bool,
 }
 
 impl Generator<'_> {
     fn one_in(&mut self, count: u32) -> bool {
         self.rng.u32(..count) == 0
+    }
+
+    /// Whether to do something that may trap, or else end the function early.
+    fn risks(&mut self, one_in: u32) -> bool {
+        self.one_in(one_in) && self.may_trap
     }
 
     fn pick<T: Copy>(&mut self, items: &[T]) -> T {

@@ -1,18 +1,16 @@
 //! A small x86-64 JIT for Cranelift IR, which selects with gisel. docs/jit.md describes it.
 //!
-//! [`jit::Jit::compile`] has the stages: [`support`], [`select`], [`program`], regalloc2 and
-//! [`encode`]. [`native`] runs the result.
+//! [`jit::Jit::compile`] has the stages: [`support`], [`select`] and gisel's emitter. [`native`] runs
+//! the result. [`race`] is a benchmark of all of gisel, which takes the same functions by its builder.
 
 mod bench;
 mod compare;
-mod encode;
 mod error;
 mod generate;
 mod jit;
 mod listing;
-mod machine;
 mod native;
-mod program;
+mod race;
 mod script;
 mod select;
 mod support;
@@ -61,6 +59,8 @@ enum Command {
     Compare(Seeds),
     /// Time selection beside Cranelift's lowering on generated functions
     Bench(Seeds),
+    /// Time all of gisel, from its builder to executable memory, beside Cranelift at opt_level=speed
+    Race(Seeds),
 }
 
 #[derive(clap::Args)]
@@ -106,8 +106,9 @@ fn run(call: Call, out: &mut dyn Write) -> Result<(), Failure> {
         Command::Show { file } => in_file(file, script::show(&mut jit, &read(file)?, out)),
         Command::Generate { seed } => Ok(write!(out, "{}", generate::function(*seed))?),
         Command::Compare(seeds) => {
-            compare::run(&mut [jit, Jit::new(&table, &[])?], seeds.range(), out)
+            compare::run(&mut [jit, Jit::new(&table, &[])?].map(Jit::verifying), seeds.range(), out)
         }
         Command::Bench(seeds) => bench::run(&mut jit, &features, seeds.range(), out),
+        Command::Race(seeds) => race::run(&mut jit, &features, seeds.range(), out),
     }
 }

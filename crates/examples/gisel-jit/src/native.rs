@@ -1,9 +1,10 @@
 //! Runs generated code. This is the crate's only `unsafe`.
 
 use crate::error::Error;
-use crate::jit::Compiled;
+use crate::jit::{Compiled, Jit};
 use cranelift_codegen::ir::TrapCode;
-use memmap2::{Mmap, MmapMut};
+use gisel::emit::Executable;
+use gisel_vm::ir::unit::{Item, Unit};
 use std::num::NonZeroU8;
 
 /// The results of a call, each sign-extended from its type, or its trap.
@@ -24,53 +25,55 @@ pub(crate) fn features() -> Option<Vec<&'static str>> {
     None
 }
 
-/// A compiled function in executable memory, which is never writable at the same time.
+/// A compiled function in executable memory.
 pub(crate) struct Native<'a> {
     compiled: &'a Compiled,
-    code: Mmap,
+    code: Executable,
 }
 
 impl<'a> Native<'a> {
-    pub(crate) fn new(compiled: &'a Compiled) -> Result<Native<'a>, Error> {
+    pub(crate) fn new(jit: &Jit, compiled: &'a Compiled) -> Result<Native<'a>, Error> {
         let present = features().ok_or_else(|| Error::Machine("an x86-64 machine".into()))?;
         if let Some(missing) = compiled.features.iter().find(|it| !present.contains(&it.as_str())) {
             return Err(Error::Machine(format!("a machine with {missing}")));
         }
-        let mut memory = MmapMut::map_anon(compiled.code.len())?;
-        memory.copy_from_slice(&compiled.code);
-        Ok(Native { compiled, code: memory.make_exec()? })
+        let mut unit = Unit::new();
+        unit.add(Item::function(&compiled.code.name)).expect("the unit has no other item");
+        let code = jit.emitter().load(&unit, std::slice::from_ref(&compiled.code), |_| None)?;
+        Ok(Native { compiled, code })
     }
 
     pub(crate) fn call(&self, args: &[i64]) -> Result<Outcome, Error> {
-        let Compiled { params, result_bits, .. } = self.compiled;
+        let Compiled { code, params, result_bits, .. } = self.compiled;
         if args.len() != *params {
             return Err(Error::Arguments(*params, args.len()));
         }
         let mut passed = args.to_vec();
         passed.resize(result_bits.len().max(*params), 0);
-        if let Some(code) = NonZeroU8::new(self.enter(&mut passed)) {
+        let entry = self.code.address(&code.name).expect("the unit defines it");
+        if let Some(code) = NonZeroU8::new(enter(entry, &mut passed)) {
             return Ok(Err(TrapCode::from_raw(code)));
         }
         let extend = |(value, bits): (i64, &u32)| value << (64 - bits) >> (64 - bits);
         Ok(Ok(passed.into_iter().zip(result_bits).map(extend).collect()))
     }
+}
 
-    #[cfg(target_arch = "x86_64")]
-    #[expect(unsafe_code, reason = "there is no safe way to call generated code")]
-    fn enter(&self, passed: &mut [i64]) -> u8 {
-        // SAFETY: the mapping is executable, outlives the call, and starts with a function of this
-        // type (see `encode`) for features that the machine has. `passed` has room for every
-        // argument and result. The function's own loads and stores are trusted, as in any JIT
-        // without a sandbox: it is one that the user asked to run, or one of the generator's, which
-        // stay within their stack slots.
-        unsafe {
-            let entry: extern "sysv64" fn(*mut i64) -> u8 = std::mem::transmute(self.code.as_ptr());
-            entry(passed.as_mut_ptr())
-        }
+/// Calls mapped code that follows the convention of `select::control`, for features that the machine
+/// has. `passed` must have room for every argument and result.
+#[cfg(target_arch = "x86_64")]
+#[expect(unsafe_code, reason = "there is no safe way to call generated code")]
+pub(crate) fn enter(entry: *const u8, passed: &mut [i64]) -> u8 {
+    // SAFETY: both callers, `Native::call` and the benchmark, see to the above. The function's own
+    // loads and stores are trusted, as in any JIT without a sandbox: it is one that the user asked to
+    // run, or one of the generator's, which stay within their stack slots.
+    unsafe {
+        let entry: extern "sysv64" fn(*mut i64) -> u8 = std::mem::transmute(entry);
+        entry(passed.as_mut_ptr())
     }
+}
 
-    #[cfg(not(target_arch = "x86_64"))]
-    fn enter(&self, _: &mut [i64]) -> u8 {
-        unreachable!("`new` refuses this machine, so {:p} cannot exist", self.code.as_ptr())
-    }
+#[cfg(not(target_arch = "x86_64"))]
+pub(crate) fn enter(entry: *const u8, _: &mut [i64]) -> u8 {
+    unreachable!("`Native::new` refuses this machine, so {entry:p} cannot exist")
 }

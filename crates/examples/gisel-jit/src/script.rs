@@ -40,7 +40,7 @@ pub(crate) fn run(jit: &mut Jit, text: &str, out: &mut dyn Write) -> Result<(), 
     for (func, comments) in functions(text)? {
         let named = |error: &dyn std::fmt::Display| format!("{}: {error}", func.name);
         let compiled = jit.compile(&func).map_err(|error| named(&error))?;
-        let native = Native::new(&compiled)?;
+        let native = Native::new(jit, &compiled)?;
         for comment in comments {
             let command = parse_run_command(comment, &func.signature);
             let Some(command) = command.map_err(|error| named(&error.message))? else { continue };
@@ -66,7 +66,7 @@ pub(crate) fn run(jit: &mut Jit, text: &str, out: &mut dyn Write) -> Result<(), 
 pub(crate) fn show(jit: &mut Jit, text: &str, out: &mut dyn Write) -> Result<(), Failure> {
     for (func, _) in functions(text)? {
         jit.compile(&func).map_err(|error| format!("{}: {error}", func.name))?;
-        let lines = listing::lines(jit.program(), jit.table().target());
+        let lines = jit.selected().map(listing::lines).unwrap_or_default();
         writeln!(out, "function {}\n{}", func.name, lines.join("\n"))?;
     }
     Ok(())

@@ -1,15 +1,16 @@
 //! Selection: gisel reads the function through `view`, and writes to `output`.
 
+mod control;
 mod hooks;
 mod index;
 mod opcodes;
 mod output;
 mod view;
 
-pub(crate) use hooks::{X64Hooks, passed_at};
+pub(crate) use hooks::X64Hooks;
 pub(crate) use opcodes::generic_opcode;
-pub(crate) use output::{Selected, Selection};
-pub(crate) use view::{Part, source_of};
+pub(crate) use output::Selection;
+pub(crate) use view::{narrow_bits, predicate, source_of};
 
 use cranelift_codegen::ir::Function;
 
@@ -33,15 +34,13 @@ impl<'a> Host<'a> {
 mod tests {
     use super::*;
     use crate::{generate, x64};
-    use cranelift_codegen::ir;
     use gisel_conform::{Emitted, check_select_host, check_select_output};
-    use gisel_vm::{Block, Features};
+    use gisel_vm::{Block, Features, Ir};
 
     fn output(host: &Host<'_>, block: Block) -> Vec<Emitted> {
-        let insts = host.func.layout.block_insts(ir::Block::from_u32(block.0));
-        let roots = insts.flat_map(|inst| [Part::Lead.of(inst), Part::Main.of(inst)]);
-        let selected = roots.flat_map(|root| host.out.replacing(root));
-        selected.map(|&inst| (inst.opcode, host.out.operands(inst).to_vec())).collect()
+        let function = &host.out.function;
+        let emitted = |inst| (function.opcode(inst), function.operand_list(inst).to_vec());
+        function.block_insts(block).map(emitted).collect()
     }
 
     #[test]
@@ -49,7 +48,7 @@ mod tests {
         let selector = x64::selector(&Features::new(), X64Hooks);
         for seed in 0..20 {
             let func = generate::function(seed);
-            let make = || Host::new(&func, Selection::default());
+            let make = || Host::new(&func, Selection::new(selector.table().target()));
             check_select_host(make, &selector)
                 .and_then(|()| check_select_output(make, &selector, output))
                 .unwrap_or_else(|breach| panic!("seed {seed}: {breach}"));

@@ -8,8 +8,8 @@ use cranelift_codegen::ir::{
 use cranelift_codegen::print_errors::pretty_verifier_error;
 use cranelift_codegen::{settings, verify_function};
 
-/// What the stack pointer is aligned to.
-pub(crate) const STACK_ALIGN: usize = 16;
+/// Of all the stack slots. They must fit the stack of any thread.
+const MAX_SLOT_BYTES: usize = 1 << 20;
 
 pub(crate) fn check(func: &Function) -> Result<(), Error> {
     verify_function(func, &settings::Flags::new(settings::builder()))
@@ -29,10 +29,10 @@ pub(crate) fn check(func: &Function) -> Result<(), Error> {
     if func.stack_limit.is_some() {
         return refuse("`stack_limit`".into(), func.name.to_string());
     }
-    for (slot, data) in func.sized_stack_slots.iter() {
-        if u32::from(data.align_shift) > STACK_ALIGN.ilog2() {
-            return refuse(format!("alignment to over {STACK_ALIGN} bytes"), slot.to_string());
-        }
+    let slots = func.sized_stack_slots.values();
+    let room = slots.map(|slot| u64::from(slot.size) + (1 << slot.align_shift.min(32)));
+    if room.sum::<u64>() > MAX_SLOT_BYTES as u64 {
+        return Err(Error::Limit(MAX_SLOT_BYTES, "bytes of stack"));
     }
     for block in &func.layout {
         let params = func.dfg.block_params(block).iter();

@@ -19,7 +19,7 @@ impl Generator<'_> {
                 6..=9 => self.store(),
                 10..=13 => self.update(),
                 14 => self.choose_pointer(),
-                15 if self.one_in(2) => self.conditional_trap(),
+                15 if self.risks(2) => self.conditional_trap(),
                 15 => _ = self.at.ins().nop(),
                 _ => {
                     let ty = self.pick(&TYPES);
@@ -94,8 +94,8 @@ impl Generator<'_> {
         let length = self.rng.u32(..6);
         self.statements(length, depth);
         match self.rng.u32(..40) {
-            0 => self.leave(),
-            1 => {
+            0 if self.may_trap => self.leave(),
+            1 if self.may_trap => {
                 let code = self.trap_code();
                 self.at.ins().trap(code);
             }

@@ -163,17 +163,17 @@ impl Generator<'_> {
         let ((opcode, constant_form), mut a) = (self.pick(&DIVISIONS), self.operand(ty));
         // The interpreter traps on the remainder of the least value by -1, where compiled code,
         // Cranelift's own too, gives 0.
-        if opcode == Srem || opcode == Sdiv && !self.one_in(3) {
+        if opcode == Srem || opcode == Sdiv && !self.risks(3) {
             let above_least = self.at.ins().iconst(ty, (-1 << (ty.bits() - 1)) + 1);
             a = self.binary(Smax, a, above_least);
         }
         if self.one_in(3) {
             let divisor = number(&mut self.rng, ty);
-            let divisor = if divisor == 0 && !self.one_in(10) { -1 } else { divisor };
+            let divisor = if divisor == 0 && !self.risks(10) { -1 } else { divisor };
             return self.with_constant(constant_form, a, divisor);
         }
         let mut b = self.operand(ty);
-        if !self.one_in(12) {
+        if !self.risks(12) {
             let bit = 1 << self.rng.u32(..ty.bits());
             b = self.with_constant(BorImm, b, bit);
         }
@@ -182,7 +182,7 @@ impl Generator<'_> {
 
     fn overflow(&mut self, ty: Type) -> Value {
         let (opcode, a, b) = (self.pick(&OVERFLOWS), self.operand(ty), self.operand(ty));
-        if ty.bits() >= I32.bits() && self.one_in(10) {
+        if ty.bits() >= I32.bits() && self.risks(10) {
             let code = self.trap_code();
             return self.at.ins().uadd_overflow_trap(a, b, code);
         }

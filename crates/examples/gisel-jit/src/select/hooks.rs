@@ -1,10 +1,8 @@
 //! The code that the rules call. It knows the function only through gisel's traits.
 
-use crate::x64::{self, opcode, reg};
+use crate::x64::{self, opcode};
 use cranelift_codegen::ir::TrapCode;
-use gisel_vm::{
-    Builder, Context, Inst, Ir, Opcode, Operand, Operands, PhysReg, Query, Refusal, Reg, SelectHost,
-};
+use gisel_vm::{Context, Ir, Opcode, Operand, Operands, PhysReg, Query, Refusal, Reg, SelectHost};
 
 /// How many instructions deep an address is taken apart. It bounds the search.
 const ADDRESS_DEPTH: u32 = 4;
@@ -84,17 +82,11 @@ impl Address {
         ir.def(term).and_then(by_parts).or_else(|| self.based(term.into()))
     }
 
-    fn operands(self) -> [Operand; 4] {
+    fn operands(self) -> [Operand; 5] {
         let none = Operand::from(PhysReg::NONE);
         let (index, scale) = self.index.map_or((none, 1), |(index, scale)| (index.into(), scale));
-        [self.base.unwrap_or(none), index, scale.into(), i64::from(self.displacement).into()]
+        [self.base.unwrap_or(none), scale.into(), index, i64::from(self.displacement).into(), none]
     }
-}
-
-/// Where argument or result number `index` lies.
-pub(crate) fn passed_at(index: usize) -> [Operand; 4] {
-    let (base, displacement) = (Some(reg::RBP.into()), 8 * index as i32);
-    Address { base, index: None, displacement }.operands()
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -122,15 +114,5 @@ impl<H: SelectHost> x64::Hooks<H> for X64Hooks {
     fn integer_overflow(&self, _: &Context<'_, H>, out: &mut Operands) -> Result<(), Refusal> {
         out.push(i64::from(TrapCode::INTEGER_OVERFLOW.as_raw().get()));
         Ok(())
-    }
-
-    fn build_return(&self, builder: &mut Builder<'_, H>, root: Inst) -> Result<(), Refusal> {
-        let mut number = 0;
-        while let Some(result) = builder.operand(root, number) {
-            let [base, index, scale, displacement] = passed_at(number);
-            builder.build(opcode::Mov_rm64_r64_mem, &[base, index, scale, displacement, result])?;
-            number += 1;
-        }
-        builder.build(opcode::RETURN, &[])
     }
 }

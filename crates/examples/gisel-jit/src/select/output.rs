@@ -1,77 +1,77 @@
-//! The list that selection writes.
+//! The function that selection writes, for gisel's emitter.
 
 use super::Host;
+use super::control::Control;
 use super::index::Index;
-use cranelift_codegen::ir::Function;
-use gisel_vm::{Class, Inst, Ir, NewInst, Opcode, Operand, Reg, RegMerges, SelectHost};
+use crate::x64::class::{GR8, GR16, GR32, GR64};
+use cranelift_codegen::ir;
+use gisel_vm::ir::{Function, Register};
+use gisel_vm::{Block, Class, Inst, Ir, NewInst, Reg, RegMerges, SelectHost, Target, Type};
 
-/// A machine instruction, on virtual registers.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Selected {
-    pub(crate) opcode: Opcode,
-    first: u32,
-    end: u32,
-}
-
-/// The instructions of one function, in the order in which they were selected.
-#[derive(Debug, Default)]
+/// The result of selection, and working memory that is kept from function to function.
+///
+/// The function's first blocks, registers and stack objects have the numbers of Cranelift's.
 pub(crate) struct Selection {
-    /// A bound on the numbers of the registers.
-    pub(crate) regs: usize,
+    pub(crate) function: Function,
     pub(super) index: Index,
-    insts: Vec<Selected>,
-    operands: Vec<Operand>,
-    /// For each instruction of the input, the start and end in `insts` of what replaces it.
-    spans: Vec<(u32, u32)>,
+    pub(super) control: Control,
+    /// The root that was last given output, its block, and the output of the later roots there.
+    cursor: Option<(Inst, Block, Option<Inst>)>,
 }
 
 impl Selection {
-    pub(super) fn reset(&mut self, func: &Function) {
-        self.index.fill(func);
-        self.regs = self.index.origins.len();
-        self.insts.clear();
-        self.operands.clear();
-        self.spans.clear();
-        self.spans.resize(2 * func.dfg.num_insts(), (0, 0));
+    pub(crate) fn new(target: &Target) -> Selection {
+        let mut function = Function::new(target.clone());
+        function.stop_tracking_uses();
+        Selection { function, index: Index::default(), control: Control::default(), cursor: None }
     }
 
-    /// What replaces `root`, in order.
-    #[inline]
-    pub(crate) fn replacing(&self, root: Inst) -> &[Selected] {
-        let (start, end) = self.spans[root.index()];
-        &self.insts[start as usize..end as usize]
-    }
-
-    #[inline]
-    pub(crate) fn operands(&self, inst: Selected) -> &[Operand] {
-        &self.operands[inst.first as usize..inst.end as usize]
-    }
-
-    /// Stores the operands of an instruction that replaces nothing.
-    #[inline]
-    pub(crate) fn make(&mut self, opcode: Opcode, operands: &[Operand]) -> Selected {
-        let first = self.operands.len() as u32;
-        self.operands.extend_from_slice(operands);
-        Selected { opcode, first, end: self.operands.len() as u32 }
+    pub(super) fn reset(&mut self, func: &ir::Function) {
+        let Selection { function, index, control, cursor } = self;
+        index.fill(func);
+        control.clear();
+        *cursor = None;
+        function.clear();
+        let registers = [GR8, GR16, GR32, GR64]
+            .map(|class| Register::new(Type::NONE).in_class(class, function.target()));
+        for origin in &index.origins {
+            let bytes = (origin.ty.element_bits() / 8).max(1);
+            function.add_reg(registers[bytes.ilog2() as usize]);
+        }
+        for _ in 0..func.dfg.num_blocks() {
+            function.new_block();
+        }
+        for block in &func.layout {
+            function.place_block(Block(block.as_u32()), function.last_block());
+        }
+        for slot in func.sized_stack_slots.values() {
+            function.add_frame_object(slot.size.into(), slot.align_shift);
+        }
     }
 }
 
 impl SelectHost for Host<'_> {
     #[inline]
-    fn new_reg(&mut self, _: Class) -> Reg {
-        self.out.regs += 1;
-        Reg(self.out.regs as u32 - 1)
+    fn new_reg(&mut self, class: Class) -> Reg {
+        self.out.function.new_reg(class)
     }
 
     #[inline]
-    fn set_class(&mut self, _: Reg, _: Class) {}
+    fn set_class(&mut self, reg: Reg, class: Class) {
+        self.out.function.set_class(reg, class);
+    }
 
+    /// The roots of a block come last to first, and the instructions for each come in order.
     #[inline]
     fn insert(&mut self, root: Inst, new: &NewInst<'_>) {
-        let (inst, at) = (self.out.make(new.opcode, new.operands), self.out.insts.len() as u32);
-        self.out.insts.push(inst);
-        let (start, end) = &mut self.out.spans[root.index()];
-        (*start, *end) = (if *end == 0 { at } else { *start }, at + 1);
+        let cursor = self.out.cursor.filter(|it| it.0 == root).unwrap_or_else(|| {
+            let block = self.block_of(root);
+            (root, block, self.out.function.first_inst(block))
+        });
+        self.out.cursor = Some(cursor);
+        let inst = self.out.function.create(&NewInst::new(new.opcode, new.operands));
+        self.out.function.place_in(inst, cursor.1, cursor.2);
+        self.out.control.note(inst, new.opcode);
     }
 
     #[inline]
@@ -83,12 +83,6 @@ impl SelectHost for Host<'_> {
         self.insert(inst, &NewInst::new(self.opcode(inst), &operands));
     }
 
-    /// This leaves each needless copy as one from a register to itself.
-    fn finish(&mut self, merges: &RegMerges) {
-        for operand in &mut self.out.operands {
-            if let Operand::Reg(reg, _) = operand {
-                *reg = merges.resolve(*reg);
-            }
-        }
-    }
+    /// The emitter takes a copy for the value that it copies, so none is worth removing.
+    fn finish(&mut self, _: &RegMerges) {}
 }

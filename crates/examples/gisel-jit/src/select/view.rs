@@ -6,7 +6,7 @@
 
 use super::Host;
 use super::index::OperandLayout;
-use crate::x64::{bank, class, opcode};
+use crate::x64::{bank, opcode};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self, BlockCall, InstructionData as Data, Value};
 use gisel_vm::{
@@ -16,14 +16,14 @@ use gisel_vm::{
 
 /// Which of the two that an instruction is shown as. It is the low bit of the handle.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Part {
+pub(super) enum Part {
     Lead,
     Main,
 }
 
 impl Part {
     #[inline]
-    pub(crate) fn of(self, inst: ir::Inst) -> Inst {
+    pub(super) fn of(self, inst: ir::Inst) -> Inst {
         Inst(inst.as_u32() << 1 | self as u32)
     }
 }
@@ -56,8 +56,8 @@ pub(super) fn args<'a>(data: &'a Data, dfg: &'a ir::DataFlowGraph) -> &'a [Value
 }
 
 #[inline]
-fn predicate(condition: IntCC) -> Operand {
-    Operand::Predicate(match condition {
+pub(crate) fn predicate(condition: IntCC) -> Predicate {
+    match condition {
         IntCC::Equal => Predicate::Eq,
         IntCC::NotEqual => Predicate::Ne,
         IntCC::SignedLessThan => Predicate::Slt,
@@ -68,7 +68,19 @@ fn predicate(condition: IntCC) -> Operand {
         IntCC::UnsignedGreaterThanOrEqual => Predicate::Uge,
         IntCC::UnsignedGreaterThan => Predicate::Ugt,
         IntCC::UnsignedLessThanOrEqual => Predicate::Ule,
-    })
+    }
+}
+
+/// The width of an access that extends or truncates.
+#[inline]
+pub(crate) fn narrow_bits(opcode: ir::Opcode) -> Option<u32> {
+    use ir::Opcode::*;
+    match opcode {
+        Uload8 | Sload8 | Istore8 => Some(8),
+        Uload16 | Sload16 | Istore16 => Some(16),
+        Uload32 | Sload32 | Istore32 => Some(32),
+        _ => None,
+    }
 }
 
 fn slot(slot: ir::StackSlot, offset: ir::immediates::Offset32) -> Operand {
@@ -140,7 +152,9 @@ impl Host<'_> {
         }
         Some(match *self.data(inst) {
             Data::UnaryImm { imm, .. } => Operand::int(imm.bits(), self.first_width(inst)),
-            Data::IntCompare { cond, .. } | Data::IntCompareImm { cond, .. } => predicate(cond),
+            Data::IntCompare { cond, .. } | Data::IntCompareImm { cond, .. } => {
+                predicate(cond).into()
+            }
             Data::StackLoad { stack_slot, offset, .. } => slot(stack_slot, offset),
             ref data => Operand::Imm(trap_code(data)?.as_raw().get().into()),
         })
@@ -265,12 +279,7 @@ impl Ir for Host<'_> {
             Data::StackLoad { opcode: StackLoad, .. } | Data::StackStore { .. } => (Load, None),
             _ => return None,
         };
-        let bits = match opcode {
-            Uload8 | Sload8 | Istore8 => 8,
-            Uload16 | Sload16 | Istore16 => 16,
-            Uload32 | Sload32 | Istore32 => 32,
-            _ => self.first_width(inst),
-        };
+        let bits = narrow_bits(opcode).unwrap_or_else(|| self.first_width(inst));
         let mut access = MemAccess::new(Type::scalar(bits));
         // An access that may fault must happen, and in its turn.
         access.volatile = flags.is_some_and(|flags| !flags.notrap());
@@ -279,7 +288,7 @@ impl Ir for Host<'_> {
 
     #[inline]
     fn num_regs(&self) -> usize {
-        self.out.regs
+        self.out.function.num_regs()
     }
 
     #[inline]
@@ -300,12 +309,12 @@ impl Ir for Host<'_> {
 
     #[inline]
     fn bank(&self, _: Reg) -> Option<Bank> {
-        Some(bank::INTS)
+        Some(bank::GPR)
     }
 
-    /// There is one class, so every register has it from the start.
+    /// Each register starts in the class of its width.
     #[inline]
-    fn class(&self, _: Reg) -> Option<Class> {
-        Some(class::GPR)
+    fn class(&self, reg: Reg) -> Option<Class> {
+        self.out.function.class(reg)
     }
 }

@@ -26,6 +26,8 @@ fn compare_edited(file: &str, right: &str, wrong: &str) -> Result<String, String
         fs::write(dir.path().join(entry.file_name()), text).unwrap();
     }
     let build = gisel_build::Build::new(dir.path().join("x64.td")).out_dir(dir.path());
+    let tables = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../tables");
+    let build = build.include_dir(tables.join("x86_64")).include_dir(tables);
     let table = build.try_compile().unwrap().table;
     jit(&["compare", "--count", "250", "--table", table.to_str().unwrap()])
 }
@@ -34,7 +36,7 @@ fn compare_edited(file: &str, right: &str, wrong: &str) -> Result<String, String
 #[cfg_attr(not(target_arch = "x86_64"), ignore = "it runs x86-64 code")]
 fn a_wrong_rule_is_found() {
     for (file, right, wrong) in [
-        ("arithmetic.td", "Extreme<G_UMIN, w, ICMP_UGT>", "Extreme<G_UMIN, w, ICMP_SGT>"),
+        ("arithmetic.td", "Extreme<G_UMIN, w, COND_A>", "Extreme<G_UMIN, w, COND_G>"),
         ("bits.td", "!or(rotates, !ge(w.Bits, 32))", "!or(rotates, !ge(w.Bits, 16))"),
         ("division.td", r#""integerOverflow""#, r#""divisionByZero""#),
         ("memory.td", "$to, whole), same),", "$to, whole)),"),
@@ -53,16 +55,24 @@ fn a_table_of_other_instructions_is_refused() {
 #[test]
 fn the_function_of_a_seed_can_be_read_back() {
     let text = jit(&["generate", "7"]).unwrap();
-    assert!(jit_on_text("show", &text).unwrap().contains("RETURN"));
+    assert!(jit_on_text("show", &text).unwrap().contains("RET64"));
 }
 
 #[test]
 fn the_benchmark_times_both_sides() {
     let report = jit(&["bench", "--count", "2"]).unwrap();
-    for stage in ["| Cranelift: VCode lowering |", "| gisel: selection alone |"] {
+    for stage in ["| Cranelift: VCode lowering |", "| gisel: selection |", "| gisel: to bytes |"] {
         let row = report.lines().find_map(|line| line.strip_prefix(stage)).expect(&report);
         let ms: f64 = row.split_whitespace().next().unwrap().parse().unwrap();
         // A side that was never timed would show as 0, or as ages.
         assert!(ms > 0.0 && ms < 1e9, "{report}");
     }
+}
+
+/// The race fails unless the code of Cranelift and that of all of gisel give what the JIT's gives.
+#[test]
+#[cfg_attr(not(target_arch = "x86_64"), ignore = "it runs x86-64 code")]
+fn the_race_runs_both_sides() {
+    let report = jit(&["race", "--count", "4"]).unwrap();
+    assert!(report.contains("4 small functions") && report.contains("1 large"), "{report}");
 }

@@ -34,7 +34,6 @@ fn other_memory() {
     refused_body("", "store big v1, v0", "big-endian memory is not supported");
     refused_body("", "v2 = load.i8 v1", "an address of type `i32` is not supported");
     refused_body("ss0 = explicit_slot 8", "stack_store v0, ss0+1", "outside the stack slot");
-    refused_body("ss0 = explicit_slot 8, align = 32", "", "alignment to over 16 bytes");
     refused_body("ss0 = explicit_slot 2000000", "", "the limit of 1048576 bytes of stack");
 }
 
