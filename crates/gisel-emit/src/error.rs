@@ -38,6 +38,14 @@ pub enum EmitError {
     /// The object file cannot be made.
     #[error("cannot make the object: {0}")]
     Object(String),
+    /// A flat image would end beyond the machine's last address.
+    #[error("{size} bytes at {address:#x} do not fit the machine's addresses")]
+    AddressSpace {
+        /// Where it was to start.
+        address: u64,
+        /// Its bytes.
+        size: u64,
+    },
     /// The system gives no memory for the code.
     #[error("cannot map memory for the code: {0}")]
     Memory(#[source] std::io::Error),

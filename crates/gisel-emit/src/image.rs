@@ -5,11 +5,13 @@ mod data;
 mod dwarf;
 mod elf;
 mod lines;
+mod link;
 #[allow(unsafe_code, reason = "it makes memory executable")]
 mod memory;
 mod sections;
 mod unwind;
 
+pub use link::FlatImage;
 pub use memory::{Executable, process_symbol};
 
 use crate::machine::Machine;

@@ -1,8 +1,8 @@
 //! From selected instructions to machine code, as a table's `GIEmitter` describes it.
 //!
 //! An [`Emitter`] turns each selected [`Function`] into [`Code`]: bytes with relocations. The code of
-//! a [`Unit`]'s functions, with the unit's data, then becomes an [ELF object](Emitter::object) or
-//! [executable memory](Emitter::load). Nothing here names a target.
+//! a [`Unit`]'s functions, with the unit's data, then becomes an [ELF object](Emitter::object),
+//! [executable memory](Emitter::load) or a [flat image](Emitter::link). Nothing here names a target.
 
 mod allocator;
 mod assembler;
@@ -23,7 +23,7 @@ mod weights;
 pub use code::{Code, Patch, Referent, Relocation, Route, Trap};
 pub use encoder::{Arg, Encoded, Encoder, Misfit};
 pub use error::{Cause, EmitError};
-pub use image::{Executable, process_symbol};
+pub use image::{Executable, FlatImage, process_symbol};
 
 use assembler::{Assembler, Flags};
 use gisel_bytecode::{Table, emission::Mnemonic};
@@ -109,6 +109,18 @@ impl Emitter {
     /// The relocatable ELF file of a unit. `code` has that of each function that it defines.
     pub fn object(&self, unit: &Unit, code: &[Code]) -> Result<Vec<u8>, EmitError> {
         Image::new(&self.machine, unit, code)?.object()
+    }
+
+    /// Lays a unit out from `address` on, for an emulator or a machine without a linker. `code` has that
+    /// of each function that it defines, and `host` gives the address of each symbol that it imports.
+    pub fn link(
+        &self,
+        unit: &Unit,
+        code: &[Code],
+        address: u64,
+        mut host: impl FnMut(&str) -> Option<u64>,
+    ) -> Result<FlatImage, EmitError> {
+        Image::new(&self.machine, unit, code)?.link(address, &mut host)
     }
 
     /// Puts a unit in this process's memory. `code` has that of each function that it defines, and
