@@ -1,11 +1,12 @@
 //! Takes built functions all the way to an object file or to executable memory.
 
-use crate::{BundledTarget, LowerError, LowerScratch, Lowerer, Tables};
+use crate::{BundledTarget, LowerError, LowerScratch, Lowerer, Tables, runtime};
 use gisel_combine::Helpers;
-use gisel_emit::{Code, EmitError, Emitter, Executable};
-use gisel_ir::builder::FunctionBuilder;
-use gisel_ir::unit::{Item, Unit};
+use gisel_emit::{Code, EmitError, Emitter, Executable, FlatImage};
+use gisel_ir::builder::{BuildError, FunctionBuilder};
+use gisel_ir::unit::{Definition, Item, Linkage, Unit};
 use gisel_ir::{Features, Function, Target};
+use gisel_llvm::{Module, Translator};
 use gisel_targets::{TargetHooks, subtarget};
 use gisel_vm::{Hooks, Table};
 use std::{fmt, sync::Arc};
@@ -96,6 +97,19 @@ impl<K: Hooks<Function>> Backend<K> {
     pub fn program(&self) -> Program<'_, K> {
         Program { backend: self, unit: Unit::new(), code: Vec::new(), scratch: Default::default() }
     }
+
+    /// The program of a module of LLVM IR. It is compiled with the back end's features, whatever its
+    /// functions name.
+    pub fn program_of(&self, mut module: Module) -> Result<Program<'_, K>, BackendError> {
+        module.set_default_pointer_bits(self.target.pointer_bits());
+        let translator = Translator::new(&module, self.target.clone())?;
+        let (mut program, mut worker) = (self.program(), translator.worker());
+        program.unit = translator.unit().clone();
+        for &body in translator.bodies() {
+            program.define(worker.translate(body)?)?;
+        }
+        Ok(program)
+    }
 }
 
 /// Functions and data that are to be one object file, or one piece of executable memory.
@@ -116,6 +130,51 @@ impl<K: Hooks<Function>> Program<'_, K> {
         self.unit.add(Item::function(function.name())).ok();
         self.code.push(code);
         Ok(&self.code[self.code.len() - 1])
+    }
+
+    /// Defines the library routines that its code calls and it lacks, for a machine without compiler-rt
+    /// or a C library: products, quotients and remainders of integers, `memcpy`, `memmove` and `memset`.
+    /// They are plain loops, and weak symbols.
+    pub fn define_runtime(&mut self) -> Result<(), BackendError> {
+        self.define_runtime_except(|_| false)
+    }
+
+    fn define_runtime_except(
+        &mut self,
+        mut is_supplied: impl FnMut(&str) -> bool,
+    ) -> Result<(), BackendError> {
+        let mut wanted: Vec<_> = self.code.iter().flat_map(|code| code.names.clone()).collect();
+        while let Some(name) = wanted.pop() {
+            let known = self.unit.find(&name);
+            let is_missing =
+                known.is_none_or(|id| self.unit[id].definition == Definition::Imported);
+            let Some(routine) = runtime::Routine::named(&name).filter(|_| is_missing) else {
+                continue;
+            };
+            if is_supplied(&name) {
+                continue;
+            }
+            let item = Item::function(&name).with_linkage(Linkage::Weak);
+            match known {
+                Some(id) => self.unit[id] = item,
+                None => _ = self.unit.add(item),
+            }
+            let function = routine.build(self.backend.builder(&name))?;
+            wanted.extend_from_slice(&self.define(function)?.names);
+        }
+        Ok(())
+    }
+
+    /// Lays it out from `address` on, for an emulator or a machine without a linker. `host` gives the
+    /// address of each symbol that it does not define. Where that gives none for a
+    /// [library routine](Self::define_runtime), the routine is added.
+    pub fn link(
+        &mut self,
+        address: u64,
+        mut host: impl FnMut(&str) -> Option<u64>,
+    ) -> Result<FlatImage, BackendError> {
+        self.define_runtime_except(|name| host(name).is_some())?;
+        Ok(self.backend.emitter.link(&self.unit, &self.code, address, host)?)
     }
 
     /// The relocatable ELF file.
@@ -143,6 +202,22 @@ pub enum BackendError {
     Lower(LowerError),
     /// The emitter has.
     Emit(EmitError),
+    /// A module of LLVM IR has a fault, or asks for something that is not supported.
+    Read(gisel_llvm::Error),
+    /// A library routine does not suit the target's calling convention.
+    Runtime(BuildError),
+}
+
+impl From<gisel_llvm::Error> for BackendError {
+    fn from(error: gisel_llvm::Error) -> BackendError {
+        BackendError::Read(error)
+    }
+}
+
+impl From<BuildError> for BackendError {
+    fn from(error: BuildError) -> BackendError {
+        BackendError::Runtime(error)
+    }
 }
 
 impl From<LowerError> for BackendError {
@@ -171,6 +246,8 @@ impl fmt::Display for BackendError {
             }
             BackendError::Lower(error) => error.fmt(f),
             BackendError::Emit(error) => error.fmt(f),
+            BackendError::Read(error) => error.fmt(f),
+            BackendError::Runtime(error) => write!(f, "cannot build a library routine: {error}"),
         }
     }
 }

@@ -37,6 +37,7 @@ mod compile;
 mod links;
 mod lower;
 mod ordered;
+mod runtime;
 
 pub use backend::{Backend, BackendError, BackendScratch, Program};
 pub use bundled::{BundledTarget, combine_table, meanings};
