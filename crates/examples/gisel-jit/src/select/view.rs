@@ -6,7 +6,7 @@
 
 use super::Host;
 use super::index::OperandLayout;
-use crate::x64::{bank, opcode};
+use crate::x64::opcode;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self, BlockCall, InstructionData as Data, Value};
 use gisel_vm::{
@@ -308,8 +308,8 @@ impl Ir for Host<'_> {
     }
 
     #[inline]
-    fn bank(&self, _: Reg) -> Option<Bank> {
-        Some(bank::GPR)
+    fn bank(&self, reg: Reg) -> Option<Bank> {
+        self.out.function.bank(reg)
     }
 
     /// Each register starts in the class of its width.
