@@ -20,7 +20,8 @@ multiclass InPlace<Instruction generic, string stem, Width w> {
 
 foreach w = All in {
   defvar size = (GIMemSize w.Bits);
-  def load_ # w : GISelectRule<(match (G_LOAD w.Type:$d, Address:$at)), (apply (w.Load $r, $at), LowOfR)>;
+  def load_ # w : GISelectRule<(match (G_LOAD w.Type:$d, Address:$at)),
+                                !if(!ge(w.Bits, 32), (apply (w.Load $d, $at)), (apply (w.Load $r, $at), LowOfR))>;
 
   if !ne(w, Qword) then {
     def uload_ # w : Rule<(G_ZEXTLOAD $d, Address:$at, size), (w.Load $d, $at)>;
