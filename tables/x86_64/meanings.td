@@ -109,8 +109,8 @@ foreach T = [i8, i16, i32, i64] in {
 
   def : GIComputes<"MOV" # n # "rr", T, one, (COPY $a)>;
   def : Loads<"MOV" # n # "rm", T, loaded>;
-  def : GIComputes<"MOV" # n # "ri", T, (ins GIRange<!shl(-1, last), !if(!eq(T, i64), !srl(-1, 1), !sub(!shl(1, n), 1))>:$a),
-                   (COPY $a)>;
+  defvar most = !if(!eq(T, i64), !srl(-1, 1), !sub(!shl(1, n), 1));
+  def : GIComputes<"MOV" # n # "ri", T, (ins GIRange<!shl(-1, last), most>:$a), (COPY $a)>;
   def : Stores<"MOV" # n # "mr", into_memory, (T $b)>;
   def : Stores<"MOV" # n # "m" # i, number_into_memory, (T $b)>;
 
@@ -136,6 +136,8 @@ foreach T = [i8, i16, i32, i64] in {
 
   def : GIComputes<"NEG" # n # "r", T, one, (subs EFLAGS, (T 0), $a)>;
   def : GIComputes<"NOT" # n # "r", T, one, (inverted $a)>;
+  def : GIMeaning<"NEG" # n # "m", (outs), Memory, [(G_STORE (G_SUB 0, loaded), Address)]>;
+  def : GIMeaning<"NOT" # n # "m", (outs), Memory, [(G_STORE (inverted loaded), Address)]>;
   foreach op = [Like<"INC", G_ADD>, Like<"DEC", G_SUB>] in {
     def : GIComputes<op.Stem # n # "r", T, one, (op.Generic $a, 1)>;
     def : GIMeaning<op.Stem # n # "m", (outs), Memory, [(G_STORE (op.Generic loaded, 1), Address)]>;

@@ -112,10 +112,6 @@ class Stores<string encoding, DAGOperand value> : UpdatesMemory<encoding, [value
 }
 
 // The forms of one operation whose last input is in a register and in memory.
-multiclass ComputesFrom<string encoding, DAGOperand result, DAGOperand input> {
-  def rr : Computes<encoding, [result], [input]>;
-  def rm : Computes<encoding, [result], [Mem]>;
-}
 multiclass UpdatesWith<string encoding, RegisterClass regs, bit commutes = false> {
   let isCommutable = commutes in def rr : Updates<encoding, regs, [regs]>;
   def rm : Updates<encoding, regs, [Mem]>;

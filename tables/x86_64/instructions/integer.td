@@ -140,7 +140,6 @@ let Uses = [RAX], Defs = [RAX, RDX] in def CQO : Computes<"Cqo", [], []>;
 
 let Uses = [EFLAGS] in {
   def SETCCr : Computes<"Seto_rm8", [GR8], [Imm]>;
-  def SETCCm : Stores<"Seto_rm8", Imm>;
   // The second input is the result where the condition holds.
   foreach w = LongWidths in
     def CMOV # w.Bits # rr : Updates<"Cmovo" # w.R # w.RM, w.Regs, [w.Regs, Imm]>;
@@ -155,7 +154,7 @@ let mayStore = true in foreach w = IntWidths in {
   def XCHG # w.Bits # rm : Updates<"Xchg" # w.RM # w.R, w.Regs, [Mem]>;
   let Defs = [EFLAGS] in {
     def LXADD # w.Bits : Updates<"lock Xadd" # w.RM # w.R, w.Regs, [Mem]>;
-    foreach stem = ["Add", "Sub", "And", "Or", "Xor"] in
+    foreach stem = ["Add", "Sub"] in
       def LOCK_ # !toupper(stem) # w.Bits # mr
           : UpdatesMemory<"lock " # stem # w.RM # w.R, [w.Regs]>;
   }

@@ -1,9 +1,8 @@
-// Instructions on the SSE registers. One that computes with 128 bits of memory needs them aligned.
+// Instructions on the SSE registers.
 
 // ---- Moves.
 
-defm MOVAPS : ComputesFrom<"Movaps_xmm_xmmm128", VR128, VR128>;
-def MOVAPSmr : Stores<"Movaps_xmmm128_xmm", VR128>;
+def MOVAPSrr : Computes<"Movaps_xmm_xmmm128", [VR128], [VR128]>;
 def MOVUPSrm : Computes<"Movups_xmm_xmmm128", [VR128], [Mem]>;
 def MOVUPSmr : Stores<"Movups_xmmm128_xmm", VR128>;
 
@@ -37,26 +36,22 @@ foreach f = Formats in {
 
   def MOV # f.Scalar # rm_alt : Computes<"Mov" # scalar, [f.Regs], [Mem]>;
   def MOV # f.Scalar # mr : Stores<"Mov" # !tolower(f.Scalar) # f.RM # "_xmm", f.Regs>;
-  // It replaces the lowest lane.
-  def MOV # f.Scalar # rr : Updates<"Mov" # scalar, VR128, [VR128]>;
 
-  foreach stem = ["Add", "Sub", "Mul", "Div", "Min", "Max"] in {
+  foreach stem = ["Add", "Sub", "Mul", "Div"] in {
     defvar commutes = !or(!eq(stem, "Add"), !eq(stem, "Mul"));
     defm !toupper(stem) # f.Scalar : UpdatesWith<stem # scalar, f.Regs, commutes>;
-    defm !toupper(stem) # f.Packed : UpdatesWith<stem # packed, VR128, commutes>;
+    let isCommutable = commutes in
+    def !toupper(stem) # f.Packed # rr : Updates<stem # packed, VR128, [VR128]>;
   }
+  foreach stem = ["Min", "Max"] in
+    def !toupper(stem) # f.Scalar # rr : Updates<stem # scalar, f.Regs, [f.Regs]>;
   def SQRT # f.Scalar # r : Computes<"Sqrt" # scalar, [f.Regs], [f.Regs]>;
   def SQRT # f.Packed # r : Computes<"Sqrt" # packed, [VR128], [VR128]>;
   def ROUND # f.Scalar # ri : Computes<"Round" # scalar # "_imm8", [f.Regs], [f.Regs, Imm]>;
   def ROUND # f.Packed # ri : Computes<"Round" # packed # "_imm8", [VR128], [VR128, Imm]>;
 
-  def CMP # f.Scalar # rri : Updates<"Cmp" # scalar # "_imm8", f.Regs, [f.Regs, Imm]>;
   def CMP # f.Packed # rri : Updates<"Cmp" # packed # "_imm8", VR128, [VR128, Imm]>;
-  let Defs = [EFLAGS] in {
-    def UCOMI # f.Scalar # rr : Computes<"Ucomi" # scalar, [], [f.Regs, f.Regs]>;
-    def UCOMI # f.Scalar # rm : Computes<"Ucomi" # scalar, [], [f.Regs, Mem]>;
-  }
-  def SHUF # f.Packed # rri : Updates<"Shuf" # packed # "_imm8", VR128, [VR128, Imm]>;
+  let Defs = [EFLAGS] in def UCOMI # f.Scalar # rr : Computes<"Ucomi" # scalar, [], [f.Regs, f.Regs]>;
   def MOVMSK # f.Packed # rr : Computes<"Movmsk" # !tolower(f.Packed) # "_r32_xmm", [GR32], [VR128]>;
 
   foreach w = LongWidths in {
@@ -83,24 +78,21 @@ foreach stem = ["Andps", "Orps", "Xorps", "Paddb", "Paddw", "Paddd", "Paddq", "P
                 "Pavgw", "Pcmpeqb", "Pcmpeqw", "Pcmpeqd", "Pcmpeqq", "Pminub", "Pminuw", "Pminud",
                 "Pminsb", "Pminsw", "Pminsd", "Pmaxub", "Pmaxuw", "Pmaxud", "Pmaxsb", "Pmaxsw",
                 "Pmaxsd"] in
-  defm !toupper(stem) : UpdatesWith<stem # "_xmm_xmmm128", VR128, true>;
+  let isCommutable = true in def !toupper(stem) # rr : Updates<stem # "_xmm_xmmm128", VR128, [VR128]>;
 foreach stem = ["Andnps", "Psubb", "Psubw", "Psubd", "Psubq", "Psubsb", "Psubsw", "Psubusb",
                 "Psubusw", "Pcmpgtb", "Pcmpgtw", "Pcmpgtd", "Pcmpgtq", "Punpcklbw", "Punpcklwd",
-                "Punpckldq", "Punpcklqdq", "Punpckhbw", "Punpckhwd", "Punpckhdq", "Punpckhqdq",
-                "Packsswb", "Packssdw", "Packuswb"] in
-  defm !toupper(stem) : UpdatesWith<stem # "_xmm_xmmm128", VR128>;
+                "Punpckldq", "Punpcklqdq", "Punpckhbw", "Punpckhwd", "Punpckhdq", "Packsswb",
+                "Packssdw"] in
+  def !toupper(stem) # rr : Updates<stem # "_xmm_xmmm128", VR128, [VR128]>;
 
-foreach stem = ["Psllw", "Pslld", "Psllq", "Psrlw", "Psrld", "Psrlq", "Psraw", "Psrad", "Pslldq",
-                "Psrldq"] in
+foreach stem = ["Psllw", "Pslld", "Psllq", "Psrlw", "Psrld", "Psrlq", "Psraw", "Psrad"] in
   def !toupper(stem) # ri : Updates<stem # "_xmm_imm8", VR128, [Imm]>;
-foreach stem = ["Pshufd", "Pshuflw", "Pshufhw"] in
+foreach stem = ["Pshufd", "Pshuflw"] in
   def !toupper(stem) # ri : Computes<stem # "_xmm_xmmm128_imm8", [VR128], [VR128, Imm]>;
 
+def SHUFPSrri  : Updates<"Shufps_xmm_xmmm128_imm8", VR128, [VR128, Imm]>;
 def PMOVMSKBrr : Computes<"Pmovmskb_r32_xmm", [GR32], [VR128]>;
-def PEXTRBrri  : Computes<"Pextrb_r32m8_xmm_imm8", [GR32], [VR128, Imm]>;
 def PEXTRWrri  : Computes<"Pextrw_r32_xmm_imm8", [GR32], [VR128, Imm]>;
-def PEXTRDrri  : Computes<"Pextrd_rm32_xmm_imm8", [GR32], [VR128, Imm]>;
-def PEXTRQrri  : Computes<"Pextrq_rm64_xmm_imm8", [GR64], [VR128, Imm]>;
 def PINSRBrri  : Updates<"Pinsrb_xmm_r32m8_imm8", VR128, [GR32, Imm]>;
 def PINSRWrri  : Updates<"Pinsrw_xmm_r32m16_imm8", VR128, [GR32, Imm]>;
 def PINSRDrri  : Updates<"Pinsrd_xmm_rm32_imm8", VR128, [GR32, Imm]>;

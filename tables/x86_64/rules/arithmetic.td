@@ -32,6 +32,10 @@ foreach w = IntWidths in {
 
   def negate_ # w : Rule<(match (G_SUB D, 0, $a)), (apply (At<"NEG", w, "r">.Code $d, $a)), 3>;
   def invert_ # w : Rule<(match (G_XOR D, $a, -1)), (apply (At<"NOT", w, "r">.Code $d, $a)), 3>;
+  def negate_in_place_ # w : Rule<InPlace<w, (match (G_SUB $new, 0, $old))>.Match,
+                                  (apply (At<"NEG", w, "m">.Code $at)), 3>;
+  def invert_in_place_ # w : Rule<InPlace<w, (match (G_XOR $new, $old, -1))>.Match,
+                                  (apply (At<"NOT", w, "m">.Code $at)), 3>;
   foreach step = [1, -1] in {
     defvar stem = !if(!eq(step, 1), "INC", "DEC");
     def !tolower(stem) # _in_place_ # w : Rule<InPlace<w, (match (G_ADD $new, $old, step))>.Match,
@@ -152,8 +156,10 @@ foreach op = CheckedSums in foreach used = [true, false] in {
     defvar finish = !con((apply (At<op.WithCarry, w, "rr">.Code $d, $a, $b)), report);
     def op # _with_carry_ # w # suffix : Rule<matched, !con(LoadCarry, finish)>;
     defvar before = !if(!eq(op.Stem, "ADD"), unsigned_sum, unsigned_difference);
-    def op # _continued_ # w # suffix : Rule<
-      !con(matched, (match (before.Opcode ?, $carry, w.Type:$x, $y))),
-      !con((apply Again<before, w>.Step), finish)>;
+    defvar continued = !con(matched, (match (before.Opcode ?, $carry, w.Type:$x, $y)));
+    def op # _continued_ # w # suffix : Rule<continued, !con((apply Again<before, w>.Step), finish)>;
+    def op # _continued_immediate_ # w # suffix : Rule<
+      !con(continued, (match (G_CONSTANT $b, $c), IsImmediate)),
+      !con((apply Again<before, w>.Step, (At<op.WithCarry, w, "ri">.Code $d, $a, $c)), report)>;
   }
 }

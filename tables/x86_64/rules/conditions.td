@@ -139,7 +139,8 @@ foreach f = Formats in {
   // These give their second input unless the first wins.
   foreach stem = ["MIN", "MAX"] in
     def !tolower(stem) # _ # f : Rule<
-      (match (G_SELECT (f.Type VECR:$d), (G_FCMP !if(!eq(stem, "MIN"), FCMP_OLT, FCMP_OGT), $a, $b, GICommutable), $a, $b)),
+      (match (G_SELECT (f.Type VECR:$d), $wins, $a, $b),
+             (G_FCMP $wins, !if(!eq(stem, "MIN"), FCMP_OLT, FCMP_OGT), $a, $b, GICommutable)),
       (apply (Op<stem # f.Scalar # "rr">.Code $d, $a, $b)), 3>;
 }
 

@@ -68,7 +68,6 @@ fn is_written_as_dword(ir: &impl Ir, value: Reg) -> bool {
                 | O::G_SEXTLOAD
                 | O::G_ZEXT
                 | O::G_SEXT
-                | O::G_SEXT_INREG
                 | O::G_BSWAP
         )
     })
