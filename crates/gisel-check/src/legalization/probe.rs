@@ -206,8 +206,8 @@ impl Writer<'_> {
         x
     }
 
-    /// Stores a result. All NaNs are stored alike, as nothing promises which one an instruction gives.
-    fn keep(&mut self, mut value: String, ty: Type, is_float: bool) {
+    /// `value`, with all NaNs alike, as nothing promises which one an instruction gives.
+    fn canonical(&mut self, mut value: String, ty: Type, is_float: bool) -> String {
         let bits = ty.element_bits();
         if let Some((fraction, exponent)) =
             ty.float_format().and_then(float_fields).filter(|_| is_float)
@@ -221,6 +221,12 @@ impl Writer<'_> {
             );
             value = self.value(ty, &format!("G_SELECT {is_nan}, {magnitude}, {value}"));
         }
+        value
+    }
+
+    /// Stores a result.
+    fn keep(&mut self, value: String, ty: Type, is_float: bool) {
+        let value = self.canonical(value, ty, is_float);
         let (whole, extend) = (stored(ty), self.rng.pick(&["G_ZEXT", "G_SEXT"]));
         let (value, (slot, _)) = (self.resized(value, ty, whole, extend), self.slot(0));
         self.line(format_args!("G_STORE {value}, {slot} :: (store ({whole}), align {SLOT_BYTES})"));
@@ -249,6 +255,13 @@ impl Writer<'_> {
             operands.join(", "),
             access(form)
         ));
+        // An atomic update leaves a result in memory too.
+        if opcode.family() == Family::Atomic && is_float(0) {
+            let (ty, address) = (types[0], &operands[0]);
+            let left = self.value(ty, &format!("G_LOAD {address} :: (load ({ty}), align 1)"));
+            let left = self.canonical(left, ty, true);
+            self.line(format_args!("G_STORE {left}, {address} :: (store ({ty}), align 1)"));
+        }
         let is_settled =
             !matches!(opcode, O::G_ANYEXT | O::G_IMPLICIT_DEF | O::G_SHUFFLE_VECTOR | O::G_FREEZE);
         for (at, (name, ty)) in results.into_iter().enumerate() {
