@@ -146,7 +146,7 @@ APART static void dynamic_stack(uint64_t a, uint64_t b) {
     va_start(rest, b);                                                                             \
     s.c = a, s.h = b, s.f = s.c, s.d = s.h, s.gap[a % size] = b & 63;                              \
     for (int i = 0; i < 9; i++) mix(va_arg(rest, uint64_t));                                       \
-    mix(s.c + s.h + (int)s.f + (int)s.d + s.gap[a % size] + (uintptr_t)&s % align);                \
+    mix(s.c + s.h + (int)s.f + (int)s.d + s.gap[a % size]), mix((uintptr_t)&s % align);            \
     va_end(rest);                                                                                  \
   }
 FRAME(480, 8) FRAME(2030, 8) FRAME(4060, 8) FRAME(4200, 8192) FRAME(40000, 32) FRAME(300000, 8)

@@ -1,5 +1,6 @@
 //! `tables/riscv64`.
 
+mod emitted;
 pub(crate) mod encodings;
 
 use crate::suite::{Probes, Suite, has_tool};
