@@ -15,7 +15,7 @@ const PROGRAMS: [&str; 6] = [
     "--program lua --level O0 -g --route select",
     "--program csmith,builtins --seeds 1-4 --level O0,O2 --target riscv64,aarch64",
     "--program random,random-vectors --seeds 1-3 --level O2 --route all --target riscv64,aarch64",
-    "--program builtins,csmith,random-wide --seeds 1-2 --level O2 --no-g --route lower --target riscv32",
+    "--program builtins,csmith,random-wide --seeds 1-2 --level O2 --no-g --route lower,emit --target riscv32",
     "--program zlib,vectors,random-vectors,random-wide --seeds 1-2 --level O2 --no-g --route emit --target aarch64",
 ];
 
@@ -151,6 +151,6 @@ mod tests {
     #[test]
     fn each_line_of_programs_chooses_cases() {
         let cases = PROGRAMS.map(|line| corpus_options(line).unwrap().least_cases());
-        assert_eq!(cases, [4, 2, 109, 9, 5, 6]);
+        assert_eq!(cases, [4, 2, 109, 9, 10, 6]);
     }
 }
