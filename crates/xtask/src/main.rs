@@ -22,6 +22,7 @@ mod predicates;
 mod process;
 mod prove;
 mod records;
+mod signatures;
 mod stress;
 mod suite;
 mod tally;
@@ -48,6 +49,8 @@ enum Chore {
     Corpus(corpus::Options),
     /// Run a C++ program and a Rust one with exceptions, and walk their stacks with gdb
     Languages(workloads::Options),
+    /// Call gcc's code, and be called by it, through generated signatures
+    Signatures(signatures::Options),
     /// Find the function that breaks a corpus program
     Bisect(corpus::Selection),
     /// Run csmith programs under the evaluator and under qemu
@@ -96,6 +99,7 @@ fn main() -> ExitCode {
         Chore::Test(options) => suite::run(&options),
         Chore::Corpus(options) => corpus::run(&options).map(tally::Tally::finish),
         Chore::Languages(options) => workloads::run(&options).map(tally::Tally::finish),
+        Chore::Signatures(options) => signatures::run(&options).map(tally::Tally::finish),
         Chore::Bisect(selection) => corpus::bisect(&selection),
         Chore::Evaluate(options) => evaluate::run(&options).map(tally::Tally::finish),
         Chore::Prove(options) => prove::run(&options).map(tally::Tally::finish),

@@ -10,6 +10,17 @@ pub(crate) struct Tally {
 }
 
 impl Tally {
+    /// Counts one test, and prints why it has failed.
+    pub(crate) fn count(&mut self, name: &str, outcome: anyhow::Result<()>) {
+        match outcome {
+            Ok(()) => self.passed += 1,
+            Err(error) => {
+                println!("FAILED {name}: {error:#}");
+                self.failed += 1;
+            }
+        }
+    }
+
     /// Prints the last line, and tells whether the run passed.
     pub(crate) fn finish(self) -> bool {
         let Self { passed, failed, skipped } = self;

@@ -114,13 +114,7 @@ pub(crate) fn run(options: &Options) -> Result<Tally> {
             [Workload::Cxx].into_iter().chain((level == Level::O2).then_some(Workload::Rust));
         for workload in chosen.filter(|it| it.suits(target)) {
             let name = format!("{}-{build}", llvm::spelling(&workload));
-            match check(workload, &build, &gisel, &folder.join(format!("{name}.o"))) {
-                Ok(()) => tally.passed += 1,
-                Err(error) => {
-                    println!("FAILED {name}: {error:#}");
-                    tally.failed += 1;
-                }
-            }
+            tally.count(&name, check(workload, &build, &gisel, &folder.join(format!("{name}.o"))));
         }
     }
     if tally.failed == 0 {
