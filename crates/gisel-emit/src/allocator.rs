@@ -1,4 +1,4 @@
-//! A register allocator that takes time about linear in the function.
+//! A register allocator that takes time for each instruction, and for each value that lives into a block.
 //!
 //! It has two halves. The first gives a *home* to each value that lives in more than one block or across a
 //! call: a register or a stack slot, in which the value is wherever control flow joins. Values that phis

@@ -69,7 +69,7 @@ pub(crate) fn emit(
     }
     branches.finish(machine, encoded, &mut code)?;
 
-    // A block that no indirect branch leads to needs only some address that is not null.
+    // A block that is never reached needs only some address that is not null.
     let start = |block: Block| branches.offset_of_block(forward[block.index()].index());
     code.labels
         .extend(addresses.labels.iter().map(|&(label, block)| (label, block.map_or(0, start))));
@@ -351,7 +351,7 @@ impl Body<'_> {
                 Ok(())
             }
             (Kind::Emit(of), None) => self.out.emit(of, &args, op.flags),
-            (Kind::Leave(of) | Kind::Setjmp(of, _), Some(_)) => Err(self.machine.misfit(of, &args)),
+            (Kind::Leave(of), Some(_)) => Err(self.machine.misfit(of, &args)),
             (Kind::Leave(of), None) if self.frame.is_empty() => self.out.emit(of, &args, op.flags),
             (Kind::Leave(of), None) => {
                 self.out.unwind(Unwind::Remember);
@@ -360,16 +360,12 @@ impl Body<'_> {
                 self.out.unwind(Unwind::Restore);
                 Ok(())
             }
-            (Kind::Setjmp(of, number), None) => {
-                // The allocator may give a slot to another value once the first return has ended its
-                // use. So the second must find the slots as they were.
-                self.copy_spills(0, number + 1)?;
-                self.out.emit(of, &args, op.flags)?;
-                self.copy_spills(number + 1, 0)
-            }
-            (Kind::MoveStack(bytes), _) => {
-                self.frame.move_stack(&mut self.out, bytes.into(), op.flags)
-            }
+            (Kind::MoveStack(bytes), _) => match args[..] {
+                [Arg::Reg(spare)] => {
+                    self.frame.grow_stack(&mut self.out, bytes.into(), spare, op.flags)
+                }
+                _ => self.frame.move_stack(&mut self.out, bytes.into(), op.flags),
+            },
         }
     }
 
@@ -410,17 +406,5 @@ impl Body<'_> {
         let scratch = self.out.in_scratch(address).ok_or_else(|| self.machine.misfit(of, &args))?;
         (args[base], args[at]) = (scratch.into(), own.into());
         self.out.emit(of, &args, flags)
-    }
-
-    /// Copies all the spill slots, next to a call.
-    fn copy_spills(&mut self, from: u32, to: u32) -> Result<(), Cause> {
-        // The call overwrites the return address anyway, and large offsets need the scratch register.
-        let records = &self.machine.records;
-        let carrier = if records.calls_push { records.scratch } else { records.return_address };
-        for offset in (0..self.frame.spill_bytes).step_by(self.machine.word() as usize) {
-            self.out.access(Request::Reload, carrier, self.frame.in_spills(from, offset))?;
-            self.out.access(Request::Spill, carrier, self.frame.in_spills(to, offset))?;
-        }
-        Ok(())
     }
 }

@@ -46,6 +46,9 @@ pub enum EmitError {
         /// Its bytes.
         size: u64,
     },
+    /// Code for another machine than this was to be loaded.
+    #[error("the code is for another machine than the one that this program runs on")]
+    ForeignCode,
     /// The system gives no memory for the code.
     #[error("cannot map memory for the code: {0}")]
     Memory(#[source] std::io::Error),

@@ -8,7 +8,6 @@
 //!     saved registers: the return address, the frame pointer, the others
 //!     a gap, if the frame is over-aligned
 //!     objects, the largest first
-//!     a copy of the spill slots for each call that may return twice
 //!     spill slots
 //!     arguments for calls, unless the stack pointer moves
 //!   ─ the stack pointer after the prologue ─
@@ -27,7 +26,7 @@ use gisel_ir::{Function, PhysReg, Symbol};
 use regalloc2::{Edit, Output, PRegSet, SpillSlot};
 
 /// A frame that is larger is touched page by page, so that it cannot jump over the stack's guard.
-const PAGE: i64 = 4096;
+pub(crate) const PAGE: i64 = 4096;
 /// Up to this size the stack pointer moves just once, and registers are saved after that.
 const SMALL: i64 = 496;
 
@@ -53,7 +52,6 @@ pub(crate) struct Frame<'a> {
     frame_pointer: i64,
     /// From the stack pointer after the prologue.
     spills: i64,
-    pub(crate) spill_bytes: i64,
     /// The same, by the place in the function's frame.
     objects: Vec<i64>,
 }
@@ -98,8 +96,7 @@ impl<'a> Frame<'a> {
         let slot_align =
             if allocation.num_spillslots > 0 { slot_align.min(stack_align) } else { word };
         let spills = round_up(needs.outgoing as i64, slot_align);
-        let spill_bytes = allocation.num_spillslots as i64 * word;
-        let mut top = spills + spill_bytes * (1 + i64::from(needs.setjmps));
+        let mut top = spills + allocation.num_spillslots as i64 * word;
         let objects = place_objects(function, linear, &mut top);
 
         // Only a machine that pushes single words can leave its stack pointer less than aligned.
@@ -133,7 +130,6 @@ impl<'a> Frame<'a> {
             align,
             frame_pointer,
             spills,
-            spill_bytes,
             objects,
         })
     }
@@ -166,12 +162,19 @@ impl<'a> Frame<'a> {
     }
 
     pub(crate) fn spill_slot(&self, slot: SpillSlot) -> Address {
-        self.in_spills(0, slot.index() as i64 * i64::from(self.machine.word()))
+        self.local(self.spills + slot.index() as i64 * i64::from(self.machine.word()))
     }
 
-    /// A place in the spill slots, or from 1 on in a copy of them.
-    pub(crate) fn in_spills(&self, copy: u32, offset: i64) -> Address {
-        self.local(self.spills + self.spill_bytes * i64::from(copy) + offset)
+    /// Moves the stack pointer down by way of `spare`, and touches each page.
+    pub(crate) fn grow_stack(
+        &self,
+        out: &mut Writer<'_>,
+        bytes: i64,
+        spare: PhysReg,
+        flags: Flags,
+    ) -> Result<(), Cause> {
+        out.add_offset(spare, (self.stack_pointer, bytes), flags)?;
+        out.request(Request::SetStack, &[spare.into()], flags)
     }
 
     pub(crate) fn move_stack(

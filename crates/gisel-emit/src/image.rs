@@ -102,6 +102,9 @@ impl<'a> Image<'a> {
             if item.name().is_empty() || item.name().contains('\0') {
                 return Err(EmitError::symbol(item.name(), "cannot be the name of a symbol"));
             }
+            if item.facts.align_log2 > 31 {
+                return Err(EmitError::symbol(item.name(), "is aligned to over 2 GB"));
+            }
             match &item.definition {
                 Definition::Function => image.add_function(id)?,
                 Definition::Data(data) => image.add_data(id, data)?,

@@ -106,6 +106,11 @@ impl Emitter {
         Assembler::new(&self.machine, &mut out, &mut names).encode(opcode, operands).map(|()| out)
     }
 
+    /// The `e_machine` of its objects.
+    pub fn elf_machine(&self) -> u32 {
+        self.machine.records.elf_machine
+    }
+
     /// The relocatable ELF file of a unit. `code` has that of each function that it defines.
     pub fn object(&self, unit: &Unit, code: &[Code]) -> Result<Vec<u8>, EmitError> {
         Image::new(&self.machine, unit, code)?.object()

@@ -93,8 +93,9 @@ pub(crate) struct FrameNeeds {
     pub(crate) align_log2: u8,
     /// The most bytes of arguments that a call passes on the stack.
     pub(crate) outgoing: u64,
-    /// How many calls may return twice.
-    pub(crate) setjmps: u32,
+    /// Whether a call may return twice. The second return must find the spill slots as they were, so no two
+    /// values then share one.
+    pub(crate) calls_setjmp: bool,
 }
 
 /// What the instructions refer to.
@@ -164,9 +165,8 @@ pub(crate) enum Kind {
     Emit(Mnemonic),
     /// The same for a return or a tail call, after the epilogue.
     Leave(Mnemonic),
-    /// The same for the call with this number among those that may return twice.
-    Setjmp(Mnemonic, u32),
-    /// The stack grows or shrinks by the arguments of a call.
+    /// The stack grows or shrinks by the arguments of a call. It has a register to work with if that is
+    /// more than a page.
     MoveStack(i32),
 }
 

@@ -37,3 +37,13 @@ pub fn host_features(target: &Target) -> Features {
     known.for_each(|feature| features.enable(target, feature));
     features
 }
+
+/// The `e_machine` of the processor that this program runs on, if that is a bundled target's.
+pub fn host_elf_machine() -> Option<u32> {
+    match std::env::consts::ARCH {
+        "x86_64" => Some(62),
+        "aarch64" => Some(183),
+        "riscv64" | "riscv32" => Some(243),
+        _ => None,
+    }
+}

@@ -39,7 +39,7 @@ mod x86_64;
 
 pub use coverage::check_system;
 #[cfg(feature = "emit")]
-pub use emitter::{emitter, host_features};
+pub use emitter::{emitter, host_elf_machine, host_features};
 pub use llc::llc_folds;
 pub use lowering::lowering;
 

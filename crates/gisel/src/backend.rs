@@ -188,6 +188,9 @@ impl<K: Hooks<Function>> Program<'_, K> {
         &self,
         host: impl FnMut(&str) -> Option<*const u8>,
     ) -> Result<Executable, EmitError> {
+        if Some(self.backend.emitter.elf_machine()) != gisel_targets::host_elf_machine() {
+            return Err(EmitError::ForeignCode);
+        }
         self.backend.emitter.load(&self.unit, &self.code, host)
     }
 }

@@ -62,6 +62,9 @@ impl Groups {
             }
         }
 
+        if linear.needs.calls_setjmp {
+            return;
+        }
         let mut copies = std::mem::take(&mut self.copies);
         for block in (0..linear.blocks.len()).map(Block::new) {
             let parameters =

@@ -6,6 +6,9 @@ use crate::linear::{Linear, Span};
 use crate::weights::Weights;
 use regalloc2::{Block, Function, Inst, Operand, OperandConstraint, OperandKind, OperandPos};
 
+/// Each takes 12 bytes, and their number may grow with the square of the function.
+const MAX_LIVE_IN: usize = 50_000_000;
+
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Value {
     /// The block that defines it.
@@ -151,6 +154,12 @@ impl Liveness {
             if self.stack.contains(&Block(value.block)) {
                 self.stack.clear();
                 return Err(Cause::Allocation("a value is used before it is defined".into()));
+            }
+            if self.found.len() > MAX_LIVE_IN {
+                self.stack.clear();
+                return Err(Cause::Allocation(format!(
+                    "the values that live into each block are over the limit of {MAX_LIVE_IN} in all"
+                )));
             }
             while let Some(block) = self.stack.pop() {
                 if std::mem::replace(&mut self.last_seen[block.index()], number) != number {

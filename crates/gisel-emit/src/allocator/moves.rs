@@ -108,6 +108,8 @@ impl Moves {
                 (*self.readers(from), *self.readers(aside), pending[0].0) = (0, 1, aside);
                 free &= !aside.mask();
             }
+            // A chain that runs against the order is then settled in one round.
+            pending.reverse();
         }
         self.pending = pending;
     }

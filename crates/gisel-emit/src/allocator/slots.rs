@@ -65,6 +65,7 @@ impl Slots {
             let slot = &mut self.list[at];
             while let Some(&Reverse((end, place))) = in_use.peek()
                 && end <= slot.hull.start
+                && !linear.needs.calls_setjmp
             {
                 in_use.pop();
                 free[usize::from(self.places[place as usize].0)].push(Reverse(place));

@@ -3,7 +3,7 @@
 use super::sections::{Kind, Place, TOO_LARGE};
 use super::{Fixup, Image, SymbolId, Target};
 use crate::{EmitError, Patch, Route};
-use gisel_ir::unit::{Address, Data, Definition, Item, ItemId, Relocation};
+use gisel_ir::unit::{Address, Data, Definition, Item, ItemId, Linkage, Relocation};
 
 impl Image<'_> {
     pub(super) fn add_data(&mut self, id: ItemId, data: &Data) -> Result<(), EmitError> {
@@ -62,14 +62,20 @@ impl Image<'_> {
             }
         };
         let minus = it.minus.map(|minus| self.place_of(minus)).transpose()?;
-        let (elf_type, addend, patch) = match (minus, it.to, place) {
+        // A linker may take another unit's definition of a symbol, or merge a string with others.
+        let is_settled = [it.to].into_iter().chain(it.minus).all(|address| match address {
+            Address::Item(id) => {
+                self.unit[id].facts.function
+                    && matches!(self.unit[id].linkage, Linkage::Private | Linkage::Internal)
+            }
+            Address::Block(..) => true,
+        });
+        let (elf_type, addend, patch) = match (minus, place) {
             (None, ..) if u32::from(it.width) == self.machine.word() => {
                 (records.elf_address, addend, Patch::Unsigned(it.width))
             }
-            (Some(Some(minus)), Address::Block(..), Some(place))
-                if minus.section == place.section =>
-            {
-                let distance = addend.wrapping_sub_unsigned(minus.offset);
+            (Some(Some(minus)), Some(place)) if minus.section == place.section && is_settled => {
+                let distance = it.addend.wrapping_add(place.offset as i64 - minus.offset as i64);
                 let bytes = &mut self.sections[at.section].bytes[at.offset as usize..];
                 return put_signed(bytes, it.width, distance)
                     .ok_or(fail("has no room for a distance"));

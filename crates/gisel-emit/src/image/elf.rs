@@ -165,7 +165,7 @@ impl<'a> File<'a> {
             _ => elf::STV_DEFAULT,
         });
         if let Some(item) = item.filter(|item| matches!(item.definition, Definition::Common(_))) {
-            (sym.st_shndx, sym.st_value) = (elf::SHN_COMMON, 1 << item.facts.align_log2.min(31));
+            (sym.st_shndx, sym.st_value) = (elf::SHN_COMMON, 1 << item.facts.align_log2);
         }
         // Linkers drop the names that start so.
         Some((

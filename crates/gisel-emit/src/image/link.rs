@@ -140,6 +140,17 @@ impl Image<'_> {
                     "is thread-local, which needs a linker",
                 ));
             }
+            let mut initializers = self.unit.constructors.iter().chain(&self.unit.destructors);
+            let section = self.symbols[id.index()].place.map(|it| self.sections[it.section].kind);
+            if matches!(
+                section,
+                Some(Kind::Constructors | Kind::Destructors | Kind::Preinitializers)
+            ) || item.definition == Definition::Imported
+                && initializers.any(|it| it.function == id)
+            {
+                let fault = "is to run at the start or the end, and is no function of the unit's";
+                return Err(EmitError::symbol(item.name(), fault));
+            }
             if let Definition::Common(size) = item.definition {
                 self.add_data(id, &Data::zeroed(size))?;
             }

@@ -118,10 +118,7 @@ impl Building<'_> {
         }
         let callee =
             explicit.first().filter(|_| is_call).and_then(|it| function.global(it.symbol()?));
-        if callee.is_some_and(|callee| callee.returns_twice) && matches!(kind, Kind::Emit(_)) {
-            kind = Kind::Setjmp(Mnemonic::Inst { opcode }, self.linear.needs.setjmps);
-            self.linear.needs.setjmps += 1;
-        }
+        self.linear.needs.calls_setjmp |= callee.is_some_and(|callee| callee.returns_twice);
         self.push_op(kind, first_slot, (seen.reads_flags, seen.writes_flags || is_full_call));
         Ok(())
     }

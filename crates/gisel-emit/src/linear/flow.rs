@@ -20,7 +20,7 @@ pub(super) struct Edge {
 /// What is known of a block of the function.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Facts {
-    is_reached: bool,
+    pub(super) is_reached: bool,
     /// Whether the layout has come to it before any block that leads there.
     is_waiting: bool,
     pub(super) number: u32,

@@ -95,6 +95,12 @@ impl Builder {
                 Cause::Inst { opcode: opcode.into(), fault }
             })?;
         }
+        for (label, addressed) in
+            it.linear.addresses.labels.iter_mut().zip(function.addressed_blocks())
+        {
+            let facts = &it.work.flow.facts[addressed.block.index()];
+            label.1 = label.1.or(facts.is_reached.then_some(regalloc2::Block(facts.number)));
+        }
         it.finish();
         Ok(())
     }
@@ -370,7 +376,18 @@ impl Building<'_> {
                     needs.outgoing = needs.outgoing.max(bytes.unsigned_abs().into());
                 } else if bytes != 0 {
                     let change = if opcode == setup { -bytes } else { bytes };
-                    self.push_op(Kind::MoveStack(change), self.linear.slots.len(), (false, false));
+                    let first_slot = self.linear.slots.len();
+                    if i64::from(change) <= -crate::frame::PAGE {
+                        let class = self.convention.callee_class;
+                        let (file, class) = (
+                            self.note_class(class)?,
+                            self.machine.class(class).map_or(class, |it| it.full),
+                        );
+                        let spare = self.work.values.temporary(file);
+                        let spare = self.push_operand(Constraint::reg_def(spare));
+                        self.linear.slots.push(Slot::Allocated(spare, class));
+                    }
+                    self.push_op(Kind::MoveStack(change), first_slot, (false, false));
                     self.end_node();
                 }
                 Ok(())

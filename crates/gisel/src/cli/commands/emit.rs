@@ -39,7 +39,7 @@ pub(crate) struct Emit {
     /// Put each allocation of registers through a checker, which is slow
     #[arg(long, conflicts_with = "stop_after")]
     verify: bool,
-    /// 0 leaves out the combiners, as the attribute `optnone` does, and allocates registers quickly
+    /// 0 leaves out the combiners, as the attribute `optnone` does
     #[arg(short = 'O', value_name = "LEVEL", value_parser = ["0", "2"], default_value = "2")]
     level: String,
     /// A .gmt or a .td of the target's own rules for legalization [default: none with --table]
