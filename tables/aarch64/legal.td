@@ -21,6 +21,7 @@ def : LegalFor<[G_PHI], !listconcat(!tail(Scalars), AllVectors)>;
 
 def : LegalFor<[G_ADD, G_SUB, G_AND, G_OR, G_XOR], !listconcat(Words, Vectors)>;
 def : LegalFor<[G_MUL], !listconcat(Words, NarrowLaneVectors)>;
+def : GICustom<[G_MUL], [[i64]]>;
 def : LegalFor<[G_SDIV, G_UDIV, G_SEXT_INREG], Words>;
 def : LegalFor<[G_SMULH, G_UMULH], [i64, v16i8, v8i16, v4i32]>;
 def : LegalFor<[G_SMIN, G_SMAX, G_UMIN, G_UMAX, G_ABDS, G_ABDU], NarrowLaneVectors>;

@@ -98,6 +98,11 @@ def long_product : Rewrite<
 
 // ---- Scalars.
 
+// The translator scales an index by a product. Where no combiner runs, addresses want a shift.
+def scale_index : Rewrite<
+  (match (G_MUL i64:$d, $a, (G_CONSTANT $c)), (GIWhere "$c > 1 && isPowerOf2($c)")),
+  (apply (G_SHL $d, $a, (i64 (GIValue "ctz($c)"))))>;
+
 // Only the vector registers can count bits.
 let Predicates = [MayUseVectors] in
 def count_ones : GIRule<[
@@ -126,4 +131,4 @@ def access_pair : GIRule<[
 def Lowering : GICombiner<"Lowering", [
   repeat_inserted, shuffle_nothing, repeat_lane, reverse_in_16, reverse_in_32, reverse_in_64, slide,
   zip_low, zip_high, unzip_even, unzip_odd, transpose_even, transpose_odd, reverse_all,
-  repeat_scalar, shift_lanes, long_product, count_ones, prefetch_hint, access_pair]>;
+  repeat_scalar, shift_lanes, long_product, scale_index, count_ones, prefetch_hint, access_pair]>;
