@@ -107,7 +107,7 @@ impl Localizer {
             // may be a copy of the result of a call.
             let is_alone = |it: &Operand| match it {
                 Operand::PhysReg(_, mode) => {
-                    !(is_address && opcode == Opcode::COPY) && !mode.is_def()
+                    !(mode.is_def() || is_address && opcode == Opcode::COPY)
                 }
                 _ => it.reg().is_none(),
             };
