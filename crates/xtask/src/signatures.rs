@@ -186,7 +186,7 @@ fn source(target: Target, file: u64) -> String {
 }
 
 fn check(target: Target, file: u64, gisel: &Path, folder: &Path) -> Result<()> {
-    let build = Build::new(target, if file % 2 == 0 { Level::O0 } else { Level::O2 });
+    let build = Build::new(target, if file.is_multiple_of(2) { Level::O0 } else { Level::O2 });
     let name = format!("{target}-signatures/{file}");
     let source = Artifact::text(&format!("sources/{name}.c"), &source(target, file));
     let text =
