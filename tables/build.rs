@@ -5,28 +5,26 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::{env, fs, thread};
 
+include!("targets.rs");
+
+macro_rules! tables {
+    ($($variant:ident $about:literal $name:literal [$($alias:literal),*] $record:literal ($($module:ident::$code:ident)?)
+        { $table:ident, $lowering:ident $(, $meanings:ident, $hooks:ident)? })*) => {
+        &[
+            $(($name, $name, None), ($name, "lowering", Some("Lowering")),)*
+            $($(($name, tables!($meanings "meanings"), None), ($name, "hooks", None),)?)*
+            ("arm", "hooks", None),
+            ("x86", "hooks", None),
+            ("combine", "combine", Some("Combiner")),
+            ("legalize", "legalize", Some("Legalizer")),
+        ]
+    };
+    ($if_it_has:ident $file:literal) => { $file };
+}
+
 /// Each table's folder and file. One of combine rules names its `GICombiner`. A file called
 /// `hooks` is a library of sub-rules.
-const TABLES: &[(&str, &str, Option<&str>)] = &[
-    ("riscv64", "riscv64", None),
-    ("riscv64", "meanings", None),
-    ("riscv64", "hooks", None),
-    ("riscv64", "lowering", Some("Lowering")),
-    ("riscv32", "riscv32", None),
-    ("riscv32", "lowering", Some("Lowering")),
-    ("aarch64", "aarch64", None),
-    ("aarch64", "lowering", Some("Lowering")),
-    ("aarch64", "meanings", None),
-    ("aarch64", "hooks", None),
-    ("x86_64", "x86_64", None),
-    ("x86_64", "lowering", Some("Lowering")),
-    ("x86_64", "meanings", None),
-    ("x86_64", "hooks", None),
-    ("arm", "hooks", None),
-    ("x86", "hooks", None),
-    ("combine", "combine", Some("Combiner")),
-    ("legalize", "legalize", Some("Legalizer")),
-];
+const TABLES: &[(&str, &str, Option<&str>)] = for_each_target!(tables);
 
 fn main() -> ExitCode {
     println!("cargo::rerun-if-changed=common");

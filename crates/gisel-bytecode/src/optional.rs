@@ -61,6 +61,7 @@ optional! {
         3 => form_actions,
         4 => conventions,
         5 => emission,
+        6 => booleans,
     }
     Sources {
         1 => uncompiled,

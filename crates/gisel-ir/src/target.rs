@@ -64,6 +64,8 @@ pub struct Description {
     pub conventions: Vec<crate::calls::Convention>,
     /// What it says of allocation, frames and encodings, as `gisel-bytecode` stores that.
     pub emission: alloc::boxed::Box<[u8]>,
+    /// What its comparisons of scalars give, if it says.
+    pub booleans: crate::analysis::Booleans,
     /// The width of an address, if it is known. A table works it out as it is loaded.
     pub pointer_bits: Option<u32>,
 }
@@ -229,6 +231,16 @@ impl Target {
     /// The width of a pointer where no data layout gives it; 64 if the target does not say.
     pub fn pointer_bits(&self) -> u32 {
         self.description().pointer_bits.unwrap_or(64)
+    }
+
+    /// Whether it lists all its legal forms, as one that calls `G_BR` legal is taken to.
+    pub fn lists_all_forms(&self) -> bool {
+        self.description().legal.iter().any(|form| form.opcode == Opcode::G_BR)
+    }
+
+    /// Whether it lists all its legal forms, and none has this opcode.
+    pub fn lacks(&self, opcode: Opcode) -> bool {
+        self.description().legal.iter().all(|form| form.opcode != opcode) && self.lists_all_forms()
     }
 
     /// The opcode of this name.

@@ -1,15 +1,14 @@
 //! Gives a table's emitter the encoder that it needs, and the features of the processor at hand.
 
-use gisel_emit::{EmitError, Emitter};
+use alloc::boxed::Box;
+use gisel_emit::{EmitError, Emitter, Encoder};
 use gisel_vm::{Features, Table, Target};
+
+pub(crate) type MadeEncoder = Result<Option<Box<dyn Encoder>>, EmitError>;
 
 /// The emitter for any table that has a `GIEmitter`. One for x86-64 gets that machine's encoder.
 pub fn emitter(table: &Table, features: &Features) -> Result<Emitter, EmitError> {
-    let target = table.target();
-    Emitter::with_encoder(table, features, |names| match target.name() {
-        "X86_64" => crate::x86_64::encoder(target, names).map(Some),
-        _ => Ok(None),
-    })
+    Emitter::with_encoder(table, features, |names| crate::bundled_encoder(table.target(), names))
 }
 
 /// The features of the processor that this program runs on, of which `target` is the description.

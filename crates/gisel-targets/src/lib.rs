@@ -45,6 +45,7 @@ pub use lowering::lowering;
 
 use alloc::boxed::Box;
 use core::fmt;
+use gisel_combine::Lowering;
 use gisel_vm::{Bind, Environment, HookDecl, Hooks, Refusal, SelectHost, Table, Target};
 
 /// The selection hooks of one target, for any host.
@@ -54,33 +55,82 @@ pub struct TargetHooks {
     library: Option<&'static [u8]>,
 }
 
-#[derive(Debug)]
-enum Choice {
-    Aarch64(Box<aarch64::Aarch64>),
-    Riscv64(Box<riscv64::Riscv64>),
-    X86_64(Box<x86_64::X86_64>),
-    None,
+/// What a bundled target has in Rust, besides the hooks that it implements.
+trait TargetCode {
+    /// Its answers to the combiner. `has` says whether a feature is on.
+    fn lowering(target: &Target, has: &dyn Fn(&str) -> bool) -> Box<dyn Lowering>;
+
+    /// The encoder for its instructions that have a `GIEncodedAs`, which are `names`.
+    #[cfg(feature = "emit")]
+    fn encoder(_target: &Target, _names: &[&str]) -> emitter::MadeEncoder {
+        Ok(None)
+    }
 }
+
+/// Makes all that goes by the name of a target's record.
+macro_rules! choices {
+    ($($variant:ident $about:literal $name:literal [$($alias:literal),*] $record:literal ($($module:ident::$code:ident)?)
+        { $table:ident, $lowering:ident $(, $meanings:ident, $hooks:ident)? })*) => {
+        #[derive(Debug)]
+        enum Choice {
+            $($($code(Box<$module::$code>),)?)*
+            None,
+        }
+
+        impl Choice {
+            fn of(target: &Target) -> Choice {
+                match target.name() {
+                    $($($record => Choice::$code(Box::new($module::$code::new(target))),)?)*
+                    _ => Choice::None,
+                }
+            }
+        }
+
+        fn bundled_library(target: &Target) -> Option<&'static [u8]> {
+            match target.name() {
+                $($($record => Some(gisel_tables::$hooks),)?)*
+                _ => None,
+            }
+        }
+
+        fn bundled_lowering(target: &Target, has: &dyn Fn(&str) -> bool) -> Option<Box<dyn Lowering>> {
+            match target.name() {
+                $($($record => Some(<$module::$code as TargetCode>::lowering(target, has)),)?)*
+                _ => None,
+            }
+        }
+
+        #[cfg(feature = "emit")]
+        fn bundled_encoder(target: &Target, names: &[&str]) -> emitter::MadeEncoder {
+            match target.name() {
+                $($($record => <$module::$code as TargetCode>::encoder(target, names),)?)*
+                _ => Ok(None),
+            }
+        }
+
+        macro_rules! with_code {
+            ($choice:expr, $method:ident $arguments:tt) => {
+                match $choice {
+                    $($(Choice::$code(code) => code.$method $arguments,)?)*
+                    Choice::None => ().$method $arguments,
+                }
+            };
+        }
+    };
+}
+gisel_tables::for_each_target!(choices);
 
 impl TargetHooks {
     /// The hooks for tables that describe `target`; none if they are not known by its name.
     ///
     /// The hooks hold the numbers that `target` gives to opcodes and classes, and so serve no other table.
     pub fn new(target: &Target) -> TargetHooks {
-        use gisel_tables::{AARCH64_HOOKS, ARM_HOOKS, RISCV_HOOKS, X86_64_HOOKS, X86_HOOKS};
-        let (code, library) = match target.name() {
-            "AArch64" => {
-                (Choice::Aarch64(Box::new(aarch64::Aarch64::new(target))), Some(AARCH64_HOOKS))
-            }
-            "RISCV" => {
-                (Choice::Riscv64(Box::new(riscv64::Riscv64::new(target))), Some(RISCV_HOOKS))
-            }
-            "X86_64" => (Choice::X86_64(Box::new(x86_64::X86_64::new(target))), Some(X86_64_HOOKS)),
-            "ARM" => (Choice::None, Some(ARM_HOOKS)),
-            "X86" => (Choice::None, Some(X86_HOOKS)),
-            _ => (Choice::None, None),
+        let library = match target.name() {
+            "ARM" => Some(gisel_tables::ARM_HOOKS),
+            "X86" => Some(gisel_tables::X86_HOOKS),
+            _ => bundled_library(target),
         };
-        TargetHooks { code, library }
+        TargetHooks { code: Choice::of(target), library }
     }
 }
 
@@ -92,12 +142,7 @@ impl fmt::Debug for TargetHooks {
 
 macro_rules! chosen {
     ($hooks:ident.$method:ident($($arg:ident),*)) => {
-        match &$hooks.code {
-            Choice::Aarch64(hooks) => hooks.$method($($arg),*),
-            Choice::Riscv64(hooks) => hooks.$method($($arg),*),
-            Choice::X86_64(hooks) => hooks.$method($($arg),*),
-            Choice::None => ().$method($($arg),*),
-        }
+        with_code!(&$hooks.code, $method($($arg),*))
     };
 }
 

@@ -1,34 +1,37 @@
 //! The bundled targets' answers to the combiner.
 
+use crate::TargetCode;
 use alloc::boxed::Box;
 use gisel_combine::{Booleans, Lowering};
 use gisel_vm::{Features, MemAccess, Opcode, Predicate, Target, Type};
 
-/// The answers for `target` with these features; the cautious ones if no bundled target has its name.
+/// The answers for `target` with these features. If no bundled target has its name, they are the cautious
+/// ones and what its records say.
 pub fn lowering(target: &Target, features: &Features) -> Box<dyn Lowering> {
-    let has = |name| target.feature(name).is_some_and(|feature| features.contains(feature));
-    match target.name() {
-        "RISCV" => Box::new(Riscv {
-            xlen: target.pointer_bits().into(),
-            single: has("f"),
-            double: has("d"),
-            unaligned: has("unaligned-scalar-mem"),
-            smallest: has("minsize"),
-            multiplies: has("zmmul") || has("m"),
-            rotates: has("zbb"),
-        }),
-        "AArch64" => Box::new(AArch64 {
-            vector_copies: has("neon") && !has("noimplicitfloat"),
-            half: has("fullfp16"),
-            strict_align: has("strict-align"),
-            smallest: has("minsize"),
-        }),
-        "X86_64" => Box::new(X86_64 {
-            small: has("optsize") || has("minsize"),
-            smallest: has("minsize"),
-            vector_copies: !has("noimplicitfloat"),
-        }),
-        _ => Box::new(()),
+    let has = |name: &str| target.feature(name).is_some_and(|feature| features.contains(feature));
+    crate::bundled_lowering(target, &has).unwrap_or_else(|| {
+        let product_bits = match target.lists_all_forms() {
+            true if target.lacks(Opcode::G_MUL) => 0,
+            true => target.pointer_bits(),
+            false => u32::MAX,
+        };
+        Box::new(Described { booleans: target.description().booleans, product_bits })
+    })
+}
+
+struct Described {
+    booleans: Booleans,
+    /// A wider product is taken to be a call, and so no better than a division.
+    product_bits: u32,
+}
+
+impl Lowering for Described {
+    fn is_division_cheap(&self, ty: Type) -> bool {
+        ty.element_bits() > self.product_bits
+    }
+
+    fn booleans(&self, vector: bool) -> Booleans {
+        if vector { Booleans::Undefined } else { self.booleans }
     }
 }
 
@@ -43,6 +46,20 @@ fn is_machine_integer(ty: Type) -> bool {
 
 fn is_word(ty: Type) -> bool {
     ty.is_scalar() && matches!(ty.bits(), 32 | 64)
+}
+
+impl TargetCode for crate::riscv64::Riscv64 {
+    fn lowering(target: &Target, has: &dyn Fn(&str) -> bool) -> Box<dyn Lowering> {
+        Box::new(Riscv {
+            xlen: target.pointer_bits().into(),
+            single: has("f"),
+            double: has("d"),
+            unaligned: has("unaligned-scalar-mem"),
+            smallest: has("minsize"),
+            multiplies: has("zmmul") || has("m"),
+            rotates: has("zbb"),
+        })
+    }
 }
 
 struct Riscv {
@@ -98,6 +115,17 @@ impl Lowering for Riscv {
 
     fn booleans(&self, _vector: bool) -> Booleans {
         Booleans::ZeroOrOne
+    }
+}
+
+impl TargetCode for crate::aarch64::Aarch64 {
+    fn lowering(_: &Target, has: &dyn Fn(&str) -> bool) -> Box<dyn Lowering> {
+        Box::new(AArch64 {
+            vector_copies: has("neon") && !has("noimplicitfloat"),
+            half: has("fullfp16"),
+            strict_align: has("strict-align"),
+            smallest: has("minsize"),
+        })
     }
 }
 
@@ -206,6 +234,21 @@ impl Lowering for AArch64 {
 
     fn booleans(&self, vector: bool) -> Booleans {
         if vector { Booleans::ZeroOrAllOnes } else { Booleans::ZeroOrOne }
+    }
+}
+
+impl TargetCode for crate::x86_64::X86_64 {
+    fn lowering(_: &Target, has: &dyn Fn(&str) -> bool) -> Box<dyn Lowering> {
+        Box::new(X86_64 {
+            small: has("optsize") || has("minsize"),
+            smallest: has("minsize"),
+            vector_copies: !has("noimplicitfloat"),
+        })
+    }
+
+    #[cfg(feature = "emit")]
+    fn encoder(target: &Target, names: &[&str]) -> crate::emitter::MadeEncoder {
+        crate::x86_64::encoder(target, names).map(Some)
     }
 }
 

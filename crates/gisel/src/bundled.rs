@@ -4,31 +4,63 @@ use gisel_vm::{LoadError, Table, bytecode::Meanings};
 use std::sync::{Mutex, PoisonError};
 use std::{fmt, ptr};
 
-/// A target whose selection table is built in.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum BundledTarget {
-    /// RV64GC, with Zba, Zbb and Zbs.
-    Riscv64,
-    /// Armv8-A.
-    Aarch64,
-    /// x86-64 with SSE2, and with later extensions behind features.
-    X86_64,
-    /// RV32GC, with Zba, Zbb and Zbs.
-    Riscv32,
+/// What the list of the targets says of one.
+struct Entry {
+    about: &'static str,
+    /// Its own is the first.
+    names: &'static [&'static str],
+    record: &'static str,
+    select: &'static [u8],
+    lowering: &'static [u8],
+    meanings: Option<&'static [u8]>,
 }
+
+macro_rules! targets {
+    ($($variant:ident $about:literal $name:literal [$($alias:literal),*] $record:literal ($($module:ident::$code:ident)?)
+        { $table:ident, $lowering:ident $(, $meanings:ident, $hooks:ident)? })*) => {
+        /// A target whose selection table is built in.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[non_exhaustive]
+        pub enum BundledTarget {
+            $(#[doc = concat!($about, ".")] $variant,)*
+        }
+
+        impl BundledTarget {
+            /// All of them.
+            pub const ALL: &[BundledTarget] = &[$(BundledTarget::$variant),*];
+
+            fn entry(self) -> Entry {
+                match self {
+                    $(BundledTarget::$variant => Entry {
+                        about: $about,
+                        names: &[$name $(, $alias)*],
+                        record: $record,
+                        select: gisel_tables::$table,
+                        lowering: gisel_tables::$lowering,
+                        meanings: [$(gisel_tables::$meanings)?].into_iter().next(),
+                    },)*
+                }
+            }
+        }
+    };
+}
+gisel_tables::for_each_target!(targets);
 
 impl BundledTarget {
     /// The target that a triple such as `riscv64-unknown-linux-gnu` names.
     pub fn of_triple(triple: &str) -> Option<BundledTarget> {
-        match triple.split('-').next()? {
-            // Rust's name has the extensions that are the baseline here.
-            "riscv64" | "riscv64gc" => Some(BundledTarget::Riscv64),
-            "riscv32" | "riscv32gc" => Some(BundledTarget::Riscv32),
-            "aarch64" | "arm64" => Some(BundledTarget::Aarch64),
-            "x86_64" | "amd64" => Some(BundledTarget::X86_64),
-            _ => None,
-        }
+        let architecture = triple.split('-').next()?;
+        Self::ALL.iter().copied().find(|it| it.entry().names.contains(&architecture))
+    }
+
+    /// The name that `--target` takes.
+    pub fn name(self) -> &'static str {
+        self.entry().names[0]
+    }
+
+    /// A few words on the machine that it describes.
+    pub fn about(self) -> &'static str {
+        self.entry().about
     }
 
     /// Its triple for Linux.
@@ -38,22 +70,12 @@ impl BundledTarget {
 
     /// Its selection table, which is loaded once.
     pub fn table(self) -> Result<Table, LoadError> {
-        load_once(match self {
-            BundledTarget::Riscv64 => gisel_tables::RISCV64,
-            BundledTarget::Riscv32 => gisel_tables::RISCV32,
-            BundledTarget::Aarch64 => gisel_tables::AARCH64,
-            BundledTarget::X86_64 => gisel_tables::X86_64,
-        })
+        load_once(self.entry().select)
     }
 
     /// Its own rules for legalization.
     pub fn lowering_table(self) -> Result<Table, LoadError> {
-        load_once(match self {
-            BundledTarget::Riscv64 => gisel_tables::RISCV64_LOWERING,
-            BundledTarget::Riscv32 => gisel_tables::RISCV32_LOWERING,
-            BundledTarget::Aarch64 => gisel_tables::AARCH64_LOWERING,
-            BundledTarget::X86_64 => gisel_tables::X86_64_LOWERING,
-        })
+        load_once(self.entry().lowering)
     }
 }
 
@@ -61,12 +83,10 @@ impl BundledTarget {
 /// a target of its name. So ours serve LLVM's own descriptions of RISC-V and AArch64 too.
 pub fn meanings(table: &Table) -> Result<Meanings, LoadError> {
     let stated = |table: &Table| Ok(table.sources()?.unwrap_or_default().meanings);
-    let bundled = match table.target().name() {
-        "RISCV" => gisel_tables::RISCV_MEANINGS,
-        "AArch64" => gisel_tables::AARCH64_MEANINGS,
-        "X86_64" => gisel_tables::X86_64_MEANINGS,
-        _ => return stated(table),
-    };
+    let entries = BundledTarget::ALL.iter().map(|it| it.entry());
+    let bundled =
+        entries.filter(|it| it.record == table.target().name()).find_map(|it| it.meanings);
+    let Some(bundled) = bundled else { return stated(table) };
     Ok(stated(table)?.or(stated(&Table::from_bytes(bundled)?)?))
 }
 
@@ -88,11 +108,6 @@ pub(crate) fn load_once(bytes: &'static [u8]) -> Result<Table, LoadError> {
 /// Prints the name that `--target` takes.
 impl fmt::Display for BundledTarget {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            BundledTarget::Riscv64 => "riscv64",
-            BundledTarget::Riscv32 => "riscv32",
-            BundledTarget::Aarch64 => "aarch64",
-            BundledTarget::X86_64 => "x86_64",
-        })
+        f.write_str(self.name())
     }
 }

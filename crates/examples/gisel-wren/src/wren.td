@@ -2,7 +2,10 @@
 
 include "prelude/Prelude.td"
 
-def Wren : Target { let GIPointersAreIntegers = true; }
+def Wren : Target {
+  let GIPointersAreIntegers = true;
+  let GITrueValue = 1;
+}
 def p0 : PtrValueType<i32, 0>;
 
 // ---- Registers. Z reads as 0, and T is left to the emitter.

@@ -13,6 +13,7 @@ use crate::{HookDecl, HookKind, Param};
 use alloc::{sync::Arc, vec::Vec};
 use core::any::Any;
 use core::fmt::{self, Formatter};
+use gisel_ir::analysis::Booleans;
 use gisel_ir::calls::{ArgFlags, Change};
 use gisel_ir::{
     AtomicOrdering, Bank, Class, Feature, Flags, Intrinsic, List, Name, Opcode, OperandKind,
@@ -83,6 +84,20 @@ choices! {
     HookKind = [HookKind::Predicate, HookKind::Complex, HookKind::Renderer, HookKind::Action];
     Param = [Param::Inst, Param::Operand, Param::Int, Param::Type];
     OperandKind = [OperandKind::Any, OperandKind::Register, OperandKind::Immediate];
+}
+
+impl Field for Booleans {
+    fn write(&self, out: &mut Writer) {
+        (*self == Booleans::ZeroOrAllOnes).write(out);
+    }
+
+    fn read(input: &mut Reader<'_>) -> Booleans {
+        if bool::read(input) { Booleans::ZeroOrAllOnes } else { Booleans::ZeroOrOne }
+    }
+
+    fn is_default(&self) -> bool {
+        *self == Booleans::Undefined
+    }
 }
 
 crate::sources::fields! {

@@ -5,14 +5,14 @@ use super::{Finding, Kind};
 use crate::catalog::Catalog;
 use crate::legalization::{Probe, usual_forms};
 use gisel_bytecode::{Check, Location, Place, Slot};
-use gisel_ir::{Family, FormDetail, InstForm, LegalizeAction, Opcode, Standard, Target, Type};
+use gisel_ir::{Family, FormDetail, InstForm, LegalizeAction, Standard, Target, Type};
 use gisel_legalize::{LegalizeError, Legalizer, Scratch};
 use std::{collections::BTreeMap, sync::Arc};
 
 /// Whether the target lists all that is legal, and not only what a combine may make. No combine makes
 /// a `G_BR` of its own, and no function can do without one.
 pub fn lists_all_forms(target: &Target) -> bool {
-    target.description().legal.iter().any(|form| form.opcode == Opcode::G_BR)
+    target.lists_all_forms()
 }
 
 /// The records have no place in a table, so a finding is about the whole target.

@@ -1,6 +1,7 @@
 //! The part of the model that a table carries.
 
 use super::{Instr, Model};
+use gisel_ir::analysis::Booleans;
 use gisel_ir::{
     Class, ClassDesc, Description, InstrDesc, Opcode, OperandDesc, OperandKind, PhysReg,
     PhysRegDesc, Signature,
@@ -50,8 +51,17 @@ impl<'a> Model<'a> {
             operand_kinds: self.operand_kinds(),
             conventions: self.conventions()?,
             emission: Box::default(),
+            booleans: self.booleans(),
             pointer_bits: None,
         })
+    }
+
+    fn booleans(&self) -> Booleans {
+        match self.target.and_then(|def| def.get("GITrueValue")?.as_int()) {
+            Some(1) => Booleans::ZeroOrOne,
+            Some(-1) => Booleans::ZeroOrAllOnes,
+            _ => Booleans::Undefined,
+        }
     }
 
     fn describe_instrs(&self) -> Result<Vec<InstrDesc>, Error> {

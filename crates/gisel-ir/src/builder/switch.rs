@@ -56,7 +56,8 @@ impl Cluster<'_> {
 
 impl FunctionBuilder {
     /// Sets how many of each hundred entries of a jump table must be cases, if [`switch`](Self::switch)
-    /// is to make one. It is 10 at first, and above 100 there are no tables.
+    /// is to make one. It is 10 at first, and above 100 there are no tables. Nor are there any for a
+    /// target that [lacks](crate::Target::lacks) `G_BRJT`.
     pub fn set_table_density(&mut self, percent: u8) {
         self.table_density = percent.max(1);
     }
@@ -84,7 +85,9 @@ impl FunctionBuilder {
                 }),
             }
         }
-        let clusters = gather_dense(&runs, self.table_density);
+        let density =
+            if self.target().lacks(Opcode::G_BRJT) { u8::MAX } else { self.table_density };
+        let clusters = gather_dense(&runs, density);
         let word = self.integer_like(value, self.pointer_type().element_bits())?;
         Switch { b: self, value, word, default }.tree(&clusters, known)
     }

@@ -141,13 +141,15 @@ impl TypedValueParser for TargetParser {
     }
 }
 
-fn target_names() -> [PossibleValue; 4] {
-    [
-        PossibleValue::new("riscv64").help("RV64GC, with Zba, Zbb and Zbs"),
-        PossibleValue::new("riscv32").help("RV32GC, with the same"),
-        PossibleValue::new("aarch64").help("Armv8-A"),
-        PossibleValue::new("x86_64").help("x86-64"),
-    ]
+fn target_names() -> Vec<PossibleValue> {
+    BundledTarget::ALL.iter().map(|it| PossibleValue::new(it.name()).help(it.about())).collect()
+}
+
+/// The names of the bundled targets, with `word` before the last.
+fn listed_targets(word: &str) -> String {
+    let names: Vec<_> = BundledTarget::ALL.iter().map(|it| it.name()).collect();
+    let (others, last) = names.split_at(names.len() - 1);
+    format!("{} {word} {}", others.join(", "), last[0])
 }
 
 pub(crate) fn bundled_table(target: BundledTarget) -> Outcome<Table> {
@@ -216,7 +218,7 @@ impl TargetArgs {
         let Some(triple) = file.triple() else {
             let message =
                 Message::error(format!("{} does not say which target it is for", file.name()));
-            let help = "give --target riscv64, aarch64 or x86_64, or --table";
+            let help = format!("give --target {}, or --table", listed_targets("or"));
             return self.target.ok_or_else(|| message.help(help).wrong_call());
         };
         let message = match (BundledTarget::of_triple(triple), self.target) {
@@ -224,9 +226,12 @@ impl TargetArgs {
             (_, Some(asked)) => file
                 .about_triple(format!("this file is for {triple}, but --target is {asked}"))
                 .help("leave --target out, or make the file again for that target"),
-            (_, None) => file.about_triple(format!("no table for {triple} is bundled")).help(
-                "riscv64, riscv32, aarch64 and x86_64 are; for another target, give its rules with --table",
-            ),
+            (_, None) => {
+                file.about_triple(format!("no table for {triple} is bundled")).help(format!(
+                    "{} are; for another target, give its rules with --table",
+                    listed_targets("and")
+                ))
+            }
         };
         Err(message.into())
     }
