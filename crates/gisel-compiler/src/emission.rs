@@ -3,6 +3,7 @@
 mod complete;
 mod encodings;
 mod expansions;
+mod registers;
 
 use crate::model::{Model, bounded};
 use crate::rule::RuleSet;
@@ -22,6 +23,7 @@ pub(crate) fn import(model: &Model<'_>, set: &RuleSet) -> Result<Option<Emission
             return Err(second.error(message));
         }
     };
+    complete::fields(def)?;
     let named = |field| register(model, def, def.def(field)?);
     let low_parts = low_parts(model);
     let registers = register_facts(model, &low_parts)?;
@@ -64,6 +66,7 @@ pub(crate) fn import(model: &Model<'_>, set: &RuleSet) -> Result<Option<Emission
         expansions: each(model, "GIExpansion", |def| expansions::import(model, def, flags))?,
     };
     complete::check(model, def, &emission, set)?;
+    registers::check(model, def, &emission, set)?;
     Ok(Some(emission))
 }
 

@@ -2,9 +2,29 @@
 
 use crate::model::Model;
 use crate::rule::RuleSet;
-use gisel_bytecode::emission::{Emission, Mnemonic, Purpose, Request, Step, Test};
-use gisel_ir::{Opcode, PhysReg, Properties};
-use gisel_tablegen::{Error, Record};
+use gisel_bytecode::emission::{Emission, Expansion, Mnemonic, Purpose, Request, Step, Test};
+use gisel_ir::{Opcode, PhysReg, Properties, calls};
+use gisel_tablegen::{Error, Record, Value};
+
+/// The fields of a `GIEmitter` that have no default, with what each is to be.
+const REQUIRED: [(&str, &str); 8] = [
+    ("Files", "[GIRegisterFile<[the registers to allocate]>]"),
+    ("FramePointer", "a register that calls keep"),
+    ("BasePointer", "another register that calls keep"),
+    ("ReturnAddress", "the link register, or the program counter if calls push it"),
+    ("Scratch", "a register in which no call passes or keeps a value"),
+    ("ELFMachine", "the machine's number in an object file"),
+    ("ELFAddress", "the number of the relocation for an address"),
+    ("ELFDistance", "the number of the relocation for a distance"),
+];
+
+pub(super) fn fields(def: Record<'_>) -> Result<(), Error> {
+    let unset = REQUIRED.iter().find(|it| matches!(def.get(it.0), Some(Value::Unset)));
+    unset.map_or(Ok(()), |(field, what)| {
+        Err(def
+            .error(format!("this `GIEmitter` lacks `{field}`; add `let {field} = …;` with {what}")))
+    })
+}
 
 /// `def` is the `GIEmitter`. The error names the record to add.
 pub(super) fn check(
@@ -16,7 +36,24 @@ pub(super) fn check(
     if set.target.conventions.is_empty() {
         return Err(def.error("an emitter needs a calling convention; add a `GIConvention`"));
     }
+    if set.target.banks.is_empty() {
+        return Err(def.error("an emitter needs banks; add a `RegisterBank` for each file's class"));
+    }
     requests(model, def, emission)?;
+    for convention in &set.target.conventions {
+        callee(model, emission, convention.call)?;
+        let uses_stack = |step: &calls::Step| {
+            use calls::Step::{AssignToStack, KeepTogether, PassByValue};
+            matches!(step, AssignToStack { .. } | PassByValue { .. } | KeepTogether { .. })
+        };
+        if convention.call_frame.is_none() && convention.arguments.iter().any(uses_stack) {
+            return Err(def.error(format!(
+                "the convention `{}` passes values on the stack, and a frame must have room for them; \
+                 set its `CallFrameSetup` and `CallFrameDestroy` to two instructions that each take two immediates",
+                convention.name
+            )));
+        }
+    }
     let mut can_be_emitted: Vec<bool> = emission
         .instrs
         .iter()
@@ -50,6 +87,21 @@ pub(super) fn check(
     })
 }
 
+/// A call that has only its own encoding must be able to hold a symbol.
+fn callee(model: &Model<'_>, emission: &Emission, opcode: Opcode) -> Result<(), Error> {
+    let own = opcode.index().wrapping_sub(Opcode::FIRST_TARGET.index());
+    let encoding = emission.instrs.get(own).and_then(|it| it.encoding.as_ref());
+    let is_stuck = encoding.is_some_and(|it| it.fields.iter().all(|field| field.fixups.is_empty()))
+        && emission.expansions.iter().all(|it| it.of != Mnemonic::Inst { opcode });
+    model.instrs.get(opcode).filter(|_| is_stuck).map_or(Ok(()), |instr| {
+        Err(instr.record.error(format!(
+            "the callee of `{}` cannot be a symbol; derive its operand from \
+             `GIEncoded<\"\", [GIFixup<number, ?, \"$symbol - $place\">]>`",
+            instr.record
+        )))
+    })
+}
+
 fn requests(model: &Model<'_>, def: Record<'_>, emission: &Emission) -> Result<(), Error> {
     let serves = |request, reg: Option<PhysReg>| {
         let admits = |test: &Test| match (test, reg) {
@@ -62,6 +114,8 @@ fn requests(model: &Model<'_>, def: Record<'_>, emission: &Emission) -> Result<(
         emission.expansions.iter().any(|it| {
             (it.of, it.purpose) == (Mnemonic::Request { request }, Purpose::EmitAs)
                 && it.tests.iter().all(admits)
+                // The allocator may put these between a comparison and its reader.
+                && (reg.is_none() || !it.changes_flags)
         })
     };
     let of_files = emission.files.iter().flat_map(|file| {
@@ -79,7 +133,11 @@ fn requests(model: &Model<'_>, def: Record<'_>, emission: &Emission) -> Result<(
     let lacking = of_files.chain(general).find(|&(request, _, reg)| !serves(request, reg));
     lacking.map_or(Ok(()), |(request, operands, reg)| {
         let whom = reg.map(|reg| format!(" for `{}` and its file", model.registers[reg].name));
-        let (name, whom) = (request.name(), whom.unwrap_or_default());
+        let (name, mut whom) = (request.name(), whom.unwrap_or_default());
+        let is_own = |it: &&Expansion| it.of == Mnemonic::Request { request };
+        if reg.is_some() && emission.expansions.iter().filter(is_own).any(|it| it.changes_flags) {
+            whom += " without changing the flags";
+        }
         Err(def.error(format!(
             "nothing expands `{name}`{whom}; add `def : GIEmitAs<({name} {operands}), […]>;`"
         )))
