@@ -2,6 +2,7 @@
 
 mod agreement;
 mod calls;
+mod emitters;
 mod files;
 mod hooks;
 mod limits;
