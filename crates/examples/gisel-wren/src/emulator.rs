@@ -115,7 +115,9 @@ impl Emulator {
     fn bytes(&mut self, address: u32, size: usize) -> Result<&mut [u8], String> {
         let at = address.wrapping_sub(ORIGIN) as usize;
         let bytes = self.memory.get_mut(at..).and_then(|rest| rest.get_mut(..size));
-        bytes.filter(|_| at % size == 0).ok_or_else(|| format!("no {size} bytes at {address:#x}"))
+        bytes
+            .filter(|_| at.is_multiple_of(size))
+            .ok_or_else(|| format!("no {size} bytes at {address:#x}"))
     }
 
     fn load(&mut self, address: u32, size: usize) -> Result<u32, String> {

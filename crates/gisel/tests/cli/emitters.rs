@@ -76,7 +76,7 @@ fn what_an_emitter_lacks_or_would_get_wrong_is_named() {
         ),
     ] {
         assert!(SOURCE.contains(right), "{right}");
-        let error = compile(&SOURCE.replacen(right, wrong, 1)).err().expect(message);
+        let error = compile(&SOURCE.replacen(right, wrong, 1)).expect_err(message);
         assert!(error.contains(message), "{error}");
     }
 }

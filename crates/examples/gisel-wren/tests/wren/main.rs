@@ -107,3 +107,22 @@ fn the_back_end_is_as_short_as_the_tutorial_says() {
     assert!(rust.concat().lines().count() <= 50);
     assert!(include_str!("../../src/wren.td").lines().count() <= 300);
 }
+
+#[test]
+fn a_switch_takes_a_table_only_if_that_is_legal() {
+    use gisel::ir::{Opcode, Target, Type, calls::Signature};
+    let tables = |target: Target| {
+        let mut b = gisel::builder::FunctionBuilder::new("f", target);
+        let value = b.parameters(&Signature::new([Type::scalar(32).into()], [])).unwrap()[0];
+        let cases: Vec<_> = (0..8).map(|number| (number, b.block())).collect();
+        b.switch(value, &cases, None).unwrap();
+        for (_, block) in cases {
+            b.switch_to(block).and_then(|()| b.ret(&[])).unwrap();
+        }
+        b.finish().unwrap().jump_tables().len()
+    };
+    let wren = backend().unwrap().builder("f").target().clone();
+    let mut without = wren.description().clone();
+    without.legal.retain(|form| form.opcode != Opcode::G_BRJT);
+    assert_eq!([wren, Target::new(without)].map(tables), [1, 0]);
+}
