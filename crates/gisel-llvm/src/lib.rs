@@ -29,6 +29,7 @@
 
 mod body;
 mod constants;
+mod contents;
 mod cursor;
 mod error;
 pub mod floats;
@@ -39,6 +40,7 @@ mod translator;
 mod types;
 
 pub use body::Worker;
+pub use contents::{Address, Definition, Part};
 pub use cursor::{identity, identity_of_name};
 pub use error::{Error, ErrorKind, Place};
 pub use module::{GlobalId, Module};

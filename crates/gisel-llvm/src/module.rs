@@ -24,6 +24,8 @@ use std::{fmt, sync::OnceLock};
 #[derive(Clone)]
 pub struct Module {
     text: String,
+    /// Where the module ends in that.
+    end: usize,
     /// Where each entity starts, in order.
     starts: Vec<u32>,
     /// With where it is written, unless it was [set](Self::set_triple).
@@ -73,7 +75,7 @@ pub(crate) struct Declaration {
     /// Where its name is written, with the sigil.
     pub(crate) name_at: usize,
     pub(crate) keyword: Keyword,
-    entity: Entity<Box<Result<Header>>>,
+    entity: Entity<Box<Header>>,
 }
 
 /// What starts the line of a global.
@@ -93,7 +95,8 @@ impl Module {
             return Err(Fault::limit("a module", MAX_TEXT_BYTES, "bytes").within(""));
         }
         let start = if text.starts_with('\u{feff}') { '\u{feff}'.len_utf8() } else { 0 };
-        Ok(Module::scan(text, start))
+        let end = text.len();
+        Ok(Module::within(text, start..end))
     }
 
     /// Refuses a file that starts as bitcode does.
@@ -171,24 +174,23 @@ impl Module {
 
     /// What code may assume of a global.
     pub fn facts(&self, global: GlobalId) -> Global {
-        self.header(global).map(|header| header.facts).unwrap_or_default()
+        self.partial_header(global).facts
     }
 
     /// The value of one of a function's attributes; empty for one such as `optsize`.
     pub fn attribute(&self, function: GlobalId, name: &str) -> Option<&str> {
-        let mut attributes = self.attributes_of(self.header(function).ok()?.function()?);
+        let mut attributes = self.attributes_of(self.partial_header(function).function()?);
         Some(&attributes.find(|attribute| *attribute.name == *name)?.value)
     }
 
     /// A function's calling convention, unless it is C's.
     pub fn calling_convention(&self, function: GlobalId) -> Option<&str> {
-        Some(&self.header(function).ok()?.function()?.convention.as_ref()?.0)
+        Some(&self.partial_header(function).function()?.convention.as_ref()?.0)
     }
 
     /// Whether a function has a personality, as one with a landing pad must.
     pub fn has_personality(&self, function: GlobalId) -> bool {
-        self.header(function)
-            .is_ok_and(|it| it.function().is_some_and(|it| it.personality.is_some()))
+        self.partial_header(function).function().is_some_and(|it| it.personality.is_some())
     }
 
     /// Whether any function has a body.
@@ -208,7 +210,7 @@ impl Module {
     /// Where the entity ends that `at` lies in.
     pub(crate) fn entity_end(&self, at: usize) -> usize {
         let next = self.starts.partition_point(|&start| start as usize <= at);
-        self.starts.get(next).map_or(self.text.len(), |&start| start as usize)
+        self.starts.get(next).map_or(self.end, |&start| start as usize)
     }
 
     /// A cursor from `at` to the end of the entity that holds the byte before.
@@ -229,11 +231,18 @@ impl Module {
             .ok_or_else(|| Fault::malformed(format!("`@{name}` is not declared")).at(at))
     }
 
+    #[inline]
     pub(crate) fn header(&self, global: GlobalId) -> Result<&Header> {
+        let header = self.partial_header(global);
+        header.fault.clone().map_or(Ok(header), Err)
+    }
+
+    /// As much of it as can be read.
+    #[inline]
+    pub(crate) fn partial_header(&self, global: GlobalId) -> &Header {
         let declaration = &self.globals[global.index()];
-        let parse =
-            || Box::new(self.read_header(declaration, self.cursor_after(declaration.entity.at)));
-        (**declaration.entity.parsed.get_or_init(parse)).as_ref().map_err(Fault::clone)
+        let parse = || Box::new(self.read_header(declaration, self.cursor_after(declaration.entity.at)));
+        declaration.entity.parsed.get_or_init(parse)
     }
 
     pub(crate) fn named_type(&self, name: &str, depth: usize) -> Result<IrType> {
@@ -270,7 +279,7 @@ impl Module {
 /// A module with no text.
 impl Default for Module {
     fn default() -> Module {
-        Module::scan(String::new(), 0)
+        Module::within(String::new(), 0..0)
     }
 }
 

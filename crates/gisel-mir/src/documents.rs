@@ -92,7 +92,7 @@ impl<R: Read> Reader<R> {
     /// Overrides a module flag, such as `PIC Level`, for the functions that are yet to be read.
     /// The module's text stays as it is.
     pub fn set_module_flag(&mut self, name: &str, value: Option<&str>) {
-        Arc::make_mut(&mut self.module).set_flag(name, value);
+        Arc::make_mut(&mut self.module).ir.set_flag(name, value);
     }
 
     /// Overrides the triple in the same way, and with it a layout that the module does not state.

@@ -227,7 +227,7 @@ impl Function {
 
     /// The value of one of the IR function's attributes; empty for one such as `optsize`.
     pub fn attribute(&self, name: &str) -> Option<&str> {
-        self.ir.attribute(name).or_else(|| self.module.attribute(self.header.declaration?, name))
+        self.ir.attribute(name).or_else(|| self.module.ir.attribute(self.header.declaration?, name))
     }
 
     /// Whether it has `legalized: true`.

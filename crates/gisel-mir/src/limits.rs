@@ -17,5 +17,5 @@ pub const MAX_FOREIGN_NAMES: usize = 4096;
 /// The most bytes that one function's integer constants of more than 64 bits take in memory.
 pub const MAX_WIDE_CONSTANT_BYTES: usize = 64 << 20;
 
-/// The deepest nesting of YAML collections, and of the IR types whose size is worked out.
+/// The deepest nesting of YAML collections.
 pub const MAX_NESTING: usize = 64;

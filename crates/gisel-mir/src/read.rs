@@ -74,7 +74,7 @@ impl Function {
         self.header.declare_in(&mut self.ir);
         self.find_declaration();
         // Its attributes would be lost. A module of only a triple or globals has none to lose.
-        if self.header.declaration.is_none() && self.module.defines_functions() {
+        if self.header.declaration.is_none() && self.module.ir.defines_functions() {
             let message = format!("the IR module does not define {:?}", self.name());
             return Err(self.locate(Fault::malformed(self.header.name_span, message)));
         }

@@ -211,17 +211,14 @@ impl<'a> Cursor<'a> {
         self.at = (end + 1).min(self.text.len());
     }
 
-    /// How many bytes [`skip_indented`](Self::skip_indented) looks at in one step.
-    pub(crate) const STRIDE: usize = 64;
-
-    /// Passes many bytes at a time while each new line is indented, and no byte is `stop`. It ends
-    /// somewhere in a line that is good.
+    /// Passes many bytes at a time while each new line is indented, and no byte is zero. It
+    /// ends somewhere in a line that is good.
     #[inline(never)]
-    pub(crate) fn skip_indented(&mut self, stop: u8) {
-        const STRIDE: usize = Cursor::STRIDE;
+    pub(crate) fn skip_indented(&mut self) {
+        const STRIDE: usize = 64;
         // Without branches, so that it is vectorised.
         let is_bad = |(&byte, &next): (&u8, &u8)| {
-            u8::from((byte == b'\n') & (next != b' ') | (byte == stop))
+            u8::from((byte == b'\n') & (next != b' ') | (byte == 0))
         };
         let is_good = |(bytes, nexts): &(&[u8; STRIDE], &[u8; STRIDE])| {
             bytes.iter().zip(*nexts).map(is_bad).fold(0, |any, bad| any | bad) == 0

@@ -20,6 +20,8 @@ pub(crate) struct Header {
     /// Where the first word lies that is not known to leave the object as it is.
     pub(crate) unsupported: Option<usize>,
     pub(crate) kind: Kind,
+    /// The first fault in its line. A reader that only consults it makes do with the rest.
+    pub(crate) fault: Option<Fault>,
 }
 
 /// LLVM's linkages, as far as they differ in an object.
@@ -44,9 +46,7 @@ pub(crate) enum Kind {
         value_at: Option<usize>,
     },
     /// With where the constant starts that it stands for, or that constant's type.
-    Alias {
-        value_at: usize,
-    },
+    Alias { value_at: Option<usize> },
     Function(Box<FunctionHeader>),
 }
 
@@ -163,7 +163,7 @@ fn skip_constant(c: &mut Cursor<'_>) -> Result<()> {
 }
 
 impl Module {
-    pub(super) fn read_header(&self, global: &Declaration, mut c: Cursor<'_>) -> Result<Header> {
+    pub(super) fn read_header(&self, global: &Declaration, mut c: Cursor<'_>) -> Header {
         let mut header = Header {
             linkage: Linkage::External,
             visibility: Visibility::Default,
@@ -172,22 +172,28 @@ impl Module {
             section: None,
             comdat: None,
             unsupported: None,
-            kind: Kind::Alias { value_at: 0 },
+            kind: Kind::Alias { value_at: None },
+            fault: None,
         };
+        let fault = self.fill_header(&mut header, global, &mut c).err();
+        header.fault = header.fault.take().or(fault);
+        header
+    }
+
+    fn fill_header(&self, header: &mut Header, global: &Declaration, c: &mut Cursor<'_>) -> Result<()> {
         let name = self.cursor(global.name_at).name(1)?;
         while c.peek() == b'!' {
-            header.read_property(&mut c, name)?;
+            header.read_property(c, name)?;
         }
-        let is_declared = header.read_linkage(&mut c)?;
-        match global.keyword {
-            Keyword::None => self.read_variable(&mut header, &mut c, name, is_declared)?,
-            keyword => self.read_function(&mut header, &mut c, name, keyword == Keyword::Define)?,
-        }
+        let is_declared = header.read_linkage(c)?;
         // llc gives each emulated variable a control block.
         header.facts.emulated_tls = header.facts.tls.is_some()
             && unquote(name)
                 .is_some_and(|it| self.global_id(&format!("__emutls_v.{it}")).is_some());
-        Ok(header)
+        match global.keyword {
+            Keyword::None => self.read_variable(header, c, name, is_declared),
+            keyword => self.read_function(header, c, name, keyword == Keyword::Define),
+        }
     }
 
     fn read_variable(
@@ -202,14 +208,14 @@ impl Module {
             return Err(c.expected("`global`, `constant` or `alias`"));
         }
         c.pass(keyword);
-        let ty = self.ty(c)?;
+        let ty = self.type_or_skip(header, c)?;
         let extent = self.extent(&ty).ok();
         header.facts.size = extent.map(|extent| extent.bytes);
         if matches!(keyword, "alias" | "ifunc") {
             c.expect(b',')?;
             header.facts.function = keyword == "ifunc" || matches!(ty, IrType::Function(_));
             header.unsupported = header.unsupported.or((keyword == "ifunc").then_some(at));
-            header.kind = Kind::Alias { value_at: c.at };
+            header.kind = Kind::Alias { value_at: Some(c.at).filter(|_| keyword == "alias") };
         } else {
             header.facts.align_log2 = extent.map_or(0, |extent| extent.align_log2);
             let value_at = (!is_declared).then_some(c.at);
@@ -245,7 +251,7 @@ impl Module {
         let convention_at = c.at;
         let convention = read_convention(c)?.map(|name| (name, convention_at));
         let passing = self.passing(c)?;
-        let result = Parameter { at: c.at, ty: self.ty(c)?, passing, name_at: None };
+        let result = Parameter { at: c.at, ty: self.type_or_skip(header, c)?, passing, name_at: None };
         c.name_after(b'@')?;
         let mut function = FunctionHeader {
             convention,
@@ -257,7 +263,29 @@ impl Module {
             personality: None,
             body_at: None,
         };
-        self.read_parameters(&mut function, c)?;
+        let mut opening = *c;
+        if let Err(fault) = self.read_parameters(&mut function, c) {
+            header.fault.get_or_insert(fault);
+            *c = opening.skip().map(|()| opening).unwrap_or(*c);
+        }
+        header.facts.function = true;
+        let ending = self.read_ending(header, &mut function, c, name, is_defined);
+        header.kind = Kind::Function(Box::new(function));
+        ending
+    }
+
+    /// A type that cannot be read is passed, so that the rest of the line is.
+    fn type_or_skip(&self, header: &mut Header, c: &mut Cursor<'_>) -> Result<IrType> {
+        let mut start = *c;
+        self.ty(c).or_else(|fault| {
+            header.fault.get_or_insert(fault);
+            *c = start.skip().map(|()| start)?;
+            Ok(IrType::Unsized("an unknown type"))
+        })
+    }
+
+    /// Reads what follows a function's parameters.
+    fn read_ending(&self, header: &mut Header, function: &mut FunctionHeader, c: &mut Cursor<'_>, name: &str, is_defined: bool) -> Result<()> {
         header.read_linkage(c)?;
         while !c.is_done() && c.peek() != b'{' {
             let at = c.at;
@@ -285,8 +313,7 @@ impl Module {
             true => function.body_at = Some(c.at),
             false => c.expect_end()?,
         }
-        header.facts.function = true;
-        for attribute in self.attributes_of(&function).filter(|it| it.is_keyword) {
+        for attribute in self.attributes_of(function).filter(|it| it.is_keyword) {
             match &*attribute.name {
                 "returns_twice" => header.facts.returns_twice = true,
                 "noreturn" => header.facts.no_return = true,
@@ -298,7 +325,6 @@ impl Module {
                 _ => {}
             }
         }
-        header.kind = Kind::Function(Box::new(function));
         Ok(())
     }
 

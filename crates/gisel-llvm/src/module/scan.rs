@@ -5,6 +5,7 @@ use crate::cursor::{Cursor, identity};
 use crate::layout::DataLayout;
 use gisel_ir::Type;
 use memchr::{memchr, memrchr};
+use std::ops::Range;
 
 /// What a line starts.
 #[derive(Clone, Copy, PartialEq)]
@@ -18,10 +19,16 @@ enum Start {
 }
 
 impl Module {
-    /// Indexes `text` from the byte `from` on, with no regard to limits.
-    pub fn scan(text: String, from: usize) -> Module {
+    /// Indexes the module that lies in the bytes `range` of a larger text, with no regard to limits.
+    ///
+    /// # Panics
+    ///
+    /// If that is not a range of whole characters.
+    pub fn within(whole: String, range: Range<usize>) -> Module {
+        let (text, from) = (&whole[..range.end], range.start);
         let mut module = Module {
             text: String::new(),
+            end: range.end,
             starts: Vec::new(),
             triple: None,
             layout: DataLayout::default(),
@@ -38,7 +45,7 @@ impl Module {
         let (bytes, mut flag_lists) = (text.as_bytes(), Vec::new());
         let line_end = |at: usize| memchr(b'\n', &bytes[at..]).map_or(bytes.len(), |it| at + it);
         // The entity before, if nothing would notice a stray line after it.
-        let (mut line, mut unchecked) = (Cursor::new(&text, from), Some(from));
+        let (mut line, mut unchecked) = (Cursor::new(text, from), Some(from));
         while !line.is_done() {
             let mut end = line_end(line.at);
             let head = Cursor::new(&text[..end], line.at);
@@ -52,9 +59,9 @@ impl Module {
                 }
                 None => module.others.extend(unchecked.take()),
             }
-            line = Cursor::new(&text, end);
+            line = Cursor::new(text, end);
         }
-        module.text = text;
+        module.text = whole;
         module.flags = module.read_flags(&flag_lists);
         module.settle_layout();
         module

@@ -2,6 +2,7 @@
 
 use super::Translator;
 use crate::constants::{Constant, Relocatable, Target};
+use crate::contents::{Piece, for_each_piece};
 use crate::error::{Fault, Result};
 use crate::limits::MAX_DATA_BYTES;
 use crate::module::header::Linkage;
@@ -12,64 +13,23 @@ use gisel_ir::{Int, Type};
 impl Translator<'_> {
     pub(super) fn data(&mut self, ty: &IrType, constant: &Constant) -> Result<Data> {
         let mut data = Data::zeroed(self.module.extent(ty)?.bytes);
-        self.lay_out(&mut data, 0, ty, constant)?;
+        for_each_piece(ty, constant, 0, &mut |offset, piece| self.add_piece(&mut data, offset, piece))?;
         self.data_bytes += data.bytes.len() as u64;
         let characters = self.module.element_of(ty).filter(|_| ty.simple().is_none());
         data.string_width = characters.and_then(|it| string_width(&data, it.simple()?));
         Ok(data)
     }
 
-    fn lay_out(
-        &mut self,
-        data: &mut Data,
-        offset: u64,
-        ty: &IrType,
-        constant: &Constant,
-    ) -> Result<()> {
-        match (constant, ty) {
-            (Constant::Zero | Constant::Undefined, _) => Ok(()),
-            (Constant::Bits(bits), _) => self.write_bits(data, offset, bits),
-            (Constant::String(bytes), _) => self.write(data, offset, bytes),
-            (Constant::Relocatable(address), _) => {
-                let Relocatable { plus, addend, minus } = &**address;
-                let bits = ty.simple().map_or(0, Type::bits);
-                if !matches!(bits, 8 | 16 | 32 | 64) {
-                    return Err(Fault::unsupported(format_args!(
-                        "an address of {bits} bits in data"
-                    )));
-                }
-                let (to, minus) =
-                    (self.address(plus)?, minus.as_ref().map(|it| self.address(it)).transpose()?);
-                data.relocations.push(Relocation {
-                    offset,
-                    width: (bits / 8) as u8,
-                    to,
-                    addend: *addend,
-                    minus,
-                });
+    fn add_piece(&mut self, data: &mut Data, offset: u64, piece: Piece<'_>) -> Result<()> {
+        match piece {
+            Piece::Bits(bits) => self.write_bits(data, offset, bits),
+            Piece::Bytes(bytes) => self.write(data, offset, bytes),
+            Piece::Address(&Relocatable { ref plus, addend, ref minus }, bits @ (8 | 16 | 32 | 64)) => {
+                let (to, minus) = (self.address(plus)?, minus.as_ref().map(|it| self.address(it)).transpose()?);
+                data.relocations.push(Relocation { offset, width: (bits / 8) as u8, to, addend, minus });
                 Ok(())
             }
-            (Constant::Computed(..), _) => {
-                Err(Fault::unsupported("a constant that a linker cannot work out"))
-            }
-            // Lanes lie end to end, even if they are not whole bytes.
-            (_, IrType::Vector(vector)) if vector.element_bits() % 8 != 0 => {
-                let mut whole = Int::zero(vector.bits() as u32);
-                for lane in 0..vector.lanes() {
-                    match &*constant.member(lane.into()) {
-                        Constant::Bits(bits) => whole = whole.insert(lane * bits.bits(), bits),
-                        Constant::Zero | Constant::Undefined => {}
-                        _ => return Err(Fault::unsupported("an address in a lane of this width")),
-                    }
-                }
-                self.write_bits(data, offset, &whole)
-            }
-            (Constant::Members(_) | Constant::Splat(_), _) => {
-                (0..ty.length()).try_for_each(|index| {
-                    let (member, value) = (ty.member(index)?, constant.member(index));
-                    self.lay_out(data, offset + member.offset, &member.ty, &value)
-                })
-            }
+            Piece::Address(_, bits) => Err(Fault::unsupported(format_args!("an address of {bits} bits in data"))),
         }
     }
 

@@ -158,7 +158,7 @@ impl<'m> Translator<'m> {
         for _ in 0..=MAX_NESTING {
             let header = self.module.header(global)?;
             let value_at = match &header.kind {
-                Kind::Alias { value_at } => *value_at,
+                Kind::Alias { value_at: Some(at) } => *at,
                 Kind::Variable { value_at: None, .. } => break,
                 Kind::Function(function) if function.body_at.is_none() => break,
                 _ if matches!(header.linkage, Linkage::Elsewhere | Linkage::Common) => break,

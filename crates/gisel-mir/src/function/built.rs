@@ -91,7 +91,7 @@ impl Function {
     }
 
     pub(crate) fn find_declaration(&mut self) {
-        self.header.declaration = self.module.global_id(&identity_of_name(self.name().into()));
+        self.header.declaration = self.module.ir.global_id(&identity_of_name(self.name().into()));
     }
 
     /// A whole `.mir` file: the module, [with all that the function needs](Module::declaring), and

@@ -29,7 +29,7 @@ impl Environment for Function {
     }
 
     fn calling_convention(&self) -> Option<&str> {
-        self.module.calling_convention(self.header.declaration?)
+        self.module.ir.calling_convention(self.header.declaration?)
     }
 
     fn accesses_argument_stack(&self, inst: Inst) -> Option<bool> {

@@ -27,7 +27,7 @@ impl SelectHost for Function {
 
     fn admit(&self) -> Result<(), (Inst, Refusal)> {
         self.ir.admit()?;
-        if !self.header.declaration.is_some_and(|id| self.module.has_personality(id)) {
+        if !self.header.declaration.is_some_and(|id| self.module.ir.has_personality(id)) {
             return Ok(());
         }
         let label = self.insts().find(|&inst| self.opcode(inst) == Opcode::EH_LABEL);

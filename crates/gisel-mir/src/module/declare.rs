@@ -45,7 +45,7 @@ impl Module {
         if self.is_absent() {
             platform.into_iter().for_each(|platform| push_platform(&mut text, platform));
         } else if platform.is_none() || platform == self.platform() {
-            text = self.text.strip_suffix("...\n").unwrap_or(&self.text).into();
+            text = self.text().strip_suffix("...\n").unwrap_or(self.text()).into();
         } else {
             return Err(conflict(format!("`{}` is not for the module's platform", first.name())));
         }
@@ -62,7 +62,7 @@ impl Module {
     }
 
     fn declares(&self, name: &str) -> bool {
-        self.global_id(&identity_of_name(name.into())).is_some()
+        self.ir.global_id(&identity_of_name(name.into())).is_some()
     }
 
     fn push_globals(&self, out: &mut String, functions: &[&Function]) -> Result<(), Error> {
@@ -71,7 +71,7 @@ impl Module {
             for (symbol, name) in function.named_symbols() {
                 let facts = function.declared_global(symbol);
                 // A global that was read goes by its identity.
-                let is_read = facts.is_none() && self.global_id(name).is_some();
+                let is_read = facts.is_none() && self.ir.global_id(name).is_some();
                 if symbol.kind != SymbolKind::Global || is_read || self.declares(name) {
                     continue;
                 }
@@ -95,7 +95,7 @@ impl Module {
             }
         }
         let is_unsized = |facts: &Global| !facts.function && facts.size.is_none();
-        if globals.values().any(is_unsized) && !self.types.contains_key(UNSIZED) {
+        if globals.values().any(is_unsized) && !self.ir.has_type(UNSIZED) {
             let _ = writeln!(out, "  %{UNSIZED} = type opaque");
         }
         globals.into_iter().for_each(|(name, facts)| push_declaration(out, name, facts));
@@ -105,7 +105,7 @@ impl Module {
 
     fn push_flags(&self, out: &mut String, flags: &BTreeMap<&str, &str>) -> Result<(), Error> {
         // Past the number of any node that a printer of LLVM IR would have written.
-        let nodes = self.text.len()..;
+        let nodes = self.text().len()..;
         for (node, (&name, &value)) in nodes.zip(flags) {
             match self.flag(name) {
                 Some(own) if own == value => continue,
@@ -129,10 +129,10 @@ fn push_platform(
     out: &mut String,
     Platform { triple, pointer_bits, big_endian, .. }: Platform<'_>,
 ) {
-    let mut implied = super::DataLayout::default();
-    triple.into_iter().for_each(|triple| implied.default_from(triple));
+    let mut implied = Module::default();
+    triple.into_iter().for_each(|triple| implied.set_triple(triple));
     // llc takes the rest of the layout from the triple only if the module gives none.
-    if (implied.pointer(0).bits, implied.big_endian) != (pointer_bits, big_endian) {
+    if (implied.pointer_bits(0), implied.is_big_endian()) != (pointer_bits, big_endian) {
         let (order, bits) = (if big_endian { 'E' } else { 'e' }, pointer_bits);
         let align = bits.next_power_of_two().max(8);
         let _ = writeln!(out, "  target datalayout = \"{order}-p:{bits}:{align}\"");

@@ -398,7 +398,7 @@ fn skip_value(cursor: &mut Cursor<'_>) {
     cursor.next_line();
     // The body is thousands of indented lines.
     if cursor.peek() == b' ' {
-        cursor.skip_indented(b'\0');
+        cursor.skip_indented();
         cursor.next_line();
     }
     let mut line = *cursor;

@@ -247,7 +247,7 @@ impl Parser<'_> {
             let module = &function.module;
             if kind == SymbolKind::Global
                 && !module.is_absent()
-                && module.global_id(&name).is_none()
+                && module.ir.global_id(&name).is_none()
             {
                 return Err(Fault::malformed(
                     span,

@@ -65,10 +65,10 @@ impl Function {
     pub fn pool_definition(&self, symbol: gisel_ir::Symbol) -> Option<crate::Definition> {
         (symbol.kind == gisel_ir::SymbolKind::ConstantPool).then_some(())?;
         if let Some(new) = self.pool_constants().iter().find(|it| it.symbol.id == symbol.id) {
-            return self.module().constant_of(&self.pool_text(new));
+            return self.module().ir.definition_of_constant(&self.pool_text(new));
         }
         let (_, value) = self.header.constant_values.iter().find(|it| it.0 == symbol.id)?;
-        self.module().constant_of(value.of(&self.text))
+        self.module().ir.definition_of_constant(value.of(&self.text))
     }
 
     fn pool_text(&self, constant: &PoolConstant) -> String {
