@@ -116,6 +116,9 @@ class GIConvention<string name, CallingConv arguments, CallingConv results> {
   Instruction Call;
   Instruction IndirectCall;
   Instruction Return;
+  // The same two for tail calls, which come after the epilogue. Any further operands are 0.
+  Instruction TailCall = ?;
+  Instruction IndirectTailCall = ?;
   GITargetFlags CalleeFlags = ?;
   RegisterClass CalleeClass;
   // These stand around a call. Their operands are the bytes of arguments on the stack, and 0.

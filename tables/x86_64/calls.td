@@ -47,6 +47,8 @@ def SystemV : GIConvention<"sysv", Arguments, Results> {
   let Call = CALL64pcrel32;
   let IndirectCall = CALL64r;
   let Return = RET64;
+  let TailCall = TAILJMPd64;
+  let IndirectTailCall = TAILJMPr64;
   let CalleeFlags = MO_PLT;
   let CalleeClass = GR64;
   let CallFrameSetup = ADJCALLSTACKDOWN64;

@@ -62,6 +62,7 @@ optional! {
         4 => conventions,
         5 => emission,
         6 => booleans,
+        7 => tail_calls,
     }
     Sources {
         1 => uncompiled,

@@ -49,6 +49,7 @@ mod calls;
 mod cold;
 mod common;
 mod error;
+mod exceptions;
 mod frontiers;
 mod handles;
 mod indirect;
@@ -57,6 +58,7 @@ mod instruction;
 mod joins;
 mod memory;
 mod phis;
+mod protector;
 mod switch;
 mod variables;
 
@@ -67,7 +69,7 @@ pub use joins::Phi;
 
 use crate::{
     Bank, Block, Dominators, Environment, Function, Inst, Ir, Opcode, Operand, Platform,
-    Predecessors, Register, Target, Type,
+    Predecessors, Register, SourceLocation, Target, Type,
 };
 use alloc::{format, sync::Arc, vec, vec::Vec};
 use handles::Owner;
@@ -97,10 +99,11 @@ pub struct FunctionBuilder {
     indirect: indirect::IndirectJumps,
     rarities: cold::Rarities,
     table_density: u8,
-    /// The terminators that [`before_end_of`](Self::before_end_of) has taken out for a while.
-    held: Vec<Inst>,
+    exceptions: exceptions::Exceptions,
+    /// Where the stack protector keeps its word.
+    guard_slot: Option<SymbolRef>,
     /// What [`parameters`](Self::parameters) has found.
-    entry: Option<crate::calls::Entry>,
+    entry: Option<Arc<crate::calls::Entry>>,
     /// Room to gather those of a block.
     successors: Vec<Block>,
 }
@@ -112,6 +115,14 @@ struct BlockState {
     origin: Block,
     /// A block that it only leads to, and should fall into.
     laid_before: Option<Block>,
+    /// If it ends in a call that may throw, the first instruction of that.
+    call_start: Option<Inst>,
+}
+
+impl BlockState {
+    fn new(block: Block, progress: Progress) -> BlockState {
+        BlockState { progress, origin: block, laid_before: None, call_start: None }
+    }
 }
 
 /// How far a block has been built.
@@ -150,7 +161,7 @@ impl FunctionBuilder {
             owner: Owner::unique(),
             current: ENTRY,
             bank: None,
-            blocks: vec![BlockState { progress: Progress::Open, origin: ENTRY, laid_before: None }],
+            blocks: vec![BlockState::new(ENTRY, Progress::Open)],
             layout: vec![ENTRY],
             last_input: None,
             distant_uses: Vec::new(),
@@ -159,7 +170,8 @@ impl FunctionBuilder {
             indirect: indirect::IndirectJumps::default(),
             rarities: cold::Rarities::default(),
             table_density: 10,
-            held: Vec::new(),
+            exceptions: exceptions::Exceptions::default(),
+            guard_slot: None,
             entry: None,
             successors: Vec::new(),
         }
@@ -206,15 +218,23 @@ impl FunctionBuilder {
         self.function.checkpoint().next_inst()
     }
 
+    /// Says where in the source the instructions come from that are added from here on.
+    pub fn set_location(&mut self, location: Option<SourceLocation>) {
+        self.function.set_location(location);
+    }
+
+    /// The same for those from the [number](Self::next_inst) `first` on, for a front end that learns of a
+    /// place after it has used it.
+    #[inline]
+    pub fn set_location_from(&mut self, first: Inst, location: Option<SourceLocation>) {
+        self.function.set_location_from(first, location);
+    }
+
     /// Makes a block. Blocks are laid out in the order in which they first become current.
     #[inline]
     pub fn block(&mut self) -> BlockLabel {
         let block = self.function.new_block();
-        self.blocks.push(BlockState {
-            progress: Progress::Unvisited,
-            origin: block,
-            laid_before: None,
-        });
+        self.blocks.push(BlockState::new(block, Progress::Unvisited));
         BlockLabel { block, owner: self.owner }
     }
 
@@ -262,6 +282,7 @@ impl FunctionBuilder {
     pub fn finish(mut self) -> Result<Function> {
         self.function.set_location(None);
         self.make_dispatch()?;
+        self.join_landings()?;
         let function = &self.function;
         let successors = |block| function.successors(block);
         let edges =

@@ -11,7 +11,9 @@ mod sequence;
 mod variadic;
 
 pub use crate::flags::ArgFlags;
-pub use convention::{Change, Choice, Convention, ListField, SaveArea, Step, Units, ValueType};
+pub use convention::{
+    Change, Choice, Convention, ListField, SaveArea, Step, TailCalls, Units, ValueType,
+};
 pub(crate) use sequence::{Entry, Sequence};
 
 use crate::{Environment, Features, Function, Inst, Operand, Reg, Type};
@@ -145,6 +147,8 @@ pub enum CallError {
     NoPlace(Type),
     /// The convention cannot pass this type to a `...`, or `va_arg` cannot read it.
     NotVariadic(Type),
+    /// A tail call cannot be made, for this reason.
+    NoTailCall(&'static str),
     /// The target is big-endian.
     BigEndian,
 }
@@ -158,6 +162,7 @@ impl fmt::Display for CallError {
             }
             CallError::NoPlace(ty) => write!(f, "the calling convention has no place for {ty}"),
             CallError::NotVariadic(ty) => write!(f, "`va_arg` cannot read {ty}"),
+            CallError::NoTailCall(reason) => write!(f, "this cannot be a tail call, as {reason}"),
             CallError::BigEndian => f.write_str("calls on a big-endian target are not covered"),
         }
     }
@@ -199,7 +204,9 @@ impl Function {
         features: &Features,
         call: &Call,
     ) -> Result<Vec<Inst>, CallError> {
-        let made = Sequence::make(self, Some(features), |sequence| sequence.call(call));
+        let made = Sequence::make(self, Some(features), |sequence| {
+            sequence.call(call.callee, &call.signature, &call.arguments, &call.results)
+        });
         made.map(|(insts, ())| insts)
     }
 }

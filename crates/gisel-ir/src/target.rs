@@ -62,6 +62,8 @@ pub struct Description {
     pub operand_kinds: Vec<Arc<[OperandKind]>>,
     /// The calling conventions, the usual one first.
     pub conventions: Vec<crate::calls::Convention>,
+    /// The instructions for the tail calls of each of those. The list may be short.
+    pub tail_calls: Vec<crate::calls::TailCalls>,
     /// What it says of allocation, frames and encodings, as `gisel-bytecode` stores that.
     pub emission: alloc::boxed::Box<[u8]>,
     /// What its comparisons of scalars give, if it says.

@@ -7,6 +7,7 @@
 mod calls;
 mod control;
 mod deferred;
+mod exceptions;
 pub(crate) mod intrinsics;
 mod memory;
 mod operations;
@@ -18,6 +19,7 @@ use crate::limits::{INSTRUCTIONS_PER_BYTE, MAX_INSTRUCTIONS};
 use crate::module::Module;
 use crate::module::header::FunctionHeader;
 use crate::translator::{Body, Translator, settings::is_passed_on};
+use calls::{CallKind, Called};
 use control::Pending;
 use gisel_ir::builder::FunctionBuilder;
 use gisel_ir::{Environment, Function, Inst};
@@ -49,6 +51,9 @@ struct Reader<'w, 't> {
     places: &'w mut Vec<(Inst, u32)>,
     /// How many instructions and lanes it may become.
     budget: usize,
+    makes_tail_calls: bool,
+    /// The `!dbg` of the instruction that is being read.
+    debug_node: Option<u64>,
 }
 
 impl<'t> Worker<'t> {
@@ -110,9 +115,27 @@ impl<'t> Worker<'t> {
         let Worker { values, pending, places, .. } = self;
         let (c, budget) =
             (module.cursor(body_at), MAX_INSTRUCTIONS + INSTRUCTIONS_PER_BYTE * body.bytes());
-        let mut reader =
-            Reader { translator, module, header, c, b, values, pending, places, budget };
-        reader.function(body).map_err(|fault| fault.at(name_at))?;
+        let has = |name: &str| attributes.iter().any(|it| it.0 == name && it.1 != "false");
+        let makes_tail_calls = !has("disable-tail-calls") && !has("optnone");
+        // A function that has no object on its stack has no buffer to overrun.
+        let text = &module.text().as_bytes()[body_at..][..body.bytes()];
+        let is_protected = has("sspreq")
+            || (has("ssp") || has("sspstrong")) && memchr::memmem::find(text, b"alloca").is_some();
+        let debug_node = module.partial_header(body.global).debug_node;
+        let mut reader = Reader {
+            translator,
+            module,
+            header,
+            c,
+            b,
+            values,
+            pending,
+            places,
+            budget,
+            makes_tail_calls,
+            debug_node,
+        };
+        reader.function(body, is_protected).map_err(|fault| fault.at(name_at))?;
         let mut function =
             reader.b.finish().map_err(|error| self.fault_of_whole(error, name_at))?;
 
@@ -146,8 +169,12 @@ impl fmt::Debug for Worker<'_> {
 }
 
 impl Reader<'_, '_> {
-    fn function(&mut self, body: Body) -> Result<()> {
+    fn function(&mut self, body: Body, is_protected: bool) -> Result<()> {
+        self.locate(self.b.next_inst());
         self.parameters(body)?;
+        if is_protected {
+            self.b.protect_stack()?;
+        }
         self.c.expect(b'{')?;
         self.block(true)?;
         while !self.c.eat(b'}') {
@@ -179,11 +206,25 @@ impl Reader<'_, '_> {
             self.values.begin_block(&mut self.b, id, at, is_entry).map_err(|it| it.at(at))?;
         self.values.blocks[block].is_unreachable = { self.c }.eat_word("unreachable");
         loop {
-            let at = self.c.at;
-            self.places.push((self.b.next_inst(), at as u32));
-            if self.instruction().map_err(|fault| fault.at(at))? {
+            let (at, first) = (self.c.at, self.b.next_inst());
+            self.places.push((first, at as u32));
+            let is_last = self.instruction().map_err(|fault| fault.at(at))?;
+            self.locate(first);
+            if is_last {
                 return Ok(());
             }
+        }
+    }
+
+    /// Gives the place of the last `!dbg` to the instructions from `first` on, if it names a line.
+    #[inline]
+    fn locate(&mut self, first: Inst) {
+        if let Some(node) = self.debug_node.take()
+            && !self.translator.files.is_empty()
+            && let location @ Some(_) =
+                self.module.location(node, &self.translator.files, &mut self.values.locations, 0)
+        {
+            self.b.set_location_from(first, location);
         }
     }
 
@@ -207,10 +248,34 @@ impl Reader<'_, '_> {
             "store" => self.store()?,
             "icmp" | "fcmp" => self.compare(opcode == "fcmp")?,
             "phi" => self.phi()?,
-            "call" => self.call()?,
-            "tail" | "notail" => self.c.expect_word("call").and_then(|()| self.call())?,
+            "call" | "tail" | "notail" | "musttail" | "invoke" => {
+                let kind = match opcode {
+                    "tail" => CallKind::Tail,
+                    "musttail" => CallKind::MustTail,
+                    "invoke" => CallKind::Invoke,
+                    _ => CallKind::Plain,
+                };
+                if opcode.ends_with("tail") {
+                    self.c.expect_word("call")?;
+                }
+                match self.call(kind, name)? {
+                    Called::Returns(result) => result,
+                    Called::Jumps(result, to) => {
+                        self.name_result(name, result)?;
+                        return Ok(self.b.jump(to).map(|()| true)?);
+                    }
+                    Called::Leaves => {
+                        // A debugger shows the line of the call, and not that of the return.
+                        let (node, nothing) =
+                            (self.debug_node, Local::Parts(values::Run::new(0..0)));
+                        self.name_result(name, name.map_or(Local::Unseen, |_| nothing))?;
+                        self.debug_node = node;
+                        return Ok(true);
+                    }
+                }
+            }
             "alloca" => self.allocate()?,
-            "br" | "ret" | "switch" | "unreachable" | "indirectbr" if name.is_none() => {
+            "br" | "ret" | "switch" | "unreachable" | "indirectbr" | "resume" if name.is_none() => {
                 return self.terminator(opcode).and_then(|()| self.check_budget()).map(|()| true);
             }
             _ => self
@@ -218,6 +283,12 @@ impl Reader<'_, '_> {
                 .map_err(|fault| fault.at(before.at))?
                 .ok_or_else(|| before.expected("an instruction"))?,
         };
+        self.name_result(name, result).map(|()| false)
+    }
+
+    /// Reads the metadata that ends an instruction, and defines its result.
+    #[inline]
+    fn name_result(&mut self, name: Option<values::LocalId>, result: Local) -> Result<()> {
         self.attachments()?;
         match (name, result) {
             (None, Local::Unseen) => {}
@@ -229,7 +300,7 @@ impl Reader<'_, '_> {
                 self.values.define(&mut self.b, id, result)?;
             }
         }
-        self.check_budget().map(|()| false)
+        self.check_budget()
     }
 
     #[inline]
@@ -245,8 +316,10 @@ impl Reader<'_, '_> {
     fn attachments(&mut self) -> Result<Option<u64>> {
         let mut profile = None;
         while self.c.eat(b',') {
-            if self.c.name_after(b'!')? == "prof" {
-                profile = { self.c }.short_digits(1);
+            match self.c.name_after(b'!')? {
+                "prof" => profile = { self.c }.short_digits(1),
+                "dbg" => self.debug_node = { self.c }.short_digits(1),
+                _ => {}
             }
             self.c.skip_metadata()?;
         }

@@ -47,7 +47,7 @@ pub(crate) enum Target {
 }
 
 impl Constant {
-    fn address(plus: Target) -> Constant {
+    pub(crate) fn address(plus: Target) -> Constant {
         Constant::Relocatable(Box::new(Relocatable { plus, addend: 0, minus: None }))
     }
 

@@ -58,8 +58,12 @@ pub(crate) fn for_each_piece(
         (Constant::Zero | Constant::Undefined, _) => Ok(()),
         (Constant::Bits(bits), _) => each(offset, Piece::Bits(bits)),
         (Constant::String(bytes), _) => each(offset, Piece::Bytes(bytes)),
-        (Constant::Relocatable(address), _) => each(offset, Piece::Address(address, ty.simple().map_or(0, Type::bits))),
-        (Constant::Computed(..), _) => Err(Fault::unsupported("a constant that a linker cannot work out")),
+        (Constant::Relocatable(address), _) => {
+            each(offset, Piece::Address(address, ty.simple().map_or(0, Type::bits)))
+        }
+        (Constant::Computed(..), _) => {
+            Err(Fault::unsupported("a constant that a linker cannot work out"))
+        }
         // Lanes lie end to end, even if they are not whole bytes.
         (_, IrType::Vector(vector)) if vector.element_bits() % 8 != 0 => {
             let mut whole = Int::zero(vector.bits() as u32);
@@ -85,10 +89,14 @@ impl Module {
         match self.partial_header(global).kind {
             Kind::Function(_) => Some(Definition::Function),
             Kind::Alias { value_at } => match self.aliasee(value_at?).ok()? {
-                Constant::Relocatable(address) => self.plain_address(&address).map(Definition::Alias),
+                Constant::Relocatable(address) => {
+                    self.plain_address(&address).map(Definition::Alias)
+                }
                 _ => None,
             },
-            Kind::Variable { ref ty, is_constant, value_at } => self.variable(ty, is_constant, self.cursor(value_at?)),
+            Kind::Variable { ref ty, is_constant, value_at } => {
+                self.variable(ty, is_constant, self.cursor(value_at?))
+            }
         }
     }
 
@@ -99,25 +107,34 @@ impl Module {
     }
 
     fn variable(&self, ty: &IrType, constant: bool, mut c: Cursor<'_>) -> Option<Definition> {
-        let (value, mut parts, mut is_plain) = (self.constant(&mut c, ty, 0).ok()?, Vec::new(), true);
+        let (value, mut parts, mut is_plain) =
+            (self.constant(&mut c, ty, 0).ok()?, Vec::new(), true);
         let mut add = |offset, piece: Piece<'_>| {
             let byte = |&byte: &u8| Part::Number(Int::from_u64(8, byte.into()));
             match piece {
                 Piece::Bits(bits) => parts.push((offset, Part::Number(bits.clone()))),
                 Piece::Bytes(bytes) => parts.extend((offset..).zip(bytes.iter().map(byte))),
                 Piece::Address(address, bits) => match self.plain_address(address) {
-                    Some(address) if bits == self.pointer.bits() => parts.push((offset, Part::Address(address))),
+                    Some(address) if bits == self.pointer.bits() => {
+                        parts.push((offset, Part::Address(address)))
+                    }
                     _ => is_plain = false,
                 },
             }
             Ok(())
         };
         for_each_piece(ty, &value, 0, &mut add).ok()?;
-        is_plain.then_some(Definition::Variable { size: self.extent(ty).ok()?.bytes, constant, parts })
+        is_plain.then_some(Definition::Variable {
+            size: self.extent(ty).ok()?.bytes,
+            constant,
+            parts,
+        })
     }
 
     fn plain_address(&self, address: &Relocatable) -> Option<Address> {
-        let Relocatable { plus: Target::Global(global), addend, minus: None } = *address else { return None };
+        let Relocatable { plus: Target::Global(global), addend, minus: None } = *address else {
+            return None;
+        };
         let name = self.cursor(self.globals[global.index()].name_at).name(1).ok()?;
         Some(Address(identity(name).into(), addend))
     }

@@ -6,6 +6,7 @@
 
 pub(crate) mod attributes;
 pub(crate) mod header;
+pub(crate) mod locations;
 mod metadata;
 mod scan;
 
@@ -39,8 +40,13 @@ pub struct Module {
     global_ids: FxHashMap<Box<str>, GlobalId>,
     types: FxHashMap<Box<str>, Entity<IrType>>,
     groups: FxHashMap<u64, Entity<Result<Vec<Attribute>>>>,
-    /// Where the operands start of each node that is a plain list.
-    nodes: FxHashMap<u64, u32>,
+    /// By number: where each node of metadata starts, after its `!`; 0 if there is none.
+    nodes: Vec<u32>,
+    /// The same for numbers that are too large for that.
+    far_nodes: FxHashMap<u64, u32>,
+    /// The numbers of the nodes of two kinds of debug information.
+    compile_units: Vec<u64>,
+    files: Vec<u64>,
     /// The entities that none of the above holds, and the lines that start none.
     pub(crate) others: Vec<usize>,
     /// The first entity whose name an earlier one has.
@@ -241,7 +247,8 @@ impl Module {
     #[inline]
     pub(crate) fn partial_header(&self, global: GlobalId) -> &Header {
         let declaration = &self.globals[global.index()];
-        let parse = || Box::new(self.read_header(declaration, self.cursor_after(declaration.entity.at)));
+        let parse =
+            || Box::new(self.read_header(declaration, self.cursor_after(declaration.entity.at)));
         declaration.entity.parsed.get_or_init(parse)
     }
 

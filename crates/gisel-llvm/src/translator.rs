@@ -6,9 +6,9 @@ mod symbols;
 
 use crate::body::{Worker, intrinsics::Intrinsic};
 use crate::error::{Error, Fault, Result};
-use crate::module::{GlobalId, Module};
-use gisel_ir::Target;
+use crate::module::{GlobalId, Module, locations::Files};
 use gisel_ir::unit::{ItemId, Label, Unit};
+use gisel_ir::{Name, Target};
 use rustc_hash::FxHashMap;
 use settings::CallFacts;
 use std::{fmt, sync::Arc};
@@ -28,6 +28,7 @@ pub struct Translator<'m> {
     pub(crate) groups: FxHashMap<u64, Result<CallFacts>>,
     /// The module flags that each function gets.
     pub(crate) flags: Vec<(&'m str, &'m str)>,
+    pub(crate) files: Files,
     /// How many bytes of data are stored.
     data_bytes: u64,
 }
@@ -37,7 +38,9 @@ pub struct Translator<'m> {
 pub(crate) enum Role {
     /// A symbol, and what its attributes say of a call to it.
     Item(ItemId, Result<CallFacts>),
-    /// An intrinsic, if it is one that is supported.
+    /// An intrinsic of the target's, by the name that its rules know it by.
+    TargetIntrinsic(Name),
+    /// Any other intrinsic, if it is supported.
     Intrinsic(Option<Intrinsic>),
     /// A list such as `llvm.used`, or data for the optimiser alone.
     Special,
@@ -78,6 +81,7 @@ impl<'m> Translator<'m> {
             labels: FxHashMap::default(),
             groups: FxHashMap::default(),
             flags: Vec::new(),
+            files: Files::default(),
             data_bytes: 0,
         };
         translator.read().map_err(|fault| fault.within(module.text()))?;
@@ -95,6 +99,7 @@ impl<'m> Translator<'m> {
         }
         module.check_types_and_groups()?;
         self.flags = settings::module_flags(module)?;
+        self.files = module.read_files(&mut self.unit.files);
         for number in module.group_numbers() {
             self.groups.insert(number, CallFacts::of(module.group(number)?));
         }

@@ -79,7 +79,8 @@ impl Module {
 
     /// Indexes a document that is a block scalar, and whose first line is `first_line`.
     pub(crate) fn scan(mut text: String, first_line: usize) -> Result<Module, Error> {
-        let refuse = |text: &str, fault: Fault| Err(fault.place(|it| Place::of(text, first_line, it)));
+        let refuse =
+            |text: &str, fault: Fault| Err(fault.place(|it| Place::of(text, first_line, it)));
         let mut cursor = Cursor::new(&text);
         while !cursor.is_done() && !text[cursor.at..cursor.line_end()].contains('|') {
             cursor.next_line();

@@ -217,9 +217,8 @@ impl<'a> Cursor<'a> {
     pub(crate) fn skip_indented(&mut self) {
         const STRIDE: usize = 64;
         // Without branches, so that it is vectorised.
-        let is_bad = |(&byte, &next): (&u8, &u8)| {
-            u8::from((byte == b'\n') & (next != b' ') | (byte == 0))
-        };
+        let is_bad =
+            |(&byte, &next): (&u8, &u8)| u8::from((byte == b'\n') & (next != b' ') | (byte == 0));
         let is_good = |(bytes, nexts): &(&[u8; STRIDE], &[u8; STRIDE])| {
             bytes.iter().zip(*nexts).map(is_bad).fold(0, |any, bad| any | bad) == 0
         };

@@ -27,3 +27,6 @@ def thread_local_address : Rule<
   (apply (COPY GR64:$d, GR64:$variable))>;
 def thread_pointer : Rule<(match (G_INTRINSIC GPR:$d, GIIntrinsic<"llvm.thread.pointer">)),
                           (apply (MOV64rm $d, zero_reg, 1, zero_reg, 0, FS))>;
+// The C library keeps the stack protector's secret in the thread's control block.
+def stack_guard : Rule<(match (G_INTRINSIC_W_SIDE_EFFECTS GPR:$d, GIIntrinsic<"llvm.stackguard">)),
+                       (apply (MOV64rm $d, zero_reg, 1, zero_reg, 40, FS))>;

@@ -32,15 +32,12 @@ impl Machine<'_, '_> {
         while let Some((start, constant, parts)) = unfilled.pop() {
             for (offset, part) in parts {
                 let (number, bits) = match part {
-                    Part::Number(number, bits) => (Number::of_big(number), bits),
+                    Part::Number(number) => (Number::from_words(number.words()), number.bits()),
                     Part::Address(address) => {
                         let address = self.constant_address(&address, 0, &mut unfilled)?;
                         (Number::from(address), self.frame.function.pointer_bits(0))
                     }
                 };
-                if !(1..=Type::MAX_BITS).contains(&bits) {
-                    return unsupported(format!("an initialiser has an integer of {bits} bits"));
-                }
                 let bytes = self.bytes_of(&Value::number(Type::scalar(bits), number));
                 self.write_bytes(start.wrapping_add(offset), &bytes)?;
             }
@@ -55,9 +52,7 @@ impl Machine<'_, '_> {
         depth: usize,
         unfilled: &mut Vec<Unfilled>,
     ) -> Step<u64> {
-        let base =
-            address.0.as_ref().map_or(Ok(0), |name| self.place_global(name, depth, unfilled))?;
-        Ok(base.wrapping_add_signed(address.1))
+        Ok(self.place_global(&address.0, depth, unfilled)?.wrapping_add_signed(address.1))
     }
 
     fn place_global(

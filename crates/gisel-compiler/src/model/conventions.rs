@@ -3,7 +3,7 @@
 use super::types::bounded;
 use super::{Mode, Model};
 use gisel_ir::calls::{
-    ArgFlags, Change, Choice, Convention, ListField, SaveArea, Step, Units, ValueType,
+    ArgFlags, Change, Choice, Convention, ListField, SaveArea, Step, TailCalls, Units, ValueType,
 };
 use gisel_ir::{Opcode, PhysReg, TargetFlags, Type};
 use gisel_tablegen::{Error, Record};
@@ -20,12 +20,26 @@ const CHANGES: [(&str, Change); 6] = [
 /// The greatest size and alignment of a stack slot.
 const MAX_BYTES: u32 = 1 << 16;
 
-impl Model<'_> {
+impl<'a> Model<'a> {
     /// The conventions, in the order of their definitions.
     pub(super) fn conventions(&self) -> Result<Vec<Convention>, Error> {
+        self.convention_readers().map(Reader::read).collect()
+    }
+
+    /// The instructions for the tail calls of each, unless none has any.
+    pub(super) fn tail_calls(&self) -> Result<Vec<TailCalls>, Error> {
+        let read = |reader: Reader<'_, '_>| {
+            let Some(direct) = reader.def.optional_def("TailCall")? else { return Ok(None) };
+            Ok(Some((reader.opcode(direct)?, reader.opcode(reader.def.def("IndirectTailCall")?)?)))
+        };
+        let all = self.convention_readers().map(read).collect::<Result<Vec<_>, Error>>()?;
+        Ok(if all.iter().any(Option::is_some) { all } else { Vec::new() })
+    }
+
+    fn convention_readers(&self) -> impl Iterator<Item = Reader<'_, 'a>> {
         let mut defs = self.records.derived_from("GIConvention");
         defs.sort_by_key(|def| def.id());
-        defs.into_iter().map(|def| Reader { model: self, def, units: Vec::new() }.read()).collect()
+        defs.into_iter().map(|def| Reader { model: self, def, units: Vec::new() })
     }
 }
 

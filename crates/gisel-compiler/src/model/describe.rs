@@ -50,6 +50,7 @@ impl<'a> Model<'a> {
             form_actions: self.form_actions()?,
             operand_kinds: self.operand_kinds(),
             conventions: self.conventions()?,
+            tail_calls: self.tail_calls()?,
             emission: Box::default(),
             booleans: self.booleans(),
             pointer_bits: None,

@@ -1,9 +1,9 @@
 //! Parameters, calls and returns, by the target's calling convention.
 
 use super::{ENTRY, FunctionBuilder, Input, Misuse, Result, SsaValue};
-use crate::calls::{Call, CallError, Entry, Parameter, Sequence, Signature};
+use crate::calls::{CallError, Entry, Parameter, Sequence, Signature};
 use crate::{Inst, MemAccess, Operand, Reg, Register, SymbolKind, Type};
-use alloc::{format, string::ToString, vec::Vec};
+use alloc::{format, string::ToString, sync::Arc, vec::Vec};
 
 impl FunctionBuilder {
     /// Uses the target's convention of this name, such as `lp64`, and not its usual one. This is the
@@ -31,7 +31,7 @@ impl FunctionBuilder {
         }
         let (insts, (values, entry)) = self.sequence(|sequence| sequence.entry(signature))?;
         insts.into_iter().for_each(|inst| self.place_among_inputs(inst));
-        self.entry = Some(entry);
+        self.entry = Some(Arc::new(entry));
         Ok(values
             .into_iter()
             .map(|reg| SsaValue { reg, block: ENTRY, owner: self.owner })
@@ -46,39 +46,59 @@ impl FunctionBuilder {
         arguments: &[SsaValue],
     ) -> Result<Vec<SsaValue>> {
         self.check_open()?;
-        let mut used = arguments.to_vec();
-        let callee: Operand = match callee.into() {
-            Input::Symbol(it) if it.symbol.kind == SymbolKind::Global => {
-                self.owns(it.owner, "symbol").map(|()| it.symbol.into())?
-            }
-            Input::Value(address) if self.type_of(address)? == self.pointer_type() => {
-                used.push(address);
-                address.reg.into()
-            }
-            _ => {
-                return Err(
-                    self.misuse(Misuse::Operands, "a callee is a global or an address".into())
-                );
-            }
-        };
-        let arguments = self.passed(arguments, &signature.parameters, "argument")?;
+        let (callee, address) = self.callee(callee.into())?;
+        let values = arguments;
+        let arguments = self.passed(values, &signature.parameters, "argument")?;
         let start = self.function.checkpoint();
         let results = signature.results.iter();
         let function = &mut self.function;
         let results =
             results.map(|it| function.add_reg(Register::new(function.passed_type(it.ty()))));
-        let results = results.collect();
-        let call = Call { callee, signature: signature.clone(), arguments, results };
-        let made = self.sequence(|sequence| sequence.call(&call));
+        let results: Vec<Reg> = results.collect();
+        let made = self.sequence(|it| it.call(callee, signature, &arguments, &results));
         let (insts, ()) = made.inspect_err(|_| self.function.roll_back(start))?;
-        self.append_sequence(&insts, &used);
-        Ok(call.results.into_iter().map(|reg| self.value(reg)).collect())
+        self.append_sequence(&insts, values);
+        address.into_iter().for_each(|address| self.note_use(address, insts.first().copied()));
+        Ok(results.into_iter().map(|reg| self.value(reg)).collect())
+    }
+
+    /// The operand for a callee, and its value if it is an address.
+    fn callee(&self, callee: Input<'_>) -> Result<(Operand, Option<SsaValue>)> {
+        match callee {
+            Input::Symbol(it) if it.symbol.kind == SymbolKind::Global => {
+                self.owns(it.owner, "symbol").map(|()| (it.symbol.into(), None))
+            }
+            Input::Value(address) if self.type_of(address)? == self.pointer_type() => {
+                Ok((address.reg.into(), Some(address)))
+            }
+            _ => Err(self.misuse(Misuse::Operands, "a callee is a global or an address".into())),
+        }
+    }
+
+    /// Ends the block with a call that returns straight to this function's caller, after the frame is gone.
+    ///
+    /// It is refused if the target has no such instruction, if anything would be passed in memory, or if the
+    /// callee's results are not this function's. Then [`call`](Self::call) and [`ret`](Self::ret) may follow.
+    pub fn tail_call<'a>(
+        &mut self,
+        callee: impl Into<Input<'a>>,
+        signature: &Signature,
+        arguments: &[SsaValue],
+    ) -> Result<()> {
+        let (entry, (callee, address)) = (self.signed_entry()?, self.callee(callee.into())?);
+        let regs = self.passed(arguments, &signature.parameters, "argument")?;
+        let (insts, ()) = self.sequence(|it| it.tail_call(&entry, callee, signature, &regs))?;
+        self.check_guard()?;
+        self.append_sequence(&insts, arguments);
+        address.into_iter().for_each(|address| self.note_use(address, insts.first().copied()));
+        self.close()
     }
 
     /// Ends the block with a return of the results that the signature lists.
     pub fn ret(&mut self, results: &[SsaValue]) -> Result<()> {
         let entry = self.signed_entry()?;
         let values = self.passed(results, &entry.signature.results, "result")?;
+        self.check_guard()?;
         let (insts, ()) = self.sequence(|sequence| sequence.ret(&entry, &values))?;
         self.append_sequence(&insts, results);
         self.close()
@@ -132,7 +152,7 @@ impl FunctionBuilder {
         Ok(self.value(value))
     }
 
-    fn signed_entry(&self) -> Result<Entry> {
+    fn signed_entry(&self) -> Result<Arc<Entry>> {
         self.check_open()?;
         let message = "the function has no signature; give it one by `parameters`";
         self.entry.clone().ok_or_else(|| self.misuse(Misuse::Signature, message.into()))
@@ -153,14 +173,14 @@ impl FunctionBuilder {
         Ok(values.iter().map(|value| value.reg).collect())
     }
 
-    fn sequence<T>(
+    pub(super) fn sequence<T>(
         &mut self,
         fill: impl FnOnce(&mut Sequence<'_>) -> core::result::Result<T, CallError>,
     ) -> Result<(Vec<Inst>, T)> {
         Sequence::make(&mut self.function, None, fill).map_err(|error| self.refuse_call(error))
     }
 
-    fn append_sequence(&mut self, insts: &[Inst], used: &[SsaValue]) {
+    pub(super) fn append_sequence(&mut self, insts: &[Inst], used: &[SsaValue]) {
         insts.iter().for_each(|&inst| self.function.place_in(inst, self.current, None));
         used.iter().for_each(|&value| self.note_use(value, insts.first().copied()));
     }

@@ -4,7 +4,9 @@
 //! *continuations*, and it is their *origin*. A phi has an input for each origin, and
 //! [`finish`](FunctionBuilder::finish) gives that to each predecessor that is part of it.
 
-use super::{BlockLabel, DistantUse, ENTRY, FunctionBuilder, Misuse, Progress, Result, SsaValue};
+use super::{
+    BlockLabel, BlockState, DistantUse, ENTRY, FunctionBuilder, Misuse, Progress, Result, SsaValue,
+};
 use crate::{
     Block, Dominators, Flags, Inst, Ir, Opcode, Operand, Predecessors, Properties, Register, Type,
 };
@@ -74,10 +76,16 @@ impl FunctionBuilder {
             let message = format!("this phi is {wanted}, but {value} is {found}");
             return Err(self.misuse_at(None, phi.value.block, Misuse::Phi, message));
         }
+        self.push_input(phi, self.blocks[from.block.index()].origin, value);
+        Ok(())
+    }
+
+    /// `origin` may also be one continuation, for which the input then holds alone.
+    #[inline]
+    pub(super) fn push_input(&mut self, phi: Phi, origin: Block, value: SsaValue) {
         let DirectPhis { phis, inputs } = &mut self.phis;
         let previous = phis[phi.number as usize].last_input.replace(inputs.len() as u32);
-        inputs.push(PhiInput { origin: self.blocks[from.block.index()].origin, value, previous });
-        Ok(())
+        inputs.push(PhiInput { origin, value, previous });
     }
 
     /// Makes a block that counts as a part of the current one for [phis](Self::add_incoming), and is
@@ -97,26 +105,25 @@ impl FunctionBuilder {
         fill: impl FnOnce(&mut FunctionBuilder) -> T,
     ) -> Result<T> {
         self.owns(block.owner, "block")?;
-        let (block, first_held) = (block.block, self.held.len());
-        let (current, progress) = (self.current, self.blocks[block.index()].progress);
+        let (block, current) = (block.block, self.current);
+        let BlockState { progress, call_start, .. } = self.blocks[block.index()];
         if progress == Progress::Unvisited {
             return Err(self.misuse(Misuse::Unfinished, format!("bb.{} is not begun", block.0)));
         }
-        while progress != Progress::Open
-            && let Some(last) = self.function.last_inst(block).filter(|&it| self.is_part_of_end(it))
-        {
-            self.function.unlink(last);
-            self.held.push(last);
-        }
+        let last = self.function.last_inst(block);
+        let backwards = core::iter::successors(last, |&inst| self.function.prev_inst(inst));
+        let is_ending = |&inst: &Inst| progress != Progress::Open && self.is_part_of_end(inst);
+        let end = call_start.or_else(|| backwards.take_while(is_ending).last());
+
+        // They are added after the end, and then moved.
         (self.current, self.blocks[block.index()].progress) = (block, Progress::Open);
         let made = fill(self);
         let is_open = self.blocks[block.index()].progress == Progress::Open;
-        while self.held.len() > first_held
-            && let Some(inst) = self.held.pop()
-        {
-            self.function.place_in(inst, block, None);
-        }
         self.current = current;
+        while let Some(new) = end.and(last).and_then(|last| self.function.next_inst(last)) {
+            self.function.unlink(new);
+            self.function.place_in(new, block, end);
+        }
         if !is_open {
             let message = "it was ended while instructions were inserted".into();
             return Err(self.misuse_at(None, block, Misuse::AfterTerminator, message));
@@ -178,8 +185,9 @@ impl FunctionBuilder {
                     continue;
                 }
                 let origin = self.blocks[from.index()].origin;
-                let own = given[origin.index()].filter(|it| it.0 == reg).map(|it| it.1);
-                let Some(value) = own.or(phi.otherwise) else {
+                let own =
+                    |block: Block| given[block.index()].filter(|it| it.0 == reg).map(|it| it.1);
+                let Some(value) = own(from).or(own(origin)).or(phi.otherwise) else {
                     let message = format!("a phi has no input for the predecessor bb.{}", origin.0);
                     return Err(self.misuse_at(None, block, Misuse::Phi, message));
                 };

@@ -23,7 +23,7 @@ pub(super) enum Passing {
 }
 
 impl Passing {
-    fn is_in_registers(&self) -> bool {
+    pub(super) fn is_in_registers(&self) -> bool {
         match self {
             Passing::Reg(_) => true,
             Passing::Cast(_, _, rest) | Passing::NanBox(_, rest) => rest.is_in_registers(),

@@ -47,6 +47,9 @@ impl Convention {
     }
 }
 
+/// The instructions for a convention's tail calls: to a symbol, and to an address.
+pub type TailCalls = Option<(Opcode, Opcode)>;
+
 /// A set of a convention's smallest registers, a bit for each. Registers that overlap share one.
 pub type Units = u64;
 

@@ -1,10 +1,10 @@
 //! Makes the instructions that send and receive values.
 
 use super::assign::{Layout, Passing, bytes};
-use super::{ArgFlags, Call, CallError, Convention, Parameter, Signature};
+use super::{ArgFlags, CallError, Convention, Parameter, Signature};
 use crate::{
-    Access, AccessSource, Environment, Features, Function, Inst, Int, Ir, Kind, MemAccess, NewInst,
-    Opcode, Operand, PhysReg, Reg, RegFlags, RegMode, Register, SubReg, Symbol, Type,
+    Access, AccessSource, Environment, Features, Flags, Function, Inst, Int, Ir, Kind, MemAccess,
+    NewInst, Opcode, Operand, PhysReg, Reg, RegFlags, RegMode, Register, SubReg, Symbol, Type,
 };
 use alloc::{vec, vec::Vec};
 
@@ -61,13 +61,20 @@ impl Sequence<'_> {
         let convention = &target.description().conventions[function.convention_number(features)?];
         let bits = function.platform().map_or(target.pointer_bits(), |it| it.pointer_bits);
         let pointer = Type::pointer(0, bits);
-        let mut sequence = Sequence { function, convention, pointer, insts: Vec::new() };
+        let mut sequence =
+            Sequence { function, convention, pointer, insts: Vec::with_capacity(16) };
         let made = fill(&mut sequence).inspect_err(|_| sequence.function.roll_back(start))?;
         Ok((sequence.insts, made))
     }
 
-    pub(crate) fn call(&mut self, call: &Call) -> Result<(), CallError> {
-        let (convention, signature) = (self.convention, &call.signature);
+    pub(crate) fn call(
+        &mut self,
+        callee: Operand,
+        signature: &Signature,
+        arguments: &[Reg],
+        results: &[Reg],
+    ) -> Result<(), CallError> {
+        let convention = self.convention;
         let layout = Layout::new(convention, signature, self.pointer)?;
         let mut out = Outgoing::default();
         let (offsets, size, align_log2) = structure(&signature.results);
@@ -76,17 +83,8 @@ impl Sequence<'_> {
             self.send(address, Parameter::new(self.pointer), passing, &mut out);
             address
         });
-        let arguments = call.arguments.iter().zip(&signature.parameters).zip(&layout.parameters);
-        arguments.for_each(|((&value, &it), passing)| self.send(value, it, passing, &mut out));
-        let counted = signature.named.and(convention.saved_count).zip(convention.save_areas.last());
-        if let Some((reg, area)) = counted {
-            let count = area.regs.iter().filter(|it| it.units & layout.used != 0).count();
-            let target = self.function.target();
-            let bits = target.reg_class(reg).and_then(|class| target.class_bits(class));
-            let ty = bits.map_or(self.offset_type(), Type::scalar);
-            out.registers.push((reg, self.constant(ty, count as i64)));
-        }
-        let (opcode, callee) = self.callee(call.callee);
+        self.send_arguments(signature, &layout, arguments, &mut out);
+        let (opcode, callee) = self.callee(callee, (convention.call, convention.indirect_call));
 
         let size = layout.stack_bytes.next_multiple_of(1 << convention.stack_align_log2);
         let frame = [Operand::Imm(size as i64), Operand::Imm(0)];
@@ -103,7 +101,7 @@ impl Sequence<'_> {
         }
 
         let first = self.insts.len();
-        for (at, &result) in call.results.iter().enumerate() {
+        for (at, &result) in results.iter().enumerate() {
             let ty = self.function.exact_ty(result);
             let value = match result_address {
                 Some(address) => self.load(ty, address, offsets[at], ty.natural_align_log2()),
@@ -113,6 +111,80 @@ impl Sequence<'_> {
         }
         self.read_registers_first(first);
         Ok(())
+    }
+
+    fn send_arguments(
+        &mut self,
+        signature: &Signature,
+        layout: &Layout,
+        arguments: &[Reg],
+        out: &mut Outgoing,
+    ) {
+        let convention = self.convention;
+        let arguments = arguments.iter().zip(&signature.parameters).zip(&layout.parameters);
+        arguments.for_each(|((&value, &it), passing)| self.send(value, it, passing, out));
+        let counted = signature.named.and(convention.saved_count).zip(convention.save_areas.last());
+        if let Some((reg, area)) = counted {
+            let count = area.regs.iter().filter(|it| it.units & layout.used != 0).count();
+            let target = self.function.target();
+            let bits = target.reg_class(reg).and_then(|class| target.class_bits(class));
+            let ty = bits.map_or(self.offset_type(), Type::scalar);
+            out.registers.push((reg, self.constant(ty, count as i64)));
+        }
+    }
+
+    pub(crate) fn tail_call(
+        &mut self,
+        entry: &Entry,
+        callee: Operand,
+        signature: &Signature,
+        arguments: &[Reg],
+    ) -> Result<(), CallError> {
+        let refuse = |reason| Err(CallError::NoTailCall(reason));
+        let number = self.function.convention_number(None)?;
+        let Some(&Some(opcodes)) = self.function.target().description().tail_calls.get(number)
+        else {
+            return refuse("the target's convention has no `TailCall`");
+        };
+        let layout = Layout::new(self.convention, signature, self.pointer)?;
+        if layout.result_address.is_some()
+            || !layout.parameters.iter().all(Passing::is_in_registers)
+        {
+            return refuse("something is passed in memory");
+        }
+        let is_sret = |it: &Parameter| it.flags.contains(ArgFlags::STRUCT_RETURN);
+        let result_address = signature.parameters.iter().position(is_sret).map(|at| arguments[at]);
+        let (own, own_address) = (&entry.signature.results, entry.result_address);
+        if !own.is_empty() && *own != signature.results
+            || own_address.is_some() && own_address != result_address
+        {
+            return refuse("the callee's results are not the function's");
+        }
+        let mut out = Outgoing::default();
+        self.send_arguments(signature, &layout, arguments, &mut out);
+        let (opcode, callee) = self.callee(callee, opcodes);
+        // Any further operand says by how much the stack moves.
+        let described =
+            self.function.target().instr(opcode).map_or(1, |it| it.signature.operands.len());
+        let mut explicit = vec![Operand::Imm(0); described.max(1)];
+        explicit[0] = callee;
+        let passed = self.put_in_place(out);
+        self.target_inst(opcode, &explicit, passed);
+        Ok(())
+    }
+
+    /// Reads the address of an exception and the number of its type, which the unwinder leaves as two results.
+    pub(crate) fn exception(&mut self) -> Result<[Reg; 2], CallError> {
+        let (pointer, selector) = (self.pointer, Type::integer(32));
+        let results = [pointer, selector].map(Parameter::new);
+        let layout = Layout::new(self.convention, &Signature::new([], results), pointer)?;
+        let [first, second] = &layout.results[..] else { return Err(CallError::NoPlace(selector)) };
+        let values = [
+            self.receive(pointer, results[0], first),
+            self.receive(self.of_kind(selector), results[1], second),
+        ];
+        self.read_registers_first(0);
+        Ok(values)
     }
 
     /// Gives the value of each parameter.
@@ -160,8 +232,12 @@ impl Sequence<'_> {
         Ok(())
     }
 
-    fn callee(&mut self, callee: Operand) -> (Opcode, Operand) {
-        let Convention { call, indirect_call, callee_flags, callee_class, .. } = *self.convention;
+    fn callee(
+        &mut self,
+        callee: Operand,
+        (call, indirect_call): (Opcode, Opcode),
+    ) -> (Opcode, Operand) {
+        let Convention { callee_flags, callee_class, .. } = *self.convention;
         if let Some(symbol) = callee.symbol() {
             return (call, Symbol { flags: callee_flags, ..symbol }.into());
         }
@@ -343,7 +419,9 @@ impl Sequence<'_> {
 
     pub(super) fn op(&mut self, opcode: Opcode, ty: Type, inputs: &[Operand]) -> Reg {
         let result = self.reg(ty);
-        self.inst(opcode, &[&[Operand::def(result)], inputs].concat());
+        let start = self.function.checkpoint();
+        [Operand::def(result)].iter().chain(inputs).for_each(|&it| self.function.stage_operand(it));
+        self.insts.push(self.function.create_staged(start, opcode, Flags::NONE));
         result
     }
 

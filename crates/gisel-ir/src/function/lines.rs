@@ -18,8 +18,15 @@ impl Function {
     /// Says where the instructions come from that are made from now on, until it is called again. The
     /// first place that is given is also that of the prologue.
     pub fn set_location(&mut self, location: Option<SourceLocation>) {
-        if self.locations.last().and_then(|it| it.1) != location {
-            self.locations.push((Inst(self.insts.len() as u32), location));
+        self.set_location_from(Inst(self.insts.len() as u32), location);
+    }
+
+    /// The same for those from `first` on, or from where the last place was given if that is later.
+    #[inline]
+    pub fn set_location_from(&mut self, first: Inst, location: Option<SourceLocation>) {
+        let (since, last) = self.locations.last().copied().unwrap_or((first, None));
+        if last != location {
+            self.locations.push((first.max(since), location));
         }
     }
 

@@ -2,7 +2,8 @@
 
 use super::Reader;
 use super::intrinsics::Intrinsic;
-use super::values::{Local, Source, for_each_part};
+use super::values::{Local, LocalId, Source, for_each_part};
+use crate::cursor::Cursor;
 use crate::error::{Fault, Result};
 use crate::module::attributes::{Passing, read_attribute, read_convention};
 use crate::module::header::{self, FunctionHeader, Linkage};
@@ -10,7 +11,8 @@ use crate::module::{GlobalId, Module};
 use crate::translator::settings::CallFacts;
 use crate::translator::{Body, Role};
 use crate::types::{Aggregate, IrType, Members};
-use gisel_ir::builder::Input;
+use gisel_ir::Global;
+use gisel_ir::builder::{BlockLabel, Input, SsaValue};
 use gisel_ir::calls::{ArgFlags, Parameter, Signature};
 
 /// Adds the parameters that a value of type `ty` is passed as.
@@ -72,7 +74,26 @@ fn check_convention(
     .map_err(|fault| fault.at(at))
 }
 
-impl Reader<'_, '_> {
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum CallKind {
+    Plain,
+    /// It may become a tail call.
+    Tail,
+    MustTail,
+    Invoke,
+}
+
+/// How a function goes on after a call.
+pub(super) enum Called {
+    /// With the next instruction, and this result.
+    Returns(Local),
+    /// In this block.
+    Jumps(Local, BlockLabel),
+    /// It does not. The return after the tail call has been read.
+    Leaves,
+}
+
+impl<'t> Reader<'_, 't> {
     pub(super) fn parameters(&mut self, body: Body) -> Result<()> {
         let (module, FunctionHeader { convention, result, parameters, is_variadic, .. }) =
             (self.module, self.header);
@@ -117,7 +138,55 @@ impl Reader<'_, '_> {
         Ok(self.b.ret(&self.values.parts[parts])?)
     }
 
-    pub(super) fn call(&mut self) -> Result<Local> {
+    /// Calls a function of a run-time library that takes addresses and gives nothing.
+    pub(super) fn call_library(&mut self, name: &str, arguments: &[SsaValue]) -> Result<()> {
+        let unit = &self.translator.unit;
+        let callee =
+            self.b.global(name, unit.find(name).map_or(Global::function(), |it| unit[it].facts))?;
+        let signature = Signature::new(arguments.iter().map(|_| self.module.pointer.into()), []);
+        Ok(self.b.call(callee, &signature, arguments).map(drop)?)
+    }
+
+    /// Reads where an `invoke` goes on: if its callee returns, and if that throws.
+    fn destinations(&mut self) -> Result<(BlockLabel, BlockLabel)> {
+        let normal = self.c.expect_word("to").and_then(|()| self.label())?;
+        Ok((normal, self.c.expect_word("unwind").and_then(|()| self.label())?))
+    }
+
+    /// If all that follows a call is the return of `result` or of nothing, gives the cursor after that.
+    fn after_return(&mut self, result: Option<LocalId>) -> Option<Cursor<'t>> {
+        let mut c = self.c;
+        while c.eat(b',') {
+            c.name(1).and_then(|_| c.skip_metadata()).ok()?;
+        }
+        while c.peek() == b'#' {
+            c.name(1).and_then(|_| c.skip_arguments()).ok()?;
+        }
+        c.eat_word("ret").then_some(())?;
+        let gives_result = match self.module.ty(&mut c).ok()? {
+            IrType::Void => matches!(self.header.result.ty, IrType::Void),
+            ty => {
+                ty.parts() == self.header.result.ty.parts()
+                    && c.peek() == b'%'
+                    && self.values.read_local(&mut c).ok() == result
+            }
+        };
+        gives_result.then_some(c)
+    }
+
+    /// Translates a call whose result is to have the name `name`.
+    pub(super) fn call(&mut self, kind: CallKind, name: Option<LocalId>) -> Result<Called> {
+        let called = self.bare_call(kind, name)?;
+        match (kind, called) {
+            // What is no real call does not throw.
+            (CallKind::Invoke, Called::Returns(result)) => {
+                Ok(Called::Jumps(result, self.destinations()?.0))
+            }
+            (_, called) => Ok(called),
+        }
+    }
+
+    fn bare_call(&mut self, kind: CallKind, name: Option<LocalId>) -> Result<Called> {
         let (module, flags) = (self.module, self.flags());
         let (convention_at, convention) = (self.c.at, read_convention(&mut self.c)?);
         let mut returned = module.passing(&mut self.c)?;
@@ -125,7 +194,7 @@ impl Reader<'_, '_> {
         let (ty, named) = if let IrType::Function(ty) = &ty { (&ty.0, ty.1) } else { (&ty, None) };
         for_each_part(ty, |_, _| Ok(())).map_err(|fault| fault.at(at))?;
         if self.c.peek() == b'a' && self.c.eat_word("asm") {
-            return self.assembly(ty);
+            return self.assembly(ty).map(Called::Returns);
         }
 
         let before = self.c;
@@ -139,15 +208,23 @@ impl Reader<'_, '_> {
             match (callee, global.map(|it| &self.translator.roles[it.index()])) {
                 (Some(callee), Some(Role::Item(_, facts))) => (callee, facts.clone()?),
                 (Some(callee), None | Some(Role::Special)) => (callee, CallFacts::default()),
+                (_, Some(Role::TargetIntrinsic(name))) => {
+                    let declared = global
+                        .and_then(|it| module.partial_header(it).function())
+                        .unwrap_or(self.header);
+                    return self.target_intrinsic(name, declared, ty).map(Called::Returns);
+                }
                 (_, role) => {
                     let name = before.token();
                     let intrinsic = match role {
                         Some(Role::Intrinsic(intrinsic)) => *intrinsic,
-                        _ => name.strip_prefix("@llvm.").and_then(Intrinsic::named),
+                        _ => name.strip_prefix('@').and_then(Intrinsic::named),
                     };
                     let refusal =
                         || Fault::unsupported(format_args!("the intrinsic `{name}`")).at(before.at);
-                    return self.intrinsic(intrinsic.ok_or_else(refusal)?, flags, ty);
+                    return self
+                        .intrinsic(intrinsic.ok_or_else(refusal)?, flags, ty)
+                        .map(Called::Returns);
                 }
             };
         if let Some(name) = convention {
@@ -206,10 +283,37 @@ impl Reader<'_, '_> {
                 .and_then(|it| self.ssa(it))?
                 .into(),
         };
-        let results = self.b.call(callee, &signature, &self.values.parts[start..])?;
+        let is_wanted = kind == CallKind::MustTail
+            || kind == CallKind::Tail && self.makes_tail_calls && !facts.returns_twice;
+        match is_wanted.then(|| self.after_return(name)).flatten() {
+            Some(after) => {
+                match self.b.tail_call(callee, &signature, &self.values.parts[start..]) {
+                    Ok(()) => {
+                        self.attachments()?;
+                        self.c = after;
+                        return Ok(Called::Leaves);
+                    }
+                    Err(error) if kind == CallKind::MustTail => return Err(error.into()),
+                    Err(_) => {}
+                }
+            }
+            None if kind == CallKind::MustTail => {
+                return Err(Fault::malformed("a return of its result must follow this"));
+            }
+            None => {}
+        }
+        let destinations = (kind == CallKind::Invoke).then(|| self.destinations()).transpose()?;
+        let results = match destinations {
+            Some((_, pad)) => {
+                self.b.invoke(callee, &signature, &self.values.parts[start..], pad)?
+            }
+            None => self.b.call(callee, &signature, &self.values.parts[start..])?,
+        };
         self.values.parts.truncate(start);
         self.values.parts.extend(results);
-        Ok(self.values.result(ty, start))
+        let result = self.values.result(ty, start);
+        Ok(destinations
+            .map_or(Called::Returns(result), |(normal, _)| Called::Jumps(result, normal)))
     }
 
     /// Reads what follows the arguments of a call, but for operand bundles.

@@ -33,6 +33,8 @@ struct PendingPhi {
 
 struct PendingSwitch {
     at: usize,
+    /// The number of its node of debug information.
+    debug_node: Option<u64>,
     block: BlockLabel,
     value: SsaValue,
     cases: Run,
@@ -56,6 +58,7 @@ impl Reader<'_, '_> {
             "br" => return self.branch(),
             "switch" => return self.switch(),
             "ret" => self.ret()?,
+            "resume" => self.resume()?,
             "indirectbr" => {
                 let ((_, address), mut targets) = (self.typed_operand()?, Vec::new());
                 self.c.expect(b',').and_then(|()| self.c.expect(b'['))?;
@@ -77,7 +80,7 @@ impl Reader<'_, '_> {
     }
 
     #[inline]
-    fn label(&mut self) -> Result<BlockLabel> {
+    pub(super) fn label(&mut self) -> Result<BlockLabel> {
         self.c.expect_word("label")?;
         self.block_name().map(|block| self.values.blocks[block].label)
     }
@@ -179,12 +182,23 @@ impl Reader<'_, '_> {
             return Ok(self.b.jump(successors[0])?);
         }
         let (block, cases) = (self.b.current_block(), Run::new(first..self.pending.cases.len()));
-        self.pending.switches.push(PendingSwitch { at, block, value, cases, default });
+        self.pending.switches.push(PendingSwitch {
+            at,
+            debug_node: self.debug_node,
+            block,
+            value,
+            cases,
+            default,
+        });
         Ok(())
     }
 
     pub(super) fn finish_switches(&mut self) -> Result<()> {
-        for &PendingSwitch { at, block, value, cases, default } in &self.pending.switches {
+        for number in 0..self.pending.switches.len() {
+            let PendingSwitch { at, debug_node, block, value, cases, default } =
+                self.pending.switches[number];
+            self.debug_node = debug_node;
+            self.locate(self.b.next_inst());
             self.places.push((self.b.next_inst(), at as u32));
             let default = Some(&self.values.blocks[default]).filter(|it| !it.is_unreachable);
             self.b.switch_to(block)?;
@@ -225,6 +239,7 @@ impl Reader<'_, '_> {
     }
 
     pub(super) fn finish_phis(&mut self) -> Result<()> {
+        self.b.set_location(None);
         for number in 0..self.pending.phis.len() {
             let PendingPhi { at, inputs, .. } = self.pending.phis[number];
             self.places.push((self.b.next_inst(), at as u32));

@@ -115,9 +115,20 @@ impl Values<'_> {
         };
         let ty = self.translator.module.pointer;
         let spare = 64_u32.saturating_sub(ty.element_bits());
-        match bytes << spare >> spare {
-            0 => Ok(base),
-            bytes => self.defer(b, ty, Recipe::Offset(base, bytes)),
+        let bytes = bytes << spare >> spare;
+        match base {
+            _ if bytes == 0 => Ok(base),
+            // Equal constants are one value, so that a load and a store are seen to have one address.
+            Term::Deferred(at) if self.deferred[at as usize].home.is_none() => {
+                let next = Term::Deferred(self.deferred.len() as u32);
+                let term = *self.offsets.entry((at, bytes)).or_insert(next);
+                let recipe = Recipe::Offset(base, bytes);
+                let new =
+                    Deferred { ty, recipe, cost: 2, home: None, at_home: None, elsewhere: None };
+                self.deferred.extend((term == next).then_some(new));
+                Ok(term)
+            }
+            _ => self.defer(b, ty, Recipe::Offset(base, bytes)),
         }
     }
 

@@ -3,11 +3,13 @@
 use super::Reader;
 use super::deferred::Term;
 use super::values::{Local, Source, for_each_part, simple};
+use crate::constants::{Constant, Target};
 use crate::error::{Fault, Result};
+use crate::module::header::FunctionHeader;
 use crate::types::IrType;
 use gisel_ir::builder::{Input, Instruction, SsaValue};
-use gisel_ir::calls::Signature;
-use gisel_ir::{Flags, Global, MemAccess, Opcode, Type};
+
+use gisel_ir::{Flags, MemAccess, Opcode, Type};
 
 /// How an intrinsic is translated.
 #[derive(Clone, Copy)]
@@ -36,6 +38,7 @@ pub(crate) enum Intrinsic {
     ObjectSize,
     VaStart,
     VaCopy,
+    ExceptionType,
     LoadRelative,
     ClearCache,
     Reverse,
@@ -44,18 +47,19 @@ pub(crate) enum Intrinsic {
     StepVector,
 }
 
+/// The name of an intrinsic, and then that without each more of the types that it may end in.
+pub(crate) fn stems(name: &str) -> impl Iterator<Item = &str> {
+    let is_type =
+        |word: &str| word.contains(|c: char| c.is_ascii_digit()) || word.starts_with("s_");
+    std::iter::successors(Some(name), move |stem| {
+        Some(stem.rsplit_once('.').filter(|it| is_type(it.1))?.0)
+    })
+}
+
 impl Intrinsic {
-    /// The one with this name, which is given without `llvm.` and may end in types.
+    /// The one with this name, which may end in types.
     pub(crate) fn named(name: &str) -> Option<Intrinsic> {
-        let is_type =
-            |word: &str| word.contains(|c: char| c.is_ascii_digit()) || word.starts_with("s_");
-        let mut stem = name;
-        loop {
-            if let Some(intrinsic) = Intrinsic::with_stem(stem) {
-                return Some(intrinsic);
-            }
-            stem = stem.rsplit_once('.').filter(|(_, last)| is_type(last))?.0;
-        }
+        stems(name.strip_prefix("llvm.")?).find_map(Intrinsic::with_stem)
     }
 
     #[rustfmt::skip]
@@ -132,7 +136,7 @@ impl Intrinsic {
             "memcpy" => Bulk(O::G_MEMCPY), "memmove" => Bulk(O::G_MEMMOVE), "memset" => Bulk(O::G_MEMSET),
             "memcpy.inline" => Bulk(O::G_MEMCPY_INLINE), "memset.inline" => Bulk(O::G_MEMSET_INLINE),
             "prefetch" => Direct(O::G_PREFETCH, 1, 3), "load.relative" => LoadRelative, "clear_cache" => ClearCache,
-            "va_start" => VaStart, "va_copy" => VaCopy,
+            "va_start" => VaStart, "va_copy" => VaCopy, "eh.typeid.for" => ExceptionType,
             "stacksave" => nullary(O::G_STACKSAVE), "stackrestore" => unary(O::G_STACKRESTORE),
             "trap" => nullary(O::G_TRAP), "debugtrap" => nullary(O::G_DEBUGTRAP),
             "ubsantrap" => Direct(O::G_UBSANTRAP, 0, 1),
@@ -270,17 +274,16 @@ impl Reader<'_, '_> {
             }
             (ClearCache, [start, end]) => {
                 let range = [self.value(start)?, self.value(end)?];
-                let (name, unit) = ("__clear_cache", &self.translator.unit);
-                let callee = self.b.global(
-                    name,
-                    unit.find(name).map_or(Global::function(), |it| unit[it].facts),
-                )?;
-                self.b.call(
-                    callee,
-                    &Signature::new([self.module.pointer.into(); 2], []),
-                    &range,
-                )?;
-                return Ok(Local::Unseen);
+                return self.call_library("__clear_cache", &range).map(|()| Local::Unseen);
+            }
+            (ExceptionType, [description]) => {
+                let description = match &description.source {
+                    Source::Int(0) => Constant::Zero,
+                    Source::Global(global) => Constant::address(Target::Global(*global)),
+                    _ => return Err(miscounted()),
+                };
+                let id = self.exception_type(&description)?;
+                self.values.int(&mut self.b, result.plain(), id.0.into())?
             }
             (LoadRelative, [table, offset]) => {
                 let (table, offset, bits) =
@@ -297,6 +300,33 @@ impl Reader<'_, '_> {
             _ => self.vector_intrinsic(intrinsic, flags, result, &arguments)?,
         };
         Ok(value.into())
+    }
+
+    /// The same for one that the target has rules for. Its declaration says what it does and takes.
+    pub(super) fn target_intrinsic(
+        &mut self,
+        name: &str,
+        declared: &FunctionHeader,
+        ty: &IrType,
+    ) -> Result<Local> {
+        let (arguments, mut inputs) = (self.arguments()?, vec![Input::Intrinsic(name)]);
+        self.call_attributes()?;
+        if arguments.len() != declared.parameters.len() {
+            return Err(miscounted());
+        }
+        for (argument, parameter) in arguments.iter().zip(&declared.parameters) {
+            let is_immediate = parameter.passing.is_immediate;
+            inputs.push(if is_immediate {
+                argument.immediate()?.into()
+            } else {
+                self.value(argument)?.into()
+            });
+        }
+        let mut attributes = self.module.attributes_of(declared);
+        let is_pure = attributes
+            .any(|it| matches!((&*it.name, &*it.value), ("memory", "none") | ("readnone", _)));
+        let opcode = if is_pure { Opcode::G_INTRINSIC } else { Opcode::G_INTRINSIC_W_SIDE_EFFECTS };
+        self.results(Instruction::new(opcode, &inputs), ty)
     }
 
     /// Adds an instruction that has a result for each part of `ty`.

@@ -59,10 +59,10 @@ impl Reader<'_, '_> {
             "cmpxchg" => self.compare_exchange(),
             "fence" => self.fence(),
             "va_arg" => self.va_arg(),
-            "invoke" | "landingpad" | "resume" | "cleanuppad" | "cleanupret" | "catchswitch"
-            | "catchpad" | "catchret" => Err(Fault::unsupported(format_args!("`{name}`"))
-                .with_help("compile with -fno-exceptions, or Rust with -C panic=abort")),
-            "callbr" | "musttail" => Err(Fault::unsupported(format_args!("`{name}`"))),
+            "landingpad" => self.landing_pad(),
+            "cleanuppad" | "cleanupret" | "catchswitch" | "catchpad" | "catchret" | "callbr" => {
+                Err(Fault::unsupported(format_args!("`{name}`")))
+            }
             _ => return Ok(None),
         }
         .map(Some)

@@ -11,7 +11,7 @@ use crate::translator::Translator;
 use crate::types::IrType;
 use gisel_ir::builder::{BlockLabel, FunctionBuilder, SsaValue, SymbolRef, Variable};
 use gisel_ir::unit::Label;
-use gisel_ir::{Block, FloatFormat, Type};
+use gisel_ir::{Block, FloatFormat, SourceLocation, Type};
 use rustc_hash::FxHashMap;
 use std::{borrow::Cow, ops::Range};
 
@@ -93,6 +93,10 @@ pub(super) struct Values<'t> {
     pub(super) deferred: Vec<Deferred>,
     /// By the type, which has a kind if it is a float, and the bits.
     pub(super) constants: FxHashMap<(Type, i64), Term>,
+    /// The constant addresses that are offsets from others: by the place of that in `deferred`, and the bytes.
+    pub(super) offsets: FxHashMap<(u32, i64), Term>,
+    /// By the numbers of their nodes.
+    pub(super) locations: FxHashMap<u64, Option<SourceLocation>>,
     pub(super) globals: FxHashMap<GlobalId, (SymbolRef, Term)>,
     /// The labels of the blocks that only instructions name.
     pub(super) own_labels: FxHashMap<Box<str>, Label>,
@@ -160,6 +164,8 @@ impl<'t> Values<'t> {
             blocks: Vec::new(),
             deferred: Vec::new(),
             constants: FxHashMap::default(),
+            offsets: FxHashMap::default(),
+            locations: FxHashMap::default(),
             globals: FxHashMap::default(),
             own_labels: FxHashMap::default(),
             lanes: 0,
@@ -176,6 +182,8 @@ impl<'t> Values<'t> {
         self.deferred.clear();
         clear_map(&mut self.names);
         clear_map(&mut self.constants);
+        clear_map(&mut self.offsets);
+        clear_map(&mut self.locations);
         clear_map(&mut self.globals);
         clear_map(&mut self.own_labels);
     }
@@ -236,7 +244,7 @@ impl<'t> Values<'t> {
 
     #[inline(always)]
     fn replace(&mut self, id: LocalId, local: Local) -> Local {
-        if id.0 % 2 == 0 {
+        if id.0.is_multiple_of(2) {
             self.next_number = u64::from(id.0 / 2) + 1;
         }
         std::mem::replace(&mut self.locals[id.0 as usize], local)

@@ -12,7 +12,7 @@ use gisel_ir::calls::ArgFlags;
 #[derive(Clone)]
 pub(crate) struct Attribute {
     pub(crate) name: Box<str>,
-    /// Empty if it has none, or only arguments in brackets.
+    /// Empty if it has none, or only arguments in brackets; `memory(none)` has `none`.
     pub(crate) value: Box<str>,
     /// Whether it is a keyword, and no string.
     pub(crate) is_keyword: bool,
@@ -25,6 +25,8 @@ pub(crate) struct Passing {
     pub(crate) flags: ArgFlags,
     /// The size and the logarithm of the alignment of a `byval` object.
     pub(crate) object: (u64, u8),
+    /// Whether it is `immarg`.
+    pub(crate) is_immediate: bool,
     /// Where the first attribute lies that is not known to leave the code as it is.
     pub(crate) unsupported: Option<u32>,
 }
@@ -68,7 +70,11 @@ pub(crate) fn read_attribute(c: &mut Cursor<'_>) -> Result<Attribute> {
     let text = |written: &str| unquote(written).unwrap_or(written.into()).into();
     let (at, is_keyword) = (c.at, c.peek() != b'"');
     let name = c.name(0).map_err(|_| c.expected("an attribute"))?;
-    let value = if c.eat(b'=') || name == "align" { c.name(0)? } else { "" };
+    let mut value = if c.eat(b'=') || name == "align" { c.name(0)? } else { "" };
+    let mut inner = *c;
+    if name == "memory" && inner.eat(b'(') && inner.eat_word("none") && inner.eat(b')') {
+        value = "none";
+    }
     c.skip_arguments()?;
     Ok(Attribute { name: text(name), value: text(value), is_keyword, at })
 }
@@ -99,7 +105,7 @@ impl Module {
             }
             c.pass(word);
             match word {
-                _ if is_hint => {}
+                _ if is_hint => passing.is_immediate |= word == "immarg",
                 "align" => {
                     let is_bracketed = c.eat(b'(');
                     align_log2 = Some(c.alignment()?);

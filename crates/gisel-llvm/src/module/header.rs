@@ -19,6 +19,8 @@ pub(crate) struct Header {
     pub(crate) comdat: Option<(Box<str>, usize)>,
     /// Where the first word lies that is not known to leave the object as it is.
     pub(crate) unsupported: Option<usize>,
+    /// The number of its node of debug information.
+    pub(crate) debug_node: Option<u64>,
     pub(crate) kind: Kind,
     /// The first fault in its line. A reader that only consults it makes do with the rest.
     pub(crate) fault: Option<Fault>,
@@ -46,7 +48,9 @@ pub(crate) enum Kind {
         value_at: Option<usize>,
     },
     /// With where the constant starts that it stands for, or that constant's type.
-    Alias { value_at: Option<usize> },
+    Alias {
+        value_at: Option<usize>,
+    },
     Function(Box<FunctionHeader>),
 }
 
@@ -129,7 +133,9 @@ impl Header {
     fn read_property(&mut self, c: &mut Cursor<'_>, own_name: &str) -> Result<bool> {
         let at = c.at;
         if c.peek() == b'!' {
-            c.name(1)?;
+            if c.name(1)? == "dbg" {
+                self.debug_node = { *c }.short_digits(1);
+            }
             c.skip_metadata()?;
         } else if c.eat_word("align") {
             self.facts.align_log2 = c.alignment()?;
@@ -173,6 +179,7 @@ impl Module {
             comdat: None,
             unsupported: None,
             kind: Kind::Alias { value_at: None },
+            debug_node: None,
             fault: None,
         };
         let fault = self.fill_header(&mut header, global, &mut c).err();
@@ -180,7 +187,12 @@ impl Module {
         header
     }
 
-    fn fill_header(&self, header: &mut Header, global: &Declaration, c: &mut Cursor<'_>) -> Result<()> {
+    fn fill_header(
+        &self,
+        header: &mut Header,
+        global: &Declaration,
+        c: &mut Cursor<'_>,
+    ) -> Result<()> {
         let name = self.cursor(global.name_at).name(1)?;
         while c.peek() == b'!' {
             header.read_property(c, name)?;
@@ -251,7 +263,8 @@ impl Module {
         let convention_at = c.at;
         let convention = read_convention(c)?.map(|name| (name, convention_at));
         let passing = self.passing(c)?;
-        let result = Parameter { at: c.at, ty: self.type_or_skip(header, c)?, passing, name_at: None };
+        let result =
+            Parameter { at: c.at, ty: self.type_or_skip(header, c)?, passing, name_at: None };
         c.name_after(b'@')?;
         let mut function = FunctionHeader {
             convention,
@@ -285,7 +298,14 @@ impl Module {
     }
 
     /// Reads what follows a function's parameters.
-    fn read_ending(&self, header: &mut Header, function: &mut FunctionHeader, c: &mut Cursor<'_>, name: &str, is_defined: bool) -> Result<()> {
+    fn read_ending(
+        &self,
+        header: &mut Header,
+        function: &mut FunctionHeader,
+        c: &mut Cursor<'_>,
+        name: &str,
+        is_defined: bool,
+    ) -> Result<()> {
         header.read_linkage(c)?;
         while !c.is_done() && c.peek() != b'{' {
             let at = c.at;

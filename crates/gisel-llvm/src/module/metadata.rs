@@ -28,9 +28,16 @@ impl Module {
         }));
     }
 
+    /// A cursor at a node, after its `!`.
+    pub(super) fn node(&self, number: u64) -> Option<Cursor<'_>> {
+        let near = usize::try_from(number).ok().and_then(|number| self.nodes.get(number));
+        let at = *near.or_else(|| self.far_nodes.get(&number)).filter(|&&at| at != 0)?;
+        Some(self.cursor(at as usize))
+    }
+
     /// A cursor at the first operand of a node that is a plain list.
-    fn node(&self, number: u64) -> Option<Cursor<'_>> {
-        let mut c = self.cursor(*self.nodes.get(&number)? as usize);
+    fn list(&self, number: u64) -> Option<Cursor<'_>> {
+        let mut c = self.node(number)?;
         c.eat(b'{').then_some(c)
     }
 
@@ -46,12 +53,12 @@ impl Module {
         }
         nodes.sort_unstable();
         nodes.dedup();
-        nodes.into_iter().filter_map(|node| read_flag(self.node(node)?)).collect()
+        nodes.into_iter().filter_map(|node| read_flag(self.list(node)?)).collect()
     }
 
     /// The weights in a node that `!prof` names, one for each of `count` successors.
     pub(crate) fn branch_weights(&self, node: u64, count: usize) -> Option<Vec<u64>> {
-        let mut c = self.node(node)?;
+        let mut c = self.list(node)?;
         (c.eat(b'!') && c.eat_string("branch_weights")).then_some(())?;
         let mut weights = Vec::new();
         while weights.len() < count && c.eat(b',') {

@@ -38,7 +38,10 @@ impl Module {
             global_ids: Default::default(),
             types: Default::default(),
             groups: Default::default(),
-            nodes: Default::default(),
+            nodes: Vec::new(),
+            far_nodes: Default::default(),
+            compile_units: Vec::new(),
+            files: Vec::new(),
             others: Vec::new(),
             redefinition: None,
         };
@@ -87,16 +90,30 @@ impl Module {
             b'$' => self.others.push(start),
             _ => {
                 c.eat_word("distinct");
-                if c.eat(b'!') && c.peek() == b'{' {
-                    match name.parse() {
-                        Ok(node) => _ = self.nodes.insert(node, c.at as u32),
-                        Err(_) => flag_lists.extend((name == "llvm.module.flags").then_some(c.at)),
-                    }
+                match name.parse() {
+                    _ if !c.eat(b'!') => {}
+                    Ok(node) => self.add_node(node, c),
+                    Err(_) => flag_lists.extend((name == "llvm.module.flags").then_some(c.at)),
                 }
                 return Some(Start::Unchecked);
             }
         }
         Some(Start::Checked)
+    }
+
+    fn add_node(&mut self, node: u64, c: Cursor<'_>) {
+        // No list of places is longer than the text.
+        if node < self.end as u64 / 4 {
+            self.nodes.resize(self.nodes.len().max(node as usize + 1), 0);
+            self.nodes[node as usize] = c.at as u32;
+        } else {
+            self.far_nodes.insert(node, c.at as u32);
+        }
+        match c.peek_word() {
+            "DIFile" => self.files.push(node),
+            "DICompileUnit" => self.compile_units.push(node),
+            _ => {}
+        }
     }
 
     fn index_keyword(&mut self, mut c: Cursor<'_>) -> Option<Start> {

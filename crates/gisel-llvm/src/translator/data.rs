@@ -13,7 +13,9 @@ use gisel_ir::{Int, Type};
 impl Translator<'_> {
     pub(super) fn data(&mut self, ty: &IrType, constant: &Constant) -> Result<Data> {
         let mut data = Data::zeroed(self.module.extent(ty)?.bytes);
-        for_each_piece(ty, constant, 0, &mut |offset, piece| self.add_piece(&mut data, offset, piece))?;
+        for_each_piece(ty, constant, 0, &mut |offset, piece| {
+            self.add_piece(&mut data, offset, piece)
+        })?;
         self.data_bytes += data.bytes.len() as u64;
         let characters = self.module.element_of(ty).filter(|_| ty.simple().is_none());
         data.string_width = characters.and_then(|it| string_width(&data, it.simple()?));
@@ -24,12 +26,24 @@ impl Translator<'_> {
         match piece {
             Piece::Bits(bits) => self.write_bits(data, offset, bits),
             Piece::Bytes(bytes) => self.write(data, offset, bytes),
-            Piece::Address(&Relocatable { ref plus, addend, ref minus }, bits @ (8 | 16 | 32 | 64)) => {
-                let (to, minus) = (self.address(plus)?, minus.as_ref().map(|it| self.address(it)).transpose()?);
-                data.relocations.push(Relocation { offset, width: (bits / 8) as u8, to, addend, minus });
+            Piece::Address(
+                &Relocatable { ref plus, addend, ref minus },
+                bits @ (8 | 16 | 32 | 64),
+            ) => {
+                let (to, minus) =
+                    (self.address(plus)?, minus.as_ref().map(|it| self.address(it)).transpose()?);
+                data.relocations.push(Relocation {
+                    offset,
+                    width: (bits / 8) as u8,
+                    to,
+                    addend,
+                    minus,
+                });
                 Ok(())
             }
-            Piece::Address(_, bits) => Err(Fault::unsupported(format_args!("an address of {bits} bits in data"))),
+            Piece::Address(_, bits) => {
+                Err(Fault::unsupported(format_args!("an address of {bits} bits in data")))
+            }
         }
     }
 

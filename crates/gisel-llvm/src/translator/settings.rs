@@ -9,9 +9,9 @@ use crate::module::{Module, attributes::Attribute};
 /// The attributes that the later stages read.
 #[rustfmt::skip]
 const PASSED_ON: &[&str] = &[
-    "cold", "denormal-fp-math", "denormal-fp-math-f32", "denormal_fpenv", "frame-pointer", "minsize",
+    "cold", "disable-tail-calls", "denormal-fp-math", "denormal-fp-math-f32", "denormal_fpenv", "frame-pointer", "minsize",
     "no-jump-tables", "no-stack-arg-probe", "noimplicitfloat", "noredzone", "nounwind", "optnone",
-    "optsize", "probe-stack", "target-cpu", "target-features", "uwtable",
+    "optsize", "probe-stack", "ssp", "sspreq", "sspstrong", "stackrealign", "target-cpu", "target-features", "uwtable",
 ];
 
 /// The keywords that only tell the optimiser something, or ask for a pass that has run already.
@@ -36,7 +36,7 @@ const CHANGE_DEFINITION: &[&str] = &[
     "fentry-call", "function-instrument", "guarded-control-stack", "hw-shadow-stack",
     "implicit-section-name", "instrument-function-", "loader-replaceable", "mnop-mcount",
     "mrecord-mcount", "no-realign-stack", "patchable-function", "ptrauth-", "sign-return-address",
-    "split-stack", "stack-probe-size", "stackrealign", "trap-func-name", "use-soft-float",
+    "split-stack", "stack-probe-size", "trap-func-name", "use-soft-float",
     "xray-instruction-threshold", "zero-call-used-regs",
 ];
 
@@ -52,6 +52,7 @@ const CHANGING_FLAGS: &[&str] = &[
     "aarch64-elf-pauthabi", "branch-protection-pauth-lr", "branch-target-enforcement", "cf-protection-",
     "function_return_thunk_extern", "guarded-control-stack", "indirect_branch_cs_prefix", "kcfi",
     "override-stack-alignment", "ptrauth-", "sign-return-address", "stack-probe-size",
+    "stack-protector-guard",
 ];
 
 fn is_on(starts: &[&str], name: &str, value: &str) -> bool {
@@ -60,12 +61,7 @@ fn is_on(starts: &[&str], name: &str, value: &str) -> bool {
 }
 
 fn refuse(attribute: &Attribute) -> Fault {
-    let fault =
-        Fault::unsupported(format_args!("the attribute `{}`", attribute.name)).at(attribute.at);
-    match attribute.name.starts_with("ssp") {
-        true => fault.with_help("compile with -fno-stack-protector"),
-        false => fault,
-    }
+    Fault::unsupported(format_args!("the attribute `{}`", attribute.name)).at(attribute.at)
 }
 
 /// Whether `word` is a keyword that may follow the arguments of a call.

@@ -2,7 +2,7 @@
 
 use super::settings::CallFacts;
 use super::{Body, Role, Translator};
-use crate::body::intrinsics::Intrinsic;
+use crate::body::intrinsics::{Intrinsic, stems};
 use crate::constants::{Constant, Relocatable, Target};
 use crate::cursor::unquote;
 use crate::error::{Fault, Result};
@@ -73,8 +73,14 @@ impl<'m> Translator<'m> {
     pub(super) fn declare(&mut self, global: GlobalId, comdats: &Comdats<'m>) -> Result<()> {
         let (module, name) = (self.module, self.name_of(global)?);
         let header = module.header(global)?;
-        if let Some(name) = name.strip_prefix("llvm.").filter(|_| header.function().is_some()) {
-            self.roles.push(Role::Intrinsic(Intrinsic::named(name)));
+        if name.starts_with("llvm.") && header.function().is_some() {
+            let is_known = |stem: &&str| {
+                self.target.intrinsic_name(gisel_ir::Intrinsic::named(stem)).is_some()
+            };
+            self.roles.push(match (Intrinsic::named(&name), stems(&name).find(is_known)) {
+                (None, Some(stem)) => Role::TargetIntrinsic(stem.into()),
+                (generic, _) => Role::Intrinsic(generic),
+            });
             return Ok(());
         }
         if header.linkage == Linkage::Appending

@@ -185,7 +185,10 @@ fn the_module_has_the_new_literals_too() {
     };
     let wanted =
         [(0, 0x7fc0_0005, 32), (4, 0xfc00, 16), (8, 0x3dcc_cccd, 32), (12, 1, 32), (16, 7, 8)];
-    assert_eq!(parts, wanted.map(|(at, bits, width)| (at, Part::Number(u32::into(bits), width))));
+    assert_eq!(
+        parts,
+        wanted.map(|(at, bits, width)| (at, Part::Number(gisel_ir::Int::from_u64(width, bits))))
+    );
     assert_eq!(dialect_of(text), Dialect::Llvm23);
 }
 
