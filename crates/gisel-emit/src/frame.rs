@@ -330,7 +330,9 @@ fn place_objects(function: &Function, linear: &Linear, top: &mut i64) -> Vec<i64
     }
     let mut order: Vec<_> =
         (0..all.len()).filter(|&at| is_named[at] && all[at].fixed_offset.is_none()).collect();
-    order.sort_by_key(|&at| all[at].size);
+    // The stack protector's word lies above all that may be overrun.
+    let guard = function.stack_guard();
+    order.sort_by_key(|&at| (Some(all[at].symbol) == guard, all[at].size));
     let mut offsets = vec![0; all.len()];
     for at in order {
         offsets[at] = round_up(*top, 1 << all[at].align_log2.min(31));

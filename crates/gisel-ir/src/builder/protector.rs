@@ -2,11 +2,24 @@
 
 use super::{FunctionBuilder, Input, Misuse, Result, SsaValue, SymbolRef};
 use crate::calls::Signature;
-use crate::{Environment, Global, Intrinsic, MemAccess, Opcode, Predicate};
+use crate::{
+    Environment, Function, Global, Intrinsic, MemAccess, Opcode, Predicate, Symbol, SymbolKind,
+};
 use alloc::format;
 
 /// A target that keeps the secret elsewhere than in `__stack_chk_guard` has a rule for this.
 const GUARD_INTRINSIC: &str = "llvm.stackguard";
+
+/// As MIR names the word's object.
+const GUARD_SETTING: &str = "frameInfo.stackProtector";
+
+impl Function {
+    /// The object in which the stack protector keeps its word, which belongs above all the others.
+    pub fn stack_guard(&self) -> Option<Symbol> {
+        let name = self.setting(GUARD_SETTING)?.trim_matches('\'');
+        Some(Symbol::new(SymbolKind::Frame, name.strip_prefix("%stack.")?.parse().ok()?))
+    }
+}
 
 impl FunctionBuilder {
     /// Stores the C library's stack guard in the frame. Each return and tail call from here on first
@@ -20,8 +33,7 @@ impl FunctionBuilder {
         let slot = self.stack_slot(access.ty.bits() / 8, access.align_log2)?;
         let (guard, address) = (self.guard(access)?, self.address(slot)?);
         self.store(guard, address, access)?;
-        self.function
-            .set_setting("frameInfo.stackProtector", &format!("'%stack.{}'", slot.symbol.id));
+        self.function.set_setting(GUARD_SETTING, &format!("'%stack.{}'", slot.symbol.id));
         self.guard_slot = Some(slot);
         Ok(())
     }
@@ -38,7 +50,7 @@ impl FunctionBuilder {
 
     /// A global of the C library, which the front end may have declared too.
     fn library_symbol(&mut self, name: &str, usual: Global) -> Result<SymbolRef> {
-        let symbol = self.function.named_symbol(crate::SymbolKind::Global, name);
+        let symbol = self.function.named_symbol(SymbolKind::Global, name);
         self.global(name, self.function.declared_global(symbol).unwrap_or(usual))
     }
 
