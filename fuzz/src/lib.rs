@@ -4,6 +4,7 @@
 
 pub mod combine;
 pub mod legalize;
+pub mod llvm;
 pub mod mir;
 pub mod rules;
 pub mod table;

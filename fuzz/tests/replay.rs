@@ -24,7 +24,7 @@ macro_rules! targets {
     )*};
 }
 
-targets!(tablegen mir table rules combine legalize);
+targets!(tablegen mir llvm table rules combine legalize);
 
 #[test]
 fn the_tree_changes_nothing_for_random_rules_that_contend() {

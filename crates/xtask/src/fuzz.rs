@@ -26,6 +26,7 @@ const ADDRESS_SPACE_MEBIBYTES: u32 = 2048;
 enum Target {
     Tablegen,
     Mir,
+    Llvm,
     Table,
     Rules,
     Combine,
@@ -52,7 +53,7 @@ impl Target {
     fn longest_input(self) -> usize {
         match self {
             Target::Tablegen | Target::Table => 8192,
-            Target::Mir | Target::Rules | Target::Combine => 4096,
+            Target::Mir | Target::Llvm | Target::Rules | Target::Combine => 4096,
             Target::Legalize => 32,
         }
     }
@@ -62,6 +63,7 @@ impl Target {
         let (folder, extension) = match self {
             Target::Tablegen => ("crates", "td"),
             Target::Mir => ("crates", "mir"),
+            Target::Llvm => ("crates", "ll"),
             Target::Combine => ("crates/gisel-combine/tests/combines", "mir"),
             Target::Table | Target::Rules | Target::Legalize => return Ok(Vec::new()),
         };

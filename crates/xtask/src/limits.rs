@@ -11,7 +11,7 @@ use crate::tally::Tally;
 use crate::workspace;
 
 /// The packages whose tests have a module of this name.
-const PACKAGES: [&str; 3] = ["gisel", "gisel-mir", "gisel-tablegen"];
+const PACKAGES: [&str; 4] = ["gisel", "gisel-llvm", "gisel-mir", "gisel-tablegen"];
 const MODULE: &str = "limits::";
 const MEMORY_BYTES: u64 = 1_000_000_000;
 const SECONDS: u32 = 10;

@@ -4,6 +4,7 @@ mod dominators;
 mod function;
 mod instructions;
 mod misuse;
+mod switches;
 mod variables;
 
 use fastrand::Rng;
