@@ -42,9 +42,9 @@ class CCIfArgFixed<CCAction action> : GIIfFlag<"unnamed", false, action>;
 class GIChangeType<ValueType type> : CCAction {
   ValueType DestTy = type;
 }
-// Extends a narrower value as its parameter asks.
+// Extends a narrower value as its parameter asks, or adds lanes to a shorter vector of such elements.
 class CCPromoteToType<ValueType type> : GIChangeType<type>;
-// The same, by its sign whichever extension the parameter asks for.
+// The same, but an unsigned integer of C is extended by its sign too. LLVM's `zeroext` is not.
 class GISignExtendToType<ValueType type> : GIChangeType<type>;
 // Fills the bits above a narrower float with ones.
 class GINaNBoxToType<ValueType type> : GIChangeType<type>;

@@ -8,8 +8,7 @@ defvar SseWholes = [f128, v16i8, v8i16, v4i32, v2i64]<ValueType>;
 class InSse<list<Register> regs> : CallingConv<[
   CCIfType<[v2i8], CCBitConvertToType<f16>>,
   CCIfType<[f16], GINaNBoxToType<f32>>,
-  CCIfType<[v4i8, v2i16], CCBitConvertToType<f32>>,
-  CCIfType<[v8i8, v4i16, v2i32], CCBitConvertToType<f64>>,
+  CCPromoteToType<v16i8>, CCPromoteToType<v8i16>, CCPromoteToType<v4i32>,
   CCIfType<!listconcat([f32, f64], SseWholes), CCAssignToReg<regs>>]>;
 
 // A vector that is wider than a register goes in several.

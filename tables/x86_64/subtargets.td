@@ -4,7 +4,7 @@
 defm : GIProcessors<[], [
   "generic", "athlon-fx", "athlon64", "athlon64-sse3", "k8", "k8-sse3", "opteron", "opteron-sse3",
   "x86-64"]>;
-defm : GIProcessors<[SSE42, Popcnt, Lzcnt, BMI, BMI2, CX16], [
+defm : GIProcessors<[AVX, Popcnt, Lzcnt, BMI, BMI2, CX16], [
   "alderlake", "arrowlake", "arrowlake-s", "bdver4", "broadwell", "cannonlake", "cascadelake",
   "clearwaterforest", "cooperlake", "core-avx2", "diamondrapids", "emeraldrapids", "gracemont",
   "grandridge", "graniterapids", "graniterapids-d", "haswell", "icelake-client", "icelake-server",
@@ -15,19 +15,21 @@ defm : GIProcessors<[Popcnt, Lzcnt, CX16], [
   "amdfam10", "barcelona", "btver1"]>;
 defm : GIProcessors<[CX16], [
   "atom", "bonnell", "core2", "nocona"]>;
-defm : GIProcessors<[SSE42, Popcnt, Lzcnt, CX16], [
+defm : GIProcessors<[AVX, Popcnt, Lzcnt, CX16], [
   "bdver1"]>;
-defm : GIProcessors<[SSE42, Popcnt, Lzcnt, BMI, CX16], [
+defm : GIProcessors<[AVX, Popcnt, Lzcnt, BMI, CX16], [
   "bdver2", "bdver3", "btver2"]>;
+defm : GIProcessors<[AVX, Popcnt, CX16], [
+  "core-avx-i", "corei7-avx", "ivybridge", "sandybridge"]>;
 defm : GIProcessors<[SSE42, Popcnt, CX16], [
-  "core-avx-i", "corei7", "corei7-avx", "goldmont", "goldmont-plus", "ivybridge", "nehalem",
-  "sandybridge", "silvermont", "slm", "tremont", "westmere", "x86-64-v2"]>;
+  "corei7", "goldmont", "goldmont-plus", "nehalem", "silvermont", "slm", "tremont", "westmere",
+  "x86-64-v2"]>;
 defm : GIProcessors<[SSE41, CX16], [
   "penryn"]>;
 
 // The values of -mattr that bring such a feature along.
-defm : GIOtherFeatures<[SSE42], [
-  "avx", "avx10.1", "avx10.1-512", "avx10.2", "avx10.2-512", "avx2", "avx512bf16", "avx512bitalg",
+defm : GIOtherFeatures<[AVX], [
+  "avx10.1", "avx10.1-512", "avx10.2", "avx10.2-512", "avx2", "avx512bf16", "avx512bitalg",
   "avx512bw", "avx512cd", "avx512dq", "avx512f", "avx512fp16", "avx512ifma", "avx512vbmi",
   "avx512vbmi2", "avx512vl", "avx512vnni", "avx512vp2intersect", "avx512vpopcntdq", "avxifma",
   "avxneconvert", "avxvnni", "avxvnniint16", "avxvnniint8", "f16c", "fma", "fma4", "sha512", "sm3",

@@ -45,7 +45,7 @@ impl Parameter {
 
     /// An unsigned integer, likewise.
     pub const fn unsigned(ty: Type) -> Parameter {
-        Parameter::new(ty).with_flags(ArgFlags::ZERO_EXTEND)
+        Parameter::new(ty).with_flags(ArgFlags::ZERO_EXTEND.with(ArgFlags::UNSIGNED))
     }
 
     /// The address of `size` bytes, of which the callee gets a copy of its own.
@@ -83,6 +83,24 @@ impl From<Type> for Parameter {
     }
 }
 
+/// Where results lie when they go through memory.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Structure {
+    /// The offset of each.
+    pub offsets: Vec<u64>,
+    /// The bytes of the whole.
+    pub size: u64,
+    /// The logarithm of its alignment.
+    pub align_log2: u8,
+}
+
+impl Structure {
+    /// The offset of a result, and the logarithm of its alignment there.
+    fn field(&self, at: usize) -> (u64, u8) {
+        (self.offsets[at], self.align_log2.min(self.offsets[at].trailing_zeros() as u8))
+    }
+}
+
 /// What a function takes and gives. Results for which the convention has too few registers go
 /// through memory, laid out as the fields of a C structure.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -91,6 +109,7 @@ pub struct Signature {
     pub(crate) results: Vec<Parameter>,
     /// For a variadic function, how many of the parameters have names.
     pub(crate) named: Option<usize>,
+    structure: Option<Structure>,
 }
 
 impl Signature {
@@ -100,7 +119,33 @@ impl Signature {
         results: impl IntoIterator<Item = Parameter>,
     ) -> Signature {
         let (parameters, results) = (Vec::from_iter(parameters), Vec::from_iter(results));
-        Signature { parameters, results, named: None }
+        Signature { parameters, results, named: None, structure: None }
+    }
+
+    /// The same with the front end's own layout of the results, should they go through memory.
+    #[must_use]
+    pub fn with_structure(self, structure: Structure) -> Signature {
+        Signature { structure: Some(structure), ..self }
+    }
+
+    fn structure(&self) -> Result<Structure, CallError> {
+        let Some(stated) = &self.structure else {
+            let mut whole = Structure::default();
+            for &Parameter { ty, .. } in &self.results {
+                let offset = whole.size.next_multiple_of(assign::bytes(ty));
+                whole.offsets.push(offset);
+                whole.size = offset + assign::bytes(ty);
+                whole.align_log2 = whole.align_log2.max(ty.natural_align_log2());
+            }
+            return Ok(whole);
+        };
+        let fits = |(offset, it): (&u64, &Parameter)| {
+            offset.saturating_add(it.ty.bits().div_ceil(8)) <= stated.size
+        };
+        let is_sound = stated.offsets.len() == self.results.len()
+            && stated.align_log2 < 32
+            && stated.offsets.iter().zip(&self.results).all(fits);
+        is_sound.then(|| stated.clone()).ok_or(CallError::BadStructure)
     }
 
     /// The same with a `...`. A call lists the arguments that it passes there, and a definition none.
@@ -149,6 +194,8 @@ pub enum CallError {
     NotVariadic(Type),
     /// A tail call cannot be made, for this reason.
     NoTailCall(&'static str),
+    /// The [structure](Signature::with_structure) does not hold the results.
+    BadStructure,
     /// The target is big-endian.
     BigEndian,
 }
@@ -163,6 +210,7 @@ impl fmt::Display for CallError {
             CallError::NoPlace(ty) => write!(f, "the calling convention has no place for {ty}"),
             CallError::NotVariadic(ty) => write!(f, "`va_arg` cannot read {ty}"),
             CallError::NoTailCall(reason) => write!(f, "this cannot be a tail call, as {reason}"),
+            CallError::BadStructure => f.write_str("the structure does not hold the results"),
             CallError::BigEndian => f.write_str("calls on a big-endian target are not covered"),
         }
     }

@@ -86,6 +86,10 @@ flag_set! {
         VARIADIC = 9, "variadic";
         /// The argument is one of those that the `...` stands for.
         UNNAMED = 10, "unnamed";
+        /// The value is unsigned in C, and a convention may extend it by its sign even so.
+        UNSIGNED = 11, "unsigned";
+        /// Another compiler may have made the other side, so the value is passed in no way that is only ours.
+        FOREIGN = 12, "foreign";
     }
 }
 

@@ -152,6 +152,15 @@ impl AtomicOrdering {
         }
     }
 
+    /// That of a compare-and-exchange that fails, which stores nothing and so releases nothing.
+    pub fn on_failure(self) -> AtomicOrdering {
+        match self {
+            AtomicOrdering::Release => AtomicOrdering::Monotonic,
+            AtomicOrdering::AcquireRelease => AtomicOrdering::Acquire,
+            same => same,
+        }
+    }
+
     /// The weakest ordering that is as strong as both, as for the two of a compare-and-exchange.
     pub fn merged(self, other: AtomicOrdering) -> AtomicOrdering {
         use AtomicOrdering::*;

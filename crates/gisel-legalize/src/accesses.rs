@@ -1,22 +1,23 @@
-//! Loads, stores and inline copies of sizes and alignments that the machine lacks.
+//! Loads and stores of sizes and alignments that the machine lacks.
 
 use crate::Step;
 use crate::emit::Regs;
 use crate::roles::Extension;
 use crate::sweep::Run;
-use gisel_vm::ir::{
-    AtomicOrdering, Constants, FormDetail, InstForm, Int, Ir, Memory, Opcode as O, Reg, Type,
-};
-
-/// The most bytes that an inline copy may have.
-const MAX_INLINE_BYTES: u32 = 1 << 20;
+use gisel_vm::ir::{AtomicOrdering, FormDetail, InstForm, Ir, Memory, Opcode as O, Reg, Type};
 
 /// The number of one of the root's accesses, its address, and a distance from that in bytes.
 type Part = (u8, Reg, u64);
 
 impl Run<'_, '_> {
     /// Loads a `memory` from `bytes` past `base`, which is in the root's access with this `index`.
-    fn load_part(&mut self, opcode: O, ty: Type, (index, base, bytes): Part, memory: Type) -> Reg {
+    pub(crate) fn load_part(
+        &mut self,
+        opcode: O,
+        ty: Type,
+        (index, base, bytes): Part,
+        memory: Type,
+    ) -> Reg {
         let (address, value) = (self.offset(base, bytes), self.new_reg(ty));
         let opcode = if memory.bits() < ty.bits() { opcode } else { O::G_LOAD };
         let load = self.emit(opcode, &[value], [address]);
@@ -24,7 +25,7 @@ impl Run<'_, '_> {
         value
     }
 
-    fn store_part(&mut self, value: Reg, (index, base, bytes): Part, memory: Type) {
+    pub(crate) fn store_part(&mut self, value: Reg, (index, base, bytes): Part, memory: Type) {
         let address = self.offset(base, bytes);
         let store = self.emit(O::G_STORE, &[], [value, address]);
         let _ = self.f.add_memory(store, Memory::Part(self.root, index, bytes as i64, memory));
@@ -165,32 +166,5 @@ impl Run<'_, '_> {
             self.replace_results(&[whole]);
         }
         Some(())
-    }
-
-    /// Copies or fills memory a register at a time, where no call is allowed.
-    pub(crate) fn expand_inline_copy(&mut self) -> Option<Step> {
-        let fills = self.f.opcode(self.root) == O::G_MEMSET_INLINE;
-        (fills || self.f.opcode(self.root) == O::G_MEMCPY_INLINE).then_some(())?;
-        let [to, from, length] = self.regs()?;
-        self.f.memory(self.root, usize::from(!fills))?;
-        let (length, mut done) = (self.f.int(length)?.below(MAX_INLINE_BYTES + 1)?, 0);
-        let word = self.legalizer.registers.iter().rev().find(|it| it.is_scalar())?.element_bits();
-        let pattern = fills.then(|| {
-            let ones = (0..word / 8)
-                .fold(Int::zero(word), |all, at| all.insert(8 * at, &Int::from_u64(8, 1)));
-            let (byte, ones) = (self.frozen(from), self.constant(Type::scalar(word), &ones));
-            let byte = self.resize(byte, Type::scalar(word), Extension::Zero);
-            self.binary(O::G_MUL, byte, ones)
-        });
-        while done < length {
-            let ty = Type::scalar((8 << (length - done).ilog2()).min(word));
-            let value = match pattern {
-                Some(pattern) => self.resize(pattern, ty, Extension::Any),
-                None => self.load_part(O::G_LOAD, ty, (1, from, done.into()), ty),
-            };
-            self.store_part(value, (0, to, done.into()), ty);
-            done += ty.element_bits() / 8;
-        }
-        self.finish([])
     }
 }

@@ -74,13 +74,7 @@ impl Run<'_, '_> {
         let ty = Type::scalar(bits);
         let (slot, expected) = (self.stack_slot(ty), self.resize(expected, ty, Extension::Any));
         self.store(expected, slot, MemAccess::aligned(ty));
-        // A failure stores nothing, so it cannot release.
-        let on_failure = match access.ordering {
-            AtomicOrdering::Release => AtomicOrdering::Monotonic,
-            AtomicOrdering::AcquireRelease => AtomicOrdering::Acquire,
-            other => other,
-        };
-        let [success, failure] = [access.ordering, on_failure]
+        let [success, failure] = [access.ordering, access.ordering.on_failure()]
             .map(|it| (self.int(Type::scalar(INT), memory_order(it)), CType::Signed(INT)));
         let pointer = |reg| (reg, CType::Other(self.f.ty(reg)));
         let args =

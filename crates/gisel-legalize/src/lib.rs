@@ -57,6 +57,7 @@ mod accesses;
 mod artifacts;
 mod atomics;
 mod banks;
+mod copies;
 mod emit;
 mod host;
 mod lanes;

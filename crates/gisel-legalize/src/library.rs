@@ -109,12 +109,12 @@ impl Run<'_, '_> {
         modes.take_while(|it| it.0 <= 2 * self.pointer_bits().max(INT)).find(|it| it.0 >= bits)
     }
 
-    /// The name of a function of the C library, for floats of type `ty`. It takes a wider float
-    /// than `double` for `long double`; a target where that is not so names its functions.
+    /// The name of a function of the C library, for floats of type `ty`.
     fn maths_name(&self, stem: &str, ty: Type) -> Option<String> {
         let suffix = match ty.element_bits() {
             32 => "f",
             64 => "",
+            128 if self.legalizer.lowering().long_double_bits() != 128 => "f128",
             80 | 128 => "l",
             _ => return None,
         };

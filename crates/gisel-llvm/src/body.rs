@@ -52,6 +52,8 @@ struct Reader<'w, 't> {
     /// How many instructions and lanes it may become.
     budget: usize,
     makes_tail_calls: bool,
+    /// The bits of the widest vector that it exchanges with what may be another compiler's code.
+    widest_vector: u64,
     /// The `!dbg` of the instruction that is being read.
     debug_node: Option<u64>,
 }
@@ -133,13 +135,18 @@ impl<'t> Worker<'t> {
             places,
             budget,
             makes_tail_calls,
+            widest_vector: 0,
             debug_node,
         };
         reader.function(body, is_protected).map_err(|fault| fault.at(name_at))?;
+        let widest_vector = reader.widest_vector;
         let mut function =
             reader.b.finish().map_err(|error| self.fault_of_whole(error, name_at))?;
 
         attributes.into_iter().for_each(|(name, value)| function.set_attribute(name, value));
+        if widest_vector > 0 {
+            function.set_attribute("min-legal-vector-width", &widest_vector.to_string());
+        }
         translator.flags.iter().for_each(|(name, value)| function.set_module_flag(name, value));
         if !function.jump_tables().is_empty() {
             function.set_setting("jumpTable.kind", "label-difference32");

@@ -90,6 +90,13 @@ impl<'m> Translator<'m> {
 
     fn read(&mut self) -> Result<()> {
         let module = self.module;
+        let (own, wanted) = (module.pointer_bits(0), self.target.pointer_bits());
+        if own != wanted {
+            let what = format_args!(
+                "a data layout with pointers of {own} bits, where the target's have {wanted},"
+            );
+            return Err(Fault::unsupported(what).at(0));
+        }
         let comdats = self.read_other_lines()?;
         if let Some(at) = module.redefinition {
             return Err(Fault::malformed("this is defined twice").at(at));

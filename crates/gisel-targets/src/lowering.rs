@@ -259,6 +259,10 @@ struct X86_64 {
 }
 
 impl Lowering for X86_64 {
+    fn long_double_bits(&self) -> u32 {
+        80
+    }
+
     fn folds_offset(&self, _access: &MemAccess, offset: i64) -> bool {
         i32::try_from(offset).is_ok()
     }

@@ -5,7 +5,7 @@
 
 use super::{BlockLabel, FunctionBuilder, Input, Misuse, Phi, Result, SsaValue, SymbolRef};
 use crate::calls::Signature;
-use crate::{Block, Ir, Landing, NewInst, Properties, SymbolKind, Type, TypeId};
+use crate::{Block, Ir, Landing, NewInst, Opcode, Properties, SymbolKind, Type, TypeId};
 use alloc::{collections::BTreeMap, format, vec::Vec};
 
 #[derive(Debug, Default)]
@@ -68,12 +68,15 @@ impl FunctionBuilder {
 
         self.switch_to(normal)?;
         self.switch_to(landing)?;
+        // Either way, the arguments leave the stack.
         let frame = self.function.convention(None).ok().and_then(|it| it.call_frame);
-        if let Some(first) = self.function.first_inst(normal.block)
-            && let Some((_, destroy)) = frame.filter(|frame| frame.1 == self.function.opcode(first))
-        {
-            let operands = self.function.operand_list(first).to_vec();
-            let again = self.function.create(&NewInst::new(destroy, &operands));
+        let frees =
+            |opcode| opcode == Opcode::G_STACKRESTORE || frame.is_some_and(|it| it.1 == opcode);
+        let after =
+            self.function.block_insts(normal.block).map(|it| (it, self.function.opcode(it)));
+        for (inst, opcode) in Vec::from_iter(after.take_while(|it| frees(it.1))) {
+            let operands = self.function.operand_list(inst).to_vec();
+            let again = self.function.create(&NewInst::new(opcode, &operands));
             self.function.place_in(again, landing.block, None);
         }
         let (insts, exception) = self.sequence(|sequence| sequence.exception())?;

@@ -43,6 +43,8 @@ pub(super) struct Layout {
     /// What the parameters use up.
     pub(super) used: Units,
     pub(super) stack_bytes: u64,
+    /// The greatest alignment among those bytes.
+    pub(super) stack_align: u64,
 }
 
 impl Layout {
@@ -52,6 +54,15 @@ impl Layout {
         pointer: Type,
     ) -> Result<Layout, CallError> {
         let variadic = signature.named.map_or(ArgFlags::NONE, |_| ArgFlags::VARIADIC);
+        let is_foreign = |it: &&Parameter| it.flags.contains(ArgFlags::FOREIGN);
+        for &result in signature
+            .results
+            .iter()
+            .filter(is_foreign)
+            .filter(|it| it.ty.is_vector() || it.ty.bits() > 128)
+        {
+            Assigner::new(&convention.results, pointer).assign(result)?;
+        }
         let mut assigner = Assigner::new(&convention.results, pointer);
         let results = signature.results.iter().map(|&it| assigner.assign(it.with_flags(variadic)));
         let results = results.map(|it| it.ok().filter(Passing::is_in_registers));
@@ -66,9 +77,9 @@ impl Layout {
             assigner.assign(parameter.with_flags(variadic | unnamed))
         });
         let parameters = parameters.collect::<Result<_, _>>()?;
-        let Assigner { used, stack_bytes, .. } = assigner;
+        let Assigner { used, stack_bytes, stack_align, .. } = assigner;
         let results = results.unwrap_or_default();
-        Ok(Layout { parameters, result_address, results, used, stack_bytes })
+        Ok(Layout { parameters, result_address, results, used, stack_bytes, stack_align })
     }
 }
 
@@ -81,6 +92,7 @@ pub(super) struct Assigner<'a> {
     pointer: Type,
     pub(super) used: Units,
     pub(super) stack_bytes: u64,
+    stack_align: u64,
     /// How many more values follow the last one to the stack, as `GIKeepTogether` has decided.
     followers: u32,
     /// Whether the value is a part of one, which is not split again.
@@ -89,13 +101,24 @@ pub(super) struct Assigner<'a> {
 
 impl<'a> Assigner<'a> {
     pub(super) fn new(steps: &'a [Step], pointer: Type) -> Assigner<'a> {
-        Assigner { steps, pointer, used: 0, stack_bytes: 0, followers: 0, is_part: false }
+        Assigner {
+            steps,
+            pointer,
+            used: 0,
+            stack_bytes: 0,
+            stack_align: 1,
+            followers: 0,
+            is_part: false,
+        }
     }
 
     /// An integer of an odd width first grows to a power of two, and a boolean to a byte.
     pub(super) fn assign(&mut self, mut value: Parameter) -> Result<Passing, CallError> {
         let ty = value.ty;
         if ty.is_scalable() || ty.bits() == 0 || bytes(ty) * 8 > Type::MAX_BITS.into() {
+            return Err(CallError::NoPlace(ty));
+        }
+        if value.flags.contains(ArgFlags::FOREIGN) && ty.is_scalar() && ty.bits() > 128 {
             return Err(CallError::NoPlace(ty));
         }
         value.flags.set(ArgFlags::POINTER, ty.is_pointer());
@@ -176,17 +199,24 @@ impl<'a> Assigner<'a> {
     ) -> Option<Passing> {
         let changed = Parameter { ty: to, ..value };
         let opcode = match (change, extension(value.flags)) {
-            (Change::SignExtend, Opcode::G_ZEXT) => Opcode::G_SEXT,
+            (Change::SignExtend, _) if value.flags.contains(ArgFlags::UNSIGNED) => Opcode::G_SEXT,
             (Change::Promote | Change::SignExtend, opcode) => opcode,
             (Change::NanBox, _) => {
                 return Some(Passing::NanBox(to, self.run(changed, next)?.into()));
             }
-            (Change::BitConvert, _) if to.is_none() => {
+            (Change::BitConvert, _) if to.bits() == 0 => {
+                (!(value.ty.is_vector() && value.flags.contains(ArgFlags::FOREIGN)))
+                    .then_some(())?;
                 let ty = Type::integer(value.ty.bits() as u32);
                 let rest = self.round_up(Parameter { ty, ..value }, next)?;
                 return Some(Passing::Cast(Opcode::G_BITCAST, ty, rest.into()));
             }
             (Change::BitConvert, _) => Opcode::G_BITCAST,
+            (Change::Indirect, _)
+                if value.ty.is_vector() && value.flags.contains(ArgFlags::FOREIGN) =>
+            {
+                return None;
+            }
             (Change::Indirect, _) => {
                 let kept = value.flags & (ArgFlags::VARIADIC | ArgFlags::UNNAMED);
                 let address = Parameter::new(self.pointer).with_flags(kept | ArgFlags::POINTER);
@@ -213,7 +243,7 @@ impl<'a> Assigner<'a> {
 
     fn allocate(&mut self, size: u64, align: u64) -> u64 {
         let offset = self.stack_bytes.next_multiple_of(align);
-        self.stack_bytes = offset + size;
+        (self.stack_bytes, self.stack_align) = (offset + size, self.stack_align.max(align));
         offset
     }
 }
@@ -224,10 +254,13 @@ fn applies(change: Change, ty: Type, to: ValueType) -> bool {
     let is_integer =
         ty.is_pointer() || (ty.is_scalar() && matches!(ty.kind(), Kind::Any | Kind::Integer));
     match change {
+        Change::Promote if ty.is_vector() => {
+            to.shape.is_vector() && ty.element_bits() == to.shape.element_bits() && bits < new_bits
+        }
         Change::Promote | Change::SignExtend | Change::NanBox => {
             !ty.is_vector() && to.shape.is_scalar() && bits < new_bits
         }
-        Change::BitConvert if to.shape.is_none() => !is_integer,
+        Change::BitConvert if new_bits == 0 => !is_integer,
         Change::BitConvert => bits == new_bits && ValueType::from(ty) != to,
         Change::Indirect => true,
         Change::Split => {

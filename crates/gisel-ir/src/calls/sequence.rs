@@ -7,6 +7,7 @@ use crate::{
     NewInst, Opcode, Operand, PhysReg, Reg, RegFlags, RegMode, Register, SubReg, Symbol, Type,
 };
 use alloc::{vec, vec::Vec};
+use core::mem::take;
 
 /// Instructions that are being made for one place, and are in no block yet.
 pub(crate) struct Sequence<'a> {
@@ -39,15 +40,8 @@ fn implicit(reg: PhysReg, flags: RegFlags) -> Operand {
     Operand::PhysReg(reg, RegMode::new(RegFlags::IMPLICIT | flags, SubReg::NONE))
 }
 
-/// The offset of each value in a structure, and its size and the logarithm of its alignment.
-fn structure(fields: &[Parameter]) -> (Vec<u64>, u64, u8) {
-    let (mut offsets, mut size) = (Vec::new(), 0_u64);
-    for field in fields {
-        offsets.push(size.next_multiple_of(bytes(field.ty)));
-        size = size.next_multiple_of(bytes(field.ty)) + bytes(field.ty);
-    }
-    (offsets, size, fields.iter().map(|it| it.ty.natural_align_log2()).max().unwrap_or(0))
-}
+/// The most bytes of a `byval` object that are copied without a call.
+const MAX_UNROLLED_BYTES: u64 = 256;
 
 /// The three places where a convention applies.
 impl Sequence<'_> {
@@ -77,16 +71,35 @@ impl Sequence<'_> {
         let convention = self.convention;
         let layout = Layout::new(convention, signature, self.pointer)?;
         let mut out = Outgoing::default();
-        let (offsets, size, align_log2) = structure(&signature.results);
+        let structure = layout
+            .result_address
+            .as_ref()
+            .map(|_| signature.structure())
+            .transpose()?
+            .unwrap_or_default();
         let result_address = layout.result_address.as_ref().map(|passing| {
-            let address = self.temporary(size, align_log2);
+            let address = self.temporary(structure.size, structure.align_log2);
             self.send(address, Parameter::new(self.pointer), passing, &mut out);
             address
         });
         self.send_arguments(signature, &layout, arguments, &mut out);
         let (opcode, callee) = self.callee(callee, (convention.call, convention.indirect_call));
 
-        let size = layout.stack_bytes.next_multiple_of(1 << convention.stack_align_log2);
+        let mut size = layout.stack_bytes.next_multiple_of(1 << convention.stack_align_log2);
+        // Within a call's own frame the stack cannot be aligned further, and `memcpy` cannot be called.
+        let is_apart = layout.stack_align > 1 << convention.stack_align_log2
+            || out.objects.iter().any(|it| it.2.object.0 > MAX_UNROLLED_BYTES);
+        let old_top = is_apart.then(|| {
+            let (old_top, bytes) =
+                (self.op(Opcode::G_STACKSAVE, self.pointer, &[]), take(&mut size));
+            let bytes = self.constant(self.offset_type(), bytes as i64);
+            let inputs = [bytes.into(), Operand::Imm(layout.stack_align as i64)];
+            let top = self.op(Opcode::G_DYN_STACKALLOC, self.pointer, &inputs);
+            // As in MIR, an object of no size says that the frame's size varies.
+            self.function.add_frame_object(0, 0);
+            self.put_on_stack(&mut out, top, Opcode::G_MEMCPY);
+            old_top
+        });
         let frame = [Operand::Imm(size as i64), Operand::Imm(0)];
         if let Some((setup, _)) = convention.call_frame {
             self.target_inst(setup, &frame, Vec::new());
@@ -99,12 +112,18 @@ impl Sequence<'_> {
         if let Some((_, destroy)) = convention.call_frame {
             self.target_inst(destroy, &frame, Vec::new());
         }
+        if let Some(old_top) = old_top {
+            self.inst(Opcode::G_STACKRESTORE, &[old_top.into()]);
+        }
 
         let first = self.insts.len();
         for (at, &result) in results.iter().enumerate() {
             let ty = self.function.exact_ty(result);
             let value = match result_address {
-                Some(address) => self.load(ty, address, offsets[at], ty.natural_align_log2()),
+                Some(address) => {
+                    let (offset, align_log2) = structure.field(at);
+                    self.load(ty, address, offset, align_log2)
+                }
                 None => self.receive(ty, signature.results[at], &layout.results[at]),
             };
             self.inst(Opcode::COPY, &[Operand::def(result), value.into()]);
@@ -207,13 +226,10 @@ impl Sequence<'_> {
         let (mut out, results) = (Outgoing::default(), &entry.signature.results);
         match entry.result_address.filter(|_| entry.layout.result_address.is_some()) {
             Some(address) => {
-                for (&value, offset) in values.iter().zip(structure(results).0) {
-                    self.store(
-                        value,
-                        address,
-                        offset,
-                        self.function.ty(value).natural_align_log2(),
-                    );
+                let structure = entry.signature.structure()?;
+                for (at, &value) in values.iter().enumerate() {
+                    let (offset, align_log2) = structure.field(at);
+                    self.store(value, address, offset, align_log2);
                 }
             }
             None => {
@@ -309,18 +325,22 @@ impl Sequence<'_> {
         self.send(value, parameter, rest, out);
     }
 
+    /// Takes what goes on the stack out of `out`, and writes it from `top` on. `copy` copies objects.
+    fn put_on_stack(&mut self, out: &mut Outgoing, top: Reg, copy: Opcode) {
+        for (offset, value) in take(&mut out.stack) {
+            self.store(value, top, offset, self.stack_alignment(offset as i64));
+        }
+        for (offset, object, parameter) in take(&mut out.objects) {
+            let place = self.plus(top, offset as i64);
+            self.copy_object(copy, place, object, parameter);
+        }
+    }
+
     /// Gives the implicit operands that read the registers.
-    fn put_in_place(&mut self, out: Outgoing) -> Vec<Operand> {
+    fn put_in_place(&mut self, mut out: Outgoing) -> Vec<Operand> {
         if !out.stack.is_empty() || !out.objects.is_empty() {
             let top = self.op(Opcode::COPY, self.pointer, &[self.convention.stack_pointer.into()]);
-            for (offset, value) in out.stack {
-                self.store(value, top, offset, self.stack_alignment(offset as i64));
-            }
-            for (offset, object, parameter) in out.objects {
-                // A call of `memcpy` could not stand within this one.
-                let copy = self.plus(top, offset as i64);
-                self.copy_object(Opcode::G_MEMCPY_INLINE, copy, object, parameter);
-            }
+            self.put_on_stack(&mut out, top, Opcode::G_MEMCPY_INLINE);
         }
         let put = |(reg, value): (PhysReg, Reg)| {
             self.inst(Opcode::COPY, &[Operand::PhysReg(reg, RegMode::DEF), value.into()]);

@@ -1,7 +1,7 @@
 //! Parameters, calls, returns, and assembly that is empty.
 
 use super::Reader;
-use super::intrinsics::Intrinsic;
+use super::intrinsics::{Argument, Intrinsic};
 use super::values::{Local, LocalId, Source, for_each_part};
 use crate::cursor::Cursor;
 use crate::error::{Fault, Result};
@@ -11,9 +11,9 @@ use crate::module::{GlobalId, Module};
 use crate::translator::settings::CallFacts;
 use crate::translator::{Body, Role};
 use crate::types::{Aggregate, IrType, Members};
-use gisel_ir::Global;
 use gisel_ir::builder::{BlockLabel, Input, SsaValue};
-use gisel_ir::calls::{ArgFlags, Parameter, Signature};
+use gisel_ir::calls::{ArgFlags, Parameter, Signature, Structure};
+use gisel_ir::{Global, MemAccess};
 
 /// Adds the parameters that a value of type `ty` is passed as.
 #[inline]
@@ -93,7 +93,46 @@ pub(super) enum Called {
     Leaves,
 }
 
+/// Where assembly leaves an output: in a part of its result, or at an address.
+enum Output {
+    Result(usize),
+    Memory(Argument),
+}
+
 impl<'t> Reader<'_, 't> {
+    /// A signature whose `results` are the parts of a value of type `ty`. Unless it has a convention of its
+    /// own, the other side may be another compiler's.
+    #[inline]
+    fn signature(
+        &mut self,
+        [mut parameters, mut unnamed, mut results]: [Vec<Parameter>; 3],
+        ty: &IrType,
+        is_variadic: bool,
+        is_foreign: bool,
+    ) -> Result<Signature> {
+        let all = parameters.iter_mut().chain(&mut unnamed).chain(&mut results);
+        for it in all.filter(|it| is_foreign && (it.ty().is_vector() || it.ty().bits() > 128)) {
+            *it = it.with_flags(ArgFlags::FOREIGN);
+            self.widest_vector = self.widest_vector.max(it.ty().bits());
+        }
+        let is_small = results.len() < 2 && results.iter().all(|it| it.ty().bits() <= 64);
+        let signature = Signature::new(parameters, results);
+        let signature = if is_variadic { signature.variadic(unnamed) } else { signature };
+        if is_small {
+            return Ok(signature);
+        }
+        let (extent, mut offsets) = (self.module.extent(ty)?, Vec::new());
+        for_each_part(ty, |_, offset| {
+            offsets.push(offset);
+            Ok(())
+        })?;
+        Ok(signature.with_structure(Structure {
+            offsets,
+            size: extent.bytes,
+            align_log2: extent.align_log2,
+        }))
+    }
+
     pub(super) fn parameters(&mut self, body: Body) -> Result<()> {
         let (module, FunctionHeader { convention, result, parameters, is_variadic, .. }) =
             (self.module, self.header);
@@ -110,12 +149,9 @@ impl<'t> Reader<'_, 't> {
             }
             Ok::<_, Fault>(out)
         };
-        let signature =
-            Signature::new(described(parameters)?, described(std::slice::from_ref(result))?);
-        let mut values = self
-            .b
-            .parameters(&if *is_variadic { signature.variadic([]) } else { signature })?
-            .into_iter();
+        let lists = [described(parameters)?, Vec::new(), described(std::slice::from_ref(result))?];
+        let signature = self.signature(lists, &result.ty, *is_variadic, convention.is_none())?;
+        let mut values = self.b.parameters(&signature)?.into_iter();
         for parameter in parameters {
             let start = self.values.parts.len();
             self.values.parts.extend(values.by_ref().take(parameter.ty.parts() as usize));
@@ -227,8 +263,8 @@ impl<'t> Reader<'_, 't> {
                         .map(Called::Returns);
                 }
             };
-        if let Some(name) = convention {
-            check_convention(module, &name, global, convention_at)?;
+        if let Some(name) = &convention {
+            check_convention(module, name, global, convention_at)?;
         }
 
         // As in LLVM, a call has the attributes of its callee's declaration too.
@@ -273,8 +309,12 @@ impl<'t> Reader<'_, 't> {
         let (mut results, unnamed) = (Vec::new(), parameters.split_off(named_parts));
         inherit(&mut returned, ty, declared.map(|it| &it.result));
         describe(module, ty, returned, &mut results)?;
-        let signature = Signature::new(parameters, results);
-        let signature = if named.is_some() { signature.variadic(unnamed) } else { signature };
+        let signature = self.signature(
+            [parameters, unnamed, results],
+            ty,
+            named.is_some(),
+            convention.is_none(),
+        )?;
         let callee: Input<'_> = match global.filter(|&it| module.facts(it).tls.is_none()) {
             Some(global) => self.values.global(&mut self.b, global)?.0.into(),
             None => self
@@ -381,27 +421,31 @@ impl<'t> Reader<'_, 't> {
                     Fault::unsupported("assembly with an operand in a named register").at(at)
                 );
             }
-            if constraint.starts_with('=') {
-                outputs.push(is_result.then_some(start + results));
-                results += usize::from(is_result);
-            }
             let argument = if is_result { None } else { arguments.next() };
+            if constraint.starts_with('=') {
+                outputs.push(argument.map_or(Output::Result(start + results), Output::Memory));
+                results += usize::from(is_result);
+                continue;
+            }
             let tie = constraint.split('|').find_map(|choice| choice.parse::<usize>().ok());
-            if let Some((tie, argument)) = tie.zip(argument) {
-                let value = self.value(&argument)?;
-                let result = outputs
-                    .get(tie)
-                    .copied()
-                    .flatten()
-                    .and_then(|at| self.values.parts.get_mut(at));
-                match result {
-                    Some(result) if self.b.type_of(*result)? == self.b.type_of(value)? => {
-                        *result = value
-                    }
-                    _ => {
-                        return Err(Fault::unsupported("assembly that ties unlike operands").at(at));
-                    }
+            let Some((tie, argument)) = tie.zip(argument) else { continue };
+            let value = self.value(&argument)?;
+            let value_type = self.b.type_of(value)?;
+            match outputs.get(tie) {
+                Some(Output::Memory(address)) => {
+                    let address = self.value(address)?;
+                    self.b.store(value, address, MemAccess::new(value_type))?;
                 }
+                Some(&Output::Result(at))
+                    if self
+                        .values
+                        .parts
+                        .get(at)
+                        .is_some_and(|&it| self.b.type_of(it).is_ok_and(|ty| ty == value_type)) =>
+                {
+                    self.values.parts[at] = value;
+                }
+                _ => return Err(Fault::unsupported("assembly that ties unlike operands").at(at)),
             }
         }
         if constraints.contains("~{memory}") || constraints.contains('*') {

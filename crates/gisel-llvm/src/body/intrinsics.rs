@@ -443,6 +443,11 @@ impl Reader<'_, '_> {
             .map_or(address.align_log2, |it| it.max(1).ilog2() as u8);
         let (element, access) =
             (data.ty.element().plain(), MemAccess::new(Type::NONE).with_align_log2(align_log2));
+        if mask.ty.lanes() != data.ty.lanes()
+            || is_scattered && address.ty.lanes() != data.ty.lanes()
+        {
+            return Err(Fault::malformed("the operands differ in their numbers of lanes"));
+        }
         if element.bits() % 8 != 0 {
             return Err(Fault::unsupported("a masked access to lanes that are not whole bytes"));
         }

@@ -74,6 +74,9 @@ impl Reader<'_, '_> {
         let mut lanes = pointer;
         while self.has_more() {
             let index_type = self.simple_type()?;
+            if index_type.kind().is_float() || index_type.address_space().is_some() {
+                return Err(Fault::malformed("an index must be an integer"));
+            }
             let (index_at, index) = (self.c.at, self.source(&simple(index_type))?);
             let known = match &index {
                 Source::Int(index) => Some(*index),

@@ -145,6 +145,16 @@ impl Reader<'_, '_> {
         let (flags, from) = (self.flags(), self.simple_type()?);
         let input = self.term(from)?;
         let to = self.c.expect_word("to").and_then(|()| self.simple_type())?;
+        let floats = match opcode {
+            Opcode::G_BITCAST => [from, to].map(|ty| ty.kind().is_float()),
+            Opcode::G_FPEXT | Opcode::G_FPTRUNC => [true, true],
+            Opcode::G_FPTOSI | Opcode::G_FPTOUI => [true, false],
+            Opcode::G_SITOFP | Opcode::G_UITOFP => [false, true],
+            _ => [false, false],
+        };
+        if floats != [from, to].map(|ty| ty.kind().is_float()) {
+            return Err(Fault::malformed("this conversion does not take these types"));
+        }
         if opcode == Opcode::G_BITCAST && from.plain() == to.plain() {
             return Ok(Local::Simple(input));
         }

@@ -133,8 +133,14 @@ impl Header {
     fn read_property(&mut self, c: &mut Cursor<'_>, own_name: &str) -> Result<bool> {
         let at = c.at;
         if c.peek() == b'!' {
-            if c.name(1)? == "dbg" {
-                self.debug_node = { *c }.short_digits(1);
+            match c.name(1)? {
+                "dbg" => self.debug_node = { *c }.short_digits(1),
+                // These change the object.
+                "absolute_symbol" | "associated" | "exclude" | "func_sanitize" | "kcfi_type"
+                | "pcsections" => {
+                    self.unsupported.get_or_insert(at);
+                }
+                _ => {}
             }
             c.skip_metadata()?;
         } else if c.eat_word("align") {

@@ -73,13 +73,7 @@ impl Function {
         if facts.ordering != AtomicOrdering::NotAtomic {
             manner.extend([" ", facts.ordering.text()]);
             if matches!(opcode, Opcode::G_ATOMIC_CMPXCHG | Opcode::G_ATOMIC_CMPXCHG_WITH_SUCCESS) {
-                // An exchange that fails stores nothing, and so releases nothing.
-                let failure = match facts.ordering {
-                    AtomicOrdering::Release => AtomicOrdering::Monotonic,
-                    AtomicOrdering::AcquireRelease => AtomicOrdering::Acquire,
-                    same => same,
-                };
-                manner.extend([" ", failure.text()]);
+                manner.extend([" ", facts.ordering.on_failure().text()]);
             }
         }
         manner

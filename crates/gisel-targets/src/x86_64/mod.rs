@@ -125,8 +125,13 @@ gisel_vm::impl_hooks! {
 
     fn admit(&self, table: &Table, host: &H) -> Result<(), Refusal> {
         let mut features = host.attribute("target-features").unwrap_or("").split(',');
-        if let Some(item) = features.find(|it| UNCOVERED_FEATURES.iter().any(|x| it.starts_with(x))) {
+        if let Some(item) = features.find(|it| *it == "-sse" || UNCOVERED_FEATURES.iter().any(|x| it.starts_with(x))) {
             return Err(format!("the feature {item} is not covered").into());
+        }
+        let widest = host.attribute("min-legal-vector-width").and_then(|bits| bits.parse().ok());
+        let has_avx = |avx| crate::subtarget::function_features(host, table.target()).contains(avx);
+        if widest > Some(128_u32) && table.target().feature("avx").is_some_and(has_avx) {
+            return Err("passing a vector of over 128 bits with AVX is not covered".into());
         }
         if host.setting("module.Code Model").is_some_and(|model| model != SMALL) {
             return Err("only the small code model is covered".into());

@@ -58,6 +58,11 @@ pub trait Lowering: Send + Sync {
         8 << access.align_log2.min(32) >= access.ty.bits()
     }
 
+    /// The width of C's `long double`. The C library has other names for its functions of wider floats.
+    fn long_double_bits(&self) -> u32 {
+        128
+    }
+
     /// Whether code that has no vectors may use their registers to copy memory.
     fn copies_in_vectors(&self) -> bool {
         false
@@ -277,9 +282,17 @@ impl Machine {
                 (legal.memory_bits == bits || legal.memory_bits == 0 && is_whole)
                     && (is_aligned || limits.unaligned && !is_atomic)
                     && (!(is_atomic && is_wide) || limits.wide_atomic)
+                    && (!is_atomic || family == Family::Atomic || self.has_atomic_updates())
             }
         };
         self.legal_forms(form.opcode).iter().filter(allows).map(|it| &it.0)
+    }
+
+    /// Without them libatomic may take a lock for an update, which a plain load or store would not heed.
+    fn has_atomic_updates(&self) -> bool {
+        [Opcode::G_ATOMIC_CMPXCHG, Opcode::G_ATOMIC_CMPXCHG_WITH_SUCCESS, Opcode::G_ATOMICRMW_XCHG]
+            .into_iter()
+            .any(|opcode| !self.legal_forms(opcode).is_empty())
     }
 
     fn legal_forms(&self, opcode: Opcode) -> &[(Legal, FormLimits)] {

@@ -17,6 +17,7 @@ mod outputs;
 mod overwriting;
 #[cfg(unix)]
 mod process;
+mod programs;
 mod proofs;
 mod qemu;
 mod saved;

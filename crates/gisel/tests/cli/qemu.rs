@@ -259,13 +259,34 @@ impl Tools {
         self.link_and_run(c)
     }
 
-    /// The same for a module that `gisel emit` compiles with these options.
-    fn run_emitted(&self, module: &str, options: &[&str]) -> String {
+    /// The LLVM IR of a program in C.
+    pub(crate) fn clang(&self, source: &str, flags: &str) -> String {
+        fs::write(self.folder.path().join("p.c"), source).unwrap();
+        self.call(&format!(
+            "clang-22 --target={}-linux-gnu {flags} -S -emit-llvm p.c -o -",
+            self.target
+        ))
+    }
+
+    fn emit(&self, module: &str, options: &[&str]) {
         let object = self.folder.path().join("p.o").display().to_string();
         let words = ["emit", "-", "--verify", "--target", &self.target.to_string(), "-o", &object];
         let run = crate::run(&[&words, options].concat(), module);
         assert_eq!((run.code, &*run.errors), (0, ""));
+    }
+
+    /// What a module prints that `gisel emit` compiles with these options.
+    pub(crate) fn run_emitted(&self, module: &str, options: &[&str]) -> String {
+        self.emit(module, options);
         self.link_and_run("")
+    }
+
+    /// The same for two modules, of which llc compiles the second.
+    pub(crate) fn run_halves(&self, ours: &str, theirs: &str) -> String {
+        self.emit(ours, &[]);
+        self.llc("q.ll", theirs, "-filetype=obj -o q.o");
+        self.call(&format!("{}-linux-gnu-gcc -static p.o q.o -lm -o p", self.target));
+        self.call(&format!("qemu-{} p", self.target))
     }
 
     /// The same for a module that SelectionDAG compiles.
@@ -317,15 +338,13 @@ fn each_operation_is_lowered_to_code_that_agrees_with_llvms() {
 fn frames_far_branches_atomics_and_thread_local_variables_are_emitted_right() {
     let Some(tools) = Tools::find(BundledTarget::Aarch64) else { return };
     let threads = include_str!("../../../gisel-targets/tests/threads.c");
-    let builds =
-        [(include_str!("frames.c"), ["-O0", "-O2"]), (threads, ["-O1 -fPIC", "-O1 -fPIE"])];
+    let builds = [
+        (include_str!("programs/frames.c"), ["-O0", "-O2"]),
+        (threads, ["-O1 -fPIC", "-O1 -fPIE"]),
+    ];
     for (source, each) in builds {
-        fs::write(tools.folder.path().join("p.c"), source).unwrap();
         for flags in each {
-            let module = tools.call(&format!(
-                "clang-22 --target=aarch64-linux-gnu {flags} -S -emit-llvm p.c -o -"
-            ));
-            tools.run_emitted(&module, &[]);
+            tools.run_emitted(&tools.clang(source, flags), &[]);
         }
     }
 }
