@@ -3,21 +3,25 @@
 use std::io::{self, BufRead, BufReader};
 use std::{env, iter};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use clap::Parser;
 
 use crate::tally::Tally;
-use crate::{corpus, packages, workspace};
+use crate::{Chore, corpus, packages, signatures, workloads, workspace};
 
 /// The end-to-end programs, as arguments of `cargo xtask corpus`.
-const PROGRAMS: [&str; 6] = [
+const PROGRAMS: [&str; 7] = [
     "--program lua --level O2 --no-g --route select,all",
     "--program lua --level O0 -g --route select",
     "--program csmith,builtins --seeds 1-4 --level O0,O2 --target riscv64,aarch64",
     "--program random,random-vectors --seeds 1-3 --level O2 --route all --target riscv64,aarch64",
     "--program builtins,csmith,random-wide --seeds 1-2 --level O2 --no-g --route lower,emit --target riscv32",
     "--program zlib,vectors,random-vectors,random-wide --seeds 1-2 --level O2 --no-g --route emit --target aarch64",
+    "--program lua,zlib,builtins,csmith,random-wide --seeds 1-2 --level O2 --no-g --route emit --target x86_64,riscv64",
 ];
+
+/// The other chores, as arguments of `cargo xtask`.
+const CHORES: [&str; 2] = ["signatures --hundreds 1", "languages --level O2"];
 
 /// What a test prints when a package that it needs is missing.
 const SKIP_MARK: &str = "skipped: needs";
@@ -35,10 +39,18 @@ struct CorpusCall {
     options: corpus::Options,
 }
 
-fn corpus_options(line: &str) -> Result<corpus::Options> {
+fn words(line: &str) -> impl Iterator<Item = &str> {
     // The workspace's tests have built this profile already.
-    let words = iter::once("corpus").chain(line.split(' ')).chain(["--profile", "dev"]);
-    Ok(CorpusCall::try_parse_from(words)?.options)
+    iter::once("xtask").chain(line.split(' ')).chain(["--profile", "dev"])
+}
+
+fn corpus_options(line: &str) -> Result<corpus::Options> {
+    Ok(CorpusCall::try_parse_from(words(line))?.options)
+}
+
+fn failure(error: anyhow::Error) -> Tally {
+    println!("error: {error:#}");
+    Tally { failed: 1, ..Tally::default() }
 }
 
 pub(crate) fn run(options: &Options) -> Result<bool> {
@@ -56,10 +68,19 @@ pub(crate) fn run(options: &Options) -> Result<bool> {
             tally.skipped += options.least_cases();
             continue;
         }
-        tally += corpus::run(&options).unwrap_or_else(|error| {
-            println!("error: {error:#}");
-            Tally { failed: 1, ..Tally::default() }
-        });
+        tally += corpus::run(&options).unwrap_or_else(failure);
+    }
+    for line in CHORES {
+        println!("cargo xtask {line}");
+        tally += match Chore::try_parse_from(words(line))? {
+            _ if !missing.is_empty() => {
+                println!("{SKIP_MARK} {missing}");
+                Tally { skipped: 1, ..Tally::default() }
+            }
+            Chore::Signatures(options) => signatures::run(&options).unwrap_or_else(failure),
+            Chore::Languages(options) => workloads::run(&options).unwrap_or_else(failure),
+            _ => bail!("`{line}` gives no count of cases"),
+        };
     }
 
     if tally.skipped > 0 && env::var_os("CI").is_some() {
@@ -151,6 +172,6 @@ mod tests {
     #[test]
     fn each_line_of_programs_chooses_cases() {
         let cases = PROGRAMS.map(|line| corpus_options(line).unwrap().least_cases());
-        assert_eq!(cases, [4, 2, 109, 9, 10, 6]);
+        assert_eq!(cases, [4, 2, 109, 9, 10, 6, 14]);
     }
 }
