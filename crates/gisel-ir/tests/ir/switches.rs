@@ -1,7 +1,7 @@
 //! Random switches, against a search of their cases.
 
 use gisel_ir::builder::{FunctionBuilder, Result};
-use gisel_ir::{Block, Function, Int, Ir, Opcode, Operand, Target, Type};
+use gisel_ir::{Block, Function, Int, Ir, Opcode, Operand, Query, Target, Type};
 use std::collections::{BTreeMap, HashMap};
 
 /// The block without successors that a function of tests ends in, if its one undefined value is `input`.
