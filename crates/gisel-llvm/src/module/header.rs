@@ -167,8 +167,8 @@ impl Header {
 /// Passes a constant, whose type has been read.
 fn skip_constant(c: &mut Cursor<'_>) -> Result<()> {
     let at_end = |c: &Cursor<'_>| c.is_done() || matches!(c.peek(), b',' | b'#');
-    c.skip()?;
-    while !at_end(c) && !c.starts_line() {
+    let start = c.at;
+    while !at_end(c) && (c.at == start || !c.starts_line()) {
         c.skip()?;
     }
     Ok(())
@@ -266,6 +266,10 @@ impl Module {
         name: &str,
         is_defined: bool,
     ) -> Result<()> {
+        while c.peek() == b'"' {
+            read_attribute(c)?;
+            header.read_linkage(c)?;
+        }
         let convention_at = c.at;
         let convention = read_convention(c)?.map(|name| (name, convention_at));
         let passing = self.passing(c)?;

@@ -173,6 +173,11 @@ fn skip_body(bytes: &[u8], mut at: usize) -> usize {
         let end = memchr(b'\n', &bytes[brace..]).map_or(bytes.len(), |it| brace + it);
         let count =
             |wanted: &[u8]| bytes[start..end].iter().filter(|it| wanted.contains(it)).count();
+        let line = bytes[start..end].trim_ascii_start();
+        if line.starts_with(b"attributes") || line.starts_with(b"!") {
+            // The body lacks its end, and this line is an entity.
+            return start;
+        }
         // The braces of an instruction's structures come in pairs.
         if count(b"{") != count(b"}") || count(b"\";/") != 0 {
             return brace;
