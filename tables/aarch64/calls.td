@@ -41,6 +41,8 @@ def AAPCS : GIConvention<"aapcs", Arguments, Results> {
   let Call = BL;
   let IndirectCall = BLR;
   let Return = RET_ReallyLR;
+  let TailCall = TCRETURNdi;
+  let IndirectTailCall = TCRETURNri;
   let CalleeClass = GPR64;
   let CallFrameSetup = ADJCALLSTACKDOWN;
   let CallFrameDestroy = ADJCALLSTACKUP;
