@@ -23,7 +23,12 @@ fn describe(
     passing: Passing,
     out: &mut Vec<Parameter>,
 ) -> Result<()> {
-    if let Some(at) = passing.unsupported.map(|at| at as usize) {
+    // A slot on the stack is aligned as its type is, and at least as an address. No other is known.
+    let unusual = passing.stack_align.filter(|&(stated, _)| {
+        let least = module.pointer.natural_align_log2();
+        !module.extent(ty).is_ok_and(|it| it.align_log2.max(least) == stated.max(least))
+    });
+    if let Some(at) = passing.unsupported.or(unusual.map(|it| it.1)).map(|at| at as usize) {
         return Err(Fault::unsupported(format_args!(
             "the attribute `{}`",
             module.cursor(at).token()
@@ -275,6 +280,7 @@ impl<'t> Reader<'_, 't> {
             {
                 *passing = Passing {
                     unsupported: passing.unsupported.or(from.passing.unsupported),
+                    stack_align: passing.stack_align.or(from.passing.stack_align),
                     ..from.passing
                 };
             }

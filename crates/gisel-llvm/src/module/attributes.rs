@@ -25,6 +25,8 @@ pub(crate) struct Passing {
     pub(crate) flags: ArgFlags,
     /// The size and the logarithm of the alignment of a `byval` object.
     pub(crate) object: (u64, u8),
+    /// The logarithm of its `alignstack`, and where that lies.
+    pub(crate) stack_align: Option<(u8, u32)>,
     /// Whether it is `immarg`.
     pub(crate) is_immediate: bool,
     /// Where the first attribute lies that is not known to leave the code as it is.
@@ -123,11 +125,8 @@ impl Module {
                     passing.object = (extent.bytes, extent.align_log2);
                     c.expect(b')')?;
                 }
-                // Every slot on the stack is aligned as far as this.
                 "alignstack" if c.eat(b'(') => {
-                    if c.number()? * 8 > self.pointer.bits() {
-                        passing.unsupported.get_or_insert(at);
-                    }
+                    passing.stack_align = Some((c.alignment()?, at));
                     c.expect(b')')?;
                 }
                 _ => _ = passing.unsupported.get_or_insert(at),

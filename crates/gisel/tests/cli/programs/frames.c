@@ -77,6 +77,10 @@ KEPT double sum_of(int count, ...) {
   return sum;
 }
 
+// For AArch64, clang states the alignment of these on the stack.
+typedef struct { long double parts[3]; } Triple;
+KEPT long double last_of(Triple a, Triple b, double c, double d, double e, Triple f) { return f.parts[2] + e; }
+
 static jmp_buf place;
 KEPT void leave(void) { with_vectors(), longjmp(place, 1); }
 KEPT long come_back(void) {
@@ -111,6 +115,8 @@ int main(void) {
   CHECK(with_doubles_again() == 4 * 240);
   CHECK(far(one * 3 << 40 | 8) == 2 * 4096 && far(one) == 0);
   CHECK(sum_of(10, 1L, .5, 2L, .5, 3L, .5, 4L, .5, 5L, .5, 6L, .5, 7L, .5, 8L, .5, 9L, .5, 10L, .5) == 60);
+  Triple triple = {{1, 2, 3 * one}};
+  CHECK(last_of(triple, triple, 0, 0, one, triple) == 4);
   CHECK(come_back() == 14);
   UPDATES(signed char) UPDATES(unsigned char) UPDATES(short) UPDATES(unsigned short) UPDATES(int)
   UPDATES(unsigned) UPDATES(long) UPDATES(unsigned long) UPDATES(__int128)
