@@ -5,6 +5,7 @@ use crate::catalog::{Catalog, Rule, without_serials};
 use gisel_bytecode::{
     Action, Check, Contents, Expr, Field, Formula, Node, RuleSource, Shown, Slot, checksum,
 };
+use gisel_vm::ir::OperandDesc;
 use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, BTreeSet};
 use std::{cell::RefCell, hash::Hash};
@@ -41,7 +42,7 @@ pub(super) struct Line(u64);
 struct Writer<'a> {
     contents: &'a Contents,
     /// The same, with the code of each expression for its name, each hook's digest in its name, and
-    /// each class's registers in its.
+    /// each class's registers and each instruction's classes in theirs.
     spelt_out: Contents,
     texts: &'a Texts,
     /// Most lines are in many rules.
@@ -59,6 +60,12 @@ impl<'a> Writer<'a> {
             let members = String::from_iter(members.flat_map(|reg| [&reg.name, " "]));
             class.name =
                 format!("{} {} {:x}", class.name, class.bits, checksum(members.as_bytes()));
+        }
+        for instr in &mut target.instrs {
+            let class =
+                |it: &OperandDesc| it.class.map(|class| &target.classes[class.index()].name);
+            let operands = instr.signature.operands.iter().map(|it| (class(it), it.tied_to));
+            instr.name = format!("{} {:?}", instr.name, Vec::from_iter(operands)).into();
         }
         let target = gisel_vm::Target::new(target);
         for hook in &mut hooks {
