@@ -50,6 +50,8 @@ class Standard<string floats, CallingConv arguments, CallingConv results, string
   let Call = PseudoCALL;
   let IndirectCall = PseudoCALLIndirect;
   let Return = PseudoRET;
+  let TailCall = PseudoTAIL;
+  let IndirectTailCall = PseudoTAILIndirect;
   let CalleeFlags = MO_CALL;
   let CalleeClass = GPRJALR;
   let CallFrameSetup = ADJCALLSTACKDOWN;

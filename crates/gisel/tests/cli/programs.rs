@@ -8,7 +8,11 @@ const TARGETS: [BundledTarget; 3] = [X86_64, Aarch64, Riscv64];
 #[test]
 fn programs_in_c_run_right() {
     for tools in TARGETS.into_iter().filter_map(Tools::find) {
-        for source in [include_str!("programs/by_value.c"), include_str!("programs/extensions.c")] {
+        for source in [
+            include_str!("programs/by_value.c"),
+            include_str!("programs/extensions.c"),
+            include_str!("programs/tails.c"),
+        ] {
             for level in ["-O0", "-O2"] {
                 tools.run_emitted(&tools.clang(source, level), &[]);
             }
