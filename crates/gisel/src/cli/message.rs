@@ -40,7 +40,7 @@ impl From<Message> for Failure {
 pub(crate) struct Message {
     level: Level<'static>,
     text: String,
-    place: Option<(String, Place)>,
+    place: Option<Box<(String, Place)>>,
     footers: Vec<(Level<'static>, String)>,
 }
 
@@ -71,7 +71,7 @@ impl Message {
     }
 
     pub(crate) fn at(self, file: &str, place: Place) -> Message {
-        Message { place: Some((file.into(), place)), ..self }
+        Message { place: Some(Box::new((file.into(), place))), ..self }
     }
 
     pub(crate) fn note(mut self, text: impl Display) -> Message {
@@ -103,7 +103,7 @@ impl Message {
 
     pub(crate) fn render(&self, color: bool) -> String {
         let mut group = Group::with_title(self.level.clone().primary_title(&self.text));
-        if let Some((file, place)) = &self.place {
+        if let Some((file, place)) = self.place.as_deref() {
             group = if place.text.trim().is_empty() {
                 group.element(Origin::path(file).line(place.line).char_column(place.column()))
             } else {

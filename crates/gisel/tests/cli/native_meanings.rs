@@ -95,7 +95,7 @@ impl<'a> Instance<'a> {
         for (at, (form, constraint)) in
             meaning.operands.iter().zip(target.constraints(opcode)).enumerate()
         {
-            let tied = constraint.tied_to.map(usize::from).filter(|&other| other < at);
+            let tied = constraint.tied_to.filter(|&other| other < at);
             operands.push(match *form {
                 _ if let Some(result) = tied => operands[result],
                 _ if Some(at) == scale => Operand::Number(1 << rng.u32(..4)),

@@ -90,7 +90,7 @@ fn a_wrong_call_exits_with_2() {
         (&[][..], "Usage:"),
         (&["selekt"], "'select'"),
         (&["select"], "<IN.mir>"),
-        (&["select", SUM, "--target", "mips"], "riscv64, riscv32, aarch64"),
+        (&["select", SUM, "--target", "mips"], "riscv64, aarch64, x86_64"),
         (&["select", SUM, "-j", "many"], "--jobs"),
         (&["select", SUM, "--features", "+zbx"], "no feature `zbx`"),
         (&["compile", "a.td"], "--output"),
