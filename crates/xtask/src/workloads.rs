@@ -57,7 +57,11 @@ impl Workload {
                     "-Clto=fat",
                     "-Ccodegen-units=1",
                 ])
-                .args(["--emit=llvm-ir"])
+                // Only when rustc links does it put the library in the module.
+                .args([format!(
+                    "--emit=llvm-ir,link={}",
+                    workspace::scratch("rustc")?.join("work").display()
+                )])
                 .args(build.debug.then_some("-g"))
                 .input(&own_file!("work.rs")),
             Workload::Cxx => build
@@ -129,7 +133,9 @@ fn check(workload: Workload, build: &Build, gisel: &Path, object: &Path) -> Resu
     let peer = Step::new(llvm::LLC).args(["-O0", "-filetype=obj", "-relocation-model=pic"]);
     let peer = peer.input(&module).cached(&format!("{build}/workloads/{name}.llc.o"));
     let copy = object.with_extension("llc.o");
-    std::fs::copy(peer.make()?, &copy)?;
+    // Debian's linker for RISC-V crashes on LLVM's debug information.
+    let strip = (build.target == Target::Riscv64).then_some("--strip-debug");
+    Call::new("llvm-objcopy-22").args(strip).arg(peer.make()?).arg(&copy).run()?;
     let expected = workload.link(build, &copy)?.read()?;
 
     Call::new(gisel).args(["emit", "--verify"]).arg(module.make()?).arg("-o").arg(object).run()?;
