@@ -41,6 +41,10 @@ let isBranch = true, isTerminator = true in {
 let isCall = true, a = 0 in {
   let b = 0 in def CALL : Wide<7, (outs), (ins Half:$imm)>;
   let imm = 0 in def CALLR : Wide<8, (outs), (ins GPR:$b)>;
+  let isReturn = true, isTerminator = true, isBarrier = true in {
+    let b = 0 in def TAIL : Wide<10, (outs), (ins Half:$imm)>;
+    let imm = 0 in def TAILR : Wide<11, (outs), (ins GPR:$b)>;
+  }
 }
 let isReturn = true, isTerminator = true, isBarrier = true in def RET : Op<(outs), (ins)>;
 def BUMP : Op<(outs GPR:$d), (ins GPR:$s, Small:$by)> { let Constraints = "$d = $s"; }
@@ -76,6 +80,8 @@ def : GIConvention<"stored", Words, Words> {
   let StackAlignment = 4;
   let Call = CALL;
   let IndirectCall = CALLR;
+  let TailCall = TAIL;
+  let IndirectTailCall = TAILR;
   let CalleeClass = GPR;
   let Return = RET;
   let CalleeSaved = [R3, R4];
