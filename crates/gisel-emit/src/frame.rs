@@ -108,7 +108,8 @@ impl<'a> Frame<'a> {
             true => depth,
             false => round_up(top.saturating_add(depth), align.min(stack_align)),
         };
-        if size.saturating_add(align) > i32::MAX.into() {
+        // An offset may be made as a page and a signed rest.
+        if size.saturating_add(align).saturating_add(4096) > i32::MAX.into() {
             return Err(Cause::TooLarge("stack frame"));
         }
         let first = match pushes {

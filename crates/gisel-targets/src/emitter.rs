@@ -8,6 +8,11 @@ pub(crate) type MadeEncoder = Result<Option<Box<dyn Encoder>>, EmitError>;
 
 /// The emitter for any table that has a `GIEmitter`. One for x86-64 gets that machine's encoder.
 pub fn emitter(table: &Table, features: &Features) -> Result<Emitter, EmitError> {
+    // AArch64's rules and convention take its vector registers for granted.
+    let vectors = table.target().feature("neon").filter(|_| table.target().name() == "AArch64");
+    if vectors.is_some_and(|neon| !features.contains(neon)) {
+        return Err(EmitError::Feature("-neon".into()));
+    }
     Emitter::with_encoder(table, features, |names| crate::bundled_encoder(table.target(), names))
 }
 

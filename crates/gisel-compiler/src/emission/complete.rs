@@ -40,7 +40,16 @@ pub(super) fn check(
         return Err(def.error("an emitter needs banks; add a `RegisterBank` for each file's class"));
     }
     requests(model, def, emission)?;
+    let tail_calls =
+        set.target.tail_calls.iter().flatten().flat_map(|&(direct, indirect)| [direct, indirect]);
+    for opcode in tail_calls.clone() {
+        marked(model, opcode, Properties::CALL, "isCall")?;
+        marked(model, opcode, Properties::RETURN, "isReturn")?;
+    }
     for convention in &set.target.conventions {
+        marked(model, convention.call, Properties::CALL, "isCall")?;
+        marked(model, convention.indirect_call, Properties::CALL, "isCall")?;
+        marked(model, convention.ret, Properties::RETURN, "isReturn")?;
         callee(model, emission, convention.call)?;
         let uses_stack = |step: &calls::Step| {
             use calls::Step::{AssignToStack, KeepTogether, PassByValue};
@@ -72,6 +81,7 @@ pub(super) fn check(
     }
     needed.extend(set.rules.iter().flat_map(|rule| &rule.actions).filter_map(|it| it.opcode()));
     needed.extend(set.target.conventions.iter().flat_map(|it| [it.call, it.indirect_call, it.ret]));
+    needed.extend(tail_calls);
     let is_extensible = def.bit("IsExtensible")?;
     let lacking = needed.into_iter().filter_map(|opcode| model.instrs.get(opcode)).find(|instr| {
         own(instr.opcode).is_some_and(|at| !can_be_emitted[at])
@@ -84,6 +94,21 @@ pub(super) fn check(
             "`{}` is used, and cannot be emitted; give it a field `Inst`, or add a `GIEmitAs` for it",
             instr.record
         )))
+    })
+}
+
+/// The emitter knows by these fields where registers are lost, and where the epilogue goes.
+fn marked(
+    model: &Model<'_>,
+    opcode: Opcode,
+    property: Properties,
+    field: &str,
+) -> Result<(), Error> {
+    let unmarked = model.instrs.get(opcode).filter(|it| !it.properties.contains(property));
+    unmarked.map_or(Ok(()), |instr| {
+        let message =
+            format!("for its part in a convention `{}` needs `let {field} = true;`", instr.record);
+        Err(instr.record.error(message))
     })
 }
 

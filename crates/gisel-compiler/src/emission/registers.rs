@@ -24,6 +24,10 @@ pub(super) fn check(
         return Err(def.error(message));
     }
 
+    if emission.frame_pointer == emission.base_pointer {
+        return Err(def.error("the `FramePointer` and the `BasePointer` must differ"));
+    }
+
     let is_scratch = |reg| whole(emission, reg) == emission.scratch;
     for (convention, facts) in set.target.conventions.iter().zip(&emission.conventions) {
         let passes = |step: &Step| match step {
@@ -38,6 +42,28 @@ pub(super) fn check(
                 convention.name,
                 name(emission.scratch)
             )));
+        }
+        let is_kept =
+            |reg| facts.callee_saved.iter().any(|&it| whole(emission, it) == whole(emission, reg));
+        let pointers =
+            [(emission.frame_pointer, "FramePointer"), (emission.base_pointer, "BasePointer")];
+        if let Some((reg, role)) =
+            pointers.into_iter().find(|it| !is_kept(it.0) || it.0 == convention.stack_pointer)
+        {
+            let message = format!(
+                "`{}` is the `{role}`; choose a register of `CalleeSaved` other than the stack's",
+                name(reg)
+            );
+            return Err(def.error(message));
+        }
+        let mut results = convention.results.iter().flat_map(|step| match step {
+            Step::AssignToReg { regs } => &regs[..],
+            _ => &[],
+        });
+        if let Some(result) = results.find(|it| is_kept(it.reg)) {
+            let message =
+                format!("`{}` carries a result; take it out of `CalleeSaved`", name(result.reg));
+            return Err(def.error(message));
         }
     }
 

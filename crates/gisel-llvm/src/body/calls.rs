@@ -329,8 +329,16 @@ impl<'t> Reader<'_, 't> {
                 .and_then(|it| self.ssa(it))?
                 .into(),
         };
+        // A linker may turn a jump to a weak symbol that is absent into nothing.
+        let may_be_absent = global.is_some_and(|it| module.facts(it).extern_weak);
+        if may_be_absent && kind == CallKind::MustTail {
+            return Err(Fault::unsupported("`musttail` to an `extern_weak` function"));
+        }
         let is_wanted = kind == CallKind::MustTail
-            || kind == CallKind::Tail && self.makes_tail_calls && !facts.returns_twice;
+            || kind == CallKind::Tail
+                && self.makes_tail_calls
+                && !facts.returns_twice
+                && !may_be_absent;
         match is_wanted.then(|| self.after_return(name)).flatten() {
             Some(after) => {
                 match self.b.tail_call(callee, &signature, &self.values.parts[start..]) {

@@ -140,3 +140,26 @@ fn noimplicitfloat_keeps_a_copy_out_of_vector_registers() {
         assert_eq!((run.code, run.output.contains("vr128")), (0, uses_vectors), "{run:?}");
     }
 }
+
+#[test]
+fn a_weak_function_that_may_be_absent_gets_no_tail_call() {
+    for (linkage, jumps) in [("", true), ("extern_weak", false)] {
+        let module = format!(
+            "declare {linkage} void @g()\ndefine void @f() {{\ntail call void @g()\nret void\n}}"
+        );
+        let run = select(&module, &["--target", "aarch64"]);
+        assert_eq!((run.code, run.output.contains("TCRETURN")), (0, jumps), "{run:?}");
+    }
+}
+
+#[test]
+fn aarch64_without_vector_registers_is_refused() {
+    let folder = tempfile::tempdir().unwrap();
+    let object = folder.path().join("p.o").display().to_string();
+    for (features, code) in [("+lse", 0), ("-fp-armv8", 1), ("-neon", 1)] {
+        let module =
+            format!("define void @f() \"target-features\"=\"{features}\" {{\nret void\n}}");
+        let run = crate::run(&["emit", "-", "--target", "aarch64", "-o", &object], &module);
+        assert_eq!(run.code, code, "{run:?}");
+    }
+}
