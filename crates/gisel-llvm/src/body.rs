@@ -118,11 +118,14 @@ impl<'t> Worker<'t> {
         let (c, budget) =
             (module.cursor(body_at), MAX_INSTRUCTIONS + INSTRUCTIONS_PER_BYTE * body.bytes());
         let has = |name: &str| attributes.iter().any(|it| it.0 == name && it.1 != "false");
-        let makes_tail_calls = !has("disable-tail-calls") && !has("optnone");
-        // A function that has no object on its stack has no buffer to overrun.
         let text = &module.text().as_bytes()[body_at..][..body.bytes()];
-        let is_protected = has("sspreq")
-            || (has("ssp") || has("sspstrong")) && memchr::memmem::find(text, b"alloca").is_some();
+        let mentions = |word: &str| memchr::memmem::find(text, word.as_bytes()).is_some();
+        // `longjmp` needs the frame that called `setjmp`.
+        let returns_twice =
+            translator.returning_twice.iter().any(|&it| mentions(translator.unit[it].name()));
+        let makes_tail_calls = !has("disable-tail-calls") && !has("optnone") && !returns_twice;
+        // A function that has no object on its stack has no buffer to overrun.
+        let is_protected = has("sspreq") || (has("ssp") || has("sspstrong")) && mentions("alloca");
         let debug_node = module.partial_header(body.global).debug_node;
         let mut reader = Reader {
             translator,
@@ -223,7 +226,7 @@ impl Reader<'_, '_> {
         }
     }
 
-    /// Gives the place of the last `!dbg` to the instructions from `first` on, if it names a line.
+    /// Gives the place of the last `!dbg` to the instructions from `first` on. Line 0 is that of merged code.
     #[inline]
     fn locate(&mut self, first: Inst) {
         if let Some(node) = self.debug_node.take()

@@ -22,6 +22,8 @@ pub struct Translator<'m> {
     /// By [`GlobalId`].
     pub(crate) roles: Vec<Role>,
     bodies: Vec<Body>,
+    /// The functions such as `setjmp`.
+    pub(crate) returning_twice: Vec<ItemId>,
     /// For each function, the names of the blocks that data names, with their labels.
     pub(crate) labels: FxHashMap<GlobalId, FxHashMap<Box<str>, Label>>,
     /// What each group of attributes says of a call.
@@ -78,6 +80,7 @@ impl<'m> Translator<'m> {
             unit: Unit::new(),
             roles: Vec::with_capacity(module.globals.len()),
             bodies: Vec::new(),
+            returning_twice: Vec::new(),
             labels: FxHashMap::default(),
             groups: FxHashMap::default(),
             flags: Vec::new(),
@@ -85,6 +88,8 @@ impl<'m> Translator<'m> {
             data_bytes: 0,
         };
         translator.read().map_err(|fault| fault.within(module.text()))?;
+        let twice = translator.unit.items().filter(|it| it.1.facts.returns_twice);
+        translator.returning_twice = twice.map(|it| it.0).collect();
         Ok(translator)
     }
 

@@ -257,7 +257,11 @@ impl Sequence<'_> {
         if let Some(symbol) = callee.symbol() {
             return (call, Symbol { flags: callee_flags, ..symbol }.into());
         }
-        let address = Register::new(self.pointer).in_class(callee_class, self.function.target());
+        let target = self.function.target();
+        let own_class =
+            target.instr(indirect_call).and_then(|it| it.signature.operands.first()?.class);
+        let address =
+            Register::new(self.pointer).in_class(own_class.unwrap_or(callee_class), target);
         let address = self.function.add_reg(address);
         self.inst(Opcode::COPY, &[Operand::def(address), callee]);
         (indirect_call, address.into())

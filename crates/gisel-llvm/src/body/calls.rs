@@ -289,6 +289,9 @@ impl<'t> Reader<'_, 't> {
             (self.values.parts.len(), Vec::new(), 0, 0);
         self.c.expect(b'(')?;
         while self.c.next_in_list(count == 0, b')')? {
+            if self.c.peek() == b'.' {
+                return Err(Fault::unsupported("passing on a function's own `...`").at(self.c.at));
+            }
             let (at, ty) = (self.c.at, self.ty()?);
             let mut passing = module.passing(&mut self.c)?;
             inherit(&mut passing, &ty, declared.and_then(|it| it.parameters.get(count)));
@@ -335,10 +338,7 @@ impl<'t> Reader<'_, 't> {
             return Err(Fault::unsupported("`musttail` to an `extern_weak` function"));
         }
         let is_wanted = kind == CallKind::MustTail
-            || kind == CallKind::Tail
-                && self.makes_tail_calls
-                && !facts.returns_twice
-                && !may_be_absent;
+            || kind == CallKind::Tail && self.makes_tail_calls && !may_be_absent;
         match is_wanted.then(|| self.after_return(name)).flatten() {
             Some(after) => {
                 match self.b.tail_call(callee, &signature, &self.values.parts[start..]) {

@@ -111,7 +111,7 @@ impl Module {
                         .filter(|_| depth < MAX_NESTING)
                         .and_then(|scope| self.file_of(scope, files, known)),
                 };
-                file.filter(|_| line != 0).map(|file| SourceLocation { file, line, column })
+                file.map(|file| SourceLocation { file, line, column })
             }
         };
         known.insert(node, location);

@@ -21,6 +21,7 @@ const CASES: &[(&str, ErrorKind, &str)] = &[
     ("@a = global i64 xor (i64 ptrtoint (ptr @a to i64), i64 1)", Unsupported, "1:17: a constant that a linker cannot work out"),
     ("define void @f(ptr %p) {\n call void %p() [\"kcfi\"(i32 1)]\n ret void\n}", Unsupported, "2:18: the operand bundle \"kcfi\""),
     ("define void @f(ptr byval(i64) %p) {\n musttail call void @f(ptr byval(i64) %p)\n ret void\n}", Unsupported, "2:2: this cannot be a tail call"),
+    ("define void @f(...) {\n musttail call void (...) @f(...)\n ret void\n}", Unsupported, "2:30: passing on a function's own `...`"),
     ("BC\u{c0}", Syntax, "1:1: expected the start of a definition"),
     ("!0 = !{}\ndefin void @f()", Syntax, "2:1: expected the start of a definition, not `defin`"),
     ("define void @f() {\n frob\n}", Syntax, "2:2: expected an instruction, not `frob`"),

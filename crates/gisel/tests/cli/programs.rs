@@ -142,10 +142,17 @@ fn noimplicitfloat_keeps_a_copy_out_of_vector_registers() {
 }
 
 #[test]
-fn a_weak_function_that_may_be_absent_gets_no_tail_call() {
-    for (linkage, jumps) in [("", true), ("extern_weak", false)] {
+fn no_tail_call_goes_to_what_may_be_absent_or_leaves_a_frame_of_setjmp() {
+    let cases = [("", "", true), ("extern_weak", "", false), ("", "call void @setjmp()", false)];
+    for (linkage, before, jumps) in cases {
         let module = format!(
-            "declare {linkage} void @g()\ndefine void @f() {{\ntail call void @g()\nret void\n}}"
+            "declare {linkage} void @g()
+             declare void @setjmp() returns_twice
+             define void @f() {{
+               {before}
+               tail call void @g()
+               ret void
+             }}"
         );
         let run = select(&module, &["--target", "aarch64"]);
         assert_eq!((run.code, run.output.contains("TCRETURN")), (0, jumps), "{run:?}");
