@@ -8,7 +8,8 @@ use gisel_vm::ir::unit::{Data, Item, Unit};
 use gisel_vm::{Features, Scratch, Selector, Table};
 
 fn emitter(table: &Table) -> Emitter {
-    gisel_targets::emitter(table, &Features::new()).unwrap().verifying(true)
+    let features = Features::parse(table.target(), "+neon").unwrap();
+    gisel_targets::emitter(table, &features).unwrap().verifying(true)
 }
 
 /// Selects the functions of a file, and gives their symbols and their code.
