@@ -98,45 +98,18 @@ let Predicates = [HasZalrsc] in {
     (PseudoMaskedCmpXchg32 $d, ?, $at, $expected, $x, $mask, $ordering)>;
 }
 
-// LLVM turns an update of a byte or a half into those intrinsics before it translates, and our own
-// translator does not. A shift of a word reads five bits of `$shift`, which are the field's place in it.
+// LLVM turns an update of a byte or a half into those intrinsics before it translates. Our legalizer makes
+// a loop on this exchange. A shift of a word reads five bits of `$shift`, which are the field's place in it.
 defvar ShiftWordLeft = !if(Is64, SLLW, SLL);
-class MaskedUpdate<dag update, int width, dag orderings, dag loop> : GISelectRule<
-  (match !con(update, !setdagop((ops (GIMemSize width), orderings), !getdagop(update)))),
-  (apply (ANDI $word, $at, -4), (SLLI $shift, $at, 3),
-         (ShiftWordLeft $mask, (SRLI (ADDI X0, -1), !sub(XLen, width)), $shift),
-         loop, (!if(Is64, SRLW, SRL) $d, $old, $shift))> {
-  let Predicates = [HasZalrsc, IsEmitting];
-  let AddedComplexity = -1;
-}
-foreach width = [8, 16] in foreach ordering = [monotonic, acquire, release, seq_cst] in {
-  defvar name = width # "_" # ordering;
-  defvar orderings = OrderedAs<ordering>.Condition;
-  defvar number = ordering.Number;
-  defvar anyX = (ShiftWordLeft $x, $shift);
-  defvar unsignedX = (AND anyX, $mask);
-  defvar spare = !sub(XLen, width);
-  defvar signedX = (ShiftWordLeft (SRAI (SLLI $x, spare), spare), $shift);
-  defvar toTop = (XORI (ANDI $shift, 24), spare);
-  def masked_swap # name : MaskedUpdate<(G_ATOMICRMW_XCHG GPR:$d, $at, $x), width, orderings,
-    (PseudoMaskedAtomicSwap32 $old, ?, $word, anyX, $mask, number)>;
-  def masked_add # name : MaskedUpdate<(G_ATOMICRMW_ADD GPR:$d, $at, $x), width, orderings,
-    (PseudoMaskedAtomicLoadAdd32 $old, ?, $word, anyX, $mask, number)>;
-  def masked_sub # name : MaskedUpdate<(G_ATOMICRMW_SUB GPR:$d, $at, $x), width, orderings,
-    (PseudoMaskedAtomicLoadSub32 $old, ?, $word, anyX, $mask, number)>;
-  def masked_nand # name : MaskedUpdate<(G_ATOMICRMW_NAND GPR:$d, $at, $x), width, orderings,
-    (PseudoMaskedAtomicLoadNand32 $old, ?, $word, anyX, $mask, number)>;
-  def masked_umin # name : MaskedUpdate<(G_ATOMICRMW_UMIN GPR:$d, $at, $x), width, orderings,
-    (PseudoMaskedAtomicLoadUMin32 $old, ?, ?, $word, unsignedX, $mask, number)>;
-  def masked_umax # name : MaskedUpdate<(G_ATOMICRMW_UMAX GPR:$d, $at, $x), width, orderings,
-    (PseudoMaskedAtomicLoadUMax32 $old, ?, ?, $word, unsignedX, $mask, number)>;
-  def masked_min # name : MaskedUpdate<(G_ATOMICRMW_MIN GPR:$d, $at, $x), width, orderings,
-    (PseudoMaskedAtomicLoadMin32 $old, ?, ?, $word, signedX, $mask, toTop, number)>;
-  def masked_max # name : MaskedUpdate<(G_ATOMICRMW_MAX GPR:$d, $at, $x), width, orderings,
-    (PseudoMaskedAtomicLoadMax32 $old, ?, ?, $word, signedX, $mask, toTop, number)>;
-  def masked_exchange # name : MaskedUpdate<(G_ATOMIC_CMPXCHG GPR:$d, $at, $expected, $x), width, orderings,
-    (PseudoMaskedCmpXchg32 $old, ?, $word, (AND (ShiftWordLeft $expected, $shift), $mask), anyX, $mask, number)>;
-}
+let Predicates = [HasZalrsc, IsEmitting], AddedComplexity = -1 in
+foreach width = [8, 16] in foreach ordering = [monotonic, acquire, release, seq_cst] in
+  def masked_exchange # width # "_" # ordering : GISelectRule<
+    (match (G_ATOMIC_CMPXCHG GPR:$d, $at, $expected, $x, (GIMemSize width), OrderedAs<ordering>.Condition)),
+    (apply (ANDI $word, $at, -4), (SLLI $shift, $at, 3),
+           (ShiftWordLeft $mask, (SRLI (ADDI X0, -1), !sub(XLen, width)), $shift),
+           (PseudoMaskedCmpXchg32 $old, ?, $word, (AND (ShiftWordLeft $expected, $shift), $mask),
+                                  (ShiftWordLeft $x, $shift), $mask, ordering.Number),
+           (!if(Is64, SRLW, SRL) $d, $old, $shift))>;
 
 def fence_acquire : Rule<(G_FENCE acquire.Number, ?), (FENCE Reads, Both)>;
 def fence_release : Rule<(G_FENCE release.Number, ?), (FENCE Both, Writes)>;

@@ -61,8 +61,7 @@ foreach width = [8, 16] in {
   let Predicates = [HasZabha] in def : GILegal<Updates, [[iXLen, p0]], width>;
   let Predicates = [HasZabha, HasZacas] in def : GILegal<[G_ATOMIC_CMPXCHG], [[iXLen, p0]], width>;
   let Predicates = [HasZalrsc, IsEmitting] in
-  def : GILegal<[G_ATOMIC_CMPXCHG, G_ATOMICRMW_XCHG, G_ATOMICRMW_ADD, G_ATOMICRMW_SUB, G_ATOMICRMW_NAND,
-                 G_ATOMICRMW_MIN, G_ATOMICRMW_MAX, G_ATOMICRMW_UMIN, G_ATOMICRMW_UMAX], [[iXLen, p0]], width>;
+  def : GILegal<[G_ATOMIC_CMPXCHG], [[iXLen, p0]], width>;
 }
 
 let Predicates = [HasZmmul] in def : GILegal<[G_MUL, G_SMULH, G_UMULH], [[iXLen]]>;

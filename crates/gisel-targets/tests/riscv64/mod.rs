@@ -28,12 +28,11 @@ fn every_rule_fires() {
     );
 }
 
-/// Traps, and updates of bytes and halves by masks. llc cannot judge these, and the corpus runs them.
+/// Traps, and exchanges of bytes and halves by masks. llc cannot judge these, and the corpus runs them.
 fn for_the_emitter() -> [String; 2] {
     let read = |name: &str| fs::read_to_string(SUITE.path(name)).unwrap();
     let atomics = read("atomics.mir").replace("(s32))", "(s8))").replace("(s64))", "(s16))");
-    let is_masked =
-        |text: &&str| !["RMW_AND", "RMW_OR", "RMW_XOR"].iter().any(|it| text.contains(it));
+    let is_masked = |text: &&str| !text.contains("G_ATOMICRMW");
     let masked = atomics.split_inclusive("...\n").filter(is_masked).collect();
     [read("branches.mir"), masked].map(|text| format!("# features: +emit\n{text}"))
 }
