@@ -87,6 +87,7 @@ pub struct Function {
     entry_values: Vec<(PhysReg, Reg)>,
     platform: Option<environment::OwnedPlatform>,
     settings: environment::Settings,
+    records_call_frame_size: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -204,6 +205,7 @@ impl Function {
             entry_values: Vec::new(),
             platform: None,
             settings: Vec::new(),
+            records_call_frame_size: false,
         }
     }
 
@@ -239,6 +241,7 @@ impl Function {
         self.entry_values.clear();
         self.platform = None;
         self.settings.clear();
+        self.records_call_frame_size = false;
     }
 
     /// The target whose numbers it uses.

@@ -44,6 +44,9 @@ pub trait SelectHost: Ir {
     /// Puts `inst` in the output as it is: it is a copy, a debug value or already the target's.
     fn keep(&mut self, inst: Inst);
 
+    /// Asks for the size of the largest call frame in the output, as llc expects it on some targets.
+    fn record_call_frame_size(&mut self) {}
+
     /// Ends the selection of a function. `merges` names the copies in the output that are not
     /// needed. The output is right with or without them.
     fn finish(&mut self, _merges: &RegMerges) {}

@@ -25,17 +25,15 @@ extern crate alloc;
 #[cfg(feature = "emit")]
 extern crate std;
 
-mod aarch64;
 mod coverage;
 #[cfg(feature = "emit")]
 mod emitter;
 mod llc;
 mod lowering;
 mod names;
-mod riscv64;
+pub mod spelling;
 pub mod subtarget;
 mod threads;
-mod x86_64;
 
 pub use coverage::check_system;
 #[cfg(feature = "emit")]
@@ -47,30 +45,60 @@ use alloc::boxed::Box;
 use core::fmt;
 use gisel_combine::Lowering;
 use gisel_vm::{Bind, Environment, HookDecl, Hooks, Refusal, SelectHost, Table, Target};
+use spelling::CallRegisters;
+use subtarget::Architecture;
+#[cfg(feature = "emit")]
+use {
+    gisel_emit::{EmitError, Emitter},
+    gisel_vm::Features,
+};
 
 /// The selection hooks of one target, for any host.
 pub struct TargetHooks {
     code: Choice,
     /// The bytes of a library of sub-rules.
     library: Option<&'static [u8]>,
+    sizes_call_frames: bool,
 }
 
-/// What a bundled target has in Rust, besides the hooks that it implements.
+/// What a bundled target has in Rust, besides the hooks that it implements. `()` stands for a target
+/// that has none.
 trait TargetCode {
-    /// Its answers to the combiner. `has` says whether a feature is on.
-    fn lowering(target: &Target, has: &dyn Fn(&str) -> bool) -> Box<dyn Lowering>;
+    /// The first serves where there is no triple.
+    const ARCHITECTURES: &[Architecture] = &[];
 
-    /// The encoder for its instructions that have a `GIEncodedAs`, which are `names`.
+    /// The registers of its calls, for the evaluator's library.
+    const CALL_REGISTERS: CallRegisters = CallRegisters::USUAL;
+
+    /// Whether LLVM's selector records the largest call frame.
+    const SIZES_CALL_FRAMES: bool = false;
+
+    /// Its answers to the combiner. `has` says whether a feature is on.
+    fn lowering(target: &Target, _has: &dyn Fn(&str) -> bool) -> Box<dyn Lowering> {
+        lowering::described(target)
+    }
+
+    /// The emitter for a table that describes it.
     #[cfg(feature = "emit")]
-    fn encoder(_target: &Target, _names: &[&str]) -> emitter::MadeEncoder {
-        Ok(None)
+    fn emitter(table: &Table, features: &Features) -> Result<Emitter, EmitError> {
+        Emitter::new(table, features)
+    }
+
+    /// The processor that this program runs on, if it is one of this target's.
+    #[cfg(feature = "emit")]
+    fn host() -> Option<emitter::Host> {
+        None
     }
 }
 
-/// Makes all that goes by the name of a target's record.
+impl TargetCode for () {}
+
+/// Declares each target's module, and makes all that goes by the name of its record.
 macro_rules! choices {
     ($($variant:ident $about:literal $name:literal [$($alias:literal),*] $record:literal ($($module:ident::$code:ident)?)
         { $table:ident, $lowering:ident $(, $meanings:ident, $hooks:ident)? })*) => {
+        $($(mod $module;)?)*
+
         #[derive(Debug)]
         enum Choice {
             $($($code(Box<$module::$code>),)?)*
@@ -93,20 +121,23 @@ macro_rules! choices {
             }
         }
 
-        fn bundled_lowering(target: &Target, has: &dyn Fn(&str) -> bool) -> Option<Box<dyn Lowering>> {
-            match target.name() {
-                $($($record => Some(<$module::$code as TargetCode>::lowering(target, has)),)?)*
-                _ => None,
-            }
-        }
+        const BUNDLED_ARCHITECTURES: &[&[Architecture]] = &[$($($module::$code::ARCHITECTURES,)?)*];
 
         #[cfg(feature = "emit")]
-        fn bundled_encoder(target: &Target, names: &[&str]) -> emitter::MadeEncoder {
-            match target.name() {
-                $($($record => <$module::$code as TargetCode>::encoder(target, names),)?)*
-                _ => Ok(None),
-            }
+        fn bundled_host() -> Option<emitter::Host> {
+            None$($(.or_else($module::$code::host))?)*
         }
+
+        /// Evaluates `$body` with `$type` as the [`TargetCode`] of the target that has this name.
+        macro_rules! for_code_of {
+            ($record_name:expr, $type:ident => $body:expr) => {
+                match $record_name {
+                    $($($record => { type $type = crate::$module::$code; $body })?)*
+                    _ => { type $type = (); $body }
+                }
+            };
+        }
+        use for_code_of;
 
         macro_rules! with_code {
             ($choice:expr, $method:ident $arguments:tt) => {
@@ -125,12 +156,15 @@ impl TargetHooks {
     ///
     /// The hooks hold the numbers that `target` gives to opcodes and classes, and so serve no other table.
     pub fn new(target: &Target) -> TargetHooks {
-        let library = match target.name() {
-            "ARM" => Some(gisel_tables::ARM_HOOKS),
-            "X86" => Some(gisel_tables::X86_HOOKS),
-            _ => bundled_library(target),
+        let (library, sizes_call_frames) = match target.name() {
+            "ARM" => (Some(gisel_tables::ARM_HOOKS), true),
+            "X86" => (Some(gisel_tables::X86_HOOKS), false),
+            _ => (
+                bundled_library(target),
+                for_code_of!(target.name(), Code => Code::SIZES_CALL_FRAMES),
+            ),
         };
-        TargetHooks { code: Choice::of(target), library }
+        TargetHooks { code: Choice::of(target), library, sizes_call_frames }
     }
 }
 
@@ -183,6 +217,13 @@ impl Bind for TargetHooks {
 impl<H: SelectHost + Environment> Hooks<H> for TargetHooks {
     fn admit(&self, table: &Table, host: &H) -> Result<(), Refusal> {
         chosen!(self.admit(table, host))
+    }
+
+    #[inline]
+    fn finish(&self, host: &mut H) {
+        if self.sizes_call_frames {
+            host.record_call_frame_size();
+        }
     }
 
     gisel_vm::forward_hooks!(chosen);

@@ -4,48 +4,52 @@ use alloc::{format, string::String, vec::Vec};
 use gisel_vm::{Environment, Feature, Features, Target};
 
 /// What LLVM knows of an architecture without being told, and what Linux assumes of it.
-struct Architecture {
+pub(crate) struct Architecture {
     /// The starts of its names in a triple.
-    names: &'static [&'static str],
+    pub(crate) names: &'static [&'static str],
     /// The name of its `Target` record.
-    target: &'static str,
-    processor: &'static str,
-    implied: &'static str,
-    baseline: &'static str,
+    pub(crate) target: &'static str,
+    pub(crate) pointer_bits: u32,
+    /// The `target-cpu` of a function that names none.
+    pub(crate) processor: &'static str,
+    /// The features that the triple turns on.
+    pub(crate) implied: &'static str,
+    /// The `target-features` of a function that has none.
+    pub(crate) baseline: &'static str,
 }
 
 const fn architecture(
     names: &'static [&'static str],
     target: &'static str,
+    pointer_bits: u32,
     [processor, implied, baseline]: [&'static str; 3],
 ) -> Architecture {
-    Architecture { names, target, processor, implied, baseline }
+    Architecture { names, target, pointer_bits, processor, implied, baseline }
 }
 
-/// The first entry of a target serves where there is no triple.
-const ARCHITECTURES: &[Architecture] = &[
-    architecture(&["riscv64"], "RISCV", ["generic-rv64", "+64bit", "+m,+a,+f,+d,+c,+zifencei"]),
-    architecture(&["riscv32"], "RISCV", ["generic-rv32", "+32bit", "+m,+a,+f,+d,+c,+zifencei"]),
-    architecture(&["aarch64", "arm64"], "AArch64", ["generic", "", "+v8a,+fp-armv8,+neon"]),
-    architecture(&["x86_64", "amd64"], "X86", ["x86-64", "+64bit-mode,+64bit,+sse2", ""]),
-    architecture(&["x86_64", "amd64"], "X86_64", ["x86-64", "+sse2", ""]),
-    architecture(&["i386", "i486", "i586", "i686"], "X86", ["i686", "+32bit-mode", ""]),
-    architecture(&["powerpc64", "ppc64"], "PPC", ["ppc64le", "+64bit,+64bitregs", ""]),
-    architecture(&["powerpc", "ppc"], "PPC", ["ppc", "", ""]),
-    architecture(&["arm"], "ARM", ["generic", "", "+armv7-a,+vfp3"]),
-    architecture(&["thumb"], "ARM", ["generic", "+thumb-mode", "+armv7-a,+vfp3"]),
+/// Those for which only LLVM has a description.
+const UNBUNDLED: &[Architecture] = &[
+    architecture(&["x86_64", "amd64"], "X86", 64, ["x86-64", "+64bit-mode,+64bit,+sse2", ""]),
+    architecture(&["i386", "i486", "i586", "i686"], "X86", 32, ["i686", "+32bit-mode", ""]),
+    architecture(&["powerpc64", "ppc64"], "PPC", 64, ["ppc64le", "+64bit,+64bitregs", ""]),
+    architecture(&["powerpc", "ppc"], "PPC", 32, ["ppc", "", ""]),
+    architecture(&["arm"], "ARM", 32, ["generic", "", "+armv7-a,+vfp3"]),
+    architecture(&["thumb"], "ARM", 32, ["generic", "+thumb-mode", "+armv7-a,+vfp3"]),
 ];
 
-fn named_by(triple: &str) -> impl Iterator<Item = &'static Architecture> {
-    ARCHITECTURES
-        .iter()
-        .filter(move |entry| entry.names.iter().any(|name| triple.starts_with(name)))
+/// The first entry of a target serves where there is no triple.
+fn architectures() -> impl Iterator<Item = &'static Architecture> + Clone {
+    crate::BUNDLED_ARCHITECTURES.iter().copied().flatten().chain(UNBUNDLED)
+}
+
+pub(crate) fn named_by(triple: &str) -> impl Iterator<Item = &'static Architecture> {
+    architectures().filter(move |entry| entry.names.iter().any(|name| triple.starts_with(name)))
 }
 
 /// The architectures that `target` serves. A table for one width of several lacks the feature that
 /// stands for the others.
 fn served_by(target: &Target) -> impl Iterator<Item = &'static Architecture> + Clone {
-    let named = ARCHITECTURES.iter().filter(|entry| entry.target == target.name());
+    let named = architectures().filter(|entry| entry.target == target.name());
     let is_listed = |entry: &&Architecture| {
         let first = entry.implied.split_terminator(',').next();
         first.is_none_or(|item| target.feature(&item[1..]).is_some())
@@ -56,7 +60,7 @@ fn served_by(target: &Target) -> impl Iterator<Item = &'static Architecture> + C
 
 /// Whether `triple` and `target` are both known, and are of different architectures.
 pub fn is_mismatch(triple: &str, target: &Target) -> bool {
-    let known = ARCHITECTURES.iter().any(|entry| entry.target == target.name());
+    let known = architectures().any(|entry| entry.target == target.name());
     let is_other = |entry: &Architecture| entry.target != target.name();
     known && named_by(triple).next().is_some() && named_by(triple).all(is_other)
 }
@@ -205,8 +209,8 @@ pub fn platforms(target: &Target) -> Vec<Platform> {
         Platform { name, pointer_bits, baseline, features, fixed: fixed.clone() }
     };
     let mut found: Vec<Platform> = own
-        .map(|&Architecture { names, baseline, .. }| {
-            platform(names[0].into(), if names[0].contains("64") { 64 } else { 32 }, baseline)
+        .map(|&Architecture { names, pointer_bits, baseline, .. }| {
+            platform(names[0].into(), pointer_bits, baseline)
         })
         .collect();
     if found.is_empty() {

@@ -43,6 +43,9 @@ pub trait Hooks<H>: Bind {
         Ok(())
     }
 
+    /// Is called once all the instructions are selected, before the host's own `finish`.
+    fn finish(&self, _host: &mut H) {}
+
     /// Says whether a match holds. All the rule's checks that are not hooks have passed.
     fn predicate(&self, _hook: u32, _cx: &Context<'_, H>, _args: &Args) -> bool {
         false
@@ -111,6 +114,11 @@ impl<H, K: Hooks<H> + ?Sized> Hooks<H> for Box<K> {
         (**self).admit(table, host)
     }
 
+    #[inline]
+    fn finish(&self, host: &mut H) {
+        (**self).finish(host);
+    }
+
     forward_hooks!(inner);
 }
 
@@ -144,6 +152,12 @@ impl<H, A: Hooks<H>, B: Hooks<H>> Hooks<H> for (A, B) {
     #[inline]
     fn admit(&self, table: &Table, host: &H) -> Result<(), Refusal> {
         self.0.admit(table, host).and_then(|()| self.1.admit(table, host))
+    }
+
+    #[inline]
+    fn finish(&self, host: &mut H) {
+        self.0.finish(host);
+        self.1.finish(host);
     }
 
     forward_hooks!(either);

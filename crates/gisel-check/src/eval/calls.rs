@@ -9,6 +9,7 @@ use super::{End, Label, Lane, Number, Role, Value};
 use gisel_ir::Family;
 use gisel_ir::{Environment, Inst, Ir, Opcode as O, Operand, Properties, Symbol, SymbolKind, Type};
 use gisel_mir::Function;
+use gisel_targets::spelling::{CallRegisters, implied_properties, overlap};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::{cell::OnceCell, hash::BuildHasher, mem, rc::Rc};
 
@@ -65,36 +66,6 @@ impl<'a> Surroundings<'a> {
     }
 }
 
-/// Whether two names stand for one register, as AArch64's `w0` and `x0` or RISC-V's `f10_f` and
-/// `f10_d` do.
-pub(super) fn overlap(a: &str, b: &str) -> bool {
-    fn whole(name: &str) -> (&str, &str) {
-        let name = name.split('_').next().unwrap_or(name);
-        match name
-            .split_at_checked(1)
-            .filter(|(_, rest)| rest.starts_with(|c: char| c.is_ascii_digit()))
-        {
-            Some(("w" | "x", number)) => ("x", number),
-            Some(("b" | "h" | "s" | "d" | "q", number)) => ("q", number),
-            _ => (name, ""),
-        }
-    }
-    a == b || whole(a) == whole(b)
-}
-
-/// Whether an instruction of the target's calls, and whether it returns. A tail call does both.
-/// A table for combining describes no such instruction, so the names count too.
-fn calls_and_returns(function: &Function, opcode: O) -> (bool, bool) {
-    let (name, properties) = (function.opcode_name(opcode), function.target().properties(opcode));
-    let tail = name.starts_with("PseudoTAIL") || name.starts_with("TCRETURN");
-    let calls = name.starts_with("PseudoCALL") || matches!(name, "BL" | "BLR");
-    let returns = name.starts_with("RET") || name == "PseudoRET";
-    (
-        tail || calls || properties.contains(Properties::CALL),
-        tail || returns || properties.contains(Properties::RETURN),
-    )
-}
-
 impl<'a> Machine<'a, '_> {
     fn register_name(&self, operand: Operand) -> Option<&'a str> {
         let Operand::PhysReg(reg, _) = operand else { return None };
@@ -147,7 +118,7 @@ impl<'a> Machine<'a, '_> {
             let bits = pieces(value, false);
             return Ok(self.assemble(&bits, ty, false));
         }
-        if self.settings.role == Role::Program && self.is_stack_pointer(name) {
+        if self.settings.role == Role::Program && self.call_registers().is_stack_pointer(name) {
             return Ok(Value::number(ty, self.outgoing()?));
         }
         if self.surroundings.has_called {
@@ -160,18 +131,9 @@ impl<'a> Machine<'a, '_> {
         input.map_or_else(|| unsupported(format!("${name} has no value of type {ty}")), Ok)
     }
 
-    pub(super) fn is_riscv(&self) -> bool {
+    pub(super) fn call_registers(&self) -> CallRegisters {
         let function = self.frame.function;
-        function
-            .module()
-            .triple()
-            .unwrap_or(function.target().name())
-            .to_lowercase()
-            .starts_with("riscv")
-    }
-
-    fn is_stack_pointer(&self, name: &str) -> bool {
-        matches!(name, "sp" | "rsp") || name == "x2" && self.is_riscv()
+        CallRegisters::of(function.module().triple(), function.target())
     }
 
     pub(super) fn outgoing(&mut self) -> Step<u64> {
@@ -227,10 +189,11 @@ impl<'a> Machine<'a, '_> {
             _ if is_computed(opcode) => return Ok(false),
             _ => {
                 let properties = function.target().properties(opcode);
-                let (calls, returns) = calls_and_returns(function, opcode);
-                if properties.intersects(Properties::DEBUG | Properties::MARKER)
-                    || function.opcode_name(opcode).starts_with("ADJCALLSTACK")
-                {
+                // A table for combining describes no call or return, so the names count too.
+                let implied = properties | implied_properties(function.opcode_name(opcode));
+                let (calls, returns) =
+                    (implied.contains(Properties::CALL), implied.contains(Properties::RETURN));
+                if implied.intersects(Properties::DEBUG | Properties::MARKER) {
                 } else if !is_program {
                     self.opaque(opcode, operands, properties)?;
                     if returns {

@@ -1,26 +1,21 @@
-//! Enough of C's library to run small programs, with RISC-V's and AArch64's conventions.
+//! Enough of C's library to run small programs.
 
 use super::machine::Machine;
 use super::outcome::{Step, undefined, unsupported};
 use super::{Byte, End, Number, Value};
 use gisel_ir::Type;
 
-const RISCV_ARGUMENTS: [&str; 8] = ["x10", "x11", "x12", "x13", "x14", "x15", "x16", "x17"];
-const AARCH64_ARGUMENTS: [&str; 8] = ["x0", "x1", "x2", "x3", "x4", "x5", "x6", "x7"];
 /// The widest field that `printf` pads.
 const MAX_FIELD: usize = 4096;
 
 impl Machine<'_, '_> {
-    fn argument_registers(&self) -> [&'static str; 8] {
-        if self.is_riscv() { RISCV_ARGUMENTS } else { AARCH64_ARGUMENTS }
-    }
-
     /// The low bits of an integer or pointer argument.
     fn argument(&mut self, index: usize, bits: u32) -> Step<u64> {
-        let value = match self.argument_registers().get(index) {
+        let registers = self.call_registers().arguments;
+        let value = match registers.get(index) {
             Some(name) => self.read_register(name, Type::scalar(bits))?,
             None => {
-                let slot = self.outgoing()? + 8 * (index as u64 - 8);
+                let slot = self.outgoing()? + 8 * (index - registers.len()) as u64;
                 self.fetch(slot, Type::scalar(bits), false)?
             }
         };
@@ -109,7 +104,10 @@ impl Machine<'_, '_> {
                 ));
             }
         };
-        self.write_register(self.argument_registers()[0], Value::number(Type::scalar(64), result));
+        self.write_register(
+            self.call_registers().arguments[0],
+            Value::number(Type::scalar(64), result),
+        );
         Ok(())
     }
 

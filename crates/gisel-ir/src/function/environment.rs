@@ -56,6 +56,11 @@ impl Function {
         })
     }
 
+    /// Whether selection has [asked](crate::SelectHost::record_call_frame_size) for the size of its largest call frame.
+    pub fn records_call_frame_size(&self) -> bool {
+        self.records_call_frame_size
+    }
+
     /// Each physical register that [`Environment::entry_value`] was asked for, and its copy.
     pub fn entry_values(&self) -> &[(PhysReg, Reg)] {
         &self.entry_values

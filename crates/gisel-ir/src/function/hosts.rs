@@ -106,6 +106,10 @@ impl SelectHost for Function {
     #[inline(always)]
     fn keep(&mut self, _: Inst) {}
 
+    fn record_call_frame_size(&mut self) {
+        self.records_call_frame_size = true;
+    }
+
     fn finish(&mut self, merges: &RegMerges) {
         self.define_entry_values();
         self.repair_debug_values(!merges.is_partial());

@@ -65,6 +65,10 @@ impl SelectHost for Function {
         }
     }
 
+    fn record_call_frame_size(&mut self) {
+        self.ir.record_call_frame_size();
+    }
+
     fn finish(&mut self, merges: &RegMerges) {
         self.ir.define_entry_values();
         self.changes.selected = self.output_traits & traits::GENERIC == 0 && !merges.is_partial();

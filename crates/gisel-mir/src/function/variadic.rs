@@ -6,21 +6,14 @@ use gisel_ir::{Environment, Ir, Opcode};
 const INDEX: &str = "machineFunctionInfo.varArgsFrameIndex";
 
 impl Function {
-    /// Makes RISC-V's `varArgsFrameIndex` name the right object once llc has read the function.
+    /// Makes `varArgsFrameIndex` name the right object once llc has read the function.
     ///
     /// llc writes that index raw, and reads `fixedStack` back in reverse, which breaks a
     /// `G_VASTART` that is yet to be legalized. The object is found by its offset, so a second call
-    /// changes nothing. Functions of other targets are left alone.
+    /// changes nothing. A function without that key, which only RISC-V has, is left alone.
     pub fn repair_variadic_index(&mut self) {
         let is_fixed = self.setting(INDEX).is_some_and(|index| index.starts_with('-'));
-        let is_riscv = self
-            .module
-            .triple()
-            .map_or(self.target().name() == "RISCV", |triple| triple.starts_with("riscv"));
-        if !is_fixed
-            || !is_riscv
-            || !self.insts().any(|inst| self.opcode(inst) == Opcode::G_VASTART)
-        {
+        if !is_fixed || !self.insts().any(|inst| self.opcode(inst) == Opcode::G_VASTART) {
             return;
         }
         // Saved registers end at offset 0, above any padding. Without them, the first variadic

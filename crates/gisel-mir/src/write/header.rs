@@ -7,9 +7,6 @@ use crate::text::{Span, push_number};
 use gisel_ir::Reg;
 use std::fmt::Write;
 
-/// The targets whose selector records the largest call frame.
-const SIZES_CALL_FRAMES: [&str; 2] = ["AArch64", "ARM"];
-
 impl Function {
     pub(super) fn write_header(&self, out: &mut String) {
         let mut entries = self.header.entries.iter().peekable();
@@ -153,7 +150,7 @@ impl Function {
         let mut digits = itoa::Buffer::new();
         if section == "frameInfo" && self.changes.selected {
             let calls = self.output_traits & traits::CALL != 0;
-            let sized = SIZES_CALL_FRAMES.contains(&self.target().name());
+            let sized = self.records_call_frame_size();
             let size = digits.format(self.changes.call_frame_size);
             for (applies, key, value) in
                 [(calls, "hasCalls", "true"), (sized, "maxCallFrameSize", size)]

@@ -2,17 +2,25 @@
 
 mod chains;
 mod constants;
+mod costs;
 mod frame;
 mod immediates;
 mod lanes;
 mod names;
 mod symbols;
 
-use crate::coverage::Coverage;
+use crate::{TargetCode, coverage::Coverage, subtarget::Architecture};
+use alloc::boxed::Box;
 use chains::Chain;
+use gisel_combine::Lowering;
 use gisel_vm::{Args, Environment, Operand, Query, Refusal, SelectHost, Symbol, Table, Target};
 use lanes::Lanes;
 use names::Names;
+#[cfg(feature = "emit")]
+use {
+    gisel_emit::{EmitError, Emitter},
+    gisel_vm::Features,
+};
 
 const SCALABLE: &str = "the scalable vectors of SVE and SME are not covered";
 
@@ -39,6 +47,38 @@ pub(crate) struct Aarch64 {
 impl Aarch64 {
     pub(crate) fn new(target: &Target) -> Aarch64 {
         Aarch64 { names: Names::new(target) }
+    }
+}
+
+impl TargetCode for Aarch64 {
+    const ARCHITECTURES: &[Architecture] = &[Architecture {
+        names: COVERAGE.architectures,
+        target: "AArch64",
+        pointer_bits: COVERAGE.pointer_bits,
+        processor: "generic",
+        implied: "",
+        baseline: "+v8a,+fp-armv8,+neon",
+    }];
+
+    const SIZES_CALL_FRAMES: bool = true;
+
+    fn lowering(_: &Target, has: &dyn Fn(&str) -> bool) -> Box<dyn Lowering> {
+        Box::new(costs::Costs::new(has))
+    }
+
+    #[cfg(feature = "emit")]
+    fn emitter(table: &Table, features: &Features) -> Result<Emitter, EmitError> {
+        // The rules and the convention take the vector registers for granted.
+        if table.target().feature("neon").is_some_and(|neon| !features.contains(neon)) {
+            return Err(EmitError::Feature("-neon".into()));
+        }
+        Emitter::new(table, features)
+    }
+
+    #[cfg(all(feature = "emit", target_arch = "aarch64"))]
+    fn host() -> Option<crate::emitter::Host> {
+        let features = [("lse", std::arch::is_aarch64_feature_detected!("lse"))];
+        Some(crate::emitter::Host { elf_machine: 183, features: features.into() })
     }
 }
 

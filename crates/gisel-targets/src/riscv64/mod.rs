@@ -1,12 +1,16 @@
 //! The hooks of RISC-V that no sub-rule can stand for. `tables/riscv64/hooks.td` has the others.
 
 mod constants;
+mod costs;
 mod names;
 mod sequence;
 mod symbols;
 mod users;
 
-use crate::coverage::Coverage;
+use crate::spelling::CallRegisters;
+use crate::{TargetCode, coverage::Coverage, subtarget::Architecture};
+use alloc::boxed::Box;
+use gisel_combine::Lowering;
 use gisel_vm::{Environment, Operand, Query, Refusal, SelectHost, Table, Target, TlsModel};
 use names::Names;
 use symbols::Reach;
@@ -36,6 +40,40 @@ pub(crate) struct Riscv64 {
 impl Riscv64 {
     pub(crate) fn new(target: &Target) -> Riscv64 {
         Riscv64 { names: Names::new(target), readings: Readings::new(target) }
+    }
+}
+
+const WIDE: Architecture = Architecture {
+    names: RV64.architectures,
+    target: "RISCV",
+    pointer_bits: RV64.pointer_bits,
+    processor: "generic-rv64",
+    implied: "+64bit",
+    baseline: "+m,+a,+f,+d,+c,+zifencei",
+};
+const NARROW: Architecture = Architecture {
+    names: RV32.architectures,
+    pointer_bits: RV32.pointer_bits,
+    processor: "generic-rv32",
+    implied: "+32bit",
+    ..WIDE
+};
+
+impl TargetCode for Riscv64 {
+    const ARCHITECTURES: &[Architecture] = &[WIDE, NARROW];
+
+    const CALL_REGISTERS: CallRegisters = CallRegisters {
+        stack_pointer: "x2",
+        arguments: &["x10", "x11", "x12", "x13", "x14", "x15", "x16", "x17"],
+    };
+
+    fn lowering(target: &Target, has: &dyn Fn(&str) -> bool) -> Box<dyn Lowering> {
+        Box::new(costs::Costs::new(target, has))
+    }
+
+    #[cfg(all(feature = "emit", any(target_arch = "riscv64", target_arch = "riscv32")))]
+    fn host() -> Option<crate::emitter::Host> {
+        Some(crate::emitter::Host { elf_machine: 243, features: [].into() })
     }
 }
 

@@ -1,6 +1,7 @@
 //! The hooks of x86-64.
 
 mod address;
+mod costs;
 #[cfg(feature = "emit")]
 mod encoder;
 mod names;
@@ -8,16 +9,19 @@ mod shuffles;
 mod symbols;
 mod vectors;
 
-#[cfg(feature = "emit")]
-pub(crate) use encoder::encoder;
-
-use crate::coverage::Coverage;
+use crate::{TargetCode, coverage::Coverage, subtarget::Architecture};
 use address::Matcher;
-use alloc::format;
+use alloc::{boxed::Box, format};
+use gisel_combine::Lowering;
 use gisel_vm::{Environment, Ir, Opcode, Refusal, Reg, SelectHost, Table, Target};
 use names::Names;
 use symbols::Addresses;
 use vectors::Vectors;
+#[cfg(feature = "emit")]
+use {
+    gisel_emit::{EmitError, Emitter},
+    gisel_vm::Features,
+};
 
 const COVERAGE: Coverage = Coverage {
     architectures: &["x86_64", "amd64"],
@@ -41,6 +45,43 @@ pub(crate) struct X86_64 {
 impl X86_64 {
     pub(crate) fn new(target: &Target) -> X86_64 {
         X86_64 { names: Names::new(target) }
+    }
+}
+
+impl TargetCode for X86_64 {
+    const ARCHITECTURES: &[Architecture] = &[Architecture {
+        names: COVERAGE.architectures,
+        target: "X86_64",
+        pointer_bits: COVERAGE.pointer_bits,
+        processor: "x86-64",
+        implied: "+sse2",
+        baseline: "",
+    }];
+
+    fn lowering(_: &Target, has: &dyn Fn(&str) -> bool) -> Box<dyn Lowering> {
+        Box::new(costs::Costs::new(has))
+    }
+
+    #[cfg(feature = "emit")]
+    fn emitter(table: &Table, features: &Features) -> Result<Emitter, EmitError> {
+        Emitter::with_encoder(table, features, |names| {
+            encoder::encoder(table.target(), names).map(Some)
+        })
+    }
+
+    #[cfg(all(feature = "emit", target_arch = "x86_64"))]
+    fn host() -> Option<crate::emitter::Host> {
+        use std::arch::is_x86_feature_detected as has;
+        let features = [
+            ("sse4.1", has!("sse4.1")),
+            ("sse4.2", has!("sse4.2")),
+            ("popcnt", has!("popcnt")),
+            ("lzcnt", has!("lzcnt")),
+            ("bmi", has!("bmi1")),
+            ("bmi2", has!("bmi2")),
+            ("cx16", has!("cmpxchg16b")),
+        ];
+        Some(crate::emitter::Host { elf_machine: 62, features: features.into() })
     }
 }
 

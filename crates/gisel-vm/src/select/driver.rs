@@ -45,6 +45,7 @@ pub(super) fn run<H: SelectHost, K: Hooks<H>, const OBSERVED: bool>(
     stats.instructions_in += uses.settled;
     stats.instructions_out =
         (stats.instructions_out + *built).saturating_sub(merges.merged().count() as u64);
+    selector.hooks.finish(host);
     host.finish(merges);
     Ok(stats)
 }

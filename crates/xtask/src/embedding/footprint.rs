@@ -44,6 +44,8 @@ enum Step {
     NoStd,
     /// What they depend on
     Dependencies,
+    /// No library but gisel-targets names a target
+    Names,
     /// The code that the VM adds to a release binary
     Size,
     /// The time to load and link each bundled table and run it on a small function; use an idle machine
@@ -54,6 +56,7 @@ pub(crate) fn run(options: &Options) -> Tally {
     each_step(&options.step, |step| match step {
         Step::NoStd => no_std(),
         Step::Dependencies => dependencies(),
+        Step::Names => super::names::check(),
         Step::Size => size(),
         Step::Startup => startup(),
     })

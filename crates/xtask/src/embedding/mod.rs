@@ -2,6 +2,7 @@
 
 pub(crate) mod footprint;
 pub(crate) mod install;
+mod names;
 mod tutorial;
 
 use std::process::Command;
