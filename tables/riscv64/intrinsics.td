@@ -7,6 +7,13 @@ def thread_local_address : Rule<
 def thread_pointer : Rule<
   (G_INTRINSIC GPR:$d, GIIntrinsic<"llvm.thread.pointer">), (COPY GPR:$d, X4)>;
 
+def frame_address : Rule<
+  (G_INTRINSIC GPR:$d, GIIntrinsic<"llvm.frameaddress">, $depth),
+  (GIAction<"buildFrameAddress"> $d, $depth)>;
+def return_address : Rule<
+  (G_INTRINSIC GPR:$d, GIIntrinsic<"llvm.returnaddress">, $depth),
+  (GIAction<"buildReturnAddress"> $d, $depth)>;
+
 // A `va_list` is one pointer.
 def copy_variadic_list : Rule<
   (G_INTRINSIC_W_SIDE_EFFECTS GIIntrinsic<"llvm.va_copy">, $to, $from),

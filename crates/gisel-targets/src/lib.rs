@@ -28,6 +28,7 @@ extern crate std;
 mod coverage;
 #[cfg(feature = "emit")]
 mod emitter;
+mod frames;
 mod llc;
 mod lowering;
 mod names;

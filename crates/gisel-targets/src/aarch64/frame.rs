@@ -1,14 +1,12 @@
 //! What reads the stack frame: `va_start`, and the addresses of frames and of their callers.
 
 use super::names::Names;
-use alloc::format;
+use crate::frames;
 use gisel_vm::{
     Builder, Environment, FrameObject, Inst, Ir, Memory, NewInst, Opcode, Operand, PhysReg, Query,
     Refusal, Reg, RegMode, SelectHost, Symbol, Type,
 };
 
-/// The most frames that `llvm.frameaddress` and `llvm.returnaddress` walk up.
-const MAX_DEPTH: i64 = 4096;
 /// How many constant steps may lie between a save area and an address in it.
 const MAX_STEPS: usize = 16;
 /// The registers of each kind that pass arguments.
@@ -137,10 +135,7 @@ fn frame_record<H: SelectHost + Environment>(
     builder: &mut Builder<'_, H>,
     depth: i64,
 ) -> Result<Reg, Refusal> {
-    if !(0..=MAX_DEPTH).contains(&depth) {
-        return Err(format!("a frame may be at most {MAX_DEPTH} calls up").into());
-    }
-    builder.host_mut().set_setting("frameInfo.isFrameAddressTaken", "true");
+    frames::take_address(builder.host_mut(), depth)?;
     let class = names.address.get()?;
     let own = builder.compute(Opcode::COPY, class, &[names.frame.get()?.into()])?;
     (0..depth).try_fold(own, |record, _| {

@@ -2,6 +2,7 @@
 
 mod constants;
 mod costs;
+mod frame;
 mod names;
 mod sequence;
 mod symbols;
@@ -117,6 +118,10 @@ gisel_vm::impl_hooks! {
             "buildConstant" => constants::build_integer(names, builder, args),
             "buildFloat" => constants::build_float(names, builder, args),
             "buildIndirectAddress" => symbols::build_indirect(names, builder, args),
+            "buildFrameAddress" =>
+                frame::build_frame_address(names, builder, args.reg(0)?, args.int(1)?),
+            "buildReturnAddress" =>
+                frame::build_return_address(names, builder, args.reg(0)?, args.int(1)?),
             "refuseVectors" => Err("the vector extension, V, is not covered".into()),
         }
     }

@@ -2,9 +2,9 @@
 
 use super::address::{self, Operands};
 use super::names::Names;
+use crate::frames;
 use crate::names::Named;
 use crate::threads::{self, Pending};
-use alloc::format;
 use gisel_vm::{
     Builder, Environment, Opcode, Operand, PhysReg, Refusal, Reg, SelectHost, Symbol, SymbolKind,
     TargetFlags, TlsModel,
@@ -12,8 +12,6 @@ use gisel_vm::{
 
 /// In the small code model, all symbols lie at least this far below 2 GB.
 const MAX_OFFSET: u64 = 16 << 20;
-/// The most frames that `llvm.frameaddress` and `llvm.returnaddress` walk up.
-const MAX_DEPTH: i64 = 4096;
 
 /// Whether 32 bits reach `symbol`: from the code, and also from 0 unless the code may be anywhere.
 pub(super) fn is_near(module: &impl Environment, symbol: Symbol) -> bool {
@@ -109,11 +107,8 @@ impl<H: SelectHost + Environment> Addresses<'_, '_, H> {
     /// The frame record `depth` calls up. Each holds the address of the one before, then where its
     /// function returns to.
     fn frame_record(&mut self, depth: i64) -> Result<Reg, Refusal> {
-        if !(0..=MAX_DEPTH).contains(&depth) {
-            return Err(format!("a frame may be at most {MAX_DEPTH} calls up").into());
-        }
         let names = self.names;
-        self.builder.host_mut().set_setting("frameInfo.isFrameAddressTaken", "true");
+        frames::take_address(self.builder.host_mut(), depth)?;
         let own = self.compute(names.lea, address::based(names.rbp.get()?, 0))?;
         (0..depth).try_fold(own, |record, _| self.compute(names.load, address::based(record, 0)))
     }

@@ -11,6 +11,7 @@ fn programs_in_c_run_right() {
         for source in [
             include_str!("programs/by_value.c"),
             include_str!("programs/extensions.c"),
+            include_str!("programs/frame_addresses.c"),
             include_str!("programs/tails.c"),
         ] {
             for level in ["-O0", "-O2"] {
@@ -168,5 +169,14 @@ fn aarch64_without_vector_registers_is_refused() {
             format!("define void @f() \"target-features\"=\"{features}\" {{\nret void\n}}");
         let run = crate::run(&["emit", "-", "--target", "aarch64", "-o", &object], &module);
         assert_eq!(run.code, code, "{run:?}");
+    }
+}
+
+#[test]
+fn a_prefetch_is_dropped_where_there_is_no_instruction_for_it() {
+    let module = "define void @f(ptr %p) {\ncall void @llvm.prefetch.p0(ptr %p, i32 0, i32 3, i32 1)\nret void\n}";
+    for target in ["riscv64", "riscv32"] {
+        let run = select(module, &["--target", target]);
+        assert_eq!((run.code, run.output.contains("G_PREFETCH")), (0, false), "{run:?}");
     }
 }
