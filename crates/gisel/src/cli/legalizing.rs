@@ -1,6 +1,6 @@
 //! The legalizer that a command line asks for.
 
-use super::engine::each_function;
+use super::engine::{TraceArgs, each_function};
 use super::input::{MirFile, NamedModule, TargetArgs};
 use super::message::{Message, Outcome};
 use super::{CommandLine, Console};
@@ -28,6 +28,38 @@ pub(crate) struct LegalizeArgs {
     /// A .gmt or a .td of the target's own rules for legalization [default: none with --table]
     #[arg(long = "rules", value_name = "FILE", requires = "legalize")]
     own_rules: Option<PathBuf>,
+}
+
+/// For a command that runs all the stages of lowering.
+#[derive(clap::Args)]
+pub(crate) struct StageArgs {
+    /// 0 leaves out the combiners, as the attribute `optnone` does
+    #[arg(short = 'O', value_name = "LEVEL", value_parser = ["0", "2"], default_value = "2")]
+    level: String,
+    /// A .gmt or a .td of the target's own rules for legalization [default: none with --table]
+    #[arg(long, value_name = "FILE")]
+    rules: Option<PathBuf>,
+    #[command(flatten)]
+    pub(crate) trace: TraceArgs,
+    #[command(flatten)]
+    pub(crate) target: TargetArgs,
+}
+
+impl StageArgs {
+    pub(crate) fn optimizes(&self) -> bool {
+        self.level != "0"
+    }
+
+    /// The tables of the stages that are to run on `file`.
+    pub(crate) fn tables(
+        &self,
+        file: &impl NamedModule,
+        console: &mut Console<'_>,
+    ) -> Outcome<Tables> {
+        let mut tables = tables(&self.target, self.rules.as_deref(), file, console)?;
+        tables.combine.take_if(|_| !self.optimizes());
+        Ok(tables)
+    }
 }
 
 /// The tables of a legalizer, and the one that is looked at.

@@ -1,12 +1,11 @@
 //! `gisel emit`.
 
 use crate::Stage;
-use crate::cli::engine::TraceArgs;
-use crate::cli::input::{NamedModule, TargetArgs};
+use crate::cli::input::NamedModule;
 use crate::cli::message::{Message, Outcome};
 use crate::cli::output::{Content, Output};
 use crate::cli::pipeline::PassArgs;
-use crate::cli::{CommandLine, Console, console::input_name, legalizing};
+use crate::cli::{CommandLine, Console, console::input_name, legalizing::StageArgs};
 use crate::compile::{Collected, CompileError, CompileOptions, CompileStats, Driver, Goal};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use gisel_llvm::{Module, Place, Translator, limits::MAX_TEXT_BYTES};
@@ -39,16 +38,8 @@ pub(crate) struct Emit {
     /// Put each allocation of registers through a checker, which is slow
     #[arg(long, conflicts_with = "stop_after")]
     verify: bool,
-    /// 0 leaves out the combiners, as the attribute `optnone` does
-    #[arg(short = 'O', value_name = "LEVEL", value_parser = ["0", "2"], default_value = "2")]
-    level: String,
-    /// A .gmt or a .td of the target's own rules for legalization [default: none with --table]
-    #[arg(long, value_name = "FILE")]
-    rules: Option<PathBuf>,
     #[command(flatten)]
-    trace: TraceArgs,
-    #[command(flatten)]
-    target: TargetArgs,
+    stages: StageArgs,
 }
 
 fn goal_parser() -> impl TypedValueParser<Value = Goal> {
@@ -82,8 +73,7 @@ impl Emit {
         let start = Instant::now();
         let mut file = self.read(console)?;
         let mut read_time = start.elapsed();
-        let mut tables = legalizing::tables(&self.target, self.rules.as_deref(), &file, console)?;
-        tables.combine.take_if(|_| self.level == "0");
+        let tables = self.stages.tables(&file, console)?;
         let (target, goal) = (tables.select.target(), self.stop_after.unwrap_or(Goal::Object));
         file.module.set_default_pointer_bits(target.pointer_bits());
         let content = if goal == Goal::Object { Content::Object } else { Content::Mir };
@@ -102,17 +92,17 @@ impl Emit {
         let driver = Driver {
             translator: &translator,
             tables: &tables,
-            links: self.target.links(target)?,
+            links: self.stages.target.links(target)?,
             hooks: &|| tool.select_hooks(target),
             helpers: &|| tool.combine_helpers(),
             goal,
             options: &CompileOptions {
-                optimize: self.level != "0",
+                optimize: self.stages.optimizes(),
                 verify: self.verify,
                 threads: self.pass.threads(),
                 ..CompileOptions::default()
             },
-            trace: self.trace.detail().map(|is_detailed| (sources(), is_detailed)),
+            trace: self.stages.trace.detail().map(|is_detailed| (sources(), is_detailed)),
         };
 
         let mut collected = Collected::default();
@@ -143,9 +133,9 @@ impl Emit {
         let decode = |bytes: &[u8]| encoding_rs::UTF_8.decode(bytes).0.into_owned();
         let text = String::from_utf8(bytes).unwrap_or_else(|error| decode(error.as_bytes()));
         let mut module = Module::new(text).map_err(refuse)?;
-        self.target.adjust_ir(&mut module);
+        self.stages.target.adjust_ir(&mut module);
         let file = IrFile { name, module };
-        if let Some(triple) = file.triple().filter(|_| self.target.table.is_none()) {
+        if let Some(triple) = file.triple().filter(|_| self.stages.target.table.is_none()) {
             gisel_targets::check_system(triple)
                 .map_err(|refusal| file.about_triple(refusal.to_string()))?;
         }

@@ -2,10 +2,11 @@
 
 use super::select::Failures;
 use crate::cli::engine::TraceArgs;
-use crate::cli::input::{Links, RecentLinks, TargetArgs};
+use crate::cli::input::{Links, RecentLinks};
+use crate::cli::legalizing::{self, StageArgs};
 use crate::cli::message::{Message, Outcome};
 use crate::cli::pipeline::{Log, Pass, PassArgs};
-use crate::cli::{CommandLine, Console, SelectHooks, legalizing};
+use crate::cli::{CommandLine, Console, SelectHooks};
 use crate::{LowerError, LowerScratch, LowerStats, Lowerer, Stage, Tables};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use gisel_bytecode::Sources;
@@ -39,16 +40,8 @@ pub(crate) struct Lower {
     /// Mark a function that cannot be lowered `failedISel: true`, warn, and go on
     #[arg(long)]
     keep_going: bool,
-    /// 0 leaves out the combiners, as the attribute `optnone` does
-    #[arg(short = 'O', value_name = "LEVEL", value_parser = ["0", "2"], default_value = "2")]
-    level: String,
-    /// A .gmt or a .td of the target's own rules for legalization [default: none with --table]
-    #[arg(long, value_name = "FILE")]
-    rules: Option<PathBuf>,
     #[command(flatten)]
-    trace: TraceArgs,
-    #[command(flatten)]
-    target: TargetArgs,
+    stages: StageArgs,
 }
 
 fn stage_parser() -> impl TypedValueParser<Value = Stage> {
@@ -59,14 +52,13 @@ fn stage_parser() -> impl TypedValueParser<Value = Stage> {
 
 impl Lower {
     pub(super) fn run(self, tool: &CommandLine, console: &mut Console<'_>) -> Outcome {
-        let file = self.target.open(&self.input, console)?;
-        let mut tables = legalizing::tables(&self.target, self.rules.as_deref(), &file, console)?;
-        tables.combine.take_if(|_| self.level == "0");
+        let file = self.stages.target.open(&self.input, console)?;
+        let tables = self.stages.tables(&file, console)?;
         let pass = Lowering {
             options: &self,
             tool,
             tables: &tables,
-            links: self.target.links(tables.select.target())?,
+            links: self.stages.target.links(tables.select.target())?,
             failures: Failures::new(&file.name, &tables.select),
             combine_sources: OnceLock::new(),
         };
@@ -178,7 +170,7 @@ impl Lowering<'_> {
         for stage in
             Stage::ALL.into_iter().filter(|it| (first..=self.options.stop_after).contains(it))
         {
-            let trace = self.options.trace.start(|| self.sources(stage));
+            let trace = self.options.stages.trace.start(|| self.sources(stage));
             let mut trace = trace.map(|trace| trace.with_legalizer(lowerer.legalizer()));
             let start = Instant::now();
             let result = log.timed(|| lowerer.run(stage, function, scratch, trace.as_mut()));
