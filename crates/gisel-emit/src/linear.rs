@@ -13,6 +13,7 @@
 mod constraints;
 mod flow;
 mod insts;
+mod places;
 mod plain;
 mod symbols;
 mod tuples;

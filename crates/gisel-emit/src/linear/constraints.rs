@@ -1,6 +1,7 @@
 //! Tells the allocator what one of the target's instructions asks of its registers.
 
-use super::insts::{Building, Fault, Place};
+use super::insts::{Building, Fault};
+use super::places::Place;
 use super::{Kind, Slot};
 use crate::Arg;
 use gisel_bytecode::emission::{Emission, Mnemonic};

@@ -4,7 +4,8 @@
 //! class, and fixes the members in that one's registers.
 
 use super::Slot;
-use super::insts::{Building, Fault, Place};
+use super::insts::{Building, Fault};
+use super::places::Place;
 use gisel_ir::{Class, Ir, Operand, Reg, SubReg};
 use regalloc2::{Operand as Constraint, PRegSet};
 
