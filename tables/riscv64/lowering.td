@@ -55,8 +55,6 @@ foreach format = Formats in let Predicates = [format.Needs] in {
            (G_ICMP $d, ICMP_NE, $found, (iXLen 0))))]>;
 }
 
-def drop_prefetch : GIRule<[(GICase (match (G_PREFETCH ?, ?, ?, ?)), (apply (GIEraseRoot)))]>;
-
 defvar WordForms = [shift_word, divide_word, rotate_word, count_word, word_of_half, word_of_single, word_of_double];
 def Lowering : GICombiner<"Lowering",
-  !listconcat(!if(Is64, WordForms, []), [class_of_half, class_of_single, class_of_double, drop_prefetch])>;
+  !listconcat(!if(Is64, WordForms, []), [class_of_half, class_of_single, class_of_double])>;
