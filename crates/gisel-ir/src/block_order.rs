@@ -2,6 +2,7 @@
 
 use crate::{Block, Ir};
 use alloc::vec::Vec;
+use core::mem;
 
 // A block's state: one of these, or once it is done its place in the order.
 const UNSEEN: u32 = u32::MAX;
@@ -30,7 +31,11 @@ impl BlockOrder {
         blocks.by_ref().take(1).for_each(|entry| self.search(ir, entry));
         let reachable = self.order.len();
         if reachable < self.states.len() {
-            blocks.for_each(|start| self.search(ir, start));
+            for start in blocks {
+                if self.states.get(start.index()) == Some(&UNSEEN) {
+                    self.search(ir, start);
+                }
+            }
             // `rotate_left` would add more code to an embedder than all else here.
             let (first, rest) = self.order.split_at_mut(reachable);
             first.reverse();
@@ -42,25 +47,28 @@ impl BlockOrder {
     }
 
     fn search(&mut self, ir: &impl Ir, start: Block) {
-        self.stack.push((start, false));
-        while let Some((block, done)) = self.stack.pop() {
-            let Some(state) = self.states.get_mut(block.index()) else { continue };
+        let BlockOrder { order, states, stack, headers, .. } = self;
+        let (states, mut next) = (&mut states[..], Some((start, false)));
+        while let Some((block, done)) = next.take().or_else(|| stack.pop()) {
+            let Some(state) = states.get_mut(block.index()) else { continue };
             if done {
-                *state = self.order.len() as u32;
-                self.order.push(block);
+                *state = order.len() as u32;
+                order.push(block);
             } else if *state == UNSEEN {
                 *state = OPEN;
-                self.stack.push((block, true));
-                for next in ir.successors(block) {
-                    match self.states.get_mut(next.index()) {
-                        Some(&mut UNSEEN) => self.stack.push((next, false)),
+                // What would be popped at once is not pushed.
+                let mut top = (block, true);
+                for successor in ir.successors(block) {
+                    match states.get_mut(successor.index()) {
+                        Some(&mut UNSEEN) => stack.push(mem::replace(&mut top, (successor, false))),
                         Some(state @ &mut OPEN) => {
                             *state = OPEN_HEADER;
-                            self.headers.push(next);
+                            headers.push(successor);
                         }
                         _ => {}
                     }
                 }
+                next = Some(top);
             }
         }
     }

@@ -316,6 +316,13 @@ impl Function {
         &self.regs
     }
 
+    /// Nothing is known of one that does not exist.
+    #[inline(always)]
+    fn register(&self, reg: Reg) -> &Register {
+        const MISSING: &Register = &Register::new(Type::NONE);
+        if reg.index() < self.regs.len() { &self.regs[reg.index()] } else { MISSING }
+    }
+
     /// The same, to change their banks and classes. [`set_ty`](Self::set_ty) changes a type.
     #[inline]
     pub fn registers_mut(&mut self) -> &mut [Register] {
@@ -416,27 +423,27 @@ impl Ir for Function {
 
     #[inline(always)]
     fn def(&self, reg: Reg) -> Option<Inst> {
-        self.regs.get(reg.index())?.def()
+        self.register(reg).def()
     }
 
     #[inline]
     fn ty(&self, reg: Reg) -> Type {
-        self.regs.get(reg.index()).map_or(Type::NONE, |data| data.ty)
+        self.register(reg).ty
     }
 
     #[inline]
     fn exact_ty(&self, reg: Reg) -> Type {
-        self.regs.get(reg.index()).map_or(Type::NONE, Register::exact_ty)
+        self.register(reg).exact_ty()
     }
 
     #[inline]
     fn bank(&self, reg: Reg) -> Option<Bank> {
-        self.regs.get(reg.index())?.bank()
+        self.register(reg).bank()
     }
 
     #[inline]
     fn class(&self, reg: Reg) -> Option<Class> {
-        self.regs.get(reg.index())?.class()
+        self.register(reg).class()
     }
 
     fn wide_constant(&self, id: u32) -> &[u64] {

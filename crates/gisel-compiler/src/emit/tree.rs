@@ -242,12 +242,16 @@ impl Builder {
             return None;
         }
         let mut best: Option<(_, Group)> = None;
+        let is_expr = |&atom: &AtomId| matches!(self.atoms[atom].check, Check::Expr { .. });
+        let has_expr = self.lowered[rules[0]].atoms.iter().any(is_expr);
 
         for (at, &test) in self.lowered[rules[0]].atoms.iter().enumerate() {
             let atom = &self.atoms[test];
 
             let recorded = atom.nodes.iter().all(|node| self.slots.contains(node));
-            if !recorded || self.own_atom(rules[0], test) != Some(at) {
+            // Counting uses is costly, and is not shared ahead of a test of a constant.
+            let is_early = has_expr && matches!(atom.check, Check::OneUse { .. });
+            if !recorded || is_early || self.own_atom(rules[0], test) != Some(at) {
                 continue;
             }
             // A smaller group cannot beat one that is worth testing early.
