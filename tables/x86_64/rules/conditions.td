@@ -64,9 +64,8 @@ foreach w = IntWidths in {
                                      (apply (At<"CMP", w, "ri">.Code $a, $c)), Holds>;
   defm compare_zero_ # w : Test<(match (G_ICMP Truth, $p, A, 0)), self, Holds, 2>;
   // LLVM writes `>= 0` and `<= 0` as these.
-  defm compare_near_zero_ # w : Test<
-    (match (G_ICMP Truth, $p, A, GIConst:$c), (GIWhere "$p == ICMP_SGT && $c == -1 || $p == ICMP_SLT && $c == 1")),
-    self, (GIValue "$c < 0 ? 9 : 14"), 2>;
+  defm nonnegative_ # w : Test<(match (G_ICMP Truth, ICMP_SGT, A, -1)), self, (GIValue "9"), 2>;
+  defm nonpositive_ # w : Test<(match (G_ICMP Truth, ICMP_SLT, A, 1)), self, (GIValue "14"), 2>;
 
   defm compare_loaded_ # w : Test<(match (G_ICMP Truth, $p, A, $loaded), Load),
                                   (apply (At<"CMP", w, "rm">.Code $a, $at)), Holds, -4>;

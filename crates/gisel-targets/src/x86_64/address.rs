@@ -57,9 +57,8 @@ impl<H: SelectHost + Environment> Matcher<'_, '_, H> {
 
     /// Whether to compute `inst` again here, and so keep its inputs alive instead of its result.
     /// What is in another block has mostly been taken out of a loop.
-    fn is_worth_folding(&self, inst: Inst, result: Reg, most_uses: u32) -> bool {
-        let cx = self.cx;
-        cx.block_of(inst) == cx.block_of(cx.root()) && cx.use_count(result) <= most_uses
+    fn is_worth_folding(&self, inst: Inst) -> bool {
+        self.cx.block_of(inst) == self.cx.block_of(self.cx.root())
     }
 
     /// Takes in the sum that defines the base.
@@ -68,7 +67,7 @@ impl<H: SelectHost + Environment> Matcher<'_, '_, H> {
         let (inner, offset) = (Address { base: cx.reg(sum, 1)?, ..address }, cx.reg(sum, 2)?);
         match cx.constant(offset) {
             Some(by) => inner.displaced(by),
-            None => (address.index.is_none() && self.is_worth_folding(sum, address.base, 3))
+            None => (address.index.is_none() && self.is_worth_folding(sum))
                 .then(|| self.indexed(inner, offset)),
         }
     }
