@@ -2,6 +2,7 @@
 
 use crate::formula::{Matched, Selection, is_constant};
 use crate::link::Program;
+use crate::memo::Subject;
 use crate::state::{State, as_input};
 use crate::{Args, Inst, Ir, Operand, Operands, Query, Reg};
 use arrayvec::ArrayVec;
@@ -144,6 +145,15 @@ impl State {
             self.test(program, env, check, next)
         };
         answer == Some(true)
+    }
+
+    /// Runs one of the program's checks, whose formula [is of constants](crate::memo::is_of_constants).
+    #[inline(never)]
+    pub(crate) fn holds_of_constants(&self, program: &Program, ir: &impl Ir, check: u32) -> bool {
+        let Check::Where { formula } = &program.checks[check as usize] else { return false };
+        let inputs = Matched { ir, state: self, around: &Selection(program, &|_| None) };
+        let compute = || Some(formula.holds::<i128>(&inputs).ok()?.into());
+        self.remembered(ir, Subject::Check(check), formula, compute) == Some(1)
     }
 
     /// The checks that combine rules most often start with, which are spared the jump of a wide `match`.

@@ -44,12 +44,19 @@ pub(crate) struct Cases {
 }
 
 impl Cases {
-    /// A binary search has no branch that depends on the value, so it beats a scan of even a few cases.
-    #[inline]
+    #[inline(always)]
     fn target(self, program: &Program, value: Option<i64>) -> Option<Pc> {
         let (value, cases) = (value?, &program.cases[self.start as usize..][..self.count as usize]);
-        cases.binary_search_by_key(&value, |case| case.0).ok().map(|at| cases[at].1)
+        if cases.len() <= 4 {
+            return cases.iter().find(|case| case.0 == value).map(|case| case.1);
+        }
+        search(cases, value)
     }
+}
+
+#[inline(never)]
+fn search(cases: &[(i64, Pc)], value: i64) -> Option<Pc> {
+    cases.binary_search_by_key(&value, |case| case.0).ok().map(|at| cases[at].1)
 }
 
 gisel_bytecode::branching_enum! {
@@ -101,6 +108,8 @@ gisel_bytecode::branching_enum! {
         SwitchBank { at: Place, jumps: Jumps, fail: Pc },
         /// Any switch, by a search.
         Switch { key: Key, cases: Cases, fail: Pc },
+        /// A `Where` of constants, by way of the [`memo`](crate::memo).
+        Where { check: u32, fail: Pc },
         /// Stands for the commit of a rule with an unbound hook.
         PassOver { rule: RuleId, fail: Pc },
     }
@@ -121,7 +130,7 @@ impl Op {
         }
         of!(Commit Facts SwitchFact Def SwitchDef DefInRange Complex InRange Expr Hook Literal Shape
             SwitchShape SwitchPredicate Source SwitchSource RecordSource Constant Check Banks OneUse
-            SearchDef Record Opcode SwitchOpcode Type SwitchType SwitchBank Switch PassOver)
+            SearchDef Record Opcode SwitchOpcode Type SwitchType SwitchBank Switch Where PassOver)
     }
 
     /// The operand whose definition it records, the slot for that, and whether it sees through copies.
@@ -369,6 +378,10 @@ impl Program {
                     rare();
                     let value = state.key(ir, self.table().target(), key);
                     cases.target(self, value).unwrap_or(fail)
+                }
+                Op::Where { check, fail } => {
+                    rare();
+                    go(!E::COMBINES && state.holds_of_constants(self, ir, check), fail)
                 }
                 Op::PassOver { rule, fail } => {
                     rare();

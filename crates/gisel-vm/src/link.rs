@@ -71,9 +71,7 @@ pub(crate) enum Role {
 }
 
 impl Role {
-    fn of(opcode: Opcode, properties: Properties) -> Role {
-        let one_result = Standard::of(opcode)
-            .is_some_and(|standard| matches!(standard.results.exact(), Some([_])));
+    fn of(opcode: Opcode, properties: Properties, one_result: bool) -> Role {
         match properties.contains(Properties::GENERIC) {
             false if opcode == Opcode::COPY => Role::Copy,
             false => Role::Other,
@@ -138,13 +136,22 @@ impl Program {
         bind: &dyn Fn(&HookDecl) -> Option<u32>,
     ) -> Program {
         let target = table.target();
-        let standard =
-            (0..Opcode::FIRST_TARGET.0).map(|at| (Opcode(at), target.properties(Opcode(at))));
-        let own =
-            target.description().instrs.iter().map(|it| (Opcode::FIRST_TARGET, it.properties));
-        let root = |(opcode, properties)| Root {
+        let standard = (0..Opcode::FIRST_TARGET.0).map(Opcode).map(|opcode| {
+            let results = Standard::of(opcode).and_then(|standard| standard.results.exact());
+            (opcode, target.properties(opcode), matches!(results, Some([_])))
+        });
+        let own = target.description().instrs.iter().map(|it| {
+            (
+                Opcode::FIRST_TARGET,
+                it.properties,
+                it.signature.defs == 1
+                    && !it.signature.variadic
+                    && it.signature.implicit_defs.is_empty(),
+            )
+        });
+        let root = |(opcode, properties, one_result)| Root {
             properties,
-            role: Role::of(opcode, properties),
+            role: Role::of(opcode, properties, one_result),
             ..Root::UNKNOWN
         };
         let bank = |reg: usize| target.class_bank(target.reg_class(PhysReg(reg as u16))?);

@@ -2,10 +2,12 @@
 
 use crate::interpreter::{Op, Pc, REJECT};
 use crate::link::Program;
+use crate::state::State;
 use alloc::{sync::Arc, vec::Vec};
 use core::cell::Cell;
-use gisel_bytecode::{Expr, ExprId, Inputs, Node};
-use gisel_ir::{Feature, Features};
+use gisel_bytecode::formula::{Fact, Term};
+use gisel_bytecode::{Arg, Expr, ExprId, Formula, Inputs, Node};
+use gisel_ir::{Feature, Features, Ir, Opcode, Operand, Type};
 
 const SLOTS: usize = 1024;
 
@@ -30,18 +32,43 @@ struct Start {
     reached: Pc,
 }
 
-/// What an expression makes of its inputs.
+/// What is evaluated.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Subject {
+    Expr(ExprId),
+    /// The formula of one of the program's checks.
+    Check(u32),
+    /// That of one of the templates' renders.
+    Render(u16),
+}
+
+impl Subject {
+    /// A number that no other has, and that is not 0.
+    #[inline(always)]
+    fn number(self) -> u32 {
+        match self {
+            Subject::Expr(id) => u32::from(id.0) + 1,
+            Subject::Render(number) => u32::from(number) + (2 << 16),
+            Subject::Check(number) => number + (3 << 16),
+        }
+    }
+}
+
+/// What an expression or a formula makes of its inputs.
 #[derive(Clone, Copy, Debug)]
 struct Evaluation {
     inputs: [i64; 2],
     result: i64,
-    /// One more than the expression's id, or 0 in an empty place.
-    expr: u32,
+    /// The [`Subject::number`], or 0 in an empty place.
+    subject: u32,
+    /// For a formula, the bits of its inputs.
+    widths: [u8; 2],
     defined: bool,
 }
 
 const NO_START: Start = Start { entry: REJECT, facts: 0, reached: REJECT };
-const NO_EVALUATION: Evaluation = Evaluation { inputs: [0; 2], result: 0, expr: 0, defined: false };
+const NO_EVALUATION: Evaluation =
+    Evaluation { inputs: [0; 2], result: 0, subject: 0, widths: [0; 2], defined: false };
 
 impl Memo {
     /// Makes each cache use no more places than the next power of two.
@@ -88,7 +115,7 @@ impl Memo {
     #[inline(always)]
     pub(crate) fn value(&self, program: &Program, id: ExprId, input: Option<i64>) -> Option<i64> {
         let Some(input) = input else { return evaluate(program, id, None) };
-        self.recall(id, [input, 0], || evaluate(program, id, Some(input)))
+        self.recall(Subject::Expr(id), ([input, 0], [0; 2]), || evaluate(program, id, Some(input)))
     }
 
     /// The value of any expression. It is remembered if that reads at most two numbers.
@@ -110,7 +137,7 @@ impl Memo {
             .get(usize::from(id.0))
             .filter(|_| Arc::ptr_eq(&self.owner, &program.identity));
         match leaves.and_then(|&leaves| Some([read(leaves?[0])?, read(leaves?[1])?])) {
-            Some(numbers) => self.recall(id, numbers, compute),
+            Some(numbers) => self.recall(Subject::Expr(id), (numbers, [0; 2]), compute),
             None => compute(),
         }
     }
@@ -118,24 +145,74 @@ impl Memo {
     #[inline(always)]
     fn recall(
         &self,
-        id: ExprId,
-        inputs: [i64; 2],
+        subject: Subject,
+        (inputs, widths): ([i64; 2], [u8; 2]),
         compute: impl FnOnce() -> Option<i64>,
     ) -> Option<i64> {
-        let expr = u32::from(id.0) + 1;
-        let key = inputs[0] as u64 ^ u64::from(expr) << 24 ^ (inputs[1] as u64).rotate_left(40);
+        let subject = subject.number();
+        let key = inputs[0] as u64 ^ u64::from(subject) << 20 ^ (inputs[1] as u64).rotate_left(40);
         let known = &self.values[self.place(key)];
-        if (known.get().inputs, known.get().expr) != (inputs, expr) {
-            let result = compute();
+        if (known.get().inputs, known.get().subject, known.get().widths)
+            != (inputs, subject, widths)
+        {
+            let value = compute();
             known.set(Evaluation {
                 inputs,
-                result: result.unwrap_or(0),
-                expr,
-                defined: result.is_some(),
+                result: value.unwrap_or(0),
+                subject,
+                widths,
+                defined: value.is_some(),
             });
         }
         known.get().defined.then_some(known.get().result)
     }
+}
+
+impl State {
+    /// What `compute` gives for a formula that [`is_of_constants`]. It is remembered if the formula's
+    /// operands are plain numbers. The memo must serve the program.
+    #[inline(always)]
+    pub(crate) fn remembered(
+        &self,
+        ir: &impl Ir,
+        subject: Subject,
+        formula: &Formula,
+        compute: impl FnOnce() -> Option<i64>,
+    ) -> Option<i64> {
+        let (mut inputs, mut widths) = ([0; 2], [0; 2]);
+        for (at, &arg) in formula.args.iter().take(2).enumerate() {
+            let Some(number) = self.plain_number(ir, arg) else { return compute() };
+            (inputs[at], widths[at]) = number;
+        }
+        self.memo.recall(subject, (inputs, widths), compute)
+    }
+
+    /// The value and the bits of a predicate, an immediate or a `G_CONSTANT` of at most 64 bits.
+    #[inline(always)]
+    fn plain_number(&self, ir: &impl Ir, arg: Arg) -> Option<(i64, u8)> {
+        let Arg::Operand { at } = arg else { return None };
+        let (operand, ty) = match self.operand(ir, at)? {
+            Operand::Predicate(predicate) => return Some((predicate as i64, 0)),
+            Operand::Imm(value) => return Some((value, 64)),
+            Operand::Reg(reg, _) => {
+                let def = ir.def(reg).filter(|&def| ir.opcode(def) == Opcode::G_CONSTANT)?;
+                (ir.operand(def, 1)?, Some(ir.ty(reg)))
+            }
+            other => (other, None),
+        };
+        let Operand::Int { value, bits: bits @ 1..=64 } = operand else { return None };
+        ty.is_none_or(|ty| ty == Type::scalar(bits)).then_some((value, bits as u8))
+    }
+}
+
+/// Whether all that a formula reads is the values and widths of at most two operands.
+pub(crate) fn is_of_constants(formula: &Formula) -> bool {
+    let is_pure = |term: &Term| match *term {
+        Term::Fact { fact, .. } => matches!(fact, Fact::Value | Fact::Unsigned | Fact::Width),
+        Term::Same { .. } | Term::Ask { .. } => false,
+        _ => true,
+    };
+    formula.args.len() <= 2 && formula.terms().iter().all(is_pure)
 }
 
 impl Start {

@@ -75,6 +75,9 @@ impl Linker<'_> {
                 bank,
                 fail,
             },
+            Check::Where { ref formula } if self.has_facts && memo::is_of_constants(formula) => {
+                Op::Where { check: self.store(check), fail }
+            }
             Check::OneUse { at } => Op::OneUse { at, fail },
             Check::Complex { hook: id, at } => {
                 Op::Complex { at, id, hook: self.program.bound(id)?, slot: next.complex, fail }
@@ -266,7 +269,9 @@ impl Program {
                 .map(move |at| Check::Bank { at: inst.operand(at), bank })
         };
         match op {
-            Op::Check { check, .. } => vec![self.checks[check as usize].clone()],
+            Op::Check { check, .. } | Op::Where { check, .. } => {
+                vec![self.checks[check as usize].clone()]
+            }
             Op::Complex { at, id, .. } => vec![Check::Complex { hook: id, at }],
             Op::Hook { inst, id, .. } => {
                 vec![Check::Hook { hook: id, args: vec![Arg::Inst { inst }] }]

@@ -58,13 +58,14 @@ impl Classes {
         info.allocatable.filter(|&allocatable| allocatable == class).zip(info.bank)
     }
 
+    /// The first sub-class of both.
+    #[inline(always)]
     fn common(&self, a: Class, b: Class) -> Option<Class> {
-        let subs = |class: Class| {
-            self.subs.get(class.index() * self.words..(class.index() + 1) * self.words)
-        };
-        let both = subs(a)?.iter().zip(subs(b)?).map(|(a, b)| a & b);
-        let (word, bits) = both.enumerate().find(|&(_, bits)| bits != 0)?;
-        Some(Class((word * 64) as u16 + bits.trailing_zeros() as u16))
+        (0..self.words).find_map(|word| {
+            let subs = |class: Class| self.subs.get(class.index() * self.words + word);
+            let both = subs(a)? & subs(b)?;
+            (both != 0).then(|| Class((word * 64) as u16 + both.trailing_zeros() as u16))
+        })
     }
 
     /// Narrows `reg` to `class`. Returns false, and changes nothing, if its class or bank conflicts.

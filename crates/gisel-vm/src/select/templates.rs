@@ -1,6 +1,6 @@
 //! Whole instructions, prepared when the table is linked.
 //!
-//! A template says in one cache line where each operand comes from and which class it needs. It is
+//! A template says where each operand comes from and which class it needs. It is
 //! only a quicker way to do what `actions.rs` does: whatever is unusual, at link time or at run
 //! time, is left to `actions.rs`.
 
@@ -17,7 +17,7 @@ use gisel_ir::{Class, Flags, Opcode};
 use operand::{OperandTemplate, Source};
 
 /// The most operands of a template.
-const MAX_OPERANDS: usize = 6;
+const MAX_OPERANDS: usize = 12;
 
 /// Room for one instruction's operands.
 #[derive(Debug)]
@@ -29,17 +29,18 @@ impl Default for OperandBuffer {
     }
 }
 
-/// One instruction of one rule.
+/// One instruction of one rule. All but the operands after the fifth lie in one cache line.
 #[derive(Clone, Copy, Debug)]
-#[repr(align(64))]
+#[repr(C, align(64))]
 pub(super) struct Template {
     layout: Layout,
     opcode: Opcode,
     count: u8,
     /// How many operands the root must have if they are taken over as they are, or else 0.
     root_operands: u8,
-    /// Whether the instruction takes the memory accesses of `partner`.
-    has_memory: bool,
+    /// The instruction takes the memory accesses of the first `accesses` of these.
+    memory: [Slot; 2],
+    accesses: u8,
     /// A second matched instruction. The new instruction has the flags of `set`, and the flags of
     /// `keep` that both the root and the partner have.
     partner: Slot,
@@ -48,17 +49,17 @@ pub(super) struct Template {
     operands: [OperandTemplate; MAX_OPERANDS],
 }
 
-/// How a leaf's root is replaced, in one cache line.
+/// How a leaf's root is replaced.
 #[derive(Clone, Copy, Debug)]
 enum Plan {
     Whole(Template),
     Steps(Script),
 }
 
-const _: () = assert!(size_of::<Plan>() == 64);
+const _: () = assert!(size_of::<Plan>() == 128);
 
 /// The most steps of a script.
-const MAX_STEPS: usize = 6;
+const MAX_STEPS: usize = 14;
 
 /// A step for each of a leaf's actions, or none if they are too many.
 #[derive(Clone, Copy, Debug)]
@@ -164,7 +165,8 @@ macro_rules! layouts {
                             self.operands[count].fill(Source::$source, count, &mut to)?;
                             count += 1;
                         )*
-                        self.finish(count, to.root, to, &mut None)
+                        let (root, memory) = (to.root, [Memory::Of(to.root)]);
+                        self.finish(count, (root, &memory[..usize::from(self.accesses != 0)]), to, &mut None)
                     })*
 
                     _ => {
@@ -236,8 +238,11 @@ impl Template {
         let mut to = Site { host, linked, output, state, root: state.inst(Slot::ROOT), last };
         let count = usize::from(self.count).min(MAX_OPERANDS);
         let mut operands = self.operands[..count].iter().enumerate();
+        let memory = self.memory.map(|slot| Memory::Of(state.inst(slot)));
+        let from =
+            (state.inst(self.partner), &memory[..usize::from(self.accesses).min(memory.len())]);
         operands.all(|(at, operand)| operand.fill(operand.source, at, &mut to).is_some())
-            && self.finish(count, state.inst(self.partner), to, observer).is_some()
+            && self.finish(count, from, to, observer).is_some()
     }
 
     #[inline(always)]
@@ -250,7 +255,7 @@ impl Template {
     fn finish<H: SelectHost>(
         &self,
         count: usize,
-        partner: Inst,
+        (partner, memory): (Inst, &[Memory]),
         Site { host, output, root, last, .. }: Site<'_, H>,
         observer: &mut Option<&mut dyn Observer<H>>,
     ) -> Option<()> {
@@ -259,8 +264,6 @@ impl Template {
             output.merges.note_copy(operands);
         }
         let flags = host.flags(root) & host.flags(partner) & self.keep | self.set;
-        let memory = [Memory::Of(partner)];
-        let memory = &memory[..self.has_memory.into()];
         output.built += 1;
         hand_over(
             host,

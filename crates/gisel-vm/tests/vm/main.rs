@@ -9,6 +9,7 @@ mod operand_kinds;
 mod passes;
 mod selection;
 mod sub_rules;
+mod templates;
 
 use gisel_vm::Table;
 use proptest::test_runner::{Config, RngSeed};

@@ -1,11 +1,12 @@
 //! One operand of a template: where its value comes from, and which class it needs.
 
 use super::Site;
+use crate::memo::Subject;
 use crate::select::Linked;
 use crate::state::State;
 use crate::{Ir, Operand, Query, Reg, RegMode, SelectHost};
 
-use gisel_bytecode::{ExprId, MAX_COMPLEX_SLOTS, Place, branching_enum};
+use gisel_bytecode::{ExprId, MAX_COMPLEX_SLOTS, Place, Render, branching_enum};
 use gisel_ir::{Bank, Class, OperandKind, PhysReg, RegFlags, SubReg};
 
 branching_enum! {
@@ -40,6 +41,8 @@ branching_enum! {
         /// Entry `number` of [`Templates::renders`](super::Templates::renders), which gives one operand
         /// that is no register.
         Computed,
+        /// The same for an immediate from a formula of constants, by way of the [`memo`](crate::memo).
+        Remembered,
     }
 }
 
@@ -143,6 +146,9 @@ impl OperandTemplate {
             },
             Source::Part => (state.reg(host, self.at)?, RegFlags::NONE),
             Source::Output => (state.operand(host, self.at).and_then(whole_reg)?, own_flags),
+            Source::Remembered => {
+                return write(slot, Operand::Imm(self.recall(host, linked, state)?));
+            }
             Source::Computed => return self.compute(host, linked, state, slot),
         };
         let sub = if source == Source::Part { SubReg(self.number) } else { SubReg::NONE };
@@ -190,6 +196,14 @@ impl OperandTemplate {
         let render = linked.templates.renders.get(usize::from(self.number))?;
         *slot = state.render_one(&linked.program, ir, render)?;
         Some(())
+    }
+
+    #[inline(never)]
+    fn recall(&self, ir: &impl Ir, linked: &Linked, state: &State) -> Option<i64> {
+        let render = linked.templates.renders.get(usize::from(self.number))?;
+        let Render::Value { value, .. } = render else { return None };
+        let compute = || state.render_one(&linked.program, ir, render)?.imm();
+        state.remembered(ir, Subject::Render(self.number), value, compute)
     }
 
     #[inline(never)]

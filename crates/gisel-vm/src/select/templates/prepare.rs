@@ -11,7 +11,7 @@ use crate::state::fixed_operand;
 use crate::{Operand, memo};
 use arrayvec::ArrayVec;
 use core::ptr;
-use gisel_bytecode::{Action, Arg, Binary, Node, Place, Render, Slot};
+use gisel_bytecode::{Action, Arg, Binary, Form, Node, Place, Render, Slot};
 use gisel_ir::{
     Flags, Opcode, OperandDesc, OperandKind, OperandSpec, Properties, RegFlags, Signature,
     Standard, SubReg,
@@ -169,14 +169,14 @@ impl Preparer<'_> {
                 template.partner = match flags_of[..] {
                     [] => {
                         template.keep = Flags::NONE;
-                        memory.first().copied().unwrap_or(Slot::ROOT)
+                        Slot::ROOT
                     }
                     [Slot::ROOT] => Slot::ROOT,
                     [Slot::ROOT, other] | [other, Slot::ROOT] => other,
                     _ => return None,
                 };
-                template.has_memory = !memory.is_empty();
-                (memory.is_empty() || memory[..] == [template.partner]).then_some(())?;
+                template.memory.get_mut(..memory.len())?.copy_from_slice(memory);
+                template.accesses = memory.len() as u8;
                 let defs = defs.max(own_defs);
                 for render in operands {
                     let def = result_flags(self.operands.len(), defs, descs);
@@ -187,7 +187,7 @@ impl Preparer<'_> {
             Action::Mutate { dead, .. } => {
                 let count = u8::try_from(signature?.operands.len()).ok().filter(|&it| it != 0)?;
                 let accesses = of_root.intersects(Properties::MAY_LOAD | Properties::MAY_STORE);
-                (template.root_operands, template.has_memory) = (count, accesses);
+                (template.root_operands, template.accesses) = (count, accesses.into());
                 for at in 0..count {
                     let def = result_flags(at.into(), own_defs, descs);
                     self.operand(recipe, &Render::Copy { at: Slot::ROOT.operand(at) }, def)?;
@@ -218,11 +218,10 @@ impl Preparer<'_> {
             }
         }
         template.operands[..self.operands.len()].copy_from_slice(&self.operands);
-        template.layout = if template.partner == Slot::ROOT {
-            Layout::of(&self.operands, recipe.whole)
-        } else {
-            Layout::Any
-        };
+        let is_of_root =
+            [template.partner, template.memory[0]] == [Slot::ROOT; 2] && template.accesses <= 1;
+        template.layout =
+            if is_of_root { Layout::of(&self.operands, recipe.whole) } else { Layout::Any };
         template.count = self.operands.len() as u8;
         let raises = Properties::MAY_RAISE_FP_EXCEPTION;
         if recipe.properties.contains(raises) && !of_root.contains(raises) {
@@ -283,6 +282,9 @@ impl Preparer<'_> {
                     _ => self.computed(render)?,
                 }
             }
+            Render::Value { form: Form::Imm, ref value } if memo::is_of_constants(value) => {
+                OperandTemplate { source: Source::Remembered, ..self.computed(render)? }
+            }
             Render::CopyWithFlags { .. } | Render::Int { .. } | Render::Value { .. } => {
                 self.computed(render)?
             }
@@ -318,7 +320,9 @@ impl Preparer<'_> {
         for (operand, desc) in self.operands.iter_mut().zip(&signature.operands) {
             let is_whole = !matches!(operand.source, Source::Fixed | Source::Part);
             if let Some(class) = desc.class.filter(|_| is_whole) {
-                (operand.class, operand.bank) = self.classes.with_bank(class)?;
+                // A class such as that of x86's segments is left to the slow way, as it gets no virtual register.
+                (operand.class, operand.bank) =
+                    self.classes.with_bank(class).unwrap_or((class, operand.bank));
             }
         }
         implicit_operands(signature, dead).try_for_each(|implicit| {
@@ -348,6 +352,7 @@ impl Preparer<'_> {
                 | Source::Value
                 | Source::Imm
                 | Source::Formula
+                | Source::Remembered
                 | Source::Computed => kind != OperandKind::Register,
                 Source::Input
                 | Source::Yielded
@@ -383,7 +388,8 @@ impl Template {
         opcode: Opcode::COPY,
         count: 0,
         root_operands: 0,
-        has_memory: false,
+        memory: [Slot::ROOT; 2],
+        accesses: 0,
         partner: Slot::ROOT,
         keep: Flags::ALL,
         set: Flags::NONE,
