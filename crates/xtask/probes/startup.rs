@@ -1,14 +1,12 @@
 //! Loads, verifies and links the bundled table that is named, and runs it on one small function. It
 //! prints the microseconds that this took, reading the function aside: the first time in this process,
-//! and at best over the times that follow.
+//! and at best over all. A second argument says how many more times to do it.
 
 use gisel_combine::{Combiner, Helpers, Machine};
 use gisel_mir::Function;
 use gisel_targets::TargetHooks;
 use gisel_vm::{Features, Scratch, Selector, Table};
 use std::time::{Duration, Instant};
-
-const REPEATS: usize = 50;
 
 /// With `@` for the bank and `$r` for a physical register.
 const FUNCTION: &str = "name: f\nbody: |\n  bb.0:
@@ -20,19 +18,25 @@ const FUNCTION: &str = "name: f\nbody: |\n  bb.0:
     $r = COPY %4
 ";
 
+/// Callgrind counts the instructions within this.
+#[inline(never)]
+fn measured(work: &mut dyn FnMut()) -> Duration {
+    let start = Instant::now();
+    work();
+    start.elapsed()
+}
+
 fn time(
     bytes: &'static [u8],
     [bank, reg]: [&str; 2],
     run: impl Fn(&Table, &mut Function),
 ) -> Duration {
-    let start = Instant::now();
-    let table = Table::from_bytes(bytes).unwrap();
-    let loading = start.elapsed();
+    let mut table = None;
+    let loading = measured(&mut || table = Some(Table::from_bytes(bytes).unwrap()));
+    let table = table.unwrap();
     let text = FUNCTION.replace('@', bank).replace("$r", reg);
     let mut function = Function::parse(&text, table.target().clone()).unwrap();
-    let start = Instant::now();
-    run(&table, &mut function);
-    loading + start.elapsed()
+    loading + measured(&mut || run(&table, &mut function))
 }
 
 fn select(features: &str) -> impl Fn(&Table, &mut Function) {
@@ -61,5 +65,6 @@ fn main() {
         _ => time(gisel_tables::COMBINE, ["_", "$x0"], combine),
     };
     let first = once().as_micros();
-    println!("{first} {}", (0..REPEATS).map(|_| once()).min().unwrap().as_micros());
+    let repeats = std::env::args().nth(2).map_or(0, |count| count.parse().unwrap());
+    println!("{first} {}", (0..repeats).map(|_| once().as_micros()).fold(first, u128::min));
 }

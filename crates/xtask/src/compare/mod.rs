@@ -2,6 +2,7 @@
 
 mod chart;
 mod commands;
+mod embedded;
 mod emit;
 mod generated;
 mod measure;
@@ -41,6 +42,10 @@ enum Row {
     Compile,
     /// LLVM's RISC-V table against the bundled one (needs an LLVM tree)
     LargeTable,
+    /// Selection from Cranelift IR against Cranelift's lowering, by `gisel-jit bench`
+    ForeignHost,
+    /// The instructions of loading, linking and selecting once (needs valgrind and the first release's tree)
+    Startup,
     /// Time and memory for ten times the input
     Scale,
     /// `pass_seconds` of combining for ten times the block, and for deep chains
@@ -105,6 +110,7 @@ enum Goal {
 enum Unit {
     Seconds,
     Bytes,
+    Instructions,
 }
 
 impl Unit {
@@ -114,6 +120,7 @@ impl Unit {
             Self::Seconds => format!("{value:.2} s"),
             Self::Bytes if value < 1e7 => format!("{value:.0} B"),
             Self::Bytes => format!("{:.1} MB", value / 1e6),
+            Self::Instructions => format!("{:.2} million", value / 1e6),
         }
     }
 }
@@ -151,6 +158,8 @@ pub(crate) fn run(options: &Options) -> Result<bool> {
             Row::Memory => passes::memory(&mut bench),
             Row::Compile => tables::compile(&mut bench),
             Row::LargeTable => tables::large_table(&mut bench),
+            Row::ForeignHost => embedded::foreign_host(&mut bench),
+            Row::Startup => embedded::startup(&mut bench),
             Row::Scale => generated::scale(&mut bench),
             Row::Linear => generated::linear(&mut bench),
             Row::Growth => commands::growth(&mut bench),

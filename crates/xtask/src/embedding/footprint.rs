@@ -11,7 +11,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::{each_step, output_of};
 use crate::tally::Tally;
-use crate::workspace;
+use crate::{process, workspace};
 
 const MAX_CODE_BYTES: u64 = 100_000;
 const MAX_STARTUP_MICROSECONDS: u64 = 1000;
@@ -68,8 +68,19 @@ struct Probe(PathBuf);
 impl Probe {
     /// `folders` hold its dependencies, and `rest` ends its manifest.
     fn new(name: &str, section: &str, folders: &[&str], rest: &str) -> Result<Probe> {
-        let (root, folder) = (workspace::root(), workspace::scratch(&format!("probe-{name}"))?);
-        let source = root.join(format!("crates/xtask/probes/{name}.rs"));
+        Probe::of_tree(&workspace::root(), name, section, folders, rest)
+    }
+
+    /// The same, with the dependencies of the checkout at `root`.
+    fn of_tree(
+        root: &Path,
+        name: &str,
+        section: &str,
+        folders: &[&str],
+        rest: &str,
+    ) -> Result<Probe> {
+        let folder = workspace::scratch(&format!("probe-{name}"))?;
+        let source = workspace::root().join(format!("crates/xtask/probes/{name}.rs"));
         let mut manifest = format!(
             "[workspace]\n[package]\nname = '{name}'\nedition = '2024'\n\
              {section}\nname = '{name}'\npath = {source:?}\n[dependencies]\n"
@@ -149,7 +160,8 @@ fn section_size(binary: &Path, section: &str) -> Result<u64> {
     Ok(row.with_context(|| format!("{} has no {section}", binary.display()))?.parse()?)
 }
 
-fn startup() -> Result<String> {
+/// Builds `probes/startup.rs` with the crates of the checkout at `root`, which may be of an earlier release.
+pub(crate) fn startup_probe(root: &Path) -> Result<PathBuf> {
     let crates = [
         "crates/gisel-vm",
         "crates/gisel-combine",
@@ -157,14 +169,19 @@ fn startup() -> Result<String> {
         "crates/gisel-targets",
         "tables",
     ];
-    Probe::new("startup", "[[bin]]", &crates, "gisel-vm.features = ['std']\n")?
-        .cargo(&["build", "--release"])?;
+    let has_std = process::read(&root.join("crates/gisel-vm/Cargo.toml"))?.contains("\nstd = ");
+    let rest = if has_std { "gisel-vm.features = ['std']\n" } else { "" };
+    Probe::of_tree(root, "startup", "[[bin]]", &crates, rest)?.cargo(&["build", "--release"])?;
+    Ok(Probe::target_directory().join("release/startup"))
+}
+
+fn startup() -> Result<String> {
+    let binary = startup_probe(&workspace::root())?;
     let (mut found, mut slowest) = (String::from("medians, in microseconds"), 0);
     for table in ["riscv64", "aarch64", "combine"] {
         let mut times = [Vec::new(), Vec::new()];
         for _ in 0..STARTUP_RUNS {
-            let binary = Probe::target_directory().join("release/startup");
-            let line = output_of(Command::new(binary).arg(table))?;
+            let line = output_of(Command::new(&binary).args([table, "50"]))?;
             for (times, word) in times.iter_mut().zip(line.split_whitespace()) {
                 times.push(word.parse::<u64>()?);
             }
