@@ -66,7 +66,8 @@ foreach w = All in {
     def add_or_trap_ # w : GISelectRule<(match (CL_UADD_OR_TRAP w.Type:$d, $a, $b, $code)),
                                         !con(sum, (apply (EXIT_IF COND_B, $code)))>;
   if !le(w.Bits, 32) then {
-    def zext_ # w : Rule<(G_ZEXT $d, w.Type:$a), (w.ZeroExtend $d, $a)>;
+    def zext64_ # w : Rule<(G_ZEXT i64:$d, w.Type:$a), (Op<"ZEXT64rr" # w.Bits>.Code $d, $a)>;
+    if !lt(w.Bits, 32) then def zext_ # w : Rule<(G_ZEXT $d, w.Type:$a), (w.ZeroExtend $d, $a)>;
     def sext_ # w : Rule<(G_SEXT $d, w.Type:$a), (w.SignExtend $d, $a)>;
   }
 }

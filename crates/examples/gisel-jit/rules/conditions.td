@@ -2,15 +2,16 @@
 //
 // The flags never outlive a rule, so each reader compares for itself.
 
-// The machine's condition for a predicate.
-def : GIDefine<"condition(p)", [{
-  p == ICMP_EQ ? 4 : p == ICMP_NE ? 5 : p == ICMP_ULT ? 2 : p == ICMP_UGE ? 3 : p == ICMP_ULE ? 6 :
-  p == ICMP_UGT ? 7 : p == ICMP_SLT ? 12 : p == ICMP_SGE ? 13 : p == ICMP_SLE ? 14 : 15 }]>;
+// The machine's condition for each predicate from `eq` to `sle`, whose numbers start at 32. The selector
+// remembers the value of a `GIExpr` for each input, so the chain of tests is seldom run.
+defvar Conditions = [COND_E, COND_NE, COND_A, COND_AE, COND_B, COND_BE, COND_G, COND_GE, COND_L, COND_LE];
+defvar OfPredicate = !foldl("0", !range(Conditions), rest, n,
+                            "($predicate == " # !add(32, n) # " ? " # !cast<string>(Conditions[n]) # " : " # rest # ")");
 
 // `value` holds the operand to match, and `test` sets the flags from it. `formula` gives the condition
 // under which it is not 0.
 multiclass Condition<dag value, dag test, string formula, bit traps> {
-  defvar holds = (GIValue formula);
+  defvar holds = (GIExpr formula);
   def branch_ # NAME : GISelectRule<
     (match !setdagop(!con(value, (ops GIVariadic<2, 0>:$to)), CL_BRIF)),
     (apply test, (BRANCH holds, $to))>;
@@ -22,15 +23,15 @@ multiclass Condition<dag value, dag test, string formula, bit traps> {
     def trap_if_ # NAME : GISelectRule<(match !setdagop(from, CL_TRAPNZ)),
                                        (apply test, (EXIT_IF holds, $code))>;
     def trap_unless_ # NAME : GISelectRule<(match !setdagop(from, CL_TRAPZ)),
-                                           (apply test, (EXIT_IF (GIValue !strconcat(formula, " ^ 1")), $code))>;
+                                           (apply test, (EXIT_IF (GIExpr !strconcat(formula, " ^ 1")), $code))>;
   }
 }
 
 multiclass Compares<dag inputs, dag test, bit traps = false> {
   defvar operands = !con((ops $predicate), inputs);
   def set_ # NAME : GISelectRule<(match !setdagop(!con((ops $d), operands), G_ICMP)),
-                                 (apply test, (SETCCr $d, (GIValue "condition($predicate)")))>;
-  defm NAME : Condition<(ops !setdagop(operands, G_ICMP)), test, "condition($predicate)", traps>;
+                                 (apply test, (SETCCr $d, (GIExpr OfPredicate)))>;
+  defm NAME : Condition<(ops !setdagop(operands, G_ICMP)), test, OfPredicate, traps>;
 }
 
 foreach w = All in {

@@ -24,10 +24,15 @@ foreach w = All in {
                                 !if(!ge(w.Bits, 32), (apply (w.Load $d, $at)), (apply (w.Load $r, $at), LowOfR))>;
 
   if !ne(w, Qword) then {
-    def uload_ # w : Rule<(G_ZEXTLOAD $d, Address:$at, size), (w.Load $d, $at)>;
+    defvar load64 = Op<"ZEXT64rm" # w.Bits>.Code;
+    def uload64_ # w : Rule<(G_ZEXTLOAD i64:$d, Address:$at, size), (load64 $d, $at)>;
+    def zext64_load_ # w : Rule<(G_ZEXT i64:$d, (G_LOAD Address:$at, size)), (load64 $d, $at)>;
     def sload_ # w : Rule<(G_SEXTLOAD $d, Address:$at, size), (w.SignedLoad $d, $at)>;
-    def zext_load_ # w : Rule<(G_ZEXT $d, (G_LOAD Address:$at, size)), (w.Load $d, $at)>;
     def sext_load_ # w : Rule<(G_SEXT $d, (G_LOAD Address:$at, size)), (w.SignedLoad $d, $at)>;
+  }
+  if !lt(w.Bits, 32) then {
+    def uload_ # w : Rule<(G_ZEXTLOAD $d, Address:$at, size), (w.Load $d, $at)>;
+    def zext_load_ # w : Rule<(G_ZEXT $d, (G_LOAD Address:$at, size)), (w.Load $d, $at)>;
   }
 
   // A store may be narrower than its value.

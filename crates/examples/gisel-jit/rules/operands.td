@@ -10,6 +10,13 @@ defvar LowOfR = (COPY $d, $r);
 // The five parts of `Mem`. The base may be a stack slot.
 def Address : ComplexHook<iPTR, 5, "address">;
 
+// These are encoded at 32 bits, which clears the upper half. So their results need no copy to be 64 bits wide.
+foreach w = [byte, word, dword] in {
+  defvar encoding = !if(!eq(w, dword), "Mov", "Movzx") # "_r32" # w.RM;
+  def ZEXT64rr # w.Bits : Computes<encoding, [GR64], [w.Regs]>;
+  def ZEXT64rm # w.Bits : Computes<encoding, [GR64], [Mem]>;
+}
+
 // One width of integer, with the instructions that extend it to 64 bits from a register and from memory.
 class Width<IntWidth w, Instruction zero, Instruction sign, Instruction load, Instruction signedLoad> {
   int Bits = w.Bits;

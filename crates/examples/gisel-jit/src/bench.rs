@@ -21,7 +21,7 @@ const ROUNDS: usize = 5;
 const WHAT_COUNTS: &str = "\
 Both sides compile each function to bytes, in turn. Neither time includes checking that the function
 is valid, or work that is done once, such as linking the table. Both reuse their buffers.
-gisel's selection includes indexing definitions and opcodes, resolving aliases, ordering the blocks,
+gisel's selection includes indexing definitions and operands, resolving aliases, ordering the blocks,
 counting uses, matching, hooks, dropping dead code, and building a function with its phis and
 edges. It leaves out collecting the allocator's operands, which the emitter does.
 Cranelift's lowering (opt_level=none) includes matching, dropping dead code, building and reversing

@@ -1,7 +1,7 @@
 //! The stages of compiling a function, in order.
 
 use crate::error::{Error, place};
-use crate::select::{Host, Selection, X64Hooks, source_of};
+use crate::select::{Host, Selection, X64Hooks};
 use crate::{support, x64};
 use cranelift_codegen::ir::Function;
 use gisel::emit::{self, Code, Emitter};
@@ -74,9 +74,10 @@ impl Jit {
 
         let start = Instant::now();
         let mut host = self.host(func);
-        self.selector
-            .select(&mut host, &mut self.scratch.0)
-            .map_err(|cause| Error::Select { place: place(func, source_of(cause.inst)), cause })?;
+        self.selector.select(&mut host, &mut self.scratch.0).map_err(|cause| Error::Select {
+            place: place(func, host.source_of(cause.inst)),
+            cause,
+        })?;
         host.join_blocks();
         let selecting = start.elapsed();
 

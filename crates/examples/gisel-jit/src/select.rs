@@ -10,15 +10,13 @@ mod view;
 pub(crate) use hooks::X64Hooks;
 pub(crate) use opcodes::generic_opcode;
 pub(crate) use output::Selection;
-pub(crate) use view::{narrow_bits, predicate, source_of};
+pub(crate) use view::{narrow_bits, predicate};
 
 use cranelift_codegen::ir::Function;
 
 /// One function while it is selected.
 pub(crate) struct Host<'a> {
     func: &'a Function,
-    /// The registers below this number are Cranelift's values.
-    values: u32,
     pub(crate) out: Selection,
 }
 
@@ -26,7 +24,7 @@ impl<'a> Host<'a> {
     /// `func` must have passed [`support::check`](crate::support::check). `out` lends its memory.
     pub(crate) fn new(func: &'a Function, mut out: Selection) -> Host<'a> {
         out.reset(func);
-        Host { func, values: func.dfg.num_values() as u32, out }
+        Host { func, out }
     }
 }
 

@@ -6,14 +6,13 @@
 //! the code of a trap.
 
 use super::Host;
+use super::output::add;
 use crate::x64::class::{GR32, GR64};
 use crate::x64::opcode::*;
 use crate::x64::reg::{EAX, EFLAGS, RDI, RIP};
 use cranelift_codegen::ir;
 use gisel_vm::ir::{Function, RegMode};
-use gisel_vm::{
-    Block, Inst, Ir, NewInst, Opcode, Operand, PhysReg, Reg, RegFlags, SelectHost, SubReg,
-};
+use gisel_vm::{Block, Inst, Ir, Opcode, Operand, PhysReg, Reg, RegFlags, SelectHost, SubReg};
 
 const NO_REG: Operand = Operand::PhysReg(PhysReg::NONE, RegMode::USE);
 const READS_FLAGS: Operand = implicit(EFLAGS, RegFlags::NONE);
@@ -32,8 +31,9 @@ pub(super) struct Control {
     terminators: Vec<Inst>,
     /// The block that returns each trap code.
     exits: Vec<(Operand, Block)>,
-    /// Each argument of a branch: the parameter that takes it, itself, and the block that it leaves.
-    arguments: Vec<(Reg, Operand, Block)>,
+    /// Each edge that passes arguments: its target, its source, and where they start in `arguments`.
+    edges: Vec<(Block, Block, usize)>,
+    arguments: Vec<Operand>,
     operands: Vec<Operand>,
 }
 
@@ -42,6 +42,7 @@ impl Control {
         self.side_exits.clear();
         self.terminators.clear();
         self.exits.clear();
+        self.edges.clear();
         self.arguments.clear();
     }
 
@@ -85,24 +86,19 @@ impl Host<'_> {
 }
 
 impl Joiner<'_> {
-    fn insert(&mut self, block: Block, before: Option<Inst>, opcode: Opcode, operands: &[Operand]) {
-        let inst = self.function.create(&NewInst::new(opcode, operands));
-        self.function.place_in(inst, block, before);
-    }
-
     fn append(&mut self, block: Block, opcode: Opcode, operands: &[Operand]) {
-        self.insert(block, None, opcode, operands);
+        add(self.function, block, None, opcode, operands);
     }
 
     fn receive(&mut self) {
         let Some(entry) = self.source.layout.entry_block() else { return };
         let (block, array) = (Block(entry.as_u32()), self.array);
         let first = self.function.first_inst(block);
-        self.insert(block, first, Opcode::COPY, &[Operand::def(array), RDI.into()]);
+        add(self.function, block, first, Opcode::COPY, &[Operand::def(array), RDI.into()]);
         for (offset, value) in (0_i64..).step_by(8).zip(self.source.dfg.block_params(entry)) {
             let value = Operand::def(Reg(value.as_u32()));
             let operands = [value, array.into(), 1.into(), NO_REG, offset.into(), NO_REG];
-            self.insert(block, first, MOV64rm, &operands);
+            add(self.function, block, first, MOV64rm, &operands);
         }
     }
 
@@ -175,9 +171,10 @@ impl Joiner<'_> {
     /// Ends `from` with a jump to a destination.
     fn pass(&mut self, from: Block, destination: &[Operand]) {
         let [Operand::Block(to), arguments @ ..] = destination else { return };
-        let parameters = self.source.dfg.block_params(ir::Block::from_u32(to.0)).iter();
-        let passed = parameters.zip(arguments).map(|(to, &it)| (Reg(to.as_u32()), it, from));
-        self.work.arguments.extend(passed);
+        if !arguments.is_empty() {
+            self.work.edges.push((*to, from, self.work.arguments.len()));
+            self.work.arguments.extend_from_slice(arguments);
+        }
         self.jump(from, *to);
     }
 
@@ -217,18 +214,22 @@ impl Joiner<'_> {
 
     /// A block that nothing passes arguments to cannot be reached, and needs no phis.
     fn add_phis(&mut self, operands: &mut Vec<Operand>) {
-        let mut arguments = std::mem::take(&mut self.work.arguments);
-        arguments.sort_unstable_by_key(|it| (it.0.0, it.2.0));
-        for incoming in arguments.chunk_by(|a, b| a.0 == b.0) {
-            let parameter = incoming[0].0;
-            let def = self.source.dfg.value_def(ir::Value::from_u32(parameter.0));
-            let block = Block(def.unwrap_block().as_u32());
-            operands.clear();
-            operands.push(Operand::def(parameter));
-            operands.extend(incoming.iter().flat_map(|it| [it.1, it.2.into()]));
-            self.insert(block, self.function.first_inst(block), Opcode::PHI, operands);
+        let mut edges = std::mem::take(&mut self.work.edges);
+        edges.sort_unstable_by_key(|it| (it.0.0, it.1.0));
+        for incoming in edges.chunk_by(|a, b| a.0 == b.0) {
+            let block = incoming[0].0;
+            let first = self.function.first_inst(block);
+            let parameters = self.source.dfg.block_params(ir::Block::from_u32(block.0));
+            for (at, parameter) in parameters.iter().enumerate() {
+                operands.clear();
+                operands.push(Operand::def(Reg(parameter.as_u32())));
+                for &(_, from, start) in incoming {
+                    operands.extend([self.work.arguments[start + at], from.into()]);
+                }
+                add(self.function, block, first, Opcode::PHI, operands);
+            }
         }
-        self.work.arguments = arguments;
+        self.work.edges = edges;
     }
 }
 

@@ -6,7 +6,9 @@ use super::index::Index;
 use crate::x64::class::{GR8, GR16, GR32, GR64};
 use cranelift_codegen::ir;
 use gisel_vm::ir::{Function, Register};
-use gisel_vm::{Block, Class, Inst, Ir, NewInst, Reg, RegMerges, SelectHost, Target, Type};
+use gisel_vm::{
+    Block, Class, Inst, Ir, NewInst, Opcode, Operand, Reg, RegMerges, SelectHost, Target, Type,
+};
 
 /// The result of selection, and working memory that is kept from function to function.
 ///
@@ -23,7 +25,7 @@ impl Selection {
     pub(crate) fn new(target: &Target) -> Selection {
         let mut function = Function::new(target.clone());
         function.stop_tracking_uses();
-        Selection { function, index: Index::default(), control: Control::default(), cursor: None }
+        Selection { function, index: Index::new(), control: Control::default(), cursor: None }
     }
 
     pub(super) fn reset(&mut self, func: &ir::Function) {
@@ -34,9 +36,10 @@ impl Selection {
         function.clear();
         let registers = [GR8, GR16, GR32, GR64]
             .map(|class| Register::new(Type::NONE).in_class(class, function.target()));
-        for origin in &index.origins {
+        function.add_regs(registers[0], index.origins.len());
+        for (register, origin) in function.registers_mut().iter_mut().zip(&index.origins) {
             let bytes = (origin.ty.element_bits() / 8).max(1);
-            function.add_reg(registers[bytes.ilog2() as usize]);
+            *register = registers[bytes.ilog2() as usize];
         }
         for _ in 0..func.dfg.num_blocks() {
             function.new_block();
@@ -48,6 +51,20 @@ impl Selection {
             function.add_frame_object(slot.size.into(), slot.align_shift);
         }
     }
+}
+
+/// Makes an instruction, `before` another or at the end of its block.
+#[inline(never)]
+pub(super) fn add(
+    function: &mut Function,
+    block: Block,
+    before: Option<Inst>,
+    opcode: Opcode,
+    operands: &[Operand],
+) -> Inst {
+    let inst = function.create(&NewInst::new(opcode, operands));
+    function.place_in(inst, block, before);
+    inst
 }
 
 impl SelectHost for Host<'_> {
@@ -69,8 +86,7 @@ impl SelectHost for Host<'_> {
             (root, block, self.out.function.first_inst(block))
         });
         self.out.cursor = Some(cursor);
-        let inst = self.out.function.create(&NewInst::new(new.opcode, new.operands));
-        self.out.function.place_in(inst, cursor.1, cursor.2);
+        let inst = add(&mut self.out.function, cursor.1, cursor.2, new.opcode, new.operands);
         self.out.control.note(inst, new.opcode);
     }
 

@@ -1,59 +1,14 @@
-//! A Cranelift function as gisel sees it. Operands and order are read from the function itself.
-//!
-//! Cranelift keeps some things inside an instruction that patterns expect from another: the
-//! constant of `iadd_imm`, and the address of a load or store. Such an instruction is shown as two,
-//! a *lead* that defines that value, and itself. So one rule serves `iadd` and `iadd_imm`.
+//! A Cranelift function as gisel sees it, by way of the [index](super::index).
 
 use super::Host;
-use super::index::OperandLayout;
-use crate::x64::opcode;
+use super::index::{HELD, Part};
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::{self, BlockCall, InstructionData as Data, Value};
+use cranelift_codegen::ir::{self, InstructionData as Data};
+use gisel_vm::ir::RegMode;
 use gisel_vm::{
-    Bank, Block, Class, Inst, Ir, MemAccess, Opcode, Operand, Predicate, Query, Reg, Symbol,
-    SymbolKind, TargetFlags, Type,
+    Bank, Block, Class, Inst, Ir, MemAccess, Opcode, Operand, Predicate, Reg, Symbol, SymbolKind,
+    TargetFlags, Type,
 };
-
-/// Which of the two that an instruction is shown as. It is the low bit of the handle.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Part {
-    Lead,
-    Main,
-}
-
-impl Part {
-    #[inline]
-    pub(super) fn of(self, inst: ir::Inst) -> Inst {
-        Inst(inst.as_u32() << 1 | self as u32)
-    }
-}
-
-/// The instruction of Cranelift that a handle is a part of.
-#[inline]
-pub(crate) fn source_of(inst: Inst) -> ir::Inst {
-    ir::Inst::from_u32(inst.0 >> 1)
-}
-
-#[inline]
-fn is_lead(inst: Inst) -> bool {
-    inst.0 & 1 == Part::Lead as u32
-}
-
-/// Cranelift's arguments. The common formats are tested first, which spares them an indirect jump.
-#[inline(always)]
-pub(super) fn args<'a>(data: &'a Data, dfg: &'a ir::DataFlowGraph) -> &'a [Value] {
-    #[inline(never)]
-    fn any<'a>(data: &'a Data, dfg: &'a ir::DataFlowGraph) -> &'a [Value] {
-        data.arguments(&dfg.value_lists)
-    }
-    match data {
-        Data::Binary { args, .. } | Data::IntCompare { args, .. } => args,
-        Data::BinaryImm64 { arg, .. } | Data::Unary { arg, .. } | Data::StackStore { arg, .. } => {
-            std::slice::from_ref(arg)
-        }
-        _ => any(data, dfg),
-    }
-}
 
 #[inline]
 pub(crate) fn predicate(condition: IntCC) -> Predicate {
@@ -83,113 +38,61 @@ pub(crate) fn narrow_bits(opcode: ir::Opcode) -> Option<u32> {
     }
 }
 
-fn slot(slot: ir::StackSlot, offset: ir::immediates::Offset32) -> Operand {
-    let (kind, flags) = (SymbolKind::Frame, TargetFlags::NONE);
-    Symbol { kind, id: slot.as_u32(), offset: offset.into(), flags }.into()
-}
-
-fn trap_code(data: &Data) -> Option<ir::TrapCode> {
-    if let Data::IntAddTrap { code, .. } = *data { Some(code) } else { data.trap_code() }
-}
-
 impl Host<'_> {
-    #[inline]
-    fn data(&self, inst: Inst) -> &Data {
-        &self.func.dfg.insts[source_of(inst)]
-    }
-
-    #[inline]
-    fn layout(&self, inst: Inst) -> &OperandLayout {
-        &self.out.index.layouts[source_of(inst).as_u32() as usize]
-    }
-
     #[inline(always)]
-    fn read(&self, value: Value) -> Operand {
-        let reg = Reg(value.as_u32());
-        if self.ty(reg).is_none() { self.resolve(value) } else { reg }.into()
+    fn part(&self, inst: Inst) -> &Part {
+        &self.out.index.parts[inst.index()]
     }
 
-    #[cold]
-    fn resolve(&self, alias: Value) -> Reg {
-        Reg(self.func.dfg.resolve_aliases(alias).as_u32())
-    }
-
-    /// The result of the lead of `inst`. These registers follow the values.
-    #[inline]
-    fn lead_reg(&self, inst: Inst) -> Reg {
-        Reg(self.values + source_of(inst).as_u32())
+    /// The instruction of Cranelift that `inst` is a part of.
+    pub(crate) fn source_of(&self, inst: Inst) -> ir::Inst {
+        self.part(inst).source
     }
 
     #[inline]
-    fn lead_input(&self, lead: Inst, index: usize) -> Option<Operand> {
-        match (index, self.data(lead)) {
-            (1, Data::BinaryImm64 { imm, .. } | Data::IntCompareImm { imm, .. }) => {
-                Some(Operand::int(imm.bits(), self.ty(self.lead_reg(lead)).element_bits()))
-            }
-            _ => self.address_input(lead, index),
+    fn list(&self, part: &Part) -> &[Operand] {
+        &self.out.index.lists[part.list.start as usize..part.list.end as usize]
+    }
+
+    /// Of its result, or of the value that it stores.
+    #[inline]
+    fn width(&self, part: &Part) -> u32 {
+        self.ty(part.regs[0]).element_bits()
+    }
+
+    /// An operand that is not in the list.
+    #[inline(always)]
+    fn leading_operand(&self, part: &Part, index: usize) -> Operand {
+        let mode = if index < part.results.into() { RegMode::DEF } else { RegMode::USE };
+        match part.regs[index] {
+            HELD => self.held_operand(part),
+            reg => Operand::Reg(reg, mode),
         }
     }
 
+    /// The operand that Cranelift's instruction holds for this part.
     #[inline(never)]
-    fn address_input(&self, lead: Inst, index: usize) -> Option<Operand> {
-        Some(match (index, *self.data(lead)) {
-            (1, Data::Load { arg, .. } | Data::Store { args: [_, arg], .. }) => self.read(arg),
-            (2, Data::Load { offset, .. } | Data::Store { offset, .. }) => i64::from(offset).into(),
-            (
-                1,
-                Data::StackLoad { stack_slot, offset, .. }
-                | Data::StackStore { stack_slot, offset, .. },
-            ) => slot(stack_slot, offset),
-            _ => return None,
-        })
-    }
-
-    /// An operand of a main part that is no result, no argument and no lead.
-    #[inline(never)]
-    fn other_input(&self, inst: Inst, index: usize) -> Option<Operand> {
-        if let Some(beyond) = index.checked_sub(self.layout(inst).count as usize) {
-            return self.destination_operands(inst).nth(beyond);
-        }
-        Some(match *self.data(inst) {
-            Data::UnaryImm { imm, .. } => Operand::int(imm.bits(), self.first_width(inst)),
-            Data::IntCompare { cond, .. } | Data::IntCompareImm { cond, .. } => {
+    fn held_operand(&self, part: &Part) -> Operand {
+        match self.func.dfg.insts[part.source] {
+            Data::IntCompare { cond, .. } | Data::IntCompareImm { cond, .. }
+                if part.opcode == Opcode::G_ICMP =>
+            {
                 predicate(cond).into()
             }
-            Data::StackLoad { stack_slot, offset, .. } => slot(stack_slot, offset),
-            ref data => Operand::Imm(trap_code(data)?.as_raw().get().into()),
-        })
-    }
-
-    #[inline]
-    fn first_width(&self, inst: Inst) -> u32 {
-        self.reg(inst, 0).map_or(0, |reg| self.ty(reg).element_bits())
-    }
-
-    /// How many operands there are, destinations aside.
-    #[inline]
-    fn plain_count(&self, inst: Inst) -> usize {
-        match is_lead(inst) {
-            true => 2 + usize::from(self.opcode(inst) == opcode::CL_ADDRESS),
-            false => self.layout(inst).count as usize,
+            Data::UnaryImm { imm, .. }
+            | Data::BinaryImm64 { imm, .. }
+            | Data::IntCompareImm { imm, .. } => Operand::int(imm.bits(), self.width(part)),
+            Data::Load { offset, .. } | Data::Store { offset, .. } => i64::from(offset).into(),
+            Data::StackLoad { stack_slot, offset, .. }
+            | Data::StackStore { stack_slot, offset, .. } => {
+                let (kind, flags) = (SymbolKind::Frame, TargetFlags::NONE);
+                Symbol { kind, id: stack_slot.as_u32(), offset: offset.into(), flags }.into()
+            }
+            Data::Trap { code, .. }
+            | Data::CondTrap { code, .. }
+            | Data::IntAddTrap { code, .. } => Operand::Imm(code.as_raw().get().into()),
+            _ => unreachable!("the index marks no operand of another format as held"),
         }
-    }
-
-    #[inline]
-    fn destinations(&self, inst: Inst) -> &[BlockCall] {
-        let dfg = &self.func.dfg;
-        match self.layout(inst).branches {
-            true => self.data(inst).branch_destination(&dfg.jump_tables, &dfg.exception_tables),
-            false => &[],
-        }
-    }
-
-    /// The last operands of a branch: each block, and then its arguments.
-    fn destination_operands(&self, inst: Inst) -> impl Iterator<Item = Operand> {
-        let lists = &self.func.dfg.value_lists;
-        self.destinations(inst).iter().flat_map(move |call| {
-            let args = call.args(lists).filter_map(|arg| Some(self.read(arg.as_value()?)));
-            std::iter::once(Block(call.block(lists).as_u32()).into()).chain(args)
-        })
     }
 }
 
@@ -202,87 +105,70 @@ impl Ir for Host<'_> {
         self.func.layout.blocks().map(|block| Block(block.as_u32()))
     }
 
+    #[inline]
     fn successors(&self, block: Block) -> impl Iterator<Item = Block> {
-        let calls = self.last_inst(block).map_or(&[][..], |last| self.destinations(last));
-        calls.iter().map(|call| Block(call.block(&self.func.dfg.value_lists).as_u32()))
+        let list = self.last_inst(block).map_or(&[][..], |last| self.list(self.part(last)));
+        list.iter().filter_map(|it| if let Operand::Block(to) = *it { Some(to) } else { None })
     }
 
     #[inline]
     fn last_inst(&self, block: Block) -> Option<Inst> {
-        Some(Part::Main.of(self.func.layout.last_inst(ir::Block::from_u32(block.0))?))
+        self.out.index.last_parts[block.index()]
     }
 
     #[inline]
     fn prev_inst(&self, inst: Inst) -> Option<Inst> {
-        if !is_lead(inst) && self.layout(inst).lead_at.is_some() {
-            return Some(Part::Lead.of(source_of(inst)));
-        }
-        Some(Part::Main.of(self.func.layout.prev_inst(source_of(inst))?))
+        Some(Inst(inst.0.checked_sub(1)?)).filter(|&it| self.block_of(it) == self.block_of(inst))
     }
 
     #[inline]
     fn block_of(&self, inst: Inst) -> Block {
-        Block(self.func.layout.inst_block(source_of(inst)).map_or(u32::MAX, |it| it.as_u32()))
+        self.part(inst).block
     }
 
     #[inline]
     fn opcode(&self, inst: Inst) -> Opcode {
-        self.layout(inst).opcodes[inst.index() & 1]
+        self.part(inst).opcode
     }
 
     #[inline]
     fn num_operands(&self, inst: Inst) -> usize {
-        let lists = &self.func.dfg.value_lists;
-        let passed = self.destinations(inst).iter().map(|call| 1 + call.len(lists));
-        self.plain_count(inst) + passed.sum::<usize>()
+        usize::from(self.part(inst).count) + self.part(inst).list.len()
     }
 
     #[inline(always)]
     fn operand(&self, inst: Inst, index: usize) -> Option<Operand> {
-        let dfg = &self.func.dfg;
-        if is_lead(inst) {
-            return match index {
-                0 => Some(Operand::def(self.lead_reg(inst))),
-                _ => self.lead_input(inst, index),
-            };
-        }
-        let layout = self.layout(inst);
-        if index < layout.results.into() {
-            return Some(Operand::def(Reg(dfg.inst_results(source_of(inst))[index].as_u32())));
-        }
-        if layout.lead_at.map(usize::from) == Some(index) {
-            return Some(self.lead_reg(inst).into());
-        }
-        match args(self.data(inst), dfg).get(index.wrapping_sub(layout.args_at.into())) {
-            Some(&value) => Some(self.read(value)),
-            None => self.other_input(inst, index),
+        let part = self.part(inst);
+        match index.checked_sub(part.count.into()) {
+            None => Some(self.leading_operand(part, index)),
+            Some(listed) => self.list(part).get(listed).copied(),
         }
     }
 
-    /// By index, a long branch table would take quadratic time.
     #[inline]
     fn operands(&self, inst: Inst) -> impl Iterator<Item = Operand> {
-        let plain = (0..self.plain_count(inst)).filter_map(move |index| self.operand(inst, index));
-        plain.chain(self.destination_operands(inst))
+        let part = self.part(inst);
+        let leading = (0..part.count.into()).map(move |index| self.leading_operand(part, index));
+        leading.chain(self.list(part).iter().copied())
     }
 
     #[inline(always)]
     fn memory(&self, inst: Inst, index: usize) -> Option<MemAccess> {
-        use ir::Opcode::*;
-        if index != 0 || is_lead(inst) || self.layout(inst).lead_at.is_none() {
-            return None;
-        }
-        let (opcode, flags) = match *self.data(inst) {
+        let part = self.part(inst);
+        let accesses = matches!(
+            part.opcode,
+            Opcode::G_LOAD | Opcode::G_ZEXTLOAD | Opcode::G_SEXTLOAD | Opcode::G_STORE
+        );
+        (accesses && index == 0).then_some(())?;
+        let (bits, may_fault) = match self.func.dfg.insts[part.source] {
             Data::Load { opcode, flags, .. } | Data::Store { opcode, flags, .. } => {
-                (opcode, Some(flags))
+                (narrow_bits(opcode), !flags.notrap())
             }
-            Data::StackLoad { opcode: StackLoad, .. } | Data::StackStore { .. } => (Load, None),
-            _ => return None,
+            _ => (None, false),
         };
-        let bits = narrow_bits(opcode).unwrap_or_else(|| self.first_width(inst));
-        let mut access = MemAccess::new(Type::scalar(bits));
+        let mut access = MemAccess::new(Type::scalar(bits.unwrap_or(self.width(part))));
         // An access that may fault must happen, and in its turn.
-        access.volatile = flags.is_some_and(|flags| !flags.notrap());
+        access.volatile = may_fault;
         Some(access)
     }
 
@@ -296,10 +182,9 @@ impl Ir for Host<'_> {
         self.out.index.origins.get(reg.index())?.def
     }
 
-    /// A lead has one reader.
     #[inline]
     fn known_uses(&self, reg: Reg) -> Option<u32> {
-        Some(self.out.index.uses.get(reg.index()).copied().unwrap_or(1))
+        Some(self.out.index.origins.get(reg.index()).map_or(1, |origin| origin.uses))
     }
 
     #[inline]
