@@ -38,17 +38,15 @@ impl Shape {
 
     /// Those of the standard opcodes, and of the target's opcodes if it has rules of its own.
     pub(crate) fn all(machine: &Machine, own: Option<&Rewriter>) -> Vec<Shape> {
-        let is_custom = |opcode| {
-            let mut actions = machine.target().description().form_actions.iter();
-            own.is_some() && actions.any(|it| it.opcode == opcode)
-        };
+        let actions = own.map_or(&[][..], |_| &machine.target().description().form_actions);
+        let custom = || actions.iter().map(|it| it.opcode);
         let mut shapes = Vec::from_iter(Standard::iter().map(|(opcode, it)| {
             let is_passed = it.family == Family::Intrinsic || opcode == O::G_INVOKE_REGION_START;
             let treatment = match opcode {
                 O::COPY | O::G_FREEZE | O::G_CONSTANT | O::G_BITCAST => Treatment::Fold,
                 _ if crate::artifacts::is_artifact(opcode) => Treatment::Fold,
                 _ if opcode.is_debug() => Treatment::Debug,
-                _ if is_passed && !is_custom(opcode) => Treatment::Skip,
+                _ if is_passed && custom().all(|it| it != opcode) => Treatment::Skip,
                 _ if it.properties.contains(Properties::GENERIC) => Treatment::Plain,
                 _ => Treatment::Skip,
             };
@@ -64,9 +62,9 @@ impl Shape {
                 || matches!(opcode, O::G_INSERT_VECTOR_ELT | O::G_EXTRACT_VECTOR_ELT);
             Shape { treatment, places: [0, 1, 2].map(place), has_detail }
         }));
-        for opcode in machine.target().opcodes().filter(|&it| is_custom(it)) {
-            shapes.resize(opcode.index(), Shape::SKIP);
-            shapes.push(Shape { treatment: Treatment::Plain, ..Shape::SKIP });
+        for opcode in custom().filter(|&it| it >= O::FIRST_TARGET) {
+            shapes.resize(shapes.len().max(opcode.index() + 1), Shape::SKIP);
+            shapes[opcode.index()] = Shape { treatment: Treatment::Plain, ..Shape::SKIP };
         }
         shapes
     }

@@ -4,7 +4,7 @@ use alloc::{vec, vec::Vec};
 use gisel_vm::bytecode::{
     Action, Block, Check, Commit, OPCODE_OF_RULE, Orderings, Place, Render, Slot, Tail,
 };
-use gisel_vm::ir::{Bank, Domain, Function, Intrinsic, Standard};
+use gisel_vm::ir::{Bank, Domain, Function, Intrinsic, List, Standard};
 use gisel_vm::{AtomicOrdering, Features, Inst, Ir, Opcode, Operand, Table, Target, Type};
 
 /// Some of the first 64 banks.
@@ -51,15 +51,19 @@ impl BankSet {
 /// The operands past these are taken to be like the last.
 const OPERANDS: usize = 8;
 
+/// No type has this [shape](Type::shape_key).
+const ANY_SHAPE: i64 = -1;
+
 /// What a rule asks of its root, as far as that bears on banks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 struct Form {
     opcode: Opcode,
+    /// By operand.
+    shapes: [i64; OPERANDS],
+    banks: [Option<Bank>; OPERANDS],
     intrinsic: Option<Intrinsic>,
     memory_bits: Option<u32>,
     orderings: Option<Orderings>,
-    /// By operand: its [shape](Type::shape_key), and its bank.
-    operands: [(Option<i64>, Option<Bank>); OPERANDS],
 }
 
 impl Form {
@@ -68,7 +72,8 @@ impl Form {
         intrinsic: None,
         memory_bits: None,
         orderings: None,
-        operands: [(None, None); OPERANDS],
+        shapes: [ANY_SHAPE; OPERANDS],
+        banks: [None; OPERANDS],
     };
 
     /// Adds the forms of the rules in `block` that are on, which ask all that this one does and more.
@@ -83,7 +88,7 @@ impl Form {
             Tail::Commit(commit) if self.opcode != OPCODE_OF_RULE => {
                 self.note_classes(commit, target);
                 // Neighbours mostly have the same form.
-                if self.operands.iter().any(|it| it.1.is_some())
+                if self.banks.iter().any(Option::is_some)
                     && !forms.iter().rev().take(4).any(|it| *it == self)
                 {
                     forms.push(self);
@@ -107,7 +112,7 @@ impl Form {
         match *check {
             Check::Opcode { inst: Slot::ROOT, opcode } => self.opcode = opcode,
             Check::Type { at, ty } | Check::Shape { at, ty } => {
-                self.operand(at).into_iter().for_each(|it| it.0 = Some(ty.shape_key()));
+                of_root(&mut self.shapes, at).into_iter().for_each(|it| *it = ty.shape_key());
             }
             Check::Bank { at, bank } => self.require(at, Some(bank)),
             Check::Intrinsic { at, intrinsic } if at.inst == Slot::ROOT => {
@@ -148,12 +153,8 @@ impl Form {
         }
     }
 
-    fn operand(&mut self, at: Place) -> Option<&mut (Option<i64>, Option<Bank>)> {
-        self.operands.get_mut(usize::from(at.operand)).filter(|_| at.inst == Slot::ROOT)
-    }
-
     fn require(&mut self, at: Place, bank: Option<Bank>) {
-        self.operand(at).into_iter().for_each(|operand| operand.1 = operand.1.or(bank));
+        of_root(&mut self.banks, at).into_iter().for_each(|it| *it = it.or(bank));
     }
 
     /// A rule checks the type of one operand for each type index.
@@ -162,22 +163,21 @@ impl Form {
         else {
             return;
         };
-        let indices: Vec<_> =
+        let indices: List<_, OPERANDS> =
             standard.leading_operands().map(|it| it.type_index()).take(OPERANDS).collect();
         for (at, index) in indices.iter().enumerate().filter(|it| it.1.is_some()) {
-            let alike = indices.iter().zip(self.operands).filter(|other| other.0 == index);
-            self.operands[at].0 = alike.filter_map(|(_, (shape, _))| shape).next();
+            let mut named = indices.iter().zip(&self.shapes).filter(|it| *it.1 != ANY_SHAPE);
+            self.shapes[at] = named.find(|other| other.0 == index).map_or(ANY_SHAPE, |it| *it.1);
         }
     }
 
     fn applies(&self, function: &Function, inst: Inst) -> bool {
-        let fits = |(operand, (shape, _)): (Operand, &(Option<i64>, _))| {
-            shape
-                .zip(operand.reg())
-                .is_none_or(|(shape, reg)| function.ty(reg).shape_key() == shape)
+        let fits = |(operand, &shape): (Operand, &i64)| {
+            shape == ANY_SHAPE
+                || operand.reg().is_none_or(|reg| function.ty(reg).shape_key() == shape)
         };
         let access = || function.memory(inst, 0);
-        function.operands(inst).zip(&self.operands).all(fits)
+        function.operands(inst).zip(&self.shapes).all(fits)
             && self
                 .memory_bits
                 .is_none_or(|bits| access().is_some_and(|it| it.ty.bits() == bits.into()))
@@ -188,6 +188,11 @@ impl Form {
                 .intrinsic
                 .is_none_or(|id| function.operand_list(inst).contains(&Operand::Intrinsic(id)))
     }
+}
+
+/// The entry for `at`, if that is an operand of the root.
+fn of_root<T>(by_operand: &mut [T], at: Place) -> Option<&mut T> {
+    by_operand.get_mut(usize::from(at.operand)).filter(|_| at.inst == Slot::ROOT)
 }
 
 #[derive(Debug)]
@@ -216,9 +221,8 @@ impl Accepted {
         forms.dedup();
 
         let mut holders = Vec::<(i64, BankSet)>::new();
-        for (shape, bank) in
-            forms.iter().flat_map(|form| form.operands).filter_map(|it| it.0.zip(it.1))
-        {
+        for (&shape, bank) in forms.iter().flat_map(|form| form.shapes.iter().zip(&form.banks)) {
+            let Some(bank) = bank.filter(|_| shape != ANY_SHAPE) else { continue };
             match holders.binary_search_by_key(&shape, |it| it.0) {
                 Ok(at) => holders[at].1 = holders[at].1.with(BankSet::of(bank)),
                 Err(at) => holders.insert(at, (shape, BankSet::of(bank))),
@@ -232,8 +236,11 @@ impl Accepted {
 
         // The integers are where the widest addition of scalars is done.
         let sums = forms.iter().filter(|form| form.opcode == Opcode::G_ADD).filter_map(|form| {
-            let ty = form.operands[0].0.map_or(Some(Type::scalar(0)), Type::from_key)?;
-            ty.is_scalar().then_some((ty.bits(), core::cmp::Reverse(form.operands[0].1?)))
+            let ty = match form.shapes[0] {
+                ANY_SHAPE => Type::scalar(0),
+                shape => Type::from_key(shape)?,
+            };
+            ty.is_scalar().then_some((ty.bits(), core::cmp::Reverse(form.banks[0]?)))
         });
         let first = (!widths.is_empty()).then_some((0, core::cmp::Reverse(Bank(0))));
         let (word_bits, core::cmp::Reverse(integers)) = sums.max().or(first)?;
@@ -246,10 +253,9 @@ impl Accepted {
             let start = forms.partition_point(|form| form.opcode.0 < opcode);
             let own = forms[start..].iter().take_while(|form| form.opcode.0 == opcode);
             let of_words =
-                own.filter(|form| form.operands.iter().all(|it| it.0.is_none_or(is_word)));
-            let wants_other = |form: &Form| {
-                form.operands.iter().any(|it| it.1.is_some_and(|bank| bank != integers))
-            };
+                own.filter(|form| form.shapes.iter().all(|&it| it == ANY_SHAPE || is_word(it)));
+            let wants_other =
+                |form: &Form| form.banks.iter().flatten().any(|&bank| bank != integers);
             let moves_bits = (0..OPERANDS)
                 .all(|at| matches!(Opcode(opcode).domain(1, at), Domain::Bits | Domain::Integer));
             let has_own = of_words.clone().any(|form| !wants_other(form));
@@ -327,7 +333,7 @@ impl Accepted {
             Some(&[(start, _), (end, _)]) => &self.forms[start as usize..end as usize],
             _ => &[][..],
         };
-        let add = |all: BankSet, form: &Form| match form.operands[at.min(OPERANDS - 1)].1 {
+        let add = |all: BankSet, form: &Form| match form.banks[at.min(OPERANDS - 1)] {
             Some(bank) if !all.contains(bank) && form.applies(function, inst) => {
                 all.with(BankSet::of(bank))
             }
