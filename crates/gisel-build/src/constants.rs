@@ -1,7 +1,7 @@
 //! The target's names, as modules of typed constants.
 
 use crate::names::{Case, Named, code_span, identifiers};
-use gisel_ir::{Opcode, Target};
+use gisel_ir::{Name, Opcode, Target};
 use std::fmt;
 
 /// One module of constants.
@@ -17,8 +17,8 @@ pub(crate) struct Constants<'a> {
 impl<'a> Constants<'a> {
     pub(crate) fn all(target: &'a Target) -> [Constants<'a>; 7] {
         let target = target.description();
-        let upper = |names: &mut dyn Iterator<Item = &'a String>| {
-            identifiers(names.map(String::as_str), Case::Upper)
+        let upper = |names: &mut dyn Iterator<Item = &'a Name>| {
+            identifiers(names.map(Name::as_str), Case::Upper)
         };
         let opcodes = identifiers(target.instrs.iter().map(|it| &*it.name), Case::AsWritten);
         let classes = upper(&mut target.classes.iter().map(|it| &it.name));

@@ -11,7 +11,7 @@ use gisel_ir::{Intrinsic, OperandKind, Signature, Type};
 mod fields;
 mod reader;
 
-pub(crate) use reader::Reader;
+pub(crate) use reader::{Reader, list_of};
 
 /// A part of a table.
 pub trait Field: Any + Sized + fmt::Debug {
@@ -49,6 +49,24 @@ pub trait Field: Any + Sized + fmt::Debug {
     fn for_each_slot(&mut self, visit: &mut dyn FnMut(&mut Slot)) {
         self.for_each(visit);
     }
+}
+
+/// Reads the fields of a struct or of a variant, in the order given.
+///
+/// Reading does not panic. `ManuallyDrop` spares each reader the code that would drop its earlier fields if it did.
+macro_rules! read_fields {
+    ($input:ident, $($name:ident)::+ { $($field:ident),* }) => {{
+        $(let $field = core::mem::ManuallyDrop::new(Field::read($input));)*
+        $($name)::+ { $($field: core::mem::ManuallyDrop::into_inner($field)),* }
+    }};
+}
+
+pub(crate) use read_fields;
+
+/// Sets a field that is still empty. An assignment would bring in the code that drops its type.
+#[inline]
+pub(crate) fn fill<T>(empty: &mut T, value: T) {
+    core::mem::forget(core::mem::replace(empty, value));
 }
 
 /// What has been recorded on the way to a point in the tree.

@@ -1,7 +1,8 @@
 //! How calling conventions are stored.
 
-use crate::codec::{Field, Reader, Writer};
+use crate::codec::{Field, Reader, Writer, read_fields};
 use crate::error::Fault;
+use core::mem::ManuallyDrop;
 use gisel_ir::calls::{Choice, Convention, ListField, SaveArea, Step, ValueType};
 
 crate::sources::fields! {
@@ -29,7 +30,7 @@ macro_rules! variants {
                 // After a fault the next byte reads as 0, which every list has.
                 loop {
                     match input.byte() {
-                        $($number => return $kind::$name { $($field: Field::read(input)),* },)*
+                        $($number => return $crate::codec::read_fields!(input, $kind::$name { $($field),* }),)*
                         _ => input.fail(Fault::Unknown(stringify!($kind))),
                     }
                 }
@@ -66,9 +67,9 @@ macro_rules! convention {
             }
 
             fn read(input: &mut Reader<'_>) -> Self {
-                let convention = Convention { $($field: Field::read(input)),* };
+                let convention = ManuallyDrop::new(read_fields!(input, Convention { $($field),* }));
                 input.require(convention.is_within_limits(), "a calling convention is over a limit");
-                convention
+                ManuallyDrop::into_inner(convention)
             }
         }
     };

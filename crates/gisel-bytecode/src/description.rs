@@ -1,6 +1,7 @@
 //! How the target description is stored.
 
-use crate::codec::{Field, Reader, Writer};
+use crate::codec::{Field, Reader, Writer, fill};
+use crate::optional::Optional;
 use alloc::sync::Arc;
 use gisel_ir::{
     ClassDesc, DefaultClass, Description, FeatureDesc, InstrDesc, Legal, OperandDesc, PhysRegDesc,
@@ -79,65 +80,62 @@ impl Counts {
     }
 }
 
-impl Field for Description {
-    /// The counts come first, as the lists refer to each other.
-    fn write(&self, out: &mut Writer) {
-        let Counts { instrs, regs, classes, banks, sub_regs, target_flags, features } =
-            Counts::of(self);
-        for count in [instrs, regs, classes, banks, sub_regs, target_flags, features] {
-            out.number(count as u64);
-        }
-        self.name.write(out);
-        out.items(&self.instrs);
-        out.items(&self.regs);
-        out.items(&self.classes);
-        out.items(&self.banks);
-        out.items(&self.sub_regs);
-        out.items(&self.target_flags);
-        out.items(&self.features);
-        self.intrinsics.write(out);
-        self.processors.write(out);
-        self.default_classes.write(out);
-        self.legal.write(out);
+/// The counts come first, as the lists refer to each other.
+pub(crate) fn write(description: &Description, out: &mut Writer) {
+    let Counts { instrs, regs, classes, banks, sub_regs, target_flags, features } =
+        Counts::of(description);
+    for count in [instrs, regs, classes, banks, sub_regs, target_flags, features] {
+        out.number(count as u64);
     }
+    description.name.write(out);
+    out.items(&description.instrs);
+    out.items(&description.regs);
+    out.items(&description.classes);
+    out.items(&description.banks);
+    out.items(&description.sub_regs);
+    out.items(&description.target_flags);
+    out.items(&description.features);
+    description.intrinsics.write(out);
+    description.processors.write(out);
+    description.default_classes.write(out);
+    description.legal.write(out);
+    description.write_optional(out);
+}
 
-    fn read(input: &mut Reader<'_>) -> Description {
-        // Hosts number what the table does not name from the end of its lists, so leave room.
-        let counts = Counts {
-            instrs: input.count("opcodes", 60_000),
-            regs: input.count("physical registers", 60_000),
-            classes: input.count("register classes", 8192),
-            banks: input.count("register banks", 200),
-            sub_regs: input.count("sub-register indices", 60_000),
-            target_flags: input.count("target flags", 60_000),
-            features: input.count("features", 60_000),
-        };
-        input.counts = counts;
-        let description = Description {
-            name: Field::read(input),
-            instrs: input.items(counts.instrs),
-            regs: input.items(counts.regs),
-            classes: input.items(counts.classes),
-            banks: input.items(counts.banks),
-            sub_regs: input.items(counts.sub_regs),
-            target_flags: input.items(counts.target_flags),
-            features: input.items(counts.features),
-            intrinsics: Field::read(input),
-            processors: Field::read(input),
-            default_classes: Field::read(input),
-            legal: Field::read(input),
-            ..Description::default()
-        };
-        let sorted = description.instrs.is_sorted_by(|a, b| *a.name < *b.name);
-        input.require(sorted, "the opcodes are not sorted by name");
-        let sorted = description.classes.iter().all(|class| class.sub_classes.is_sorted());
-        input.require(sorted, "a class's sub-classes are not sorted");
-        let ties_back = |signature: &Arc<Signature>| {
-            let mut operands = signature.operands.iter().enumerate();
-            operands.all(|(at, operand)| operand.tied_to.is_none_or(|to| usize::from(to) < at))
-        };
-        let are_tied_back = input.signatures.iter().all(ties_back);
-        input.require(are_tied_back, "an operand is tied to no earlier one");
-        description
-    }
+/// Fills an empty description. It is read in place, so no code to drop one is needed here.
+pub(crate) fn read(description: &mut Description, input: &mut Reader<'_>) {
+    // Hosts number what the table does not name from the end of its lists, so leave room.
+    let counts = Counts {
+        instrs: input.count("opcodes", 60_000),
+        regs: input.count("physical registers", 60_000),
+        classes: input.count("register classes", 8192),
+        banks: input.count("register banks", 200),
+        sub_regs: input.count("sub-register indices", 60_000),
+        target_flags: input.count("target flags", 60_000),
+        features: input.count("features", 60_000),
+    };
+    input.counts = counts;
+    fill(&mut description.name, Field::read(input));
+    fill(&mut description.instrs, input.items(counts.instrs));
+    fill(&mut description.regs, input.items(counts.regs));
+    fill(&mut description.classes, input.items(counts.classes));
+    fill(&mut description.banks, input.items(counts.banks));
+    fill(&mut description.sub_regs, input.items(counts.sub_regs));
+    fill(&mut description.target_flags, input.items(counts.target_flags));
+    fill(&mut description.features, input.items(counts.features));
+    fill(&mut description.intrinsics, Field::read(input));
+    fill(&mut description.processors, Field::read(input));
+    fill(&mut description.default_classes, Field::read(input));
+    fill(&mut description.legal, Field::read(input));
+    let sorted = description.instrs.iter().map(|it| it.name.as_str()).is_sorted_by(|a, b| a < b);
+    input.require(sorted, "the opcodes are not sorted by name");
+    let sorted = description.classes.iter().all(|class| class.sub_classes.is_sorted());
+    input.require(sorted, "a class's sub-classes are not sorted");
+    let ties_back = |signature: &Arc<Signature>| {
+        let mut operands = signature.operands.iter().enumerate();
+        operands.all(|(at, operand)| operand.tied_to.is_none_or(|to| usize::from(to) < at))
+    };
+    let are_tied_back = input.signatures.iter().all(ties_back);
+    input.require(are_tied_back, "an operand is tied to no earlier one");
+    description.read_optional(input);
 }

@@ -7,7 +7,7 @@ mod stored;
 
 use crate::Expr;
 use alloc::{string::String, vec::Vec};
-use gisel_ir::{Class, Feature, Opcode, PhysReg, SubReg, TargetFlags};
+use gisel_ir::{Class, Feature, List, Opcode, PhysReg, SubReg, TargetFlags};
 
 /// A `GIEmitter`, with all the records that go with it.
 #[derive(Clone, Debug, PartialEq)]
@@ -96,7 +96,7 @@ pub struct Encoding {
     /// The bits that no operand gives.
     pub fixed: u64,
     /// The features without which the instruction does not exist.
-    pub features: Vec<Feature>,
+    pub features: List<Feature, 4>,
     /// The operands that give the others.
     pub fields: Vec<OperandField>,
 }
@@ -115,7 +115,7 @@ pub struct OperandField {
     /// The width of the field.
     pub bits: u8,
     /// Where its bits go.
-    pub pieces: Vec<Piece>,
+    pub pieces: List<Piece, 4>,
     /// The relocations for a symbol in its place.
     pub fixups: Vec<Fixup>,
 }
@@ -212,7 +212,7 @@ pub struct Expansion {
     /// When it is tried.
     pub purpose: Purpose,
     /// The features that it needs.
-    pub features: Vec<Feature>,
+    pub features: List<Feature, 4>,
     /// Whether it applies only where the flags are dead.
     pub changes_flags: bool,
     /// What must hold.

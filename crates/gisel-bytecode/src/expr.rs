@@ -1,8 +1,8 @@
 //! Pure integer expressions: immediate predicates, transforms and feature tests.
 
-use alloc::{string::String, vec::Vec};
+use alloc::vec::Vec;
 use arrayvec::ArrayVec;
-use gisel_ir::Feature;
+use gisel_ir::{Feature, Name};
 
 /// An earlier node of the same expression.
 pub type NodeId = u8;
@@ -14,7 +14,7 @@ pub type NodeId = u8;
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Expr {
     /// What the author calls it, such as `simm12`.
-    pub name: String,
+    pub name: Name,
     /// At least one, and at most [`Expr::MAX_NODES`].
     pub nodes: Vec<Node>,
 }

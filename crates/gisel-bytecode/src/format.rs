@@ -1,6 +1,6 @@
 //! The `.gmt` file: a header and four sections. docs/format.md describes it.
 
-use crate::codec::{Field, Reader, Scope, Writer};
+use crate::codec::{Field, Reader, Scope, Writer, fill, list_of};
 use crate::description::Counts;
 use crate::error::{Fault, LoadError, Result};
 use crate::expr::Expr;
@@ -9,7 +9,7 @@ use crate::optional::Optional;
 use crate::table::Contents;
 use crate::tree::{Block, Shared, Verifier};
 use crate::{HookDecl, Sources, TableKind};
-use alloc::vec::Vec;
+use alloc::{borrow::Cow, vec::Vec};
 use byteorder::{ByteOrder, LittleEndian};
 use core::ops::Range;
 use gisel_ir::{Description, Intrinsic, Opcode, Target};
@@ -90,10 +90,7 @@ pub fn encode(contents: &Contents, sources: Option<&Sources>) -> Vec<u8> {
         code.index.write(crate::pointer_width::infer(description, &contents.root), &mut names);
     }
     let mut sections = [
-        section(&|out| {
-            description.write(out);
-            description.write_optional(out);
-        }),
+        section(&|out| crate::description::write(description, out)),
         names.bytes,
         code.bytes,
         section(&|out| {
@@ -152,7 +149,6 @@ pub(crate) fn check_sum(file: &[u8]) -> Result<()> {
 pub(crate) struct Head {
     /// Its root has no rules.
     pub(crate) contents: Contents,
-    intrinsics: Vec<Intrinsic>,
     /// The place of the tree in the file.
     tree: Range<usize>,
     pub(crate) index: Option<Index>,
@@ -164,7 +160,8 @@ impl Head {
         let (mut input, Contents { target, hooks, exprs, .. }) =
             (Reader::default(), &self.contents);
         input.enter(&file[self.tree.clone()], self.tree.start);
-        (input.counts, input.intrinsics) = (Counts::of(target.description()), &self.intrinsics);
+        (input.counts, input.intrinsics) =
+            (Counts::of(target.description()), &target.description().intrinsics);
         (input.hooks, input.exprs) = (hooks.len(), exprs.len());
         input
     }
@@ -184,7 +181,8 @@ impl Head {
             && let Some(description) = self.contents.target.description_mut()
         {
             if description.operand_kinds.is_empty() {
-                description.operand_kinds = crate::operand_kinds::infer(description, &root);
+                let kinds = crate::operand_kinds::infer(description, &root);
+                fill(&mut description.operand_kinds, kinds);
             }
             description.pointer_bits = crate::pointer_width::infer(description, &root);
         }
@@ -259,18 +257,25 @@ impl Layout {
     }
 
     /// Decodes and verifies all but the tree and the sources.
-    pub(crate) fn head(&self, file: &[u8]) -> Result<Head> {
+    #[expect(clippy::ptr_arg, reason = "what is static is not copied")]
+    pub(crate) fn head(&self, file: &Cow<'static, [u8]>) -> Result<Head> {
         let mut input = Reader::default();
+        if let Cow::Borrowed(file) = *file {
+            input.static_file = Some(file);
+        }
         self.enter(&mut input, file, 0);
-        let mut target = Target::new(Description::read(&mut input));
-        target.description_mut().into_iter().for_each(|it| it.read_optional(&mut input));
+        let mut target = Target::default();
+        target
+            .description_mut()
+            .into_iter()
+            .for_each(|it| crate::description::read(it, &mut input));
 
         self.enter(&mut input, file, 1);
         let count = input.count("hooks", MAX_POOL);
         let hooks: Vec<HookDecl> = input.items(count);
         let count = input.count("expressions", MAX_POOL);
         let named = |_| Expr { name: Field::read(&mut input), nodes: Vec::new() };
-        let mut exprs: Vec<Expr> = (0..count).map(named).collect();
+        let mut exprs: Vec<Expr> = list_of(count, named);
         let index = (!input.is_at_end()).then(|| {
             match u32::read(&mut input) {
                 NewIndex::TAG => {}
@@ -285,10 +290,9 @@ impl Layout {
         self.enter(&mut input, file, 2);
         exprs.iter_mut().for_each(|expr| expr.nodes = Expr::read_nodes(&mut input));
         let tree = input.skip(input.rest().len());
-        let intrinsics = intrinsics(target.description()).collect();
         let root = Block::default();
         let contents = Contents { kind: self.kind, target, hooks, exprs, root };
-        input.finish().map(|()| Head { contents, intrinsics, tree, index })
+        input.finish().map(|()| Head { contents, tree, index })
     }
 
     pub(crate) fn sources(

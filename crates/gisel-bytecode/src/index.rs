@@ -64,10 +64,7 @@ impl Index {
     pub(crate) fn read(input: &mut Reader<'_>) -> Index {
         let (rules, pointer_bits) = (u32::read(input), Field::read(input));
         let mut index = Index { rules, pointer_bits, ..Index::default() };
-        for list in &mut index.lists {
-            let length = input.length();
-            *list = input.skip(length);
-        }
+        index.lists.fill_with(|| input.skip_run());
         input.skip(8);
         index
     }

@@ -143,7 +143,7 @@ macro_rules! opcodes {
                 // After a fault the next byte reads as 0, which every list has.
                 loop {
                     match input.byte() {
-                        $($number => return $kind::$name $({ $($field: Field::read(input)),* })?,)*
+                        $($number => return $crate::codec::read_fields!(input, $kind::$name { $($($field),*)? }),)*
                         _ => input.fail(Fault::Unknown(stringify!($kind))),
                     }
                 }

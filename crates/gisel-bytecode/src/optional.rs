@@ -4,7 +4,7 @@
 //! the field is not empty, so a table that lacks it reads as one with the field's default.
 
 use crate::Sources;
-use crate::codec::{Field, Reader, Writer};
+use crate::codec::{Field, Reader, Writer, fill};
 use crate::error::Fault;
 use gisel_ir::Description;
 
@@ -21,7 +21,7 @@ pub(crate) trait Optional {
         while !input.is_at_end() {
             let tag = u32::read(input);
             input.require(tag > last, "the tags of optional sections do not rise");
-            if !self.read_section(tag, input) {
+            if tag > last && !self.read_section(tag, input) {
                 input.fail(Fault::NewerSection(tag));
             }
             last = tag;
@@ -43,7 +43,7 @@ macro_rules! optional {
             fn read_section(&mut self, tag: u32, input: &mut Reader<'_>) -> bool {
                 match tag {
                     $($tag => {
-                        self.$field = Field::read(input);
+                        fill(&mut self.$field, Field::read(input));
                         true
                     })*
                     _ => false,

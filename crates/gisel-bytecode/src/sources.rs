@@ -127,7 +127,7 @@ macro_rules! fields {
             }
 
             fn read(input: &mut Reader<'_>) -> Self {
-                $name { $($field: Field::read(input)),* }
+                $crate::codec::read_fields!(input, $name { $($field),* })
             }
         }
     )*};

@@ -24,7 +24,7 @@ pub fn emit(set: RuleSet, optimize: bool) -> Result<Table, LoadError> {
     let uncompiled = std::mem::take(&mut pools.uncompiled);
     let (hooks, exprs, intrinsics) = pools.into_parts();
     let (hooks, exprs) = pools::keep_used(&mut rules, hooks, exprs);
-    target.intrinsics = intrinsics;
+    target.intrinsics = intrinsics.into_iter().map(Into::into).collect();
 
     let (root, rule_sources) = tree::build(rules, optimize);
     let mut sources = Sources::default();

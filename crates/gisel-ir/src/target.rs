@@ -5,7 +5,7 @@ use crate::{
     TargetFlags, Type,
 };
 use crate::{FormAction, FormLimits, List, Name};
-use alloc::{string::String, sync::Arc, vec::Vec};
+use alloc::{borrow::Cow, string::String, sync::Arc, vec::Vec};
 use core::mem::{self, ManuallyDrop};
 
 /// A target's opcodes, registers, classes, banks and features, by name and by number.
@@ -13,10 +13,17 @@ use core::mem::{self, ManuallyDrop};
 /// Names are those of MIR: registers, classes, banks and sub-register indices are in lower case,
 /// and are looked up in any case. Questions about a number that the target lacks get no answer.
 /// A clone shares the description.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Target(Arc<Parts>);
 
-#[derive(Debug, Default, PartialEq)]
+impl Default for Target {
+    #[inline(never)]
+    fn default() -> Target {
+        Target::new(Description::default())
+    }
+}
+
+#[derive(Debug, PartialEq)]
 struct Parts(ManuallyDrop<Description>);
 
 /// The code that drops the parts is then here alone, and not in each user of a target.
@@ -39,15 +46,15 @@ pub struct Description {
     /// No class comes after one of its proper sub-classes.
     pub classes: Vec<ClassDesc>,
     /// The names of the banks.
-    pub banks: Vec<String>,
+    pub banks: Vec<Name>,
     /// From 1, as 0 is the whole register.
-    pub sub_regs: Vec<String>,
+    pub sub_regs: Vec<Name>,
     /// From 1, each as written between the brackets of `target-flags()`.
-    pub target_flags: Vec<String>,
+    pub target_flags: Vec<Name>,
     /// The features.
     pub features: Vec<FeatureDesc>,
     /// The names of the intrinsics that rules mention.
-    pub intrinsics: Vec<String>,
+    pub intrinsics: Vec<Name>,
     /// The processors.
     pub processors: Vec<Processor>,
     /// The first that fits applies.
@@ -65,7 +72,7 @@ pub struct Description {
     /// The instructions for the tail calls of each of those. The list may be short.
     pub tail_calls: Vec<crate::calls::TailCalls>,
     /// What it says of allocation, frames and encodings, as `gisel-bytecode` stores that.
-    pub emission: alloc::boxed::Box<[u8]>,
+    pub emission: Cow<'static, [u8]>,
     /// What its comparisons of scalars give, if it says.
     pub booleans: crate::analysis::Booleans,
     /// The width of an address, if it is known. A table works it out as it is loaded.
@@ -124,7 +131,7 @@ pub struct PhysRegDesc {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ClassDesc {
     /// Its name.
-    pub name: String,
+    pub name: Name,
     /// The bank that covers it.
     pub bank: Option<Bank>,
     /// The width of its registers, in the default hardware mode.
@@ -139,7 +146,7 @@ pub struct ClassDesc {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct FeatureDesc {
     /// Its name in `-mattr`.
-    pub name: String,
+    pub name: Name,
     /// The features that it turns on.
     pub implies: Vec<Feature>,
 }
@@ -148,7 +155,7 @@ pub struct FeatureDesc {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Processor {
     /// Its name.
-    pub name: String,
+    pub name: Name,
     /// The features that it turns on.
     pub features: Vec<Feature>,
 }
@@ -346,7 +353,7 @@ impl Target {
 
     /// The name of a bank.
     pub fn bank_name(&self, bank: Bank) -> Option<&str> {
-        self.description().banks.get(bank.index()).map(String::as_str)
+        self.description().banks.get(bank.index()).map(Name::as_str)
     }
 
     /// The sub-register index of this name.
@@ -356,7 +363,7 @@ impl Target {
 
     /// The name of a sub-register index.
     pub fn sub_reg_name(&self, sub: SubReg) -> Option<&str> {
-        self.description().sub_regs.get(sub.index().checked_sub(1)?).map(String::as_str)
+        self.description().sub_regs.get(sub.index().checked_sub(1)?).map(Name::as_str)
     }
 
     /// The target flags that are written so, such as `aarch64-pageoff, aarch64-nc`.
@@ -366,7 +373,7 @@ impl Target {
 
     /// How target flags are written.
     pub fn target_flags_text(&self, flags: TargetFlags) -> Option<&str> {
-        self.description().target_flags.get(flags.index().checked_sub(1)?).map(String::as_str)
+        self.description().target_flags.get(flags.index().checked_sub(1)?).map(Name::as_str)
     }
 
     /// The feature of this name.
@@ -396,7 +403,7 @@ impl Target {
         self.description()
             .intrinsics
             .iter()
-            .map(String::as_str)
+            .map(Name::as_str)
             .find(|name| Intrinsic::named(name) == intrinsic)
     }
 }

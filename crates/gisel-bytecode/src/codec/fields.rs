@@ -1,6 +1,6 @@
 //! How each kind of field is stored and listed.
 
-use super::{Field, Reader, Writer};
+use super::{Field, Reader, Writer, list_of};
 use crate::error::Fault;
 use crate::expr::{Binary, Expr, Node, Unary};
 use crate::formula::{Arithmetic, Fact, OfTypes, Question};
@@ -203,7 +203,7 @@ impl Field for Intrinsic {
     #[inline(never)]
     fn read(input: &mut Reader<'_>) -> Self {
         let at = input.index("an intrinsic", input.intrinsics.len());
-        input.intrinsics.get(at).copied().unwrap_or(Intrinsic(0))
+        input.intrinsics.get(at).map_or(Intrinsic(0), |name| Intrinsic::named(name))
     }
 
     fn show(&self, table: &Contents, f: &mut Formatter<'_>) -> fmt::Result {
@@ -227,16 +227,24 @@ macro_rules! repeated {
 
             #[inline(never)]
             fn read($input: &mut Reader<'_>) -> Self {
-                let read = |$input: &mut Reader<'_>| -> $ty { $read };
+                #[inline(never)]
+                fn read($input: &mut Reader<'_>) -> $ty {
+                    $read
+                }
+                /// Most values are earlier ones, and this keeps their path short.
+                #[inline(never)]
+                fn read_new($input: &mut Reader<'_>) -> $ty {
+                    let value = read($input);
+                    $input.$seen.push(Clone::clone(&value));
+                    value
+                }
                 $(if let Some(index) = $input.indexed() {
                     return $input.read_indexed((index, Pool::$pool), read);
                 })?
-                if let Some(at) = $input.earlier($input.$seen.len()) {
-                    return Clone::clone(&$input.$seen[at]);
+                match $input.earlier($input.$seen.len()) {
+                    Some(at) => Clone::clone(&$input.$seen[at]),
+                    None => read_new($input),
                 }
-                let value = read($input);
-                $input.$seen.push(Clone::clone(&value));
-                value
             }
         }
     )*};
@@ -252,7 +260,7 @@ repeated! {
     Arc<Signature>, signatures, |signature, out| Signature::write(signature, out),
         |input| Signature::read(input).into();
     Arc<[OperandKind]>, operand_kinds, |kinds, out| out.list(kinds),
-        |input| Vec::<OperandKind>::read(input).into();
+        |input| (0..input.length()).map(|_| OperandKind::read(input)).collect();
 }
 
 #[inline]
@@ -379,17 +387,18 @@ impl Field for Orderings {
 
 macro_rules! lists {
     ($([$($generics:tt)*] $ty:ty, |$input:ident, $length:ident| $read:expr;)*) => {$(
-        impl<T: Field, $($generics)*> Field for $ty {
+        impl<$($generics)*> Field for $ty {
             fn write(&self, out: &mut Writer) {
                 out.list(self);
             }
 
             #[inline(never)]
             fn read($input: &mut Reader<'_>) -> Self {
-                match $input.length() {
-                    0 => Self::default(),
-                    $length => $read,
+                if $input.skip_zero() {
+                    return Self::default();
                 }
+                let $length = $input.length();
+                $read
             }
 
             fn show(&self, table: &Contents, f: &mut Formatter<'_>) -> fmt::Result {
@@ -412,8 +421,18 @@ macro_rules! lists {
 }
 
 lists! {
-    [] Vec<T>, |input, length| input.items(length);
-    [const N: usize] List<T, N>, |input, length| (0..length).map(|_| T::read(input)).collect();
+    [T: Field] Vec<T>, |input, length| input.items(length);
+    [T: Field + Copy, const N: usize] List<T, N>, |input, length| read_list(input, length);
+}
+
+#[inline]
+fn read_list<T: Field + Copy, const N: usize>(input: &mut Reader<'_>, length: usize) -> List<T, N> {
+    if !(1..=N).contains(&length) {
+        return List::from_vec(input.items(length));
+    }
+    let mut items = [T::read(input); N];
+    items[1..length].fill_with(|| T::read(input));
+    List::from_buf_and_len(items, length)
 }
 
 impl Field for Name {
@@ -423,7 +442,11 @@ impl Field for Name {
 
     #[inline(never)]
     fn read(input: &mut Reader<'_>) -> Self {
-        input.text().into()
+        let run = input.run();
+        match input.as_static(run) {
+            Some(run) => Name::new_static(input.as_text(run)),
+            None => input.as_text(run).into(),
+        }
     }
 }
 
@@ -432,9 +455,9 @@ impl<T: Field> Field for Option<T> {
         out.list(self.as_slice());
     }
 
-    #[inline(never)]
+    #[inline]
     fn read(input: &mut Reader<'_>) -> Self {
-        (input.index("a bool", 2) != 0).then(|| T::read(input))
+        (!input.skip_zero() && bool::read(input)).then(|| T::read(input))
     }
 
     fn show(&self, table: &Contents, f: &mut Formatter<'_>) -> fmt::Result {
@@ -486,7 +509,7 @@ impl Expr {
 
     pub(crate) fn read_nodes(input: &mut Reader<'_>) -> Vec<Node> {
         let count = input.count("nodes in an expression", Expr::MAX_NODES);
-        (0..count).map(|at| read_node(input, at)).collect()
+        list_of(count, |at| read_node(input, at))
     }
 }
 

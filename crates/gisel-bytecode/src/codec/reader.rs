@@ -10,8 +10,8 @@ use crate::error::{Fault, LoadError, Result};
 use crate::formula::Body;
 use crate::index::{Indexed, Pool};
 use alloc::{sync::Arc, vec::Vec};
-use core::ops::Range;
-use gisel_ir::{Intrinsic, OperandKind, Signature, Type};
+use core::{mem::ManuallyDrop, ops::Range};
+use gisel_ir::{Name, OperandKind, Signature, Type};
 
 /// The state of decoding one section.
 #[derive(Default)]
@@ -23,10 +23,12 @@ pub struct Reader<'a> {
     /// file gets more memory than a valid one of its size could.
     unclaimed: usize,
     error: Option<LoadError>,
+    /// The whole file, if it is part of the program.
+    pub(crate) static_file: Option<&'static [u8]>,
     /// Only for a reader of parts of the tree.
     pub(crate) index: Option<Indexed<'a>>,
     pub(crate) counts: Counts,
-    pub(crate) intrinsics: &'a [Intrinsic],
+    pub(crate) intrinsics: &'a [Name],
     pub(crate) hooks: usize,
     pub(crate) exprs: usize,
     pub(crate) scope: Scope,
@@ -34,11 +36,20 @@ pub struct Reader<'a> {
     pub(crate) temps: Option<u16>,
     /// The types that those actions have made.
     pub(crate) made_types: u16,
-    pub(crate) formulas: Vec<Arc<Body>>,
+    /// With their numbers, which rise.
+    pub(crate) formulas: Vec<(usize, Arc<Body>)>,
     pub(super) types: Vec<Type>,
     pub(super) texts: Vec<Arc<str>>,
     pub(crate) signatures: Vec<Arc<Signature>>,
     pub(super) operand_kinds: Vec<Arc<[OperandKind]>>,
+}
+
+/// As `collect`, but with no code to drop the items if `read` should panic, which it does not.
+#[inline]
+pub(crate) fn list_of<T>(count: usize, read: impl FnMut(usize) -> T) -> Vec<T> {
+    let mut items = ManuallyDrop::new(Vec::with_capacity(count));
+    items.extend((0..count).map(read));
+    ManuallyDrop::into_inner(items)
 }
 
 impl<'a> Reader<'a> {
@@ -66,12 +77,20 @@ impl<'a> Reader<'a> {
     }
 
     /// Steps over some bytes, and gives their place in the file.
+    #[inline]
     pub(crate) fn skip(&mut self, length: usize) -> Range<usize> {
         let start = self.end - self.bytes.len();
         if self.bytes.split_off(..length).is_none() {
             self.cut_short();
         }
         start..self.end - self.bytes.len()
+    }
+
+    /// Steps over a [run](Self::run), and gives its place in the file.
+    #[inline(never)]
+    pub(crate) fn skip_run(&mut self) -> Range<usize> {
+        let length = self.length();
+        self.skip(length)
     }
 
     /// The index, if parts of the tree are being read. Without `std` they never are.
@@ -149,6 +168,14 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// Steps over the next byte if it is 0, as that of an empty list is.
+    #[inline]
+    pub(super) fn skip_zero(&mut self) -> bool {
+        let [0, rest @ ..] = self.bytes else { return false };
+        self.bytes = rest;
+        true
+    }
+
     /// A number that often takes two bytes.
     #[inline]
     pub(super) fn wide_number(&mut self) -> u64 {
@@ -214,6 +241,11 @@ impl<'a> Reader<'a> {
     /// The length of a list.
     #[inline(never)]
     pub(crate) fn length(&mut self) -> usize {
+        self.inlined_length()
+    }
+
+    #[inline(always)]
+    fn inlined_length(&mut self) -> usize {
         match *self.bytes {
             [small @ ..0x80, ref rest @ ..]
                 if usize::from(small) <= self.unclaimed.min(rest.len()) =>
@@ -237,17 +269,32 @@ impl<'a> Reader<'a> {
     /// `count` is from [`Reader::count`] or [`Reader::length`].
     #[inline(never)]
     pub(crate) fn items<T: Field>(&mut self, count: usize) -> Vec<T> {
-        (0..count).map(|_| T::read(self)).collect()
+        list_of(count, |_| T::read(self))
     }
 
     /// A length, and so many bytes.
+    #[inline]
     pub(crate) fn run(&mut self) -> &'a [u8] {
-        let length = self.length();
+        let length = self.inlined_length();
         self.bytes.split_off(..length).unwrap_or_default()
     }
 
+    /// The `run` that has just been read, if the file is static, so that it need not be copied.
+    #[inline]
+    pub(crate) fn as_static(&self, run: &[u8]) -> Option<&'static [u8]> {
+        let end = self.end - self.bytes.len();
+        self.static_file?.get(end - run.len()..end)
+    }
+
+    #[inline(never)]
     pub(super) fn text(&mut self) -> &'a str {
-        str::from_utf8(self.run()).unwrap_or_else(|_| {
+        let run = self.run();
+        self.as_text(run)
+    }
+
+    #[inline]
+    pub(super) fn as_text<'run>(&mut self, run: &'run [u8]) -> &'run str {
+        str::from_utf8(run).unwrap_or_else(|_| {
             self.fail(Fault::Malformed("a name is not UTF-8"));
             ""
         })

@@ -5,7 +5,7 @@ use crate::codec::{Field, Reader, Writer};
 use crate::conventions::variants;
 use crate::description::Counts;
 use crate::error::{Fault, LoadError};
-use alloc::boxed::Box;
+use alloc::borrow::Cow;
 use gisel_ir::Description;
 
 crate::sources::fields! {
@@ -83,18 +83,19 @@ impl Field for Expr {
     }
 
     fn read(input: &mut Reader<'_>) -> Self {
-        Expr { name: String::new(), nodes: Expr::read_nodes(input) }
+        Expr { name: Default::default(), nodes: Expr::read_nodes(input) }
     }
 }
 
-impl Field for Box<[u8]> {
+impl Field for Cow<'static, [u8]> {
     fn write(&self, out: &mut Writer) {
         out.number(self.len() as u64);
         out.bytes.extend_from_slice(self);
     }
 
     fn read(input: &mut Reader<'_>) -> Self {
-        input.run().into()
+        let run = input.run();
+        input.as_static(run).map_or_else(|| run.to_vec().into(), Cow::Borrowed)
     }
 
     fn is_default(&self) -> bool {
@@ -104,7 +105,7 @@ impl Field for Box<[u8]> {
 
 impl Emission {
     /// The bytes for [`Description::emission`].
-    pub fn to_bytes(&self) -> Box<[u8]> {
+    pub fn to_bytes(&self) -> Cow<'static, [u8]> {
         let mut out = Writer::default();
         self.write(&mut out);
         out.bytes.into()

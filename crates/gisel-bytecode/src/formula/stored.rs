@@ -4,7 +4,7 @@ use super::written::Written;
 use super::{Body, Fact, Formula, Sort, Term, TermTraits};
 use crate::codec::{Field, Reader, Writer};
 use crate::error::Fault;
-use crate::index::Pool;
+use crate::index::{Indexed, Pool};
 use crate::ops::{Arg, MAX_ARGS, TypeRef};
 use crate::table::Contents;
 use alloc::{sync::Arc, vec, vec::Vec};
@@ -23,13 +23,29 @@ impl Body {
         body.into()
     }
 
+    /// Reads it by way of the index, unless that has been done for an earlier use.
+    fn read_indexed<'a>(input: &mut Reader<'a>, index: Indexed<'a>) -> Arc<Body> {
+        let Some(number) = input.earlier(index.len(Pool::Formulas)) else {
+            return Body::read(input);
+        };
+        let at = input.formulas.partition_point(|it| it.0 < number);
+        if input.formulas.get(at).is_none_or(|it| it.0 != number) {
+            let back = input.rest();
+            input.go_to(index.value(Pool::Formulas, number));
+            let body = Body::read(input);
+            input.formulas.insert(at, (number, body));
+            input.go_to(back);
+        }
+        input.formulas[at].1.clone()
+    }
+
     pub(super) fn new(text: Arc<str>, terms: Vec<Term>) -> Result<Body, &'static str> {
         if !(1..=Formula::MAX_TERMS).contains(&terms.len()) {
             return Err("a formula has no terms, or more than 255");
         }
         let (mut traits, mut memoized) = (Vec::<TermTraits>::with_capacity(terms.len()), 0);
         // For each term, whether it has been read, and how it changes the index: 1 by `At`, 2 by `Any`.
-        let mut seen = vec![(false, 0); terms.len()];
+        let mut seen = [(false, 0_u8); Formula::MAX_TERMS];
         for (at, term) in terms.iter().enumerate() {
             let (mut own, mut depth, inputs) = (TermTraits::default(), 0, term.inputs());
             let bit =
@@ -51,11 +67,11 @@ impl Body {
                 Term::Any { .. } => (None, 2),
                 _ => (None, 0),
             };
-            own.reads_index = *term == Term::Index;
+            own.reads_index = matches!(term, Term::Index);
             if sorts.is_some_and(|sorts| !Sort::admit(sorts, inputs.len())) {
                 return Err("a function in a formula has the wrong number of inputs");
             }
-            for (place, input) in inputs.into_iter().map(usize::from).enumerate() {
+            for (place, input) in inputs.iter().copied().map(usize::from).enumerate() {
                 let read =
                     traits.get_mut(input).ok_or("a formula reads a term before it is made")?;
                 // Without the memo, a term that is read twice at each level would take for ever.
@@ -114,12 +130,12 @@ impl Field for Formula {
     #[inline(never)]
     fn read(input: &mut Reader<'_>) -> Self {
         let body = match input.indexed() {
-            Some(index) => input.read_indexed((index, Pool::Formulas), Body::read),
+            Some(index) => Body::read_indexed(input, index),
             None => match input.earlier(input.formulas.len()) {
-                Some(at) => input.formulas[at].clone(),
+                Some(at) => input.formulas[at].1.clone(),
                 None => {
                     let body = Body::read(input);
-                    input.formulas.push(body.clone());
+                    input.formulas.push((input.formulas.len(), body.clone()));
                     body
                 }
             },

@@ -3,9 +3,11 @@
 use super::{Contents, Loaded, Table, TableKind, Tree};
 use crate::error::LoadError;
 use crate::format::{Head, Layout, check_sum};
+use crate::formula::Body;
 use crate::index::Indexed;
 use crate::tree::{Block, Part, Shared, Tail, Verifier};
-use core::fmt;
+use alloc::{borrow::Cow, sync::Arc, vec::Vec};
+use core::{fmt, mem};
 use std::sync::OnceLock;
 
 pub(super) struct Lazy {
@@ -15,7 +17,7 @@ pub(super) struct Lazy {
 
 impl Lazy {
     /// With the number of its rules. `None` unless the file has an index, and nothing is wrong with what comes before its tree.
-    pub(super) fn new(file: &[u8], layout: &Layout) -> Option<(Lazy, u32)> {
+    pub(super) fn new(file: &Cow<'static, [u8]>, layout: &Layout) -> Option<(Lazy, u32)> {
         let is_sound = || layout.has_sound_index(file) || check_sum(file).is_ok();
         let head =
             (layout.kind == TableKind::Select && is_sound()).then(|| layout.head(file))?.ok()?;
@@ -37,13 +39,16 @@ impl Lazy {
 pub struct PartReader {
     table: Table,
     shared: Shared,
+    /// The bodies that have been read by their numbers.
+    formulas: Vec<(usize, Arc<Body>)>,
 }
 
 impl PartReader {
     /// A reader for `table` and the top of its tree, if [loading](Table::from_bytes_lazily) has left the
     /// tree for later.
     pub fn new(table: &Table) -> Option<Result<(PartReader, Block), LoadError>> {
-        let mut reader = PartReader { table: table.clone(), shared: Shared::default() };
+        let mut reader =
+            PartReader { table: table.clone(), shared: Shared::default(), formulas: Vec::new() };
         let top = reader.with_verifier(|verifier| verifier.tree().0)?;
         Some(top.map(|top| (reader, top)))
     }
@@ -61,9 +66,16 @@ impl PartReader {
         let Tree::Lazy(Lazy { head, .. }) = &**tree else { return None };
         let (mut input, code) = (head.reader(file), &file[layout.sections[2].clone()]);
         input.index = Some(Indexed { index: head.index.as_ref()?, file, code });
+        input.formulas = mem::take(&mut self.formulas);
         let value = read(Verifier::new(&mut input, &head.contents, &mut self.shared));
+        self.formulas = mem::take(&mut input.formulas);
         input.go_to(&[]);
-        Some(input.finish().map(|()| value).inspect_err(|_| self.shared = Shared::default()))
+        Some(
+            input
+                .finish()
+                .map(|()| value)
+                .inspect_err(|_| (self.shared, self.formulas) = Default::default()),
+        )
     }
 }
 

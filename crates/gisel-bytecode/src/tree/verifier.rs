@@ -1,7 +1,7 @@
 //! Decodes a tree, and proves what the bounds of its fields do not.
 
 use super::{Block, COMMIT, Commit, MAX_TREE_DEPTH, Part, SWITCH, TRY, Tail};
-use crate::codec::{Field, Reader, Scope};
+use crate::codec::{Field, Reader, Scope, list_of};
 use crate::error::Fault;
 use crate::expr::Expr;
 use crate::index::{Pool, Tails};
@@ -122,7 +122,7 @@ impl<'a, 'file> Verifier<'a, 'file> {
         match kind.into() {
             COMMIT => Tail::Commit(self.commit()),
             SWITCH => self.switch(depth),
-            TRY => Tail::Try((0..self.input.length()).map(|_| self.block(depth + 1)).collect()),
+            TRY => Tail::Try(list_of(self.input.length(), |_| self.block(depth + 1))),
             _ => {
                 self.input.fail(Fault::Unknown("block kind"));
                 Tail::default()
@@ -166,7 +166,7 @@ impl<'a, 'file> Verifier<'a, 'file> {
             self.input.require(last.replace(value) < Some(value), "a switch's cases do not rise");
             (value, self.block(depth + 1))
         };
-        Tail::Switch(key, (0..count).map(case).collect())
+        Tail::Switch(key, list_of(count, case))
     }
 
     #[inline(never)]

@@ -59,7 +59,7 @@ impl<'a> Writer<'a> {
             let members = target.regs.iter().filter(|reg| reg.class.is_some_and(is_within));
             let members = String::from_iter(members.flat_map(|reg| [&reg.name, " "]));
             class.name =
-                format!("{} {} {:x}", class.name, class.bits, checksum(members.as_bytes()));
+                format!("{} {} {:x}", class.name, class.bits, checksum(members.as_bytes())).into();
         }
         for instr in &mut target.instrs {
             let class =

@@ -188,6 +188,6 @@ impl Graph {
                 Step::Select(a, b, c) => Node::Select(numbers[a.0], numbers[b.0], numbers[c.0]),
             });
         }
-        Ok(Expr { name: name.to_owned(), nodes })
+        Ok(Expr { name: name.into(), nodes })
     }
 }

@@ -68,7 +68,7 @@ fn encoding<'a>(model: &Model<'a>, instr: &Instr<'a>, def: Record<'a>) -> Result
         }
     }
     let features = model.required_features(def)?;
-    Ok(Encoding { bytes: (bits.len() / 8) as u8, fixed, features, fields })
+    Ok(Encoding { bytes: (bits.len() / 8) as u8, fixed, features: features.into(), fields })
 }
 
 /// The name and the def of each explicit operand.
@@ -111,7 +111,7 @@ fn field<'a>(
             Some(_) => 1,
             None => 64,
         },
-        pieces: Vec::new(),
+        pieces: Default::default(),
         fixups: fixups.into_iter().map(|def| fixup(model, def)).collect::<Result<_, _>>()?,
     })
 }

@@ -37,7 +37,7 @@ pub(super) fn import<'a>(
     Ok(Expansion {
         of,
         purpose,
-        features: model.required_features(def)?,
+        features: model.required_features(def)?.into(),
         changes_flags: def.bit("ChangesFlags")? || writes_flags(of) != steps.iter().any(writes),
         tests: reader.tests,
         steps,

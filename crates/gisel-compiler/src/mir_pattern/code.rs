@@ -100,7 +100,7 @@ impl<'a> Builder<'_, 'a> {
         if expr.nodes.len() < Expr::MAX_NODES {
             let mut defined = expr.clone();
             let last = (expr.nodes.len() - 1) as u8;
-            defined.name = format!("{} has a value", expr.name);
+            defined.name = format!("{} has a value", expr.name).into();
             defined.nodes.push(Node::Binary(Binary::Eq, last, last));
             let test = self.pools.expr(defined);
             self.check(Check::Expr { test, args: args.clone() });

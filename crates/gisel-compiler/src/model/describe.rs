@@ -3,7 +3,7 @@
 use super::{Instr, Model};
 use gisel_ir::analysis::Booleans;
 use gisel_ir::{
-    Class, ClassDesc, Description, InstrDesc, Opcode, OperandDesc, OperandKind, PhysReg,
+    Class, ClassDesc, Description, InstrDesc, Name, Opcode, OperandDesc, OperandKind, PhysReg,
     PhysRegDesc, Signature,
 };
 use gisel_tablegen::{Error, Record};
@@ -14,7 +14,7 @@ use std::sync::Arc;
 impl<'a> Model<'a> {
     /// The description that the table carries.
     pub fn describe(&self) -> Result<Description, Error> {
-        let lower = |name: &str| name.to_ascii_lowercase();
+        let lower = |name: &str| Name::from(name.to_ascii_lowercase());
         let texts = |defs: &[Record<'a>], field| {
             defs.iter().map(|def| def.string(field).map(lower)).collect::<Result<Vec<_>, _>>()
         };
@@ -30,7 +30,7 @@ impl<'a> Model<'a> {
             let banked = containing.clone().filter(|&class| self.classes[class].bank.is_some());
             let class =
                 self.classes.innermost(banked).or_else(|| self.classes.innermost(containing));
-            PhysRegDesc { name: lower(&self.registers[reg].name).into(), class }
+            PhysRegDesc { name: lower(&self.registers[reg].name), class }
         };
         let (legal, legal_limits) = self.legal()?;
         Ok(Description {
@@ -51,7 +51,7 @@ impl<'a> Model<'a> {
             operand_kinds: self.operand_kinds(),
             conventions: self.conventions()?,
             tail_calls: self.tail_calls()?,
-            emission: Box::default(),
+            emission: Default::default(),
             booleans: self.booleans(),
             pointer_bits: None,
         })

@@ -24,7 +24,7 @@ impl<'a> Features<'a> {
         let mut by_name = FxHashMap::default();
         let mut intern = |name: &'a str, list: &mut Vec<FeatureDesc>| {
             *by_name.entry(name).or_insert_with(|| {
-                list.push(FeatureDesc { name: name.to_owned(), implies: Vec::new() });
+                list.push(FeatureDesc { name: name.into(), implies: Vec::new() });
                 Feature(list.len() as u16 - 1)
             })
         };
@@ -52,7 +52,7 @@ impl<'a> Features<'a> {
             if def.get("TuneFeatures").is_some() {
                 features.extend(self.listed(def, "TuneFeatures")?);
             }
-            Ok(Processor { name: def.string("Name")?.to_owned(), features })
+            Ok(Processor { name: def.string("Name")?.into(), features })
         };
         records.derived_from("Processor").into_iter().map(processor).collect()
     }

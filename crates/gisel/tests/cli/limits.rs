@@ -319,7 +319,7 @@ fn pools_of_a_table() {
         table.hooks = vec![HookDecl::new("", HookKind::Action, Vec::new()); count];
     });
     assert_table_limit(65_536, "the limit of 65536 expressions", |table, count| {
-        table.exprs = vec![Expr { name: String::new(), nodes: vec![Node::Const(1)] }; count];
+        table.exprs = vec![Expr { name: "".into(), nodes: vec![Node::Const(1)] }; count];
     });
 }
 

@@ -65,8 +65,8 @@ fn share(description: &Description, records: &Records) -> Result<Tally> {
     table.for_each_rule(|rule| {
         for check in rule.checks {
             let (name, is_hook) = match *check {
-                Check::Expr { test, .. } => (&contents.exprs[usize::from(test.0)].name, false),
-                Check::Hook { hook, .. } => (&contents.hooks[usize::from(hook.0)].name, true),
+                Check::Expr { test, .. } => (&*contents.exprs[usize::from(test.0)].name, false),
+                Check::Hook { hook, .. } => (&*contents.hooks[usize::from(hook.0)].name, true),
                 _ => continue,
             };
             if on_integers(name) {
@@ -74,8 +74,7 @@ fn share(description: &Description, records: &Records) -> Result<Tally> {
             }
         }
     });
-    let hooks: Vec<&str> =
-        hooked.iter().filter(|entry| *entry.1).map(|entry| &***entry.0).collect();
+    let hooks: Vec<&str> = hooked.iter().filter(|entry| *entry.1).map(|entry| *entry.0).collect();
     let (all, pure) = (hooked.len(), hooked.len() - hooks.len());
     println!(
         "{}: {pure} of the {all} integer predicates in its rules need no hook; these do: {}",
