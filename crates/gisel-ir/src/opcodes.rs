@@ -43,6 +43,9 @@ pub struct Standard {
 }
 
 impl Standard {
+    /// Every standard opcode, by number.
+    pub const ALL: &[Standard] = &ROWS;
+
     /// The standard opcode of this name.
     pub fn opcode(name: &str) -> Option<Opcode> {
         Self::ALL.iter().position(|standard| standard.name == name).map(|at| Opcode(at as u16))
@@ -112,18 +115,17 @@ macro_rules! standard {
             )*)*
         }
 
-        impl Standard {
-            /// Every standard opcode, by number.
-            pub const ALL: &[Standard] = &[$($(Standard {
-                name: stringify!($name),
-                family: Family::$family,
-                results: operands!($results),
-                inputs: operands!($inputs),
-                typing: Typing::$typing,
-                properties: properties!($properties).with(generic_if_named_so(stringify!($name))),
-                is_marked_float: is_marked_float!($properties),
-            },)*)*];
-        }
+        /// The rows of a constant would be copied into each unit of code that reads them, and every
+        /// copy relocated when a process starts.
+        static ROWS: [Standard; [$($(Number::$name,)*)*].len()] = [$($(Standard {
+            name: stringify!($name),
+            family: Family::$family,
+            results: operands!($results),
+            inputs: operands!($inputs),
+            typing: Typing::$typing,
+            properties: properties!($properties).with(generic_if_named_so(stringify!($name))),
+            is_marked_float: is_marked_float!($properties),
+        },)*)*];
     };
 }
 

@@ -120,7 +120,7 @@ impl Rewrite<'_> {
     /// Whether `inst` is a well-typed `G_CONSTANT` that need not be legal, as half of all new ones are.
     #[inline]
     fn is_plain_constant(&self, inst: Inst) -> bool {
-        const CONSTANT: &Standard = &Standard::ALL[Opcode::G_CONSTANT.index()];
+        const CONSTANT: Standard = Standard::ALL[Opcode::G_CONSTANT.index()];
         self.opcode(inst) == Opcode::G_CONSTANT
             && self.stage() == Stage::PreLegalize
             && CONSTANT.check(self, inst, self.operand_slice(inst)).is_ok()
