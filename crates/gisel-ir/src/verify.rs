@@ -91,7 +91,8 @@ impl Function {
     /// Checks one instruction against the row of its opcode, and gives the cause if it fails.
     #[inline(always)]
     pub(crate) fn verify_operands(&self, inst: Inst) -> Result<(), String> {
-        operands::check(&Subject { function: self, naming: self }, inst).map_err(|it| it.message)
+        let subject = &Subject { function: self, naming: self };
+        operands::check(subject, inst, |_, _| Ok(())).map_err(|it| it.message)
     }
 
     /// The same as [`verify`](Self::verify), with other names in the message.
@@ -101,9 +102,17 @@ impl Function {
         for block in self.blocks() {
             flow.enter(block);
             for inst in self.block_insts(block) {
-                operands::check(subject, inst).and_then(|()| flow.check(inst)).map_err(
-                    |Breach { operand, message }| VerifyError { inst, operand, message },
-                )?;
+                let checked = operands::check(
+                    subject,
+                    inst,
+                    #[inline(always)]
+                    |opcode, operands| flow.check(self, inst, opcode, operands),
+                );
+                checked.map_err(|Breach { operand, message }| VerifyError {
+                    inst,
+                    operand,
+                    message,
+                })?;
             }
         }
         Ok(())

@@ -121,6 +121,7 @@ impl Standard {
     }
 
     /// The number of operands, results included, if it cannot vary.
+    #[inline]
     pub fn num_operands(&self) -> Option<usize> {
         Some(self.results.exact()?.len() + self.inputs.exact()?.len())
     }

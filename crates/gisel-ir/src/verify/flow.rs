@@ -2,7 +2,7 @@
 
 use super::{Checked, Subject, breach, operands::explicit};
 use crate::dominators::{Dominators, Predecessors, Subtree};
-use crate::{Block, Inst, Ir, Opcode, Operand, Properties, Reg, RegFlags, SubReg};
+use crate::{Block, Function, Inst, Ir, Opcode, Operand, Properties, Reg, RegFlags, SubReg};
 use alloc::{format, string::String, vec, vec::Vec};
 
 /// Checks the instructions of each block in order.
@@ -52,38 +52,70 @@ impl<'a> Flow<'a> {
     }
 
     #[inline(always)]
-    pub(super) fn check(&mut self, inst: Inst) -> Checked {
-        let function = self.function;
-        let (opcode, mut operands) = (function.opcode(inst), function.operand_list(inst));
+    pub(super) fn check(
+        &mut self,
+        function: &Function,
+        inst: Inst,
+        opcode: Opcode,
+        operands: &[Operand],
+    ) -> Checked {
         if opcode.is_debug() {
             return Ok(());
         }
         if opcode.is_phi() {
             self.phi(inst)?;
-        } else {
-            self.past_phis = true;
-            self.order(opcode)?;
-            let (result, rest) =
-                operands.split_at(operands.first().is_some_and(|it| it.is_def()).into());
-            if rest.iter().all(|operand| self.is_good_input(operand)) {
-                operands = result;
-            } else {
-                self.inputs(operands)?;
-            }
+            return self.definitions(inst, operands);
         }
+        self.past_phis = true;
+        if self.terminator.is_some()
+            || function.target().properties(opcode).contains(Properties::TERMINATOR)
+        {
+            self.order(opcode)?;
+        }
+        let is_plain = match operands {
+            [Operand::Reg(reg, mode), inputs @ ..] if mode.is_def() => {
+                self.are_good_inputs(inputs)
+                    && mode.sub == SubReg::NONE
+                    && self.define_plainly(function, inst, *reg)
+            }
+            _ => self.are_good_inputs(operands),
+        };
+        if is_plain {
+            return Ok(());
+        }
+        self.inputs(operands)?;
         self.definitions(inst, operands)
+    }
+
+    /// Notes the definition of `reg`, if it has a type or a class, and no other definition.
+    #[inline(always)]
+    fn define_plainly(&mut self, function: &Function, inst: Inst, reg: Reg) -> bool {
+        let data = &function.registers()[reg.index()];
+        let is_plain = (!data.ty.is_none() || data.class().is_some())
+            && data.def() == Some(inst)
+            && !core::mem::replace(&mut self.defined[reg.index()], true);
+        if is_plain {
+            self.scopes[reg.index()] = self.subtree;
+        }
+        is_plain
     }
 
     /// A quick answer. With `false`, the other checks decide and say why.
     #[inline(always)]
-    fn is_good_input(&self, operand: &Operand) -> bool {
-        match *operand {
-            Operand::Reg(reg, mode) => {
-                !mode.is_def() & self.scopes[reg.index()].contains(self.subtree)
+    fn are_good_inputs(&self, operands: &[Operand]) -> bool {
+        for operand in operands {
+            let is_good = match *operand {
+                Operand::Reg(reg, mode) => {
+                    !mode.is_def() && self.scopes[reg.index()].contains(self.subtree)
+                }
+                Operand::Block(target) => self.is_successor(target),
+                _ => true,
+            };
+            if !is_good {
+                return false;
             }
-            Operand::Block(target) => self.is_successor(target),
-            _ => true,
         }
+        true
     }
 
     #[inline(never)]
@@ -97,7 +129,7 @@ impl<'a> Flow<'a> {
         })
     }
 
-    #[inline]
+    #[inline(never)]
     fn order(&mut self, opcode: Opcode) -> Checked {
         let (target, naming) = (self.function.target(), self.function.naming);
         let properties = target.properties(opcode);
@@ -133,7 +165,7 @@ impl<'a> Flow<'a> {
         breach(at, format!("bb.{} is not among the successors of bb.{}", target.0, self.block.0))
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn definitions(&mut self, inst: Inst, operands: &[Operand]) -> Checked {
         let function = self.function;
         for (at, &operand) in operands.iter().enumerate() {

@@ -14,34 +14,47 @@ pub(super) fn explicit(function: &Function, inst: Inst) -> &[Operand] {
     &operands[..operands.iter().rposition(|operand| !operand.is_implicit()).map_or(0, |at| at + 1)]
 }
 
-/// Whether `inst` has one of the commonest opcodes, and suits it. Each arm is compiled for its own
-/// row of the table, which leaves a few comparisons of the general check.
+/// Checks `inst` against its row, and `then` whatever else is asked of its opcode and operands.
+///
+/// The commonest opcodes each have an arm that is compiled for its own row of the table. That leaves a
+/// few comparisons of the general check, and `then` knows how many operands there are, and their kinds.
 #[inline(always)]
-fn is_common_and_right(function: &Function, inst: Inst) -> bool {
-    let operands = function.operand_list(inst);
+pub(super) fn check(
+    function: &Subject<'_>,
+    inst: Inst,
+    then: impl FnOnce(Opcode, &[Operand]) -> Checked,
+) -> Checked {
+    let (ir, opcode) = (function.function, function.opcode(inst));
+    let operands = ir.operand_list(inst);
     macro_rules! by_opcode {
         ($($name:ident)*) => {
-            match function.opcode(inst) {
+            match opcode {
                 $(Opcode::$name => {
-                    Standard::ALL[Opcode::$name.index()].check(function, inst, operands).is_ok()
+                    const ROW: Standard = Standard::ALL[Opcode::$name.index()];
+                    let count = ROW.num_operands().unwrap_or(operands.len());
+                    if let Some((operands, [])) = operands.split_at_checked(count)
+                        && !operands.last().is_some_and(Operand::is_implicit)
+                        && ROW.check(ir, inst, operands).is_ok()
+                    {
+                        return then(Opcode::$name, operands);
+                    }
                 })*
-                _ => false,
+                _ => {}
             }
         };
     }
-    !operands.last().is_some_and(Operand::is_implicit)
-        && by_opcode!(
+    if !ir.has_kinds() {
+        by_opcode!(
             COPY G_CONSTANT G_GLOBAL_VALUE G_FRAME_INDEX G_PTR_ADD G_LOAD G_ZEXTLOAD G_STORE G_BR
             G_BRCOND G_ICMP G_ADD G_AND G_SHL G_TRUNC G_ANYEXT G_ZEXT G_SEXT G_SEXT_INREG G_PHI
-        )
+        );
+    }
+    check_any(function, inst, opcode)?;
+    then(opcode, operands)
 }
 
 #[inline(always)]
-pub(super) fn check(function: &Subject<'_>, inst: Inst) -> Checked {
-    if !function.has_kinds() && is_common_and_right(function, inst) {
-        return Ok(());
-    }
-    let opcode = function.opcode(inst);
+fn check_any(function: &Subject<'_>, inst: Inst, opcode: Opcode) -> Checked {
     match Standard::of(opcode) {
         Some(standard) => check_standard(function, inst, standard),
         None if function.target().properties(opcode).contains(Properties::GENERIC) => {
