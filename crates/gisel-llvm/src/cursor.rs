@@ -37,6 +37,11 @@ impl<'a> Cursor<'a> {
         cursor
     }
 
+    /// At the first token from `at` on, in the same text.
+    pub(crate) fn moved_to(&self, at: usize) -> Cursor<'a> {
+        Cursor::new(self.text, at)
+    }
+
     /// The next byte, or 0 at the end.
     #[inline(always)]
     pub(crate) fn peek(&self) -> u8 {

@@ -1,6 +1,6 @@
 //! Integer constants, as LLVM spells them.
 
-use crate::text::push_number;
+use crate::text::TextBuffer;
 use num_bigint::{BigInt, BigUint};
 
 /// The words of a decimal integer, if it fits `bits` as a signed or an unsigned number.
@@ -29,22 +29,22 @@ pub(crate) fn narrow(words: &[u64], bits: u32) -> Option<i64> {
     words.iter().enumerate().skip(1).all(|(at, &word)| word == expected(at)).then_some(low)
 }
 
-pub(crate) fn push_int(out: &mut String, value: i64, bits: u32) {
+pub(crate) fn push_int(out: &mut TextBuffer<'_>, value: i64, bits: u32) {
     out.push('i');
-    push_number(out, bits);
+    out.push_number(bits);
     out.push(' ');
     match (bits, value) {
         (1, 0) => out.push_str("false"),
         (1, _) => out.push_str("true"),
-        _ => push_number(out, value),
+        _ => out.push_number(value),
     }
 }
 
-pub(crate) fn push_wide_int(out: &mut String, words: &[u64], bits: u32) {
+pub(crate) fn push_wide_int(out: &mut TextBuffer<'_>, words: &[u64], bits: u32) {
     let halves = words.iter().flat_map(|&word| [word as u32, (word >> 32) as u32]);
     let mut value = BigInt::from(BigUint::new(halves.collect()));
     if value.bit(bits.saturating_sub(1).into()) {
         value -= BigInt::from(1) << bits;
     }
-    *out += &format!("i{bits} {value}");
+    out.push_str(&format!("i{bits} {value}"));
 }

@@ -7,37 +7,88 @@ use crate::module::Module;
 use crate::text::{Cursor, Span};
 use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 use memchr::memmem::{self, Finder};
-use std::{fmt, io::Read, mem, sync::Arc};
+use std::io::{self, Chain, Read};
+use std::{fmt, mem, sync::Arc};
 
 const CHUNK_BYTES: usize = 128 << 10;
+
+/// A larger document takes the buffer with it, and so is in memory only once. For a smaller one, the
+/// page faults of a new buffer would cost more than a copy.
+const MAX_COPIED_BYTES: usize = 2 << 20;
+
+const UTF8_MARK: &[u8] = "\u{feff}".as_bytes();
 
 /// The text of one function, ready for [`Function::read`](crate::Function::read) on any thread.
 #[derive(Clone)]
 pub struct Document {
-    bytes: Vec<u8>,
-    pub(crate) line: usize,
+    pub(crate) piece: Piece,
     pub(crate) module: Arc<Module>,
     pub(crate) dialect: Dialect,
 }
 
 impl Document {
     pub(crate) fn of_text(text: String, module: Arc<Module>, dialect: Dialect) -> Document {
-        Document { bytes: text.into_bytes(), line: 1, module, dialect }
+        let (_, has_returns) = survey(text.as_bytes());
+        Document { piece: Piece { text: Ok(text), line: 1, has_returns }, module, dialect }
     }
 
     /// The length of the document in bytes.
     pub fn size(&self) -> usize {
-        self.bytes.len()
+        self.piece.bytes().len()
+    }
+}
+
+/// What the file has from one marker to the next.
+#[derive(Clone)]
+pub(crate) struct Piece {
+    /// Its bytes, unless they are known to be UTF-8.
+    text: Result<String, Vec<u8>>,
+    /// The line of the file on which it starts.
+    pub(crate) line: usize,
+    has_returns: bool,
+}
+
+impl Piece {
+    fn bytes(&self) -> &[u8] {
+        self.text.as_ref().map_or_else(|bytes| &bytes[..], String::as_bytes)
     }
 
-    pub(crate) fn take_text(&mut self) -> Result<String, Error> {
-        decode(mem::take(&mut self.bytes), self.line)
+    /// Its text, with each line ended by a line feed alone.
+    pub(crate) fn decode(self) -> Result<String, Error> {
+        let mut text = self.text.or_else(String::from_utf8).map_err(|error| {
+            let (text, at) =
+                (String::from_utf8_lossy(error.as_bytes()), error.utf8_error().valid_up_to());
+            let place = Place::of(&text, self.line, Span::new(at, at));
+            Error::new(ErrorKind::Syntax, "the text is not UTF-8", Some(place))
+        })?;
+        if self.has_returns {
+            text = text.replace("\r\n", "\n").replace('\r', "\n");
+        }
+        if !text.ends_with('\n') {
+            text.push('\n');
+        }
+        Ok(text)
     }
+}
+
+/// How many line feeds `bytes` has, and whether it has a carriage return.
+fn survey(bytes: &[u8]) -> (usize, bool) {
+    // The counts of so few bytes fit in bytes, so the loop is vectorised at its widest.
+    let (strides, rest) = bytes.as_chunks::<224>();
+    let add = |(lines, has_returns): (usize, bool), stride: &[u8]| {
+        let (mut feeds, mut returns) = (0, 0);
+        for &byte in stride {
+            feeds += u8::from(byte == b'\n');
+            returns |= u8::from(byte == b'\r');
+        }
+        (lines + usize::from(feeds), has_returns | (returns != 0))
+    };
+    add(strides.iter().fold((0, false), |all, stride| add(all, stride)), rest)
 }
 
 impl fmt::Debug for Document {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Document({} bytes from line {})", self.size(), self.line)
+        write!(f, "Document({} bytes from line {})", self.size(), self.piece.line)
     }
 }
 
@@ -51,21 +102,22 @@ pub struct Reader<R> {
     /// `None` until it is needed.
     dialect: Option<Dialect>,
     /// The first document, if it turned out to be a function.
-    first: Option<(Vec<u8>, usize)>,
+    first: Option<Piece>,
 }
 
 impl<R: Read> Reader<R> {
     /// Reads as far as the end of the IR module.
     pub fn new(input: R) -> Result<Reader<R>, Error> {
         let mut splitter = Splitter::new(input)?;
-        let Some((bytes, line)) = splitter.next_with_content()? else {
+        let Some(piece) = splitter.next_with_content()? else {
             return Err(Error::new(ErrorKind::Syntax, "the input holds no MIR", None));
         };
-        let (module, first) = if content(&bytes).starts_with(b"|") {
-            (Module::scan(decode(bytes, line)?, line)?, None)
+        let line = piece.line;
+        let (module, first) = if content(piece.bytes()).starts_with(b"|") {
+            (Module::scan(piece.decode()?, line)?, None)
         } else {
-            refuse_other_languages(&bytes, line)?;
-            (Module::default(), Some((bytes, line)))
+            refuse_other_languages(piece.bytes(), line)?;
+            (Module::default(), Some(piece))
         };
         Ok(Reader { splitter, module: Arc::new(module), dialect: None, first })
     }
@@ -74,7 +126,7 @@ impl<R: Read> Reader<R> {
     /// any function shows that, within [`MAX_LOOKAHEAD_BYTES`]. The first call, or else the first
     /// function that is asked for, reads that far ahead.
     pub fn dialect(&mut self) -> Result<Dialect, Error> {
-        let head = self.first.as_ref().map_or(self.module.text().as_bytes(), |first| &first.0);
+        let head = self.first.as_ref().map_or(self.module.text().as_bytes(), Piece::bytes);
         let dialect = self.dialect.map_or_else(|| self.splitter.find_dialect(head), Ok)?;
         Ok(*self.dialect.insert(dialect))
     }
@@ -112,7 +164,7 @@ impl<R: Read> Iterator for Reader<R> {
         let next = self.first.take().map(Ok);
         let next = next.or_else(|| self.splitter.next_with_content().transpose())?;
         let module = self.module.clone();
-        Some(next.map(|(bytes, line)| Document { bytes, line, module, dialect }))
+        Some(next.map(|piece| Document { piece, module, dialect }))
     }
 }
 
@@ -122,9 +174,19 @@ impl<R> fmt::Debug for Reader<R> {
     }
 }
 
+/// The bytes of a file as UTF-8.
+enum Input<R> {
+    /// It is read straight into the buffer, which a decoder would first fill with zeros.
+    Utf8(R),
+    Utf16(Box<DecodeReaderBytes<Rewound<R>, Vec<u8>>>),
+}
+
+/// The bytes that have been read of an input, and then the rest.
+type Rewound<R> = Chain<io::Cursor<Vec<u8>>, R>;
+
 struct Splitter<R> {
     /// `None` once it has ended or failed.
-    input: Option<DecodeReaderBytes<R, Vec<u8>>>,
+    input: Option<Input<R>>,
     buffer: Vec<u8>,
     /// Where the next document starts in `buffer`, and on which line.
     start: usize,
@@ -133,10 +195,18 @@ struct Splitter<R> {
 }
 
 impl<R: Read> Splitter<R> {
-    fn new(input: R) -> Result<Splitter<R>, Error> {
-        let input =
-            DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input);
-        let (buffer, marker) = (Vec::new(), Finder::new(b"\n---"));
+    fn new(mut input: R) -> Result<Splitter<R>, Error> {
+        let (mut buffer, marker) = (Vec::new(), Finder::new(b"\n---"));
+        input.by_ref().take(UTF8_MARK.len() as u64).read_to_end(&mut buffer)?;
+        if buffer == UTF8_MARK {
+            buffer.clear();
+        }
+        let input = if let [0xff, 0xfe, ..] | [0xfe, 0xff, ..] = buffer[..] {
+            let whole = io::Cursor::new(mem::take(&mut buffer)).chain(input);
+            Input::Utf16(Box::new(DecodeReaderBytesBuilder::new().strip_bom(true).build(whole)))
+        } else {
+            Input::Utf8(input)
+        };
         let mut splitter = Splitter { input: Some(input), buffer, start: 0, line: 1, marker };
         splitter.refill()?;
         let refuse = |what| Error::new(ErrorKind::Syntax, what, None);
@@ -158,7 +228,11 @@ impl<R: Read> Splitter<R> {
         self.buffer.drain(..mem::take(&mut self.start));
         if let Some(mut input) = self.input.take() {
             self.buffer.reserve(CHUNK_BYTES);
-            let read = input.by_ref().take(CHUNK_BYTES as u64).read_to_end(&mut self.buffer);
+            let source: &mut dyn Read = match &mut input {
+                Input::Utf8(plain) => plain,
+                Input::Utf16(decoder) => decoder,
+            };
+            let read = source.take(CHUNK_BYTES as u64).read_to_end(&mut self.buffer);
             if read.inspect_err(|_| self.buffer.clear())? == CHUNK_BYTES {
                 self.input = Some(input);
             }
@@ -207,8 +281,8 @@ impl<R: Read> Splitter<R> {
         }
     }
 
-    /// The next document that is more than markers and comments, and its first line.
-    fn next_with_content(&mut self) -> Result<Option<(Vec<u8>, usize)>, Error> {
+    /// The next document that is more than markers and comments.
+    fn next_with_content(&mut self) -> Result<Option<Piece>, Error> {
         loop {
             let (length, line) = (self.measure()?, self.line);
             if length > MAX_DOCUMENT_BYTES {
@@ -219,21 +293,23 @@ impl<R: Read> Splitter<R> {
                 );
                 return Err(Error::new(ErrorKind::Limit, message, None));
             }
-            let bytes = match length {
+            let (lines, has_returns) = survey(&self.buffer[self.start..][..length]);
+            let text = match length {
                 0 => return Ok(None),
-                // A large document takes the buffer with it, and so is in memory only once.
-                _ if self.start == 0 && length > 2 * CHUNK_BYTES => {
+                _ if self.start == 0 && length > MAX_COPIED_BYTES => {
                     let rest = self.buffer.split_off(length);
-                    mem::replace(&mut self.buffer, rest)
+                    Err(mem::replace(&mut self.buffer, rest))
                 }
                 _ => {
                     self.start += length;
-                    self.buffer[self.start - length..self.start].to_vec()
+                    let bytes = &self.buffer[self.start - length..self.start];
+                    simdutf8::basic::from_utf8(bytes).map(String::from).map_err(|_| bytes.to_vec())
                 }
             };
-            self.line += memchr::memchr_iter(b'\n', &bytes).count();
-            if !content(&bytes).is_empty() {
-                return Ok(Some((bytes, line)));
+            self.line += lines;
+            let piece = Piece { text, line, has_returns };
+            if !content(piece.bytes()).is_empty() {
+                return Ok(Some(piece));
             }
         }
     }
@@ -289,20 +365,4 @@ fn refuse_other_languages(bytes: &[u8], line: usize) -> Result<(), Error> {
         cursor.next_line();
     }
     Ok(())
-}
-
-/// The text of a document, with each line ended by a line feed alone.
-fn decode(bytes: Vec<u8>, line: usize) -> Result<String, Error> {
-    let mut text = String::from_utf8(bytes).map_err(|error| {
-        let at = error.utf8_error().valid_up_to();
-        let place = Place::of(&String::from_utf8_lossy(error.as_bytes()), line, Span::new(at, at));
-        Error::new(ErrorKind::Syntax, "the text is not UTF-8", Some(place))
-    })?;
-    if memchr::memchr(b'\r', text.as_bytes()).is_some() {
-        text = text.replace("\r\n", "\n").replace('\r', "\n");
-    }
-    if !text.ends_with('\n') {
-        text.push('\n');
-    }
-    Ok(text)
 }

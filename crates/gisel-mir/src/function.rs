@@ -216,7 +216,7 @@ impl Function {
     /// The name that the dialect has for `opcode`, if that is not the table's.
     #[inline]
     pub(crate) fn renamed(&self, opcode: Opcode) -> Option<&'static str> {
-        let (_, name) = Standard::RENAMED.into_iter().find(|renamed| renamed.0 == opcode)?;
+        let &(_, name) = Standard::RENAMED.iter().find(|renamed| renamed.0 == opcode)?;
         (self.dialect() == Dialect::Llvm23 && !self.signs.has_old_names).then_some(name)
     }
 

@@ -4,7 +4,7 @@
 //! *foreign*: it gets a number past the table's, for one function, and prints back as it came.
 
 use crate::limits::MAX_FOREIGN_NAMES;
-use crate::text::{Span, push_span};
+use crate::text::{Span, TextBuffer};
 use gisel_ir::Register;
 use gisel_ir::{Bank, Class, Opcode, PhysReg, Properties, SubReg, Target, TargetFlags};
 use rustc_hash::FxHashMap;
@@ -78,10 +78,10 @@ impl Spellings {
     }
 
     #[inline(always)]
-    fn push(&self, out: &mut String, id: u16) {
+    fn push<'a>(&self, out: &mut TextBuffer<'_>, id: u16, other: impl FnOnce() -> &'a str) {
         match self.spans.get(usize::from(id)) {
-            Some(&span) => push_span::<{ Spellings::SHORT }>(out, &self.text, span),
-            None => out.push_str(UNNAMED),
+            Some(&span) => out.push_span::<{ Spellings::SHORT }>(&self.text, span),
+            None => out.push_str(other()),
         }
     }
 }
@@ -137,11 +137,8 @@ impl Space {
     }
 
     #[inline(always)]
-    fn push(&self, out: &mut String, id: u16) {
-        match self.foreign(id) {
-            Some(name) => out.push_str(name),
-            None => self.known.push(out, id),
-        }
+    fn push(&self, out: &mut TextBuffer<'_>, id: u16) {
+        self.known.push(out, id, || self.get(id));
     }
 
     fn forget_foreign(&mut self) {
@@ -240,6 +237,10 @@ impl Names {
         reg.index() >= self.regs.first_foreign
     }
 
+    pub(crate) fn are_foreign_flags(&self, flags: TargetFlags) -> bool {
+        usize::from(flags.0) >= self.flags.first_foreign
+    }
+
     pub(crate) fn is_foreign_class(&self, given: ClassOrBank) -> bool {
         matches!(given, ClassOrBank::Class(class) if class.index() >= self.classes.first_foreign)
     }
@@ -320,7 +321,7 @@ impl Names {
     }
 
     #[inline(always)]
-    pub(crate) fn push_opcode(&self, out: &mut String, opcode: Opcode) {
+    pub(crate) fn push_opcode(&self, out: &mut TextBuffer<'_>, opcode: Opcode) {
         self.opcodes.push(out, opcode.0);
     }
 
@@ -329,7 +330,7 @@ impl Names {
     }
 
     #[inline(always)]
-    pub(crate) fn push_reg(&self, out: &mut String, reg: PhysReg) {
+    pub(crate) fn push_reg(&self, out: &mut TextBuffer<'_>, reg: PhysReg) {
         self.regs.push(out, reg.0);
     }
 
@@ -342,10 +343,10 @@ impl Names {
     }
 
     #[inline(always)]
-    pub(crate) fn push_class_or_bank(&self, out: &mut String, given: ClassOrBank) {
+    pub(crate) fn push_class_or_bank(&self, out: &mut TextBuffer<'_>, given: ClassOrBank) {
         match given {
             ClassOrBank::None => out.push('_'),
-            ClassOrBank::Bank(bank) => self.banks.push(out, bank.0.into()),
+            ClassOrBank::Bank(bank) => self.banks.push(out, bank.0.into(), || UNNAMED),
             ClassOrBank::Class(class) => self.classes.push(out, class.0),
         }
     }

@@ -42,16 +42,17 @@ impl Function {
 
     /// The first half of [`read`](Self::read): enough to know the function's name and state, and
     /// to write it as it came.
-    pub fn read_header(&mut self, mut document: Document) -> Result<(), Error> {
+    pub fn read_header(&mut self, document: Document) -> Result<(), Error> {
         self.clear_body();
         self.ir.clear();
         self.header.clear();
-        self.text = document.take_text()?;
+        let line = document.piece.line;
+        self.text = document.piece.decode()?;
         if !Arc::ptr_eq(&self.module, &document.module) {
             self.phrases.forget_types();
         }
         (self.module, self.file_dialect) = (document.module, document.dialect);
-        let result = self.scan_header(document.line);
+        let result = self.scan_header(line);
         result.inspect_err(|_| {
             self.header.clear();
             self.ir.clear();
@@ -60,14 +61,14 @@ impl Function {
 
     fn scan_header(&mut self, line: usize) -> Result<(), Error> {
         self.header.first_line = line;
-        let mut result = self.header.read(&self.text);
+        let mut result = self.header.read(&self.text, &mut self.names);
         if let Err(header::Stop::BeyondSubset(_)) = result {
             let (text, body_line) =
                 yaml::restate(&self.text).map_err(|fault| self.locate(fault))?;
             self.header.clear();
             self.text = text;
             (self.header.first_line, self.header.restated) = (line, true);
-            result = self.header.read(&self.text);
+            result = self.header.read(&self.text, &mut self.names);
             self.header.body_line = (line + body_line).into();
         }
         result.map_err(|stop| self.locate(stop.into()))?;

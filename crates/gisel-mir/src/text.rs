@@ -4,7 +4,7 @@ mod chunk;
 mod push;
 
 pub(crate) use chunk::{Chunk, Marks, before, short_number};
-pub(crate) use push::{push_number, push_span};
+pub(crate) use push::TextBuffer;
 
 use crate::error::{Fault, Parsed};
 use crate::limits::MAX_NUMBER;
@@ -36,6 +36,12 @@ impl Span {
     #[inline]
     pub(crate) fn of(self, text: &str) -> &str {
         &text[self.range()]
+    }
+
+    /// Whether it holds `wanted`. Most that do not are told by their length.
+    #[inline]
+    pub(crate) fn is(self, text: &str, wanted: &str) -> bool {
+        self.range().len() == wanted.len() && self.of(text) == wanted
     }
 }
 
@@ -117,6 +123,14 @@ impl<'a> Cursor<'a> {
         self.text.as_bytes().get(self.at..).unwrap_or_default()
     }
 
+    /// The next `count` bytes, if there are as many.
+    #[inline(always)]
+    pub(crate) fn window(&self, count: usize) -> Option<&'a [u8]> {
+        // A place fits in a span. Once the compiler knows that, one comparison checks both ends.
+        let at = self.at as u32 as usize;
+        self.text.as_bytes().get(at..at + count)
+    }
+
     #[inline]
     pub(crate) fn since(&self, start: usize) -> Span {
         Span::new(start, self.at)
@@ -133,7 +147,7 @@ impl<'a> Cursor<'a> {
 
     #[inline(always)]
     pub(crate) fn eat_str(&mut self, text: &str) -> bool {
-        let found = self.rest().starts_with(text.as_bytes());
+        let found = self.window(text.len()) == Some(text.as_bytes());
         if found {
             self.at += text.len();
         }
@@ -143,8 +157,8 @@ impl<'a> Cursor<'a> {
     /// Takes `word` and the blanks after it, unless it is only the start of a longer word.
     #[inline(always)]
     pub(crate) fn eat_word(&mut self, word: &str) -> bool {
-        let found =
-            self.rest().starts_with(word.as_bytes()) && !is_word_byte(self.ahead(word.len()));
+        let found = self.window(word.len()) == Some(word.as_bytes())
+            && !is_word_byte(self.ahead(word.len()));
         if found {
             self.at += word.len();
             self.skip_blanks();

@@ -4,7 +4,7 @@ use crate::error::{Error, ErrorKind, Place};
 use crate::names::{ClassOrBank, UNNAMED};
 use crate::text::Span;
 use crate::{Document, Function, read};
-use gisel_ir::{Inst, Ir, Naming, Opcode, Operand, VerifyError};
+use gisel_ir::{Inst, Ir, Naming, Opcode, Operand, Register, VerifyError};
 
 impl Naming for Function {
     fn name_opcode(&self, opcode: Opcode) -> &str {
@@ -80,7 +80,9 @@ impl Function {
     /// Checks that every register of a generic instruction or a copy has a bank or a class of the
     /// target's, as selection needs. The function has passed [`verify`](Self::verify).
     pub fn verify_banks(&self) -> Result<(), Error> {
-        if self.registers().iter().all(|data| data.ty.is_none() || data.bank().is_some()) {
+        // Which registers have a type cannot be foreseen, so this has no branch.
+        let lacks_bank = |data: &Register| !data.ty.is_none() & data.bank().is_none();
+        if !self.registers().iter().fold(false, |any, data| any | lacks_bank(data)) {
             return Ok(());
         }
         for inst in self.insts() {

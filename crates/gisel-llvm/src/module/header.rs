@@ -199,7 +199,7 @@ impl Module {
         global: &Declaration,
         c: &mut Cursor<'_>,
     ) -> Result<()> {
-        let name = self.cursor(global.name_at).name(1)?;
+        let name = c.moved_to(global.name_at).name(1)?;
         while c.peek() == b'!' {
             header.read_property(c, name)?;
         }

@@ -4,7 +4,7 @@ use super::registers::{dense_limit, tell_banks_from_classes};
 use crate::error::{Fault, Parsed};
 use crate::function::{BlockText, Function, Source};
 use crate::limits::{MAX_BLOCK_NUMBER, MAX_FOREIGN_NAMES};
-use crate::text::{Cursor, Span, may_start_gap};
+use crate::text::{Cursor, Span, is_word_byte, may_start_gap};
 use gisel_ir::Checkpoint;
 use gisel_ir::{Block, Ir, Opcode, Operand, Reg};
 use rustc_hash::FxHashMap;
@@ -191,7 +191,10 @@ impl Parser<'_> {
             self.cursor.at +=
                 self.cursor.rest().iter().take_while(|byte| !b"(:\n".contains(byte)).count();
         }
-        if self.cursor.eat_token(b'(') {
+        let mut after = self.cursor;
+        if after.eat_str(" (%ir-block.") && after.digits().is_some() && after.eat(b')') {
+            self.cursor = after;
+        } else if self.cursor.eat_token(b'(') {
             while self.cursor.balanced().map(|_| self.cursor.eat(b','))? {}
             self.cursor.expect(b')')?;
         }
@@ -239,7 +242,12 @@ impl Parser<'_> {
         let block = self.block_reference()?;
         self.function.ir.add_successor(of, block);
         let mut after = self.cursor;
-        if after.eat_token(b'(') {
+        // As llc writes a probability.
+        if let Some([b'(', b'0', b'x', digits @ .., b')']) = after.window("(0x12345678)".len())
+            && digits.iter().fold(true, |all, &digit| all & is_word_byte(digit))
+        {
+            self.cursor.at += "(0x12345678)".len();
+        } else if after.eat_token(b'(') {
             if !after.peek().is_ascii_digit() {
                 return Err(after.expected("a probability"));
             }

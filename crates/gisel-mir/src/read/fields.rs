@@ -119,6 +119,43 @@ pub(super) fn is_empty(text: &str, span: Span) -> bool {
     closed && cursor.is_done()
 }
 
+/// The texts and fields of the latest values of some keys, as most functions have the same few.
+#[derive(Clone, Default)]
+pub(super) struct RecentValues(Vec<(Box<str>, Vec<Field>)>);
+
+impl RecentValues {
+    const MAX_COUNT: usize = 16;
+    const MAX_BYTES: usize = 2048;
+
+    /// Adds the fields that `parse`, which is the same in every call, finds in `span`.
+    pub(super) fn read(
+        &mut self,
+        text: &str,
+        span: Span,
+        out: &mut Vec<Field>,
+        parse: impl Fn(&str, Span, &mut Vec<Field>) -> Option<()>,
+    ) -> Option<()> {
+        // One that starts on its own line does not depend on the text before it.
+        let own = span.of(text);
+        if !own.starts_with('\n') || own.len() > Self::MAX_BYTES {
+            return parse(text, span, out);
+        }
+        match self.0.iter().position(|recent| *recent.0 == *own) {
+            Some(at) => self.0[..=at].rotate_right(1),
+            None => {
+                let mut fields = Vec::new();
+                parse(own, Span::new(0, own.len()), &mut fields)?;
+                self.0.truncate(Self::MAX_COUNT - 1);
+                self.0.insert(0, (own.into(), fields));
+            }
+        }
+        let moved = |it: Span| Span { start: it.start + span.start, end: it.end + span.start };
+        let fields = self.0[0].1.iter();
+        out.extend(fields.map(|&it| Field { key: moved(it.key), value: moved(it.value), ..it }));
+        Some(())
+    }
+}
+
 /// Adds the fields of the map in `span`.
 pub(super) fn map(text: &str, span: Span, out: &mut Vec<Field>) -> Option<()> {
     let mut cursor = Cursor::within(text, span);

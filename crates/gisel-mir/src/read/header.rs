@@ -1,12 +1,13 @@
 //! The keys of a function's document. Each is kept as text; a few are understood as well.
 
-use super::fields::{self, Field, skip_space};
+use super::fields::{self, Field, RecentValues, skip_space};
 use super::phrases::{Meanings, Phrase, word_end};
 use super::registers::RegisterList;
 use super::{typos, yaml};
 use crate::dialect::NEWER_KEYS;
 use crate::error::Fault;
 use crate::module::GlobalId;
+use crate::names::Names;
 use crate::text::{Cursor, Span};
 use gisel_ir::{Block, FrameObject, JumpTable, Symbol, SymbolKind};
 use std::{str::FromStr, sync::OnceLock};
@@ -21,6 +22,13 @@ pub(crate) const KEYS: &[&str] = &[
     "registers", "liveins", "calleeSavedRegisters", "frameInfo", "fixedStack", "stack",
     "entry_values", "callSites", "debugValueSubstitutions", "constants", "machineFunctionInfo",
     "jumpTable", "machineMetadataNodes", "calledGlobals", "body",
+];
+
+/// The keys that are more than text.
+#[rustfmt::skip]
+const UNDERSTOOD: &[&str] = &[
+    "name", "legalized", "regBankSelected", "selected", "failedISel", "registers", "liveins",
+    "frameInfo", "fixedStack", "stack", "constants", "machineFunctionInfo", "jumpTable", "body",
 ];
 
 #[derive(Clone, Copy)]
@@ -83,8 +91,10 @@ pub(crate) struct Header {
     /// Whether the text is not the file's, but a [restatement](yaml::restate).
     pub(crate) restated: bool,
     scratch: Vec<Field>,
-    /// The rank of each key that has been met, with its colon.
-    ranks: Meanings<u8, 4>,
+    /// The rank of each key that has been met, with its colon, and whether it is [`UNDERSTOOD`].
+    ranks: Meanings<(u8, bool), 4>,
+    recent_maps: RecentValues,
+    recent_live_ins: RecentValues,
 }
 
 /// Why a header was not read.
@@ -123,7 +133,7 @@ impl<'a> Item<'a> {
     }
 
     pub(super) fn raw(self, key: &str) -> Option<Span> {
-        self.fields.iter().find(|field| field.key.of(self.text) == key).map(|field| field.value)
+        self.fields.iter().find(|field| field.key.is(self.text, key)).map(|field| field.value)
     }
 
     /// A scalar that needs no escapes, without its quotes.
@@ -187,7 +197,7 @@ impl Header {
 
     pub(crate) fn setting<'a>(&self, text: &'a str, section: &str, key: &str) -> Option<&'a str> {
         let named =
-            |field: &&Field| field.key.of(text) == key && KEYS[field.item as usize] == section;
+            |field: &&Field| field.key.is(text, key) && KEYS[field.item as usize] == section;
         Some(unquoted(text, self.settings.iter().find(named)?.value).of(text))
     }
 
@@ -211,7 +221,7 @@ impl Header {
         Some(&self.frame[at])
     }
 
-    pub(super) fn read(&mut self, text: &str) -> Result<(), Stop> {
+    pub(super) fn read(&mut self, text: &str, names: &mut Names) -> Result<(), Stop> {
         let mut cursor = Cursor::new(text);
         cursor.eat_str("---");
         skip_space(&mut cursor);
@@ -219,7 +229,7 @@ impl Header {
         while !cursor.is_done() && !cursor.eat_str("...") {
             let from = cursor.at;
             let beyond = || Stop::BeyondSubset(Span::new(from, from + 1));
-            let (key, known) = self.key(&mut cursor).ok_or_else(beyond)?;
+            let (key, known, is_understood) = self.key(&mut cursor).ok_or_else(beyond)?;
             if known.is_none() {
                 typos::check_key(key, text, KEYS)?;
             }
@@ -231,15 +241,15 @@ impl Header {
             seen |= bit;
             let colon = cursor.at;
             let listed =
-                key.of(text) == "registers" && self.registers.read_as_llc_writes(&mut cursor);
+                key.is(text, "registers") && self.registers.read_as_llc_writes(&mut cursor, names);
             if !listed {
                 skip_value(&mut cursor);
             }
             let (text_span, value) = (cursor.since(from), cursor.since(colon));
             self.entries.push(Entry { rank, unknown: known.is_none(), text: text_span, value });
-            if !listed {
+            if !listed && is_understood {
                 self.scratch.clear();
-                self.understand(text, key.of(text), rank, value)?.ok_or_else(beyond)?;
+                self.understand(text, KEYS[rank], rank, value)?.ok_or_else(beyond)?;
             }
             skip_space(&mut cursor);
         }
@@ -267,25 +277,27 @@ impl Header {
         Ok(())
     }
 
-    /// Takes a key of the top level and its colon. Gives its rank too, if it is known.
+    /// Takes a key of the top level and its colon. Also gives its rank, if it is known, and whether
+    /// it is [`UNDERSTOOD`].
     #[inline]
-    fn key(&mut self, cursor: &mut Cursor<'_>) -> Option<(Span, Option<usize>)> {
+    fn key(&mut self, cursor: &mut Cursor<'_>) -> Option<(Span, Option<usize>, bool)> {
         let (start, phrase) = (cursor.at, Phrase::at(cursor, word_end));
         (fields::column(cursor.text, start) == 0).then_some(())?;
         if let Some(phrase) = phrase
-            && let Some(&rank) = self.ranks.get(phrase)
+            && let Some(&(rank, is_understood)) = self.ranks.get(phrase)
         {
             cursor.at += phrase.len;
-            return Some((Span::new(start, cursor.at - 1), Some(rank.into())));
+            return Some((Span::new(start, cursor.at - 1), Some(rank.into()), is_understood));
         }
         let key = fields::key(cursor).filter(|key| may_be_top_key(key.of(cursor.text)))?;
         let rank = KEYS.iter().position(|known| *known == key.of(cursor.text));
+        let is_understood = UNDERSTOOD.contains(&key.of(cursor.text));
         if let Some((phrase, rank)) = phrase.zip(rank)
             && phrase.len == KEYS[rank].len() + 1
         {
-            self.ranks.add(phrase, rank as u8);
+            self.ranks.add(phrase, (rank as u8, is_understood));
         }
-        Some((key, rank))
+        Some((key, rank, is_understood))
     }
 
     /// `Ok(None)` if the value is beyond the subset.
@@ -304,23 +316,27 @@ impl Header {
             "body" => return Ok(self.understand_body(text, value)),
             "frameInfo" | "machineFunctionInfo" | "jumpTable" => {
                 let first = self.settings.len();
-                let Some(()) = fields::map(text, value, &mut self.settings) else {
+                let Some(()) = self.recent_maps.read(text, value, &mut self.settings, fields::map)
+                else {
                     return Ok(None);
                 };
                 self.settings[first..].iter_mut().for_each(|field| field.item = rank as u32);
                 let section = Item { text, fields: &self.settings[first..] };
-                if let Some(entries) = section.raw("entries").filter(|_| key == "jumpTable")
+                if key == "jumpTable"
+                    && let Some(entries) = section.raw("entries")
                     && fields::list(text, entries, true, &mut self.scratch).is_none()
                 {
                     return Ok(None);
                 }
             }
-            "registers" | "liveins" | "fixedStack" | "stack" | "constants" => {
-                let Some(()) = fields::list(text, value, false, &mut self.scratch) else {
-                    return Ok(None);
+            _ => {
+                let list = |text: &str, span, out: &mut _| fields::list(text, span, false, out);
+                let read = match key {
+                    "liveins" => self.recent_live_ins.read(text, value, &mut self.scratch, list),
+                    _ => list(text, value, &mut self.scratch),
                 };
+                let Some(()) = read else { return Ok(None) };
             }
-            _ => {}
         }
         for item in Item::all(text, &self.scratch) {
             match key {

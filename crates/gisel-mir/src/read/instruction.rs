@@ -6,7 +6,7 @@ use super::phrases::{Phrase, Word, input_end, word_end};
 use crate::Dialect;
 use crate::error::{Fault, Parsed};
 use crate::function::Source;
-use crate::text::{Span, may_start_gap};
+use crate::text::Span;
 use gisel_ir::{Access, AccessSource, Function};
 use gisel_ir::{Block, Flags, Inst, Ir, Opcode, Operand, RegFlags, RegMode};
 use gisel_ir::{OperandSpec, Standard};
@@ -75,9 +75,8 @@ impl Parser<'_> {
     /// Reads plain registers, as llc parts them, and says whether they were the last inputs.
     #[inline(always)]
     fn plain_inputs(&mut self) -> bool {
-        let ends = |after: [u8; 3]| match after {
-            [b',', b' ', next] => !may_start_gap(next),
-            _ => matches!(after, [b'\n', ..] | [b' ', b':', b':']),
+        let ends = |after: [u8; 4]| {
+            matches!(after, [b',', b' ', ..] | [b'\n', ..] | [b' ', b':', b':', _])
         };
         while self.cursor.peek() == b'%'
             && let Some([after, ..]) = self.plain_register(RegMode::USE, ends)
@@ -87,6 +86,9 @@ impl Parser<'_> {
                 return true;
             }
             self.cursor.at += ", ".len();
+            if self.cursor.peek() != b'%' {
+                self.skip_rare_gap();
+            }
         }
         false
     }
@@ -142,7 +144,7 @@ impl Parser<'_> {
     #[inline(always)]
     fn results(&mut self) -> Parsed<()> {
         if self.cursor.peek() == b'%'
-            && self.plain_register(RegMode::DEF, |after| after == *b" = ").is_some()
+            && self.plain_register(RegMode::DEF, |after| after.starts_with(b" = ")).is_some()
         {
             self.cursor.at += " = ".len();
             self.skip_rare_gap();

@@ -1,6 +1,7 @@
 //! One operand of an instruction.
 
 use super::body::Parser;
+use super::phrases::Phrase;
 use super::types::bounded;
 use crate::Dialect;
 use crate::constants::{narrow, parse_words};
@@ -89,6 +90,7 @@ impl Parser<'_> {
                 self.named_symbol(SymbolKind::Label, start)
             }
             b'!' | b'<' => self.rest_as_opaque(start),
+            b't' if self.cursor.eat_word("target-flags") => self.flagged(start),
             b'a'..=b'z' | b'A'..=b'Z' | b'_' => self.keyword(),
             _ => Err(self.cursor.expected("an operand")),
         }
@@ -298,7 +300,6 @@ impl Parser<'_> {
         }
         match word {
             "intpred" | "floatpred" => self.predicate(word),
-            "target-flags" => self.flagged(start),
             "intrinsic" => {
                 let name = self.bracketed()?;
                 let fault = || Fault::syntax(name, "expected a name such as `@llvm.trap`");
@@ -355,7 +356,15 @@ impl Parser<'_> {
         Predicate::ALL.iter().rfind(named).map(|&predicate| predicate.into()).ok_or_else(fault)
     }
 
-    fn flagged(&mut self, start: usize) -> Parsed<Operand> {
+    /// Reads the brackets after `target-flags`.
+    fn target_flags(&mut self) -> Parsed<TargetFlags> {
+        let (start, phrase) = (self.cursor.at, Phrase::at(&self.cursor, |chunk| chunk.equal(b')')));
+        if let Some(phrase) = phrase
+            && let Some(&flags) = self.function.phrases.target_flags.get(phrase)
+        {
+            self.cursor.at += phrase.len + 1;
+            return Ok(flags);
+        }
         let inside = self.bracketed()?;
         let text = inside.of(self.text);
         let names = &mut self.function.names;
@@ -365,6 +374,13 @@ impl Parser<'_> {
             names.flags(text)
         };
         let flags = flags.ok_or_else(|| Parser::too_many(inside, "target flags"))?;
+        let is_whole = |phrase: &Phrase<5>| start + phrase.len + 1 == self.cursor.at;
+        let phrase = phrase.filter(is_whole).filter(|_| !names.are_foreign_flags(flags));
+        Ok(phrase.map_or(flags, |phrase| self.function.phrases.target_flags.add(phrase, flags)))
+    }
+
+    fn flagged(&mut self, start: usize) -> Parsed<Operand> {
+        let flags = self.target_flags()?;
         self.skip_gap();
         if self.cursor.rest().starts_with(b"target-flags") {
             return Err(self.cursor.expected("a symbol"));

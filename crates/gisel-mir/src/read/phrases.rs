@@ -5,7 +5,7 @@
 
 use crate::text::{Chunk, Cursor, Marks, before};
 use gisel_ir::Register;
-use gisel_ir::{Flags, MemAccess, Opcode, Operand};
+use gisel_ir::{Flags, MemAccess, Opcode, Operand, TargetFlags};
 
 /// The bytes of up to `W` chunks, with the one that ends them.
 #[derive(Clone, Copy)]
@@ -20,7 +20,7 @@ impl<const W: usize> Phrase<W> {
     /// From `cursor` to the first byte that `ends` marks.
     #[inline(always)]
     pub(super) fn at(cursor: &Cursor<'_>, ends: impl Fn(Chunk) -> Marks) -> Option<Self> {
-        Phrase::of(cursor.text.as_bytes().get(cursor.at..cursor.at + W * Chunk::LEN)?, ends)
+        Phrase::of(cursor.window(W * Chunk::LEN)?, ends)
     }
 
     /// The same, from the start of `bytes`.
@@ -48,10 +48,11 @@ impl Phrase<3> {
     }
 }
 
-/// A cache of phrases, with one entry for each hash. It gets its memory with the first phrase.
+/// A cache of phrases, with two entries for each hash. It gets its memory with the first phrase.
 pub(super) struct Meanings<T, const W: usize>(Option<Box<[Entry<T, W>; ENTRIES]>>);
 
-type Entry<T, const W: usize> = Option<([u64; W], T)>;
+/// A free one has a key of all ones, which no phrase has, as it ends with an ASCII byte.
+type Entry<T, const W: usize> = ([u64; W], T);
 
 const ENTRIES: usize = 512;
 
@@ -77,15 +78,23 @@ impl<T: Copy, const W: usize> Meanings<T, W> {
 
     #[inline(always)]
     pub(super) fn get(&self, phrase: Phrase<W>) -> Option<&T> {
-        let (key, meaning) = self.0.as_ref()?[Self::place(phrase)].as_ref()?;
+        let (entries, place) = (self.0.as_ref()?, Self::place(phrase));
         // A comparison of the arrays would go through memory.
-        (0..W).all(|at| key[at] == phrase.key[at]).then_some(meaning)
+        let holds = |place: usize| (0..W).all(|at| entries[place].0[at] == phrase.key[at]);
+        if holds(place) {
+            return Some(&entries[place].1);
+        }
+        holds(place ^ 1).then(|| &entries[place ^ 1].1)
     }
 
     #[inline(never)]
     pub(super) fn add(&mut self, phrase: Phrase<W>, meaning: T) -> T {
-        self.0.get_or_insert_with(|| Box::new([None; ENTRIES]))[Self::place(phrase)] =
-            Some((phrase.key, meaning));
+        let entries = self.0.get_or_insert_with(|| Box::new([([u64::MAX; W], meaning); ENTRIES]));
+        let place = Self::place(phrase);
+        let displaced = std::mem::replace(&mut entries[place], (phrase.key, meaning));
+        if displaced.0 != [u64::MAX; W] {
+            entries[place ^ 1] = displaced;
+        }
         meaning
     }
 }
@@ -128,10 +137,10 @@ pub(super) fn input_end(chunk: Chunk) -> Marks {
 pub(crate) struct Phrases {
     pub(super) words: Meanings<Word, 3>,
     pub(super) suffixes: Meanings<Suffix, 2>,
-    /// What an entry of `registers:` with this class starts as.
-    pub(super) classes: Meanings<Register, 2>,
     pub(super) results: Meanings<Operand, 2>,
     pub(super) inputs: Meanings<Operand, 3>,
+    /// What is between the brackets of `target-flags`.
+    pub(super) target_flags: Meanings<TargetFlags, 5>,
     pub(super) accesses: Meanings<MemAccess, 5>,
 }
 

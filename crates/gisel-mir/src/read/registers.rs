@@ -3,15 +3,14 @@
 use super::body::Parser;
 use super::fields;
 use super::header::Item;
-use super::phrases::{Phrase, Suffix, item_end};
+use super::phrases::{Meanings, Phrase, Suffix, item_end};
 use super::types::read_type;
 use crate::error::{Fault, Parsed};
 use crate::function::{Function, RegState};
-use crate::names::ClassOrBank;
-use crate::text::{Cursor, Span, is_word_byte, short_number};
+use crate::names::{ClassOrBank, Names};
+use crate::text::{Cursor, Span, TextBuffer, is_word_byte, short_number};
 use gisel_ir::{Ir, Register};
 use gisel_ir::{Opcode, Operand, Reg, RegMode, Type};
-use std::ops::Range;
 
 /// Which keys the entries of the list have. An older llc refuses the newer ones.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -46,7 +45,7 @@ impl ListStyle {
     }
 
     #[inline(always)]
-    pub(crate) fn push_tail(self, out: &mut String) {
+    pub(crate) fn push_tail(self, out: &mut TextBuffer<'_>) {
         match self {
             ListStyle::Short => out.push_str(ListStyle::Short.tail()),
             ListStyle::Preferred => out.push_str(ListStyle::Preferred.tail()),
@@ -57,8 +56,12 @@ impl ListStyle {
 
 #[derive(Clone, Default)]
 pub(crate) struct RegisterList {
-    /// Runs of numbers, each with the name of one class or bank.
-    entries: Vec<(Range<u32>, Span)>,
+    /// The first entries, for as long as their numbers count from 0 and the target has their classes.
+    leading: Vec<Register>,
+    /// The number of each other entry, and the name of its class or bank.
+    entries: Vec<(u32, Span)>,
+    /// What a register starts as, by the name of its class or bank.
+    classes: Meanings<Register, 2>,
     pub(crate) style: ListStyle,
     /// The `preferred-register` and `flags` of those entries that have any.
     pub(crate) extras: rustc_hash::FxHashMap<u32, [Option<Span>; 2]>,
@@ -66,6 +69,7 @@ pub(crate) struct RegisterList {
 
 impl RegisterList {
     pub(super) fn clear(&mut self) {
+        self.leading.clear();
         self.entries.clear();
         self.extras.clear();
         self.style = ListStyle::Short;
@@ -73,52 +77,76 @@ impl RegisterList {
 
     /// Reads a list, from its colon, whose every line is as llc writes it. This list is a third of
     /// the text of a function, and the general reader is several times slower.
-    pub(super) fn read_as_llc_writes(&mut self, cursor: &mut Cursor<'_>) -> bool {
-        let lines = cursor.rest().strip_prefix(b"\n").unwrap_or_default();
+    pub(super) fn read_as_llc_writes(
+        &mut self,
+        cursor: &mut Cursor<'_>,
+        names: &mut Names,
+    ) -> bool {
+        let mut first = *cursor;
+        if !first.eat(b'\n') {
+            return false;
+        }
         for style in [ListStyle::Flags, ListStyle::Preferred, ListStyle::Short] {
-            let rest = self.read_lines(lines, cursor.text.len(), style);
-            if !self.entries.is_empty() && rest.first().is_some_and(u8::is_ascii_alphabetic) {
-                (cursor.at, self.style) = (cursor.text.len() - rest.len(), style);
+            let after = self.read_lines(first, style, names);
+            if after.at > first.at && after.peek().is_ascii_alphabetic() {
+                (*cursor, self.style) = (after, style);
                 return true;
             }
-            self.entries.clear();
+            self.clear();
         }
         false
     }
 
-    /// Adds an entry for each of the first `lines` that are in `style`, and gives the rest. They reach
-    /// to the `end` of the text.
+    /// Adds an entry for each line from `line` on that is in `style`, and gives the first other line.
     #[inline(never)]
-    fn read_lines<'a>(&mut self, mut lines: &'a [u8], end: usize, style: ListStyle) -> &'a [u8] {
-        let numbered = |line: &'a [u8]| {
-            let line = line.strip_prefix(b"  - { id: ")?;
-            let (id, digits) = short_number(line)?;
-            Some((id as u32, &line[digits..]))
-        };
-        let class = |line: &'a [u8]| {
-            let line = line.strip_prefix(b", class: ")?;
-            let length = line.iter().position(|&byte| !is_word_byte(byte)).filter(|&it| it != 0)?;
-            let class = Span::new(end - line.len(), end - line.len() + length);
-            Some((class, style.after_tail(&line[length..])?))
-        };
-        while let Some((first, line)) = numbered(lines)
-            && let Some((class, rest)) = class(line)
+    fn read_lines<'a>(
+        &mut self,
+        mut line: Cursor<'a>,
+        style: ListStyle,
+        names: &mut Names,
+    ) -> Cursor<'a> {
+        const ID: &[u8] = b"  - { id: ";
+        const CLASS: &[u8] = b", class: ";
+        // A number is taken to be as wide as the one before, so that the rest of the line can be read
+        // before its digits have been counted.
+        let mut width = 1;
+        // The window has room for the longest line.
+        while let Some(window) = line.window(84)
+            && let Some((id, digits)) = window.strip_prefix(ID).and_then(short_number)
         {
-            let (after_id, mut next) = (&line[..line.len() - rest.len()], first + 1);
-            lines = rest;
-            while let Some((_, line)) = numbered(lines).filter(|&(id, _)| id == next)
-                && let Some(rest) = line.strip_prefix(after_id)
-            {
-                (lines, next) = (rest, next + 1);
+            if digits != width {
+                width = width % 7 + 1;
+                continue;
             }
-            self.entries.push((first..next, class));
+            let Some(class) = window[ID.len() + width..].strip_prefix(CLASS) else { break };
+            let Some(phrase) = Phrase::of(class, item_end) else { break };
+            let Some(rest) = style.after_tail(&class[phrase.len..]) else { break };
+            let is_next = id == self.leading.len() as u64 && self.entries.is_empty();
+            match self.classes.get(phrase) {
+                Some(&data) if is_next => self.leading.push(data),
+                _ => {
+                    let start = line.at + window.len() - class.len();
+                    let span = Span::new(start, start + phrase.len);
+                    let name = span.of(line.text);
+                    if name.is_empty() || !name.bytes().all(is_word_byte) {
+                        break;
+                    }
+                    if is_next && let Some(given) = names.known_class_or_bank(name) {
+                        let data = given.given_to(Register::new(Type::NONE), &names.target);
+                        self.leading.push(self.classes.add(phrase, data));
+                    } else {
+                        self.entries.push((id as u32, span));
+                    }
+                }
+            }
+            line.at += window.len() - rest.len();
         }
-        lines
+        line
     }
 
     pub(super) fn add(&mut self, item: Item<'_>) -> Parsed<()> {
         let id = item.id()?;
-        self.entries.push((id..id + 1, item.required("class")?));
+        self.entries.push((id, item.required("class")?));
         let (preferred, flags) = (item.raw("preferred-register"), item.raw("flags"));
         self.style = self.style.max(match (preferred, flags) {
             (_, Some(_)) => ListStyle::Flags,
@@ -147,9 +175,16 @@ pub(super) fn dense_limit(text: &str) -> usize {
 impl<'a> Parser<'a> {
     #[inline(never)]
     pub(super) fn declare_listed_registers(&mut self) -> Parsed<()> {
+        let Function { ir, reg_states, header, .. } = &mut *self.function;
+        header.registers.leading.iter().for_each(|&data| _ = ir.add_reg(data));
+        reg_states.resize(ir.num_regs(), RegState::Declared);
         for at in 0..self.function.header.registers.entries.len() {
-            let (numbers, class) = self.function.header.registers.entries[at].clone();
-            self.declare_run(numbers, class)?;
+            let (number, class) = self.function.header.registers.entries[at];
+            let reg = self.numbered_register(number);
+            if self.function.reg_states[reg.index()] == RegState::Declared {
+                return Err(Fault::malformed(class, format!("%{number} is listed twice")));
+            }
+            self.set_class_or_bank(reg, class)?;
         }
         for at in 0..self.function.header.live_ins.len() {
             let value = self.function.header.live_ins[at].1;
@@ -172,50 +207,23 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
-    #[inline(always)]
-    fn declare_run(&mut self, numbers: Range<u32>, class: Span) -> Parsed<()> {
-        let phrase = Phrase::at(&Cursor { text: self.text, at: class.range().start }, item_end);
-        let phrase = phrase.filter(|phrase| phrase.len == class.range().len());
-        if numbers.start as usize == self.function.reg_states.len()
-            && numbers.end as usize <= self.dense_limit
-            && let Some(&data) = phrase.and_then(|phrase| self.function.phrases.classes.get(phrase))
-        {
-            self.fill_to(numbers.end as usize, data, RegState::Declared);
-            return Ok(());
-        }
-        for number in numbers {
-            let reg = self.numbered_register(number);
-            if self.function.reg_states[reg.index()] == RegState::Declared {
-                return Err(Fault::malformed(class, format!("%{number} is listed twice")));
-            }
-            self.set_class_or_bank(reg, class)?;
-            let Function { ir, names, phrases, .. } = &mut *self.function;
-            let data = ir.registers()[reg.index()];
-            if let Some(phrase) = phrase.filter(|_| !names.is_foreign_class(ClassOrBank::of(&data)))
-            {
-                phrases.classes.add(phrase, data);
-            }
-        }
-        Ok(())
-    }
-
     /// From its `%`, reads and stages `%5`, `%5(s32)` or `%5:bank(s32)`, where the list has `%5` and
-    /// nothing conflicts. `ends` must accept the three bytes after it, which are given back.
+    /// nothing conflicts. `ends` must accept the four bytes after it, which are given back.
     #[inline(always)]
     pub(super) fn plain_register(
         &mut self,
         mode: RegMode,
-        ends: impl Fn([u8; 3]) -> bool,
-    ) -> Option<[u8; 3]> {
+        ends: impl Fn([u8; 4]) -> bool,
+    ) -> Option<[u8; 4]> {
         // It has room for the longest number and suffix, so no other bound needs a check.
-        let window: &[u8; 32] = self.cursor.rest().first_chunk()?;
+        let window: &[u8; 32] = self.cursor.window(32)?.first_chunk()?;
         let (number, digits) = short_number(&window[1..])?;
         let phrase = Phrase::of(&window[1 + digits..], item_end)?;
         let length = 1 + digits + phrase.len;
         let after = *window[length..].first_chunk().filter(|&&after| ends(after))?;
         let Function { ir, reg_states, phrases, .. } = &mut *self.function;
         let Some(suffix) = phrases.suffixes.get(phrase) else {
-            self.learn_suffix(self.cursor.at + 1 + digits, phrase);
+            self.learn_suffix(self.cursor.at + 1 + digits);
             return None;
         };
         let (reg, index) = (Reg(number as u32), ir.operands_since(self.start).len());
@@ -228,10 +236,11 @@ impl<'a> Parser<'a> {
         Some(after)
     }
 
-    /// Remembers what `phrase`, which starts `at`, says of a register, if it is a plain suffix.
+    /// Remembers what the phrase that starts `at` says of a register, if it is a plain suffix.
     #[cold]
     #[inline(never)]
-    fn learn_suffix(&mut self, at: usize, phrase: Phrase<2>) -> Option<()> {
+    fn learn_suffix(&mut self, at: usize) -> Option<()> {
+        let phrase = Phrase::at(&Cursor { text: self.text, at }, item_end)?;
         let mut cursor = Cursor::within(self.text, Span::new(at, at + phrase.len));
         let function = &mut *self.function;
         let (mut given, mut ty) = (None, Type::NONE);
@@ -297,8 +306,7 @@ impl<'a> Parser<'a> {
         if self.named.is_empty() && self.renumbered.is_empty() {
             let written = memchr::memchr_iter(b'%', self.text.as_bytes())
                 .filter_map(|at| Cursor { text: self.text, at: at + 1 }.digits());
-            let runs = self.function.header.registers.entries.iter();
-            let listed = runs.flat_map(|(numbers, _)| numbers.clone()).map(u64::from);
+            let listed = self.function.header.registers.entries.iter().map(|it| it.0.into());
             let dense = written.chain(listed).filter(|&number| number < self.dense_limit as u64);
             let count = dense.max().map_or(0, |last| last as usize + 1);
             self.skip_numbers(count);

@@ -3,7 +3,7 @@
 use super::push_offset;
 use crate::Function;
 use crate::read::AccessParts;
-use crate::text::Cursor;
+use crate::text::{Cursor, TextBuffer};
 use gisel_ir::{
     Access, AccessSource, AtomicOrdering, Domain, Inst, Ir, Kind, MemAccess, Opcode, Properties,
     Type,
@@ -13,7 +13,7 @@ use std::fmt::Write;
 impl Function {
     /// Writes the access of `inst` with this `index`.
     #[inline]
-    pub(super) fn write_access(&self, out: &mut String, inst: Inst, index: usize) {
+    pub(super) fn write_access(&self, out: &mut TextBuffer<'_>, inst: Inst, index: usize) {
         match self.accesses(inst)[index].source {
             AccessSource::Read(number) if (number as usize) < self.access_texts.len() => {
                 self.copy(out, self.access_texts[number as usize])
@@ -22,7 +22,7 @@ impl Function {
         }
     }
 
-    fn write_made_access(&self, out: &mut String, inst: Inst, index: usize) {
+    fn write_made_access(&self, out: &mut TextBuffer<'_>, inst: Inst, index: usize) {
         let Access { mut facts, source } = self.accesses(inst)[index];
         if self.has_kinds() && self.names.is_generic(self.opcode(inst)) {
             facts.ty = self.with_kind_of_value(inst, facts.ty);
@@ -82,7 +82,7 @@ impl Function {
 
 /// The access lies `offset` bytes from `base`, whose own alignment is `base_align_log2`.
 fn push_access(
-    out: &mut String,
+    out: &mut TextBuffer<'_>,
     facts: MemAccess,
     manner: &str,
     (base, offset, base_align_log2): (&str, i64, u8),

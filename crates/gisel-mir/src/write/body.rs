@@ -6,7 +6,7 @@ use crate::floats::push_float;
 use crate::function::{Function, Source};
 use crate::names::{ClassOrBank, UNNAMED};
 use crate::read::named_blocks;
-use crate::text::{Span, push_number, push_span, quote};
+use crate::text::{Span, TextBuffer, quote};
 use gisel_ir::Standard;
 use gisel_ir::{
     Block, FrameObject, Inst, Opcode, Operand, PhysReg, Reg, RegFlags, RegMode, SubReg, Symbol,
@@ -16,7 +16,8 @@ use gisel_ir::{Ir, Kind, Register};
 use std::fmt::Write;
 
 impl Function {
-    pub(super) fn write_body(&self, out: &mut String) {
+    #[inline(never)]
+    pub(super) fn write_body(&self, out: &mut TextBuffer<'_>) {
         out.push_str("body:             |\n");
         for (at, block) in self.blocks().enumerate() {
             if at != 0 {
@@ -43,12 +44,12 @@ impl Function {
     }
 
     /// Writes a piece of a line as it was read.
-    #[inline]
-    pub(super) fn copy(&self, out: &mut String, span: Span) {
-        push_span::<64>(out, &self.text, span);
+    #[inline(always)]
+    pub(super) fn copy(&self, out: &mut TextBuffer<'_>, span: Span) {
+        out.push_span::<64>(&self.text, span);
     }
 
-    fn write_notes(&self, out: &mut String, block: Block, notes: Span) {
+    fn write_notes(&self, out: &mut TextBuffer<'_>, block: Block, notes: Span) {
         let notes = &self.pools.notes[notes.range()];
         let lists_successors = |note: &&Span| note.of(&self.text).starts_with('s');
         // The lines that were read have the probabilities, so they stay for as long as they are true.
@@ -76,14 +77,17 @@ impl Function {
         for name in self.entry_registers().into_iter().map(|reg| self.operand_text(reg.into())) {
             if !notes.clone().any(|note| note.split([' ', '\t', ',', ':']).any(|word| word == name))
             {
-                out.truncate(out.len() - usize::from(open));
+                if open {
+                    out.flush().pop();
+                }
                 out.extend([if open { ", " } else { "    liveins: " }, &name, "\n"]);
                 open = true;
             }
         }
     }
 
-    pub(super) fn write_inst(&self, out: &mut String, inst: Inst) {
+    #[inline(always)]
+    pub(super) fn write_inst(&self, out: &mut TextBuffer<'_>, inst: Inst) {
         let (flags, source) = (self.flags(inst), self.source(inst));
         let operands = self.operand_list(inst);
         let is_result = |operand: &Operand| {
@@ -101,7 +105,7 @@ impl Function {
         while let [result, rest @ ..] = inputs
             && is_result(result)
         {
-            self.write_in_place(out, *result, true, is_typed());
+            self.write_in_place(out, result, true, is_typed());
             inputs = rest;
             if rest.first().is_some_and(is_result) {
                 out.push_str(", ")
@@ -110,7 +114,7 @@ impl Function {
             }
         }
         if !flags.is_empty() {
-            flags.names().for_each(|flag| out.extend([flag, " "]));
+            write_words(out, flags.names());
         }
         let opcode = self.opcode(inst);
         match self.renamed(opcode) {
@@ -121,10 +125,10 @@ impl Function {
             inputs = inputs.get(1..).unwrap_or_default();
         }
         let mut first = true;
-        let mut separate = |out: &mut String| {
-            if std::mem::take(&mut first) { out.push(' ') } else { out.push_str(", ") }
+        let mut separate = |out: &mut TextBuffer<'_>| {
+            out.push_span::<2>(",  ", Span::new(std::mem::take(&mut first).into(), 2));
         };
-        for &operand in inputs {
+        for operand in inputs {
             separate(out);
             self.write_in_place(out, operand, false, is_typed());
         }
@@ -148,6 +152,7 @@ impl Function {
 
     /// A bit for each operand that shows its type. Of the operands that a generic opcode gives one
     /// type, only the first and the results do. llc leaves out a second result's, and then cannot read it.
+    #[inline(always)]
     fn typed_operands(&self, inst: Inst, source: Source) -> u32 {
         let opcode = self.opcode(inst);
         if self.changes.selected {
@@ -177,36 +182,41 @@ impl Function {
     }
 
     #[inline(always)]
-    fn write_in_place(&self, out: &mut String, operand: Operand, is_result: bool, typed: bool) {
-        let (Operand::Reg(_, mode) | Operand::PhysReg(_, mode)) = operand else {
-            return self.write_value(out, operand);
-        };
-        if mode.flags != RegFlags::NONE && !(is_result && mode.flags == RegFlags::DEF) {
-            write_flags(out, mode, is_result);
-        }
-        let mut ty = Type::NONE;
-        if let Operand::Reg(reg, _) = operand {
-            self.write_reg(out, reg, mode.sub);
-            let data =
-                self.registers().get(reg.index()).unwrap_or(const { &Register::new(Type::NONE) });
-            let undefined = data.def().is_none();
-            // A result that is not at the front gets its class from the list, if it is there.
-            let unlisted = || self.reg_name(reg).is_some() || !self.lists_registers();
-            if is_result || undefined || (mode.is_def() && unlisted()) {
-                out.push(':');
-                self.names.push_class_or_bank(out, ClassOrBank::of(data));
+    fn write_in_place(
+        &self,
+        out: &mut TextBuffer<'_>,
+        operand: &Operand,
+        is_result: bool,
+        typed: bool,
+    ) {
+        match *operand {
+            Operand::Reg(reg, mode) => {
+                write_flags(out, mode, is_result);
+                self.write_reg(out, reg, mode.sub);
+                let data = self
+                    .registers()
+                    .get(reg.index())
+                    .unwrap_or(const { &Register::new(Type::NONE) });
+                let undefined = data.def().is_none();
+                // A result that is not at the front gets its class from the list, if it is there.
+                let unlisted = || self.reg_name(reg).is_some() || !self.lists_registers();
+                if is_result || undefined || (mode.is_def() && unlisted()) {
+                    out.push(':');
+                    self.names.push_class_or_bank(out, ClassOrBank::of(data));
+                }
+                write_tie(out, mode);
+                if (typed || (undefined && !self.changes.selected)) && !data.exact_ty().is_none() {
+                    write_type(out, data.exact_ty());
+                }
             }
-            if typed || (undefined && !self.changes.selected) {
-                ty = data.exact_ty();
+            Operand::PhysReg(reg, mode) => {
+                write_flags(out, mode, is_result);
+                self.write_physical(out, reg);
+                write_tie(out, mode);
             }
-        } else if let Operand::PhysReg(reg, _) = operand {
-            self.write_physical(out, reg);
-        }
-        if let Some(index) = mode.tied_to {
-            let _ = write!(out, "(tied-def {index})");
-        }
-        if !ty.is_none() {
-            write_type(out, ty);
+            Operand::Imm(value) => out.push_number(value),
+            Operand::Block(block) => write_block(out, block),
+            _ => self.write_operand(out, *operand),
         }
     }
 
@@ -217,46 +227,38 @@ impl Function {
     }
 
     #[inline(always)]
-    fn write_reg(&self, out: &mut String, reg: Reg, sub: SubReg) {
+    fn write_reg(&self, out: &mut TextBuffer<'_>, reg: Reg, sub: SubReg) {
         out.push('%');
         match self.reg_name(reg) {
             Some(name) => out.push_str(name),
-            None => push_number(out, reg.0),
+            None => out.push_number(reg.0),
         }
         if sub != SubReg::NONE {
             out.extend([".", self.names.sub_name(sub)]);
         }
     }
 
-    #[inline]
-    fn write_physical(&self, out: &mut String, reg: PhysReg) {
+    #[inline(always)]
+    fn write_physical(&self, out: &mut TextBuffer<'_>, reg: PhysReg) {
         out.push('$');
         self.names.push_reg(out, reg);
     }
 
-    /// The commonest operands other than registers are spared the jump of a wide `match`.
     #[inline(never)]
-    fn write_value(&self, out: &mut String, operand: Operand) {
-        match operand {
-            Operand::Imm(value) => push_number(out, value),
-            Operand::Block(block) => write_block(out, block),
-            _ => self.write_operand(out, operand),
-        }
-    }
-
-    #[inline(never)]
-    pub(super) fn write_operand(&self, out: &mut String, operand: Operand) {
+    pub(super) fn write_operand(&self, out: &mut TextBuffer<'_>, operand: Operand) {
         match operand {
             Operand::Reg(reg, mode) => self.write_reg(out, reg, mode.sub),
             Operand::PhysReg(reg, _) => self.write_physical(out, reg),
-            Operand::Imm(value) => push_number(out, value),
+            Operand::Imm(value) => out.push_number(value),
             Operand::Int { value, bits } => push_int(out, value, bits),
             Operand::WideInt { id, bits } => push_wide_int(out, self.wide_constant(id), bits),
-            Operand::Float { bits, format } => push_float(out, bits.into(), format, self.dialect()),
+            Operand::Float { bits, format } => {
+                push_float(out.flush(), bits.into(), format, self.dialect())
+            }
             Operand::WideFloat { id, format } => {
                 let words = self.wide_constant(id).iter().take(2).rev();
                 push_float(
-                    out,
+                    out.flush(),
                     words.fold(0, |bits, &word| bits << 64 | u128::from(word)),
                     format,
                     self.dialect(),
@@ -275,7 +277,7 @@ impl Function {
                 out.push_str("shufflemask(");
                 for (at, &lane) in self.shuffle_mask(id).iter().enumerate() {
                     out.push_str(if at == 0 { "" } else { ", " });
-                    if lane < 0 { out.push_str("undef") } else { push_number(out, lane) }
+                    if lane < 0 { out.push_str("undef") } else { out.push_number(lane) }
                 }
                 out.push(')');
             }
@@ -286,7 +288,7 @@ impl Function {
         }
     }
 
-    fn write_symbol(&self, out: &mut String, Symbol { kind, id, offset, flags }: Symbol) {
+    fn write_symbol(&self, out: &mut TextBuffer<'_>, Symbol { kind, id, offset, flags }: Symbol) {
         if flags != TargetFlags::NONE {
             out.extend(["target-flags(", self.names.flags_text(flags), ") "]);
         }
@@ -308,7 +310,7 @@ impl Function {
             }
         };
         out.push_str(list);
-        push_number(out, id & !FrameObject::FIRST_FIXED);
+        out.push_number(id & !FrameObject::FIRST_FIXED);
         let slot = self.header.frame_slot(id).filter(|_| kind == SymbolKind::Frame);
         if let Some(slot) = slot.filter(|slot| !slot.name.is_empty()) {
             out.extend([".", slot.name.of(&self.text)]);
@@ -317,13 +319,17 @@ impl Function {
     }
 }
 
-#[inline]
-fn write_block(out: &mut String, block: Block) {
+#[inline(always)]
+fn write_block(out: &mut TextBuffer<'_>, block: Block) {
     out.push_str("%bb.");
-    push_number(out, block.0);
+    out.push_number(block.0);
 }
 
-fn write_flags(out: &mut String, mode: RegMode, is_result: bool) {
+#[inline(always)]
+fn write_flags(out: &mut TextBuffer<'_>, mode: RegMode, is_result: bool) {
+    if mode.flags == if is_result { RegFlags::DEF } else { RegFlags::NONE } {
+        return;
+    }
     match (mode.flags.contains(RegFlags::IMPLICIT), mode.is_def()) {
         (true, true) => out.push_str("implicit-def "),
         (true, false) => out.push_str("implicit "),
@@ -332,17 +338,29 @@ fn write_flags(out: &mut String, mode: RegMode, is_result: bool) {
     }
     let rest = mode.flags.without(RegFlags::IMPLICIT | RegFlags::DEF);
     if !rest.is_empty() {
-        rest.names().for_each(|flag| out.extend([flag, " "]));
+        write_words(out, rest.names());
     }
 }
 
-fn write_type(out: &mut String, ty: Type) {
+#[inline(always)]
+fn write_tie(out: &mut TextBuffer<'_>, mode: RegMode) {
+    if let Some(index) = mode.tied_to {
+        let _ = write!(out, "(tied-def {index})");
+    }
+}
+
+#[inline(never)]
+fn write_words<'a>(out: &mut TextBuffer<'_>, words: impl Iterator<Item = &'a str>) {
+    words.for_each(|word| out.extend([word, " "]));
+}
+
+fn write_type(out: &mut TextBuffer<'_>, ty: Type) {
     if ty.is_vector() || ty.kind().is_float() {
         let _ = write!(out, "({})", super::as_llc_reads(ty));
         return;
     }
     let scalar = if ty.kind() == Kind::Integer { "(i" } else { "(s" };
     out.push_str(if ty.is_pointer() { "(p" } else { scalar });
-    push_number(out, ty.address_space().unwrap_or(ty.element_bits()));
+    out.push_number(ty.address_space().unwrap_or(ty.element_bits()));
     out.push(')');
 }

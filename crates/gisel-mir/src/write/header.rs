@@ -3,12 +3,12 @@
 use crate::function::{Function, RegState};
 use crate::names::{ClassOrBank, traits};
 use crate::read::{KEYS, ListStyle};
-use crate::text::{Span, push_number};
+use crate::text::{Span, TextBuffer};
 use gisel_ir::Reg;
 use std::fmt::Write;
 
 impl Function {
-    pub(super) fn write_header(&self, out: &mut String) {
+    pub(super) fn write_header(&self, out: &mut TextBuffer<'_>) {
         let mut entries = self.header.entries.iter().peekable();
         let (read, mut lines) = (self.header.body_is_read, Lines::new(&self.text, out));
         let built = self.header.is_built;
@@ -57,7 +57,7 @@ impl Function {
     }
 
     /// A name that YAML might take for something else goes in quotes.
-    fn write_name(&self, out: &mut String) {
+    fn write_name(&self, out: &mut TextBuffer<'_>) {
         let name = self.name();
         let is_plain = name.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
             && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.$".contains(&byte));
@@ -82,21 +82,27 @@ impl Function {
         self.changes.selected || self.header.entries.iter().any(listed)
     }
 
-    fn write_registers(&self, out: &mut String) {
+    fn write_registers(&self, out: &mut TextBuffer<'_>) {
         out.push_str("registers:\n");
         let (start, list) = (out.len(), &self.header.registers);
         // Half the registers are of no use after selection. Only these two lists could name one.
         let named_elsewhere =
             !list.extras.is_empty() || self.header.live_ins.iter().any(|entry| !entry.1.is_empty());
         let defined_only = self.changes.selected && !named_elsewhere;
-        for (id, data) in (0_u32..).zip(self.registers()) {
-            let unused = defined_only && !data.def().is_some_and(|def| self.is_placed(def));
-            let skipped = self.reg_states.get(id as usize) == Some(&RegState::Absent);
-            if unused || skipped || self.reg_name(Reg(id)).is_some() {
+        let is_needed = |id: usize| {
+            let def = self.registers()[id].def();
+            let is_placed = self.num_insts() > 0 && self.is_placed(def.unwrap_or_default());
+            !defined_only | def.is_some() & is_placed
+        };
+        for id in filter_range(self.registers().len(), is_needed) {
+            let (data, skipped) =
+                (&self.registers()[id], self.reg_states.get(id) == Some(&RegState::Absent));
+            let id = id as u32;
+            if skipped || self.reg_name(Reg(id)).is_some() {
                 continue;
             }
             out.push_str("  - { id: ");
-            push_number(out, id);
+            out.push_number(id);
             out.push_str(", class: ");
             self.names.push_class_or_bank(out, ClassOrBank::of(data));
             match list.extras.get(&id) {
@@ -112,14 +118,14 @@ impl Function {
             }
         }
         if out.len() == start {
-            out.pop();
+            out.flush().pop();
             out.push_str("       []\n");
         }
     }
 
     fn write_list(
         &self,
-        copied: &mut Lines<'_>,
+        copied: &mut Lines<'_, '_>,
         key: &str,
         text: Span,
         value: Span,
@@ -144,7 +150,7 @@ impl Function {
         }
     }
 
-    fn write_settings(&self, lines: &mut Lines<'_>, rank: usize, text: Span) {
+    fn write_settings(&self, lines: &mut Lines<'_, '_>, rank: usize, text: Span) {
         let section = KEYS[rank];
         let mut changed: Vec<(&str, &str)> = self.settings_in(section).collect();
         let mut digits = itoa::Buffer::new();
@@ -168,7 +174,7 @@ impl Function {
             .clone()
             .next()
             .map_or(2, |field| crate::read::column(&self.text, field.key.start as usize));
-        let write_field = |out: &mut String, (key, value): (&str, &str)| {
+        let write_field = |out: &mut TextBuffer<'_>, (key, value): (&str, &str)| {
             let _ = writeln!(
                 out,
                 "{:indent$}{key}:{:gap$} {value}",
@@ -179,7 +185,7 @@ impl Function {
         };
         lines.out().extend([section, ":\n"]);
         for field in fields {
-            match changed.iter().position(|entry| entry.0 == field.key.of(&self.text)) {
+            match changed.iter().position(|entry| field.key.is(&self.text, entry.0)) {
                 Some(at) => write_field(lines.out(), changed.remove(at)),
                 None => {
                     let (start, end) = (field.key.start as usize, field.value.end as usize);
@@ -189,7 +195,7 @@ impl Function {
                     if is_whole {
                         lines.copy(Span::new(start - indent, end + 1));
                     } else {
-                        lines.out().extend(std::iter::repeat_n(' ', indent));
+                        lines.out().extend(std::iter::repeat_n(" ", indent));
                         push_lines(lines.out(), &self.text[start..end]);
                     }
                 }
@@ -199,15 +205,32 @@ impl Function {
     }
 }
 
-/// Gathers lines of the source that follow each other, for one call of [`push_lines`].
-struct Lines<'a> {
-    source: &'a str,
-    pending: Span,
-    out: &'a mut String,
+/// The numbers below `count` that are `wanted`. Which those are cannot be foreseen, so their answers
+/// are gathered as bits, 64 at a time, with no branch.
+#[inline(always)]
+fn filter_range(count: usize, wanted: impl Fn(usize) -> bool) -> impl Iterator<Item = usize> {
+    let (mut end, mut bits) = (0, 0_u64);
+    std::iter::from_fn(move || {
+        while bits == 0 && end < count {
+            let numbers = (end..count.min(end + 64)).rev();
+            bits = numbers.fold(0, |bits, number| bits << 1 | u64::from(wanted(number)));
+            end += 64;
+        }
+        let next = (bits != 0).then(|| end - 64 + bits.trailing_zeros() as usize);
+        bits &= bits.wrapping_sub(1);
+        next
+    })
 }
 
-impl<'a> Lines<'a> {
-    fn new(source: &'a str, out: &'a mut String) -> Lines<'a> {
+/// Gathers lines of the source that follow each other, for one call of [`push_lines`].
+struct Lines<'a, 'b> {
+    source: &'a str,
+    pending: Span,
+    out: &'a mut TextBuffer<'b>,
+}
+
+impl<'a, 'b> Lines<'a, 'b> {
+    fn new(source: &'a str, out: &'a mut TextBuffer<'b>) -> Self {
         Lines { source, pending: Span::default(), out }
     }
 
@@ -222,7 +245,7 @@ impl<'a> Lines<'a> {
     }
 
     /// The output, with all that is pending in it.
-    fn out(&mut self) -> &mut String {
+    fn out(&mut self) -> &mut TextBuffer<'b> {
         if !self.pending.is_empty() {
             push_lines(self.out, std::mem::take(&mut self.pending).of(self.source));
         }
@@ -232,7 +255,7 @@ impl<'a> Lines<'a> {
 
 /// Copies lines without comments or blanks at their ends, but for the one that llc leaves after a
 /// comma.
-fn push_lines(out: &mut String, text: &str) {
+fn push_lines(out: &mut TextBuffer<'_>, text: &str) {
     if is_tidy(text.as_bytes()) {
         return out.push_str(text);
     }
@@ -250,13 +273,14 @@ fn push_lines(out: &mut String, text: &str) {
 
 /// Whether [`push_lines`] would change nothing. It has no branch, so it takes many bytes at a time.
 fn is_tidy(text: &[u8]) -> bool {
-    let [first, rest @ ..] = text else { return true };
-    let untidy = |before: u8, byte: u8| {
-        let ends_badly = (byte == b'\n') & ((before <= b' ') | (before == b','));
-        ends_badly | (byte == b'#') | (byte == b'\t')
+    let [first, second, rest @ ..] = text else { return false };
+    let untidy = |earlier: u8, before: u8, byte: u8| {
+        let is_blank = (before <= b' ') & !((earlier == b',') & (before == b' '));
+        (byte == b'\n') & (is_blank | (before == b',')) | (byte == b'#') | (byte == b'\t')
     };
-    !text.iter().zip(rest).fold(untidy(b'\n', *first), |any, (&a, &b)| any | untidy(a, b))
-        && text.ends_with(b"\n")
+    let start = untidy(b'\n', b'\n', *first) | untidy(b'\n', *first, *second);
+    let triples = text.iter().zip(&text[1..]).zip(rest);
+    !triples.fold(start, |any, ((&a, &b), &c)| any | untidy(a, b, c)) && text.ends_with(b"\n")
 }
 
 fn without_comment(line: &str) -> &str {

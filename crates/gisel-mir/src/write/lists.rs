@@ -1,7 +1,7 @@
 //! The entries of a document's lists that passes or a builder have added.
 
 use crate::Function;
-use crate::text::Cursor;
+use crate::text::{Cursor, TextBuffer};
 use gisel_ir::{Environment, FrameObject, Ir, JumpTable, Operand, PhysReg, PoolConstant, RegFlags};
 use std::fmt::Write;
 
@@ -95,7 +95,7 @@ impl Function {
     }
 
     /// Writes all the jump tables, those that were read too.
-    pub(super) fn write_jump_tables(&self, out: &mut String) {
+    pub(super) fn write_jump_tables(&self, out: &mut TextBuffer<'_>) {
         let kind = self.setting("jumpTable.kind").unwrap_or("block-address");
         let _ = writeln!(out, "jumpTable:\n  kind:            {kind}\n  entries:");
         for JumpTable { id, blocks } in self.jump_tables() {
@@ -107,7 +107,7 @@ impl Function {
 
     /// Writes the `successors:` line of a block whose text does not have the right one. An empty
     /// list is needed only where llc would take the block to fall through.
-    pub(super) fn write_successors(&self, out: &mut String, block: gisel_ir::Block) {
+    pub(super) fn write_successors(&self, out: &mut TextBuffer<'_>, block: gisel_ir::Block) {
         let successors = self.successor_list(block);
         let ends_flow =
             self.last_inst(block).is_some_and(|it| self.names.ends_flow(self.opcode(it)));

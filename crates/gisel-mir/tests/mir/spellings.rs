@@ -1,7 +1,8 @@
 //! The ways in which people and tools write the same MIR.
 
 use crate::{FORMS, parse, rewrite, with_block};
-use gisel_ir::{Block, Ir, Reg, Type};
+use gisel_ir::{Block, Description, Environment, Ir, Reg, Target, Type};
+use gisel_mir::{Function, Reader};
 use std::io::{self, Read};
 
 #[track_caller]
@@ -85,6 +86,59 @@ fn input_that_arrives_in_pieces_is_split_in_the_same_places() {
     let large = format!("---\nname: f\nnotes: {}\n...\n", "x".repeat(2 << 20));
     let text = format!("{function}{large}{function}");
     assert!(rewrite(Trickle(text.as_bytes())).unwrap() == text);
+}
+
+/// A target with the banks `gpr` and `fpr`, and the target flags `hi` and `lo`.
+fn small_target() -> Target {
+    let names = |names: [&str; 2]| Vec::from_iter(names.map(Into::into));
+    let (banks, target_flags) = (names(["gpr", "fpr"]), names(["hi", "lo"]));
+    Target::new(Description { banks, target_flags, ..Description::default() })
+}
+
+#[test]
+fn a_long_list_of_registers_may_have_gaps_and_any_order() {
+    let document = |ids: &[u32], classes: &[&str]| {
+        let entry = |&id: &u32| {
+            format!("  - {{ id: {id}, class: {} }}\n", classes[id as usize % classes.len()])
+        };
+        let list: String = ids.iter().map(entry).collect();
+        with_block(&"G_TRAP\n".repeat(9))
+            .replace("body:", &format!("registers:\n{list}body:            "))
+    };
+    let dense = Vec::from_iter(0..1100);
+    for classes in [&["gpr", "_", "fpr"][..], &["gpr", "gpr", "_", "foreign"]] {
+        for ids in [&dense[..], &[0, 1, 2, 1000, 3, 40], &[7, 0, 1]] {
+            let function = Function::parse(&document(ids, classes), small_target()).unwrap();
+            let mut sorted = ids.to_vec();
+            sorted.sort_unstable();
+            assert_eq!(function.to_string(), document(&sorted, classes));
+        }
+        let twice = Function::parse(&document(&[0, 1, 2, 1, 3], classes), small_target());
+        assert_eq!(twice.unwrap_err().message(), "%1 is listed twice");
+    }
+}
+
+#[test]
+fn a_function_takes_nothing_from_similar_ones_before_it() {
+    let flags = ["hi", "foreign", "lo", "strange", "hi, foreign"];
+    let document = |number: usize| {
+        let [first, second] = [number, number / 5].map(|at| flags[at % 5]);
+        format!(
+            "---\nname: f{number}\nliveins:\n  - {{ reg: '$r{}' }}\nframeInfo:\n  stackSize: {}\n\
+             body:             |\n  bb.0:\n    OP target-flags({first}) &a, target-flags({second}) &b\n{}...\n",
+            number % 3,
+            number * number % 41,
+            "    G_TRAP\n".repeat(4),
+        )
+    };
+    let file: String = (0..100).map(document).collect();
+    let mut function = Function::new(small_target());
+    for (number, next) in Reader::new(file.as_bytes()).unwrap().enumerate() {
+        function.read(next.unwrap()).unwrap();
+        let size = (number * number % 41).to_string();
+        assert_eq!(function.setting("frameInfo.stackSize"), Some(&*size));
+        assert_eq!(function.to_string(), document(number));
+    }
 }
 
 #[test]
