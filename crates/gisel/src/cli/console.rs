@@ -80,6 +80,13 @@ impl<'a> Console<'a> {
         Ok(bytes)
     }
 
+    /// Drops `value`, unless the end of the process is about to free it faster.
+    pub(crate) fn discard<T>(&self, value: T) {
+        if self.owns_process {
+            std::mem::forget(value);
+        }
+    }
+
     /// Writes to standard error. If that fails there is nowhere left to say so.
     pub(crate) fn print_error_text(&mut self, text: &str) {
         let _: io::Result<()> = self.errors.write_all(text.as_bytes());

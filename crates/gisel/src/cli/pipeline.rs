@@ -12,7 +12,7 @@ use rustc_hash::FxHashSet;
 use serde_json::{Map, Value};
 use std::ops::AddAssign;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 /// Small functions go to a thread together, until they have this many bytes.
@@ -65,6 +65,8 @@ pub(crate) struct PassArgs {
 pub(crate) struct Log {
     remarks: Vec<Remark>,
     pass_time: Duration,
+    /// Whether `--stats` asks for times. If not, the clock is never read.
+    is_timed: bool,
 }
 
 struct Remark {
@@ -76,7 +78,7 @@ struct Remark {
 impl Log {
     /// Counts `work` towards `pass_seconds`.
     pub(crate) fn timed<T>(&mut self, work: impl FnOnce() -> T) -> T {
-        timed(&mut self.pass_time, work)
+        timed(self.is_timed, &mut self.pass_time, work)
     }
 
     pub(crate) fn tell(&mut self, message: Message) {
@@ -88,10 +90,10 @@ impl Log {
     }
 }
 
-fn timed<T>(total: &mut Duration, work: impl FnOnce() -> T) -> T {
-    let start = Instant::now();
+fn timed<T>(is_timed: bool, total: &mut Duration, work: impl FnOnce() -> T) -> T {
+    let start = is_timed.then(Instant::now);
     let result = work();
-    *total += start.elapsed();
+    *total += start.map_or(Duration::ZERO, |start| start.elapsed());
     result
 }
 
@@ -156,12 +158,21 @@ struct Worker<'a, P: Pass> {
     file: &'a str,
     function: Function,
     own: P::Worker,
+    is_timed: bool,
+    /// The text of a batch that has been written. New memory would cost a fault for each page.
+    spare_text: &'a Mutex<String>,
 }
 
 impl<P: Pass> Worker<'_, P> {
     fn batch(&mut self, documents: Vec<Result<Document, gisel_mir::Error>>) -> Batch<P::Stats> {
         let size: usize = documents.iter().flatten().map(Document::size).sum();
-        let mut batch = Batch { text: String::with_capacity(size + size / 8), ..Batch::default() };
+        let mut batch = Batch::default();
+        if let Ok(mut spare) = self.spare_text.lock() {
+            std::mem::swap(&mut batch.text, &mut spare);
+        }
+        batch.log.is_timed = self.is_timed;
+        batch.text.clear();
+        batch.text.reserve(size + size / 8);
         batch.failure = documents
             .into_iter()
             .try_for_each(|document| self.function(document, &mut batch))
@@ -175,28 +186,28 @@ impl<P: Pass> Worker<'_, P> {
         document: Result<Document, gisel_mir::Error>,
         batch: &mut Batch<P::Stats>,
     ) -> Outcome {
-        let Worker { pass, file, function, own } = self;
+        let Worker { pass, file, function, own, .. } = self;
         let Batch { text, log, totals, .. } = batch;
-        let [read, verify, _, write] = &mut totals.times;
+        let ([read, verify, _, write], is_timed) = (&mut totals.times, log.is_timed);
         let refuse = |error| Message::of_mir(file, &error);
-        timed(read, || function.read_header(document?)).map_err(refuse)?;
+        timed(is_timed, read, || function.read_header(document?)).map_err(refuse)?;
         totals.functions += 1;
         if function.is_failed() {
             totals.failed.add(1, function.name());
         } else if function.is_selected() {
             totals.selected.add(1, function.name());
         } else {
-            timed(read, || function.read_body()).map_err(refuse)?;
-            timed(verify, || function.verify().and_then(|()| pass.verify(function)))
+            timed(is_timed, read, || function.read_body()).map_err(refuse)?;
+            timed(is_timed, verify, || function.verify().and_then(|()| pass.verify(function)))
                 .map_err(refuse)?;
             totals.stats += pass.run(own, function, log)?;
             function.repair_variadic_index();
             if pass.calls_users_code() && !function.is_failed() {
-                timed(verify, || function.verify_as_written())
+                timed(is_timed, verify, || function.verify_as_written())
                     .map_err(|error| left_malformed(function, &error))?;
             }
         }
-        timed(write, || function.write(text));
+        timed(is_timed, write, || function.write(text));
         Ok(())
     }
 }
@@ -234,10 +245,11 @@ impl PassArgs {
             }
             (!documents.is_empty()).then_some(documents)
         });
-        let target = Arc::new(target.clone());
+        let (target, spare_text) = (Arc::new(target.clone()), &Mutex::default());
         let make_worker = || {
             let function = Function::new(target.clone());
-            let mut worker = Worker { pass, file: &name, function, own: P::Worker::default() };
+            let (own, is_timed) = (P::Worker::default(), self.stats.is_some());
+            let mut worker = Worker { pass, file: &name, function, own, is_timed, spare_text };
             move |documents| worker.batch(documents)
         };
         let (mut totals, mut told) = (Totals::default(), FxHashSet::default());
@@ -249,10 +261,15 @@ impl PassArgs {
             }
             totals.add(batch.totals);
             output.write(console, std::mem::take(&mut head))?;
-            batch.failure.map_or_else(|| output.write(console, batch.text), Err)
+            batch.failure.map_or_else(|| output.write(console, &batch.text), Err)?;
+            if let Ok(mut spare) = spare_text.lock() {
+                *spare = batch.text;
+            }
+            Outcome::Ok(())
         })?;
 
         output.write(console, head)?;
+        console.discard((module, target));
 
         totals.selected.tell("already selected; stop llc earlier to get generic MIR", console);
         totals

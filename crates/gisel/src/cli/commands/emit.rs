@@ -123,7 +123,11 @@ impl Emit {
         if let Some(out) = &mut stats_output {
             out.write(console, format!("{:#}\n", figures(&collected.stats, read_time)))?;
         }
-        Output::commit([output].into_iter().chain(stats_output), console)
+        Output::commit([output].into_iter().chain(stats_output), console)?;
+        console.discard(driver);
+        console.discard(translator);
+        console.discard((collected, tables, file));
+        Ok(())
     }
 
     fn read(&self, console: &mut Console<'_>) -> Outcome<IrFile> {

@@ -35,9 +35,7 @@ impl Records {
         Output::whole(self.output.as_deref(), content, console, |out| {
             if self.json { records.write_json(out) } else { records.write_text(out) }
         })?;
-        if console.owns_process {
-            std::mem::forget(records);
-        }
+        console.discard(records);
         Ok(())
     }
 }

@@ -58,7 +58,10 @@ impl Select {
             hooks_by_rule: OnceLock::new(),
             explainer: OnceLock::new(),
         };
-        self.pass.run(&pass, file, table.target(), console)
+        self.pass.run(&pass, file, table.target(), console)?;
+        console.discard(pass);
+        console.discard(table);
+        Ok(())
     }
 }
 
