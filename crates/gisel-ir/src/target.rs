@@ -98,7 +98,7 @@ pub struct Signature {
     /// Whether more operands may follow.
     pub variadic: bool,
     /// The explicit operands, with sub-operands flattened.
-    pub operands: Vec<OperandDesc>,
+    pub operands: List<OperandDesc, 4>,
     /// The physical registers that it writes besides.
     pub implicit_defs: Vec<PhysReg>,
     /// The physical registers that it reads besides.
@@ -106,7 +106,7 @@ pub struct Signature {
 }
 
 /// An explicit operand of an opcode.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct OperandDesc {
     /// The class that a register here must be in.
     pub class: Option<Class>,
@@ -148,7 +148,7 @@ pub struct FeatureDesc {
     /// Its name in `-mattr`.
     pub name: Name,
     /// The features that it turns on.
-    pub implies: Vec<Feature>,
+    pub implies: List<Feature, 4>,
 }
 
 /// A value of `target-cpu`.
@@ -185,7 +185,7 @@ pub struct Legal {
     /// The width of its memory access; 0 for any.
     pub memory_bits: u32,
     /// The features that it needs.
-    pub features: Vec<Feature>,
+    pub features: List<Feature, 4>,
 }
 
 /// What a register allocator must know of one explicit operand of an opcode.

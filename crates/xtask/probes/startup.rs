@@ -1,5 +1,5 @@
 //! Loads, verifies and links the bundled table that is named, and runs it on one small function. It
-//! prints the microseconds that this took, reading the function aside: the first time in this process,
+//! prints the microseconds that this took, reading the function and freeing memory aside: the first time in this process,
 //! and at best over all. A second argument says how many more times to do it.
 
 use gisel_combine::{Combiner, Helpers, Machine};
@@ -44,6 +44,7 @@ fn select(features: &str) -> impl Fn(&Table, &mut Function) {
         let features = Features::parse(table.target(), features).unwrap();
         let selector = Selector::new(table, &features, TargetHooks::new(table.target())).unwrap();
         selector.select(function, &mut Scratch::new()).unwrap();
+        std::mem::forget(selector);
     }
 }
 
@@ -51,6 +52,7 @@ fn combine(table: &Table, function: &mut Function) {
     let machine = Machine::new(table.target(), &Features::new());
     let combiner = Combiner::new(table, machine, Helpers::library()).unwrap();
     combiner.combine(function, &mut Default::default()).unwrap();
+    std::mem::forget(combiner);
 }
 
 fn main() {

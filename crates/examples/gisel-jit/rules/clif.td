@@ -33,9 +33,7 @@ let hasSideEffects = true in {
 
 // A branch ends in its destinations: each is a block, and then the arguments for it.
 let isTerminator = true in {
-  def CL_JUMP     : Clif<(outs), (ins variable_ops)>;
   def CL_BRIF     : Clif<(outs), (ins type0:$condition, variable_ops)>;
   def CL_BR_TABLE : Clif<(outs), (ins type0:$index, variable_ops)>;
-  def CL_RETURN   : Clif<(outs), (ins variable_ops)>;
   def CL_TRAP     : Clif<(outs), (ins untyped_imm_0:$code)>;
 }

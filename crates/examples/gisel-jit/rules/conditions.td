@@ -16,8 +16,11 @@ multiclass Condition<dag value, dag test, string formula, bit traps> {
     (match !setdagop(!con(value, (ops GIVariadic<2, 0>:$to)), CL_BRIF)),
     (apply test, (BRANCH holds, $to))>;
   def select_ # NAME : GISelectRule<
-    (match !setdagop(!con((ops $d), value, (ops $yes, $no)), G_SELECT)),
+    (match !setdagop(!con((ops i64:$d), value, (ops $yes, $no)), G_SELECT)),
     (apply test, (CMOV64rr $d, $no, $yes, holds))>;
+  def narrow_select_ # NAME : GISelectRule<
+    (match !setdagop(!con((ops $d), value, (ops $yes, $no)), G_SELECT)),
+    (apply test, (COPY GR64:$x, $no), (COPY GR64:$y, $yes), (CMOV64rr $r, $x, $y, holds), LowOfR)>;
   if traps then {
     defvar from = !con(value, (ops $code));
     def trap_if_ # NAME : GISelectRule<(match !setdagop(from, CL_TRAPNZ)),
@@ -54,8 +57,5 @@ foreach w = All in {
   }
 }
 
-def jump   : Rule<(CL_JUMP GIVariadic<1, 0>:$to), (JUMP $to)>;
 def switch : Rule<(CL_BR_TABLE $index, GIVariadic<1, 0>:$to), (SWITCH $index, $to)>;
-def leave  : Rule<(CL_RETURN), (RETURN)>;
-def leave_with : Rule<(CL_RETURN GIVariadic<1, 0>:$results), (RETURN $results)>;
 def trap_always : Rule<(CL_TRAP $code), (EXIT $code)>;

@@ -8,7 +8,7 @@ mod output;
 mod view;
 
 pub(crate) use hooks::X64Hooks;
-pub(crate) use opcodes::generic_opcode;
+pub(crate) use opcodes::opcode_of;
 pub(crate) use output::Selection;
 pub(crate) use view::{narrow_bits, predicate};
 

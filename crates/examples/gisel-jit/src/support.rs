@@ -1,7 +1,7 @@
 //! Refuses, by name, whatever the later stages do not cover.
 
 use crate::error::{Error, place};
-use crate::select::generic_opcode;
+use crate::select::opcode_of;
 use cranelift_codegen::ir::{
     ArgumentPurpose, Endianness, Function, Inst, InstructionData, Opcode, Type, types,
 };
@@ -54,7 +54,7 @@ fn odd_type(ty: Type) -> Option<String> {
 
 fn odd_inst(func: &Function, inst: Inst) -> Option<String> {
     let (dfg, data) = (&func.dfg, &func.dfg.insts[inst]);
-    if generic_opcode(data.opcode()).is_none() {
+    if opcode_of(data.opcode()).is_none() {
         return Some(format!("the instruction `{}`", data.opcode()));
     }
     if let Some(what) = dfg.inst_results(inst).iter().find_map(|&it| odd_type(dfg.value_type(it))) {

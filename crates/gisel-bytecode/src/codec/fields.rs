@@ -62,7 +62,7 @@ macro_rules! choices {
                 out.number($all.iter().take_while(|other| *other != self).count() as u64);
             }
 
-            #[inline(never)]
+            #[inline]
             fn read(input: &mut Reader<'_>) -> Self {
                 $all[input.index(concat!("a ", stringify!($ty)), $all.len())]
             }
@@ -442,11 +442,9 @@ impl Field for Name {
 
     #[inline(never)]
     fn read(input: &mut Reader<'_>) -> Self {
+        let Some(file) = input.static_file else { return input.text().into() };
         let run = input.run();
-        match input.as_static(run) {
-            Some(run) => Name::new_static(input.as_text(run)),
-            None => input.as_text(run).into(),
-        }
+        Name::new_static(input.as_text(input.place_in(file, run)))
     }
 }
 

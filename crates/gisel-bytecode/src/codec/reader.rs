@@ -279,11 +279,11 @@ impl<'a> Reader<'a> {
         self.bytes.split_off(..length).unwrap_or_default()
     }
 
-    /// The `run` that has just been read, if the file is static, so that it need not be copied.
+    /// The `run` that has just been read, as a part of the [static file](Self::static_file).
     #[inline]
-    pub(crate) fn as_static(&self, run: &[u8]) -> Option<&'static [u8]> {
+    pub(crate) fn place_in(&self, file: &'static [u8], run: &[u8]) -> &'static [u8] {
         let end = self.end - self.bytes.len();
-        self.static_file?.get(end - run.len()..end)
+        &file[end - run.len()..end]
     }
 
     #[inline(never)]

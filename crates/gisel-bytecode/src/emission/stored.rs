@@ -95,7 +95,9 @@ impl Field for Cow<'static, [u8]> {
 
     fn read(input: &mut Reader<'_>) -> Self {
         let run = input.run();
-        input.as_static(run).map_or_else(|| run.to_vec().into(), Cow::Borrowed)
+        input
+            .static_file
+            .map_or_else(|| run.to_vec().into(), |file| input.place_in(file, run).into())
     }
 
     fn is_default(&self) -> bool {

@@ -73,7 +73,7 @@ pub(super) struct Implications {
 impl Implications {
     pub(super) fn of(table: &Table) -> Self {
         let features = &table.target().description().features;
-        let implies: Vec<_> = features.iter().map(|it| it.implies.clone()).collect();
+        let implies: Vec<_> = features.iter().map(|it| it.implies.to_vec()).collect();
         let mut implied_by = vec![Vec::new(); implies.len()];
         for (feature, implied) in (0..).map(Feature).zip(&implies) {
             implied.iter().for_each(|other| implied_by[other.index()].push(feature));

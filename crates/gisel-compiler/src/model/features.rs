@@ -24,7 +24,7 @@ impl<'a> Features<'a> {
         let mut by_name = FxHashMap::default();
         let mut intern = |name: &'a str, list: &mut Vec<FeatureDesc>| {
             *by_name.entry(name).or_insert_with(|| {
-                list.push(FeatureDesc { name: name.into(), implies: Vec::new() });
+                list.push(FeatureDesc { name: name.into(), implies: Default::default() });
                 Feature(list.len() as u16 - 1)
             })
         };

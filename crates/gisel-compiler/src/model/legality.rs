@@ -24,7 +24,10 @@ impl<'a> Model<'a> {
             for (opcode, types) in self.forms(def)? {
                 self.check_limits(def, opcode, &limits)?;
                 let features = features.clone();
-                legal.push((Legal { opcode, types, memory_bits, features }, limits.clone()));
+                legal.push((
+                    Legal { opcode, types, memory_bits, features: features.into() },
+                    limits.clone(),
+                ));
             }
         }
         legal.sort_by_key(|(form, _)| form.opcode);

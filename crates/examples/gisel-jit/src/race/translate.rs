@@ -1,7 +1,7 @@
 //! Builds a generated function of Cranelift's anew, through gisel's builder, as a front end would.
 
 use crate::Failure;
-use crate::select::{generic_opcode, predicate};
+use crate::select::{opcode_of, predicate};
 use crate::x64::opcode::*;
 use cranelift_codegen::ir::{self, InstructionData as Data, TrapCode};
 use cranelift_codegen::traversals::Dfs;
@@ -134,7 +134,7 @@ impl Translator<'_> {
 
     fn inst(&mut self, inst: ir::Inst) -> Result<()> {
         let (dfg, data) = (self.dfg, self.dfg.insts[inst]);
-        let opcode = generic_opcode(data.opcode()).ok_or("the JIT lacks an opcode")?;
+        let opcode = opcode_of(data.opcode()).ok_or("the JIT lacks an opcode")?;
         match (data, dfg.inst_results(inst)) {
             (Data::Binary { args: [x, y], .. }, &[result, overflows]) => {
                 let inputs = [self.get(x)?.into(), self.get(y)?.into()];
@@ -163,7 +163,7 @@ impl Translator<'_> {
                 let default = self.edge(table.default_block())?;
                 self.b.switch(index, &cases, Some(default))?;
             }
-            _ if opcode == CL_RETURN => self.b.ret(&[self.get(dfg.inst_args(inst)[0])?])?,
+            _ if opcode == RETURN => self.b.ret(&[self.get(dfg.inst_args(inst)[0])?])?,
             _ if opcode == CL_NOP => {}
             _ => return Err(format!("`{}` is not translated", data.opcode()).into()),
         }

@@ -34,7 +34,7 @@ pub(super) struct Control {
     /// Each edge that passes arguments: its target, its source, and where they start in `arguments`.
     edges: Vec<(Block, Block, usize)>,
     arguments: Vec<Operand>,
-    operands: Vec<Operand>,
+    pub(super) operands: Vec<Operand>,
 }
 
 impl Control {
@@ -77,7 +77,8 @@ impl Host<'_> {
         let mut operands = std::mem::take(&mut joiner.work.operands);
         while let Some(inst) = joiner.work.terminators.pop() {
             operands.clear();
-            operands.extend(joiner.function.operands(inst).filter(|it| !it.is_implicit()));
+            operands.extend_from_slice(joiner.function.operand_list(inst));
+            operands.pop_if(|it| it.is_implicit());
             joiner.terminator(inst, &operands);
         }
         joiner.add_phis(&mut operands);

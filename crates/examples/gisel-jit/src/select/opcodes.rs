@@ -1,4 +1,4 @@
-//! Which generic opcode each instruction of Cranelift is.
+//! Which opcode each instruction of Cranelift is.
 
 use crate::x64::opcode::*;
 use cranelift_codegen::ir;
@@ -6,8 +6,8 @@ use gisel_vm::Opcode;
 
 /// `None` for an instruction that the JIT does not cover.
 #[inline]
-pub(crate) fn generic_opcode(opcode: ir::Opcode) -> Option<Opcode> {
-    Some(translate(opcode)).filter(|&generic| generic != UNKNOWN)
+pub(crate) fn opcode_of(opcode: ir::Opcode) -> Option<Opcode> {
+    Some(translate(opcode)).filter(|&it| it != UNKNOWN)
 }
 
 /// No table has it.
@@ -75,10 +75,12 @@ pub(super) fn translate(opcode: ir::Opcode) -> Opcode {
         Sload8 | Sload16 | Sload32 => Opcode::G_SEXTLOAD,
         Store | StackStore | Istore8 | Istore16 | Istore32 => Opcode::G_STORE,
 
-        Jump => CL_JUMP,
+        // These need no rule, so they are shown as they would be selected, and the selector keeps them.
+        Jump => JUMP,
+        Return => RETURN,
+
         Brif => CL_BRIF,
         BrTable => CL_BR_TABLE,
-        Return => CL_RETURN,
         Trap => CL_TRAP,
         Trapz => CL_TRAPZ,
         Trapnz => CL_TRAPNZ,

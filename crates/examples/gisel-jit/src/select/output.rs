@@ -93,10 +93,13 @@ impl SelectHost for Host<'_> {
     #[inline]
     fn remove(&mut self, _: Inst) {}
 
-    /// Every opcode of the view is generic, so only a partial selector calls this.
+    /// It is a jump or a return, unless the selector is partial.
     fn keep(&mut self, inst: Inst) {
-        let operands: Vec<_> = self.operands(inst).collect();
+        let mut operands = std::mem::take(&mut self.out.control.operands);
+        operands.clear();
+        operands.extend(self.operands(inst));
         self.insert(inst, &NewInst::new(self.opcode(inst), &operands));
+        self.out.control.operands = operands;
     }
 
     /// The emitter takes a copy for the value that it copies, so none is worth removing.
