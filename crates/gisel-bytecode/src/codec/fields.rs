@@ -62,7 +62,7 @@ macro_rules! choices {
                 out.number($all.iter().take_while(|other| *other != self).count() as u64);
             }
 
-            #[inline]
+            #[inline(never)]
             fn read(input: &mut Reader<'_>) -> Self {
                 $all[input.index(concat!("a ", stringify!($ty)), $all.len())]
             }

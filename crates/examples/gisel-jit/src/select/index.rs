@@ -12,7 +12,7 @@ use cranelift_codegen::ir::{self, DataFlowGraph, Function, InstructionData as Da
 use gisel_vm::{Block, Inst, Opcode, Operand, Reg, Type};
 use std::ops::Range;
 
-/// Stands for the one operand of a part that is no register.
+/// Stands for the one operand of a part that is no register, and fills the places past its last.
 pub(super) const HELD: Reg = Reg(u32::MAX);
 
 /// An instruction as gisel sees it. Its handle is its place in [`Index::parts`].

@@ -60,18 +60,17 @@ impl Host<'_> {
         self.ty(part.regs[0]).element_bits()
     }
 
-    /// An operand that is not in the list.
-    #[inline(always)]
-    fn leading_operand(&self, part: &Part, index: usize) -> Operand {
-        let mode = if index < part.results.into() { RegMode::DEF } else { RegMode::USE };
-        match part.regs[index] {
-            HELD => self.held_operand(part),
-            reg => Operand::Reg(reg, mode),
+    /// An operand that is not among the part's registers.
+    #[inline(never)]
+    fn other_operand(&self, part: &Part, index: usize) -> Option<Operand> {
+        match index.checked_sub(part.count.into()) {
+            None => Some(self.held_operand(part)),
+            Some(listed) => self.list(part).get(listed).copied(),
         }
     }
 
     /// The operand that Cranelift's instruction holds for this part.
-    #[inline(never)]
+    #[inline]
     fn held_operand(&self, part: &Part) -> Operand {
         match self.func.dfg.insts[part.source] {
             Data::IntCompare { cond, .. } | Data::IntCompareImm { cond, .. }
@@ -139,16 +138,17 @@ impl Ir for Host<'_> {
     #[inline(always)]
     fn operand(&self, inst: Inst, index: usize) -> Option<Operand> {
         let part = self.part(inst);
-        match index.checked_sub(part.count.into()) {
-            None => Some(self.leading_operand(part, index)),
-            Some(listed) => self.list(part).get(listed).copied(),
+        let mode = if index < part.results.into() { RegMode::DEF } else { RegMode::USE };
+        match part.regs.get(index) {
+            None | Some(&HELD) => self.other_operand(part, index),
+            Some(&reg) => Some(Operand::Reg(reg, mode)),
         }
     }
 
     #[inline]
     fn operands(&self, inst: Inst) -> impl Iterator<Item = Operand> {
         let part = self.part(inst);
-        let leading = (0..part.count.into()).map(move |index| self.leading_operand(part, index));
+        let leading = (0..part.count.into()).filter_map(move |index| self.operand(inst, index));
         leading.chain(self.list(part).iter().copied())
     }
 
