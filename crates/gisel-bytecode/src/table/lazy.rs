@@ -17,6 +17,7 @@ pub(super) struct Lazy {
 
 impl Lazy {
     /// With the number of its rules. `None` unless the file has an index, and nothing is wrong with what comes before its tree.
+    #[expect(clippy::ptr_arg, reason = "what is static is not copied")]
     pub(super) fn new(file: &Cow<'static, [u8]>, layout: &Layout) -> Option<(Lazy, u32)> {
         let is_sound = || layout.has_sound_index(file) || check_sum(file).is_ok();
         let head =

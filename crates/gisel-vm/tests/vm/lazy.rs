@@ -110,3 +110,20 @@ proptest! {
         prop_assert_eq!(optimized, plain);
     }
 }
+
+/// Names are borrowed from static bytes, and copied from any others.
+#[test]
+fn static_bytes_load_as_others_do() {
+    let head = |table: Table| (table.target().clone(), table.exprs().to_vec());
+    let (whole, mut names_refused) = (TOY.to_stripped_bytes(), 0);
+    for at in (0..whole.len() - TOY.code_bytes()).step_by(3) {
+        let mut bytes = whole.clone();
+        bytes[at] ^= 0x80;
+        reseal(&mut bytes);
+        let lasting: &'static [u8] = bytes.clone().leak();
+        let loaded = Table::from_bytes(lasting).map(head);
+        assert_eq!(loaded, Table::from_bytes_lazily(bytes).map(head), "changed at {at}");
+        names_refused += usize::from(loaded.is_err_and(|it| it.to_string().contains("UTF-8")));
+    }
+    assert!(names_refused > 0);
+}
