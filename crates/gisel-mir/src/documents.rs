@@ -8,13 +8,10 @@ use crate::text::{Cursor, Span};
 use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 use memchr::memmem::{self, Finder};
 use std::io::{self, Chain, Read};
-use std::{fmt, mem, sync::Arc};
+use std::sync::{Arc, Mutex};
+use std::{fmt, mem};
 
 const CHUNK_BYTES: usize = 128 << 10;
-
-/// A larger document takes the buffer with it, and so is in memory only once. For a smaller one, the
-/// page faults of a new buffer would cost more than a copy.
-const MAX_COPIED_BYTES: usize = 2 << 20;
 
 const UTF8_MARK: &[u8] = "\u{feff}".as_bytes();
 
@@ -24,12 +21,48 @@ pub struct Document {
     pub(crate) piece: Piece,
     pub(crate) module: Arc<Module>,
     pub(crate) dialect: Dialect,
+    pub(crate) spare: SpareBuffer,
+}
+
+/// The memory of a large document that is done with, on its way back to the reader. New memory would
+/// cost a fault for each page.
+#[derive(Clone, Default)]
+pub(crate) struct SpareBuffer(Arc<Mutex<Vec<u8>>>);
+
+impl SpareBuffer {
+    /// Keeps the memory of `text`, if it is the largest on offer.
+    pub(crate) fn offer(&self, text: String) {
+        if text.len() > CHUNK_BYTES
+            && let Ok(mut spare) = self.0.lock()
+            && text.capacity() > spare.capacity()
+        {
+            *spare = text.into_bytes();
+        }
+    }
+
+    /// Moves the bytes of `buffer` into the spare memory, and spares its own, if that gives more room.
+    fn enlarge(&self, buffer: &mut Vec<u8>) {
+        if let Ok(mut spare) = self.0.lock()
+            && spare.capacity() > buffer.capacity()
+        {
+            spare.clone_from(buffer);
+            mem::swap(buffer, &mut spare);
+        }
+    }
+
+    /// A copy of `bytes` in the spare memory.
+    fn take_with(&self, bytes: &[u8]) -> Vec<u8> {
+        let mut spare = self.0.lock().map(|mut spare| mem::take(&mut *spare)).unwrap_or_default();
+        bytes.clone_into(&mut spare);
+        spare
+    }
 }
 
 impl Document {
     pub(crate) fn of_text(text: String, module: Arc<Module>, dialect: Dialect) -> Document {
         let (_, has_returns) = survey(text.as_bytes());
-        Document { piece: Piece { text: Ok(text), line: 1, has_returns }, module, dialect }
+        let piece = Piece { text: Ok(text), line: 1, has_returns };
+        Document { piece, module, dialect, spare: SpareBuffer::default() }
     }
 
     /// The length of the document in bytes.
@@ -163,8 +196,8 @@ impl<R: Read> Iterator for Reader<R> {
         };
         let next = self.first.take().map(Ok);
         let next = next.or_else(|| self.splitter.next_with_content().transpose())?;
-        let module = self.module.clone();
-        Some(next.map(|piece| Document { piece, module, dialect }))
+        let (module, spare) = (self.module.clone(), self.splitter.spare.clone());
+        Some(next.map(|piece| Document { piece, module, dialect, spare }))
     }
 }
 
@@ -188,6 +221,7 @@ struct Splitter<R> {
     /// `None` once it has ended or failed.
     input: Option<Input<R>>,
     buffer: Vec<u8>,
+    spare: SpareBuffer,
     /// Where the next document starts in `buffer`, and on which line.
     start: usize,
     line: usize,
@@ -207,7 +241,14 @@ impl<R: Read> Splitter<R> {
         } else {
             Input::Utf8(input)
         };
-        let mut splitter = Splitter { input: Some(input), buffer, start: 0, line: 1, marker };
+        let mut splitter = Splitter {
+            input: Some(input),
+            buffer,
+            spare: SpareBuffer::default(),
+            start: 0,
+            line: 1,
+            marker,
+        };
         splitter.refill()?;
         let refuse = |what| Error::new(ErrorKind::Syntax, what, None);
         match splitter.buffer[..] {
@@ -227,6 +268,9 @@ impl<R: Read> Splitter<R> {
     fn refill(&mut self) -> Result<(), Error> {
         self.buffer.drain(..mem::take(&mut self.start));
         if let Some(mut input) = self.input.take() {
+            if self.buffer.len() >= CHUNK_BYTES {
+                self.spare.enlarge(&mut self.buffer);
+            }
             self.buffer.reserve(CHUNK_BYTES);
             let source: &mut dyn Read = match &mut input {
                 Input::Utf8(plain) => plain,
@@ -296,8 +340,10 @@ impl<R: Read> Splitter<R> {
             let (lines, has_returns) = survey(&self.buffer[self.start..][..length]);
             let text = match length {
                 0 => return Ok(None),
-                _ if self.start == 0 && length > MAX_COPIED_BYTES => {
-                    let rest = self.buffer.split_off(length);
+                // A large document takes the buffer with it, and so is in memory only once.
+                _ if self.start == 0 && length > CHUNK_BYTES.max(self.buffer.len() / 2) => {
+                    let rest = self.spare.take_with(&self.buffer[length..]);
+                    self.buffer.truncate(length);
                     Err(mem::replace(&mut self.buffer, rest))
                 }
                 _ => {

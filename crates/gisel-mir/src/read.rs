@@ -47,7 +47,7 @@ impl Function {
         self.ir.clear();
         self.header.clear();
         let line = document.piece.line;
-        self.text = document.piece.decode()?;
+        document.spare.offer(mem::replace(&mut self.text, document.piece.decode()?));
         if !Arc::ptr_eq(&self.module, &document.module) {
             self.phrases.forget_types();
         }

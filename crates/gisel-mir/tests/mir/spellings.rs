@@ -83,8 +83,11 @@ fn input_that_arrives_in_pieces_is_split_in_the_same_places() {
         let text = format!("#{}\n{function}{function}", "x".repeat(padding));
         assert_eq!(rewrite(Trickle(text.as_bytes())).unwrap(), function.repeat(2));
     }
-    let large = format!("---\nname: f\nnotes: {}\n...\n", "x".repeat(2 << 20));
-    let text = format!("{function}{large}{function}");
+    // Each large document reuses the memory of one before it.
+    let large =
+        |(letter, count)| format!("---\nname: f\nnotes: {}\n...\n", str::repeat(letter, count));
+    let text = [("x", 2 << 20), ("y", 600_000), ("z", 3 << 20)].map(large).join(function);
+    let text = format!("{function}{text}{function}");
     assert!(rewrite(Trickle(text.as_bytes())).unwrap() == text);
 }
 
