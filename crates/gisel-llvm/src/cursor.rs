@@ -20,6 +20,16 @@ static CLASSES: [u8; 256] = {
     classes
 };
 
+/// Whether a byte is a bracket, or may start a string or a comment.
+static NESTS_OR_HIDES: [bool; 256] = {
+    let (bytes, mut all, mut at) = (br#"()[]{}<>";/"#, [false; 256], 0);
+    while at < bytes.len() {
+        all[bytes[at] as usize] = true;
+        at += 1;
+    }
+    all
+};
+
 /// A place in the text. Between calls it stands at the start of a token, or at the end.
 #[derive(Clone, Copy)]
 pub(crate) struct Cursor<'a> {
@@ -296,6 +306,10 @@ impl<'a> Cursor<'a> {
             if depth == 0 {
                 return Ok(());
             }
+            // Initialisers are long, and nothing else matters between brackets.
+            let rest = &self.text.as_bytes()[self.at..];
+            let plain = rest.iter().position(|&byte| NESTS_OR_HIDES[usize::from(byte)]);
+            self.resume(self.at + plain.unwrap_or(rest.len()));
         }
     }
 
