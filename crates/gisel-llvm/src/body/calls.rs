@@ -416,7 +416,10 @@ impl<'t> Reader<'_, 't> {
             .any(|it| self.c.eat_word(it))
         {}
         let (at, text) = (self.c.at, self.c.bytes(0)?);
-        if !text.trim_ascii().is_empty() {
+        // Rust's crates name their operands in a comment, since each must be used.
+        let comment = text.trim_ascii().strip_prefix(b"/*").and_then(|it| it.strip_suffix(b"*/"));
+        let is_comment = comment.is_some_and(|it| memchr::memmem::find(it, b"*/").is_none());
+        if !text.trim_ascii().is_empty() && !is_comment {
             return Err(Fault::unsupported("assembly that is not empty").at(at));
         }
         let (at, constraints) = (self.c.expect(b',').map(|()| self.c.at)?, self.c.string()?);

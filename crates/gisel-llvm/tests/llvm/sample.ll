@@ -46,7 +46,7 @@ pad:
 
 define <2 x i8> @guards(<2 x i8> %v) sspstrong {
   %slot = alloca [16 x i8], align 16
-  call void asm sideeffect "", "r,~{memory}"(ptr %slot)
+  call void asm sideeffect "/* $0 */", "r,~{memory}"(ptr %slot)
   %w = call <2 x i8> @llvm.umax.v2i8(<2 x i8> %v, <2 x i8> <i8 1, i8 poison>)
   ret <2 x i8> %w
 }
