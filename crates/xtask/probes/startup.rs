@@ -1,6 +1,7 @@
 //! Loads, verifies and links the bundled table that is named, and runs it on one small function. It
-//! prints the microseconds that this took, reading the function and freeing memory aside: the first time in this process,
-//! and at best over all. A second argument says how many more times to do it.
+//! prints the microseconds that this took: the first time in this process, and at best over all. A
+//! second argument says how many more times to do it. Reading the function does not count, nor does
+//! freeing the table and what was linked.
 
 use gisel_combine::{Combiner, Helpers, Machine};
 use gisel_mir::Function;

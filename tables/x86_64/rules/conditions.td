@@ -40,7 +40,7 @@ multiclass Test<dag matched, dag steps, dag condition, int bonus = 0>
 
 // ---- Truth values that are in a register.
 
-defvar IsSet = (GIValue "5");
+defvar IsSet = (GIValue !cast<string>(COND_NE));
 defvar TestByte = (apply (TEST8rr $test, $test));
 defm byte_set : Readers<(match), TestByte, IsSet>, SseSelects<(match), TestByte, IsSet>;
 foreach v = AllLanes in
@@ -64,8 +64,8 @@ foreach w = IntWidths in {
                                      (apply (At<"CMP", w, "ri">.Code $a, $c)), Holds>;
   defm compare_zero_ # w : Test<(match (G_ICMP Truth, $p, A, 0)), self, Holds, 2>;
   // LLVM writes `>= 0` and `<= 0` as these.
-  defm nonnegative_ # w : Test<(match (G_ICMP Truth, ICMP_SGT, A, -1)), self, (GIValue "9"), 2>;
-  defm nonpositive_ # w : Test<(match (G_ICMP Truth, ICMP_SLT, A, 1)), self, (GIValue "14"), 2>;
+  defm nonnegative_ # w : Test<(match (G_ICMP Truth, ICMP_SGT, A, -1)), self, (GIValue !cast<string>(COND_NS)), 2>;
+  defm nonpositive_ # w : Test<(match (G_ICMP Truth, ICMP_SLT, A, 1)), self, (GIValue !cast<string>(COND_LE)), 2>;
 
   defm compare_loaded_ # w : Test<(match (G_ICMP Truth, $p, A, $loaded), Load),
                                   (apply (At<"CMP", w, "rm">.Code $a, $at)), Holds, -4>;

@@ -409,7 +409,7 @@ impl<'t> Reader<'_, 't> {
         Ok(facts)
     }
 
-    /// Assembly with no text does nothing, but a program uses it to hide a value or to order memory.
+    /// Assembly with no instructions does nothing, but a program uses it to hide a value or to order memory.
     fn assembly(&mut self, ty: &IrType) -> Result<Local> {
         while ["sideeffect", "inteldialect", "unwind", "alignstack"]
             .iter()
@@ -418,7 +418,8 @@ impl<'t> Reader<'_, 't> {
         let (at, text) = (self.c.at, self.c.bytes(0)?);
         // Rust's crates name their operands in a comment, since each must be used.
         let comment = text.trim_ascii().strip_prefix(b"/*").and_then(|it| it.strip_suffix(b"*/"));
-        let is_comment = comment.is_some_and(|it| memchr::memmem::find(it, b"*/").is_none());
+        // Any star may end it early, once the `$` escapes are expanded.
+        let is_comment = comment.is_some_and(|it| !it.contains(&b'*'));
         if !text.trim_ascii().is_empty() && !is_comment {
             return Err(Fault::unsupported("assembly that is not empty").at(at));
         }

@@ -10,6 +10,7 @@ const CASES: &[(&str, ErrorKind, &str)] = &[
     ("define void @f(ptr addrspace(256) %p) {\n ret void\n}", Unsupported, "1:16: a pointer into `addrspace(256)`"),
     ("define void @f() {\n call void asm \"nop\", \"\"()\n ret void\n}", Unsupported, "2:16: assembly that is not empty"),
     ("define void @f() {\n call void asm \"/* a */ nop /* b */\", \"\"()\n ret void\n}", Unsupported, "2:16: assembly that is not empty"),
+    ("define void @f() {\n call void asm \"/* *$($)/ nop /* b */\", \"\"()\n ret void\n}", Unsupported, "2:16: assembly that is not empty"),
     ("module asm \"nop\"", Unsupported, "1:1: assembly that is not empty"),
     ("define void @f() {\n call void @llvm.x86.avx.vzeroall()\n ret void\n}", Unsupported, "2:12: the intrinsic `@llvm.x86.avx.vzeroall`"),
     ("define swiftcc void @f() {\n ret void\n}", Unsupported, "1:8: the calling convention `swiftcc`"),

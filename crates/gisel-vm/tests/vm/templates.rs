@@ -76,3 +76,54 @@ fn a_long_instruction_gets_all_its_operands_and_the_accesses_of_what_it_folds() 
     let expected = "%3:gpr = LONG %0, 1, 2, 3, 4, 5, 6, %1, implicit-def dead $r0 :: (load (s32))";
     assert_eq!(lines.last().unwrap(), expected);
 }
+
+#[test]
+fn a_remembered_formula_tells_each_of_its_arguments_apart() {
+    let rules = r#"
+        def : GISelectRule<(match (G_ICMP $d, $p, GIInts:$a, GIInts:$b)),
+                           (apply (SMALL $d, (GIValue "$a * 1000 + $b * 100 + width($b)")))>;
+    "#;
+    let cases = [(32, 1, 2), (32, 2, 1), (32, 1, 3), (8, 1, 2), (32, 1, 2)];
+    let compare = |(at, (bits, a, b))| {
+        let [first, second, truth] = [0, 1, 2].map(|it| 3 * at + it);
+        format!(
+            "%{first}:int(s{bits}) = G_CONSTANT i{bits} {a}
+             %{second}:int(s{bits}) = G_CONSTANT i{bits} {b}
+             %{truth}:int(s32) = G_ICMP intpred(eq), %{first}, %{second}
+             $r0 = COPY %{truth}\n"
+        )
+    };
+    let body: String = cases.into_iter().enumerate().map(compare).collect();
+    let lines = selected(rules, &body, &mut Scratch::new());
+    assert_eq!(
+        Vec::from_iter(lines.iter().map(|it| it.split(" = SMALL ").nth(1).unwrap())),
+        ["1232", "2132", "1332", "1208", "1232"]
+    );
+}
+
+#[test]
+fn an_instruction_that_folds_two_loads_has_both_accesses() {
+    let rules = "def : GISelectRule<(match (G_ADD $d, (G_LOAD $a), (G_LOAD $b))),
+                                    (apply (LONG $d, $a, 1, 2, 3, 4, 5, 6, $b))>;";
+    let body = "%0:int(p0) = COPY $r0
+        %1:int(s32) = G_LOAD %0 :: (load (s8))
+        %2:int(s32) = G_LOAD %0 :: (load (s16))
+        %3:int(s32) = G_ADD %1, %2
+        $r0 = COPY %3";
+    let lines = selected(rules, body, &mut Scratch::new());
+    assert!(lines.last().unwrap().ends_with(":: (load (s8)), (load (s16))"), "{lines:?}");
+}
+
+#[test]
+fn a_class_that_is_not_allocatable_takes_its_physical_register() {
+    let rules = r#"
+        def S0 : Register;
+        def Segments : RegisterClass<"Toy", [i32], 32, (add S0)> { let isAllocatable = false; }
+        def FAR : Op<(ins GPR:$a, Segments:$s)>;
+        def : GISelectRule<(match (G_FREEZE $d, $a)), (apply (FAR $d, $a, S0))>;
+    "#;
+    let body = "%0:int(s32) = COPY $r0
+        %1:int(s32) = G_FREEZE %0
+        $r0 = COPY %1";
+    assert_eq!(selected(rules, body, &mut Scratch::new()).last().unwrap(), "%1:gpr = FAR %0, $s0");
+}

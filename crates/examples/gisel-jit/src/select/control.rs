@@ -34,6 +34,7 @@ pub(super) struct Control {
     /// Each edge that passes arguments: its target, its source, and where they start in `arguments`.
     edges: Vec<(Block, Block, usize)>,
     arguments: Vec<Operand>,
+    /// Room for one instruction's operands, which `Host::keep` uses too.
     pub(super) operands: Vec<Operand>,
 }
 
@@ -78,7 +79,7 @@ impl Host<'_> {
         while let Some(inst) = joiner.work.terminators.pop() {
             operands.clear();
             operands.extend_from_slice(joiner.function.operand_list(inst));
-            operands.pop_if(|it| it.is_implicit());
+            operands.retain(|it| !it.is_implicit());
             joiner.terminator(inst, &operands);
         }
         joiner.add_phis(&mut operands);

@@ -320,7 +320,8 @@ impl Preparer<'_> {
         for (operand, desc) in self.operands.iter_mut().zip(&signature.operands) {
             let is_whole = !matches!(operand.source, Source::Fixed | Source::Part);
             if let Some(class) = desc.class.filter(|_| is_whole) {
-                // A class such as that of x86's segments is left to the slow way, as it gets no virtual register.
+                // A class that has no bank or is not allocatable, such as that of x86's segments, keeps
+                // the template. Should a virtual register come there, `find_class` sees to it.
                 (operand.class, operand.bank) =
                     self.classes.with_bank(class).unwrap_or((class, operand.bank));
             }
