@@ -57,17 +57,18 @@ impl DataLayout {
             return;
         }
         let arch = triple.split('-').next().unwrap_or(triple);
-        let starts = |names: &[&str]| names.iter().any(|name| arch.starts_with(name));
+        let is_of = |families: &[&str]| families.iter().any(|family| is_of_family(arch, family));
         let narrow = ["arm", "thumb", "i386", "i486", "i586", "i686", "mips", "powerpc", "m68k"];
-        if arch.contains("32") || (!arch.contains("64") && starts(&narrow)) {
+        if arch.contains("32") || (!arch.contains("64") && is_of(&narrow)) {
             self.default_pointers(32);
         } else if arch.contains("64") {
             self.default_pointers(64);
         }
         let little = arch.ends_with("el") || arch.ends_with("le");
-        self.big_endian = arch.ends_with("be")
-            || arch.ends_with("eb")
-            || (!little && starts(&["mips", "powerpc", "ppc", "sparc", "s390", "m68k"]));
+        self.big_endian = ["_be", "32be", "64be"].iter().any(|end| arch.ends_with(end))
+            || is_of(&["armeb", "thumbeb", "bpfeb"])
+            || (arch.ends_with("eb") && is_of(&["arm", "thumb"]))
+            || (!little && is_of(&["mips", "powerpc", "ppc", "sparc", "s390", "m68k"]));
     }
 
     pub(crate) fn default_pointers(&mut self, bits: u32) {
@@ -107,4 +108,12 @@ impl DataLayout {
         };
         Extent { bytes: bits.div_ceil(8).next_multiple_of(1 << align_log2), align_log2 }
     }
+}
+
+/// Whether `arch` is one of LLVM's spellings of `family`, such as `armv7` or `mipsel`. The name of a
+/// user's machine that only starts alike is not.
+fn is_of_family(arch: &str, family: &str) -> bool {
+    let Some(rest) = arch.strip_prefix(family) else { return false };
+    let letters = rest.split(|c: char| c.is_ascii_digit()).next().unwrap_or(rest);
+    matches!(letters, "" | "v" | "x" | "eb" | "ebv" | "el" | "le" | "n" | "r" | "isa" | "spe")
 }

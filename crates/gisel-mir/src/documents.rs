@@ -127,8 +127,8 @@ impl fmt::Debug for Document {
 
 /// A `.mir` file: its IR module, and an iterator over its functions.
 ///
-/// It does its own buffering. However long the file is, it holds one document at a time, after a
-/// first look ahead for the file's [dialect](Self::dialect).
+/// It does its own buffering. However long the file is, it holds one document at a time and the
+/// memory of one more, after a first look ahead for the file's [dialect](Self::dialect).
 pub struct Reader<R> {
     splitter: Splitter<R>,
     module: Arc<Module>,

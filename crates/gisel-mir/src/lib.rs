@@ -33,6 +33,7 @@ mod dialect;
 mod documents;
 mod error;
 mod floats;
+mod foreign_flow;
 mod function;
 pub mod limits;
 mod module;

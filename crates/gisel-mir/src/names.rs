@@ -267,8 +267,7 @@ impl Names {
         }
     }
 
-    /// Whether control never passes from this opcode to the next instruction. For a foreign one,
-    /// the names that LLVM's targets give to returns, tail calls and jumps have to tell.
+    /// Whether control never passes from this opcode to the next instruction.
     pub(crate) fn ends_flow(&self, opcode: Opcode) -> bool {
         let Some(name) = self.opcodes.foreign(opcode.0) else {
             return self
@@ -276,9 +275,7 @@ impl Names {
                 .properties(opcode)
                 .intersects(Properties::BARRIER | Properties::RETURN);
         };
-        ["RET", "Ret", "TAIL"].iter().any(|part| name.contains(part))
-            || ["JMP", "PseudoBR", "S_ENDPGM", "BLR8"].iter().any(|start| name.starts_with(start))
-            || matches!(name, "B" | "BR" | "J")
+        crate::foreign_flow::ends_flow(name)
     }
 
     #[inline]

@@ -51,6 +51,7 @@ impl<'a> Flow<'a> {
         }
     }
 
+    /// `function` is that of `self`. As a parameter, it need not be loaded again for each instruction.
     #[inline(always)]
     pub(super) fn check(
         &mut self,

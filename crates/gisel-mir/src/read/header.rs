@@ -24,7 +24,8 @@ pub(crate) const KEYS: &[&str] = &[
     "jumpTable", "machineMetadataNodes", "calledGlobals", "body",
 ];
 
-/// The keys that are more than text.
+/// The keys that are more than text, and go to `Header::understand`. That reads as a list any for which
+/// it has no arm.
 #[rustfmt::skip]
 const UNDERSTOOD: &[&str] = &[
     "name", "legalized", "regBankSelected", "selected", "failedISel", "registers", "liveins",

@@ -110,7 +110,8 @@ impl RegisterList {
         // A number is taken to be as wide as the one before, so that the rest of the line can be read
         // before its digits have been counted.
         let mut width = 1;
-        // The window has room for the longest line.
+        // The window has room for a line of llc's whose class has up to 15 bytes. A longer name ends
+        // this quick way.
         while let Some(window) = line.window(84)
             && let Some((id, digits)) = window.strip_prefix(ID).and_then(short_number)
         {

@@ -154,6 +154,15 @@ fn pointers_and_byte_order_follow_the_layout_or_the_triple() {
         ("target datalayout = \"E-p:32:32\"", 32, true),
         ("target triple = \"riscv32-unknown-elf\"", 32, false),
         ("target triple = \"aarch64_be\"", 64, true),
+        ("target triple = \"armebv7-linux-gnueabi\"", 32, true),
+        ("target triple = \"thumbv7eb-none-eabi\"", 32, true),
+        ("target triple = \"mipsel-linux-gnu\"", 32, false),
+        ("target triple = \"mipsisa64r6-linux-gnu\"", 64, true),
+        ("target triple = \"s390x-linux-gnu\"", 64, true),
+        // Users' machines, whose names only look like those.
+        ("target triple = \"cube-unknown-none\"", 64, false),
+        ("target triple = \"armadillo-unknown-none\"", 64, false),
+        ("target triple = \"sparcle_web-unknown-none\"", 64, false),
         ("target triple = \"powerpc64le-unknown-linux-gnu\"", 64, false),
     ] {
         let function = in_module(&format!("{line}\n@x = global i8 0"));

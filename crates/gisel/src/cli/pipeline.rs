@@ -65,7 +65,7 @@ pub(crate) struct PassArgs {
 pub(crate) struct Log {
     remarks: Vec<Remark>,
     pass_time: Duration,
-    /// Whether `--stats` asks for times. If not, the clock is never read.
+    /// Whether `--stats` asks for times. If not, `timed` does not read the clock.
     is_timed: bool,
 }
 

@@ -22,6 +22,16 @@ fn programs_in_c_run_right() {
 }
 
 #[test]
+fn a_frame_record_on_rv32_is_two_words_below_the_frame_pointer() {
+    let module = "define ptr @f() {\n%a = call ptr @llvm.returnaddress(i32 1)\nret ptr %a\n}";
+    let run = select(module, &["--target", "riscv32"]);
+    let loads =
+        run.output.lines().filter_map(|line| line.split_once("= LW ")?.1.split(", ").nth(1));
+    let offsets = Vec::from_iter(loads.filter_map(|rest| rest.split(' ').next()));
+    assert_eq!(offsets, ["-8", "-4"], "{}{}", run.output, run.errors);
+}
+
+#[test]
 fn a_large_structure_is_passed_by_little_code() {
     let Some(tools) = Tools::find(X86_64) else { return };
     let module = tools.clang(include_str!("programs/by_value.c"), "-O2");

@@ -9,10 +9,14 @@ use crate::workspace;
 
 /// In lower case. A name in quotes stands for others of its kind.
 #[rustfmt::skip]
-const NAMES: [&str; 13] = [
+const NAMES: [&str; 18] = [
     "riscv", "aarch64", "arm64", "x86", "amd64", "\"x0\"", "\"x2\"", "\"x10\"", "\"rsp\"", "\"rdi\"",
-    "\"neon\"", "\"pseudocall", "\"tcreturn",
+    "\"neon\"", "\"pseudocall", "\"tcreturn", "\"pseudobr", "\"arm\"", "\"thumb", "\"mips", "\"powerpc",
 ];
+
+/// The readers know no target, and must still make sense of what LLVM leaves unsaid: the layout that a
+/// triple implies, and whether an opcode that no table describes ends a block.
+const EXEMPT: [&str; 2] = ["gisel-llvm/src/layout.rs", "gisel-mir/src/foreign_flow.rs"];
 
 /// Types, conventions and attributes of LLVM's language, which are read alike for every target.
 #[rustfmt::skip]
@@ -37,7 +41,8 @@ fn search(path: &Path, found: &mut Vec<String>) -> Result<()> {
     if path.is_dir() {
         return fs::read_dir(path)?.try_for_each(|entry| search(&entry?.path(), found));
     }
-    if path.extension().is_some_and(|it| it == "rs") {
+    if path.extension().is_some_and(|it| it == "rs") && !EXEMPT.iter().any(|it| path.ends_with(it))
+    {
         let text = fs::read_to_string(path)?;
         let lines = (1..).zip(text.lines()).filter(|(_, line)| names_target(line));
         found.extend(lines.map(|(at, line)| format!("{}:{at}: {}", path.display(), line.trim())));
