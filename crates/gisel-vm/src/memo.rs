@@ -81,10 +81,15 @@ impl Memo {
         (key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - SLOTS.ilog2())) as usize & !self.unused
     }
 
+    #[inline]
+    pub(crate) fn is_for(&self, program: &Program) -> bool {
+        Arc::ptr_eq(&self.owner, &program.identity)
+    }
+
     /// Must come before any question. It forgets what was for another program.
     #[inline]
     pub(crate) fn serve(&mut self, program: &Program) {
-        if !Arc::ptr_eq(&self.owner, &program.identity) {
+        if !self.is_for(program) {
             self.turn_to(program);
         }
     }
@@ -132,10 +137,7 @@ impl Memo {
             Node::Width(arg) => inputs.width(arg),
             _ => Some(0),
         };
-        let leaves = self
-            .leaves
-            .get(usize::from(id.0))
-            .filter(|_| Arc::ptr_eq(&self.owner, &program.identity));
+        let leaves = self.leaves.get(usize::from(id.0)).filter(|_| self.is_for(program));
         match leaves.and_then(|&leaves| Some([read(leaves?[0])?, read(leaves?[1])?])) {
             Some(numbers) => self.recall(Subject::Expr(id), (numbers, [0; 2]), compute),
             None => compute(),

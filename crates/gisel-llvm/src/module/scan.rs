@@ -4,7 +4,7 @@ use super::{Declaration, Entity, GlobalId, Keyword, Module};
 use crate::cursor::{Cursor, identity};
 use crate::layout::DataLayout;
 use gisel_ir::Type;
-use memchr::{memchr, memrchr};
+use memchr::{memchr, memchr_iter, memchr3, memrchr};
 use std::ops::Range;
 
 /// What a line starts.
@@ -171,15 +171,14 @@ fn skip_body(bytes: &[u8], mut at: usize) -> usize {
     while let Some(brace) = memchr(b'}', &bytes[at..]).map(|it| at + it) {
         let start = memrchr(b'\n', &bytes[at..brace]).map_or(at, |it| at + it);
         let end = memchr(b'\n', &bytes[brace..]).map_or(bytes.len(), |it| brace + it);
-        let count =
-            |wanted: &[u8]| bytes[start..end].iter().filter(|it| wanted.contains(it)).count();
         let line = bytes[start..end].trim_ascii_start();
         if line.starts_with(b"attributes") || line.starts_with(b"!") {
             // The body lacks its end, and this line is an entity.
             return start;
         }
         // The braces of an instruction's structures come in pairs.
-        if count(b"{") != count(b"}") || count(b"\";/") != 0 {
+        let count = |brace| memchr_iter(brace, line).count();
+        if count(b'{') != count(b'}') || memchr3(b'"', b';', b'/', line).is_some() {
             return brace;
         }
         at = end;

@@ -71,27 +71,26 @@ fn select_function<H: SelectHost, K: Hooks<H>, const OBSERVED: bool>(
                 }
             };
         }
-        let mut from = None;
-        loop {
-            let result = select_blocks::<H, K, OBSERVED>(
-                host,
-                selector,
-                &lazy.snapshot(),
-                scratch,
-                None,
-                from,
-            );
+        let (mut growing, mut from) = (lazy.take(&selector.linked, &scratch.state.memo), None);
+        let result = loop {
+            let linked = &growing.linked;
+            let result =
+                select_blocks::<H, K, OBSERVED>(host, selector, linked, scratch, None, from);
             let (Some((stub, goes_on)), Err(SelectError { inst, .. })) =
                 (scratch.stub.take(), &result)
             else {
-                return result;
+                break result;
             };
-            let pc = lazy.link(stub).map_err(|error| bad_table(*inst, error))?;
-            scratch.resume = goes_on.then_some((*inst, pc));
+            match growing.link(stub) {
+                Ok(pc) => scratch.resume = goes_on.then_some((*inst, pc)),
+                Err(error) => break Err(bad_table(*inst, error)),
+            }
             // The instruction is visited again.
             (from, scratch.is_diverted) = (Some(*inst), true);
             scratch.output.uses.settled -= 1;
-        }
+        };
+        lazy.put_back(growing);
+        return result;
     }
     select_blocks::<H, K, OBSERVED>(host, selector, &selector.linked, scratch, observer, None)
 }

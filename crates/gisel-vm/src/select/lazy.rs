@@ -1,51 +1,73 @@
 //! Links a table's rules as selection first reaches them.
 //!
-//! A thread selects with a snapshot of what has been linked so far. At a stub it
-//! links that part under a lock, into a copy if another thread holds the snapshot, and goes on with a new
-//! one. A program only grows, so a place in one snapshot is the same place in the next.
+//! Linking changes the program, so a thread has one to itself while it selects a function. It takes that
+//! from a pool, which makes another only if all are in use. To share one would mean a copy of it, under a
+//! lock, for each part that is linked.
 
 use super::Linked;
 use crate::interpreter::Pc;
-use alloc::sync::Arc;
+use crate::memo::Memo;
+use alloc::{boxed::Box, vec, vec::Vec};
 use gisel_bytecode::{Block, LoadError, PartReader};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
+/// Each is boxed, as it moves in and out for every function.
+type Pool = Vec<Box<Growing>>;
+
 pub(super) struct Lazy {
-    so_far: Mutex<(Arc<Linked>, PartReader)>,
+    idle: Mutex<Pool>,
     /// All the rules, linked at once, for whoever watches the steps or runs single rules.
     whole: OnceLock<(Linked, Result<(), LoadError>)>,
+}
+
+/// The rules that have been linked so far, and the reader of the others.
+pub(super) struct Growing {
+    pub(super) linked: Linked,
+    reader: PartReader,
+}
+
+impl Growing {
+    fn new(blank: &Linked) -> Result<Option<Box<Growing>>, LoadError> {
+        let read = PartReader::new(blank.program.table()).transpose()?;
+        Ok(read.map(|(reader, top)| Box::new(Growing { linked: with_rules(blank, &top), reader })))
+    }
+
+    /// Links the part of a stub, and gives the stub's place.
+    pub(super) fn link(&mut self, stub: u32) -> Result<Pc, LoadError> {
+        let Linked { program, classes, templates } = &mut self.linked;
+        let (pc, part) = program.stub(stub);
+        if let Some(part) = part {
+            program.link_stub(stub, &self.reader.read(part)?);
+            templates.prepare(program, classes);
+        }
+        Ok(pc)
+    }
 }
 
 impl Lazy {
     /// `None` if the table is decoded already. `blank` has no rules.
     pub(super) fn new(blank: &Linked) -> Result<Option<Lazy>, LoadError> {
-        let (reader, top) = match PartReader::new(blank.program.table()) {
-            Some(read) => read?,
-            None => return Ok(None),
+        let first = Growing::new(blank)?;
+        Ok(first.map(|first| Lazy { idle: Mutex::new(vec![first]), whole: OnceLock::new() }))
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Pool> {
+        self.idle.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// A program that no other thread has: if it can be, the one for which `memo` has answers.
+    pub(super) fn take(&self, blank: &Linked, memo: &Memo) -> Box<Growing> {
+        let mut idle = self.lock();
+        let found = match idle.iter().position(|it| memo.is_for(&it.linked.program)) {
+            Some(at) => Some(idle.swap_remove(at)),
+            None => idle.pop(),
         };
-        let so_far = Mutex::new((Arc::new(with_rules(blank, &top)), reader));
-        Ok(Some(Lazy { so_far, whole: OnceLock::new() }))
+        drop(idle);
+        found.or_else(|| Growing::new(blank).ok()?).expect("the same bytes gave the first")
     }
 
-    fn lock(&self) -> MutexGuard<'_, (Arc<Linked>, PartReader)> {
-        self.so_far.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    pub(super) fn snapshot(&self) -> Arc<Linked> {
-        self.lock().0.clone()
-    }
-
-    /// Links the part of a stub, unless another thread has, and gives the stub's place.
-    pub(super) fn link(&self, stub: u32) -> Result<Pc, LoadError> {
-        let (linked, reader) = &mut *self.lock();
-        let (pc, part) = linked.program.stub(stub);
-        if let Some(part) = part {
-            let tail = reader.read(part)?;
-            let Linked { program, classes, templates } = Arc::make_mut(linked);
-            program.link_stub(stub, &tail);
-            templates.prepare(program, classes);
-        }
-        Ok(pc)
+    pub(super) fn put_back(&self, growing: Box<Growing>) {
+        self.lock().push(growing);
     }
 
     pub(super) fn whole(&self, blank: &Linked) -> &(Linked, Result<(), LoadError>) {

@@ -60,7 +60,7 @@ fn samples() -> Vec<Source> {
 }
 
 #[test]
-fn threads_share_what_each_has_linked() {
+fn threads_share_a_selector() {
     let (samples, features) = (samples(), Features::new());
     let whole = Selector::new(&TOY, &features, hooks()).unwrap();
     let expected = Vec::from_iter(samples.iter().map(|it| select(&whole, it)));
