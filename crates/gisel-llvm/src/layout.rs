@@ -51,24 +51,28 @@ impl DataLayout {
         layout
     }
 
-    /// Takes the byte order and the pointer width from the triple, if no layout was given.
+    /// Takes the byte order and the pointer width from the triple, if no layout was given. Where it
+    /// does not tell the width, the table will.
     pub(crate) fn default_from(&mut self, triple: &str) {
         if self.is_explicit {
             return;
         }
         let arch = triple.split('-').next().unwrap_or(triple);
         let is_of = |families: &[&str]| families.iter().any(|family| is_of_family(arch, family));
-        let narrow = ["arm", "thumb", "i386", "i486", "i586", "i686", "mips", "powerpc", "m68k"];
+        let narrow =
+            ["arm", "thumb", "xscale", "i386", "i486", "i586", "i686", "mips", "powerpc", "m68k"];
         if arch.contains("32") || (!arch.contains("64") && is_of(&narrow)) {
             self.default_pointers(32);
         } else if arch.contains("64") {
             self.default_pointers(64);
         }
         let little = arch.ends_with("el") || arch.ends_with("le");
+        let big =
+            ["mips", "powerpc", "ppc", "ppu", "sparc", "s390", "systemz", "m68k", "lanai", "tce"];
         self.big_endian = ["_be", "32be", "64be"].iter().any(|end| arch.ends_with(end))
-            || is_of(&["armeb", "thumbeb", "bpfeb"])
+            || is_of(&["armeb", "thumbeb", "xscaleeb", "bpfeb"])
             || (arch.ends_with("eb") && is_of(&["arm", "thumb"]))
-            || (!little && is_of(&["mips", "powerpc", "ppc", "sparc", "s390", "m68k"]));
+            || (!little && is_of(&big));
     }
 
     pub(crate) fn default_pointers(&mut self, bits: u32) {
@@ -115,5 +119,6 @@ impl DataLayout {
 fn is_of_family(arch: &str, family: &str) -> bool {
     let Some(rest) = arch.strip_prefix(family) else { return false };
     let letters = rest.split(|c: char| c.is_ascii_digit()).next().unwrap_or(rest);
-    matches!(letters, "" | "v" | "x" | "eb" | "ebv" | "el" | "le" | "n" | "r" | "isa" | "spe")
+    let variant = letters.strip_suffix("el").unwrap_or(letters);
+    matches!(variant, "" | "v" | "x" | "eb" | "ebv" | "le" | "n" | "r" | "isa" | "spe" | "allegrex")
 }

@@ -28,7 +28,8 @@ use gisel_ir::Opcode;
 
 /// A selection table, linked for one set of features and the hooks `K`.
 ///
-/// Threads can share it; each needs a [`Scratch`] of its own.
+/// Threads can share it; each needs a [`Scratch`] of its own. If it links on demand, it keeps a program
+/// for each of the calls that have run at one time.
 pub struct Selector<K = ()> {
     /// It has no rules if they are linked lazily.
     linked: Linked,
@@ -165,8 +166,8 @@ impl<K> fmt::Debug for Selector<K> {
     }
 }
 
-/// Working memory for selection. Reuse one from function to function, and nothing is allocated
-/// once it has grown.
+/// Working memory for selection. Reuse one from function to function, and once it has grown
+/// only linking on demand allocates.
 #[derive(Debug, Default)]
 pub struct Scratch {
     state: State,

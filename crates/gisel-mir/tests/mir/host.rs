@@ -159,6 +159,10 @@ fn pointers_and_byte_order_follow_the_layout_or_the_triple() {
         ("target triple = \"mipsel-linux-gnu\"", 32, false),
         ("target triple = \"mipsisa64r6-linux-gnu\"", 64, true),
         ("target triple = \"s390x-linux-gnu\"", 64, true),
+        ("target triple = \"systemz\"", 64, true),
+        ("target triple = \"xscaleeb\"", 32, true),
+        ("target triple = \"mipsallegrex\"", 32, true),
+        ("target triple = \"mipsallegrexel\"", 32, false),
         // Users' machines, whose names only look like those.
         ("target triple = \"cube-unknown-none\"", 64, false),
         ("target triple = \"armadillo-unknown-none\"", 64, false),

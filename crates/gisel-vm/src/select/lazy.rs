@@ -76,6 +76,7 @@ impl Lazy {
     }
 }
 
+/// The result has an identity of its own, so no [`Memo`] takes its places for those of another.
 fn with_rules(blank: &Linked, tree: &Block) -> Linked {
     let mut linked = blank.clone();
     linked.add_rules(tree);

@@ -1,7 +1,9 @@
 //! The short cuts of selection: remembered formulas, and templates of many operands.
 
 use gisel_mir::Function;
-use gisel_vm::{Features, Scratch, Selector};
+use gisel_vm::{Features, HookSet, Hooks, Scratch, Selector, Table};
+use std::sync::Barrier;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 const MACHINE: &str = r#"
     include "prelude/Prelude.td"
@@ -21,15 +23,26 @@ const MACHINE: &str = r#"
     }
 "#;
 
-/// The instructions of `body`, one on each line, once they are selected.
-fn selected(rules: &str, body: &str, scratch: &mut Scratch) -> Vec<String> {
+fn compiled(rules: &str) -> Table {
     let text = [MACHINE, rules].concat();
     let compiled = gisel_compiler::compile_text("toy.td", &text, &Default::default());
-    let table = compiled.unwrap_or_else(|error| panic!("{error}")).table;
+    compiled.unwrap_or_else(|error| panic!("{error}")).table
+}
+
+fn selected(rules: &str, body: &str, scratch: &mut Scratch) -> Vec<String> {
+    selected_by(&Selector::new(&compiled(rules), &Features::new(), ()).unwrap(), body, scratch)
+}
+
+/// The instructions of `body`, one on each line, once they are selected.
+fn selected_by(
+    selector: &Selector<impl Hooks<Function>>,
+    body: &str,
+    scratch: &mut Scratch,
+) -> Vec<String> {
     let lines: String = body.lines().map(|line| format!("    {}\n", line.trim())).collect();
     let text = format!("name: f\nbody: |\n  bb.0:\n{lines}");
-    let mut function = Function::parse(&text, table.target().clone()).unwrap();
-    Selector::new(&table, &Features::new(), ()).unwrap().select(&mut function, scratch).unwrap();
+    let mut function = Function::parse(&text, selector.table().target().clone()).unwrap();
+    selector.select(&mut function, scratch).unwrap();
     let text = function.to_string();
     text.lines().filter(|line| line.contains(":gpr = ")).map(|line| line.trim().into()).collect()
 }
@@ -126,4 +139,38 @@ fn a_class_that_is_not_allocatable_takes_its_physical_register() {
         %1:int(s32) = G_FREEZE %0
         $r0 = COPY %1";
     assert_eq!(selected(rules, body, &mut Scratch::new()).last().unwrap(), "%1:gpr = FAR %0, $s0");
+}
+
+/// Two threads meet in a hook, so each links a program of its own, and numbers another formula first.
+#[test]
+fn no_answer_for_one_threads_program_serves_anothers() {
+    let table = compiled(
+        r#"foreach op = [G_FREEZE, G_ABS] in
+             def : GISelectRule<(match (op $d, GIInts:$c), (GIPredicate<"meet"> $d)),
+                                (apply (SMALL $d, (GIValue !if(!eq(op, G_ABS), "$c * 2", "$c * 3"))))>;"#,
+    );
+    let table = Table::from_bytes_lazily(table.as_bytes().to_vec()).unwrap();
+    let mut hooks = HookSet::<Function, _>::new((AtomicUsize::new(0), Barrier::new(2)));
+    hooks.add_predicate("meet", |(calls, barrier), _, _| {
+        if calls.fetch_add(1, Ordering::SeqCst) < 2 {
+            barrier.wait();
+        }
+        true
+    });
+    let selector = Selector::new(&table, &Features::new(), hooks).unwrap();
+    let cases = [("G_FREEZE", "%1:gpr = SMALL 15"), ("G_ABS", "%1:gpr = SMALL 10")];
+    let check = |(opcode, expected), mut scratch| {
+        let body =
+            format!("%0:int(s32) = G_CONSTANT i32 5\n%1:int(s32) = {opcode} %0\n$r0 = COPY %1");
+        assert_eq!(selected_by(&selector, &body, &mut scratch), [expected]);
+        scratch
+    };
+    let scratches = std::thread::scope(|scope| {
+        cases
+            .map(|case| scope.spawn(move || check(case, Scratch::new())))
+            .map(|it| it.join().unwrap())
+    });
+    for scratch in scratches {
+        [1, 0, 0, 1].into_iter().fold(scratch, |scratch, at| check(cases[at], scratch));
+    }
 }
