@@ -10,7 +10,7 @@ use alloc::vec::Vec;
 use core::{iter::successors, mem};
 use gisel_vm::ir::analysis::Analysis;
 use gisel_vm::ir::{
-    Block, BlockOrder, Function, Inst, InstForm, Ir, Opcode, Operand, Reg, is_removable,
+    Block, BlockOrder, Function, Inst, InstForm, Ir, Opcode, Operand, Properties, Reg, is_removable,
 };
 use gisel_vm::rewrite;
 
@@ -318,7 +318,8 @@ impl Run<'_, '_> {
         if self.f.has_kinds() && !is_legal {
             self.forget_kinds(inst);
         }
-        match (self.step(form, plan), self.fault.take()) {
+        let has_room = form.opcode != Opcode::G_PHI || !self.reads_a_terminator(inst);
+        match (if has_room { self.step(form, plan) } else { None }, self.fault.take()) {
             (_, Some(fault)) => Err(fault),
             (Some(step), _) => self.end_step(Some(form), step).map(|()| true),
             (None, _) if is_legal => Ok(false),
@@ -327,6 +328,14 @@ impl Run<'_, '_> {
                 Err(LegalizeError::Stuck { inst, form: *form, source: InstForm::of(self.f, inst) })
             }
         }
+    }
+
+    /// No cast can stand between a terminator and a phi that reads its result.
+    #[cold]
+    fn reads_a_terminator(&self, phi: Inst) -> bool {
+        let f = &*self.f;
+        let mut defs = f.operands(phi).filter_map(|it| f.def(it.read_reg()?));
+        defs.any(|def| f.target().properties(f.opcode(def)).contains(Properties::TERMINATOR))
     }
 
     fn announce(&mut self, form: &InstForm) {

@@ -4,7 +4,7 @@ use super::numbers::splat;
 use crate::{Helpers, Position, Rewrite};
 use alloc::{collections::BTreeMap, vec::Vec};
 use core::iter::successors;
-use gisel_vm::{Args, Inst, Ir, Opcode as O, Operand, Query, Reg, Type};
+use gisel_vm::{Args, Inst, Ir, Opcode as O, Operand, Properties, Query, Reg, Type};
 
 /// The most extensions that may take the place of one that follows a phi.
 const MAX_PHI_EXTENDS: usize = 2;
@@ -39,7 +39,9 @@ fn extend_of_phi(cx: &mut Rewrite<'_>, _: &Args) -> Option<()> {
     let mut inputs: Vec<Operand> = cx.operands(phi).skip(1).collect();
     for input in &mut inputs {
         let Some(value) = input.reg() else { continue };
-        let def = cx.def(value)?;
+        // No extension can follow a terminator.
+        let def =
+            cx.def(value).filter(|&it| !cx.properties(it).contains(Properties::TERMINATOR))?;
         let phis = successors(Some(def), |&inst| cx.next_inst(inst));
         if phis.take_while(|&inst| cx.opcode(inst) == O::G_PHI).nth(MAX_PHIS).is_some() {
             return None;

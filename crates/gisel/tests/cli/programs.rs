@@ -32,6 +32,17 @@ fn a_frame_record_on_rv32_is_two_words_below_the_frame_pointer() {
 }
 
 #[test]
+fn no_cast_is_put_between_a_terminator_and_a_phi() {
+    let function = "name: f\nbody: |\n  bb.0:\n    successors: %bb.1
+    %x:_(s8) = PATCHABLE_RET $x10\n  bb.1:\n    %0:_(s8) = G_PHI %x, %bb.0
+    %1:_(s64) = G_ANYEXT %0\n    $x10 = COPY %1\n";
+    let legalized = crate::run(&["lower", "-", "-O0", "--target", "aarch64"], function);
+    assert!(legalized.errors.contains("cannot legalize `G_PHI s8`"), "{legalized:?}");
+    let combined = crate::run(&["combine", "-", "--target", "aarch64"], function);
+    assert!(combined.output.contains("%0:_(s8) = G_PHI %x"), "{combined:?}");
+}
+
+#[test]
 fn a_large_structure_is_passed_by_little_code() {
     let Some(tools) = Tools::find(X86_64) else { return };
     let module = tools.clang(include_str!("programs/by_value.c"), "-O2");
