@@ -7,13 +7,11 @@ use crate::module::Module;
 use crate::text::{Cursor, Span};
 use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 use memchr::memmem::{self, Finder};
-use std::io::{self, Chain, Read};
+use std::io::Read;
 use std::sync::{Arc, Mutex};
 use std::{fmt, mem};
 
 const CHUNK_BYTES: usize = 128 << 10;
-
-const UTF8_MARK: &[u8] = "\u{feff}".as_bytes();
 
 /// The text of one function, ready for [`Function::read`](crate::Function::read) on any thread.
 #[derive(Clone)]
@@ -207,19 +205,9 @@ impl<R> fmt::Debug for Reader<R> {
     }
 }
 
-/// The bytes of a file as UTF-8.
-enum Input<R> {
-    /// It is read straight into the buffer, which a decoder would first fill with zeros.
-    Utf8(R),
-    Utf16(Box<DecodeReaderBytes<Rewound<R>, Vec<u8>>>),
-}
-
-/// The bytes that have been read of an input, and then the rest.
-type Rewound<R> = Chain<io::Cursor<Vec<u8>>, R>;
-
 struct Splitter<R> {
     /// `None` once it has ended or failed.
-    input: Option<Input<R>>,
+    input: Option<DecodeReaderBytes<R, Vec<u8>>>,
     buffer: Vec<u8>,
     spare: SpareBuffer,
     /// Where the next document starts in `buffer`, and on which line.
@@ -229,18 +217,10 @@ struct Splitter<R> {
 }
 
 impl<R: Read> Splitter<R> {
-    fn new(mut input: R) -> Result<Splitter<R>, Error> {
-        let (mut buffer, marker) = (Vec::new(), Finder::new(b"\n---"));
-        input.by_ref().take(UTF8_MARK.len() as u64).read_to_end(&mut buffer)?;
-        if buffer == UTF8_MARK {
-            buffer.clear();
-        }
-        let input = if let [0xff, 0xfe, ..] | [0xfe, 0xff, ..] = buffer[..] {
-            let whole = io::Cursor::new(mem::take(&mut buffer)).chain(input);
-            Input::Utf16(Box::new(DecodeReaderBytesBuilder::new().strip_bom(true).build(whole)))
-        } else {
-            Input::Utf8(input)
-        };
+    fn new(input: R) -> Result<Splitter<R>, Error> {
+        let input =
+            DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input);
+        let (buffer, marker) = (Vec::new(), Finder::new(b"\n---"));
         let mut splitter = Splitter {
             input: Some(input),
             buffer,
@@ -272,11 +252,7 @@ impl<R: Read> Splitter<R> {
                 self.spare.enlarge(&mut self.buffer);
             }
             self.buffer.reserve(CHUNK_BYTES);
-            let source: &mut dyn Read = match &mut input {
-                Input::Utf8(plain) => plain,
-                Input::Utf16(decoder) => decoder,
-            };
-            let read = source.take(CHUNK_BYTES as u64).read_to_end(&mut self.buffer);
+            let read = input.by_ref().take(CHUNK_BYTES as u64).read_to_end(&mut self.buffer);
             if read.inspect_err(|_| self.buffer.clear())? == CHUNK_BYTES {
                 self.input = Some(input);
             }
